@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -include config.h -I$(top_srcdir)
+AM_CFLAGS = -std=gnu11 -ffunction-sections -fdata-sections $(CHECKING_CFLAGS)
+AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
+
+# What a program links, by the layer that it stands on.
+LINK_FORMAT = libformat.a libutil.a $(ZSTD_LIBS)
+LINK_IMAGE = libimage.a $(LINK_FORMAT) $(ELF_LIBS) $(LZMA_LIBS)
+LINK_COLLECT = libcollect.a $(LINK_IMAGE)
+LINK_DEBUGINFO = libdebuginfo.a $(LINK_IMAGE) $(DW_LIBS) $(IBERTY_LIBS) -pthread
+LINK_PROFILE = libprofile.a $(LINK_DEBUGINFO) -lm
+LINK_CLI = libcli.a $(POPT_LIBS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+noinst_LIBRARIES =
+CLEANFILES =
+EXTRA_DIST =
+TESTS =
+
+include libutil/local.mk
+include libformat/local.mk
+include libimage/local.mk
+include libcollect/local.mk
+include libcli/local.mk
+include daemon/local.mk
+include opcontrol/local.mk
+include operf/local.mk
+
+if ANALYSIS
+include libdebuginfo/local.mk
+include libprofile/local.mk
+include opreport/local.mk
+endif
+
+include tests/local.mk

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+AC_PREREQ([2.69])
+AC_INIT([opsample], [0.1.0])
+AC_CONFIG_SRCDIR([libformat/records.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_USE_SYSTEM_EXTENSIONS
+AC_PROG_CC
+AC_SYS_LARGEFILE
+: "${ARFLAGS=cr}" "${AR_FLAGS=cr}"
+AC_SUBST([ARFLAGS])
+AM_PROG_AR
+AC_PROG_RANLIB
+
+AC_ARG_ENABLE([collector-only],
+	[AS_HELP_STRING([--enable-collector-only], [build only the commands that a device needs])])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AM_CONDITIONAL([ANALYSIS], [test "$enable_collector_only" != yes])
+
+CHECKING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla"
+AS_IF([test "$enable_werror" = yes], [CHECKING_CFLAGS="$CHECKING_CFLAGS -Werror"])
+AS_IF([test "$enable_sanitizers" = yes],
+	[CHECKING_CFLAGS="$CHECKING_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all"])
+AC_SUBST([CHECKING_CFLAGS])
+
+OP_REQUIRE_LIBRARY([ELF], [gelf.h], [elf], [gelf_getehdr], [libelf-dev])
+OP_REQUIRE_LIBRARY([POPT], [popt.h], [popt], [poptGetContext], [libpopt-dev])
+OP_REQUIRE_LIBRARY([ZSTD], [zstd.h], [zstd], [ZSTD_compressCCtx], [libzstd-dev])
+OP_OPTIONAL_LIBRARY([LZMA], [lzma.h], [lzma], [lzma_code], [liblzma-dev], [MiniDebugInfo])
+
+AS_IF([test "$enable_collector_only" != yes], [
+	OP_REQUIRE_LIBRARY([DW], [elfutils/libdw.h], [dw], [dwarf_begin_elf], [libdw-dev])
+	OP_REQUIRE_LIBRARY([IBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle],
+		[libiberty-dev])
+])
+
+OP_OPTIONAL_LIBRARY([CMOCKA], [cmocka.h], [cmocka], [_cmocka_run_group_tests], [libcmocka-dev],
+	[the unit tests])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcli/messages.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "libutil/cleanup.h"
+#include "libutil/escape.h"
+
+static void print_line(const char *prefix, const char *separator, const char *text)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer line = { 0 };
+
+	op_escape_text(&line, text);
+	fprintf(stderr, "%s%s%s\n", prefix, separator,
+		line.failed ? "out of memory" : op_buffer_text(&line));
+}
+
+int op_print_error(const struct op_error *err)
+{
+	print_line(program_invocation_short_name, ": ", err->message);
+	if (err->hint[0])
+		print_line("", "  ", err->hint);
+	return 1;
+}
+
+void op_print_note(const char *format, ...)
+{
+	OP_AUTO_FREE char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	print_line("", "", text ? text : "out of memory");
+}
+
+static void print_notice(OP_UNUSED void *context, const struct op_error *notice)
+{
+	op_print_error(notice);
+}
+
+const struct op_notices op_stderr_notices = { .post = print_notice };
+
+int op_finish_output(int status)
+{
+	struct op_error err;
+
+	/* A reader that has seen enough, such as head, is no failure. */
+	if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
+		return status;
+	op_error_set(&err, errno, "cannot write the output");
+	return op_print_error(&err);
+}

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What commands say to people on stderr. Control characters in names are escaped here. */
+#pragma once
+
+#include "libutil/error.h"
+
+/** Print "COMMAND: message" and the hint below it. Returns 1, the exit status for any error. */
+int op_print_error(const struct op_error *err);
+
+/** Print a line as it is, with no prefix. */
+void op_print_note(const char *format, ...) OP_PRINTF(1);
+
+/** Prints each notice as op_print_error() does. */
+extern const struct op_notices op_stderr_notices;
+
+/** Flush stdout and return @status, or 1 with a message if the output could not be written. */
+int op_finish_output(int status);

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcli/options.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "libutil/buffer.h"
+#include "libutil/cleanup.h"
+
+OP_DEFINE_CLEANUP(struct poptContext_s, poptFreeContext)
+
+static void print_options(const struct op_command *command, bool in_full)
+{
+	const char *argv[] = { program_invocation_short_name, NULL };
+	OP_AUTO(poptFreeContext_at)
+	poptContext parser = poptGetContext(NULL, 1, argv, command->options, 0);
+	FILE *out = command->help_to_stderr ? stderr : stdout;
+
+	if (!parser)
+		return;
+	poptSetOtherOptionHelp(parser, command->synopsis);
+	if (!in_full) {
+		poptPrintUsage(parser, out, 0);
+		return;
+	}
+	fprintf(out, "%s\n\n", command->summary);
+	poptPrintHelp(parser, out, 0);
+	fprintf(out, "\nExample:\n%s\n", command->example);
+}
+
+void op_command_print_help(const struct op_command *command)
+{
+	print_options(command, true);
+}
+
+static int take_words(poptContext parser, struct op_error *err, struct op_command_line *line)
+{
+	for (const char *word; (word = poptGetArg(parser));) {
+		word = op_arena_strdup(&line->arena, word);
+		if (!word || !op_array_push(&line->words, word))
+			return op_fail_memory(err);
+	}
+	if (!op_array_push(&line->words, NULL))
+		return op_fail_memory(err);
+	line->words.len--;
+	return 0;
+}
+
+int op_command_parse(const struct op_command *command, int argc, char **argv, void *context,
+		     struct op_error *err, struct op_command_line *line)
+{
+	unsigned int flags = command->stop_at_first_word ? POPT_CONTEXT_POSIXMEHARDER : 0;
+	OP_AUTO(poptFreeContext_at)
+	poptContext parser =
+		poptGetContext(NULL, argc, (const char **)argv, command->options, flags);
+	int option;
+
+	if (!parser)
+		return op_fail_memory(err);
+	while ((option = poptGetNextOpt(parser)) > 0) {
+		OP_AUTO_FREE char *given = poptGetOptArg(parser);
+		const char *value = given ? op_arena_strdup(&line->arena, given) : NULL;
+
+		if (given && !value)
+			return op_fail_memory(err);
+		if (option == OP_OPTION_VERSION) {
+			printf("%s: " PACKAGE_STRING "\n", program_invocation_short_name);
+			return 1;
+		}
+		if (option == OP_OPTION_HELP || option == OP_OPTION_USAGE) {
+			print_options(command, option == OP_OPTION_HELP);
+			return 1;
+		}
+		OP_TRY(command->take_option(context, option, value, err));
+	}
+	if (option < -1)
+		return op_hint(err,
+			       op_fail(err, EINVAL, "%s: %s",
+				       poptBadOption(parser, POPT_BADOPTION_NOALIAS),
+				       poptStrerror(option)),
+			       "Run %s --help for the options.", program_invocation_short_name);
+	return take_words(parser, err, line);
+}
+
+void op_command_line_deinit(struct op_command_line *line)
+{
+	op_array_deinit(&line->words);
+	op_arena_deinit(&line->arena);
+}
+
+int op_option_number(const char *name, const char *value, uint64_t least, uint64_t most,
+		     struct op_error *err, uint64_t *ret)
+{
+	uint64_t number;
+
+	if (!op_parse_u64(value, 0, &number) || number < least || number > most)
+		return op_hint(err, op_fail(err, EINVAL, "%s cannot be \"%s\"", name, value),
+			       "Give a whole number from %" PRIu64 " to %" PRIu64 ".", least, most);
+	*ret = number;
+	return 0;
+}
+
+int op_option_choice(const char *name, const char *value, const char *const *choices,
+		     struct op_error *err)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer list = { 0 };
+
+	for (int i = 0; choices[i]; i++) {
+		if (!strcmp(value, choices[i]))
+			return i;
+		op_buffer_printf(&list, "%s%s", i ? ", " : "", choices[i]);
+	}
+	return op_hint(err, op_fail(err, EINVAL, "%s cannot be \"%s\"", name, value),
+		       "Choose from: %s.", op_buffer_text(&list));
+}

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Command lines, on top of popt: the same errors, --help, --usage and --version everywhere. */
+#pragma once
+
+#include <popt.h>
+#include <stdbool.h>
+
+#include "libutil/error.h"
+#include "libutil/text.h"
+
+enum { OP_OPTION_HELP = 10000, OP_OPTION_USAGE, OP_OPTION_VERSION };
+
+/** End each table with these, then POPT_TABLEEND. The short forms differ between commands. */
+#define OP_STANDARD_OPTIONS(help_letter, usage_letter) \
+	{ "version", 'v', POPT_ARG_NONE, NULL, OP_OPTION_VERSION, "show the version", NULL }, \
+		{ "help", help_letter, POPT_ARG_NONE, NULL, OP_OPTION_HELP, "show this help", NULL }, \
+	{ \
+		"usage", usage_letter, POPT_ARG_NONE, NULL, OP_OPTION_USAGE, "list the options", \
+			NULL \
+	}
+
+struct op_command {
+	const char *synopsis; /* what follows the command's name */
+	const char *summary; /* the first line of --help */
+	const char *example; /* its last lines */
+	/* Each option has no `arg` and a positive `val`, which take_option() receives. */
+	const struct poptOption *options;
+	bool stop_at_first_word; /* the rest belongs to a command that is to be run */
+	bool help_to_stderr;
+	/** @value is NULL if there is none, and lives as long as the op_command_line. */
+	int (*take_option)(void *context, int option, const char *value, struct op_error *err);
+};
+
+/** A zeroed one is empty. */
+struct op_command_line {
+	op_strings words; /* what is not an option, with a NULL after the last */
+	struct op_arena arena;
+};
+
+/** Returns 0 to go on, 1 if it has printed the help or the version, or a negative errno. */
+int op_command_parse(const struct op_command *command, int argc, char **argv, void *context,
+		     struct op_error *err, struct op_command_line *line);
+void op_command_line_deinit(struct op_command_line *line);
+
+void op_command_print_help(const struct op_command *command);
+
+/** The value of the option @name as a number from @least to @most. */
+int op_option_number(const char *name, const char *value, uint64_t least, uint64_t most,
+		     struct op_error *err, uint64_t *ret);
+
+/** The index of @value among the NULL-terminated @choices, or an error that lists them. */
+int op_option_choice(const char *name, const char *value, const char *const *choices,
+		     struct op_error *err);

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A whole recording, from the kernel's samples to a session on disk: oprofiled's and operf's core.
+ */
+#pragma once
+
+#include <poll.h>
+
+#include "libcollect/event.h"
+#include "libformat/store.h"
+
+enum op_scope {
+	OP_SCOPE_SYSTEM,
+	OP_SCOPE_PROCESS, /* `pid`, its threads, and what they start from now on */
+	OP_SCOPE_COMMAND, /* `pid` is a child that waits to exec; sampling starts when it does */
+};
+
+enum {
+	OP_SEPARATE_LIB = 1 << 0,
+	OP_SEPARATE_KERNEL = 1 << 1,
+	OP_SEPARATE_THREAD = 1 << 2,
+	OP_SEPARATE_CPU = 1 << 3,
+};
+
+enum { OP_MAX_FREQUENCY = 100000, OP_MAX_STACK_DEPTH = 1024 };
+
+/** Everything here, and all that it points to, must outlive the recorder. */
+struct op_recorder_options {
+	const char *session_dir;
+	struct op_store_access access;
+	enum op_scope scope;
+	pid_t pid;
+
+	const struct op_event_spec *events; /* at least one */
+	size_t event_count;
+	unsigned int frequency; /* samples a second, for events without a count */
+	unsigned int stack_depth; /* 0: no stacks */
+	unsigned int separate;
+	bool include_idle;
+	const char *const *image_filter; /* absolute paths; none: every image */
+	size_t image_filter_count;
+
+	const char *vmlinux; /* or NULL. One that is not the running kernel is refused */
+	uint64_t kernel_start, kernel_end; /* both 0: ask the kernel */
+
+	unsigned int flush_interval; /* seconds */
+	uint64_t ring_samples; /* the room in each CPU's ring; 0: follow the rate */
+	uint64_t ring_headroom; /* drain when this few samples still fit; 0: half the ring */
+
+	struct op_notices notices; /* for the log, or for stderr */
+};
+
+/** Totals since the recorder was created. */
+struct op_recorder_status {
+	const char *backend;
+	bool sampling;
+	uint64_t taken, stored, idle, dropped, lost, throttled;
+	uint64_t flushes, session_bytes;
+	size_t processes, images;
+	const struct op_error *write_error; /* why the last flush failed, or NULL */
+};
+
+struct op_recorder;
+
+/**
+ * Open the events, paused. Nothing on disk is touched yet, so a refusal costs no stored data.
+ * The errors are for users: a missing privilege or event says what to do.
+ */
+int op_recorder_create(const struct op_recorder_options *options, struct op_error *err,
+		       struct op_recorder **ret);
+/** Does not flush. */
+void op_recorder_destroy(struct op_recorder *recorder);
+
+/** Open `current`, to add to what it holds. Call it once, before the first start. */
+int op_recorder_open_session(struct op_recorder *recorder, struct op_error *err);
+
+int op_recorder_start(struct op_recorder *recorder, struct op_error *err);
+/** Stop sampling, and flush. */
+int op_recorder_pause(struct op_recorder *recorder, struct op_error *err);
+
+/**
+ * Collect, and flush when it is due, until one of @fds (at most 32) has `revents`. Returns 0
+ * then, or 1 once every process in the scope has ended. A flush that fails here is posted as a
+ * notice and tried again later, with the counts kept in memory.
+ */
+int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t count,
+		    struct op_error *err);
+
+/** Returns once every sample taken so far is on disk. */
+int op_recorder_flush(struct op_recorder *recorder, struct op_error *err);
+/** Empty `current`, pending samples included, and begin a new run. */
+int op_recorder_reset(struct op_recorder *recorder, struct op_error *err);
+/** Flush, rename `current` and begin a new run. Fails as op_store_rename() does. */
+int op_recorder_save(struct op_recorder *recorder, const char *name, struct op_error *err);
+
+struct op_recorder_status op_recorder_status(const struct op_recorder *recorder);

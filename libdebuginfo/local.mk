@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+noinst_LIBRARIES += libdebuginfo.a
+libdebuginfo_a_SOURCES =

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Stored profile data that can be read, any number of times, into a sink. */
+#pragma once
+
+#include "libformat/sink.h"
+
+/** Embed it in the reader. No sample is in one input twice. */
+struct op_input {
+	const char *name; /* for messages */
+	/** Yield the runs and windows only. */
+	int (*read_index)(struct op_input *input, struct op_sink *sink, struct op_error *err);
+	/** Yield the images, names and blocks that belong to those windows. */
+	int (*read_data)(struct op_input *input, struct op_sink *sink, struct op_error *err);
+	void (*close)(struct op_input *input);
+	bool damaged; /* set once a read has skipped something, which it also posted as a notice */
+};
+
+static inline void op_input_close(struct op_input *input)
+{
+	if (input)
+		input->close(input);
+}

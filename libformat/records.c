@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libformat/records.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "libutil/array.h"
+#include "libutil/text.h"
+
+const char *op_labels_get(struct op_labels labels, const char *key)
+{
+	for (size_t i = 0; i < labels.len; i++) {
+		if (!strcmp(labels.items[i].key, key))
+			return labels.items[i].value;
+	}
+	return NULL;
+}
+
+static int compare_labels(const void *a, const void *b)
+{
+	return strcmp(((const struct op_label *)a)->key, ((const struct op_label *)b)->key);
+}
+
+void op_labels_sort(struct op_label *items, size_t len)
+{
+	op_sort(items, len, sizeof(*items), compare_labels);
+}
+
+struct op_id op_id_make(enum op_id_kind kind, const void *bytes, size_t len)
+{
+	struct op_id id = { .kind = (uint8_t)kind, .len = (uint8_t)OP_MIN(len, OP_ID_MAX) };
+
+	memcpy(id.bytes, bytes, id.len);
+	return id;
+}
+
+bool op_id_equal(const struct op_id *a, const struct op_id *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
+struct op_id_text op_id_text(const struct op_id *id)
+{
+	struct op_id_text result;
+	char *digits = result.text;
+
+	if (id->kind != OP_ID_BUILD_ID)
+		digits = stpcpy(digits, id->kind == OP_ID_CONTENT ? "c:" : "s:");
+	op_format_hex(id->bytes, id->len, digits);
+	return result;
+}
+
+bool op_id_parse(const char *text, struct op_id *ret)
+{
+	struct op_id id = { .kind = OP_ID_BUILD_ID };
+
+	if (op_skip_prefix(text, "c:") || op_skip_prefix(text, "s:")) {
+		id.kind = text[0] == 'c' ? OP_ID_CONTENT : OP_ID_SYNTHETIC;
+		text += 2;
+	}
+	for (; *text; text += 2) {
+		char pair[] = { text[0], text[1], '\0' };
+		uint64_t byte;
+
+		if (id.len == OP_ID_MAX || !isxdigit((unsigned char)text[1]) ||
+		    !op_parse_u64(pair, 16, &byte))
+			return false;
+		id.bytes[id.len++] = (uint8_t)byte;
+	}
+	if (id.len)
+		*ret = id;
+	return id.len > 0;
+}
+
+uint64_t op_image_address(const struct op_image *image, uint64_t key)
+{
+	if (image->kind == OP_IMAGE_ANON)
+		return image->start + (key & ((UINT64_C(1) << OP_ANON_OFFSET_BITS) - 1));
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const struct op_segment *segment = &image->segments[i];
+
+		if (key - segment->offset < segment->size)
+			return key - segment->offset + segment->address;
+	}
+	return key;
+}

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reading several inputs as one, with each sample counted once however they overlap. */
+#pragma once
+
+#include "libformat/input.h"
+
+/** Nanoseconds since 1970: `since` is included and `until` is not. */
+struct op_span {
+	int64_t since, until;
+	bool touching; /* take every window that touches the span, not only those starting in it */
+};
+
+#define OP_ALL_TIME ((struct op_span){ .since = INT64_MIN, .until = INT64_MAX })
+
+/**
+ * Yield the windows of @inputs that @span selects, their runs and their blocks, with all images
+ * and names. The unit is (run, image, kind, series, range): a repeated unit counts once, and
+ * where units nest the finer ones count if they cover the coarse one, else the coarse one.
+ */
+int op_select(struct op_input *const *inputs, size_t count, struct op_span span,
+	      struct op_sink *sink, struct op_error *err);

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reading a session: the directory SESSION_DIR/samples/NAME. */
+#pragma once
+
+#include "libformat/input.h"
+
+#define OP_SYSTEM_SESSION_DIR "/var/lib/oprofile"
+#define OP_LOCAL_SESSION_DIR "oprofile_data"
+#define OP_CURRENT_SESSION "current"
+#define OP_PREVIOUS_SESSION "previous"
+
+/**
+ * Take a snapshot of the session at @path: whole flushes only, whatever its writer does later.
+ * Fails with ENOENT if there is no such directory, and with ENODATA if nothing was ever committed
+ * to it. Damage is posted to @notices, which must outlive the input, and the rest is still read.
+ * Release *@ret with op_input_close().
+ */
+int op_session_open(const char *path, const struct op_notices *notices, struct op_error *err,
+		    struct op_input **ret);

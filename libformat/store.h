@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Writing a session. A session has one writer at a time, held by a lock that a crash releases. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "libformat/sink.h"
+
+struct op_store;
+
+/** Who may read the files that are created, besides their owner. */
+struct op_store_access {
+	bool restricted; /* only `group`; otherwise the umask decides */
+	gid_t group; /* or (gid_t)-1 for the writer's own */
+};
+
+/**
+ * Open SESSION_DIR/samples/@name for appending, creating it and its parents, and clear away
+ * what an interrupted writer left. EBUSY if it has a writer. Release with op_store_close().
+ */
+int op_store_open(const char *session_dir, const char *name, const struct op_store_access *access,
+		  struct op_error *err, struct op_store **ret);
+/** Discards what was not committed. */
+void op_store_close(struct op_store *store);
+
+/**
+ * Records put here become visible together at the next commit. Each batch repeats the run and
+ * the images that it refers to; the store leaves out those that it already has.
+ */
+struct op_sink *op_store_sink(struct op_store *store);
+
+/** Make the batch durable. After a failure, here or in the sink, call op_store_abort(). */
+int op_store_commit(struct op_store *store, struct op_error *err);
+/** Forget the batch. The store is as after the last commit, and the batch can be put again. */
+void op_store_abort(struct op_store *store);
+
+/** Make the coming batch replace all that the session holds, atomically, when it is committed. */
+void op_store_begin_replacement(struct op_store *store);
+
+/** The committed size in bytes; 0 if the session is empty. */
+uint64_t op_store_size(const struct op_store *store);
+
+/*
+ * These act on sessions that have no writer (else EBUSY), and a reader sees each as one step.
+ * Removing a session that is not there succeeds. Renaming fails with EINVAL for a name that
+ * cannot be a session's, with EEXIST if @to exists, and with ENOENT if @from is absent or empty.
+ */
+int op_store_remove(const char *session_dir, const char *name, struct op_error *err);
+int op_store_rename(const char *session_dir, const char *from, const char *to,
+		    struct op_error *err);

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reading and writing whole files. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "libutil/buffer.h"
+#include "libutil/error.h"
+
+/*
+ * These three return -1 with errno set, as system calls do. op_open_regular() opens for reading
+ * without ever blocking on a FIFO or waking a device: anything but a regular file is EINVAL.
+ * @flags may hold O_NOFOLLOW. op_read_at() fails with ENODATA when the file ends early.
+ */
+int op_open_regular(int dir, const char *path, int flags);
+int op_read_at(int fd, void *data, size_t len, uint64_t offset);
+int op_write_all(int fd, const void *data, size_t len);
+
+/** Append the rest of @fd to @content. More than @limit bytes is EFBIG. @name is for messages. */
+int op_read_fd(int fd, const char *name, size_t limit, struct op_error *err,
+	       struct op_buffer *content);
+
+/** The same for a regular file; those in /proc and /sys are. @dir may be AT_FDCWD. */
+int op_read_file(int dir, const char *path, size_t limit, struct op_error *err,
+		 struct op_buffer *content);
+
+/** The first line of a small file, such as a sysctl, without its newline. False if unreadable. */
+bool op_read_first_line(const char *path, char *line, size_t size);
+
+/** Create a directory and its missing parents. */
+int op_make_directories(const char *path, mode_t mode, struct op_error *err);
+
+/** Durably replace @name in @dir. Readers see the old content or the new, never a part. */
+int op_replace_file(int dir, const char *name, const void *data, size_t len, mode_t mode,
+		    struct op_error *err);

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libutil/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
+
+bool op_parse_u64(const char *text, int base, uint64_t *ret)
+{
+	char *end;
+
+	if (!isxdigit((unsigned char)*text))
+		return false;
+	if (!base) /* a leading zero does not mean octal to most people */
+		base = strncasecmp(text, "0x", 2) ? 10 : 16;
+	errno = 0;
+	uint64_t value = strtoull(text, &end, base);
+
+	if (errno || *end)
+		return false;
+	*ret = value;
+	return true;
+}
+
+bool op_parse_size(const char *text, uint64_t *ret)
+{
+	static const char units[] = "KMGT";
+	char *end;
+
+	if (!isdigit((unsigned char)*text))
+		return false;
+	double value = strtod(text, &end);
+
+	if (end != text + strspn(text, "0123456789."))
+		return false;
+	end += *end == ' ';
+	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+
+	if (unit) {
+		value *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
+		end += strcasecmp(end + 1, "iB") ? 1 : 2;
+	}
+	if ((*end && strcasecmp(end, "B") != 0) || value >= 0x1p63)
+		return false;
+	*ret = (uint64_t)value;
+	return true;
+}
+
+bool op_split_list(const char *list, struct op_arena *arena, op_strings *items)
+{
+	char *out = op_arena_strdup(arena, list);
+
+	if (!out || !op_array_push(items, out))
+		return false;
+	for (; *list; list++) {
+		if (list[0] == '\\' && list[1] == ',') {
+			*out++ = *++list;
+		} else if (*list == ',') {
+			*out++ = '\0';
+			if (!op_array_push(items, out))
+				return false;
+		} else {
+			*out++ = *list;
+		}
+	}
+	*out = '\0';
+	return true;
+}
+
+char *op_next_line(char **rest)
+{
+	char *line = *rest;
+
+	if (!*line)
+		return NULL;
+	char *end = strchrnul(line, '\n');
+
+	*rest = *end ? end + 1 : end;
+	if (end > line && end[-1] == '\r')
+		end--;
+	*end = '\0';
+	return line;
+}
+
+char *op_trim(char *text)
+{
+	while (isspace((unsigned char)*text))
+		text++;
+	size_t len = strlen(text);
+
+	while (len && isspace((unsigned char)text[len - 1]))
+		text[--len] = '\0';
+	return text;
+}
+
+const char *op_skip_prefix(const char *text, const char *prefix)
+{
+	size_t len = strlen(prefix);
+
+	return strncmp(text, prefix, len) ? NULL : text + len;
+}
+
+bool op_has_suffix(const char *text, const char *suffix)
+{
+	size_t len = strlen(text);
+	size_t suffix_len = strlen(suffix);
+
+	return len >= suffix_len && !strcmp(text + len - suffix_len, suffix);
+}
+
+const char *op_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+struct op_short_text op_format_count(uint64_t count)
+{
+	struct op_short_text result = { 0 };
+	char digits[24];
+	int len = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+	char *out = result.text;
+
+	for (int i = 0; i < len; i++) {
+		if (i && (len - i) % 3 == 0)
+			*out++ = ',';
+		*out++ = digits[i];
+	}
+	return result;
+}
+
+struct op_short_text op_format_size(uint64_t bytes)
+{
+	struct op_short_text result;
+	double value = (double)bytes / 1024;
+	const char *unit = "KMGTPE";
+
+	for (; value >= 1024; unit++)
+		value /= 1024;
+	if (bytes < 1024)
+		snprintf(result.text, sizeof(result.text), "%" PRIu64 " bytes", bytes);
+	else
+		snprintf(result.text, sizeof(result.text), "%.1f %cB", value, *unit);
+	return result;
+}
+
+void op_format_hex(const uint8_t *bytes, size_t len, char *ret)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	for (size_t i = 0; i < len; i++) {
+		*ret++ = digits[bytes[i] >> 4];
+		*ret++ = digits[bytes[i] & 0xf];
+	}
+	*ret = '\0';
+}

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+EXTRA_DIST += tests/unit/unit.h
+
+if HAVE_CMOCKA
+# Each folder adds its programs to UNIT_TESTS.
+UNIT_TESTS =
+include tests/unit/util/local.mk
+include tests/unit/format/local.mk
+include tests/unit/image/local.mk
+include tests/unit/collect/local.mk
+if ANALYSIS
+include tests/unit/debuginfo/local.mk
+include tests/unit/profile/local.mk
+endif
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+endif
+
+AM_TESTS_ENVIRONMENT = export OPSAMPLE_SOURCE_DIR='$(abs_top_srcdir)';
