@@ -5,8 +5,10 @@
 #include "libformat/records.h"
 #include "libutil/arena.h"
 #include "libutil/array.h"
+#include "libutil/cleanup.h"
 #include "libutil/error.h"
 
+/** Use one from one thread at a time. Different ones share nothing. */
 struct op_binary;
 
 /**
@@ -21,8 +23,16 @@ int op_binary_open(const char *path, struct op_error *err, struct op_binary **re
 int op_binary_open_memory(const void *data, size_t len, const char *path, struct op_error *err,
 			  struct op_binary **ret);
 void op_binary_close(struct op_binary *binary);
+OP_DEFINE_CLEANUP(struct op_binary, op_binary_close)
 
-/** As an OP_IMAGE_FILE named by its path. Valid until the binary is closed. */
+/**
+ * As an OP_IMAGE_FILE named by its path. Valid until the binary is closed.
+ *
+ * The identity is the GNU build-id, from the program headers or else the sections. Without one it
+ * is OP_ID_CONTENT: the op_digest of the file's size (8 bytes, little-endian), then of the file's
+ * bytes in each executable PT_LOAD segment, in the order of the program headers. A file with no
+ * load segments, such as a module, gives the bytes of its executable sections instead.
+ */
 const struct op_image *op_binary_image(const struct op_binary *binary);
 
 /** Does it ask for a program interpreter or stand alone as a program, rather than a library? */
@@ -41,10 +51,54 @@ void op_name_list_deinit(struct op_name_list *list);
  * each once). @kind says what the keys mean. A key outside every symbol gets nothing. Separate
  * debug files are looked for under @root ("" for this machine), and used only if they match.
  * Time is linear in the symbol table, and memory follows the keys.
+ *
+ * Names come from .symtab (the file's own, else its debug file's), or else from MiniDebugInfo and
+ * .dynsym; PLT stubs are `name@plt`. A symbol with a size ends there, and one without extends to
+ * the next in its section. Where symbols nest, a key gets the innermost. Among aliases global beats
+ * local, then no leading underscore wins, then strong beats weak. `@VERSION` is dropped.
  */
 int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const char *root,
 			const uint64_t *keys, size_t key_count, struct op_error *err,
 			struct op_name_list *list);
+
+/**
+ * The link-time address of @key; in a module, that is the offset in .text. False if the file has
+ * no such place. Kernel keys count from _stext or, without that symbol, from .text.
+ */
+bool op_binary_key_address(struct op_binary *binary, enum op_image_kind kind, const char *root,
+			   uint64_t key, uint64_t *ret);
+
+/** The OP_IMAGE_FILE key of a link-time address. False if no byte of the file is loaded there. */
+bool op_binary_address_key(const struct op_binary *binary, uint64_t address, uint64_t *ret);
+
+struct op_symbol {
+	uint64_t address, size; /* link-time, without the Thumb bit; the size may be 0 */
+	bool is_function;
+};
+
+/** Find a function or variable that is defined here, by its mangled name. Else ENOENT. */
+int op_binary_find_symbol(struct op_binary *binary, const char *root, const char *name,
+			  struct op_error *err, struct op_symbol *ret);
+
+/**
+ * Look for debug files in these directories too, which are not under the root: by build-id in
+ * DIR/.build-id, and by the .gnu_debuglink name in DIR. They are borrowed. Call it first.
+ */
+void op_binary_set_debug_directories(struct op_binary *binary, const char *const *directories,
+				     size_t count);
+
+/**
+ * The path on this machine of the matching separate debug file, or NULL. It is found by build-id
+ * in ROOT/usr/lib/debug/.build-id, or by .gnu_debuglink beside the binary, in .debug there, or in
+ * the same folder under ROOT/usr/lib/debug. The first search's result is kept until the close.
+ */
+const char *op_binary_debug_path(struct op_binary *binary, const char *root);
+
+/**
+ * A descriptor of the file with the DWARF: this one, else its debug file; or -1. It stays the
+ * binary's, and *@path (on this machine) is set with it.
+ */
+int op_binary_dwarf_fd(struct op_binary *binary, const char *root, const char **path);
 
 /** Find the GNU build-id among ELF notes in this machine's byte order, as in /sys/kernel/notes. */
 bool op_notes_build_id(const void *notes, size_t len, struct op_id *ret);

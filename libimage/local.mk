@@ -2,3 +2,4 @@
 noinst_LIBRARIES += libimage.a
 libimage_a_SOURCES =
 libimage_a_SOURCES += libimage/binary.h
+libimage_a_SOURCES += libimage/finder.h

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* C++ and Rust symbol names as people write them. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "libutil/arena.h"
+
+enum op_demangle_mode {
+	OP_DEMANGLE_NONE,
+	OP_DEMANGLE_NORMAL,
+	/* Also shortens standard-library names, and drops "(anonymous namespace)::". */
+	OP_DEMANGLE_SMART,
+};
+
+/** "none", "normal" or "smart". */
+bool op_demangle_mode_parse(const char *text, enum op_demangle_mode *ret);
+
+/**
+ * The readable form of @name, in @arena; or @name itself if it is not mangled, or if memory runs
+ * out. A suffix such as `@plt` is kept. Threads may call it at once, each with its own arena.
+ */
+const char *op_demangle(const char *name, enum op_demangle_mode mode, struct op_arena *arena);
