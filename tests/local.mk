@@ -1,6 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 EXTRA_DIST += tests/unit/unit.h
 
+# Whole folders, so that no new test can be left out of a release.
+EXTRA_DIST += tests/e2e tests/workloads
+
+dist-hook:
+	find "$(distdir)" -name __pycache__ -prune -exec rm -rf {} +
+
 if HAVE_CMOCKA
 # Each folder adds its programs to UNIT_TESTS.
 UNIT_TESTS =

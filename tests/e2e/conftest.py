@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Fixtures for tests of the installed commands. docs/testing.md shows how to run them.
+
+    def test_split(user, workloads):
+        split = workloads("split")
+        user.operf(split, 1000).of(split).assert_shares({"fifty": 50, "thirty": 30})
+        assert "no such" in user.run("opreport", "nonsense:1", status=1).stderr
+"""
+
+import contextlib
+import os
+import pwd
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import machine
+from support.daemon import Daemon
+from support.user import User
+from support.workloads import Workloads
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the slowest tests")
+
+
+def pytest_configure():
+    # An ordinary user must be able to run what the tests lay out.
+    os.umask(0o022)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        for item in items:
+            if item.get_closest_marker("full"):
+                item.add_marker(pytest.mark.skip(reason="slow: needs --full"))
+
+
+@pytest.fixture(scope="session")
+def bin_dir():
+    """Where the commands under test are installed."""
+    place = os.environ.get("OPSAMPLE_BIN")
+    if not place or not Path(place).is_dir():
+        pytest.fail("set OPSAMPLE_BIN to the bin directory of `make install`", pytrace=False)
+    return Path(place).resolve()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The reference material that may lie beside the checkout."""
+    if not machine.SHARED.is_dir():
+        pytest.skip("no ../shared beside the checkout, and no OPSAMPLE_SHARED")
+    return machine.SHARED
+
+
+@pytest.fixture
+def scratch():
+    """A directory for this test. Unlike tmp_path, every user can enter it."""
+    with tempfile.TemporaryDirectory(prefix="opsample-test-") as directory:
+        os.chmod(directory, 0o755)
+        yield Path(directory).resolve()
+
+
+@pytest.fixture
+def workloads(scratch):
+    """workloads("split") is the path of this test's own copy; all lie in workloads.dir."""
+    return Workloads(scratch / "programs")
+
+
+@pytest.fixture
+def user(bin_dir, scratch):
+    """Runs commands as the user who runs the tests, in a private home."""
+    with contextlib.closing(User(bin_dir, scratch / "home")) as user:
+        yield user
+
+
+@pytest.fixture
+def nobody(bin_dir, scratch):
+    """The same, without privileges."""
+    account = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+    with contextlib.closing(User(bin_dir, scratch / "nobody", account)) as user:
+        if user.run("/bin/sh", "-c", 'test -x "$0"', bin_dir, status=None).returncode != 0:
+            pytest.skip(f"an ordinary user cannot enter {bin_dir}")
+        yield user
+
+
+@pytest.fixture
+def daemon(user):
+    """A daemon for user.session_dir, not yet started. It never outlives the test."""
+    machine.require_root("sample the whole system")
+    with contextlib.closing(Daemon(user)) as daemon:
+        yield daemon
+
+
+@pytest.fixture
+def operf(user):
+    """operf(OPTIONS..., COMMAND...) records, and returns the report by symbol."""
+    if os.geteuid() != 0:
+        machine.require_unprivileged_sampling()
+    return user.operf

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The programs in tests/workloads, built when first asked for."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from .machine import SOURCE, require_program, require_x86_64
+
+SOURCES = SOURCE / "tests" / "workloads"
+BUILT = Path(os.environ.get("OPSAMPLE_WORKLOADS") or SOURCE / "build" / "workloads")
+
+SPLIT_TRUTH = {"fifty": 50, "thirty": 30, "twenty": 20}
+
+
+class Workloads:
+    """Each test runs copies of its own: their paths tell its samples from another test's."""
+
+    def __init__(self, directory):
+        self.dir = directory
+        directory.mkdir()
+
+    def __call__(self, name):
+        """The path of a program, library or script, such as "split", "liba.so" or "mix.sh"."""
+        if not (self.dir / name).exists():
+            for original in [SOURCES / name] if (SOURCES / name).exists() else build(name):
+                copy = self.dir / original.name
+                if original.is_dir():
+                    shutil.copytree(original, copy)
+                elif not copy.exists():
+                    shutil.copyfile(original, copy)
+                    copy.chmod(0o755)
+        return self.dir / name
+
+
+def build(name):
+    """Returns the built file, and what belongs beside it."""
+    if name in ("jit", "plt_ibt") or name.endswith("_i386"):
+        require_x86_64()
+    if name.endswith("_i386"):
+        require_program("i686-linux-gnu-gcc", "gcc-i686-linux-gnu")
+    if "_lld" in name:
+        require_program("ld.lld", "lld")
+    BUILT.mkdir(parents=True, exist_ok=True)
+    with open(BUILT / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        subprocess.check_call(["make", "-s", "-C", BUILT, "-f", SOURCES / "workloads.mk", name])
+    return [BUILT / file for file in (name, *companions(name))]
+
+
+def companions(name):
+    if name.startswith("plt"):
+        return ["libnop.so"]
+    if name.endswith("_debuglink"):
+        return [f"{name}.debug"]
+    return ["debug"] if name.endswith("_buildid") else []

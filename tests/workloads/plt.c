@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * plt [MS=1000]; with -DLIB, libnop.so
+ *
+ * Truth: time is shared only by call_loop(), the stubs nop_one@plt, nop_two@plt and strlen@plt, and
+ * their targets, in shares that depend on the CPU. The stub never_called@plt gets none. plt has a
+ * lazy .plt, plt_ibt has .plt.sec, and plt_lld is linked by lld.
+ */
+#include "tests/workloads/burn.h"
+
+#include <string.h>
+
+void nop_one(void);
+void never_called(void);
+void nop_two(void);
+
+#ifdef LIB
+void nop_one(void)
+{
+}
+
+void never_called(void)
+{
+}
+
+void nop_two(void)
+{
+}
+#else
+static const char *volatile empty = "";
+static volatile size_t sink;
+
+static KEEP void call_loop(int ms)
+{
+	for (double end = cpu_ms() + ms; cpu_ms() < end;) {
+		for (int i = 0; i < 100000; i++) {
+			nop_one();
+			sink = strlen(empty);
+			nop_two();
+		}
+	}
+}
+
+int main(int argc, char **argv)
+{
+	/* The compiler cannot rule this out, so the stub is made. */
+	if (argc > 9)
+		never_called();
+	call_loop(number_argument(argc, argv, 1, 1000));
+	return 0;
+}
+#endif

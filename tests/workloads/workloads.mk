@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Programs whose true profile is known; each source file's header states it.
+#
+#   make -C OUTPUT_DIR -f $PWD/tests/workloads/workloads.mk [PROGRAM... | all | extra]
+#
+# `all` needs gcc, binutils and xz; `extra` adds those that need lld or i686-linux-gnu-gcc.
+# They stay outside automake because the user's CFLAGS, or sanitizers, would change the truth.
+RULES := $(abspath $(lastword $(MAKEFILE_LIST)))
+SOURCES := $(dir $(RULES))
+vpath %.c $(SOURCES)
+
+CC = gcc
+CC32 = i686-linux-gnu-gcc
+FLAGS = -O2 -g -Wall -Wextra -fno-ipa-icf -Wl,--build-id -I$(SOURCES)../..
+COMPILE = $(CC) $(FLAGS) -o $@ $<
+WITH_LIBNOP = -L. -lnop -Wl,-rpath,'$$ORIGIN'
+HUGE_PAGES = -Wl,-z,max-page-size=0x200000
+# Each stripped variant has a build-id of its own, so that no cache can answer for it.
+OWN_ID = -Wl,--build-id=uuid
+FIXED_ID_TAIL = 1d000102030405060708090a0b0c0d0e0f1011
+
+ALL = split short dlswap memfd vdso jit mainexit periodic fixed
+ALL += one_a one_b one_a_static one_b_static liba.so libb.so libnop.so plt plt_ibt
+ALL += chain_fp chain_nofp
+ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split_minidebug
+EXTRA = split_lld split_lld_huge split_lld_debuglink plt_lld split_i386 vdso_i386 chain_i386
+
+all: $(ALL)
+extra: all $(EXTRA)
+.PHONY: all extra
+.SUFFIXES:
+.DELETE_ON_ERROR:
+.EXTRA_PREREQS = $(SOURCES)burn.h $(RULES)
+
+# NAME.c needs no rule of its own to become NAME.
+%: %.c ; $(COMPILE) -pthread -ldl
+%_i386: %.c ; $(CC32) $(FLAGS) -fno-omit-frame-pointer -static -o $@ $<
+
+one_a one_b: one_%: one.c ; $(COMPILE) -DNAME=work_$*
+one_a_static one_b_static: one_%_static: one.c ; $(COMPILE) -DNAME=work_$* -static
+liba.so libb.so: lib%.so: one.c ; $(COMPILE) -DNAME=work_$* -DLIB -shared -fPIC
+
+libnop.so: plt.c ; $(COMPILE) -DLIB -shared -fPIC
+plt: plt.c libnop.so ; $(COMPILE) $(WITH_LIBNOP)
+plt_ibt: plt.c libnop.so ; $(COMPILE) $(WITH_LIBNOP) -fcf-protection -Wl,-z,ibtplt,-z,now
+plt_lld: plt.c libnop.so ; $(COMPILE) $(WITH_LIBNOP) -fuse-ld=lld
+
+chain_fp: chain.c ; $(COMPILE) -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
+chain_nofp: chain.c ; $(COMPILE) -fomit-frame-pointer
+
+split_nopie: split.c ; $(COMPILE) -no-pie
+split_huge: split.c ; $(COMPILE) $(HUGE_PAGES)
+split_lld: split.c ; $(COMPILE) -fuse-ld=lld
+split_lld_huge: split.c ; $(COMPILE) -fuse-ld=lld $(HUGE_PAGES)
+split_stripped: split.c ; $(COMPILE) $(OWN_ID) -s
+
+split_debuglink split_lld_debuglink: split.c
+	$(COMPILE) $(OWN_ID) $(if $(findstring lld,$@),-fuse-ld=lld)
+	objcopy --only-keep-debug $@ $@.debug
+	objcopy --strip-all --add-gnu-debuglink=$@.debug $@
+
+# Its debug file is under debug/, which is laid out as /usr/lib/debug is.
+split_buildid: split.c
+	$(COMPILE) -Wl,--build-id=0xb1$(FIXED_ID_TAIL)
+	mkdir -p debug/.build-id/b1
+	objcopy --only-keep-debug $@ debug/.build-id/b1/$(FIXED_ID_TAIL).debug
+	strip $@
+
+split_minidebug: split.c
+	$(COMPILE) $(OWN_ID)
+	objcopy --only-keep-debug $@ $@.mini
+	strip --strip-debug $@.mini
+	xz -f $@.mini
+	objcopy --strip-all --add-section .gnu_debugdata=$@.mini.xz $@
+	rm $@.mini.xz
