@@ -16,7 +16,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LIBRARIES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy LICENSES scripts setup.cfg
+EXTRA_DIST = .clang-format .clang-tidy LICENSES bench scripts setup.cfg
 TESTS =
 
 include libutil/local.mk

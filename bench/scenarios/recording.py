@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The cost of recording the whole system, and of the first reports on it."""
+
+from collections.abc import Iterator
+
+from recorders import Recording, perf_report, record_with_opcontrol, record_with_perf
+from setting import Setting
+from table import Row, Table, count, seconds, size
+
+HZ = 10_000
+REPORT_RUNS = 3
+# A row's name, opreport's options, perf's sort keys for the same report, and the target.
+REPORTS: list[tuple[str, list[str], str, float]] = [
+    ("Summary report CPU", [], "dso", 1 / 30),
+    ("Symbol report CPU", ["-l"], "dso,symbol", 1 / 5),
+]
+
+
+def flat(setting: Setting) -> Table:
+    """The whole system at 10 kHz, without stacks."""
+    return compare(setting, [], [])
+
+
+def stacks(setting: Setting) -> Table:
+    """The same, with frame-pointer stacks."""
+    return compare(setting, ["--callgraph=127", "--unwind=fp"], ["-g"])
+
+
+def compare(setting: Setting, our_options: list[str], perf_options: list[str]) -> Table:
+    setting.prepare_load()
+    ours = record_with_opcontrol(setting, HZ, *our_options)
+    perf = record_with_perf(setting, HZ, *perf_options)
+    return Table([*recorder_rows(ours, perf), *report_rows(setting, ours, perf)])
+
+
+def recorder_rows(ours: Recording, perf: Recording) -> Iterator[Row]:
+    yield Row("Samples taken", count, ours.samples, perf.samples)
+    yield Row("Samples lost", count, ours.lost, perf.lost, most=0)
+    yield Row("Recorder CPU", seconds, ours.cpu_seconds, perf.cpu_seconds, 1 / 2)
+    yield Row("Recorder peak RSS", size, ours.peak_bytes, perf.peak_bytes, 1 / 5)
+    yield Row("Bytes on disk", size, ours.disk_bytes, perf.disk_bytes, 1 / 100)
+    yield Row("Time to start", seconds, ours.start_seconds, perf.start_seconds, 1)
+    yield Row("Time to stop", seconds, ours.stop_seconds, perf.stop_seconds, 1)
+
+
+def report_rows(setting: Setting, ours: Recording, perf: Recording) -> Iterator[Row]:
+    for name, options, keys, target in REPORTS:
+        our_cost = setting.cheapest_of(REPORT_RUNS, "opreport", f"--session-dir={ours.path}",
+                                       *options)
+        perf_cost = setting.cheapest_of(REPORT_RUNS, *perf_report(perf.path, keys))
+        yield Row(name, seconds, our_cost.cpu_seconds, perf_cost.cpu_seconds, target)

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What each scenario is given: the commands, a load, and a directory of its own."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import Cost, Measured, Word
+
+TOP = Path(__file__).resolve().parents[1]
+
+
+@dataclass(frozen=True)
+class Setting:
+    bin_dir: Path
+    scratch: Path
+    load: str
+    seconds: int
+
+    @property
+    def env(self) -> dict[str, str]:
+        """Neither tool sees the user's settings, caches or debuginfod servers."""
+        path = f"{self.bin_dir}:{os.environ['PATH']}"
+        return {"HOME": str(self.scratch), "PATH": path, "LC_ALL": "C.UTF-8"}
+
+    def run(self, *command: Word) -> Cost:
+        return Measured(command, self.env).finish()
+
+    def cheapest_of(self, runs: int, *command: Word) -> Cost:
+        """Noise only ever adds time, so the least is the best estimate."""
+        return min((self.run(*command) for _ in range(runs)), key=lambda cost: cost.cpu_seconds)
+
+    def prepare_load(self) -> None:
+        self._run_load(0)
+
+    def run_load(self) -> None:
+        self._run_load(self.seconds)
+
+    def _run_load(self, seconds: int) -> None:
+        self.run(TOP / f"tests/workloads/{self.load}.sh", str(seconds), self.scratch / "load")
