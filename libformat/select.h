@@ -16,6 +16,13 @@ struct op_span {
  * Yield the windows of @inputs that @span selects, their runs and their blocks, with all images
  * and names. The unit is (run, image, kind, series, range): a repeated unit counts once, and
  * where units nest the finer ones count if they cover the coarse one, else the coarse one.
+ *
+ * Yielded windows never overlap: finer ones replace a coarse one when they tile it. A block keeps
+ * its own range, which after a merge need not be a window's, and goes with the window that holds
+ * its first flush. Samples that expired in one input and are whole in another are taken off the
+ * "expired" counter. Ranges that overlap without nesting are EBADMSG.
+ *
+ * The data of an input that overlaps no other is read once, or never if @span takes none of it.
  */
 int op_select(struct op_input *const *inputs, size_t count, struct op_span span,
 	      struct op_sink *sink, struct op_error *err);
