@@ -138,7 +138,7 @@ struct op_short_text op_format_size(uint64_t bytes)
 	double value = (double)bytes / 1024;
 	const char *unit = "KMGTPE";
 
-	for (; value >= 1024; unit++)
+	for (; value >= 1023.95; unit++) /* which would print as 1024.0 */
 		value /= 1024;
 	if (bytes < 1024)
 		snprintf(result.text, sizeof(result.text), "%" PRIu64 " bytes", bytes);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-EXTRA_DIST += tests/unit/unit.h
+EXTRA_DIST += tests/unit/unit.h tests/unit/scratch.h
 
 # Whole folders, so that no new test can be left out of a release.
 EXTRA_DIST += tests/e2e tests/workloads
