@@ -94,16 +94,33 @@ static int plan_inputs(struct selection *s, size_t count, struct op_error *err)
 
 /* ---- Choosing units ---- */
 
+static int fail_stray_block(const struct selection *s, struct op_error *err)
+{
+	int result = op_fail(
+		err, EBADMSG,
+		"%s has samples from beyond its own windows, which another input may hold too",
+		s->timeline.inputs[s->input]->name);
+
+	return op_hint(err, result, "Read it alone, or make it again without since: and until:.");
+}
+
 /* Whether a unit in the span counts can depend on finer ones outside it, in other inputs. */
-static void enqueue_rivals(struct selection *s, const struct op_range *range)
+static int enqueue_rivals(struct selection *s, const struct op_range *range, struct op_error *err)
 {
 	struct op_timeline *timeline = &s->timeline;
 	bool selected = false;
 	size_t begin, end;
 
 	op_timeline_touched(timeline, range, &begin, &end);
-	for (size_t i = begin; i < end; i++)
-		selected |= timeline->stretches[i].selected;
+	for (size_t i = begin; i < end; i++) {
+		const struct op_stretch *stretch = &timeline->stretches[i];
+
+		/* The owner of a lone window streams it, and would not give way. */
+		if (stretch->end - stretch->begin == 1 &&
+		    timeline->outermost.items[i]->input != s->input)
+			return fail_stray_block(s, err);
+		selected |= stretch->selected;
+	}
 	for (size_t i = begin; selected && i < end; i++) {
 		struct op_stretch *stretch = &timeline->stretches[i];
 
@@ -111,6 +128,7 @@ static void enqueue_rivals(struct selection *s, const struct op_range *range)
 			enqueue(s, timeline->slots.items[at]->input);
 		stretch->queued = true;
 	}
+	return 0;
 }
 
 static int collect_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
@@ -119,7 +137,7 @@ static int collect_block(struct op_sink *sink, const struct op_block *block, str
 
 	if (!op_timeline_is_shared(&s->timeline, &block->range, s->input))
 		return 0;
-	enqueue_rivals(s, &block->range);
+	OP_TRY(enqueue_rivals(s, &block->range, err));
 	return op_units_add(&s->units, block, s->input, err);
 }
 
@@ -129,16 +147,6 @@ static int choose_units(struct selection *s, struct op_error *err)
 	for (size_t i = 0; i < s->queue.len; i++)
 		OP_TRY(read_data(s, s->queue.items[i], err));
 	return op_units_settle(&s->units, s->timeline.inputs, err);
-}
-
-static int fail_stray_block(const struct selection *s, struct op_error *err)
-{
-	int result = op_fail(
-		err, EBADMSG,
-		"%s has samples from beyond its own windows, which another input may hold too",
-		s->timeline.inputs[s->input]->name);
-
-	return op_hint(err, result, "Read it alone, or make it again without since: and until:.");
 }
 
 /* Leave in @block the series that count. */

@@ -130,6 +130,15 @@ static bool is_real_date(const struct tm *date)
 	       date->tm_mday <= days[date->tm_mon] + (leap && date->tm_mon == 1);
 }
 
+static bool is_real_time_of_day(const struct moment *moment)
+{
+	const struct tm *time = &moment->fields;
+
+	if (time->tm_hour == 24)
+		return !time->tm_min && !time->tm_sec && !moment->fraction;
+	return time->tm_hour < 24 && time->tm_min < 60 && time->tm_sec < 60;
+}
+
 /* Set the time from @fields, whose day of the month may be out of range. */
 static bool place(struct moment *moment, struct tm fields)
 {
@@ -193,8 +202,7 @@ static int parse_moment(struct moment *moment, int64_t now, struct op_error *err
 			moment, "is not a date, a time or an age",
 			"Write 2026-03-14, 03:00, 2026-03-14T03:00:00Z, or an age such as 90s, 15m, 2h or 3d.",
 			err);
-	if (fields->tm_min > 59 || fields->tm_sec > 59 ||
-	    fields->tm_hour * HOUR + fields->tm_min + fields->tm_sec + moment->fraction > DAY)
+	if (!is_real_time_of_day(moment))
 		return refuse(moment, "has no such time of day", "Times run from 00:00 to 24:00.",
 			      err);
 	if (moment->form == TIME_OF_DAY)
