@@ -4,7 +4,8 @@
 #include "libutil/hash.h"
 #include "tests/unit/format/memory_input.h"
 
-enum { ALL = (1 << PARTS) - 1, EXPIRED = 1 << PARTS, MAX_INPUTS = 1000, FLUSHES = 16, RUNS = 2 };
+enum { ALL = (1 << PARTS) - 1, EXPIRED = 1 << PARTS, MAX_INPUTS = 1000, FLUSHES = 16 };
+#define RUNS 2
 
 #define MEMORY OP_AUTO(memory_deinit) struct memory
 #define INPUTS OP_AUTO(inputs_deinit) struct inputs
@@ -48,8 +49,8 @@ static void give(struct inputs *inputs, size_t index, uint8_t run, uint64_t firs
 
 	window.expired = mask == EXPIRED ? window.stored : 0;
 	assert_true(op_array_push(&memory->windows, window));
-	for (uint8_t image = 0; image < PARTS / 2; image++) {
-		struct memory_block block = { .range = window.range, .image = image };
+	for (int image = 0; image < PARTS / 2; image++) {
+		struct memory_block block = { .range = window.range, .image = (uint8_t)image };
 
 		for (int cpu = 0; cpu < 2; cpu++)
 			block.counts[cpu] = truth(run, first, last, mask & 1U << (2 * image + cpu));
