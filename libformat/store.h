@@ -25,7 +25,8 @@ void op_store_close(struct op_store *store);
 
 /**
  * Records put here become visible together at the next commit. Each batch repeats the run and
- * the images that it refers to; the store leaves out those that it already has.
+ * the images that it refers to; the store leaves out those that it already has. A block's window
+ * must be in the same batch. A record that breaks records.h is EINVAL; one past limits.h, E2BIG.
  */
 struct op_sink *op_store_sink(struct op_store *store);
 
@@ -34,7 +35,10 @@ int op_store_commit(struct op_store *store, struct op_error *err);
 /** Forget the batch. The store is as after the last commit, and the batch can be put again. */
 void op_store_abort(struct op_store *store);
 
-/** Make the coming batch replace all that the session holds, atomically, when it is committed. */
+/**
+ * Make the coming batch replace all that the session holds, atomically, when it is committed.
+ * If only that commit's last sync fails, the replacement stays; making it again is harmless.
+ */
 void op_store_begin_replacement(struct op_store *store);
 
 /** The committed size in bytes; 0 if the session is empty. */

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The framing of every file of ours: a header, then checksummed chunks. See docs/format.md. */
+#pragma once
+
+#include "libutil/buffer.h"
+#include "libutil/cursor.h"
+#include "libutil/error.h"
+
+enum { OP_FORMAT_VERSION = 1, OP_FILE_HEADER_SIZE = 16, OP_CHUNK_HEADER_SIZE = 22 };
+
+/**
+ * What a decoder returns for bytes that are not valid, with the cause in its op_error. It is
+ * positive, so that it cannot be mistaken for a sink's failure, and reading can go on.
+ */
+enum { OP_DAMAGED = 1 };
+
+#define op_damaged(err, ...) (op_error_set(err, 0, __VA_ARGS__), OP_DAMAGED)
+
+enum op_file_type { OP_FILE_JOURNAL = 1, OP_FILE_SAMPLES = 2 };
+
+enum op_chunk_kind {
+	OP_CHUNK_RUN = 1,
+	OP_CHUNK_WINDOW = 2,
+	OP_CHUNK_COMMIT = 3,
+	OP_CHUNK_IMAGE = 4,
+	OP_CHUNK_NAMES = 5,
+	OP_CHUNK_FLAT = 6,
+	OP_CHUNK_STACKS = 7,
+	OP_CHUNK_ARC_SAMPLES = 8,
+	OP_CHUNK_ARC_CALLS = 9,
+	OP_CHUNK_LAST_KNOWN = OP_CHUNK_ARC_CALLS,
+};
+
+enum { OP_CHUNK_REQUIRED = 1 << 0, OP_CHUNK_ZSTD = 1 << 1 };
+
+/* ---- Writing ---- */
+
+/** A zeroed one is ready, and is so again after op_packer_deinit(). */
+struct op_packer {
+	struct op_buffer payload; /* of the next chunk */
+	struct ZSTD_CCtx_s *zstd;
+};
+
+void op_packer_deinit(struct op_packer *packer);
+
+void op_add_file_header(struct op_buffer *out, enum op_file_type type);
+
+/** Append the packer's payload to @out as one chunk, and empty it. E2BIG past the limit. */
+int op_pack_chunk(struct op_packer *packer, uint8_t kind, uint8_t flags, struct op_error *err,
+		  struct op_buffer *out);
+
+/* ---- Reading ---- */
+
+struct op_chunk {
+	size_t offset; /* of its header */
+	uint8_t kind, flags;
+	const uint8_t *stored;
+	uint32_t stored_len, raw_len;
+};
+
+/** A zeroed one is ready. */
+struct op_unpacker {
+	struct op_buffer raw;
+	struct ZSTD_DCtx_s *zstd;
+};
+
+void op_unpacker_deinit(struct op_unpacker *unpacker);
+
+/*
+ * These two return 0, OP_DAMAGED, or -EPROTONOSUPPORT for what only a newer reader may read, in
+ * which case the message names the file as @name. After damage, @file is at the next place where
+ * a chunk may start, and the work over a whole file stays linear in its size.
+ */
+int op_read_file_header(struct op_cursor *file, enum op_file_type type, const char *name,
+			struct op_error *err);
+int op_read_chunk(struct op_cursor *file, const char *name, struct op_error *err,
+		  struct op_chunk *ret);
+
+/** The payload, valid until the unpacker's next use. Returns 0, OP_DAMAGED or -ENOMEM. */
+int op_unpack_chunk(struct op_unpacker *unpacker, const struct op_chunk *chunk,
+		    struct op_error *err, struct op_cursor *ret);

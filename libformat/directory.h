@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A session's directory as a writer holds it: locked, and reached through descriptors that follow
+ * no link.
+ */
+#pragma once
+
+#include "libformat/journal.h"
+#include "libformat/store.h"
+
+struct op_directory {
+	int fd; /* holds the lock */
+	char *path; /* for messages */
+	uid_t owner; /* of SESSION_DIR, to whom root gives what it creates; else (uid_t)-1 */
+	struct op_store_access access;
+};
+
+#define OP_NO_DIRECTORY ((struct op_directory){ .fd = -1 })
+
+/** Create and lock SESSION_DIR/samples/@name. Release *@ret even after a failure. */
+int op_directory_open(const char *session_dir, const char *name,
+		      const struct op_store_access *access, struct op_error *err,
+		      struct op_directory *ret);
+void op_directory_close(struct op_directory *directory);
+
+/* These return a descriptor for appending, or a negative errno. */
+int op_directory_create(const struct op_directory *directory, const char *name,
+			struct op_error *err);
+/** Only a regular file with no other link, so that a write can reach nothing outside. */
+int op_directory_append(const struct op_directory *directory, const char *name,
+			struct op_error *err);
+
+/** Give an open file the directory's owner and access. Returns -1 with errno set on failure. */
+int op_directory_share(const struct op_directory *directory, int fd);
+
+/** Call @visit for each name in @dir, until it returns other than 0. @path is for messages. */
+int op_each_name(int dir, const char *path,
+		 int (*visit)(const char *name, void *context, struct op_error *err), void *context,
+		 struct op_error *err);
+
+struct op_listing {
+	uint64_t last_generation; /* 0 if there is no sample file */
+	bool has_journal, has_legacy_data, has_other_files;
+};
+
+int op_list_session(int dir, const char *path, struct op_error *err, struct op_listing *ret);
+
+/** Does @name in @dir still lead to the file that @fd is? @flags are fstatat()'s. */
+bool op_is_same_file(int fd, int dir, const char *name, int flags);
+
+/** A journal as it was read. `OP_NO_JOURNAL_FILE` is ready for use. */
+struct op_journal_file {
+	int fd;
+	char *path;
+	struct op_buffer content;
+	struct op_journal journal;
+};
+
+#define OP_NO_JOURNAL_FILE ((struct op_journal_file){ .fd = -1 })
+
+/** Read and parse the journal of the session at @dir. ENOENT if it has none. */
+int op_journal_file_read(int dir, const char *path, struct op_error *err,
+			 struct op_journal_file *ret);
+void op_journal_file_deinit(struct op_journal_file *file);

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The fields that several kinds of payload share, in both directions. */
+#pragma once
+
+#include "libformat/records.h"
+#include "libutil/arena.h"
+#include "libutil/buffer.h"
+#include "libutil/cursor.h"
+#include "libutil/error.h"
+
+void op_add_id(struct op_buffer *out, const struct op_id *id);
+void op_add_range(struct op_buffer *out, const struct op_range *range);
+void op_add_labels(struct op_buffer *out, struct op_labels labels);
+
+/** A payload being decoded. After a failure reads give zeros, so a decoder checks once. */
+struct op_fields {
+	struct op_cursor in;
+	struct op_arena arena; /* holds the record's arrays; its strings stay in the payload */
+	struct op_error *err;
+	int result; /* the first failure that has its own message */
+};
+
+/** Record that the payload is not valid, unless it has failed already. */
+void op_fields_reject(struct op_fields *fields, const char *problem);
+
+/** 0, or the first failure, described in `err`. */
+int op_fields_result(struct op_fields *fields);
+
+/** Zeroed room for @count items. NULL once anything has failed. */
+void *op_fields_alloc(struct op_fields *fields, size_t count, size_t size);
+
+/**
+ * Read a count of @what into *@count and return zeroed room for that many items. A count over
+ * @limit, or over what the rest of the payload could hold, fails before anything is allocated.
+ * After a failure *@count is 0.
+ */
+void *op_take_array(struct op_fields *fields, size_t limit, const char *what, size_t size,
+		    size_t *count);
+
+struct op_id op_take_id(struct op_fields *fields);
+struct op_range op_take_range(struct op_fields *fields);
+struct op_labels op_take_labels(struct op_fields *fields);
