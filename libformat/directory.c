@@ -16,8 +16,6 @@
 
 enum { LOCK_ATTEMPTS = 100, DEEPEST_REMOVAL = 256 };
 
-OP_DEFINE_CLEANUP(DIR, closedir)
-
 int op_each_name(int dir, const char *path,
 		 int (*visit)(const char *name, void *context, struct op_error *err), void *context,
 		 struct op_error *err)

@@ -2,7 +2,9 @@
 /* Release resources at the end of their scope. Never mix these with goto. */
 #pragma once
 
+#include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,6 +19,9 @@
 		if (*pointer) \
 			destroy(*pointer); \
 	}
+
+OP_DEFINE_CLEANUP(DIR, closedir)
+OP_DEFINE_CLEANUP(FILE, fclose)
 
 /** Move a pointer out of a variable that has a cleanup. */
 #define OP_TAKE(variable) \

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/collector.h"
+
+#include "libutil/text.h"
+
+/* How long the kernel may still work for a process after it has reported its exit. */
+#define EXIT_GRACE (500 * OP_NS_PER_MS)
+
+int op_collector_create(const struct op_collector_options *options, struct op_error *err,
+			struct op_collector **ret)
+{
+	struct op_collector *collector = calloc(1, sizeof(*collector));
+
+	if (!collector)
+		return op_fail_memory(err);
+	collector->options = *options;
+	collector->images.filter = options->image_filter;
+	collector->images.filter_count = options->image_filter_count;
+	collector->series.value_size = sizeof(struct op_live_series);
+	*ret = collector;
+	return 0;
+}
+
+static void drop_counts(struct op_collector *collector)
+{
+	op_dict_deinit(&collector->series);
+	op_counts_deinit(&collector->counts);
+	op_stack_tree_deinit(&collector->stacks);
+	collector->last_series = NULL;
+	collector->tally = (struct op_tally){ 0 };
+}
+
+void op_collector_destroy(struct op_collector *collector)
+{
+	if (!collector)
+		return;
+	drop_counts(collector);
+	op_array_deinit(&collector->idle_code);
+	op_address_space_deinit(&collector->kernel);
+	op_processes_deinit(&collector->processes);
+	op_files_deinit(&collector->files);
+	op_images_deinit(&collector->images);
+	free(collector);
+}
+
+/* Shared anonymous memory has an inode, and a path that only looks like a file's. */
+static bool is_anonymous(const char *path)
+{
+	return path[0] != '/' || !strcmp(path, "//anon") || !strcmp(path, "/dev/zero") ||
+	       op_skip_prefix(path, "/dev/zero ") || op_skip_prefix(path, "/anon_hugepage") ||
+	       op_skip_prefix(path, "/SYSV");
+}
+
+/* A BPF program is one function, named as its image is. */
+static bool name_whole_image(struct op_live_image *image, uint64_t size)
+{
+	image->symbols = op_symbol_table_create();
+	return image->symbols && op_symbol_table_add(image->symbols, 0, image->info.name, 0) &&
+	       op_symbol_table_finish(image->symbols, (uint32_t)size);
+}
+
+static struct op_site *resolve_kernel_code(struct op_collector *collector, const struct op_map *map)
+{
+	const uint64_t size = map->end - map->start;
+	const uint64_t numbers[] = { collector->options.salt, size };
+	struct op_image info = { .id = map->id, .kind = map->kernel_kind, .name = map->path };
+
+	if (!info.id.len)
+		info.id = op_synthetic_id(map->path, numbers, OP_COUNT_OF(numbers));
+	struct op_live_image *image = op_images_add(&collector->images, &info);
+
+	if (image && info.kind == OP_IMAGE_BPF && !image->symbols && !name_whole_image(image, size))
+		return NULL;
+	return op_images_site(&collector->images, image, map->path);
+}
+
+int op_collector_resolve(struct op_collector *collector, const struct op_change *change,
+			 struct op_error *err, struct op_backing *ret)
+{
+	struct op_backing backing = { 0 };
+
+	*ret = backing;
+	if (change->kind == OP_CHANGE_KERNEL_MAP)
+		backing.site = resolve_kernel_code(collector, &change->map);
+	else if (change->kind == OP_CHANGE_MAP && !strcmp(change->map.path, "[vdso]"))
+		backing.site = op_vdsos_resolve(&collector->vdsos, &collector->images, change);
+	else if (change->kind == OP_CHANGE_MAP && !is_anonymous(change->map.path))
+		OP_TRY(op_files_resolve(&collector->files, &collector->images, change, err,
+					&backing));
+	else
+		return 0;
+	if (!backing.site)
+		return op_fail_memory(err);
+	*ret = op_backing_hold(backing);
+	return 0;
+}
+
+static bool map_kernel_code(struct op_collector *collector, const struct op_map *map,
+			    struct op_backing backing)
+{
+	const struct op_mapping mapping = {
+		.start = map->start, .end = map->end, .offset = map->offset, .backing = backing
+	};
+
+	if (map->kernel_kind == OP_IMAGE_KERNEL) {
+		op_site_release(collector->kernel_site);
+		collector->kernel_site = op_site_hold(backing.site);
+	}
+	return op_address_space_map(&collector->kernel, &mapping);
+}
+
+int op_collector_apply(struct op_collector *collector, const struct op_change *change,
+		       struct op_backing backing, struct op_error *err)
+{
+	bool done = true;
+
+	switch (change->kind) {
+	case OP_CHANGE_LOST:
+		op_processes_deinit(&collector->processes);
+		break;
+	case OP_CHANGE_KERNEL_MAP:
+		done = map_kernel_code(collector, &change->map, backing);
+		break;
+	case OP_CHANGE_KERNEL_UNMAP:
+		done = op_address_space_unmap(&collector->kernel, change->map.start,
+					      change->map.end);
+		break;
+	default:
+		done = op_processes_apply(&collector->processes, change, backing);
+	}
+	return done ? 0 : op_fail_memory(err);
+}
+
+int op_collector_change(struct op_collector *collector, const struct op_change *change,
+			struct op_error *err)
+{
+	struct op_backing backing;
+
+	OP_TRY(op_collector_resolve(collector, change, err, &backing));
+	int result = op_collector_apply(collector, change, backing, err);
+
+	op_backing_release(backing);
+	return result;
+}
+
+void op_collector_reap(struct op_collector *collector, uint64_t time)
+{
+	if (time > EXIT_GRACE)
+		op_processes_reap(&collector->processes, time - EXIT_GRACE);
+}
+
+int op_collector_release_files(struct op_collector *collector, struct op_error *err)
+{
+	if (!op_files_age(&collector->files, OP_FILE_IDLE_ROUNDS))
+		return 0;
+	int result = op_collector_find_names(collector, true, err);
+
+	op_files_close_idle(&collector->files, OP_FILE_IDLE_ROUNDS);
+	op_images_sweep(&collector->images);
+	return result;
+}
+
+void op_collector_clear(struct op_collector *collector, bool new_session)
+{
+	drop_counts(collector);
+	for (size_t i = 0; i < collector->images.all.len; i++) {
+		struct op_live_image *image = collector->images.all.items[i];
+
+		for (struct op_site *site = image->sites; site; site = site->next)
+			site->counted = false;
+		op_name_list_deinit(&image->unsaved_names);
+		image->unsaved_names = (struct op_name_list){ 0 };
+		image->names_were_read = false;
+		if (new_session)
+			op_array_deinit(&image->named);
+	}
+	op_images_sweep(&collector->images);
+}
+
+size_t op_collector_pending_bytes(const struct op_collector *collector)
+{
+	return op_counts_bytes(&collector->counts) + op_stack_tree_bytes(&collector->stacks) +
+	       collector->series.arena.total;
+}

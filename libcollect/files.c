@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/files.h"
+
+#include <fcntl.h>
+
+#include "libcollect/mapped_file.h"
+#include "libutil/cleanup.h"
+#include "libutil/file.h"
+
+static uint64_t inode_key(uint64_t device, uint64_t inode)
+{
+	return op_hash_u64(device) ^ inode;
+}
+
+static void destroy_file(struct op_file *file)
+{
+	op_site_release(file->site);
+	close(file->fd);
+	free(file);
+}
+
+void op_files_deinit(struct op_files *files)
+{
+	for (size_t i = 0; i < files->all.len; i++)
+		destroy_file(files->all.items[i]);
+	op_array_deinit(&files->all);
+	op_intmap_deinit(&files->by_inode);
+}
+
+static bool same_time(struct timespec a, struct timespec b)
+{
+	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+bool op_file_is_unchanged(const struct op_file *file, const struct stat *before)
+{
+	struct stat now;
+
+	return fstat(file->fd, &now) == 0 && now.st_size == before->st_size &&
+	       same_time(now.st_mtim, before->st_mtim) && same_time(now.st_ctim, before->st_ctim);
+}
+
+struct op_binary *op_file_read(const struct op_file *file)
+{
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
+
+	if (!file->is_elf || op_binary_open_fd(file->fd, file->site->path, NULL, &binary) < 0 ||
+	    !op_id_equal(&op_binary_image(binary)->id, &file->site->image->info.id))
+		return NULL;
+	return OP_TAKE(binary);
+}
+
+/* An open file keeps its inode number from being used again, but not its content from changing. */
+static bool still_holds_image(struct op_file *file)
+{
+	struct stat status;
+
+	if (op_file_is_unchanged(file, &file->status))
+		return true;
+	if (fstat(file->fd, &status) < 0)
+		return false;
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
+
+	if (binary)
+		file->status = status;
+	return binary != NULL;
+}
+
+static struct op_file *find_open(const struct op_files *files, const struct op_map *map)
+{
+	struct op_file *file = op_intmap_get(&files->by_inode, inode_key(map->device, map->inode));
+
+	if (!file || file->device != map->device || file->inode != map->inode)
+		return NULL;
+	if (map->id.len)
+		return op_id_equal(&map->id, &file->site->image->info.id) ? file : NULL;
+	return still_holds_image(file) ? file : NULL;
+}
+
+/* Takes @fd over. */
+static struct op_file *add_file(struct op_files *files, const struct op_map *map, int fd)
+{
+	struct op_file *file = malloc(sizeof(*file));
+
+	if (!file || !op_array_reserve(&files->all, files->all.len + 1) ||
+	    !op_intmap_put(&files->by_inode, inode_key(map->device, map->inode), file)) {
+		free(file);
+		close(fd);
+		return NULL;
+	}
+	*file = (struct op_file){ .fd = fd, .device = map->device, .inode = map->inode };
+	files->all.items[files->all.len++] = file;
+	files->opened++;
+	return file;
+}
+
+static struct op_site *nameless_site(struct op_images *images, const struct op_map *map,
+				     const char *path)
+{
+	const uint64_t numbers[] = { map->device, map->inode };
+	struct op_image info = { .id = map->id, .kind = OP_IMAGE_FILE, .name = path };
+
+	if (!info.id.len)
+		info.id = op_synthetic_id(path, numbers, OP_COUNT_OF(numbers));
+	return op_images_site(images, op_images_add(images, &info), path);
+}
+
+/* When the source gave the identity, any file will do that has it. */
+static int open_for(const struct op_change *change, struct stat *status)
+{
+	if (!change->map.id.len)
+		return op_mapped_file_open(change, status);
+	OP_AUTO_CLOSE int fd = op_open_regular(AT_FDCWD, change->map.path, 0);
+
+	return fd >= 0 && fstat(fd, status) == 0 ? op_take_fd(&fd) : -1;
+}
+
+static struct op_backing open_new(struct op_files *files, struct op_images *images,
+				  const struct op_change *change, const char *path)
+{
+	const struct op_map *map = &change->map;
+	struct op_backing backing = { 0 };
+	struct stat status;
+	OP_AUTO_CLOSE int fd = open_for(change, &status);
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
+	int result = fd < 0 ? -ENOENT : op_binary_open_fd(fd, path, NULL, &binary);
+
+	if (map->id.len && (!binary || !op_id_equal(&map->id, &op_binary_image(binary)->id)))
+		result = -ENOENT;
+	if (result == 0)
+		backing.site = op_images_site(images,
+					      op_images_add(images, op_binary_image(binary)), path);
+	else
+		backing.site = nameless_site(images, map, path);
+	if (!backing.site || (result < 0 && result != -ENOEXEC))
+		return backing;
+
+	backing.file = add_file(files, map, op_take_fd(&fd));
+	if (backing.file) {
+		backing.file->status = status;
+		backing.file->site = op_site_hold(backing.site);
+		backing.file->is_elf = result == 0;
+	}
+	return backing;
+}
+
+int op_files_resolve(struct op_files *files, struct op_images *images,
+		     const struct op_change *change, struct op_error *err, struct op_backing *ret)
+{
+	const char *path = change->map.path;
+	OP_AUTO_FREE char *unmarked = NULL;
+
+	if (op_mapped_path_is_marked_deleted(change)) {
+		unmarked = strndup(path, strlen(path) - strlen(" (deleted)"));
+		if (!unmarked)
+			return op_fail_memory(err);
+		path = unmarked;
+	}
+
+	struct op_backing backing = { .file = find_open(files, &change->map) };
+
+	/* A mapping from before the file's last write was of other content. */
+	if (backing.file && !change->map.id.len &&
+	    op_file_time_is_after(backing.file->status.st_mtim, change->time))
+		backing = (struct op_backing){ .site = nameless_site(images, &change->map, path) };
+	else if (backing.file)
+		backing.site = op_images_site(images, backing.file->site->image, path);
+	else
+		backing = open_new(files, images, change, path);
+	if (!backing.site)
+		return op_fail_memory(err);
+	*ret = backing;
+	return 0;
+}
+
+bool op_files_age(struct op_files *files, uint32_t rounds)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < files->all.len; i++) {
+		struct op_file *file = files->all.items[i];
+
+		file->idle_rounds += !file->holders;
+		any |= file->idle_rounds >= rounds;
+	}
+	return any;
+}
+
+void op_files_close_idle(struct op_files *files, uint32_t rounds)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < files->all.len; i++) {
+		struct op_file *file = files->all.items[i];
+		uint64_t key = inode_key(file->device, file->inode);
+
+		if (file->idle_rounds < rounds) {
+			files->all.items[kept++] = file;
+			continue;
+		}
+		if (op_intmap_get(&files->by_inode, key) == file)
+			op_intmap_remove(&files->by_inode, key);
+		destroy_file(file);
+	}
+	files->all.len = kept;
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/live_lookup.h"
+
+#include "libcollect/proc_scan.h"
+#include "libutil/clock.h"
+
+/* /proc shows a process as it is now, a little after the sample, so it may only fill gaps. */
+struct gap_filler {
+	struct op_change_sink sink;
+	struct op_order *order;
+};
+
+static bool is_gap(const struct op_process *process, const struct op_change *change)
+{
+	if (!process)
+		return true;
+	if (change->kind == OP_CHANGE_EXEC)
+		return !process->app;
+	if (change->kind != OP_CHANGE_MAP)
+		return true;
+	size_t next = op_address_space_search(&process->space, change->map.start);
+
+	return next == process->space.mappings.len ||
+	       process->space.mappings.items[next].start >= change->map.end;
+}
+
+/* mremap can grow anonymous code where it is. */
+static void keep_only_growth(const struct op_process *process, struct op_map *map)
+{
+	for (const struct op_mapping *known;
+	     (known = op_address_space_find(&process->space, map->start)) &&
+	     known->end < map->end;) {
+		map->offset += known->end - map->start;
+		map->start = known->end;
+	}
+}
+
+static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
+		    struct op_error *err)
+{
+	struct op_order *order = OP_CONTAINER_OF(sink, struct gap_filler, sink)->order;
+	const struct op_process *process =
+		op_processes_find(&order->collector->processes, found->pid);
+	struct op_change change = *found;
+
+	if (process && change.kind == OP_CHANGE_MAP)
+		keep_only_growth(process, &change.map);
+	if (!is_gap(process, &change) || op_order_supersedes(order, &change))
+		return 0;
+	return op_collector_change(order->collector, &change, err);
+}
+
+static void look_up_process(struct op_lookup *lookup, const struct op_sample *sample)
+{
+	struct op_live_lookup *live = OP_CONTAINER_OF(lookup, struct op_live_lookup, lookup);
+	struct gap_filler filler = { .sink.put = fill_gap, .order = live->order };
+
+	/* A failure leaves the sample unexplained, and it is counted as that. */
+	op_proc_scan_process(sample->pid, (uint64_t)op_now(CLOCK_MONOTONIC), &filler.sink, NULL);
+}
+
+static void look_up_kernel(struct op_lookup *lookup, OP_UNUSED const struct op_sample *sample)
+{
+	struct op_live_lookup *live = OP_CONTAINER_OF(lookup, struct op_live_lookup, lookup);
+	struct op_error err;
+
+	if (live->kernel.hidden)
+		return;
+	if (op_kernel_scan_update(&live->kernel, live->order->collector, &err) < 0)
+		op_notify(live->notices, NULL, "cannot read the kernel's symbols: %s", err.message);
+	else if (live->kernel.hidden)
+		op_notify(live->notices,
+			  "Run as root or with CAP_SYSLOG, and keep kernel.kptr_restrict below 2.",
+			  "kernel samples will have no names: /proc/kallsyms shows no addresses");
+}
+
+void op_live_lookup_init(struct op_live_lookup *live, struct op_order *order,
+			 const struct op_notices *notices)
+{
+	*live = (struct op_live_lookup){
+		.lookup = { .process = look_up_process, .kernel = look_up_kernel },
+		.order = order,
+		.notices = notices,
+	};
+}
+
+void op_live_lookup_deinit(struct op_live_lookup *live)
+{
+	op_kernel_scan_deinit(&live->kernel);
+}

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Answers the collector's questions about unexplained addresses from the running system. */
+#pragma once
+
+#include "libcollect/kernel_scan.h"
+#include "libcollect/order.h"
+
+struct op_live_lookup {
+	struct op_lookup lookup;
+	struct op_order *order;
+	const struct op_notices *notices;
+	struct op_kernel_scan kernel;
+};
+
+/** @order need not be initialised yet. */
+void op_live_lookup_init(struct op_live_lookup *live, struct op_order *order,
+			 const struct op_notices *notices);
+void op_live_lookup_deinit(struct op_live_lookup *live);

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Getting hold of the very file that a process mapped, whatever its path leads to by now. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "libcollect/source.h"
+
+/** Open the file behind the map in @change, and fill *@status. Returns -1 if it is gone. */
+int op_mapped_file_open(const struct op_change *change, struct stat *status);
+
+/** Does the path in @change end in the kernel's " (deleted)", rather than in a name like that? */
+bool op_mapped_path_is_marked_deleted(const struct op_change *change);
+
+/** Is @stamp, a time on a file, later than @time (on CLOCK_MONOTONIC)? */
+bool op_file_time_is_after(struct timespec stamp, uint64_t time);

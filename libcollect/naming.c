@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the functions that were hit, so that a session needs no binary later. */
+#include "libcollect/collector.h"
+#include "libutil/cleanup.h"
+
+static int compare_ranges(const void *a, const void *b)
+{
+	return OP_COMPARE(((const struct op_key_range *)a)->start,
+			  ((const struct op_key_range *)b)->start);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct op_name *a = left;
+	const struct op_name *b = right;
+
+	return OP_COMPARE(a->start, b->start)	    ?:
+		       OP_COMPARE(b->size, a->size) ?:
+						      strcmp(a->name, b->name);
+}
+
+static void drop_named_keys(struct op_live_image *image)
+{
+	uint64_t *keys = image->wanted_keys.items;
+	size_t next_range = 0;
+	uint64_t named_until = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < image->wanted_keys.len; i++) {
+		for (; next_range < image->named.len &&
+		       image->named.items[next_range].start <= keys[i];
+		     next_range++)
+			named_until = OP_MAX(named_until, image->named.items[next_range].end);
+		if (keys[i] >= named_until)
+			keys[kept++] = keys[i];
+	}
+	image->wanted_keys.len = kept;
+}
+
+/* Take note of the names from index @first on, which were just added. */
+static int note_names(struct op_live_image *image, size_t first, struct op_error *err)
+{
+	for (size_t i = first; i < image->unsaved_names.names.len; i++) {
+		const struct op_name *name = &image->unsaved_names.names.items[i];
+		struct op_key_range range = { name->start, name->start + name->size };
+
+		if (!op_array_push(&image->named, range))
+			return op_fail_memory(err);
+	}
+	op_array_sort(&image->named, compare_ranges);
+	if (first)
+		op_array_sort(&image->unsaved_names.names, compare_names);
+	image->names_were_read = true;
+	image->wanted_keys.len = 0;
+	return 0;
+}
+
+static int name_from_memory(struct op_live_image *image, struct op_error *err)
+{
+	const uint64_t *keys = image->wanted_keys.items;
+	size_t count = image->wanted_keys.len;
+	struct op_name_list *list = &image->unsaved_names;
+	size_t first = list->names.len;
+
+	if (image->symbols)
+		OP_TRY(op_symbol_table_name_keys(image->symbols, keys, count, err, list));
+	else if (image->in_memory)
+		OP_TRY(op_binary_name_keys(image->in_memory, image->info.kind, "", keys, count, err,
+					   list));
+	else
+		return 0;
+	return note_names(image, first, err);
+}
+
+/* A file that is damaged, or that changes under us, only costs its names. */
+static int name_from_file(const struct op_file *file, struct op_error *err)
+{
+	struct op_live_image *image = file->site->image;
+	struct op_name_list *list = &image->unsaved_names;
+	size_t first = list->names.len;
+	struct stat before;
+
+	if (!image->wanted_keys.len || fstat(file->fd, &before) < 0)
+		return 0;
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
+
+	if (!binary ||
+	    op_binary_name_keys(binary, OP_IMAGE_FILE, "", image->wanted_keys.items,
+				image->wanted_keys.len, NULL, list) < 0 ||
+	    !op_file_is_unchanged(file, &before)) {
+		list->names.len = first;
+		return 0;
+	}
+	return note_names(image, first, err);
+}
+
+static bool want_key(struct op_live_image *image, uint64_t key)
+{
+	return !image->wants_names || op_array_push(&image->wanted_keys, key);
+}
+
+static int gather_keys(struct op_collector *collector, struct op_error *err)
+{
+	for (size_t i = 0; i < collector->counts.cell_count; i++) {
+		const struct op_count_cell *cell = &collector->counts.cells[i];
+
+		if (!cell->count)
+			continue;
+		const struct op_site *site =
+			op_series_key_of(op_dict_at(&collector->series, cell->series))->site;
+
+		if (site && !want_key(site->image, cell->key))
+			return op_fail_memory(err);
+	}
+	for (size_t i = 0; i < collector->stacks.nodes.len; i++) {
+		const struct op_frame *frame = &collector->stacks.nodes.items[i].frame;
+
+		if (!want_key(frame->site->image, frame->key))
+			return op_fail_memory(err);
+	}
+	return 0;
+}
+
+static int name_wanted_keys(struct op_collector *collector, struct op_error *err)
+{
+	OP_TRY(gather_keys(collector, err));
+	for (size_t i = 0; i < collector->images.all.len; i++) {
+		struct op_live_image *image = collector->images.all.items[i];
+
+		image->wanted_keys.len =
+			op_sort_unique_u64(image->wanted_keys.items, image->wanted_keys.len);
+		drop_named_keys(image);
+		if (image->wanted_keys.len)
+			OP_TRY(name_from_memory(image, err));
+	}
+	for (size_t i = 0; i < collector->files.all.len; i++)
+		OP_TRY(name_from_file(collector->files.all.items[i], err));
+	return 0;
+}
+
+int op_collector_find_names(struct op_collector *collector, bool only_idle_files,
+			    struct op_error *err)
+{
+	for (size_t i = 0; i < collector->images.all.len; i++)
+		collector->images.all.items[i]->wants_names = !only_idle_files;
+	for (size_t i = 0; i < collector->files.all.len; i++) {
+		const struct op_file *file = collector->files.all.items[i];
+
+		file->site->image->wants_names |= file->idle_rounds >= OP_FILE_IDLE_ROUNDS;
+	}
+	int result = name_wanted_keys(collector, err);
+
+	for (size_t i = 0; i < collector->images.all.len; i++)
+		op_array_deinit(&collector->images.all.items[i]->wanted_keys);
+	return result;
+}

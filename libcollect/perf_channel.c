@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/perf_channel.h"
+
+#include <limits.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* No change is longer than a mapping with its path. */
+enum { CHANGE_MAX_BYTES = PATH_MAX + 256 };
+
+/* The kernel reports a loss only with its next record, which may never come. */
+static uint64_t read_lost(const struct op_perf_channel *channel)
+{
+	uint64_t lost = 0;
+
+	for (size_t i = 0; channel->counts_losses && i < channel->fds.len; i++) {
+		struct {
+			uint64_t value, lost;
+		} counts;
+
+		if (read(channel->fds.items[i], &counts, sizeof(counts)) == sizeof(counts))
+			lost += counts.lost;
+	}
+	return lost;
+}
+
+/* How many of @total losses are news. */
+static uint64_t new_losses(struct op_perf_channel *channel, uint64_t total)
+{
+	uint64_t news = total > channel->lost_reported ? total - channel->lost_reported : 0;
+
+	channel->lost_reported += news;
+	return news;
+}
+
+static bool next_sample(struct op_stream *stream, uint64_t until, struct op_sample *sample)
+{
+	struct op_perf_channel *channel = OP_CONTAINER_OF(stream, struct op_perf_channel, stream);
+	const struct perf_event_header *record;
+
+	sample->event = channel->event;
+	sample->cpu = channel->cpu;
+	if (!channel->reading) {
+		channel->reading = true;
+		if (op_perf_ring_refresh(&channel->ring) > channel->ring.size / 4 * 3) {
+			sample->kind = OP_SAMPLE_LOST;
+			sample->weight = new_losses(channel, read_lost(channel));
+			return true;
+		}
+	}
+	stream->next_time = UINT64_MAX;
+	while ((record = op_perf_ring_peek(&channel->ring, channel->scratch->record))) {
+		bool wanted = op_perf_decode_sample(&channel->layout, record,
+						    channel->scratch->frames, sample);
+
+		if (wanted && sample->time >= until) {
+			stream->next_time = sample->time;
+			break;
+		}
+		op_perf_ring_consume(&channel->ring, record);
+		if (wanted && record->type == PERF_RECORD_LOST) {
+			channel->lost_in_records += sample->weight;
+			sample->weight = new_losses(channel, channel->lost_in_records);
+		}
+		if (wanted)
+			return true;
+	}
+	op_perf_ring_release(&channel->ring);
+	channel->reading = false;
+	return false;
+}
+
+struct op_perf_channel *op_perf_channel_create(const struct op_perf_layout *layout, uint32_t event,
+					       uint32_t cpu, struct op_perf_scratch *scratch)
+{
+	struct op_perf_channel *channel = malloc(sizeof(*channel));
+
+	if (channel)
+		*channel = (struct op_perf_channel){ .stream.next = next_sample,
+						     .layout = *layout,
+						     .scratch = scratch,
+						     .event = event,
+						     .cpu = cpu };
+	return channel;
+}
+
+void op_perf_channel_destroy(struct op_perf_channel *channel)
+{
+	if (!channel)
+		return;
+	op_perf_ring_unmap(&channel->ring);
+	for (size_t i = 0; i < channel->fds.len; i++)
+		close(channel->fds.items[i]);
+	op_array_deinit(&channel->fds);
+	free(channel);
+}
+
+int op_perf_channel_attach(struct op_perf_channel *channel, int fd, size_t ring_size)
+{
+	if (!op_array_push(&channel->fds, fd)) {
+		close(fd);
+		errno = ENOMEM;
+		return -1;
+	}
+	if (channel->ring.control)
+		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, channel->fds.items[0]);
+	return op_perf_ring_map(&channel->ring, fd, ring_size);
+}
+
+int op_perf_channel_control(const struct op_perf_channel *channel, unsigned long request,
+			    const void *argument)
+{
+	for (size_t i = 0; i < channel->fds.len; i++) {
+		if (ioctl(channel->fds.items[i], request, argument) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int put_loss(const struct op_perf_channel *channel, struct op_change_sink *sink,
+		    struct op_error *err)
+{
+	const struct op_change loss = { .kind = OP_CHANGE_LOST, .time = channel->last_time };
+
+	return sink->put(sink, &loss, err);
+}
+
+int op_perf_channel_read_changes(struct op_perf_channel *channel, struct op_change_sink *sink,
+				 struct op_error *err)
+{
+	struct op_perf_ring *ring = &channel->ring;
+	const uint64_t first = ring->tail;
+	const struct perf_event_header *record;
+	int result = 0;
+
+	op_perf_ring_refresh(ring);
+	while (result == 0 && (record = op_perf_ring_peek(ring, channel->scratch->record))) {
+		struct op_change change;
+
+		channel->last_time = op_perf_record_time(&channel->layout, record);
+		if (op_perf_decode_change(&channel->layout, record, &change))
+			result = sink->put(sink, &change, err);
+		op_perf_ring_consume(ring, record);
+	}
+	/*
+	 * A loss must be known before the samples after it are attributed, so look at how full the
+	 * ring got rather than wait for the kernel's record of it.
+	 */
+	op_perf_ring_refresh(ring);
+	bool overflowed = ring->head - first + CHANGE_MAX_BYTES > ring->size;
+
+	op_perf_ring_release(ring);
+	return result == 0 && overflowed ? put_loss(channel, sink, err) : result;
+}

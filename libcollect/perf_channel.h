@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One event on one CPU: its ring, and a descriptor for each task that writes to it. */
+#pragma once
+
+#include "libcollect/perf_decode.h"
+#include "libcollect/perf_ring.h"
+
+/** Room to decode in. Channels that are read one at a time can share it. */
+struct op_perf_scratch {
+	uint64_t record[OP_PERF_RECORD_MAX / sizeof(uint64_t)];
+	uint64_t frames[OP_PERF_MAX_FRAMES];
+};
+
+struct op_perf_channel {
+	struct op_stream stream;
+	struct op_perf_ring ring;
+	struct op_perf_layout layout;
+	struct op_perf_scratch *scratch;
+	uint32_t event, cpu;
+	OP_ARRAY(int) fds;
+	size_t ended; /* how many of the first descriptors have no task left */
+	bool counts_losses; /* reading a descriptor gives its number of lost records */
+	uint64_t lost_in_records, lost_reported;
+	uint64_t last_time;
+	bool reading;
+};
+
+/** Takes a copy of @layout; @scratch must outlive it. NULL without memory. */
+struct op_perf_channel *op_perf_channel_create(const struct op_perf_layout *layout, uint32_t event,
+					       uint32_t cpu, struct op_perf_scratch *scratch);
+void op_perf_channel_destroy(struct op_perf_channel *channel);
+
+/** Takes @fd over. The first one gets a ring of @ring_size. Returns -1 with errno set on failure.
+ */
+int op_perf_channel_attach(struct op_perf_channel *channel, int fd, size_t ring_size);
+
+/** Apply a PERF_EVENT_IOC_ request to every descriptor. Returns -1 with errno set on failure. */
+int op_perf_channel_control(const struct op_perf_channel *channel, unsigned long request,
+			    const void *argument);
+
+/** For a channel of changes rather than samples. An overflow becomes an OP_CHANGE_LOST. */
+int op_perf_channel_read_changes(struct op_perf_channel *channel, struct op_change_sink *sink,
+				 struct op_error *err);

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/perf_decode.h"
+
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+#include "libutil/cursor.h"
+
+static struct op_cursor body_of(const struct perf_event_header *record)
+{
+	return (struct op_cursor){
+		.data = (const uint8_t *)(record + 1),
+		.len = record->size - sizeof(*record),
+		.big_endian = __BYTE_ORDER == __BIG_ENDIAN,
+	};
+}
+
+static void skip_fields(struct op_cursor *cursor, uint64_t fields)
+{
+	for (; fields; fields &= fields - 1)
+		op_cursor_bytes(cursor, sizeof(uint64_t));
+}
+
+uint64_t op_perf_record_time(const struct op_perf_layout *layout,
+			     const struct perf_event_header *record)
+{
+	const uint64_t from_time_on = PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+				      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+	size_t back =
+		sizeof(uint64_t) * (size_t)__builtin_popcountll(layout->sample_type & from_time_on);
+	struct op_cursor cursor = body_of(record);
+
+	if (cursor.len < back)
+		return 0;
+	cursor.pos = cursor.len - back;
+	return op_cursor_u64(&cursor);
+}
+
+static void decode_stack(const struct op_perf_layout *layout, struct op_cursor *cursor,
+			 uint64_t *frames, struct op_sample *sample)
+{
+	uint64_t context = PERF_CONTEXT_USER;
+
+	for (uint64_t left = op_cursor_u64(cursor); left && !cursor->failed; left--) {
+		uint64_t address = op_cursor_u64(cursor);
+
+		if (address >= PERF_CONTEXT_MAX) {
+			context = address;
+			continue;
+		}
+		/* A return address of 0 is how a thread marks its outermost frame. */
+		if (!address || (context != PERF_CONTEXT_KERNEL && context != PERF_CONTEXT_USER))
+			continue;
+		if (sample->depth == layout->max_depth) {
+			sample->stack_cut = true;
+			break;
+		}
+		frames[sample->depth++] = address;
+		if (context == PERF_CONTEXT_KERNEL)
+			sample->kernel_depth = sample->depth;
+	}
+	/* The kernel stops at its own limit without saying so. */
+	sample->stack_cut |= sample->depth == layout->max_depth || !sample->depth;
+	sample->frames = frames;
+}
+
+static enum op_sample_kind kind_of(const struct perf_event_header *record)
+{
+	switch (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+	case PERF_RECORD_MISC_USER:
+		return OP_SAMPLE_USER;
+	case PERF_RECORD_MISC_KERNEL:
+		return OP_SAMPLE_KERNEL;
+	default:
+		return OP_SAMPLE_GUEST;
+	}
+}
+
+static bool decode_taken(const struct op_perf_layout *layout,
+			 const struct perf_event_header *record, uint64_t *frames,
+			 struct op_sample *sample)
+{
+	const uint64_t type = layout->sample_type;
+	struct op_cursor cursor = body_of(record);
+
+	sample->kind = kind_of(record);
+	skip_fields(&cursor, type & PERF_SAMPLE_IDENTIFIER);
+	sample->address = op_cursor_u64(&cursor);
+	sample->pid = op_cursor_u32(&cursor);
+	sample->tid = op_cursor_u32(&cursor);
+	sample->time = op_cursor_u64(&cursor);
+	skip_fields(&cursor, type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
+	if (type & PERF_SAMPLE_CPU) {
+		sample->cpu = op_cursor_u32(&cursor);
+		op_cursor_u32(&cursor);
+	}
+	sample->weight = type & PERF_SAMPLE_PERIOD ? op_cursor_u64(&cursor) : layout->period;
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		decode_stack(layout, &cursor, frames, sample);
+	return !cursor.failed;
+}
+
+bool op_perf_decode_sample(const struct op_perf_layout *layout,
+			   const struct perf_event_header *record,
+			   uint64_t frames[OP_PERF_MAX_FRAMES], struct op_sample *sample)
+{
+	*sample = (struct op_sample){ .event = sample->event, .cpu = sample->cpu };
+	if (record->type == PERF_RECORD_SAMPLE)
+		return decode_taken(layout, record, frames, sample);
+
+	struct op_cursor cursor = body_of(record);
+
+	if (record->type == PERF_RECORD_LOST)
+		op_cursor_u64(&cursor); /* the event's id */
+	else if (record->type != PERF_RECORD_LOST_SAMPLES && record->type != PERF_RECORD_THROTTLE)
+		return false;
+	sample->kind = record->type == PERF_RECORD_THROTTLE ? OP_SAMPLE_THROTTLED : OP_SAMPLE_LOST;
+	sample->weight = op_cursor_u64(&cursor);
+	sample->time = op_perf_record_time(layout, record);
+	return !cursor.failed;
+}
+
+static bool decode_map(struct op_cursor *cursor, struct op_change *change)
+{
+	struct op_map *map = &change->map;
+
+	change->kind = OP_CHANGE_MAP;
+	change->pid = op_cursor_u32(cursor);
+	change->tid = op_cursor_u32(cursor);
+	map->start = op_cursor_u64(cursor);
+	map->end = map->start + op_cursor_u64(cursor);
+	map->offset = op_cursor_u64(cursor);
+	uint32_t major = op_cursor_u32(cursor);
+	uint32_t minor = op_cursor_u32(cursor);
+
+	map->device = makedev(major, minor);
+	map->inode = op_cursor_u64(cursor);
+	op_cursor_u64(cursor); /* the inode's generation */
+	uint32_t protection = op_cursor_u32(cursor);
+
+	op_cursor_u32(cursor); /* flags */
+	map->path = op_cursor_string(cursor);
+	return protection & PROT_EXEC;
+}
+
+static bool decode_kernel_code(struct op_cursor *cursor, struct op_change *change)
+{
+	change->map.start = op_cursor_u64(cursor);
+	change->map.end = change->map.start + op_cursor_u32(cursor);
+	uint16_t type = op_cursor_u16(cursor);
+	uint16_t flags = op_cursor_u16(cursor);
+
+	change->kind = flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER ? OP_CHANGE_KERNEL_UNMAP :
+								      OP_CHANGE_KERNEL_MAP;
+	change->map.kernel_kind = OP_IMAGE_BPF;
+	change->map.path = op_cursor_string(cursor);
+	return type == PERF_RECORD_KSYMBOL_TYPE_BPF;
+}
+
+bool op_perf_decode_change(const struct op_perf_layout *layout,
+			   const struct perf_event_header *record, struct op_change *ret)
+{
+	struct op_change change = { .time = op_perf_record_time(layout, record) };
+	struct op_cursor cursor = body_of(record);
+	bool wanted = true;
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP2:
+		wanted = decode_map(&cursor, &change);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		wanted = decode_kernel_code(&cursor, &change);
+		break;
+	case PERF_RECORD_COMM:
+		change.kind = OP_CHANGE_EXEC;
+		change.pid = op_cursor_u32(&cursor);
+		change.tid = op_cursor_u32(&cursor);
+		wanted = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		change.kind = record->type == PERF_RECORD_FORK ? OP_CHANGE_FORK : OP_CHANGE_EXIT;
+		change.pid = op_cursor_u32(&cursor);
+		change.parent_pid = op_cursor_u32(&cursor);
+		change.tid = op_cursor_u32(&cursor);
+		break;
+	default:
+		return false;
+	}
+	*ret = change;
+	return wanted && !cursor.failed;
+}

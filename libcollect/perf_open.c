@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/perf_open.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "libutil/file.h"
+
+struct perf_event_attr op_perf_attr(const struct op_event_spec *event)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = event->type,
+		.config = event->config,
+		.disabled = 1,
+		.exclude_kernel = !event->kernel,
+		.exclude_user = !event->user,
+	};
+}
+
+/* Newest first. */
+static bool drop_a_feature(struct perf_event_attr *attr)
+{
+	if (attr->read_format & PERF_FORMAT_LOST)
+		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+	else if (attr->ksymbol)
+		attr->ksymbol = 0;
+	else
+		return false;
+	return true;
+}
+
+int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	int fd;
+
+	do
+		fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	while (fd < 0 && errno == EINVAL && drop_a_feature(attr));
+	return fd;
+}
+
+long op_kernel_setting(const char *name, long fallback)
+{
+	char path[128];
+	char line[32];
+
+	snprintf(path, sizeof(path), "/proc/sys/kernel/%s", name);
+	return op_read_first_line(path, line, sizeof(line)) ? strtol(line, NULL, 10) : fallback;
+}
+
+static int explain_denial(int cause, pid_t pid, struct op_error *err)
+{
+	long paranoid = op_kernel_setting("perf_event_paranoid", 2);
+	char what[48] = "the whole system";
+
+	if (pid >= 0)
+		snprintf(what, sizeof(what), "process %d", pid ? pid : getpid());
+	if (cause == EACCES && paranoid > (pid < 0 ? 0 : 2))
+		return op_hint(err,
+			       op_fail(err, EACCES,
+				       "cannot sample %s: kernel.perf_event_paranoid is %ld", what,
+				       paranoid),
+			       "Run as root, or grant CAP_PERFMON.");
+	if (cause == EACCES && pid > 0)
+		return op_hint(err,
+			       op_fail(err, EACCES,
+				       "cannot sample %s: it is another user's, or has privileges",
+				       what),
+			       "Run as root, or grant CAP_PERFMON.");
+	return op_hint(
+		err,
+		op_fail(err, EACCES, "cannot sample %s: perf_event_open is not permitted", what),
+		"A seccomp filter or security module blocks it. In a container, add CAP_PERFMON.");
+}
+
+int op_perf_explain(int cause, const char *name, pid_t pid, struct op_error *err)
+{
+	errno = cause;
+	switch (cause) {
+	case EACCES:
+	case EPERM:
+		return explain_denial(cause, pid, err);
+	case ENOSYS:
+		return op_hint(
+			err, op_fail(err, ENOSYS, "perf_event_open is not available here"),
+			"It needs a kernel with CONFIG_PERF_EVENTS, and no emulator or filter between.");
+	case ESRCH:
+		return op_hint(err, op_fail(err, ESRCH, "there is no process %d", pid),
+			       "Check the process id; it may have ended.");
+	case ENOENT:
+	case ENODEV:
+	case EOPNOTSUPP:
+		return op_hint(
+			err,
+			op_fail(err, ENOENT,
+				"cannot sample %s: this machine has no counter for it (most virtual machines have no PMU)",
+				name),
+			"Use TIMER, which works everywhere.");
+	case EMFILE:
+		return op_hint(err,
+			       op_fail_errno(err, "cannot open %s on every thread and CPU", name),
+			       "Raise the limit with ulimit -n.");
+	default:
+		return op_fail_errno(err, "cannot open the event %s", name);
+	}
+}

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* perf_event_open(), with its refusals put into words. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include "libcollect/event.h"
+
+/** The attributes that select @event. It is disabled, and samples nothing yet. */
+struct perf_event_attr op_perf_attr(const struct op_event_spec *event);
+
+/**
+ * Returns a descriptor, or -1 with errno set. What came after Linux 4.19 is taken out of @attr
+ * if this kernel does not know it.
+ */
+int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu);
+
+/** Explain @cause, an errno from opening the event @name on @pid (-1: the whole system). */
+int op_perf_explain(int cause, const char *name, pid_t pid, struct op_error *err);
+
+/** A setting under /proc/sys/kernel, or @fallback. */
+long op_kernel_setting(const char *name, long fallback);

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One perf_event ring buffer. All that knows about its wrapping and its barriers is here. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+#include "libutil/macros.h"
+
+/** A record's size is 16 bits. */
+enum { OP_PERF_RECORD_MAX = 65536 };
+
+/** Zeroed, it is not mapped. */
+struct op_perf_ring {
+	struct perf_event_mmap_page *control;
+	const uint8_t *data;
+	size_t size; /* of `data`: a power of two */
+	uint64_t head, tail;
+};
+
+/** Map @size bytes of data for the event @fd. Returns -1 with errno set on failure. */
+int op_perf_ring_map(struct op_perf_ring *ring, int fd, size_t size);
+void op_perf_ring_unmap(struct op_perf_ring *ring);
+
+/** See what the kernel has written by now. Returns how many bytes wait. */
+static inline size_t op_perf_ring_refresh(struct op_perf_ring *ring)
+{
+	/* Pairs with the kernel's barrier between writing a record and moving the head. */
+	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	return (size_t)(ring->head - ring->tail);
+}
+
+/** Let the kernel reuse what was consumed. Records that were peeked at before are then gone. */
+static inline void op_perf_ring_release(struct op_perf_ring *ring)
+{
+	/* Pairs with the kernel's read of the tail before it writes there. */
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+const struct perf_event_header *op_perf_ring_unwrap(const struct op_perf_ring *ring, size_t len,
+						    void *scratch);
+
+/**
+ * The next record as of the last refresh, or NULL. One that straddles the end is copied to
+ * @scratch, which has room for OP_PERF_RECORD_MAX bytes.
+ */
+static inline const struct perf_event_header *op_perf_ring_peek(struct op_perf_ring *ring,
+								void *scratch)
+{
+	if (ring->head == ring->tail)
+		return NULL;
+	size_t at = (size_t)ring->tail & (ring->size - 1);
+	const struct perf_event_header *header = (const void *)(ring->data + at);
+
+	if (header->size < sizeof(*header) || header->size > ring->head - ring->tail) {
+		ring->tail = ring->head;
+		return NULL;
+	}
+	return header->size <= ring->size - at ? header :
+						 op_perf_ring_unwrap(ring, header->size, scratch);
+}
+
+static inline void op_perf_ring_consume(struct op_perf_ring *ring,
+					const struct perf_event_header *header)
+{
+	ring->tail += header->size;
+}

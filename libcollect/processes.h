@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The processes being followed, through fork, exec and exit. */
+#pragma once
+
+#include "libcollect/address_space.h"
+
+struct op_process {
+	uint32_t pid;
+	uint64_t born; /* the time of its fork or exec, which tells it from others with this pid */
+	struct op_site *app; /* held; NULL for a kernel thread */
+	bool awaits_app; /* the next file that it maps is its program */
+	struct op_address_space space;
+	OP_ARRAY(uint32_t) threads;
+	uint64_t ended; /* when its last thread exited, once `threads` is empty */
+	uint64_t next_lookup; /* the earliest time to ask /proc about it again */
+};
+
+/** Zeroed, it is empty. */
+struct op_processes {
+	struct op_intmap by_pid;
+};
+
+void op_processes_deinit(struct op_processes *processes);
+
+static inline struct op_process *op_processes_find(const struct op_processes *processes,
+						   uint32_t pid)
+{
+	return op_intmap_get(&processes->by_pid, pid);
+}
+
+/** The process @pid; a new one has no threads, and so counts as ended. NULL without memory. */
+struct op_process *op_processes_get(struct op_processes *processes, uint32_t pid, uint64_t time);
+
+/**
+ * Apply a map, fork, exec or exit. @backing is what a map refers to, or, if it is known yet, the
+ * program that an exec starts. False when memory runs out; the process is then forgotten.
+ */
+bool op_processes_apply(struct op_processes *processes, const struct op_change *change,
+			struct op_backing backing);
+
+/** Forget those that ended before @time. The kernel runs on for a process after its exit. */
+void op_processes_reap(struct op_processes *processes, uint64_t time);

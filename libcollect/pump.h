@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Moves records from a live source to the collector, waking as seldom as that allows. */
+#pragma once
+
+#include "libcollect/live_lookup.h"
+#include "libcollect/recorder.h"
+
+struct op_pump {
+	const struct op_recorder_options *options;
+	struct op_source *source;
+	struct op_collector *collector;
+	struct op_order order;
+	struct op_live_lookup lookup;
+	op_pollfds fds;
+
+	/* On CLOCK_MONOTONIC. */
+	int64_t last_round, next_reap, next_file_round;
+	int64_t busy_until; /* samples are read often until then */
+	int64_t eager_until; /* new files are turning up, so changes are read at once until then */
+	int64_t deaf_until; /* changes wake nobody until then */
+};
+
+/** Takes @source over, even if it fails. Either way, release @pump with op_pump_deinit(). */
+int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options,
+		 struct op_source *source, uint64_t salt, struct op_error *err);
+/** It also accepts a zeroed one. */
+void op_pump_deinit(struct op_pump *pump);
+
+/** Learn of the processes that were running before the source was opened. */
+int op_pump_scan(struct op_pump *pump, struct op_error *err);
+
+/**
+ * Sleep until there is work, one of @fds is ready or @deadline has come, and do the work. Returns
+ * how many of @fds are ready.
+ */
+int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t deadline,
+		 struct op_error *err);
+
+/** Pass on everything up to this moment. */
+int op_pump_drain(struct op_pump *pump, struct op_error *err);

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/recorder.h"
+
+#include <sys/resource.h>
+
+#include "libcollect/flusher.h"
+#include "libcollect/machine.h"
+#include "libcollect/perf_source.h"
+#include "libcollect/pump.h"
+#include "libcollect/run_description.h"
+#include "libformat/session.h"
+#include "libutil/cleanup.h"
+#include "libutil/clock.h"
+#include "libutil/cursor.h"
+
+struct op_recorder {
+	struct op_recorder_options options;
+	struct op_event_spec events[OP_MAX_EVENTS]; /* as they are really sampled */
+	struct op_run_description description;
+	struct op_pump pump;
+	struct op_flusher flusher;
+
+	bool sampling;
+	struct op_cpu_times cpu_times; /* as of the last time that they were counted */
+	int64_t flush_due; /* on CLOCK_MONOTONIC */
+	bool write_failed;
+	struct op_error write_error;
+};
+
+OP_DEFINE_CLEANUP(struct op_recorder, op_recorder_destroy)
+
+void op_recorder_destroy(struct op_recorder *recorder)
+{
+	if (!recorder)
+		return;
+	op_store_close(recorder->flusher.store);
+	op_pump_deinit(&recorder->pump);
+	op_run_description_deinit(&recorder->description);
+	free(recorder);
+}
+
+static int check_vmlinux(const char *path, struct op_error *err)
+{
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
+	struct op_id running;
+
+	if (op_binary_open(path, err, &binary) < 0)
+		return op_hint(
+			err, -EINVAL,
+			"Give the uncompressed kernel, or none: kallsyms has the names too.");
+	const struct op_id *found = &op_binary_image(binary)->id;
+
+	if (!op_kernel_build_id(&running) || op_id_equal(&running, found))
+		return 0;
+	return op_hint(err,
+		       op_fail(err, EINVAL,
+			       "%s is not the running kernel (build-id %.8s, found %.8s)", path,
+			       op_id_text(&running).text, op_id_text(found).text),
+		       "Give the right vmlinux, or none: kallsyms has the names too.");
+}
+
+/* Every mapped file is held open. A command that was forked before this keeps its own limit. */
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static int open_source(struct op_recorder *recorder, struct op_error *err, struct op_source **ret)
+{
+	const struct op_recorder_options *options = &recorder->options;
+
+	if (!options->event_count || options->event_count > OP_MAX_EVENTS)
+		return op_fail(err, EINVAL, "from 1 to %d events can be sampled at once, not %zu",
+			       OP_MAX_EVENTS, options->event_count);
+	for (size_t i = 0; i < options->event_count; i++) {
+		recorder->events[i] = options->events[i];
+		recorder->events[i].count =
+			op_event_period(&options->events[i], options->frequency);
+	}
+	allow_many_files();
+	OP_TRY(op_perf_source_create(options, recorder->events, err, ret));
+	if (options->events[0].kernel && !recorder->events[0].kernel)
+		op_notify(&options->notices, "Run as root, or grant CAP_PERFMON, to see it.",
+			  "time in the kernel is left out: kernel.perf_event_paranoid forbids it");
+	return 0;
+}
+
+int op_recorder_create(const struct op_recorder_options *options, struct op_error *err,
+		       struct op_recorder **ret)
+{
+	OP_AUTO(op_recorder_destroy_at) struct op_recorder *recorder = calloc(1, sizeof(*recorder));
+	struct op_source *source;
+
+	if (!recorder)
+		return op_fail_memory(err);
+	recorder->options = *options;
+	if (options->vmlinux)
+		OP_TRY(check_vmlinux(options->vmlinux, err));
+	OP_TRY(open_source(recorder, err, &source));
+	OP_TRY(op_pump_init(&recorder->pump, &recorder->options, source,
+			    op_load_le64(op_new_run_id().bytes), err));
+	OP_TRY(op_run_describe(&recorder->description, options, recorder->events, source->name,
+			       err));
+	OP_TRY(op_pump_scan(&recorder->pump, err));
+	recorder->flusher.collector = recorder->pump.collector;
+	recorder->flusher.run = &recorder->description.run;
+	*ret = OP_TAKE(recorder);
+	return 0;
+}
+
+static uint64_t growth(uint64_t before, uint64_t now)
+{
+	return now > before ? now - before : 0; /* iowait can go backwards */
+}
+
+/* A stopped timer takes no samples, so the idle share comes from the kernel's counters. */
+static void count_cpu_times(struct op_recorder *recorder)
+{
+	struct op_cpu_times *counted = &recorder->pump.collector->tally.cpu;
+	const struct op_cpu_times before = recorder->cpu_times;
+
+	if (recorder->options.scope != OP_SCOPE_SYSTEM)
+		return;
+	recorder->cpu_times = op_machine_cpu_times();
+	if (!recorder->sampling)
+		return;
+	counted->busy += growth(before.busy, recorder->cpu_times.busy);
+	counted->idle += growth(before.idle, recorder->cpu_times.idle);
+	counted->steal += growth(before.steal, recorder->cpu_times.steal);
+}
+
+static void schedule_flush(struct op_recorder *recorder)
+{
+	recorder->flush_due =
+		op_now(CLOCK_MONOTONIC) + recorder->options.flush_interval * OP_NS_PER_SECOND;
+}
+
+static int open_store(struct op_recorder *recorder, struct op_error *err)
+{
+	if (recorder->flusher.store)
+		return 0;
+	return op_store_open(recorder->options.session_dir, OP_CURRENT_SESSION,
+			     &recorder->options.access, err, &recorder->flusher.store);
+}
+
+static void begin_run(struct op_recorder *recorder)
+{
+	count_cpu_times(recorder);
+	op_flusher_begin_run(&recorder->flusher, op_new_run_id(), op_instant_now());
+	schedule_flush(recorder);
+}
+
+int op_recorder_open_session(struct op_recorder *recorder, struct op_error *err)
+{
+	begin_run(recorder);
+	return open_store(recorder, err);
+}
+
+static int flush(struct op_recorder *recorder, bool always, struct op_error *err)
+{
+	const struct op_notices *notices = &recorder->options.notices;
+
+	schedule_flush(recorder);
+	OP_TRY(op_pump_drain(&recorder->pump, err));
+	count_cpu_times(recorder);
+	int result = open_store(recorder, err);
+
+	if (result == 0)
+		result = op_flusher_flush(&recorder->flusher, op_instant_now(), always, err);
+	if (result == 0 && recorder->write_failed)
+		op_notify(notices, NULL, "the session can be written again");
+	recorder->write_failed = result < 0;
+	if (result < 0)
+		recorder->write_error = *err;
+	return result;
+}
+
+int op_recorder_flush(struct op_recorder *recorder, struct op_error *err)
+{
+	return flush(recorder, recorder->sampling, err);
+}
+
+int op_recorder_start(struct op_recorder *recorder, struct op_error *err)
+{
+	struct op_source *source = recorder->pump.source;
+
+	if (recorder->sampling)
+		return 0;
+	/* The pause is no part of the next window. */
+	if (op_tally_is_quiet(&recorder->pump.collector->tally))
+		recorder->flusher.window_start = recorder->flusher.quiet_start =
+			op_instant_now().boot;
+	count_cpu_times(recorder);
+	OP_TRY(source->enable(source, true, err));
+	recorder->sampling = true;
+	schedule_flush(recorder);
+	return 0;
+}
+
+int op_recorder_pause(struct op_recorder *recorder, struct op_error *err)
+{
+	struct op_source *source = recorder->pump.source;
+	bool was_sampling = recorder->sampling;
+
+	OP_TRY(source->enable(source, false, err));
+	count_cpu_times(recorder);
+	recorder->sampling = false;
+	return flush(recorder, was_sampling, err);
+}
+
+static void flush_if_due(struct op_recorder *recorder)
+{
+	bool failed_before = recorder->write_failed;
+	struct op_error err;
+
+	if (op_now(CLOCK_MONOTONIC) >= recorder->flush_due && flush(recorder, false, &err) < 0 &&
+	    !failed_before)
+		op_notify(&recorder->options.notices,
+			  "Counting goes on in memory, and the next flush tries again.", "%s",
+			  err.message);
+}
+
+int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t count,
+		    struct op_error *err)
+{
+	for (;;) {
+		int ready = op_pump_step(&recorder->pump, fds, count, recorder->flush_due, err);
+
+		if (ready < 0)
+			return ready;
+		flush_if_due(recorder);
+		if (ready)
+			return 0;
+		if (recorder->pump.source->finished)
+			return 1;
+	}
+}
+
+int op_recorder_reset(struct op_recorder *recorder, struct op_error *err)
+{
+	OP_TRY(op_pump_drain(&recorder->pump, err));
+	op_store_close(OP_TAKE(recorder->flusher.store));
+	OP_TRY(op_store_remove(recorder->options.session_dir, OP_CURRENT_SESSION, err));
+	return op_recorder_open_session(recorder, err);
+}
+
+int op_recorder_save(struct op_recorder *recorder, const char *name, struct op_error *err)
+{
+	OP_TRY(op_recorder_flush(recorder, err));
+	op_store_close(OP_TAKE(recorder->flusher.store));
+	int result = op_store_rename(recorder->options.session_dir, OP_CURRENT_SESSION, name, err);
+
+	if (result == 0)
+		return op_recorder_open_session(recorder, err);
+	open_store(recorder, NULL); /* if this fails too, the next flush says so */
+	return result;
+}
+
+struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
+{
+	const struct op_collector *collector = recorder->pump.collector;
+	struct op_tally tally = recorder->flusher.total;
+
+	op_tally_add(&tally, &collector->tally);
+	const struct op_event_tally total = op_tally_total(&tally);
+	const uint64_t taken = op_tally_taken(&total);
+
+	return (struct op_recorder_status){
+		.backend = recorder->pump.source->name,
+		.sampling = recorder->sampling,
+		.taken = taken,
+		.stored = total.fates[OP_FATE_STORED],
+		.idle = total.fates[OP_FATE_IDLE],
+		.dropped = taken - total.fates[OP_FATE_STORED] - total.fates[OP_FATE_IDLE],
+		.lost = total.lost,
+		.throttled = total.throttled,
+		.flushes = recorder->flusher.flushes,
+		.session_bytes =
+			recorder->flusher.store ? op_store_size(recorder->flusher.store) : 0,
+		.processes = collector->processes.by_pid.len,
+		.images = collector->images.all.len,
+		.write_error = recorder->write_failed ? &recorder->write_error : NULL,
+	};
+}

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a session says about the recording that made it: the machine, the events, the settings. */
+#pragma once
+
+#include "libcollect/recorder.h"
+#include "libutil/arena.h"
+#include "libutil/array.h"
+
+/** Zeroed, it is empty. `run` points into the rest. */
+struct op_run_description {
+	struct op_run run;
+	struct op_event events[OP_MAX_EVENTS];
+	OP_ARRAY(struct op_label) labels;
+	struct op_arena arena;
+};
+
+/** Describe a recording of @events, each with its `count`. The run's id is left to the caller. */
+int op_run_describe(struct op_run_description *description,
+		    const struct op_recorder_options *options, const struct op_event_spec *events,
+		    const char *backend, struct op_error *err);
+void op_run_description_deinit(struct op_run_description *description);
+
+/** A new random id. It never waits, though a device may have little entropy just after boot. */
+struct op_run_id op_new_run_id(void);

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What a source of samples yields. Everything after a source takes these plain records, never
+ * descriptors, so tests and benchmarks can replay them. Times are nanoseconds on CLOCK_MONOTONIC.
+ */
+#pragma once
+
+#include <poll.h>
+
+#include "libformat/records.h"
+#include "libutil/array.h"
+#include "libutil/error.h"
+
+/** The pid of a task that is so far through its exit that it has none. */
+#define OP_NO_PID UINT32_MAX
+
+enum op_sample_kind {
+	OP_SAMPLE_USER,
+	OP_SAMPLE_KERNEL,
+	OP_SAMPLE_GUEST, /* in a virtual machine or the hypervisor */
+	OP_SAMPLE_LOST, /* stands for `weight` records that the kernel had no room for */
+	OP_SAMPLE_THROTTLED,
+};
+
+struct op_sample {
+	enum op_sample_kind kind;
+	uint32_t event; /* an index into the run's events */
+	uint32_t pid, tid, cpu;
+	uint64_t time, address, weight;
+	/*
+	 * The stack, innermost first, if one was taken. The first `kernel_depth` frames are the
+	 * kernel's. The first frame of each part is a program counter; the rest are return
+	 * addresses.
+	 */
+	const uint64_t *frames;
+	uint32_t depth, kernel_depth;
+	bool stack_cut;
+};
+
+enum op_change_kind {
+	OP_CHANGE_MAP, /* replaces whatever it overlaps */
+	OP_CHANGE_FORK, /* a new process, or a new thread if `parent_pid` is `pid` */
+	OP_CHANGE_EXEC,
+	OP_CHANGE_EXIT, /* of the thread `tid` */
+	OP_CHANGE_LOST, /* changes went missing, so no address space can be trusted */
+	OP_CHANGE_KERNEL_MAP,
+	OP_CHANGE_KERNEL_UNMAP,
+};
+
+/** Executable memory, as the kernel describes it. */
+struct op_map {
+	uint64_t start, end, offset;
+	const char *path; /* or a name such as "[vdso]"; "" or "//anon" if there is none */
+	uint64_t device, inode;
+	struct op_id id; /* if the source knows it; else zero, and the file is asked */
+	enum op_image_kind kernel_kind; /* in a change to the kernel: what the code is */
+};
+
+/** A change to the address spaces. */
+struct op_change {
+	enum op_change_kind kind;
+	uint64_t time;
+	uint32_t pid, tid, parent_pid;
+	struct op_map map;
+};
+
+/** Takes changes in any order. Embed it in the receiver. */
+struct op_change_sink {
+	int (*put)(struct op_change_sink *sink, const struct op_change *change,
+		   struct op_error *err);
+};
+
+/** Samples in time order, usually one CPU's. Embed it in the reader. */
+struct op_stream {
+	/**
+	 * Yield the next sample if it is earlier than @until; it is valid until the next call.
+	 * Otherwise set `next_time` to its time, or to UINT64_MAX if there is none.
+	 */
+	bool (*next)(struct op_stream *stream, uint64_t until, struct op_sample *ret);
+	uint64_t next_time;
+};
+
+typedef OP_ARRAY(struct pollfd) op_pollfds;
+
+/** Embed it in the source. */
+struct op_source {
+	const char *name;
+	OP_ARRAY(struct op_stream *) streams;
+	/** Samples only: changes are reported from creation on, paused or not. */
+	int (*enable)(struct op_source *source, bool on, struct op_error *err);
+	/** Append what to wait on: filling rings, and with @changes any new change too. */
+	bool (*watch)(struct op_source *source, bool changes, op_pollfds *fds);
+	/** See what poll() said of those descriptors. */
+	void (*woken)(struct op_source *source, const struct pollfd *fds, size_t count);
+	int (*read_changes)(struct op_source *source, struct op_change_sink *sink,
+			    struct op_error *err);
+	void (*destroy)(struct op_source *source);
+	bool finished; /* every process that it follows has ended */
+};
