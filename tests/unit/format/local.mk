@@ -7,3 +7,23 @@ tests_unit_format_test_select_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/format/test_spec
 tests_unit_format_test_spec_SOURCES = tests/unit/format/test_spec.c
 tests_unit_format_test_spec_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
+
+FORMAT_EXAMPLE = tests/unit/format/example.c tests/unit/format/example.h
+
+UNIT_TESTS += tests/unit/format/test_codec
+tests_unit_format_test_codec_SOURCES = tests/unit/format/test_codec.c $(FORMAT_EXAMPLE)
+tests_unit_format_test_codec_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/format/test_faults
+tests_unit_format_test_faults_SOURCES = tests/unit/format/test_faults.c $(FORMAT_EXAMPLE)
+tests_unit_format_test_faults_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
+tests_unit_format_test_faults_LDFLAGS = $(AM_LDFLAGS) \
+	-Wl,--wrap=write,--wrap=renameat,--wrap=fsync,--wrap=fdatasync
+
+UNIT_TESTS += tests/unit/format/test_golden
+tests_unit_format_test_golden_SOURCES = tests/unit/format/test_golden.c $(FORMAT_EXAMPLE)
+tests_unit_format_test_golden_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/format/test_store
+tests_unit_format_test_store_SOURCES = tests/unit/format/test_store.c $(FORMAT_EXAMPLE)
+tests_unit_format_test_store_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)

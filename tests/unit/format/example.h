@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A made-up recording with every kind of record, and a way to compare what sinks are given. */
+#pragma once
+
+#include "libformat/session.h"
+#include "libformat/store.h"
+#include "libutil/buffer.h"
+#include "libutil/dict.h"
+
+enum { EXAMPLE_FLUSHES = 2 };
+
+/** Put flush number @flush, as a collector would. tests/golden/v1 is the first two. */
+int put_example(struct op_sink *sink, uint64_t flush, struct op_error *err);
+
+/**
+ * A sink that keeps records as lines of text, and fails the test if they come in a wrong order.
+ * Stacks are spelled out, so the text does not depend on how nodes are numbered.
+ */
+struct transcript {
+	struct op_sink sink;
+	struct op_dict seen;
+	OP_ARRAY(const char *) lines;
+	struct op_buffer text;
+	bool images_may_be_lost;
+};
+
+void transcript_init(struct transcript *transcript);
+void transcript_deinit(struct transcript *transcript);
+/** The lines, sorted. A run or an image counts once however often it came. */
+const char *transcript_text(struct transcript *transcript);
+
+/** What reading a session gave. */
+struct reading {
+	int result;
+	bool damaged;
+	struct op_error err;
+	struct op_buffer notices;
+	struct transcript transcript;
+};
+
+void read_session(const char *path, struct reading *reading);
+void reading_deinit(struct reading *reading);
+
+/** Is @text the transcript of @count example flushes from @first on? */
+bool is_example(const char *text, uint64_t first, uint64_t count);
+/** Fail unless the session is undamaged and holds just those flushes. */
+void assert_session_holds(const char *path, uint64_t first, uint64_t count);
+
+/* These fail the test if they cannot do their work. */
+struct op_store *open_store(const char *session_dir);
+void commit_example(struct op_store *store, uint64_t flush);
+void write_example(const char *session_dir, uint64_t flushes);
+struct op_buffer load_file(const char *path);
+void save_file(const char *path, const void *data, size_t len);
+/** The total size of the files in a directory, and in *@count their number. */
+uint64_t directory_size(const char *path, size_t *count);
