@@ -26,30 +26,33 @@ static const struct op_segment segments[] = { { 0, 0x1000, 0x400000 },
 
 enum { SERVER, LIBRARY, KERNEL, JIT };
 
-static const struct op_image images[] = {
-	[SERVER] = { .id = { OP_ID_BUILD_ID, 20, "\x9a\x1c\x07\xe2 sixteen more..." },
-		     .kind = OP_IMAGE_FILE,
-		     .name = APP,
-		     .machine = 62,
-		     .word_size = 8,
-		     .segments = segments,
-		     .segment_count = 2 },
-	[LIBRARY] = { .id = { OP_ID_CONTENT, 16, "\0\1\2\3 and twelve" },
-		      .kind = OP_IMAGE_FILE,
-		      .name = ODD,
-		      .machine = 0x9026,
-		      .word_size = 4,
-		      .big_endian = true,
-		      .mtime = 1190000000 },
-	[KERNEL] = { .id = { OP_ID_BUILD_ID, 2, "\xbe\xef" },
-		     .kind = OP_IMAGE_KERNEL,
-		     .name = "vmlinux" },
-	[JIT] = { .id = { OP_ID_SYNTHETIC, 32, "the longest identity there is.." },
-		  .kind = OP_IMAGE_ANON,
-		  .name = ANON,
-		  .start = UINT64_C(0x7f0000000000),
-		  .end = UINT64_C(0x7f0000004000),
-		  .owner = { OP_ID_BUILD_ID, 20, "\x9a\x1c\x07\xe2 sixteen more..." } },
+static const struct op_image *const images[] = {
+	[SERVER] = &(const struct op_image){ .id = { OP_ID_BUILD_ID, 20,
+						     "\x9a\x1c\x07\xe2 sixteen more..." },
+					     .kind = OP_IMAGE_FILE,
+					     .name = APP,
+					     .machine = 62,
+					     .word_size = 8,
+					     .segments = segments,
+					     .segment_count = 2 },
+	[LIBRARY] = &(const struct op_image){ .id = { OP_ID_CONTENT, 16, "\0\1\2\3 and twelve" },
+					      .kind = OP_IMAGE_FILE,
+					      .name = ODD,
+					      .machine = 0x9026,
+					      .word_size = 4,
+					      .big_endian = true,
+					      .mtime = 1190000000 },
+	[KERNEL] = &(const struct op_image){ .id = { OP_ID_BUILD_ID, 2, "\xbe\xef" },
+					     .kind = OP_IMAGE_KERNEL,
+					     .name = "vmlinux" },
+	[JIT] =
+		&(const struct op_image){
+			.id = { OP_ID_SYNTHETIC, 32, "the longest identity there is.." },
+			.kind = OP_IMAGE_ANON,
+			.name = ANON,
+			.start = UINT64_C(0x7f0000000000),
+			.end = UINT64_C(0x7f0000004000),
+			.owner = { OP_ID_BUILD_ID, 20, "\x9a\x1c\x07\xe2 sixteen more..." } },
 };
 
 static int put_index(struct op_sink *sink, struct op_range range, struct op_error *err)
@@ -75,7 +78,7 @@ static int put_index(struct op_sink *sink, struct op_range range, struct op_erro
 static int put_flat(struct op_sink *sink, struct op_range range, int image, struct op_error *err)
 {
 	const struct op_label labels[][4] = {
-		{ { "app", APP }, { "event", "TIMER" }, { "path", images[image].name } },
+		{ { "app", APP }, { "event", "TIMER" }, { "path", images[image]->name } },
 		{ { "app", ODD }, { "event", "TIMER:2" }, { "new label", "" }, { "path", "" } },
 	};
 	const struct op_entry extreme[] = { { 0, 1, 0 },
@@ -91,7 +94,7 @@ static int put_flat(struct op_sink *sink, struct op_range range, int image, stru
 	return op_sink_put(sink, block,
 			   (&(struct op_block){ .kind = OP_BLOCK_FLAT,
 						.range = range,
-						.image = images[image].id,
+						.image = images[image]->id,
 						.series = series,
 						.series_count = 2 }),
 			   err);
@@ -101,10 +104,10 @@ static int put_tree(struct op_sink *sink, struct op_range range, enum op_block_k
 		    struct op_error *err)
 {
 	const struct op_label labels[] = { { "app", APP }, { "event", "TIMER" }, { "path", APP } };
-	const struct op_frame_image table[] = { { images[KERNEL].id, "vmlinux" },
-						{ images[SERVER].id, APP },
-						{ images[LIBRARY].id, "/never/on/a/stack" },
-						{ images[JIT].id, ANON } };
+	const struct op_frame_image table[] = { { images[KERNEL]->id, "vmlinux" },
+						{ images[SERVER]->id, APP },
+						{ images[LIBRARY]->id, "/never/on/a/stack" },
+						{ images[JIT]->id, ANON } };
 	/* Depth first, with siblings out of order, and with frames that recur. */
 	const struct op_node nodes[] = {
 		{ OP_NO_PARENT, 1, 0x1900 },
@@ -123,7 +126,7 @@ static int put_tree(struct op_sink *sink, struct op_range range, enum op_block_k
 					    { 6, 1, PERIOD - 9 },
 					    { 8, 1 + range.first, (1 + range.first) * PERIOD } };
 	struct op_series series = { { LIST(labels) }, LIST(entries) };
-	struct op_block block = { kind, range,	     images[SERVER].id, &series,
+	struct op_block block = { kind, range,	     images[SERVER]->id, &series,
 				  1,	LIST(table), LIST(nodes) };
 
 	return op_sink_put(sink, block, &block, err);
@@ -135,7 +138,7 @@ static int put_names(struct op_sink *sink, int image, struct op_error *err)
 					 { 0x1100, 0x10, "nested\t\xfe\\" },
 					 { 0x1100, 0x10, "alias" },
 					 { UINT64_C(3) << 40, 1, "LazyCompile:*f a.js:1" } };
-	struct op_names names = { images[image].id, LIST(items) };
+	struct op_names names = { images[image]->id, LIST(items) };
 
 	return op_sink_put(sink, names, &names, err);
 }
@@ -147,7 +150,7 @@ int put_example(struct op_sink *sink, uint64_t flush, struct op_error *err)
 
 	OP_TRY(put_index(sink, range, err));
 	for (size_t i = 0; i < OP_COUNT_OF(images); i++)
-		OP_TRY(op_sink_put(sink, image, &images[i], err));
+		OP_TRY(op_sink_put(sink, image, images[i], err));
 	OP_TRY(put_names(sink, odd ? JIT : SERVER, err));
 	OP_TRY(put_flat(sink, range, odd ? JIT : SERVER, err));
 	OP_TRY(put_flat(sink, range, odd ? KERNEL : LIBRARY, err));

@@ -102,6 +102,23 @@ static int decode_payload(uint8_t kind, const uint8_t *payload, size_t len, stru
 	return op_decode_chunk(&unpacker, &chunk, &again.sink, err);
 }
 
+static void cut_and_alter(uint8_t kind, struct op_cursor raw)
+{
+	uint8_t payload[1024] = { 0 };
+	struct op_error err;
+
+	assert_in_range(raw.len, 1, sizeof(payload) - 3);
+	memcpy(payload, raw.data, raw.len);
+	assert_int_equal(decode_payload(kind, payload, raw.len + 3, &err), 0);
+	for (size_t len = 0; len < raw.len; len++)
+		assert_int_equal(decode_payload(kind, payload, len, &err), OP_DAMAGED);
+	for (size_t bit = 0; bit < 8 * raw.len; bit++) {
+		payload[bit / 8] ^= 1 << bit % 8;
+		assert_ok(decode_payload(kind, payload, raw.len, &err));
+		payload[bit / 8] ^= 1 << bit % 8;
+	}
+}
+
 TEST(payloads_cut_or_altered_give_damage_or_a_valid_record)
 {
 	OP_AUTO(encoder_deinit) struct encoder encoder = new_encoder();
@@ -114,21 +131,10 @@ TEST(payloads_cut_or_altered_give_damage_or_a_valid_record)
 	for (file.pos = OP_FILE_HEADER_SIZE; op_cursor_left(&file);) {
 		struct op_chunk chunk;
 		struct op_cursor raw;
-		uint8_t payload[1024] = { 0 };
 
 		assert_int_equal(op_read_chunk(&file, "", &err, &chunk), 0);
 		assert_int_equal(op_unpack_chunk(&unpacker, &chunk, &err, &raw), 0);
-		assert_in_range(raw.len, 1, sizeof(payload) - 3);
-		memcpy(payload, raw.data, raw.len);
-		assert_int_equal(decode_payload(chunk.kind, payload, raw.len + 3, &err), 0);
-		for (size_t len = 0; len < raw.len; len++)
-			assert_int_equal(decode_payload(chunk.kind, payload, len, &err),
-					 OP_DAMAGED);
-		for (size_t bit = 0; bit < 8 * raw.len; bit++) {
-			payload[bit / 8] ^= 1 << bit % 8;
-			assert_ok(decode_payload(chunk.kind, payload, raw.len, &err));
-			payload[bit / 8] ^= 1 << bit % 8;
-		}
+		cut_and_alter(chunk.kind, raw);
 	}
 }
 
