@@ -31,7 +31,8 @@ OP_DEFINE_CLEANUP(struct op_binary, op_binary_close)
  * The identity is the GNU build-id, from the program headers or else the sections. Without one it
  * is OP_ID_CONTENT: the op_digest of the file's size (8 bytes, little-endian), then of the file's
  * bytes in each executable PT_LOAD segment, in the order of the program headers. A file with no
- * load segments, such as a module, gives the bytes of its executable sections instead.
+ * load segments, such as a module, gives the bytes of its executable sections instead. No more
+ * bytes are taken in all than the file holds, nor more than 1 GiB.
  */
 const struct op_image *op_binary_image(const struct op_binary *binary);
 
@@ -56,6 +57,7 @@ void op_name_list_deinit(struct op_name_list *list);
  * .dynsym; PLT stubs are `name@plt`. A symbol with a size ends there, and one without extends to
  * the next in its section. Where symbols nest, a key gets the innermost. Among aliases global beats
  * local, then no leading underscore wins, then strong beats weak. `@VERSION` is dropped.
+ * With .dynsym alone, a symbol without a size names nothing: stripped functions may follow it.
  */
 int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const char *root,
 			const uint64_t *keys, size_t key_count, struct op_error *err,
@@ -70,6 +72,14 @@ bool op_binary_key_address(struct op_binary *binary, enum op_image_kind kind, co
 
 /** The OP_IMAGE_FILE key of a link-time address. False if no byte of the file is loaded there. */
 bool op_binary_address_key(const struct op_binary *binary, uint64_t address, uint64_t *ret);
+
+/**
+ * For code without line numbers: set @ret[i] to the source file that the symbol table gives for
+ * the function at each of the sorted link-time @addresses, in @arena, or to NULL.
+ */
+int op_binary_source_files(struct op_binary *binary, const char *root, const uint64_t *addresses,
+			   size_t count, struct op_arena *arena, struct op_error *err,
+			   const char **ret);
 
 struct op_symbol {
 	uint64_t address, size; /* link-time, without the Thumb bit; the size may be 0 */

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libimage/binary.h"
+
+#include <fcntl.h>
+
+#include "libimage/identity.h"
+#include "libimage/internal.h"
+#include "libutil/file.h"
+
+static struct op_binary *create(const char *path)
+{
+	struct op_binary *binary = calloc(1, sizeof(*binary));
+
+	if (!binary)
+		return NULL;
+	binary->host_path = binary->image.name = op_arena_strdup(&binary->arena, path);
+	if (binary->image.name)
+		return binary;
+	free(binary);
+	return NULL;
+}
+
+static int describe(struct op_binary *binary, struct op_error *err)
+{
+	const struct op_elf *elf = &binary->elf;
+	struct op_image *image = &binary->image;
+	struct op_segment *segments =
+		op_arena_alloc(&binary->arena, elf->segments.len + 1, sizeof(*segments));
+
+	if (!segments)
+		return op_fail_memory(err);
+	for (size_t i = 0; i < elf->segments.len; i++) {
+		const GElf_Phdr *p = &elf->segments.items[i];
+
+		if (p->p_type == PT_LOAD && p->p_filesz &&
+		    p->p_filesz <= UINT64_MAX - OP_MAX(p->p_offset, p->p_vaddr))
+			segments[image->segment_count++] =
+				(struct op_segment){ p->p_offset, p->p_filesz, p->p_vaddr };
+	}
+	image->segments = segments;
+	image->kind = OP_IMAGE_FILE;
+	image->machine = elf->header.e_machine;
+	image->word_size = elf->is_64 ? 8 : 4;
+	image->big_endian = elf->big_endian;
+	return op_elf_identity(elf, err, &image->id);
+}
+
+int op_binary_open_fd(int fd, const char *path, struct op_error *err, struct op_binary **ret)
+{
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = create(path);
+
+	if (!binary)
+		return op_fail_memory(err);
+	OP_TRY(op_elf_init_fd(&binary->elf, fd, binary->image.name, err));
+	OP_TRY(describe(binary, err));
+	*ret = OP_TAKE(binary);
+	return 0;
+}
+
+int op_binary_open(const char *path, struct op_error *err, struct op_binary **ret)
+{
+	OP_AUTO_CLOSE int fd = op_open_regular(AT_FDCWD, path, 0);
+
+	if (fd < 0)
+		return op_fail_errno(err, "cannot open %s", path);
+	OP_TRY(op_binary_open_fd(fd, path, err, ret));
+	(*ret)->owns_fd = true;
+	op_take_fd(&fd);
+	return 0;
+}
+
+int op_binary_open_memory(const void *data, size_t len, const char *path, struct op_error *err,
+			  struct op_binary **ret)
+{
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = create(path);
+	void *copy = binary ? malloc(OP_MAX(len, 1)) : NULL;
+
+	if (!copy)
+		return op_fail_memory(err);
+	if (len)
+		memcpy(copy, data, len);
+	OP_TRY(op_elf_init_memory(&binary->elf, copy, len, binary->image.name, err));
+	OP_TRY(describe(binary, err));
+	*ret = OP_TAKE(binary);
+	return 0;
+}
+
+void op_binary_close(struct op_binary *binary)
+{
+	if (!binary)
+		return;
+	if (binary->owns_fd)
+		close(binary->elf.fd);
+	if (binary->debug.path)
+		close(binary->debug.fd);
+	op_elf_deinit(&binary->elf);
+	op_elf_deinit(&binary->debug);
+	op_arena_deinit(&binary->arena);
+	free(binary);
+}
+
+const struct op_image *op_binary_image(const struct op_binary *binary)
+{
+	return &binary->image;
+}
+
+bool op_binary_is_program(const struct op_binary *binary)
+{
+	const struct op_elf *elf = &binary->elf;
+
+	if (elf->header.e_type != ET_DYN)
+		return elf->header.e_type == ET_EXEC;
+	if (op_elf_dynamic(elf, DT_FLAGS_1) & DF_1_PIE)
+		return true;
+	/* libc.so.6 asks for an interpreter too, so that it can print its version. */
+	return op_elf_segment_of_type(elf, PT_INTERP) && !op_elf_dynamic(elf, DT_SONAME);
+}
+
+bool op_binary_address_key(const struct op_binary *binary, uint64_t address, uint64_t *ret)
+{
+	for (size_t i = 0; i < binary->image.segment_count; i++) {
+		const struct op_segment *segment = &binary->image.segments[i];
+
+		if (address - segment->address < segment->size) {
+			*ret = address - segment->address + segment->offset;
+			return true;
+		}
+	}
+	return false;
+}

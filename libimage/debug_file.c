@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finding a binary's separate debug file. */
+#include <stdio.h>
+
+#include "libimage/identity.h"
+#include "libimage/internal.h"
+#include "libimage/root.h"
+#include "libutil/cursor.h"
+#include "libutil/text.h"
+
+struct debug_link {
+	char name[NAME_MAX + 1];
+	uint32_t crc;
+};
+
+bool op_build_id_path(const char *directory, const struct op_id *id, const char *suffix,
+		      char ret[PATH_MAX])
+{
+	struct op_id_text hex = op_id_text(id);
+
+	return id->kind == OP_ID_BUILD_ID && id->len >= 2 &&
+	       snprintf(ret, PATH_MAX, "%s/.build-id/%.2s/%s%s", directory, hex.text, hex.text + 2,
+			suffix) < PATH_MAX;
+}
+
+static bool read_debug_link(const struct op_elf *elf, struct debug_link *ret)
+{
+	const GElf_Shdr *section = op_elf_section_named(elf, ".gnu_debuglink");
+	uint8_t bytes[sizeof(*ret)];
+
+	if (!op_elf_has_bytes(elf, section))
+		return false;
+	struct op_cursor cursor = { .data = bytes,
+				    .len = (size_t)OP_MIN(section->sh_size, sizeof(bytes)),
+				    .big_endian = elf->big_endian };
+
+	if (op_elf_read(elf, section->sh_offset, cursor.len, NULL, bytes) < 0)
+		return false;
+	const char *name = op_cursor_string(&cursor);
+
+	op_cursor_bytes(&cursor, -cursor.pos & 3);
+	ret->crc = op_cursor_u32(&cursor);
+	/* It is a base name; a path would let a binary point us at any file. */
+	return !cursor.failed && *name && !strchr(name, '/') &&
+	       snprintf(ret->name, sizeof(ret->name), "%s", name) <= NAME_MAX;
+}
+
+static bool has_dwarf(const struct op_elf *elf)
+{
+	return op_elf_has_bytes(elf, op_elf_section_named(elf, ".debug_info")) ||
+	       op_elf_has_bytes(elf, op_elf_section_named(elf, ".zdebug_info"));
+}
+
+static bool matches(const struct op_binary *binary, const struct op_elf *file,
+		    const struct debug_link *link)
+{
+	struct op_id id;
+	uint32_t crc;
+
+	/* A link can name the stripped binary itself, which matches but adds nothing. */
+	if (!op_elf_section_of_type(file, SHT_SYMTAB) && !has_dwarf(file))
+		return false;
+	if (binary->image.id.kind == OP_ID_BUILD_ID && op_elf_build_id(file, &id))
+		return op_id_equal(&id, &binary->image.id);
+	return link && op_elf_crc32(file, NULL, &crc) == 0 && crc == link->crc;
+}
+
+static bool try_file(struct op_binary *binary, const char *root, const char *path,
+		     const struct debug_link *link)
+{
+	char host_path[PATH_MAX];
+	OP_AUTO_CLOSE int fd = op_open_in_root(root, path, host_path);
+	OP_AUTO(op_elf_deinit) struct op_elf file = { 0 };
+
+	if (fd < 0 || op_elf_init_fd(&file, fd, host_path, NULL) < 0 ||
+	    !matches(binary, &file, link))
+		return false;
+	file.path = op_arena_strdup(&binary->arena, host_path);
+	if (!file.path)
+		return false;
+	binary->debug = file;
+	file = (struct op_elf){ 0 };
+	op_take_fd(&fd);
+	return true;
+}
+
+static bool try_build_id(struct op_binary *binary, const char *root, const char *directory)
+{
+	char path[PATH_MAX];
+
+	return op_build_id_path(directory, &binary->image.id, ".debug", path) &&
+	       try_file(binary, root, path, NULL);
+}
+
+/* Try the link's name in the binary's folder, with @before and @after around that folder. */
+static bool try_near(struct op_binary *binary, const char *root, const char *before,
+		     const char *after, const struct debug_link *link)
+{
+	const char *name = binary->image.name;
+	char path[PATH_MAX];
+
+	return snprintf(path, sizeof(path), "%s%.*s%s%s", before, (int)(op_base_name(name) - name),
+			name, after, link->name) < PATH_MAX &&
+	       try_file(binary, root, path, link);
+}
+
+static void search(struct op_binary *binary, const char *root)
+{
+	const char *own_root = binary->outside_root ? "" : root;
+	struct debug_link link;
+	char path[PATH_MAX];
+
+	if (try_build_id(binary, root, OP_DEBUG_DIRECTORY))
+		return;
+	for (size_t i = 0; i < binary->debug_directory_count; i++)
+		if (try_build_id(binary, "", binary->debug_directories[i]))
+			return;
+	if (!read_debug_link(&binary->elf, &link) || try_near(binary, own_root, "", "", &link) ||
+	    try_near(binary, own_root, "", ".debug/", &link) ||
+	    try_near(binary, root, OP_DEBUG_DIRECTORY, "", &link))
+		return;
+	for (size_t i = 0; i < binary->debug_directory_count; i++)
+		if (snprintf(path, sizeof(path), "%s/%s", binary->debug_directories[i], link.name) <
+			    PATH_MAX &&
+		    try_file(binary, "", path, &link))
+			return;
+}
+
+const struct op_elf *op_binary_debug_file(struct op_binary *binary, const char *root)
+{
+	if (!binary->debug_searched) {
+		binary->debug_searched = true;
+		search(binary, root);
+	}
+	return binary->debug.path ? &binary->debug : NULL;
+}
+
+void op_binary_set_debug_directories(struct op_binary *binary, const char *const *directories,
+				     size_t count)
+{
+	binary->debug_directories = directories;
+	binary->debug_directory_count = count;
+}
+
+const char *op_binary_debug_path(struct op_binary *binary, const char *root)
+{
+	const struct op_elf *debug = op_binary_debug_file(binary, root);
+
+	return debug ? debug->path : NULL;
+}
+
+int op_binary_dwarf_fd(struct op_binary *binary, const char *root, const char **path)
+{
+	const struct op_elf *debug = op_binary_debug_file(binary, root);
+
+	if (!binary->elf.memory && has_dwarf(&binary->elf)) {
+		*path = binary->host_path;
+		return binary->elf.fd;
+	}
+	if (!debug || !has_dwarf(debug))
+		return -1;
+	*path = debug->path;
+	return debug->fd;
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Bounded access to an ELF file that may be hostile, or may shrink. libelf translates the
+ * structures, but does not read them: it would load whole tables, of any size the file claims.
+ */
+#pragma once
+
+#include <gelf.h>
+#include <stdbool.h>
+
+#include "libutil/array.h"
+#include "libutil/error.h"
+
+struct op_elf {
+	const char *path; /* borrowed, for messages */
+	int fd; /* borrowed; unused when there is `memory` */
+	uint8_t *memory; /* owned */
+	uint64_t size;
+	bool is_64, big_endian;
+	GElf_Ehdr header;
+	/* A table that is damaged or lies outside the file is empty. */
+	OP_ARRAY(GElf_Phdr) segments;
+	OP_ARRAY(GElf_Shdr) sections;
+	char *section_names;
+	size_t section_names_size;
+};
+
+/* Each fails with ENOEXEC if it is not ELF. Call op_elf_deinit() whatever the result. */
+int op_elf_init_fd(struct op_elf *elf, int fd, const char *path, struct op_error *err);
+/** Takes over @memory, which came from malloc(). */
+int op_elf_init_memory(struct op_elf *elf, void *memory, size_t len, const char *path,
+		       struct op_error *err);
+/** Leaves it zeroed; a zeroed one needs no release. */
+void op_elf_deinit(struct op_elf *elf);
+
+static inline bool op_elf_holds(const struct op_elf *elf, uint64_t offset, uint64_t len)
+{
+	return offset <= elf->size && len <= elf->size - offset;
+}
+
+int op_elf_read(const struct op_elf *elf, uint64_t offset, size_t len, struct op_error *err,
+		void *ret);
+/** An unsigned number of 4 or 8 bytes in the file's byte order, or 0 if it cannot be read. */
+uint64_t op_elf_number(const struct op_elf *elf, uint64_t offset, size_t width);
+
+const char *op_elf_section_name(const struct op_elf *elf, const GElf_Shdr *section);
+/* Each returns the first that fits, or NULL. */
+const GElf_Shdr *op_elf_section_named(const struct op_elf *elf, const char *name);
+const GElf_Shdr *op_elf_section_of_type(const struct op_elf *elf, uint32_t type);
+const GElf_Phdr *op_elf_segment_of_type(const struct op_elf *elf, uint32_t type);
+
+/** Are the section's bytes in this file? @section may be NULL. */
+bool op_elf_has_bytes(const struct op_elf *elf, const GElf_Shdr *section);
+/** Was the code taken out, as in a separate debug file? */
+bool op_elf_is_debug_only(const struct op_elf *elf);
+bool op_elf_address_offset(const struct op_elf *elf, uint64_t address, uint64_t *ret);
+/** The value of an entry of the dynamic section, or 0. */
+uint64_t op_elf_dynamic(const struct op_elf *elf, int64_t tag);
+
+/** A table of fixed-size entries, read a piece at a time and widened to the GElf types. */
+struct op_elf_stream {
+	const struct op_elf *elf;
+	struct op_error *err;
+	Elf_Type type; /* ELF_T_EHDR, PHDR, SHDR, SYM, DYN, or RELA; REL gives a GElf_Rela too */
+	size_t entry_size;
+	uint64_t offset, left; /* what has not been read yet */
+	size_t used, filled;
+	int result; /* negative once a read has failed */
+	_Alignas(8) uint8_t piece[16384];
+};
+
+size_t op_elf_entry_size(const struct op_elf *elf, Elf_Type type);
+void op_elf_stream_init(struct op_elf_stream *stream, const struct op_elf *elf, Elf_Type type,
+			uint64_t offset, uint64_t count, struct op_error *err);
+/** The next entry, or false at the end or after a failure. */
+bool op_elf_stream_next(struct op_elf_stream *stream, void *ret);

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The files under some directories, by base name. */
+#pragma once
+
+#include "libutil/dict.h"
+#include "libutil/error.h"
+
+struct op_indexed_file {
+	const char *path;
+	struct op_indexed_file *next; /* with the same base name */
+};
+
+struct op_file_index {
+	struct op_dict by_name;
+};
+
+/** Scan the NULL-ended @directories recursively, in a fixed order, skipping what is unreadable. */
+int op_file_index_init(struct op_file_index *index, char *const *directories, struct op_error *err);
+void op_file_index_deinit(struct op_file_index *index);
+
+/** The first file called @name followed by @suffix, or NULL. In modules' names, - equals _. */
+const struct op_indexed_file *op_file_index_find(const struct op_file_index *index,
+						 const char *name, const char *suffix);

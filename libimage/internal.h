@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the files of libimage share about a binary. */
+#pragma once
+
+#include <limits.h>
+
+#include "libimage/binary.h"
+#include "libimage/elf_file.h"
+
+#define OP_DEBUG_DIRECTORY "/usr/lib/debug"
+
+struct op_binary {
+	struct op_elf elf;
+	bool owns_fd;
+	struct op_image image;
+	struct op_arena arena;
+
+	/* Set by the finder. */
+	const char *host_path; /* where `image.name`, a path under the root, is on this machine */
+	bool outside_root; /* `image.name` is a path on this machine whatever the root */
+	bool kernel_keys_from_text; /* as OProfile counts them */
+
+	const char *const *debug_directories;
+	size_t debug_directory_count;
+	bool debug_searched;
+	struct op_elf debug; /* its `path` is NULL if there is none; else the descriptor is owned */
+
+	bool kernel_start_known;
+	uint64_t kernel_start;
+};
+
+/** The matching separate debug file, or NULL. */
+const struct op_elf *op_binary_debug_file(struct op_binary *binary, const char *root);
+
+/** Write DIRECTORY/.build-id/ab/cdef...SUFFIX. False if @id is no build-id or it does not fit. */
+bool op_build_id_path(const char *directory, const struct op_id *id, const char *suffix,
+		      char ret[PATH_MAX]);
+
+/** Unpack .gnu_debugdata. False if there is none that can be used; *@ret is then zeroed. */
+bool op_elf_mini_debug_info(const struct op_elf *elf, struct op_elf *ret);

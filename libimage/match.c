@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libimage/match.h"
+
+#include "libimage/symbols.h"
+
+enum { RANKED_NAME_LEN = 255 };
+
+struct candidate {
+	uint64_t start, size; /* of a label, `size` is what is left of its section */
+	uint32_t name; /* 0 if there is no candidate */
+	uint32_t file; /* the name of the STT_FILE symbol above a local symbol */
+	uint32_t index;
+	uint8_t table, binding;
+	bool underscore;
+	uint8_t name_len; /* with `underscore`, read only when aliases tie; 0 until then */
+};
+
+/* What is known of the symbols that start after one address, up to and including the next. */
+struct gap {
+	uint64_t first_start, last_start;
+	uint64_t sized_end; /* the furthest that one with a size reaches */
+	struct candidate label; /* the last one without a size */
+	bool used;
+};
+
+struct matcher {
+	const struct op_address_query *query;
+	struct op_symbol_tables tables;
+	/*
+	 * A segment tree over the addresses, with the leaves in its second half. A function is
+	 * offered to O(log n) nodes however many addresses it covers.
+	 */
+	struct candidate *tree;
+	struct gap *gaps; /* one more than there are addresses */
+	uint32_t file, first_file, file_count;
+};
+
+static void matcher_deinit(struct matcher *m)
+{
+	op_symbol_tables_deinit(&m->tables);
+	free(m->tree);
+	free(m->gaps);
+}
+
+static void read_rank(struct matcher *m, struct candidate *c)
+{
+	char name[RANKED_NAME_LEN + 1];
+
+	if (c->name_len)
+		return;
+	c->name_len = (uint8_t)op_symbol_table_name(&m->tables.items[c->table], c->name, name,
+						    sizeof(name));
+	c->underscore = name[0] == '_';
+}
+
+/* A total order, so that the winner does not depend on which addresses were asked for. */
+static bool beats(struct matcher *m, struct candidate *a, struct candidate *b)
+{
+	if (!a->name || !b->name)
+		return a->name;
+	if (a->start != b->start)
+		return a->start > b->start;
+	if (a->size != b->size)
+		return a->size < b->size;
+	if ((a->binding == STB_LOCAL) != (b->binding == STB_LOCAL))
+		return b->binding == STB_LOCAL;
+	read_rank(m, a);
+	read_rank(m, b);
+	if (a->underscore != b->underscore)
+		return b->underscore;
+	if ((a->binding == STB_WEAK) != (b->binding == STB_WEAK))
+		return b->binding == STB_WEAK;
+	if (a->name_len != b->name_len) /* free, not cfree */
+		return a->name_len < b->name_len;
+	return a->table != b->table ? a->table < b->table : a->index < b->index;
+}
+
+static void offer(struct matcher *m, struct candidate *c, struct candidate *holder)
+{
+	if (beats(m, c, holder))
+		*holder = *c;
+}
+
+static void offer_to_covered(struct matcher *m, struct candidate *c, size_t first)
+{
+	const uint64_t *addresses = m->query->addresses, end = c->start + c->size;
+	size_t count = m->query->count;
+
+	if (first == count || addresses[first] >= end)
+		return;
+	size_t low = count + first;
+	size_t high = low + op_lower_bound_u64(addresses + first, count - first, end);
+
+	for (; low < high; low /= 2, high /= 2) {
+		if (low & 1)
+			offer(m, c, &m->tree[low++]);
+		if (high & 1)
+			offer(m, c, &m->tree[--high]);
+	}
+}
+
+/* ARM's and RISC-V's $a, $t, $d and $x, and labels such as .L1 and .annobin, start no function. */
+static bool is_marker(struct op_symbol_table *table, const GElf_Sym *symbol)
+{
+	char name[2];
+
+	if (symbol->st_info != GELF_ST_INFO(STB_LOCAL, STT_NOTYPE))
+		return false;
+	op_symbol_table_name(table, symbol->st_name, name, sizeof(name));
+	return name[0] == '$' || name[0] == '.';
+}
+
+/* How much of its code section follows @start; 0 if it is not in one. */
+static uint64_t code_left(const struct op_elf *elf, const GElf_Sym *symbol, uint64_t start)
+{
+	if (symbol->st_shndx >= elf->sections.len)
+		return 0;
+	const GElf_Shdr *section = &elf->sections.items[symbol->st_shndx];
+	uint64_t offset = start - (elf->header.e_type == ET_REL ? 0 : section->sh_addr);
+
+	return section->sh_flags & SHF_EXECINSTR && offset < section->sh_size ?
+		       section->sh_size - offset :
+		       0;
+}
+
+static void consider(struct matcher *m, uint8_t table_index, uint32_t index, const GElf_Sym *symbol)
+{
+	struct op_symbol_table *table = &m->tables.items[table_index];
+	struct candidate c = { .start = op_symbol_address(m->query->binary, table, symbol),
+			       .name = symbol->st_name,
+			       .file = m->file,
+			       .index = index,
+			       .table = table_index,
+			       .binding = GELF_ST_BIND(symbol->st_info) };
+	uint64_t left = code_left(table->elf, symbol, c.start);
+
+	if (!op_symbol_is_function(symbol) && (!left || is_marker(table, symbol)))
+		return;
+	c.size = OP_MIN(symbol->st_size ? symbol->st_size : left, UINT64_MAX - c.start);
+	size_t first = op_lower_bound_u64(m->query->addresses, m->query->count, c.start);
+	struct gap *gap = &m->gaps[first];
+
+	gap->first_start = gap->used ? OP_MIN(gap->first_start, c.start) : c.start;
+	gap->last_start = OP_MAX(gap->last_start, c.start);
+	gap->used = true;
+	if (symbol->st_size)
+		gap->sized_end = OP_MAX(gap->sized_end, c.start + c.size);
+	/* Data among the code ends what comes before it, and names nothing. */
+	if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT)
+		return;
+	if (symbol->st_size)
+		offer_to_covered(m, &c, first);
+	else if (left && !m->tables.exports_only)
+		offer(m, &c, &gap->label);
+}
+
+static int scan(struct matcher *m, uint8_t table_index, struct op_error *err)
+{
+	const struct op_symbol_table *table = &m->tables.items[table_index];
+	const struct op_elf *elf = table->elf;
+	const GElf_Shdr *text = op_elf_section_named(elf, ".text");
+	struct op_elf_stream stream;
+	GElf_Sym symbol;
+
+	op_elf_stream_init(&stream, elf, ELF_T_SYM, table->offset, table->count, err);
+	for (uint32_t index = 0; op_elf_stream_next(&stream, &symbol); index++) {
+		int type = GELF_ST_TYPE(symbol.st_info);
+
+		if (type == STT_FILE) {
+			m->file = symbol.st_name;
+			if (m->file && m->file_count++ == 0)
+				m->first_file = m->file;
+			continue;
+		}
+		if (!symbol.st_name || symbol.st_shndx == SHN_UNDEF ||
+		    symbol.st_shndx >= SHN_LORESERVE || type == STT_SECTION || type == STT_TLS ||
+		    (m->query->ifuncs_only && type != STT_GNU_IFUNC))
+			continue;
+		if (elf->header.e_type != ET_REL ||
+		    (text && symbol.st_shndx == text - elf->sections.items))
+			consider(m, table_index, index, &symbol);
+	}
+	return stream.result;
+}
+
+/* Give each address that no function with a size covers to the label before it, if that reaches. */
+static void extend_labels(struct matcher *m)
+{
+	const uint64_t *addresses = m->query->addresses;
+	size_t count = m->query->count;
+	uint64_t sized_end = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct candidate label = m->gaps[i].label;
+		size_t next = i + 1;
+
+		sized_end = OP_MAX(sized_end, m->gaps[i].sized_end);
+		/* A label inside a function, or at its start, ends with that function. */
+		if (!label.name || label.start != m->gaps[i].last_start || label.start < sized_end)
+			continue;
+		while (next <= count && !m->gaps[next].used)
+			next++;
+		if (next <= count)
+			label.size = OP_MIN(label.size, m->gaps[next].first_start - label.start);
+		for (size_t at = i; at < count && addresses[at] - label.start < label.size; at++)
+			m->tree[count + at] = label;
+	}
+}
+
+static uint32_t wanted_name(const struct matcher *m, const struct candidate *c)
+{
+	if (!m->query->source_files)
+		return c->name;
+	if (c->binding == STB_LOCAL)
+		return c->file;
+	/* Global symbols follow all the files, so theirs is known only if there is just one. */
+	return m->file_count == 1 && c->table == 0 ? m->first_file : 0;
+}
+
+static int read_winners(struct matcher *m, struct op_error *err, struct op_name *ret)
+{
+	const struct candidate *previous = NULL;
+	const char *name = NULL;
+	char text[OP_MAX_SYMBOL_NAME];
+
+	for (size_t i = 0; i < m->query->count; i++) {
+		const struct candidate *c = &m->tree[m->query->count + i];
+		uint32_t offset = c->name ? wanted_name(m, c) : 0;
+
+		if (!offset)
+			continue;
+		if (!previous || previous->index != c->index || previous->table != c->table) {
+			size_t len = op_symbol_table_name(&m->tables.items[c->table], offset, text,
+							  sizeof(text));
+
+			name = op_arena_copy(m->query->arena, text, len);
+			if (!name)
+				return op_fail_memory(err);
+		}
+		previous = c;
+		if (*name)
+			ret[i] = (struct op_name){ c->start, c->size, name };
+	}
+	for (size_t i = 0; i < m->tables.len; i++)
+		OP_TRY(op_symbol_table_check(&m->tables.items[i], err));
+	return 0;
+}
+
+int op_match_symbols(const struct op_address_query *query, struct op_error *err,
+		     struct op_name *ret)
+{
+	OP_AUTO(matcher_deinit) struct matcher m = { .query = query };
+
+	if (!query->count)
+		return 0;
+	m.tree = calloc(query->count, 2 * sizeof(*m.tree));
+	m.gaps = calloc(query->count + 1, sizeof(*m.gaps));
+	if (!m.tree || !m.gaps)
+		return op_fail_memory(err);
+	op_symbol_tables_init(&m.tables, query->binary, query->root);
+	for (size_t i = 0; i < m.tables.len; i++)
+		OP_TRY(scan(&m, (uint8_t)i, err));
+	for (size_t node = 2; node < 2 * query->count; node++)
+		offer(&m, &m.tree[node / 2], &m.tree[node]);
+	extend_labels(&m);
+	return read_winners(&m, err, ret);
+}

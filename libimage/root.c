@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libimage/root.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "libutil/cleanup.h"
+#include "libutil/file.h"
+
+enum { MAX_LINKS = 40 };
+
+static int fail(int code)
+{
+	errno = code;
+	return -1;
+}
+
+static void drop_last_component(char *path, size_t root_len)
+{
+	char *slash = strrchr(path + root_len, '/');
+
+	if (slash)
+		*slash = '\0';
+}
+
+/* Append @path to the root in @resolved, with every link and ".." worked out. */
+static int resolve(const char *path, char resolved[PATH_MAX])
+{
+	const size_t root_len = strlen(resolved);
+	char pending[PATH_MAX], target[PATH_MAX];
+	char *rest = pending;
+	int links = 0;
+
+	if (snprintf(pending, sizeof(pending), "%s", path) >= PATH_MAX)
+		return fail(ENAMETOOLONG);
+	for (const char *name; (name = strsep(&rest, "/"));) {
+		if (strcmp(name, "..") == 0)
+			drop_last_component(resolved, root_len);
+		if (!*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+			continue;
+		size_t len = strlen(resolved);
+
+		if (snprintf(resolved + len, PATH_MAX - len, "/%s", name) >= (int)(PATH_MAX - len))
+			return fail(ENAMETOOLONG);
+		ssize_t got = readlink(resolved, target, sizeof(target) - 1);
+
+		if (got < 0 && errno == EINVAL)
+			continue;
+		if (got < 0)
+			return -1;
+		if (++links > MAX_LINKS)
+			return fail(ELOOP);
+		if (snprintf(target + got, (size_t)(PATH_MAX - got), "/%s", rest ? rest : "") >=
+		    PATH_MAX - got)
+			return fail(ENAMETOOLONG);
+		resolved[target[0] == '/' ? root_len : len] = '\0';
+		rest = memcpy(pending, target, strlen(target) + 1);
+	}
+	return 0;
+}
+
+/* The tree's owner may have put a link in since it was resolved, so follow none. */
+static int open_without_links(const char *root, const char *path)
+{
+	OP_AUTO_CLOSE int dir = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	char copy[PATH_MAX];
+	char *rest = memcpy(copy, path, strlen(path) + 1);
+
+	while (dir >= 0) {
+		const char *name = strsep(&rest, "/");
+
+		if (!rest)
+			return op_open_regular(dir, name, O_NOFOLLOW);
+		if (!*name)
+			continue;
+		OP_AUTO_CLOSE int parent = op_take_fd(&dir);
+
+		dir = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	}
+	return -1;
+}
+
+int op_open_in_root(const char *root, const char *path, char host_path[PATH_MAX])
+{
+	if (snprintf(host_path, PATH_MAX, "%s", *root ? root : path) >= PATH_MAX)
+		return fail(ENAMETOOLONG);
+	if (!*root)
+		return op_open_regular(AT_FDCWD, path, 0);
+	if (resolve(path, host_path) < 0)
+		return -1;
+	return open_without_links(root, host_path + strlen(root));
+}

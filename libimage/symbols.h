@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A binary's symbol tables, read in pieces. */
+#pragma once
+
+#include "libimage/internal.h"
+
+enum { OP_MAX_SYMBOL_NAME = 16384, OP_STRING_BLOCK_SIZE = 1024, OP_STRING_BLOCKS = 8 };
+
+struct op_symbol_table {
+	const struct op_elf *elf;
+	uint64_t offset, count;
+	uint64_t strings_offset, strings_size;
+	int result; /* negative once a name could not be read */
+	struct {
+		uint64_t number; /* plus one, so that zero is empty */
+		char bytes[OP_STRING_BLOCK_SIZE];
+	} cache[OP_STRING_BLOCKS];
+};
+
+/** From a symbol section of @elf, which may be NULL. False if it cannot be used. */
+bool op_symbol_table_init(struct op_symbol_table *table, const struct op_elf *elf,
+			  const GElf_Shdr *section);
+
+/** Copy as much of a name as fits, without its `@VERSION`. Returns the length copied. */
+size_t op_symbol_table_name(struct op_symbol_table *table, uint32_t offset, char *ret, size_t size);
+
+/** Fails if any name could not be read. */
+int op_symbol_table_check(const struct op_symbol_table *table, struct op_error *err);
+
+/** The best tables that a binary has. */
+struct op_symbol_tables {
+	struct op_symbol_table items[2];
+	size_t len;
+	bool exports_only; /* so there may be any number of functions between two symbols */
+	struct op_elf mini_debug_info;
+};
+
+void op_symbol_tables_init(struct op_symbol_tables *tables, struct op_binary *binary,
+			   const char *root);
+void op_symbol_tables_deinit(struct op_symbol_tables *tables);
+
+static inline bool op_symbol_is_function(const GElf_Sym *symbol)
+{
+	return GELF_ST_TYPE(symbol->st_info) == STT_FUNC ||
+	       GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+}
+
+/** Where a symbol's code or data starts: past a ppc64 descriptor, and without a Thumb bit. */
+uint64_t op_symbol_address(const struct op_binary *binary, const struct op_symbol_table *table,
+			   const GElf_Sym *symbol);
