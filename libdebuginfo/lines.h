@@ -36,6 +36,6 @@ struct op_inlined_calls {
 	size_t len;
 };
 
-/** The inlined calls that lead from the real function to @address. Fastest in address order. */
+/** The inlined calls that lead from the real function to @address. */
 int op_lines_inlined(struct op_lines *lines, uint64_t address, struct op_error *err,
 		     struct op_inlined_calls *ret);

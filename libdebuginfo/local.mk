@@ -1,4 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libdebuginfo.a
 libdebuginfo_a_SOURCES =
-libdebuginfo_a_SOURCES += libdebuginfo/demangle.h libdebuginfo/lines.h
+libdebuginfo_a_SOURCES += libdebuginfo/demangle.c libdebuginfo/demangle.h
+libdebuginfo_a_SOURCES += libdebuginfo/dwarf_file.c libdebuginfo/dwarf_file.h
+libdebuginfo_a_SOURCES += libdebuginfo/lines.c libdebuginfo/lines.h
+libdebuginfo_a_SOURCES += libdebuginfo/ranges.c libdebuginfo/ranges.h
+libdebuginfo_a_SOURCES += libdebuginfo/shorten.c libdebuginfo/shorten.h

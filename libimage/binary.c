@@ -116,6 +116,11 @@ bool op_binary_is_program(const struct op_binary *binary)
 	return op_elf_segment_of_type(elf, PT_INTERP) && !op_elf_dynamic(elf, DT_SONAME);
 }
 
+bool op_binary_is_relocatable(const struct op_binary *binary)
+{
+	return binary->elf.header.e_type == ET_REL;
+}
+
 bool op_binary_address_key(const struct op_binary *binary, uint64_t address, uint64_t *ret)
 {
 	for (size_t i = 0; i < binary->image.segment_count; i++) {

@@ -36,8 +36,11 @@ OP_DEFINE_CLEANUP(struct op_binary, op_binary_close)
  */
 const struct op_image *op_binary_image(const struct op_binary *binary);
 
-/** Does it ask for a program interpreter or stand alone as a program, rather than a library? */
+/** Is it a program, static or position-independent ones included, rather than a library? */
 bool op_binary_is_program(const struct op_binary *binary);
+
+/** Is it a module, or another object file, whose sections have no addresses yet? */
+bool op_binary_is_relocatable(const struct op_binary *binary);
 
 /** A zeroed list is empty. The strings live in `arena`. */
 struct op_name_list {

@@ -13,16 +13,6 @@ struct debug_link {
 	uint32_t crc;
 };
 
-bool op_build_id_path(const char *directory, const struct op_id *id, const char *suffix,
-		      char ret[PATH_MAX])
-{
-	struct op_id_text hex = op_id_text(id);
-
-	return id->kind == OP_ID_BUILD_ID && id->len >= 2 &&
-	       snprintf(ret, PATH_MAX, "%s/.build-id/%.2s/%s%s", directory, hex.text, hex.text + 2,
-			suffix) < PATH_MAX;
-}
-
 static bool read_debug_link(const struct op_elf *elf, struct debug_link *ret)
 {
 	const GElf_Shdr *section = op_elf_section_named(elf, ".gnu_debuglink");

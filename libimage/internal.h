@@ -2,12 +2,8 @@
 /* What the files of libimage share about a binary. */
 #pragma once
 
-#include <limits.h>
-
 #include "libimage/binary.h"
 #include "libimage/elf_file.h"
-
-#define OP_DEBUG_DIRECTORY "/usr/lib/debug"
 
 struct op_binary {
 	struct op_elf elf;
@@ -31,10 +27,6 @@ struct op_binary {
 
 /** The matching separate debug file, or NULL. */
 const struct op_elf *op_binary_debug_file(struct op_binary *binary, const char *root);
-
-/** Write DIRECTORY/.build-id/ab/cdef...SUFFIX. False if @id is no build-id or it does not fit. */
-bool op_build_id_path(const char *directory, const struct op_id *id, const char *suffix,
-		      char ret[PATH_MAX]);
 
 /** Unpack .gnu_debugdata. False if there is none that can be used; *@ret is then zeroed. */
 bool op_elf_mini_debug_info(const struct op_elf *elf, struct op_elf *ret);

@@ -39,7 +39,7 @@ static void key_map_init(struct key_map *map, struct op_binary *binary, enum op_
 		return;
 	}
 	const GElf_Shdr *text = op_elf_section_named(&binary->elf, ".text");
-	bool relocatable = binary->elf.header.e_type == ET_REL;
+	bool relocatable = op_binary_is_relocatable(binary);
 
 	if (text && kind == OP_IMAGE_MODULE && relocatable) {
 		map->text.size = text->sh_size;

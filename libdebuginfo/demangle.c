@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libdebuginfo/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <string.h>
+
+#include "libdebuginfo/shorten.h"
+#include "libutil/buffer.h"
+#include "libutil/cleanup.h"
+#include "libutil/text.h"
+
+enum {
+	MAX_DEMANGLED = 65536,
+	/* libiberty refuses names over 1 KB to save its stack, but real templates are longer. */
+	MAX_UNGUARDED = 4096,
+};
+
+struct output {
+	struct op_buffer text;
+	jmp_buf too_long;
+};
+
+typedef int demangler(const char *name, int options, demangle_callbackref add, void *context);
+
+bool op_demangle_mode_parse(const char *text, enum op_demangle_mode *ret)
+{
+	static const char *const names[] = { "none", "normal", "smart" };
+
+	for (size_t i = 0; i < OP_COUNT_OF(names); i++) {
+		if (strcmp(text, names[i]) == 0) {
+			*ret = (enum op_demangle_mode)i;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Back references let a short name expand exponentially, and a jump is the only way to stop. */
+static void add_text(const char *text, size_t len, void *context)
+{
+	struct output *out = context;
+
+	if (out->text.failed || len > MAX_DEMANGLED - out->text.len)
+		longjmp(out->too_long, 1);
+	op_buffer_add(&out->text, text, len);
+}
+
+static bool run(demangler *demangle, const char *name, int options, struct output *out)
+{
+	out->text.len = 0;
+	if (setjmp(out->too_long))
+		return false;
+	return demangle(name, DMGL_PARAMS | DMGL_ANSI | options, add_text, out);
+}
+
+static void output_deinit(struct output *out)
+{
+	op_buffer_deinit(&out->text);
+}
+
+const char *op_demangle(const char *name, enum op_demangle_mode mode, struct op_arena *arena)
+{
+	if (mode == OP_DEMANGLE_NONE ||
+	    !(op_skip_prefix(name, "_Z") || op_skip_prefix(name, "_R") ||
+	      op_skip_prefix(name, "_GLOBAL_")))
+		return name;
+	size_t len = strcspn(name, "@");
+	OP_AUTO_FREE char *mangled = strndup(name, len);
+	OP_AUTO(output_deinit) struct output out = { 0 };
+
+	if (!mangled)
+		return name;
+	/* Rust's older names are valid C++ ones too, so it goes first. */
+	bool rust = run(rust_demangle_callback, mangled, 0, &out);
+
+	if (!rust && !run(cplus_demangle_v3_callback, mangled,
+			  len <= MAX_UNGUARDED ? DMGL_NO_RECURSE_LIMIT : 0, &out))
+		return name;
+	op_buffer_add_string(&out.text, name + len);
+	if (out.text.failed)
+		return name;
+	char *text = (char *)out.text.data;
+
+	if (mode == OP_DEMANGLE_SMART && !rust)
+		op_shorten_cxx_name(text);
+	const char *copy = op_arena_strdup(arena, text);
+
+	return copy ? copy : name;
+}

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libdebuginfo/lines.h"
+
+#include <dwarf.h>
+
+#include "libdebuginfo/dwarf_file.h"
+#include "libdebuginfo/ranges.h"
+#include "libutil/buffer.h"
+#include "libutil/dict.h"
+
+enum { MAX_NESTING = 256 };
+
+struct op_lines {
+	struct op_binary *binary;
+	const char *root;
+	struct op_dwarf_file file;
+	op_die_ranges
+		units; /* from the units themselves: .debug_aranges may be absent or partial */
+	struct op_dict functions; /* a unit's entry, by its place in memory -> op_die_ranges */
+	struct op_dict paths;
+	struct op_buffer scratch;
+	OP_ARRAY(struct op_inlined_call) calls;
+};
+
+static bool index_units(struct op_lines *lines)
+{
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	uint8_t type;
+
+	while (dwarf_get_units(lines->file.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
+		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+		    !op_die_ranges_add(&lines->units, &die, lines->file.code_at_zero))
+			return false;
+	op_die_ranges_sort(&lines->units);
+	return true;
+}
+
+int op_lines_open(struct op_binary *binary, const char *root, struct op_error *err,
+		  struct op_lines **ret)
+{
+	OP_AUTO(op_lines_close_at) struct op_lines *lines = calloc(1, sizeof(*lines));
+
+	if (!lines)
+		return op_fail_memory(err);
+	op_dwarf_file_init(&lines->file, binary, root);
+	lines->binary = binary;
+	lines->functions.value_size = sizeof(op_die_ranges);
+	lines->root = op_dict_intern(&lines->paths, root);
+	if (!lines->root || (lines->file.dwarf && !index_units(lines)))
+		return op_fail_memory(err);
+	*ret = OP_TAKE(lines);
+	return 0;
+}
+
+void op_lines_close(struct op_lines *lines)
+{
+	if (!lines)
+		return;
+	for (size_t i = 0; i < op_dict_len(&lines->functions); i++)
+		op_array_deinit_at(op_dict_at(&lines->functions, i));
+	op_dict_deinit(&lines->functions);
+	op_dict_deinit(&lines->paths);
+	op_buffer_deinit(&lines->scratch);
+	free(lines->units.items);
+	free(lines->calls.items);
+	op_dwarf_file_deinit(&lines->file);
+	free(lines);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+/* Make a relative @source->file absolute, if its unit says where it was compiled. */
+static int complete_path(struct op_lines *lines, Dwarf_Die *unit, struct op_error *err,
+			 struct op_source_line *source)
+{
+	if (!source->file || source->file[0] == '/')
+		return 0;
+	const char *directory = string_of(unit, DW_AT_comp_dir);
+
+	if (!directory || directory[0] != '/')
+		return 0;
+	lines->scratch.len = 0;
+	op_buffer_printf(&lines->scratch, "%s/%s", directory[1] ? directory : "", source->file);
+	source->file = op_dict_intern(&lines->paths, op_buffer_text(&lines->scratch));
+	return source->file && !lines->scratch.failed ? 0 : op_fail_memory(err);
+}
+
+static int find_line(struct op_lines *lines, uint64_t address, struct op_error *err,
+		     struct op_source_line *ret)
+{
+	Dwarf_Die *unit = op_die_ranges_find(&lines->units, address);
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
+	int number;
+
+	*ret = (struct op_source_line){ 0 };
+	if (!row || dwarf_lineno(row, &number) < 0)
+		return 0;
+	*ret = (struct op_source_line){ dwarf_linesrc(row, NULL, NULL), (uint32_t)number };
+	return complete_path(lines, unit, err, ret);
+}
+
+/* Where there is no line, the symbol table may still know the file. */
+static int fill_from_symbols(struct op_lines *lines, const uint64_t *addresses, size_t count,
+			     struct op_error *err, struct op_source_line *ret)
+{
+	OP_AUTO_FREE uint64_t *unknown = calloc(count + 1, sizeof(*unknown));
+	OP_AUTO_FREE const char **files = calloc(count + 1, sizeof(*files));
+	size_t len = 0;
+
+	if (!unknown || !files)
+		return op_fail_memory(err);
+	for (size_t i = 0; i < count; i++)
+		if (!ret[i].file)
+			unknown[len++] = addresses[i];
+	OP_TRY(op_binary_source_files(lines->binary, lines->root, unknown, len, &lines->paths.arena,
+				      err, files));
+	for (size_t i = 0, next = 0; i < count; i++)
+		if (!ret[i].file)
+			ret[i] = (struct op_source_line){ files[next++], 0 };
+	return 0;
+}
+
+int op_lines_find(struct op_lines *lines, const uint64_t *addresses, size_t count,
+		  struct op_error *err, struct op_source_line *ret)
+{
+	for (size_t i = 0; i < count; i++)
+		OP_TRY(find_line(lines, addresses[i] + lines->file.bias, err, &ret[i]));
+	return lines->file.dwarf ? fill_from_symbols(lines, addresses, count, err, ret) : 0;
+}
+
+/* Functions can be anywhere in the tree: in namespaces, in classes, and in other functions. */
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING
+static bool index_functions(op_die_ranges *functions, Dwarf_Die *parent, bool code_at_zero,
+			    int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
+		return true;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram && !op_die_ranges_add(functions, &die, code_at_zero))
+			return false;
+		if (tag != DW_TAG_inlined_subroutine &&
+		    !index_functions(functions, &die, code_at_zero, depth + 1))
+			return false;
+	} while (dwarf_siblingof(&die, &die) == 0);
+	return true;
+}
+
+/* NULL when memory runs out. */
+static const op_die_ranges *functions_of(struct op_lines *lines, Dwarf_Die *unit)
+{
+	bool added;
+	op_die_ranges *functions =
+		op_dict_add(&lines->functions, &unit->addr, sizeof(unit->addr), &added);
+	Dwarf_Die split = { 0 };
+
+	if (!functions || !added)
+		return functions;
+	dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	bool complete =
+		index_functions(functions, split.addr ? &split : unit, lines->file.code_at_zero, 0);
+
+	op_die_ranges_sort(functions);
+	return complete ? functions : NULL;
+}
+
+/* Move *@scope to its child that holds @address. */
+static bool descend(Dwarf_Die *scope, uint64_t address)
+{
+	Dwarf_Die child;
+
+	if (dwarf_child(scope, &child) != 0)
+		return false;
+	do {
+		if (dwarf_haspc(&child, address) > 0) {
+			*scope = child;
+			return true;
+		}
+	} while (dwarf_siblingof(&child, &child) == 0);
+	return false;
+}
+
+static struct op_source_line call_site(Dwarf_Die *call)
+{
+	struct op_source_line site = { 0 };
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word number;
+	Dwarf_Die unit;
+	size_t count;
+
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &number) == 0 &&
+	    dwarf_diecu(call, &unit, NULL, NULL) && dwarf_getsrcfiles(&unit, &files, &count) == 0 &&
+	    number < count)
+		site.file = dwarf_filesrc(files, (size_t)number, NULL, NULL);
+	if (site.file &&
+	    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &number) == 0)
+		site.line = (uint32_t)number;
+	return site;
+}
+
+static int add_call(struct op_lines *lines, Dwarf_Die *unit, Dwarf_Die *die, struct op_error *err)
+{
+	static const unsigned int names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
+					      DW_AT_name };
+	struct op_inlined_call call = { .site = call_site(die) };
+
+	for (size_t i = 0; i < OP_COUNT_OF(names) && !call.function; i++)
+		call.function = string_of(die, names[i]);
+	if (!call.function)
+		return 0;
+	OP_TRY(complete_path(lines, unit, err, &call.site));
+	return op_array_push(&lines->calls, call) ? 0 : op_fail_memory(err);
+}
+
+int op_lines_inlined(struct op_lines *lines, uint64_t address, struct op_error *err,
+		     struct op_inlined_calls *ret)
+{
+	address += lines->file.bias;
+	Dwarf_Die *unit = op_die_ranges_find(&lines->units, address);
+	const op_die_ranges *functions = unit ? functions_of(lines, unit) : NULL;
+
+	if (unit && !functions)
+		return op_fail_memory(err);
+	const Dwarf_Die *function = functions ? op_die_ranges_find(functions, address) : NULL;
+
+	lines->calls.len = 0;
+	if (function) {
+		Dwarf_Die scope = *function;
+
+		for (int depth = 0; depth < MAX_NESTING && descend(&scope, address); depth++)
+			if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+				OP_TRY(add_call(lines, unit, &scope, err));
+	}
+	*ret = (struct op_inlined_calls){ lines->calls.items, lines->calls.len };
+	return 0;
+}

@@ -1,0 +1,6 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The "smart" form of demangled C++ names. */
+#pragma once
+
+/** Rewrite @name in place: no std:: or anonymous namespaces, and no default template arguments. */
+void op_shorten_cxx_name(char *name);
