@@ -3,3 +3,5 @@ noinst_LIBRARIES += libcli.a
 libcli_a_SOURCES =
 libcli_a_SOURCES += libcli/messages.c libcli/messages.h
 libcli_a_SOURCES += libcli/options.c libcli/options.h
+libcli_a_SOURCES += libcli/setting_options.c libcli/setting_options.h
+libcli_a_SOURCES += libcli/signals.c libcli/signals.h

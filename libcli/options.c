@@ -63,6 +63,8 @@ int op_command_parse(const struct op_command *command, int argc, char **argv, vo
 
 		if (given && !value)
 			return op_fail_memory(err);
+		if (option >= OP_OPTION_HELP && option <= OP_OPTION_VERSION)
+			line->printed = option;
 		if (option == OP_OPTION_VERSION) {
 			printf("%s: " PACKAGE_STRING "\n", program_invocation_short_name);
 			return 1;

@@ -34,6 +34,7 @@ struct op_command {
 /** A zeroed one is empty. */
 struct op_command_line {
 	op_strings words; /* what is not an option, with a NULL after the last */
+	int printed; /* OP_OPTION_HELP, _USAGE or _VERSION, if parsing ended there */
 	struct op_arena arena;
 };
 

@@ -164,7 +164,9 @@ int op_recorder_open_session(struct op_recorder *recorder, struct op_error *err)
 static int flush(struct op_recorder *recorder, bool always, struct op_error *err)
 {
 	const struct op_notices *notices = &recorder->options.notices;
+	struct op_error unasked;
 
+	err = err ? err : &unasked; /* the status needs the cause, even if the caller does not */
 	schedule_flush(recorder);
 	OP_TRY(op_pump_drain(&recorder->pump, err));
 	count_cpu_times(recorder);

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The daemon's loop: record until a client or a signal wants something. No client can stall it. */
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include "daemon/daemon.h"
+#include "libcli/signals.h"
+#include "libutil/cleanup.h"
+
+enum { MAX_CLIENTS = 24 };
+enum { SIGNALS, LISTENER, FIRST_CLIENT };
+
+struct client {
+	int connection;
+	uid_t user;
+};
+
+struct server {
+	struct daemon *daemon;
+	struct client clients[MAX_CLIENTS]; /* those who have not spoken yet, oldest first */
+	size_t client_count;
+	int spare; /* a descriptor to give up when there are no others */
+};
+
+static void drop_client(struct server *server, size_t index)
+{
+	op_close_at(&server->clients[index].connection);
+	memmove(&server->clients[index], &server->clients[index + 1],
+		(--server->client_count - index) * sizeof(server->clients[0]));
+}
+
+static void close_server(struct server *server)
+{
+	while (server->client_count)
+		drop_client(server, 0);
+	op_close_at(&server->spare);
+}
+
+/** The oldest goes, and a stranger before anyone who controls the daemon. */
+static void evict_client(struct server *server)
+{
+	size_t index = 0;
+
+	while (index < server->client_count &&
+	       daemon_trusts(server->daemon, server->clients[index].user))
+		index++;
+	drop_client(server, index < server->client_count ? index : 0);
+}
+
+static void accept_client(struct server *server)
+{
+	/* Out of descriptors, the listener would stay ready for ever and nobody could end it. */
+	op_close_at(&server->spare);
+	if (server->client_count == MAX_CLIENTS)
+		evict_client(server);
+	OP_AUTO_CLOSE int connection =
+		accept4(server->daemon->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	if (connection < 0 && (errno == EMFILE || errno == ENFILE) && server->client_count)
+		evict_client(server);
+	if (connection >= 0 && getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0)
+		server->clients[server->client_count++] =
+			(struct client){ op_take_fd(&connection), peer.uid };
+}
+
+/** Returns true when the client is done with. */
+static bool serve_client(struct daemon *daemon, struct client *client)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer reply = { 0 };
+	struct op_request request;
+	struct op_error err = { 0 };
+	int result = op_request_receive(client->connection, &request);
+
+	if (result < 0)
+		return result != -EAGAIN;
+	result = daemon_handle(daemon, &request, client->user, &reply, &err);
+	if (daemon->ending) /* it is answered once the lock is free */
+		daemon->waiting = op_take_fd(&client->connection);
+	else
+		op_reply_send(client->connection, &reply, result, &err);
+	return true;
+}
+
+static int end_on_signal(struct daemon *daemon, struct op_error *err)
+{
+	struct signalfd_siginfo signal;
+
+	OP_TRY(op_next_signal(daemon->signals, err, &signal));
+	op_log_printf(&daemon->log, "signal %u from pid %u", signal.ssi_signo, signal.ssi_pid);
+	daemon->ending = true;
+	return op_recorder_pause(daemon->recorder, err);
+}
+
+static int serve_once(struct server *server, struct op_error *err)
+{
+	struct daemon *daemon = server->daemon;
+	struct pollfd fds[FIRST_CLIENT + MAX_CLIENTS] = {
+		[SIGNALS] = { .fd = daemon->signals, .events = POLLIN },
+		[LISTENER] = { .fd = daemon->listener, .events = POLLIN },
+	};
+
+	if (server->spare < 0)
+		server->spare = fcntl(daemon->signals, F_DUPFD_CLOEXEC, 0);
+	for (size_t i = 0; i < server->client_count; i++)
+		fds[FIRST_CLIENT + i] =
+			(struct pollfd){ .fd = server->clients[i].connection, .events = POLLIN };
+	int result =
+		op_recorder_run(daemon->recorder, fds, FIRST_CLIENT + server->client_count, err);
+
+	if (result < 0) {
+		op_recorder_flush(daemon->recorder, NULL);
+		return result;
+	}
+	if (fds[SIGNALS].revents)
+		return end_on_signal(daemon, err);
+	for (size_t i = server->client_count; i-- && !daemon->ending;)
+		if (fds[FIRST_CLIENT + i].revents && serve_client(daemon, &server->clients[i]))
+			drop_client(server, i);
+	if (fds[LISTENER].revents && !daemon->ending)
+		accept_client(server);
+	return 0;
+}
+
+int daemon_serve(struct daemon *daemon, struct op_error *err)
+{
+	OP_AUTO(close_server) struct server server = { .daemon = daemon, .spare = -1 };
+
+	while (!daemon->ending)
+		OP_TRY(serve_once(&server, err));
+	return 0;
+}

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The settings of libcollect/settings.h as options, for opcontrol and oprofiled. */
+#pragma once
+
+#include "libcli/options.h"
+#include "libcollect/settings.h"
+
+/** Options from this `val` up are settings. */
+enum { OP_OPTION_FIRST_SETTING = 20000 };
+
+struct op_given_setting {
+	const struct op_setting *setting;
+	const char *value;
+};
+
+/** What a command line asked for, kept until the stored settings have been read. */
+struct op_setting_options {
+	struct poptOption *table; /* to include in the command's own */
+	OP_ARRAY(struct op_given_setting) given;
+	op_setting_set given_set;
+};
+
+/** @options must be zeroed. */
+int op_setting_options_init(struct op_setting_options *options, struct op_error *err);
+void op_setting_options_deinit(struct op_setting_options *options);
+
+/** For take_option(). A value of the wrong form is refused here. @value is not copied. */
+int op_setting_options_take(struct op_setting_options *options, int option, const char *value,
+			    struct op_error *err);
+
+/** Put what was given over @settings. */
+int op_setting_options_apply(const struct op_setting_options *options, struct op_error *err,
+			     struct op_settings *settings);
+
+/** Check the daemon's --verbose[=LIST]. @list may be NULL. */
+int op_option_daemon_verbose(const char *list, struct op_error *err);
+
+/** Check that each item of the comma-separated @list is among the NULL-terminated @choices. */
+int op_option_choices(const char *name, const char *list, const char *const *choices,
+		      struct op_error *err);

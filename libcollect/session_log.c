@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/session_log.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "libutil/cleanup.h"
+#include "libutil/escape.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+static int open_file(struct op_log *log)
+{
+	op_close_at(&log->file);
+	log->file = op_open_unshared(log->directory, log->name, O_WRONLY | O_APPEND,
+				     log->access.restricted ? 0640 : 0666);
+	/* If this fails, fewer people can read it. */
+	if (log->file >= 0 && log->access.restricted)
+		(void)!fchown(log->file, (uid_t)-1, log->access.group);
+	return log->file;
+}
+
+static bool make_room(struct op_log *log)
+{
+	char old_name[NAME_MAX + 1];
+	struct stat status;
+
+	if ((log->file < 0 && open_file(log) < 0) || fstat(log->file, &status) < 0)
+		return false;
+	if ((uint64_t)status.st_size + log->pending.len <= OP_LOG_MAX)
+		return true;
+	snprintf(old_name, sizeof(old_name), "%s.old", log->name);
+	if (renameat(log->directory, log->name, log->directory, old_name) < 0 && errno != ENOENT)
+		return ftruncate(log->file, 0) == 0;
+	return open_file(log) >= 0;
+}
+
+static void write_pending(struct op_log *log)
+{
+	if (!log->pending.failed && make_room(log))
+		op_write_all(log->file, log->pending.data, log->pending.len);
+	op_buffer_deinit(&log->pending);
+}
+
+int op_log_open(struct op_log *log, const struct op_session_lock *lock, const char *name,
+		const struct op_recorder_options *options, struct op_error *err)
+{
+	log->name = name;
+	log->access = options->access;
+	log->directory =
+		openat(lock->directory, "samples", O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (log->directory < 0 || open_file(log) < 0)
+		return op_hint(
+			err,
+			op_fail_errno(err, "cannot open the log %s/samples/%s",
+				      options->session_dir, name),
+			"It must be a plain file that you can write, not a link. Remove it.");
+	write_pending(log);
+	return 0;
+}
+
+void op_log_close(struct op_log *log)
+{
+	op_close_at(&log->file);
+	op_close_at(&log->directory);
+	op_buffer_deinit(&log->pending);
+}
+
+void op_log_printf(struct op_log *log, const char *format, ...)
+{
+	time_t now = time(NULL);
+	struct tm utc = { 0 };
+	char text[2048];
+	char stamp[32];
+	va_list arguments;
+
+	if (log->pending.len > OP_LOG_MAX / 2)
+		return;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	gmtime_r(&now, &utc);
+	op_buffer_add(&log->pending, stamp, strftime(stamp, sizeof(stamp), "%FT%TZ ", &utc));
+	op_escape_text(&log->pending, text);
+	op_buffer_add(&log->pending, "\n", 1);
+	if (log->directory >= 0)
+		write_pending(log);
+}
+
+void op_log_error(struct op_log *log, const struct op_error *err)
+{
+	op_log_printf(log, "%s%s%s", err->message, *err->hint ? ". " : "", err->hint);
+}
+
+struct op_accounting_text op_format_accounting(const struct op_recorder_status *status)
+{
+	struct op_accounting_text result;
+
+	snprintf(result.text, sizeof(result.text),
+		 "%s taken, %s stored, %s idle, %s dropped, %s lost, %s throttled",
+		 op_format_count(status->taken).text, op_format_count(status->stored).text,
+		 op_format_count(status->idle).text, op_format_count(status->dropped).text,
+		 op_format_count(status->lost).text, op_format_count(status->throttled).text);
+	return result;
+}

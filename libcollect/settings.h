@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What a recording can be told. One table describes each setting; the command lines of opcontrol
+ * and oprofiled, daemonrc and --status all follow from it. A new setting is a field here, a row in
+ * settings.c and a line in settings_plan.c.
+ */
+#pragma once
+
+#include "libutil/buffer.h"
+#include "libutil/error.h"
+#include "libutil/text.h"
+
+enum { OP_MAX_FLUSH_INTERVAL = 86400 };
+
+struct op_address_range {
+	uint64_t start, end;
+};
+
+struct op_settings {
+	const char *session_dir;
+	/* Where a daemon was running when `session_dir` was changed, or NULL. */
+	const char *running_session_dir;
+	op_strings events; /* none: the machine's default */
+	uint64_t separate; /* OP_SEPARATE_* */
+	const char *vmlinux; /* or NULL */
+	op_strings images; /* none: all */
+	uint64_t stack_depth;
+	uint64_t buffer_size, buffer_watershed, cpu_buffer_size;
+	struct op_address_range kernel_range;
+	uint64_t frequency, flush_interval, include_idle;
+	struct op_arena arena;
+};
+
+struct op_setting {
+	const char *option; /* without its dashes; NULL if only daemonrc has it */
+	const char *value_name; /* NULL for a switch, whose value is optional */
+	const char *help;
+	const char *reset_option; /* another option, which restores the default; or NULL */
+	const char *key; /* in daemonrc */
+	const char *label; /* in --status, or NULL */
+	char letter; /* the short option, or 0 */
+	bool quiet_by_default; /* --status leaves it out until it is changed */
+	bool repeatable; /* a list that each use on one command line adds to */
+	const char *initial; /* the default, as it would be typed */
+	const struct op_setting_type *type;
+	size_t offset; /* of its field */
+	uint64_t least, most; /* of a number */
+};
+
+/** One bit for each row of the table. */
+typedef uint64_t op_setting_set;
+
+extern const struct op_setting op_setting_table[];
+extern const size_t op_setting_count;
+
+/** The row for an option's name, or NULL. */
+const struct op_setting *op_setting_find(const char *option);
+
+static inline op_setting_set op_setting_bit(const struct op_setting *setting)
+{
+	return UINT64_C(1) << (setting - op_setting_table);
+}
+
+/** Give zeroed @settings their defaults. Release them with op_settings_deinit() either way. */
+int op_settings_init(struct op_settings *settings, struct op_error *err);
+void op_settings_deinit(struct op_settings *settings);
+
+enum {
+	OP_SETTING_ADD = 1 << 0, /* keep what a repeatable setting holds */
+	OP_SETTING_STORED = 1 << 1, /* it comes from a file: a path cannot be relative */
+};
+
+/** Set from text, which is copied. Only the form is checked. Errors call the setting @name. */
+int op_settings_set(struct op_settings *settings, const struct op_setting *setting,
+		    const char *name, const char *text, unsigned int flags, struct op_error *err);
+
+/** Append a value as op_settings_set() takes it. */
+void op_settings_format(const struct op_settings *settings, const struct op_setting *setting,
+			struct op_buffer *out);
+
+/** Do the settings agree with each other, and do those in @which suit this machine? */
+int op_settings_check(const struct op_settings *settings, op_setting_set which,
+		      const struct op_notices *notices, struct op_error *err);
+
+/** Append "--OPTION=VALUE", allocated in @arena, for each setting that is not at its default. */
+int op_settings_arguments(const struct op_settings *settings, struct op_arena *arena,
+			  op_strings *arguments, struct op_error *err);
+
+/** Append the lines of --status, with control characters escaped. */
+void op_settings_describe(const struct op_settings *settings, struct op_buffer *out);

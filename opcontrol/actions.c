@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/actions.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "libcli/messages.h"
+#include "libcollect/settings_plan.h"
+#include "libformat/session.h"
+#include "libformat/store.h"
+#include "libutil/cleanup.h"
+#include "libutil/escape.h"
+#include "opcontrol/launch.h"
+
+static void print_item(OP_UNUSED void *context, enum op_reply_kind kind, const char *text,
+		       const char *hint)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer line = { 0 };
+
+	if (kind == OP_REPLY_OUTPUT) {
+		op_escape_text(&line, text);
+		puts(op_buffer_text(&line));
+	} else if (kind == OP_REPLY_NOTE) {
+		op_print_note("%s", text);
+	} else {
+		op_notify(&op_stderr_notices, hint, "%s", text);
+	}
+}
+
+const struct op_reply_reader print_reply = { .take = print_item };
+
+static int ask(const struct call *call, const char *verb, struct op_error *err)
+{
+	return op_control_call(call->session_dir, verb, call->argument, &print_reply, err);
+}
+
+bool daemon_runs_in(const char *session_dir)
+{
+	return op_control_call(session_dir, OP_REQUEST_SETTINGS, NULL, NULL, NULL) == 0;
+}
+
+/* ---- Settings ---- */
+
+static int store(struct call *call, struct op_error *err)
+{
+	return call->changed ? op_daemonrc_store(call->daemonrc, &call->settings, err) : 0;
+}
+
+struct comparison {
+	op_strings stored;
+	size_t matched;
+	bool differs;
+};
+
+static void compare_item(void *context, OP_UNUSED enum op_reply_kind kind, const char *text,
+			 OP_UNUSED const char *hint)
+{
+	struct comparison *comparison = context;
+
+	if (comparison->matched < comparison->stored.len &&
+	    !strcmp(text, comparison->stored.items[comparison->matched]))
+		comparison->matched++;
+	else
+		comparison->differs = true;
+}
+
+/** Say so if a daemon is running with other settings than the stored ones. */
+static int mention_pending_settings(const struct call *call, struct op_error *err)
+{
+	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
+	OP_AUTO(op_array_deinit_at) op_strings stored = { 0 };
+
+	OP_TRY(op_settings_arguments(&call->settings, &arena, &stored, err));
+	struct comparison comparison = { .stored = stored };
+	const struct op_reply_reader reader = { compare_item, &comparison };
+
+	if (op_control_call(call->session_dir, OP_REQUEST_SETTINGS, NULL, &reader, NULL) == 0 &&
+	    (comparison.differs || comparison.matched < stored.len))
+		op_notify(&op_stderr_notices,
+			  "The stored ones apply after opcontrol --shutdown and --start.",
+			  "the running daemon keeps the settings that it started with");
+	return 0;
+}
+
+int action_setup(struct call *call, struct op_error *err)
+{
+	OP_TRY(store(call, err));
+	return mention_pending_settings(call, err);
+}
+
+/* ---- The daemon's life ---- */
+
+int action_init(struct call *call, struct op_error *err)
+{
+	OP_AUTO(op_plan_deinit) struct op_plan plan = { 0 };
+	struct op_recorder *recorder;
+
+	OP_TRY(op_plan_init(&plan, &call->settings, OP_SCOPE_SYSTEM, err));
+	OP_TRY(op_recorder_create(&plan.options, err, &recorder));
+	op_recorder_destroy(recorder);
+	op_print_note("Using the kernel's perf_event interface: there is nothing to load.");
+	return 0;
+}
+
+static int join_daemon(struct call *call, bool paused, struct op_error *err)
+{
+	OP_TRY(op_control_call(call->session_dir, paused ? OP_REQUEST_SETTINGS : OP_REQUEST_START,
+			       NULL, NULL, err));
+	if (paused)
+		op_print_note("Daemon already running");
+	if (call->verbose)
+		op_print_note("--verbose applies only to a daemon that is not running yet.");
+	OP_TRY(store(call, err));
+	return op_daemonrc_is_empty(call->daemonrc) && !call->changed ?
+		       0 :
+		       mention_pending_settings(call, err);
+}
+
+/** The settings are stored last, so that ones which the daemon refuses are not kept. */
+static int start(struct call *call, bool paused, struct op_error *err)
+{
+	int result = join_daemon(call, paused, err);
+
+	if (result != -ENOTCONN)
+		return result;
+	result = launch_daemon(&call->settings, paused, call->verbose, &print_reply, err);
+	if (result == -EBUSY && daemon_runs_in(call->session_dir)) /* another call was faster */
+		return join_daemon(call, paused, err);
+	OP_TRY(result);
+	result = store(call, err);
+	if (result < 0)
+		ask(call, OP_REQUEST_SHUTDOWN, NULL);
+	return result;
+}
+
+int action_start_daemon(struct call *call, struct op_error *err)
+{
+	return start(call, true, err);
+}
+
+int action_start(struct call *call, struct op_error *err)
+{
+	OP_TRY(start(call, false, err));
+	puts("Profiler running.");
+	return 0;
+}
+
+int action_dump(struct call *call, struct op_error *err)
+{
+	return ask(call, OP_REQUEST_DUMP, err);
+}
+
+/** Asking for what is already so is no error. */
+static int halt(const struct call *call, const char *verb, const char *done, struct op_error *err)
+{
+	int result = ask(call, verb, err);
+
+	if (result == -ENOTCONN) {
+		op_print_note("Daemon not running");
+		return 0;
+	}
+	if (result == 0)
+		puts(done);
+	return result;
+}
+
+int action_stop(struct call *call, struct op_error *err)
+{
+	return halt(call, OP_REQUEST_STOP, "Stopping profiling.", err);
+}
+
+int action_shutdown(struct call *call, struct op_error *err)
+{
+	return halt(call, OP_REQUEST_SHUTDOWN, "Stopping profiling.\nKilling daemon.", err);
+}
+
+/* ---- The session ---- */
+
+/** Have the daemon do it. Returns 1 if there is none, with @lock keeping any from starting. */
+static int delegate_or_lock(const struct call *call, const char *verb, struct op_error *err,
+			    struct op_session_lock *lock)
+{
+	int result = ask(call, verb, err);
+
+	if (result == 0)
+		puts("Signalling daemon... done");
+	if (result != -ENOTCONN)
+		return result;
+	if (access(call->session_dir, F_OK) == 0)
+		OP_TRY(op_session_lock(call->session_dir, err, lock));
+	return 1;
+}
+
+int action_reset(struct call *call, struct op_error *err)
+{
+	OP_AUTO(op_session_unlock) struct op_session_lock lock = OP_NO_SESSION_LOCK;
+	int result = delegate_or_lock(call, OP_REQUEST_RESET, err, &lock);
+
+	return result == 1 ? op_store_remove(call->session_dir, OP_CURRENT_SESSION, err) : result;
+}
+
+int action_save(struct call *call, struct op_error *err)
+{
+	OP_AUTO(op_session_unlock) struct op_session_lock lock = OP_NO_SESSION_LOCK;
+	int result = delegate_or_lock(call, OP_REQUEST_SAVE, err, &lock);
+
+	if (result == 1)
+		result =
+			op_store_rename(call->session_dir, OP_CURRENT_SESSION, call->argument, err);
+	if (result != -ENOENT)
+		return result;
+	op_print_note("No samples to save in %s.", call->session_dir);
+	return 0;
+}
+
+/* ---- Questions ---- */
+
+int action_status(struct call *call, struct op_error *err)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
+	int result = ask(call, OP_REQUEST_STATUS, err);
+
+	if (result == 0 && call->stored_session && !op_daemonrc_is_empty(call->daemonrc))
+		return mention_pending_settings(call, err);
+	if (result != -ENOTCONN)
+		return result;
+	op_settings_describe(&call->settings, &text);
+	printf("Daemon not running\n%s", op_buffer_text(&text));
+	return text.failed ? op_fail_memory(err) : 0;
+}
+
+static void print_event(const struct op_event_spec *event, OP_UNUSED void *context)
+{
+	printf("%s: (counter: all)\n\t%s (min count: %" PRIu64 ")\n", event->name,
+	       event->description, op_event_least_count(event));
+}
+
+int action_list_events(OP_UNUSED struct call *call, OP_UNUSED struct op_error *err)
+{
+	op_event_list(print_event, NULL);
+	return 0;
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What opcontrol can be asked to do. */
+#pragma once
+
+#include "libcollect/control.h"
+#include "libcollect/settings_file.h"
+
+/** One call of opcontrol, with its settings read and checked. */
+struct call {
+	struct op_settings settings; /* the stored ones, with the command line's over them */
+	struct op_daemonrc *daemonrc; /* NULL if the action has no need of it */
+	bool changed; /* the settings are to be stored */
+	bool stored_session; /* the stored settings are meant for the directory in use */
+	const char *session_dir; /* of the daemon that is addressed */
+	const char *argument; /* the action's own */
+	bool verbose;
+};
+
+/** Prints a reply's lines on their streams. */
+extern const struct op_reply_reader print_reply;
+
+/** Does a daemon answer in @session_dir? */
+bool daemon_runs_in(const char *session_dir);
+
+int action_init(struct call *call, struct op_error *err);
+int action_setup(struct call *call, struct op_error *err);
+int action_start_daemon(struct call *call, struct op_error *err);
+int action_start(struct call *call, struct op_error *err);
+int action_dump(struct call *call, struct op_error *err);
+int action_stop(struct call *call, struct op_error *err);
+int action_shutdown(struct call *call, struct op_error *err);
+int action_reset(struct call *call, struct op_error *err);
+int action_save(struct call *call, struct op_error *err);
+int action_status(struct call *call, struct op_error *err);
+int action_list_events(struct call *call, struct op_error *err);

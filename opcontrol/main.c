@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* opcontrol: stores settings, and starts and controls oprofiled. */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "libcli/messages.h"
+#include "libcli/setting_options.h"
+#include "libutil/cleanup.h"
+#include "opcontrol/actions.h"
+
+/** What an action does with the settings. */
+enum use {
+	IGNORES,
+	FINDS_SESSION, /* only needs the session directory */
+	SHOWS,
+	STORES,
+	STARTS, /* and stores */
+};
+
+static const struct action {
+	const char *option;
+	char letter;
+	enum use use;
+	int (*run)(struct call *call, struct op_error *err);
+	const char *help, *value_name;
+} actions[] = {
+	{ "setup", 0, STORES, action_setup, "store the settings given (implied by any setting)",
+	  NULL },
+	{ "start", 's', STARTS, action_start, "start sampling, and the daemon if need be", NULL },
+	{ "start-daemon", 0, STARTS, action_start_daemon, "start the daemon without sampling",
+	  NULL },
+	{ "dump", 'd', FINDS_SESSION, action_dump, "write pending samples to disk", NULL },
+	{ "stop", 't', FINDS_SESSION, action_stop, "dump, and pause sampling", NULL },
+	{ "shutdown", 'h', FINDS_SESSION, action_shutdown, "stop, and end the daemon", NULL },
+	{ "reset", 0, FINDS_SESSION, action_reset, "empty the current session", NULL },
+	{ "save", 0, FINDS_SESSION, action_save, "dump, and rename the current session", "NAME" },
+	{ "status", 0, SHOWS, action_status, "show the daemon's state and settings", NULL },
+	{ "list-events", 'l', IGNORES, action_list_events, "list this machine's events", NULL },
+	{ "init", 0, IGNORES, action_init, "check that the system can be sampled", NULL },
+	{ "deinit", 0, FINDS_SESSION, action_shutdown, "the same as --shutdown", NULL },
+};
+
+enum { OPTION_VERBOSE = 1, OPTION_FIRST_ACTION };
+
+struct arguments {
+	const struct action *action;
+	struct op_setting_options settings;
+	struct op_command_line line;
+	struct call call;
+};
+
+static void arguments_deinit(struct arguments *arguments)
+{
+	op_daemonrc_close(arguments->call.daemonrc);
+	op_settings_deinit(&arguments->call.settings);
+	op_setting_options_deinit(&arguments->settings);
+	op_command_line_deinit(&arguments->line);
+}
+
+/* ---- The command line ---- */
+
+static int take_option(void *context, int option, const char *value, struct op_error *err)
+{
+	struct arguments *arguments = context;
+
+	if (option >= OP_OPTION_FIRST_SETTING)
+		return op_setting_options_take(&arguments->settings, option, value, err);
+	if (option == OPTION_VERBOSE) {
+		arguments->call.verbose = true;
+		return op_option_daemon_verbose(value, err);
+	}
+	const struct action *action = &actions[option - OPTION_FIRST_ACTION];
+	const struct action *earlier = arguments->action;
+
+	/* Starting stores the settings anyway, and scripts say both. */
+	if (earlier && earlier->use == STARTS && action->use == STORES)
+		return 0;
+	if (earlier && !(earlier->use == STORES && action->use == STARTS))
+		return op_hint(err,
+			       op_fail(err, EINVAL, "--%s and --%s are both actions",
+				       earlier->option, action->option),
+			       "Run opcontrol once for each.");
+	arguments->action = action;
+	arguments->call.argument = value;
+	return 0;
+}
+
+static int check_combination(struct arguments *arguments, struct op_error *err)
+{
+	if (arguments->line.words.len)
+		return op_hint(err,
+			       op_fail(err, EINVAL, "\"%s\" is not an option",
+				       arguments->line.words.items[0]),
+			       "Actions and settings begin with --; see opcontrol --help.");
+	if (!arguments->action)
+		arguments->action = &actions[0];
+	const struct action *action = arguments->action;
+
+	if (arguments->call.verbose && action->use != STARTS)
+		return op_hint(err,
+			       op_fail(err, EINVAL, "--verbose is for a daemon that is starting"),
+			       "Give it with --start or --start-daemon.");
+	if (action->use == STORES && !arguments->settings.given.len)
+		return op_hint(err, op_fail(err, EINVAL, "there is no setting to store"),
+			       "Give one, such as --separate=library; see opcontrol --help.");
+	for (size_t i = 0; action->use < STORES && i < arguments->settings.given.len; i++) {
+		const struct op_setting *setting = arguments->settings.given.items[i].setting;
+
+		if (setting != op_setting_find("session-dir"))
+			return op_hint(
+				err,
+				op_fail(err, EINVAL, "the setting --%s cannot go with --%s",
+					setting->option, action->option),
+				"Give settings on their own, or with --start or --start-daemon.");
+	}
+	return 0;
+}
+
+static int parse_arguments(int argc, char **argv, struct op_error *err, struct arguments *arguments)
+{
+	struct poptOption action_options[OP_COUNT_OF(actions) + 1] = { 0 };
+
+	for (size_t i = 0; i < OP_COUNT_OF(actions); i++)
+		action_options[i] = (struct poptOption){
+			.longName = actions[i].option,
+			.shortName = actions[i].letter,
+			.argInfo = actions[i].value_name ? POPT_ARG_STRING : POPT_ARG_NONE,
+			.val = OPTION_FIRST_ACTION + (int)i,
+			.descrip = actions[i].help,
+			.argDescrip = actions[i].value_name,
+		};
+	OP_TRY(op_setting_options_init(&arguments->settings, err));
+	const struct poptOption options[] = {
+		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, action_options, 0,
+		  "Actions, one to a call:", NULL },
+		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, arguments->settings.table, 0,
+		  "Settings, kept in ~/.oprofile/daemonrc:", NULL },
+		{ "verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_VERBOSE,
+		  "have the daemon log more", "LIST" },
+		OP_STANDARD_OPTIONS('?', 0),
+		POPT_TABLEEND,
+	};
+	const struct op_command command = {
+		.synopsis = "[ACTION] [SETTING...]",
+		.summary = "Profile the whole system in the background.",
+		.example =
+			"  opcontrol --start --separate=library\n  opcontrol --shutdown\n  opreport -l",
+		.options = options,
+		.help_to_stderr = true,
+		.take_option = take_option,
+	};
+
+	if (argc <= 1) {
+		op_command_print_help(&command);
+		return 1;
+	}
+	int result = op_command_parse(&command, argc, argv, arguments, err, &arguments->line);
+
+	return result ? result : check_combination(arguments, err);
+}
+
+/* ---- Which settings, and which daemon ---- */
+
+static bool is_same_directory(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+/**
+ * A new session directory applies after the shutdown, like any other setting. Until then, calls
+ * that name none must still reach the daemon in @old_dir.
+ */
+static void choose_session(struct call *call, enum use use, bool named, const char *old_dir)
+{
+	struct op_settings *settings = &call->settings;
+	bool left_behind = (!named || use >= STORES) &&
+			   !is_same_directory(old_dir, settings->session_dir) &&
+			   daemon_runs_in(old_dir);
+
+	if (left_behind && named && use == STARTS) {
+		op_notify(&op_stderr_notices, "To end it, give --shutdown with that --session-dir.",
+			  "another daemon is still running in %s", old_dir);
+		left_behind = false;
+	}
+	settings->running_session_dir = left_behind ? old_dir : NULL;
+	call->session_dir = left_behind ? old_dir : settings->session_dir;
+	call->stored_session = !named || is_same_directory(old_dir, settings->session_dir);
+}
+
+static int prepare(struct arguments *arguments, struct op_error *err)
+{
+	struct call *call = &arguments->call;
+	struct op_settings *settings = &call->settings;
+	const enum use use = arguments->action->use;
+	const op_setting_set given = arguments->settings.given_set;
+	const bool named = given & op_setting_bit(op_setting_find("session-dir"));
+
+	OP_TRY(op_settings_init(settings, err));
+	if (use == IGNORES)
+		return 0;
+	call->changed = use >= STORES && given;
+	if (use != FINDS_SESSION || !named) {
+		OP_TRY(op_daemonrc_open(call->changed, err, &call->daemonrc));
+		OP_TRY(op_daemonrc_load(call->daemonrc, given, err, settings));
+	}
+	const char *old_dir = settings->session_dir;
+
+	if (settings->running_session_dir && daemon_runs_in(settings->running_session_dir))
+		old_dir = settings->running_session_dir;
+	OP_TRY(op_setting_options_apply(&arguments->settings, err, settings));
+	if (use >= STORES)
+		OP_TRY(op_settings_check(settings, given, &op_stderr_notices, err));
+	choose_session(call, use, named, old_dir);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	OP_AUTO(arguments_deinit) struct arguments arguments = { 0 };
+	struct op_error err = { 0 };
+
+	/* So that stdout and stderr keep their order in one log. */
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	int result = parse_arguments(argc, argv, &err, &arguments);
+
+	if (result == 0)
+		result = prepare(&arguments, &err);
+	if (result == 0)
+		result = arguments.action->run(&arguments.call, &err);
+	return op_finish_output(result < 0 ? op_print_error(&err) : 0);
+}

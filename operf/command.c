@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "operf/command.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "libutil/cleanup.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+enum { SCRIPT_LINE_MAX = 256 };
+
+/** 0, or the errno that exec would give. */
+static int why_not_runnable(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0 || faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) < 0)
+		return errno;
+	return S_ISREG(status.st_mode) ? 0 : S_ISDIR(status.st_mode) ? EISDIR : EACCES;
+}
+
+static int search_path(const char *name, char path[PATH_MAX])
+{
+	const char *directory = getenv("PATH");
+	int cause = ENOENT;
+
+	for (directory = directory ? directory : "/usr/local/bin:/usr/bin:/bin"; *name;
+	     directory++) {
+		int len = (int)strcspn(directory, ":");
+
+		if (snprintf(path, PATH_MAX, "%.*s/%s", len ? len : 1, len ? directory : ".",
+			     name) < PATH_MAX) {
+			int found = why_not_runnable(path);
+
+			if (!found)
+				return 0;
+			if (found == EACCES && access(path, F_OK) == 0)
+				cause = found;
+		}
+		directory += len;
+		if (!*directory)
+			break;
+	}
+	return cause;
+}
+
+static int check_interpreter(const char *path, struct op_error *err)
+{
+	char line[SCRIPT_LINE_MAX];
+
+	if (!op_read_first_line(path, line, sizeof(line)) || !op_skip_prefix(line, "#!"))
+		return 0;
+	char *interpreter = line + 2 + strspn(line + 2, " \t");
+
+	interpreter[strcspn(interpreter, " \t")] = '\0';
+	errno = *interpreter ? why_not_runnable(interpreter) : 0;
+	if (!errno)
+		return 0;
+	return op_hint(err,
+		       op_fail_errno(err, "cannot run %s: its interpreter %s", path, interpreter),
+		       "%s",
+		       op_has_suffix(interpreter, "\r") ?
+			       "Save the script with LF line endings." :
+			       "Install it, or correct the script's first line.");
+}
+
+static int find_program(const char *name, struct op_error *err, char path[PATH_MAX])
+{
+	bool searched = !strchr(name, '/');
+
+	snprintf(path, PATH_MAX, "%s", name);
+	int cause = searched ? search_path(name, path) : why_not_runnable(name);
+
+	if (!cause)
+		return check_interpreter(path, err);
+	if (searched && cause == ENOENT)
+		return op_hint(err, op_fail(err, ENOENT, "cannot run %s: command not found", name),
+			       "Check PATH, or give the program's path, such as ./%s.", name);
+	errno = cause;
+	return op_hint(err, op_fail_errno(err, "cannot run %s", name), "Name an executable file.");
+}
+
+/** The gate closes on exec, so the parent reads either nothing or the reason for a failure. */
+static _Noreturn void wait_and_exec(int gate, const char *path, const char *const *words)
+{
+	char go;
+
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
+		execvp(path, (char *const *)words);
+		int cause = errno;
+
+		send(gate, &cause, sizeof(cause), MSG_NOSIGNAL);
+	}
+	_exit(127);
+}
+
+int command_prepare(struct command *command, const char *const *words, struct op_error *err)
+{
+	int ends[2];
+
+	OP_TRY(find_program(words[0], err, command->path));
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return op_fail_errno(err, "cannot create a socket");
+	OP_AUTO_CLOSE int childs_end = ends[1];
+	pid_t pid = fork();
+
+	command->gate = ends[0];
+	if (pid < 0)
+		return op_fail_errno(err, "cannot start %s", command->path);
+	if (pid == 0) {
+		close(command->gate);
+		wait_and_exec(childs_end, command->path, words);
+	}
+	command->pid = pid;
+	return 0;
+}
+
+int command_release(struct command *command, struct op_error *err)
+{
+	int cause = 0;
+
+	if (send(command->gate, "", 1, MSG_NOSIGNAL) == 1 &&
+	    TEMP_FAILURE_RETRY(read(command->gate, &cause, sizeof(cause))) > 0) {
+		errno = cause;
+		return op_fail_errno(err, "cannot run %s", command->path);
+	}
+	op_close_at(&command->gate);
+	return 0;
+}
+
+bool command_has_ended(struct command *command)
+{
+	int status;
+
+	if (command->pid && waitpid(command->pid, &status, WNOHANG) == command->pid) {
+		command->status = WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) :
+							WEXITSTATUS(status);
+		command->pid = 0;
+	}
+	return !command->pid;
+}
+
+void command_deinit(struct command *command)
+{
+	bool held = command->gate >= 0;
+
+	op_close_at(&command->gate);
+	if (held && command->pid)
+		(void)TEMP_FAILURE_RETRY(waitpid(command->pid, NULL, 0));
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* operf: profiles a command, a process or the whole system, in the foreground. */
+#include <limits.h>
+
+#include "libcli/messages.h"
+#include "libcli/setting_options.h"
+#include "libformat/session.h"
+#include "libutil/cleanup.h"
+#include "operf/record.h"
+
+enum { DEFAULT_FREQUENCY = 1999, STACK_DEPTH = 127 };
+enum { OPTION_FREQUENCY = UCHAR_MAX + 1 }; /* the others go by their letters */
+
+static const struct poptOption options[] = {
+	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p',
+	  "profile a running process until it ends, or Ctrl-C", "PID" },
+	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's', "profile everything until Ctrl-C", NULL },
+	{ "events", 'e', POPT_ARG_STRING, NULL, 'e',
+	  "what to sample: NAME[:COUNT[:MASK[:KERNEL[:USER]]]]", "SPEC[,SPEC]" },
+	{ "frequency", 0, POPT_ARG_STRING, NULL, OPTION_FREQUENCY,
+	  "samples a second, for events without a count (1999)", "HZ" },
+	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g', "record call stacks", NULL },
+	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "keep processes and threads apart",
+	  NULL },
+	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "keep CPUs apart", NULL },
+	{ "session-dir", 'd', POPT_ARG_STRING, NULL, 'd',
+	  "where samples are kept (./" OP_LOCAL_SESSION_DIR ")", "DIR" },
+	{ "append", 'a', POPT_ARG_NONE, NULL, 'a', "add to the last profile", NULL },
+	{ "vmlinux", 'k', POPT_ARG_STRING, NULL, 'k', "the running kernel's ELF file (optional)",
+	  "FILE" },
+	{ "lazy-conversion", 'l', POPT_ARG_NONE, NULL, 'l',
+	  "write the profile at the end, not as it runs", NULL },
+	{ "verbose", 'V', POPT_ARG_STRING, NULL, 'V', "say more about the recording", "LIST" },
+	OP_STANDARD_OPTIONS('h', 'u'),
+	POPT_TABLEEND,
+};
+
+struct arguments {
+	struct job job;
+	bool system_wide;
+	struct op_command_line line;
+};
+
+static void arguments_deinit(struct arguments *arguments)
+{
+	op_settings_deinit(&arguments->job.settings);
+	op_command_line_deinit(&arguments->line);
+}
+
+static int set(struct op_settings *settings, const char *option, const char *value,
+	       struct op_error *err)
+{
+	return op_settings_set(settings, op_setting_find(option + strlen("--")), option, value,
+			       OP_SETTING_ADD, err);
+}
+
+static int take_option(void *context, int option, const char *value, struct op_error *err)
+{
+	static const char *const topics[] = { "debug", "record", "convert", "misc",
+					      "sfile", "arcs",	 "all",	    NULL };
+	struct arguments *arguments = context;
+	struct op_settings *settings = &arguments->job.settings;
+	uint64_t pid;
+
+	switch (option) {
+	case 'p':
+		OP_TRY(op_option_number("--pid", value, 1, INT_MAX, err, &pid));
+		arguments->job.pid = (pid_t)pid;
+		return 0;
+	case 's':
+		arguments->system_wide = true;
+		return 0;
+	case 'e':
+		return set(settings, "--event", value, err);
+	case OPTION_FREQUENCY:
+		return set(settings, "--frequency", value, err);
+	case 'd':
+		return set(settings, "--session-dir", value, err);
+	case 'k':
+		return set(settings, "--vmlinux", value, err);
+	case 'g':
+		settings->stack_depth = STACK_DEPTH;
+		return 0;
+	case 't':
+		settings->separate |= OP_SEPARATE_THREAD;
+		return 0;
+	case 'c':
+		settings->separate |= OP_SEPARATE_CPU;
+		return 0;
+	case 'a':
+		arguments->job.append = true;
+		return 0;
+	case 'l':
+		settings->flush_interval = OP_MAX_FLUSH_INTERVAL;
+		return 0;
+	default:
+		arguments->job.verbose = true;
+		return op_option_choices("--verbose", value, topics, err);
+	}
+}
+
+static int choose_scope(struct arguments *arguments, struct op_error *err)
+{
+	struct job *job = &arguments->job;
+	int targets = (arguments->line.words.len > 0) + (job->pid > 0) + arguments->system_wide;
+
+	if (targets != 1)
+		return op_hint(
+			err,
+			op_fail(err, EINVAL, "%s",
+				targets ? "more than one thing to profile" : "nothing to profile"),
+			"Give one of COMMAND, --pid PID and --system-wide; see operf --help.");
+	job->scope = arguments->system_wide ? OP_SCOPE_SYSTEM :
+		     job->pid		    ? OP_SCOPE_PROCESS :
+					      OP_SCOPE_COMMAND;
+	job->command = arguments->line.words.items;
+	return 0;
+}
+
+static int run(int argc, char **argv, struct op_error *err)
+{
+	static const struct op_command command = {
+		.synopsis = "[OPTION...] (COMMAND [ARGUMENT...] | --pid PID | --system-wide)",
+		.summary = "Profile a command, a running process or the whole system.",
+		.example = "  operf xz -k big.tar\n  opreport -l",
+		.options = options,
+		.stop_at_first_word = true,
+		.help_to_stderr = true,
+		.take_option = take_option,
+	};
+	OP_AUTO(arguments_deinit) struct arguments arguments = { 0 };
+	struct op_settings *settings = &arguments.job.settings;
+
+	OP_TRY(op_settings_init(settings, err));
+	settings->session_dir = OP_LOCAL_SESSION_DIR;
+	settings->frequency = DEFAULT_FREQUENCY;
+	settings->separate = OP_SEPARATE_LIB | OP_SEPARATE_KERNEL;
+	int result = op_command_parse(&command, argc, argv, &arguments, err, &arguments.line);
+
+	/* As in OProfile, asking for help exits 1 and asking for the version exits 0. */
+	if (result)
+		return result < 0 ? result : arguments.line.printed != OP_OPTION_VERSION;
+	OP_TRY(choose_scope(&arguments, err));
+	OP_TRY(op_settings_check(settings, ~(op_setting_set)0, &op_stderr_notices, err));
+	return record(&arguments.job, err);
+}
+
+int main(int argc, char **argv)
+{
+	struct op_error err = { 0 };
+	int status = run(argc, argv, &err);
+
+	return status < 0 ? op_print_error(&err) : op_finish_output(status);
+}

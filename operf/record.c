@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "operf/record.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "libcli/messages.h"
+#include "libcli/signals.h"
+#include "libcollect/session_log.h"
+#include "libcollect/settings_plan.h"
+#include "libformat/session.h"
+#include "libutil/cleanup.h"
+#include "operf/command.h"
+
+struct recording {
+	const struct job *job;
+	struct command command;
+	struct op_plan plan;
+	struct op_recorder *recorder;
+	struct op_session_lock lock;
+	struct op_log log;
+	int signals;
+	bool rotated; /* the last profile has become `previous` */
+	bool interrupted; /* the command has had a signal, and time to end */
+};
+
+static void recording_deinit(struct recording *recording)
+{
+	if (recording->recorder)
+		op_recorder_destroy(recording->recorder);
+	command_deinit(&recording->command);
+	op_log_close(&recording->log);
+	op_session_unlock(&recording->lock);
+	op_close_at(&recording->signals);
+	op_plan_deinit(&recording->plan);
+}
+
+static void post_notice(void *context, const struct op_error *notice)
+{
+	op_log_error(context, notice);
+	op_print_error(notice);
+}
+
+/* ---- Before ---- */
+
+/** `current` becomes `previous`. An empty one does not push out a real profile. */
+static int rotate(struct recording *recording, struct op_error *err)
+{
+	const struct op_recorder_options *options = &recording->plan.options;
+	const char *dir = options->session_dir;
+	int result = op_store_rename(dir, OP_CURRENT_SESSION, OP_PREVIOUS_SESSION, err);
+
+	if (result == -EEXIST) {
+		OP_TRY(op_store_remove(dir, OP_PREVIOUS_SESSION, err));
+		result = op_store_rename(dir, OP_CURRENT_SESSION, OP_PREVIOUS_SESSION, err);
+	}
+	recording->rotated = result == 0;
+	return result == -ENOENT ? 0 : result;
+}
+
+/** Whatever can be refused comes before the first change to the stored profiles. */
+static int prepare(struct recording *recording, struct op_error *err)
+{
+	const struct job *job = recording->job;
+	struct op_recorder_options *options = &recording->plan.options;
+
+	OP_TRY(op_plan_init(&recording->plan, &job->settings, job->scope, err));
+	/* Fork first: the command gets the signal handling and the limits that operf was given. */
+	if (job->scope == OP_SCOPE_COMMAND)
+		OP_TRY(command_prepare(&recording->command, job->command, err));
+	OP_TRY(recording->signals = op_watch_signals(recording->command.pid ? SIGCHLD : 0, err));
+	options->pid = job->scope == OP_SCOPE_COMMAND ? recording->command.pid : job->pid;
+	options->notices = (struct op_notices){ post_notice, &recording->log };
+	op_log_printf(&recording->log, "operf (" PACKAGE_STRING ") starts, pid %d", (int)getpid());
+	OP_TRY(op_recorder_create(options, err, &recording->recorder));
+	OP_TRY(op_session_lock(options->session_dir, err, &recording->lock));
+	if (!job->append)
+		OP_TRY(rotate(recording, err));
+	OP_TRY(op_recorder_open_session(recording->recorder, err));
+	if (op_log_open(&recording->log, &recording->lock, "operf.log", options, err) < 0)
+		op_print_error(err);
+	return 0;
+}
+
+static int start(struct recording *recording, struct op_error *err)
+{
+	OP_TRY(op_recorder_start(recording->recorder, err));
+	if (recording->plan.default_event)
+		op_print_note("Using default event: %s", recording->plan.events[0].name);
+	if (!recording->command.pid)
+		op_print_note("operf: Press Ctrl-C or run 'kill -SIGINT %d' to stop profiling",
+			      (int)getpid());
+	op_print_note("operf: Profiler started");
+	return recording->command.pid ? command_release(&recording->command, err) : 0;
+}
+
+/** After a failure that took no samples, put the last profile back where reports look for it. */
+static void undo_rotation(struct recording *recording)
+{
+	const char *dir = recording->plan.options.session_dir;
+
+	op_recorder_destroy(OP_TAKE(recording->recorder));
+	if (op_store_remove(dir, OP_CURRENT_SESSION, NULL) < 0 ||
+	    op_store_rename(dir, OP_PREVIOUS_SESSION, OP_CURRENT_SESSION, NULL) < 0)
+		op_print_note("operf: the last profile is now session:" OP_PREVIOUS_SESSION);
+}
+
+/* ---- During ---- */
+
+/** Returns 1 if the recording is over. */
+static int take_signal(struct recording *recording, struct op_error *err)
+{
+	struct command *command = &recording->command;
+	struct signalfd_siginfo signal;
+
+	OP_TRY(op_next_signal(recording->signals, err, &signal));
+	if (command_has_ended(command))
+		return 1;
+	if (signal.ssi_signo == SIGCHLD)
+		return 0;
+	if (recording->interrupted) {
+		op_print_note("operf: %s is left running, pid %d", command->path,
+			      (int)command->pid);
+		command->status = SIGNAL_STATUS_BASE + (int)signal.ssi_signo;
+		return 1;
+	}
+	/* The terminal sends Ctrl-C to the command too. Any other signal came to operf alone. */
+	if (signal.ssi_code != SI_KERNEL || signal.ssi_signo != SIGINT)
+		kill(command->pid, (int)signal.ssi_signo);
+	recording->interrupted = true;
+	/* The command may take its time, and a SIGKILL may follow. The last flush reports errors.
+	 */
+	op_recorder_flush(recording->recorder, NULL);
+	return 0;
+}
+
+static int collect(struct recording *recording, struct op_error *err)
+{
+	bool scope_ended = false;
+
+	for (;;) {
+		struct pollfd signals = { .fd = recording->signals, .events = POLLIN };
+
+		if (!scope_ended) {
+			int result = op_recorder_run(recording->recorder, &signals, 1, err);
+
+			OP_TRY(result);
+			scope_ended = result == 1;
+		}
+		/* A command can outlive its events: the kernel ends them when it runs setuid. */
+		if (scope_ended && command_has_ended(&recording->command))
+			return 0;
+		int over = take_signal(recording, err);
+
+		if (over)
+			return OP_MIN(over, 0);
+	}
+}
+
+/* ---- After ---- */
+
+static void summarise(struct recording *recording)
+{
+	const struct op_recorder_status status = op_recorder_status(recording->recorder);
+	const struct op_accounting_text accounting = op_format_accounting(&status);
+
+	op_log_printf(&recording->log, "samples: %s", accounting.text);
+	op_print_note("Profiling done.");
+	op_print_note("Samples: %s", accounting.text);
+	if (recording->job->verbose)
+		op_print_note("Backend %s: %" PRIu64
+			      " flushes, %zu images, %s in %s/samples/" OP_CURRENT_SESSION,
+			      status.backend, status.flushes, status.images,
+			      op_format_size(status.session_bytes).text,
+			      recording->plan.options.session_dir);
+}
+
+int record(const struct job *job, struct op_error *err)
+{
+	OP_AUTO(recording_deinit) struct recording recording = {
+		.job = job,
+		.command = NO_COMMAND,
+		.lock = OP_NO_SESSION_LOCK,
+		.log = OP_UNOPENED_LOG,
+		.signals = -1,
+	};
+	int result = prepare(&recording, err);
+
+	if (result == 0)
+		result = start(&recording, err);
+	if (result < 0) {
+		if (recording.rotated)
+			undo_rotation(&recording);
+		return result;
+	}
+	result = collect(&recording, err);
+	int saved = op_recorder_pause(recording.recorder, result < 0 ? NULL : err);
+
+	if (result < 0 || saved < 0) {
+		op_log_error(&recording.log, err);
+		return result < 0 ? result : saved;
+	}
+	summarise(&recording);
+	return recording.command.status;
+}

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One run of operf, from its checked options to a finished session. */
+#pragma once
+
+#include "libcollect/recorder.h"
+#include "libcollect/settings.h"
+
+struct job {
+	struct op_settings settings;
+	enum op_scope scope;
+	pid_t pid; /* for OP_SCOPE_PROCESS */
+	const char *const *command; /* for OP_SCOPE_COMMAND; ends with NULL */
+	bool append, verbose;
+};
+
+/** Returns the exit status, or a negative errno. */
+int record(const struct job *job, struct op_error *err);

@@ -1,0 +1,173 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""operf: what it follows, how it ends, and what it does to earlier profiles."""
+
+import fcntl
+import os
+import signal
+import termios
+
+import pytest
+
+from support import machine
+
+
+@pytest.fixture(autouse=True)
+def can_sample():
+    if os.geteuid() != 0:
+        machine.require_unprivileged_sampling()
+
+
+@pytest.fixture
+def program(workloads):
+    return workloads("one_a")
+
+
+def start_operf(user, *arguments, **options):
+    running = user.start("operf", *arguments, **options)
+    assert "operf: Profiler started\n" in iter(running.stderr.readline, "")
+    return running
+
+
+def let_run(pid, seconds=0.1):
+    goal = machine.cpu_seconds(pid) + seconds
+    machine.wait_until(lambda: machine.cpu_seconds(pid) > goal, "the program to run")
+
+
+def stored_files(user):
+    return {path: path.read_bytes() for path in user.session_dir.glob("samples/*/*")}
+
+
+def test_help_and_version(user):
+    assert "--system-wide" in user.run("operf", "--help", status=1).stderr
+    assert "opsample" in user.run("operf", "--version").stdout
+
+
+@pytest.mark.parametrize("script, status", [("exit 0", 0), ("exit 7", 7), ("kill -TERM $$", 143)])
+def test_the_status_is_the_commands(user, script, status):
+    said = user.run("operf", "sh", "-c", script, status=status).stderr
+    assert "Using default event: " in said and "Profiling done." in said
+
+
+def test_the_command_runs_as_it_would_alone(user):
+    script = 'cat; echo "$@"; ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status'
+    command = ("sh", "-c", script, "sh", "--pid", "-g")
+    alone = user.run(*command, input="in\n").stdout
+    assert user.run("operf", *command, input="in\n").stdout == alone
+
+
+def test_an_ordinary_user_profiles_children(nobody, workloads, program):
+    machine.require_unprivileged_sampling()
+    other = workloads("one_b")
+    report = nobody.operf("-e", "TIMER", "sh", "-c", '"$0" 300 & "$1" 100; wait', program, other)
+    report.assert_shares({program: 75, other: 25}, key="app", bias=5)
+
+
+def test_it_ends_with_the_command_not_with_what_that_left_behind(user):
+    left = int(user.run("operf", "sh", "-c", "sleep 600 >/dev/null 2>&1 & echo $!").stdout)
+    os.kill(left, signal.SIGKILL)
+
+
+def test_rotation_and_append(user, operf, workloads, program):
+    other = workloads("one_b")
+    first = operf(program, 100).of(program).samples
+    assert operf(other, 100).of(program).samples == 0
+    assert user.report("session:previous").of(program).samples == first > 0
+    both = operf("--append", program, 100)
+    assert both.of(program).samples > 0 and both.of(other).samples > 0
+    assert user.report("session:previous").of(program).samples == first
+    operf(program, 50)
+    assert user.report("session:previous").samples == both.samples
+
+
+def test_refusals_are_explained_and_touch_no_profile(user, operf, program):
+    operf(program, 30)
+    operf(program, 30)
+    before = stored_files(user)
+    (user.home / "plain").touch()
+    (user.home / "dos").write_bytes(b"#!/bin/sh\r\n")
+    (user.home / "dos").chmod(0o755)
+    for arguments, cause in [
+        ("", "nothing to profile"),
+        ("--system-wide true", "more than one"),
+        ("--frobnicate true", "unknown option"),
+        ("-e NO_SUCH true", "NO_SUCH"),
+        ("--frequency=0 true", "--frequency"),
+        ("-V loud true", '"loud"'),
+        ("-k missing true", "missing"),
+        ("-d plain true", "Not a directory"),
+        ("--pid=me", "--pid"),
+        ("--pid=2147483647", "2147483647"),
+        ("no-such-command", "command not found"),
+        ("./plain", "Permission denied"),
+        ("./dos", "line endings"),
+        ("/", "Is a directory"),
+    ]:
+        said = user.run("operf", *arguments.split(), status=1).stderr
+        assert cause in said and "\n  " in said, said
+        assert stored_files(user) == before
+
+
+def test_an_exec_that_fails_late_keeps_the_last_profile(user, operf, program):
+    samples = operf(program, 50).samples
+    with open(program, "ab"):
+        assert "busy" in user.run("operf", program, status=1).stderr
+    assert user.report().samples == samples
+
+
+def test_an_ordinary_user_cannot_profile_others(user, nobody):
+    machine.require_root("be another user")
+    theirs = user.start("sleep", 600)
+    assert str(theirs.pid) in nobody.run("operf", "--pid", theirs.pid, status=1).stderr
+    if machine.perf_event_paranoid() > 0:
+        assert "CAP_PERFMON" in nobody.run("operf", "--system-wide", status=1).stderr
+    assert not nobody.session_dir.exists()
+
+
+@pytest.mark.parametrize("how", ["ctrl-c", "kill"])
+def test_an_interrupt_ends_the_command_and_saves_the_profile(user, program, how):
+    keyboard, terminal = os.openpty()
+    running = start_operf(user, "sh", "-c", 'echo $$; exec "$0" 600000', program, stdin=terminal,
+                          preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+    let_run(int(running.stdout.readline()))
+    if how == "kill":
+        running.send_signal(signal.SIGINT)
+    else:
+        os.write(keyboard, b"\x03")
+    user.finish(running, status=128 + signal.SIGINT)
+    os.close(keyboard)
+    os.close(terminal)
+    assert user.report().of(program).samples > 50
+
+
+@pytest.mark.parametrize("end", ["interrupt", "exit"])
+def test_attaching_to_a_process(user, program, end):
+    target = user.start(program, 600_000)
+    running = start_operf(user, "--pid", target.pid)
+    let_run(target.pid)
+    if end == "exit":
+        target.kill()
+    else:
+        running.send_signal(signal.SIGINT)
+    user.finish(running)
+    assert end == "exit" or target.poll() is None
+    user.report("-l").assert_shares({"work_a": 100}, bias=5)
+
+
+def test_system_wide(user, program):
+    machine.require_root("sample the whole system")
+    running = start_operf(user, "--system-wide")
+    assert f"pid {running.pid}" in user.run("operf", "true", status=1).stderr
+    user.run(program, 200)
+    running.send_signal(signal.SIGINT)
+    user.finish(running)
+    user.report("-l").of(program).assert_shares({"work_a": 100}, bias=5)
+
+
+def test_the_other_options(user, program):
+    place = user.home / "made" / "on demand"
+    result = user.run("operf", "-d", place, "-gtcl", "-V", "all", "-e", "TIMER:500000",
+                      "sh", "-c", 'echo $$; exec "$0" 100', program)
+    report = user.report(f"tid:{int(result.stdout)}", "--merge=all", session_dir=place)
+    assert report.samples > 100 and report.events["TIMER"]["period"] == pytest.approx(5e5, rel=0.1)
+    assert " flushes" in result.stderr
+    assert " taken, " in (place / "samples" / "operf.log").read_text()
