@@ -8,7 +8,7 @@ AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 LINK_FORMAT = libformat.a libutil.a $(ZSTD_LIBS)
 LINK_IMAGE = libimage.a $(LINK_FORMAT) $(ELF_LIBS) $(LZMA_LIBS)
 LINK_COLLECT = libcollect.a $(LINK_IMAGE)
-LINK_DEBUGINFO = libdebuginfo.a $(LINK_IMAGE) $(DW_LIBS) $(IBERTY_LIBS) -pthread
+LINK_DEBUGINFO = libdebuginfo.a $(LINK_IMAGE) $(DW_LIBS) $(IBERTY_LIBS) -lpthread
 LINK_PROFILE = libprofile.a $(LINK_DEBUGINFO) -lm
 LINK_CLI = libcli.a $(POPT_LIBS)
 

@@ -5,3 +5,7 @@ libcli_a_SOURCES += libcli/messages.c libcli/messages.h
 libcli_a_SOURCES += libcli/options.c libcli/options.h
 libcli_a_SOURCES += libcli/setting_options.c libcli/setting_options.h
 libcli_a_SOURCES += libcli/signals.c libcli/signals.h
+libcli_a_SOURCES += libcli/output.c libcli/output.h
+if ANALYSIS
+libcli_a_SOURCES += libcli/report_options.c libcli/report_options.h
+endif

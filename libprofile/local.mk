@@ -1,3 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libprofile.a
 libprofile_a_SOURCES =
+libprofile_a_SOURCES += libprofile/accounting.c libprofile/accounting.h
+libprofile_a_SOURCES += libprofile/binaries.c libprofile/binaries.h
+libprofile_a_SOURCES += libprofile/classes.c
+libprofile_a_SOURCES += libprofile/counts.c libprofile/counts.h
+libprofile_a_SOURCES += libprofile/emptiness.c
+libprofile_a_SOURCES += libprofile/functions.c libprofile/functions.h
+libprofile_a_SOURCES += libprofile/inputs.c libprofile/inputs.h
+libprofile_a_SOURCES += libprofile/loading.h
+libprofile_a_SOURCES += libprofile/locate.c
+libprofile_a_SOURCES += libprofile/naming.c
+libprofile_a_SOURCES += libprofile/objects.c
+libprofile_a_SOURCES += libprofile/profile.c libprofile/profile.h
+libprofile_a_SOURCES += libprofile/read_blocks.c
+libprofile_a_SOURCES += libprofile/read_index.c
+libprofile_a_SOURCES += libprofile/sort.c libprofile/sort.h
+libprofile_a_SOURCES += libprofile/symbol_filter.c
+libprofile_a_SOURCES += libprofile/table.c libprofile/table.h

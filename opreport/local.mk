@@ -1,1 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+bin_PROGRAMS += opreport/opreport
+opreport_opreport_SOURCES = opreport/main.c opreport/report.h
+opreport_opreport_SOURCES += opreport/json.c
+opreport_opreport_SOURCES += opreport/layout.c opreport/layout.h
+opreport_opreport_SOURCES += opreport/options.c opreport/options.h
+opreport_opreport_SOURCES += opreport/stats.c
+opreport_opreport_SOURCES += opreport/summary.c
+opreport_opreport_SOURCES += opreport/symbols.c
+opreport_opreport_LDADD = $(LINK_CLI) $(LINK_PROFILE)

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcli/report_options.h"
+
+#include "libcli/messages.h"
+#include "libprofile/inputs.h"
+#include "libutil/buffer.h"
+
+enum {
+	SESSION_DIR = 1000,
+	IMAGE_PATH,
+	ROOT,
+	VERBOSE,
+	THRESHOLD,
+	EXCLUDE_DEPENDENT,
+	MERGE,
+	INCLUDE_SYMBOLS,
+	EXCLUDE_SYMBOLS,
+	DEMANGLE,
+};
+
+const struct poptOption op_source_options[] = {
+	{ "session-dir", '\0', POPT_ARG_STRING, NULL, SESSION_DIR,
+	  "where the sessions are (./oprofile_data, else /var/lib/oprofile)", "DIR" },
+	{ "image-path", 'p', POPT_ARG_STRING, NULL, IMAGE_PATH,
+	  "also search these directories for binaries", "DIRS" },
+	{ "root", 'R', POPT_ARG_STRING, NULL, ROOT, "look for binaries under this directory",
+	  "DIR" },
+	{ "verbose", 'V', POPT_ARG_STRING, NULL, VERBOSE,
+	  "list the inputs and the images on stderr (all)", "LIST" },
+	POPT_TABLEEND
+};
+
+const struct poptOption op_selection_options[] = {
+	{ "threshold", 't', POPT_ARG_STRING, NULL, THRESHOLD, "hide what has a smaller share",
+	  "PERCENT" },
+	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, EXCLUDE_DEPENDENT,
+	  "keep only each application's own binary", NULL },
+	{ "merge", 'm', POPT_ARG_STRING, NULL, MERGE, "merge cpu, tid, tgid, unitmask, lib or all",
+	  "LIST" },
+	{ "include-symbols", 'i', POPT_ARG_STRING, NULL, INCLUDE_SYMBOLS, "keep only these symbols",
+	  "LIST" },
+	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, EXCLUDE_SYMBOLS, "leave out these symbols",
+	  "LIST" },
+	{ "demangle", 'D', POPT_ARG_STRING, NULL, DEMANGLE, "none, normal (the default) or smart",
+	  "MODE" },
+	POPT_TABLEEND
+};
+
+void op_report_options_init(struct op_report_options *options)
+{
+	*options = (struct op_report_options){
+		.profile = { .demangle = OP_DEMANGLE_NORMAL, .notices = &op_stderr_notices },
+	};
+}
+
+void op_report_options_deinit(struct op_report_options *options)
+{
+	op_finder_destroy(options->profile.finder);
+	op_array_deinit(&options->profile.included_symbols);
+	op_array_deinit(&options->profile.excluded_symbols);
+	op_array_deinit(&options->image_paths);
+	op_specs_deinit(&options->specs);
+	op_arena_deinit(&options->arena);
+}
+
+static int take_list(const char *name, const char *list, struct op_arena *arena,
+		     struct op_error *err, op_strings *items)
+{
+	if (!op_split_list(list, arena, items))
+		return op_fail_memory(err);
+	for (size_t i = 0; i < items->len; i++) {
+		if (!items->items[i][0])
+			return op_hint(
+				err,
+				op_fail(err, EINVAL, "%s has an empty item in \"%s\"", name, list),
+				"Separate the items with single commas; \\, is a comma inside one.");
+	}
+	return 0;
+}
+
+int op_option_choices(const char *name, const char *list, const char *const *choices,
+		      void (*take)(void *context, int choice), void *context, struct op_error *err)
+{
+	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
+	OP_AUTO(op_array_deinit_at) op_strings items = { 0 };
+
+	OP_TRY(take_list(name, list, &arena, err, &items));
+	for (size_t i = 0; i < items.len; i++) {
+		int choice = op_option_choice(name, items.items[i], choices, err);
+
+		OP_TRY(choice);
+		take(context, choice);
+	}
+	return 0;
+}
+
+enum { MERGE_CPU, MERGE_TID, MERGE_TGID, MERGE_UNIT_MASK, MERGE_LIB, MERGE_ALL };
+
+static const char *const merge_choices[] = { "cpu", "tid", "tgid", "unitmask", "lib", "all", NULL };
+
+static void take_merge(void *context, int choice)
+{
+	struct op_merge *merge = context;
+	bool all = choice == MERGE_ALL;
+
+	merge->axes[OP_AXIS_CPU] |= all || choice == MERGE_CPU;
+	merge->axes[OP_AXIS_TID] |= all || choice == MERGE_TID || choice == MERGE_TGID;
+	merge->axes[OP_AXIS_TGID] |= all || choice == MERGE_TGID;
+	merge->unit_masks |= all || choice == MERGE_UNIT_MASK;
+	merge->libraries |= all || choice == MERGE_LIB;
+}
+
+static const char *const verbose_choices[] = { "all",	"debug", "bfd", "level1",
+					       "sfile", "stats", "xml", NULL };
+
+static void take_verbose(void *verbose, OP_UNUSED int choice)
+{
+	*(bool *)verbose = true;
+}
+
+static int take_threshold(const char *value, struct op_error *err, double *ret)
+{
+	char *end;
+	double percent = strtod(value, &end);
+
+	if (end == value || strcmp(end, *end ? "%" : "") != 0 || !(percent >= 0 && percent <= 100))
+		return op_hint(err, op_fail(err, EINVAL, "--threshold cannot be \"%s\"", value),
+			       "Give a percentage from 0 to 100.");
+	*ret = percent;
+	return 0;
+}
+
+int op_report_take_option(struct op_report_options *options, int option, const char *value,
+			  struct op_error *err)
+{
+	struct op_profile_options *profile = &options->profile;
+
+	switch (option) {
+	case SESSION_DIR:
+		options->session_dir = value;
+		if (!value[0])
+			return op_hint(err, op_fail(err, EINVAL, "--session-dir is empty"),
+				       "Name the directory that holds samples/.");
+		return 0;
+	case IMAGE_PATH:
+		return take_list("--image-path", value, &options->arena, err,
+				 &options->image_paths);
+	case ROOT:
+		options->root = value;
+		return 0;
+	case VERBOSE:
+		return op_option_choices("--verbose", value, verbose_choices, take_verbose,
+					 &options->verbose, err);
+	case THRESHOLD:
+		return take_threshold(value, err, &options->threshold);
+	case EXCLUDE_DEPENDENT:
+		profile->exclude_dependent = true;
+		return 0;
+	case MERGE:
+		return op_option_choices("--merge", value, merge_choices, take_merge,
+					 &profile->merge, err);
+	case INCLUDE_SYMBOLS:
+		return take_list("--include-symbols", value, &options->arena, err,
+				 &profile->included_symbols);
+	case EXCLUDE_SYMBOLS:
+		return take_list("--exclude-symbols", value, &options->arena, err,
+				 &profile->excluded_symbols);
+	default:
+		if (!op_demangle_mode_parse(value, &profile->demangle))
+			return op_hint(err,
+				       op_fail(err, EINVAL, "--demangle cannot be \"%s\"", value),
+				       "Choose from: none, normal, smart.");
+		return 0;
+	}
+}
+
+int op_report_options_finish(struct op_report_options *options, const op_strings *words,
+			     struct op_error *err)
+{
+	struct op_finder_options where = { .root = options->root,
+					   .image_paths = options->image_paths.items,
+					   .image_path_count = options->image_paths.len };
+
+	if (options->profile.exclude_dependent && options->profile.merge.libraries)
+		return op_hint(
+			err,
+			op_fail(err, EINVAL,
+				"--exclude-dependent cannot be used with --merge=lib or --merge=all"),
+			"One drops the libraries and the other lists them: choose one.");
+	OP_TRY(op_specs_parse(words->items, words->len, err, &options->specs));
+	return op_finder_create(&where, err, &options->profile.finder);
+}
+
+static void print_sources(const op_inputs *inputs, const struct op_profile *profile)
+{
+	for (size_t i = 0; i < inputs->len; i++)
+		op_print_note("Read %s", inputs->items[i]->name);
+	for (size_t i = 0; i < op_dict_len(&profile->images); i++) {
+		const struct op_profile_image *image = op_dict_at(&profile->images, i);
+
+		if (image->object)
+			op_print_note("Image %s %s%s%s", op_id_text(&image->about.id).text,
+				      image->object->path, image->found_path ? ", named from " : "",
+				      image->found_path ?: "");
+	}
+}
+
+int op_report_load(struct op_report_options *options, size_t side, struct op_error *err,
+		   struct op_profile **ret)
+{
+	OP_AUTO(op_inputs_close) op_inputs inputs = { 0 };
+	const struct op_spec *spec = &options->specs.sides[side];
+
+	if (!options->session_dir && !spec->archives.len) {
+		options->session_dir = op_default_session_dir();
+		op_print_note("Using %s/samples/ for samples directory.", options->session_dir);
+	}
+	options->profile.spec = spec;
+	OP_TRY(op_inputs_open(spec, options->session_dir, options->profile.notices, err, &inputs));
+	OP_TRY(op_profile_load(inputs.items, inputs.len, &options->profile, err, ret));
+	if (options->verbose)
+		print_sources(&inputs, *ret);
+	return 0;
+}
+
+static void print_drops(const char *event, const struct op_accounting *accounting)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer reasons = { 0 };
+
+	for (size_t i = 0; i < accounting->dropped.len; i++) {
+		const struct op_drop *drop = &accounting->dropped.items[i];
+
+		op_buffer_printf(&reasons, "%s%s %s", i ? ", " : "", drop->reason,
+				 op_format_count(drop->count).text);
+	}
+	op_print_note("%s: %s of %s samples were dropped (%s).", event,
+		      op_format_count(op_accounting_dropped(accounting)).text,
+		      op_format_count(accounting->taken).text, op_buffer_text(&reasons));
+}
+
+static void print_losses(const char *event, const struct op_accounting *accounting)
+{
+	if (accounting->lost)
+		op_print_note(
+			"%s: the kernel lost %s records. Sample less often, or use a larger buffer.",
+			event, op_format_count(accounting->lost).text);
+	if (accounting->throttled)
+		op_print_note("%s: the kernel throttled sampling %s times. Sample less often.",
+			      event, op_format_count(accounting->throttled).text);
+	if (accounting->dropped.len)
+		print_drops(event, accounting);
+	if (accounting->expired)
+		op_print_note(
+			"%s: %s of %s stored samples have expired, to keep within --max-size.",
+			event, op_format_count(accounting->expired).text,
+			op_format_count(accounting->stored).text);
+	if (accounting->damaged)
+		op_print_note("%s: %s of %s stored samples are in damaged data, and are not shown.",
+			      event, op_format_count(accounting->damaged).text,
+			      op_format_count(accounting->stored).text);
+	if (!accounting->shown)
+		op_print_note("%s: no samples to show.", event);
+}
+
+void op_report_print_caveats(const struct op_profile *profile)
+{
+	double idle;
+
+	if (op_profile_idle_percent(profile, &idle))
+		op_print_note("The CPUs were idle %.1f%% of the time.", idle);
+	for (size_t i = 0; i < profile->events.len; i++)
+		print_losses(profile->events.items[i]->about.key,
+			     &profile->events.items[i]->accounting);
+}

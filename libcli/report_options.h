@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The options and the loading that the report tools share. */
+#pragma once
+
+#include "libcli/options.h"
+#include "libprofile/profile.h"
+
+struct op_report_options {
+	const char *session_dir, *root;
+	op_strings image_paths;
+	double threshold; /* percent */
+	bool verbose;
+	/* The tool sets `detail` and `split_each_event` before it loads. */
+	struct op_profile_options profile;
+	struct op_specs specs;
+	struct op_arena arena;
+};
+
+void op_report_options_init(struct op_report_options *options);
+void op_report_options_deinit(struct op_report_options *options);
+
+/* Where the data and the binaries are; and which symbols count, and how they are merged. */
+extern const struct poptOption op_source_options[], op_selection_options[];
+
+#define OP_INCLUDE_OPTIONS(table, heading) \
+	{ \
+		NULL, '\0', POPT_ARG_INCLUDE_TABLE, (void *)(table), 0, heading, NULL \
+	}
+
+/** Take an option of those two tables. The tool's own must have a `val` below 1000. */
+int op_report_take_option(struct op_report_options *options, int option, const char *value,
+			  struct op_error *err);
+
+/** Call @take with the index among @choices of each item of the comma-separated @list. */
+int op_option_choices(const char *name, const char *list, const char *const *choices,
+		      void (*take)(void *context, int choice), void *context, struct op_error *err);
+
+/** After the last option: check them against each other, and parse the specification. */
+int op_report_options_finish(struct op_report_options *options, const op_strings *words,
+			     struct op_error *err);
+
+/** Load one side of the specification. It may be empty: see op_profile_require_samples(). */
+int op_report_load(struct op_report_options *options, size_t side, struct op_error *err,
+		   struct op_profile **ret);
+
+/** Say on stderr what a report's rows do not: the idle share, and the samples it lacks. */
+void op_report_print_caveats(const struct op_profile *profile);

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Counts and weights: one sum, and a sum for each key. */
+#pragma once
+
+#include "libformat/records.h"
+#include "libutil/array.h"
+
+struct op_tally {
+	uint64_t count, weight;
+};
+
+static inline void op_tally_add(struct op_tally *sum, struct op_tally more)
+{
+	sum->count = op_add_saturating(sum->count, more.count);
+	sum->weight = op_add_saturating(sum->weight, more.weight);
+}
+
+static inline struct op_tally op_entry_tally(const struct op_entry *entry)
+{
+	return (struct op_tally){ entry->count, entry->weight };
+}
+
+struct op_tally op_entries_tally(const struct op_entry *entries, size_t len);
+
+/** From 0 to 100, by weight; by count only where nothing has any weight. */
+double op_tally_percent(struct op_tally part, struct op_tally whole);
+
+/** Orders by weight, then by count. */
+int op_tally_compare(struct op_tally a, struct op_tally b);
+
+/** A zeroed one is empty. Its memory follows the distinct keys, however often they come. */
+struct op_counts {
+	OP_ARRAY(struct op_entry) entries; /* sorted by key, each key once */
+	OP_ARRAY(struct op_entry) pending; /* not in `entries` until op_counts_settle() */
+};
+
+/* These three return false when memory runs out. */
+bool op_counts_add(struct op_counts *counts, uint64_t key, struct op_tally tally);
+bool op_counts_add_sorted(struct op_counts *counts, const struct op_entry *entries, size_t len);
+bool op_counts_settle(struct op_counts *counts);
+
+void op_counts_deinit(struct op_counts *counts);

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Why a profile shows nothing, and what to do about it. */
+#include <strings.h>
+
+#include "libprofile/profile.h"
+#include "libutil/buffer.h"
+
+static const char *join(struct op_buffer *text, const op_strings *words)
+{
+	for (size_t i = 0; i < words->len; i++)
+		op_buffer_printf(text, "%s%s", i ? ", " : "", words->items[i]);
+	return op_buffer_text(text);
+}
+
+static bool any_in_both(const op_strings *a, const op_strings *b)
+{
+	for (size_t i = 0; i < a->len; i++) {
+		for (size_t j = 0; j < b->len; j++) {
+			if (!strcasecmp(a->items[i], b->items[j]))
+				return true;
+		}
+	}
+	return false;
+}
+
+static int fail_no_event(const struct op_profile *profile, const struct op_spec *spec,
+			 struct op_error *err)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer wanted = { 0 };
+	OP_AUTO(op_buffer_deinit) struct op_buffer recorded = { 0 };
+
+	join(&recorded, &profile->recorded_events);
+	if (spec->events.len && !any_in_both(&spec->events, &profile->recorded_events))
+		return op_hint(err,
+			       op_fail(err, ENODATA, "no event %s here; recorded: %s",
+				       join(&wanted, &spec->events), op_buffer_text(&recorded)),
+			       "Name one of those, or leave out event:.");
+	return op_hint(err,
+		       op_fail(err, ENODATA,
+			       "no event here has that count and unit mask; recorded: %s",
+			       op_buffer_text(&recorded)),
+		       "Leave out count: and unit-mask: to see the values that were used.");
+}
+
+static int fail_filtered(const struct op_profile *profile, const struct op_spec *spec,
+			 struct op_error *err)
+{
+	const op_strings *wanted[OP_AXIS_COUNT] = { [OP_AXIS_TGID] = &spec->tgids,
+						    [OP_AXIS_TID] = &spec->tids,
+						    [OP_AXIS_CPU] = &spec->cpus };
+
+	for (int axis = 0; axis < OP_AXIS_COUNT; axis++) {
+		const char *unit = axis == OP_AXIS_CPU ? "cpu" : "thread";
+
+		if (wanted[axis]->len && !profile->recorded_axes[axis] &&
+		    strcmp(wanted[axis]->items[0], "all") != 0)
+			return op_hint(
+				err,
+				op_fail(err, ENODATA,
+					"%s: matches nothing, since the samples were not separated by %s",
+					op_axes[axis].label, unit),
+				"Record with opcontrol --separate=%s or operf --separate-%s.", unit,
+				unit);
+	}
+	return op_hint(
+		err,
+		op_fail(err, ENODATA,
+			"no samples match: the specification and filters leave out all %s",
+			op_format_count(profile->accounting.filtered).text),
+		"Run opreport -f without them to see the images, and opreport -l for the symbols.");
+}
+
+int op_profile_require_samples(const struct op_profile *profile, const struct op_spec *spec,
+			       struct op_error *err)
+{
+	const struct op_accounting *all = &profile->accounting;
+
+	if (all->shown)
+		return 0;
+	if (!profile->window_count && spec->hosts.len)
+		return op_hint(err, op_fail(err, ENODATA, "no samples from that host"),
+			       "Run opreport --stats without host: to see what was recorded.");
+	if (!profile->window_count &&
+	    (spec->span.since > INT64_MIN || spec->span.until < INT64_MAX))
+		return op_hint(
+			err, op_fail(err, ENODATA, "no samples in that span of time"),
+			"Run opreport --stats without since: and until: to see what was recorded.");
+	if (!profile->events.len && profile->recorded_events.len)
+		return fail_no_event(profile, spec, err);
+	if (all->filtered)
+		return fail_filtered(profile, spec, err);
+	if (all->stored)
+		return op_hint(err,
+			       op_fail(err, ENODATA, "no samples are left: %s expired, %s damaged",
+				       op_format_count(all->expired).text,
+				       op_format_count(all->damaged).text),
+			       "Choose another session or span of time, or record again.");
+	return op_hint(err,
+		       op_fail(err, ENODATA,
+			       "no samples were stored: %s taken, %s idle, %s dropped",
+			       op_format_count(all->taken).text, op_format_count(all->idle).text,
+			       op_format_count(op_accounting_dropped(all)).text),
+		       "Record for longer, or while there is more to do.");
+}

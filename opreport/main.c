@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* opreport: where a profile's samples fell. */
+#include "libcli/messages.h"
+#include "opreport/report.h"
+
+static enum op_grouping choose_grouping(const struct options *options)
+{
+	if (options->symbols)
+		return options->details ? OP_BY_ADDRESS : OP_BY_FUNCTION;
+	return options->json ? OP_BY_IMAGE : OP_BY_APPLICATION;
+}
+
+static int build_table(struct report *report, struct op_error *err)
+{
+	const struct options *options = report->options;
+	const struct op_profile_options *loaded = &options->shared.profile;
+	struct op_table_options shape = { .grouping = choose_grouping(options),
+					  .recorded_apps = options->json,
+					  .demangle = loaded->demangle };
+
+	OP_TRY(op_table_build(report->profile, &shape, err, &report->table));
+	op_table_apply_threshold(&report->table, options->shared.threshold,
+				 shape.grouping == OP_BY_APPLICATION ? 1 : SIZE_MAX);
+	if (options_need_lines(options))
+		OP_TRY(op_table_locate(&report->table, loaded->finder, loaded->notices, err));
+	op_table_sort(&report->table, options->order);
+	return 0;
+}
+
+static void report_deinit(struct report *report)
+{
+	op_table_deinit(&report->table);
+}
+
+static int print_report(const struct options *options, const struct op_profile *profile,
+			struct op_error *err)
+{
+	OP_AUTO(report_deinit) struct report report = { .options = options, .profile = profile };
+	bool stats_alone = options->stats && !options->json;
+
+	/* The accounting is most wanted when it explains why there is nothing to show. */
+	if (!options->stats || !profile->events.len)
+		OP_TRY(op_profile_require_samples(profile, &options->shared.specs.sides[0], err));
+	if (!stats_alone) {
+		op_report_print_caveats(profile);
+		OP_TRY(build_table(&report, err));
+	}
+	OP_TRY(op_output_open(options->output_file, err, &report.out));
+	if (options->json)
+		print_json(&report);
+	else if (stats_alone)
+		print_stats(&report);
+	else if (options->symbols)
+		print_symbols(&report);
+	else
+		print_summary(&report);
+	return op_output_close(&report.out, err);
+}
+
+int main(int argc, char **argv)
+{
+	OP_AUTO(options_deinit) struct options options = { 0 };
+	OP_AUTO(op_profile_destroy_at) struct op_profile *profile = NULL;
+	struct op_error err;
+	int result = options_parse(argc, argv, &err, &options);
+
+	if (result > 0)
+		return op_finish_output(0);
+	if (result < 0 || op_report_load(&options.shared, 0, &err, &profile) < 0 ||
+	    print_report(&options, profile, &err) < 0)
+		return op_print_error(&err);
+	return 0;
+}

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/options.h"
+
+enum { JSON = 256, STATS };
+
+static const struct poptOption report_options[] = {
+	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list the symbols", NULL },
+	{ "details", 'd', POPT_ARG_NONE, NULL, 'd', "list each symbol's addresses too", NULL },
+	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "add source files and lines", NULL },
+	{ "show-address", 'w', POPT_ARG_NONE, NULL, 'w', "add each symbol's address", NULL },
+	{ "accumulated", 'a', POPT_ARG_NONE, NULL, 'a', "add running totals", NULL },
+	{ "sort", 's', POPT_ARG_STRING, NULL, 's',
+	  "sort by sample, image, app-name, symbol, debug or vma", "LIST" },
+	{ "reverse-sort", 'r', POPT_ARG_NONE, NULL, 'r', "reverse the order", NULL },
+	{ "global-percent", '%', POPT_ARG_NONE, NULL, '%',
+	  "show nested rows as shares of the grand total", NULL },
+	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, 'f', "show full paths", NULL },
+	{ "no-header", 'n', POPT_ARG_NONE, NULL, 'n', "leave out the preamble and headings", NULL },
+	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write the report to this file", "FILE" },
+	{ "json", '\0', POPT_ARG_NONE, NULL, JSON, "print one JSON object", NULL },
+	{ "stats", '\0', POPT_ARG_NONE, NULL, STATS, "show what became of every sample", NULL },
+	OP_STANDARD_OPTIONS('?', '\0'),
+	OP_INCLUDE_OPTIONS(op_selection_options, "Selecting and merging:"),
+	OP_INCLUDE_OPTIONS(op_source_options, "Finding samples and binaries:"),
+	POPT_TABLEEND
+};
+
+/* In the order of enum op_sort_key. */
+static const char *const sort_choices[] = { "sample", "image", "app-name", "symbol",
+					    "debug",  "vma",   NULL };
+
+static void take_sort_key(void *order, int choice)
+{
+	op_order_add(order, choice);
+}
+
+static int take_option(void *context, int option, const char *value, struct op_error *err)
+{
+	struct options *options = context;
+	const struct {
+		int option;
+		bool *flag;
+	} flags[] = {
+		{ 'l', &options->symbols },	   { 'd', &options->details },
+		{ 'g', &options->debug_info },	   { 'w', &options->show_address },
+		{ 'a', &options->accumulated },	   { 'r', &options->order.reverse },
+		{ '%', &options->global_percent }, { 'f', &options->long_filenames },
+		{ 'n', &options->no_header },	   { JSON, &options->json },
+		{ STATS, &options->stats },
+	};
+
+	for (size_t i = 0; i < OP_COUNT_OF(flags); i++) {
+		if (flags[i].option == option) {
+			*flags[i].flag = true;
+			return 0;
+		}
+	}
+	if (option == 's')
+		return op_option_choices("--sort", value, sort_choices, take_sort_key,
+					 &options->order, err);
+	if (option != 'o')
+		return op_report_take_option(&options->shared, option, value, err);
+	options->output_file = value;
+	return 0;
+}
+
+static const struct op_command command = {
+	.synopsis = "[OPTION...] [PROFILE SPECIFICATION]",
+	.summary = "Show where the samples of a profile fell, by image, symbol or address.",
+	.example = "  opreport -t 5\n  opreport -l session:previous image:/usr/bin/xz",
+	.options = report_options,
+	.take_option = take_option,
+};
+
+static bool sorts_by(const struct op_order *order, enum op_sort_key key)
+{
+	for (size_t i = 0; i < order->key_count; i++) {
+		if (order->keys[i] == key)
+			return true;
+	}
+	return false;
+}
+
+static int check_combinations(const struct options *options, struct op_error *err)
+{
+	const struct op_profile_options *profile = &options->shared.profile;
+	const char *add_symbols = "Add -l to list the symbols.";
+	bool summary = !options->symbols;
+	const struct {
+		bool refused;
+		const char *message, *hint;
+	} rules[] = {
+		{ summary && options->debug_info, "--debug-info needs --symbols", add_symbols },
+		{ summary && options->show_address, "--show-address needs --symbols", add_symbols },
+		{ summary && options->accumulated, "--accumulated needs --symbols", add_symbols },
+		{ summary && profile->included_symbols.len, "--include-symbols needs --symbols",
+		  add_symbols },
+		{ summary && profile->excluded_symbols.len, "--exclude-symbols needs --symbols",
+		  add_symbols },
+		{ summary && sorts_by(&options->order, OP_SORT_VMA), "--sort=vma needs --symbols",
+		  add_symbols },
+		{ !summary && !options->details && options->global_percent,
+		  "--global-percent with --symbols needs --details",
+		  "Symbols are already shares of the grand total: leave it out, or add -d." },
+		{ options->json && options->accumulated, "--accumulated cannot be used with --json",
+		  "Leave it out, and add up the rows." },
+		{ options->json && options->global_percent,
+		  "--global-percent cannot be used with --json",
+		  "Leave it out: every share in JSON is of the grand total." },
+		{ options->shared.specs.count > 1, "this version cannot compare { old } { new }",
+		  "Report each of the two on its own." },
+	};
+
+	for (size_t i = 0; i < OP_COUNT_OF(rules); i++) {
+		if (rules[i].refused)
+			return op_hint(err, op_fail(err, EINVAL, "%s", rules[i].message), "%s",
+				       rules[i].hint);
+	}
+	return 0;
+}
+
+int options_parse(int argc, char **argv, struct op_error *err, struct options *options)
+{
+	op_report_options_init(&options->shared);
+	int result = op_command_parse(&command, argc, argv, options, err, &options->line);
+
+	if (result)
+		return result;
+	options->symbols |= options->details;
+	options->show_address |= options->details;
+	options->order.full_paths = options->long_filenames;
+	options->shared.profile.detail = options->symbols ? OP_DETAIL_ADDRESSES : OP_DETAIL_IMAGES;
+	options->shared.profile.split_each_event = options->json || options->stats;
+	OP_TRY(op_report_options_finish(&options->shared, &options->line.words, err));
+	return check_combinations(options, err);
+}
+
+bool options_need_lines(const struct options *options)
+{
+	return options->debug_info ||
+	       (options->symbols && sorts_by(&options->order, OP_SORT_DEBUG));
+}
+
+void options_deinit(struct options *options)
+{
+	op_report_options_deinit(&options->shared);
+	op_command_line_deinit(&options->line);
+}

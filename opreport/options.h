@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* opreport's command line. */
+#pragma once
+
+#include "libcli/report_options.h"
+#include "libprofile/sort.h"
+
+struct options {
+	struct op_command_line line;
+	struct op_report_options shared;
+	bool symbols, details, debug_info, show_address, accumulated;
+	bool global_percent, long_filenames, no_header;
+	bool json, stats;
+	struct op_order order;
+	const char *output_file;
+};
+
+/** Returns 0 to go on, 1 if it has printed the help or the version, or a negative errno. */
+int options_parse(int argc, char **argv, struct op_error *err, struct options *options);
+void options_deinit(struct options *options);
+
+/** Are source lines shown, or sorted by? */
+bool options_need_lines(const struct options *options);

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The summary: applications, with their images nested below them. */
+#include <inttypes.h>
+
+#include "libutil/escape.h"
+#include "opreport/layout.h"
+
+enum { HEADING_WIDTH = 17, CUT_HEADING_WIDTH = 14 };
+
+static void print_class_heading(struct report *report, const struct op_class *class)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer name = { 0 };
+
+	add_class_name(&name, report->profile, class);
+	if (name.len > HEADING_WIDTH) {
+		name.len = CUT_HEADING_WIDTH;
+		op_buffer_printf(&name, "...");
+	}
+	op_buffer_printf(&report->out.text, "%*s", (int)(HEADING_WIDTH - name.len), "");
+	op_escape_text(&report->out.text, op_buffer_text(&name));
+	op_output_add(&report->out, "|");
+}
+
+static void print_for_each_class(struct report *report, const char *indent, const char *text)
+{
+	op_output_add(&report->out, indent);
+	for (size_t i = 0; i < report->profile->classes.len; i++)
+		op_output_add(&report->out, text);
+	op_output_add(&report->out, "\n");
+}
+
+static void print_headings(struct report *report, const char *indent)
+{
+	if (report->options->no_header)
+		return;
+	op_output_add(&report->out, indent);
+	for (size_t i = 0; i < report->profile->classes.len; i++)
+		print_class_heading(report, &report->profile->classes.items[i]);
+	op_output_add(&report->out, "\n");
+	print_for_each_class(report, indent, "  samples|      %|");
+	print_for_each_class(report, indent, "------------------");
+}
+
+/* Shares are of @whole, or without one of the classes' totals. */
+static void print_row(struct report *report, const struct op_row *row, const struct op_row *whole)
+{
+	const struct op_object *object = row->object ?: row->app;
+	const struct op_cell *cell = row->cells, *whole_cell = whole ? whole->cells : NULL;
+
+	for (size_t i = 0; i < report->profile->classes.len; i++) {
+		struct op_tally tally = op_cell_take(&cell, i);
+		struct op_tally total = whole ? op_cell_take(&whole_cell, i) :
+						report->profile->classes.items[i].total;
+
+		op_buffer_printf(&report->out.text, "%9" PRIu64 " %s ", tally.count,
+				 format_percent(op_tally_percent(tally, total)).text);
+	}
+	print_object(report, object, object->path);
+	op_output_add(&report->out, "\n");
+}
+
+static void print_images(struct report *report, const struct op_row *app)
+{
+	if (app->children.len == 1 && app->children.items[0]->object == app->app)
+		return;
+	print_headings(report, "\t");
+	for (size_t i = 0; i < app->children.len; i++) {
+		op_output_add(&report->out, "\t");
+		print_row(report, app->children.items[i],
+			  report->options->global_percent ? NULL : app);
+	}
+}
+
+void print_summary(struct report *report)
+{
+	if (!report->options->no_header)
+		print_preamble(report);
+	print_headings(report, "");
+	for (size_t i = 0; i < report->table.rows.len && op_output_continue(&report->out); i++) {
+		print_row(report, report->table.rows.items[i], NULL);
+		print_images(report, report->table.rows.items[i]);
+	}
+}

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The symbol list, and with --details the addresses of each symbol. */
+#include <inttypes.h>
+
+#include "libutil/escape.h"
+#include "opreport/layout.h"
+
+enum {
+	VMA_WIDTH = 9,
+	SAMPLES_WIDTH = 9,
+	CUMULATIVE_SAMPLES_WIDTH = 14,
+	PERCENT_WIDTH = 9,
+	CUMULATIVE_PERCENT_WIDTH = 11,
+	SOURCE_WIDTH = 28,
+	NAME_WIDTH = 25,
+};
+
+struct listing {
+	struct report *report;
+	struct op_buffer *text;
+	bool image_column, app_column;
+	int address_digits;
+	size_t cell_start; /* where the open cell began in `text` */
+	size_t cell_width; /* 0 at the start of a line */
+};
+
+static size_t characters_since(const struct op_buffer *text, size_t start)
+{
+	size_t count = 0;
+
+	for (size_t i = start; i < text->len; i++)
+		count += (text->data[i] & 0xc0) != 0x80;
+	return count;
+}
+
+/* A cell is padded when the next one opens, so that no line ends in spaces. */
+static struct op_buffer *open_cell(struct listing *listing, size_t width)
+{
+	static const char spaces[SOURCE_WIDTH + 1] = "                            ";
+
+	if (listing->cell_width) {
+		size_t used = characters_since(listing->text, listing->cell_start);
+
+		op_buffer_add(listing->text, spaces,
+			      used < listing->cell_width ? listing->cell_width - used : 1);
+	}
+	listing->cell_start = listing->text->len;
+	listing->cell_width = width;
+	return listing->text;
+}
+
+static void print_cell(struct listing *listing, size_t width, const char *text)
+{
+	op_buffer_add(open_cell(listing, width), text, strlen(text));
+}
+
+static void end_line(struct listing *listing)
+{
+	op_buffer_add(listing->text, "\n", 1);
+	listing->cell_width = 0;
+}
+
+static void print_headings(struct listing *listing)
+{
+	const struct options *options = listing->report->options;
+
+	if (options->show_address)
+		print_cell(listing, VMA_WIDTH, "vma");
+	for (size_t i = 0; i < listing->report->profile->classes.len; i++) {
+		print_cell(listing, SAMPLES_WIDTH, "samples");
+		if (options->accumulated)
+			print_cell(listing, CUMULATIVE_SAMPLES_WIDTH, "cum. samples");
+		print_cell(listing, PERCENT_WIDTH, "%");
+		if (options->accumulated)
+			print_cell(listing, CUMULATIVE_PERCENT_WIDTH, "cum. %");
+	}
+	if (options->debug_info)
+		print_cell(listing, SOURCE_WIDTH, "linenr info");
+	if (listing->image_column)
+		print_cell(listing, NAME_WIDTH, "image name");
+	if (listing->app_column)
+		print_cell(listing, NAME_WIDTH, "app name");
+	print_cell(listing, NAME_WIDTH, "symbol name");
+	end_line(listing);
+}
+
+static void print_source(struct listing *listing, struct op_source_line source)
+{
+	bool full_path = listing->report->options->long_filenames;
+
+	if (!source.file) {
+		print_cell(listing, SOURCE_WIDTH, "(no location information)");
+		return;
+	}
+	op_escape_text(open_cell(listing, SOURCE_WIDTH),
+		       full_path ? source.file : op_base_name(source.file));
+	op_buffer_printf(listing->text, ":%" PRIu32, source.line);
+}
+
+/* All but the names. Shares are of @whole, or without one of the classes' totals. */
+static void print_figures(struct listing *listing, const struct op_row *row,
+			  const struct op_row *whole, struct op_tally *running)
+{
+	const struct options *options = listing->report->options;
+	const struct op_profile *profile = listing->report->profile;
+	const struct op_cell *cell = row->cells, *whole_cell = whole ? whole->cells : NULL;
+
+	if (options->show_address)
+		op_buffer_printf(open_cell(listing, VMA_WIDTH), "%0*" PRIx64,
+				 listing->address_digits, row->address);
+	for (size_t i = 0; i < profile->classes.len; i++) {
+		struct op_tally tally = op_cell_take(&cell, i);
+		struct op_tally total =
+			whole ? op_cell_take(&whole_cell, i) : profile->classes.items[i].total;
+
+		op_tally_add(&running[i], tally);
+		op_buffer_printf(open_cell(listing, SAMPLES_WIDTH), "%" PRIu64, tally.count);
+		if (options->accumulated)
+			op_buffer_printf(open_cell(listing, CUMULATIVE_SAMPLES_WIDTH), "%" PRIu64,
+					 running[i].count);
+		print_cell(listing, PERCENT_WIDTH,
+			   format_percent(op_tally_percent(tally, total)).text);
+		if (options->accumulated)
+			print_cell(listing, CUMULATIVE_PERCENT_WIDTH,
+				   format_percent(op_tally_percent(running[i], total)).text);
+	}
+	if (options->debug_info)
+		print_source(listing, row->source);
+}
+
+static void print_names(struct listing *listing, const struct op_row *row)
+{
+	if (listing->image_column) {
+		open_cell(listing, NAME_WIDTH);
+		print_object(listing->report, row->object, op_row_image_path(row));
+	}
+	if (listing->app_column) {
+		open_cell(listing, NAME_WIDTH);
+		print_object(listing->report, row->app, row->app->path);
+	}
+	op_escape_text(open_cell(listing, NAME_WIDTH), op_row_symbol(row));
+	end_line(listing);
+}
+
+static void print_details(struct listing *listing, const struct op_row *row,
+			  struct op_tally *running)
+{
+	struct report *report = listing->report;
+
+	memset(running, 0, report->profile->classes.len * sizeof(*running));
+	for (size_t i = 0; i < row->children.len && op_output_continue(&report->out); i++) {
+		op_output_add(&report->out, "  ");
+		print_figures(listing, row->children.items[i],
+			      report->options->global_percent ? NULL : row, running);
+		end_line(listing);
+	}
+}
+
+static bool some_class_has_several_apps(const struct op_profile *profile)
+{
+	for (size_t i = 1; i < profile->buckets.len; i++) {
+		const struct op_bucket *a = profile->buckets.items[i - 1],
+				       *b = profile->buckets.items[i];
+
+		if (a->class_index == b->class_index && a->key.charged != b->key.charged)
+			return true;
+	}
+	return false;
+}
+
+static void choose_columns(struct listing *listing)
+{
+	const op_rows *rows = &listing->report->table.rows;
+	uint64_t highest = 0;
+
+	listing->app_column = some_class_has_several_apps(listing->report->profile);
+	for (size_t i = 0; i < rows->len; i++) {
+		const struct op_row *row = rows->items[i];
+		const struct op_row *last =
+			row->children.len ? row->children.items[row->children.len - 1] : row;
+
+		listing->image_column |= row->object != row->app;
+		highest = OP_MAX(highest, last->address);
+	}
+	listing->address_digits = highest > UINT32_MAX ? 16 : 8;
+}
+
+void print_symbols(struct report *report)
+{
+	struct listing listing = { .report = report, .text = &report->out.text };
+	size_t classes = report->profile->classes.len;
+	/* Running totals for each class: of the symbols, then of one symbol's addresses. */
+	OP_AUTO_FREE struct op_tally *running = calloc(2 * classes, sizeof(*running));
+
+	if (!running) {
+		report->out.failure = ENOMEM;
+		return;
+	}
+	choose_columns(&listing);
+	if (!report->options->no_header) {
+		print_preamble(report);
+		print_headings(&listing);
+	}
+	for (size_t i = 0; i < report->table.rows.len && op_output_continue(&report->out); i++) {
+		const struct op_row *row = report->table.rows.items[i];
+
+		print_figures(&listing, row, NULL, running);
+		print_names(&listing, row);
+		print_details(&listing, row, running + classes);
+	}
+}
