@@ -8,12 +8,12 @@
 /* A build is one letter, which is its whole build-id. K is the kernel and J anonymous code. */
 struct sample {
 	const char *app, *path;
-	char app_build, build;
 	uint64_t key, count;
 	uint64_t weight; /* 0 for ten times the count */
 	const char *event; /* NULL for TIMER */
 	const char *cpu, *tgid, *tid;
 	uint64_t caller; /* if not 0, the sample is a stack, called from this key of the program */
+	char app_build, build;
 	bool cut;
 };
 
