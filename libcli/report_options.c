@@ -78,8 +78,9 @@ static int take_list(const char *name, const char *list, struct op_arena *arena,
 	return 0;
 }
 
-int op_option_choices(const char *name, const char *list, const char *const *choices,
-		      void (*take)(void *context, int choice), void *context, struct op_error *err)
+int op_option_each_choice(const char *name, const char *list, const char *const *choices,
+			  void (*take)(void *context, int choice), void *context,
+			  struct op_error *err)
 {
 	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
 	OP_AUTO(op_array_deinit_at) op_strings items = { 0 };
@@ -149,16 +150,16 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 		options->root = value;
 		return 0;
 	case VERBOSE:
-		return op_option_choices("--verbose", value, verbose_choices, take_verbose,
-					 &options->verbose, err);
+		return op_option_each_choice("--verbose", value, verbose_choices, take_verbose,
+					     &options->verbose, err);
 	case THRESHOLD:
 		return take_threshold(value, err, &options->threshold);
 	case EXCLUDE_DEPENDENT:
 		profile->exclude_dependent = true;
 		return 0;
 	case MERGE:
-		return op_option_choices("--merge", value, merge_choices, take_merge,
-					 &profile->merge, err);
+		return op_option_each_choice("--merge", value, merge_choices, take_merge,
+					     &profile->merge, err);
 	case INCLUDE_SYMBOLS:
 		return take_list("--include-symbols", value, &options->arena, err,
 				 &profile->included_symbols);

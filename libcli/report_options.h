@@ -32,8 +32,9 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 			  struct op_error *err);
 
 /** Call @take with the index among @choices of each item of the comma-separated @list. */
-int op_option_choices(const char *name, const char *list, const char *const *choices,
-		      void (*take)(void *context, int choice), void *context, struct op_error *err);
+int op_option_each_choice(const char *name, const char *list, const char *const *choices,
+			  void (*take)(void *context, int choice), void *context,
+			  struct op_error *err);
 
 /** After the last option: check them against each other, and parse the specification. */
 int op_report_options_finish(struct op_report_options *options, const op_strings *words,

@@ -56,8 +56,8 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		}
 	}
 	if (option == 's')
-		return op_option_choices("--sort", value, sort_choices, take_sort_key,
-					 &options->order, err);
+		return op_option_each_choice("--sort", value, sort_choices, take_sort_key,
+					     &options->order, err);
 	if (option != 'o')
 		return op_report_take_option(&options->shared, option, value, err);
 	options->output_file = value;
