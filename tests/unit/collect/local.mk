@@ -7,3 +7,15 @@ tests_unit_collect_test_control_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/collect/test_settings
 tests_unit_collect_test_settings_SOURCES = tests/unit/collect/test_settings.c
 tests_unit_collect_test_settings_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/collect/test_collector
+tests_unit_collect_test_collector_SOURCES = tests/unit/collect/test_collector.c tests/unit/collect/replay.h
+tests_unit_collect_test_collector_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/collect/test_order
+tests_unit_collect_test_order_SOURCES = tests/unit/collect/test_order.c tests/unit/collect/replay.h
+tests_unit_collect_test_order_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/collect/test_event
+tests_unit_collect_test_event_SOURCES = tests/unit/collect/test_event.c
+tests_unit_collect_test_event_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)

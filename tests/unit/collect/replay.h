@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Made-up records for the collector, and a sink that turns what it emits into text. */
+#pragma once
+
+#include <inttypes.h>
+
+#include "libcollect/collector.h"
+#include "libutil/buffer.h"
+#include "libutil/text.h"
+#include "tests/unit/unit.h"
+
+#define KERNEL_TEXT UINT64_C(0xffffffff81000000)
+
+enum { PERIOD = 1000 };
+
+static const struct op_event replay_events[] = {
+	{ "TIMER", "TIMER", "", "nanoseconds", PERIOD, 0, true, true },
+	{ "PAGE_FAULTS", "PAGE_FAULTS", "", "events", 1, 0, true, true },
+};
+
+static inline struct op_run replay_run(void)
+{
+	return (struct op_run){ .events = replay_events,
+				.event_count = OP_COUNT_OF(replay_events) };
+}
+
+static inline struct op_collector *new_collector(struct op_collector_options options)
+{
+	struct op_collector *collector;
+	struct op_error err;
+
+	assert_ok(op_collector_create(&options, &err, &collector));
+	return collector;
+}
+
+/* The path stands in for the build-id, so no file is needed. */
+static inline struct op_change map_change(uint32_t pid, uint64_t start, uint64_t end,
+					  uint64_t offset, const char *path)
+{
+	struct op_change change = { OP_CHANGE_MAP, .pid = pid, .tid = pid,
+				    .map = { start, end, offset, path } };
+
+	if (*path)
+		change.map.id = op_id_make(OP_ID_BUILD_ID, path, strlen(path));
+	return change;
+}
+
+static inline struct op_change task_change(enum op_change_kind kind, uint32_t pid, uint32_t tid,
+					   uint32_t parent_pid)
+{
+	return (struct op_change){ kind, .pid = pid, .tid = tid, .parent_pid = parent_pid };
+}
+
+static inline void apply(struct op_collector *collector, struct op_change change)
+{
+	struct op_error err;
+
+	assert_ok(op_collector_change(collector, &change, &err));
+}
+
+static inline void start_program(struct op_collector *collector, uint32_t pid, const char *path)
+{
+	apply(collector, task_change(OP_CHANGE_EXEC, pid, pid, 0));
+	apply(collector, map_change(pid, 0x1000, 0x2000, 0, path));
+}
+
+static inline void map_kernel(struct op_collector *collector, enum op_image_kind kind,
+			      uint64_t start, uint64_t size, const char *name)
+{
+	struct op_change change = map_change(0, start, start + size, 0, name);
+
+	change.kind = OP_CHANGE_KERNEL_MAP;
+	change.map.kernel_kind = kind;
+	apply(collector, change);
+}
+
+static inline struct op_sample sample_at(uint32_t pid, uint64_t address)
+{
+	return (struct op_sample){ address >= KERNEL_TEXT ? OP_SAMPLE_KERNEL : OP_SAMPLE_USER,
+				   .pid = pid, .tid = pid, .address = address, .weight = PERIOD };
+}
+
+static inline void hit(struct op_collector *collector, uint32_t pid, uint64_t address)
+{
+	struct op_sample sample = sample_at(pid, address);
+
+	op_collector_sample(collector, &sample);
+}
+
+struct transcript {
+	struct op_sink sink;
+	struct op_buffer text;
+};
+
+static inline void write_frames(struct op_buffer *text, const struct op_block *block, uint32_t leaf)
+{
+	for (uint32_t at = leaf; at != OP_NO_PARENT; at = block->nodes[at].parent)
+		op_buffer_printf(text, "%s%s+%" PRIx64, at == leaf ? "" : "<",
+				 op_base_name(block->images[block->nodes[at].image].path),
+				 block->nodes[at].key);
+}
+
+/* A line for each entry: "APP IMAGE+KEY xCOUNT", then what is out of the ordinary. */
+static inline void write_entry(struct op_buffer *text, const struct op_block *block,
+			       struct op_labels labels, const struct op_entry *entry)
+{
+	static const char *const optional[] = { OP_LABEL_CPU, OP_LABEL_TID, OP_LABEL_STACK };
+
+	op_buffer_printf(text, "%s ", op_base_name(op_labels_get(labels, OP_LABEL_APP)));
+	if (block->kind == OP_BLOCK_FLAT)
+		op_buffer_printf(text, "%s+%" PRIx64,
+				 op_base_name(op_labels_get(labels, OP_LABEL_PATH)), entry->key);
+	else
+		write_frames(text, block, (uint32_t)entry->key);
+	op_buffer_printf(text, " x%" PRIu64, entry->count);
+	if (entry->weight != entry->count * PERIOD)
+		op_buffer_printf(text, " weight=%" PRIu64, entry->weight);
+	if (strcmp(op_labels_get(labels, OP_LABEL_EVENT), "TIMER") != 0)
+		op_buffer_printf(text, " %s", op_labels_get(labels, OP_LABEL_EVENT));
+	for (size_t i = 0; i < OP_COUNT_OF(optional); i++) {
+		if (op_labels_get(labels, optional[i]))
+			op_buffer_printf(text, " %s=%s", optional[i],
+					 op_labels_get(labels, optional[i]));
+	}
+	op_buffer_printf(text, "\n");
+}
+
+static inline int write_block(struct op_sink *sink, const struct op_block *block,
+			      OP_UNUSED struct op_error *err)
+{
+	for (size_t i = 0; i < block->series_count; i++) {
+		for (size_t j = 0; j < block->series[i].len; j++)
+			write_entry(&OP_CONTAINER_OF(sink, struct transcript, sink)->text, block,
+				    block->series[i].labels, &block->series[i].entries[j]);
+	}
+	return 0;
+}
+
+static inline int write_names(struct op_sink *sink, const struct op_names *names,
+			      OP_UNUSED struct op_error *err)
+{
+	for (size_t i = 0; i < names->len; i++)
+		op_buffer_printf(&OP_CONTAINER_OF(sink, struct transcript, sink)->text,
+				 "name %s %" PRIx64 "+%" PRIx64 "\n", names->items[i].name,
+				 names->items[i].start, names->items[i].size);
+	return 0;
+}
+
+/** Emit, compare with @expected, and clear as a flush does. */
+static inline void assert_flush(struct op_collector *collector, const char *expected)
+{
+	struct transcript transcript = { .sink = { .names = write_names, .block = write_block } };
+	const struct op_run run = replay_run();
+	struct op_error err;
+
+	assert_ok(
+		op_collector_emit(collector, &run, (struct op_range){ 0 }, &transcript.sink, &err));
+	assert_string_equal(op_buffer_text(&transcript.text), expected);
+	op_buffer_deinit(&transcript.text);
+	op_collector_clear(collector, false);
+}
+
+static inline uint64_t fate_count(const struct op_collector *collector, enum op_fate fate)
+{
+	return op_tally_total(&collector->tally).fates[fate];
+}

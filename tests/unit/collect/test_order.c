@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/order.h"
+#include "libcollect/perf_channel.h"
+#include "tests/unit/collect/replay.h"
+
+enum { RING_BYTES = 8192 };
+
+/* A ring that the test fills as the kernel would. */
+struct fake_cpu {
+	struct perf_event_mmap_page control;
+	uint64_t words[RING_BYTES / sizeof(uint64_t)];
+	struct op_perf_scratch scratch;
+	struct op_perf_channel *channel;
+};
+
+static struct fake_cpu *new_cpu(uint64_t position)
+{
+	const struct op_perf_layout layout = { PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+					       .period = PERIOD };
+	struct fake_cpu *cpu = test_calloc(1, sizeof(*cpu));
+
+	cpu->channel = op_perf_channel_create(&layout, 0, 0, &cpu->scratch);
+	assert_non_null(cpu->channel);
+	cpu->control.data_head = position;
+	cpu->channel->ring = (struct op_perf_ring){ &cpu->control, (const uint8_t *)cpu->words,
+						    RING_BYTES, position, position };
+	return cpu;
+}
+
+static void free_cpu(struct fake_cpu *cpu)
+{
+	cpu->channel->ring.control = NULL;
+	op_perf_channel_destroy(cpu->channel);
+	test_free(cpu);
+}
+
+static void write_bytes(struct fake_cpu *cpu, const void *bytes, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		((uint8_t *)cpu->words)[cpu->control.data_head++ % RING_BYTES] =
+			((const uint8_t *)bytes)[i];
+}
+
+static void write_sample(struct fake_cpu *cpu, uint64_t time, uint32_t pid, uint64_t address)
+{
+	const struct {
+		struct perf_event_header header;
+		uint64_t address;
+		uint32_t pid, tid;
+		uint64_t time;
+	} record = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof(record) },
+		     address,
+		     pid,
+		     pid,
+		     time };
+
+	write_bytes(cpu, &record, sizeof(record));
+}
+
+static void write_loss(struct fake_cpu *cpu, uint64_t time, uint64_t lost)
+{
+	const struct {
+		struct perf_event_header header;
+		uint64_t id, lost, task, time;
+	} record = { { PERF_RECORD_LOST, 0, sizeof(record) }, 1, lost, 0, time };
+
+	write_bytes(cpu, &record, sizeof(record));
+}
+
+static void arrive(struct op_order *order, uint64_t time, struct op_change change)
+{
+	struct op_error err;
+
+	change.time = time;
+	assert_ok(order->sink.put(&order->sink, &change, &err));
+}
+
+TEST(samples_meet_the_mappings_of_their_own_time)
+{
+	struct op_collector *collector = new_collector((struct op_collector_options){ 0 });
+	struct fake_cpu *cpus[] = { new_cpu(0), new_cpu(RING_BYTES - 16) };
+	struct op_stream *streams[] = { &cpus[0]->channel->stream, &cpus[1]->channel->stream };
+	struct op_order order;
+	struct op_error err;
+
+	op_order_init(&order, collector);
+	arrive(&order, 30, map_change(10, 0x5000, 0x6000, 0, "/none/second"));
+	arrive(&order, 10, task_change(OP_CHANGE_EXEC, 10, 10, 0));
+	arrive(&order, 11, map_change(10, 0x1000, 0x2000, 0, "/none/app"));
+	arrive(&order, 12, map_change(10, 0x5000, 0x6000, 0, "/none/first"));
+	write_sample(cpus[0], 35, 10, 0x5001);
+	write_sample(cpus[0], 60, 10, 0x5002);
+	write_sample(cpus[1], 20, 10, 0x5003);
+	write_loss(cpus[1], 25, 9);
+	write_sample(cpus[1], 40, 10, 0x5004);
+
+	assert_ok(op_order_run(&order, streams, 2, 50, &err));
+	assert_int_equal(collector->tally.events[0].lost, 9);
+	assert_int_equal(cpus[0]->control.data_tail, 32);
+	assert_flush(collector, "app second+1 x1\napp second+4 x1\napp first+3 x1\n");
+
+	/* The sample beyond the horizon waited for a change that came late. */
+	arrive(&order, 55, map_change(10, 0x5000, 0x6000, 0, "/none/third"));
+	assert_ok(op_order_run(&order, streams, 2, 100, &err));
+	assert_flush(collector, "app third+2 x1\n");
+
+	op_order_deinit(&order);
+	op_collector_destroy(collector);
+	free_cpu(cpus[0]);
+	free_cpu(cpus[1]);
+}
+
+TEST(a_full_ring_of_changes_is_a_loss_at_once)
+{
+	struct op_collector *collector = new_collector((struct op_collector_options){ 0 });
+	struct fake_cpu *cpu = new_cpu(0);
+	struct op_order order;
+	struct op_error err;
+
+	op_order_init(&order, collector);
+	write_loss(cpu, 1, 0);
+	assert_ok(op_perf_channel_read_changes(cpu->channel, &order.sink, &err));
+	assert_false(order.lost_changes);
+	for (uint64_t time = 2; time < 200; time++)
+		write_loss(cpu, time, 0);
+	assert_ok(op_perf_channel_read_changes(cpu->channel, &order.sink, &err));
+	assert_true(order.lost_changes);
+	assert_int_equal(order.queue.items[0].change.time, 199);
+
+	op_order_deinit(&order);
+	op_collector_destroy(collector);
+	free_cpu(cpu);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(samples_meet_the_mappings_of_their_own_time),
+		cmocka_unit_test(a_full_ring_of_changes_is_a_loss_at_once),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
