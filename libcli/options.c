@@ -115,3 +115,36 @@ int op_option_choice(const char *name, const char *value, const char *const *cho
 	return op_hint(err, op_fail(err, EINVAL, "%s cannot be \"%s\"", name, value),
 		       "Choose from: %s.", op_buffer_text(&list));
 }
+
+int op_option_list(const char *name, const char *list, struct op_arena *arena, struct op_error *err,
+		   op_strings *items)
+{
+	if (!op_split_list(list, arena, items))
+		return op_fail_memory(err);
+	for (size_t i = 0; i < items->len; i++) {
+		if (!items->items[i][0])
+			return op_hint(
+				err,
+				op_fail(err, EINVAL, "%s has an empty item in \"%s\"", name, list),
+				"Separate the items with single commas; \\, is a comma inside one.");
+	}
+	return 0;
+}
+
+int op_option_each_choice(const char *name, const char *list, const char *const *choices,
+			  void (*take)(void *context, int choice), void *context,
+			  struct op_error *err)
+{
+	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
+	OP_AUTO(op_array_deinit_at) op_strings items = { 0 };
+
+	OP_TRY(op_option_list(name, list, &arena, err, &items));
+	for (size_t i = 0; i < items.len; i++) {
+		int choice = op_option_choice(name, items.items[i], choices, err);
+
+		OP_TRY(choice);
+		if (take)
+			take(context, choice);
+	}
+	return 0;
+}

@@ -52,3 +52,12 @@ int op_option_number(const char *name, const char *value, uint64_t least, uint64
 /** The index of @value among the NULL-terminated @choices, or an error that lists them. */
 int op_option_choice(const char *name, const char *value, const char *const *choices,
 		     struct op_error *err);
+
+/** Append the items of the comma-separated @list, copied into @arena. None may be empty. */
+int op_option_list(const char *name, const char *list, struct op_arena *arena, struct op_error *err,
+		   op_strings *items);
+
+/** Check each item of @list as op_option_choice() does, and give its index to @take, if any. */
+int op_option_each_choice(const char *name, const char *list, const char *const *choices,
+			  void (*take)(void *context, int choice), void *context,
+			  struct op_error *err);

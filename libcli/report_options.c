@@ -63,38 +63,6 @@ void op_report_options_deinit(struct op_report_options *options)
 	op_arena_deinit(&options->arena);
 }
 
-static int take_list(const char *name, const char *list, struct op_arena *arena,
-		     struct op_error *err, op_strings *items)
-{
-	if (!op_split_list(list, arena, items))
-		return op_fail_memory(err);
-	for (size_t i = 0; i < items->len; i++) {
-		if (!items->items[i][0])
-			return op_hint(
-				err,
-				op_fail(err, EINVAL, "%s has an empty item in \"%s\"", name, list),
-				"Separate the items with single commas; \\, is a comma inside one.");
-	}
-	return 0;
-}
-
-int op_option_each_choice(const char *name, const char *list, const char *const *choices,
-			  void (*take)(void *context, int choice), void *context,
-			  struct op_error *err)
-{
-	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
-	OP_AUTO(op_array_deinit_at) op_strings items = { 0 };
-
-	OP_TRY(take_list(name, list, &arena, err, &items));
-	for (size_t i = 0; i < items.len; i++) {
-		int choice = op_option_choice(name, items.items[i], choices, err);
-
-		OP_TRY(choice);
-		take(context, choice);
-	}
-	return 0;
-}
-
 enum { MERGE_CPU, MERGE_TID, MERGE_TGID, MERGE_UNIT_MASK, MERGE_LIB, MERGE_ALL };
 
 static const char *const merge_choices[] = { "cpu", "tid", "tgid", "unitmask", "lib", "all", NULL };
@@ -144,8 +112,8 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 				       "Name the directory that holds samples/.");
 		return 0;
 	case IMAGE_PATH:
-		return take_list("--image-path", value, &options->arena, err,
-				 &options->image_paths);
+		return op_option_list("--image-path", value, &options->arena, err,
+				      &options->image_paths);
 	case ROOT:
 		options->root = value;
 		return 0;
@@ -161,11 +129,11 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 		return op_option_each_choice("--merge", value, merge_choices, take_merge,
 					     &profile->merge, err);
 	case INCLUDE_SYMBOLS:
-		return take_list("--include-symbols", value, &options->arena, err,
-				 &profile->included_symbols);
+		return op_option_list("--include-symbols", value, &options->arena, err,
+				      &profile->included_symbols);
 	case EXCLUDE_SYMBOLS:
-		return take_list("--exclude-symbols", value, &options->arena, err,
-				 &profile->excluded_symbols);
+		return op_option_list("--exclude-symbols", value, &options->arena, err,
+				      &profile->excluded_symbols);
 	default:
 		if (!op_demangle_mode_parse(value, &profile->demangle))
 			return op_hint(err,

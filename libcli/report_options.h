@@ -31,11 +31,6 @@ extern const struct poptOption op_source_options[], op_selection_options[];
 int op_report_take_option(struct op_report_options *options, int option, const char *value,
 			  struct op_error *err);
 
-/** Call @take with the index among @choices of each item of the comma-separated @list. */
-int op_option_each_choice(const char *name, const char *list, const char *const *choices,
-			  void (*take)(void *context, int choice), void *context,
-			  struct op_error *err);
-
 /** After the last option: check them against each other, and parse the specification. */
 int op_report_options_finish(struct op_report_options *options, const op_strings *words,
 			     struct op_error *err);

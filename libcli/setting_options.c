@@ -95,14 +95,7 @@ int op_setting_options_apply(const struct op_setting_options *options, struct op
 int op_option_choices(const char *name, const char *list, const char *const *choices,
 		      struct op_error *err)
 {
-	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
-	OP_AUTO(op_array_deinit_at) op_strings items = { 0 };
-
-	if (!op_split_list(list, &arena, &items))
-		return op_fail_memory(err);
-	for (size_t i = 0; i < items.len; i++)
-		OP_TRY(op_option_choice(name, items.items[i], choices, err));
-	return 0;
+	return op_option_each_choice(name, list, choices, NULL, NULL, err);
 }
 
 int op_option_daemon_verbose(const char *list, struct op_error *err)

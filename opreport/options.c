@@ -130,7 +130,9 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 	options->show_address |= options->details;
 	options->order.full_paths = options->long_filenames;
 	options->shared.profile.detail = options->symbols ? OP_DETAIL_ADDRESSES : OP_DETAIL_IMAGES;
-	options->shared.profile.split_each_event = options->json || options->stats;
+	options->shared.profile.split_each_event = options->json;
+	for (int axis = 0; options->stats && !options->json && axis < OP_AXIS_COUNT; axis++)
+		options->shared.profile.merge.axes[axis] = true;
 	OP_TRY(op_report_options_finish(&options->shared, &options->line.words, err));
 	return check_combinations(options, err);
 }
