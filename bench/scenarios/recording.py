@@ -23,7 +23,7 @@ def flat(setting: Setting) -> Table:
 
 def stacks(setting: Setting) -> Table:
     """The same, with frame-pointer stacks."""
-    return compare(setting, ["--callgraph=127", "--unwind=fp"], ["-g"])
+    return compare(setting, ["--callgraph=127"], ["-g"])
 
 
 def compare(setting: Setting, our_options: list[str], perf_options: list[str]) -> Table:

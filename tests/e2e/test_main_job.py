@@ -47,7 +47,8 @@ def test_the_five_commands(daemon, user, workloads):
     report.assert_complete()
     own = report.of(split)
     own.assert_shares(SPLIT_TRUTH)
-    assert re.search(rf"(?m)^ *{own.samples} +[\d.]+ split$", user.run("opreport", split).stdout)
+    total = user.report(split).samples
+    assert re.search(rf"(?m)^ *{total} +100.000 split$", user.run("opreport", split).stdout)
     assert re.search(r"(?m)^\d+ .* fifty$", user.run("opreport", "-l").stdout)
     symbols = user.run("opreport", "-l", split).stdout
     for name in SPLIT_TRUTH:
@@ -102,7 +103,8 @@ def test_shares_by_image_agree_with_perf(daemon, user, workloads):
     mix = workloads("mix.sh")
     user.run(mix, 0, "mix")
     daemon.start("--event=TIMER", "--frequency=2999", "--separate=thread")
-    user.run("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", 3500, mix, 4, "mix")
+    user.run("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", 3500,
+             "-o", "perf.data", mix, 4, "mix")
     daemon.shutdown()
 
     # perf followed the load alone, so its threads select the same work from our recording.
