@@ -31,7 +31,7 @@ def pytest_configure():
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full"):
+    if not config.getoption("--full", default=False):
         for item in items:
             if item.get_closest_marker("full"):
                 item.add_marker(pytest.mark.skip(reason="slow: needs --full"))
