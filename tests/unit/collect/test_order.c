@@ -36,9 +36,11 @@ static void free_cpu(struct fake_cpu *cpu)
 
 static void write_bytes(struct fake_cpu *cpu, const void *bytes, size_t len)
 {
-	for (size_t i = 0; i < len; i++)
-		((uint8_t *)cpu->words)[cpu->control.data_head++ % RING_BYTES] =
-			((const uint8_t *)bytes)[i];
+	for (size_t done = 0; done < len; done += sizeof(uint64_t)) {
+		memcpy(&cpu->words[cpu->control.data_head % RING_BYTES / sizeof(uint64_t)],
+		       (const uint8_t *)bytes + done, sizeof(uint64_t));
+		cpu->control.data_head += sizeof(uint64_t);
+	}
 }
 
 static void write_sample(struct fake_cpu *cpu, uint64_t time, uint32_t pid, uint64_t address)
