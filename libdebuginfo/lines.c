@@ -135,7 +135,6 @@ int op_lines_find(struct op_lines *lines, const uint64_t *addresses, size_t coun
 }
 
 /* Functions can be anywhere in the tree: in namespaces, in classes, and in other functions. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING
 static bool index_functions(op_die_ranges *functions, Dwarf_Die *parent, bool code_at_zero,
 			    int depth)
 {
