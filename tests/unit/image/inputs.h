@@ -94,7 +94,7 @@ static inline const char *name_in_file(const char *path, const char *root, uint6
 static inline void build_library(const char *path, int variant, const char *flags)
 {
 	write_text("library.c", "static int inner(int x)\n"
-				"{ return x * VARIANT; }\n"
+				"{ enum { N = VARIANT } n = N; return x * n; }\n"
 				"int shown(int x)\n"
 				"{ return inner(x) + 1; }\n");
 	shell("cc -g -shared -fPIC -nostdlib -Wl,--build-id -DVARIANT=%d %s library.c -o %s",

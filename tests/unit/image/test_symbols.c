@@ -17,7 +17,7 @@ static const char layout[] =
 	"fn weak, 8\n fn cstrong, 8\n fn strong, 8\n .skip 8\n"
 	"fn local, 8\n fn _global, 8\n .skip 8\n"
 	"_stext: .skip 8\n .type table, %object\n .size table, 4\n table: .skip 8\n"
-	"fn \"versioned@V1\", 8\n .skip 8\n"
+	"fn versioned, 8\n .skip 8\n"
 	"last: .skip 16\n"
 	".section .other, \"ax\"\n .skip 16\n fn elsewhere, 64\n .skip 64\n";
 
@@ -110,7 +110,7 @@ TEST(thumb_bit_and_mapping_symbols)
 TEST(module_keys_are_offsets_in_text)
 {
 	write_text("layout.s", layout);
-	shell("cc -c layout.s -o layout.ko");
+	shell("cc -c layout.s -o layout.ko && objcopy --redefine-sym versioned=versioned@@V1 layout.ko");
 	check_layout("layout.ko", OP_IMAGE_MODULE, 0);
 }
 
