@@ -63,7 +63,7 @@ static void open_relocatable(struct op_dwarf_file *file, int fd, const char *pat
 
 static bool has_build_id(Dwarf *dwarf, const struct op_id *wanted)
 {
-	const void *bytes;
+	const void *bytes = "";
 	ssize_t len = dwarf ? dwelf_elf_gnu_build_id(dwarf_getelf(dwarf), &bytes) : 0;
 
 	return len == wanted->len && memcmp(bytes, wanted->bytes, wanted->len) == 0;

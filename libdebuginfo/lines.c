@@ -17,6 +17,7 @@ struct op_lines {
 	op_die_ranges
 		units; /* from the units themselves: .debug_aranges may be absent or partial */
 	struct op_dict functions; /* a unit's entry, by its place in memory -> op_die_ranges */
+	struct op_dict dropped_ends; /* likewise -> uint64_t, from dropped_code_end() */
 	struct op_dict paths;
 	struct op_buffer scratch;
 	OP_ARRAY(struct op_inlined_call) calls;
@@ -46,6 +47,7 @@ int op_lines_open(struct op_binary *binary, const char *root, struct op_error *e
 	op_dwarf_file_init(&lines->file, binary, root);
 	lines->binary = binary;
 	lines->functions.value_size = sizeof(op_die_ranges);
+	lines->dropped_ends.value_size = sizeof(uint64_t);
 	lines->root = op_dict_intern(&lines->paths, root);
 	if (!lines->root || (lines->file.dwarf && !index_units(lines)))
 		return op_fail_memory(err);
@@ -60,6 +62,7 @@ void op_lines_close(struct op_lines *lines)
 	for (size_t i = 0; i < op_dict_len(&lines->functions); i++)
 		op_array_deinit_at(op_dict_at(&lines->functions, i));
 	op_dict_deinit(&lines->functions);
+	op_dict_deinit(&lines->dropped_ends);
 	op_dict_deinit(&lines->paths);
 	op_buffer_deinit(&lines->scratch);
 	free(lines->units.items);
@@ -91,6 +94,39 @@ static int complete_path(struct op_lines *lines, Dwarf_Die *unit, struct op_erro
 	return source->file && !lines->scratch.failed ? 0 : op_fail_memory(err);
 }
 
+/*
+ * --gc-sections leaves the rows of dropped functions at address 0, and libdw sorts them in among
+ * the real ones. Find where they end: at the last end of a sequence that ends none of the unit's
+ * code. No row below that can be trusted. False when memory runs out.
+ */
+static bool dropped_code_end(Dwarf_Die *unit, uint64_t *ret)
+{
+	OP_AUTO(op_array_deinit_at) op_die_ranges code = { 0 };
+	Dwarf_Lines *rows;
+	Dwarf_Addr address;
+	size_t count;
+	bool ends;
+
+	if (dwarf_getsrclines(unit, &rows, &count) != 0 ||
+	    dwarf_lineaddr(dwarf_onesrcline(rows, 0), &address) != 0 || address)
+		return true;
+	if (!op_die_ranges_add(&code, unit, false))
+		return false;
+	op_die_ranges_sort(&code);
+	while (count-- > 0 && !*ret) {
+		Dwarf_Line *row = dwarf_onesrcline(rows, count);
+
+		if (dwarf_lineendsequence(row, &ends) != 0 || !ends ||
+		    dwarf_lineaddr(row, &address) != 0)
+			continue;
+		const struct op_die_range *range = op_die_range_at(&code, address - 1);
+
+		if (!range || range->end != address)
+			*ret = address;
+	}
+	return true;
+}
+
 static int find_line(struct op_lines *lines, uint64_t address, struct op_error *err,
 		     struct op_source_line *ret)
 {
@@ -100,6 +136,15 @@ static int find_line(struct op_lines *lines, uint64_t address, struct op_error *
 
 	*ret = (struct op_source_line){ 0 };
 	if (!row || dwarf_lineno(row, &number) < 0)
+		return 0;
+	bool added;
+	uint64_t *dropped_end =
+		op_dict_add(&lines->dropped_ends, &unit->addr, sizeof(unit->addr), &added);
+
+	if (!dropped_end ||
+	    (added && !lines->file.code_at_zero && !dropped_code_end(unit, dropped_end)))
+		return op_fail_memory(err);
+	if (address < *dropped_end)
 		return 0;
 	*ret = (struct op_source_line){ dwarf_linesrc(row, NULL, NULL), (uint32_t)number };
 	return complete_path(lines, unit, err, ret);

@@ -30,7 +30,7 @@ void op_die_ranges_sort(op_die_ranges *ranges)
 		ranges->items[i].reach = OP_MAX(ranges->items[i].end, ranges->items[i - 1].reach);
 }
 
-Dwarf_Die *op_die_ranges_find(const op_die_ranges *ranges, uint64_t address)
+struct op_die_range *op_die_range_at(const op_die_ranges *ranges, uint64_t address)
 {
 	size_t after = 0;
 
@@ -44,6 +44,13 @@ Dwarf_Die *op_die_ranges_find(const op_die_ranges *ranges, uint64_t address)
 	}
 	while (after-- > 0 && ranges->items[after].reach > address)
 		if (ranges->items[after].end > address)
-			return &ranges->items[after].die;
+			return &ranges->items[after];
 	return NULL;
+}
+
+Dwarf_Die *op_die_ranges_find(const op_die_ranges *ranges, uint64_t address)
+{
+	struct op_die_range *range = op_die_range_at(ranges, address);
+
+	return range ? &range->die : NULL;
 }

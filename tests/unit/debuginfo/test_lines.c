@@ -111,6 +111,24 @@ TEST(code_without_lines_keeps_its_file)
 	assert_int_equal(bare.line, 0);
 }
 
+TEST(dropped_code_lends_no_line_to_real_code)
+{
+	write_text("nest.c", "volatile int v;\n"
+			     "void dropped(void) { __asm__(\".skip SIZE\"); v++; }\n"
+			     "void kept(void) { v++; }\n");
+	for (int large = 0; large <= 1; large++) {
+		shell("cc -g -nostdlib -pie -fPIE -ffunction-sections -Wl,--gc-sections,-e,kept "
+		      "-Wa,--defsym,SIZE=%d nest.c -o nest",
+		      large ? 1 << 20 : 4);
+		AUTO_BINARY *binary = open_binary("nest");
+		OP_AUTO(op_lines_close_at) struct op_lines *lines = NULL;
+		struct op_error err;
+
+		assert_ok(op_lines_open(binary, "", &err, &lines));
+		assert_int_equal(line_at(lines, address_of(binary, "kept")).line, large ? 0 : 3);
+	}
+}
+
 TEST(no_debug_information_is_no_failure)
 {
 	build("-shared");
@@ -132,6 +150,7 @@ int main(void)
 		cmocka_unit_test(aranges_are_not_needed),
 		cmocka_unit_test(modules_and_separate_debug_files),
 		cmocka_unit_test(code_without_lines_keeps_its_file),
+		cmocka_unit_test(dropped_code_lends_no_line_to_real_code),
 		cmocka_unit_test(no_debug_information_is_no_failure),
 	};
 
