@@ -31,6 +31,7 @@ include operf/local.mk
 if ANALYSIS
 include libdebuginfo/local.mk
 include libprofile/local.mk
+include opimport/local.mk
 include opreport/local.mk
 endif
 

@@ -185,7 +185,12 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 		op_print_note("Using %s/samples/ for samples directory.", options->session_dir);
 	}
 	options->profile.spec = spec;
-	OP_TRY(op_inputs_open(spec, options->session_dir, options->profile.notices, err, &inputs));
+
+	struct op_open_options where = { .session_dir = options->session_dir,
+					 .finder = options->profile.finder,
+					 .notices = options->profile.notices };
+
+	OP_TRY(op_inputs_open(spec, where, err, &inputs));
 	OP_TRY(op_profile_load(inputs.items, inputs.len, &options->profile, err, ret));
 	if (options->verbose)
 		print_sources(&inputs, *ret);

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libformat.a
 libformat_a_SOURCES =
+libformat_a_SOURCES += libformat/catalog.c libformat/catalog.h
 libformat_a_SOURCES += libformat/check.c libformat/check.h
 libformat_a_SOURCES += libformat/chunk.c libformat/chunk.h
 libformat_a_SOURCES += libformat/codec.h libformat/decode.c libformat/encode.c
 libformat_a_SOURCES += libformat/directory.c libformat/directory.h
+libformat_a_SOURCES += libformat/extract.c libformat/extract.h
 libformat_a_SOURCES += libformat/fields.c libformat/fields.h
+libformat_a_SOURCES += libformat/filter.c libformat/filter.h
 libformat_a_SOURCES += libformat/input.h
 libformat_a_SOURCES += libformat/journal.c libformat/journal.h
 libformat_a_SOURCES += libformat/ledger.c libformat/ledger.h

@@ -289,3 +289,21 @@ int op_select(struct op_input *const *inputs, size_t count, struct op_span span,
 		OP_TRY(balance_expired(&s, err));
 	return yield_all(&s, count, err);
 }
+
+int op_first_overlaps_others(struct op_input *const *inputs, size_t count, struct op_error *err,
+			     bool *ret)
+{
+	OP_AUTO(op_timeline_deinit) struct op_timeline timeline = { .inputs = inputs };
+
+	OP_TRY(op_timeline_read(&timeline, count, OP_ALL_TIME, err));
+	*ret = false;
+	for (size_t i = 0; i < timeline.outermost.len; i++) {
+		const struct op_stretch *stretch = &timeline.stretches[i];
+		size_t own = 0;
+
+		for (size_t at = stretch->begin; at < stretch->end; at++)
+			own += timeline.slots.items[at]->input == 0;
+		*ret |= own && own < stretch->end - stretch->begin;
+	}
+	return 0;
+}

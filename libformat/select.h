@@ -26,3 +26,7 @@ struct op_span {
  */
 int op_select(struct op_input *const *inputs, size_t count, struct op_span span,
 	      struct op_sink *sink, struct op_error *err);
+
+/** Does a window of the first input share a flush with a window of another? */
+int op_first_overlaps_others(struct op_input *const *inputs, size_t count, struct op_error *err,
+			     bool *ret);

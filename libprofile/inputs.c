@@ -56,28 +56,18 @@ static int open_session(const char *session_dir, const char *name, const struct 
 	return result;
 }
 
-int op_inputs_open(const struct op_spec *spec, const char *session_dir,
-		   const struct op_notices *notices, struct op_error *err, op_inputs *inputs)
+int op_inputs_open(const struct op_spec *spec, struct op_open_options options, struct op_error *err,
+		   op_inputs *inputs)
 {
-	if (spec->archives.len)
-		return op_hint(err,
-			       op_fail(err, ENOTSUP,
-				       "cannot read %s: this version reads no archives",
-				       spec->archives.items[0]),
-			       "Name a session with --session-dir and session:.");
-	if (!op_array_reserve(inputs, inputs->len + spec->sessions.len))
-		return op_fail_memory(err);
-	for (size_t i = 0; i < spec->sessions.len; i++) {
-		OP_TRY(open_session(session_dir, spec->sessions.items[i], notices, err,
-				    &inputs->items[inputs->len]));
-		inputs->len++;
+	options.sessions = &spec->sessions;
+	for (size_t i = 0; i < spec->archives.len; i++)
+		OP_TRY(op_inputs_open_path(spec->archives.items[i], &options, err, inputs));
+	for (size_t i = 0; !spec->archives.len && i < spec->sessions.len; i++) {
+		struct op_input *input = NULL;
+
+		OP_TRY(open_session(options.session_dir, spec->sessions.items[i], options.notices,
+				    err, &input));
+		OP_TRY(op_inputs_add(inputs, input, err));
 	}
 	return 0;
-}
-
-void op_inputs_close(op_inputs *inputs)
-{
-	for (size_t i = 0; i < inputs->len; i++)
-		op_input_close(inputs->items[i]);
-	op_array_deinit(inputs);
 }

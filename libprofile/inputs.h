@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Opening what a profile specification names. Every kind of stored data is chosen here. */
+/* Opening what a profile specification names. */
 #pragma once
 
 #include "libformat/spec.h"
+#include "libprofile/input_kinds.h"
 
-typedef OP_ARRAY(struct op_input *) op_inputs;
-
-/** Append to @inputs, which starts zeroed. @notices must outlive them. */
-int op_inputs_open(const struct op_spec *spec, const char *session_dir,
-		   const struct op_notices *notices, struct op_error *err, op_inputs *inputs);
-void op_inputs_close(op_inputs *inputs);
+/** Append to @inputs, which starts zeroed. The specification gives the options' `sessions`. */
+int op_inputs_open(const struct op_spec *spec, struct op_open_options options, struct op_error *err,
+		   op_inputs *inputs);

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "libutil/cleanup.h"
@@ -62,6 +63,15 @@ int op_write_all(int fd, const void *data, size_t len)
 		done += (size_t)put;
 	}
 	return 0;
+}
+
+int op_open_scratch(void)
+{
+	const char *directory = secure_getenv("TMPDIR");
+	int fd = open(directory && *directory ? directory : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC,
+		      0600);
+
+	return fd >= 0 ? fd : memfd_create("opsample", MFD_CLOEXEC);
 }
 
 int op_read_fd(int fd, const char *name, size_t limit, struct op_error *err,

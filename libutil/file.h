@@ -16,6 +16,9 @@ int op_open_regular(int dir, const char *path, int flags);
 int op_read_at(int fd, void *data, size_t len, uint64_t offset);
 int op_write_all(int fd, const void *data, size_t len);
 
+/** A file with no name in $TMPDIR or /tmp, or failing that in memory. -1 with errno set. */
+int op_open_scratch(void);
+
 /** Append the rest of @fd to @content. More than @limit bytes is EFBIG. @name is for messages. */
 int op_read_fd(int fd, const char *name, size_t limit, struct op_error *err,
 	       struct op_buffer *content);

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libprofile/input_kinds.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "libprofile/own_inputs.h"
+#include "libutil/file.h"
+
+/* The first that matches is used, so those that go by a guess come last. */
+static const struct op_input_kind *const kinds[] = {
+	&op_session_kind,
+};
+
+int op_inputs_add(op_inputs *inputs, struct op_input *input, struct op_error *err)
+{
+	if (op_array_push(inputs, input))
+		return 0;
+	op_input_close(input);
+	return op_fail_memory(err);
+}
+
+void op_inputs_close(op_inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->len; i++)
+		op_input_close(inputs->items[i]);
+	op_array_deinit(inputs);
+}
+
+/* Inputs are read more than once, which a pipe does not allow. */
+static int copy_stream(int from, struct op_candidate *candidate, struct op_error *err)
+{
+	uint8_t piece[65536];
+
+	if (isatty(from))
+		return op_hint(
+			err,
+			op_fail(err, EINVAL, "cannot read %s: it is a terminal", candidate->path),
+			"Name a file, or pipe one in.");
+	candidate->is_copy = true;
+	candidate->fd = op_open_scratch();
+	for (ssize_t len = 1; candidate->fd >= 0 && len;) {
+		len = read(from, piece, sizeof(piece));
+		if (len < 0 && errno != EINTR)
+			return op_fail_errno(err, "cannot read %s", candidate->path);
+		if (len > 0 && op_write_all(candidate->fd, piece, (size_t)len) < 0)
+			op_close_at(&candidate->fd);
+	}
+	if (candidate->fd < 0)
+		return op_hint(err, op_fail_errno(err, "cannot keep a copy of %s", candidate->path),
+			       "Set TMPDIR to a directory with room for it.");
+	return 0;
+}
+
+static int open_content(struct op_candidate *candidate, struct op_error *err)
+{
+	const char *path = candidate->path;
+	struct stat status;
+
+	if (!strcmp(path, "-")) {
+		candidate->path = "standard input";
+		return copy_stream(STDIN_FILENO, candidate, err);
+	}
+	if (stat(path, &status) < 0)
+		return op_fail_errno(err, "cannot open %s", path);
+	if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode) && !S_ISFIFO(status.st_mode))
+		return op_fail(err, EINVAL, "cannot read %s: it is no file, directory or pipe",
+			       path);
+	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (fd < 0)
+		return op_fail_errno(err, "cannot open %s", path);
+	if (S_ISFIFO(status.st_mode))
+		return copy_stream(fd, candidate, err);
+	candidate->fd = op_take_fd(&fd);
+	return 0;
+}
+
+static int examine(struct op_candidate *candidate, struct op_error *err)
+{
+	struct stat status;
+
+	OP_TRY(open_content(candidate, err));
+	if (fstat(candidate->fd, &status) < 0)
+		return op_fail_errno(err, "cannot read %s", candidate->path);
+	candidate->is_directory = S_ISDIR(status.st_mode);
+	if (candidate->is_directory)
+		return 0;
+	candidate->size = (uint64_t)status.st_size;
+	candidate->head_len = (size_t)OP_MIN(candidate->size, sizeof(candidate->head));
+	if (op_read_at(candidate->fd, candidate->head, candidate->head_len, 0) < 0)
+		return op_fail_errno(err, "cannot read %s", candidate->path);
+	return 0;
+}
+
+static void candidate_deinit(struct op_candidate *candidate)
+{
+	op_close_at(&candidate->fd);
+}
+
+static int fail_unknown(const struct op_candidate *candidate, struct op_error *err)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer known = { 0 };
+	bool empty = !candidate->is_directory && !candidate->size;
+
+	for (size_t i = 0; i < OP_COUNT_OF(kinds); i++)
+		op_buffer_printf(&known, "%s%s", i ? "; " : "", kinds[i]->description);
+	return op_hint(err,
+		       op_fail(err, EINVAL, "cannot read %s: %s", candidate->path,
+			       empty ? "it is empty" : "it is not profile data of a known kind"),
+		       "Give one of these: %s.", op_buffer_text(&known));
+}
+
+int op_inputs_open_path(const char *path, const struct op_open_options *options,
+			struct op_error *err, op_inputs *inputs)
+{
+	OP_AUTO(candidate_deinit)
+	struct op_candidate candidate = { .path = path, .fd = -1, .options = options };
+
+	OP_TRY(examine(&candidate, err));
+	for (size_t i = 0; i < OP_COUNT_OF(kinds); i++) {
+		if (kinds[i]->matches(&candidate))
+			return kinds[i]->open(&candidate, err, inputs);
+	}
+	return fail_unknown(&candidate, err);
+}

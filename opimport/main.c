@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* opimport: add archives and foreign data to a session. */
+#include <signal.h>
+
+#include "libcli/messages.h"
+#include "libcli/options.h"
+#include "libformat/session.h"
+#include "libprofile/import.h"
+
+struct options {
+	const char *session_dir;
+	bool verbose;
+	struct op_open_options open;
+};
+
+enum {
+	OPTION_SESSION_DIR = 1,
+	OPTION_VERBOSE,
+};
+
+static const struct poptOption option_table[] = {
+	{ "session-dir", '\0', POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
+	  "add to the current session of DIR (default ./" OP_LOCAL_SESSION_DIR ")", "DIR" },
+	{ "verbose", 'V', POPT_ARG_NONE, NULL, OPTION_VERBOSE, "list what is read", NULL },
+	OP_STANDARD_OPTIONS('?', 'u'),
+	POPT_TABLEEND,
+};
+
+static int take_option(void *context, int option, const char *value, struct op_error *err)
+{
+	struct options *options = context;
+
+	switch (option) {
+	case OPTION_SESSION_DIR:
+		options->session_dir = value;
+		return *value ? 0 : op_fail(err, EINVAL, "--session-dir cannot be empty");
+	case OPTION_VERBOSE:
+		options->verbose = true;
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static const struct op_command command = {
+	.synopsis = "[OPTION...] INPUT...",
+	.summary = "Add archives to a session. What it already holds is not counted again.",
+	.example = "  opimport --session-dir=data monday.opar tuesday.opar\n"
+		   "  ssh device oparchive -o - | opimport --session-dir=data -",
+	.options = option_table,
+	.take_option = take_option,
+};
+
+static int open_inputs(const struct options *options, const op_strings *paths, struct op_error *err,
+		       op_inputs *inputs)
+{
+	if (!paths->len)
+		return op_hint(err, op_fail(err, EINVAL, "nothing to import"),
+			       "Name an archive, or - for standard input. See opimport --help.");
+	for (size_t i = 0; i < paths->len; i++)
+		OP_TRY(op_inputs_open_path(paths->items[i], &options->open, err, inputs));
+	for (size_t i = 0; options->verbose && i < inputs->len; i++)
+		op_print_note("Reading %s", inputs->items[i]->name);
+	return 0;
+}
+
+static void print_summary(const char *session_dir, const struct op_import_summary *summary)
+{
+	uint64_t held = summary->offered - OP_MIN(summary->added, summary->offered);
+
+	if (held && !summary->added)
+		op_print_note("Nothing new: %s already holds all %s samples.", session_dir,
+			      op_format_count(held).text);
+	else if (held)
+		op_print_note("Imported %s new samples into %s, which had the other %s (now %s).",
+			      op_format_count(summary->added).text, session_dir,
+			      op_format_count(held).text,
+			      op_format_size(summary->session_size).text);
+	else
+		op_print_note("Imported %s new samples into %s (now %s).",
+			      op_format_count(summary->added).text, session_dir,
+			      op_format_size(summary->session_size).text);
+}
+
+static int import_into_session(const struct options *options, const op_strings *paths,
+			       struct op_error *err)
+{
+	OP_AUTO(op_inputs_close) op_inputs inputs = { 0 };
+	const char *session_dir = options->session_dir ?: "./" OP_LOCAL_SESSION_DIR;
+	struct op_import_summary summary;
+
+	OP_TRY(open_inputs(options, paths, err, &inputs));
+	OP_TRY(op_import(&inputs, session_dir, OP_CURRENT_SESSION, &op_stderr_notices, err,
+			 &summary));
+	print_summary(session_dir, &summary);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	OP_AUTO(op_command_line_deinit) struct op_command_line line = { 0 };
+	struct options options = { .open.notices = &op_stderr_notices };
+	struct op_error err;
+	int result = op_command_parse(&command, argc, argv, &options, &err, &line);
+
+	if (result > 0)
+		return op_finish_output(0);
+	/* A file size limit should fail the import, which then tidies up, and not kill it. */
+	signal(SIGXFSZ, SIG_IGN);
+	if (result == 0)
+		result = import_into_session(&options, &line.words, &err);
+	return result < 0 ? op_print_error(&err) : 0;
+}
