@@ -21,7 +21,7 @@ struct selection {
 	struct op_sink *out;
 	struct op_timeline timeline;
 	struct op_units units;
-	struct op_ledger ledger;
+	struct op_expiry ledger;
 	struct input_plan *plans;
 	OP_ARRAY(uint32_t) queue; /* the inputs to read ahead; it has room for all */
 	OP_ARRAY(struct op_series) kept;
@@ -36,7 +36,7 @@ static void selection_deinit(struct selection *s)
 {
 	op_timeline_deinit(&s->timeline);
 	op_units_deinit(&s->units);
-	op_ledger_deinit(&s->ledger);
+	op_expiry_deinit(&s->ledger);
 	free(s->plans);
 	op_array_deinit(&s->queue);
 	op_array_deinit(&s->kept);
@@ -177,7 +177,7 @@ static int enter_window(struct op_sink *sink, const struct op_window *window, st
 
 	if (!op_timeline_find_copy(&s->timeline, &window->range, s->input, &index))
 		return 0;
-	return op_ledger_add_window(&s->ledger, index, window, err);
+	return op_expiry_add_window(&s->ledger, index, window, err);
 }
 
 static int enter_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
@@ -186,18 +186,18 @@ static int enter_block(struct op_sink *sink, const struct op_block *block, struc
 	struct op_block kept = *block;
 
 	OP_TRY(drop_repeats(s, &kept, err));
-	return kept.series_count ? op_ledger_add_block(&s->ledger, &s->timeline, &kept, err) : 0;
+	return kept.series_count ? op_expiry_add_block(&s->ledger, &s->timeline, &kept, err) : 0;
 }
 
 static int balance_expired(struct selection *s, struct op_error *err)
 {
-	OP_TRY(op_ledger_init(&s->ledger, s->timeline.chosen.len, err));
+	OP_TRY(op_expiry_init(&s->ledger, s->timeline.chosen.len, err));
 	s->sink = (struct op_sink){ .window = enter_window, .block = enter_block };
 	for (size_t i = 0; i < s->queue.len; i++) {
 		OP_TRY(read_index(s, s->queue.items[i], err));
 		OP_TRY(read_data(s, s->queue.items[i], err));
 	}
-	return op_ledger_balance(&s->ledger, s->timeline.chosen.len, err);
+	return op_expiry_balance(&s->ledger, s->timeline.chosen.len, err);
 }
 
 /* ---- Yielding ---- */
@@ -224,7 +224,7 @@ static int yield_window(struct op_sink *sink, const struct op_window *window, st
 	if (!slot->in_span || slot->yielded)
 		return 0;
 	slot->yielded = true;
-	OP_TRY(op_ledger_correct(&s->ledger, index, &corrected, err));
+	OP_TRY(op_expiry_correct(&s->ledger, index, &corrected, err));
 	return op_sink_put(s->out, window, &corrected, err);
 }
 

@@ -9,7 +9,7 @@ struct account {
 	uint64_t explained; /* seen + expired; what is above `stored` has come back */
 };
 
-int op_ledger_init(struct op_ledger *ledger, size_t window_count, struct op_error *err)
+int op_expiry_init(struct op_expiry *ledger, size_t window_count, struct op_error *err)
 {
 	ledger->accounts.value_size = sizeof(struct account);
 	ledger->group = op_arena_alloc(&ledger->accounts.arena, window_count, sizeof(size_t));
@@ -20,14 +20,14 @@ int op_ledger_init(struct op_ledger *ledger, size_t window_count, struct op_erro
 	return 0;
 }
 
-void op_ledger_deinit(struct op_ledger *ledger)
+void op_expiry_deinit(struct op_expiry *ledger)
 {
 	op_dict_deinit(&ledger->accounts);
 	op_buffer_deinit(&ledger->key);
 	op_array_deinit(&ledger->counters);
 }
 
-static struct account *open_account(struct op_ledger *ledger, size_t window, const char *event)
+static struct account *open_account(struct op_expiry *ledger, size_t window, const char *event)
 {
 	struct op_buffer *key = &ledger->key;
 
@@ -42,7 +42,7 @@ static struct account *open_account(struct op_ledger *ledger, size_t window, con
 	return account;
 }
 
-static int enter(struct op_ledger *ledger, const char *event, struct account sums,
+static int enter(struct op_expiry *ledger, const char *event, struct account sums,
 		 struct op_error *err)
 {
 	struct account *account = open_account(ledger, sums.window, event);
@@ -54,7 +54,7 @@ static int enter(struct op_ledger *ledger, const char *event, struct account sum
 	return 0;
 }
 
-int op_ledger_add_window(struct op_ledger *ledger, size_t index, const struct op_window *window,
+int op_expiry_add_window(struct op_expiry *ledger, size_t index, const struct op_window *window,
 			 struct op_error *err)
 {
 	for (size_t i = 0; i < window->counter_count; i++) {
@@ -72,7 +72,7 @@ int op_ledger_add_window(struct op_ledger *ledger, size_t index, const struct op
 	return 0;
 }
 
-int op_ledger_add_block(struct op_ledger *ledger, const struct op_timeline *timeline,
+int op_expiry_add_block(struct op_expiry *ledger, const struct op_timeline *timeline,
 			const struct op_block *block, struct op_error *err)
 {
 	const op_claims *windows = &timeline->chosen;
@@ -97,7 +97,7 @@ int op_ledger_add_block(struct op_ledger *ledger, const struct op_timeline *time
 	return 0;
 }
 
-int op_ledger_balance(struct op_ledger *ledger, size_t window_count, struct op_error *err)
+int op_expiry_balance(struct op_expiry *ledger, size_t window_count, struct op_error *err)
 {
 	for (size_t i = 0; i < window_count; i++)
 		ledger->group[i] = ledger->group[ledger->group[i]];
@@ -113,7 +113,7 @@ int op_ledger_balance(struct op_ledger *ledger, size_t window_count, struct op_e
 	return 0;
 }
 
-int op_ledger_correct(struct op_ledger *ledger, size_t index, struct op_window *window,
+int op_expiry_correct(struct op_expiry *ledger, size_t index, struct op_window *window,
 		      struct op_error *err)
 {
 	if (!ledger->group)
