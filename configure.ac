@@ -11,6 +11,9 @@ AM_SILENT_RULES([yes])
 AC_USE_SYSTEM_EXTENSIONS
 AC_PROG_CC
 AC_SYS_LARGEFILE
+dnl A 32-bit device must keep time past 2038. Autoconf has a test for that from 2.72.
+m4_ifdef([AC_SYS_YEAR2038], [AC_SYS_YEAR2038], [AS_IF([test "$ac_cv_sys_file_offset_bits" = 64],
+	[AC_DEFINE([_TIME_BITS], [64], [Number of bits in time_t, where that can be chosen.])])])
 : "${ARFLAGS=cr}" "${AR_FLAGS=cr}"
 AC_SUBST([ARFLAGS])
 AM_PROG_AR

@@ -2,7 +2,7 @@
 EXTRA_DIST += tests/unit/unit.h tests/unit/scratch.h
 
 # Whole folders, so that no new test can be left out of a release.
-EXTRA_DIST += tests/e2e tests/golden tests/workloads
+EXTRA_DIST += tests/e2e tests/golden tests/guest tests/workloads
 
 dist-hook:
 	find "$(distdir)" -name __pycache__ -prune -exec rm -rf {} +

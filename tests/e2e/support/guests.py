@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Cross builds and guests, with skips for what this machine lacks."""
+
+from cross.targets import TARGETS
+from guest import Guest, debian_kernel
+
+from .machine import require_program
+
+
+def require_target(architecture):
+    target = TARGETS[architecture]
+    require_program("apt-get", "apt")
+    require_program(target.gcc, f"gcc-{target.triplet.replace('_', '-')}")
+    return target
+
+
+def make_guest(directory, architecture, series="6.1", **options):
+    """A guest with busybox alone. tests/guest/machine.py lists the options."""
+    target = require_target(architecture)
+    require_program(f"qemu-system-{target.qemu}",
+                    "qemu-system-arm" if architecture == "arm64" else "qemu-system-x86")
+    require_program("cpio", "cpio")
+    return Guest(debian_kernel(architecture, series), directory, **options)

@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A guest: its root file system, which is an initramfs, and its QEMU."""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+
+from cross.build import Build
+from cross.host import SOURCE, Failure, Word, run
+
+from . import elf
+from .kernels import Kernel, busybox
+from .outcome import Outcome
+
+FOLDERS = ("bin", "dev", "etc", "mnt", "out", "proc", "result", "root", "run", "sys", "tmp",
+           "usr/bin", "var/lib")
+ACCOUNTS = {
+    "passwd": "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n",
+    "group": "root:x:0:\nnogroup:x:65534:\n",
+}
+# For booting and for sending the results, on a busy host.
+MARGIN_SECONDS = 180
+
+
+@dataclass
+class Guest:
+    kernel: Kernel
+    directory: Path
+    """Holds `root`, and what the last run brought back."""
+    _: KW_ONLY
+    memory_mb: int = 512
+    cpus: int = 1
+    icount: bool = False
+    """Time follows the instructions executed, so a busy host costs no samples."""
+    pmu: bool = False
+    """arm64 only. It needs `icount` for exact counts."""
+    kernel_arguments: Sequence[str] = ()
+    qemu_arguments: Sequence[Word] = ()
+
+    def __post_init__(self) -> None:
+        if self.pmu and self.kernel.target.name != "arm64":
+            raise Failure("QEMU emulates a PMU only for arm64")
+        self.root = self.directory / "root"
+        self._build = Build(self.kernel.target)
+        for folder in FOLDERS:
+            (self.root / folder).mkdir(parents=True, exist_ok=True)
+        (self.root / "tmp").chmod(0o1777)
+        for name, lines in ACCOUNTS.items():
+            (self.root / "etc" / name).write_text(lines)
+        self.add(busybox(self.kernel.target), "/bin/busybox")
+        self.add(Path(__file__).with_name("init.sh"), "/init")
+        (self.root / "init").chmod(0o755)
+
+    def add(self, file: Path, path: str | None = None) -> str:
+        """Copies a file and the libraries that it needs. Returns its path, by default on $PATH."""
+        path = path or f"/usr/bin/{file.name}"
+        copy = self._on_host(path)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy)
+        if elf.is_elf(file):
+            self._add_libraries(file, path)
+        return path
+
+    def add_commands(self) -> None:
+        """Our commands, as scripts/cross-build stages them."""
+        stage = self._build.stage()
+        for command in (stage / "usr/bin").iterdir():
+            self.add(command)
+
+    def add_workload(self, name: str) -> str:
+        """A program of tests/workloads/, such as "split" or, for x86_64, "split_i386"."""
+        return self.add(self._build.workload(name))
+
+    def add_c_program(self, source: Path, *flags: str) -> str:
+        """A program of one file, named after it, which may include the project's headers."""
+        program = self.directory / source.stem
+        run(*self.kernel.target.compiler(), "-O2", "-g", "-Wall", "-Wextra", "-Werror",
+            "-D_GNU_SOURCE", f"-I{SOURCE}", "-o", program, source, *flags)
+        return self.add(program)
+
+    def add_modules(self, source: Path, *make_arguments: str) -> list[str]:
+        """Builds a Kbuild folder's modules, and puts them where modprobe finds them."""
+        modules = self.kernel.build_modules(source, self.directory / "modules" / source.name,
+                                            *make_arguments)
+        folder = f"/lib/modules/{self.kernel.release}"
+        paths = [self.add(module, f"{folder}/extra/{module.name}") for module in modules]
+        with open(self._on_host(folder) / "modules.dep", "a") as index:
+            index.writelines(f"extra/{module.name}:\n" for module in modules)
+        return paths
+
+    def run(self, script: str, status: int | None = 0, timeout: int = 240) -> Outcome:
+        """Boots, runs `script` as root with busybox's `sh -eu`, and brings back /out.
+
+        Fails if the kernel warns, or the script does not end with `status` (None for any) within
+        `timeout` seconds. Each run starts afresh from `root`.
+        """
+        (self.root / "script").write_text(script)
+        (self.root / "patience").write_text(str(timeout))
+        initramfs = self.directory / "initramfs"
+        names = "".join(f"{path.relative_to(self.root)}\0" for path in sorted(self.root.rglob("*")))
+        run("cpio", "--create", "--null", "--format=newc", "--owner=0:0", "-O",
+            initramfs.absolute(), cwd=self.root, input=names)
+        try:
+            console = subprocess.run(self._qemu(initramfs), stdin=subprocess.DEVNULL,
+                                     stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                                     timeout=timeout + MARGIN_SECONDS).stdout
+        except subprocess.TimeoutExpired as expired:
+            console = (expired.stdout or b"") + b"\n(QEMU ran out of time)"
+        outcome = Outcome.from_console(console.decode(errors="replace"), self.directory / "back")
+        outcome.check(status)
+        return outcome
+
+    def _on_host(self, path: str) -> Path:
+        return self.root / path.lstrip("/")
+
+    def _add_libraries(self, file: Path, path: str) -> None:
+        target = self.kernel.target
+        sysroot = target.sysroot()
+        wanted = {loader: sysroot / loader.lstrip("/") for loader in elf.interpreters(file)}
+        for name in elf.needed_libraries(file):
+            found = [folder / name for folder in target.library_directories()
+                     if (folder / name).exists()]
+            if found:
+                wanted[f"/{found[0].relative_to(sysroot)}"] = found[0]
+            else:
+                wanted[str(Path(path).with_name(name))] = file.with_name(name)
+        for place, library in wanted.items():
+            if not self._on_host(place).exists():
+                self.add(library, place)
+
+    def _qemu(self, initramfs: Path) -> list[Word]:
+        target = self.kernel.target
+        is_arm = target.name == "arm64"
+        boot = [f"console={'ttyAMA0' if is_arm else 'ttyS0'}", "quiet", "panic=-1",
+                "cryptomgr.notests"]
+        command: list[Word] = [
+            f"qemu-system-{target.qemu}", "-accel", "tcg", "-nodefaults", "-nic", "none",
+            "-display", "none", "-serial", "stdio", "-no-reboot", "-m", str(self.memory_mb),
+            "-smp", f"{self.cpus},sockets={self.cpus}", "-kernel", self.kernel.image,
+            "-initrd", initramfs]
+        if is_arm:
+            command += ["-M", "virt", "-cpu", f"cortex-a57,pmu={'on' if self.pmu else 'off'}"]
+        else:
+            # The kernel's test of the timer interrupt fails at random on a busy host.
+            boot.append("no_timer_check")
+        if target.name == "i386":
+            command += ["-cpu", "pentium3"]
+        if self.icount:
+            command += ["-icount", f"shift={0 if is_arm else 1},sleep=off"]
+        return [*command, "-append", " ".join([*boot, *self.kernel_arguments]),
+                *self.qemu_arguments]
