@@ -146,6 +146,7 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 int op_report_options_finish(struct op_report_options *options, const op_strings *words,
 			     struct op_error *err)
 {
+	OP_AUTO(op_array_deinit_at) op_strings archives = { 0 };
 	struct op_finder_options where = { .root = options->root,
 					   .image_paths = options->image_paths.items,
 					   .image_path_count = options->image_paths.len };
@@ -157,6 +158,16 @@ int op_report_options_finish(struct op_report_options *options, const op_strings
 				"--exclude-dependent cannot be used with --merge=lib or --merge=all"),
 			"One drops the libraries and the other lists them: choose one.");
 	OP_TRY(op_specs_parse(words->items, words->len, err, &options->specs));
+	for (size_t side = 0; side < options->specs.count; side++) {
+		const op_strings *named = &options->specs.sides[side].archives;
+
+		for (size_t i = 0; i < named->len; i++) {
+			if (!op_array_push(&archives, named->items[i]))
+				return op_fail_memory(err);
+		}
+	}
+	where.archives = archives.items;
+	where.archive_count = archives.len;
 	return op_finder_create(&where, err, &options->profile.finder);
 }
 

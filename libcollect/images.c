@@ -151,16 +151,3 @@ void op_images_sweep(struct op_images *images)
 	}
 	images->all.len = kept;
 }
-
-struct op_id op_synthetic_id(const char *name, const uint64_t *numbers, size_t count)
-{
-	struct op_digest digest;
-	uint8_t bytes[OP_DIGEST_SIZE];
-
-	op_digest_init(&digest);
-	op_digest_add(&digest, name, strlen(name) + 1);
-	for (size_t i = 0; i < count; i++)
-		op_digest_add_u64(&digest, numbers[i]);
-	op_digest_finish(&digest, bytes);
-	return op_id_make(OP_ID_SYNTHETIC, bytes, sizeof(bytes));
-}

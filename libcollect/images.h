@@ -63,9 +63,6 @@ struct op_site *op_images_site(struct op_images *images, struct op_live_image *i
 /** Forget the sites that nothing holds or has counted, and the images left with none. */
 void op_images_sweep(struct op_images *images);
 
-/** An identity for code that has none, from a name and any numbers that tell it apart. */
-struct op_id op_synthetic_id(const char *name, const uint64_t *numbers, size_t count);
-
 static inline struct op_site *op_site_hold(struct op_site *site)
 {
 	if (site)

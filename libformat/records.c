@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "libutil/array.h"
+#include "libutil/hash.h"
 #include "libutil/text.h"
 
 const char *op_labels_get(struct op_labels labels, const char *key)
@@ -32,6 +33,19 @@ struct op_id op_id_make(enum op_id_kind kind, const void *bytes, size_t len)
 
 	memcpy(id.bytes, bytes, id.len);
 	return id;
+}
+
+struct op_id op_synthetic_id(const char *name, const uint64_t *numbers, size_t count)
+{
+	struct op_digest digest;
+	uint8_t bytes[OP_DIGEST_SIZE];
+
+	op_digest_init(&digest);
+	op_digest_add(&digest, name, strlen(name) + 1);
+	for (size_t i = 0; i < count; i++)
+		op_digest_add_u64(&digest, numbers[i]);
+	op_digest_finish(&digest, bytes);
+	return op_id_make(OP_ID_SYNTHETIC, bytes, sizeof(bytes));
 }
 
 bool op_id_equal(const struct op_id *a, const struct op_id *b)

@@ -68,6 +68,8 @@ struct op_id_text {
 };
 
 struct op_id op_id_make(enum op_id_kind kind, const void *bytes, size_t len);
+/** An identity for code that has none, from a name and any numbers that tell it apart. */
+struct op_id op_synthetic_id(const char *name, const uint64_t *numbers, size_t count);
 bool op_id_equal(const struct op_id *a, const struct op_id *b);
 /** Hex; the kinds other than a build-id have "c:" or "s:" before it. */
 struct op_id_text op_id_text(const struct op_id *id);

@@ -66,6 +66,15 @@ int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const
 			const uint64_t *keys, size_t key_count, struct op_error *err,
 			struct op_name_list *list);
 
+enum { OP_PLACED_NAMES_LIMIT = 256 << 20 };
+
+/**
+ * Fill @list, sorted by start, with every function of an object file whose sections carry the
+ * addresses that their code ran at. Each ends at the next, or with its section.
+ */
+int op_binary_placed_functions(struct op_binary *binary, struct op_error *err,
+			       struct op_name_list *list);
+
 /**
  * The link-time address of @key; in a module, that is the offset in .text. False if the file has
  * no such place. Kernel keys count from _stext or, without that symbol, from .text.

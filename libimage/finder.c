@@ -8,6 +8,7 @@
 #include "libimage/file_index.h"
 #include "libimage/internal.h"
 #include "libimage/root.h"
+#include "libutil/dict.h"
 #include "libutil/text.h"
 
 struct op_finder {
@@ -15,6 +16,8 @@ struct op_finder {
 	char *root;
 	char **image_paths; /* ends with NULL */
 	size_t image_path_count;
+	OP_ARRAY(struct op_finder *) trees;
+	struct op_dict homes; /* from a foreign image's id to one of `trees` */
 	pthread_mutex_t index_lock;
 	bool indexed;
 	struct op_file_index index; /* of the image paths; made on first use, then constant */
@@ -41,6 +44,35 @@ static int copy_directory(struct op_finder *finder, const char *path, const char
 	return *ret ? 0 : op_fail_memory(err);
 }
 
+static bool is_directory(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* oparchive copies what it finds in an image path to the same path in its tree. */
+static bool path_in_tree(const char *tree, const char *path, char ret[PATH_MAX])
+{
+	return path[0] == '/' && snprintf(ret, PATH_MAX, "%s%s", tree, path) < PATH_MAX &&
+	       is_directory(ret);
+}
+
+static int copy_image_path(struct op_finder *finder, const struct op_finder_options *options,
+			   size_t index, struct op_error *err)
+{
+	const char *path = options->image_paths[index];
+	char inside[PATH_MAX];
+
+	for (size_t i = 0; i < options->archive_count; i++) {
+		if (path_in_tree(options->archives[i], path, inside)) {
+			finder->image_paths[index] = op_arena_strdup(&finder->arena, path);
+			return finder->image_paths[index] ? 0 : op_fail_memory(err);
+		}
+	}
+	return copy_directory(finder, path, "an image path", err, &finder->image_paths[index]);
+}
+
 int op_finder_create(const struct op_finder_options *options, struct op_error *err,
 		     struct op_finder **ret)
 {
@@ -48,6 +80,7 @@ int op_finder_create(const struct op_finder_options *options, struct op_error *e
 
 	if (!finder)
 		return op_fail_memory(err);
+	finder->homes.value_size = sizeof(struct op_finder *);
 	pthread_mutex_init(&finder->index_lock, NULL);
 	OP_TRY(copy_directory(finder, options->root && *options->root ? options->root : "/",
 			      "the root", err, &finder->root));
@@ -59,8 +92,7 @@ int op_finder_create(const struct op_finder_options *options, struct op_error *e
 	if (!finder->image_paths)
 		return op_fail_memory(err);
 	for (size_t i = 0; i < options->image_path_count; i++)
-		OP_TRY(copy_directory(finder, options->image_paths[i], "an image path", err,
-				      &finder->image_paths[i]));
+		OP_TRY(copy_image_path(finder, options, i, err));
 	*ret = OP_TAKE(finder);
 	return 0;
 }
@@ -69,10 +101,56 @@ void op_finder_destroy(struct op_finder *finder)
 {
 	if (!finder)
 		return;
+	for (size_t i = 0; i < finder->trees.len; i++)
+		op_finder_destroy(finder->trees.items[i]);
+	op_array_deinit(&finder->trees);
+	op_dict_deinit(&finder->homes);
 	pthread_mutex_destroy(&finder->index_lock);
 	op_file_index_deinit(&finder->index);
 	op_arena_deinit(&finder->arena);
 	free(finder);
+}
+
+static int create_for_tree(const struct op_finder *finder, const char *tree, struct op_error *err,
+			   struct op_finder **ret)
+{
+	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
+	OP_AUTO(op_array_deinit_at) op_strings paths = { 0 };
+	char inside[PATH_MAX];
+
+	for (size_t i = 0; i < finder->image_path_count; i++) {
+		const char *path = finder->image_paths[i];
+
+		if (path_in_tree(tree, path, inside))
+			path = op_arena_strdup(&arena, inside);
+		if (!path || (is_directory(path) && !op_array_push(&paths, path)))
+			return op_fail_memory(err);
+	}
+	struct op_finder_options options = { .root = finder->root[0] ? finder->root : tree,
+					     .image_paths = paths.items,
+					     .image_path_count = paths.len };
+
+	return op_finder_create(&options, err, ret);
+}
+
+int op_finder_add_foreign_tree(struct op_finder *finder, const char *tree,
+			       const struct op_id *images, size_t count, struct op_error *err)
+{
+	struct op_finder *inner = NULL;
+
+	if (!op_array_reserve(&finder->trees, finder->trees.len + 1))
+		return op_fail_memory(err);
+	OP_TRY(create_for_tree(finder, tree, err, &inner));
+	finder->trees.items[finder->trees.len++] = inner;
+	for (size_t i = 0; i < count; i++) {
+		struct op_finder **home =
+			op_dict_add(&finder->homes, &images[i], sizeof(*images), NULL);
+
+		if (!home)
+			return op_fail_memory(err);
+		*home = inner;
+	}
+	return 0;
 }
 
 void op_found_image_deinit(struct op_found_image *found)
@@ -314,7 +392,9 @@ static bool can_have_file(const struct op_wanted_image *wanted)
 int op_finder_find(struct op_finder *finder, const struct op_wanted_image *wanted,
 		   struct op_error *err, struct op_found_image *ret)
 {
-	struct search s = { .finder = finder, .wanted = wanted, .err = err };
+	struct op_finder **home =
+		op_dict_find(&finder->homes, &wanted->image->id, sizeof(struct op_id));
+	struct search s = { .finder = home ? *home : finder, .wanted = wanted, .err = err };
 
 	for (size_t i = 0; i < OP_COUNT_OF(sources) && can_have_file(wanted) && !is_settled(&s);
 	     i++) {
@@ -326,7 +406,7 @@ int op_finder_find(struct op_finder *finder, const struct op_wanted_image *wante
 		}
 	}
 	*ret = s.found;
-	ret->root = finder->root;
+	ret->root = s.finder->root;
 	return 0;
 }
 

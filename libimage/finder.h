@@ -11,6 +11,8 @@ struct op_finder_options {
 	const char *root; /* NULL or "" for this machine; links under it never lead out of it */
 	const char *const *image_paths; /* directories, searched recursively; not under the root */
 	size_t image_path_count;
+	const char *const *archives; /* an image path need only exist inside one of these */
+	size_t archive_count;
 };
 
 /** The options are copied. Fails if the root or one of the image paths is not a directory. */
@@ -19,6 +21,14 @@ int op_finder_create(const struct op_finder_options *options, struct op_error *e
 /** Close the binaries that it found first. */
 void op_finder_destroy(struct op_finder *finder);
 OP_DEFINE_CLEANUP(struct op_finder, op_finder_destroy)
+
+/**
+ * From now on look for the foreign @images in @tree, which OProfile's oparchive made: it is their
+ * root unless the finder has one, and an image path that exists inside it is searched there.
+ * No other thread may be using the finder.
+ */
+int op_finder_add_foreign_tree(struct op_finder *finder, const char *tree,
+			       const struct op_id *images, size_t count, struct op_error *err);
 
 struct op_wanted_image {
 	const struct op_image *image;

@@ -11,6 +11,7 @@ libimage_a_SOURCES += libimage/internal.h
 libimage_a_SOURCES += libimage/match.c libimage/match.h
 libimage_a_SOURCES += libimage/mini_debug.c
 libimage_a_SOURCES += libimage/names.c
+libimage_a_SOURCES += libimage/placed.c
 libimage_a_SOURCES += libimage/plt.c
 libimage_a_SOURCES += libimage/plt_decode.c libimage/plt_decode.h
 libimage_a_SOURCES += libimage/root.c libimage/root.h

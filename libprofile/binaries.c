@@ -3,11 +3,13 @@
 
 #include <stdio.h>
 
+#include "libprofile/legacy.h"
+
 bool op_image_may_have_file(const struct op_profile_image *image)
 {
 	enum op_image_kind kind = image->about.kind;
 
-	if (!image->described || !strcmp(image->about.name, "/no-vmlinux"))
+	if (!image->described || op_legacy_is_unnamed_kernel(image->about.name))
 		return false;
 	return kind == OP_IMAGE_FILE || kind == OP_IMAGE_KERNEL || kind == OP_IMAGE_MODULE;
 }

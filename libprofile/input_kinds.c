@@ -4,11 +4,13 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "libprofile/legacy_kinds.h"
 #include "libprofile/own_inputs.h"
 #include "libutil/file.h"
 
 /* The first that matches is used, so those that go by a guess come last. */
 static const struct op_input_kind *const kinds[] = {
+	&op_legacy_kind,
 	&op_session_kind,
 };
 

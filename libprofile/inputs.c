@@ -4,7 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
-#include "libformat/session.h"
+#include "libprofile/legacy.h"
 #include "libutil/buffer.h"
 #include "libutil/cleanup.h"
 
@@ -45,7 +45,7 @@ static int open_session(const char *session_dir, const char *name, const struct 
 
 	if (!path)
 		return op_fail_memory(err);
-	int result = op_session_open(path, notices, err, ret);
+	int result = op_any_session_open(path, notices, err, ret);
 
 	if (result == -ENOENT)
 		return fail_absent(session_dir, path, err);
