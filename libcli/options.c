@@ -102,6 +102,18 @@ int op_option_number(const char *name, const char *value, uint64_t least, uint64
 	return 0;
 }
 
+int op_option_percent(const char *name, const char *value, struct op_error *err, double *ret)
+{
+	char *end;
+	double percent = strtod(value, &end);
+
+	if (end == value || strcmp(end, *end ? "%" : "") != 0 || !(percent >= 0 && percent <= 100))
+		return op_hint(err, op_fail(err, EINVAL, "%s cannot be \"%s\"", name, value),
+			       "Give a percentage from 0 to 100.");
+	*ret = percent;
+	return 0;
+}
+
 int op_option_choice(const char *name, const char *value, const char *const *choices,
 		     struct op_error *err)
 {

@@ -87,18 +87,6 @@ static void take_verbose(void *verbose, OP_UNUSED int choice)
 	*(bool *)verbose = true;
 }
 
-static int take_threshold(const char *value, struct op_error *err, double *ret)
-{
-	char *end;
-	double percent = strtod(value, &end);
-
-	if (end == value || strcmp(end, *end ? "%" : "") != 0 || !(percent >= 0 && percent <= 100))
-		return op_hint(err, op_fail(err, EINVAL, "--threshold cannot be \"%s\"", value),
-			       "Give a percentage from 0 to 100.");
-	*ret = percent;
-	return 0;
-}
-
 int op_report_take_option(struct op_report_options *options, int option, const char *value,
 			  struct op_error *err)
 {
@@ -121,7 +109,7 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 		return op_option_each_choice("--verbose", value, verbose_choices, take_verbose,
 					     &options->verbose, err);
 	case THRESHOLD:
-		return take_threshold(value, err, &options->threshold);
+		return op_option_percent("--threshold", value, err, &options->threshold);
 	case EXCLUDE_DEPENDENT:
 		profile->exclude_dependent = true;
 		return 0;

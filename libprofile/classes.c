@@ -107,6 +107,15 @@ static int compare_by_class(const void *left, const void *right, void *axis)
 			  label_on(b, *(enum op_axis *)axis) ?: "");
 }
 
+static int compare_by_every_axis(const void *left, const void *right, OP_UNUSED void *context)
+{
+	int result = 0;
+
+	for (enum op_axis axis = 0; !result && axis < OP_AXIS_COUNT; axis++)
+		result = compare_by_class(left, right, &axis);
+	return result;
+}
+
 int op_profile_classify(struct op_profile *profile, const struct op_profile_options *options,
 			struct op_error *err)
 {
@@ -118,18 +127,21 @@ int op_profile_classify(struct op_profile *profile, const struct op_profile_opti
 			return op_fail_memory(err);
 	}
 	struct op_bucket **buckets = profile->buckets.items;
+	int (*compare)(const void *, const void *, void *) =
+		options->split_every_axis ? compare_by_every_axis : compare_by_class;
 
-	profile->axis = choose_axis(profile, options);
+	profile->axis = options->split_every_axis ? OP_AXIS_COUNT : choose_axis(profile, options);
 	if (!buckets)
 		return 0;
-	qsort_r(buckets, profile->buckets.len, sizeof(struct op_bucket *), compare_by_class,
-		&profile->axis);
+	qsort_r(buckets, profile->buckets.len, sizeof(struct op_bucket *), compare, &profile->axis);
 	for (size_t i = 0; i < profile->buckets.len; i++) {
 		struct op_bucket *bucket = buckets[i];
 		struct op_class class = { .event = bucket->key.event,
 					  .label = label_on(bucket, profile->axis) };
 
-		if ((!i || compare_by_class(&buckets[i - 1], &buckets[i], &profile->axis)) &&
+		if (options->split_every_axis)
+			memcpy(class.labels, bucket->key.labels, sizeof(class.labels));
+		if ((!i || compare(&buckets[i - 1], &buckets[i], &profile->axis)) &&
 		    !op_array_push(&profile->classes, class))
 			return op_fail_memory(err);
 		bucket->class_index = profile->classes.len - 1;

@@ -105,6 +105,7 @@ struct op_frame {
 struct op_class {
 	const struct op_profile_event *event;
 	const char *label; /* its value on the profile's axis; NULL if it has none */
+	const char *labels[OP_AXIS_COUNT]; /* with `split_every_axis`, its value on each */
 	struct op_tally total;
 };
 
@@ -153,6 +154,8 @@ struct op_profile_options {
 	struct op_merge merge;
 	bool exclude_dependent;
 	bool split_each_event; /* let a label split classes even where there are several events */
+	bool split_every_axis; /* a class for each event and set of labels; the profile has no axis
+				*/
 	/* Mangled or demangled. They need OP_DETAIL_ADDRESSES; what they drop counts as filtered.
 	 */
 	op_strings included_symbols, excluded_symbols;

@@ -24,7 +24,7 @@ static int compare_paths(const struct op_order *order, const char *a, const char
 	return order->full_paths ? strcmp(a, b) : strcmp(op_base_name(a), op_base_name(b));
 }
 
-static int compare_objects(const struct op_object *a, const struct op_object *b)
+int op_object_compare(const struct op_object *a, const struct op_object *b)
 {
 	return strcmp(a->path, b->path) ?: memcmp(&a->id, &b->id, sizeof(a->id));
 }
@@ -58,7 +58,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 	for (size_t i = 0; !result && i < order->key_count; i++)
 		result = compare_by(order, order->keys[i], a, b);
 	if (!result)
-		result = compare_objects(a->object, b->object) ?: compare_objects(a->app, b->app);
+		result = op_object_compare(a->object, b->object) ?:
+								   op_object_compare(a->app, b->app);
 	return order->reverse ? -result : result;
 }
 
@@ -73,7 +74,7 @@ static int compare_summary_rows(const void *left, const void *right, void *conte
 			       compare_by(order, OP_SORT_SAMPLE, a, b);
 
 	if (!result)
-		return compare_objects(one, other);
+		return op_object_compare(one, other);
 	return order->reverse ? -result : result;
 }
 

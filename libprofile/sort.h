@@ -26,5 +26,8 @@ struct op_order {
 /** Append @key, unless it is there already. */
 void op_order_add(struct op_order *order, enum op_sort_key key);
 
+/** By path, then by identity. */
+int op_object_compare(const struct op_object *a, const struct op_object *b);
+
 /** Sort the rows and their children. Addresses always ascend. */
 void op_table_sort(struct op_table *table, struct op_order order);

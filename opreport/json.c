@@ -3,18 +3,19 @@
 #include <inttypes.h>
 
 #include "libutil/escape.h"
+#include "opreport/json.h"
 #include "opreport/layout.h"
 
 /* These add a member after an object's first one. */
 
-static void add_string(struct op_buffer *text, const char *key, const char *value)
+void add_string(struct op_buffer *text, const char *key, const char *value)
 {
 	op_buffer_printf(text, ", \"%s\": %s", key, value ? "" : "null");
 	if (value)
 		op_escape_json(text, value);
 }
 
-static void add_number(struct op_buffer *text, const char *key, uint64_t value)
+void add_number(struct op_buffer *text, const char *key, uint64_t value)
 {
 	op_buffer_printf(text, ", \"%s\": %" PRIu64, key, value);
 }
@@ -25,7 +26,7 @@ static void add_address(struct op_buffer *text, uint64_t address)
 	op_buffer_printf(text, "\"address\": \"0x%" PRIx64 "\"", address);
 }
 
-static void add_build_id(struct op_buffer *text, const char *key, const struct op_id *id)
+void add_build_id(struct op_buffer *text, const char *key, const struct op_id *id)
 {
 	add_string(text, key, id->kind == OP_ID_BUILD_ID ? op_id_text(id).text : NULL);
 }
@@ -97,6 +98,14 @@ static void add_circumstances(struct op_buffer *text, const struct op_profile *p
 	op_buffer_printf(text, "}");
 }
 
+void add_profile(struct op_buffer *text, const struct op_profile *profile)
+{
+	add_events(text, profile);
+	op_buffer_printf(text, ",\n ");
+	add_accounting(text, &profile->accounting);
+	add_circumstances(text, profile);
+}
+
 static void add_class(struct op_buffer *text, const struct op_profile *profile,
 		      const struct op_class *class)
 {
@@ -126,7 +135,7 @@ static void add_source(struct report *report, struct op_source_line source)
 		add_string(&report->out.text, "line", NULL);
 }
 
-static void add_function(struct report *report, const struct op_row *row)
+void add_function(struct report *report, const struct op_row *row)
 {
 	const struct op_function *function = row->function;
 	struct op_buffer *text = &report->out.text;
@@ -203,10 +212,7 @@ void print_json(struct report *report)
 	const char *separator = "";
 
 	op_buffer_printf(text, "{\"schema\": 1");
-	add_events(text, report->profile);
-	op_buffer_printf(text, ",\n ");
-	add_accounting(text, &report->profile->accounting);
-	add_circumstances(text, report->profile);
+	add_profile(text, report->profile);
 	op_buffer_printf(text, ",\n \"rows\": [");
 	for (size_t i = 0; i < report->table.rows.len && op_output_continue(&report->out); i++) {
 		const struct op_row *row = report->table.rows.items[i];

@@ -2,6 +2,7 @@
 #include "opreport/layout.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "libutil/escape.h"
@@ -21,7 +22,41 @@ struct op_short_text format_percent(double percent)
 	return result;
 }
 
-static uint64_t shown_count(const struct op_profile_event *event)
+bool has_vanished(const struct report *report, const struct op_row *row, size_t class_index)
+{
+	return report->comparison &&
+	       op_change_vanished(&op_row_compared(row)->changes[class_index]);
+}
+
+struct op_short_text format_share(const struct report *report, const struct op_row *row,
+				  size_t class_index, struct op_tally tally, struct op_tally total)
+{
+	if (has_vanished(report, row, class_index))
+		return (struct op_short_text){ "---" };
+	return format_percent(op_tally_percent(tally, total));
+}
+
+struct op_short_text format_change(const struct report *report, const struct op_row *row,
+				   size_t class_index)
+{
+	struct op_short_text result;
+	double change = 0;
+
+	if (has_vanished(report, row, class_index))
+		return (struct op_short_text){ "---" };
+	if (row->cells[class_index].tally.count &&
+	    !op_relative_change(report->comparison, row, class_index, &change))
+		return (struct op_short_text){ "+++" };
+
+	double size = fabs(change);
+
+	if (size < 0.00005)
+		return (struct op_short_text){ "0" };
+	snprintf(result.text, sizeof(result.text), size < 100 ? "%+.4f" : "%+#.6g", change);
+	return result;
+}
+
+uint64_t shown_count(const struct op_profile_event *event)
 {
 	return event->count_varies ? op_event_period(event) : event->about.count;
 }

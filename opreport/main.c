@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opreport: where a profile's samples fell. */
 #include "libcli/messages.h"
-#include "opreport/report.h"
+#include "opreport/comparison.h"
+#include "opreport/xml.h"
 
 static enum op_grouping choose_grouping(const struct options *options)
 {
@@ -15,7 +16,9 @@ static int build_table(struct report *report, struct op_error *err)
 	const struct options *options = report->options;
 	const struct op_profile_options *loaded = &options->shared.profile;
 	struct op_table_options shape = { .grouping = choose_grouping(options),
-					  .recorded_apps = options->json,
+					  .recorded_apps = options->json ||
+							   (options->xml &&
+							    xml_shows_threads(report->profile)),
 					  .demangle = loaded->demangle };
 
 	OP_TRY(op_table_build(report->profile, &shape, err, &report->table));
@@ -25,11 +28,6 @@ static int build_table(struct report *report, struct op_error *err)
 		OP_TRY(op_table_locate(&report->table, loaded->finder, loaded->notices, err));
 	op_table_sort(&report->table, options->order);
 	return 0;
-}
-
-static void report_deinit(struct report *report)
-{
-	op_table_deinit(&report->table);
 }
 
 static int print_report(const struct options *options, const struct op_profile *profile,
@@ -48,6 +46,8 @@ static int print_report(const struct options *options, const struct op_profile *
 	OP_TRY(op_output_open(options->output_file, err, &report.out));
 	if (options->json)
 		print_json(&report);
+	else if (options->xml)
+		print_xml(&report);
 	else if (stats_alone)
 		print_stats(&report);
 	else if (options->symbols)
@@ -66,6 +66,10 @@ int main(int argc, char **argv)
 
 	if (result > 0)
 		return op_finish_output(0);
+	if (!result && options_compare(&options)) {
+		result = run_comparison(&options, &err);
+		return result < 0 ? op_print_error(&err) : result;
+	}
 	if (result < 0 || op_report_load(&options.shared, 0, &err, &profile) < 0 ||
 	    print_report(&options, profile, &err) < 0)
 		return op_print_error(&err);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/options.h"
 
-enum { JSON = 256, STATS };
+enum { JSON = 256, STATS, FAIL_OVER };
 
 static const struct poptOption report_options[] = {
 	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list the symbols", NULL },
@@ -18,6 +18,9 @@ static const struct poptOption report_options[] = {
 	{ "no-header", 'n', POPT_ARG_NONE, NULL, 'n', "leave out the preamble and headings", NULL },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write the report to this file", "FILE" },
 	{ "json", '\0', POPT_ARG_NONE, NULL, JSON, "print one JSON object", NULL },
+	{ "xml", 'X', POPT_ARG_NONE, NULL, 'X', "print the symbols as OProfile's XML", NULL },
+	{ "fail-over", '\0', POPT_ARG_STRING, NULL, FAIL_OVER,
+	  "with { old } { new }: exit 2 if a share grew by more, beyond noise", "POINTS" },
 	{ "stats", '\0', POPT_ARG_NONE, NULL, STATS, "show what became of every sample", NULL },
 	OP_STANDARD_OPTIONS('?', '\0'),
 	OP_INCLUDE_OPTIONS(op_selection_options, "Selecting and merging:"),
@@ -46,7 +49,7 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		{ 'a', &options->accumulated },	   { 'r', &options->order.reverse },
 		{ '%', &options->global_percent }, { 'f', &options->long_filenames },
 		{ 'n', &options->no_header },	   { JSON, &options->json },
-		{ STATS, &options->stats },
+		{ STATS, &options->stats },	   { 'X', &options->xml },
 	};
 
 	for (size_t i = 0; i < OP_COUNT_OF(flags); i++) {
@@ -58,6 +61,10 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	if (option == 's')
 		return op_option_each_choice("--sort", value, sort_choices, take_sort_key,
 					     &options->order, err);
+	if (option == FAIL_OVER) {
+		options->has_fail_over = true;
+		return op_option_percent("--fail-over", value, err, &options->fail_over);
+	}
 	if (option != 'o')
 		return op_report_take_option(&options->shared, option, value, err);
 	options->output_file = value;
@@ -67,7 +74,8 @@ static int take_option(void *context, int option, const char *value, struct op_e
 static const struct op_command command = {
 	.synopsis = "[OPTION...] [PROFILE SPECIFICATION]",
 	.summary = "Show where the samples of a profile fell, by image, symbol or address.",
-	.example = "  opreport -t 5\n  opreport -l session:previous image:/usr/bin/xz",
+	.example = "  opreport -t 5\n  opreport -l session:previous image:/usr/bin/xz\n"
+		   "  opreport -l { session:previous } { session:current }",
 	.options = report_options,
 	.take_option = take_option,
 };
@@ -85,7 +93,7 @@ static int check_combinations(const struct options *options, struct op_error *er
 {
 	const struct op_profile_options *profile = &options->shared.profile;
 	const char *add_symbols = "Add -l to list the symbols.";
-	bool summary = !options->symbols;
+	bool summary = !options->symbols, compare = options_compare(options);
 	const struct {
 		bool refused;
 		const char *message, *hint;
@@ -99,6 +107,9 @@ static int check_combinations(const struct options *options, struct op_error *er
 		  add_symbols },
 		{ summary && sorts_by(&options->order, OP_SORT_VMA), "--sort=vma needs --symbols",
 		  add_symbols },
+		{ options->xml && (options->accumulated || options->global_percent),
+		  "--xml cannot be used with --accumulated or --global-percent",
+		  "Leave them out: XML holds plain counts." },
 		{ !summary && !options->details && options->global_percent,
 		  "--global-percent with --symbols needs --details",
 		  "Symbols are already shares of the grand total: leave it out, or add -d." },
@@ -107,8 +118,16 @@ static int check_combinations(const struct options *options, struct op_error *er
 		{ options->json && options->global_percent,
 		  "--global-percent cannot be used with --json",
 		  "Leave it out: every share in JSON is of the grand total." },
-		{ options->shared.specs.count > 1, "this version cannot compare { old } { new }",
-		  "Report each of the two on its own." },
+		{ options->xml && (options->json || options->stats),
+		  "--xml cannot be used with --json or --stats", "Choose one of them." },
+		{ compare && options->xml, "--xml cannot be used with { old } { new }",
+		  "Use --json, or report each of the two on its own." },
+		{ compare && options->details, "--details cannot be used with { old } { new }",
+		  "Addresses move between builds: compare symbols, with -l." },
+		{ compare && options->stats, "--stats cannot be used with { old } { new }",
+		  "Use --json, which has the accounting of both." },
+		{ !compare && options->has_fail_over, "--fail-over needs two profiles to compare",
+		  "Add them, as in { session:previous } { session:current }." },
 	};
 
 	for (size_t i = 0; i < OP_COUNT_OF(rules); i++) {
@@ -126,14 +145,19 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 
 	if (result)
 		return result;
-	options->symbols |= options->details;
+	options->argv = argv;
+	options->symbols |= options->details || options->xml;
 	options->show_address |= options->details;
 	options->order.full_paths = options->long_filenames;
 	options->shared.profile.detail = options->symbols ? OP_DETAIL_ADDRESSES : OP_DETAIL_IMAGES;
 	options->shared.profile.split_each_event = options->json;
-	for (int axis = 0; options->stats && !options->json && axis < OP_AXIS_COUNT; axis++)
-		options->shared.profile.merge.axes[axis] = true;
+	options->shared.profile.split_every_axis = options->xml;
 	OP_TRY(op_report_options_finish(&options->shared, &options->line.words, err));
+	/* The threads and CPUs of one run say nothing about those of another. */
+	bool merge = options_compare(options) || (options->stats && !options->json);
+
+	for (int axis = 0; merge && axis < OP_AXIS_COUNT; axis++)
+		options->shared.profile.merge.axes[axis] = true;
 	return check_combinations(options, err);
 }
 

@@ -10,7 +10,10 @@ struct options {
 	struct op_report_options shared;
 	bool symbols, details, debug_info, show_address, accumulated;
 	bool global_percent, long_filenames, no_header;
-	bool json, stats;
+	bool json, xml, stats;
+	bool has_fail_over;
+	double fail_over; /* percentage points */
+	char *const *argv; /* ends with NULL */
 	struct op_order order;
 	const char *output_file;
 };
@@ -18,6 +21,12 @@ struct options {
 /** Returns 0 to go on, 1 if it has printed the help or the version, or a negative errno. */
 int options_parse(int argc, char **argv, struct op_error *err, struct options *options);
 void options_deinit(struct options *options);
+
+/** Was the specification `{ old } { new }`? */
+static inline bool options_compare(const struct options *options)
+{
+	return options->shared.specs.count > 1;
+}
 
 /** Are source lines shown, or sorted by? */
 bool options_need_lines(const struct options *options);

@@ -3,16 +3,29 @@
 #pragma once
 
 #include "libcli/output.h"
+#include "libprofile/compare.h"
 #include "opreport/options.h"
 
 struct report {
 	const struct options *options;
 	const struct op_profile *profile;
+	const struct op_comparison *comparison; /* or NULL; with one, `profile` is its new side */
 	struct op_table table;
 	struct op_output out;
 };
 
+static inline void report_deinit(struct report *report)
+{
+	op_table_deinit(&report->table);
+}
+
+static inline bool weighs_time(const struct op_class *class)
+{
+	return !strcmp(class->event->about.unit, "nanoseconds");
+}
+
 void print_summary(struct report *report);
 void print_symbols(struct report *report);
 void print_json(struct report *report);
+void print_xml(struct report *report);
 void print_stats(struct report *report);

@@ -5,7 +5,7 @@
 #include "libutil/escape.h"
 #include "opreport/layout.h"
 
-enum { HEADING_WIDTH = 17, CUT_HEADING_WIDTH = 14 };
+enum { HEADING_WIDTH = 17, CUT_HEADING_WIDTH = 14, CHANGE_WIDTH = 10 };
 
 static void print_class_heading(struct report *report, const struct op_class *class)
 {
@@ -16,16 +16,22 @@ static void print_class_heading(struct report *report, const struct op_class *cl
 		name.len = CUT_HEADING_WIDTH;
 		op_buffer_printf(&name, "...");
 	}
-	op_buffer_printf(&report->out.text, "%*s", (int)(HEADING_WIDTH - name.len), "");
+	size_t width = HEADING_WIDTH + (report->comparison ? CHANGE_WIDTH : 0);
+
+	op_buffer_printf(&report->out.text, "%*s", (int)(width - name.len), "");
 	op_escape_text(&report->out.text, op_buffer_text(&name));
 	op_output_add(&report->out, "|");
 }
 
-static void print_for_each_class(struct report *report, const char *indent, const char *text)
+static void print_for_each_class(struct report *report, const char *indent, const char *text,
+				 const char *change)
 {
 	op_output_add(&report->out, indent);
-	for (size_t i = 0; i < report->profile->classes.len; i++)
+	for (size_t i = 0; i < report->profile->classes.len; i++) {
 		op_output_add(&report->out, text);
+		if (report->comparison)
+			op_output_add(&report->out, change);
+	}
 	op_output_add(&report->out, "\n");
 }
 
@@ -37,8 +43,8 @@ static void print_headings(struct report *report, const char *indent)
 	for (size_t i = 0; i < report->profile->classes.len; i++)
 		print_class_heading(report, &report->profile->classes.items[i]);
 	op_output_add(&report->out, "\n");
-	print_for_each_class(report, indent, "  samples|      %|");
-	print_for_each_class(report, indent, "------------------");
+	print_for_each_class(report, indent, "  samples|      %|", "   diff %|");
+	print_for_each_class(report, indent, "------------------", "----------");
 }
 
 /* Shares are of @whole, or without one of the classes' totals. */
@@ -52,8 +58,11 @@ static void print_row(struct report *report, const struct op_row *row, const str
 		struct op_tally total = whole ? op_cell_take(&whole_cell, i) :
 						report->profile->classes.items[i].total;
 
-		op_buffer_printf(&report->out.text, "%9" PRIu64 " %s ", tally.count,
-				 format_percent(op_tally_percent(tally, total)).text);
+		op_buffer_printf(&report->out.text, "%9" PRIu64 " %7s ", tally.count,
+				 format_share(report, row, i, tally, total).text);
+		if (report->comparison)
+			op_buffer_printf(&report->out.text, "%*s ", CHANGE_WIDTH - 1,
+					 format_change(report, row, i).text);
 	}
 	print_object(report, object, object->path);
 	op_output_add(&report->out, "\n");
@@ -67,7 +76,7 @@ static void print_images(struct report *report, const struct op_row *app)
 	for (size_t i = 0; i < app->children.len; i++) {
 		op_output_add(&report->out, "\t");
 		print_row(report, app->children.items[i],
-			  report->options->global_percent ? NULL : app);
+			  report->options->global_percent || report->comparison ? NULL : app);
 	}
 }
 

@@ -11,6 +11,7 @@ enum {
 	CUMULATIVE_SAMPLES_WIDTH = 14,
 	PERCENT_WIDTH = 9,
 	CUMULATIVE_PERCENT_WIDTH = 11,
+	CHANGE_WIDTH = 10,
 	SOURCE_WIDTH = 28,
 	NAME_WIDTH = 25,
 };
@@ -73,6 +74,8 @@ static void print_headings(struct listing *listing)
 		print_cell(listing, PERCENT_WIDTH, "%");
 		if (options->accumulated)
 			print_cell(listing, CUMULATIVE_PERCENT_WIDTH, "cum. %");
+		if (listing->report->comparison)
+			print_cell(listing, CHANGE_WIDTH, "diff %");
 	}
 	if (options->debug_info)
 		print_cell(listing, SOURCE_WIDTH, "linenr info");
@@ -113,16 +116,20 @@ static void print_figures(struct listing *listing, const struct op_row *row,
 		struct op_tally total =
 			whole ? op_cell_take(&whole_cell, i) : profile->classes.items[i].total;
 
-		op_tally_add(&running[i], tally);
+		if (!has_vanished(listing->report, row, i))
+			op_tally_add(&running[i], tally);
 		op_buffer_printf(open_cell(listing, SAMPLES_WIDTH), "%" PRIu64, tally.count);
 		if (options->accumulated)
 			op_buffer_printf(open_cell(listing, CUMULATIVE_SAMPLES_WIDTH), "%" PRIu64,
 					 running[i].count);
 		print_cell(listing, PERCENT_WIDTH,
-			   format_percent(op_tally_percent(tally, total)).text);
+			   format_share(listing->report, row, i, tally, total).text);
 		if (options->accumulated)
 			print_cell(listing, CUMULATIVE_PERCENT_WIDTH,
 				   format_percent(op_tally_percent(running[i], total)).text);
+		if (listing->report->comparison)
+			print_cell(listing, CHANGE_WIDTH,
+				   format_change(listing->report, row, i).text);
 	}
 	if (options->debug_info)
 		print_source(listing, row->source);
@@ -173,7 +180,9 @@ static void choose_columns(struct listing *listing)
 	const op_rows *rows = &listing->report->table.rows;
 	uint64_t highest = 0;
 
-	listing->app_column = some_class_has_several_apps(listing->report->profile);
+	listing->app_column = listing->report->comparison ?
+				      listing->report->comparison->several_apps :
+				      some_class_has_several_apps(listing->report->profile);
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct op_row *row = rows->items[i];
 		const struct op_row *last =

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* --xml: OProfile's tree of processes and threads, or of binaries, down to their symbols. */
+#include "opreport/xml.h"
+
+/* Each level of the tree divides the one before it. Without threads, THREAD is a binary too. */
+enum level { APPLICATION, THREAD, IMAGE, SYMBOL };
+
+/* Some samples at one place in the tree. Sorted, each element is a run of these. */
+struct leaf {
+	const struct op_class *class;
+	const struct op_object *app, *object;
+	/* NULL in an image's total, which includes the symbols that the threshold hides. */
+	const struct op_row *row;
+	size_t rank; /* of the row, from 1 */
+	size_t class_number;
+	uint64_t count;
+};
+
+struct run {
+	const struct leaf *begin, *end;
+};
+
+struct tree {
+	struct xml xml;
+	OP_ARRAY(struct leaf) leaves;
+	uint64_t *sums; /* scratch space, for each of XML's classes */
+};
+
+static void tree_deinit(struct tree *tree)
+{
+	for (size_t i = 0; i < op_dict_len(&tree->xml.symbols); i++)
+		op_buffer_deinit(
+			&((struct xml_symbol *)op_dict_at(&tree->xml.symbols, i))->details);
+	op_dict_deinit(&tree->xml.symbols);
+	op_array_deinit(&tree->xml.classes);
+	op_array_deinit(&tree->xml.class_numbers);
+	op_array_deinit(&tree->leaves);
+	free(tree->sums);
+}
+
+static int compare_labels(const struct leaf *a, const struct leaf *b, enum op_axis axis)
+{
+	return strverscmp(a->class->labels[axis] ?: "", b->class->labels[axis] ?: "");
+}
+
+static int compare_down_to(enum level level, const struct leaf *a, const struct leaf *b)
+{
+	int result = compare_labels(a, b, OP_AXIS_TGID) ?: op_object_compare(a->app, b->app);
+
+	if (!result && level >= THREAD)
+		result = compare_labels(a, b, OP_AXIS_TID);
+	/* An application's own symbols come before its modules. */
+	if (!result && level >= IMAGE)
+		result = OP_COMPARE(a->object != a->app, b->object != b->app) ?:
+				 op_object_compare(a->object, b->object);
+	if (!result && level >= SYMBOL)
+		result = OP_COMPARE(a->rank, b->rank);
+	return result;
+}
+
+static int compare_leaves(const void *a, const void *b)
+{
+	return compare_down_to(SYMBOL, a, b);
+}
+
+static bool add_leaf(struct tree *tree, struct leaf leaf, size_t class_index)
+{
+	leaf.class = &tree->xml.report->profile->classes.items[class_index];
+	leaf.class_number = tree->xml.class_numbers.items[class_index];
+	return op_array_push(&tree->leaves, leaf);
+}
+
+static bool gather_leaves(struct tree *tree)
+{
+	const struct op_profile *profile = tree->xml.report->profile;
+	const op_rows *rows = &tree->xml.report->table.rows;
+
+	for (size_t i = 0; i < profile->buckets.len; i++) {
+		const struct op_bucket *bucket = profile->buckets.items[i];
+		struct leaf total = { .app = xml_shows_threads(profile) ? bucket->key.app :
+									  bucket->key.charged,
+				      .object = bucket->key.object,
+				      .count = bucket->total.count };
+
+		if (!add_leaf(tree, total, bucket->class_index))
+			return false;
+	}
+	for (size_t i = 0; i < rows->len; i++) {
+		const struct op_row *row = rows->items[i];
+		struct leaf leaf = { .app = row->app, .object = row->object, .row = row };
+
+		leaf.rank = i + 1;
+		for (const struct op_cell *cell = row->cells; cell; cell = cell->next) {
+			leaf.count = cell->tally.count;
+			if (!add_leaf(tree, leaf, cell->class_index))
+				return false;
+		}
+	}
+	op_array_sort(&tree->leaves, compare_leaves);
+	return true;
+}
+
+/* Cut the first element of @level off *@rest. False if nothing is left. */
+static bool take_run(struct run *rest, enum level level, struct run *ret)
+{
+	ret->begin = rest->begin;
+	while (rest->begin != rest->end && !compare_down_to(level, ret->begin, rest->begin))
+		rest->begin++;
+	ret->end = rest->begin;
+	return ret->begin != ret->end;
+}
+
+/* The same, passing over the elements in which the threshold has left no symbol. */
+static bool take_shown_run(struct run *rest, enum level level, struct run *ret)
+{
+	while (take_run(rest, level, ret)) {
+		for (const struct leaf *leaf = ret->begin; leaf != ret->end; leaf++) {
+			if (leaf->row)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* A `count` for each class that has samples: of one symbol, or of the totals in @run. */
+static void print_counts(struct tree *tree, struct run run)
+{
+	for (const struct leaf *leaf = run.begin; leaf != run.end; leaf++) {
+		if (leaf->row == run.begin->row)
+			op_increase(&tree->sums[leaf->class_number], leaf->count);
+	}
+	for (size_t i = 0; i < tree->xml.classes.len; i++) {
+		if (tree->sums[i])
+			xml_count(&tree->xml, tree->xml.text, i, tree->sums[i]);
+		tree->sums[i] = 0;
+	}
+}
+
+static void print_symbol(struct tree *tree, struct run run)
+{
+	struct xml *xml = &tree->xml;
+	struct xml_symbol *symbol = xml_open_symbol(xml, run.begin->row);
+
+	if (!symbol)
+		return;
+	xml_add_details(xml, symbol, run.begin->row, run.begin->class);
+	op_buffer_printf(xml->text, ">\n");
+	print_counts(tree, run);
+	op_buffer_printf(xml->text, "</symbol>\n");
+}
+
+static void print_image_content(struct tree *tree, struct run image)
+{
+	struct run symbol;
+
+	print_counts(tree, image);
+	while (op_output_continue(&tree->xml.report->out) &&
+	       take_shown_run(&image, SYMBOL, &symbol))
+		print_symbol(tree, symbol);
+}
+
+static void finish_tag(struct op_buffer *text, const struct op_object *object)
+{
+	xml_attribute(text, "name", object->path);
+	if (object->collides)
+		xml_attribute(text, "identity", op_id_text(&object->id).text);
+	op_buffer_printf(text, ">\n");
+}
+
+static void print_modules(struct tree *tree, struct run rest)
+{
+	for (struct run image; take_shown_run(&rest, IMAGE, &image);) {
+		op_buffer_printf(tree->xml.text, "<module");
+		finish_tag(tree->xml.text, image.begin->object);
+		print_image_content(tree, image);
+		op_buffer_printf(tree->xml.text, "</module>\n");
+	}
+}
+
+static void print_binary(struct tree *tree, struct run app)
+{
+	struct run own;
+
+	op_buffer_printf(tree->xml.text, "<binary");
+	finish_tag(tree->xml.text, app.begin->app);
+	if (app.begin->object == app.begin->app && take_run(&app, IMAGE, &own))
+		print_image_content(tree, own);
+	else
+		xml_count(&tree->xml, tree->xml.text, app.begin->class_number, 0);
+	print_modules(tree, app);
+	op_buffer_printf(tree->xml.text, "</binary>\n");
+}
+
+static void print_process(struct tree *tree, struct run app)
+{
+	struct op_buffer *text = tree->xml.text;
+	struct run thread;
+
+	op_buffer_printf(text, "<process");
+	xml_attribute(text, "pid", app.begin->class->labels[OP_AXIS_TGID]);
+	finish_tag(text, app.begin->app);
+	/* OProfile repeats each thread's counts here, and leaves the sum to the reader. */
+	for (struct run rest = app; take_run(&rest, THREAD, &thread);)
+		print_counts(tree, thread);
+	while (take_shown_run(&app, THREAD, &thread)) {
+		op_buffer_printf(text, "<thread");
+		xml_attribute(text, "tid", thread.begin->class->labels[OP_AXIS_TID]);
+		op_buffer_printf(text, ">\n");
+		print_counts(tree, thread);
+		print_modules(tree, thread);
+		op_buffer_printf(text, "</thread>\n");
+	}
+	op_buffer_printf(text, "</process>\n");
+}
+
+void print_xml(struct report *report)
+{
+	OP_AUTO(tree_deinit)
+	struct tree tree = { .xml = { .report = report,
+				      .text = &report->out.text,
+				      .symbols.value_size = sizeof(struct xml_symbol) } };
+
+	tree.sums = calloc(report->profile->classes.len, sizeof(*tree.sums));
+	if (!tree.sums || !xml_number_classes(&tree.xml) || !gather_leaves(&tree)) {
+		report->out.failure = ENOMEM;
+		return;
+	}
+	struct run rest = { tree.leaves.items, tree.leaves.items + tree.leaves.len };
+
+	xml_print_header(&tree.xml);
+	for (struct run app; take_shown_run(&rest, APPLICATION, &app);) {
+		if (xml_shows_threads(report->profile))
+			print_process(&tree, app);
+		else
+			print_binary(&tree, app);
+	}
+	xml_print_tables(&tree.xml);
+	op_output_add(&report->out, "</profile>\n");
+}
