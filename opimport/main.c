@@ -5,22 +5,27 @@
 #include "libcli/messages.h"
 #include "libcli/options.h"
 #include "libformat/session.h"
+#include "libprofile/firmware.h"
 #include "libprofile/import.h"
 
 struct options {
 	const char *session_dir;
+	const char *image;
 	bool verbose;
 	struct op_open_options open;
 };
 
 enum {
 	OPTION_SESSION_DIR = 1,
+	OPTION_IMAGE,
 	OPTION_VERBOSE,
 };
 
 static const struct poptOption option_table[] = {
 	{ "session-dir", '\0', POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
 	  "add to the current session of DIR (default ./" OP_LOCAL_SESSION_DIR ")", "DIR" },
+	{ "image", '\0', POPT_ARG_STRING, NULL, OPTION_IMAGE,
+	  "each INPUT is a gmon.out or a list of addresses from this program", "ELF" },
 	{ "verbose", 'V', POPT_ARG_NONE, NULL, OPTION_VERBOSE, "list what is read", NULL },
 	OP_STANDARD_OPTIONS('?', 'u'),
 	POPT_TABLEEND,
@@ -34,6 +39,9 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	case OPTION_SESSION_DIR:
 		options->session_dir = value;
 		return *value ? 0 : op_fail(err, EINVAL, "--session-dir cannot be empty");
+	case OPTION_IMAGE:
+		options->image = value;
+		return *value ? 0 : op_fail(err, EINVAL, "--image cannot be empty");
 	case OPTION_VERBOSE:
 		options->verbose = true;
 		return 0;
@@ -46,10 +54,24 @@ static const struct op_command command = {
 	.synopsis = "[OPTION...] INPUT...",
 	.summary = "Add archives to a session. What it already holds is not counted again.",
 	.example = "  opimport --session-dir=data monday.opar tuesday.opar\n"
-		   "  ssh device oparchive -o - | opimport --session-dir=data -",
+		   "  ssh device oparchive -o - | opimport --session-dir=data -\n"
+		   "  opimport --image=firmware.elf gmon.out samples.csv",
 	.options = option_table,
 	.take_option = take_option,
 };
+
+static int open_input(const struct options *options, const char *path, struct op_error *err,
+		      op_inputs *inputs)
+{
+	if (!options->image)
+		return op_inputs_open_path(path, &options->open, err, inputs);
+	if (!op_array_reserve(inputs, inputs->len + 1))
+		return op_fail_memory(err);
+	OP_TRY(op_firmware_open(path, options->image, options->open.notices, err,
+				&inputs->items[inputs->len]));
+	inputs->len++;
+	return 0;
+}
 
 static int open_inputs(const struct options *options, const op_strings *paths, struct op_error *err,
 		       op_inputs *inputs)
@@ -58,7 +80,7 @@ static int open_inputs(const struct options *options, const op_strings *paths, s
 		return op_hint(err, op_fail(err, EINVAL, "nothing to import"),
 			       "Name an archive, or - for standard input. See opimport --help.");
 	for (size_t i = 0; i < paths->len; i++)
-		OP_TRY(op_inputs_open_path(paths->items[i], &options->open, err, inputs));
+		OP_TRY(open_input(options, paths->items[i], err, inputs));
 	for (size_t i = 0; options->verbose && i < inputs->len; i++)
 		op_print_note("Reading %s", inputs->items[i]->name);
 	return 0;

@@ -8,3 +8,7 @@ UNIT_TESTS += tests/unit/profile/test_profile
 tests_unit_profile_test_profile_SOURCES = tests/unit/profile/test_profile.c
 tests_unit_profile_test_profile_SOURCES += tests/unit/profile/made_up.h
 tests_unit_profile_test_profile_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/profile/test_pc_readers
+tests_unit_profile_test_pc_readers_SOURCES = tests/unit/profile/test_pc_readers.c
+tests_unit_profile_test_pc_readers_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libprofile/list_heading.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "libprofile/typed_number.h"
+
+static const char address_words[] = "address addresses addr adr adresse pc pcs ip eip rip vma";
+static const char count_words[] = "count counts cnt samples hits hit n num freq frequency weight "
+				  "ticks times total occurrences anzahl";
+/* These outrank the two above, as in "return address" and "cumulative samples". */
+static const char overruling_words[] = "percent percentage pct share cum cumulative return caller "
+				       "lr sp cycle cycles tick calls";
+static const char other_words[] = "time timestamp date ms us ns index idx id seq no nr row rank "
+				  "sample line size offset task thread tid pid cpu core irq xpsr "
+				  "function func symbol name file module note notes comment";
+
+static bool is_listed(const char *word, size_t len, const char *list)
+{
+	while (*list) {
+		size_t listed = strcspn(list, " ");
+
+		if (listed == len && strncasecmp(word, list, len) == 0)
+			return true;
+		list += listed + (list[listed] == ' ');
+	}
+	return false;
+}
+
+/* Words end at anything but a letter, and where a capital follows a small one. */
+static bool has_word(const char *title, const char *list)
+{
+	const unsigned char *at = (const unsigned char *)title;
+
+	while (*at) {
+		size_t len = 1;
+
+		while (isalpha(*at) && isalpha(at[len]) &&
+		       !(islower(at[len - 1]) && isupper(at[len])))
+			len++;
+		if (is_listed((const char *)at, len, list))
+			return true;
+		at += len;
+	}
+	return false;
+}
+
+static enum op_column_role role_of(const char *title)
+{
+	if (strchr(title, '%') || strcmp(title, "#") == 0 || has_word(title, overruling_words))
+		return OP_COLUMN_OTHER;
+	if (has_word(title, address_words) || strcasestr(title, "program counter"))
+		return has_word(title, "count hits") ? OP_COLUMN_COUNT : OP_COLUMN_ADDRESS;
+	if (has_word(title, count_words))
+		return OP_COLUMN_COUNT;
+	return has_word(title, other_words) ? OP_COLUMN_OTHER : OP_COLUMN_UNKNOWN;
+}
+
+bool op_list_heading_read(const struct op_table_reader *row, struct op_list_heading *ret)
+{
+	struct op_list_heading heading = { .line = row->line, .width = row->cells.len };
+	bool names_one = false;
+
+	for (size_t i = 0; i < OP_MIN(row->cells.len, OP_LIST_COLUMNS); i++) {
+		const char *title = op_table_cell(row, i);
+		enum op_column_role role = role_of(title);
+
+		if (op_looks_numeric(title) ||
+		    (op_typed_address(title).valid && strpbrk(title, "0123456789")))
+			return false;
+		heading.roles[i] = role;
+		names_one |= role == OP_COLUMN_ADDRESS || role == OP_COLUMN_COUNT;
+		if (role != OP_COLUMN_COUNT && has_word(title, "hex hexadecimal"))
+			heading.base = 16;
+		else if (role != OP_COLUMN_COUNT && has_word(title, "dec decimal"))
+			heading.base = 10;
+	}
+	if (names_one)
+		*ret = heading;
+	return names_one;
+}
+
+bool op_list_row_is_total(const struct op_table_reader *row)
+{
+	for (size_t i = 0; i < row->cells.len; i++) {
+		if (*op_table_cell(row, i))
+			return has_word(op_table_cell(row, i), "total totals sum summe");
+	}
+	return false;
+}

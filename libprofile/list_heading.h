@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the heading of an address list says about its columns. */
+#pragma once
+
+#include "libprofile/text_table.h"
+
+enum { OP_LIST_COLUMNS = 64 }; /* further ones are ignored */
+
+enum op_column_role { OP_COLUMN_UNKNOWN, OP_COLUMN_ADDRESS, OP_COLUMN_COUNT, OP_COLUMN_OTHER };
+
+/** A zeroed one says nothing. */
+struct op_list_heading {
+	size_t line, width;
+	enum op_column_role roles[OP_LIST_COLUMNS];
+	unsigned base; /* 16 or 10 if the addresses' title gives it, else 0 */
+};
+
+/** Read the current row as a heading. False if it has a number, or names no address or count. */
+bool op_list_heading_read(const struct op_table_reader *row, struct op_list_heading *ret);
+
+/** Is the current row a sum of those above it? */
+bool op_list_row_is_total(const struct op_table_reader *row);

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Sampled addresses of one image, as the readers of gmon.out and of address lists yield them. */
+#pragma once
+
+#include "libformat/records.h"
+#include "libutil/array.h"
+
+enum { OP_LIMIT_PC_FILE_SIZE = 256 << 20 };
+/* With a period of at most a second, no sum of weights can wrap. */
+#define OP_LIMIT_PC_SAMPLES UINT64_C(10000000000)
+
+struct op_pc_arc {
+	uint64_t from, to, calls;
+};
+
+/** A zeroed one is empty. Addresses are link-time ones inside the image's code, and may repeat. */
+struct op_pc_samples {
+	OP_ARRAY(struct op_entry) hits; /* the keys are addresses */
+	OP_ARRAY(struct op_pc_arc) arcs;
+	uint64_t period_ns; /* 0 if it is not known: each sample then weighs 1 */
+	uint64_t inside, outside; /* samples in `hits`, and those that fell outside the code */
+	uint64_t first_outside; /* an address */
+};
+
+static inline void op_pc_samples_deinit(struct op_pc_samples *samples)
+{
+	op_array_deinit(&samples->hits);
+	op_array_deinit(&samples->arcs);
+}
+
+static inline void op_pc_samples_drop(struct op_pc_samples *samples, uint64_t address,
+				      uint64_t count)
+{
+	if (!samples->outside)
+		samples->first_outside = address;
+	samples->outside += count;
+}

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Text as people and spreadsheets save it, cut into rows and cells. */
+#pragma once
+
+#include "libutil/array.h"
+#include "libutil/buffer.h"
+
+/**
+ * Append @data to @text as bytes with LF line ends, plain spaces and quotes, and no BOM. It may be
+ * UTF-8, UTF-16 or an 8-bit encoding. False if it is not text.
+ */
+bool op_text_normalize(const void *data, size_t len, struct op_buffer *text);
+
+/** `{ .rest = text }` is at the start of normalized text, which must outlive it. */
+struct op_table_reader {
+	const char *rest;
+	size_t line; /* of the current row, from 1 */
+	char delimiter; /* of the current row; a space stands for any run of blanks */
+	OP_ARRAY(char *) cells; /* trimmed and unquoted; valid until the next row */
+	struct op_buffer storage;
+	bool failed; /* memory ran out */
+};
+
+void op_table_reader_deinit(struct op_table_reader *reader);
+
+/** Go to the next row that holds more than blanks and a comment. False at the end. */
+bool op_table_next_row(struct op_table_reader *reader);
+
+/** Take the empty cells out of the current row. */
+void op_table_squeeze(struct op_table_reader *reader);
+
+/** A cell of the current row; "" past its end. */
+static inline const char *op_table_cell(const struct op_table_reader *reader, size_t column)
+{
+	return column < reader->cells.len ? reader->cells.items[column] : "";
+}
