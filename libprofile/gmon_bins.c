@@ -91,9 +91,9 @@ static int find_functions(struct sharing *s, const struct op_gmon_file *file)
 
 static bool lay_out_stretches(struct sharing *s)
 {
+	op_array_sort(&s->functions, op_compare_u64);
 	const struct stretch *functions = s->functions.items;
 
-	op_array_sort(&s->functions, op_compare_u64);
 	if (!op_array_push(&s->stretches, (struct stretch){ 0, UINT64_MAX }))
 		return false;
 	for (size_t i = 0; i < s->functions.len; i++) {

@@ -6,6 +6,7 @@
 #include "libprofile/typed_number.h"
 #include "libutil/cleanup.h"
 #include "libutil/cursor.h"
+#include "libutil/text.h"
 
 enum { ESCAPE = 0x1b, DOS_END_OF_FILE = 0x1a };
 
@@ -116,6 +117,18 @@ static char *find_unquoted(char *text, const char *wanted)
 	return text;
 }
 
+static bool is_spreadsheet_error(const char *text)
+{
+	static const char *const errors[] = { "#N/A",	"#REF!", "#VALUE!", "#DIV/0!",
+					      "#NAME?", "#NUM!", "#NULL!" };
+
+	for (size_t i = 0; i < OP_COUNT_OF(errors); i++) {
+		if (op_skip_prefix(text, errors[i]))
+			return true;
+	}
+	return false;
+}
+
 /* A heading's "#" column and its "# of samples" start no comment. */
 static void cut_comment(char *line)
 {
@@ -126,6 +139,8 @@ static void cut_comment(char *line)
 	for (char *at = line; *(at = find_unquoted(at, "#/0123456789")); at++) {
 		bool first = at == line + strspn(line, " \t");
 
+		if (*at == '#' && is_spreadsheet_error(at))
+			continue;
 		numbered |= isdigit((unsigned char)*at) != 0;
 		if ((*at == '#' && (first || (numbered && isblank((unsigned char)at[-1])))) ||
 		    (*at == '/' && at[1] == '/')) {

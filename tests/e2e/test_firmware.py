@@ -3,6 +3,7 @@
 
 import re
 import shutil
+import struct
 import subprocess
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from support.firmware import FLASH, Firmware, gmon
 from support.machine import require_program
 from support.workloads import SOURCES
+from test_format_spec import read_session
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +55,33 @@ def test_a_real_run_has_gprofs_shares(user, linking):
     assert user.report().events["TIMER"]["period"] == 10_000_000
     other = build_pg(user, "other", "-O0", "-fstack-protector-all", *linking.split())
     assert "does not fit" in load(user, other, data, status=1)
+
+
+def test_a_pie_may_keep_its_load_address(user):
+    program = build_pg(user, "calls", "-O1", "-fpie", "-pie")
+    if program.read_bytes()[4] != 2:
+        pytest.skip("needs a 64-bit machine")
+    user.run(program)
+    data = (user.home / "gmon.out").read_bytes()
+    low, high, size = struct.unpack_from("=QQI", data, 21)
+    bins = struct.unpack_from(f"={size}H", data, 65)
+    load(user, program, gmon([(low, high, bins)], layout="=Q"))
+    moved = gmon([(low + 0x555555554000, high + 0x555555554000, bins)], layout="=Q")
+    assert "Nothing new" in load(user, program, moved)
+
+
+def test_arcs_are_stored_as_calls_from_inside_the_caller(user, firmware):
+    task, callee = firmware.at["control_task"], firmware.at["filter"]
+    arcs = [(task + 13, callee + 1, 7), (task + 12, callee, 2), (task, callee, 5), (2, callee, 1)]
+    said = load(user, firmware.path, gmon([(callee, callee + 2, [4])], arcs))
+    assert "left out 1 arcs" in said
+    records = [line.split() for line in read_session(user.session_dir / "samples" / "current")]
+    key = {fields[4].strip('"'): int(fields[2]) for fields in records if fields[0] == "name"}
+    stored = {(int(fields[-3]), int(fields[-6]), int(fields[-2]))
+              for fields in records if fields[0] == "arc-calls"}
+    assert stored == {(key["control_task"] + 10, key["filter"], 9),
+                      (key["control_task"], key["filter"], 5)}
+    assert counts(user) == {"filter": 4}
 
 
 @pytest.mark.parametrize("form", ["gnu", "4.4bsd", "bsd"])
@@ -157,6 +186,7 @@ def test_a_doubtful_list_names_the_line_and_changes_nothing(user, firmware):
     for text, cause in [
         (f"{a}\n0x80001g0\n", "input:2: '0x80001g0' is not an address"),
         (f"{a}\n8.00E+06\n", "input:2: '8.00E+06' is not an address"),
+        (f"{a}\t2\n{a}\t#REF!\n", "input:2: '#REF!' is not a count"),
         (f"n/a,5\n{a},2\n", "input:1: 'n/a' is not an address"),
         (f"{a} 2\n\n{a} -3\n", "input:3: '-3' is not a count"),
         (f"{a} 2\n{a} 1.5\n", "input:2: '1.5' is not a count"),

@@ -87,7 +87,7 @@ TEST(a_changed_list_is_accounted_for_or_refused_by_name)
 						  &err, &samples);
 
 		if (!round) {
-			assert_ok(result);
+			assert_int_equal(result, 0);
 			assert_int_equal(samples.inside, 1237);
 			assert_int_equal(samples.outside, 1);
 		}
