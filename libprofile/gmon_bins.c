@@ -93,11 +93,12 @@ static bool lay_out_stretches(struct sharing *s)
 {
 	op_array_sort(&s->functions, op_compare_u64);
 	const struct stretch *functions = s->functions.items;
+	const size_t count = s->functions.len;
 
 	if (!op_array_push(&s->stretches, (struct stretch){ 0, UINT64_MAX }))
 		return false;
-	for (size_t i = 0; i < s->functions.len; i++) {
-		uint64_t next = i + 1 < s->functions.len ? functions[i + 1].start : UINT64_MAX;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t next = i + 1 < count ? functions[i + 1].start : UINT64_MAX;
 		struct stretch gap = { functions[i].end, UINT64_MAX };
 
 		if (!op_array_push(&s->stretches, functions[i]) ||

@@ -46,7 +46,7 @@ def build_pg(user, name, *flags):
 
 @pytest.mark.parametrize("linking", ["-fpie -pie", "-fno-pie -no-pie"])
 def test_a_real_run_has_gprofs_shares(user, linking):
-    program = build_pg(user, "calls", "-O1", *linking.split())
+    program = build_pg(user, "calls", "-O1", "-falign-functions=16", *linking.split())
     user.run(program)
     data = (user.home / "gmon.out").read_bytes()
     load(user, program, data)
