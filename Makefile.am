@@ -6,7 +6,7 @@ AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 
 # What a program links, by the layer that it stands on.
 LINK_FORMAT = libformat.a libutil.a $(ZSTD_LIBS)
-LINK_IMAGE = libimage.a $(LINK_FORMAT) $(ELF_LIBS) $(LZMA_LIBS)
+LINK_IMAGE = libimage.a $(LINK_FORMAT) $(ELF_LIBS) $(LZMA_LIBS) $(DL_LIBS)
 LINK_COLLECT = libcollect.a $(LINK_IMAGE)
 LINK_DEBUGINFO = libdebuginfo.a $(LINK_IMAGE) $(DW_LIBS) $(IBERTY_LIBS) -lpthread
 LINK_PROFILE = libprofile.a $(LINK_DEBUGINFO) -lm
@@ -25,6 +25,7 @@ include libimage/local.mk
 include libcollect/local.mk
 include libcli/local.mk
 include daemon/local.mk
+include oparchive/local.mk
 include opcontrol/local.mk
 include operf/local.mk
 

@@ -42,6 +42,19 @@ AS_IF([test "$enable_collector_only" != yes], [
 		[libiberty-dev])
 ])
 
+# The library is loaded when it is first needed, so building takes only its header.
+AC_ARG_WITH([debuginfod], [AS_HELP_STRING([--without-debuginfod], [never fetch binaries])])
+have_debuginfod=no
+AS_IF([test "$enable_collector_only" != yes && test "$with_debuginfod" != no], [
+	AC_CHECK_HEADER([elfutils/debuginfod.h], [have_debuginfod=yes], [
+		AS_IF([test "$with_debuginfod" = yes],
+			[AC_MSG_ERROR([libdebuginfod is missing: install libdebuginfod-dev])],
+			[AC_MSG_WARN([building without debuginfod: install libdebuginfod-dev])])])
+	AC_CHECK_LIB([dl], [dlopen], [DL_LIBS=-ldl])
+])
+AC_SUBST([DL_LIBS])
+AM_CONDITIONAL([HAVE_DEBUGINFOD], [test "$have_debuginfod" = yes])
+
 OP_OPTIONAL_LIBRARY([CMOCKA], [cmocka.h], [cmocka], [_cmocka_run_group_tests], [libcmocka-dev],
 	[the unit tests])
 

@@ -160,3 +160,11 @@ int op_option_each_choice(const char *name, const char *list, const char *const 
 	}
 	return 0;
 }
+
+int op_option_report_verbose(const char *list, struct op_error *err)
+{
+	static const char *const choices[] = { "all",	"debug", "bfd", "level1",
+					       "sfile", "stats", "xml", NULL };
+
+	return op_option_each_choice("--verbose", list, choices, NULL, NULL, err);
+}

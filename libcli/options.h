@@ -64,3 +64,6 @@ int op_option_list(const char *name, const char *list, struct op_arena *arena, s
 int op_option_each_choice(const char *name, const char *list, const char *const *choices,
 			  void (*take)(void *context, int choice), void *context,
 			  struct op_error *err);
+
+/** Check the --verbose=LIST of the tools that take a specification. Its items mean the same. */
+int op_option_report_verbose(const char *list, struct op_error *err);

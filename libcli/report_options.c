@@ -79,14 +79,6 @@ static void take_merge(void *context, int choice)
 	merge->libraries |= all || choice == MERGE_LIB;
 }
 
-static const char *const verbose_choices[] = { "all",	"debug", "bfd", "level1",
-					       "sfile", "stats", "xml", NULL };
-
-static void take_verbose(void *verbose, OP_UNUSED int choice)
-{
-	*(bool *)verbose = true;
-}
-
 int op_report_take_option(struct op_report_options *options, int option, const char *value,
 			  struct op_error *err)
 {
@@ -106,8 +98,8 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 		options->root = value;
 		return 0;
 	case VERBOSE:
-		return op_option_each_choice("--verbose", value, verbose_choices, take_verbose,
-					     &options->verbose, err);
+		options->verbose = true;
+		return op_option_report_verbose(value, err);
 	case THRESHOLD:
 		return op_option_percent("--threshold", value, err, &options->threshold);
 	case EXCLUDE_DEPENDENT:

@@ -53,8 +53,8 @@ static size_t compress_payload(struct op_packer *packer, uint8_t *room, size_t r
 		packer->zstd = ZSTD_createCCtx();
 	if (!packer->zstd)
 		return 0;
-	size_t len =
-		ZSTD_compressCCtx(packer->zstd, room, room_len, raw->data, raw->len, ZSTD_LEVEL);
+	size_t len = ZSTD_compressCCtx(packer->zstd, room, room_len, raw->data, raw->len,
+				       packer->level ?: ZSTD_LEVEL);
 
 	return ZSTD_isError(len) || len >= raw->len ? 0 : len;
 }
@@ -109,6 +109,30 @@ void op_unpacker_deinit(struct op_unpacker *unpacker)
 	unpacker->zstd = NULL;
 }
 
+bool op_has_file_magic(const uint8_t *head, size_t len)
+{
+	return len && memcmp(head, file_magic, OP_MIN(len, sizeof(file_magic))) == 0;
+}
+
+bool op_is_chunk_header(const uint8_t *header)
+{
+	return memcmp(header, sync_marker, sizeof(sync_marker)) == 0 &&
+	       is_sealed(header, OP_CHUNK_HEADER_SIZE);
+}
+
+uint32_t op_chunk_stored_length(const uint8_t *header)
+{
+	struct op_cursor length = op_cursor_over(header + 6, 4);
+
+	return op_cursor_u32(&length);
+}
+
+/* Without the header's own checksum, which would cancel the rest out. */
+uint32_t op_seal_chunk(uint32_t seal, const uint8_t *header)
+{
+	return op_crc32(seal, header, OP_CHUNK_HEADER_SIZE - CRC_SIZE);
+}
+
 /* Move to the first sync marker after @offset, or to the end. */
 static void resynchronise(struct op_cursor *file, size_t offset)
 {
@@ -159,9 +183,7 @@ int op_read_chunk(struct op_cursor *file, const char *name, struct op_error *err
 	chunk.raw_len = op_cursor_u32(file);
 	uint32_t crc = op_cursor_u32(file);
 
-	if (!op_cursor_bytes(file, CRC_SIZE) ||
-	    memcmp(marker, sync_marker, sizeof(sync_marker)) != 0 ||
-	    !is_sealed(marker, OP_CHUNK_HEADER_SIZE)) {
+	if (!op_cursor_bytes(file, CRC_SIZE) || !op_is_chunk_header(marker)) {
 		resynchronise(file, chunk.offset);
 		return op_damaged(err, "no valid chunk starts at byte %zu", chunk.offset);
 	}

@@ -16,7 +16,7 @@ enum { OP_DAMAGED = 1 };
 
 #define op_damaged(err, ...) (op_error_set(err, 0, __VA_ARGS__), OP_DAMAGED)
 
-enum op_file_type { OP_FILE_JOURNAL = 1, OP_FILE_SAMPLES = 2 };
+enum op_file_type { OP_FILE_JOURNAL = 1, OP_FILE_SAMPLES = 2, OP_FILE_ARCHIVE = 3 };
 
 enum op_chunk_kind {
 	OP_CHUNK_RUN = 1,
@@ -28,7 +28,10 @@ enum op_chunk_kind {
 	OP_CHUNK_STACKS = 7,
 	OP_CHUNK_ARC_SAMPLES = 8,
 	OP_CHUNK_ARC_CALLS = 9,
-	OP_CHUNK_LAST_KNOWN = OP_CHUNK_ARC_CALLS,
+	OP_CHUNK_BINARY = 10,
+	OP_CHUNK_PIECE = 11,
+	OP_CHUNK_END = 12,
+	OP_CHUNK_LAST_KNOWN = OP_CHUNK_END,
 };
 
 enum { OP_CHUNK_REQUIRED = 1 << 0, OP_CHUNK_ZSTD = 1 << 1 };
@@ -38,6 +41,7 @@ enum { OP_CHUNK_REQUIRED = 1 << 0, OP_CHUNK_ZSTD = 1 << 1 };
 /** A zeroed one is ready, and is so again after op_packer_deinit(). */
 struct op_packer {
 	struct op_buffer payload; /* of the next chunk */
+	int level; /* of compression; 0 for the fastest */
 	struct ZSTD_CCtx_s *zstd;
 };
 
@@ -50,6 +54,15 @@ int op_pack_chunk(struct op_packer *packer, uint8_t kind, uint8_t flags, struct 
 		  struct op_buffer *out);
 
 /* ---- Reading ---- */
+
+/** Do these first bytes of a file agree with ours, as far as they go? */
+bool op_has_file_magic(const uint8_t *head, size_t len);
+
+/* For those who read a chunk at a time. Each takes OP_CHUNK_HEADER_SIZE bytes. */
+bool op_is_chunk_header(const uint8_t *header);
+uint32_t op_chunk_stored_length(const uint8_t *header);
+/** Continue, from 0, a checksum that covers a run of chunks and their order. */
+uint32_t op_seal_chunk(uint32_t seal, const uint8_t *header);
 
 struct op_chunk {
 	size_t offset; /* of its header */

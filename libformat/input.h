@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libformat/sink.h"
+#include "libutil/array.h"
 
 /** Embed it in the reader. No sample is in one input twice. */
 struct op_input {
@@ -20,3 +21,9 @@ static inline void op_input_close(struct op_input *input)
 	if (input)
 		input->close(input);
 }
+
+typedef OP_ARRAY(struct op_input *) op_inputs;
+
+/** Takes over @input, even if it fails. */
+int op_inputs_add(op_inputs *inputs, struct op_input *input, struct op_error *err);
+void op_inputs_close(op_inputs *inputs);

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 enum {
 	OP_LIMIT_FILE_SIZE = 1 << 30, /* a journal or a sample file */
 	OP_LIMIT_FILES = 1 << 20, /* named by one journal */
@@ -26,3 +28,5 @@ enum {
 	OP_LIMIT_NODES = 1 << 22,
 	OP_LIMIT_TREE_DEPTH = 4096,
 };
+
+#define OP_LIMIT_BINARY_SIZE (UINT64_C(16) << 30) /* of one in an archive */

@@ -17,3 +17,14 @@
  */
 int op_session_open(const char *path, const struct op_notices *notices, struct op_error *err,
 		    struct op_input **ret);
+
+typedef int op_session_opener(const char *path, const struct op_notices *notices,
+			      struct op_error *err, struct op_input **ret);
+
+/**
+ * Open a value of `session:` with @opener, such as op_session_open(), and append it to @inputs.
+ * If it is absent or empty, the error says what to do.
+ */
+int op_session_open_named(op_session_opener *opener, const char *session_dir, const char *name,
+			  const struct op_notices *notices, struct op_error *err,
+			  op_inputs *inputs);

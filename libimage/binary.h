@@ -116,6 +116,9 @@ void op_binary_set_debug_directories(struct op_binary *binary, const char *const
  */
 const char *op_binary_debug_path(struct op_binary *binary, const char *root);
 
+/** The file's own descriptor, or that of the debug file that op_binary_debug_path() has found. */
+int op_binary_fd(const struct op_binary *binary, bool of_debug_file);
+
 /**
  * A descriptor of the file with the DWARF: this one, else its debug file; or -1. It stays the
  * binary's, and *@path (on this machine) is set with it.

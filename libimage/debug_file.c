@@ -55,11 +55,11 @@ static bool matches(const struct op_binary *binary, const struct op_elf *file,
 	return link && op_elf_crc32(file, NULL, &crc) == 0 && crc == link->crc;
 }
 
-static bool try_file(struct op_binary *binary, const char *root, const char *path,
-		     const struct debug_link *link)
+/* Takes over @opened, which is negative if there was no such file. */
+static bool try_open_file(struct op_binary *binary, int opened, const char *host_path,
+			  const struct debug_link *link)
 {
-	char host_path[PATH_MAX];
-	OP_AUTO_CLOSE int fd = op_open_in_root(root, path, host_path);
+	OP_AUTO_CLOSE int fd = opened;
 	OP_AUTO(op_elf_deinit) struct op_elf file = { 0 };
 
 	if (fd < 0 || op_elf_init_fd(&file, fd, host_path, NULL) < 0 ||
@@ -72,6 +72,14 @@ static bool try_file(struct op_binary *binary, const char *root, const char *pat
 	file = (struct op_elf){ 0 };
 	op_take_fd(&fd);
 	return true;
+}
+
+static bool try_file(struct op_binary *binary, const char *root, const char *path,
+		     const struct debug_link *link)
+{
+	char host_path[PATH_MAX];
+
+	return try_open_file(binary, op_open_in_root(root, path, host_path), host_path, link);
 }
 
 static bool try_build_id(struct op_binary *binary, const char *root, const char *directory)
@@ -116,11 +124,25 @@ static void search(struct op_binary *binary, const char *root)
 			return;
 }
 
+static void ask_suppliers(struct op_binary *binary)
+{
+	struct op_packed_key key = { binary->image.id, OP_PACKED_DEBUG_FILE };
+	struct debug_link link;
+	bool has_link = read_debug_link(&binary->elf, &link);
+	char path[PATH_MAX];
+
+	for (int from = 0; from < OP_SUPPLIER_COUNT && !binary->debug.path; from++)
+		try_open_file(binary, op_suppliers_open(binary->suppliers, from, &key, NULL, path),
+			      path, has_link ? &link : NULL);
+}
+
 const struct op_elf *op_binary_debug_file(struct op_binary *binary, const char *root)
 {
 	if (!binary->debug_searched) {
 		binary->debug_searched = true;
 		search(binary, root);
+		if (binary->suppliers)
+			ask_suppliers(binary);
 	}
 	return binary->debug.path ? &binary->debug : NULL;
 }
@@ -139,14 +161,19 @@ const char *op_binary_debug_path(struct op_binary *binary, const char *root)
 	return debug ? debug->path : NULL;
 }
 
+int op_binary_fd(const struct op_binary *binary, bool of_debug_file)
+{
+	return of_debug_file ? binary->debug.fd : binary->elf.fd;
+}
+
 int op_binary_dwarf_fd(struct op_binary *binary, const char *root, const char **path)
 {
-	const struct op_elf *debug = op_binary_debug_file(binary, root);
-
 	if (!binary->elf.memory && has_dwarf(&binary->elf)) {
 		*path = binary->host_path;
 		return binary->elf.fd;
 	}
+	const struct op_elf *debug = op_binary_debug_file(binary, root);
+
 	if (!debug || !has_dwarf(debug))
 		return -1;
 	*path = debug->path;

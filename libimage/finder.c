@@ -18,6 +18,7 @@ struct op_finder {
 	size_t image_path_count;
 	OP_ARRAY(struct op_finder *) trees;
 	struct op_dict homes; /* from a foreign image's id to one of `trees` */
+	struct op_suppliers suppliers;
 	pthread_mutex_t index_lock;
 	bool indexed;
 	struct op_file_index index; /* of the image paths; made on first use, then constant */
@@ -93,6 +94,8 @@ int op_finder_create(const struct op_finder_options *options, struct op_error *e
 		return op_fail_memory(err);
 	for (size_t i = 0; i < options->image_path_count; i++)
 		OP_TRY(copy_image_path(finder, options, i, err));
+	if (!options->offline)
+		finder->suppliers.debuginfod = op_debuginfod_create();
 	*ret = OP_TAKE(finder);
 	return 0;
 }
@@ -107,8 +110,21 @@ void op_finder_destroy(struct op_finder *finder)
 	op_dict_deinit(&finder->homes);
 	pthread_mutex_destroy(&finder->index_lock);
 	op_file_index_deinit(&finder->index);
+	op_packed_files_deinit(&finder->suppliers.packed);
+	op_debuginfod_destroy(finder->suppliers.debuginfod);
 	op_arena_deinit(&finder->arena);
 	free(finder);
+}
+
+struct op_packed_files *op_finder_packed_files(struct op_finder *finder)
+{
+	return &finder->suppliers.packed;
+}
+
+bool op_finder_has_given_sources(const struct op_finder *finder)
+{
+	return *finder->root || finder->image_path_count || finder->suppliers.debuginfod ||
+	       op_dict_len(&finder->suppliers.packed.places);
 }
 
 static int create_for_tree(const struct op_finder *finder, const char *tree, struct op_error *err,
@@ -213,6 +229,7 @@ static int use_binary(struct search *s, struct op_binary **candidate, bool debug
 			return op_fail_memory(s->err);
 	}
 	OP_TRY(record(s, binary, OP_FIND_FOUND));
+	binary->suppliers = &s->finder->suppliers;
 	binary->kernel_keys_from_text = s->wanted->foreign;
 	op_binary_set_debug_directories(binary, (const char *const *)s->finder->image_paths,
 					s->finder->image_path_count);
@@ -224,38 +241,31 @@ static int use_binary(struct search *s, struct op_binary **candidate, bool debug
 	return 0;
 }
 
-/* Leaves *@ret NULL if there is no ELF file at @path. */
-static int open_candidate(struct search *s, const char *path, bool outside_root,
+/* Takes over *@fd. Leaves *@ret NULL if it is no ELF file. */
+static int open_candidate(struct search *s, int *fd, const char *path, const char *host_path,
 			  struct op_binary **ret)
 {
-	char host_path[PATH_MAX];
-	OP_AUTO_CLOSE int fd =
-		op_open_in_root(outside_root ? "" : s->finder->root, path, host_path);
-
-	/* Running out of descriptors must not pass for a missing binary. */
-	if (fd < 0 && (errno == EMFILE || errno == ENFILE))
-		return op_fail_errno(s->err, "cannot open %s", path);
-	if (fd < 0)
-		return 0;
-	int result = op_binary_open_fd(fd, path, s->err, ret);
+	int result = op_binary_open_fd(*fd, path, s->err, ret);
 
 	if (result < 0)
 		return result == -ENOMEM ? result : 0;
-	op_take_fd(&fd);
+	op_take_fd(fd);
 	(*ret)->owns_fd = true;
-	(*ret)->outside_root = outside_root;
 	(*ret)->host_path = op_arena_strdup(&(*ret)->arena, host_path);
 	return (*ret)->host_path ? 0 : op_fail_memory(s->err);
 }
 
-static int try_file(struct search *s, const char *path, bool outside_root)
+static int try_open_file(struct search *s, int *fd, const char *path, const char *host_path,
+			 bool outside_root)
 {
 	const struct op_image *image = s->wanted->image;
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
 
-	OP_TRY(open_candidate(s, path, outside_root, &binary));
+	OP_TRY(open_candidate(s, fd, path, host_path, &binary));
 	if (!binary)
 		return 0;
+	binary->outside_root = outside_root;
+
 	bool debug_only = op_elf_is_debug_only(&binary->elf);
 
 	if (debug_only &&
@@ -270,6 +280,18 @@ static int try_file(struct search *s, const char *path, bool outside_root)
 		s->found.ambiguous = true;
 	}
 	return 0;
+}
+
+static int try_file(struct search *s, const char *path, bool outside_root)
+{
+	char host_path[PATH_MAX];
+	OP_AUTO_CLOSE int fd =
+		op_open_in_root(outside_root ? "" : s->finder->root, path, host_path);
+
+	/* Running out of descriptors must not pass for a missing binary. */
+	if (fd < 0 && (errno == EMFILE || errno == ENFILE))
+		return op_fail_errno(s->err, "cannot open %s", path);
+	return fd < 0 ? 0 : try_open_file(s, &fd, path, host_path, outside_root);
 }
 
 /* The image's name, then its other paths, then the kernel's file; NULL after those. */
@@ -373,12 +395,32 @@ static int look_for_orphaned_debug_file(struct search *s)
 	return 0;
 }
 
-/* From the cheapest to the dearest. A source that fetches files belongs at the end. */
+static int try_supplier(struct search *s, enum op_supplier from, enum op_packed_role role)
+{
+	struct op_packed_key key = { s->wanted->image->id, role };
+	char path[PATH_MAX];
+	OP_AUTO_CLOSE int fd = op_suppliers_open(&s->finder->suppliers, from, &key, s->err, path);
+
+	if (fd < 0)
+		return fd == -ENOENT ? 0 : fd;
+	return try_open_file(s, &fd, path, path, true);
+}
+
+static int ask_suppliers(struct search *s)
+{
+	for (int from = 0; from < OP_SUPPLIER_COUNT && !s->wanted->foreign && !is_settled(s);
+	     from++) {
+		OP_TRY(try_supplier(s, from, OP_PACKED_BINARY));
+		if (!s->found.binary)
+			OP_TRY(try_supplier(s, from, OP_PACKED_DEBUG_FILE));
+	}
+	return 0;
+}
+
+/* From the cheapest to the dearest. */
 static int (*const sources[])(struct search *) = {
-	look_at_paths,
-	look_in_image_paths,
-	look_by_build_id,
-	look_for_orphaned_debug_file,
+	look_at_paths, look_in_image_paths, look_by_build_id, look_for_orphaned_debug_file,
+	ask_suppliers,
 };
 
 static bool can_have_file(const struct op_wanted_image *wanted)

@@ -2,6 +2,7 @@
 /* Finding the binary of a recorded image on the analysis host. A different build is never used. */
 #pragma once
 
+#include "libformat/packed.h"
 #include "libimage/binary.h"
 
 /** May be used from several threads at once. */
@@ -13,6 +14,7 @@ struct op_finder_options {
 	size_t image_path_count;
 	const char *const *archives; /* an image path need only exist inside one of these */
 	size_t archive_count;
+	bool offline; /* ask no debuginfod server, even if DEBUGINFOD_URLS is set */
 };
 
 /** The options are copied. Fails if the root or one of the image paths is not a directory. */
@@ -29,6 +31,12 @@ OP_DEFINE_CLEANUP(struct op_finder, op_finder_destroy)
  */
 int op_finder_add_foreign_tree(struct op_finder *finder, const char *tree,
 			       const struct op_id *images, size_t count, struct op_error *err);
+
+/** The binaries that archives bring. Add to them only while no search is under way. */
+struct op_packed_files *op_finder_packed_files(struct op_finder *finder);
+
+/** Has the user given it a root, image paths, archived binaries or debuginfod servers? */
+bool op_finder_has_given_sources(const struct op_finder *finder);
 
 struct op_wanted_image {
 	const struct op_image *image;
@@ -59,7 +67,8 @@ void op_found_image_deinit(struct op_found_image *found);
 
 /**
  * Look at the image's paths under the root; by base name in the image paths, where a module a_b
- * matches a-b.ko; and by build-id under ROOT/usr/lib/debug and the image paths. A debug file
+ * matches a-b.ko; and by build-id under ROOT/usr/lib/debug and the image paths; then
+ * by identity among the packed files, and on the servers in DEBUGINFOD_URLS. A debug file
  * serves when no binary does. An OP_ID_SYNTHETIC image is missing unless it is foreign.
  * Not finding it is no failure. Release *@ret with op_found_image_deinit().
  */

@@ -4,6 +4,7 @@
 
 #include "libimage/binary.h"
 #include "libimage/elf_file.h"
+#include "libimage/suppliers.h"
 
 struct op_binary {
 	struct op_elf elf;
@@ -14,6 +15,7 @@ struct op_binary {
 	/* Set by the finder. */
 	const char *host_path; /* where `image.name`, a path under the root, is on this machine */
 	bool outside_root; /* `image.name` is a path on this machine whatever the root */
+	const struct op_suppliers *suppliers; /* to ask last for a debug file; or NULL */
 	bool kernel_keys_from_text; /* as OProfile counts them */
 
 	const char *const *debug_directories;

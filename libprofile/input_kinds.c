@@ -10,24 +10,12 @@
 
 /* The first that matches is used, so those that go by a guess come last. */
 static const struct op_input_kind *const kinds[] = {
-	&op_legacy_kind,
-	&op_session_kind,
+	&op_archive_kind, /* by its first bytes or its name */
+	&op_legacy_kind, /* by {root} or {kern} */
+	&op_session_kind, /* by its journal */
+	&op_tree_kind, /* by a journal further down */
+	&op_archive_directory_kind, /* any other directory */
 };
-
-int op_inputs_add(op_inputs *inputs, struct op_input *input, struct op_error *err)
-{
-	if (op_array_push(inputs, input))
-		return 0;
-	op_input_close(input);
-	return op_fail_memory(err);
-}
-
-void op_inputs_close(op_inputs *inputs)
-{
-	for (size_t i = 0; i < inputs->len; i++)
-		op_input_close(inputs->items[i]);
-	op_array_deinit(inputs);
-}
 
 /* Inputs are read more than once, which a pipe does not allow. */
 static int copy_stream(int from, struct op_candidate *candidate, struct op_error *err)

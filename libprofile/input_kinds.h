@@ -6,8 +6,6 @@
 #include "libimage/finder.h"
 #include "libutil/text.h"
 
-typedef OP_ARRAY(struct op_input *) op_inputs;
-
 struct op_open_options {
 	const op_strings *sessions; /* which to take from a tree; NULL for its default */
 	const char *session_dir; /* as given, or NULL: OProfile 0.9 repeats it inside a tree */
@@ -40,7 +38,3 @@ struct op_input_kind {
 /** Append what @path holds to @inputs, which starts zeroed. "-" is standard input. */
 int op_inputs_open_path(const char *path, const struct op_open_options *options,
 			struct op_error *err, op_inputs *inputs);
-
-/** Takes over @input, even if it fails. */
-int op_inputs_add(op_inputs *inputs, struct op_input *input, struct op_error *err);
-void op_inputs_close(op_inputs *inputs);

@@ -23,8 +23,11 @@ static bool file_may_add_names(struct op_finder *finder, const struct op_profile
 {
 	if (!finder || !image->object || !op_image_may_have_file(image))
 		return false;
-	/* The recorder has already taken all that the binary itself can tell. */
-	return !image->has_saved_names || image->vmlinux ||
+	/*
+	 * The recorder has already taken all that the binary itself can tell. But some samples may
+	 * be from an archive without names, so the sources that the user gave are always tried.
+	 */
+	return !image->has_saved_names || image->vmlinux || op_finder_has_given_sources(finder) ||
 	       op_finder_may_have_debug_file(finder, &image->about);
 }
 

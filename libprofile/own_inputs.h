@@ -4,5 +4,9 @@
 
 #include "libprofile/input_kinds.h"
 
-/** SESSION_DIR/samples/NAME. */
-extern const struct op_input_kind op_session_kind;
+extern const struct op_input_kind op_archive_kind;
+extern const struct op_input_kind op_session_kind; /* SESSION_DIR/samples/NAME */
+extern const struct op_input_kind op_tree_kind; /* from `oparchive -o DIR`, or a SESSION_DIR */
+
+/** Any directory: the archives and trees in it and below it. So it is the last kind to try. */
+extern const struct op_input_kind op_archive_directory_kind;

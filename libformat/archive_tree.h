@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* An archive as a directory: a session directory where OProfile's trees have theirs. */
+#pragma once
+
+#include "libformat/input.h"
+#include "libformat/packed.h"
+#include "libutil/text.h"
+
+/* The first is below the tree's root, and the others are below the first. */
+#define OP_TREE_SESSION_DIR "var/lib/oprofile"
+#define OP_TREE_MARK "archive" /* a file that says that oparchive made it, and may replace it */
+#define OP_TREE_BINARIES "binaries"
+
+struct op_packed_name {
+	char text[sizeof(struct op_id_text) + sizeof(".debug")];
+};
+
+/** A binary's name in OP_TREE_BINARIES. */
+struct op_packed_name op_packed_name(const struct op_packed_key *key);
+
+/** Is the directory @dir such a tree, or itself a session directory, with a session of ours? */
+bool op_is_archive_tree(int dir);
+
+/**
+ * Append the tree's @sessions to @inputs, and list its binaries in @packed; each may be NULL. A
+ * tree with one session gives that one for "current". @notices must outlive the inputs.
+ */
+int op_archive_tree_open(const char *path, const op_strings *sessions,
+			 const struct op_notices *notices, struct op_packed_files *packed,
+			 struct op_error *err, op_inputs *inputs);

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+bin_PROGRAMS += oparchive/oparchive
+oparchive_oparchive_SOURCES = oparchive/main.c
+oparchive_oparchive_SOURCES += oparchive/contents.c oparchive/contents.h
+oparchive_oparchive_SOURCES += oparchive/destination.h oparchive/to_file.c oparchive/to_tree.c
+oparchive_oparchive_SOURCES += oparchive/interrupt.c oparchive/interrupt.h
+oparchive_oparchive_LDADD = $(LINK_CLI) $(LINK_IMAGE)

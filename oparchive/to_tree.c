@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* An archive as a directory. It is built in a hidden folder there, and then moved into place. */
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+
+#include "libformat/archive_tree.h"
+#include "libformat/store.h"
+#include "libutil/cleanup.h"
+#include "libutil/file.h"
+#include "oparchive/destination.h"
+#include "oparchive/interrupt.h"
+
+#define MARK_TEXT "Written by oparchive. Read it with: opreport archive:DIRECTORY\n"
+
+enum { LONGEST_ROOT = PATH_MAX - 256, COPY_SIZE = 8 << 20 };
+
+struct tree_destination {
+	struct destination base;
+	struct op_store *store;
+	uint64_t binary_size;
+	bool made_root;
+	char workshop[LONGEST_ROOT + 32]; /* "" until it exists */
+};
+
+struct path {
+	char text[PATH_MAX];
+};
+
+static struct path join(const char *directory, const char *name)
+{
+	struct path path;
+
+	snprintf(path.text, sizeof(path.text), "%.*s/%.200s", LONGEST_ROOT + 32, directory, name);
+	return path;
+}
+
+static struct tree_destination *tree_of(struct destination *to)
+{
+	return OP_CONTAINER_OF(to, struct tree_destination, base);
+}
+
+static int pack(struct destination *to, const struct op_packed_key *key, int fd, const char *path,
+		struct op_error *err)
+{
+	struct tree_destination *tree = tree_of(to);
+	struct path directory = join(tree->workshop, "new/" OP_TREE_BINARIES);
+	off_t done = 0;
+	ssize_t len;
+
+	OP_TRY(op_make_directories(directory.text, 0777, err));
+	OP_AUTO_CLOSE int copy = open(join(directory.text, op_packed_name(key).text).text,
+				      O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	do {
+		OP_TRY(check_interrupts(err));
+		len = copy < 0 ? -1 : sendfile(copy, fd, &done, COPY_SIZE);
+	} while (len > 0);
+	if (len < 0 || fsync(copy) < 0)
+		return op_fail_errno(err, "cannot copy %s into %s", path, to->name);
+	tree->binary_size += (uint64_t)done;
+	return 0;
+}
+
+/* Only what an earlier oparchive wrote may be replaced: `-o /` leads to the system's sessions. */
+static int check_replaceable(const char *root, struct op_error *err)
+{
+	struct path place = join(root, OP_TREE_SESSION_DIR);
+	struct stat status;
+
+	if (lstat(place.text, &status) < 0 ||
+	    (S_ISDIR(status.st_mode) && access(join(place.text, OP_TREE_MARK).text, F_OK) == 0))
+		return 0;
+	return op_hint(
+		err,
+		op_fail(err, EEXIST, "%s exists, and is not from an earlier oparchive", place.text),
+		"Choose another directory, or a file whose name ends in .opar.");
+}
+
+static int move_into_place(struct tree_destination *tree, struct op_error *err)
+{
+	const char *root = tree->base.name;
+	struct path place = join(root, OP_TREE_SESSION_DIR), old = join(tree->workshop, "old");
+
+	OP_TRY(check_replaceable(root, err));
+	OP_TRY(op_make_directories(join(root, "var/lib").text, 0777, err));
+	if (rename(place.text, old.text) < 0 && errno != ENOENT)
+		return op_fail_errno(err, "cannot replace %s", place.text);
+	if (rename(join(tree->workshop, "new").text, place.text) == 0)
+		return 0;
+	int result = op_fail_errno(err, "cannot create %s", place.text);
+
+	rename(old.text, place.text);
+	return result;
+}
+
+static int finish(struct destination *to, struct op_error *err, uint64_t *size)
+{
+	struct tree_destination *tree = tree_of(to);
+	OP_AUTO_CLOSE int dir =
+		open(join(tree->workshop, "new").text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (dir < 0)
+		return op_fail_errno(err, "cannot write %s", to->name);
+	OP_TRY(op_store_commit(tree->store, err));
+	OP_TRY(op_replace_file(dir, OP_TREE_MARK, MARK_TEXT, strlen(MARK_TEXT), 0644, err));
+	OP_TRY(check_interrupts(err));
+	*size = op_store_size(tree->store) + tree->binary_size + strlen(MARK_TEXT);
+	return move_into_place(tree, err);
+}
+
+static int remove_entry(const char *path, OP_UNUSED const struct stat *status, OP_UNUSED int type,
+			OP_UNUSED struct FTW *walk)
+{
+	remove(path);
+	return 0;
+}
+
+static void close_tree(struct destination *to)
+{
+	struct tree_destination *tree = tree_of(to);
+
+	op_store_close(tree->store);
+	if (tree->workshop[0])
+		nftw(tree->workshop, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	/* It is empty, and so goes, only after a failure. */
+	if (tree->made_root)
+		rmdir(to->name);
+	free(tree);
+}
+
+static int make_workshop(struct tree_destination *tree, struct op_error *err)
+{
+	const char *root = tree->base.name;
+
+	tree->made_root = access(root, F_OK) < 0;
+	OP_TRY(op_make_directories(root, 0777, err));
+	snprintf(tree->workshop, sizeof(tree->workshop), "%s/.oparchive.XXXXXX", root);
+	if (mkdtemp(tree->workshop))
+		return 0;
+	tree->workshop[0] = '\0';
+	return op_fail_errno(err, "cannot write in %s", root);
+}
+
+int open_tree_destination(const char *path, const char *session, struct op_error *err,
+			  struct destination **ret)
+{
+	const struct op_store_access access = { .group = (gid_t)-1 };
+	struct tree_destination *tree = calloc(1, sizeof(*tree));
+	struct stat status;
+
+	if (!tree)
+		return op_fail_memory(err);
+	tree->base = (struct destination){ path, NULL, pack, finish, close_tree };
+	*ret = &tree->base;
+	if (strlen(path) > LONGEST_ROOT)
+		return op_fail(err, ENAMETOOLONG, "the output's path is too long: %s", path);
+	if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
+		return op_hint(err,
+			       op_fail(err, ENOTDIR, "%s exists, and is not a directory", path),
+			       "For an archive in one file, give a name that ends in .opar.");
+	OP_TRY(check_replaceable(path, err));
+	defer_interrupts();
+	OP_TRY(make_workshop(tree, err));
+	OP_TRY(op_store_open(join(tree->workshop, "new").text, session, &access, err,
+			     &tree->store));
+	tree->base.sink = op_store_sink(tree->store);
+	return 0;
+}
