@@ -41,7 +41,10 @@ static int copy_directory(struct op_finder *finder, const char *path, const char
 	if (!S_ISDIR(status.st_mode))
 		return op_fail(err, ENOTDIR, "cannot use %s as %s: it is not a directory", path,
 			       purpose);
-	*ret = op_arena_strdup(&finder->arena, path);
+	/* Reports show where they found a foreign binary, which should hold from any directory. */
+	OP_AUTO_FREE char *absolute = path[0] == '/' ? NULL : realpath(path, NULL);
+
+	*ret = op_arena_strdup(&finder->arena, absolute ?: path);
 	return *ret ? 0 : op_fail_memory(err);
 }
 

@@ -13,6 +13,7 @@ libprofile_a_SOURCES += libprofile/input_kinds.c libprofile/input_kinds.h
 libprofile_a_SOURCES += libprofile/inputs.c libprofile/inputs.h
 libprofile_a_SOURCES += libprofile/legacy.c libprofile/legacy.h
 libprofile_a_SOURCES += libprofile/legacy_abi.c
+libprofile_a_SOURCES += libprofile/legacy_convert.c libprofile/legacy_convert.h
 libprofile_a_SOURCES += libprofile/legacy_cpu.c
 libprofile_a_SOURCES += libprofile/legacy_emit.c
 libprofile_a_SOURCES += libprofile/legacy_file.c libprofile/legacy_file.h

@@ -41,7 +41,7 @@ struct op_profile_run {
 	bool foreign;
 };
 
-/** The events of all runs that have one key and one unit mask. Their periods may differ. */
+/** The events of all runs that have one key, unit and unit mask. Their periods may differ. */
 struct op_profile_event {
 	struct op_event about; /* as first seen, but its `key` is unique in the profile */
 	bool count_varies; /* the runs asked for different counts */

@@ -45,10 +45,13 @@ static struct op_profile_event *add_event(struct op_loading *loading, const stru
 	struct op_profile *profile = loading->profile;
 	bool by_mask = !loading->options->merge.unit_masks, added;
 	const char *name = by_mask ? given->key : given->name;
+	/* OProfile's TIMER weighs ticks and ours nanoseconds: their sum would mean nothing. */
+	const char *unit = given->unit;
 
-	if (!keep(profile, &name))
+	if (!keep(profile, &name) || !keep(profile, &unit))
 		return NULL;
-	uint64_t key[] = { (uintptr_t)name, by_mask ? given->unit_mask : given->count };
+	uint64_t key[] = { (uintptr_t)name, (uintptr_t)unit,
+			   by_mask ? given->unit_mask : given->count };
 	struct op_profile_event *event =
 		op_dict_add(&profile->event_table, key, sizeof(key), &added);
 

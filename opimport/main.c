@@ -7,18 +7,23 @@
 #include "libformat/session.h"
 #include "libprofile/firmware.h"
 #include "libprofile/import.h"
+#include "libprofile/legacy_convert.h"
 
 struct options {
 	const char *session_dir;
 	const char *image;
 	bool verbose;
 	struct op_open_options open;
+	struct op_legacy_conversion old_form;
 };
 
 enum {
 	OPTION_SESSION_DIR = 1,
 	OPTION_IMAGE,
 	OPTION_VERBOSE,
+	OPTION_ABI,
+	OPTION_OUTPUT,
+	OPTION_FORCE,
 };
 
 static const struct poptOption option_table[] = {
@@ -27,6 +32,12 @@ static const struct poptOption option_table[] = {
 	{ "image", '\0', POPT_ARG_STRING, NULL, OPTION_IMAGE,
 	  "each INPUT is a gmon.out or a list of addresses from this program", "ELF" },
 	{ "verbose", 'V', POPT_ARG_NONE, NULL, OPTION_VERBOSE, "list what is read", NULL },
+	{ "abi", 'a', POPT_ARG_STRING, NULL, OPTION_ABI,
+	  "convert one OProfile sample file from this ABI", "FILE" },
+	{ "output", 'o', POPT_ARG_STRING, NULL, OPTION_OUTPUT, "with --abi: the file to write",
+	  "FILE" },
+	{ "force", 'f', POPT_ARG_NONE, NULL, OPTION_FORCE,
+	  "with --abi: even if it is this machine's", NULL },
 	OP_STANDARD_OPTIONS('?', 'u'),
 	POPT_TABLEEND,
 };
@@ -44,6 +55,15 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		return *value ? 0 : op_fail(err, EINVAL, "--image cannot be empty");
 	case OPTION_VERBOSE:
 		options->verbose = true;
+		return 0;
+	case OPTION_ABI:
+		options->old_form.abi = value;
+		return *value ? 0 : op_fail(err, EINVAL, "--abi cannot be empty");
+	case OPTION_OUTPUT:
+		options->old_form.output = value;
+		return *value ? 0 : op_fail(err, EINVAL, "--output cannot be empty");
+	case OPTION_FORCE:
+		options->old_form.force = true;
 		return 0;
 	default:
 		return 0;
@@ -118,6 +138,34 @@ static int import_into_session(const struct options *options, const op_strings *
 	return 0;
 }
 
+static bool is_old_form(const struct options *options)
+{
+	return options->old_form.abi || options->old_form.output || options->old_form.force;
+}
+
+static int convert_one_file(const struct options *options, const op_strings *paths,
+			    struct op_error *err)
+{
+	struct op_legacy_conversion conversion = options->old_form;
+	struct op_legacy_converted done;
+
+	if (!conversion.abi || !conversion.output || paths->len != 1 || options->image ||
+	    options->session_dir)
+		return op_hint(
+			err,
+			op_fail(err, EINVAL,
+				"converting a sample file takes --abi, --output and one input, and no --session-dir or --image"),
+			"For a whole session, use opimport --session-dir=DIR SESSION.");
+	conversion.input = paths->items[0];
+	OP_TRY(op_legacy_convert(&conversion, err, &done));
+	if (options->verbose)
+		op_print_note(
+			"Wrote %s samples to %s, from format 0x%x, %s-endian, with a header of %u bytes.",
+			op_format_count(done.samples).text, conversion.output, done.version,
+			done.big_endian ? "big" : "little", done.header_size);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	OP_AUTO(op_command_line_deinit) struct op_command_line line = { 0 };
@@ -129,7 +177,9 @@ int main(int argc, char **argv)
 		return op_finish_output(0);
 	/* A file size limit should fail the import, which then tidies up, and not kill it. */
 	signal(SIGXFSZ, SIG_IGN);
-	if (result == 0)
+	if (result == 0 && is_old_form(&options))
+		result = convert_one_file(&options, &line.words, &err);
+	else if (result == 0)
 		result = import_into_session(&options, &line.words, &err);
 	return result < 0 ? op_print_error(&err) : 0;
 }

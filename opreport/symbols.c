@@ -185,11 +185,9 @@ static void choose_columns(struct listing *listing)
 				      some_class_has_several_apps(listing->report->profile);
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct op_row *row = rows->items[i];
-		const struct op_row *last =
-			row->children.len ? row->children.items[row->children.len - 1] : row;
 
 		listing->image_column |= row->object != row->app;
-		highest = OP_MAX(highest, last->address);
+		highest = OP_MAX(highest, row->address);
 	}
 	listing->address_digits = highest > UINT32_MAX ? 16 : 8;
 }

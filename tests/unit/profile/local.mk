@@ -12,3 +12,7 @@ tests_unit_profile_test_profile_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/profile/test_pc_readers
 tests_unit_profile_test_pc_readers_SOURCES = tests/unit/profile/test_pc_readers.c
 tests_unit_profile_test_pc_readers_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/profile/test_legacy
+tests_unit_profile_test_legacy_SOURCES = tests/unit/profile/test_legacy.c
+tests_unit_profile_test_legacy_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)

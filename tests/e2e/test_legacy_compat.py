@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Our reports of real OProfile sessions, against the reports that OProfile made of them."""
+
+import re
+import sys
+import tarfile
+
+import pytest
+
+# Cases of the tools and options that do not exist here.
+UNSUPPORTED = re.compile(r"^(opannotate|opgprof) | -c\b")
+
+
+def fixtures(shared):
+    found = sorted(path.parent for path in shared.glob("oprofile/fixtures/*/commands.txt"))
+    if not found:
+        pytest.skip(f"no OProfile sessions in {shared}")
+    return found
+
+
+def test_reports_agree_with_oprofile(user, shared, bin_dir):
+    commands = {f"{fixture.name}/{case[0]}": case[2] for fixture in fixtures(shared)
+                for line in (fixture / "commands.txt").read_text().splitlines()
+                for case in [line.split("\t")]}
+    replay = user.run(sys.executable, shared / "tools/legacy-compat", bin_dir, status=None)
+    *faults, tally = replay.stdout.splitlines()
+    assert re.fullmatch(r"[1-9]\d* passed, \d+ failed", tally), replay.stderr
+    assert [line for line in faults if not UNSUPPORTED.search(commands[line.split(":")[0]])] == []
+
+
+def test_imported_sessions_report_as_they_did_in_place(user, shared, scratch):
+    for fixture in fixtures(shared):
+        place = scratch / fixture.name
+        for part in ("session", "root"):
+            with tarfile.open(fixture / f"{part}.tar.gz") as archive:
+                archive.extractall(place / part)
+        sessions = {path.parent for path in place.glob("session/**/{root}")
+                    if path.parent.parent.name == "samples"}
+        assert sessions
+        for number, session in enumerate(sorted(sessions)):
+            copy = place / f"imported{number}"
+            user.run("opimport", f"--session-dir={copy}", session)
+            for options in (["-f"], ["-d", "-g"], ["-l", "--json"]):
+                before, after = (
+                    user.run("opreport", f"--session-dir={copy}", f"--root={place}/root", *options,
+                             f"session:{name}") for name in (session, "current"))
+                assert (after.stdout, after.stderr) == (before.stdout, before.stderr)
