@@ -274,6 +274,10 @@ static int fail_without_journal(int dir, const char *path, struct op_error *err)
 		return op_hint(err,
 			       op_fail(err, EBADMSG, "%s is damaged: its journal is missing", path),
 			       "Copy the session whole: its sample files cannot be read alone.");
+	if (listing.has_legacy_data)
+		return op_hint(err,
+			       op_fail(err, EMEDIUMTYPE, "%s is in OProfile's own format", path),
+			       "Convert it first: opimport --session-dir=NEW %s", path);
 	return op_fail(err, ENODATA, "%s holds no samples", path);
 }
 

@@ -13,9 +13,9 @@ struct op_binary {
 	struct op_arena arena;
 
 	/* Set by the finder. */
+	const struct op_suppliers *suppliers; /* to ask last for a debug file; or NULL */
 	const char *host_path; /* where `image.name`, a path under the root, is on this machine */
 	bool outside_root; /* `image.name` is a path on this machine whatever the root */
-	const struct op_suppliers *suppliers; /* to ask last for a debug file; or NULL */
 	bool kernel_keys_from_text; /* as OProfile counts them */
 
 	const char *const *debug_directories;

@@ -16,7 +16,7 @@ from support.report import Report
 APP, KERNEL, MODULE = "{root}/opt/my app/v1.2", "{root}/boot/vmlinux", "{kern}/net_card"
 REGION = "{anon:anon}/77.0x7f0000000000.0x7f0000002000"
 BUILT = 1200000000
-# With -N, the code follows the ELF headers at once, so its file offset is neither 0 nor its address.
+# With -N the code follows the ELF headers, so its file offset is neither 0 nor its address.
 LINK = ["ld", "-N", "-Ttext=0x500100", "-e", "first"]
 
 
@@ -127,6 +127,16 @@ def test_import_reports_alike_and_counts_once(user, root, old, scratch):
                          for place in (old.dir, new))
         assert (after.stdout, after.stderr) == (before.stdout, before.stderr)
     assert "different modification time" in after.stderr
+
+
+def test_oparchive_takes_a_session_once_it_is_imported(user, root, old, scratch):
+    truth = fill(old, root)
+    new, archive = scratch / "new", scratch / "old.opar"
+    refusal = user.run("oparchive", f"--session-dir={old.dir}", "-o", archive, status=1)
+    assert "opimport" in refusal.stderr
+    user.run("opimport", f"--session-dir={new}", old.dir)
+    user.run("oparchive", f"--session-dir={new}", "-o", archive)
+    assert counts(report(user, new, f"archive:{archive}", *binaries(root))) == truth
 
 
 def test_binaries_of_one_path_and_two_times_stay_apart(user, root, old):
