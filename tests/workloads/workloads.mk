@@ -19,7 +19,7 @@ HUGE_PAGES = -Wl,-z,max-page-size=0x200000
 OWN_ID = -Wl,--build-id=uuid
 FIXED_ID_TAIL = 1d000102030405060708090a0b0c0d0e0f1011
 
-ALL = split short dlswap memfd vdso jit mainexit periodic fixed
+ALL = split shift short dlswap memfd vdso jit mainexit periodic fixed
 ALL += one_a one_b one_a_static one_b_static liba.so libb.so libnop.so plt plt_ibt
 ALL += chain_fp chain_nofp
 ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split_minidebug

@@ -16,3 +16,11 @@ tests_unit_profile_test_pc_readers_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/profile/test_legacy
 tests_unit_profile_test_legacy_SOURCES = tests/unit/profile/test_legacy.c
 tests_unit_profile_test_legacy_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/profile/test_compare
+tests_unit_profile_test_compare_SOURCES = tests/unit/profile/test_compare.c
+tests_unit_profile_test_compare_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/profile/test_significance
+tests_unit_profile_test_significance_SOURCES = tests/unit/profile/test_significance.c
+tests_unit_profile_test_significance_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
