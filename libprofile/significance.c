@@ -72,11 +72,11 @@ static struct split make_split(struct op_share share)
 	};
 }
 
-/* How much more a sample of the part weighs than one of the rest; 0 if either has none. */
-static double weight_ratio(struct split split)
+/* How much more a sample of the part weighs than one of the rest; @fallback if either has none. */
+static double weight_ratio(struct split split, double fallback)
 {
 	if (split.part.count <= 0 || split.rest.count <= 0)
-		return 0;
+		return fallback;
 	return split.part.weight / split.part.count / (split.rest.weight / split.rest.count);
 }
 
@@ -104,27 +104,50 @@ static double least_proportion(double hits, double misses, double limit)
 	return low;
 }
 
-static double least_share(struct group part, struct group rest, double ratio, double limit)
+/* By what factor chance alone can have made the rest's samples lighter @here than @there. */
+static double most_shortfall(struct split here, struct split there, double limit)
 {
-	double proportion = least_proportion(part.count, rest.count, limit);
+	double count = fmin(here.rest.count, there.rest.count);
 
-	return 100 * proportion * ratio / (proportion * ratio + 1 - proportion);
+	/* A shorter profile had fewer chances to catch what the other caught. */
+	if (there.part.count > here.part.count)
+		count = fmin(count, there.rest.count * here.part.count / there.part.count);
+	/* So few heavy samples can be missed altogether. */
+	if (count < limit * limit)
+		return INFINITY;
+	return exp(limit * limit / (2 * count) + limit / sqrt(count));
+}
+
+/* The least share that the part can have in the profile @here, given the one @there too. */
+static double least_share(struct split here, struct split there, double limit)
+{
+	/* Samples of the rest that were missed here may weigh as they do there, or in proportion.
+	 */
+	double borrowed = fmin(weight_ratio(there, 1),
+			       weight_ratio((struct split){ here.part, there.rest }, INFINITY));
+	double ratio = weight_ratio(here, borrowed);
+	/* As far as chance can explain a lighter rest, restate it as fewer and heavier samples. */
+	double coarsening = fmax(
+		1, fmin(ratio / weight_ratio(there, ratio), most_shortfall(here, there, limit)));
+	double proportion = least_proportion(here.part.count, here.rest.count / coarsening, limit);
+	double weighted = proportion * ratio / coarsening;
+
+	return 100 * weighted / (weighted + (1 - proportion));
+}
+
+static struct split swapped(struct split split)
+{
+	return (struct split){ split.rest, split.part };
 }
 
 static struct op_interval bound_share(struct op_share share, struct op_share other, double limit)
 {
-	struct split split = make_split(share);
-	double ratio = weight_ratio(split);
+	struct split here = make_split(share), there = make_split(other);
 
-	/* Samples that this profile happened to miss would have weighed as they do in the other. */
-	if (ratio <= 0)
-		ratio = weight_ratio(make_split(other));
-	if (ratio <= 0)
-		ratio = 1;
 	return (struct op_interval){
 		.estimate = op_tally_percent(share.part.tally, share.whole.tally),
-		.low = least_share(split.part, split.rest, ratio, limit),
-		.high = 100 - least_share(split.rest, split.part, 1 / ratio, limit),
+		.low = least_share(here, there, limit),
+		.high = 100 - least_share(swapped(here), swapped(there), limit),
 	};
 }
 

@@ -59,8 +59,9 @@ def test_threads_cpus_and_events_are_all_kept(user, operf, workloads):
         for symbol in thread.iter("symbol"):
             low, high = int(symbol.get("detaillo")), int(symbol.get("detailhi"))
             assert total(details[symbol.get("idref")][low:high + 1]) == counts(symbol)
+            function = names(root)[symbol.get("idref")]
             for name, count in counts(symbol).items():
-                found[classes[name], int(thread.get("tid")), names(root)[symbol.get("idref")]] += count
+                found[classes[name], int(thread.get("tid")), function] += count
     for row in user.report("-l", "--merge=cpu").rows:
         expected[row["event"], row["tid"], row["symbol"] or row["image"]] += row["samples"]
     assert found == expected and len({tid for _, tid, _ in found}) == 3

@@ -137,6 +137,8 @@ TEST(test_a_few_heavy_samples_prove_nothing)
 TEST(test_many_samples_that_grew_heavier_are_found)
 {
 	assert_true(change(TALLY(500, 500), TALLY(500, 1500), TALLY(500, 500)).low > 10);
+	assert_true(change(TALLY(500, 500), TALLY(500, 500000000), TALLY(500, 500)).low > 40);
+	assert_true(change(TALLY(1, 1), TALLY(500, 600), TALLY(500, 550)).low > 40);
 }
 
 TEST(test_the_interval_is_the_textbook_one_for_large_counts)
