@@ -19,6 +19,7 @@ CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy LICENSES bench scripts setup.cfg
 TESTS =
 
+include kmodule/local.mk
 include libutil/local.mk
 include libformat/local.mk
 include libimage/local.mk

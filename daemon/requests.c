@@ -81,7 +81,7 @@ static int report_status(const struct call *call, struct op_error *err)
 	op_buffer_printf(&output, "Daemon %s: pid %d\n", status.sampling ? "running" : "paused",
 			 (int)getpid());
 	op_settings_describe(&used, &output);
-	op_buffer_printf(&output, "Backend: %s\n", status.backend);
+	op_buffer_printf(&output, "Backend: %s (%s)\n", status.backend, status.backend_reason);
 	op_buffer_printf(&notes, "Samples since the daemon started: %s\n",
 			 op_format_accounting(&status).text);
 	op_buffer_printf(&notes, "Session size: %s\n", op_format_size(status.session_bytes).text);

@@ -24,7 +24,7 @@ static __attribute__((cold)) struct op_process *look_up_process(struct op_collec
 {
 	struct op_lookup *lookup = collector->options.lookup;
 
-	if (!lookup || (process && sample->time < process->next_lookup))
+	if (!lookup || sample->placement || (process && sample->time < process->next_lookup))
 		return process;
 	lookup->process(lookup, sample);
 	process = op_processes_get(&collector->processes, sample->pid, sample->time);
@@ -273,16 +273,25 @@ static enum op_fate attribute_user(struct op_collector *collector, const struct 
 	return store(collector, process, sample, leaf);
 }
 
+static enum op_fate attribute(struct op_collector *collector, const struct op_sample *sample)
+{
+	if (sample->placement && !op_collector_place(collector, sample))
+		return OP_FATE_OVER_BUDGET;
+	if (sample->kind == OP_SAMPLE_KERNEL)
+		return attribute_kernel(collector, sample);
+	if (sample->placement && sample->placement->busy)
+		return OP_FATE_MAPPING_BUSY;
+	return attribute_user(collector, sample);
+}
+
 void op_collector_sample(struct op_collector *collector, const struct op_sample *sample)
 {
 	struct op_event_tally *tally = &collector->tally.events[sample->event];
 
 	switch (sample->kind) {
 	case OP_SAMPLE_USER:
-		tally->fates[attribute_user(collector, sample)]++;
-		break;
 	case OP_SAMPLE_KERNEL:
-		tally->fates[attribute_kernel(collector, sample)]++;
+		tally->fates[attribute(collector, sample)]++;
 		break;
 	case OP_SAMPLE_GUEST:
 		tally->fates[OP_FATE_GUEST]++;

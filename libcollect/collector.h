@@ -88,6 +88,9 @@ int op_collector_change(struct op_collector *collector, const struct op_change *
 /** Store the sample, or count why not. */
 void op_collector_sample(struct op_collector *collector, const struct op_sample *sample);
 
+/** For op_collector_sample(): apply a sample's placement. False when memory runs out. */
+bool op_collector_place(struct op_collector *collector, const struct op_sample *sample);
+
 /** Forget the processes that ended well before @time. */
 void op_collector_reap(struct op_collector *collector, uint64_t time);
 

@@ -108,9 +108,12 @@ static struct op_site *nameless_site(struct op_images *images, const struct op_m
 /* When the source gave the identity, any file will do that has it. */
 static int open_for(const struct op_change *change, struct stat *status)
 {
-	if (!change->map.id.len)
+	const struct op_map *map = &change->map;
+
+	if (!map->id.len && !map->fd)
 		return op_mapped_file_open(change, status);
-	OP_AUTO_CLOSE int fd = op_open_regular(AT_FDCWD, change->map.path, 0);
+	OP_AUTO_CLOSE int fd = map->fd ? fcntl(*map->fd, F_DUPFD_CLOEXEC, 0) :
+					 op_open_regular(AT_FDCWD, map->path, 0);
 
 	return fd >= 0 && fstat(fd, status) == 0 ? op_take_fd(&fd) : -1;
 }

@@ -137,6 +137,22 @@ bool op_processes_apply(struct op_processes *processes, const struct op_change *
 	return done;
 }
 
+struct op_process *op_processes_sight(struct op_processes *processes, uint32_t pid, uint64_t born,
+				      struct op_site *app, uint64_t time)
+{
+	struct op_process *process = op_processes_get(processes, pid, born);
+
+	if (process && process->born != born) {
+		forget(processes, pid);
+		process = op_processes_get(processes, pid, born);
+	}
+	if (process && app)
+		set_app(process, app);
+	if (process)
+		process->ended = time;
+	return process;
+}
+
 static bool reap_one(void *value, void *context)
 {
 	struct op_process *process = value;

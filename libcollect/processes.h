@@ -38,5 +38,12 @@ struct op_process *op_processes_get(struct op_processes *processes, uint32_t pid
 bool op_processes_apply(struct op_processes *processes, const struct op_change *change,
 			struct op_backing backing);
 
+/**
+ * The process that a sample at @time has described, for a source that reports no changes. It
+ * counts as ended after each such sighting. @app may be NULL. NULL without memory.
+ */
+struct op_process *op_processes_sight(struct op_processes *processes, uint32_t pid, uint64_t born,
+				      struct op_site *app, uint64_t time);
+
 /** Forget those that ended before @time. The kernel runs on for a process after its exit. */
 void op_processes_reap(struct op_processes *processes, uint64_t time);

@@ -40,6 +40,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 	pump->lookup.kernel.text_end = options->kernel_end;
 	OP_TRY(op_collector_create(&collector_options, err, &pump->collector));
 	op_order_init(&pump->order, pump->collector);
+	source->collector = pump->collector;
 	return 0;
 }
 
@@ -58,6 +59,8 @@ int op_pump_scan(struct op_pump *pump, struct op_error *err)
 {
 	uint64_t now = (uint64_t)op_now(CLOCK_MONOTONIC);
 
+	if (pump->source->places_samples)
+		return 0;
 	if (pump->options->scope == OP_SCOPE_SYSTEM)
 		return op_proc_scan_all(now, &pump->order.sink, err);
 	if (pump->options->scope == OP_SCOPE_PROCESS)

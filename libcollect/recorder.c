@@ -3,9 +3,10 @@
 
 #include <sys/resource.h>
 
+#include "libcollect/backend.h"
 #include "libcollect/flusher.h"
 #include "libcollect/machine.h"
-#include "libcollect/perf_source.h"
+
 #include "libcollect/pump.h"
 #include "libcollect/run_description.h"
 #include "libformat/session.h"
@@ -83,7 +84,7 @@ static int open_source(struct op_recorder *recorder, struct op_error *err, struc
 			op_event_period(&options->events[i], options->frequency);
 	}
 	allow_many_files();
-	OP_TRY(op_perf_source_create(options, recorder->events, err, ret));
+	OP_TRY(op_backend_open(options, recorder->events, err, ret));
 	if (options->events[0].kernel && !recorder->events[0].kernel)
 		op_notify(&options->notices, "Run as root, or grant CAP_PERFMON, to see it.",
 			  "time in the kernel is left out: kernel.perf_event_paranoid forbids it");
@@ -104,8 +105,7 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 	OP_TRY(open_source(recorder, err, &source));
 	OP_TRY(op_pump_init(&recorder->pump, &recorder->options, source,
 			    op_load_le64(op_new_run_id().bytes), err));
-	OP_TRY(op_run_describe(&recorder->description, options, recorder->events, source->name,
-			       err));
+	OP_TRY(op_run_describe(&recorder->description, options, recorder->events, source, err));
 	OP_TRY(op_pump_scan(&recorder->pump, err));
 	recorder->flusher.collector = recorder->pump.collector;
 	recorder->flusher.run = &recorder->description.run;
@@ -274,6 +274,7 @@ struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 
 	return (struct op_recorder_status){
 		.backend = recorder->pump.source->name,
+		.backend_reason = recorder->pump.source->reason,
 		.sampling = recorder->sampling,
 		.taken = taken,
 		.stored = total.fates[OP_FATE_STORED],

@@ -14,6 +14,8 @@ enum op_scope {
 	OP_SCOPE_COMMAND, /* `pid` is a child that waits to exec; sampling starts when it does */
 };
 
+enum op_backend { OP_BACKEND_AUTO, OP_BACKEND_DRIVER, OP_BACKEND_PERF };
+
 enum {
 	OP_SEPARATE_LIB = 1 << 0,
 	OP_SEPARATE_KERNEL = 1 << 1,
@@ -27,6 +29,7 @@ enum { OP_MAX_FREQUENCY = 100000, OP_MAX_STACK_DEPTH = 1024 };
 struct op_recorder_options {
 	const char *session_dir;
 	struct op_store_access access;
+	enum op_backend backend;
 	enum op_scope scope;
 	pid_t pid;
 
@@ -51,7 +54,7 @@ struct op_recorder_options {
 
 /** Totals since the recorder was created. */
 struct op_recorder_status {
-	const char *backend;
+	const char *backend, *backend_reason;
 	bool sampling;
 	uint64_t taken, stored, idle, dropped, lost, throttled;
 	uint64_t flushes, session_bytes;

@@ -47,13 +47,15 @@ static bool describe_machine(struct op_run_description *description)
 }
 
 static bool describe_settings(struct op_run_description *description,
-			      const struct op_recorder_options *options, const char *backend)
+			      const struct op_recorder_options *options,
+			      const struct op_source *source)
 {
 	const char *separate = options->separate & OP_SEPARATE_LIB ? "lib" : "none";
 
 	if (options->separate & OP_SEPARATE_KERNEL)
 		separate = "kernel";
-	return add_label(description, OP_RUN_BACKEND, backend) &&
+	return add_label(description, OP_RUN_BACKEND, source->name) &&
+	       add_label(description, OP_RUN_BACKEND_REASON, source->reason) &&
 	       add_label(description, OP_RUN_SCOPE,
 			 options->scope == OP_SCOPE_SYSTEM ? "system" : "process") &&
 	       add_label(description, OP_RUN_SEPARATE, separate) &&
@@ -86,10 +88,10 @@ static bool describe_event(struct op_run_description *description,
 
 int op_run_describe(struct op_run_description *description,
 		    const struct op_recorder_options *options, const struct op_event_spec *events,
-		    const char *backend, struct op_error *err)
+		    const struct op_source *source, struct op_error *err)
 {
 	bool described =
-		describe_machine(description) && describe_settings(description, options, backend);
+		describe_machine(description) && describe_settings(description, options, source);
 
 	for (size_t i = 0; described && i < options->event_count; i++)
 		described = describe_event(description, events, i);

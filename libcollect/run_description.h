@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libcollect/recorder.h"
+#include "libcollect/source.h"
 #include "libutil/arena.h"
 #include "libutil/array.h"
 
@@ -17,7 +18,7 @@ struct op_run_description {
 /** Describe a recording of @events, each with its `count`. The run's id is left to the caller. */
 int op_run_describe(struct op_run_description *description,
 		    const struct op_recorder_options *options, const struct op_event_spec *events,
-		    const char *backend, struct op_error *err);
+		    const struct op_source *source, struct op_error *err);
 void op_run_description_deinit(struct op_run_description *description);
 
 /** A new random id. It never waits, though a device may have little entropy just after boot. */

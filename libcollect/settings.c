@@ -23,6 +23,10 @@ enum { MAX_BUFFER_SAMPLES = 1 << 24 };
 #define XEN "sampling of Xen or its domains"
 #define SYSTEM_Z "System z hardware sampling"
 
+static const char *const backends[] = {
+	[OP_BACKEND_AUTO] = "auto", [OP_BACKEND_DRIVER] = "driver", [OP_BACKEND_PERF] = "perf", NULL
+};
+
 /* In the order of --status. */
 const struct op_setting op_setting_table[] = {
 	{ .option = "session-dir",
@@ -127,6 +131,15 @@ const struct op_setting op_setting_table[] = {
 	  .quiet_by_default = true,
 	  .initial = "0",
 	  FIELD(switch, include_idle) },
+	{ .option = "backend",
+	  .value_name = "WHICH",
+	  .help = "take samples from the driver, perf, or auto (auto)",
+	  .key = "BACKEND",
+	  .label = "Backend setting",
+	  .quiet_by_default = true,
+	  .initial = "auto",
+	  .choices = backends,
+	  FIELD(choice, backend) },
 	UNSUPPORTED("xen", "XENIMAGE", XEN),
 	UNSUPPORTED(NULL, "XEN_RANGE", XEN),
 	UNSUPPORTED("active-domains", "ACTIVE_DOMAINS", XEN),

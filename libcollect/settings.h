@@ -16,6 +16,11 @@ struct op_address_range {
 	uint64_t start, end;
 };
 
+struct op_choice {
+	int index;
+	const char *word;
+};
+
 struct op_settings {
 	const char *session_dir;
 	/* Where a daemon was running when `session_dir` was changed, or NULL. */
@@ -28,6 +33,7 @@ struct op_settings {
 	uint64_t buffer_size, buffer_watershed, cpu_buffer_size;
 	struct op_address_range kernel_range;
 	uint64_t frequency, flush_interval, include_idle;
+	struct op_choice backend; /* enum op_backend */
 	struct op_arena arena;
 };
 
@@ -45,6 +51,7 @@ struct op_setting {
 	const struct op_setting_type *type;
 	size_t offset; /* of its field */
 	uint64_t least, most; /* of a number */
+	const char *const *choices; /* of a choice, ending with NULL */
 };
 
 /** One bit for each row of the table. */

@@ -71,6 +71,7 @@ int op_plan_init(struct op_plan *plan, const struct op_settings *settings, enum 
 	plan->options = (struct op_recorder_options){
 		.session_dir = settings->session_dir,
 		.access = access_for(scope),
+		.backend = (enum op_backend)settings->backend.index,
 		.scope = scope,
 		.frequency = (unsigned int)settings->frequency,
 		.stack_depth = (unsigned int)settings->stack_depth,

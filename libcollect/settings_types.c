@@ -65,6 +65,28 @@ static int parse_switch(const struct op_setting_input *input, struct op_error *e
 
 const struct op_setting_type op_switch_setting = { .parse = parse_switch, .format = format_number };
 
+static int parse_choice(const struct op_setting_input *input, struct op_error *err, void *field)
+{
+	const char *const *choices = input->setting->choices;
+	OP_AUTO(op_buffer_deinit) struct op_buffer list = { 0 };
+
+	for (size_t i = 0; choices[i]; i++) {
+		if (!strcasecmp(input->text, choices[i])) {
+			*(struct op_choice *)field = (struct op_choice){ (int)i, choices[i] };
+			return 0;
+		}
+		op_buffer_printf(&list, "%s%s", i ? ", " : "", choices[i]);
+	}
+	return op_hint(err, refuse(input, err), "Choose from: %s.", op_buffer_text(&list));
+}
+
+static void format_choice(const void *field, struct op_buffer *out)
+{
+	op_buffer_printf(out, "%s", ((const struct op_choice *)field)->word);
+}
+
+const struct op_setting_type op_choice_setting = { .parse = parse_choice, .format = format_choice };
+
 /* ---- Paths ---- */
 
 static int make_absolute(const struct op_setting_input *input, const char *path,

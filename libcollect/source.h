@@ -22,6 +22,16 @@ enum op_sample_kind {
 	OP_SAMPLE_THROTTLED,
 };
 
+/** What a sample says of its own process, where the source resolves addresses as it samples. */
+struct op_placement {
+	uint64_t
+		instance; /* about when the process started; new at each exec. 0 if there is none */
+	struct op_site *app; /* or NULL */
+	const struct op_mapping *mappings; /* of the sample's user addresses */
+	size_t count;
+	bool busy; /* the mappings were changing, and could not be read */
+};
+
 struct op_sample {
 	enum op_sample_kind kind;
 	uint32_t event; /* an index into the run's events */
@@ -35,6 +45,7 @@ struct op_sample {
 	const uint64_t *frames;
 	uint32_t depth, kernel_depth;
 	bool stack_cut;
+	const struct op_placement *placement; /* or NULL */
 };
 
 enum op_change_kind {
@@ -52,6 +63,7 @@ struct op_map {
 	uint64_t start, end, offset;
 	const char *path; /* or a name such as "[vdso]"; "" or "//anon" if there is none */
 	uint64_t device, inode;
+	const int *fd; /* the file, if the source has it open; else NULL */
 	struct op_id id; /* if the source knows it; else zero, and the file is asked */
 	enum op_image_kind kernel_kind; /* in a change to the kernel: what the code is */
 };
@@ -85,6 +97,9 @@ typedef OP_ARRAY(struct pollfd) op_pollfds;
 /** Embed it in the source. */
 struct op_source {
 	const char *name;
+	char reason[128]; /* why this source, and not the other */
+	bool places_samples; /* so it reports no changes, and /proc need not be read */
+	struct op_collector *collector; /* set by its owner; such a source resolves files there */
 	OP_ARRAY(struct op_stream *) streams;
 	/** Samples only: changes are reported from creation on, paused or not. */
 	int (*enable)(struct op_source *source, bool on, struct op_error *err);

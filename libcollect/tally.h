@@ -10,6 +10,7 @@ enum op_fate {
 	OP_FATE_IDLE,
 	/* The reasons for a drop. */
 	OP_FATE_NO_MAPPING,
+	OP_FATE_MAPPING_BUSY, /* the driver could not read mappings that were being changed */
 	OP_FATE_OTHER_NAMESPACE, /* a process outside our pid namespace */
 	OP_FATE_GUEST,
 	OP_FATE_IMAGE_FILTER,

@@ -38,7 +38,8 @@ struct op_labels {
 #define OP_RUN_CPU_NAME "cpu-name"
 #define OP_RUN_CPU_MHZ "cpu-mhz"
 #define OP_RUN_CPU_COUNT "cpu-count"
-#define OP_RUN_BACKEND "backend" /* "perf" */
+#define OP_RUN_BACKEND "backend" /* "perf", "driver" */
+#define OP_RUN_BACKEND_REASON "backend-reason" /* why that one, in words */
 #define OP_RUN_SCOPE "scope" /* "system" or "process" */
 #define OP_RUN_SEPARATE "separate" /* how reports nest: "none" (the default), "lib" or "kernel" */
 #define OP_RUN_VMLINUX "vmlinux" /* the path that --vmlinux gave */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "libcli/messages.h"
+#include "libcollect/driver_module.h"
 #include "libcollect/settings_plan.h"
 #include "libformat/session.h"
 #include "libformat/store.h"
@@ -90,16 +91,30 @@ int action_setup(struct call *call, struct op_error *err)
 
 /* ---- The daemon's life ---- */
 
-int action_init(struct call *call, struct op_error *err)
+static int check_perf_event(const struct op_settings *settings, struct op_error *err)
 {
 	OP_AUTO(op_plan_deinit) struct op_plan plan = { 0 };
 	struct op_recorder *recorder;
 
-	OP_TRY(op_plan_init(&plan, &call->settings, OP_SCOPE_SYSTEM, err));
+	OP_TRY(op_plan_init(&plan, settings, OP_SCOPE_SYSTEM, err));
 	OP_TRY(op_recorder_create(&plan.options, err, &recorder));
 	op_recorder_destroy(recorder);
-	op_print_note("Using the kernel's perf_event interface: there is nothing to load.");
+	op_print_note("Using the kernel's perf_event interface, which works here.");
 	return 0;
+}
+
+int action_init(struct call *call, struct op_error *err)
+{
+	if (call->settings.backend.index == OP_BACKEND_PERF)
+		return check_perf_event(&call->settings, err);
+	if (op_driver_load(err) == 0) {
+		op_print_note("The driver is loaded.");
+		return 0;
+	}
+	if (call->settings.backend.index == OP_BACKEND_DRIVER)
+		return op_hint(err, -ENOENT, "Build and install opsample.ko, or use --backend=auto.");
+	op_print_error(err);
+	return check_perf_event(&call->settings, err);
 }
 
 static int join_daemon(struct call *call, bool paused, struct op_error *err)
@@ -172,6 +187,12 @@ int action_stop(struct call *call, struct op_error *err)
 int action_shutdown(struct call *call, struct op_error *err)
 {
 	return halt(call, OP_REQUEST_SHUTDOWN, "Stopping profiling.\nKilling daemon.", err);
+}
+
+int action_deinit(struct call *call, struct op_error *err)
+{
+	OP_TRY(action_shutdown(call, err));
+	return op_driver_unload(err);
 }
 
 /* ---- The session ---- */

@@ -23,6 +23,7 @@ extern const struct op_reply_reader print_reply;
 bool daemon_runs_in(const char *session_dir);
 
 int action_init(struct call *call, struct op_error *err);
+int action_deinit(struct call *call, struct op_error *err);
 int action_setup(struct call *call, struct op_error *err);
 int action_start_daemon(struct call *call, struct op_error *err);
 int action_start(struct call *call, struct op_error *err);

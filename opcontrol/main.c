@@ -36,8 +36,8 @@ static const struct action {
 	{ "save", 0, FINDS_SESSION, action_save, "dump, and rename the current session", "NAME" },
 	{ "status", 0, SHOWS, action_status, "show the daemon's state and settings", NULL },
 	{ "list-events", 'l', IGNORES, action_list_events, "list this machine's events", NULL },
-	{ "init", 0, IGNORES, action_init, "check that the system can be sampled", NULL },
-	{ "deinit", 0, FINDS_SESSION, action_shutdown, "the same as --shutdown", NULL },
+	{ "init", 0, SHOWS, action_init, "load the driver, if there is one", NULL },
+	{ "deinit", 0, FINDS_SESSION, action_deinit, "shut down, and unload the driver", NULL },
 };
 
 enum { OPTION_VERBOSE = 1, OPTION_FIRST_ACTION };

@@ -104,7 +104,7 @@ def test_a_bad_daemonrc_line_is_named_and_can_be_overridden(user, daemonrc):
 
 
 def test_without_a_daemon(user, daemonrc):
-    for action in ("--stop", "-h", "--deinit"):
+    for action in ("--stop", "-h"):
         assert user.run("opcontrol", action).stderr == "Daemon not running\n"
     user.run("opcontrol", "--reset")
     assert "No samples" in user.run("opcontrol", "--save=x").stderr
@@ -113,7 +113,9 @@ def test_without_a_daemon(user, daemonrc):
 
 
 def test_start_pause_and_shut_down(daemon, user, program):
-    daemon.control("--init")
+    # Modules are loaded and unloaded only in guests.
+    user.run("opcontrol", "--backend=perf")
+    assert "perf_event" in daemon.control("--init").stderr
     started = daemon.control("--start-daemon").stdout.splitlines()
     assert started[0].startswith("Using default event: ") and started[1:] == ["Daemon started."]
     assert status(user)[0].startswith("Daemon paused: pid ")
@@ -167,9 +169,10 @@ def test_an_ordinary_user_is_told_what_is_missing(nobody):
         pytest.skip("anyone may sample this whole system")
     with contextlib.closing(Daemon(nobody)) as daemon:
         said = daemon.control("--start", status=1).stderr
-    assert said == nobody.run("opcontrol", "--init", status=1).stderr
     assert "perf_event_paranoid" in said and "CAP_PERFMON" in said
     assert not nobody.session_dir.exists() and not (nobody.home / ".oprofile/daemonrc").exists()
+    nobody.run("opcontrol", "--backend=perf")
+    assert said == nobody.run("opcontrol", "--init", status=1).stderr
 
 
 @pytest.mark.parametrize("live", [True, False])

@@ -9,7 +9,8 @@
 """
 
 from .kernels import DEBIAN_KERNELS, Kernel, debian_kernel
+from .lockdep import lockdep_kernel
 from .machine import Guest
 from .outcome import Outcome
 
-__all__ = ["DEBIAN_KERNELS", "Guest", "Kernel", "Outcome", "debian_kernel"]
+__all__ = ["DEBIAN_KERNELS", "Guest", "Kernel", "Outcome", "debian_kernel", "lockdep_kernel"]

@@ -23,7 +23,7 @@ dmesg >/result/dmesg
 dmesg -n 1
 echo
 echo '=== results begin ==='
-tar -C / -c out result | gzip -1 | base64
+tar -C / -c out result 2>/dev/null | gzip -1 | base64
 echo '=== results end ==='
 # Changing a terminal's settings waits until its output has been sent.
 stty -echo

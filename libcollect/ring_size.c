@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/ring_size.h"
+
+enum {
+	/* At the usual rate an idle CPU takes over 5 s to fill half of this. */
+	USUAL_LEAST_BYTES = 256 << 10,
+	USUAL_MOST_BYTES = 2 << 20,
+	/* What to assume of an event whose rate cannot be known. */
+	GUESSED_RATE = 10000,
+};
+
+/* A second's worth outlasts a slow flush. */
+static uint64_t usual_bytes(const struct op_ring_need *need)
+{
+	uint64_t rate = 0;
+
+	for (size_t i = 0; i < need->event_count; i++) {
+		const struct op_event_spec *event = &need->events[i];
+
+		rate += op_event_is_timer(event) ? OP_NS_PER_SECOND / event->count : GUESSED_RATE;
+	}
+	return OP_MIN(OP_MAX(rate * need->sample_bytes, (uint64_t)USUAL_LEAST_BYTES),
+		      (uint64_t)USUAL_MOST_BYTES);
+}
+
+struct op_ring_size op_ring_size(const struct op_recorder_options *options,
+				 const struct op_ring_need *need)
+{
+	uint64_t wanted = options->ring_samples ? options->ring_samples * need->sample_bytes :
+						  usual_bytes(need);
+	uint64_t headroom = options->ring_headroom * need->sample_bytes;
+	uint32_t bytes = need->least;
+
+	while (bytes < wanted && bytes < need->most)
+		bytes *= 2;
+	if (!headroom || headroom >= bytes)
+		headroom = bytes / 2;
+	return (struct op_ring_size){ .bytes = bytes, .wake_at = bytes - (uint32_t)headroom };
+}
