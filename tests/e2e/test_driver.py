@@ -63,7 +63,7 @@ record awake '--frequency=1000 --include-idle' rest awake
 record bursty --frequency=1000 bursty 1500
 
 awkward() {
-    short 100 >/out/short.truth
+    /usr/bin/short 100 >/out/short.truth
     cp /usr/bin/one_a /tmp/doomed
     /tmp/doomed 100 &
     sleep 0.01

@@ -7,7 +7,7 @@ comes_and_goes() {
 	echo 1 >$cpu1
 	taskset 2 one_a 300
 	for _ in 1 2 3; do
-		short 5 >/dev/null &
+		/usr/bin/short 5 >/dev/null &
 		echo 0 >$cpu1
 		echo 1 >$cpu1
 		wait
