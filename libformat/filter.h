@@ -12,7 +12,7 @@ struct op_filter_options {
 
 /**
  * Runs, windows, images and names pass whole, so the accounting still says what is left out.
- * Stacks are taken or left by their leaves. Such a series is then a smaller copy of its unit.
+ * Stacks are taken or left by their leaves.
  */
 struct op_filter {
 	struct op_sink sink;

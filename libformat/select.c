@@ -25,6 +25,7 @@ struct selection {
 	struct input_plan *plans;
 	OP_ARRAY(uint32_t) queue; /* the inputs to read ahead; it has room for all */
 	OP_ARRAY(struct op_series) kept;
+	struct op_arena kept_entries;
 };
 
 static struct selection *selection_of(struct op_sink *sink)
@@ -40,6 +41,7 @@ static void selection_deinit(struct selection *s)
 	free(s->plans);
 	op_array_deinit(&s->queue);
 	op_array_deinit(&s->kept);
+	op_arena_deinit(&s->kept_entries);
 }
 
 static int read_index(struct selection *s, size_t index, struct op_error *err)
@@ -155,12 +157,15 @@ static int drop_repeats(struct selection *s, struct op_block *block, struct op_e
 	if (!op_timeline_is_shared(&s->timeline, &block->range, s->input))
 		return 0;
 	s->kept.len = 0;
+	op_arena_deinit(&s->kept_entries);
 	for (size_t i = 0; i < block->series_count; i++) {
-		int choice = op_units_choice(&s->units, block, &block->series[i], s->input);
+		struct op_series series = block->series[i];
+		int result =
+			op_units_keep_chosen(&s->units, block, s->input, &s->kept_entries, &series);
 
-		if (choice == -ENOENT)
+		if (result == -ENOENT)
 			return fail_stray_block(s, err);
-		if (choice < 0 || (choice && !op_array_push(&s->kept, block->series[i])))
+		if (result < 0 || (series.len && !op_array_push(&s->kept, series)))
 			return op_fail_memory(err);
 	}
 	block->series = s->kept.items;

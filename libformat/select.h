@@ -16,6 +16,7 @@ struct op_span {
  * Yield the windows of @inputs that @span selects, their runs and their blocks, with all images
  * and names. The unit is (run, image, kind, series, range): a repeated unit counts once, and
  * where units nest the finer ones count if they cover the coarse one, else the coarse one.
+ * Stacks and arcs are divided further, by the image of their leaves.
  *
  * Yielded windows never overlap: finer ones replace a coarse one when they tile it. A block keeps
  * its own range, which after a merge need not be a window's, and goes with the window that holds

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import recording
+from . import archive, recording
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
     "stacks": recording.stacks,
+    "archive": archive.archive,
 }

@@ -179,5 +179,32 @@ def read_session(directory):
     return sorted(lines)
 
 
+def read_archive(data):
+    """The records, and the packed files by (identity, role)."""
+    lines, files, sizes, order, headers, offset = set(), {}, {}, [], b"", 16
+    for kind, payload in chunks(data, 3):
+        order.append({1: 0, 2: 0, 4: 1, 10: 3, 11: 3, 12: 4}.get(kind, 2))
+        if kind == 10:
+            key = payload.identity(), payload.fixed(1)
+            files[key], sizes[key] = b"", payload.varint()
+        elif kind == 11:
+            files[key] += payload.take(len(payload.data))
+        elif kind == 12:
+            assert (payload.varint(), payload.fixed(4)) == (offset, zlib.crc32(headers))
+        else:
+            lines |= records(kind, payload)
+        headers += data[offset:offset + 18]
+        offset += 22 + struct.unpack_from("<I", data, offset + 6)[0]
+    assert order == sorted(order) and order.count(4) == 1
+    assert sizes == {key: len(content) for key, content in files.items()}
+    return sorted(lines), files
+
+
+def test_the_specification_is_enough_to_read_the_golden_archive():
+    lines, files = read_archive((GOLDEN / "archive.opar").read_bytes())
+    assert lines == (GOLDEN / "records.txt").read_text().splitlines()
+    assert files == {("0102", 2): b"not really a debug file"}
+
+
 def test_the_specification_is_enough_to_read_the_golden_session():
     assert read_session(GOLDEN / "session") == (GOLDEN / "records.txt").read_text().splitlines()

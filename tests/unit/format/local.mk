@@ -27,3 +27,7 @@ tests_unit_format_test_golden_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/format/test_store
 tests_unit_format_test_store_SOURCES = tests/unit/format/test_store.c $(FORMAT_EXAMPLE)
 tests_unit_format_test_store_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/format/test_archive
+tests_unit_format_test_archive_SOURCES = tests/unit/format/test_archive.c $(FORMAT_EXAMPLE)
+tests_unit_format_test_archive_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)

@@ -39,7 +39,8 @@ static inline int memory_read_index(struct op_input *input, struct op_sink *sink
 		const struct memory_window *held = &memory->windows.items[i];
 		struct op_counter counters[] = { { "E", OP_COUNTER_EXPIRED, held->expired },
 						 { "E", OP_COUNTER_STORED, held->stored } };
-		struct op_run run = { .id = held->range.run };
+		struct op_event event = { "E", "E", "", "events", 1, 0, true, true };
+		struct op_run run = { .id = held->range.run, .events = &event, .event_count = 1 };
 		struct op_window window = { held->range,
 					    10 * (int64_t)held->range.first,
 					    10 * (int64_t)held->range.last + 10,
@@ -56,8 +57,10 @@ static inline int memory_read_index(struct op_input *input, struct op_sink *sink
 static inline int memory_read_data(struct op_input *input, struct op_sink *sink,
 				   struct op_error *err)
 {
-	static const struct op_label labels[2][2] = { { { "cpu", "0" }, { "event", "E" } },
-						      { { "cpu", "1" }, { "event", "E" } } };
+	static const struct op_label labels[2][4] = {
+		{ { "app", "a" }, { "cpu", "0" }, { "event", "E" }, { "path", "p" } },
+		{ { "app", "a" }, { "cpu", "1" }, { "event", "E" }, { "path", "p" } },
+	};
 	struct memory *memory = OP_CONTAINER_OF(input, struct memory, input);
 
 	memory->data_reads++;
@@ -73,7 +76,7 @@ static inline int memory_read_data(struct op_input *input, struct op_sink *sink,
 			entries[cpu] = (struct op_entry){ .count = held->counts[cpu] };
 			if (held->counts[cpu])
 				series[block.series_count++] =
-					(struct op_series){ { labels[cpu], 2 }, &entries[cpu], 1 };
+					(struct op_series){ { labels[cpu], 4 }, &entries[cpu], 1 };
 		}
 		if (block.series_count)
 			OP_TRY(op_sink_put(sink, block, &block, err));
@@ -123,7 +126,7 @@ static inline int memory_take_block(struct op_sink *sink, const struct op_block 
 					  held.range.first, &held.range.run);
 	assert_true(has_window && block->series_count);
 	for (size_t i = 0; i < block->series_count; i++)
-		held.counts[*block->series[i].labels.items[0].value - '0'] =
+		held.counts[*block->series[i].labels.items[1].value - '0'] =
 			block->series[i].entries->count;
 	assert_true(op_array_push(&memory->blocks, held));
 	return 0;

@@ -24,3 +24,7 @@ tests_unit_profile_test_compare_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/profile/test_significance
 tests_unit_profile_test_significance_SOURCES = tests/unit/profile/test_significance.c
 tests_unit_profile_test_significance_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/profile/test_import
+tests_unit_profile_test_import_SOURCES = tests/unit/profile/test_import.c
+tests_unit_profile_test_import_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)

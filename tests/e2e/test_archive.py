@@ -1,0 +1,283 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""oparchive, opimport, and reports on archives."""
+
+import contextlib
+import http.server
+import os
+import pty
+import resource
+import shutil
+import signal
+import struct
+import subprocess
+import threading
+import zlib
+
+import pytest
+
+from support import machine
+from support.workloads import SPLIT_TRUTH
+
+
+@pytest.fixture
+def split(operf, workloads):
+    """A program that has been profiled into user.session_dir."""
+    program = workloads("split")
+    operf(program, 150)
+    return program
+
+
+def content(report):
+    return sorted(map(str, report.rows)), report.accounting
+
+
+def names(report, program):
+    return set(report.where(image=program).totals("symbol"))
+
+
+def files_in(directory):
+    return {path: path.is_file() and path.read_bytes() for path in directory.rglob("*")}
+
+
+@pytest.mark.parametrize("output", ["device.opar", "tree"])
+def test_an_archive_reports_as_its_session_without_the_binary(user, split, output):
+    expected = user.report("-l")
+    said = user.run("oparchive", "-o", output).stderr
+    archive = user.home / output
+    size = sum(path.stat().st_size for path in (archive, *archive.rglob("*")) if path.is_file())
+    assert f"{expected.samples:,} samples" in said and f"({size:,} bytes)" in said
+    split.unlink()
+    shutil.rmtree(user.session_dir)
+    assert content(user.report("-l", f"archive:{output}")) == content(expected)
+    assert names(expected, split) >= set(SPLIT_TRUTH)
+    user.run("opimport", output)
+    assert content(user.report("-l")) == content(expected)
+
+
+def test_an_archive_goes_down_a_pipe(user, split):
+    user.run("oparchive", "-o", "device.opar")
+    streamed = user.run("oparchive", "-o", "-", text=False).stdout
+    assert streamed == (user.home / "device.opar").read_bytes()
+    user.run("opimport", "--session-dir=host", "-", input=streamed, text=False)
+    assert content(user.report("-l", session_dir="host")) == content(user.report("-l"))
+    cut = user.run("opimport", "--session-dir=no", "-", input=streamed[:-1], text=False, status=1)
+    assert b"standard input is cut short" in cut.stderr and not (user.home / "no").exists()
+
+
+def test_a_terminal_gets_no_archive(user, split):
+    ours, theirs = pty.openpty()
+    with open(ours), open(theirs) as terminal:
+        assert "terminal" in user.run("oparchive", "-o", "-", stdout=terminal, status=1).stderr
+
+
+def test_samples_only_takes_names_from_the_same_build_alone(user, split, workloads):
+    expected = user.report("-l")
+    user.run("oparchive", "-o", "bare.opar", "--samples-only")
+    in_root = user.home / "root" / split.relative_to("/")
+    in_root.parent.mkdir(parents=True)
+    split.rename(in_root)
+    shutil.copy(workloads("one_a"), split)
+
+    wrong = user.report("-l", "archive:bare.opar")
+    assert names(wrong, split) == {None}
+    assert expected.where(image=split).rows[0]["build_id"] in wrong.stderr
+    assert names(wrong, "vmlinux") == names(expected, "vmlinux")
+    for option in ("--root=root", "--image-path=root"):
+        found = user.report("-l", "archive:bare.opar", option)
+        assert found.where(image=split).rows == expected.where(image=split).rows
+
+
+@pytest.mark.parametrize("output", ["full.opar", "tree"])
+def test_packed_binaries_and_debug_files_are_used_in_place(user, operf, workloads, output):
+    program = workloads("split_debuglink")
+    operf(program, 150)
+    expected = user.run("opreport", "-lg", program).stdout
+    assert "burn.h:" in expected or "split.c:" in expected
+    listed = user.run("oparchive", "--list-files", "--with-binaries", program).stdout.splitlines()
+    assert {str(program), f"{program}.debug"} <= set(listed)
+    user.run("oparchive", "-o", output, "--with-binaries", program)
+    shutil.rmtree(workloads.dir)
+    before = files_in(user.home)
+    assert user.run("opreport", "-lg", f"archive:{output}").stdout == expected
+    assert files_in(user.home) == before
+
+
+@pytest.mark.parametrize("options", [[], ["--callgraph"]])
+def test_filtered_archives_account_for_the_rest_and_add_up(user, operf, workloads, options):
+    program, library = workloads("plt"), workloads("libnop.so")
+    whole = operf(*options, program, 300)
+    halves = {"in.opar": f"lib-image:{library}", "out.opar": f"image-exclude:{library}"}
+    for name, words in halves.items():
+        user.run("oparchive", "-o", name, words)
+        part = user.report("-l", f"archive:{name}")
+        assert content(part) == content(user.report("-l", words))
+        assert 0 < part.accounting["filtered"] == whole.samples - part.samples
+        user.run("opimport", "--session-dir=host", name)
+    assert content(user.report("-l", "archive:in.opar,out.opar")) == content(whole)
+    assert content(user.report("-l", session_dir="host")) == content(whole)
+
+
+def test_what_is_filtered_out_leaves_no_trace(user, operf, workloads):
+    kept, other = workloads("one_a"), workloads("one_b")
+    operf("sh", "-c", f"{kept} 100; {other} 100")
+    user.run("oparchive", "-o", "a.opar", "-x", kept)
+    user.run("opimport", "--session-dir=host", "a.opar")
+    stored = [path.name.split(".")[0] for path in user.home.glob("host/samples/current/*.ops")]
+    assert stored == ["one_a"]
+    said = user.run("oparchive", "-o", "none.opar", "image:/no/such", status=1).stderr
+    assert "no samples" in said and not (user.home / "none.opar").exists()
+
+
+def test_importing_again_changes_no_count(user, split):
+    first = user.report("-l").samples
+    user.run("oparchive", "-o", "first.opar")
+    both = user.operf("--append", split, 100)
+    user.run("oparchive", "-o", "both.opar")
+
+    def add(*inputs):
+        return user.run("opimport", "--session-dir=host", *inputs).stderr
+
+    assert f"Imported {first:,} new samples" in add("first.opar", "first.opar")
+    assert f"Imported {both.samples - first:,} new samples" in add("both.opar")
+    assert "Nothing new" in add("first.opar", "both.opar", user.session_dir)
+    assert content(user.report("-l", session_dir="host")) == content(both)
+
+
+def newer(data):
+    header = data[:8] + struct.pack("<HH", 2, 3)
+    return header + struct.pack("<I", zlib.crc32(header)) + data[16:]
+
+
+@pytest.mark.parametrize("spoil, cause", [
+    (lambda data: data[:len(data) // 2], "is cut short"),
+    (lambda data: b"", "is cut short"),
+    (lambda data: data[:-60] + bytes([data[-60] ^ 1]) + data[-59:], "is damaged"),
+    (lambda data: data.replace(b"\n", b"\r\n"), "is damaged"),
+    (newer, "is in a newer format"),
+])
+def test_a_bad_archive_is_refused_by_name_and_nothing_is_imported(user, split, spoil, cause):
+    user.run("opimport", "--session-dir=host", user.session_dir)
+    user.operf(split, 50)
+    good = user.home / "inbox" / "good.opar"
+    good.parent.mkdir()
+    user.run("oparchive", "-o", good)
+    good.with_name("bad.opar").write_bytes(spoil(good.read_bytes()))
+    before = files_in(user.home)
+    for command in (["opimport", "--session-dir=host", good, "inbox/bad.opar"],
+                    ["opreport", "archive:inbox"]):
+        result = user.run(*command, status=1)
+        assert f"inbox/bad.opar {cause}" in result.stderr and not result.stdout
+    assert files_in(user.home) == before
+
+
+def limit(what, most):
+    return lambda: resource.setrlimit(what, (most, most))
+
+
+@pytest.mark.parametrize("output", ["device.opar", "tree"])
+def test_a_failure_or_a_signal_leaves_things_as_they_were(user, split, output):
+    def interrupt():
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    for _ in ("with no archive", "with an earlier one"):
+        before = files_in(user.home)
+        command = ("oparchive", "-o", output, "--with-binaries")
+        full = user.run(*command, preexec_fn=limit(resource.RLIMIT_FSIZE, 4096), status=1)
+        assert "File too large" in full.stderr
+        user.run(*command, preexec_fn=interrupt, status=-signal.SIGTERM)
+        assert files_in(user.home) == before
+        user.run("oparchive", "-o", output)
+
+
+def test_a_tree_replaces_only_a_tree(user, split):
+    sessions = user.home / "root/var/lib/oprofile"
+    shutil.copytree(user.session_dir, sessions)
+    before = files_in(user.home)
+    assert "not from an earlier" in user.run("oparchive", "-o", "root", status=1).stderr
+    assert files_in(user.home) == before
+
+
+def test_a_directory_of_a_thousand_archives_takes_few_descriptors(user, split):
+    inbox = user.home / "inbox"
+    (inbox / "deeper").mkdir(parents=True)
+    user.run("oparchive", "-o", inbox / "first.opar")
+    both = user.operf("--append", split, 50)
+    user.run("oparchive", "-o", inbox / "deeper/tree")
+    for number in range(1000):
+        os.link(inbox / "first.opar", inbox / f"{number}.opar")
+    (inbox / "notes.txt").write_text("not an archive")
+    (inbox / ".arriving.opar").write_text("not whole yet")
+    few = limit(resource.RLIMIT_NOFILE, 32)
+    report = user.run("opreport", "-l", "archive:inbox", preexec_fn=few)
+    assert report.stdout == user.run("opreport", "-l").stdout
+    user.run("opimport", "--session-dir=host", inbox, preexec_fn=few)
+    assert content(user.report("-l", session_dir="host")) == content(both)
+
+
+def test_a_live_session_can_be_archived_but_not_imported_into(user, daemon, workloads):
+    program = workloads("split")
+    daemon.start("--flush-interval=1")
+    for name in ("early.opar", "late.opar"):
+        user.run(program, 200)
+        daemon.dump()
+        os.kill(daemon.pid, signal.SIGSTOP)
+        try:
+            user.run("oparchive", "-o", name)
+        finally:
+            os.kill(daemon.pid, signal.SIGCONT)
+        assert user.report(f"archive:{name}").accounting["filtered"] == 0
+    assert "opcontrol --shutdown" in user.run("opimport", "early.opar", status=1).stderr
+    daemon.shutdown()
+    user.run("opimport", "--session-dir=host", "late.opar", "early.opar")
+    imported = user.report("-l", session_dir="host").where(image=program)
+    assert imported.totals("symbol") == daemon.report("-l").where(image=program).totals("symbol")
+
+
+@contextlib.contextmanager
+def debuginfod(files):
+    """A server on loopback for {URL path: file}. It yields its URL and the paths asked for."""
+    asked = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            body = files[self.path].read_bytes() if self.path in files else b""
+            self.send_response(200 if body else 404)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        thread = threading.Thread(target=server.serve_forever, args=(0.02,))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", asked
+        finally:
+            server.shutdown()
+            thread.join()
+
+
+@pytest.mark.parametrize("binary_is_here", [False, True])
+def test_debuginfod_is_asked_only_when_set_and_never_believed(user, operf, workloads, bin_dir,
+                                                              binary_is_here):
+    if b"libdebuginfod.so" not in (bin_dir / "opreport").read_bytes():
+        pytest.skip("built without debuginfod")
+    machine.require_program("readelf", "binutils")
+    assert b"debuginfod" not in subprocess.check_output(["readelf", "-d", bin_dir / "opreport"])
+    program = workloads("split_debuglink")
+    debug_file = program.with_name(f"{program.name}.debug").rename(user.home / "hidden")
+    build_id = operf(program, 150).where(image=program).rows[0]["build_id"]
+    user.run("oparchive", "-o", "bare.opar", "--samples-only", f"lib-image:{program}")
+    if not binary_is_here:
+        program.unlink()
+
+    path = f"/buildid/{build_id}/debuginfo"
+    files = {path: workloads("one_a")}
+    with debuginfod(files) as (url, asked):
+        assert names(user.report("-l", "archive:bare.opar"), program) == {None} and not asked
+        user.env |= {"DEBUGINFOD_URLS": url, "DEBUGINFOD_CACHE_PATH": str(user.home / "wrong")}
+        assert names(user.report("-l", "archive:bare.opar"), program) == {None} and path in asked
+        files[path] = debug_file
+        user.env["DEBUGINFOD_CACHE_PATH"] = str(user.home / "right")
+        assert names(user.report("-l", "archive:bare.opar"), program) >= set(SPLIT_TRUTH)
