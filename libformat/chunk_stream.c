@@ -65,7 +65,7 @@ static int peek(struct op_chunk_stream *stream, size_t len, struct op_error *err
 
 int op_chunk_stream_file_header(struct op_chunk_stream *stream, struct op_error *err)
 {
-	const uint8_t *bytes;
+	const uint8_t *bytes = NULL;
 
 	OP_TRY(peek(stream, OP_FILE_HEADER_SIZE, err, &bytes));
 	stream->offset += OP_FILE_HEADER_SIZE;

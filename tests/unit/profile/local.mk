@@ -27,4 +27,6 @@ tests_unit_profile_test_significance_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/unit/profile/test_import
 tests_unit_profile_test_import_SOURCES = tests/unit/profile/test_import.c
+tests_unit_profile_test_import_LDFLAGS = $(AM_LDFLAGS) \
+	-Wl,--defsym=fsync=skip_sync,--defsym=fdatasync=skip_sync
 tests_unit_profile_test_import_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)

@@ -13,6 +13,14 @@
 
 enum { FLUSHES = 8, COPIES = 4, ROUNDS = 60, ALL_PARTS = (1 << PARTS) - 1 };
 
+/* The linker puts it in place of fsync() and fdatasync(), which would take most of the time. */
+int skip_sync(int fd);
+
+int skip_sync(OP_UNUSED int fd)
+{
+	return 0;
+}
+
 /* Each sample count is a bit of its own, so a total says just which are in it, and how often. */
 static uint64_t truth(uint64_t flush, int part)
 {
