@@ -41,6 +41,9 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 	OP_TRY(op_collector_create(&collector_options, err, &pump->collector));
 	op_order_init(&pump->order, pump->collector);
 	source->collector = pump->collector;
+	/* It will be needed, and is slow: read now, it is no part of the profile. */
+	if (options->scope == OP_SCOPE_SYSTEM)
+		pump->lookup.lookup.kernel(&pump->lookup.lookup, &(struct op_sample){ 0 });
 	return 0;
 }
 

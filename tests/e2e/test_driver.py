@@ -60,7 +60,7 @@ rest() {
 }
 record idle --frequency=1000 rest idle
 record awake '--frequency=1000 --include-idle' rest awake
-record bursty --frequency=1000 bursty 1500
+record bursty --frequency=1000 bursty 1000
 
 awkward() {
     /usr/bin/short 100 >/out/short.truth
@@ -125,7 +125,7 @@ def check_names(user, outcome, architecture):
     ("x86_64", "6.1"), full("x86_64", "6.12"), full("arm64", "6.1"), full("arm64", "6.12"),
     full("i386", "6.1")])
 def test_the_driver_in_everyday_use(user, scratch, architecture, series):
-    guest = make_guest(scratch / "guest", architecture, series, icount=True)
+    guest = make_guest(scratch / "guest", architecture, series, icount=True, slowness=1)
     equip(guest, "split", "short", "one_a", "chain_fp",
           *(["split_i386"] if architecture == "x86_64" else []))
     guest.add_modules(FILES / "hot_module")

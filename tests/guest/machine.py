@@ -34,6 +34,8 @@ class Guest:
     cpus: int = 1
     icount: bool = False
     """Time follows the instructions executed, so a busy host costs no samples."""
+    slowness: int = 0
+    """With `icount`, each step doubles the time an instruction takes, and so halves the wait."""
     pmu: bool = False
     """arm64 only. It needs `icount` for exact counts."""
     kernel_arguments: Sequence[str] = ()
@@ -148,6 +150,6 @@ class Guest:
         if target.name == "i386":
             command += ["-cpu", "pentium3"]
         if self.icount:
-            command += ["-icount", f"shift={0 if is_arm else 1},sleep=off"]
+            command += ["-icount", f"shift={self.slowness + (0 if is_arm else 1)},sleep=off"]
         return [*command, "-append", " ".join([*boot, *self.kernel_arguments]),
                 *self.qemu_arguments]
