@@ -272,12 +272,17 @@ def test_debuginfod_is_asked_only_when_set_and_never_believed(user, operf, workl
     if not binary_is_here:
         program.unlink()
 
+    def functions():
+        """A stripped binary can still name its PLT stubs."""
+        found = names(user.report("-l", "archive:bare.opar"), program)
+        return {name for name in found if name and not name.endswith("@plt")}
+
     path = f"/buildid/{build_id}/debuginfo"
     files = {path: workloads("one_a")}
     with debuginfod(files) as (url, asked):
-        assert names(user.report("-l", "archive:bare.opar"), program) == {None} and not asked
+        assert not functions() and not asked
         user.env |= {"DEBUGINFOD_URLS": url, "DEBUGINFOD_CACHE_PATH": str(user.home / "wrong")}
-        assert names(user.report("-l", "archive:bare.opar"), program) == {None} and path in asked
+        assert not functions() and path in asked
         files[path] = debug_file
         user.env["DEBUGINFOD_CACHE_PATH"] = str(user.home / "right")
-        assert names(user.report("-l", "archive:bare.opar"), program) >= set(SPLIT_TRUTH)
+        assert functions() >= set(SPLIT_TRUTH)
