@@ -8,8 +8,11 @@
 
 enum { WRITE_SIZE = 64 * 1024 };
 
-/* Archives are made once and sent over slow links, but on small devices. */
-enum { ARCHIVE_ZSTD_LEVEL = 6 };
+/*
+ * Archives are made once and sent over slow links. But above this level zstd chooses its search by
+ * the CPU's vector unit, so that machines would write different bytes.
+ */
+enum { ARCHIVE_ZSTD_LEVEL = 3 };
 
 static int write_pending(struct op_archive_writer *writer, struct op_error *err)
 {
