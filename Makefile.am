@@ -2,6 +2,10 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -include config.h -I$(top_srcdir)
 AM_CFLAGS = -std=gnu11 -ffunction-sections -fdata-sections $(CHECKING_CFLAGS)
+if !ANALYSIS
+# Unwind tables are a quarter of an i386 build. With -g, debuggers get .debug_frame instead.
+AM_CFLAGS += -fno-asynchronous-unwind-tables -fno-unwind-tables
+endif
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 
 # What a program links, by the layer that it stands on.
