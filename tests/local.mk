@@ -7,6 +7,12 @@ EXTRA_DIST += tests/e2e tests/golden tests/guest tests/workloads
 dist-hook:
 	find "$(distdir)" -name __pycache__ -prune -exec rm -rf {} +
 
+# Built on request, for each architecture whose bytes are compared.
+EXTRA_PROGRAMS = tests/replay/replay
+CLEANFILES += $(EXTRA_PROGRAMS)
+tests_replay_replay_SOURCES = tests/replay/replay.c tests/unit/collect/made_up.h
+tests_replay_replay_LDADD = $(LINK_COLLECT)
+
 if HAVE_CMOCKA
 # Each folder adds its programs to UNIT_TESTS.
 UNIT_TESTS =

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Made-up records for the collector, and a sink that turns what it emits into text. */
+/* Feeding the collector in a test, and a sink that turns what it emits into text. */
 #pragma once
 
 #include <inttypes.h>
@@ -7,22 +7,8 @@
 #include "libcollect/collector.h"
 #include "libutil/buffer.h"
 #include "libutil/text.h"
+#include "tests/unit/collect/made_up.h"
 #include "tests/unit/unit.h"
-
-#define KERNEL_TEXT UINT64_C(0xffffffff81000000)
-
-enum { PERIOD = 1000 };
-
-static const struct op_event replay_events[] = {
-	{ "TIMER", "TIMER", "", "nanoseconds", PERIOD, 0, true, true },
-	{ "PAGE_FAULTS", "PAGE_FAULTS", "", "events", 1, 0, true, true },
-};
-
-static inline struct op_run replay_run(void)
-{
-	return (struct op_run){ .events = replay_events,
-				.event_count = OP_COUNT_OF(replay_events) };
-}
 
 static inline struct op_collector *new_collector(struct op_collector_options options)
 {
@@ -31,24 +17,6 @@ static inline struct op_collector *new_collector(struct op_collector_options opt
 
 	assert_ok(op_collector_create(&options, &err, &collector));
 	return collector;
-}
-
-/* The path stands in for the build-id, so no file is needed. */
-static inline struct op_change map_change(uint32_t pid, uint64_t start, uint64_t end,
-					  uint64_t offset, const char *path)
-{
-	struct op_change change = { OP_CHANGE_MAP, .pid = pid, .tid = pid,
-				    .map = { start, end, offset, path } };
-
-	if (*path)
-		change.map.id = op_id_make(OP_ID_BUILD_ID, path, strlen(path));
-	return change;
-}
-
-static inline struct op_change task_change(enum op_change_kind kind, uint32_t pid, uint32_t tid,
-					   uint32_t parent_pid)
-{
-	return (struct op_change){ kind, .pid = pid, .tid = tid, .parent_pid = parent_pid };
 }
 
 static inline void apply(struct op_collector *collector, struct op_change change)
@@ -67,17 +35,7 @@ static inline void start_program(struct op_collector *collector, uint32_t pid, c
 static inline void map_kernel(struct op_collector *collector, enum op_image_kind kind,
 			      uint64_t start, uint64_t size, const char *name)
 {
-	struct op_change change = map_change(0, start, start + size, 0, name);
-
-	change.kind = OP_CHANGE_KERNEL_MAP;
-	change.map.kernel_kind = kind;
-	apply(collector, change);
-}
-
-static inline struct op_sample sample_at(uint32_t pid, uint64_t address)
-{
-	return (struct op_sample){ address >= KERNEL_TEXT ? OP_SAMPLE_KERNEL : OP_SAMPLE_USER,
-				   .pid = pid, .tid = pid, .address = address, .weight = PERIOD };
+	apply(collector, kernel_change(kind, start, size, name));
 }
 
 static inline void hit(struct op_collector *collector, uint32_t pid, uint64_t address)

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Word size and byte order change no byte of a session or an archive, and a device needs little."""
+
+import pytest
+
+from cross.build import Build
+from cross.targets import native
+from guest.elf import needed_libraries
+from support.guests import require_target
+from support.machine import require_program
+
+pytestmark = pytest.mark.cross
+
+DEVICE_COMMANDS = {"opcontrol", "oprofiled", "operf", "oparchive"}
+FOREIGN = ["i386", *(pytest.param(name, marks=pytest.mark.full)
+                     for name in ("armhf", "arm64", "s390x"))]
+
+
+class Machine:
+    """Runs one architecture's collector-only build: under qemu-user, unless it is the host's."""
+
+    def __init__(self, user, architecture):
+        self.user = user
+        target = require_target(architecture)
+        self.build = Build(target)
+        self.emulator = [] if target == native() else target.emulator()
+        if self.emulator:
+            require_program(self.emulator[0], "qemu-user-static")
+
+    def replay(self, session_dir, programs):
+        """Returns the number of samples stored."""
+        replay = self.build.program("tests/replay/replay")
+        return int(self.user.run(*self.emulator, replay, session_dir, *programs).stdout)
+
+    def archive(self, output, *arguments):
+        oparchive = self.build.stage() / "usr/bin/oparchive"
+        self.user.run(*self.emulator, oparchive, "-o", output, *arguments)
+        return output
+
+
+@pytest.fixture
+def host(user):
+    return Machine(user, native().name)
+
+
+@pytest.fixture(params=FOREIGN)
+def device(user, request):
+    return Machine(user, request.param)
+
+
+@pytest.fixture
+def programs(host, device):
+    """Each side must also read the other's ELF files alike."""
+    return [host.build.workload("split"), device.build.workload("split")]
+
+
+def files_of(session_dir):
+    return {path.name: path.read_bytes() for path in (session_dir / "samples/current").iterdir()}
+
+
+def test_the_same_records_give_the_same_bytes(user, scratch, host, device, programs):
+    stored = host.replay(scratch / "host", programs)
+    assert device.replay(scratch / "device", programs) == stored
+    ours, theirs = files_of(scratch / "host"), files_of(scratch / "device")
+    assert sorted(theirs) == sorted(ours)
+    assert [name for name in ours if theirs[name] != ours[name]] == []
+
+    # The comparison is worth only as much as the session holds.
+    zstd_magic = bytes.fromhex("28b52ffd")
+    assert sum(zstd_magic in data for data in theirs.values()) >= 5
+    report = user.report("-l", "--merge=all", session_dir=scratch / "device")
+    assert report.samples == stored > 2**32
+    assert max(row["samples"] for row in report.rows) > 2**32
+    assert report.accounting["lost"] > 2**32
+    assert report.accounting["idle"] > 0 and report.accounting["dropped"]["no_mapping"] > 0
+    assert report.where(image="vmlinux", symbol="kernel_function_40").samples > 0
+    assert any(image.startswith("anon ") for image in report.totals("image"))
+    for program in programs:
+        assert report.where(image=program, symbol="fifty").samples > 0
+
+
+def test_each_reads_the_others_sessions_and_archives(user, scratch, host, device, programs):
+    host.replay(scratch / "host", programs)
+    device.replay(scratch / "device", programs)
+    by_device = device.archive(scratch / "by-device.opar", f"--session-dir={scratch}/host")
+    by_host = host.archive(scratch / "by-host.opar", f"--session-dir={scratch}/device")
+    assert by_device.read_bytes() == by_host.read_bytes()
+
+    again_by_device = device.archive(scratch / "again-by-device.opar", f"archive:{by_host}")
+    again_by_host = host.archive(scratch / "again-by-host.opar", f"archive:{by_device}")
+    assert again_by_device.read_bytes() == again_by_host.read_bytes()
+    original = user.report("-l", session_dir=scratch / "host")
+    copy = user.report("-l", f"archive:{again_by_device}")
+    assert (copy.rows, copy.accounting) == (original.rows, original.accounting)
+
+
+@pytest.mark.parametrize("architecture", ["x86_64", *FOREIGN])
+def test_the_collector_is_small_and_needs_three_libraries(architecture):
+    """The sysroot that it was built against has the headers of no others, zlib's aside."""
+    commands = list((Build(require_target(architecture)).stage() / "usr/bin").iterdir())
+    assert DEVICE_COMMANDS <= {command.name for command in commands}
+    assert "opreport" not in {command.name for command in commands}
+    libraries = {name.partition(".so")[0] for command in commands
+                 for name in needed_libraries(command) if not name.startswith("ld")}
+    assert libraries == {"libc", "libelf", "libpopt", "libzstd"}
+    assert sum(command.stat().st_size for command in commands) < 1_000_000
