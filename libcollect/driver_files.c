@@ -11,12 +11,14 @@
 /* A released file costs a descriptor and a look when it is next sampled. */
 #define RELEASE_INTERVAL OP_NS_PER_SECOND
 
-/* Records from just before a release can still be in the rings a round later. */
-enum { ROUNDS_KEPT = 2, MOST_FILES_KEPT = 512 };
+/* A round leaves the newest records in the rings, and they may use an id from before a release. */
+#define UNREAD_TIME (10 * OP_NS_PER_MS)
+
+enum { MOST_FILES_KEPT = 512 };
 
 struct known_file {
 	struct op_backing backing; /* held */
-	uint64_t released_in; /* the round, or 0 */
+	int64_t released_at; /* or 0 */
 };
 
 static void destroy_file(struct known_file *file)
@@ -84,11 +86,11 @@ static int take_waiting(struct op_driver_files *files, struct op_collector *coll
 	return errno == ENOENT ? 0 : op_fail_errno(err, "cannot take a file from the driver");
 }
 
-static bool drop_if_old(void *value, void *round)
+static bool drop_if_old(void *value, void *last_round)
 {
 	struct known_file *file = value;
 
-	if (!file->released_in || file->released_in + ROUNDS_KEPT > *(const uint64_t *)round)
+	if (!file->released_at || file->released_at + UNREAD_TIME > *(const int64_t *)last_round)
 		return false;
 	destroy_file(file);
 	return true;
@@ -99,8 +101,8 @@ int op_driver_files_update(struct op_driver_files *files, struct op_collector *c
 {
 	const int64_t now = op_now(CLOCK_MONOTONIC);
 
-	files->round++;
-	op_intmap_remove_if(&files->by_id, drop_if_old, &files->round);
+	op_intmap_remove_if(&files->by_id, drop_if_old, &files->last_round);
+	files->last_round = now;
 	OP_TRY(take_waiting(files, collector, err));
 	if (now < files->next_release && files->by_id.len < MOST_FILES_KEPT)
 		return 0;
@@ -108,11 +110,13 @@ int op_driver_files_update(struct op_driver_files *files, struct op_collector *c
 	files->next_release = now + RELEASE_INTERVAL;
 	if (ioctl(files->device, OPSAMPLE_RELEASE_FILES) < 0)
 		return op_fail_errno(err, "cannot release the driver's files");
+	const int64_t released = op_now(CLOCK_MONOTONIC);
+
 	for (size_t i = 0; i < files->by_id.slot_count; i++) {
 		struct known_file *file = files->by_id.slots[i].value;
 
-		if (file && !file->released_in)
-			file->released_in = files->round;
+		if (file && !file->released_at)
+			file->released_at = released;
 	}
 	return 0;
 }

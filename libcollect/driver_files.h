@@ -8,8 +8,7 @@
 struct op_driver_files {
 	int device; /* not owned */
 	struct op_intmap by_id;
-	uint64_t round;
-	int64_t next_release;
+	int64_t last_round, next_release; /* on CLOCK_MONOTONIC */
 };
 
 /** Call it before the collector is destroyed. */
