@@ -35,8 +35,8 @@ const struct poptOption op_selection_options[] = {
 	  "PERCENT" },
 	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, EXCLUDE_DEPENDENT,
 	  "keep only each application's own binary", NULL },
-	{ "merge", 'm', POPT_ARG_STRING, NULL, MERGE, "merge cpu, tid, tgid, unitmask, lib or all",
-	  "LIST" },
+	{ "merge", 'm', POPT_ARG_STRING, NULL, MERGE,
+	  "merge cpu, tid, tgid, cgroup, unitmask, lib or all", "LIST" },
 	{ "include-symbols", 'i', POPT_ARG_STRING, NULL, INCLUDE_SYMBOLS, "keep only these symbols",
 	  "LIST" },
 	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, EXCLUDE_SYMBOLS, "leave out these symbols",
@@ -63,9 +63,10 @@ void op_report_options_deinit(struct op_report_options *options)
 	op_arena_deinit(&options->arena);
 }
 
-enum { MERGE_CPU, MERGE_TID, MERGE_TGID, MERGE_UNIT_MASK, MERGE_LIB, MERGE_ALL };
+enum { MERGE_CPU, MERGE_TID, MERGE_TGID, MERGE_CGROUP, MERGE_UNIT_MASK, MERGE_LIB, MERGE_ALL };
 
-static const char *const merge_choices[] = { "cpu", "tid", "tgid", "unitmask", "lib", "all", NULL };
+static const char *const merge_choices[] = { "cpu",	 "tid", "tgid", "cgroup",
+					     "unitmask", "lib", "all",	NULL };
 
 static void take_merge(void *context, int choice)
 {
@@ -75,6 +76,7 @@ static void take_merge(void *context, int choice)
 	merge->axes[OP_AXIS_CPU] |= all || choice == MERGE_CPU;
 	merge->axes[OP_AXIS_TID] |= all || choice == MERGE_TID || choice == MERGE_TGID;
 	merge->axes[OP_AXIS_TGID] |= all || choice == MERGE_TGID;
+	merge->axes[OP_AXIS_CGROUP] |= all || choice == MERGE_CGROUP;
 	merge->unit_masks |= all || choice == MERGE_UNIT_MASK;
 	merge->libraries |= all || choice == MERGE_LIB;
 }
@@ -229,8 +231,11 @@ static void print_losses(const char *event, const struct op_accounting *accounti
 
 void op_report_print_caveats(const struct op_profile *profile)
 {
+	const char *cgroups = op_profile_run_label(profile, OP_RUN_CGROUPS);
 	double idle;
 
+	if (cgroups)
+		op_print_note("Only these cgroups were sampled: %s", cgroups);
 	if (op_profile_idle_percent(profile, &idle))
 		op_print_note("The CPUs were idle %.1f%% of the time.", idle);
 	for (size_t i = 0; i < profile->events.len; i++)

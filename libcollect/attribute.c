@@ -208,6 +208,18 @@ static struct op_live_series *find_series(struct op_collector *collector,
 	return series;
 }
 
+static bool find_extra_labels(struct op_collector *collector, const struct op_process *process,
+			      const struct op_sample *sample, uint32_t *set)
+{
+	if (!collector->cgroups)
+		return true;
+	static const char key[] = OP_LABEL_CGROUP;
+	const char *name =
+		op_cgroup_names_find(collector->cgroups, sample, process ? process->born : 0);
+
+	return op_extra_labels_add(&collector->extra_labels, (struct op_label){ key, name }, set);
+}
+
 static enum op_fate store(struct op_collector *collector, const struct op_process *process,
 			  const struct op_sample *sample, struct op_frame leaf)
 {
@@ -215,16 +227,18 @@ static enum op_fate store(struct op_collector *collector, const struct op_proces
 	struct op_series_key key = {
 		.site = leaf.site,
 		.app = app_of(collector, process, sample),
-		.cpu = options->by_cpu ? sample->cpu : 0,
+		.cpu = options->by_cpu ? (uint16_t)sample->cpu : 0,
 		.pid = options->by_thread && is_followed(sample->pid) ? sample->pid : 0,
 		.tid = options->by_thread && is_followed(sample->tid) ? sample->tid : 0,
-		.event = (uint16_t)sample->event,
+		.event = (uint8_t)sample->event,
 	};
 
 	if (!key.site || !key.app)
 		return OP_FATE_OVER_BUDGET;
 	if (!key.site->passes_filter && !key.app->passes_filter)
 		return OP_FATE_IMAGE_FILTER;
+	if (!find_extra_labels(collector, process, sample, &key.extra))
+		return OP_FATE_OVER_BUDGET;
 	if (sample->frames) {
 		collector->frames[0] = leaf;
 		size_t depth = locate_callers(collector, process, sample);

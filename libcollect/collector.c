@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/collector.h"
 
+#include "libutil/cleanup.h"
 #include "libutil/text.h"
 
 /* How long the kernel may still work for a process after it has reported its exit. */
@@ -9,7 +10,7 @@
 int op_collector_create(const struct op_collector_options *options, struct op_error *err,
 			struct op_collector **ret)
 {
-	struct op_collector *collector = calloc(1, sizeof(*collector));
+	OP_AUTO_FREE struct op_collector *collector = calloc(1, sizeof(*collector));
 
 	if (!collector)
 		return op_fail_memory(err);
@@ -17,13 +18,18 @@ int op_collector_create(const struct op_collector_options *options, struct op_er
 	collector->images.filter = options->image_filter;
 	collector->images.filter_count = options->image_filter_count;
 	collector->series.value_size = sizeof(struct op_live_series);
-	*ret = collector;
+	if (options->by_cgroup)
+		OP_TRY(op_cgroup_names_create(err, &collector->cgroups));
+	*ret = OP_TAKE(collector);
 	return 0;
 }
 
 static void drop_counts(struct op_collector *collector)
 {
 	op_dict_deinit(&collector->series);
+	op_extra_labels_deinit(&collector->extra_labels);
+	if (collector->cgroups)
+		op_cgroup_names_trim(collector->cgroups);
 	op_counts_deinit(&collector->counts);
 	op_stack_tree_deinit(&collector->stacks);
 	collector->last_series = NULL;
@@ -35,6 +41,7 @@ void op_collector_destroy(struct op_collector *collector)
 	if (!collector)
 		return;
 	drop_counts(collector);
+	op_cgroup_names_destroy(collector->cgroups);
 	op_array_deinit(&collector->idle_code);
 	op_address_space_deinit(&collector->kernel);
 	op_processes_deinit(&collector->processes);
@@ -80,6 +87,9 @@ int op_collector_resolve(struct op_collector *collector, const struct op_change 
 	struct op_backing backing = { 0 };
 
 	*ret = backing;
+	if (change->kind == OP_CHANGE_CGROUP && collector->cgroups &&
+	    !op_cgroup_names_learn(collector->cgroups, change->map.inode, change->map.path))
+		return op_fail_memory(err);
 	if (change->kind == OP_CHANGE_KERNEL_MAP)
 		backing.site = resolve_kernel_code(collector, &change->map);
 	else if (change->kind == OP_CHANGE_MAP && !strcmp(change->map.path, "[vdso]"))
@@ -115,6 +125,8 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 	bool done = true;
 
 	switch (change->kind) {
+	case OP_CHANGE_CGROUP:
+		break;
 	case OP_CHANGE_LOST:
 		op_processes_deinit(&collector->processes);
 		break;

@@ -6,7 +6,9 @@
  */
 #pragma once
 
+#include "libcollect/cgroup_names.h"
 #include "libcollect/counts.h"
+#include "libcollect/extra_labels.h"
 #include "libcollect/processes.h"
 #include "libcollect/stack_tree.h"
 #include "libcollect/tally.h"
@@ -24,7 +26,7 @@ struct op_lookup {
 };
 
 struct op_collector_options {
-	bool by_cpu, by_thread;
+	bool by_cpu, by_thread, by_cgroup;
 	bool include_idle;
 	const char *const *image_filter;
 	size_t image_filter_count;
@@ -36,9 +38,11 @@ struct op_collector_options {
 struct op_series_key {
 	struct op_site *site; /* NULL for stacks, which belong to the application */
 	struct op_site *app;
-	uint32_t cpu, pid, tid; /* 0 unless they are recorded */
-	uint16_t event;
-	uint16_t stack_cut;
+	uint32_t extra; /* a set of the collector's `extra_labels` */
+	uint32_t pid, tid; /* these and `cpu` are 0 unless they are recorded */
+	uint16_t cpu;
+	uint8_t event;
+	uint8_t stack_cut;
 };
 
 struct op_live_series {
@@ -58,9 +62,11 @@ struct op_collector {
 	/* Where the idle task waits, sorted. If it is empty, all that the task does is idling. */
 	OP_ARRAY(struct op_key_range) idle_code;
 	uint64_t next_kernel_lookup;
+	struct op_cgroup_names *cgroups; /* NULL unless they are recorded */
 
 	/* Since the last flush. */
 	struct op_dict series; /* op_series_key to op_live_series */
+	struct op_extra_labels extra_labels;
 	struct op_counts counts;
 	struct op_stack_tree stacks;
 	struct op_tally tally;

@@ -143,7 +143,7 @@ static bool build_labels(struct emitter *emitter, const struct op_series_key *ke
 	const struct op_collector_options *options = &emitter->collector->options;
 	struct op_arena *arena = &emitter->arena;
 	struct op_id_text app_id = op_id_text(&key->app->image->info.id);
-	struct op_label labels[16] = {
+	struct op_label labels[16 + OP_MAX_EXTRA_LABELS] = {
 		{ OP_LABEL_EVENT, emitter->run->events[key->event].key },
 		{ OP_LABEL_APP, key->app->path },
 		{ OP_LABEL_APP_ID, op_arena_strdup(arena, app_id.text) },
@@ -159,6 +159,7 @@ static bool build_labels(struct emitter *emitter, const struct op_series_key *ke
 	}
 	if (key->stack_cut)
 		labels[len++] = (struct op_label){ OP_LABEL_STACK, "cut" };
+	len += op_extra_labels_list(&emitter->collector->extra_labels, key->extra, labels + len);
 	for (size_t i = 0; i < len; i++) {
 		if (!labels[i].value)
 			return false;

@@ -63,6 +63,20 @@ static struct op_event_spec spec_of(const struct known_event *known)
 	return event;
 }
 
+const struct op_event_variant *op_event_variant_on(const struct op_event_spec *event, uint32_t cpu)
+{
+	static const uint64_t none[OP_CPU_WORDS];
+
+	for (size_t i = 0; i < event->variant_count; i++) {
+		const uint64_t *cpus = event->variants[i].cpus;
+
+		if (!memcmp(cpus, none, sizeof(none)) ||
+		    (cpu / 64 < OP_CPU_WORDS && cpus[cpu / 64] >> cpu % 64 & 1))
+			return &event->variants[i];
+	}
+	return NULL;
+}
+
 bool op_event_is_timer(const struct op_event_spec *event)
 {
 	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_CPU_CLOCK;

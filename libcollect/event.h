@@ -6,7 +6,14 @@
 
 #include "libutil/error.h"
 
-enum { OP_MAX_EVENTS = 8, OP_EVENT_NAME_MAX = 128 };
+enum { OP_MAX_EVENTS = 8, OP_EVENT_NAME_MAX = 128, OP_MAX_VARIANTS = 8, OP_CPU_WORDS = 16 };
+
+/** An event as one kind of CPU knows it. */
+struct op_event_variant {
+	uint32_t type; /* as in struct perf_event_attr */
+	uint64_t config[3];
+	uint64_t cpus[OP_CPU_WORDS]; /* a bit for each CPU; none means all */
+};
 
 /** NAME[:COUNT[:MASK[:KERNEL[:USER]]]], understood. */
 struct op_event_spec {
@@ -17,7 +24,13 @@ struct op_event_spec {
 	uint64_t count; /* 0: follow the frequency */
 	uint64_t unit_mask;
 	bool kernel, user;
+	/* If there are any, they are opened in place of `type` and `config`. */
+	struct op_event_variant variants[OP_MAX_VARIANTS];
+	size_t variant_count;
 };
+
+/** The variant that @cpu is listed for, or NULL. */
+const struct op_event_variant *op_event_variant_on(const struct op_event_spec *event, uint32_t cpu);
 
 /** Check the syntax and the name. Whether this machine has the event is not checked. */
 int op_event_parse(const char *text, struct op_error *err, struct op_event_spec *ret);

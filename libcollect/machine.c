@@ -78,11 +78,21 @@ int op_parse_cpu_list(const char *list, struct op_error *err, op_ids *cpus)
 		       "Give numbers and ranges, such as 0-3,8.");
 }
 
-int op_machine_online_cpus(struct op_error *err, op_ids *cpus)
+static int read_cpus(const char *path, struct op_error *err, op_ids *cpus)
 {
 	char list[4096];
 
-	if (!op_read_first_line("/sys/devices/system/cpu/online", list, sizeof(list)))
+	if (!op_read_first_line(path, list, sizeof(list)))
 		snprintf(list, sizeof(list), "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
 	return op_parse_cpu_list(list, err, cpus);
+}
+
+int op_machine_online_cpus(struct op_error *err, op_ids *cpus)
+{
+	return read_cpus("/sys/devices/system/cpu/online", err, cpus);
+}
+
+int op_machine_present_cpus(struct op_error *err, op_ids *cpus)
+{
+	return read_cpus("/sys/devices/system/cpu/present", err, cpus);
 }

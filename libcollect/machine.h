@@ -21,3 +21,5 @@ struct op_cpu_times op_machine_cpu_times(void);
 /** Append the CPUs in @list, such as "0-3,8". */
 int op_parse_cpu_list(const char *list, struct op_error *err, op_ids *cpus);
 int op_machine_online_cpus(struct op_error *err, op_ids *cpus);
+/** Those that are offline too. */
+int op_machine_present_cpus(struct op_error *err, op_ids *cpus);

@@ -8,20 +8,28 @@
 /* No change is longer than a mapping with its path. */
 enum { CHANGE_MAX_BYTES = PATH_MAX + 256 };
 
+struct op_perf_reading op_perf_channel_read(const struct op_perf_channel *channel)
+{
+	struct op_perf_reading sum = { 0 };
+
+	for (size_t i = 0; i < channel->fds.len; i++) {
+		struct {
+			uint64_t value, enabled, running, lost;
+		} counts = { 0 };
+
+		if (read(channel->fds.items[i], &counts, sizeof(counts)) < 0)
+			continue;
+		sum.times.enabled += counts.enabled;
+		sum.times.running += counts.running;
+		sum.lost += counts.lost;
+	}
+	return sum;
+}
+
 /* The kernel reports a loss only with its next record, which may never come. */
 static uint64_t read_lost(const struct op_perf_channel *channel)
 {
-	uint64_t lost = 0;
-
-	for (size_t i = 0; channel->counts_losses && i < channel->fds.len; i++) {
-		struct {
-			uint64_t value, lost;
-		} counts;
-
-		if (read(channel->fds.items[i], &counts, sizeof(counts)) == sizeof(counts))
-			lost += counts.lost;
-	}
-	return lost;
+	return channel->counts_losses ? op_perf_channel_read(channel).lost : 0;
 }
 
 /* How many of @total losses are news. */
@@ -115,6 +123,13 @@ int op_perf_channel_control(const struct op_perf_channel *channel, unsigned long
 			return -1;
 	}
 	return 0;
+}
+
+void op_perf_channel_retire(struct op_perf_channel *channel)
+{
+	op_perf_channel_control(channel, PERF_EVENT_IOC_DISABLE, NULL);
+	channel->ended = channel->fds.len;
+	channel->retired = true;
 }
 
 static int put_loss(const struct op_perf_channel *channel, struct op_change_sink *sink,

@@ -11,6 +11,9 @@ struct op_perf_scratch {
 	uint64_t frames[OP_PERF_MAX_FRAMES];
 };
 
+/** The `event` of a channel that carries changes rather than samples. */
+#define OP_PERF_CHANGES UINT32_MAX
+
 struct op_perf_channel {
 	struct op_stream stream;
 	struct op_perf_ring ring;
@@ -23,6 +26,12 @@ struct op_perf_channel {
 	uint64_t lost_in_records, lost_reported;
 	uint64_t last_time;
 	bool reading;
+	bool retired;
+};
+
+struct op_perf_reading {
+	struct op_event_times times;
+	uint64_t lost;
 };
 
 /** Takes a copy of @layout; @scratch must outlive it. NULL without memory. */
@@ -37,6 +46,12 @@ int op_perf_channel_attach(struct op_perf_channel *channel, int fd, size_t ring_
 /** Apply a PERF_EVENT_IOC_ request to every descriptor. Returns -1 with errno set on failure. */
 int op_perf_channel_control(const struct op_perf_channel *channel, unsigned long request,
 			    const void *argument);
+
+/** The sum over its descriptors. */
+struct op_perf_reading op_perf_channel_read(const struct op_perf_channel *channel);
+
+/** Stop it for good. What its ring holds can still be read. */
+void op_perf_channel_retire(struct op_perf_channel *channel);
 
 /** For a channel of changes rather than samples. An overflow becomes an OP_CHANGE_LOST. */
 int op_perf_channel_read_changes(struct op_perf_channel *channel, struct op_change_sink *sink,

@@ -53,7 +53,7 @@ static void decode_stack(const struct op_perf_layout *layout, struct op_cursor *
 			continue;
 		if (sample->depth == layout->max_depth) {
 			sample->stack_cut = true;
-			break;
+			continue;
 		}
 		frames[sample->depth++] = address;
 		if (context == PERF_CONTEXT_KERNEL)
@@ -97,6 +97,8 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	sample->weight = type & PERF_SAMPLE_PERIOD ? op_cursor_u64(&cursor) : layout->period;
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		decode_stack(layout, &cursor, frames, sample);
+	if (type & PERF_SAMPLE_CGROUP)
+		sample->cgroup = op_cursor_u64(&cursor);
 	return !cursor.failed;
 }
 
@@ -170,6 +172,11 @@ bool op_perf_decode_change(const struct op_perf_layout *layout,
 		break;
 	case PERF_RECORD_KSYMBOL:
 		wanted = decode_kernel_code(&cursor, &change);
+		break;
+	case PERF_RECORD_CGROUP:
+		change.kind = OP_CHANGE_CGROUP;
+		change.map.inode = op_cursor_u64(&cursor);
+		change.map.path = op_cursor_string(&cursor);
 		break;
 	case PERF_RECORD_COMM:
 		change.kind = OP_CHANGE_EXEC;

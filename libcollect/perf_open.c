@@ -8,9 +8,17 @@
 
 #include "libutil/file.h"
 
+void op_perf_select(struct perf_event_attr *attr, const struct op_event_variant *variant)
+{
+	attr->type = variant->type;
+	attr->config = variant->config[0];
+	attr->config1 = variant->config[1];
+	attr->config2 = variant->config[2];
+}
+
 struct perf_event_attr op_perf_attr(const struct op_event_spec *event)
 {
-	return (struct perf_event_attr){
+	struct perf_event_attr attr = {
 		.size = sizeof(struct perf_event_attr),
 		.type = event->type,
 		.config = event->config,
@@ -18,6 +26,10 @@ struct perf_event_attr op_perf_attr(const struct op_event_spec *event)
 		.exclude_kernel = !event->kernel,
 		.exclude_user = !event->user,
 	};
+
+	if (event->variant_count)
+		op_perf_select(&attr, &event->variants[0]);
+	return attr;
 }
 
 /* Newest first. */
@@ -25,6 +37,10 @@ static bool drop_a_feature(struct perf_event_attr *attr)
 {
 	if (attr->read_format & PERF_FORMAT_LOST)
 		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+	else if (attr->sample_type & PERF_SAMPLE_CGROUP)
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_CGROUP;
+	else if (attr->cgroup)
+		attr->cgroup = 0;
 	else if (attr->ksymbol)
 		attr->ksymbol = 0;
 	else
@@ -32,14 +48,25 @@ static bool drop_a_feature(struct perf_event_attr *attr)
 	return true;
 }
 
-int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu)
+static int open_event(struct perf_event_attr *attr, int target, int cpu, unsigned long flags)
 {
 	int fd;
 
 	do
-		fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+		fd = (int)syscall(SYS_perf_event_open, attr, target, cpu, -1,
+				  flags | PERF_FLAG_FD_CLOEXEC);
 	while (fd < 0 && errno == EINVAL && drop_a_feature(attr));
 	return fd;
+}
+
+int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	return open_event(attr, pid, cpu, 0);
+}
+
+int op_perf_open_cgroup(struct perf_event_attr *attr, int cgroup_fd, int cpu)
+{
+	return open_event(attr, cgroup_fd, cpu, PERF_FLAG_PID_CGROUP);
 }
 
 long op_kernel_setting(const char *name, long fallback)

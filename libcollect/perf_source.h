@@ -7,7 +7,8 @@
 
 /**
  * Open @events, which replace those in @options and each have a `count`. Where the kernel may
- * not be sampled, an event's `kernel` is cleared. Release *@ret with its destroy().
+ * not be sampled, an event's `kernel` is cleared. They must outlive the source.
+ * Release *@ret with its destroy().
  */
 int op_perf_source_create(const struct op_recorder_options *options, struct op_event_spec *events,
 			  struct op_error *err, struct op_source **ret);

@@ -26,6 +26,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 	const struct op_collector_options collector_options = {
 		.by_cpu = options->separate & OP_SEPARATE_CPU,
 		.by_thread = options->separate & OP_SEPARATE_THREAD,
+		.by_cgroup = options->separate & OP_SEPARATE_CGROUP,
 		.include_idle = options->include_idle,
 		.image_filter = options->image_filter,
 		.image_filter_count = options->image_filter_count,
@@ -80,8 +81,9 @@ static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 	/* Whatever this scan leaves out is looked up when it is next sampled. */
 	if (pump->order.lost_changes) {
 		pump->order.lost_changes = false;
-		op_notify(&pump->options->notices, NULL,
-			  "processes came and went too fast to follow; reading /proc again");
+		op_notify(
+			&pump->options->notices, NULL,
+			"processes changed too fast to follow, or on a CPU that has just come online; reading /proc again");
 		OP_TRY(op_pump_scan(pump, err));
 	}
 	return op_order_run(&pump->order, source->streams.items, source->streams.len,

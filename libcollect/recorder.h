@@ -21,6 +21,7 @@ enum {
 	OP_SEPARATE_KERNEL = 1 << 1,
 	OP_SEPARATE_THREAD = 1 << 2,
 	OP_SEPARATE_CPU = 1 << 3,
+	OP_SEPARATE_CGROUP = 1 << 4,
 };
 
 enum { OP_MAX_FREQUENCY = 100000, OP_MAX_STACK_DEPTH = 1024 };
@@ -32,6 +33,12 @@ struct op_recorder_options {
 	enum op_backend backend;
 	enum op_scope scope;
 	pid_t pid;
+	/*
+	 * If there are any, what runs in these cgroups is sampled, from op_recorder_start() on.
+	 * The scope then says only whose mappings are followed, and when the recording ends.
+	 */
+	const char *const *cgroups;
+	size_t cgroup_count;
 
 	const struct op_event_spec *events; /* at least one */
 	size_t event_count;

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "libcollect/machine.h"
+#include "libutil/buffer.h"
+#include "libutil/cleanup.h"
 #include "libutil/clock.h"
 #include "libutil/hash.h"
 
@@ -46,6 +48,17 @@ static bool describe_machine(struct op_run_description *description)
 	       add_label(description, OP_RUN_CPU_COUNT, count);
 }
 
+/* A command's own cgroup is only a means of following it, and is left out. */
+static bool describe_cgroups(struct op_run_description *description,
+			     const struct op_recorder_options *options)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer list = { 0 };
+
+	for (size_t i = 0; options->scope == OP_SCOPE_SYSTEM && i < options->cgroup_count; i++)
+		op_buffer_printf(&list, "%s%s", i ? "," : "", options->cgroups[i]);
+	return add_label(description, OP_RUN_CGROUPS, op_buffer_text(&list)) && !list.failed;
+}
+
 static bool describe_settings(struct op_run_description *description,
 			      const struct op_recorder_options *options,
 			      const struct op_source *source)
@@ -59,6 +72,7 @@ static bool describe_settings(struct op_run_description *description,
 	       add_label(description, OP_RUN_SCOPE,
 			 options->scope == OP_SCOPE_SYSTEM ? "system" : "process") &&
 	       add_label(description, OP_RUN_SEPARATE, separate) &&
+	       describe_cgroups(description, options) &&
 	       add_label(description, OP_RUN_VMLINUX, options->vmlinux);
 }
 

@@ -29,6 +29,7 @@ struct op_settings {
 	uint64_t separate; /* OP_SEPARATE_* */
 	const char *vmlinux; /* or NULL */
 	op_strings images; /* none: all */
+	op_strings cgroups; /* none: all */
 	uint64_t stack_depth;
 	uint64_t buffer_size, buffer_watershed, cpu_buffer_size;
 	struct op_address_range kernel_range;

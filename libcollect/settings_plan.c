@@ -73,6 +73,8 @@ int op_plan_init(struct op_plan *plan, const struct op_settings *settings, enum 
 		.access = access_for(scope),
 		.backend = (enum op_backend)settings->backend.index,
 		.scope = scope,
+		.cgroups = settings->cgroups.items,
+		.cgroup_count = settings->cgroups.len,
 		.frequency = (unsigned int)settings->frequency,
 		.stack_depth = (unsigned int)settings->stack_depth,
 		.separate = (unsigned int)settings->separate,

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "libcollect/cgroup_scope.h"
 #include "libcollect/recorder.h"
 #include "libutil/cleanup.h"
 #include "libutil/escape.h"
@@ -226,6 +227,36 @@ const struct op_setting_type op_images_setting = { .parse = parse_images,
 						   .check = check_images,
 						   .release = op_array_deinit_at };
 
+static int parse_cgroups(const struct op_setting_input *input, struct op_error *err, void *field)
+{
+	op_strings *cgroups = field;
+
+	cgroups->len = 0;
+	if (!strcasecmp(input->text, "all") || !strcasecmp(input->text, "none"))
+		return 0;
+	OP_TRY(split(input, err, cgroups));
+	for (size_t i = 0; i < cgroups->len; i++) {
+		if (!*cgroups->items[i])
+			return op_hint(err, refuse(input, err),
+				       "Give paths such as system.slice, or all.");
+	}
+	return 0;
+}
+
+static int check_cgroups(const void *field, OP_UNUSED const struct op_notices *notices,
+			 struct op_error *err)
+{
+	OP_AUTO(op_cgroup_scope_deinit) struct op_cgroup_scope scope = { 0 };
+	const op_strings *cgroups = field;
+
+	return op_cgroup_scope_open(&scope, cgroups->items, cgroups->len, err);
+}
+
+const struct op_setting_type op_cgroups_setting = { .parse = parse_cgroups,
+						    .format = format_list,
+						    .check = check_cgroups,
+						    .release = op_array_deinit_at };
+
 static int parse_events(const struct op_setting_input *input, struct op_error *err, void *field)
 {
 	OP_AUTO(op_array_deinit_at) op_strings specs = { 0 };
@@ -287,6 +318,7 @@ const struct op_separation op_separations[] = {
 	{ "kernel", "SEPARATE_KERNEL", OP_SEPARATE_KERNEL },
 	{ "thread", "SEPARATE_THREAD", OP_SEPARATE_THREAD },
 	{ "cpu", "SEPARATE_CPU", OP_SEPARATE_CPU },
+	{ "cgroup", "SEPARATE_CGROUP", OP_SEPARATE_CGROUP },
 	{ 0 },
 };
 
@@ -307,8 +339,11 @@ static uint64_t separations_named(const char *word)
 {
 	uint64_t flags = strcasecmp(word, "lib") ? 0 : OP_SEPARATE_LIB;
 
+	/* As in OProfile, so it works on a machine without cgroups. */
+	if (!strcasecmp(word, "all"))
+		return OP_SEPARATE_LIB | OP_SEPARATE_KERNEL | OP_SEPARATE_THREAD | OP_SEPARATE_CPU;
 	for (const struct op_separation *way = op_separations; way->word; way++)
-		if (!strcasecmp(word, way->word) || !strcasecmp(word, "all"))
+		if (!strcasecmp(word, way->word))
 			flags |= way->flag;
 	return flags & OP_SEPARATE_KERNEL ? flags | OP_SEPARATE_LIB : flags;
 }

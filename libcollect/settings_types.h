@@ -27,6 +27,7 @@ extern const struct op_setting_type op_choice_setting; /* struct op_choice */
 extern const struct op_setting_type op_separation_setting; /* uint64_t */
 extern const struct op_setting_type op_directory_setting, op_file_setting; /* const char * */
 extern const struct op_setting_type op_events_setting, op_images_setting; /* op_strings */
+extern const struct op_setting_type op_cgroups_setting; /* op_strings */
 extern const struct op_setting_type op_range_setting; /* struct op_address_range */
 extern const struct op_setting_type op_unsupported_setting; /* no field */
 

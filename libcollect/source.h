@@ -37,6 +37,7 @@ struct op_sample {
 	uint32_t event; /* an index into the run's events */
 	uint32_t pid, tid, cpu;
 	uint64_t time, address, weight;
+	uint64_t cgroup; /* the kernel's id for it; 0 if the source does not say */
 	/*
 	 * The stack, innermost first, if one was taken. The first `kernel_depth` frames are the
 	 * kernel's. The first frame of each part is a program counter; the rest are return
@@ -56,6 +57,7 @@ enum op_change_kind {
 	OP_CHANGE_LOST, /* changes went missing, so no address space can be trusted */
 	OP_CHANGE_KERNEL_MAP,
 	OP_CHANGE_KERNEL_UNMAP,
+	OP_CHANGE_CGROUP, /* a new one: `map.inode` is its id, and `map.path` its name */
 };
 
 /** Executable memory, as the kernel describes it. */
@@ -94,6 +96,11 @@ struct op_stream {
 
 typedef OP_ARRAY(struct pollfd) op_pollfds;
 
+/** Nanoseconds. An event runs for less than it is enabled while it shares a counter. */
+struct op_event_times {
+	uint64_t enabled, running;
+};
+
 /** Embed it in the source. */
 struct op_source {
 	const char *name;
@@ -109,6 +116,8 @@ struct op_source {
 	void (*woken)(struct op_source *source, const struct pollfd *fds, size_t count);
 	int (*read_changes)(struct op_source *source, struct op_change_sink *sink,
 			    struct op_error *err);
+	/** Since creation, summed over the CPUs. */
+	struct op_event_times (*read_times)(struct op_source *source, uint32_t event);
 	void (*destroy)(struct op_source *source);
 	bool finished; /* every process that it follows has ended */
 };

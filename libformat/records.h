@@ -29,6 +29,7 @@ struct op_labels {
 #define OP_LABEL_CPU "cpu"
 #define OP_LABEL_TGID "tgid"
 #define OP_LABEL_TID "tid"
+#define OP_LABEL_CGROUP "cgroup" /* as in /proc/PID/cgroup, or "[unknown]" */
 #define OP_LABEL_STACK "stack" /* "cut" when the stacks stop short of the outermost frame */
 
 /* Of a run. Each may be absent. */
@@ -41,6 +42,7 @@ struct op_labels {
 #define OP_RUN_BACKEND "backend" /* "perf", "driver" */
 #define OP_RUN_BACKEND_REASON "backend-reason" /* why that one, in words */
 #define OP_RUN_SCOPE "scope" /* "system" or "process" */
+#define OP_RUN_CGROUPS "cgroups" /* those that --cgroup limited it to */
 #define OP_RUN_SEPARATE "separate" /* how reports nest: "none" (the default), "lib" or "kernel" */
 #define OP_RUN_VMLINUX "vmlinux" /* the path that --vmlinux gave */
 

@@ -29,6 +29,8 @@ const struct op_tag op_tags[] = {
 	{ "cpu", OP_TAG_NUMBER_OR_ALL, FIELD(cpus), "0,1", .series_label = OP_LABEL_CPU },
 	{ "tgid", OP_TAG_NUMBER_OR_ALL, FIELD(tgids), "1234", .series_label = OP_LABEL_TGID },
 	{ "tid", OP_TAG_NUMBER_OR_ALL, FIELD(tids), "1234", .series_label = OP_LABEL_TID },
+	{ "cgroup", OP_TAG_SUBTREE, FIELD(cgroups), "/system.slice",
+	  .series_label = OP_LABEL_CGROUP },
 	{ "host", OP_TAG_GLOB, FIELD(hosts), "'web*'", .run_label = OP_RUN_HOST },
 	{ "since", OP_TAG_SINGLE, FIELD(since), .example = "2h" },
 	{ "until", OP_TAG_SINGLE, FIELD(until), .example = "03:00" },
@@ -75,6 +77,20 @@ static int add_path(struct op_spec *spec, op_strings *list, const char *word, st
 	return real ? add_text(spec, list, real, err) : 0;
 }
 
+static int add_subtree(struct op_spec *spec, op_strings *list, const char *word,
+		       struct op_error *err)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer glob = { 0 };
+	size_t len = strlen(word);
+
+	while (len > 1 && word[len - 1] == '/')
+		len--;
+	op_buffer_printf(&glob, "%s%.*s", strchr("/*[", *word) ? "" : "/", (int)len, word);
+	const char *text = op_buffer_text(&glob);
+
+	return glob.failed ? op_fail_memory(err) : add_text(spec, list, text, err);
+}
+
 static int add_number(struct op_spec *spec, const struct op_tag *tag, const char *text,
 		      struct op_error *err)
 {
@@ -99,6 +115,8 @@ static int add_value(struct op_spec *spec, const struct op_tag *tag, const char 
 	case OP_TAG_NUMBER:
 	case OP_TAG_NUMBER_OR_ALL:
 		return add_number(spec, tag, text, err);
+	case OP_TAG_SUBTREE:
+		return add_subtree(spec, op_tag_values(tag, spec), text, err);
 	case OP_TAG_PATH:
 		return add_path(spec, op_tag_values(tag, spec), text, err);
 	default:

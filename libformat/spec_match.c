@@ -26,6 +26,19 @@ static bool takes_text(const op_strings *globs, const char *text)
 	return !globs->len || (text && any_matches(globs, text));
 }
 
+/* systemd puts backslashes in its cgroups' names, so they escape nothing. */
+static bool takes_subtree(const op_strings *globs, const char *path)
+{
+	for (size_t i = 0; path && i < globs->len; i++) {
+		const char *glob = globs->items[i];
+
+		if (!strcmp(glob, "/") || !strcmp(glob, path) ||
+		    !fnmatch(glob, path, FNM_LEADING_DIR | FNM_NOESCAPE))
+			return true;
+	}
+	return !globs->len;
+}
+
 static bool takes_number(const op_strings *numbers, uint64_t number)
 {
 	for (size_t i = 0; i < numbers->len; i++) {
@@ -54,8 +67,10 @@ static bool takes_labels(const struct op_spec *spec, struct op_labels labels, bo
 {
 	for (const struct op_tag *tag = op_tags; tag->name; tag++) {
 		const char *key = of_run ? tag->run_label : tag->series_label;
+		__typeof__(takes_text) *takes =
+			tag->type == OP_TAG_SUBTREE ? takes_subtree : takes_text;
 
-		if (key && !takes_text(op_tag_values(tag, spec), op_labels_get(labels, key)))
+		if (key && !takes(op_tag_values(tag, spec), op_labels_get(labels, key)))
 			return false;
 	}
 	return true;

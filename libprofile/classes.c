@@ -6,6 +6,7 @@ const struct op_axis_words op_axes[OP_AXIS_COUNT] = {
 	[OP_AXIS_TGID] = { OP_LABEL_TGID, "Processes with a thread group ID of" },
 	[OP_AXIS_TID] = { OP_LABEL_TID, "Processes with a thread ID of" },
 	[OP_AXIS_CPU] = { OP_LABEL_CPU, "Samples on CPU" },
+	[OP_AXIS_CGROUP] = { OP_LABEL_CGROUP, "Samples in the cgroup" },
 };
 
 static bool holds_anything(const struct op_bucket *bucket)
@@ -68,7 +69,8 @@ static enum op_axis choose_axis(const struct op_profile *profile,
 				op_error_set_hint(&note, "Choose one event: to split by %s.",
 						  op_axes[axis].label);
 			else
-				op_error_set_hint(&note, "Give --merge=tgid to split by %s.",
+				op_error_set_hint(&note, "Give --merge=%s to split by %s.",
+						  chosen == OP_AXIS_CPU ? "cpu" : "tgid",
 						  op_axes[axis].label);
 			op_notify(options->notices, note.hint,
 				  "samples are shown by %s, and merged over %s", shown,

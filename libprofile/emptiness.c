@@ -47,20 +47,24 @@ static int fail_filtered(const struct op_profile *profile, const struct op_spec 
 {
 	const op_strings *wanted[OP_AXIS_COUNT] = { [OP_AXIS_TGID] = &spec->tgids,
 						    [OP_AXIS_TID] = &spec->tids,
-						    [OP_AXIS_CPU] = &spec->cpus };
+						    [OP_AXIS_CPU] = &spec->cpus,
+						    [OP_AXIS_CGROUP] = &spec->cgroups };
 
 	for (int axis = 0; axis < OP_AXIS_COUNT; axis++) {
-		const char *unit = axis == OP_AXIS_CPU ? "cpu" : "thread";
+		const bool of_threads = axis == OP_AXIS_TGID || axis == OP_AXIS_TID;
+		const char *unit = of_threads ? "thread" : op_axes[axis].label;
 
-		if (wanted[axis]->len && !profile->recorded_axes[axis] &&
-		    strcmp(wanted[axis]->items[0], "all") != 0)
-			return op_hint(
-				err,
-				op_fail(err, ENODATA,
-					"%s: matches nothing, since the samples were not separated by %s",
-					op_axes[axis].label, unit),
-				"Record with opcontrol --separate=%s or operf --separate-%s.", unit,
-				unit);
+		if (!wanted[axis]->len || profile->recorded_axes[axis] ||
+		    !strcmp(wanted[axis]->items[0], "all"))
+			continue;
+		op_error_set(err, 0,
+			     "%s: matches nothing, since the samples were not separated by %s",
+			     op_axes[axis].label, unit);
+		if (axis == OP_AXIS_CGROUP)
+			return op_hint(err, -ENODATA, "Record with opcontrol --separate=cgroup.");
+		return op_hint(err, -ENODATA,
+			       "Record with opcontrol --separate=%s or operf --separate-%s.", unit,
+			       unit);
 	}
 	return op_hint(
 		err,

@@ -95,10 +95,10 @@ static void print_list(struct op_buffer *text, const char *name, const op_string
 
 static void print_merge(struct op_buffer *text, const struct op_merge *merge)
 {
-	const char *words[OP_AXIS_COUNT + 2];
+	const char *words[OP_AXIS_CPU + 3];
 	op_strings merged = { .items = words };
 
-	for (int axis = 0; axis < OP_AXIS_COUNT; axis++) {
+	for (int axis = 0; axis <= OP_AXIS_CPU; axis++) {
 		if (merge->axes[axis])
 			words[merged.len++] = op_axes[axis].label;
 	}

@@ -19,3 +19,7 @@ tests_unit_collect_test_order_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/collect/test_event
 tests_unit_collect_test_event_SOURCES = tests/unit/collect/test_event.c
 tests_unit_collect_test_event_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/collect/test_cgroup_mount
+tests_unit_collect_test_cgroup_mount_SOURCES = tests/unit/collect/test_cgroup_mount.c
+tests_unit_collect_test_cgroup_mount_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)

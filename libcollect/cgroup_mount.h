@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The cgroup hierarchy that perf_event goes by: a v1 mount with that controller, else v2. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "libutil/error.h"
+
+/** A cgroup's name is its path as /proc/PID/cgroup shows it, such as "/system.slice". */
+struct op_cgroup_mount {
+	char point[PATH_MAX];
+	char root[PATH_MAX]; /* the name of the cgroup that is mounted there; "" for the top one */
+	bool v1;
+};
+
+#define OP_MOUNTINFO "/proc/self/mountinfo"
+
+int op_cgroup_mount_find(const char *mountinfo, struct op_error *err, struct op_cgroup_mount *ret);
+
+/** The directory for @path: a name, a path from the mount, or a directory already. */
+bool op_cgroup_directory(const struct op_cgroup_mount *mount, const char *path, char ret[PATH_MAX]);
+
+/** The name of the cgroup that a thread is in now. False if the thread is gone. */
+bool op_cgroup_of_thread(const struct op_cgroup_mount *mount, uint32_t pid, uint32_t tid,
+			 char ret[PATH_MAX]);
+
+/** What follows @parent in @path, if that is @parent or lies below it; else NULL. */
+const char *op_path_below(const char *path, const char *parent);

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which cgroup a sample was taken in, for --separate=cgroup. */
+#pragma once
+
+#include "libcollect/source.h"
+
+#define OP_UNKNOWN_CGROUP "[unknown]"
+
+struct op_cgroup_names;
+
+int op_cgroup_names_create(struct op_error *err, struct op_cgroup_names **ret);
+void op_cgroup_names_destroy(struct op_cgroup_names *names);
+
+/** Remember a new cgroup, which may be gone by the time that its samples are read. */
+bool op_cgroup_names_learn(struct op_cgroup_names *names, uint64_t id, const char *name);
+
+/**
+ * The name, or NULL without memory. The system is asked once for each cgroup; or, for samples
+ * that do not say their cgroup, four times a second for each thread. @born tells the process from
+ * others with its pid. Equal names are one pointer, which is valid until the next trim.
+ */
+const char *op_cgroup_names_find(struct op_cgroup_names *names, const struct op_sample *sample,
+				 uint64_t born);
+
+/** Give back the memory of cgroups and threads that have come and gone. */
+void op_cgroup_names_trim(struct op_cgroup_names *names);

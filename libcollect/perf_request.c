@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/perf_request.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#include "libcollect/perf_open.h"
+#include "libcollect/ring_size.h"
+
+enum { CHANGE_RING_BYTES = 256 << 10, RING_LEAST_BYTES = 16 << 10, RING_MOST_BYTES = 1 << 30 };
+
+static uint32_t least_ring_size(void)
+{
+	return OP_MAX((uint32_t)getpagesize(), (uint32_t)RING_LEAST_BYTES);
+}
+
+static struct op_perf_request new_request(const struct op_recorder_options *options,
+					  const struct op_event_spec *event, bool by_cgroup)
+{
+	struct op_perf_request request = { .attr = op_perf_attr(event), .by_cgroup = by_cgroup };
+
+	request.attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	request.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	request.attr.sample_id_all = 1;
+	request.attr.use_clockid = 1;
+	request.attr.clockid = CLOCK_MONOTONIC;
+	request.attr.watermark = 1;
+	request.attr.inherit = !by_cgroup && options->scope != OP_SCOPE_SYSTEM;
+	request.attr.enable_on_exec = !by_cgroup && options->scope == OP_SCOPE_COMMAND;
+	return request;
+}
+
+/*
+ * Changes are never limited to cgroups, since a process that moves in has mapped its code before.
+ *
+ * Build-ids are not asked for: kernels then mark the records of every other profiler that is
+ * running as holding one too, and the inode is needed anyway to find the file.
+ */
+struct op_perf_request op_perf_change_request(const struct op_recorder_options *options,
+					      unsigned int shrink)
+{
+	const struct op_event_spec dummy = { .type = PERF_TYPE_SOFTWARE,
+					     .config = PERF_COUNT_SW_DUMMY,
+					     .user = true };
+	struct op_perf_request request = new_request(options, &dummy, false);
+
+	request.name = options->events[0].name;
+	request.ring_size = OP_MAX((uint32_t)CHANGE_RING_BYTES >> shrink, least_ring_size());
+	request.attr.disabled = request.attr.enable_on_exec;
+	request.attr.mmap = request.attr.mmap2 = 1;
+	request.attr.comm = request.attr.comm_exec = 1;
+	request.attr.task = 1;
+	request.attr.ksymbol = 1;
+	request.attr.cgroup = (options->separate & OP_SEPARATE_CGROUP) != 0;
+	request.attr.wakeup_watermark = 1;
+	return request;
+}
+
+static void size_sample_ring(const struct op_recorder_options *options,
+			     const struct op_event_spec *event, unsigned int shrink,
+			     struct op_perf_request *request)
+{
+	const uint64_t words = 4 + (options->stack_depth ? 3 + OP_GUESSED_STACK_DEPTH : 0) +
+			       (request->attr.sample_type & PERF_SAMPLE_CGROUP ? 1 : 0);
+	struct op_ring_need need = { .events = event,
+				     .event_count = 1,
+				     .sample_bytes = words * sizeof(uint64_t),
+				     .least = least_ring_size(),
+				     .most = RING_MOST_BYTES };
+
+	need.most = op_ring_size(options, &need).bytes >> shrink;
+	const struct op_ring_size ring = op_ring_size(options, &need);
+
+	request->ring_size = ring.bytes;
+	request->attr.wakeup_watermark = ring.wake_at;
+}
+
+struct op_perf_request op_perf_sample_request(const struct op_recorder_options *options,
+					      const struct op_event_spec *event,
+					      unsigned int shrink)
+{
+	struct op_perf_request request = new_request(options, event, options->cgroup_count > 0);
+	long depth = OP_MIN((long)options->stack_depth,
+			    op_kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH));
+
+	request.name = event->name;
+	request.attr.sample_period = request.layout.period = event->count;
+	request.attr.read_format |= PERF_FORMAT_LOST;
+	if (options->separate & OP_SEPARATE_CGROUP)
+		request.attr.sample_type |= PERF_SAMPLE_CGROUP;
+	if (depth > 0) {
+		request.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		request.attr.sample_max_stack = (uint16_t)depth;
+		request.layout.max_depth = (uint32_t)depth;
+	}
+	size_sample_ring(options, event, shrink, &request);
+	return request;
+}

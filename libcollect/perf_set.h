@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Every channel of a recording, by CPU: opening them, and retiring them with nothing lost. */
+#pragma once
+
+#include "libcollect/cgroup_scope.h"
+#include "libcollect/perf_channel.h"
+#include "libcollect/recorder.h"
+
+struct op_perf_cpu {
+	struct op_perf_channel *changes, *samples[OP_MAX_EVENTS]; /* NULL where not open */
+	bool complete; /* all that it can have is open */
+	bool failing; /* and people have been told */
+	/* When `changes` was last seen to work, and for how long it had been enabled then. */
+	int64_t checked;
+	uint64_t enabled;
+};
+
+struct op_perf_set {
+	const struct op_recorder_options *options;
+	const struct op_event_spec *events;
+	OP_ARRAY(pid_t) tasks; /* -1 for the whole system */
+	struct op_cgroup_scope cgroups;
+	unsigned int ring_shrink; /* halvings, to fit the limit on locked memory */
+	bool started, sampling; /* ever, and now */
+
+	OP_ARRAY(struct op_perf_cpu) cpus; /* by number */
+	OP_ARRAY(struct op_perf_channel *) channels; /* owned; with the retired ones */
+	struct op_event_times retired_times[OP_MAX_EVENTS];
+	struct op_perf_scratch scratch;
+};
+
+/** Close every channel, unread. */
+void op_perf_set_close(struct op_perf_set *set);
+void op_perf_set_deinit(struct op_perf_set *set);
+
+/** Open what @cpu lacks. Returns -EAGAIN if a ring does not fit in locked memory. */
+int op_perf_set_open_cpu(struct op_perf_set *set, uint32_t cpu, struct op_error *err);
+
+/** Stop a CPU's samples, and with @changes those too. What the rings hold can still be read. */
+void op_perf_set_retire(struct op_perf_set *set, struct op_perf_cpu *cpu, bool changes);
+
+/** Destroy the retired channels that have been read to their end. */
+void op_perf_set_sweep(struct op_perf_set *set);
+
+int op_perf_set_enable(struct op_perf_set *set, bool on, struct op_error *err);
+
+struct op_event_times op_perf_set_times(const struct op_perf_set *set, uint32_t event);

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The kernel's announcements of CPUs, modules and devices that come and go. */
+#pragma once
+
+#include <stdbool.h>
+
+struct op_uevent {
+	const char *action; /* such as "add", "remove", "online" or "offline" */
+	const char *path; /* below /sys, such as "/module/loop" or "/devices/system/cpu/cpu1" */
+	char text[512];
+};
+
+/**
+ * A descriptor to poll and read, or -1. Announcements can be lost, and some containers get none,
+ * so whoever listens must also look for itself now and then.
+ */
+int op_uevent_open(void);
+
+/** Take the next announcement, without waiting. False when there is none. */
+bool op_uevent_next(int fd, struct op_uevent *ret);

@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What perf_event can show only in a guest: CPUs that come and go, and other cgroup mounts."""
+
+import pytest
+
+from support.guests import make_guest
+from support.machine import SOURCE
+
+pytestmark = [pytest.mark.cross, pytest.mark.full]
+
+SCRIPT = (SOURCE / "tests/guest/driver/prelude.sh").read_text() + """
+cpu() { echo "$1" >/sys/devices/system/cpu/cpu1/online; }
+inside() { sh -c 'echo $$ >"$0/cgroup.procs"; exec "$@"' "$@"; }
+arrive_and_return() {
+    cpu 1; sleep 1; "$@" taskset 2 one_a 400
+    cpu 0; cpu 1; sleep 1; "$@" taskset 2 one_b 400
+    cpu 0
+}
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /sys/fs/cgroup/job
+cpu 0
+record system --separate=cpu arrive_and_return
+record cgroup '--separate=cpu --cgroup=job' arrive_and_return inside /sys/fs/cgroup/job
+operf -c -d /out/command sh -c '
+    online=/sys/devices/system/cpu/cpu1/online
+    echo 1 >$online; taskset 2 one_a 400; echo 0 >$online; echo 1 >$online; taskset 2 one_b 400'
+
+# As in a container, no uevent reaches a network namespace that another user namespace owns.
+unshare -Un sleep 1000 &
+sleep 1
+cpu 0
+nsenter -t $! -n opcontrol --start --session-dir=/out/deaf --separate=cpu --cgroup=all
+cpu 1; sleep 12; taskset 2 one_a 400
+cpu 0; cpu 1; sleep 12; taskset 2 one_b 400
+opcontrol --shutdown
+
+rmdir /sys/fs/cgroup/job
+mkdir '/mnt/v 1'
+until mount -t cgroup -o perf_event none '/mnt/v 1'; do sleep 1; done
+mkdir '/mnt/v 1/old'
+both() { inside '/mnt/v 1/old' one_a 400; one_b 400; }
+record v1 --cgroup=old both
+record v1_apart --separate=cgroup both
+opcontrol --init
+record driver '--separate=cgroup --backend=driver' both
+record auto --separate=cgroup true
+"""
+
+
+@pytest.mark.parametrize("series", ["6.1", "6.12"])
+def test_late_cpus_and_v1_cgroups_are_sampled(user, scratch, series):
+    guest = make_guest(scratch / "guest", "x86_64", series, cpus=2)
+    guest.add_commands()
+    guest.add_modules(SOURCE / "kmodule")
+    programs = [guest.add_workload(name) for name in ("one_a", "one_b")]
+    outcome = guest.run(SCRIPT)
+
+    def report(name, *words):
+        return user.report(*words, session_dir=outcome.files / name)
+
+    # Without instruction counting, a busy host costs a guest most of its samples.
+    for name in ("system", "cgroup", "command", "deaf"):
+        images = report(name, "cpu:1").totals("image")
+        assert all(images[program] >= 10 for program in programs), (name, images)
+    assert set(report("v1").totals("image")) & set(programs) == {programs[0]}
+    for name in ("v1_apart", "driver"):
+        cgroups = [set(report(name).where(image=image).totals("cgroup")) for image in programs]
+        assert cgroups == [{"/old"}, {"/"}], name
+    assert "Backend: perf (the driver does not" in (outcome.files / "auto.status").read_text()
