@@ -302,6 +302,8 @@ void op_collector_sample(struct op_collector *collector, const struct op_sample 
 {
 	struct op_event_tally *tally = &collector->tally.events[sample->event];
 
+	if (collector->options.from_first_exec)
+		return;
 	switch (sample->kind) {
 	case OP_SAMPLE_USER:
 	case OP_SAMPLE_KERNEL:

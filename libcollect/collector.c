@@ -124,6 +124,9 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 {
 	bool done = true;
 
+	collector->ended_tasks += change->kind == OP_CHANGE_EXIT;
+	if (change->kind == OP_CHANGE_EXEC || change->kind == OP_CHANGE_LOST)
+		collector->options.from_first_exec = false;
 	switch (change->kind) {
 	case OP_CHANGE_CGROUP:
 		break;

@@ -30,6 +30,7 @@ struct op_collector_options {
 	bool include_idle;
 	const char *const *image_filter;
 	size_t image_filter_count;
+	bool from_first_exec; /* samples before that are of the recorder's own child */
 	uint64_t salt; /* tells this recording's anonymous code from any other's */
 	struct op_lookup *lookup; /* or NULL */
 };
@@ -62,6 +63,7 @@ struct op_collector {
 	/* Where the idle task waits, sorted. If it is empty, all that the task does is idling. */
 	OP_ARRAY(struct op_key_range) idle_code;
 	uint64_t next_kernel_lookup;
+	uint64_t ended_tasks; /* ever */
 	struct op_cgroup_names *cgroups; /* NULL unless they are recorded */
 
 	/* Since the last flush. */

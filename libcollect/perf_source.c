@@ -4,6 +4,8 @@
 #include "libcollect/perf_hotplug.h"
 #include "libcollect/perf_open.h"
 #include "libcollect/proc_scan.h"
+#include "libcollect/run_description.h"
+#include "libcollect/timer_period.h"
 #include "libcollect/uevent.h"
 #include "libutil/cleanup.h"
 #include "libutil/clock.h"
@@ -12,6 +14,7 @@ struct perf_source {
 	struct op_source source;
 	struct op_perf_hotplug hotplug;
 	struct op_perf_set set;
+	struct op_event_spec events[OP_MAX_EVENTS]; /* with the periods that are really used */
 };
 
 static struct perf_source *perf_of(struct op_source *source)
@@ -172,6 +175,12 @@ static int open_source(struct perf_source *perf, struct op_event_spec *events, s
 	OP_TRY(op_cgroup_scope_open(&set->cgroups, set->options->cgroups,
 				    set->options->cgroup_count, err));
 	OP_TRY(leave_out_forbidden_kernel(set->options, events, err));
+	for (size_t i = 0; i < set->options->event_count; i++) {
+		perf->events[i] = events[i];
+		if (op_event_is_timer(&events[i]))
+			perf->events[i].count =
+				op_timer_period(events[i].count, op_new_run_id().bytes[0]);
+	}
 	while ((result = op_perf_hotplug_start(set, err)) == -EAGAIN &&
 	       set->ring_shrink++ < MOST_HALVINGS)
 		op_perf_set_close(set);
@@ -186,7 +195,7 @@ int op_perf_source_create(const struct op_recorder_options *options, struct op_e
 	if (!perf)
 		return op_fail_memory(err);
 	perf->set.options = options;
-	perf->set.events = events;
+	perf->set.events = perf->events;
 	perf->hotplug.uevents = op_uevent_open();
 	perf->source = (struct op_source){
 		.name = "perf",

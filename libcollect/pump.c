@@ -30,6 +30,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 		.include_idle = options->include_idle,
 		.image_filter = options->image_filter,
 		.image_filter_count = options->image_filter_count,
+		.from_first_exec = options->scope == OP_SCOPE_COMMAND,
 		.salt = salt,
 		.lookup = &pump->lookup.lookup,
 	};

@@ -287,6 +287,7 @@ struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 			recorder->flusher.store ? op_store_size(recorder->flusher.store) : 0,
 		.processes = collector->processes.by_pid.len,
 		.images = collector->images.all.len,
+		.ended_tasks = collector->ended_tasks,
 		.write_error = recorder->write_failed ? &recorder->write_error : NULL,
 	};
 }

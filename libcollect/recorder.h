@@ -66,6 +66,7 @@ struct op_recorder_status {
 	uint64_t taken, stored, idle, dropped, lost, throttled;
 	uint64_t flushes, session_bytes;
 	size_t processes, images;
+	uint64_t ended_tasks; /* processes and threads */
 	const struct op_error *write_error; /* why the last flush failed, or NULL */
 };
 

@@ -4,3 +4,4 @@ operf_operf_SOURCES = operf/main.c
 operf_operf_SOURCES += operf/command.c operf/command.h
 operf_operf_SOURCES += operf/record.c operf/record.h
 operf_operf_LDADD = $(LINK_CLI) $(LINK_COLLECT)
+operf_operf_SOURCES += operf/coverage.c operf/coverage.h

@@ -9,7 +9,7 @@
 #include "operf/record.h"
 
 enum { DEFAULT_FREQUENCY = 1999, STACK_DEPTH = 127 };
-enum { OPTION_FREQUENCY = UCHAR_MAX + 1 }; /* the others go by their letters */
+enum { OPTION_FREQUENCY = UCHAR_MAX + 1, OPTION_PER_TASK }; /* the others go by their letters */
 
 static const struct poptOption options[] = {
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p',
@@ -23,6 +23,8 @@ static const struct poptOption options[] = {
 	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "keep processes and threads apart",
 	  NULL },
 	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "keep CPUs apart", NULL },
+	{ "per-task", 0, POPT_ARG_NONE, NULL, OPTION_PER_TASK,
+	  "follow the command's tasks, rather than give it a cgroup", NULL },
 	{ "session-dir", 'd', POPT_ARG_STRING, NULL, 'd',
 	  "where samples are kept (./" OP_LOCAL_SESSION_DIR ")", "DIR" },
 	{ "append", 'a', POPT_ARG_NONE, NULL, 'a', "add to the last profile", NULL },
@@ -86,6 +88,9 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		return 0;
 	case 'c':
 		settings->separate |= OP_SEPARATE_CPU;
+		return 0;
+	case OPTION_PER_TASK:
+		arguments->job.per_task = true;
 		return 0;
 	case 'a':
 		arguments->job.append = true;

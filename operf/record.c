@@ -11,10 +11,13 @@
 #include "libformat/session.h"
 #include "libutil/cleanup.h"
 #include "operf/command.h"
+#include "operf/coverage.h"
 
 struct recording {
 	const struct job *job;
 	struct command command;
+	struct op_command_cgroup cgroup;
+	const char *cgroup_path; /* the list of one that the options point to */
 	struct op_plan plan;
 	struct op_recorder *recorder;
 	struct op_session_lock lock;
@@ -29,6 +32,7 @@ static void recording_deinit(struct recording *recording)
 	if (recording->recorder)
 		op_recorder_destroy(recording->recorder);
 	command_deinit(&recording->command);
+	op_command_cgroup_leave(&recording->cgroup);
 	op_log_close(&recording->log);
 	op_session_unlock(&recording->lock);
 	op_close_at(&recording->signals);
@@ -58,6 +62,24 @@ static int rotate(struct recording *recording, struct op_error *err)
 	return result == -ENOENT ? 0 : result;
 }
 
+/** In a cgroup of the command's own where that is allowed, else on its tasks. */
+static int create_recorder(struct recording *recording, struct op_error *err)
+{
+	struct op_recorder_options *options = &recording->plan.options;
+
+	if (options->scope == OP_SCOPE_COMMAND && !recording->job->per_task &&
+	    op_command_cgroup_enter(&recording->cgroup, options->pid)) {
+		recording->cgroup_path = recording->cgroup.directory;
+		options->cgroups = &recording->cgroup_path;
+		options->cgroup_count = 1;
+		if (op_recorder_create(options, err, &recording->recorder) == 0)
+			return 0;
+		options->cgroup_count = 0;
+		op_command_cgroup_leave(&recording->cgroup);
+	}
+	return op_recorder_create(options, err, &recording->recorder);
+}
+
 /** Whatever can be refused comes before the first change to the stored profiles. */
 static int prepare(struct recording *recording, struct op_error *err)
 {
@@ -72,7 +94,7 @@ static int prepare(struct recording *recording, struct op_error *err)
 	options->pid = job->scope == OP_SCOPE_COMMAND ? recording->command.pid : job->pid;
 	options->notices = (struct op_notices){ post_notice, &recording->log };
 	op_log_printf(&recording->log, "operf (" PACKAGE_STRING ") starts, pid %d", (int)getpid());
-	OP_TRY(op_recorder_create(options, err, &recording->recorder));
+	OP_TRY(create_recorder(recording, err));
 	OP_TRY(op_session_lock(options->session_dir, err, &recording->lock));
 	if (!job->append)
 		OP_TRY(rotate(recording, err));
@@ -161,18 +183,22 @@ static int collect(struct recording *recording, struct op_error *err)
 
 static void summarise(struct recording *recording)
 {
+	const struct op_recorder_options *options = &recording->plan.options;
 	const struct op_recorder_status status = op_recorder_status(recording->recorder);
 	const struct op_accounting_text accounting = op_format_accounting(&status);
 
 	op_log_printf(&recording->log, "samples: %s", accounting.text);
 	op_print_note("Profiling done.");
 	op_print_note("Samples: %s", accounting.text);
+	if (options->scope == OP_SCOPE_COMMAND && options->cgroup_count)
+		warn_of_escapes(&recording->cgroup, &options->notices);
+	else if (options->scope != OP_SCOPE_SYSTEM)
+		warn_of_short_tasks(&status, &options->notices);
 	if (recording->job->verbose)
 		op_print_note("Backend %s: %" PRIu64
 			      " flushes, %zu images, %s in %s/samples/" OP_CURRENT_SESSION,
 			      status.backend, status.flushes, status.images,
-			      op_format_size(status.session_bytes).text,
-			      recording->plan.options.session_dir);
+			      op_format_size(status.session_bytes).text, options->session_dir);
 }
 
 int record(const struct job *job, struct op_error *err)

@@ -11,6 +11,7 @@ struct job {
 	pid_t pid; /* for OP_SCOPE_PROCESS */
 	const char *const *command; /* for OP_SCOPE_COMMAND; ends with NULL */
 	bool append, verbose;
+	bool per_task; /* leave the command in its cgroup */
 };
 
 /** Returns the exit status, or a negative errno. */

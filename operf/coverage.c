@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "operf/coverage.h"
+
+#include <sys/resource.h>
+
+#include "libutil/text.h"
+
+enum { FEW_TASKS = 20, SAMPLES_FOR_EACH_TASK = 10 };
+
+void warn_of_short_tasks(const struct op_recorder_status *status, const struct op_notices *notices)
+{
+	/* Each loses half a sample on average, so this is a loss of 5% or more. */
+	if (status->ended_tasks < FEW_TASKS ||
+	    status->taken > status->ended_tasks * SAMPLES_FOR_EACH_TASK)
+		return;
+	op_notify(
+		notices,
+		"Raise --frequency, or as root profile the command itself or use --system-wide.",
+		"%s short processes or threads ran, and are under-counted: each is first sampled a whole period after it starts",
+		op_format_count(status->ended_tasks).text);
+}
+
+static double seconds(struct timeval time)
+{
+	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+void warn_of_escapes(const struct op_command_cgroup *cgroup, const struct op_notices *notices)
+{
+	struct rusage children;
+	uint64_t inside_ns;
+
+	if (!op_command_cgroup_cpu_time(cgroup, &inside_ns) ||
+	    getrusage(RUSAGE_CHILDREN, &children) < 0)
+		return;
+	const double all = seconds(children.ru_utime) + seconds(children.ru_stime);
+	const double outside = all - (double)inside_ns / OP_NS_PER_SECOND;
+
+	if (outside > 0.05 + all / 20)
+		op_notify(
+			notices, "Run it again with --per-task.",
+			"%.1f of the command's %.1f CPU seconds are missing: it moved to another cgroup",
+			outside, all);
+}
