@@ -101,10 +101,12 @@ def check_sources_agree(user, outcome):
     assert report_of(user, outcome, "stacks").where(symbol="leaf").samples > 150
 
 
-def check_idle(user, outcome):
+def check_idle(user, outcome, architecture):
+    # Debian's i386 kernel is built with a periodic tick, which nothing can stop.
+    ticks = 4 * 250 if architecture == "i386" else 0
     interrupts = int(said(outcome, "idle.interrupts"))
     print(f"timer interrupts in 4 idle seconds: {interrupts}")
-    assert interrupts < 400 and int(said(outcome, "awake.interrupts")) > 3500
+    assert interrupts - ticks < 400 and int(said(outcome, "awake.interrupts")) > 3500
     assert report_of(user, outcome, "awake").where(image="vmlinux").samples > 3500
     bursty = report_of(user, outcome, "bursty").where(image="/usr/bin/bursty")
     bursty.assert_shares({"in_bursts": 50, "steadily": 50})
@@ -134,7 +136,7 @@ def test_the_driver_in_everyday_use(user, scratch, architecture, series):
     outcome = guest.run(PRELUDE + EVERYDAY_USE)
     check_choice_of_backend(outcome)
     check_sources_agree(user, outcome)
-    check_idle(user, outcome)
+    check_idle(user, outcome, architecture)
     check_names(user, outcome, architecture)
 
 
