@@ -252,8 +252,8 @@ static enum op_fate store(struct op_collector *collector, const struct op_proces
 
 	const struct op_live_series *series = find_series(collector, &key, sample->weight);
 
-	if (!series || !op_counts_add(&collector->counts, op_dict_entry_of(series)->index, leaf.key,
-				      (int64_t)(sample->weight - series->period)))
+	if (!series || !op_counts_record(&collector->counts, op_dict_entry_of(series)->index,
+					 leaf.key, (int64_t)(sample->weight - series->period)))
 		return OP_FATE_OVER_BUDGET;
 	return OP_FATE_STORED;
 }

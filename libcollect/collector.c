@@ -30,7 +30,7 @@ static void drop_counts(struct op_collector *collector)
 	op_extra_labels_deinit(&collector->extra_labels);
 	if (collector->cgroups)
 		op_cgroup_names_trim(collector->cgroups);
-	op_counts_deinit(&collector->counts);
+	op_counts_release(&collector->counts);
 	op_stack_tree_deinit(&collector->stacks);
 	collector->last_series = NULL;
 	collector->tally = (struct op_tally){ 0 };

@@ -8,7 +8,7 @@
 
 enum { FIRST_CELL_COUNT = 4096 };
 
-void op_counts_deinit(struct op_counts *counts)
+void op_counts_release(struct op_counts *counts)
 {
 	free(counts->cells);
 	free(counts->excess);
@@ -48,7 +48,7 @@ static bool grow(struct op_counts *counts)
 	return true;
 }
 
-bool op_counts_add(struct op_counts *counts, uint32_t series, uint64_t key, int64_t excess)
+bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, int64_t excess)
 {
 	if (counts->len >= counts->cell_count / 8 * 7 && !grow(counts))
 		return false;

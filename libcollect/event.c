@@ -89,7 +89,7 @@ uint64_t op_event_least_count(const struct op_event_spec *event)
 	return known ? known->least_count : 1;
 }
 
-uint64_t op_event_period(const struct op_event_spec *event, unsigned int frequency)
+uint64_t op_event_spec_period(const struct op_event_spec *event, unsigned int frequency)
 {
 	const struct known_event *known = find_known(event->name);
 

@@ -45,7 +45,7 @@ struct op_event_spec op_event_default(void);
 uint64_t op_event_least_count(const struct op_event_spec *event);
 
 /** Events between samples: its COUNT, or else what suits @frequency. */
-uint64_t op_event_period(const struct op_event_spec *event, unsigned int frequency);
+uint64_t op_event_spec_period(const struct op_event_spec *event, unsigned int frequency);
 
 /** Is this the timer, whose COUNT and weights are nanoseconds? */
 bool op_event_is_timer(const struct op_event_spec *event);

@@ -81,7 +81,7 @@ static int open_source(struct op_recorder *recorder, struct op_error *err, struc
 	for (size_t i = 0; i < options->event_count; i++) {
 		recorder->events[i] = options->events[i];
 		recorder->events[i].count =
-			op_event_period(&options->events[i], options->frequency);
+			op_event_spec_period(&options->events[i], options->frequency);
 	}
 	allow_many_files();
 	OP_TRY(op_backend_open(options, recorder->events, err, ret));

@@ -12,11 +12,11 @@ TEST(every_field_but_the_name_is_optional)
 	assert_ok(op_event_parse("timer", &err, &event));
 	assert_string_equal(event.name, "TIMER");
 	assert_true(event.kernel && event.user);
-	assert_int_equal(op_event_period(&event, 499), 2004008);
+	assert_int_equal(op_event_spec_period(&event, 499), 2004008);
 
 	assert_ok(op_event_parse("Page_Faults:50:0:0", &err, &event));
 	assert_true(!event.kernel && event.user);
-	assert_int_equal(op_event_period(&event, 499), 50);
+	assert_int_equal(op_event_spec_period(&event, 499), 50);
 }
 
 TEST(each_mistake_has_its_own_message)
