@@ -84,6 +84,7 @@ static struct op_site *resolve_kernel_code(struct op_collector *collector, const
 int op_collector_resolve(struct op_collector *collector, const struct op_change *change,
 			 struct op_error *err, struct op_backing *ret)
 {
+	struct op_resolver *resolver = collector->options.resolver;
 	struct op_backing backing = { 0 };
 
 	*ret = backing;
@@ -92,6 +93,9 @@ int op_collector_resolve(struct op_collector *collector, const struct op_change 
 		return op_fail_memory(err);
 	if (change->kind == OP_CHANGE_KERNEL_MAP)
 		backing.site = resolve_kernel_code(collector, &change->map);
+	else if (change->kind == OP_CHANGE_MAP && resolver &&
+		 (!strcmp(change->map.path, "[vdso]") || !is_anonymous(change->map.path)))
+		backing.site = resolver->resolve(resolver, collector, change);
 	else if (change->kind == OP_CHANGE_MAP && !strcmp(change->map.path, "[vdso]"))
 		backing.site = op_vdsos_resolve(&collector->vdsos, &collector->images, change);
 	else if (change->kind == OP_CHANGE_MAP && !is_anonymous(change->map.path))

@@ -25,6 +25,12 @@ struct op_lookup {
 	void (*kernel)(struct op_lookup *lookup, const struct op_sample *sample);
 };
 
+/** Identifies files and the vdso in place of the running system. NULL when memory runs out. */
+struct op_resolver {
+	struct op_site *(*resolve)(struct op_resolver *resolver, struct op_collector *collector,
+				   const struct op_change *change);
+};
+
 struct op_collector_options {
 	bool by_cpu, by_thread, by_cgroup;
 	bool include_idle;
@@ -33,6 +39,7 @@ struct op_collector_options {
 	bool from_first_exec; /* samples before that are of the recorder's own child */
 	uint64_t salt; /* tells this recording's anonymous code from any other's */
 	struct op_lookup *lookup; /* or NULL */
+	struct op_resolver *resolver; /* if set, the pids are not this machine's: ask no /proc */
 };
 
 /** What tells one series from another. It has no padding, and is hashed whole. */

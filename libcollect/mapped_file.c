@@ -24,7 +24,7 @@ bool op_file_time_is_after(struct timespec stamp, uint64_t time)
 	return stamp.tv_sec * OP_NS_PER_SECOND + stamp.tv_nsec > now - age;
 }
 
-static bool is_mapped_inode(int fd, const struct stat *status, const struct op_map *map)
+bool op_is_mapped_inode(int fd, const struct stat *status, const struct op_map *map)
 {
 	/* overlayfs can put the layer's number in the top bits. */
 	const uint64_t inode_bits = (UINT64_C(1) << 48) - 1;
@@ -43,7 +43,7 @@ static int open_inode(const char *path, const struct op_map *map, struct stat *s
 {
 	OP_AUTO_CLOSE int fd = op_open_regular(AT_FDCWD, path, 0);
 
-	if (fd < 0 || fstat(fd, status) < 0 || !is_mapped_inode(fd, status, map))
+	if (fd < 0 || fstat(fd, status) < 0 || !op_is_mapped_inode(fd, status, map))
 		return -1;
 	return op_take_fd(&fd);
 }

@@ -14,3 +14,6 @@ bool op_mapped_path_is_marked_deleted(const struct op_change *change);
 
 /** Is @stamp, a time on a file, later than @time (on CLOCK_MONOTONIC)? */
 bool op_file_time_is_after(struct timespec stamp, uint64_t time);
+
+/** Is the file at @fd, whose status is *@status, the inode that @map reports? */
+bool op_is_mapped_inode(int fd, const struct stat *status, const struct op_map *map);

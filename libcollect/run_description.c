@@ -100,14 +100,15 @@ static bool describe_event(struct op_run_description *description,
 	return description->events[index].key && description->events[index].name;
 }
 
-int op_run_describe(struct op_run_description *description,
-		    const struct op_recorder_options *options, const struct op_event_spec *events,
-		    const struct op_source *source, struct op_error *err)
+int op_run_describe_foreign(struct op_run_description *description, const struct op_label *labels,
+			    size_t label_count, const struct op_event_spec *events,
+			    size_t event_count, struct op_error *err)
 {
-	bool described =
-		describe_machine(description) && describe_settings(description, options, source);
+	bool described = true;
 
-	for (size_t i = 0; described && i < options->event_count; i++)
+	for (size_t i = 0; described && i < label_count; i++)
+		described = add_label(description, labels[i].key, labels[i].value);
+	for (size_t i = 0; described && i < event_count; i++)
 		described = describe_event(description, events, i);
 	if (!described)
 		return op_fail_memory(err);
@@ -115,8 +116,17 @@ int op_run_describe(struct op_run_description *description,
 	description->run.labels =
 		(struct op_labels){ description->labels.items, description->labels.len };
 	description->run.events = description->events;
-	description->run.event_count = options->event_count;
+	description->run.event_count = event_count;
 	return 0;
+}
+
+int op_run_describe(struct op_run_description *description,
+		    const struct op_recorder_options *options, const struct op_event_spec *events,
+		    const struct op_source *source, struct op_error *err)
+{
+	if (!describe_machine(description) || !describe_settings(description, options, source))
+		return op_fail_memory(err);
+	return op_run_describe_foreign(description, NULL, 0, events, options->event_count, err);
 }
 
 struct op_run_id op_new_run_id(void)

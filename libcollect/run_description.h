@@ -19,6 +19,10 @@ struct op_run_description {
 int op_run_describe(struct op_run_description *description,
 		    const struct op_recorder_options *options, const struct op_event_spec *events,
 		    const struct op_source *source, struct op_error *err);
+/** The same for a recording made elsewhere. Labels whose value is NULL or empty are left out. */
+int op_run_describe_foreign(struct op_run_description *description, const struct op_label *labels,
+			    size_t label_count, const struct op_event_spec *events,
+			    size_t event_count, struct op_error *err);
 void op_run_description_deinit(struct op_run_description *description);
 
 /** A new random id. It never waits, though a device may have little entropy just after boot. */

@@ -95,6 +95,8 @@ static int fail_unknown(const struct op_candidate *candidate, struct op_error *e
 
 	for (size_t i = 0; i < OP_COUNT_OF(kinds); i++)
 		op_buffer_printf(&known, "%s%s", i ? "; " : "", kinds[i]->description);
+	if (candidate->options->extra_kind)
+		op_buffer_printf(&known, "; %s", candidate->options->extra_kind->description);
 	return op_hint(err,
 		       op_fail(err, EINVAL, "cannot read %s: %s", candidate->path,
 			       empty ? "it is empty" : "it is not profile data of a known kind"),
@@ -108,6 +110,8 @@ int op_inputs_open_path(const char *path, const struct op_open_options *options,
 	struct op_candidate candidate = { .path = path, .fd = -1, .options = options };
 
 	OP_TRY(examine(&candidate, err));
+	if (options->extra_kind && options->extra_kind->matches(&candidate))
+		return options->extra_kind->open(&candidate, err, inputs);
 	for (size_t i = 0; i < OP_COUNT_OF(kinds); i++) {
 		if (kinds[i]->matches(&candidate))
 			return kinds[i]->open(&candidate, err, inputs);

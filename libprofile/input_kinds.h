@@ -12,6 +12,7 @@ struct op_open_options {
 	const char *image; /* opimport's --image, or NULL */
 	struct op_finder *finder; /* it learns of the binaries that inputs bring; may be NULL */
 	const struct op_notices *notices; /* must outlive the inputs */
+	const struct op_input_kind *extra_kind; /* the command's own, tried first; or NULL */
 };
 
 enum { OP_CANDIDATE_HEAD = 512 };

@@ -8,6 +8,7 @@
 #include "libprofile/firmware.h"
 #include "libprofile/import.h"
 #include "libprofile/legacy_convert.h"
+#include "opimport/perf_data_kind.h"
 
 struct options {
 	const char *session_dir;
@@ -75,6 +76,7 @@ static const struct op_command command = {
 	.summary = "Add archives to a session. What it already holds is not counted again.",
 	.example = "  opimport --session-dir=data monday.opar tuesday.opar\n"
 		   "  ssh device oparchive -o - | opimport --session-dir=data -\n"
+		   "  opimport perf.data\n"
 		   "  opimport --image=firmware.elf gmon.out samples.csv",
 	.options = option_table,
 	.take_option = take_option,
@@ -169,7 +171,8 @@ static int convert_one_file(const struct options *options, const op_strings *pat
 int main(int argc, char **argv)
 {
 	OP_AUTO(op_command_line_deinit) struct op_command_line line = { 0 };
-	struct options options = { .open.notices = &op_stderr_notices };
+	struct options options = { .open = { .notices = &op_stderr_notices,
+					     .extra_kind = &op_perf_data_kind } };
 	struct op_error err;
 	int result = op_command_parse(&command, argc, argv, &options, &err, &line);
 

@@ -27,3 +27,7 @@ tests_unit_collect_test_cgroup_mount_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/collect/test_timer_period
 tests_unit_collect_test_timer_period_SOURCES = tests/unit/collect/test_timer_period.c
 tests_unit_collect_test_timer_period_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/collect/test_perf_data
+tests_unit_collect_test_perf_data_SOURCES = tests/unit/collect/test_perf_data.c
+tests_unit_collect_test_perf_data_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)

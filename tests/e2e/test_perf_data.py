@@ -1,0 +1,182 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""opimport of perf's recordings, with perf report as the oracle."""
+
+import os
+import re
+import shutil
+from collections import Counter
+
+import pytest
+
+from support import machine
+
+FORMS = {"ordinary": [], "piped": [], "compressed": ["-z"], "stacks": ["-g"]}
+ROW = re.compile(r"\s*(\d+)\s*;(.*)")
+
+
+class Perf:
+    def __init__(self, user):
+        self.user = user
+        self.data = user.home / "perf.data"
+
+    def record(self, *command, options=(), events="cpu-clock", piped=False):
+        words = ["perf", "record", "-q", "-e", events, *options, "-o"]
+        if piped:
+            with self.data.open("wb") as output:
+                self.user.run(*words, "-", "--", *command, stdout=output)
+        else:
+            self.user.run(*words, self.data, "--", *command)
+
+    def counts(self, key, *options):
+        """perf report's samples by key, one Counter for each event that has any."""
+        text = self.user.run("perf", "report", "-i", self.data, "--stdio", "--no-children",
+                             "--no-group", "-g", "none", "-t", ";", "-F", f"sample,{key}",
+                             *options).stdout
+        tables = []
+        for part in text.split("# Samples:")[1:]:
+            tables.append(Counter())
+            for row in filter(None, map(ROW.fullmatch, part.splitlines())):
+                tables[-1][row[2].strip()] += int(row[1])
+        return [table for table in tables if table]
+
+    def imported(self):
+        self.user.run("opimport", self.data)
+        return self.user.report("-l")
+
+
+@pytest.fixture
+def perf(user):
+    machine.require_program("perf", "linux-perf")
+    if os.geteuid() != 0:
+        machine.require_unprivileged_sampling()
+    if user.run("perf", "--version", status=None).returncode != 0:
+        pytest.skip("perf does not run on this kernel")
+    return Perf(user)
+
+
+def our_name(image):
+    if image.startswith("anon ") or image.startswith("[JIT]") or image.startswith("perf-"):
+        return "anon"
+    if image in ("[kernel.kallsyms]", "[kernel.vmlinux]"):
+        return "vmlinux"
+    # "[kernel]" is code in no part of the kernel that perf has a mapping for.
+    return "[unknown]" if image == "[kernel]" else os.path.basename(image).strip("[]")
+
+
+def by_image(counts, unmapped=0):
+    merged = Counter({"unknown": unmapped})
+    for image, samples in counts.items():
+        merged[our_name(image).strip("[]")] += samples
+    return +merged
+
+
+def assert_same_images(report, theirs):
+    unmapped = report.accounting["dropped"].get("no_mapping", 0)
+    assert by_image(report.totals("image"), unmapped) == by_image(theirs)
+
+
+def contents(directory):
+    return {path.relative_to(directory): path.read_bytes()
+            for path in directory.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("script", ["build.sh", "mix.sh"])
+def test_each_image_has_the_count_of_perf_report(perf, workloads, scratch, script, form, request):
+    if script == "mix.sh" and form != "ordinary" and not request.config.getoption("--full"):
+        pytest.skip("slow: needs --full")
+    perf.record("sh", workloads(script), 2, scratch / "work", options=FORMS[form],
+                piped=form == "piped")
+    report = perf.imported()
+    assert report.samples > 500
+    assert_same_images(report, *perf.counts("dso"))
+    assert sum(report.accounting["dropped"].values()) < report.samples / 1000
+
+
+@pytest.mark.parametrize("options", [
+    [], ["-z", "-g"], ["--buildid-mmap"], ["-B", "-N", "-k", "mono"], ["--call-graph=dwarf,512"],
+    ["--per-thread", "--no-timestamp"], ["-c", "300000", "-d", "--sample-cpu"]], ids=" ".join)
+def test_each_function_has_the_count_of_perf_report(perf, workloads, options):
+    split = workloads("split")
+    perf.record(split, 150, options=options)
+    report = perf.imported()
+    (theirs,) = perf.counts("sym", "--dsos", "split")
+    ours = report.where(app=split, image=split).totals("symbol")
+    for name in ("fifty", "thirty"):
+        assert ours[name] == theirs[f"[.] {name}"] > 0
+    assert list(report.events) == ["TIMER"]
+
+
+@pytest.mark.parametrize("events, options", [
+    ("cpu-clock,page-faults", []), ("{cpu-clock,page-faults}:S", ["--no-inherit", "-g"]),
+    ("cpu-clock,page-faults/period=3,call-graph=fp/", ["-D", "1"])])
+def test_events_stay_apart(perf, events, options):
+    perf.record("/usr/bin/python3", "-c", "for _ in range(20): b'x' * 40_000_000", events=events,
+                options=options)
+    report = perf.imported()
+    for event, theirs, weights in zip(("TIMER", "PAGE_FAULTS"), perf.counts("dso"),
+                                      perf.counts("period"), strict=True):
+        ours = report.where(event=event)
+        assert by_image(ours.totals("image")) == by_image(theirs)
+        assert ours.samples == sum(weights.values())
+
+
+def test_a_running_process_is_known_by_its_program(perf, user, workloads):
+    split = workloads("split")
+    process = user.start(split, 100_000)
+    perf.record("sleep", 0.5, options=["-p", process.pid])
+    report = perf.imported()
+    assert set(report.totals("app")) == {str(split)}
+    assert report.totals("symbol")["fifty"]
+
+
+def test_a_live_pipe_has_names(user, perf, workloads):
+    split = workloads("split")
+    user.run("sh", "-c", 'perf record -q -e cpu-clock -o - "$0" 150 | opimport -', split)
+    assert user.report("-l").where(image=split).totals("symbol")["fifty"]
+
+
+def test_importing_is_repeatable(perf, user, workloads):
+    perf.record(workloads("split"), 50, options=["-g"])
+    user.run("opimport", perf.data)
+    before, rows = contents(user.session_dir), user.report("-l").document
+    assert "Nothing new" in user.run("opimport", perf.data).stderr
+    assert user.report("-l").document == rows
+    user.run("opimport", "--session-dir=other", "-", input=perf.data.read_bytes(), text=False)
+    assert contents(user.home / "other") == before
+
+
+@pytest.mark.parametrize("options, named", [([], True), (["-N"], False), (["-B", "-N"], False)])
+def test_another_build_gives_no_names(perf, workloads, options, named):
+    split = workloads("split")
+    perf.record(split, 100, options=options)
+    if named:
+        split.unlink()  # perf's cache has a hard link to it
+    shutil.copy(workloads("chain"), split)
+    names = set(perf.imported().where(image=split).totals("symbol"))
+    assert "fifty" in names if named else names == {None}
+
+
+def test_two_builds_at_one_path_do_not_share_names(perf, workloads):
+    split, chain = workloads("split"), workloads("chain")
+    perf.record("sh", "-c", '"$0" 100; mv "$1" "$0"; timeout 0.3 "$0" 100000; true', split, chain)
+    rows = perf.imported().where(image=split)
+    assert rows.samples > 100
+    assert set(rows.totals("symbol")) == {None}
+
+
+def test_bad_recordings_leave_the_session_alone(perf, user, workloads):
+    perf.record(workloads("split"), 20)
+    user.run("opimport", perf.data)
+    before = contents(user.session_dir)
+    good = perf.data.read_bytes()
+    cases = {"cut short": good[:len(good) // 2],
+             "did not finish": good[:48] + bytes(8) + good[56:],
+             "other byte order": good[7::-1] + good[8:]}
+    for message, content in cases.items():
+        (user.home / "bad").write_bytes(content)
+        assert message in user.run("opimport", "bad", status=1).stderr
+    (user.home / "threads").mkdir()
+    (user.home / "threads/data").write_bytes(good)
+    assert "directory format" in user.run("opimport", "threads", status=1).stderr
+    assert contents(user.session_dir) == before
