@@ -19,11 +19,11 @@ struct op_event_variant {
 struct op_event_spec {
 	char name[OP_EVENT_NAME_MAX]; /* in its usual letter case */
 	const char *description;
+	bool kernel, user;
 	uint32_t type; /* as in struct perf_event_attr */
 	uint64_t config;
 	uint64_t count; /* 0: follow the frequency */
 	uint64_t unit_mask;
-	bool kernel, user;
 	/* If there are any, they are opened in place of `type` and `config`. */
 	struct op_event_variant variants[OP_MAX_VARIANTS];
 	size_t variant_count;
