@@ -116,6 +116,11 @@ bool op_binary_is_program(const struct op_binary *binary)
 	return op_elf_segment_of_type(elf, PT_INTERP) && !op_elf_dynamic(elf, DT_SONAME);
 }
 
+bool op_binary_has_symbols(const struct op_binary *binary)
+{
+	return op_elf_section_of_type(&binary->elf, SHT_SYMTAB) != NULL;
+}
+
 bool op_binary_is_relocatable(const struct op_binary *binary)
 {
 	return binary->elf.header.e_type == ET_REL;

@@ -39,6 +39,9 @@ const struct op_image *op_binary_image(const struct op_binary *binary);
 /** Is it a program, static or position-independent ones included, rather than a library? */
 bool op_binary_is_program(const struct op_binary *binary);
 
+/** Has it a symbol table of its own, and not just its exports? */
+bool op_binary_has_symbols(const struct op_binary *binary);
+
 /** Is it a module, or another object file, whose sections have no addresses yet? */
 bool op_binary_is_relocatable(const struct op_binary *binary);
 
@@ -115,6 +118,9 @@ void op_binary_set_debug_directories(struct op_binary *binary, const char *const
  * the same folder under ROOT/usr/lib/debug. The first search's result is kept until the close.
  */
 const char *op_binary_debug_path(struct op_binary *binary, const char *root);
+
+/** Take the file at @fd, which stays the caller's, as the debug file, if it matches. */
+void op_binary_offer_debug_file(struct op_binary *binary, int fd);
 
 /** The file's own descriptor, or that of the debug file that op_binary_debug_path() has found. */
 int op_binary_fd(const struct op_binary *binary, bool of_debug_file);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finding a binary's separate debug file. */
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "libimage/identity.h"
@@ -145,6 +146,16 @@ const struct op_elf *op_binary_debug_file(struct op_binary *binary, const char *
 			ask_suppliers(binary);
 	}
 	return binary->debug.path ? &binary->debug : NULL;
+}
+
+void op_binary_offer_debug_file(struct op_binary *binary, int fd)
+{
+	struct debug_link link;
+
+	if (!binary->debug_searched)
+		binary->debug_searched =
+			try_open_file(binary, fcntl(fd, F_DUPFD_CLOEXEC, 0), binary->image.name,
+				      read_debug_link(&binary->elf, &link) ? &link : NULL);
 }
 
 void op_binary_set_debug_directories(struct op_binary *binary, const char *const *directories,

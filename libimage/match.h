@@ -21,3 +21,7 @@ int op_match_symbols(const struct op_address_query *query, struct op_error *err,
 /** The same for PLT stubs. */
 int op_match_plt_stubs(const struct op_address_query *query, struct op_error *err,
 		       struct op_name *ret);
+
+/** The same, where @ret has no name yet, for code that one of the vdso's entries only jumps to. */
+int op_match_vdso_jumps(const struct op_address_query *query, struct op_error *err,
+			struct op_name *ret);

@@ -129,6 +129,8 @@ int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const
 	query.count = op_sort_unique_u64(addresses, query.count);
 	OP_TRY(op_match_symbols(&query, err, symbols));
 	OP_TRY(op_match_plt_stubs(&query, err, symbols));
+	if (kind == OP_IMAGE_VDSO)
+		OP_TRY(op_match_vdso_jumps(&query, err, symbols));
 	for (size_t i = 0; i < key_count; i++) {
 		uint64_t address;
 		const struct op_segment *segment = locate(&map, keys[i], &address);

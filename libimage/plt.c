@@ -46,6 +46,19 @@ static uint64_t got_address(const struct op_elf *elf)
 	return address || !got ? address : got->sh_addr;
 }
 
+/* The slot is the right one only if it leads to this stub until it is bound. */
+static bool find_lazy_slot(const struct op_elf *elf, struct op_stub *stub)
+{
+	const size_t word = elf->is_64 ? 8 : 4;
+	uint64_t offset;
+
+	if (!op_elf_address_offset(elf, op_elf_dynamic(elf, DT_JMPREL) + stub->slot, &offset))
+		return false;
+	stub->slot = op_elf_number(elf, offset, word);
+	return op_elf_address_offset(elf, stub->slot, &offset) &&
+	       op_elf_number(elf, offset, word) == stub->start;
+}
+
 /* Stubs differ in size even within a section, so try each start that could reach @address. */
 static bool find_stub(const struct plt *plt, const GElf_Shdr *section, uint64_t got,
 		      uint64_t address, struct op_stub *ret)
@@ -59,12 +72,12 @@ static bool find_stub(const struct plt *plt, const GElf_Shdr *section, uint64_t 
 	if (op_elf_read(plt->elf, section->sh_offset + first, len, NULL, code) < 0)
 		return false;
 	for (size_t at = 0; first + at <= last; at += (size_t)step) {
-		ret->start = section->sh_addr + first + at;
+		*ret = (struct op_stub){ .start = section->sh_addr + first + at };
 		if (plt->decoder->decode(
 			    op_cursor_over(code + at, OP_MIN(len - at, OP_MAX_STUB_SIZE)), got,
 			    ret) &&
 		    address - ret->start < ret->size)
-			return true;
+			return !ret->lazy || find_lazy_slot(plt->elf, ret);
 	}
 	return false;
 }

@@ -42,9 +42,20 @@ static bool finish_x86(struct op_cursor *code, struct op_stub *stub)
 	return !code->failed;
 }
 
+/* With IBT, the half of a stub that binds it stands apart, and names its relocation by number. */
+static bool decode_lazy_half(struct op_cursor code, uint64_t scale, struct op_stub *stub)
+{
+	stub->slot = scale * op_cursor_u32(&code);
+	stub->size = 16;
+	take(&code, "\xf2"); /* bnd */
+	stub->lazy = take(&code, "\xe9"); /* jmp */
+	return stub->lazy;
+}
+
 static bool decode_x86_64(struct op_cursor code, OP_UNUSED uint64_t got, struct op_stub *stub)
 {
-	take(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+	if (take(&code, "\xf3\x0f\x1e\xfa") && take(&code, "\x68")) /* endbr64; push $index */
+		return decode_lazy_half(code, sizeof(Elf64_Rela), stub);
 	if (take(&code, "\x41\xbb")) /* mov $index, %r11d */
 		op_cursor_u32(&code);
 	take(&code, "\xf2"); /* bnd */
@@ -58,7 +69,8 @@ static bool decode_x86_64(struct op_cursor code, OP_UNUSED uint64_t got, struct 
 
 static bool decode_i386(struct op_cursor code, uint64_t got, struct op_stub *stub)
 {
-	take(&code, "\xf3\x0f\x1e\xfb"); /* endbr32 */
+	if (take(&code, "\xf3\x0f\x1e\xfb") && take(&code, "\x68")) /* endbr32; push $offset */
+		return decode_lazy_half(code, 1, stub);
 	bool relative = take(&code, "\xff\xa3"); /* jmp *offset(%ebx) */
 
 	if (!relative && !take(&code, "\xff\x25")) /* jmp *address */

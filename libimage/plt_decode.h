@@ -9,6 +9,7 @@ enum { OP_MAX_STUB_SIZE = 24 };
 struct op_stub {
 	uint64_t start, size;
 	uint64_t slot; /* the address of the GOT entry that it jumps through */
+	bool lazy; /* it only calls the loader, and `slot` is its offset in the PLT's relocations */
 };
 
 struct op_stub_decoder {

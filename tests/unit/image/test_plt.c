@@ -58,6 +58,58 @@ TEST(stubs_of_i386)
 	check_linkers("i686-linux-gnu-", "-fcf-protection -Wl,-z,ibtplt");
 }
 
+TEST(the_lazy_half_of_an_ibt_stub)
+{
+	static const char *const prefixes[] = { "x86_64-linux-gnu-", "i686-linux-gnu-" };
+
+	for (size_t i = 0; i < OP_COUNT_OF(prefixes); i++) {
+		char line[64];
+
+		check_stubs(prefixes[i], "-fcf-protection -Wl,-z,ibtplt,-z,lazy");
+		shell("%sobjdump -h calls.so | awk '$2 == \".plt\" { print $6 }' >offset",
+		      prefixes[i]);
+		OP_AUTO(fclose_at) FILE *file = fopen("offset", "re");
+
+		assert_non_null(fgets(line, sizeof(line), file));
+		uint64_t header = strtoull(line, NULL, 16);
+		AUTO_BINARY *binary = open_binary("calls.so");
+
+		assert_string_not_equal(name_of(binary, OP_IMAGE_FILE, "", header + 15),
+					"imported@plt");
+		assert_string_equal(name_of(binary, OP_IMAGE_FILE, "", header + 16),
+				    "imported@plt");
+		assert_string_equal(name_of(binary, OP_IMAGE_FILE, "", header + 31),
+				    "imported@plt");
+		assert_string_not_equal(name_of(binary, OP_IMAGE_FILE, "", header + 32),
+					"imported@plt");
+	}
+}
+
+TEST(a_vdso_entry_names_the_code_that_it_alone_jumps_to)
+{
+	static const char *const compilers[] = { "x86_64-linux-gnu-", "aarch64-linux-gnu-" };
+
+	write_text("vdso.c", "#define HIDDEN static __attribute__((noipa)) int\n"
+			     "HIDDEN own(int *p) { return p[0] * p[1] + p[2]; }\n"
+			     "HIDDEN shared(int *p) { return p[3] * p[4] - p[5]; }\n"
+			     "int entry(int *p) { return own(p); }\n"
+			     "int one(int *p) { return shared(p); }\n"
+			     "int two(int *p) { return shared(p); }\n");
+	need_tool("x86_64-linux-gnu-gcc");
+	need_tool("aarch64-linux-gnu-gcc");
+	for (size_t i = 0; i < OP_COUNT_OF(compilers); i++) {
+		shell("%sgcc -O2 -fno-ipa-icf -shared -fPIC -nostdlib vdso.c -o full.so && "
+		      "%sstrip -o vdso.so full.so",
+		      compilers[i], compilers[i]);
+		const uint64_t own = key_of("full.so", "own"), shared = key_of("full.so", "shared");
+		AUTO_BINARY *binary = open_binary("vdso.so");
+
+		assert_string_equal(name_of(binary, OP_IMAGE_VDSO, "", own + 4), "entry");
+		assert_string_equal(name_of(binary, OP_IMAGE_VDSO, "", shared), "");
+		assert_string_equal(name_of(binary, OP_IMAGE_FILE, "", own), "");
+	}
+}
+
 TEST(stubs_of_arm64)
 {
 	check_linkers("aarch64-linux-gnu-", "-Wl,-z,force-bti,-z,pac-plt");
@@ -73,6 +125,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stubs_of_x86_64),
 		cmocka_unit_test(stubs_of_i386),
+		cmocka_unit_test(the_lazy_half_of_an_ibt_stub),
+		cmocka_unit_test(a_vdso_entry_names_the_code_that_it_alone_jumps_to),
 		cmocka_unit_test(stubs_of_arm64),
 		cmocka_unit_test(stubs_of_arm),
 	};
