@@ -123,6 +123,18 @@ static bool map_kernel_code(struct op_collector *collector, const struct op_map 
 	return op_address_space_map(&collector->kernel, &mapping);
 }
 
+static bool forget_bpf_programs(struct op_address_space *kernel)
+{
+	for (size_t i = kernel->mappings.len; i-- > 0;) {
+		const struct op_mapping *mapping = &kernel->mappings.items[i];
+
+		if (mapping->backing.site->image->info.kind == OP_IMAGE_BPF &&
+		    !op_address_space_unmap(kernel, mapping->start, mapping->end))
+			return false;
+	}
+	return true;
+}
+
 int op_collector_apply(struct op_collector *collector, const struct op_change *change,
 		       struct op_backing backing, struct op_error *err)
 {
@@ -136,6 +148,7 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 		break;
 	case OP_CHANGE_LOST:
 		op_processes_deinit(&collector->processes);
+		done = forget_bpf_programs(&collector->kernel);
 		break;
 	case OP_CHANGE_KERNEL_MAP:
 		done = map_kernel_code(collector, &change->map, backing);
@@ -166,6 +179,9 @@ void op_collector_reap(struct op_collector *collector, uint64_t time)
 {
 	if (time > EXIT_GRACE)
 		op_processes_reap(&collector->processes, time - EXIT_GRACE);
+	/* After a failure, the names are looked for again when the file is closed. */
+	if (op_files_find_exposed(&collector->files))
+		op_collector_find_names(collector, true, NULL);
 }
 
 int op_collector_release_files(struct op_collector *collector, struct op_error *err)

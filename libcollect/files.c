@@ -4,8 +4,11 @@
 #include <fcntl.h>
 
 #include "libcollect/mapped_file.h"
+#include "libcollect/name_sources.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
+
+enum { LARGEST_COPY = 256 << 10, MOST_COPIED_BYTES = 2 << 20 };
 
 static uint64_t inode_key(uint64_t device, uint64_t inode)
 {
@@ -16,6 +19,8 @@ static void destroy_file(struct op_file *file)
 {
 	op_site_release(file->site);
 	close(file->fd);
+	op_close_at(&file->debug_fd);
+	op_close_at(&file->copy_fd);
 	free(file);
 }
 
@@ -32,6 +37,14 @@ static bool same_time(struct timespec a, struct timespec b)
 	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
+static bool was_written_since(int fd, const struct stat *before)
+{
+	struct stat now;
+
+	return fstat(fd, &now) < 0 || now.st_size != before->st_size ||
+	       !same_time(now.st_mtim, before->st_mtim);
+}
+
 bool op_file_is_unchanged(const struct op_file *file, const struct stat *before)
 {
 	struct stat now;
@@ -40,14 +53,23 @@ bool op_file_is_unchanged(const struct op_file *file, const struct stat *before)
 	       same_time(now.st_mtim, before->st_mtim) && same_time(now.st_ctim, before->st_ctim);
 }
 
-struct op_binary *op_file_read(const struct op_file *file)
+static struct op_binary *read_image(const struct op_file *file, int fd)
 {
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
 
-	if (!file->is_elf || op_binary_open_fd(file->fd, file->site->path, NULL, &binary) < 0 ||
+	if (!file->is_elf || fd < 0 || op_binary_open_fd(fd, file->site->path, NULL, &binary) < 0 ||
 	    !op_id_equal(&op_binary_image(binary)->id, &file->site->image->info.id))
 		return NULL;
 	return OP_TAKE(binary);
+}
+
+struct op_binary *op_file_read(const struct op_file *file)
+{
+	struct op_binary *binary = read_image(file, file->copy_fd) ?: read_image(file, file->fd);
+
+	if (binary && file->debug_fd >= 0)
+		op_binary_offer_debug_file(binary, file->debug_fd);
+	return binary;
 }
 
 /* An open file keeps its inode number from being used again, but not its content from changing. */
@@ -59,22 +81,49 @@ static bool still_holds_image(struct op_file *file)
 		return true;
 	if (fstat(file->fd, &status) < 0)
 		return false;
-	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = read_image(file, file->fd);
 
 	if (binary)
 		file->status = status;
 	return binary != NULL;
 }
 
-static struct op_file *find_open(const struct op_files *files, const struct op_map *map)
+/* btrfs's subvolumes and overlayfs's layers share one device number, but not their inodes. */
+static bool shares_numbers(const struct op_file *file)
 {
+	return file->status.st_dev != file->device;
+}
+
+/* Of the files with @newest's numbers, the one that @change maps. */
+static struct op_file *tell_apart(const struct op_files *files, struct op_file *newest,
+				  const struct op_change *change)
+{
+	struct stat status;
+	OP_AUTO_CLOSE int fd = op_mapped_file_open(change, &status);
+
+	if (fd < 0)
+		return strcmp(newest->site->path, change->map.path) ? NULL : newest;
+	for (size_t i = files->all.len; i-- > 0;) {
+		struct op_file *file = files->all.items[i];
+
+		if (file->status.st_dev == status.st_dev && file->status.st_ino == status.st_ino)
+			return file;
+	}
+	return NULL;
+}
+
+static struct op_file *find_open(const struct op_files *files, const struct op_change *change)
+{
+	const struct op_map *map = &change->map;
 	struct op_file *file = op_intmap_get(&files->by_inode, inode_key(map->device, map->inode));
 
 	if (!file || file->device != map->device || file->inode != map->inode)
 		return NULL;
 	if (map->id.len)
 		return op_id_equal(&map->id, &file->site->image->info.id) ? file : NULL;
-	return still_holds_image(file) ? file : NULL;
+	if (shares_numbers(file))
+		file = tell_apart(files, file, change);
+	return file && still_holds_image(file) ? file : NULL;
 }
 
 /* Takes @fd over. */
@@ -88,7 +137,9 @@ static struct op_file *add_file(struct op_files *files, const struct op_map *map
 		close(fd);
 		return NULL;
 	}
-	*file = (struct op_file){ .fd = fd, .device = map->device, .inode = map->inode };
+	*file = (struct op_file){
+		.fd = fd, .debug_fd = -1, .copy_fd = -1, .device = map->device, .inode = map->inode
+	};
 	files->all.items[files->all.len++] = file;
 	files->opened++;
 	return file;
@@ -118,6 +169,25 @@ static int open_for(const struct op_change *change, struct stat *status)
 	return fd >= 0 && fstat(fd, status) == 0 ? op_take_fd(&fd) : -1;
 }
 
+static void secure_names(struct op_files *files, struct op_file *file,
+			 const struct op_binary *binary, const struct op_change *change)
+{
+	if (!op_binary_has_symbols(binary))
+		file->debug_fd = op_open_debug_file(binary, change);
+	file->has_symbols = op_binary_has_symbols(binary) || file->debug_fd >= 0;
+	if (change->map.id.len || !op_file_is_fresh(&file->status))
+		return;
+	const size_t size = (size_t)file->status.st_size;
+
+	/* An open file outlives its deletion, but not being written over. */
+	if (file->status.st_size <= LARGEST_COPY && files->copied_bytes + size <= MOST_COPIED_BYTES)
+		file->copy_fd = op_copy_to_memory(file->fd, size);
+	if (file->copy_fd >= 0)
+		files->copied_bytes += file->copy_size = size;
+	else
+		file->exposure = OP_FILE_IN_USE;
+}
+
 static struct op_backing open_new(struct op_files *files, struct op_images *images,
 				  const struct op_change *change, const char *path)
 {
@@ -128,6 +198,9 @@ static struct op_backing open_new(struct op_files *files, struct op_images *imag
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
 	int result = fd < 0 ? -ENOENT : op_binary_open_fd(fd, path, NULL, &binary);
 
+	/* It may have been written between the check of its times and the reading. */
+	if (fd >= 0 && !map->fd && !map->id.len && was_written_since(fd, &status))
+		result = -ENOENT;
 	if (map->id.len && (!binary || !op_id_equal(&map->id, &op_binary_image(binary)->id)))
 		result = -ENOENT;
 	if (result == 0)
@@ -142,7 +215,12 @@ static struct op_backing open_new(struct op_files *files, struct op_images *imag
 	if (backing.file) {
 		backing.file->status = status;
 		backing.file->site = op_site_hold(backing.site);
+		backing.file->written = status.st_mtim;
 		backing.file->is_elf = result == 0;
+	}
+	if (backing.file && result == 0) {
+		backing.file->is_program = op_binary_is_program(binary);
+		secure_names(files, backing.file, binary, change);
 	}
 	return backing;
 }
@@ -160,11 +238,11 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 		path = unmarked;
 	}
 
-	struct op_backing backing = { .file = find_open(files, &change->map) };
+	struct op_backing backing = { .file = find_open(files, change) };
 
 	/* A mapping from before the file's last write was of other content. */
-	if (backing.file && !change->map.id.len &&
-	    op_file_time_is_after(backing.file->status.st_mtim, change->time))
+	if (backing.file && !change->map.id.len && !change->map.fd &&
+	    op_may_postdate_mapping(backing.file->written, change))
 		backing = (struct op_backing){ .site = nameless_site(images, &change->map, path) };
 	else if (backing.file)
 		backing.site = op_images_site(images, backing.file->site->image, path);
@@ -174,6 +252,25 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 		return op_fail_memory(err);
 	*ret = backing;
 	return 0;
+}
+
+bool op_files_find_exposed(struct op_files *files)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < files->all.len; i++) {
+		struct op_file *file = files->all.items[i];
+
+		if (file->exposure == OP_FILE_SAFE)
+			continue;
+		if (file->holders)
+			file->exposure = OP_FILE_IN_USE;
+		else
+			file->exposure =
+				file->exposure == OP_FILE_IN_USE ? OP_FILE_EXPOSED : OP_FILE_READ;
+		any |= file->exposure == OP_FILE_EXPOSED;
+	}
+	return any;
 }
 
 bool op_files_age(struct op_files *files, uint32_t rounds)
@@ -203,6 +300,7 @@ void op_files_close_idle(struct op_files *files, uint32_t rounds)
 		}
 		if (op_intmap_get(&files->by_inode, key) == file)
 			op_intmap_remove(&files->by_inode, key);
+		files->copied_bytes -= file->copy_size;
 		destroy_file(file);
 	}
 	files->all.len = kept;

@@ -11,14 +11,22 @@
 #include "libcollect/images.h"
 #include "libcollect/source.h"
 
+/** A fresh file that was too large to copy is read as soon as it can be overwritten. */
+enum op_file_exposure { OP_FILE_SAFE, OP_FILE_IN_USE, OP_FILE_EXPOSED, OP_FILE_READ };
+
 struct op_file {
 	int fd;
+	int debug_fd, copy_fd; /* its debug file, and its content when it was opened; or -1 */
+	size_t copy_size;
+	struct timespec written; /* its mtime then */
+	enum op_file_exposure exposure;
 	uint64_t device, inode; /* as mappings report them */
 	struct stat status; /* when it was last known to hold the image */
 	struct op_site *site; /* held: where it was first seen */
 	uint32_t holders;
 	uint32_t idle_rounds;
-	bool is_elf;
+	bool is_elf, is_program;
+	bool has_symbols; /* or a debug file */
 };
 
 /** Zeroed, it is empty. */
@@ -26,6 +34,7 @@ struct op_files {
 	struct op_intmap by_inode; /* the newest content of each inode */
 	OP_ARRAY(struct op_file *) all;
 	uint64_t opened; /* ever */
+	size_t copied_bytes;
 };
 
 /** What a mapping refers to. Either may be NULL; a site is NULL for anonymous memory. */
@@ -43,11 +52,14 @@ void op_files_deinit(struct op_files *files);
 int op_files_resolve(struct op_files *files, struct op_images *images,
 		     const struct op_change *change, struct op_error *err, struct op_backing *ret);
 
-/** Read @file again, or return NULL if it no longer holds its image. */
+/** Read @file again, or its copy. NULL if neither holds its image any more. */
 struct op_binary *op_file_read(const struct op_file *file);
 
 /** Has it stayed as it was at *@before? */
 bool op_file_is_unchanged(const struct op_file *file, const struct stat *before);
+
+/** Mark the files that have become OP_FILE_EXPOSED since the last call. True if any has. */
+bool op_files_find_exposed(struct op_files *files);
 
 /** Count a round for each file that has no holder. True if any has been so for @rounds. */
 bool op_files_age(struct op_files *files, uint32_t rounds);

@@ -1,42 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/kernel_scan.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "libcollect/bpf_scan.h"
+#include "libcollect/kallsyms.h"
 #include "libutil/cleanup.h"
+#include "libutil/clock.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
 enum { NOTES_MAX_BYTES = 1 << 16, MODULES_MAX_BYTES = 1 << 22, SMALLEST_PAGE = 4096 };
 
-/* The kernel proper or a module, while its symbols are read. */
-struct part {
-	struct op_known_module where;
-	struct op_symbol_table *symbols;
-	uint64_t last_symbol;
-};
+/* It takes this many for a module to come and go unseen, and for another to follow it. */
+enum { UEVENTS_TO_HIDE_A_MODULE = 3 };
 
-struct reading {
+struct update {
+	struct op_kernel_scan *scan;
 	struct op_collector *collector;
-	struct part kernel;
-	OP_ARRAY(struct part) modules;
-	size_t last_module;
-	uint64_t idle_start; /* of the idle function being passed, or 0 */
+	struct op_change_sink *later;
+	struct op_kallsyms new; /* what has come */
+	bool modules_in_doubt; /* other code may have been where the new ones are */
 };
 
-static void reading_deinit(struct reading *reading)
+static void update_deinit(struct update *update)
 {
-	op_symbol_table_destroy(reading->kernel.symbols);
-	for (size_t i = 0; i < reading->modules.len; i++)
-		op_symbol_table_destroy(reading->modules.items[i].symbols);
-	op_array_deinit(&reading->modules);
+	op_kallsyms_deinit(&update->new);
 }
 
 void op_kernel_scan_deinit(struct op_kernel_scan *scan)
 {
 	op_array_deinit(&scan->modules);
+	op_array_deinit(&scan->programs);
 }
 
 static bool read_build_id(const char *path, struct op_id *ret)
@@ -52,132 +48,27 @@ bool op_kernel_build_id(struct op_id *ret)
 	return read_build_id("/sys/kernel/notes", ret);
 }
 
-/* No architecture marks the whole idle loop, so go by what its functions are called. */
-static bool is_idle_function(const char *name)
+/* Every load and unload of a module adds to it. 0 if it cannot be read. */
+static uint64_t count_uevents(void)
 {
-	static const char *const words[] = {
-		"idle", "halt", "mwait", "nohz", "irq_enable", "finish_task_switch", "__schedule",
-	};
+	OP_AUTO_CLOSE int fd = open("/sys/kernel/uevent_seqnum", O_RDONLY | O_CLOEXEC);
+	char text[24] = "";
 
-	for (size_t i = 0; i < OP_COUNT_OF(words); i++) {
-		if (strstr(name, words[i]))
-			return true;
-	}
-	return false;
+	return fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strtoull(text, NULL, 10) : 0;
 }
 
-static bool note_idle_code(struct reading *reading, uint64_t address, const char *name)
+/* sysfs does not use an inode number again. */
+static uint64_t module_instance(const struct op_kernel_part *module)
 {
-	struct op_key_range range = { reading->idle_start, address };
+	char path[sizeof(module->name) + 16];
+	struct stat status;
 
-	if (range.start && range.start < range.end) {
-		reading->idle_start = 0;
-		if (!op_array_push(&reading->collector->idle_code, range))
-			return false;
-	}
-	if (is_idle_function(name))
-		reading->idle_start = address;
-	return true;
-}
-
-static unsigned int rank_of(char type, const char *name)
-{
-	/* The linker's marks for sections share their address with the first function there. */
-	if (name[0] == '_' && (op_has_suffix(name, "_start") || op_has_suffix(name, "_end") ||
-			       !strcmp(name, "_stext") || !strcmp(name, "_text")))
-		return 0;
-	return 1 + (type == 'T' ? 4 : 0) + (name[0] != '_' ? 2 : 0);
-}
-
-static bool add_symbol(struct part *part, uint64_t address, char type, const char *name)
-{
-	bool is_code = strchr("tTwW", type) != NULL;
-
-	if (address < part->where.start || address - part->where.start > INT32_MAX ||
-	    (part->where.end && address >= part->where.end))
-		return true;
-	if (is_code)
-		part->last_symbol = OP_MAX(part->last_symbol, address);
-	return op_symbol_table_add(part->symbols, (uint32_t)(address - part->where.start),
-				   is_code ? name : NULL, rank_of(type, name));
-}
-
-static bool add_kernel_symbol(struct reading *reading, uint64_t address, char type,
-			      const char *name)
-{
-	struct op_known_module *where = &reading->kernel.where;
-
-	if (!where->start && !strcmp(name, "_stext"))
-		where->start = address;
-	if (!where->end && !strcmp(name, "_etext"))
-		where->end = address;
-	if (!where->start || (where->end && address > where->end))
-		return true;
-	return note_idle_code(reading, address, name) &&
-	       add_symbol(&reading->kernel, address, type, name);
-}
-
-static struct part *find_module(struct reading *reading, const char *name)
-{
-	for (size_t i = 0; i < reading->modules.len; i++) {
-		size_t at = (reading->last_module + i) % reading->modules.len;
-
-		if (!strcmp(reading->modules.items[at].where.name, name)) {
-			reading->last_module = at;
-			return &reading->modules.items[at];
-		}
-	}
-	return NULL;
-}
-
-/* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
-static bool add_line(struct reading *reading, char *line)
-{
-	char *rest;
-	uint64_t address = strtoull(line, &rest, 16);
-
-	if (!address || strnlen(rest, 4) < 4)
-		return true;
-	char type = rest[1];
-	char *name = rest + 3;
-	char *end = name + strcspn(name, "\t\n");
-	char *module = end[0] == '\t' && end[1] == '[' ? end + 2 : NULL;
-
-	*end = '\0';
-	/* Padding before each function, and ARM's marks for code and data, are no functions. */
-	if (op_skip_prefix(name, "__pfx_") || name[0] == '$')
-		return true;
-	if (!module)
-		return !reading->kernel.symbols || add_kernel_symbol(reading, address, type, name);
-	module[strcspn(module, "]")] = '\0';
-	struct part *part = find_module(reading, module);
-
-	return !part || add_symbol(part, address, type, name);
-}
-
-static int read_kallsyms(struct reading *reading, struct op_error *err)
-{
-	OP_AUTO(fclose_at) FILE *file = fopen("/proc/kallsyms", "re");
-	char line[1024];
-
-	while (file && fgets_unlocked(line, sizeof(line), file)) {
-		/* If this one is hidden, they all are. */
-		if (line[0] == '0' && strstr(line, " T _stext\n") && !strtoull(line, NULL, 16))
-			break;
-		if (!add_line(reading, line))
-			return op_fail_memory(err);
-	}
-	return 0;
-}
-
-static int compare_modules(const void *a, const void *b)
-{
-	return OP_COMPARE(((const struct op_known_module *)a)->start,
-			  ((const struct op_known_module *)b)->start);
+	snprintf(path, sizeof(path), "/sys/module/%s", module->name);
+	return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
 /* "NAME SIZE USERS DEPENDENTS STATE ADDRESS". The size covers the module's data too. */
-static int list_modules(struct op_kernel_scan *now, struct op_error *err)
+static int list_modules(struct op_error *err, op_kernel_parts *modules)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
 
@@ -187,137 +78,191 @@ static int list_modules(struct op_kernel_scan *now, struct op_error *err)
 	if (content.failed)
 		return op_fail_memory(err);
 	for (char *rest = (char *)content.data, *line; (line = op_next_line(&rest));) {
-		struct op_known_module module = { 0 };
+		struct op_kernel_part module = { .kind = OP_IMAGE_MODULE };
 		int name_len = (int)strcspn(line, " ");
 		const char *address = strstr(line, " 0x");
 
 		snprintf(module.name, sizeof(module.name), "%.*s", name_len, line);
 		module.start = address ? strtoull(address, NULL, 16) : 0;
 		module.end = module.start + strtoull(line + name_len, NULL, 10);
-		if (module.start && !op_array_push(&now->modules, module))
+		module.instance = module_instance(&module);
+		if (module.start && !op_array_push(modules, module))
 			return op_fail_memory(err);
 	}
-	op_array_sort(&now->modules, compare_modules);
 	return 0;
 }
 
-static bool has_module(const struct op_kernel_scan *scan, const struct op_known_module *module)
+static bool has_part(const op_kernel_parts *parts, const struct op_kernel_part *part)
 {
-	const struct op_known_module *found =
-		scan->modules.len ? bsearch(module, scan->modules.items, scan->modules.len,
-					    sizeof(*module), compare_modules) :
-				    NULL;
+	const struct op_kernel_part *found = op_kernel_part_at(parts, part->start);
 
-	return found && found->end == module->end && !strcmp(found->name, module->name);
+	return found && found->instance == part->instance && !strcmp(found->name, part->name);
 }
 
-static int map_part(struct op_collector *collector, struct part *part, enum op_image_kind kind,
-		    struct op_id id, struct op_error *err)
+static int remove_part(struct update *update, const struct op_kernel_part *part,
+		       struct op_error *err)
 {
+	const struct op_mapping *mapping =
+		op_address_space_find(&update->collector->kernel, part->start);
+
+	update->modules_in_doubt = true;
+	if (!mapping || mapping->backing.site->image->info.kind != part->kind)
+		return 0;
+	const struct op_change change = { .kind = OP_CHANGE_KERNEL_UNMAP,
+					  .map = { .start = mapping->start, .end = mapping->end } };
+
+	return op_collector_change(update->collector, &change, err);
+}
+
+static bool note_new_part(struct op_kallsyms *new, const struct op_kernel_part *part)
+{
+	if (part->kind == OP_IMAGE_BPF)
+		return op_array_push(&new->programs, *part);
+	struct op_named_part module = { *part, .symbols = op_symbol_table_create() };
+
+	if (module.symbols && op_array_push(&new->modules, module))
+		return true;
+	op_symbol_table_destroy(module.symbols);
+	return false;
+}
+
+/* Replace @known with what @list finds: remove what is gone, and take note of what is new. */
+static int list_again(struct update *update, int (*list)(struct op_error *, op_kernel_parts *),
+		      op_kernel_parts *known, struct op_error *err)
+{
+	OP_AUTO(op_array_deinit_at) op_kernel_parts now = { 0 };
+	const op_kernel_parts before = *known;
+
+	OP_TRY(list(err, &now));
+	op_kernel_parts_sort(&now);
+	for (size_t i = 0; i < before.len; i++) {
+		if (!has_part(&now, &before.items[i]))
+			OP_TRY(remove_part(update, &before.items[i], err));
+	}
+	for (size_t i = 0; i < now.len; i++) {
+		if (!has_part(&before, &now.items[i]) &&
+		    !note_new_part(&update->new, &now.items[i]))
+			return op_fail_memory(err);
+	}
+	*known = now;
+	now = before;
+	return 0;
+}
+
+static int check_modules(struct update *update, struct op_error *err)
+{
+	struct op_kernel_scan *scan = update->scan;
+	const uint64_t uevents = count_uevents();
+
+	if (uevents && uevents == scan->uevents)
+		return 0;
+	update->modules_in_doubt = uevents - scan->uevents >= UEVENTS_TO_HIDE_A_MODULE;
+	scan->uevents = uevents;
+	return list_again(update, list_modules, &scan->modules, err);
+}
+
+static int check_programs(struct update *update, struct op_error *err)
+{
+	struct op_kernel_scan *scan = update->scan;
+
+	if (scan->bpf_was_lost) {
+		scan->bpf_was_lost = false;
+		scan->programs.len = 0;
+		scan->bpf_generation = 0;
+	} else if (scan->scanned && scan->bpf_is_reported) {
+		return 0;
+	}
+	const uint64_t generation = op_bpf_generation();
+
+	if (generation == scan->bpf_generation)
+		return 0;
+	scan->bpf_generation = generation;
+	return list_again(update, op_bpf_list, &scan->programs, err);
+}
+
+static int map_part(struct update *update, struct op_named_part *part, struct op_id id,
+		    struct op_error *err)
+{
+	const struct op_kernel_part *where = &part->where;
 	const struct op_change change = {
 		.kind = OP_CHANGE_KERNEL_MAP,
-		.map = { .start = part->where.start,
-			 .end = part->where.end,
-			 .path = part->where.name,
-			 .id = id,
-			 .kernel_kind = kind },
+		.time = (uint64_t)op_now(CLOCK_MONOTONIC),
+		.map = { where->start, where->end, .path = where->name, .id = id,
+			 .kernel_kind = where->kind },
 	};
+	struct op_backing backing;
 
-	if (!op_symbol_table_finish(part->symbols, (uint32_t)(part->where.end - part->where.start)))
+	if (part->symbols &&
+	    !op_symbol_table_finish(part->symbols, (uint32_t)(where->end - where->start)))
 		return op_fail_memory(err);
-	OP_TRY(op_collector_change(collector, &change, err));
-	const struct op_mapping *mapping =
-		op_address_space_find(&collector->kernel, change.map.start);
+	OP_TRY(op_collector_resolve(update->collector, &change, err, &backing));
+	if (!backing.site->image->symbols)
+		backing.site->image->symbols = OP_TAKE(part->symbols);
 
-	if (mapping && !mapping->backing.site->image->symbols)
-		mapping->backing.site->image->symbols = OP_TAKE(part->symbols);
-	return 0;
+	bool in_doubt =
+		update->scan->scanned && (where->kind == OP_IMAGE_BPF || update->modules_in_doubt);
+	int result = in_doubt ? update->later->put(update->later, &change, err) :
+				op_collector_apply(update->collector, &change, backing, err);
+
+	op_backing_release(backing);
+	return result;
 }
 
-static int map_module(struct op_collector *collector, struct part *part, struct op_error *err)
+static int map_module(struct update *update, struct op_named_part *part, struct op_error *err)
 {
 	struct op_id id = { 0 };
-	char path[128];
+	char path[sizeof(part->where.name) + 64];
 
-	if (!part->last_symbol)
-		return 0;
 	/* Nothing says where its code ends, and what follows may be another's. */
 	part->where.end = OP_MIN(part->where.end, (part->last_symbol | (SMALLEST_PAGE - 1)) + 1);
 	snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", part->where.name);
 	read_build_id(path, &id);
-	return map_part(collector, part, OP_IMAGE_MODULE, id, err);
+	/* It may have been replaced while kallsyms was read; the next update then finds that. */
+	if (!part->last_symbol || module_instance(&part->where) != part->where.instance)
+		return 0;
+	return map_part(update, part, id, err);
 }
 
-static int unmap_gone_modules(const struct op_kernel_scan *scan, const struct op_kernel_scan *now,
-			      struct op_collector *collector, struct op_error *err)
+static int map_new_parts(struct update *update, struct op_error *err)
 {
-	for (size_t i = 0; i < scan->modules.len; i++) {
-		const struct op_known_module *module = &scan->modules.items[i];
-		const struct op_mapping *mapping =
-			op_address_space_find(&collector->kernel, module->start);
+	struct op_kallsyms *new = &update->new;
+	struct op_id id = { 0 };
 
-		if (!mapping || has_module(now, module) ||
-		    strcmp(mapping->backing.site->path, module->name) != 0)
-			continue;
-		struct op_change change = { .kind = OP_CHANGE_KERNEL_UNMAP,
-					    .map = { .start = mapping->start,
-						     .end = mapping->end } };
+	if (new->kernel.where.start &&new->kernel.where.start < new->kernel.where.end) {
+		op_kernel_build_id(&id);
+		OP_TRY(map_part(update, &new->kernel, id, err));
+	}
+	for (size_t i = 0; i < new->modules.len; i++)
+		OP_TRY(map_module(update, &new->modules.items[i], err));
+	for (size_t i = 0; i < new->programs.len; i++) {
+		struct op_named_part program = { .where = new->programs.items[i] };
 
-		OP_TRY(op_collector_change(collector, &change, err));
+		OP_TRY(map_part(update, &program, (struct op_id){ 0 }, err));
 	}
 	return 0;
-}
-
-static bool plan_reading(const struct op_kernel_scan *scan, const struct op_kernel_scan *now,
-			 struct reading *reading)
-{
-	for (size_t i = 0; i < now->modules.len; i++) {
-		if (has_module(scan, &now->modules.items[i]))
-			continue;
-		struct part part = { now->modules.items[i], .symbols = op_symbol_table_create() };
-
-		if (!part.symbols || !op_array_push(&reading->modules, part)) {
-			op_symbol_table_destroy(part.symbols);
-			return false;
-		}
-	}
-	if (scan->scanned)
-		return true;
-	reading->kernel.where =
-		(struct op_known_module){ OP_KERNEL_NAME, scan->text_start, scan->text_end };
-	reading->kernel.symbols = op_symbol_table_create();
-	return reading->kernel.symbols != NULL;
 }
 
 int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_collector *collector,
-			  struct op_error *err)
+			  struct op_change_sink *later, struct op_error *err)
 {
-	OP_AUTO(op_kernel_scan_deinit) struct op_kernel_scan now = { 0 };
-	OP_AUTO(reading_deinit) struct reading reading = { .collector = collector };
+	OP_AUTO(update_deinit) struct update update = { scan, collector, later,
+							.new.collector = collector };
+	struct op_named_part *kernel = &update.new.kernel;
 
-	OP_TRY(list_modules(&now, err));
-	OP_TRY(unmap_gone_modules(scan, &now, collector, err));
-	if (!plan_reading(scan, &now, &reading))
-		return op_fail_memory(err);
-	if (reading.kernel.symbols || reading.modules.len)
-		OP_TRY(read_kallsyms(&reading, err));
-
+	OP_TRY(check_modules(&update, err));
+	OP_TRY(check_programs(&update, err));
 	if (!scan->scanned) {
-		struct op_id id = { 0 };
-
-		scan->scanned = true;
-		scan->hidden = !reading.kernel.last_symbol;
-		op_kernel_build_id(&id);
-		if (reading.kernel.where.start &&
-		    reading.kernel.where.start < reading.kernel.where.end)
-			OP_TRY(map_part(collector, &reading.kernel, OP_IMAGE_KERNEL, id, err));
+		kernel->where = (struct op_kernel_part){ OP_IMAGE_KERNEL, OP_KERNEL_NAME,
+							 scan->text_start, .end = scan->text_end };
+		kernel->symbols = op_symbol_table_create();
+		if (!kernel->symbols)
+			return op_fail_memory(err);
 	}
-	for (size_t i = 0; i < reading.modules.len; i++)
-		OP_TRY(map_module(collector, &reading.modules.items[i], err));
+	if (kernel->symbols || update.new.modules.len)
+		OP_TRY(op_kallsyms_read(&update.new, err));
+	scan->hidden |= kernel->symbols && !kernel->last_symbol;
+	int result = map_new_parts(&update, err);
 
-	struct op_kernel_scan before = *scan;
-
-	scan->modules = now.modules;
-	now.modules = before.modules;
-	return 0;
+	scan->scanned = true;
+	return result;
 }

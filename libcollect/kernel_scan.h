@@ -1,27 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The running kernel's text and modules, with their names from kallsyms. */
+/* Follows the running kernel's text, modules and BPF programs. */
 #pragma once
 
 #include "libcollect/collector.h"
 
-struct op_known_module {
-	char name[64];
+/** The kernel proper, a module, or a function of a BPF program. */
+struct op_kernel_part {
+	enum op_image_kind kind;
+	char name[128];
 	uint64_t start, end;
+	uint64_t instance; /* differs when the same name is loaded again at the same address */
 };
 
-/** Set the first two fields, or leave them 0, and zero the rest. */
+typedef OP_ARRAY(struct op_kernel_part) op_kernel_parts;
+
+/** Set the first three fields, or leave them 0, and zero the rest. */
 struct op_kernel_scan {
 	uint64_t text_start, text_end; /* as the user gave them */
+	bool bpf_is_reported; /* by the source, so only the programs from before need listing */
 	bool scanned;
 	bool hidden; /* kallsyms showed no addresses */
-	OP_ARRAY(struct op_known_module) modules;
+	bool bpf_was_lost; /* set by the owner when the collector is about to forget the programs */
+	op_kernel_parts modules, programs; /* sorted */
+	uint64_t uevents, bpf_generation; /* when those were listed */
 };
 
 void op_kernel_scan_deinit(struct op_kernel_scan *scan);
 
-/** Bring @collector up to date. kallsyms is read the first time, and when a module is new. */
+/**
+ * Bring @collector up to date, which is cheap if nothing has changed. kallsyms is read the first
+ * time, and when a module is new.
+ *
+ * It is not known when, since the last call, code came or went. So what is gone is removed at once,
+ * and what may have taken another's place goes to @later, stamped with the present time.
+ */
 int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_collector *collector,
-			  struct op_error *err);
+			  struct op_change_sink *later, struct op_error *err);
 
 /** The running kernel's build-id. False if it has none. */
 bool op_kernel_build_id(struct op_id *ret);

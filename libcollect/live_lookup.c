@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/live_lookup.h"
 
+#include <sys/utsname.h>
+
 #include "libcollect/proc_scan.h"
 #include "libutil/clock.h"
 
@@ -8,6 +10,7 @@
 struct gap_filler {
 	struct op_change_sink sink;
 	struct op_order *order;
+	uint64_t address; /* that nothing explains */
 };
 
 static bool is_gap(const struct op_process *process, const struct op_change *change)
@@ -38,14 +41,18 @@ static void keep_only_growth(const struct op_process *process, struct op_map *ma
 static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
 		    struct op_error *err)
 {
-	struct op_order *order = OP_CONTAINER_OF(sink, struct gap_filler, sink)->order;
+	const struct gap_filler *filler = OP_CONTAINER_OF(sink, struct gap_filler, sink);
+	struct op_order *order = filler->order;
 	const struct op_process *process =
 		op_processes_find(&order->collector->processes, found->pid);
 	struct op_change change = *found;
 
 	if (process && change.kind == OP_CHANGE_MAP)
 		keep_only_growth(process, &change.map);
-	if (!is_gap(process, &change) || op_order_supersedes(order, &change))
+	/* Code that was moved here shows that whatever it overlaps is gone. */
+	bool explains = filler->address >= change.map.start && filler->address < change.map.end;
+
+	if ((!explains && !is_gap(process, &change)) || op_order_supersedes(order, &change))
 		return 0;
 	return op_collector_change(order->collector, &change, err);
 }
@@ -53,25 +60,50 @@ static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
 static void look_up_process(struct op_lookup *lookup, const struct op_sample *sample)
 {
 	struct op_live_lookup *live = OP_CONTAINER_OF(lookup, struct op_live_lookup, lookup);
-	struct gap_filler filler = { .sink.put = fill_gap, .order = live->order };
+	struct gap_filler filler = { { fill_gap }, live->order, sample->address };
 
 	/* A failure leaves the sample unexplained, and it is counted as that. */
 	op_proc_scan_process(sample->pid, (uint64_t)op_now(CLOCK_MONOTONIC), &filler.sink, NULL);
 }
 
-static void look_up_kernel(struct op_lookup *lookup, OP_UNUSED const struct op_sample *sample)
+static void update_kernel(struct op_live_lookup *live)
 {
-	struct op_live_lookup *live = OP_CONTAINER_OF(lookup, struct op_live_lookup, lookup);
 	struct op_error err;
 
 	if (live->kernel.hidden)
 		return;
-	if (op_kernel_scan_update(&live->kernel, live->order->collector, &err) < 0)
+	if (op_kernel_scan_update(&live->kernel, live->order->collector, &live->order->sink, &err) <
+	    0)
 		op_notify(live->notices, NULL, "cannot read the kernel's symbols: %s", err.message);
 	else if (live->kernel.hidden)
 		op_notify(live->notices,
 			  "Run as root or with CAP_SYSLOG, and keep kernel.kptr_restrict below 2.",
 			  "kernel samples will have no names: /proc/kallsyms shows no addresses");
+}
+
+static void look_up_kernel(struct op_lookup *lookup, OP_UNUSED const struct op_sample *sample)
+{
+	struct op_live_lookup *live = OP_CONTAINER_OF(lookup, struct op_live_lookup, lookup);
+
+	if (!live->kernel.scanned)
+		update_kernel(live);
+}
+
+/* Linux 5.1 added the records for that. */
+static bool perf_reports_bpf(void)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && strverscmp(system.release, "5.1") >= 0;
+}
+
+void op_live_lookup_refresh(struct op_live_lookup *live, const struct op_source *source)
+{
+	live->kernel.bpf_was_lost |= live->order->lost_changes;
+	if (live->kernel.scanned)
+		update_kernel(live);
+	else
+		live->kernel.bpf_is_reported = !source->places_samples && perf_reports_bpf();
 }
 
 void op_live_lookup_init(struct op_live_lookup *live, struct op_order *order,

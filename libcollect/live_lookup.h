@@ -16,3 +16,9 @@ struct op_live_lookup {
 void op_live_lookup_init(struct op_live_lookup *live, struct op_order *order,
 			 const struct op_notices *notices);
 void op_live_lookup_deinit(struct op_live_lookup *live);
+
+/**
+ * Catch up with the modules and BPF programs, which can take each other's place without a record.
+ * Call it after reading @source's changes, and before its samples.
+ */
+void op_live_lookup_refresh(struct op_live_lookup *live, const struct op_source *source);

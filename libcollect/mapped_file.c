@@ -13,15 +13,37 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-bool op_file_time_is_after(struct timespec stamp, uint64_t time)
+/* How long after its time stamp a change to a file may have happened. */
+static int64_t stamp_lag(struct timespec stamp)
 {
-	int64_t age = op_now(CLOCK_MONOTONIC) - (int64_t)time;
+	struct timespec tick;
+
+	if (!stamp.tv_nsec || clock_getres(CLOCK_REALTIME_COARSE, &tick) < 0)
+		return 2 * OP_NS_PER_SECOND; /* FAT's */
+	return 2 * (int64_t)tick.tv_nsec;
+}
+
+static bool is_running(uint32_t tid)
+{
+	char link[32];
+	char first;
+
+	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/exe", tid);
+	return readlink(link, &first, 1) > 0;
+}
+
+bool op_may_postdate_mapping(struct timespec stamp, const struct op_change *change)
+{
+	int64_t age = op_now(CLOCK_MONOTONIC) - (int64_t)change->time;
 	int64_t now = op_now(CLOCK_REALTIME);
 
 	/* On a device without a clock battery every file is from the future, and not new at all. */
 	if (stamp.tv_sec < 0 || stamp.tv_sec > now / OP_NS_PER_SECOND)
 		return false;
-	return stamp.tv_sec * OP_NS_PER_SECOND + stamp.tv_nsec > now - age;
+	int64_t lead = now - age - (stamp.tv_sec * OP_NS_PER_SECOND + stamp.tv_nsec);
+
+	/* A short process can start and end, and its file be written, all within one tick. */
+	return lead < 0 || (lead < stamp_lag(stamp) && !is_running(change->tid));
 }
 
 bool op_is_mapped_inode(int fd, const struct stat *status, const struct op_map *map)
@@ -80,11 +102,11 @@ int op_mapped_file_open(const struct op_change *change, struct stat *status)
 
 	/* Still mapped, so only a write can have changed it: unlinking changes just the ctime. */
 	if (fd >= 0)
-		return op_file_time_is_after(status->st_mtim, change->time) ? -1 : op_take_fd(&fd);
+		return op_may_postdate_mapping(status->st_mtim, change) ? -1 : op_take_fd(&fd);
 
 	/* The inode may have been rewritten, or freed and used again, with any mtime. */
 	fd = open_through_path(change, status);
-	if (fd < 0 || op_file_time_is_after(status->st_ctim, change->time))
+	if (fd < 0 || op_may_postdate_mapping(status->st_ctim, change))
 		return -1;
 	return op_take_fd(&fd);
 }

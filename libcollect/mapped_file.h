@@ -12,8 +12,8 @@ int op_mapped_file_open(const struct op_change *change, struct stat *status);
 /** Does the path in @change end in the kernel's " (deleted)", rather than in a name like that? */
 bool op_mapped_path_is_marked_deleted(const struct op_change *change);
 
-/** Is @stamp, a time on a file, later than @time (on CLOCK_MONOTONIC)? */
-bool op_file_time_is_after(struct timespec stamp, uint64_t time);
-
 /** Is the file at @fd, whose status is *@status, the inode that @map reports? */
 bool op_is_mapped_inode(int fd, const struct stat *status, const struct op_map *map);
+
+/** Could @stamp, a time on a file, be from after the map in @change was made? */
+bool op_may_postdate_mapping(struct timespec stamp, const struct op_change *change);

@@ -87,11 +87,20 @@ static int name_from_file(const struct op_file *file, struct op_error *err)
 	if (!binary ||
 	    op_binary_name_keys(binary, OP_IMAGE_FILE, "", image->wanted_keys.items,
 				image->wanted_keys.len, NULL, list) < 0 ||
-	    !op_file_is_unchanged(file, &before)) {
+	    (op_binary_fd(binary, false) == file->fd && !op_file_is_unchanged(file, &before))) {
 		list->names.len = first;
 		return 0;
 	}
 	return note_names(image, first, err);
+}
+
+static int name_from_files(const struct op_files *files, bool with_symbols, struct op_error *err)
+{
+	for (size_t i = 0; i < files->all.len; i++) {
+		if (files->all.items[i]->has_symbols == with_symbols)
+			OP_TRY(name_from_file(files->all.items[i], err));
+	}
+	return 0;
 }
 
 static bool want_key(struct op_live_image *image, uint64_t key)
@@ -133,8 +142,9 @@ static int name_wanted_keys(struct op_collector *collector, struct op_error *err
 		if (image->wanted_keys.len)
 			OP_TRY(name_from_memory(image, err));
 	}
-	for (size_t i = 0; i < collector->files.all.len; i++)
-		OP_TRY(name_from_file(collector->files.all.items[i], err));
+	/* Stripping keeps the build-id, so some copies of an image may know more than others. */
+	OP_TRY(name_from_files(&collector->files, true, err));
+	OP_TRY(name_from_files(&collector->files, false, err));
 	return 0;
 }
 
@@ -146,7 +156,8 @@ int op_collector_find_names(struct op_collector *collector, bool only_idle_files
 	for (size_t i = 0; i < collector->files.all.len; i++) {
 		const struct op_file *file = collector->files.all.items[i];
 
-		file->site->image->wants_names |= file->idle_rounds >= OP_FILE_IDLE_ROUNDS;
+		file->site->image->wants_names |= file->idle_rounds >= OP_FILE_IDLE_ROUNDS ||
+						  file->exposure == OP_FILE_EXPOSED;
 	}
 	int result = name_wanted_keys(collector, err);
 

@@ -57,7 +57,18 @@ static void set_app(struct op_process *process, struct op_site *app)
 {
 	op_site_release(process->app);
 	process->app = op_site_hold(app);
-	process->awaits_app = false;
+	process->awaits_app = process->app_is_loader = false;
+}
+
+/* The kernel maps the program before its interpreter, unless the interpreter was run by name. */
+static void consider_as_app(struct op_process *process, struct op_backing backing)
+{
+	const struct op_file *file = backing.file;
+
+	if (process->awaits_app || (process->app_is_loader && file && file->is_program)) {
+		set_app(process, backing.site);
+		process->app_is_loader = file && file->is_elf && !file->is_program;
+	}
 }
 
 static bool apply_map(struct op_process *process, const struct op_change *change,
@@ -71,9 +82,8 @@ static bool apply_map(struct op_process *process, const struct op_change *change
 		.anonymous = !backing.site,
 	};
 
-	/* The kernel maps the program before its interpreter. */
-	if (process->awaits_app && backing.site && backing.site->image->info.kind == OP_IMAGE_FILE)
-		set_app(process, backing.site);
+	if (backing.site && backing.site->image->info.kind == OP_IMAGE_FILE)
+		consider_as_app(process, backing);
 	return add_thread(process, change->tid) && op_address_space_map(&process->space, &mapping);
 }
 

@@ -9,6 +9,7 @@ struct op_process {
 	uint64_t born; /* the time of its fork or exec, which tells it from others with this pid */
 	struct op_site *app; /* held; NULL for a kernel thread */
 	bool awaits_app; /* the next file that it maps is its program */
+	bool app_is_loader; /* so the first program that it maps takes over */
 	struct op_address_space space;
 	OP_ARRAY(uint32_t) threads;
 	uint64_t ended; /* when its last thread exited, once `threads` is empty */

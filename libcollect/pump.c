@@ -79,6 +79,7 @@ static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 	struct op_source *source = pump->source;
 
 	OP_TRY(source->read_changes(source, &pump->order.sink, err));
+	op_live_lookup_refresh(&pump->lookup, source);
 	/* Whatever this scan leaves out is looked up when it is next sampled. */
 	if (pump->order.lost_changes) {
 		pump->order.lost_changes = false;

@@ -75,8 +75,9 @@ struct op_site *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images *image
 
 	if (binary && id->len && !op_id_equal(id, &op_binary_image(binary)->id))
 		op_binary_close(OP_TAKE(binary));
-	if (!binary)
-		return add_site(images, NULL, *id);
+	/* A 64-bit process can move its vdso down to where the others have theirs. */
+	if (!binary || wide != (op_binary_image(binary)->word_size == 8))
+		return add_site(images, binary, *id);
 	*known = op_site_hold(add_site(images, binary, *id));
 	return *known;
 }

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/kallsyms.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "libutil/cleanup.h"
+#include "libutil/text.h"
+
+static int compare_parts(const void *a, const void *b)
+{
+	return OP_COMPARE(((const struct op_kernel_part *)a)->start,
+			  ((const struct op_kernel_part *)b)->start);
+}
+
+void op_kernel_parts_sort(op_kernel_parts *parts)
+{
+	op_array_sort(parts, compare_parts);
+}
+
+struct op_kernel_part *op_kernel_part_at(const op_kernel_parts *parts, uint64_t address)
+{
+	const struct op_kernel_part key = { .start = address };
+
+	return parts->len ? bsearch(&key, parts->items, parts->len, sizeof(key), compare_parts) :
+			    NULL;
+}
+
+void op_kallsyms_deinit(struct op_kallsyms *reading)
+{
+	op_symbol_table_destroy(reading->kernel.symbols);
+	for (size_t i = 0; i < reading->modules.len; i++)
+		op_symbol_table_destroy(reading->modules.items[i].symbols);
+	op_array_deinit(&reading->modules);
+	op_array_deinit(&reading->programs);
+}
+
+/* No architecture marks the whole idle loop, so go by what its functions are called. */
+static bool is_idle_function(const char *name)
+{
+	static const char *const words[] = {
+		"idle", "halt", "mwait", "nohz", "irq_enable", "finish_task_switch", "__schedule",
+	};
+
+	for (size_t i = 0; i < OP_COUNT_OF(words); i++) {
+		if (strstr(name, words[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool note_idle_code(struct op_kallsyms *reading, uint64_t address, const char *name)
+{
+	struct op_key_range range = { reading->idle_start, address };
+
+	if (range.start && range.start < range.end) {
+		reading->idle_start = 0;
+		if (!op_array_push(&reading->collector->idle_code, range))
+			return false;
+	}
+	if (is_idle_function(name))
+		reading->idle_start = address;
+	return true;
+}
+
+static unsigned int rank_of(char type, const char *name)
+{
+	/* The linker's marks for sections share their address with the first function there. */
+	if (name[0] == '_' && (op_has_suffix(name, "_start") || op_has_suffix(name, "_end") ||
+			       !strcmp(name, "_stext") || !strcmp(name, "_text")))
+		return 0;
+	/* A system call without arguments has one entry for all ABIs; most callers are native. */
+	if (op_skip_prefix(name, "__ia32_") || op_skip_prefix(name, "__x32_") ||
+	    op_skip_prefix(name, "__pi_"))
+		return 1;
+	return 2 + (isupper((unsigned char)type) ? 2 : 0) + (name[0] != '_');
+}
+
+static bool add_symbol(struct op_named_part *part, uint64_t address, char type, const char *name)
+{
+	bool is_code = strchr("tTwW", type) != NULL;
+
+	if (address < part->where.start || address - part->where.start > INT32_MAX ||
+	    (part->where.end && address >= part->where.end))
+		return true;
+	if (is_code)
+		part->last_symbol = OP_MAX(part->last_symbol, address);
+	return op_symbol_table_add(part->symbols, (uint32_t)(address - part->where.start),
+				   is_code ? name : NULL, rank_of(type, name));
+}
+
+static bool add_kernel_symbol(struct op_kallsyms *reading, uint64_t address, char type,
+			      const char *name)
+{
+	struct op_kernel_part *where = &reading->kernel.where;
+
+	if (!where->start && !strcmp(name, "_stext"))
+		where->start = address;
+	if (!where->end && !strcmp(name, "_etext"))
+		where->end = address;
+	if (!where->start || (where->end && address > where->end))
+		return true;
+	return note_idle_code(reading, address, name) &&
+	       add_symbol(&reading->kernel, address, type, name);
+}
+
+static struct op_named_part *find_module(struct op_kallsyms *reading, const char *name)
+{
+	for (size_t i = 0; i < reading->modules.len; i++) {
+		size_t at = (reading->last_module + i) % reading->modules.len;
+
+		if (!strcmp(reading->modules.items[at].where.name, name)) {
+			reading->last_module = at;
+			return &reading->modules.items[at];
+		}
+	}
+	return NULL;
+}
+
+/* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
+static bool add_line(struct op_kallsyms *reading, char *line)
+{
+	char *rest;
+	uint64_t address = strtoull(line, &rest, 16);
+
+	if (!address || strnlen(rest, 4) < 4)
+		return true;
+	char type = rest[1];
+	char *name = rest + 3;
+	char *end = name + strcspn(name, "\t\n");
+	char *module = end[0] == '\t' && end[1] == '[' ? end + 2 : NULL;
+
+	*end = '\0';
+	/* Padding before each function, and ARM's marks for code and data, are no functions. */
+	if (op_skip_prefix(name, "__pfx_") || name[0] == '$')
+		return true;
+	if (!module)
+		return !reading->kernel.symbols || add_kernel_symbol(reading, address, type, name);
+	module[strcspn(module, "]")] = '\0';
+	struct op_named_part *part = find_module(reading, module);
+	struct op_kernel_part *program = op_kernel_part_at(&reading->programs, address);
+
+	if (program && !strcmp(module, "bpf"))
+		snprintf(program->name, sizeof(program->name), "%s", name);
+	return !part || add_symbol(part, address, type, name);
+}
+
+int op_kallsyms_read(struct op_kallsyms *reading, struct op_error *err)
+{
+	OP_AUTO(fclose_at) FILE *file = fopen("/proc/kallsyms", "re");
+	char line[1024];
+
+	while (file && fgets_unlocked(line, sizeof(line), file)) {
+		/* If this one is hidden, they all are. */
+		if (line[0] == '0' && strstr(line, " T _stext\n") && !strtoull(line, NULL, 16))
+			break;
+		if (!add_line(reading, line))
+			return op_fail_memory(err);
+	}
+	return 0;
+}
