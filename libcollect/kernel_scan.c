@@ -102,16 +102,12 @@ static bool has_part(const op_kernel_parts *parts, const struct op_kernel_part *
 static int remove_part(struct update *update, const struct op_kernel_part *part,
 		       struct op_error *err)
 {
-	const struct op_mapping *mapping =
-		op_address_space_find(&update->collector->kernel, part->start);
+	const struct op_change change = { .kind = OP_CHANGE_KERNEL_UNMAP,
+					  .time = update->scan->checked,
+					  .map = { .start = part->start, .end = part->end } };
 
 	update->modules_in_doubt = true;
-	if (!mapping || mapping->backing.site->image->info.kind != part->kind)
-		return 0;
-	const struct op_change change = { .kind = OP_CHANGE_KERNEL_UNMAP,
-					  .map = { .start = mapping->start, .end = mapping->end } };
-
-	return op_collector_change(update->collector, &change, err);
+	return update->later->put(update->later, &change, err);
 }
 
 static bool note_new_part(struct op_kallsyms *new, const struct op_kernel_part *part)
@@ -136,7 +132,9 @@ static int list_again(struct update *update, int (*list)(struct op_error *, op_k
 	OP_TRY(list(err, &now));
 	op_kernel_parts_sort(&now);
 	for (size_t i = 0; i < before.len; i++) {
-		if (!has_part(&now, &before.items[i]))
+		if (has_part(&now, &before.items[i]))
+			op_kernel_part_at(&now, before.items[i].start)->end = before.items[i].end;
+		else
 			OP_TRY(remove_part(update, &before.items[i], err));
 	}
 	for (size_t i = 0; i < now.len; i++) {
@@ -186,7 +184,7 @@ static int map_part(struct update *update, struct op_named_part *part, struct op
 	const struct op_kernel_part *where = &part->where;
 	const struct op_change change = {
 		.kind = OP_CHANGE_KERNEL_MAP,
-		.time = (uint64_t)op_now(CLOCK_MONOTONIC),
+		.time = update->scan->checked,
 		.map = { where->start, where->end, .path = where->name, .id = id,
 			 .kernel_kind = where->kind },
 	};
@@ -215,6 +213,7 @@ static int map_module(struct update *update, struct op_named_part *part, struct 
 
 	/* Nothing says where its code ends, and what follows may be another's. */
 	part->where.end = OP_MIN(part->where.end, (part->last_symbol | (SMALLEST_PAGE - 1)) + 1);
+	op_kernel_part_at(&update->scan->modules, part->where.start)->end = part->where.end;
 	snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", part->where.name);
 	read_build_id(path, &id);
 	/* It may have been replaced while kallsyms was read; the next update then finds that. */
@@ -251,6 +250,7 @@ int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_collector *coll
 
 	OP_TRY(check_modules(&update, err));
 	OP_TRY(check_programs(&update, err));
+	scan->checked = (uint64_t)op_now(CLOCK_MONOTONIC);
 	if (!scan->scanned) {
 		kernel->where = (struct op_kernel_part){ OP_IMAGE_KERNEL, OP_KERNEL_NAME,
 							 scan->text_start, .end = scan->text_end };

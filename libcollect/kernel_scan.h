@@ -22,6 +22,7 @@ struct op_kernel_scan {
 	bool hidden; /* kallsyms showed no addresses */
 	bool bpf_was_lost; /* set by the owner when the collector is about to forget the programs */
 	op_kernel_parts modules, programs; /* sorted */
+	uint64_t checked; /* when they were last known to be right */
 	uint64_t uevents, bpf_generation; /* when those were listed */
 };
 
@@ -31,8 +32,8 @@ void op_kernel_scan_deinit(struct op_kernel_scan *scan);
  * Bring @collector up to date, which is cheap if nothing has changed. kallsyms is read the first
  * time, and when a module is new.
  *
- * It is not known when, since the last call, code came or went. So what is gone is removed at once,
- * and what may have taken another's place goes to @later, stamped with the present time.
+ * It is not known when, since the last call, code came or went. So @later is told that what is gone
+ * went at the last call, and that what may have taken another's place came only now.
  */
 int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_collector *collector,
 			  struct op_change_sink *later, struct op_error *err);
