@@ -33,7 +33,8 @@ void op_kernel_scan_deinit(struct op_kernel_scan *scan);
  * time, and when a module is new.
  *
  * It is not known when, since the last call, code came or went. So @later is told that what is gone
- * went at the last call, and that what may have taken another's place came only now.
+ * went at the last call, and that what may have taken another's place came only now. The first
+ * call does not use @later.
  */
 int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_collector *collector,
 			  struct op_change_sink *later, struct op_error *err);

@@ -109,7 +109,7 @@ int op_perf_data_kernel_name(struct op_collector *collector, struct op_error *er
 		return 0;
 	/* The symbols are kept by offset, so it does not matter where this boot has put them. */
 	OP_TRY(op_collector_create(&(struct op_collector_options){ 0 }, err, &running));
-	int result = op_kernel_scan_update(&scan, running, err);
+	int result = op_kernel_scan_update(&scan, running, NULL, err);
 
 	for (size_t i = 0; result == 0 && i < running->images.all.len; i++)
 		move_symbols(running->images.all.items[i], &collector->images);
