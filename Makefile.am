@@ -18,6 +18,7 @@ LINK_CLI = libcli.a $(POPT_LIBS)
 
 bin_PROGRAMS =
 check_PROGRAMS =
+include_HEADERS =
 noinst_LIBRARIES =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy LICENSES bench scripts setup.cfg
@@ -29,6 +30,7 @@ include libformat/local.mk
 include libimage/local.mk
 include libcollect/local.mk
 include libcli/local.mk
+include libopagent/local.mk
 include daemon/local.mk
 include oparchive/local.mk
 include opcontrol/local.mk

@@ -116,7 +116,7 @@ static __attribute__((cold)) struct op_site *anonymous_site(struct op_collector 
 
 /* @process is NULL for the kernel's own addresses. */
 static inline bool locate(struct op_collector *collector, const struct op_process *process,
-			  uint64_t address, struct op_frame *ret)
+			  const struct op_sample *sample, uint64_t address, struct op_frame *ret)
 {
 	struct op_mapping *mapping =
 		op_address_space_find(process ? &process->space : &collector->kernel, address);
@@ -128,6 +128,8 @@ static inline bool locate(struct op_collector *collector, const struct op_proces
 		ret->site = anonymous_site(collector, process, mapping);
 	/* Linkers may put text anywhere in the file, so the mapping's own offset matters. */
 	ret->key = address - mapping->start + mapping->offset;
+	if (mapping->anonymous && process && ret->site)
+		ret->key = op_jits_key(&collector->jits, process, sample, ret->site, ret->key);
 	return ret->site != NULL;
 }
 
@@ -136,10 +138,10 @@ static struct op_frame locate_in_kernel(struct op_collector *collector,
 {
 	struct op_frame frame;
 
-	if (locate(collector, NULL, address, &frame))
+	if (locate(collector, NULL, sample, address, &frame))
 		return frame;
 	look_up_kernel(collector, sample);
-	if (locate(collector, NULL, address, &frame))
+	if (locate(collector, NULL, sample, address, &frame))
 		return frame;
 	return (struct op_frame){ .site = unplaced_kernel_site(collector) };
 }
@@ -181,7 +183,7 @@ static size_t locate_callers(struct op_collector *collector, const struct op_pro
 
 		if (depth < sample->kernel_depth)
 			*frame = locate_in_kernel(collector, sample, address);
-		else if (!process || !locate(collector, process, address, frame))
+		else if (!process || !locate(collector, process, sample, address, frame))
 			break;
 		if (!frame->site)
 			break;
@@ -279,9 +281,9 @@ static enum op_fate attribute_user(struct op_collector *collector, const struct 
 
 	if (!is_followed(sample->pid))
 		return sample->pid ? OP_FATE_NO_MAPPING : OP_FATE_OTHER_NAMESPACE;
-	if (!process || !locate(collector, process, sample->address, &leaf)) {
+	if (!process || !locate(collector, process, sample, sample->address, &leaf)) {
 		process = look_up_process(collector, sample, process);
-		if (!process || !locate(collector, process, sample->address, &leaf))
+		if (!process || !locate(collector, process, sample, sample->address, &leaf))
 			return OP_FATE_NO_MAPPING;
 	}
 	return store(collector, process, sample, leaf);

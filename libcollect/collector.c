@@ -45,6 +45,7 @@ void op_collector_destroy(struct op_collector *collector)
 	op_array_deinit(&collector->idle_code);
 	op_address_space_deinit(&collector->kernel);
 	op_processes_deinit(&collector->processes);
+	op_jits_deinit(&collector->jits);
 	op_files_deinit(&collector->files);
 	op_images_deinit(&collector->images);
 	free(collector);
@@ -105,6 +106,9 @@ int op_collector_resolve(struct op_collector *collector, const struct op_change 
 		return 0;
 	if (!backing.site)
 		return op_fail_memory(err);
+	if (backing.site->image->info.kind == OP_IMAGE_FILE &&
+	    op_jits_is_code_buffer(&collector->jits, change, backing))
+		return 0;
 	*ret = op_backing_hold(backing);
 	return 0;
 }
@@ -159,6 +163,9 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 		break;
 	default:
 		done = op_processes_apply(&collector->processes, change, backing);
+		op_jits_follow(&collector->jits,
+			       op_processes_find(&collector->processes, change->pid), change,
+			       backing);
 	}
 	return done ? 0 : op_fail_memory(err);
 }
@@ -186,6 +193,7 @@ void op_collector_reap(struct op_collector *collector, uint64_t time)
 
 int op_collector_release_files(struct op_collector *collector, struct op_error *err)
 {
+	op_jits_reap(&collector->jits);
 	if (!op_files_age(&collector->files, OP_FILE_IDLE_ROUNDS))
 		return 0;
 	int result = op_collector_find_names(collector, true, err);
@@ -197,6 +205,7 @@ int op_collector_release_files(struct op_collector *collector, struct op_error *
 
 void op_collector_clear(struct op_collector *collector, bool new_session)
 {
+	op_jits_clear(&collector->jits, new_session);
 	drop_counts(collector);
 	for (size_t i = 0; i < collector->images.all.len; i++) {
 		struct op_live_image *image = collector->images.all.items[i];

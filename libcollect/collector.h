@@ -9,6 +9,7 @@
 #include "libcollect/cgroup_names.h"
 #include "libcollect/counts.h"
 #include "libcollect/extra_labels.h"
+#include "libcollect/jit.h"
 #include "libcollect/processes.h"
 #include "libcollect/stack_tree.h"
 #include "libcollect/tally.h"
@@ -64,6 +65,7 @@ struct op_collector {
 	struct op_files files;
 	struct op_vdsos vdsos;
 	struct op_processes processes;
+	struct op_jits jits;
 	struct op_address_space kernel;
 	struct op_site *kernel_site; /* held, once known: the application of kernel threads */
 	struct op_site *unplaced_site; /* held, once needed: for kernel code in no known image */

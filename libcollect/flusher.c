@@ -61,6 +61,8 @@ static int write_batch(struct op_flusher *flusher, struct op_instant now, struct
 int op_flusher_flush(struct op_flusher *flusher, struct op_instant now, bool always,
 		     struct op_error *err)
 {
+	/* A JIT may name its code long after the samples were flushed. */
+	always |= op_jits_find_names(&flusher->collector->jits);
 	if (!always && op_tally_is_quiet(&flusher->collector->tally)) {
 		op_tally_add(&flusher->quiet, &flusher->collector->tally);
 		open_window(flusher, now, false);

@@ -84,6 +84,8 @@ static bool apply_map(struct op_process *process, const struct op_change *change
 
 	if (backing.site && backing.site->image->info.kind == OP_IMAGE_FILE)
 		consider_as_app(process, backing);
+	/* Only a look at /proc reports a start and mappings at one instant. */
+	process->found_running |= change->time == process->born;
 	return add_thread(process, change->tid) && op_address_space_map(&process->space, &mapping);
 }
 
@@ -105,6 +107,7 @@ static bool apply_exec(struct op_process *process, const struct op_change *chang
 		set_app(process, app);
 	process->awaits_app = true;
 	process->born = change->time;
+	process->found_running = false;
 	/* A thread that execs takes over the pid, and no exit is reported for its old id. */
 	process->threads.len = 0;
 	return add_thread(process, change->tid);

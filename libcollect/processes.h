@@ -7,6 +7,7 @@
 struct op_process {
 	uint32_t pid;
 	uint64_t born; /* the time of its fork or exec, which tells it from others with this pid */
+	bool found_running; /* so `born` is only when it was found */
 	struct op_site *app; /* held; NULL for a kernel thread */
 	bool awaits_app; /* the next file that it maps is its program */
 	bool app_is_loader; /* so the first program that it maps takes over */

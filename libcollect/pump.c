@@ -41,6 +41,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 	pump->lookup.kernel.text_start = options->kernel_start;
 	pump->lookup.kernel.text_end = options->kernel_end;
 	OP_TRY(op_collector_create(&collector_options, err, &pump->collector));
+	pump->collector->jits.enabled = true;
 	op_order_init(&pump->order, pump->collector);
 	source->collector = pump->collector;
 	/* It will be needed, and is slow: read now, it is no part of the profile. */

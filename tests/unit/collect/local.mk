@@ -35,3 +35,7 @@ tests_unit_collect_test_perf_data_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/collect/test_address_spaces
 tests_unit_collect_test_address_spaces_SOURCES = tests/unit/collect/test_address_spaces.c tests/unit/collect/replay.h
 tests_unit_collect_test_address_spaces_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/collect/test_jit
+tests_unit_collect_test_jit_SOURCES = tests/unit/collect/test_jit.c
+tests_unit_collect_test_jit_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/jit_file.h"
+#include "libcollect/jit_hits.h"
+#include "libopagent/jitdump.h"
+#include "libutil/cleanup.h"
+#include "libutil/file.h"
+#include "tests/unit/unit.h"
+
+enum { PID = 77, CODE = 0x10000, SLOT = 16, SLOTS = 6 };
+
+static void assert_line(const char *line, const char *name)
+{
+	const struct op_jit_event event = op_jit_parse_map_line(line, strlen(line));
+
+	assert_int_equal(event.kind, name ? OP_JIT_LOAD : OP_JIT_NOTHING);
+	if (!name)
+		return;
+	assert_int_equal(event.start, 0xabc);
+	assert_int_equal(event.size, 0x10);
+	assert_int_equal(event.name_len, strlen(name));
+	assert_memory_equal(event.name, name, event.name_len);
+}
+
+TEST(test_map_lines)
+{
+	static const char *const bad[] = { "",
+					   "abc",
+					   "abc 10",
+					   "abc 10 \r",
+					   "abc 0 f",
+					   "abc 10f",
+					   "abg 10 f",
+					   "0x 10 f",
+					   "-1 10 f",
+					   "abc 100000000 f",
+					   "ffffffffffffffff 2 f",
+					   "10000000000000abc 10 f" };
+
+	assert_line("abc 10 f", "f");
+	assert_line("\xef\xbb\xbf 0xABC\t0X0010  int A.b(int, long) \r", "int A.b(int, long)");
+	for (size_t i = 0; i < OP_COUNT_OF(bad); i++)
+		assert_line(bad[i], NULL);
+	assert_int_equal(op_jit_parse_map_line("abc 10 f\0g", 10).kind, OP_JIT_NOTHING);
+}
+
+/* A runtime's jitdump, and the collector's side of it. */
+struct world {
+	struct op_buffer dump;
+	size_t written;
+	bool big_endian;
+	struct op_jit_file file;
+	struct op_jit_loads loads;
+	struct op_jit_hits hits;
+	struct op_images images;
+	struct op_site *site;
+};
+
+static void put(struct world *world, uint64_t value, size_t width)
+{
+	for (size_t i = 0; i < width; i++)
+		op_buffer_add_le(&world->dump, value >> 8 * (world->big_endian ? width - 1 - i : i),
+				 1);
+}
+
+static void world_init(struct world *world, bool big_endian, uint64_t flags)
+{
+	const uint32_t header[] = { JITDUMP_MAGIC, 1, JITDUMP_HEADER_SIZE, 0, 0, PID, 0, 0 };
+	const struct op_image image = {
+		.kind = OP_IMAGE_ANON, .name = "", .start = CODE, .end = CODE + SLOT * SLOTS
+	};
+
+	*world = (struct world){ .big_endian = big_endian,
+				 .file = { .fd = op_open_scratch(), .is_dump = true } };
+	world->site = op_images_site(&world->images, op_images_add(&world->images, &image), "");
+	for (size_t i = 0; i < OP_COUNT_OF(header); i++)
+		put(world, header[i], 4);
+	put(world, flags, 8);
+}
+
+static void world_deinit(struct world *world)
+{
+	op_buffer_deinit(&world->dump);
+	op_close_at(&world->file.fd);
+	op_jit_loads_deinit(&world->loads);
+	op_jit_hits_deinit(&world->hits);
+	op_images_deinit(&world->images);
+}
+
+static void put_record(struct world *world, uint32_t kind, uint64_t time, size_t body_size)
+{
+	put(world, kind, 4);
+	put(world, JITDUMP_PREFIX_SIZE + body_size, 4);
+	put(world, time, 8);
+}
+
+static void put_code(struct world *world, uint32_t kind, uint64_t time, const uint64_t *words,
+		     size_t count, const char *name)
+{
+	put_record(world, kind, time, 8 + 8 * count + (name ? strlen(name) + 1 : 0));
+	put(world, PID, 4);
+	put(world, PID, 4);
+	for (size_t i = 0; i < count; i++)
+		put(world, words[i], 8);
+	if (name)
+		op_buffer_add_string(&world->dump, name);
+}
+
+static void load(struct world *world, uint64_t time, uint64_t slot, const char *name)
+{
+	const uint64_t words[] = { 0, CODE + slot * SLOT, SLOT, 0 };
+
+	put_code(world, JITDUMP_LOAD, time, words, OP_COUNT_OF(words), name);
+}
+
+static void move(struct world *world, uint64_t time, uint64_t from, uint64_t to)
+{
+	const uint64_t words[] = { 0, CODE + from * SLOT, CODE + to * SLOT, SLOT, 0 };
+
+	put_code(world, JITDUMP_MOVE, time, words, OP_COUNT_OF(words), NULL);
+}
+
+static void unload(struct world *world, uint64_t time, uint64_t slot)
+{
+	put_record(world, JITDUMP_UNLOAD, time, 8);
+	put(world, CODE + slot * SLOT, 8);
+}
+
+/* Let the runtime's buffer reach the file, but for its last @held bytes. */
+static enum op_jit_progress deliver(struct world *world, size_t held)
+{
+	const struct op_jit_owner owner = { .until = INT64_MAX };
+	const size_t waiting = world->dump.len - world->written;
+	const size_t len = waiting - OP_MIN(held, waiting);
+
+	assert_int_equal(op_write_all(world->file.fd, world->dump.data + world->written, len), 0);
+	world->written += len;
+	return op_jit_file_read(&world->file, &owner, &world->loads);
+}
+
+static uint64_t sample(struct world *world, uint64_t time, uint64_t offset)
+{
+	return op_jit_hits_add(&world->hits, world->site, offset,
+			       op_jit_loads_number(&world->loads, CODE + offset, time), time);
+}
+
+static void flush(struct world *world)
+{
+	assert_true(op_jit_hits_name(&world->hits, &world->loads, world->file.fd) >= 0);
+}
+
+/* As a report shows it: "" for no name, and "?" for several. */
+static const char *name_of(const struct world *world, uint64_t key)
+{
+	const struct op_name_list *list = &world->site->image->unsaved_names;
+	const char *found = "";
+
+	for (size_t i = 0; i < list->names.len; i++) {
+		const struct op_name *name = &list->names.items[i];
+
+		if (key - name->start < name->size)
+			found = *found && strcmp(found, name->name) != 0 ? "?" : name->name;
+	}
+	return found;
+}
+
+TEST(test_times_decide_in_either_byte_order)
+{
+	static const struct {
+		uint64_t time, slot;
+		const char *name;
+	} truth[] = { { 5, 0, "" },  { 15, 0, "a" }, { 25, 0, "b" }, { 35, 0, "" },
+		      { 25, 1, "" }, { 35, 1, "b" }, { 45, 1, "" } };
+	uint64_t keys[OP_COUNT_OF(truth)];
+
+	for (int big_endian = 0; big_endian < 2; big_endian++) {
+		OP_AUTO(world_deinit) struct world world;
+
+		world_init(&world, big_endian, 0);
+		load(&world, 10, 0, "a");
+		put_record(&world, 99, 11, 0);
+		load(&world, 20, 0, "b");
+		move(&world, 30, 0, 1);
+		put_record(&world, JITDUMP_CLOSE, 40, 0);
+		assert_int_equal(deliver(&world, 0), OP_JIT_UP_TO_DATE);
+		for (size_t i = 0; i < OP_COUNT_OF(truth); i++)
+			keys[i] = sample(&world, truth[i].time, truth[i].slot * SLOT);
+		flush(&world);
+		for (size_t i = 0; i < OP_COUNT_OF(truth); i++)
+			assert_string_equal(name_of(&world, keys[i]), truth[i].name);
+	}
+}
+
+TEST(test_a_late_load_names_earlier_samples_and_keeps_their_key)
+{
+	OP_AUTO(world_deinit) struct world world;
+
+	world_init(&world, false, 0);
+	load(&world, 10, 0, "gone");
+	load(&world, 20, 0, "late");
+	load(&world, 20, 1, "other");
+	const uint64_t key = sample(&world, 30, 0);
+	const uint64_t other_key = sample(&world, 30, SLOT);
+
+	flush(&world);
+	deliver(&world, 0);
+	assert_int_equal(sample(&world, 40, SLOT), other_key);
+	flush(&world);
+	assert_string_equal(name_of(&world, key), "late");
+	assert_string_equal(name_of(&world, other_key), "other");
+}
+
+TEST(test_the_cpu_clock_decides_nothing)
+{
+	OP_AUTO(world_deinit) struct world world;
+
+	world_init(&world, false, JITDUMP_FLAG_CPU_CLOCK);
+	load(&world, 10, 0, "a");
+	load(&world, 20, 0, "b");
+	load(&world, 90, 1, "alone");
+	deliver(&world, 0);
+	const uint64_t reused = sample(&world, 30, 0);
+	const uint64_t alone = sample(&world, 30, SLOT);
+
+	flush(&world);
+	assert_string_equal(name_of(&world, reused), "?");
+	assert_string_equal(name_of(&world, alone), "alone");
+}
+
+enum { STEPS = 200 };
+
+static void check_random_run(uint64_t seed, bool buffered)
+{
+	OP_AUTO(world_deinit) struct world world;
+	char tenants[SLOTS][8] = { 0 };
+	char truth[STEPS][8];
+	uint64_t keys[STEPS];
+	size_t count = 0;
+
+	world_init(&world, seed & 1, 0);
+	for (unsigned int time = 1; time <= STEPS; time++) {
+		const uint64_t slot = next_random(&seed) % SLOTS;
+		const uint64_t action = next_random(&seed) % 16;
+
+		if (action < 2) {
+			snprintf(tenants[slot], sizeof(tenants[slot]), "f%u", time);
+			load(&world, time, slot, tenants[slot]);
+		} else if (action == 2) {
+			tenants[slot][0] = '\0';
+			unload(&world, time, slot);
+		} else if (action == 3 && slot) {
+			memcpy(tenants[slot - 1], tenants[slot], sizeof(tenants[slot]));
+			tenants[slot][0] = '\0';
+			move(&world, time, slot, slot - 1);
+		} else if (action == 4) {
+			flush(&world);
+			op_jit_loads_prune(&world.loads, time);
+		} else {
+			memcpy(truth[count], tenants[slot], sizeof(tenants[slot]));
+			keys[count++] = sample(&world, time, slot * SLOT + action % 3);
+		}
+		if (!buffered || next_random(&seed) % 20 == 0)
+			deliver(&world, buffered ? next_random(&seed) % 100 : 0);
+	}
+	deliver(&world, 0);
+	flush(&world);
+	for (size_t i = 0; i < count; i++) {
+		const char *name = name_of(&world, keys[i]);
+
+		if (!buffered || (*name && *name != '?'))
+			assert_string_equal(name, truth[i]);
+	}
+}
+
+TEST(test_prompt_records_name_exactly_and_buffered_ones_never_wrongly)
+{
+	for (uint64_t seed = 0; seed < 400; seed++)
+		check_random_run(seed, seed >= 50);
+}
+
+TEST(test_any_bytes_are_read_safely)
+{
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 2000; round++) {
+		OP_AUTO(world_deinit) struct world world;
+
+		world_init(&world, false, 0);
+		world.file.is_dump = round % 4;
+		load(&world, 10, 0, "\n10000 10 a\n");
+		move(&world, 20, 0, 1);
+		unload(&world, 30, 1);
+		for (int i = 0; i < 3; i++)
+			world.dump.data[next_random(&seed) % world.dump.len] =
+				(uint8_t)next_random(&seed);
+		assert_int_not_equal(deliver(&world, next_random(&seed) % 40), OP_JIT_FULL);
+		assert_true(world.file.position <= world.written);
+		sample(&world, 15, 0);
+		flush(&world);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_map_lines),
+		cmocka_unit_test(test_times_decide_in_either_byte_order),
+		cmocka_unit_test(test_a_late_load_names_earlier_samples_and_keeps_their_key),
+		cmocka_unit_test(test_the_cpu_clock_decides_nothing),
+		cmocka_unit_test(test_prompt_records_name_exactly_and_buffered_ones_never_wrongly),
+		cmocka_unit_test(test_any_bytes_are_read_safely),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
