@@ -11,7 +11,7 @@ struct hit {
 	uint64_t key;
 	uint64_t first, last; /* the times of its samples */
 	/* While names are given: how many cover it, and whether one misses some of its samples. */
-	uint32_t names;
+	uint32_t names, checksum; /* repeats of the last name are not counted */
 	bool misnamed;
 };
 
@@ -175,7 +175,8 @@ static bool name_hit(struct naming *naming, struct hit *hit, const struct op_jit
 static bool check_hit(struct naming *naming, struct hit *hit, const struct op_jit_load *load)
 {
 	if (is_given(naming, name_for(hit, load))) {
-		hit->names++;
+		hit->names += !hit->names || hit->checksum != load->name.checksum;
+		hit->checksum = load->name.checksum;
 		hit->misnamed |= hit->first < load->born || hit->last >= load->died;
 	}
 	return true;

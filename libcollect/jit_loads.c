@@ -56,9 +56,12 @@ static bool evict(struct op_jit_loads *loads, struct op_jit_load *load, uint64_t
 	if (time && !op_array_push(&loads->dead, load))
 		return false;
 	tdelete(load, &loads->tenants, compare_ranges);
-	if (time) {
+	if (time)
 		load->died = time;
-		loads->vacant_is_spent |= load->number == loads->vacant;
+	if (time && load->late) {
+		loads->spent_start =
+			loads->spent_end ? OP_MIN(loads->spent_start, load->start) : load->start;
+		loads->spent_end = OP_MAX(loads->spent_end, load->end);
 	}
 	return true;
 }
@@ -78,7 +81,8 @@ static bool add(struct op_jit_loads *loads, const struct op_jit_event *event,
 	const uint64_t end = event->start + event->size;
 	const struct op_jit_load *old = find_tenant(loads, event->start, end);
 	const bool late = event->time <= loads->last_sample;
-	const bool shares_vacant = !event->time || (late && !old);
+	const bool spent = event->start < loads->spent_end && end > loads->spent_start;
+	const bool shares_vacant = !event->time || (late && !old && !spent);
 
 	if (old && old->start == event->start && old->end == end && old->name.len == name.len &&
 	    old->name.checksum == name.checksum)
@@ -149,9 +153,9 @@ uint32_t op_jit_loads_number(struct op_jit_loads *loads, uint64_t address, uint6
 		if (load->born <= time && address >= load->start && address < load->end)
 			return load->number;
 	}
-	if (loads->vacant_is_spent)
+	if (loads->spent_end)
 		loads->vacant = new_number(loads);
-	loads->vacant_is_spent = false;
+	loads->spent_start = loads->spent_end = 0;
 	return loads->vacant;
 }
 

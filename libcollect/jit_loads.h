@@ -36,7 +36,8 @@ struct op_jit_loads {
 	OP_ARRAY(struct op_jit_load *) dead; /* those of `all` that have died, in that order */
 	void *tenants; /* a tsearch() tree of the newest at each address */
 	uint32_t vacant, last_number;
-	bool vacant_is_spent; /* a load with that number has died */
+	/* Spans the dead loads that may have named keys with the vacant number; or both are 0. */
+	uint64_t spent_start, spent_end;
 	uint64_t last_sample; /* the time of the newest that has been given a number */
 	uint64_t last_event;
 	bool changed;

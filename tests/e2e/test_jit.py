@@ -45,8 +45,9 @@ def script(bin_dir, workloads):
     machine.require_x86_64()
     program, prefix = workloads.dir / "jit_script", bin_dir.parent
     subprocess.run(["gcc", "-O1", "-Wall", "-Werror", "-pthread", "-o", program,
-                    f"-I{SOURCES}/../..", f"-I{prefix}/include", SOURCES / "jit_script.c",
-                    f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lopagent"], check=True)
+                    f"-I{SOURCES}/../..", "-D_GNU_SOURCE", f"-include{prefix}/include/opagent.h",
+                    SOURCES / "jit_script.c", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib",
+                    "-lopagent"], check=True)
     return lambda steps: [program, *steps.split()]
 
 

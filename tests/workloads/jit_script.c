@@ -15,12 +15,13 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <opagent.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "libopagent/opagent.h"
 
 enum { PAGE = 4096, SLOT = 64, THREADS = 4, LOADS_PER_THREAD = 500 };
 
