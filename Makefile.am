@@ -11,7 +11,7 @@ AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 # What a program links, by the layer that it stands on.
 LINK_FORMAT = libformat.a libutil.a $(ZSTD_LIBS)
 LINK_IMAGE = libimage.a $(LINK_FORMAT) $(ELF_LIBS) $(LZMA_LIBS) $(DL_LIBS)
-LINK_COLLECT = libcollect.a $(LINK_IMAGE)
+LINK_COLLECT = libcollect.a $(LINK_IMAGE) $(DW_LIBS)
 LINK_DEBUGINFO = libdebuginfo.a $(LINK_IMAGE) $(DW_LIBS) $(IBERTY_LIBS) -lpthread
 LINK_PROFILE = libprofile.a $(LINK_DEBUGINFO) -lm
 LINK_CLI = libcli.a $(POPT_LIBS)

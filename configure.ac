@@ -35,9 +35,12 @@ OP_REQUIRE_LIBRARY([ELF], [gelf.h], [elf], [gelf_getehdr], [libelf-dev])
 OP_REQUIRE_LIBRARY([POPT], [popt.h], [popt], [poptGetContext], [libpopt-dev])
 OP_REQUIRE_LIBRARY([ZSTD], [zstd.h], [zstd], [ZSTD_compressCCtx], [libzstd-dev])
 OP_OPTIONAL_LIBRARY([LZMA], [lzma.h], [lzma], [lzma_code], [liblzma-dev], [MiniDebugInfo])
+OP_OPTIONAL_LIBRARY([DW], [elfutils/libdw.h], [dw], [dwarf_getcfi_elf], [libdw-dev],
+	[stacks of programs that have no frame pointers])
 
 AS_IF([test "$enable_collector_only" != yes], [
-	OP_REQUIRE_LIBRARY([DW], [elfutils/libdw.h], [dw], [dwarf_begin_elf], [libdw-dev])
+	AS_IF([test -z "$DW_LIBS"],
+		[AC_MSG_ERROR([libdw is missing: install libdw-dev, or run scripts/install-deps])])
 	OP_REQUIRE_LIBRARY([IBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle],
 		[libiberty-dev])
 ])

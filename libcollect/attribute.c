@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "libcollect/collector.h"
+#include "libcollect/unwind.h"
 
 /* How often one unexplained process, or the kernel, may be looked up. */
 #define PROCESS_LOOKUP_INTERVAL (20 * OP_NS_PER_MS)
@@ -191,6 +192,23 @@ static size_t locate_callers(struct op_collector *collector, const struct op_pro
 	return depth;
 }
 
+/* A copy of @sample whose frames go on from the kernel's into its process. */
+static struct op_sample unwound(struct op_collector *collector, const struct op_process *process,
+				const struct op_sample *sample)
+{
+	struct op_sample whole = *sample;
+
+	memcpy(collector->unwound, sample->frames, sample->kernel_depth * sizeof(*sample->frames));
+	whole.frames = collector->unwound;
+	whole.depth = sample->kernel_depth;
+	whole.stack_cut =
+		!process || (sample->kernel_depth && sample->stack_cut) ||
+		!op_unwind(&process->space, sample->user, collector->unwound,
+			   OP_MIN(collector->options.stack_depth, (uint32_t)OP_MAX_FRAMES),
+			   &whole.depth);
+	return whole;
+}
+
 static struct op_live_series *find_series(struct op_collector *collector,
 					  const struct op_series_key *key, uint64_t weight)
 {
@@ -242,11 +260,14 @@ static enum op_fate store(struct op_collector *collector, const struct op_proces
 	if (!find_extra_labels(collector, process, sample, &key.extra))
 		return OP_FATE_OVER_BUDGET;
 	if (sample->frames) {
+		const struct op_sample stack =
+			sample->user ? unwound(collector, process, sample) : *sample;
+
 		collector->frames[0] = leaf;
-		size_t depth = locate_callers(collector, process, sample);
+		size_t depth = locate_callers(collector, process, &stack);
 
 		key.site = NULL;
-		key.stack_cut = sample->stack_cut || depth < sample->depth;
+		key.stack_cut = stack.stack_cut || depth < stack.depth;
 		leaf.key = op_stack_tree_add(&collector->stacks, collector->frames, depth);
 		if (leaf.key == OP_NO_PARENT)
 			return OP_FATE_OVER_BUDGET;

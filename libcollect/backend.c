@@ -5,6 +5,7 @@
 
 #include "libcollect/driver_source.h"
 #include "libcollect/perf_source.h"
+#include "libcollect/unwind.h"
 
 static int chosen(struct op_source *source, const char *reason)
 {
@@ -18,6 +19,13 @@ int op_backend_open(const struct op_recorder_options *options, struct op_event_s
 {
 	struct op_error refusal;
 
+	if (options->stack_depth && options->unwind == OP_UNWIND_CFI && !op_can_unwind())
+		return op_hint(err, op_fail(err, EOPNOTSUPP, "this build cannot do --unwind=cfi"),
+			       "It needs libdw, and x86 or arm64. Use --unwind=fp.");
+	/* Whole stacks are worth more than the driver's quiet idle. */
+	if (options->backend == OP_BACKEND_AUTO && op_wants_unwinding(options) &&
+	    op_perf_source_create(options, events, err, ret) == 0)
+		return chosen(*ret, "only it can unwind without frame pointers");
 	if (options->backend == OP_BACKEND_PERF) {
 		OP_TRY(op_perf_source_create(options, events, err, ret));
 		return chosen(*ret, "it was asked for");

@@ -35,6 +35,7 @@ struct op_resolver {
 struct op_collector_options {
 	bool by_cpu, by_thread, by_cgroup;
 	bool include_idle;
+	uint32_t stack_depth; /* the most frames to unwind */
 	const char *const *image_filter;
 	size_t image_filter_count;
 	bool from_first_exec; /* samples before that are of the recorder's own child */
@@ -84,6 +85,7 @@ struct op_collector {
 
 	struct op_live_series *last_series;
 	struct op_frame frames[OP_MAX_FRAMES];
+	uint64_t unwound[OP_MAX_FRAMES];
 };
 
 /** What @options points to must outlive the collector. */

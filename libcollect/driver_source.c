@@ -120,6 +120,8 @@ static int check_request(const struct op_recorder_options *options,
 		return op_fail(err, EOPNOTSUPP, "the driver cannot limit sampling to cgroups");
 	if ((options->separate & OP_SEPARATE_CGROUP) && options->backend == OP_BACKEND_AUTO)
 		return op_fail(err, EOPNOTSUPP, "the driver does not record each sample's cgroup");
+	if (options->stack_depth && options->unwind == OP_UNWIND_CFI)
+		return op_fail(err, EOPNOTSUPP, "the driver follows only frame pointers");
 	if (options->stack_depth > OPSAMPLE_MAX_DEPTH)
 		return op_fail(err, EOPNOTSUPP, "the driver's stacks have at most %d frames",
 			       OPSAMPLE_MAX_DEPTH);

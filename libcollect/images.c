@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/images.h"
 
+#include "libcollect/unwind_table.h"
+
 static uint64_t bucket_of(const struct op_id *id)
 {
 	return op_hash_bytes(id, sizeof(*id));
@@ -15,6 +17,7 @@ static void destroy_image(struct op_live_image *image)
 		image->sites = next;
 	}
 	op_symbol_table_destroy(image->symbols);
+	op_unwind_table_destroy(image->unwind_table);
 	op_binary_close(image->in_memory);
 	op_array_deinit(&image->wanted_keys);
 	op_array_deinit(&image->named);

@@ -21,6 +21,8 @@ struct op_live_image {
 	struct op_symbol_table *symbols;
 	struct op_binary *in_memory;
 
+	struct op_unwind_table *unwind_table; /* owned; read when a stack first passes through it */
+
 	/* These two are in use while names are being looked up. */
 	bool wants_names;
 	OP_ARRAY(uint64_t) wanted_keys;

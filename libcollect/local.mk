@@ -73,3 +73,11 @@ libcollect_a_SOURCES += libcollect/tally.c libcollect/tally.h
 libcollect_a_SOURCES += libcollect/timer_period.c libcollect/timer_period.h
 libcollect_a_SOURCES += libcollect/uevent.c libcollect/uevent.h
 libcollect_a_SOURCES += libcollect/vdso.c libcollect/vdso.h
+libcollect_a_SOURCES += libcollect/unwind.h libcollect/unwind_table.h
+libcollect_a_SOURCES += libcollect/unwind_rule.h
+libcollect_a_SOURCES += libcollect/user_state.c libcollect/user_state.h
+if HAVE_DW
+libcollect_a_SOURCES += libcollect/unwind.c libcollect/unwind_rule.c libcollect/unwind_table.c
+else
+libcollect_a_SOURCES += libcollect/unwind_none.c
+endif

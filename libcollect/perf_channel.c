@@ -59,7 +59,7 @@ static bool next_sample(struct op_stream *stream, uint64_t until, struct op_samp
 	stream->next_time = UINT64_MAX;
 	while ((record = op_perf_ring_peek(&channel->ring, channel->scratch->record))) {
 		bool wanted = op_perf_decode_sample(&channel->layout, record,
-						    channel->scratch->frames, sample);
+						    &channel->scratch->stack, sample);
 
 		if (wanted && sample->time >= until) {
 			stream->next_time = sample->time;

@@ -8,7 +8,7 @@
 /** Room to decode in. Channels that are read one at a time can share it. */
 struct op_perf_scratch {
 	uint64_t record[OP_PERF_RECORD_MAX / sizeof(uint64_t)];
-	uint64_t frames[OP_PERF_MAX_FRAMES];
+	struct op_perf_stack stack;
 };
 
 /** The `event` of a channel that carries changes rather than samples. */

@@ -76,8 +76,9 @@ static void align_stack(const struct perf_event_attr *attr, struct op_perf_data_
 		sample->depth -= sample->kernel_depth;
 		sample->kernel_depth = 0;
 	} else if (!sample->kernel_depth) {
-		memmove(decoded->frames + 1, decoded->frames, sample->depth++ * sizeof(uint64_t));
-		decoded->frames[0] = sample->address;
+		memmove(decoded->stack.frames + 1, decoded->stack.frames,
+			sample->depth++ * sizeof(uint64_t));
+		decoded->stack.frames[0] = sample->address;
 		sample->kernel_depth = 1;
 	}
 }
@@ -130,7 +131,7 @@ bool op_perf_data_decode_sample(const struct perf_event_attr *attr,
 	if (is_taken && !make_plain(attr, record, ret))
 		return false;
 	if (!op_perf_decode_sample(&layout, is_taken ? (const void *)ret->plain : record,
-				   ret->frames, &ret->sample))
+				   &ret->stack, &ret->sample))
 		return false;
 	ret->sample.time = op_perf_data_time(attr, record);
 	if (ret->sample.frames)

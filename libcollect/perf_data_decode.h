@@ -9,7 +9,7 @@
 struct op_perf_data_sample {
 	struct op_sample sample; /* its time is 0 if the event has none */
 	struct op_cursor readings; /* in the record: see op_perf_data_next_reading() */
-	uint64_t frames[OP_PERF_MAX_FRAMES];
+	struct op_perf_stack stack;
 	uint64_t plain[(UINT16_MAX + 1) / sizeof(uint64_t)]; /* scratch */
 };
 

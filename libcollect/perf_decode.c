@@ -59,9 +59,27 @@ static void decode_stack(const struct op_perf_layout *layout, struct op_cursor *
 		if (context == PERF_CONTEXT_KERNEL)
 			sample->kernel_depth = sample->depth;
 	}
-	/* The kernel stops at its own limit without saying so. */
-	sample->stack_cut |= sample->depth == layout->max_depth || !sample->depth;
+	/* The kernel does not say why it stopped: at its own limit, or at a bad frame pointer. */
+	sample->stack_cut |= sample->depth == layout->max_depth || !sample->kernel_depth ||
+			     sample->depth > sample->kernel_depth;
 	sample->frames = frames;
+}
+
+static void decode_user_state(struct op_cursor *cursor, struct op_user_state *state,
+			      struct op_sample *sample)
+{
+	const uint64_t abi = op_cursor_u64(cursor);
+	const int count = abi ? __builtin_popcountll(op_perf_register_mask()) : 0;
+	const void *values = op_cursor_bytes(cursor, (uint64_t)count * sizeof(uint64_t));
+	const uint64_t room = op_cursor_u64(cursor);
+
+	state->stack = op_cursor_bytes(cursor, room);
+	state->stack_len = room ? op_cursor_u64(cursor) : 0;
+	/* A kernel thread has neither. */
+	if (!abi || cursor->failed || state->stack_len > room)
+		return;
+	op_user_state_from_perf(state, abi, values);
+	sample->user = state;
 }
 
 static enum op_sample_kind kind_of(const struct perf_event_header *record)
@@ -77,7 +95,7 @@ static enum op_sample_kind kind_of(const struct perf_event_header *record)
 }
 
 static bool decode_taken(const struct op_perf_layout *layout,
-			 const struct perf_event_header *record, uint64_t *frames,
+			 const struct perf_event_header *record, struct op_perf_stack *stack,
 			 struct op_sample *sample)
 {
 	const uint64_t type = layout->sample_type;
@@ -96,19 +114,21 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	}
 	sample->weight = type & PERF_SAMPLE_PERIOD ? op_cursor_u64(&cursor) : layout->period;
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		decode_stack(layout, &cursor, frames, sample);
+		decode_stack(layout, &cursor, stack->frames, sample);
+	if (type & PERF_SAMPLE_REGS_USER)
+		decode_user_state(&cursor, &stack->user, sample);
 	if (type & PERF_SAMPLE_CGROUP)
 		sample->cgroup = op_cursor_u64(&cursor);
 	return !cursor.failed;
 }
 
 bool op_perf_decode_sample(const struct op_perf_layout *layout,
-			   const struct perf_event_header *record,
-			   uint64_t frames[OP_PERF_MAX_FRAMES], struct op_sample *sample)
+			   const struct perf_event_header *record, struct op_perf_stack *stack,
+			   struct op_sample *sample)
 {
 	*sample = (struct op_sample){ .event = sample->event, .cpu = sample->cpu };
 	if (record->type == PERF_RECORD_SAMPLE)
-		return decode_taken(layout, record, frames, sample);
+		return decode_taken(layout, record, stack, sample);
 
 	struct op_cursor cursor = body_of(record);
 

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 
 #include "libcollect/source.h"
+#include "libcollect/user_state.h"
 
 enum { OP_PERF_MAX_FRAMES = 1024 };
 
@@ -15,13 +16,18 @@ struct op_perf_layout {
 	uint32_t max_depth; /* stacks are cut here; at most OP_PERF_MAX_FRAMES */
 };
 
+struct op_perf_stack {
+	uint64_t frames[OP_PERF_MAX_FRAMES];
+	struct op_user_state user;
+};
+
 /**
  * Decode a sample, or a record of loss or throttling; false for any other record. `event` is
- * left as it is, and so is `cpu` unless the record has one. The stack goes to @frames.
+ * left as it is, and so is `cpu` unless the record has one. The sample may point into @stack.
  */
 bool op_perf_decode_sample(const struct op_perf_layout *layout,
-			   const struct perf_event_header *record,
-			   uint64_t frames[OP_PERF_MAX_FRAMES], struct op_sample *sample);
+			   const struct perf_event_header *record, struct op_perf_stack *stack,
+			   struct op_sample *sample);
 
 /** Decode a change to executable memory; false for any other record. The path is in @record. */
 bool op_perf_decode_change(const struct op_perf_layout *layout,

@@ -6,6 +6,7 @@
 
 #include "libcollect/perf_open.h"
 #include "libcollect/ring_size.h"
+#include "libcollect/unwind.h"
 
 enum { CHANGE_RING_BYTES = 256 << 10, RING_LEAST_BYTES = 16 << 10, RING_MOST_BYTES = 1 << 30 };
 
@@ -56,6 +57,14 @@ struct op_perf_request op_perf_change_request(const struct op_recorder_options *
 	return request;
 }
 
+/* 32 KB holds the whole stack of most programs. Only the part in use is copied. */
+static uint32_t stack_copy_size(const struct op_recorder_options *options)
+{
+	if (options->stack_copy)
+		return options->stack_copy / sizeof(uint64_t) * sizeof(uint64_t);
+	return options->stack_depth > 64 ? 48 << 10 : 32 << 10;
+}
+
 static void size_sample_ring(const struct op_recorder_options *options,
 			     const struct op_event_spec *event, unsigned int shrink,
 			     struct op_perf_request *request)
@@ -64,10 +73,15 @@ static void size_sample_ring(const struct op_recorder_options *options,
 			       (request->attr.sample_type & PERF_SAMPLE_CGROUP ? 1 : 0);
 	struct op_ring_need need = { .events = event,
 				     .event_count = 1,
-				     .sample_bytes = words * sizeof(uint64_t),
+				     .sample_bytes = words * sizeof(uint64_t) +
+						     request->attr.sample_stack_user,
+				     .copies_stacks = request->attr.sample_stack_user > 0,
 				     .least = least_ring_size(),
 				     .most = RING_MOST_BYTES };
 
+	/* A ring that cannot hold a few samples would lose them all. */
+	while (need.least < 4 * need.sample_bytes)
+		need.least *= 2;
 	need.most = op_ring_size(options, &need).bytes >> shrink;
 	const struct op_ring_size ring = op_ring_size(options, &need);
 
@@ -92,6 +106,12 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 		request.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 		request.attr.sample_max_stack = (uint16_t)depth;
 		request.layout.max_depth = (uint32_t)depth;
+	}
+	if (depth > 0 && op_wants_unwinding(options)) {
+		request.attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		request.attr.exclude_callchain_user = 1;
+		request.attr.sample_regs_user = op_perf_register_mask();
+		request.attr.sample_stack_user = stack_copy_size(options);
 	}
 	size_sample_ring(options, event, shrink, &request);
 	return request;

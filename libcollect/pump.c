@@ -31,6 +31,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 		.image_filter = options->image_filter,
 		.image_filter_count = options->image_filter_count,
 		.from_first_exec = options->scope == OP_SCOPE_COMMAND,
+		.stack_depth = options->stack_depth,
 		.salt = salt,
 		.lookup = &pump->lookup.lookup,
 	};

@@ -14,6 +14,8 @@ enum op_scope {
 	OP_SCOPE_COMMAND, /* `pid` is a child that waits to exec; sampling starts when it does */
 };
 
+enum op_unwind { OP_UNWIND_AUTO, OP_UNWIND_FP, OP_UNWIND_CFI };
+
 enum op_backend { OP_BACKEND_AUTO, OP_BACKEND_DRIVER, OP_BACKEND_PERF };
 
 enum {
@@ -24,7 +26,7 @@ enum {
 	OP_SEPARATE_CGROUP = 1 << 4,
 };
 
-enum { OP_MAX_FREQUENCY = 100000, OP_MAX_STACK_DEPTH = 1024 };
+enum { OP_MAX_FREQUENCY = 100000, OP_MAX_STACK_DEPTH = 1024, OP_MAX_STACK_COPY = 63 << 10 };
 
 /** Everything here, and all that it points to, must outlive the recorder. */
 struct op_recorder_options {
@@ -44,6 +46,8 @@ struct op_recorder_options {
 	size_t event_count;
 	unsigned int frequency; /* samples a second, for events without a count */
 	unsigned int stack_depth; /* 0: no stacks */
+	enum op_unwind unwind;
+	uint32_t stack_copy; /* bytes of each stack to unwind from; 0: follow the depth */
 	unsigned int separate;
 	bool include_idle;
 	const char *const *image_filter; /* absolute paths; none: every image */

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/ring_size.h"
 
+#include <unistd.h>
+
 enum {
 	/* At the usual rate an idle CPU takes over 5 s to fill half of this. */
 	USUAL_LEAST_BYTES = 256 << 10,
 	USUAL_MOST_BYTES = 2 << 20,
+	/* With copies of stacks: for one CPU, and for all together. */
+	COPYING_MOST_BYTES = 16 << 20,
+	COPYING_TOTAL_BYTES = 128 << 20,
 	/* What to assume of an event whose rate cannot be known. */
 	GUESSED_RATE = 10000,
 };
 
-/* A second's worth outlasts a slow flush. */
+/* A second's worth outlasts a slow flush. With copies of stacks, a quarter has to do. */
 static uint64_t usual_bytes(const struct op_ring_need *need)
 {
 	uint64_t rate = 0;
@@ -18,6 +23,13 @@ static uint64_t usual_bytes(const struct op_ring_need *need)
 		const struct op_event_spec *event = &need->events[i];
 
 		rate += op_event_is_timer(event) ? OP_NS_PER_SECOND / event->count : GUESSED_RATE;
+	}
+	if (need->copies_stacks) {
+		uint64_t share = COPYING_TOTAL_BYTES / (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+		uint64_t most = OP_MAX(OP_MIN(share, (uint64_t)COPYING_MOST_BYTES),
+				       (uint64_t)USUAL_MOST_BYTES);
+
+		return OP_MIN(rate * need->sample_bytes / 4, most);
 	}
 	return OP_MIN(OP_MAX(rate * need->sample_bytes, (uint64_t)USUAL_LEAST_BYTES),
 		      (uint64_t)USUAL_MOST_BYTES);
@@ -34,6 +46,6 @@ struct op_ring_size op_ring_size(const struct op_recorder_options *options,
 	while (bytes < wanted && bytes < need->most)
 		bytes *= 2;
 	if (!headroom || headroom >= bytes)
-		headroom = bytes / 2;
+		headroom = need->copies_stacks ? bytes / 4 * 3 : bytes / 2;
 	return (struct op_ring_size){ .bytes = bytes, .wake_at = bytes - (uint32_t)headroom };
 }

@@ -27,6 +27,10 @@ static const char *const backends[] = {
 	[OP_BACKEND_AUTO] = "auto", [OP_BACKEND_DRIVER] = "driver", [OP_BACKEND_PERF] = "perf", NULL
 };
 
+static const char *const unwinders[] = {
+	[OP_UNWIND_AUTO] = "auto", [OP_UNWIND_FP] = "fp", [OP_UNWIND_CFI] = "cfi", NULL
+};
+
 /* In the order of --status. */
 const struct op_setting op_setting_table[] = {
 	{ .option = "session-dir",
@@ -86,6 +90,23 @@ const struct op_setting op_setting_table[] = {
 	  .label = "Call-graph depth",
 	  .initial = "0",
 	  NUMBER(stack_depth, 0, OP_MAX_STACK_DEPTH) },
+	{ .option = "unwind",
+	  .value_name = "HOW",
+	  .help = "find callers by cfi (.eh_frame), fp (frame pointers), or auto (auto)",
+	  .key = "UNWIND",
+	  .label = "Unwind",
+	  .quiet_by_default = true,
+	  .initial = "auto",
+	  .choices = unwinders,
+	  FIELD(choice, unwind) },
+	{ .option = "stack-copy",
+	  .value_name = "BYTES",
+	  .help = "how much of a stack cfi looks at (0: follow the depth)",
+	  .key = "STACK_COPY",
+	  .label = "Stack copy",
+	  .quiet_by_default = true,
+	  .initial = "0",
+	  NUMBER(stack_copy, 0, OP_MAX_STACK_COPY) },
 	{ .option = "buffer-size",
 	  .value_name = "SAMPLES",
 	  .help = "room in all CPUs' buffers together (0: follow the rate)",

@@ -35,6 +35,8 @@ struct op_settings {
 	struct op_address_range kernel_range;
 	uint64_t frequency, flush_interval, include_idle;
 	struct op_choice backend; /* enum op_backend */
+	struct op_choice unwind; /* enum op_unwind */
+	uint64_t stack_copy;
 	struct op_arena arena;
 };
 

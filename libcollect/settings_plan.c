@@ -77,6 +77,8 @@ int op_plan_init(struct op_plan *plan, const struct op_settings *settings, enum 
 		.cgroup_count = settings->cgroups.len,
 		.frequency = (unsigned int)settings->frequency,
 		.stack_depth = (unsigned int)settings->stack_depth,
+		.unwind = (enum op_unwind)settings->unwind.index,
+		.stack_copy = (uint32_t)settings->stack_copy,
 		.separate = (unsigned int)settings->separate,
 		.include_idle = settings->include_idle,
 		.vmlinux = settings->vmlinux,

@@ -46,6 +46,7 @@ struct op_sample {
 	const uint64_t *frames;
 	uint32_t depth, kernel_depth;
 	bool stack_cut;
+	const struct op_user_state *user; /* to find the user frames from, instead; or NULL */
 	const struct op_placement *placement; /* or NULL */
 };
 

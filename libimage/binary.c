@@ -104,6 +104,12 @@ const struct op_image *op_binary_image(const struct op_binary *binary)
 	return &binary->image;
 }
 
+const void *op_binary_memory(const struct op_binary *binary, size_t *len)
+{
+	*len = (size_t)binary->elf.size;
+	return binary->elf.memory;
+}
+
 bool op_binary_is_program(const struct op_binary *binary)
 {
 	const struct op_elf *elf = &binary->elf;

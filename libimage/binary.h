@@ -36,6 +36,9 @@ OP_DEFINE_CLEANUP(struct op_binary, op_binary_close)
  */
 const struct op_image *op_binary_image(const struct op_binary *binary);
 
+/** The bytes of one that was opened from memory. */
+const void *op_binary_memory(const struct op_binary *binary, size_t *len);
+
 /** Is it a program, static or position-independent ones included, rather than a library? */
 bool op_binary_is_program(const struct op_binary *binary);
 

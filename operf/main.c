@@ -8,8 +8,13 @@
 #include "libutil/cleanup.h"
 #include "operf/record.h"
 
-enum { DEFAULT_FREQUENCY = 1999, STACK_DEPTH = 127 };
-enum { OPTION_FREQUENCY = UCHAR_MAX + 1, OPTION_PER_TASK }; /* the others go by their letters */
+enum { DEFAULT_FREQUENCY = 1999, STACK_DEPTH = 255 };
+enum {
+	OPTION_FREQUENCY = UCHAR_MAX + 1,
+	OPTION_PER_TASK,
+	OPTION_UNWIND,
+	OPTION_STACK_COPY
+}; /* the others go by their letters */
 
 static const struct poptOption options[] = {
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p',
@@ -20,6 +25,10 @@ static const struct poptOption options[] = {
 	{ "frequency", 0, POPT_ARG_STRING, NULL, OPTION_FREQUENCY,
 	  "samples a second, for events without a count (1999)", "HZ" },
 	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g', "record call stacks", NULL },
+	{ "unwind", 0, POPT_ARG_STRING, NULL, OPTION_UNWIND,
+	  "find callers by cfi (.eh_frame), fp (frame pointers), or auto", "HOW" },
+	{ "stack-copy", 0, POPT_ARG_STRING, NULL, OPTION_STACK_COPY,
+	  "how much of a stack cfi looks at (49152)", "BYTES" },
 	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "keep processes and threads apart",
 	  NULL },
 	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "keep CPUs apart", NULL },
@@ -83,6 +92,10 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	case 'g':
 		settings->stack_depth = STACK_DEPTH;
 		return 0;
+	case OPTION_UNWIND:
+		return set(settings, "--unwind", value, err);
+	case OPTION_STACK_COPY:
+		return set(settings, "--stack-copy", value, err);
 	case 't':
 		settings->separate |= OP_SEPARATE_THREAD;
 		return 0;

@@ -51,7 +51,7 @@ opcontrol --init
 record driver --frequency=4000 split 500
 record perf '--frequency=4000 --backend=perf' split 500
 record faults --event=PAGE_FAULTS true
-record stacks '--frequency=2000 --callgraph=32' chain_fp 100
+record stacks '--frequency=2000 --callgraph=32 --unwind=fp' chain_fp 100
 
 rest() {
     before=$(timer_interrupts)

@@ -19,6 +19,9 @@ class Daemon:
 
     def control(self, *arguments, **options):
         """Run opcontrol on this daemon's session directory."""
+        words = " ".join(map(str, arguments))
+        assert "--callgraph" not in words or "--unwind=fp" in words or "--cgroup" in words, (
+            "this would copy the stacks of processes that are not the test's")
         place = f"--session-dir={self.session_dir}"
         return self.user.run("opcontrol", place, *arguments, **options)
 
