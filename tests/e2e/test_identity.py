@@ -28,7 +28,8 @@ def overlay(options):
         unshare -m sh -ec '
             for layer in a b top; do mount -t tmpfs none $layer; done
             cp one_a a; cp one_b b; mkdir top/upper top/work
-            mount -t overlay none -o lowerdir=a:b,upperdir=top/upper,workdir=top/work,{options} merged
+            layers=lowerdir=a:b,upperdir=top/upper,workdir=top/work
+            mount -t overlay none -o $layers,{options} merged
             merged/one_a 200; merged/one_b 200'""", root=True)
 
 
@@ -56,8 +57,8 @@ ALL_WORK_A = {
     "debug_file_in_container": Case("one_a_static", STRIP + """
         mkdir root
         unshare -pfm sh -ec 'mount -t tmpfs none root; mkdir root/bin root/old
-            mv prog prog.debug root/bin; cd root; pivot_root . old; exec /bin/prog 300'""",
-        root=True),
+            mv prog prog.debug root/bin; cd root; pivot_root . old; exec /bin/prog 300'
+        """, root=True),
 }
 TWO_BUILDS = {
     "rebuilt": lifecycle("rebuilt", 600),
@@ -133,7 +134,8 @@ def test_a_short_process_never_gets_its_successors_names(stage, recorder):
 
 
 @pytest.mark.parametrize("name, fate", [
-    ("café\n\\012 (deleted)", "kept"), ("prog", "deleted"), ("prog", "replaced"), ("prog", "memfd")])
+    ("café\n\\012 (deleted)", "kept"),
+    ("prog", "deleted"), ("prog", "replaced"), ("prog", "memfd")])
 def test_the_profiler_may_start_second(daemon, nobody, workloads, name, fate):
     machine.require_unprivileged_sampling()
     program = shutil.copy(workloads("one_a"), workloads.dir / name)

@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { INSTRUCTIONS = 3000 };
+enum { INSTRUCTIONS = 2000 }; /* within the 20 KB that older kernels allow a socket */
 
 static int load_filter(const char *name)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The collector's address spaces against a naive model, which has a slot for every page. */
 #include "libcollect/order.h"
+#include "libutil/cleanup.h"
 #include "tests/unit/collect/replay.h"
 
 enum { PIDS = 5, PAGES = 24, PAGE = 4096, SEEDS = 40, ROUNDS = 150, MOST_IN_A_ROUND = 12 };
@@ -91,10 +92,11 @@ static void assert_same(const struct naive_process *naive, const struct op_proce
 /* Changes arrive in any order, as they do from the rings of many CPUs. */
 static void play_round(struct model *model, struct op_order *order)
 {
-	struct op_change changes[MOST_IN_A_ROUND];
+	OP_AUTO_FREE struct op_change *changes = calloc(MOST_IN_A_ROUND, sizeof(*changes));
 	uint32_t count = 1 + below(model, MOST_IN_A_ROUND);
 	struct op_error err;
 
+	assert_non_null(changes);
 	for (uint32_t i = 0; i < count; i++) {
 		changes[i] = random_change(model);
 		changes[i].time = model->time += 1000000000;
