@@ -108,7 +108,7 @@ for name in first second; do cp /usr/bin/write_to /usr/bin/$name; done
 for name in early late; do cp /usr/bin/filter /usr/bin/$name; done
 for backend in perf driver; do
     control="opcontrol --session-dir=/out/$backend"
-    [ $backend = perf ] || $control --init
+    [ $backend = perf ] || modprobe opsample
     early early 800 wait &
     sleep 0.5
     $control --start --backend=$backend
