@@ -35,6 +35,7 @@ include daemon/local.mk
 include oparchive/local.mk
 include opcontrol/local.mk
 include operf/local.mk
+include ophelp/local.mk
 
 if ANALYSIS
 include libdebuginfo/local.mk

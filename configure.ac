@@ -53,10 +53,14 @@ AS_IF([test "$enable_collector_only" != yes && test "$with_debuginfod" != no], [
 		AS_IF([test "$with_debuginfod" = yes],
 			[AC_MSG_ERROR([libdebuginfod is missing: install libdebuginfod-dev])],
 			[AC_MSG_WARN([building without debuginfod: install libdebuginfod-dev])])])
-	AC_CHECK_LIB([dl], [dlopen], [DL_LIBS=-ldl])
 ])
+AC_CHECK_LIB([dl], [dlopen], [DL_LIBS=-ldl])
 AC_SUBST([DL_LIBS])
 AM_CONDITIONAL([HAVE_DEBUGINFOD], [test "$have_debuginfod" = yes])
+
+# This one is loaded on demand too, so PFM_LIBS is linked into nothing.
+OP_OPTIONAL_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4-dev],
+	[the events of each model of CPU])
 
 OP_OPTIONAL_LIBRARY([CMOCKA], [cmocka.h], [cmocka], [_cmocka_run_group_tests], [libcmocka-dev],
 	[the unit tests])

@@ -214,6 +214,11 @@ static void print_losses(const char *event, const struct op_accounting *accounti
 	if (accounting->throttled)
 		op_print_note("%s: the kernel throttled sampling %s times. Sample less often.",
 			      event, op_format_count(accounting->throttled).text);
+	if (accounting->running_ns < accounting->enabled_ns - accounting->enabled_ns / 100)
+		op_print_note(
+			"%s: it had a counter for only %.1f%% of the time, and its counts are not scaled up. Sample fewer events at once.",
+			event,
+			100.0 * (double)accounting->running_ns / (double)accounting->enabled_ns);
 	if (accounting->dropped.len)
 		print_drops(event, accounting);
 	if (accounting->expired)

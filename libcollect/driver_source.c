@@ -10,6 +10,7 @@
 #include "libutil/cleanup.h"
 
 _Static_assert(OP_MAX_EVENTS <= OPSAMPLE_MAX_EVENTS, "the driver must number every event");
+_Static_assert(OP_CPU_WORDS == OPSAMPLE_CPU_WORDS, "the sets of CPUs are copied whole");
 
 struct driver_source {
 	struct op_source source;
@@ -109,6 +110,14 @@ static int read_changes(struct op_source *source, OP_UNUSED struct op_change_sin
 	return op_driver_files_update(&driver->reader.files, source->collector, err);
 }
 
+static struct op_event_times read_times(struct op_source *source, uint32_t event)
+{
+	struct opsample_times times = { 0 };
+
+	ioctl(driver_of(source)->reader.files.device, OPSAMPLE_GET_TIMES, &times);
+	return (struct op_event_times){ times.enabled[event], times.running[event] };
+}
+
 static int check_request(const struct op_recorder_options *options,
 			 const struct op_event_spec *events, struct op_error *err)
 {
@@ -157,17 +166,38 @@ static int open_device(struct op_error *err)
 	return op_take_fd(&fd);
 }
 
-static void add_sampler(struct opsample_config *config, const struct op_event_spec *event,
-			uint16_t number)
+static int add_sampler(struct opsample_config *config, const struct op_event_spec *event,
+		       const struct op_event_variant *variant, uint16_t number,
+		       struct op_error *err)
 {
-	config->samplers[config->sampler_count++] = (struct opsample_sampler){
-		.type = op_event_is_timer(event) ? OPSAMPLE_TYPE_TIMER : event->type,
+	if (config->sampler_count == OPSAMPLE_MAX_SAMPLERS)
+		return op_fail(err, EOPNOTSUPP,
+			       "the driver takes %d events, counting each kind of core apart",
+			       OPSAMPLE_MAX_SAMPLERS);
+	struct opsample_sampler *sampler = &config->samplers[config->sampler_count++];
+
+	*sampler = (struct opsample_sampler){
+		.type = op_event_is_timer(event) ? OPSAMPLE_TYPE_TIMER : variant->type,
 		.event = number,
 		.modes = (event->kernel ? OPSAMPLE_SAMPLE_KERNEL : 0) |
 			 (event->user ? OPSAMPLE_SAMPLE_USER : 0),
 		.period = event->count,
-		.config = { event->config },
 	};
+	memcpy(sampler->config, variant->config, sizeof(sampler->config));
+	memcpy(sampler->cpus, variant->cpus, sizeof(sampler->cpus));
+	return 0;
+}
+
+static int add_samplers(struct opsample_config *config, const struct op_event_spec *event,
+			uint16_t number, struct op_error *err)
+{
+	const struct op_event_variant plain = { .type = event->type, .config = { event->config } };
+
+	for (size_t i = 0; i < event->variant_count; i++) {
+		if (!event->variants[i].offline)
+			OP_TRY(add_sampler(config, event, &event->variants[i], number, err));
+	}
+	return event->variant_count ? 0 : add_sampler(config, event, &plain, number, err);
 }
 
 static int configure(struct op_driver_reader *reader, const struct op_recorder_options *options,
@@ -197,7 +227,7 @@ static int configure(struct op_driver_reader *reader, const struct op_recorder_o
 	reader->event_count = options->event_count;
 	for (size_t i = 0; i < options->event_count; i++) {
 		reader->periods[i] = events[i].count;
-		add_sampler(&config, &events[i], (uint16_t)i);
+		OP_TRY(add_samplers(&config, &events[i], (uint16_t)i, err));
 	}
 	if (ioctl(reader->files.device, OPSAMPLE_CONFIGURE, &config) == 0)
 		return 0;
@@ -230,6 +260,7 @@ int op_driver_source_create(const struct op_recorder_options *options,
 		.watch = watch,
 		.woken = woken,
 		.read_changes = read_changes,
+		.read_times = read_times,
 		.destroy = destroy,
 	};
 	driver->notices = &options->notices;

@@ -2,18 +2,18 @@
 #include "libcollect/event.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+#include <linux/perf_event.h>
 #include <strings.h>
-#include <sys/ioctl.h>
 
+#include "libcollect/event_probe.h"
+#include "libcollect/event_table.h"
 #include "libcollect/machine.h"
-#include "libcollect/perf_open.h"
-#include "libcollect/perf_ring.h"
-#include "libutil/cleanup.h"
-#include "libutil/clock.h"
+#include "libcollect/pmu.h"
 #include "libutil/text.h"
 
 #define SPEC_SYNTAX "NAME[:COUNT[:MASK[:KERNEL[:USER]]]]"
+
+enum { STACK_COUNT_FACTOR = 15, USUAL_MODEL_EVENT_COUNT = 100003 };
 
 struct known_event {
 	const char *name, *description;
@@ -52,7 +52,6 @@ static const struct known_event *find_known(const char *name)
 static struct op_event_spec spec_of(const struct known_event *known)
 {
 	struct op_event_spec event = {
-		.description = known->description,
 		.type = known->type,
 		.config = known->config,
 		.kernel = true,
@@ -60,6 +59,13 @@ static struct op_event_spec spec_of(const struct known_event *known)
 	};
 
 	snprintf(event.name, sizeof(event.name), "%s", known->name);
+	snprintf(event.description, sizeof(event.description), "%s", known->description);
+	if (known->type == PERF_TYPE_HARDWARE) {
+		struct op_pmus pmus;
+
+		op_pmus_find(OP_PMU_DIRECTORY, &pmus);
+		op_pmus_spread(&pmus, &event);
+	}
 	return event;
 }
 
@@ -70,6 +76,8 @@ const struct op_event_variant *op_event_variant_on(const struct op_event_spec *e
 	for (size_t i = 0; i < event->variant_count; i++) {
 		const uint64_t *cpus = event->variants[i].cpus;
 
+		if (event->variants[i].offline)
+			continue;
 		if (!memcmp(cpus, none, sizeof(none)) ||
 		    (cpu / 64 < OP_CPU_WORDS && cpus[cpu / 64] >> cpu % 64 & 1))
 			return &event->variants[i];
@@ -82,31 +90,64 @@ bool op_event_is_timer(const struct op_event_spec *event)
 	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_CPU_CLOCK;
 }
 
-uint64_t op_event_least_count(const struct op_event_spec *event)
+bool op_event_is_hardware(const struct op_event_spec *event)
+{
+	return event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_RAW;
+}
+
+uint64_t op_event_least_count(const struct op_event_spec *event, bool stacks)
 {
 	const struct known_event *known = find_known(event->name);
 
-	return known ? known->least_count : 1;
+	if (!op_event_is_hardware(event))
+		return known ? known->least_count : 1;
+	return (known ? known->least_count : OP_LEAST_COUNTER_COUNT) *
+	       (stacks ? STACK_COUNT_FACTOR : 1);
+}
+
+int op_event_check_count(const struct op_event_spec *event, bool stacks, struct op_error *err)
+{
+	const uint64_t least = op_event_least_count(event, stacks);
+
+	if (!event->count || event->count >= least)
+		return 0;
+	return op_hint(err,
+		       op_fail(err, EINVAL, "COUNT cannot be %" PRIu64 " for %s%s", event->count,
+			       event->name, stacks ? " with call graphs" : ""),
+		       "Give %" PRIu64 " or more, or leave it out.", least);
+}
+
+/* The tables do not say how often an event occurs, but the names of the frequent ones do. */
+static uint64_t usual_count(const struct op_event_spec *event)
+{
+	static const char *const each_cycle[] = { "CYCLE", "CLK", "INST", "UOPS", "SLOTS" };
+	const struct known_event *known = find_known(event->name);
+
+	if (known)
+		return known->usual_count;
+	for (size_t i = 0; i < OP_COUNT_OF(each_cycle); i++) {
+		if (strstr(event->name, each_cycle[i]))
+			return 0;
+	}
+	return USUAL_MODEL_EVENT_COUNT;
 }
 
 uint64_t op_event_spec_period(const struct op_event_spec *event, unsigned int frequency)
 {
-	const struct known_event *known = find_known(event->name);
+	const uint64_t fixed = event->count ?: usual_count(event);
 
-	if (event->count)
-		return event->count;
-	if (known && known->usual_count)
-		return known->usual_count;
+	if (fixed)
+		return fixed;
 	uint64_t each_second = op_event_is_timer(event) ? OP_NS_PER_SECOND : op_machine_cpu_hz();
 
-	return OP_MAX((each_second ?: OP_NS_PER_SECOND) / frequency, op_event_least_count(event));
+	return OP_MAX((each_second ?: OP_NS_PER_SECOND) / frequency,
+		      op_event_least_count(event, false));
 }
 
 /* An empty or absent field leaves *@value as it is. */
-static int parse_field(char **rest, const char *text, const char *field, uint64_t least,
+static int parse_field(const char *word, const char *text, const char *field, uint64_t least,
 		       uint64_t most, struct op_error *err, uint64_t *value)
 {
-	const char *word = strsep(rest, ":");
 	uint64_t number;
 
 	if (!word || !*word)
@@ -124,6 +165,44 @@ static int parse_field(char **rest, const char *text, const char *field, uint64_
 		       least);
 }
 
+static int find_in_table(const char *name, const char *mask, struct op_error *err,
+			 struct op_event_spec *event)
+{
+	OP_AUTO(op_event_table_close_at) struct op_event_table *table = NULL;
+	struct op_error why;
+
+	if (op_event_table_open(&why, &table) < 0) {
+		op_error_set(err, 0, "there is no event called \"%s\" (%s)", name, why.message);
+	} else {
+		int result = op_event_table_encode(table, name, mask, err, event);
+
+		if (result != -ENOENT)
+			return result;
+		op_error_set(err, 0, "there is no event called \"%s\"", name);
+	}
+	return op_hint(
+		err, -ENOENT,
+		"Run opcontrol --list-events for those that work here. TIMER works everywhere.");
+}
+
+/* A generic name with a mask can only mean the model's own event of that name. */
+static int find_event(const char *text, const char *name, const char *mask, struct op_error *err,
+		      struct op_event_spec *event)
+{
+	const struct known_event *known = find_known(name);
+	uint64_t number = 0;
+
+	if (!known || (known->type == PERF_TYPE_HARDWARE && *mask &&
+		       (!op_parse_u64(mask, 0, &number) || number))) {
+		int result = find_in_table(name, mask, err, event);
+
+		if (!known || result != -ENOENT)
+			return result == -ENOENT ? -EINVAL : result;
+	}
+	*event = spec_of(known);
+	return parse_field(mask, text, "MASK", 0, 0, err, &event->unit_mask);
+}
+
 int op_event_parse(const char *text, struct op_error *err, struct op_event_spec *ret)
 {
 	OP_AUTO_FREE char *copy = strdup(text);
@@ -131,21 +210,22 @@ int op_event_parse(const char *text, struct op_error *err, struct op_event_spec 
 
 	if (!copy)
 		return op_fail_memory(err);
-	const char *name = strsep(&rest, ":");
-	const struct known_event *known = find_known(name);
-
-	if (!known)
-		return op_hint(err, op_fail(err, EINVAL, "there is no event called \"%s\"", name),
-			       "Run opcontrol --list-events for those that work here.");
-
-	struct op_event_spec event = spec_of(known);
+	char *dotted = strsep(&rest, ":");
+	const char *name = strsep(&dotted, ".");
+	const char *count = strsep(&rest, ":");
+	const char *mask = strsep(&rest, ":") ?: "";
+	struct op_event_spec event;
 	uint64_t kernel = 1;
 	uint64_t user = 1;
 
-	OP_TRY(parse_field(&rest, text, "COUNT", known->least_count, INT64_MAX, err, &event.count));
-	OP_TRY(parse_field(&rest, text, "MASK", 0, 0, err, &event.unit_mask));
-	OP_TRY(parse_field(&rest, text, "KERNEL", 0, 1, err, &kernel));
-	OP_TRY(parse_field(&rest, text, "USER", 0, 1, err, &user));
+	if (dotted && *mask && strcmp(mask, "0") != 0)
+		return op_hint(err, op_fail(err, EINVAL, "the event %s has two masks", text),
+			       "Give them after the name or as MASK, joined by +.");
+	OP_TRY(find_event(text, name, dotted ?: mask, err, &event));
+	OP_TRY(parse_field(count, text, "COUNT", op_event_least_count(&event, false), INT64_MAX,
+			   err, &event.count));
+	OP_TRY(parse_field(strsep(&rest, ":"), text, "KERNEL", 0, 1, err, &kernel));
+	OP_TRY(parse_field(strsep(&rest, ":"), text, "USER", 0, 1, err, &user));
 	if (rest)
 		return op_hint(err, op_fail(err, EINVAL, "the event %s has too many fields", text),
 			       "An event is " SPEC_SYNTAX ".");
@@ -158,67 +238,40 @@ int op_event_parse(const char *text, struct op_error *err, struct op_event_spec 
 	return 0;
 }
 
-/* On this thread and in user space only, which needs the least privilege. */
-static int open_probe(const struct op_event_spec *event)
-{
-	struct perf_event_attr attr = op_perf_attr(event);
-
-	attr.sample_period = 100000;
-	attr.sample_type = PERF_SAMPLE_IP;
-	attr.exclude_user = 0;
-	attr.exclude_kernel = 1;
-	int fd = op_perf_open(&attr, 0, -1);
-
-	/* Some PMUs cannot tell the kernel from user space. */
-	if (fd < 0 && (errno == EOPNOTSUPP || errno == EINVAL)) {
-		attr.exclude_kernel = 0;
-		fd = op_perf_open(&attr, 0, -1);
-	}
-	return fd;
-}
-
-int op_event_check(const struct op_event_spec *event, struct op_error *err)
-{
-	if (event->type == PERF_TYPE_SOFTWARE)
-		return 0;
-	OP_AUTO_CLOSE int fd = open_probe(event);
-
-	return fd < 0 ? op_perf_explain(errno, event->name, 0, err) : 0;
-}
-
-/* Some hypervisors offer counters that never interrupt. */
-static bool delivers_samples(const struct op_event_spec *event)
-{
-	OP_AUTO_CLOSE int fd = open_probe(event);
-	OP_AUTO(op_perf_ring_unmap) struct op_perf_ring ring = { 0 };
-
-	if (fd < 0 || op_perf_ring_map(&ring, fd, (size_t)getpagesize()) < 0 ||
-	    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
-		return false;
-	int64_t give_up = op_now(CLOCK_THREAD_CPUTIME_ID) + 20 * OP_NS_PER_MS;
-
-	while (op_now(CLOCK_THREAD_CPUTIME_ID) < give_up) {
-		for (int spin = 0; spin < 100000; spin++) {
-			if (op_perf_ring_refresh(&ring))
-				return true;
-		}
-	}
-	return false;
-}
-
 struct op_event_spec op_event_default(void)
 {
 	struct op_event_spec cycles = spec_of(find_known("CYCLES"));
 
-	return delivers_samples(&cycles) ? cycles : spec_of(find_known("TIMER"));
+	return op_event_delivers_samples(&cycles) ? cycles : spec_of(find_known("TIMER"));
 }
 
-void op_event_list(void (*visit)(const struct op_event_spec *event, void *context), void *context)
+static bool is_listed(const struct known_event *known, enum op_event_choice which)
 {
-	for (size_t i = 0; i < OP_COUNT_OF(known_events); i++) {
-		struct op_event_spec event = spec_of(&known_events[i]);
+	if (known->type == PERF_TYPE_SOFTWARE || which != OP_EVENTS_THAT_WORK)
+		return known->type == PERF_TYPE_SOFTWARE || which == OP_EVENTS_ALL;
+	const struct op_event_spec event = spec_of(known);
 
-		if (op_event_check(&event, NULL) == 0)
-			visit(&event, context);
+	return op_event_may_work(&event);
+}
+
+/* The kernel passes a model's own events to the PMU unchecked, so trying each would tell nothing.
+ */
+int op_event_list(enum op_event_choice which, op_event_visitor *visit, void *context,
+		  struct op_error *err)
+{
+	OP_AUTO(op_event_table_close_at) struct op_event_table *table = NULL;
+
+	for (size_t i = 0; i < OP_COUNT_OF(known_events); i++) {
+		const struct known_event *known = &known_events[i];
+		const struct op_event_entry entry = { .name = known->name,
+						      .description = known->description,
+						      .code = known->config,
+						      .least_count = known->least_count };
+
+		if (is_listed(known, which))
+			visit(&entry, context);
 	}
+	if (!is_listed(find_known("CYCLES"), which) || op_event_table_open(NULL, &table) < 0)
+		return 0;
+	return op_event_table_list(table, visit, context, err);
 }

@@ -6,19 +6,21 @@
 
 #include "libutil/error.h"
 
-enum { OP_MAX_EVENTS = 8, OP_EVENT_NAME_MAX = 128, OP_MAX_VARIANTS = 8, OP_CPU_WORDS = 16 };
+enum { OP_MAX_EVENTS = 8, OP_EVENT_NAME_MAX = 128, OP_EVENT_DESCRIPTION_MAX = 256 };
+enum { OP_MAX_VARIANTS = 8, OP_CPU_WORDS = 16, OP_LEAST_COUNTER_COUNT = 500 };
 
 /** An event as one kind of CPU knows it. */
 struct op_event_variant {
 	uint32_t type; /* as in struct perf_event_attr */
 	uint64_t config[3];
 	uint64_t cpus[OP_CPU_WORDS]; /* a bit for each CPU; none means all */
+	bool offline; /* all CPUs of its kind are, and so none is listed */
 };
 
 /** NAME[:COUNT[:MASK[:KERNEL[:USER]]]], understood. */
 struct op_event_spec {
 	char name[OP_EVENT_NAME_MAX]; /* in its usual letter case */
-	const char *description;
+	char description[OP_EVENT_DESCRIPTION_MAX];
 	bool kernel, user;
 	uint32_t type; /* as in struct perf_event_attr */
 	uint64_t config;
@@ -41,14 +43,40 @@ int op_event_check(const struct op_event_spec *event, struct op_error *err);
 /** CYCLES where it really delivers samples, else TIMER. */
 struct op_event_spec op_event_default(void);
 
-/** The least COUNT that the event accepts. */
-uint64_t op_event_least_count(const struct op_event_spec *event);
+/** The least COUNT that the event accepts. With @stacks a counter's is 15 times as much. */
+uint64_t op_event_least_count(const struct op_event_spec *event, bool stacks);
+int op_event_check_count(const struct op_event_spec *event, bool stacks, struct op_error *err);
 
 /** Events between samples: its COUNT, or else what suits @frequency. */
 uint64_t op_event_spec_period(const struct op_event_spec *event, unsigned int frequency);
 
+/** Does it take one of the PMU's counters? */
+bool op_event_is_hardware(const struct op_event_spec *event);
+
 /** Is this the timer, whose COUNT and weights are nanoseconds? */
 bool op_event_is_timer(const struct op_event_spec *event);
 
-/** Call @visit for each event that works on this machine. */
-void op_event_list(void (*visit)(const struct op_event_spec *event, void *context), void *context);
+struct op_event_mask {
+	const char *name, *description;
+	uint64_t value;
+	bool is_default;
+};
+
+/** An event as lists show it. It is valid for the length of the visit. */
+struct op_event_entry {
+	const char *name, *description;
+	uint64_t code, least_count;
+	const struct op_event_mask *masks;
+	size_t mask_count;
+};
+
+typedef void op_event_visitor(const struct op_event_entry *entry, void *context);
+
+enum op_event_choice {
+	OP_EVENTS_THAT_WORK, /* on this machine, given the privilege */
+	OP_EVENTS_OF_SOFTWARE,
+	OP_EVENTS_ALL, /* that have a name for this model of CPU */
+};
+
+int op_event_list(enum op_event_choice which, op_event_visitor *visit, void *context,
+		  struct op_error *err);

@@ -19,6 +19,8 @@ libcollect_a_SOURCES += libcollect/driver_ring.c libcollect/driver_ring.h
 libcollect_a_SOURCES += libcollect/driver_source.c libcollect/driver_source.h
 libcollect_a_SOURCES += libcollect/emit.c
 libcollect_a_SOURCES += libcollect/event.c libcollect/event.h
+libcollect_a_SOURCES += libcollect/event_probe.c libcollect/event_probe.h
+libcollect_a_SOURCES += libcollect/event_table.h
 libcollect_a_SOURCES += libcollect/extra_labels.c libcollect/extra_labels.h
 libcollect_a_SOURCES += libcollect/files.c libcollect/files.h
 libcollect_a_SOURCES += libcollect/flusher.c libcollect/flusher.h
@@ -54,6 +56,7 @@ libcollect_a_SOURCES += libcollect/perf_ring.c libcollect/perf_ring.h
 libcollect_a_SOURCES += libcollect/perf_set.c libcollect/perf_set.h
 libcollect_a_SOURCES += libcollect/perf_source.c libcollect/perf_source.h
 libcollect_a_SOURCES += libcollect/placement.c
+libcollect_a_SOURCES += libcollect/pmu.c libcollect/pmu.h
 libcollect_a_SOURCES += libcollect/proc_scan.c libcollect/proc_scan.h
 libcollect_a_SOURCES += libcollect/processes.c libcollect/processes.h
 libcollect_a_SOURCES += libcollect/pump.c libcollect/pump.h
@@ -80,4 +83,9 @@ if HAVE_DW
 libcollect_a_SOURCES += libcollect/unwind.c libcollect/unwind_rule.c libcollect/unwind_table.c
 else
 libcollect_a_SOURCES += libcollect/unwind_none.c
+endif
+if HAVE_PFM
+libcollect_a_SOURCES += libcollect/event_table.c
+else
+libcollect_a_SOURCES += libcollect/event_table_absent.c
 endif

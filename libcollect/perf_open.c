@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "libcollect/pmu.h"
 #include "libutil/file.h"
 
 void op_perf_select(struct perf_event_attr *attr, const struct op_event_variant *variant)
@@ -103,6 +104,15 @@ static int explain_denial(int cause, pid_t pid, struct op_error *err)
 		"A seccomp filter or security module blocks it. In a container, add CAP_PERFMON.");
 }
 
+static const char *why_absent(int cause)
+{
+	if (!op_machine_has_pmu())
+		return "this machine has no counter for it (most virtual machines have no PMU)";
+	if (cause == EOPNOTSUPP)
+		return "this CPU's PMU cannot interrupt, or cannot tell the kernel from user space";
+	return "this CPU's PMU has no counter for it";
+}
+
 int op_perf_explain(int cause, const char *name, pid_t pid, struct op_error *err)
 {
 	errno = cause;
@@ -121,10 +131,7 @@ int op_perf_explain(int cause, const char *name, pid_t pid, struct op_error *err
 	case ENODEV:
 	case EOPNOTSUPP:
 		return op_hint(
-			err,
-			op_fail(err, ENOENT,
-				"cannot sample %s: this machine has no counter for it (most virtual machines have no PMU)",
-				name),
+			err, op_fail(err, ENOENT, "cannot sample %s: %s", name, why_absent(cause)),
 			"Use TIMER, which works everywhere.");
 	case EMFILE:
 		return op_hint(err,

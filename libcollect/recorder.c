@@ -23,6 +23,7 @@ struct op_recorder {
 
 	bool sampling;
 	struct op_cpu_times cpu_times; /* as of the last time that they were counted */
+	struct op_event_times event_times[OP_MAX_EVENTS]; /* likewise */
 	int64_t flush_due; /* on CLOCK_MONOTONIC */
 	bool write_failed;
 	struct op_error write_error;
@@ -79,9 +80,13 @@ static int open_source(struct op_recorder *recorder, struct op_error *err, struc
 		return op_fail(err, EINVAL, "from 1 to %d events can be sampled at once, not %zu",
 			       OP_MAX_EVENTS, options->event_count);
 	for (size_t i = 0; i < options->event_count; i++) {
-		recorder->events[i] = options->events[i];
-		recorder->events[i].count =
-			op_event_spec_period(&options->events[i], options->frequency);
+		const struct op_event_spec *event = &options->events[i];
+		const uint64_t period = op_event_spec_period(event, options->frequency);
+		const uint64_t least = op_event_least_count(event, options->stack_depth > 0);
+
+		OP_TRY(op_event_check_count(event, options->stack_depth > 0, err));
+		recorder->events[i] = *event;
+		recorder->events[i].count = OP_MAX(period, least);
 	}
 	allow_many_files();
 	OP_TRY(op_backend_open(options, recorder->events, err, ret));
@@ -134,6 +139,25 @@ static void count_cpu_times(struct op_recorder *recorder)
 	counted->steal += growth(before.steal, recorder->cpu_times.steal);
 }
 
+/* Only counters are ever shared. */
+static void count_event_times(struct op_recorder *recorder)
+{
+	struct op_source *source = recorder->pump.source;
+
+	for (uint32_t event = 0; event < recorder->options.event_count; event++) {
+		struct op_event_tally *tally = &recorder->pump.collector->tally.events[event];
+		struct op_event_times *before = &recorder->event_times[event];
+
+		if (!op_event_is_hardware(&recorder->events[event]))
+			continue;
+		const struct op_event_times now = source->read_times(source, event);
+
+		tally->enabled_ns += growth(before->enabled, now.enabled);
+		tally->running_ns += growth(before->running, now.running);
+		*before = now;
+	}
+}
+
 static void schedule_flush(struct op_recorder *recorder)
 {
 	recorder->flush_due =
@@ -151,6 +175,7 @@ static int open_store(struct op_recorder *recorder, struct op_error *err)
 static void begin_run(struct op_recorder *recorder)
 {
 	count_cpu_times(recorder);
+	count_event_times(recorder);
 	op_flusher_begin_run(&recorder->flusher, op_new_run_id(), op_instant_now());
 	schedule_flush(recorder);
 }
@@ -170,6 +195,7 @@ static int flush(struct op_recorder *recorder, bool always, struct op_error *err
 	schedule_flush(recorder);
 	OP_TRY(op_pump_drain(&recorder->pump, err));
 	count_cpu_times(recorder);
+	count_event_times(recorder);
 	int result = open_store(recorder, err);
 
 	if (result == 0)

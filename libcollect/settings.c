@@ -228,6 +228,17 @@ void op_settings_format(const struct op_settings *settings, const struct op_sett
 	setting->type->format(field_of(settings, setting), out);
 }
 
+static int check_counts_for_stacks(const struct op_settings *settings, struct op_error *err)
+{
+	struct op_event_spec event;
+
+	for (size_t i = 0; settings->stack_depth && i < settings->events.len; i++) {
+		OP_TRY(op_event_parse(settings->events.items[i], err, &event));
+		OP_TRY(op_event_check_count(&event, true, err));
+	}
+	return 0;
+}
+
 int op_settings_check(const struct op_settings *settings, op_setting_set which,
 		      const struct op_notices *notices, struct op_error *err)
 {
@@ -240,6 +251,9 @@ int op_settings_check(const struct op_settings *settings, op_setting_set which,
 				       " samples does not fit a buffer of %" PRIu64,
 				       settings->buffer_watershed, room),
 			       "Lower --buffer-watershed, or set it to 0.");
+	if (which & (op_setting_bit(op_setting_find("event")) |
+		     op_setting_bit(op_setting_find("callgraph"))))
+		OP_TRY(check_counts_for_stacks(settings, err));
 	for (size_t i = 0; i < op_setting_count; i++) {
 		const struct op_setting *setting = &op_setting_table[i];
 

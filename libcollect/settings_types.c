@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "libcollect/cgroup_scope.h"
+#include "libcollect/event_probe.h"
 #include "libcollect/recorder.h"
 #include "libutil/cleanup.h"
 #include "libutil/escape.h"
@@ -289,7 +290,8 @@ static int check_events(const void *field, OP_UNUSED const struct op_notices *no
 
 	for (size_t i = 0; i < events->len; i++) {
 		OP_TRY(op_event_parse(events->items[i], err, &event));
-		OP_TRY(op_event_check(&event, err));
+		if (!op_event_may_work(&event))
+			OP_TRY(op_event_check(&event, err));
 	}
 	return 0;
 }

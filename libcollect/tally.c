@@ -18,6 +18,8 @@ static void add_event(struct op_event_tally *sum, const struct op_event_tally *t
 		sum->fates[fate] += tally->fates[fate];
 	sum->lost += tally->lost;
 	sum->throttled += tally->throttled;
+	sum->enabled_ns += tally->enabled_ns;
+	sum->running_ns += tally->running_ns;
 }
 
 void op_tally_add(struct op_tally *sum, const struct op_tally *tally)
@@ -56,7 +58,7 @@ bool op_tally_is_quiet(const struct op_tally *tally)
 }
 
 struct counters {
-	struct op_counter items[OP_MAX_EVENTS * (OP_FATE_COUNT + 3) + 3];
+	struct op_counter items[OP_MAX_EVENTS * (OP_FATE_COUNT + 5) + 3];
 	size_t len;
 };
 
@@ -84,6 +86,8 @@ int op_tally_put_window(const struct op_tally *tally, const struct op_run *run,
 			add_counter(&counters, key, fate_counters[fate], event->fates[fate]);
 		add_counter(&counters, key, OP_COUNTER_LOST, event->lost);
 		add_counter(&counters, key, OP_COUNTER_THROTTLED, event->throttled);
+		add_counter(&counters, key, OP_COUNTER_ENABLED_NS, event->enabled_ns);
+		add_counter(&counters, key, OP_COUNTER_RUNNING_NS, event->running_ns);
 	}
 	window.counters = counters.items;
 	window.counter_count = counters.len;

@@ -21,6 +21,7 @@ enum op_fate {
 struct op_event_tally {
 	uint64_t fates[OP_FATE_COUNT];
 	uint64_t lost, throttled;
+	uint64_t enabled_ns, running_ns; /* of a hardware event */
 };
 
 /** Nanoseconds, summed over the CPUs. */

@@ -170,6 +170,9 @@ struct op_counter {
 #define OP_COUNTER_LOST "lost" /* records that the kernel had no room for */
 #define OP_COUNTER_THROTTLED "throttled"
 #define OP_COUNTER_EXPIRED "expired" /* stored once, and since removed to save space */
+/* Of a hardware event, summed over the CPUs: it runs for less while it shares a counter. */
+#define OP_COUNTER_ENABLED_NS "enabled-ns"
+#define OP_COUNTER_RUNNING_NS "running-ns"
 /* Of the machine, summed over its CPUs, from the kernel's own counters. */
 #define OP_COUNTER_BUSY_NS "busy-ns"
 #define OP_COUNTER_IDLE_NS "idle-ns"

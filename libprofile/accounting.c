@@ -34,6 +34,8 @@ bool op_accounting_count(struct op_accounting *accounting, const char *name, uin
 		{ OP_COUNTER_IDLE, &accounting->idle },
 		{ OP_COUNTER_LOST, &accounting->lost },
 		{ OP_COUNTER_THROTTLED, &accounting->throttled },
+		{ OP_COUNTER_ENABLED_NS, &accounting->enabled_ns },
+		{ OP_COUNTER_RUNNING_NS, &accounting->running_ns },
 		{ OP_COUNTER_EXPIRED, &accounting->expired },
 	};
 	const char *reason = op_skip_prefix(name, OP_COUNTER_DROPPED_PREFIX);
@@ -71,6 +73,8 @@ bool op_accounting_add(struct op_accounting *sum, const struct op_accounting *mo
 	op_increase(&sum->idle, more->idle);
 	op_increase(&sum->lost, more->lost);
 	op_increase(&sum->throttled, more->throttled);
+	op_increase(&sum->enabled_ns, more->enabled_ns);
+	op_increase(&sum->running_ns, more->running_ns);
 	op_increase(&sum->shown, more->shown);
 	op_increase(&sum->filtered, more->filtered);
 	op_increase(&sum->expired, more->expired);

@@ -17,6 +17,7 @@ struct op_accounting {
 	uint64_t taken, stored, idle; /* taken = stored + idle + dropped */
 	OP_ARRAY(struct op_drop) dropped; /* in the order of their reasons */
 	uint64_t lost, throttled; /* the kernel's records */
+	uint64_t enabled_ns, running_ns; /* of hardware events; they differ under multiplexing */
 	uint64_t shown, filtered, expired, damaged; /* these add up to `stored` */
 	uint64_t whole_stacks, cut_stacks; /* of those shown */
 };

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "libcli/event_list.h"
 #include "libcli/messages.h"
 #include "libcollect/driver_module.h"
 #include "libcollect/settings_plan.h"
@@ -112,7 +113,8 @@ int action_init(struct call *call, struct op_error *err)
 		return 0;
 	}
 	if (call->settings.backend.index == OP_BACKEND_DRIVER)
-		return op_hint(err, -ENOENT, "Build and install opsample.ko, or use --backend=auto.");
+		return op_hint(err, -ENOENT,
+			       "Build and install opsample.ko, or use --backend=auto.");
 	op_print_error(err);
 	return check_perf_event(&call->settings, err);
 }
@@ -250,14 +252,7 @@ int action_status(struct call *call, struct op_error *err)
 	return text.failed ? op_fail_memory(err) : 0;
 }
 
-static void print_event(const struct op_event_spec *event, OP_UNUSED void *context)
+int action_list_events(OP_UNUSED struct call *call, struct op_error *err)
 {
-	printf("%s: (counter: all)\n\t%s (min count: %" PRIu64 ")\n", event->name,
-	       event->description, op_event_least_count(event));
-}
-
-int action_list_events(OP_UNUSED struct call *call, OP_UNUSED struct op_error *err)
-{
-	op_event_list(print_event, NULL);
-	return 0;
+	return op_print_events(OP_EVENTS_THAT_WORK, err);
 }

@@ -52,6 +52,8 @@ static void add_accounting(struct op_buffer *text, const struct op_accounting *a
 	op_buffer_printf(text, "}");
 	add_number(text, "lost", accounting->lost);
 	add_number(text, "throttled", accounting->throttled);
+	add_number(text, "enabled_ns", accounting->enabled_ns);
+	add_number(text, "running_ns", accounting->running_ns);
 	add_number(text, "shown", accounting->shown);
 	add_number(text, "filtered", accounting->filtered);
 	add_number(text, "expired", accounting->expired);

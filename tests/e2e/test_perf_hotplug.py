@@ -9,7 +9,7 @@ from support.machine import SOURCE
 pytestmark = [pytest.mark.cross, pytest.mark.full]
 
 SCRIPT = (SOURCE / "tests/guest/driver/prelude.sh").read_text() + """
-cpu() { echo "$1" >/sys/devices/system/cpu/cpu1/online; }
+cpu() { echo "${name:-} cpu1=$1" >/dev/console; echo "$1" >/sys/devices/system/cpu/cpu1/online; }
 inside() { sh -c 'echo $$ >"$0/cgroup.procs"; exec "$@"' "$@"; }
 arrive_and_return() {
     cpu 1; sleep 1; "$@" taskset 2 one_a 400
@@ -53,7 +53,7 @@ def test_late_cpus_and_v1_cgroups_are_sampled(user, scratch, series):
     guest.add_commands()
     guest.add_modules(SOURCE / "kmodule")
     programs = [guest.add_workload(name) for name in ("one_a", "one_b")]
-    outcome = guest.run(SCRIPT)
+    outcome = guest.run(SCRIPT, timeout=150)
 
     def report(name, *words):
         return user.report(*words, session_dir=outcome.files / name)

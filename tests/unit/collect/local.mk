@@ -39,3 +39,7 @@ tests_unit_collect_test_address_spaces_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/collect/test_jit
 tests_unit_collect_test_jit_SOURCES = tests/unit/collect/test_jit.c
 tests_unit_collect_test_jit_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/collect/test_pmu
+tests_unit_collect_test_pmu_SOURCES = tests/unit/collect/test_pmu.c
+tests_unit_collect_test_pmu_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)

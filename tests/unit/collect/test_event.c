@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "libcollect/event.h"
+#include "libcollect/event_table.h"
 #include "tests/unit/unit.h"
 
 TEST(every_field_but_the_name_is_optional)
@@ -40,11 +40,47 @@ TEST(each_mistake_has_its_own_message)
 	}
 }
 
+/* The encodings are those of Intel's manual. */
+TEST(a_models_own_names_are_encoded)
+{
+	static const struct {
+		const char *text, *name;
+		uint64_t mask, config;
+	} cases[] = {
+		{ "l2_rqsts:5000:miss", "L2_RQSTS", 0x3f, 0x3f24 },
+		{ "L2_RQSTS.MISS", "L2_RQSTS", 0x3f, 0x3f24 },
+		{ "L2_RQSTS::0x3f", "L2_RQSTS", 0x3f, 0x3f24 },
+		{ "L2_RQSTS:5000:0:1:1", "L2_RQSTS", 0xff, 0xff24 },
+		{ "BR_INST_RETIRED::0", "BR_INST_RETIRED", 0, 0xc4 },
+		{ "UOPS_ISSUED::any", "UOPS_ISSUED", 1, 0x10e },
+		{ "UOPS_ISSUED::stall_cycles", "UOPS_ISSUED.STALL_CYCLES", 0x18001, 0x180010e },
+		{ "UOPS_ISSUED::0x18001", "UOPS_ISSUED.STALL_CYCLES", 0x18001, 0x180010e },
+		{ "CPU_CLK_UNHALTED::ref_xclk", "CPU_CLK_UNHALTED", 1, 0x13c },
+	};
+	OP_AUTO(op_event_table_close_at) struct op_event_table *table = NULL;
+	struct op_event_spec event;
+	struct op_error err;
+
+	setenv("LIBPFM_FORCE_PMU", "skl", 1);
+	if (op_event_table_open(NULL, &table) < 0)
+		skip();
+	op_event_table_close(OP_TAKE(table));
+	for (size_t i = 0; i < OP_COUNT_OF(cases); i++) {
+		assert_ok(op_event_parse(cases[i].text, &err, &event));
+		assert_string_equal(event.name, cases[i].name);
+		assert_int_equal(event.unit_mask, cases[i].mask);
+		assert_int_equal(event.variants[0].config[0], cases[i].config);
+	}
+	assert_ok(op_event_parse("OFFCORE_RESPONSE_0::DMND_DATA_RD+DMND_RFO", &err, &event));
+	assert_int_equal(event.variants[0].config[1], 0x10003);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_field_but_the_name_is_optional),
 		cmocka_unit_test(each_mistake_has_its_own_message),
+		cmocka_unit_test(a_models_own_names_are_encoded),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
