@@ -40,6 +40,7 @@ include ophelp/local.mk
 if ANALYSIS
 include libdebuginfo/local.mk
 include libprofile/local.mk
+include opexport/local.mk
 include opimport/local.mk
 include opreport/local.mk
 endif

@@ -3,11 +3,21 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "libutil/cleanup.h"
 #include "libutil/file.h"
+#include "libutil/text.h"
 
 enum { PIECE_SIZE = 64 * 1024 };
+
+static int fail_to_open(const char *path, struct op_error *err)
+{
+	return op_hint(err, op_fail_errno(err, "cannot write %s", path),
+		       "Name a file in a directory that exists and that you may write to.");
+}
 
 int op_output_open(const char *path, struct op_error *err, struct op_output *ret)
 {
@@ -17,10 +27,57 @@ int op_output_open(const char *path, struct op_error *err, struct op_output *ret
 		return 0;
 	ret->path = path;
 	ret->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	if (ret->fd < 0)
-		return op_hint(err, op_fail_errno(err, "cannot write %s", path),
-			       "Name a file in a directory that exists and that you may write to.");
+	return ret->fd < 0 ? fail_to_open(path, err) : 0;
+}
+
+static mode_t new_file_mode(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+int op_output_open_whole(const char *path, struct op_error *err, struct op_output *ret)
+{
+	struct stat old;
+	bool exists = path && !stat(path, &old);
+
+	/* /dev/stdout may lead to a regular file, which its opener expects to keep. */
+	if (!path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
+		return op_output_open(NULL, err, ret);
+	if (exists && !S_ISREG(old.st_mode))
+		return op_output_open(path, err, ret);
+	OP_AUTO_FREE char *destination = exists ? realpath(path, NULL) : strdup(path);
+	OP_AUTO(op_buffer_deinit) struct op_buffer name = { 0 };
+
+	if (!destination || (exists && access(destination, W_OK) < 0))
+		return fail_to_open(path, err);
+	op_buffer_printf(&name, "%.*s.opsample-XXXXXX",
+			 (int)(op_base_name(destination) - destination), destination);
+	OP_AUTO_FREE char *draft = strdup(op_buffer_text(&name));
+	int fd = draft ? mkostemp(draft, O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return fail_to_open(path, err);
+	/* Some file systems have no modes. */
+	(void)fchmod(fd, exists ? old.st_mode & 0777 : new_file_mode());
+	signal(SIGXFSZ, SIG_IGN);
+	*ret = (struct op_output){
+		.path = path, .draft = OP_TAKE(draft), .destination = OP_TAKE(destination), .fd = fd
+	};
 	return 0;
+}
+
+void op_output_abandon(struct op_output *output)
+{
+	op_buffer_deinit(&output->text);
+	if (output->path)
+		op_close_at(&output->fd);
+	if (output->draft)
+		unlink(output->draft);
+	free(OP_TAKE(output->draft));
+	free(OP_TAKE(output->destination));
 }
 
 static void write_out(struct op_output *output)
@@ -42,9 +99,15 @@ bool op_output_continue(struct op_output *output)
 int op_output_close(struct op_output *output, struct op_error *err)
 {
 	write_out(output);
-	op_buffer_deinit(&output->text);
-	if (output->path && close(output->fd) < 0 && !output->failure)
+	if (output->path && close(op_take_fd(&output->fd)) < 0 && !output->failure)
 		output->failure = errno;
+	if (output->draft && !output->failure) {
+		if (rename(output->draft, output->destination) < 0)
+			output->failure = errno;
+		else
+			free(OP_TAKE(output->draft));
+	}
+	op_output_abandon(output);
 	if (!output->failure || output->failure == EPIPE)
 		return 0;
 	errno = output->failure;

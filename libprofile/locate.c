@@ -1,29 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Source lines for a table's rows. Each distinct address is looked up once, on some core. */
+#include "libprofile/locate.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 
 #include "libprofile/binaries.h"
-#include "libprofile/table.h"
 
 /* Opening an image's DWARF twice only pays when there is this much to share out. */
-enum { LEAST_ROWS_TO_SPLIT = 20000 };
+enum { LEAST_TO_SPLIT = 20000 };
 
-/* A stretch of one image's rows, sorted by key. One thread owns it. */
+/* A stretch of one image's locations, sorted by key. One thread owns it. */
 struct job {
 	struct op_profile_image *image;
-	struct op_row **rows;
-	size_t row_count;
+	struct op_location **locations;
+	size_t count;
 	struct op_found_image found;
-	struct op_dict files; /* the rows point here until the job is collected */
+	struct op_dict strings; /* the locations point here until the job is collected */
 	int result;
 	struct op_error err;
 };
 
 struct work {
-	struct op_finder *finder;
-	op_rows rows;
+	const struct op_locate_options *options;
+	const op_locations *wanted;
 	OP_ARRAY(struct job) jobs;
 	atomic_size_t next_job;
 };
@@ -32,53 +32,80 @@ static void work_deinit(struct work *work)
 {
 	for (size_t i = 0; i < work->jobs.len; i++) {
 		op_found_image_deinit(&work->jobs.items[i].found);
-		op_dict_deinit(&work->jobs.items[i].files);
+		op_dict_deinit(&work->jobs.items[i].strings);
 	}
 	op_array_deinit(&work->jobs);
-	op_array_deinit(&work->rows);
 }
 
-static int look_up(struct job *job, struct op_lines *lines)
+static bool intern(struct op_dict *strings, const char **text)
 {
-	OP_AUTO_FREE uint64_t *wanted = calloc(job->row_count, sizeof(*wanted));
-	OP_AUTO_FREE uint64_t *addresses = calloc(job->row_count, sizeof(*addresses));
-	OP_AUTO_FREE struct op_source_line *found = calloc(job->row_count, sizeof(*found));
+	return !*text || (*text = op_dict_intern(strings, *text));
+}
+
+/* Copy what @location points to into @strings. */
+static bool keep(struct op_dict *strings, struct op_location *location)
+{
+	size_t count = location->inlined.len;
+	struct op_inlined_call *calls = NULL;
+	bool kept = intern(strings, &location->source.file);
+
+	if (count) {
+		calls = op_arena_copy(&strings->arena, location->inlined.items,
+				      count * sizeof(*calls));
+		kept = kept && calls;
+	}
+	for (size_t i = 0; kept && i < count; i++)
+		kept = intern(strings, &calls[i].function) && intern(strings, &calls[i].site.file);
+	location->inlined = (struct op_inlined_calls){ calls, kept ? count : 0 };
+	if (!kept)
+		location->source.file = NULL;
+	return kept;
+}
+
+static int look_up(const struct op_locate_options *options, struct job *job, struct op_lines *lines)
+{
+	OP_AUTO_FREE uint64_t *wanted = calloc(job->count, sizeof(*wanted));
+	OP_AUTO_FREE uint64_t *addresses = calloc(job->count, sizeof(*addresses));
+	OP_AUTO_FREE struct op_source_line *found = calloc(job->count, sizeof(*found));
 	size_t count = 0;
 
 	if (!wanted || !addresses || !found)
 		return op_fail_memory(&job->err);
-	for (size_t i = 0; i < job->row_count; i++) {
+	for (size_t i = 0; i < job->count; i++) {
 		if (op_binary_key_address(job->found.binary, job->image->about.kind,
-					  job->found.root, job->rows[i]->key, &wanted[i]))
+					  job->found.root, job->locations[i]->key, &wanted[i]))
 			addresses[count++] = wanted[i];
 		else
 			wanted[i] = UINT64_MAX;
 	}
 	count = op_sort_unique_u64(addresses, count);
-	OP_TRY(op_lines_find(lines, addresses, count, &job->err, found));
-	for (size_t i = 0; i < job->row_count; i++) {
+	if (options->lines)
+		OP_TRY(op_lines_find(lines, addresses, count, &job->err, found));
+	for (size_t i = 0; i < job->count; i++) {
 		size_t at = op_lower_bound_u64(addresses, count, wanted[i]);
 
-		if (at == count || !found[at].file)
+		if (at == count)
 			continue;
-		const char *file = op_dict_intern(&job->files, found[at].file);
-
-		if (!file)
+		if (options->inlined)
+			OP_TRY(op_lines_inlined(lines, wanted[i], &job->err,
+						&job->locations[i]->inlined));
+		if (found[at].file)
+			job->locations[i]->source = found[at];
+		if (!keep(&job->strings, job->locations[i]))
 			return op_fail_memory(&job->err);
-		job->rows[i]->source = (struct op_source_line){ file, found[at].line };
 	}
 	return 0;
 }
 
-static int run_job(struct op_finder *finder, struct job *job)
+static int run_job(const struct op_locate_options *options, struct job *job)
 {
 	OP_AUTO(op_lines_close_at) struct op_lines *lines = NULL;
 
-	OP_TRY(op_image_find(finder, job->image, &job->err, &job->found));
+	OP_TRY(op_image_find(options->finder, job->image, &job->err, &job->found));
 	if (job->found.status != OP_FIND_FOUND)
 		return 0;
 	OP_TRY(op_lines_open(job->found.binary, job->found.root, &job->err, &lines));
-	return look_up(job, lines);
+	return look_up(options, job, lines);
 }
 
 static void *run_jobs(void *context)
@@ -88,7 +115,7 @@ static void *run_jobs(void *context)
 	for (size_t i; (i = atomic_fetch_add(&work->next_job, 1)) < work->jobs.len;) {
 		struct job *job = &work->jobs.items[i];
 
-		job->result = run_job(work->finder, job);
+		job->result = run_job(work->options, job);
 		/* A profile may have more images than a process may have open files. */
 		op_binary_close(OP_TAKE(job->found.binary));
 	}
@@ -97,53 +124,36 @@ static void *run_jobs(void *context)
 
 static int compare_places(const void *left, const void *right)
 {
-	const struct op_row *a = *(struct op_row *const *)left, *b = *(struct op_row *const *)right;
+	const struct op_location *a = *(struct op_location *const *)left;
+	const struct op_location *b = *(struct op_location *const *)right;
 
-	return OP_COMPARE(op_dict_entry_of(a->object->image)->index,
-			  op_dict_entry_of(b->object->image)->index) ?:
+	return OP_COMPARE(op_dict_entry_of(a->image)->index, op_dict_entry_of(b->image)->index) ?:
 		       OP_COMPARE(a->key, b->key);
-}
-
-static bool gather_rows(const struct op_table *table, op_rows *rows)
-{
-	for (size_t i = 0; i < table->rows.len; i++) {
-		struct op_row *row = table->rows.items[i];
-
-		if (!op_image_may_have_file(row->object->image))
-			continue;
-		if (row->function && !op_array_push(rows, row))
-			return false;
-		for (size_t j = 0; j < row->children.len; j++) {
-			if (!op_array_push(rows, row->children.items[j]))
-				return false;
-		}
-	}
-	op_array_sort(rows, compare_places);
-	return true;
 }
 
 static int compare_larger_first(const void *a, const void *b)
 {
-	return OP_COMPARE(((const struct job *)b)->row_count, ((const struct job *)a)->row_count);
+	return OP_COMPARE(((const struct job *)b)->count, ((const struct job *)a)->count);
 }
 
 static bool plan_jobs(struct work *work, size_t cores)
 {
-	size_t most = OP_MAX(work->rows.len / cores + 1, (size_t)LEAST_ROWS_TO_SPLIT);
+	size_t most = OP_MAX(work->wanted->len / cores + 1, (size_t)LEAST_TO_SPLIT);
 	struct job *job = NULL;
 
-	for (size_t i = 0; i < work->rows.len; i++) {
-		struct op_row **row = &work->rows.items[i];
+	for (size_t i = 0; i < work->wanted->len; i++) {
+		struct op_location **next = &work->wanted->items[i];
 
-		if (!job || job->image != (*row)->object->image ||
-		    (job->row_count >= most && row[-1]->key != (*row)->key)) {
-			if (!op_array_push(
-				    &work->jobs,
-				    (struct job){ .image = (*row)->object->image, .rows = row }))
+		if (!op_image_may_have_file((*next)->image))
+			continue;
+		if (!job || job->image != (*next)->image ||
+		    (job->count >= most && next[-1]->key != (*next)->key)) {
+			if (!op_array_push(&work->jobs, (struct job){ .image = (*next)->image,
+								      .locations = next }))
 				return false;
 			job = &work->jobs.items[work->jobs.len - 1];
 		}
-		job->row_count++;
+		job->count++;
 	}
 	op_array_sort(&work->jobs, compare_larger_first);
 	return true;
@@ -181,36 +191,38 @@ static uint64_t samples_in(const struct op_profile *profile, const struct op_pro
 	return samples;
 }
 
-static bool collect(struct op_table *table, const struct job *job, const struct op_notices *notices)
+static bool collect(const struct op_profile *profile, const struct job *job,
+		    const struct op_locate_options *options)
 {
 	bool complete = job->result != -ENOMEM;
 
-	for (size_t i = 0; i < job->row_count; i++) {
-		struct op_source_line *source = &job->rows[i]->source;
-
-		if (source->file && !(source->file = op_dict_intern(&table->files, source->file)))
-			complete = false;
-	}
+	for (size_t i = 0; i < job->count; i++)
+		complete &= keep(options->strings, job->locations[i]);
 	if (job->result < 0)
-		op_notify(notices, "Its rows have no source lines.", "%s", job->err.message);
-	else if (job->found.status != OP_FIND_FOUND)
-		op_image_report_missing(job->image, &job->found,
-					samples_in(table->profile, job->image), "source lines",
-					notices);
+		op_notify(options->notices,
+			  options->lines ? "Its rows have no source lines." :
+					   "Its inlined calls are not shown.",
+			  "%s", job->err.message);
+	else if (options->lines && job->found.status != OP_FIND_FOUND)
+		op_image_report_missing(job->image, &job->found, samples_in(profile, job->image),
+					"source lines", options->notices);
 	return complete;
 }
 
-int op_table_locate(struct op_table *table, struct op_finder *finder,
-		    const struct op_notices *notices, struct op_error *err)
+int op_locate(const struct op_profile *profile, op_locations *wanted,
+	      const struct op_locate_options *options, struct op_error *err)
 {
-	OP_AUTO(work_deinit) struct work work = { .finder = finder };
+	OP_AUTO(work_deinit) struct work work = { .options = options, .wanted = wanted };
 	size_t cores = count_cores();
 	bool complete = true;
 
-	if (!gather_rows(table, &work.rows) || !plan_jobs(&work, cores))
+	if (!options->finder || (!options->lines && !options->inlined))
+		return 0;
+	op_array_sort(wanted, compare_places);
+	if (!plan_jobs(&work, cores))
 		return op_fail_memory(err);
 	run_on_cores(&work, cores);
 	for (size_t i = 0; i < work.jobs.len; i++)
-		complete &= collect(table, &work.jobs.items[i], notices);
+		complete &= collect(profile, &work.jobs.items[i], options);
 	return complete ? 0 : op_fail_memory(err);
 }

@@ -159,6 +159,8 @@ struct op_profile_options {
 	/* Mangled or demangled. They need OP_DETAIL_ADDRESSES; what they drop counts as filtered.
 	 */
 	op_strings included_symbols, excluded_symbols;
+	bool no_inlined_calls; /* in call trees: charge inlined code to the function that holds it
+				*/
 	enum op_demangle_mode demangle;
 	struct op_finder *finder; /* NULL to use the saved names alone */
 	const struct op_notices *notices;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libprofile/table.h"
 
+#include "libprofile/locate.h"
 #include "libutil/buffer.h"
 
 const char *op_function_label(const struct op_function *function, enum op_demangle_mode mode,
@@ -186,4 +187,46 @@ void op_table_apply_threshold(struct op_table *table, double percent, size_t cla
 			table->rows.items[kept++] = table->rows.items[i];
 	}
 	table->rows.len = kept;
+}
+
+static bool gather_rows(const struct op_table *table, op_rows *rows)
+{
+	for (size_t i = 0; i < table->rows.len; i++) {
+		struct op_row *row = table->rows.items[i];
+
+		if (row->function && !op_array_push(rows, row))
+			return false;
+		for (size_t j = 0; j < row->children.len; j++) {
+			if (!op_array_push(rows, row->children.items[j]))
+				return false;
+		}
+	}
+	return true;
+}
+
+int op_table_locate(struct op_table *table, struct op_finder *finder,
+		    const struct op_notices *notices, struct op_error *err)
+{
+	OP_AUTO(op_array_deinit_at) op_rows rows = { 0 };
+	OP_AUTO(op_array_deinit_at) op_locations wanted = { 0 };
+	struct op_locate_options options = {
+		.lines = true, .finder = finder, .notices = notices, .strings = &table->files
+	};
+
+	if (!gather_rows(table, &rows))
+		return op_fail_memory(err);
+	OP_AUTO_FREE struct op_location *found = calloc(rows.len + 1, sizeof(*found));
+
+	if (!found)
+		return op_fail_memory(err);
+	for (size_t i = 0; i < rows.len; i++) {
+		found[i].image = rows.items[i]->object->image;
+		found[i].key = rows.items[i]->key;
+		if (!op_array_push(&wanted, &found[i]))
+			return op_fail_memory(err);
+	}
+	OP_TRY(op_locate(table->profile, &wanted, &options, err));
+	for (size_t i = 0; i < rows.len; i++)
+		rows.items[i]->source = found[i].source;
+	return 0;
 }

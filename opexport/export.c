@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opexport/export.h"
+
+#include <unistd.h>
+
+static void export_deinit(struct export_job *job)
+{
+	op_call_tree_deinit(&job->tree);
+	op_output_abandon(&job->out);
+}
+
+static bool counts_running_time(const struct op_profile_event *event)
+{
+	return !strcmp(event->about.name, "TIMER") || !strcmp(event->about.name, "CYCLES");
+}
+
+/* CYCLES or TIMER, or failing those the event of opreport's first column. */
+static const struct op_profile_event *choose_event(const struct export_job *job,
+						   const struct format *format)
+{
+	const struct op_profile *profile = job->profile;
+	const struct op_profile_event *chosen = NULL;
+	size_t candidates = 0;
+
+	for (size_t i = 0; i < profile->events.len; i++) {
+		const struct op_profile_event *event = profile->events.items[i];
+
+		if (!event->total.count)
+			continue;
+		candidates++;
+		if (!chosen || (counts_running_time(event) && !counts_running_time(chosen)))
+			chosen = event;
+	}
+	if (candidates > 1)
+		op_notify(job->options->profile.notices, "Add event:NAME to export another.",
+			  "the %s format holds one event, so only %s is exported", format->name,
+			  chosen->about.key);
+	return chosen;
+}
+
+int run_export(const struct format *format, struct op_report_options *options, const char *path,
+	       struct op_error *err)
+{
+	OP_AUTO(op_profile_destroy_at) struct op_profile *profile = NULL;
+	OP_AUTO(export_deinit) struct export_job job = { .options = options };
+
+	if (format->binary && (!path || !strcmp(path, "-")) && isatty(STDOUT_FILENO))
+		return op_hint(
+			err,
+			op_fail(err, EINVAL, "the %s format is not for a terminal", format->name),
+			"Name a file with -o, or redirect the output.");
+	if (options->specs.count > 1)
+		return op_hint(err, op_fail(err, EINVAL, "{ old } { new } cannot be exported"),
+			       "Export each of the two on its own, or compare them with opreport.");
+	options->profile.detail = OP_DETAIL_STACKS;
+	for (int axis = 0; axis < OP_AXIS_COUNT; axis++)
+		options->profile.merge.axes[axis] = true;
+	OP_TRY(op_report_load(options, 0, err, &profile));
+	OP_TRY(op_profile_require_samples(profile, &options->specs.sides[0], err));
+	op_report_print_caveats(profile);
+	job.profile = profile;
+	job.event = format->one_event ? choose_event(&job, format) : NULL;
+
+	struct op_call_tree_options shape = { .event = job.event, .lines = format->lines };
+
+	OP_TRY(op_call_tree_build(profile, &options->profile, shape, err, &job.tree));
+	OP_TRY(op_output_open_whole(path, err, &job.out));
+	OP_TRY(format->write(&job, err));
+	return op_output_close(&job.out, err);
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opexport/options.h"
+
+static const struct format *const formats[] = {
+	&folded_format,
+};
+
+enum { FORMAT = 256 };
+
+static const struct poptOption export_options[] = {
+	{ "format", '\0', POPT_ARG_STRING, NULL, FORMAT, "callgrind, pprof, folded, gmon or html",
+	  "FORMAT" },
+	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to this file, not to stdout",
+	  "FILE" },
+	OP_STANDARD_OPTIONS('?', '\0'),
+	OP_INCLUDE_OPTIONS(op_selection_options, "Selecting and merging:"),
+	OP_INCLUDE_OPTIONS(op_source_options, "Finding samples and binaries:"),
+	POPT_TABLEEND
+};
+
+static int take_format(struct options *options, const char *value, struct op_error *err)
+{
+	const char *names[OP_COUNT_OF(formats) + 1] = { 0 };
+
+	for (size_t i = 0; i < OP_COUNT_OF(formats); i++)
+		names[i] = formats[i]->name;
+	int choice = op_option_choice("--format", value, names, err);
+
+	if (choice < 0)
+		return choice;
+	options->format = formats[choice];
+	return 0;
+}
+
+static int take_option(void *context, int option, const char *value, struct op_error *err)
+{
+	struct options *options = context;
+
+	if (option == FORMAT)
+		return take_format(options, value, err);
+	if (option != 'o')
+		return op_report_take_option(&options->shared, option, value, err);
+	options->output_file = value;
+	return 0;
+}
+
+static const struct op_command command = {
+	.synopsis = "--format=FORMAT [OPTION...] [PROFILE SPECIFICATION]",
+	.summary = "Write a profile in a format that other tools read.",
+	.example = "  opexport --format=html -o profile.html\n"
+		   "  opexport --format=folded --focus=parse session:previous",
+	.options = export_options,
+	.take_option = take_option,
+};
+
+int options_parse(int argc, char **argv, struct op_error *err, struct options *options)
+{
+	op_report_options_init(&options->shared);
+	int result = op_command_parse(&command, argc, argv, options, err, &options->line);
+
+	if (result)
+		return result;
+	if (!options->format)
+		return op_hint(err, op_fail(err, EINVAL, "no format was given"), "Add --format=%s.",
+			       export_options[0].descrip);
+	if (options->shared.threshold > 0)
+		return op_hint(
+			err, op_fail(err, EINVAL, "--threshold cannot be used in an export"),
+			"An export holds every selected sample: hide small rows in its viewer.");
+	return op_report_options_finish(&options->shared, &options->line.words, err);
+}
+
+void options_deinit(struct options *options)
+{
+	op_report_options_deinit(&options->shared);
+	op_command_line_deinit(&options->line);
+}

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* opexport's command line. */
+#pragma once
+
+#include "opexport/export.h"
+
+struct options {
+	struct op_command_line line;
+	struct op_report_options shared;
+	const struct format *format;
+	const char *output_file;
+};
+
+/** Returns 0 to go on, 1 if it has printed the help or the version, or a negative errno. */
+int options_parse(int argc, char **argv, struct op_error *err, struct options *options);
+void options_deinit(struct options *options);
