@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "libcollect/collector.h"
+#include "libcollect/regions.h"
 #include "libcollect/unwind.h"
 
 /* How often one unexplained process, or the kernel, may be looked up. */
@@ -228,6 +229,23 @@ static struct op_live_series *find_series(struct op_collector *collector,
 	return series;
 }
 
+/* Returns OP_FATE_STORED to go on. */
+static enum op_fate add_region(struct op_collector *collector, const struct op_sample *sample,
+			       uint32_t *set)
+{
+	static const char key[] = OP_LABEL_REGION;
+	struct op_label label = { .key = key };
+	const enum op_region_verdict verdict =
+		op_regions_find(collector->options.regions, sample, &label.value);
+
+	if (verdict != OP_REGION_KEEP)
+		return verdict == OP_REGION_UNWANTED ? OP_FATE_OUTSIDE_REGION :
+						       OP_FATE_REGION_UNKNOWN;
+	return !label.value || op_extra_labels_add(&collector->extra_labels, label, set) ?
+		       OP_FATE_STORED :
+		       OP_FATE_OVER_BUDGET;
+}
+
 static bool find_extra_labels(struct op_collector *collector, const struct op_process *process,
 			      const struct op_sample *sample, uint32_t *set)
 {
@@ -257,6 +275,11 @@ static enum op_fate store(struct op_collector *collector, const struct op_proces
 		return OP_FATE_OVER_BUDGET;
 	if (!key.site->passes_filter && !key.app->passes_filter)
 		return OP_FATE_IMAGE_FILTER;
+	const enum op_fate by_region =
+		options->regions ? add_region(collector, sample, &key.extra) : OP_FATE_STORED;
+
+	if (by_region != OP_FATE_STORED)
+		return by_region;
 	if (!find_extra_labels(collector, process, sample, &key.extra))
 		return OP_FATE_OVER_BUDGET;
 	if (sample->frames) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/collector.h"
 
+#include "libcollect/regions.h"
+
 #include "libutil/cleanup.h"
 #include "libutil/text.h"
 
@@ -166,6 +168,8 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 		op_jits_follow(&collector->jits,
 			       op_processes_find(&collector->processes, change->pid), change,
 			       backing);
+		if (collector->options.regions)
+			done &= op_regions_follow(collector->options.regions, change);
 	}
 	return done ? 0 : op_fail_memory(err);
 }

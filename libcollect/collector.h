@@ -39,6 +39,7 @@ struct op_collector_options {
 	const char *const *image_filter;
 	size_t image_filter_count;
 	bool from_first_exec; /* samples before that are of the recorder's own child */
+	struct op_regions *regions; /* or NULL */
 	uint64_t salt; /* tells this recording's anonymous code from any other's */
 	struct op_lookup *lookup; /* or NULL */
 	struct op_resolver *resolver; /* if set, the pids are not this machine's: ask no /proc */

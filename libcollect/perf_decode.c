@@ -210,6 +210,7 @@ bool op_perf_decode_change(const struct op_perf_layout *layout,
 		change.pid = op_cursor_u32(&cursor);
 		change.parent_pid = op_cursor_u32(&cursor);
 		change.tid = op_cursor_u32(&cursor);
+		change.parent_tid = op_cursor_u32(&cursor);
 		break;
 	default:
 		return false;

@@ -2,6 +2,7 @@
 #include "libcollect/pump.h"
 
 #include "libcollect/proc_scan.h"
+#include "libcollect/regions.h"
 #include "libutil/clock.h"
 
 /* A record is stamped just before it is written, so the newest ones may still be on their way. */
@@ -14,6 +15,8 @@
 #define CHANGE_INTERVAL (25 * OP_NS_PER_MS)
 #define EAGER_CHANGE_INTERVAL (2 * OP_NS_PER_MS)
 #define EAGER_TIME (250 * OP_NS_PER_MS)
+/* A thread's marks must be read before its newer ones overwrite them. */
+#define REGION_INTERVAL (10 * OP_NS_PER_MS)
 #define REAP_INTERVAL (250 * OP_NS_PER_MS)
 #define FILE_ROUND_INTERVAL (5 * OP_NS_PER_SECOND)
 
@@ -32,6 +35,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 		.image_filter_count = options->image_filter_count,
 		.from_first_exec = options->scope == OP_SCOPE_COMMAND,
 		.stack_depth = options->stack_depth,
+		.regions = options->regions,
 		.salt = salt,
 		.lookup = &pump->lookup.lookup,
 	};
@@ -149,6 +153,9 @@ int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t
 
 	if (deaf)
 		wait = pump->deaf_until - now;
+	if (pump->options->regions)
+		wait = OP_MIN(wait, op_regions_in_use(pump->options->regions) ? REGION_INTERVAL :
+										BUSY_INTERVAL);
 	wait = OP_MAX(OP_MIN(wait, deadline - now), 0);
 
 	pump->fds.len = 0;

@@ -75,7 +75,7 @@ struct op_map {
 struct op_change {
 	enum op_change_kind kind;
 	uint64_t time;
-	uint32_t pid, tid, parent_pid;
+	uint32_t pid, tid, parent_pid, parent_tid;
 	struct op_map map;
 };
 

@@ -14,6 +14,8 @@ enum op_fate {
 	OP_FATE_OTHER_NAMESPACE, /* a process outside our pid namespace */
 	OP_FATE_GUEST,
 	OP_FATE_IMAGE_FILTER,
+	OP_FATE_OUTSIDE_REGION,
+	OP_FATE_REGION_UNKNOWN,
 	OP_FATE_OVER_BUDGET,
 	OP_FATE_COUNT,
 };

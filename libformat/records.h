@@ -29,6 +29,8 @@ struct op_labels {
 #define OP_LABEL_CPU "cpu"
 #define OP_LABEL_TGID "tgid"
 #define OP_LABEL_TID "tid"
+#define OP_LABEL_REGION \
+	"region" /* the names of nested regions, outermost first, with "/" between */
 #define OP_LABEL_CGROUP "cgroup" /* as in /proc/PID/cgroup, or "[unknown]" */
 #define OP_LABEL_STACK "stack" /* "cut" when the stacks stop short of the outermost frame */
 

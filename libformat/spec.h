@@ -12,7 +12,7 @@ struct op_spec {
 	op_strings apps, images, excluded_images, bare_words; /* globs */
 	op_strings events, counts, unit_masks;
 	op_strings cpus, tgids, tids;
-	op_strings hosts, cgroups; /* globs */
+	op_strings hosts, cgroups, regions; /* globs */
 	op_strings excluded_sessions, since, until; /* as typed, for messages */
 	struct op_span span;
 	struct op_arena arena;
@@ -38,7 +38,7 @@ char *op_spec_session_path(const char *session_dir, const char *session);
 /** Does the specification take this run, going by its labels (host)? */
 bool op_spec_takes_run(const struct op_spec *spec, const struct op_run *run);
 
-/** Does it take this event, and these labels of a series (cpu, tgid, tid, cgroup)? */
+/** Does it take this event, and these labels of a series (cpu, tgid, tid, cgroup, region)? */
 bool op_spec_takes_event(const struct op_spec *spec, const struct op_event *event);
 bool op_spec_takes_labels(const struct op_spec *spec, struct op_labels labels);
 

@@ -39,6 +39,24 @@ static bool takes_subtree(const op_strings *globs, const char *path)
 	return !globs->len;
 }
 
+/* A region is found at any depth, and takes in those inside it. */
+static bool takes_nested(const op_strings *globs, const char *path)
+{
+	for (size_t i = 0; i < globs->len; i++) {
+		const char *glob = globs->items[i];
+
+		for (const char *rest = path; rest;
+		     rest = (rest = strchr(rest, '/')) ? rest + 1 : NULL) {
+			const char *after = op_skip_prefix(rest, glob);
+
+			if ((after && (!*after || *after == '/')) ||
+			    !fnmatch(glob, rest, FNM_LEADING_DIR))
+				return true;
+		}
+	}
+	return !globs->len;
+}
+
 static bool takes_number(const op_strings *numbers, uint64_t number)
 {
 	for (size_t i = 0; i < numbers->len; i++) {
@@ -67,8 +85,9 @@ static bool takes_labels(const struct op_spec *spec, struct op_labels labels, bo
 {
 	for (const struct op_tag *tag = op_tags; tag->name; tag++) {
 		const char *key = of_run ? tag->run_label : tag->series_label;
-		__typeof__(takes_text) *takes =
-			tag->type == OP_TAG_SUBTREE ? takes_subtree : takes_text;
+		__typeof__(takes_text) *takes = tag->type == OP_TAG_SUBTREE ? takes_subtree :
+						tag->type == OP_TAG_NESTED  ? takes_nested :
+									      takes_text;
 
 		if (key && !takes(op_tag_values(tag, spec), op_labels_get(labels, key)))
 			return false;

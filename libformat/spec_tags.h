@@ -8,6 +8,7 @@ enum op_tag_type {
 	OP_TAG_TEXT,
 	OP_TAG_GLOB,
 	OP_TAG_PATH, /* a glob; one that names a file also stands for that file's real path */
+	OP_TAG_NESTED, /* globs on a run of the names in a path */
 	OP_TAG_SUBTREE, /* a glob for a path from /, which also takes what is below it */
 	OP_TAG_NUMBER, /* kept in decimal */
 	OP_TAG_NUMBER_OR_ALL,

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-include_HEADERS += libopagent/opagent.h
+include_HEADERS += libopagent/opagent.h libopagent/opsample.h
 EXTRA_DIST += libopagent/opagent.c libopagent/opagent.map libopagent/jitdump.h
 
 # One file on one kind of system needs no libtool. It is loaded into other people's programs, so it

@@ -66,6 +66,13 @@ static int fail_filtered(const struct op_profile *profile, const struct op_spec 
 			       "Record with opcontrol --separate=%s or operf --separate-%s.", unit,
 			       unit);
 	}
+	if (spec->regions.len)
+		return op_hint(
+			err,
+			op_fail(err, ENODATA,
+				"no samples that match were taken in a region called %s",
+				spec->regions.items[0]),
+			"Check the name. Regions are marked with opsample.h, and recorded by operf COMMAND.");
 	return op_hint(
 		err,
 		op_fail(err, ENODATA,

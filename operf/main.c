@@ -11,6 +11,8 @@
 enum { DEFAULT_FREQUENCY = 1999, STACK_DEPTH = 255 };
 enum {
 	OPTION_FREQUENCY = UCHAR_MAX + 1,
+	OPTION_REGION,
+	OPTION_SKIP_FIRST,
 	OPTION_PER_TASK,
 	OPTION_UNWIND,
 	OPTION_STACK_COPY
@@ -32,6 +34,10 @@ static const struct poptOption options[] = {
 	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "keep processes and threads apart",
 	  NULL },
 	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "keep CPUs apart", NULL },
+	{ "region", 0, POPT_ARG_STRING, NULL, OPTION_REGION,
+	  "keep only the samples in this region of opsample.h", "NAME" },
+	{ "skip-first", 0, POPT_ARG_STRING, NULL, OPTION_SKIP_FIRST,
+	  "ignore that region's first N entries", "N" },
 	{ "per-task", 0, POPT_ARG_NONE, NULL, OPTION_PER_TASK,
 	  "follow the command's tasks, rather than give it a cgroup", NULL },
 	{ "session-dir", 'd', POPT_ARG_STRING, NULL, 'd',
@@ -102,6 +108,15 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	case 'c':
 		settings->separate |= OP_SEPARATE_CPU;
 		return 0;
+	case OPTION_REGION:
+		arguments->job.region = value;
+		return *value ?
+			       0 :
+			       op_hint(err, op_fail(err, EINVAL, "--region cannot be empty"),
+				       "Give the name that the program passes to OP_REGION_BEGIN().");
+	case OPTION_SKIP_FIRST:
+		return op_option_number("--skip-first", value, 0, UINT32_MAX, err,
+					&arguments->job.skip_first);
 	case OPTION_PER_TASK:
 		arguments->job.per_task = true;
 		return 0;
@@ -132,6 +147,12 @@ static int choose_scope(struct arguments *arguments, struct op_error *err)
 		     job->pid		    ? OP_SCOPE_PROCESS :
 					      OP_SCOPE_COMMAND;
 	job->command = arguments->line.words.items;
+	if (job->skip_first && !job->region)
+		return op_hint(err, op_fail(err, EINVAL, "--skip-first needs --region"),
+			       "Name the region whose first entries are to be ignored.");
+	if (job->region && job->scope != OP_SCOPE_COMMAND)
+		return op_hint(err, op_fail(err, EINVAL, "--region needs a command"),
+			       "A program reports its regions only if operf starts it.");
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include "libcli/messages.h"
 #include "libcli/signals.h"
+#include "libcollect/regions.h"
 #include "libcollect/session_log.h"
 #include "libcollect/settings_plan.h"
 #include "libformat/session.h"
@@ -36,6 +37,7 @@ static void recording_deinit(struct recording *recording)
 	op_log_close(&recording->log);
 	op_session_unlock(&recording->lock);
 	op_close_at(&recording->signals);
+	op_regions_destroy(recording->plan.options.regions);
 	op_plan_deinit(&recording->plan);
 }
 
@@ -60,6 +62,20 @@ static int rotate(struct recording *recording, struct op_error *err)
 	}
 	recording->rotated = result == 0;
 	return result == -ENOENT ? 0 : result;
+}
+
+static int prepare_command(struct recording *recording, struct op_error *err)
+{
+	const struct job *job = recording->job;
+	struct op_regions **regions = &recording->plan.options.regions;
+	int result = op_regions_create(job->region, (uint32_t)job->skip_first, err, regions);
+
+	if (result == 0)
+		result = op_regions_announce(*regions, err);
+	/* Most programs have no regions, and can be profiled without. */
+	if (job->region)
+		OP_TRY(result);
+	return command_prepare(&recording->command, job->command, err);
 }
 
 /** In a cgroup of the command's own where that is allowed, else on its tasks. */
@@ -89,7 +105,7 @@ static int prepare(struct recording *recording, struct op_error *err)
 	OP_TRY(op_plan_init(&recording->plan, &job->settings, job->scope, err));
 	/* Fork first: the command gets the signal handling and the limits that operf was given. */
 	if (job->scope == OP_SCOPE_COMMAND)
-		OP_TRY(command_prepare(&recording->command, job->command, err));
+		OP_TRY(prepare_command(recording, err));
 	OP_TRY(recording->signals = op_watch_signals(recording->command.pid ? SIGCHLD : 0, err));
 	options->pid = job->scope == OP_SCOPE_COMMAND ? recording->command.pid : job->pid;
 	options->notices = (struct op_notices){ post_notice, &recording->log };
@@ -190,6 +206,8 @@ static void summarise(struct recording *recording)
 	op_log_printf(&recording->log, "samples: %s", accounting.text);
 	op_print_note("Profiling done.");
 	op_print_note("Samples: %s", accounting.text);
+	if (options->regions)
+		op_regions_review(options->regions, &options->notices);
 	if (options->scope == OP_SCOPE_COMMAND && options->cgroup_count)
 		warn_of_escapes(&recording->cgroup, &options->notices);
 	else if (options->scope != OP_SCOPE_SYSTEM)

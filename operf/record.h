@@ -10,6 +10,8 @@ struct job {
 	enum op_scope scope;
 	pid_t pid; /* for OP_SCOPE_PROCESS */
 	const char *const *command; /* for OP_SCOPE_COMMAND; ends with NULL */
+	const char *region; /* the only one to keep, or NULL */
+	uint64_t skip_first;
 	bool append, verbose;
 	bool per_task; /* leave the command in its cgroup */
 };

@@ -1,0 +1,329 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Regions: mark a part of a program, so that operf can profile just that.
+ *
+ *	OP_REGION_BEGIN("parse");
+ *	...
+ *	OP_REGION_END();
+ *
+ * Regions belong to a thread, and nest. The name may be any string; it is copied, and its first
+ * 119 bytes count. There is nothing to link. When operf is not running the program, a mark costs
+ * one load and one branch. Do not use them in a signal handler. Define OP_NO_REGIONS to compile
+ * them away.
+ *
+ * Everything below the two macros is private.
+ */
+#ifndef OPSAMPLE_H
+#define OPSAMPLE_H
+
+#if defined(OP_NO_REGIONS) || !defined(__linux__) || !defined(__GNUC__)
+
+#define OP_REGION_BEGIN(name) ((void)sizeof(name))
+#define OP_REGION_END() ((void)0)
+
+#else
+
+#define OP_REGION_BEGIN(name) (op_region_is_off_() ? (void)0 : op_region_begin_(name))
+#define OP_REGION_END() (op_region_is_off_() ? (void)0 : op_region_end_())
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* It has the flags that strict ISO C hides. */
+#include <linux/mman.h>
+
+/*
+ * operf names a file in this variable, and each process maps it. Programs carry this layout in
+ * their code, so it never changes: a new one would get a variable of its own.
+ */
+#define OP_REGION_VARIABLE_ "OPSAMPLE_REGIONS_1"
+
+enum {
+	OP_REGION_MAGIC_ = 0x3152504f,
+	OP_REGION_NAME_SIZE_ = 120,
+	OP_REGION_NODES_ = 4096,
+	OP_REGION_THREADS_ = 256,
+	OP_REGION_MARKS_ = 32768,
+	OP_REGION_TICK_SHIFT_ = 6, /* a mark's time counts 64 ns */
+	OP_REGION_NODE_BITS_ = 16,
+	OP_REGION_FREE_ = 0,
+	OP_REGION_FILLING_ = 1,
+	OP_REGION_READY_ = 2
+};
+
+/* A region inside its parent. Node 0 is "no region". */
+struct op_region_node_ {
+	uint32_t state;
+	uint16_t parent;
+	uint16_t skipped; /* this is one of the first entries, which operf was told to ignore */
+	char name[OP_REGION_NAME_SIZE_];
+};
+
+/* A thread's latest marks: each is its time, and below that the node that it was then in. */
+struct op_region_log_ {
+	uint32_t count; /* ever; it wraps */
+	uint32_t current;
+	uint32_t unnamed_depth; /* regions that are open, but found no free node */
+	uint32_t program; /* tells one program from the next, across an exec */
+	uint64_t claimed_at;
+	uint64_t padding[5];
+	uint64_t marks[OP_REGION_MARKS_];
+};
+
+struct op_region_file_ {
+	uint32_t magic;
+	uint32_t logs_used;
+	uint64_t epoch; /* on CLOCK_MONOTONIC */
+	uint32_t to_skip; /* entries of `wanted` */
+	uint32_t overflows; /* a thread found no free log, or a region no free node */
+	char wanted[OP_REGION_NAME_SIZE_];
+	uint32_t owners[OP_REGION_THREADS_]; /* of the logs: a thread's id, or 0 */
+	uint32_t padding[12];
+	struct op_region_node_ nodes[OP_REGION_NODES_];
+	struct op_region_log_ logs[OP_REGION_THREADS_];
+};
+
+/* In a page that fork wipes, so that a child knows that it is one. */
+struct op_region_process_ {
+	long pid;
+};
+
+struct op_region_program_ {
+	int state; /* 0 before the first mark, 1 under operf, -1 otherwise */
+	struct op_region_file_ *file;
+	struct op_region_process_ *process;
+};
+
+struct op_region_thread_ {
+	long pid; /* in which `log` was found */
+	struct op_region_log_ *log;
+	uint32_t current;
+};
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Weak, so that every file that includes this shares one of each. */
+extern struct op_region_program_ op_region_program_1_;
+extern __thread struct op_region_thread_ op_region_thread_1_;
+__attribute__((weak)) struct op_region_program_ op_region_program_1_;
+__attribute__((weak)) __thread struct op_region_thread_ op_region_thread_1_;
+
+/* The C library's own, under names that no feature macro hides. */
+extern long op_region_syscall_(long number, ...) __asm__("syscall");
+extern int op_region_clock_gettime_(int clock, long *time) __asm__("clock_gettime");
+extern int op_region_madvise_(void *start, size_t len, int advice) __asm__("madvise");
+
+#ifdef __cplusplus
+}
+#endif
+
+#define OP_REGION_FUNCTION_ static __inline__ __attribute__((unused))
+
+OP_REGION_FUNCTION_ int op_region_is_off_(void)
+{
+	return __builtin_expect(__atomic_load_n(&op_region_program_1_.state, __ATOMIC_RELAXED) < 0,
+				1) != 0;
+}
+
+OP_REGION_FUNCTION_ struct op_region_file_ *op_region_map_file_(void)
+{
+	const size_t size = sizeof(struct op_region_file_);
+	const char *path = getauxval(AT_SECURE) ? NULL : getenv(OP_REGION_VARIABLE_);
+	int fd = path ? open(path, O_RDWR | O_NONBLOCK | O_NOCTTY) : -1;
+	void *file = MAP_FAILED;
+
+	if (fd < 0)
+		return NULL;
+	if (lseek(fd, 0, SEEK_END) == (off_t)size)
+		file = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	close(fd);
+	if (file != MAP_FAILED && ((struct op_region_file_ *)file)->magic == OP_REGION_MAGIC_)
+		return (struct op_region_file_ *)file;
+	if (file != MAP_FAILED)
+		munmap(file, size);
+	return NULL;
+}
+
+/* Threads that race here each map the file, and either mapping serves. */
+OP_REGION_FUNCTION_ int op_region_attach_(void)
+{
+	struct op_region_program_ *program = &op_region_program_1_;
+	struct op_region_file_ *file = op_region_map_file_();
+	void *page = MAP_FAILED;
+	int state = -1;
+
+	if (file)
+		page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (page != MAP_FAILED && op_region_madvise_(page, 1, MADV_WIPEONFORK) == 0) {
+		__atomic_store_n(&program->file, file, __ATOMIC_RELAXED);
+		__atomic_store_n(&program->process, (struct op_region_process_ *)page,
+				 __ATOMIC_RELAXED);
+		state = 1;
+	}
+	__atomic_store_n(&program->state, state, __ATOMIC_RELEASE);
+	return state;
+}
+
+OP_REGION_FUNCTION_ uint64_t op_region_ticks_(const struct op_region_file_ *file)
+{
+	long now[2] = { 0, 0 };
+
+	op_region_clock_gettime_(1 /* CLOCK_MONOTONIC */, now);
+	return ((uint64_t)now[0] * 1000000000U + (uint64_t)now[1] - file->epoch) >>
+	       OP_REGION_TICK_SHIFT_;
+}
+
+OP_REGION_FUNCTION_ void op_region_mark_(const struct op_region_file_ *file,
+					 struct op_region_log_ *log, uint32_t node)
+{
+	log->current = op_region_thread_1_.current = node;
+	log->marks[log->count % OP_REGION_MARKS_] =
+		op_region_ticks_(file) << OP_REGION_NODE_BITS_ | node;
+	/* Pairs with operf's acquire, before it reads the marks. */
+	__atomic_store_n(&log->count, log->count + 1, __ATOMIC_RELEASE);
+}
+
+OP_REGION_FUNCTION_ struct op_region_log_ *op_region_claim_log_(struct op_region_file_ *file,
+								uint32_t tid)
+{
+	uint32_t i;
+
+	/* It has one already if a library with its own copy of all this came first, or an exec. */
+	for (i = 0; i < OP_REGION_THREADS_; i++) {
+		if (__atomic_load_n(&file->owners[i], __ATOMIC_ACQUIRE) == tid)
+			return &file->logs[i];
+	}
+	for (i = 0; i < OP_REGION_THREADS_; i++) {
+		uint32_t owner = 0;
+
+		if (!__atomic_compare_exchange_n(&file->owners[i], &owner, UINT32_MAX, 0,
+						 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+			continue;
+		file->logs[i].claimed_at = op_region_ticks_(file);
+		file->logs[i].program = 0;
+		__atomic_store_n(&file->owners[i], tid, __ATOMIC_RELEASE);
+		__atomic_store_n(&file->logs_used, 1, __ATOMIC_RELAXED);
+		return &file->logs[i];
+	}
+	__atomic_store_n(&file->overflows, 1, __ATOMIC_RELAXED);
+	return NULL;
+}
+
+OP_REGION_FUNCTION_ void op_region_join_(struct op_region_file_ *file,
+					 struct op_region_process_ *process)
+{
+	struct op_region_thread_ *thread = &op_region_thread_1_;
+	const uint32_t program = (uint32_t)(getauxval(AT_RANDOM) ^ getauxval(AT_ENTRY)) | 1;
+
+	thread->pid = op_region_syscall_(SYS_getpid);
+	__atomic_store_n(&process->pid, thread->pid, __ATOMIC_RELAXED);
+	thread->log = op_region_claim_log_(file, (uint32_t)op_region_syscall_(SYS_gettid));
+	if (thread->log && thread->log->program != program) {
+		thread->log->program = program;
+		thread->log->unnamed_depth = 0;
+		op_region_mark_(file, thread->log, thread->current);
+	}
+}
+
+/* This thread's log, or NULL. */
+OP_REGION_FUNCTION_ struct op_region_log_ *op_region_own_log_(struct op_region_file_ **file)
+{
+	struct op_region_program_ *program = &op_region_program_1_;
+	struct op_region_thread_ *thread = &op_region_thread_1_;
+	struct op_region_process_ *process;
+	int saved = errno;
+	int state = __atomic_load_n(&program->state, __ATOMIC_ACQUIRE);
+
+	if ((state ? state : op_region_attach_()) > 0) {
+		*file = __atomic_load_n(&program->file, __ATOMIC_RELAXED);
+		process = __atomic_load_n(&program->process, __ATOMIC_RELAXED);
+		if (!thread->pid || thread->pid != __atomic_load_n(&process->pid, __ATOMIC_RELAXED))
+			op_region_join_(*file, process);
+	}
+	errno = saved;
+	return *file ? thread->log : NULL;
+}
+
+OP_REGION_FUNCTION_ uint16_t op_region_is_skipped_(struct op_region_file_ *file, const char *name)
+{
+	uint32_t left = __atomic_load_n(&file->to_skip, __ATOMIC_RELAXED);
+
+	if (!left || strncmp(name, file->wanted, OP_REGION_NAME_SIZE_ - 1) != 0)
+		return 0;
+	while (left && !__atomic_compare_exchange_n(&file->to_skip, &left, left - 1, 0,
+						    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		continue;
+	return left != 0;
+}
+
+/* 0 if the table is full. Two threads may each add the same region, which does no harm. */
+OP_REGION_FUNCTION_ uint32_t op_region_find_node_(struct op_region_file_ *file, uint32_t parent,
+						  const char *name)
+{
+	const uint16_t skipped = op_region_is_skipped_(file, name);
+	uint32_t hash = parent * 2 + skipped;
+	uint32_t tries;
+	size_t len;
+
+	for (len = 0; name[len] && len < OP_REGION_NAME_SIZE_ - 1; len++)
+		hash = (hash ^ (unsigned char)name[len]) * 16777619U;
+	for (tries = 0; tries < 64; tries++) {
+		const uint32_t index = 1 + (hash + tries * tries) % (OP_REGION_NODES_ - 1);
+		struct op_region_node_ *node = &file->nodes[index];
+		uint32_t state = __atomic_load_n(&node->state, __ATOMIC_ACQUIRE);
+
+		if (state == OP_REGION_FREE_ &&
+		    __atomic_compare_exchange_n(&node->state, &state, OP_REGION_FILLING_, 0,
+						__ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) {
+			node->parent = (uint16_t)parent;
+			node->skipped = skipped;
+			memcpy(node->name, name, len);
+			__atomic_store_n(&node->state, OP_REGION_READY_, __ATOMIC_RELEASE);
+			return index;
+		}
+		if (state == OP_REGION_READY_ && node->parent == parent &&
+		    node->skipped == skipped &&
+		    !strncmp(node->name, name, OP_REGION_NAME_SIZE_ - 1))
+			return index;
+	}
+	__atomic_store_n(&file->overflows, 1, __ATOMIC_RELAXED);
+	return 0;
+}
+
+static __attribute__((unused, noinline)) void op_region_begin_(const char *name)
+{
+	struct op_region_file_ *file = NULL;
+	struct op_region_log_ *log = op_region_own_log_(&file);
+	uint32_t node;
+
+	if (!log)
+		return;
+	node = log->unnamed_depth ? 0 : op_region_find_node_(file, log->current, name ? name : "");
+	if (node)
+		op_region_mark_(file, log, node);
+	else
+		log->unnamed_depth++;
+}
+
+static __attribute__((unused, noinline)) void op_region_end_(void)
+{
+	struct op_region_file_ *file = NULL;
+	struct op_region_log_ *log = op_region_own_log_(&file);
+
+	if (log && log->unnamed_depth)
+		log->unnamed_depth--;
+	else if (log && log->current)
+		op_region_mark_(file, log, file->nodes[log->current % OP_REGION_NODES_].parent);
+}
+
+#endif
+#endif

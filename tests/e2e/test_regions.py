@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""opsample.h, operf --region and region: in specifications."""
+
+import pytest
+
+from support import machine
+
+WORK = {"set_up", "warm_up", "steady", "fit", "left", "right", "inherited", "own", "tick", "tock"}
+
+
+@pytest.fixture
+def regions(workloads):
+    return workloads("regions")
+
+
+def work_in(report):
+    return {row["symbol"] for row in report.rows} & WORK
+
+
+def test_reports_select_a_region_with_those_nested_in_it(user, operf, regions):
+    whole = operf(regions, "job")
+    assert work_in(whole) == {"set_up", "warm_up", "steady", "fit"}
+    event = user.report("-l", "region:event")
+    event.assert_shares({"warm_up": 25, "steady": 50, "fit": 25})
+    assert "set_up" not in work_in(event)
+    assert event.accounting["filtered"] == whole.samples - event.samples
+    for words in ("region:fit", "region:event/fit", "region:f*,nothing"):
+        assert work_in(user.report("-l", words)) == {"fit"}
+    assert "in a region" in user.run("opreport", "region:even", status=1).stderr
+
+
+def test_operf_keeps_one_region_and_skips_its_first_entries(nobody, regions):
+    machine.require_unprivileged_sampling()
+    kept = nobody.operf("-g", "--region=event", "--skip-first=1", regions, "job")
+    assert work_in(kept) == {"steady", "fit"}
+    kept.assert_shares({"steady": 66.7, "fit": 33.3})
+    assert kept.accounting["dropped"]["outside_region"] > kept.samples / 2
+
+
+def test_each_thread_has_its_own_regions(user, operf, regions):
+    operf(regions, "threads", 200)
+    for side in ("left", "right"):
+        assert work_in(user.report("-l", f"region:{side}")) == {side}
+
+
+def test_a_fork_inherits_regions_and_an_exec_leaves_them(user, operf, regions):
+    operf("sh", "-c", f"{regions} family 200; true")
+    assert work_in(user.report("-l", "region:parent")) == {"inherited", "own"}
+    assert work_in(user.report("-l", "region:parent/child")) == {"own"}
+    assert work_in(user.report("-l", "region:event")) == {"warm_up", "steady", "fit"}
+
+
+def test_regions_far_shorter_than_the_period_are_still_exact(user, operf, regions):
+    whole = operf(regions, "brief")
+    inside = user.report("-l", "region:tick")
+    unknown = user.run("opreport", "region:[unknown]", status=None).returncode == 0
+    assert work_in(inside) == {"tick"}
+    # A recorder that is starved of CPU may lose marks, and then says so.
+    assert unknown or inside.totals("symbol")["tick"] == whole.totals("symbol")["tick"]
+
+
+@pytest.mark.parametrize("options, status, complaint", [
+    ("--region=evnt", 0, "never entered a region called evnt"),
+    ("--region=event --skip-first=9", 0, "entered only 4 times"),
+    ("--skip-first=1", 1, "--skip-first needs --region"),
+    ("--region=", 1, "--region cannot be"),
+])
+def test_mistakes_are_named(user, operf, regions, options, status, complaint):
+    assert complaint in user.run("operf", *options.split(), regions, "job", 20, status=status).stderr
+
+
+@pytest.mark.parametrize("compiler", ["gcc -std=c99", "clang -std=c11", "g++ -x c++ -std=c++11",
+                                      "gcc -DOP_NO_REGIONS"])
+def test_the_installed_header_is_clean_and_needs_no_library(user, bin_dir, compiler):
+    machine.require_program(compiler.split()[0], compiler.split()[0])
+    (user.home / "a.c").write_text(
+        '#include <opsample.h>\nvoid b(void);\nint main(void) { OP_REGION_BEGIN("a"); b(); }\n')
+    (user.home / "b.c").write_text(
+        '#include <opsample.h>\nvoid b(void);\nvoid b(void) { OP_REGION_END(); }\n')
+    user.run(*compiler.split(), "-O2", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic",
+             "-Werror", f"-I{bin_dir.parent}/include", "a.c", "b.c")
+    user.run("./a.out")
+    user.run("./a.out", env={"OPSAMPLE_REGIONS_1": str(user.home / "a.c")})
