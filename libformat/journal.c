@@ -76,6 +76,26 @@ void op_journal_deinit(struct op_journal *journal)
 	*journal = (struct op_journal){ 0 };
 }
 
+uint64_t op_journal_size(const struct op_journal *journal)
+{
+	uint64_t size = journal->length;
+
+	for (size_t i = 0; i < journal->files.len; i++)
+		size += journal->files.items[i].length;
+	return size;
+}
+
+void op_journal_advance(struct op_journal *journal, size_t length)
+{
+	bool is_first = !journal->length;
+
+	journal->length = length;
+	if (is_first) {
+		journal->first_length = length;
+		journal->first_size = op_journal_size(journal);
+	}
+}
+
 struct op_sample_file *op_journal_find(const struct op_journal *journal, uint64_t generation)
 {
 	/* A file starts with its generation, so it compares as one. */
@@ -217,7 +237,7 @@ int op_journal_parse(const struct op_buffer *content, const char *name, struct o
 		OP_TRY(note(&faults, apply_commit(journal, &unpacker, &chunk, fault), err));
 		/* Until a commit follows it, a fault is only a write that was interrupted. */
 		journal->damaged = faults.any;
-		journal->length = file.pos;
+		op_journal_advance(journal, file.pos);
 	}
 	if (journal->damaged && err)
 		*err = faults.first;

@@ -35,10 +35,19 @@ uint64_t op_sample_file_generation(const char *name);
 struct op_journal {
 	OP_ARRAY(struct op_sample_file) files; /* by generation */
 	size_t length; /* to the end of the last commit; 0 if there is none */
+	/* The journal's length and the session's size at the first commit, as after a compaction. */
+	size_t first_length;
+	uint64_t first_size;
 	bool damaged; /* in its header, or before its last commit */
 };
 
 void op_journal_deinit(struct op_journal *journal);
+
+/** The size of the journal and its files. */
+uint64_t op_journal_size(const struct op_journal *journal);
+
+/** Note that a commit ends at @length. */
+void op_journal_advance(struct op_journal *journal, size_t length);
 
 /** The file of that generation, or NULL. */
 struct op_sample_file *op_journal_find(const struct op_journal *journal, uint64_t generation);

@@ -230,7 +230,9 @@ static int sync_changes(const struct op_ledger *ledger, const struct op_transact
 {
 	bool any_new = false;
 
-	for (size_t i = 0; i < transaction->change_count; i++) {
+	for (size_t i = 0; !transaction->synced && i < transaction->change_count; i++) {
+		if (!transaction->changes[i].file.length)
+			continue;
 		struct op_file_name name = op_sample_file_name(&transaction->changes[i].file);
 		OP_AUTO_CLOSE int fd = op_directory_append(&ledger->directory, name.text, err);
 
@@ -309,7 +311,7 @@ int op_ledger_commit(struct op_ledger *ledger, const struct op_transaction *tran
 	if (transaction->replaces) {
 		OP_TRY(sync_changes(ledger, transaction, err));
 		OP_TRY(swap_in_new_journal(ledger, transaction->records, transaction->commit, err));
-		journal->files.len = 0;
+		journal->files.len = journal->length = 0;
 		journal->damaged = false;
 		ledger->protected_below = 0;
 	} else {
@@ -317,7 +319,7 @@ int op_ledger_commit(struct op_ledger *ledger, const struct op_transaction *tran
 		ledger->untidy = false;
 	}
 	adopt_changes(journal, transaction);
-	journal->length = added ? (size_t)length : 0;
+	op_journal_advance(journal, added ? (size_t)length : 0);
 	*visible = true;
 	if (!transaction->replaces)
 		return 0;
@@ -325,4 +327,18 @@ int op_ledger_commit(struct op_ledger *ledger, const struct op_transaction *tran
 	/* Old files that cannot be removed now are tried again before the next write. */
 	op_ledger_tidy(ledger, NULL);
 	return 0;
+}
+
+int op_ledger_commit_changes(struct op_ledger *ledger, struct op_transaction transaction,
+			     struct op_error *err)
+{
+	OP_AUTO(op_packer_deinit) struct op_packer packer = { 0 };
+	OP_AUTO(op_buffer_deinit) struct op_buffer commit = { 0 };
+	bool visible;
+
+	for (int copy = 0; copy < 2; copy++)
+		OP_TRY(op_encode_commit(&packer, transaction.changes, transaction.change_count, err,
+					&commit));
+	transaction.commit = &commit;
+	return op_ledger_commit(ledger, &transaction, err, &visible);
 }

@@ -37,6 +37,7 @@ struct op_transaction {
 	const struct op_buffer *records; /* run and window chunks */
 	const struct op_buffer *commit; /* the chunks that commit `changes` */
 	bool replaces; /* all that the session holds */
+	bool synced; /* the files are durable already */
 };
 
 /**
@@ -45,3 +46,11 @@ struct op_transaction {
  */
 int op_ledger_commit(struct op_ledger *ledger, const struct op_transaction *transaction,
 		     struct op_error *err, bool *visible);
+
+/** The same, with `commit` made here from the changes. */
+int op_ledger_commit_changes(struct op_ledger *ledger, struct op_transaction transaction,
+			     struct op_error *err);
+
+/* For work on the files underneath a store. It has no batch meanwhile, and resumes afterwards. */
+struct op_ledger *op_store_ledger(struct op_store *store);
+void op_store_resume(struct op_store *store);

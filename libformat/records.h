@@ -179,6 +179,8 @@ struct op_counter {
 #define OP_COUNTER_BUSY_NS "busy-ns"
 #define OP_COUNTER_IDLE_NS "idle-ns"
 #define OP_COUNTER_STEAL_NS "steal-ns"
+/* Of the machine too. Not 0: a compaction left out damaged bytes, which may have been of it. */
+#define OP_COUNTER_DAMAGE "damage"
 
 struct op_window {
 	struct op_range range;

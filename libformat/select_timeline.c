@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libformat/select_timeline.h"
 
+#include "libformat/window_index.h"
+
 struct index_reader {
 	struct op_sink sink;
 	struct op_timeline *timeline;
@@ -26,17 +28,6 @@ static bool is_in_span(const struct op_window *window, struct op_span span)
 	return start < span.until && (start >= span.since || (span.touching && end > span.since));
 }
 
-static uint64_t count_expired(const struct op_window *window)
-{
-	uint64_t sum = 0;
-
-	for (size_t i = 0; i < window->counter_count; i++) {
-		if (!strcmp(window->counters[i].name, OP_COUNTER_EXPIRED))
-			sum = op_add_saturating(sum, window->counters[i].value);
-	}
-	return sum;
-}
-
 static int add_slot(struct op_sink *sink, const struct op_window *window, struct op_error *err)
 {
 	struct index_reader *reader = OP_CONTAINER_OF(sink, struct index_reader, sink);
@@ -58,7 +49,7 @@ static int add_slot(struct op_sink *sink, const struct op_window *window, struct
 		/* Finer windows amount to as many flushes exactly when they tile this one. */
 		.amount = op_add_saturating(range->last - range->first, 1),
 		/* What comes back from another input is taken off later; nothing is added. */
-		.rank = count_expired(window),
+		.rank = op_window_count(window, OP_COUNTER_EXPIRED),
 		.group = op_dict_entry_of(run)->index,
 		.input = reader->input,
 	};

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "libformat/directory.h"
+#include "libformat/window_index.h"
 #include "libutil/cleanup.h"
 #include "libutil/dict.h"
 #include "libutil/file.h"
@@ -36,7 +37,8 @@ struct session {
 	OP_ARRAY(struct snapshot_file) files;
 	size_t held_open;
 	bool faulty;
-	struct op_dict windows; /* the set of their ranges */
+	op_window_index windows;
+	bool was_damaged; /* before a compaction */
 	bool indexed; /* `windows` is complete */
 	struct op_arena arena;
 };
@@ -49,7 +51,7 @@ static void close_session(struct op_input *input)
 		op_close_at(&session->files.items[i].fd);
 	op_array_deinit(&session->files);
 	op_journal_file_deinit(&session->journal);
-	op_dict_deinit(&session->windows);
+	op_array_deinit(&session->windows);
 	op_arena_deinit(&session->arena);
 	free(session);
 }
@@ -62,6 +64,14 @@ static void report(struct session *session, struct snapshot_file *file, const ch
 	if (!file->reported)
 		op_notify(session->notices, DAMAGE_HINT, "%s is damaged: %s", file->path, fault);
 	file->reported = true;
+}
+
+static void report_past_damage(struct session *session)
+{
+	if (!session->was_damaged)
+		op_notify(session->notices, DAMAGE_HINT, "%s was damaged before it was compacted",
+			  session->input.name);
+	session->input.damaged = session->was_damaged = true;
 }
 
 /* One pass over some files. It keeps back the records that the sink's order does not allow. */
@@ -106,8 +116,10 @@ static int pass_window(struct op_sink *sink, const struct op_window *window, str
 		report(pass->session, pass->file, "a window belongs to no run");
 		return 0;
 	}
-	if (!op_dict_add(&pass->session->windows, range, sizeof(*range), NULL))
+	if (!pass->session->indexed && !op_window_index_add(&pass->session->windows, window))
 		return op_fail_memory(err);
+	if (op_window_count(window, OP_COUNTER_DAMAGE))
+		report_past_damage(pass->session);
 	return op_sink_put(pass->target, window, window, err);
 }
 
@@ -125,9 +137,14 @@ static int pass_block(struct op_sink *sink, const struct op_block *block, struct
 {
 	struct pass *pass = pass_of(sink);
 	struct session *session = pass->session;
+	const struct op_indexed_window *window = op_window_index_find(&session->windows, &block->range);
 
-	if (op_dict_find(&session->windows, &block->range, sizeof(block->range)))
-		return op_sink_put(pass->target, block, block, err);
+	if (window) {
+		struct op_block placed = *block;
+
+		placed.range = window->range;
+		return window->expired ? 0 : op_sink_put(pass->target, block, &placed, err);
+	}
 	/* If the journal is damaged, it is what lost the window, and that has been said. */
 	if (!session->index.reported)
 		report(session, pass->file, "it has samples of a window that the journal lacks");
@@ -174,7 +191,11 @@ static int read_index(struct op_input *input, struct op_sink *sink, struct op_er
 			     .target = sink,
 			     .session = session };
 
+	if (!session->indexed)
+		session->windows.len = 0;
 	OP_TRY(read_file(&pass, &session->index, OP_FILE_JOURNAL, err));
+	if (!session->indexed)
+		op_window_index_finish(&session->windows);
 	session->indexed = true;
 	return 0;
 }

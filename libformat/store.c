@@ -366,8 +366,7 @@ static int commit_batch(struct op_store *store, struct op_error *err)
 	}
 	OP_TRY(begin_writing(store, err));
 
-	struct op_transaction transaction = { changes.items, changes.len, &batch->records, &commit,
-					      batch->replaces };
+	struct op_transaction transaction = { .changes = changes.items, .change_count = changes.len, .records = &batch->records, .commit = &commit, .replaces = batch->replaces };
 	int result = op_ledger_commit(&store->ledger, &transaction, err, &visible);
 
 	if (visible)
@@ -421,6 +420,9 @@ static int index_files(struct op_store *store, struct op_error *err)
 {
 	for (size_t i = 0; i < store->ledger.journal.files.len; i++) {
 		const struct op_sample_file *file = &store->ledger.journal.files.items[i];
+
+		if (!file->length)
+			continue;
 		uint64_t *generation =
 			op_dict_add(&store->generations, &file->image, sizeof(file->image), NULL);
 
@@ -476,10 +478,20 @@ struct op_sink *op_store_sink(struct op_store *store)
 
 uint64_t op_store_size(const struct op_store *store)
 {
-	const struct op_journal *journal = &store->ledger.journal;
-	uint64_t size = journal->length;
+	return op_journal_size(&store->ledger.journal);
+}
 
-	for (size_t i = 0; i < journal->files.len; i++)
-		size += journal->files.items[i].length;
-	return size;
+struct op_ledger *op_store_ledger(struct op_store *store)
+{
+	return &store->ledger;
+}
+
+void op_store_resume(struct op_store *store)
+{
+	op_store_abort(store);
+	/* Any run may be gone, and one that is written again does no harm. */
+	op_dict_deinit(&store->runs);
+	op_dict_deinit(&store->generations);
+	/* Without memory, some images get a second file. */
+	index_files(store, NULL);
 }

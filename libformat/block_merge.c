@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libformat/block_merge.h"
+
+#include "libutil/cleanup.h"
+#include "libutil/hash.h"
+
+#define NO_ROOM UINT32_MAX
+
+enum { FIRST_SLOT_COUNT = 16, DICT_ENTRY_COST = 64, SUM_COST = 8192 };
+
+/* Numbers distinct nodes as they come. It takes a third of the memory that an op_dict would. */
+struct node_set {
+	OP_ARRAY(struct op_node) nodes;
+	uint32_t *slots; /* a node's number plus one; 0 when free */
+	size_t slot_count;
+};
+
+struct amount {
+	uint64_t count, weight;
+};
+
+struct sum {
+	struct op_id image;
+	enum op_block_kind kind;
+	struct op_dict series; /* sets of strings: each label's key and value */
+	struct op_dict images; /* sets of an id and a path */
+	struct node_set tree;
+	struct node_set cells; /* `parent` is the series */
+	OP_ARRAY(struct amount) amounts; /* beside the cells */
+};
+
+static uint32_t *probe(const struct node_set *set, const struct op_node *node)
+{
+	uint64_t mixed = op_hash_u64(node->key) ^ (uint64_t)node->parent << 24 ^ node->image;
+
+	for (size_t at = (size_t)op_hash_u64(mixed);; at++) {
+		uint32_t *slot = &set->slots[at & (set->slot_count - 1)];
+
+		if (!*slot || !memcmp(&set->nodes.items[*slot - 1], node, sizeof(*node)))
+			return slot;
+	}
+}
+
+static uint32_t number_of(struct node_set *set, struct op_node node)
+{
+	if (set->nodes.len >= set->slot_count / 4 * 3) {
+		size_t count = set->slot_count ? 2 * set->slot_count : FIRST_SLOT_COUNT;
+		uint32_t *slots = calloc(count, sizeof(*slots));
+
+		if (!slots)
+			return NO_ROOM;
+		free(set->slots);
+		set->slots = slots;
+		set->slot_count = count;
+		for (size_t i = 0; i < set->nodes.len; i++)
+			*probe(set, &set->nodes.items[i]) = (uint32_t)i + 1;
+	}
+	uint32_t *slot = probe(set, &node);
+
+	if (!*slot && op_array_push(&set->nodes, node))
+		*slot = (uint32_t)set->nodes.len;
+	return *slot ? *slot - 1 : NO_ROOM;
+}
+
+static void node_set_deinit(struct node_set *set)
+{
+	op_array_deinit(&set->nodes);
+	free(OP_TAKE(set->slots));
+}
+
+void op_block_merge_deinit(struct op_block_merge *merge)
+{
+	for (size_t i = 0; i < op_dict_len(&merge->sums); i++) {
+		struct sum *sum = op_dict_at(&merge->sums, i);
+
+		op_dict_deinit(&sum->series);
+		op_dict_deinit(&sum->images);
+		node_set_deinit(&sum->tree);
+		node_set_deinit(&sum->cells);
+		op_array_deinit(&sum->amounts);
+	}
+	op_dict_deinit(&merge->sums);
+	op_buffer_deinit(&merge->key);
+	merge->bytes = 0;
+}
+
+/* ---- Adding ---- */
+
+/* The value in @dict for the key that has been built, which this uses up; or NULL. */
+static void *take_key(struct op_block_merge *merge, struct op_dict *dict)
+{
+	struct op_buffer *key = &merge->key;
+	bool added = false;
+	void *value = key->failed ? NULL : op_dict_add(dict, key->data, key->len, &added);
+
+	merge->bytes += added ? key->len + DICT_ENTRY_COST + (dict->value_size ? SUM_COST : 0) : 0;
+	key->len = 0;
+	return value;
+}
+
+/* Fills @numbers with the sum's number for each of the block's nodes. */
+static bool add_tree(struct op_block_merge *merge, struct sum *sum, const struct op_block *block,
+		     uint32_t *numbers)
+{
+	OP_AUTO_FREE uint32_t *images = calloc(block->image_count + 1, sizeof(*images));
+
+	for (size_t i = 0; images && i < block->image_count; i++) {
+		op_buffer_add(&merge->key, &block->images[i].id, sizeof(struct op_id));
+		op_buffer_add_string(&merge->key, block->images[i].path);
+		const void *known = take_key(merge, &sum->images);
+
+		if (!known)
+			return false;
+		images[i] = op_dict_entry_of(known)->index;
+	}
+	for (size_t i = 0; images && i < block->node_count; i++) {
+		struct op_node node = block->nodes[i];
+
+		node.image = images[node.image];
+		if (node.parent != OP_NO_PARENT)
+			node.parent = numbers[node.parent];
+		numbers[i] = number_of(&sum->tree, node);
+		if (numbers[i] == NO_ROOM)
+			return false;
+	}
+	return images;
+}
+
+static bool add_series(struct op_block_merge *merge, struct sum *sum,
+		       const struct op_series *series, const uint32_t *numbers)
+{
+	for (size_t i = 0; i < series->labels.len; i++) {
+		op_buffer_add_string(&merge->key, series->labels.items[i].key);
+		op_buffer_add_string(&merge->key, series->labels.items[i].value);
+	}
+	const void *known = take_key(merge, &sum->series);
+
+	for (size_t i = 0; known && i < series->len; i++) {
+		const struct op_entry *entry = &series->entries[i];
+		struct op_node cell = { .parent = op_dict_entry_of(known)->index,
+					.key = sum->kind == OP_BLOCK_FLAT ? entry->key :
+									    numbers[entry->key] };
+		uint32_t at = number_of(&sum->cells, cell);
+
+		if (at == NO_ROOM ||
+		    (at == sum->amounts.len && !op_array_push(&sum->amounts, (struct amount){ 0 })))
+			return false;
+		struct amount *amount = &sum->amounts.items[at];
+
+		amount->count = op_add_saturating(amount->count, entry->count);
+		amount->weight = op_add_saturating(amount->weight, entry->weight);
+	}
+	return known;
+}
+
+static size_t table_bytes(const struct sum *sum)
+{
+	return (sum->tree.nodes.len + sum->cells.nodes.len) * sizeof(struct op_node) +
+	       (sum->tree.slot_count + sum->cells.slot_count) * sizeof(uint32_t) +
+	       sum->amounts.len * sizeof(struct amount);
+}
+
+int op_block_merge_add(struct op_block_merge *merge, const struct op_block *block,
+		       struct op_error *err)
+{
+	OP_AUTO_FREE uint32_t *numbers = calloc(block->node_count + 1, sizeof(*numbers));
+
+	merge->sums.value_size = sizeof(struct sum);
+	op_buffer_add(&merge->key, &block->image, sizeof(block->image));
+	op_buffer_add_varint(&merge->key, block->kind);
+	struct sum *sum = take_key(merge, &merge->sums);
+
+	if (!sum || !numbers)
+		return op_fail_memory(err);
+	size_t before = table_bytes(sum);
+
+	sum->image = block->image;
+	sum->kind = block->kind;
+	if (!add_tree(merge, sum, block, numbers))
+		return op_fail_memory(err);
+	for (size_t i = 0; i < block->series_count; i++) {
+		if (!add_series(merge, sum, &block->series[i], numbers))
+			return op_fail_memory(err);
+	}
+	merge->bytes += table_bytes(sum) - before;
+	return 0;
+}
+
+/* ---- Yielding ---- */
+
+static bool unpack_labels(const struct op_dict_entry *packed, struct op_arena *arena,
+			  struct op_labels *ret)
+{
+	const char *end = packed->key + packed->key_len;
+	size_t strings = 0;
+
+	for (const char *at = packed->key; at < end; at += strlen(at) + 1)
+		strings++;
+	struct op_label *labels = op_arena_alloc(arena, strings / 2 + 1, sizeof(*labels));
+
+	*ret = (struct op_labels){ labels, strings / 2 };
+	for (const char *at = packed->key; labels && at < end; labels++) {
+		labels->key = at;
+		labels->value = at + strlen(at) + 1;
+		at = labels->value + strlen(labels->value) + 1;
+	}
+	return ret->items;
+}
+
+static bool list_series(const struct sum *sum, struct op_arena *arena, struct op_series *series)
+{
+	const struct op_node *cells = sum->cells.nodes.items;
+	size_t count = op_dict_len(&sum->series);
+	struct op_entry **next = op_arena_alloc(arena, count + 1, sizeof(*next));
+
+	if (!next)
+		return false;
+	for (size_t i = 0; i < sum->amounts.len; i++)
+		series[cells[i].parent].len++;
+	for (size_t i = 0; i < count; i++) {
+		series[i].entries = next[i] =
+			op_arena_alloc(arena, series[i].len + 1, sizeof(struct op_entry));
+		if (!next[i] ||
+		    !unpack_labels(sum->series.entries.items[i], arena, &series[i].labels))
+			return false;
+	}
+	for (size_t i = 0; i < sum->amounts.len; i++)
+		*next[cells[i].parent]++ =
+			(struct op_entry){ cells[i].key, sum->amounts.items[i].count,
+					   sum->amounts.items[i].weight };
+	/* An entry starts with its key, so it compares as one. */
+	for (size_t i = 0; i < count; i++)
+		op_sort(next[i] - series[i].len, series[i].len, sizeof(**next), op_compare_u64);
+	return true;
+}
+
+static int yield_sum(struct sum *sum, const struct op_range *range, struct op_sink *sink,
+		     struct op_error *err)
+{
+	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
+	size_t series_count = op_dict_len(&sum->series), image_count = op_dict_len(&sum->images);
+	struct op_series *series = op_arena_alloc(&arena, series_count + 1, sizeof(*series));
+	struct op_frame_image *images = op_arena_alloc(&arena, image_count + 1, sizeof(*images));
+
+	if (!series || !images || !list_series(sum, &arena, series))
+		return op_fail_memory(err);
+	/* Encoding needs memory of its own. */
+	node_set_deinit(&sum->cells);
+	op_array_deinit(&sum->amounts);
+	free(OP_TAKE(sum->tree.slots));
+	for (size_t i = 0; i < image_count; i++) {
+		const char *key = sum->images.entries.items[i]->key;
+
+		memcpy(&images[i].id, key, sizeof(struct op_id));
+		images[i].path = key + sizeof(struct op_id);
+	}
+	const struct op_block block = { .kind = sum->kind,
+					.range = *range,
+					.image = sum->image,
+					.series = series,
+					.series_count = series_count,
+					.images = images,
+					.image_count = image_count,
+					.nodes = sum->tree.nodes.items,
+					.node_count = sum->tree.nodes.len };
+
+	return op_sink_put(sink, block, &block, err);
+}
+
+int op_block_merge_yield(struct op_block_merge *merge, const struct op_range *range,
+			 struct op_sink *sink, struct op_error *err)
+{
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && i < op_dict_len(&merge->sums); i++)
+		result = yield_sum(op_dict_at(&merge->sums, i), range, sink, err);
+	op_block_merge_deinit(merge);
+	return result;
+}
