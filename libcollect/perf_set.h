@@ -33,8 +33,8 @@ struct op_perf_set {
 void op_perf_set_close(struct op_perf_set *set);
 void op_perf_set_deinit(struct op_perf_set *set);
 
-/** Open what @cpu lacks. Returns -EAGAIN if a ring does not fit in locked memory. */
-int op_perf_set_open_cpu(struct op_perf_set *set, uint32_t cpu, struct op_error *err);
+/** Open what a CPU lacks. Returns -EAGAIN if a ring does not fit in locked memory. */
+int op_perf_set_open_cpu(struct op_perf_set *set, uint32_t number, struct op_error *err);
 
 /** Stop a CPU's samples, and with @changes those too. What the rings hold can still be read. */
 void op_perf_set_retire(struct op_perf_set *set, struct op_perf_cpu *cpu, bool changes);

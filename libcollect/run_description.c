@@ -90,14 +90,15 @@ static bool describe_event(struct op_run_description *description,
 	description->events[index] = (struct op_event){
 		.key = op_arena_strdup(&description->arena, repeats ? key : event->name),
 		.name = op_arena_strdup(&description->arena, event->name),
-		.description = event->description,
+		.description = op_arena_strdup(&description->arena, event->description),
 		.unit = op_event_is_timer(event) ? "nanoseconds" : "events",
 		.count = event->count,
 		.unit_mask = event->unit_mask,
 		.kernel = event->kernel,
 		.user = event->user,
 	};
-	return description->events[index].key && description->events[index].name;
+	return description->events[index].key && description->events[index].name &&
+	       description->events[index].description;
 }
 
 int op_run_describe_foreign(struct op_run_description *description, const struct op_label *labels,
