@@ -31,3 +31,6 @@ int daemon_handle(struct daemon *daemon, const struct op_request *request, uid_t
 		  struct op_buffer *reply, struct op_error *err);
 
 void daemon_log_status(struct daemon *daemon);
+
+/** Tell a service manager, if one started the daemon and asks to be told. */
+void daemon_notify_manager(struct daemon *daemon, const char *state);

@@ -133,9 +133,9 @@ static int start_up(struct daemon *daemon, bool paused, struct op_error *err)
 	options->notices = (struct op_notices){ post_notice, daemon };
 	op_log_printf(&daemon->log, "oprofiled (" PACKAGE_STRING ") starts, pid %d", (int)getpid());
 	OP_TRY(op_recorder_create(options, err, &daemon->recorder));
-	OP_TRY(op_session_lock(options->session_dir, err, &daemon->lock));
+	OP_TRY(op_session_lock(options->session_dir, OP_PATH_UNSWAPPABLE, err, &daemon->lock));
 	OP_TRY(daemon->listener = op_control_listen(options->session_dir, &daemon->lock, err));
-	OP_TRY(op_recorder_open_session(daemon->recorder, err));
+	OP_TRY(op_recorder_open_session(daemon->recorder, daemon->lock.directory, err));
 	OP_TRY(op_log_open(&daemon->log, &daemon->lock, "oprofiled.log", options, err));
 	if (!paused)
 		OP_TRY(op_recorder_start(daemon->recorder, err));
@@ -145,6 +145,8 @@ static int start_up(struct daemon *daemon, bool paused, struct op_error *err)
 	announce(daemon, "Daemon started.", "");
 	if (daemon->waiting >= 0)
 		op_reply_send(daemon->waiting, &daemon->reply, 0, NULL);
+	else
+		daemon_notify_manager(daemon, "READY=1");
 	op_buffer_deinit(&daemon->reply);
 	op_close_at(&daemon->waiting);
 	return 0;

@@ -41,18 +41,17 @@ static int fail_busy(const char *session_dir, int file, struct op_error *err)
 		       "End that operf or daemon first, or choose another --session-dir.");
 }
 
-int op_session_lock(const char *session_dir, struct op_error *err, struct op_session_lock *ret)
+int op_session_lock(const char *session_dir, enum op_path_rule rule, struct op_error *err,
+		    struct op_session_lock *ret)
 {
-	int result = op_make_directories(session_dir, 0755, err);
+	OP_AUTO_CLOSE int directory = op_open_safe_directory(session_dir, rule, err);
 	struct stat status;
 
-	if (result < 0)
-		return op_hint(err, result,
-			       "Choose a place that you can write with --session-dir.");
-	OP_AUTO_CLOSE int directory = open(session_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (directory < 0 || fstat(directory, &status) < 0)
-		return op_hint(err, op_fail_errno(err, "cannot open %s", session_dir), ELSEWHERE);
+	if (directory < 0 && err && !*err->hint)
+		op_error_set_hint(err, "Choose a place that you can write with --session-dir.");
+	OP_TRY(directory);
+	if (fstat(directory, &status) < 0)
+		return op_fail_errno(err, "cannot open %s", session_dir);
 
 	/* Private, since anyone who can open a file can hold its lock. */
 	OP_AUTO_CLOSE int file = op_open_unshared(directory, LOCK_NAME, O_RDWR, 0600);

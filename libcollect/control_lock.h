@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "libutil/error.h"
+#include "libcollect/safe_path.h"
 
 struct op_session_lock {
 	int directory, file;
@@ -14,7 +14,8 @@ struct op_session_lock {
 #define OP_NO_SESSION_LOCK ((struct op_session_lock){ .directory = -1, .file = -1 })
 
 /** Create @session_dir if need be, and take its lock without waiting. EBUSY if it is held. */
-int op_session_lock(const char *session_dir, struct op_error *err, struct op_session_lock *ret);
+int op_session_lock(const char *session_dir, enum op_path_rule rule, struct op_error *err,
+		    struct op_session_lock *ret);
 /** Also accepts OP_NO_SESSION_LOCK, and leaves that behind. */
 void op_session_unlock(struct op_session_lock *lock);
 

@@ -6,7 +6,7 @@
 #include "libcollect/backend.h"
 #include "libcollect/flusher.h"
 #include "libcollect/machine.h"
-
+#include "libcollect/privileges.h"
 #include "libcollect/pump.h"
 #include "libcollect/run_description.h"
 #include "libformat/session.h"
@@ -20,6 +20,7 @@ struct op_recorder {
 	struct op_run_description description;
 	struct op_pump pump;
 	struct op_flusher flusher;
+	int top; /* the session directory, borrowed */
 
 	bool sampling;
 	struct op_cpu_times cpu_times; /* as of the last time that they were counted */
@@ -108,6 +109,8 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 	if (options->vmlinux)
 		OP_TRY(check_vmlinux(options->vmlinux, err));
 	OP_TRY(open_source(recorder, err, &source));
+	if (options->scope == OP_SCOPE_SYSTEM)
+		op_notify_missing_privileges(&options->notices);
 	OP_TRY(op_pump_init(&recorder->pump, &recorder->options, source,
 			    op_load_le64(op_new_run_id().bytes), err));
 	OP_TRY(op_run_describe(&recorder->description, options, recorder->events, source, err));
@@ -168,8 +171,8 @@ static int open_store(struct op_recorder *recorder, struct op_error *err)
 {
 	if (recorder->flusher.store)
 		return 0;
-	return op_store_open(recorder->options.session_dir, OP_CURRENT_SESSION,
-			     &recorder->options.access, err, &recorder->flusher.store);
+	return op_store_open_at(recorder->top, recorder->options.session_dir, OP_CURRENT_SESSION,
+				&recorder->options.access, err, &recorder->flusher.store);
 }
 
 static void begin_run(struct op_recorder *recorder)
@@ -180,8 +183,9 @@ static void begin_run(struct op_recorder *recorder)
 	schedule_flush(recorder);
 }
 
-int op_recorder_open_session(struct op_recorder *recorder, struct op_error *err)
+int op_recorder_open_session(struct op_recorder *recorder, int top, struct op_error *err)
 {
+	recorder->top = top;
 	begin_run(recorder);
 	return open_store(recorder, err);
 }
@@ -273,18 +277,20 @@ int op_recorder_reset(struct op_recorder *recorder, struct op_error *err)
 {
 	OP_TRY(op_pump_drain(&recorder->pump, err));
 	op_store_close(OP_TAKE(recorder->flusher.store));
-	OP_TRY(op_store_remove(recorder->options.session_dir, OP_CURRENT_SESSION, err));
-	return op_recorder_open_session(recorder, err);
+	OP_TRY(op_store_remove_at(recorder->top, recorder->options.session_dir, OP_CURRENT_SESSION,
+				  err));
+	return op_recorder_open_session(recorder, recorder->top, err);
 }
 
 int op_recorder_save(struct op_recorder *recorder, const char *name, struct op_error *err)
 {
 	OP_TRY(op_recorder_flush(recorder, err));
 	op_store_close(OP_TAKE(recorder->flusher.store));
-	int result = op_store_rename(recorder->options.session_dir, OP_CURRENT_SESSION, name, err);
+	int result = op_store_rename_at(recorder->top, recorder->options.session_dir,
+					OP_CURRENT_SESSION, name, err);
 
 	if (result == 0)
-		return op_recorder_open_session(recorder, err);
+		return op_recorder_open_session(recorder, recorder->top, err);
 	open_store(recorder, NULL); /* if this fails too, the next flush says so */
 	return result;
 }

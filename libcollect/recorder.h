@@ -86,8 +86,11 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 /** Does not flush. */
 void op_recorder_destroy(struct op_recorder *recorder);
 
-/** Open `current`, to add to what it holds. Call it once, before the first start. */
-int op_recorder_open_session(struct op_recorder *recorder, struct op_error *err);
+/**
+ * Open `current`, to add to what it holds. Call it once, before the first start. The recorder
+ * keeps to @top, the open session directory, which must outlive it.
+ */
+int op_recorder_open_session(struct op_recorder *recorder, int top, struct op_error *err);
 
 int op_recorder_start(struct op_recorder *recorder, struct op_error *err);
 /** Stop sampling, and flush. */

@@ -13,14 +13,20 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
+/** The mode is widened last, so that a failure leaves fewer readers and not the wrong ones. */
+static void restrict_file(const struct op_log *log, int file)
+{
+	if (fchmod(file, 0600) == 0 && fchown(file, log->owner, log->access.group) == 0)
+		fchmod(file, 0640);
+}
+
 static int open_file(struct op_log *log)
 {
 	op_close_at(&log->file);
 	log->file = op_open_unshared(log->directory, log->name, O_WRONLY | O_APPEND,
-				     log->access.restricted ? 0640 : 0666);
-	/* If this fails, fewer people can read it. */
+				     log->access.restricted ? 0600 : 0666);
 	if (log->file >= 0 && log->access.restricted)
-		(void)!fchown(log->file, (uid_t)-1, log->access.group);
+		restrict_file(log, log->file);
 	return log->file;
 }
 
@@ -51,6 +57,7 @@ int op_log_open(struct op_log *log, const struct op_session_lock *lock, const ch
 {
 	log->name = name;
 	log->access = options->access;
+	log->owner = geteuid() == 0 ? lock->owner : (uid_t)-1;
 	log->directory =
 		openat(lock->directory, "samples", O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (log->directory < 0 || open_file(log) < 0)

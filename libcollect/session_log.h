@@ -12,6 +12,7 @@ struct op_log {
 	int directory, file;
 	const char *name;
 	struct op_store_access access;
+	uid_t owner; /* to give it to, or (uid_t)-1 */
 	struct op_buffer pending; /* lines from before it was opened */
 };
 

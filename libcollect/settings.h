@@ -28,6 +28,7 @@ struct op_settings {
 	op_strings events; /* none: the machine's default */
 	uint64_t separate; /* OP_SEPARATE_* */
 	const char *vmlinux; /* or NULL */
+	const char *group; /* who may read, by name or number; or NULL */
 	op_strings images; /* none: all */
 	op_strings cgroups; /* none: all */
 	uint64_t stack_depth;

@@ -1,20 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/settings_plan.h"
 
+#include "libcollect/safe_path.h"
+#include "libcollect/settings_types.h"
 #include "libutil/cleanup.h"
 
 /** A profile of the whole system shows what everyone ran: it is for whoever asked for it. */
-static struct op_store_access access_for(enum op_scope scope)
+static int plan_access(struct op_store_access *access, const char *group, enum op_scope scope,
+		       struct op_error *err)
 {
-	struct op_store_access access = { .restricted = scope == OP_SCOPE_SYSTEM,
-					  .group = (gid_t)-1 };
-	const char *sudo_group = getenv("SUDO_GID");
-	uint64_t group;
-
-	if (access.restricted && geteuid() == 0 && sudo_group &&
-	    op_parse_u64(sudo_group, 10, &group) && group < (gid_t)-1)
-		access.group = (gid_t)group;
-	return access;
+	access->restricted = scope == OP_SCOPE_SYSTEM || group;
+	access->group = access->restricted ? op_sudo_id("SUDO_GID") : (gid_t)-1;
+	return group ? op_find_group(group, err, &access->group) : 0;
 }
 
 static int plan_events(struct op_plan *plan, const op_strings *specs, struct op_error *err)
@@ -70,7 +67,6 @@ int op_plan_init(struct op_plan *plan, const struct op_settings *settings, enum 
 {
 	plan->options = (struct op_recorder_options){
 		.session_dir = settings->session_dir,
-		.access = access_for(scope),
 		.backend = (enum op_backend)settings->backend.index,
 		.scope = scope,
 		.cgroups = settings->cgroups.items,
@@ -87,6 +83,7 @@ int op_plan_init(struct op_plan *plan, const struct op_settings *settings, enum 
 		.flush_interval = (unsigned int)settings->flush_interval,
 	};
 	plan_rings(&plan->options, settings);
+	OP_TRY(plan_access(&plan->options.access, settings->group, scope, err));
 	OP_TRY(plan_events(plan, &settings->events, err));
 	return plan_images(plan, &settings->images, err);
 }

@@ -2,6 +2,8 @@
 /* The kinds of value that a setting can have. Private to the settings' own files. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "libcollect/settings.h"
 
 /** A value on its way into a field. */
@@ -28,6 +30,7 @@ extern const struct op_setting_type op_separation_setting; /* uint64_t */
 extern const struct op_setting_type op_directory_setting, op_file_setting; /* const char * */
 extern const struct op_setting_type op_events_setting, op_images_setting; /* op_strings */
 extern const struct op_setting_type op_cgroups_setting; /* op_strings */
+extern const struct op_setting_type op_group_setting; /* const char * */
 extern const struct op_setting_type op_range_setting; /* struct op_address_range */
 extern const struct op_setting_type op_unsupported_setting; /* no field */
 
@@ -42,3 +45,6 @@ extern const struct op_separation op_separations[];
 
 /** 1, yes, true or on, and their opposites, in any letter case. */
 int op_parse_switch(const char *name, const char *text, struct op_error *err, bool *ret);
+
+/** A group by its name, or failing that by its number. */
+int op_find_group(const char *name, struct op_error *err, gid_t *ret);

@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "libutil/cleanup.h"
@@ -14,7 +13,7 @@
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 #define APPEND_FLAGS (O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
 
-enum { LOCK_ATTEMPTS = 100, DEEPEST_REMOVAL = 256 };
+enum { DEEPEST_REMOVAL = 256 };
 
 int op_each_name(int dir, const char *path,
 		 int (*visit)(const char *name, void *context, struct op_error *err), void *context,
@@ -61,14 +60,6 @@ int op_list_session(int dir, const char *path, struct op_error *err, struct op_l
 {
 	*ret = (struct op_listing){ 0 };
 	return op_each_name(dir, path, classify_name, ret, err);
-}
-
-bool op_is_same_file(int fd, int dir, const char *name, int flags)
-{
-	struct stat held, named;
-
-	return fstat(fd, &held) == 0 && fstatat(dir, name, &named, flags) == 0 &&
-	       held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
 int op_journal_file_read(int dir, const char *path, struct op_error *err,
@@ -174,7 +165,7 @@ static int make_directory(int parent, const char *name, mode_t mode)
 }
 
 /* Returns the descriptor of SESSION_DIR/samples, and fills in the path and the owner. */
-static int open_samples(const char *session_dir, const char *name, bool create,
+static int open_samples(int held, const char *session_dir, const char *name, bool create,
 			struct op_error *err, struct op_directory *directory)
 {
 	struct stat status;
@@ -184,9 +175,10 @@ static int open_samples(const char *session_dir, const char *name, bool create,
 		directory->path = NULL;
 		return op_fail_memory(err);
 	}
-	if (create)
+	if (create && held < 0)
 		OP_TRY(op_make_directories(session_dir, 0755, err));
-	OP_AUTO_CLOSE int top = open(session_dir, DIRECTORY_FLAGS & ~O_NOFOLLOW);
+	OP_AUTO_CLOSE int top = held < 0 ? open(session_dir, DIRECTORY_FLAGS & ~O_NOFOLLOW) :
+					   openat(held, ".", DIRECTORY_FLAGS);
 
 	if (top < 0 || fstat(top, &status) < 0)
 		return op_fail_errno(err, "cannot open %s", session_dir);
@@ -208,29 +200,18 @@ static int open_samples(const char *session_dir, const char *name, bool create,
 static int lock_session(int samples, const char *name, bool create, struct op_error *err,
 			struct op_directory *directory)
 {
-	for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
-		if (create && make_directory(samples, name, 0755) < 0)
-			return op_fail_errno(err, "cannot create %s", directory->path);
-		OP_AUTO_CLOSE int fd = openat(samples, name, DIRECTORY_FLAGS);
-
-		if (fd < 0 && create && errno == ENOENT)
-			continue;
-		if (fd < 0)
-			return fail_to_enter(directory->path, "", err);
-		if (flock(fd, LOCK_EX | LOCK_NB) < 0) {
-			if (errno == EWOULDBLOCK)
-				break;
+	if (op_writer_lock_take(samples, name, directory->owner, &directory->lock) < 0) {
+		if (errno != EWOULDBLOCK)
 			return op_fail_errno(err, "cannot lock %s", directory->path);
-		}
-		/* It may have been renamed or removed between the open and the lock. */
-		if (op_is_same_file(fd, samples, name, AT_SYMLINK_NOFOLLOW)) {
-			directory->fd = op_take_fd(&fd);
-			return 0;
-		}
+		return op_hint(err,
+			       op_fail(err, EBUSY, "%s is being written by another process",
+				       directory->path),
+			       "Stop that recording, or use another --session-dir.");
 	}
-	return op_hint(
-		err, op_fail(err, EBUSY, "%s is being written by another process", directory->path),
-		"Stop that recording, or use another --session-dir.");
+	if (create && make_directory(samples, name, 0755) < 0)
+		return op_fail_errno(err, "cannot create %s", directory->path);
+	directory->fd = openat(samples, name, DIRECTORY_FLAGS);
+	return directory->fd < 0 ? fail_to_enter(directory->path, "", err) : 0;
 }
 
 /* ---- Removing ---- */
@@ -282,18 +263,26 @@ static int empty_trash(int samples, const char *name, const char *path, struct o
 	return remove_tree(trash_of(name).text, &(struct removal){ samples, 0, path }, err);
 }
 
-int op_directory_open(const char *session_dir, const char *name,
+int op_directory_open(int top, const char *session_dir, const char *name,
 		      const struct op_store_access *access, struct op_error *err,
 		      struct op_directory *ret)
 {
+	struct stat status;
+
 	if (access)
 		ret->access = *access;
-	OP_AUTO_CLOSE int samples = open_samples(session_dir, name, true, err, ret);
+	OP_AUTO_CLOSE int samples = open_samples(top, session_dir, name, true, err, ret);
 
 	OP_TRY(samples);
 	OP_TRY(lock_session(samples, name, true, err, ret));
+	/* New files must be for the same readers as the old ones. */
+	if (ret->access.group == (gid_t)-1 && fstat(ret->fd, &status) == 0 &&
+	    (geteuid() == 0 || group_member(status.st_gid)))
+		ret->access.group = status.st_gid;
 	if (share(ret, ret->fd, 0750) < 0)
-		return op_fail_errno(err, "cannot set the owner and group of %s", ret->path);
+		return op_hint(
+			err, op_fail_errno(err, "cannot set the owner and group of %s", ret->path),
+			"Give a --group that you are in, or run with CAP_CHOWN.");
 	/* What an interrupted removal left is no reason not to record. */
 	empty_trash(samples, name, ret->path, NULL);
 	return 0;
@@ -301,17 +290,15 @@ int op_directory_open(const char *session_dir, const char *name,
 
 void op_directory_close(struct op_directory *directory)
 {
-	/* A forked child may hold a copy of the descriptor, and with it the lock. */
-	if (directory->fd >= 0)
-		flock(directory->fd, LOCK_UN);
+	op_writer_lock_release(&directory->lock);
 	op_close_at(&directory->fd);
 	free(OP_TAKE(directory->path));
 }
 
-int op_store_remove(const char *session_dir, const char *name, struct op_error *err)
+int op_store_remove_at(int top, const char *session_dir, const char *name, struct op_error *err)
 {
 	OP_AUTO(op_directory_close) struct op_directory directory = OP_NO_DIRECTORY;
-	OP_AUTO_CLOSE int samples = open_samples(session_dir, name, false, err, &directory);
+	OP_AUTO_CLOSE int samples = open_samples(top, session_dir, name, false, err, &directory);
 
 	if (samples < 0)
 		return samples == -ENOENT ? 0 : samples;
@@ -362,12 +349,13 @@ static int rename_without_replacing(int dir, const char *from, const char *to)
 	return -1;
 }
 
-int op_store_rename(const char *session_dir, const char *from, const char *to, struct op_error *err)
+int op_store_rename_at(int top, const char *session_dir, const char *from, const char *to,
+		       struct op_error *err)
 {
 	OP_AUTO(op_directory_close) struct op_directory directory = OP_NO_DIRECTORY;
 
 	OP_TRY(check_name(to, err));
-	OP_AUTO_CLOSE int samples = open_samples(session_dir, from, false, err, &directory);
+	OP_AUTO_CLOSE int samples = open_samples(top, session_dir, from, false, err, &directory);
 	int result = samples < 0 ? samples : lock_session(samples, from, false, err, &directory);
 
 	if (result == -ENOENT || (!result && is_empty(&directory)))

@@ -7,9 +7,11 @@
 
 #include "libformat/journal.h"
 #include "libformat/store.h"
+#include "libformat/writer_lock.h"
 
 struct op_directory {
-	int fd; /* holds the lock */
+	int fd;
+	struct op_writer_lock lock;
 	char *path; /* for messages */
 	uid_t owner; /* of SESSION_DIR, to whom root gives what it creates; else (uid_t)-1 */
 	struct op_store_access access;
@@ -17,8 +19,9 @@ struct op_directory {
 
 #define OP_NO_DIRECTORY ((struct op_directory){ .fd = -1 })
 
-/** Create and lock SESSION_DIR/samples/@name. Release *@ret even after a failure. */
-int op_directory_open(const char *session_dir, const char *name,
+/** Create and lock SESSION_DIR/samples/@name; store.h explains @top. Release *@ret even after a
+ * failure. */
+int op_directory_open(int top, const char *session_dir, const char *name,
 		      const struct op_store_access *access, struct op_error *err,
 		      struct op_directory *ret);
 void op_directory_close(struct op_directory *directory);
@@ -44,9 +47,6 @@ struct op_listing {
 };
 
 int op_list_session(int dir, const char *path, struct op_error *err, struct op_listing *ret);
-
-/** Does @name in @dir still lead to the file that @fd is? @flags are fstatat()'s. */
-bool op_is_same_file(int fd, int dir, const char *name, int flags);
 
 /** A journal as it was read. `OP_NO_JOURNAL_FILE` is ready for use. */
 struct op_journal_file {

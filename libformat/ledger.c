@@ -167,15 +167,16 @@ static int check_listing(const struct op_listing *listing, const char *path, str
 	return 0;
 }
 
-int op_ledger_open(const char *session_dir, const char *name, const struct op_store_access *access,
-		   struct op_sink *runs, struct op_error *err, struct op_ledger *ledger)
+int op_ledger_open(int top, const char *session_dir, const char *name,
+		   const struct op_store_access *access, struct op_sink *runs, struct op_error *err,
+		   struct op_ledger *ledger)
 {
 	const struct op_directory *directory = &ledger->directory;
 	const struct op_journal *journal = &ledger->journal;
 	struct op_listing listing;
 
 	*ledger = (struct op_ledger){ .directory = OP_NO_DIRECTORY };
-	OP_TRY(op_directory_open(session_dir, name, access, err, &ledger->directory));
+	OP_TRY(op_directory_open(top, session_dir, name, access, err, &ledger->directory));
 	OP_TRY(op_list_session(directory->fd, directory->path, err, &listing));
 	OP_TRY(check_listing(&listing, directory->path, err));
 	if (listing.has_journal)

@@ -18,8 +18,9 @@ struct op_ledger {
 };
 
 /** Lock the session, pass its runs to @runs, and tidy it. Deinit @ledger even after a failure. */
-int op_ledger_open(const char *session_dir, const char *name, const struct op_store_access *access,
-		   struct op_sink *runs, struct op_error *err, struct op_ledger *ledger);
+int op_ledger_open(int top, const char *session_dir, const char *name,
+		   const struct op_store_access *access, struct op_sink *runs, struct op_error *err,
+		   struct op_ledger *ledger);
 void op_ledger_deinit(struct op_ledger *ledger);
 
 /** Cut the disk back to what is committed, if it may hold more. */

@@ -37,3 +37,4 @@ libformat_a_SOURCES += libformat/history.c libformat/history.h libformat/history
 libformat_a_SOURCES += libformat/references.c libformat/references.h
 libformat_a_SOURCES += libformat/rewrite.c libformat/rewrite.h
 libformat_a_SOURCES += libformat/window_index.c libformat/window_index.h
+libformat_a_SOURCES += libformat/writer_lock.c libformat/writer_lock.h

@@ -443,8 +443,9 @@ static void free_store(struct op_store *store)
 
 OP_DEFINE_CLEANUP(struct op_store, free_store)
 
-int op_store_open(const char *session_dir, const char *name, const struct op_store_access *access,
-		  struct op_error *err, struct op_store **ret)
+int op_store_open_at(int top, const char *session_dir, const char *name,
+		     const struct op_store_access *access, struct op_error *err,
+		     struct op_store **ret)
 {
 	OP_AUTO(free_store_at) struct op_store *store = calloc(1, sizeof(*store));
 
@@ -457,7 +458,7 @@ int op_store_open(const char *session_dir, const char *name, const struct op_sto
 
 	struct run_reader reader = { { .run = remember_run }, &store->runs };
 
-	OP_TRY(op_ledger_open(session_dir, name, access, &reader.sink, err, &store->ledger));
+	OP_TRY(op_ledger_open(top, session_dir, name, access, &reader.sink, err, &store->ledger));
 	OP_TRY(index_files(store, err));
 	*ret = OP_TAKE(store);
 	return 0;

@@ -11,15 +11,19 @@ struct op_store;
 /** Who may read the files that are created, besides their owner. */
 struct op_store_access {
 	bool restricted; /* only `group`; otherwise the umask decides */
-	gid_t group; /* or (gid_t)-1 for the writer's own */
+	gid_t group; /* or (gid_t)-1 for the one that the session has, at first the writer's */
 };
 
 /**
  * Open SESSION_DIR/samples/@name for appending, creating it and its parents, and clear away
  * what an interrupted writer left. EBUSY if it has a writer. Release with op_store_close().
+ *
+ * Here and below, @top is an open SESSION_DIR, and @session_dir then only names it in messages.
+ * With a @top of -1, the path is opened.
  */
-int op_store_open(const char *session_dir, const char *name, const struct op_store_access *access,
-		  struct op_error *err, struct op_store **ret);
+int op_store_open_at(int top, const char *session_dir, const char *name,
+		     const struct op_store_access *access, struct op_error *err,
+		     struct op_store **ret);
 /** Discards what was not committed. */
 void op_store_close(struct op_store *store);
 
@@ -49,6 +53,26 @@ uint64_t op_store_size(const struct op_store *store);
  * Removing a session that is not there succeeds. Renaming fails with EINVAL for a name that
  * cannot be a session's, with EEXIST if @to exists, and with ENOENT if @from is absent or empty.
  */
-int op_store_remove(const char *session_dir, const char *name, struct op_error *err);
-int op_store_rename(const char *session_dir, const char *from, const char *to,
-		    struct op_error *err);
+int op_store_remove_at(int top, const char *session_dir, const char *name, struct op_error *err);
+int op_store_rename_at(int top, const char *session_dir, const char *from, const char *to,
+		       struct op_error *err);
+
+/* The same three, by path. */
+
+static inline int op_store_open(const char *session_dir, const char *name,
+				const struct op_store_access *access, struct op_error *err,
+				struct op_store **ret)
+{
+	return op_store_open_at(-1, session_dir, name, access, err, ret);
+}
+
+static inline int op_store_remove(const char *session_dir, const char *name, struct op_error *err)
+{
+	return op_store_remove_at(-1, session_dir, name, err);
+}
+
+static inline int op_store_rename(const char *session_dir, const char *from, const char *to,
+				  struct op_error *err)
+{
+	return op_store_rename_at(-1, session_dir, from, to, err);
+}

@@ -65,6 +65,14 @@ int op_write_all(int fd, const void *data, size_t len)
 	return 0;
 }
 
+bool op_is_same_file(int fd, int dir, const char *name, int flags)
+{
+	struct stat held, named;
+
+	return fstat(fd, &held) == 0 && fstatat(dir, name, &named, flags) == 0 &&
+	       held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
 int op_open_scratch(void)
 {
 	const char *directory = secure_getenv("TMPDIR");

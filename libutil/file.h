@@ -16,6 +16,9 @@ int op_open_regular(int dir, const char *path, int flags);
 int op_read_at(int fd, void *data, size_t len, uint64_t offset);
 int op_write_all(int fd, const void *data, size_t len);
 
+/** Does @name in @dir still lead to the file that @fd is? @flags are fstatat()'s. */
+bool op_is_same_file(int fd, int dir, const char *name, int flags);
+
 /** A file with no name in $TMPDIR or /tmp, or failing that in memory. -1 with errno set. */
 int op_open_scratch(void);
 

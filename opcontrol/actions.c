@@ -210,7 +210,7 @@ static int delegate_or_lock(const struct call *call, const char *verb, struct op
 	if (result != -ENOTCONN)
 		return result;
 	if (access(call->session_dir, F_OK) == 0)
-		OP_TRY(op_session_lock(call->session_dir, err, lock));
+		OP_TRY(op_session_lock(call->session_dir, OP_PATH_OWN_LINKS, err, lock));
 	return 1;
 }
 
@@ -219,7 +219,9 @@ int action_reset(struct call *call, struct op_error *err)
 	OP_AUTO(op_session_unlock) struct op_session_lock lock = OP_NO_SESSION_LOCK;
 	int result = delegate_or_lock(call, OP_REQUEST_RESET, err, &lock);
 
-	return result == 1 ? op_store_remove(call->session_dir, OP_CURRENT_SESSION, err) : result;
+	return result == 1 ? op_store_remove_at(lock.directory, call->session_dir,
+						OP_CURRENT_SESSION, err) :
+			     result;
 }
 
 int action_save(struct call *call, struct op_error *err)
@@ -228,8 +230,8 @@ int action_save(struct call *call, struct op_error *err)
 	int result = delegate_or_lock(call, OP_REQUEST_SAVE, err, &lock);
 
 	if (result == 1)
-		result =
-			op_store_rename(call->session_dir, OP_CURRENT_SESSION, call->argument, err);
+		result = op_store_rename_at(lock.directory, call->session_dir, OP_CURRENT_SESSION,
+					    call->argument, err);
 	if (result != -ENOENT)
 		return result;
 	op_print_note("No samples to save in %s.", call->session_dir);

@@ -54,11 +54,12 @@ static int rotate(struct recording *recording, struct op_error *err)
 {
 	const struct op_recorder_options *options = &recording->plan.options;
 	const char *dir = options->session_dir;
-	int result = op_store_rename(dir, OP_CURRENT_SESSION, OP_PREVIOUS_SESSION, err);
+	const int top = recording->lock.directory;
+	int result = op_store_rename_at(top, dir, OP_CURRENT_SESSION, OP_PREVIOUS_SESSION, err);
 
 	if (result == -EEXIST) {
-		OP_TRY(op_store_remove(dir, OP_PREVIOUS_SESSION, err));
-		result = op_store_rename(dir, OP_CURRENT_SESSION, OP_PREVIOUS_SESSION, err);
+		OP_TRY(op_store_remove_at(top, dir, OP_PREVIOUS_SESSION, err));
+		result = op_store_rename_at(top, dir, OP_CURRENT_SESSION, OP_PREVIOUS_SESSION, err);
 	}
 	recording->rotated = result == 0;
 	return result == -ENOENT ? 0 : result;
@@ -111,10 +112,13 @@ static int prepare(struct recording *recording, struct op_error *err)
 	options->notices = (struct op_notices){ post_notice, &recording->log };
 	op_log_printf(&recording->log, "operf (" PACKAGE_STRING ") starts, pid %d", (int)getpid());
 	OP_TRY(create_recorder(recording, err));
-	OP_TRY(op_session_lock(options->session_dir, err, &recording->lock));
+	OP_TRY(op_session_lock(options->session_dir,
+			       job->scope == OP_SCOPE_SYSTEM ? OP_PATH_UNSWAPPABLE :
+							       OP_PATH_OWN_LINKS,
+			       err, &recording->lock));
 	if (!job->append)
 		OP_TRY(rotate(recording, err));
-	OP_TRY(op_recorder_open_session(recording->recorder, err));
+	OP_TRY(op_recorder_open_session(recording->recorder, recording->lock.directory, err));
 	if (op_log_open(&recording->log, &recording->lock, "operf.log", options, err) < 0)
 		op_print_error(err);
 	return 0;
@@ -136,10 +140,11 @@ static int start(struct recording *recording, struct op_error *err)
 static void undo_rotation(struct recording *recording)
 {
 	const char *dir = recording->plan.options.session_dir;
+	const int top = recording->lock.directory;
 
 	op_recorder_destroy(OP_TAKE(recording->recorder));
-	if (op_store_remove(dir, OP_CURRENT_SESSION, NULL) < 0 ||
-	    op_store_rename(dir, OP_PREVIOUS_SESSION, OP_CURRENT_SESSION, NULL) < 0)
+	if (op_store_remove_at(top, dir, OP_CURRENT_SESSION, NULL) < 0 ||
+	    op_store_rename_at(top, dir, OP_PREVIOUS_SESSION, OP_CURRENT_SESSION, NULL) < 0)
 		op_print_note("operf: the last profile is now session:" OP_PREVIOUS_SESSION);
 }
 

@@ -23,7 +23,9 @@ static int lock_new_session(void **state)
 	if (!session)
 		return -1;
 	*session = (struct session){ "/tmp/opsample-XXXXXX", OP_NO_SESSION_LOCK };
-	return mkdtemp(session->path) ? op_session_lock(session->path, NULL, &session->lock) : -1;
+	return mkdtemp(session->path) ?
+		       op_session_lock(session->path, OP_PATH_OWN_LINKS, NULL, &session->lock) :
+		       -1;
 }
 
 static int remove_entry(const char *path, OP_UNUSED const struct stat *status, OP_UNUSED int kind,
@@ -46,9 +48,9 @@ TEST(the_lock_has_one_holder)
 	struct session *session = *state;
 	struct op_error err;
 
-	assert_int_equal(op_session_lock(session->path, &err, &second), -EBUSY);
+	assert_int_equal(op_session_lock(session->path, OP_PATH_OWN_LINKS, &err, &second), -EBUSY);
 	op_session_unlock(&session->lock);
-	assert_ok(op_session_lock(session->path, &err, &second));
+	assert_ok(op_session_lock(session->path, OP_PATH_OWN_LINKS, &err, &second));
 }
 
 TEST(a_socket_that_a_crash_left_means_no_daemon)
