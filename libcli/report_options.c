@@ -15,6 +15,8 @@ enum {
 	MERGE,
 	INCLUDE_SYMBOLS,
 	EXCLUDE_SYMBOLS,
+	FOCUS,
+	NO_INLINE,
 	DEMANGLE,
 };
 
@@ -41,6 +43,10 @@ const struct poptOption op_selection_options[] = {
 	  "LIST" },
 	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, EXCLUDE_SYMBOLS, "leave out these symbols",
 	  "LIST" },
+	{ "focus", '\0', POPT_ARG_STRING, NULL, FOCUS,
+	  "keep only what ran in or below this function", "SYMBOL" },
+	{ "no-inline", '\0', POPT_ARG_NONE, NULL, NO_INLINE,
+	  "leave inlined calls out of call stacks", NULL },
 	{ "demangle", 'D', POPT_ARG_STRING, NULL, DEMANGLE, "none, normal (the default) or smart",
 	  "MODE" },
 	POPT_TABLEEND
@@ -58,6 +64,7 @@ void op_report_options_deinit(struct op_report_options *options)
 	op_finder_destroy(options->profile.finder);
 	op_array_deinit(&options->profile.included_symbols);
 	op_array_deinit(&options->profile.excluded_symbols);
+	op_array_deinit(&options->profile.focus);
 	op_array_deinit(&options->image_paths);
 	op_specs_deinit(&options->specs);
 	op_arena_deinit(&options->arena);
@@ -116,6 +123,14 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 	case EXCLUDE_SYMBOLS:
 		return op_option_list("--exclude-symbols", value, &options->arena, err,
 				      &profile->excluded_symbols);
+	case FOCUS:
+		if (!value[0])
+			return op_hint(err, op_fail(err, EINVAL, "--focus is empty"),
+				       "Name a function.");
+		return op_array_push(&profile->focus, value) ? 0 : op_fail_memory(err);
+	case NO_INLINE:
+		profile->no_inlined_calls = true;
+		return 0;
 	default:
 		if (!op_demangle_mode_parse(value, &profile->demangle))
 			return op_hint(err,
@@ -246,4 +261,19 @@ void op_report_print_caveats(const struct op_profile *profile)
 	for (size_t i = 0; i < profile->events.len; i++)
 		print_losses(profile->events.items[i]->about.key,
 			     &profile->events.items[i]->accounting);
+}
+
+void op_report_print_stack_caveats(const struct op_profile *profile)
+{
+	const struct op_accounting *all = &profile->accounting;
+	uint64_t stacks = op_add_saturating(all->whole_stacks, all->cut_stacks);
+
+	if (all->cut_stacks)
+		op_print_note(
+			"%s of %s call stacks are cut short, so their outer callers lack those samples.",
+			op_format_count(all->cut_stacks).text, op_format_count(stacks).text);
+	if (stacks && stacks < all->shown)
+		op_print_note("%s of %s samples have no call stack, and count for no caller.",
+			      op_format_count(all->shown - stacks).text,
+			      op_format_count(all->shown).text);
 }

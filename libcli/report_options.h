@@ -41,3 +41,6 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 
 /** Say on stderr what a report's rows do not: the idle share, and the samples it lacks. */
 void op_report_print_caveats(const struct op_profile *profile);
+
+/** For what shows call stacks: say on stderr how many are cut short or missing. */
+void op_report_print_stack_caveats(const struct op_profile *profile);

@@ -11,7 +11,8 @@ const struct op_axis_words op_axes[OP_AXIS_COUNT] = {
 
 static bool holds_anything(const struct op_bucket *bucket)
 {
-	return bucket->total.count || bucket->graph[OP_GRAPH_ARC_SAMPLES].entries.len ||
+	return bucket->total.count || bucket->graph[OP_GRAPH_STACKS].entries.len ||
+	       bucket->graph[OP_GRAPH_ARC_SAMPLES].entries.len ||
 	       bucket->graph[OP_GRAPH_ARC_CALLS].entries.len;
 }
 

@@ -98,6 +98,11 @@ int op_profile_require_samples(const struct op_profile *profile, const struct op
 			"Run opreport --stats without since: and until: to see what was recorded.");
 	if (!profile->events.len && profile->recorded_events.len)
 		return fail_no_event(profile, spec, err);
+	if (profile->missed_focus)
+		return op_hint(err,
+			       op_fail(err, ENODATA, "no selected sample ran in or below %s",
+				       profile->missed_focus),
+			       "Run opreport --inclusive without --focus to see the functions.");
 	if (all->filtered)
 		return fail_filtered(profile, spec, err);
 	if (all->stored)
@@ -112,4 +117,12 @@ int op_profile_require_samples(const struct op_profile *profile, const struct op
 			       op_format_count(all->taken).text, op_format_count(all->idle).text,
 			       op_format_count(op_accounting_dropped(all)).text),
 		       "Record for longer, or while there is more to do.");
+}
+
+int op_fail_without_stacks(const char *option, struct op_error *err)
+{
+	return op_hint(err,
+		       op_fail(err, ENODATA,
+			       "%s needs call stacks, and the selected samples have none", option),
+		       "Record with operf -g or opcontrol --callgraph=DEPTH.");
 }

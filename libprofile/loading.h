@@ -32,6 +32,12 @@ int op_profile_settle_objects(struct op_profile *profile, struct op_error *err);
 int op_profile_name(struct op_profile *profile, const struct op_profile_options *options,
 		    struct op_error *err);
 
+int op_profile_focus(struct op_profile *profile, const struct op_profile_options *options,
+		     struct op_error *err);
+
+/** After some of its addresses were taken out: count their samples as filtered. */
+void op_bucket_recount(struct op_bucket *bucket);
+
 void op_profile_filter_symbols(struct op_profile *profile,
 			       const struct op_profile_options *options);
 

@@ -99,10 +99,18 @@ static int account(struct op_profile *profile, bool damaged, const struct op_not
 	return 0;
 }
 
+static struct op_profile_options with_needed_detail(struct op_profile_options options)
+{
+	if (options.focus.len)
+		options.detail = OP_DETAIL_STACKS;
+	return options;
+}
+
 int op_profile_load(struct op_input *const *inputs, size_t count,
-		    const struct op_profile_options *options, struct op_error *err,
+		    const struct op_profile_options *given, struct op_error *err,
 		    struct op_profile **ret)
 {
+	const struct op_profile_options needed = with_needed_detail(*given), *options = &needed;
 	OP_AUTO(op_profile_destroy_at) struct op_profile *profile = create_profile();
 	struct op_loading loading = { op_loading_sink(options->detail), profile, options };
 	bool damaged = false;
@@ -114,6 +122,7 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	OP_TRY(op_profile_settle_objects(profile, err));
 	if (options->detail != OP_DETAIL_IMAGES) {
 		OP_TRY(op_profile_name(profile, options, err));
+		OP_TRY(op_profile_focus(profile, options, err));
 		op_profile_filter_symbols(profile, options);
 	}
 	OP_TRY(op_profile_classify(profile, options, err));
@@ -123,6 +132,15 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	OP_TRY(account(profile, damaged, options->notices, err));
 	*ret = OP_TAKE(profile);
 	return 0;
+}
+
+bool op_profile_has_graph(const struct op_profile *profile, enum op_graph_kind kind)
+{
+	for (size_t i = 0; i < profile->buckets.len; i++) {
+		if (profile->buckets.items[i]->graph[kind].entries.len)
+			return true;
+	}
+	return false;
 }
 
 const char *op_profile_run_label(const struct op_profile *profile, const char *key)

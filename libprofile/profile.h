@@ -130,6 +130,7 @@ struct op_profile {
 	uint64_t duration_ns; /* the sum of their lengths */
 	op_strings recorded_events; /* the names, selected or not */
 	bool recorded_axes[OP_AXIS_COUNT];
+	const char *missed_focus; /* set if it is the focus that left no sample */
 
 	/* What the above points into. */
 	struct op_dict strings, event_table, objects, bucket_table;
@@ -159,6 +160,10 @@ struct op_profile_options {
 	/* Mangled or demangled. They need OP_DETAIL_ADDRESSES; what they drop counts as filtered.
 	 */
 	op_strings included_symbols, excluded_symbols;
+	/* Those two leave `graph` whole, so that it may hold more than the total. */
+	bool keep_whole_graph;
+	op_strings
+		focus; /* keep only what ran in or below one of these; implies OP_DETAIL_STACKS */
 	bool no_inlined_calls; /* in call trees: charge inlined code to the function that holds it
 				*/
 	enum op_demangle_mode demangle;
@@ -168,7 +173,7 @@ struct op_profile_options {
 
 /** Read, merge and name. An empty result is no failure. Release with op_profile_destroy(). */
 int op_profile_load(struct op_input *const *inputs, size_t count,
-		    const struct op_profile_options *options, struct op_error *err,
+		    const struct op_profile_options *given, struct op_error *err,
 		    struct op_profile **ret);
 void op_profile_destroy(struct op_profile *profile);
 OP_DEFINE_CLEANUP(struct op_profile, op_profile_destroy)
@@ -176,6 +181,12 @@ OP_DEFINE_CLEANUP(struct op_profile, op_profile_destroy)
 /** Fail with ENODATA, saying why, unless the profile that @spec selected shows a sample. */
 int op_profile_require_samples(const struct op_profile *profile, const struct op_spec *spec,
 			       struct op_error *err);
+
+/** With OP_DETAIL_STACKS: does any selected bucket hold that kind of graph? */
+bool op_profile_has_graph(const struct op_profile *profile, enum op_graph_kind kind);
+
+/** Fail with ENODATA, saying that @option needs call stacks and how to record them. */
+int op_fail_without_stacks(const char *option, struct op_error *err);
 
 /** The value that all runs give a label, or NULL if it is absent or they disagree. */
 const char *op_profile_run_label(const struct op_profile *profile, const char *key);

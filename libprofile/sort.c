@@ -10,10 +10,12 @@ void op_order_add(struct op_order *order, enum op_sort_key key)
 	order->keys[order->key_count++] = key;
 }
 
-static struct op_tally first_class(const struct op_row *row)
+static struct op_tally first_class(const struct op_order *order, const struct op_row *row)
 {
 	const struct op_cell *cell = row->cells;
 
+	if (order->inclusive && cell && !cell->class_index)
+		return cell->inclusive;
 	return op_cell_take(&cell, 0);
 }
 
@@ -34,7 +36,7 @@ static int compare_by(const struct op_order *order, enum op_sort_key key, const 
 {
 	switch (key) {
 	case OP_SORT_SAMPLE:
-		return op_tally_compare(first_class(b), first_class(a));
+		return op_tally_compare(first_class(order, b), first_class(order, a));
 	case OP_SORT_IMAGE:
 		return compare_paths(order, op_row_image_path(a), op_row_image_path(b));
 	case OP_SORT_APP:
@@ -96,6 +98,7 @@ void op_table_sort(struct op_table *table, struct op_order order)
 {
 	bool summary = table->grouping == OP_BY_APPLICATION;
 
+	order.inclusive = table->inclusive_totals;
 	for (int key = 0; key < OP_SORT_KEYS; key++)
 		op_order_add(&order, key);
 	sort_rows(&table->rows, summary ? compare_summary_rows : compare_rows, &order);

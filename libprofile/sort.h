@@ -20,6 +20,7 @@ struct op_order {
 	enum op_sort_key keys[OP_SORT_KEYS];
 	size_t key_count;
 	bool reverse;
+	bool inclusive; /* op_table_sort() sets it from the table */
 	bool full_paths; /* names are compared as they are shown */
 };
 

@@ -42,22 +42,30 @@ static struct op_row *find_row(struct op_table *table, struct op_row *parent,
 	return op_array_push(siblings, row) ? row : NULL;
 }
 
+struct op_cell *op_cells_find(struct op_cell **cells, size_t class_index, struct op_arena *arena)
+{
+	while (*cells && (*cells)->class_index < class_index)
+		cells = &(*cells)->next;
+	if (*cells && (*cells)->class_index == class_index)
+		return *cells;
+	struct op_cell *cell = op_arena_alloc(arena, 1, sizeof(*cell));
+
+	if (cell) {
+		*cell = (struct op_cell){ .next = *cells, .class_index = class_index };
+		*cells = cell;
+	}
+	return cell;
+}
+
 /* Buckets come last class first, so the cell is the row's first one or a new one before it. */
 static bool add_to_row(struct op_table *table, struct op_row *row, size_t class_index,
 		       struct op_tally tally)
 {
-	if (!row)
-		return false;
-	if (!row->cells || row->cells->class_index != class_index) {
-		struct op_cell *cell = op_arena_alloc(&table->arena, 1, sizeof(*cell));
+	struct op_cell *cell = row ? op_cells_find(&row->cells, class_index, &table->arena) : NULL;
 
-		if (!cell)
-			return false;
-		*cell = (struct op_cell){ .next = row->cells, .class_index = class_index };
-		row->cells = cell;
-	}
-	op_tally_add(&row->cells->tally, tally);
-	return true;
+	if (cell)
+		op_tally_add(&cell->tally, tally);
+	return cell;
 }
 
 static struct op_row *find_function_row(struct op_table *table, struct op_row model,
@@ -169,8 +177,13 @@ static bool reaches(const struct op_table *table, const struct op_row *row, doub
 	for (const struct op_cell *cell = row->cells; cell && cell->class_index < classes;
 	     cell = cell->next) {
 		struct op_tally whole = table->profile->classes.items[cell->class_index].total;
+		double share =
+			table->inclusive_totals ?
+				op_tally_percent(cell->inclusive,
+						 table->inclusive_totals[cell->class_index]) :
+				op_tally_percent(cell->tally, whole);
 
-		if (op_tally_percent(cell->tally, whole) >= percent)
+		if (share >= percent)
 			return true;
 	}
 	return false;

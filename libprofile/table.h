@@ -7,9 +7,10 @@
 
 /** A row has cells only for the classes where it has samples, in the order of the classes. */
 struct op_cell {
-	const struct op_cell *next;
+	struct op_cell *next;
 	size_t class_index;
 	struct op_tally tally;
+	struct op_tally inclusive; /* only in the rows of call_graph.h */
 };
 
 typedef OP_ARRAY(struct op_row *) op_rows;
@@ -19,6 +20,7 @@ struct op_row {
 	const struct op_object *object; /* NULL in an application's row */
 	const struct op_function *function; /* NULL for the samples outside every function */
 	const char *name; /* of the function, for people; NULL without one */
+	bool inlined; /* only in call_graph.h: it has a name, but no `function` */
 	uint64_t key; /* of a function's start or of an address; else 0 */
 	uint64_t address; /* the same, as people know it */
 	struct op_source_line source; /* set by op_table_locate() */
@@ -44,6 +46,9 @@ struct op_table {
 	const struct op_profile *profile;
 	enum op_grouping grouping;
 	op_rows rows;
+	/* If set, sorting and thresholds go by inclusive counts, as shares of these for each class.
+	 */
+	const struct op_tally *inclusive_totals;
 	struct op_dict index; /* owns the rows of every level */
 	struct op_dict files;
 	struct op_arena arena;
@@ -60,6 +65,9 @@ void op_table_apply_threshold(struct op_table *table, double percent, size_t cla
 /** Find the source line of each function and address that is left, on all cores. */
 int op_table_locate(struct op_table *table, struct op_finder *finder,
 		    const struct op_notices *notices, struct op_error *err);
+
+/** A class's cell in the list *@cells, zeroed if it is new. NULL when memory runs out. */
+struct op_cell *op_cells_find(struct op_cell **cells, size_t class_index, struct op_arena *arena);
 
 /** Step through a row's classes in their order. *@cell starts as the row's `cells`. */
 static inline struct op_tally op_cell_take(const struct op_cell **cell, size_t class_index)

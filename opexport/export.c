@@ -58,6 +58,7 @@ int run_export(const struct format *format, struct op_report_options *options, c
 	OP_TRY(op_report_load(options, 0, err, &profile));
 	OP_TRY(op_profile_require_samples(profile, &options->specs.sides[0], err));
 	op_report_print_caveats(profile);
+	op_report_print_stack_caveats(profile);
 	job.profile = profile;
 	job.event = format->one_event ? choose_event(&job, format) : NULL;
 

@@ -142,7 +142,9 @@ void add_function(struct report *report, const struct op_row *row)
 	const struct op_function *function = row->function;
 	struct op_buffer *text = &report->out.text;
 
-	add_string(text, "symbol", function && function->name ? row->name : NULL);
+	add_string(text, "symbol", row->inlined || (function && function->name) ? row->name : NULL);
+	if (options_need_stacks(report->options))
+		op_buffer_printf(text, ", \"inlined\": %s", row->inlined ? "true" : "false");
 	add_source(report, row->source);
 	if (!function) {
 		add_string(text, "address", NULL);
@@ -162,6 +164,13 @@ void add_function(struct report *report, const struct op_row *row)
 	op_buffer_printf(text, "]");
 }
 
+static const struct op_cell *find_cell(const struct op_cell *cell, size_t class_index)
+{
+	while (cell && cell->class_index != class_index)
+		cell = cell->next;
+	return cell;
+}
+
 static void add_details(struct report *report, const struct op_row *row, size_t class_index)
 {
 	struct op_buffer *text = &report->out.text;
@@ -170,10 +179,8 @@ static void add_details(struct report *report, const struct op_row *row, size_t 
 	op_buffer_printf(text, ", \"details\": [");
 	for (size_t i = 0; i < row->children.len; i++) {
 		const struct op_row *detail = row->children.items[i];
-		const struct op_cell *cell = detail->cells;
+		const struct op_cell *cell = find_cell(detail->cells, class_index);
 
-		while (cell && cell->class_index != class_index)
-			cell = cell->next;
 		if (!cell)
 			continue;
 		op_buffer_printf(text, "%s{", separator);
@@ -184,6 +191,46 @@ static void add_details(struct report *report, const struct op_row *row, size_t 
 		separator = ", ";
 	}
 	op_buffer_printf(text, "]");
+}
+
+static void add_links(struct report *report, const char *key, const struct op_links *links,
+		      size_t class_index)
+{
+	struct op_buffer *text = &report->out.text;
+	const char *separator = "";
+
+	op_buffer_printf(text, ", \"%s\": [", key);
+	for (size_t i = 0; i < links->shown.len; i++) {
+		const struct op_link *link = &links->shown.items[i];
+		const struct op_cell *cell = find_cell(link->cells, class_index);
+
+		if (!cell || link->self)
+			continue;
+		op_buffer_printf(text, "%s{\"image\": ", separator);
+		op_escape_json(text, link->other->object->path);
+		add_build_id(text, "build_id", &link->other->object->id);
+		add_function(report, link->other);
+		if (report->graph.counts_calls) {
+			add_number(text, "calls", cell->tally.count);
+		} else {
+			add_number(text, "samples", cell->tally.count);
+			add_number(text, "weight", cell->tally.weight);
+		}
+		op_buffer_printf(text, "}");
+		separator = ", ";
+	}
+	op_buffer_printf(text, "]");
+}
+
+static void add_inclusive(struct report *report, const struct op_cell *cell)
+{
+	struct op_buffer *text = &report->out.text;
+
+	add_number(text, "inclusive", cell->inclusive.count);
+	add_number(text, "inclusive_weight", cell->inclusive.weight);
+	op_buffer_printf(
+		text, ", \"inclusive_percent\": %.6f",
+		op_tally_percent(cell->inclusive, report->graph.totals[cell->class_index]));
 }
 
 static void add_row(struct report *report, const struct op_row *row, const struct op_cell *cell)
@@ -203,6 +250,12 @@ static void add_row(struct report *report, const struct op_row *row, const struc
 	if (report->options->symbols)
 		add_function(report, row);
 	add_tally(text, cell->tally, class);
+	if (report->options->inclusive)
+		add_inclusive(report, cell);
+	if (report->options->call_graph) {
+		add_links(report, "callers", &op_graph_row_of(row)->callers, cell->class_index);
+		add_links(report, "callees", &op_graph_row_of(row)->callees, cell->class_index);
+	}
 	if (report->options->details)
 		add_details(report, row, cell->class_index);
 	op_buffer_printf(text, "}");

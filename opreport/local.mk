@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 bin_PROGRAMS += opreport/opreport
 opreport_opreport_SOURCES = opreport/main.c opreport/report.h
+opreport_opreport_SOURCES += opreport/call_graph.c
 opreport_opreport_SOURCES += opreport/comparison.c opreport/comparison.h
 opreport_opreport_SOURCES += opreport/comparison_json.c
 opreport_opreport_SOURCES += opreport/json.c opreport/json.h

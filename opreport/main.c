@@ -21,10 +21,13 @@ static int build_table(struct report *report, struct op_error *err)
 							    xml_shows_threads(report->profile)),
 					  .demangle = loaded->demangle };
 
-	OP_TRY(op_table_build(report->profile, &shape, err, &report->table));
+	if (options_need_stacks(options))
+		OP_TRY(build_call_graph(report, shape.recorded_apps, err));
+	else
+		OP_TRY(op_table_build(report->profile, &shape, err, &report->table));
 	op_table_apply_threshold(&report->table, options->shared.threshold,
 				 shape.grouping == OP_BY_APPLICATION ? 1 : SIZE_MAX);
-	if (options_need_lines(options))
+	if (options_need_lines(options) && !options_need_stacks(options))
 		OP_TRY(op_table_locate(&report->table, loaded->finder, loaded->notices, err));
 	op_table_sort(&report->table, options->order);
 	return 0;
@@ -35,9 +38,12 @@ static int print_report(const struct options *options, const struct op_profile *
 {
 	OP_AUTO(report_deinit) struct report report = { .options = options, .profile = profile };
 	bool stats_alone = options->stats && !options->json;
+	/* A pure caller that -i names has a row, though no sample is shown. */
+	bool may_be_empty =
+		options->stats || (options_need_stacks(options) && profile->classes.len);
 
 	/* The accounting is most wanted when it explains why there is nothing to show. */
-	if (!options->stats || !profile->events.len)
+	if (!may_be_empty || !profile->events.len)
 		OP_TRY(op_profile_require_samples(profile, &options->shared.specs.sides[0], err));
 	if (!stats_alone) {
 		op_report_print_caveats(profile);

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/options.h"
 
-enum { JSON = 256, STATS, FAIL_OVER };
+enum { JSON = 256, INCLUSIVE, STATS, FAIL_OVER };
 
 static const struct poptOption report_options[] = {
 	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list the symbols", NULL },
 	{ "details", 'd', POPT_ARG_NONE, NULL, 'd', "list each symbol's addresses too", NULL },
+	{ "callgraph", 'c', POPT_ARG_NONE, NULL, 'c', "list each symbol's callers and callees too",
+	  NULL },
+	{ "inclusive", '\0', POPT_ARG_NONE, NULL, INCLUSIVE,
+	  "add the samples in and below each symbol, and sort by them", NULL },
 	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "add source files and lines", NULL },
 	{ "show-address", 'w', POPT_ARG_NONE, NULL, 'w', "add each symbol's address", NULL },
 	{ "accumulated", 'a', POPT_ARG_NONE, NULL, 'a', "add running totals", NULL },
@@ -50,6 +54,7 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		{ '%', &options->global_percent }, { 'f', &options->long_filenames },
 		{ 'n', &options->no_header },	   { JSON, &options->json },
 		{ STATS, &options->stats },	   { 'X', &options->xml },
+		{ 'c', &options->call_graph },	   { INCLUSIVE, &options->inclusive },
 	};
 
 	for (size_t i = 0; i < OP_COUNT_OF(flags); i++) {
@@ -110,8 +115,8 @@ static int check_combinations(const struct options *options, struct op_error *er
 		{ options->xml && (options->accumulated || options->global_percent),
 		  "--xml cannot be used with --accumulated or --global-percent",
 		  "Leave them out: XML holds plain counts." },
-		{ !summary && !options->details && options->global_percent,
-		  "--global-percent with --symbols needs --details",
+		{ !summary && !options->details && !options->call_graph && options->global_percent,
+		  "--global-percent with --symbols needs --details or --callgraph",
 		  "Symbols are already shares of the grand total: leave it out, or add -d." },
 		{ options->json && options->accumulated, "--accumulated cannot be used with --json",
 		  "Leave it out, and add up the rows." },
@@ -120,6 +125,14 @@ static int check_combinations(const struct options *options, struct op_error *er
 		  "Leave it out: every share in JSON is of the grand total." },
 		{ options->xml && (options->json || options->stats),
 		  "--xml cannot be used with --json or --stats", "Choose one of them." },
+		{ options->call_graph && options->details,
+		  "--callgraph cannot be used with --details", "Choose one of them." },
+		{ options->inclusive && (options->details || options->xml),
+		  "--inclusive cannot be used with --details or --xml",
+		  "Use it with --symbols, --callgraph or --json." },
+		{ compare && options_need_stacks(options),
+		  "--callgraph and --inclusive cannot be used with { old } { new }",
+		  "Compare what ran below one function, with -l --focus=SYMBOL." },
 		{ compare && options->xml, "--xml cannot be used with { old } { new }",
 		  "Use --json, or report each of the two on its own." },
 		{ compare && options->details, "--details cannot be used with { old } { new }",
@@ -146,10 +159,14 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 	if (result)
 		return result;
 	options->argv = argv;
-	options->symbols |= options->details || options->xml;
+	options->symbols |= options->details || options->xml || options_need_stacks(options);
 	options->show_address |= options->details;
 	options->order.full_paths = options->long_filenames;
 	options->shared.profile.detail = options->symbols ? OP_DETAIL_ADDRESSES : OP_DETAIL_IMAGES;
+	if (options_need_stacks(options)) {
+		options->shared.profile.detail = OP_DETAIL_STACKS;
+		options->shared.profile.keep_whole_graph = true;
+	}
 	options->shared.profile.split_each_event = options->json;
 	options->shared.profile.split_every_axis = options->xml;
 	OP_TRY(op_report_options_finish(&options->shared, &options->line.words, err));

@@ -10,6 +10,7 @@ struct options {
 	struct op_report_options shared;
 	bool symbols, details, debug_info, show_address, accumulated;
 	bool global_percent, long_filenames, no_header;
+	bool call_graph, inclusive;
 	bool json, xml, stats;
 	bool has_fail_over;
 	double fail_over; /* percentage points */
@@ -26,6 +27,11 @@ void options_deinit(struct options *options);
 static inline bool options_compare(const struct options *options)
 {
 	return options->shared.specs.count > 1;
+}
+
+static inline bool options_need_stacks(const struct options *options)
+{
+	return options->call_graph || options->inclusive;
 }
 
 /** Are source lines shown, or sorted by? */

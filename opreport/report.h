@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libcli/output.h"
+#include "libprofile/call_graph.h"
 #include "libprofile/compare.h"
 #include "opreport/options.h"
 
@@ -11,18 +12,25 @@ struct report {
 	const struct op_profile *profile;
 	const struct op_comparison *comparison; /* or NULL; with one, `profile` is its new side */
 	struct op_table table;
+	struct op_call_tree tree; /* these two are empty without --callgraph and --inclusive */
+	struct op_call_graph graph;
 	struct op_output out;
 };
 
 static inline void report_deinit(struct report *report)
 {
 	op_table_deinit(&report->table);
+	op_call_graph_deinit(&report->graph);
+	op_call_tree_deinit(&report->tree);
 }
 
 static inline bool weighs_time(const struct op_class *class)
 {
 	return !strcmp(class->event->about.unit, "nanoseconds");
 }
+
+/** Fill `tree`, `graph` and `table`. It fails if there is nothing to show. */
+int build_call_graph(struct report *report, bool recorded_apps, struct op_error *err);
 
 void print_summary(struct report *report);
 void print_symbols(struct report *report);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The symbol list, and with --details the addresses of each symbol. */
+/* The symbol list, with each symbol's addresses for --details, or its arcs for --callgraph. */
 #include <inttypes.h>
 
 #include "libutil/escape.h"
@@ -12,6 +12,8 @@ enum {
 	PERCENT_WIDTH = 9,
 	CUMULATIVE_PERCENT_WIDTH = 11,
 	CHANGE_WIDTH = 10,
+	INCLUSIVE_WIDTH = 10,
+	RULE_WIDTH = 79,
 	SOURCE_WIDTH = 28,
 	NAME_WIDTH = 25,
 };
@@ -76,6 +78,10 @@ static void print_headings(struct listing *listing)
 			print_cell(listing, CUMULATIVE_PERCENT_WIDTH, "cum. %");
 		if (listing->report->comparison)
 			print_cell(listing, CHANGE_WIDTH, "diff %");
+		if (options->inclusive) {
+			print_cell(listing, INCLUSIVE_WIDTH, "inclusive");
+			print_cell(listing, PERCENT_WIDTH, "incl. %");
+		}
 	}
 	if (options->debug_info)
 		print_cell(listing, SOURCE_WIDTH, "linenr info");
@@ -100,21 +106,45 @@ static void print_source(struct listing *listing, struct op_source_line source)
 	op_buffer_printf(listing->text, ":%" PRIu32, source.line);
 }
 
-/* All but the names. Shares are of @whole, or without one of the classes' totals. */
+/* @cell is NULL where the row has none. A caller's or callee's line leaves the columns empty. */
+static void print_inclusive(struct listing *listing, const struct op_cell *cell, size_t class_index,
+			    bool empty)
+{
+	struct op_tally tally =
+		cell && cell->class_index == class_index ? cell->inclusive : (struct op_tally){ 0 };
+	double share = op_tally_percent(tally, listing->report->graph.totals[class_index]);
+	struct op_buffer *text = open_cell(listing, INCLUSIVE_WIDTH);
+
+	if (!empty)
+		op_buffer_printf(text, "%" PRIu64, tally.count);
+	print_cell(listing, PERCENT_WIDTH, empty ? "" : format_percent(share).text);
+}
+
+/* The grand total. Symbol filters lessen that of rows, but not that of the links between them. */
+static struct op_tally class_total(const struct report *report, size_t class_index,
+				   const struct op_link *link)
+{
+	return link ? report->graph.totals[class_index] :
+		      report->profile->classes.items[class_index].total;
+}
+
+/* All but the names, of @row or of a @link to it. Shares are of @whole, or of the grand totals. */
 static void print_figures(struct listing *listing, const struct op_row *row,
-			  const struct op_row *whole, struct op_tally *running)
+			  const struct op_link *link, const struct op_cell *whole,
+			  struct op_tally *running)
 {
 	const struct options *options = listing->report->options;
 	const struct op_profile *profile = listing->report->profile;
-	const struct op_cell *cell = row->cells, *whole_cell = whole ? whole->cells : NULL;
+	const struct op_cell *cell = link ? link->cells : row->cells, *whole_cell = whole;
 
 	if (options->show_address)
 		op_buffer_printf(open_cell(listing, VMA_WIDTH), "%0*" PRIx64,
 				 listing->address_digits, row->address);
 	for (size_t i = 0; i < profile->classes.len; i++) {
+		const struct op_cell *current = cell;
 		struct op_tally tally = op_cell_take(&cell, i);
-		struct op_tally total =
-			whole ? op_cell_take(&whole_cell, i) : profile->classes.items[i].total;
+		struct op_tally total = whole ? op_cell_take(&whole_cell, i) :
+						class_total(listing->report, i, link);
 
 		if (!has_vanished(listing->report, row, i))
 			op_tally_add(&running[i], tally);
@@ -130,12 +160,14 @@ static void print_figures(struct listing *listing, const struct op_row *row,
 		if (listing->report->comparison)
 			print_cell(listing, CHANGE_WIDTH,
 				   format_change(listing->report, row, i).text);
+		if (options->inclusive)
+			print_inclusive(listing, current, i, link);
 	}
 	if (options->debug_info)
 		print_source(listing, row->source);
 }
 
-static void print_names(struct listing *listing, const struct op_row *row)
+static void print_names(struct listing *listing, const struct op_row *row, bool self)
 {
 	if (listing->image_column) {
 		open_cell(listing, NAME_WIDTH);
@@ -146,6 +178,10 @@ static void print_names(struct listing *listing, const struct op_row *row)
 		print_object(listing->report, row->app, row->app->path);
 	}
 	op_escape_text(open_cell(listing, NAME_WIDTH), op_row_symbol(row));
+	if (row->inlined)
+		op_output_add(&listing->report->out, " (inlined)");
+	if (self)
+		op_output_add(&listing->report->out, " [self]");
 	end_line(listing);
 }
 
@@ -157,10 +193,37 @@ static void print_details(struct listing *listing, const struct op_row *row,
 	memset(running, 0, report->profile->classes.len * sizeof(*running));
 	for (size_t i = 0; i < row->children.len && op_output_continue(&report->out); i++) {
 		op_output_add(&report->out, "  ");
-		print_figures(listing, row->children.items[i],
-			      report->options->global_percent ? NULL : row, running);
+		print_figures(listing, row->children.items[i], NULL,
+			      report->options->global_percent ? NULL : row->cells, running);
 		end_line(listing);
 	}
+}
+
+static void print_links(struct listing *listing, const struct op_links *links, bool ascending,
+			struct op_tally *running)
+{
+	struct report *report = listing->report;
+	/* Calls are no share of the samples. */
+	bool global = report->options->global_percent && !report->graph.counts_calls;
+
+	memset(running, 0, report->profile->classes.len * sizeof(*running));
+	for (size_t i = 0; i < links->shown.len && op_output_continue(&report->out); i++) {
+		const struct op_link *link =
+			&links->shown.items[ascending ? links->shown.len - 1 - i : i];
+
+		op_output_add(&report->out, "  ");
+		print_figures(listing, link->other, link, global ? NULL : links->total, running);
+		print_names(listing, link->other, link->self);
+	}
+}
+
+static void print_rule(struct listing *listing)
+{
+	char rule[RULE_WIDTH];
+
+	memset(rule, '-', sizeof(rule));
+	op_buffer_add(listing->text, rule, sizeof(rule));
+	end_line(listing);
 }
 
 static bool some_class_has_several_apps(const struct op_profile *profile)
@@ -187,6 +250,10 @@ static void choose_columns(struct listing *listing)
 		const struct op_row *row = rows->items[i];
 
 		listing->image_column |= row->object != row->app;
+		/* A pure caller may be charged to an application that took no sample. */
+		listing->app_column |= listing->report->tree.profile &&
+				       listing->report->profile->classes.len == 1 &&
+				       row->app != rows->items[0]->app;
 		highest = OP_MAX(highest, row->address);
 	}
 	listing->address_digits = highest > UINT32_MAX ? 16 : 8;
@@ -196,7 +263,9 @@ void print_symbols(struct report *report)
 {
 	struct listing listing = { .report = report, .text = &report->out.text };
 	size_t classes = report->profile->classes.len;
-	/* Running totals for each class: of the symbols, then of one symbol's addresses. */
+	bool call_graph = report->options->call_graph;
+	/* Running totals for each class: of the symbols, then of one symbol's addresses or links.
+	 */
 	OP_AUTO_FREE struct op_tally *running = calloc(2 * classes, sizeof(*running));
 
 	if (!running) {
@@ -208,11 +277,21 @@ void print_symbols(struct report *report)
 		print_preamble(report);
 		print_headings(&listing);
 	}
+	if (call_graph)
+		print_rule(&listing);
 	for (size_t i = 0; i < report->table.rows.len && op_output_continue(&report->out); i++) {
 		const struct op_row *row = report->table.rows.items[i];
 
-		print_figures(&listing, row, NULL, running);
-		print_names(&listing, row);
+		if (call_graph)
+			print_links(&listing, &op_graph_row_of(row)->callers, true,
+				    running + classes);
+		print_figures(&listing, row, NULL, NULL, running);
+		print_names(&listing, row, false);
 		print_details(&listing, row, running + classes);
+		if (call_graph) {
+			print_links(&listing, &op_graph_row_of(row)->callees, false,
+				    running + classes);
+			print_rule(&listing);
+		}
 	}
 }

@@ -122,18 +122,83 @@ static bool take_shown_run(struct run *rest, enum level level, struct run *ret)
 	return false;
 }
 
-/* A `count` for each class that has samples: of one symbol, or of the totals in @run. */
-static void print_counts(struct tree *tree, struct run run)
+/* A `count` for each class that has a sum, which is then zero again. */
+static void print_sums(struct tree *tree)
 {
-	for (const struct leaf *leaf = run.begin; leaf != run.end; leaf++) {
-		if (leaf->row == run.begin->row)
-			op_increase(&tree->sums[leaf->class_number], leaf->count);
-	}
 	for (size_t i = 0; i < tree->xml.classes.len; i++) {
 		if (tree->sums[i])
 			xml_count(&tree->xml, tree->xml.text, i, tree->sums[i]);
 		tree->sums[i] = 0;
 	}
+}
+
+/* The counts of one symbol, or of the totals in @run. */
+static void print_counts(struct tree *tree, struct run run, enum level level)
+{
+	/* An image that holds only pure callers has no total. */
+	const struct op_row *wanted = level == SYMBOL ? run.begin->row : NULL;
+
+	for (const struct leaf *leaf = run.begin; leaf != run.end; leaf++) {
+		if (leaf->row == wanted)
+			op_increase(&tree->sums[leaf->class_number], leaf->count);
+	}
+	print_sums(tree);
+}
+
+static void finish_tag(struct op_buffer *text, const struct op_object *object)
+{
+	xml_attribute(text, "name", object->path);
+	if (object->collides)
+		xml_attribute(text, "identity", op_id_text(&object->id).text);
+	op_buffer_printf(text, ">\n");
+}
+
+/* Sum @link's counts in the thread of @owner. False if it has none there. */
+static bool sum_link(struct tree *tree, const struct op_link *link, const struct leaf *owner)
+{
+	bool found = false;
+
+	for (const struct op_cell *cell = link->cells; cell; cell = cell->next) {
+		struct leaf other = {
+			.class = &tree->xml.report->profile->classes.items[cell->class_index]
+		};
+
+		if (compare_labels(owner, &other, OP_AXIS_TGID) ||
+		    compare_labels(owner, &other, OP_AXIS_TID))
+			continue;
+		op_increase(&tree->sums[tree->xml.class_numbers.items[cell->class_index]],
+			    cell->tally.count);
+		found = true;
+	}
+	return found;
+}
+
+static void print_links(struct tree *tree, const struct leaf *owner, bool callers)
+{
+	const struct op_graph_row *row = op_graph_row_of(owner->row);
+	const struct op_links *links = callers ? &row->callers : &row->callees;
+	struct op_buffer *text = tree->xml.text;
+
+	op_buffer_printf(text, "<%s>\n", callers ? "callers" : "callees");
+	for (size_t i = 0; i < links->shown.len; i++) {
+		const struct op_link *link =
+			&links->shown.items[callers ? links->shown.len - 1 - i : i];
+		/* As in OProfile, it is the owner's image that decides whether the other's is
+		 * named. */
+		bool in_module = owner->object != owner->app;
+
+		if (!sum_link(tree, link, owner))
+			continue;
+		if (in_module) {
+			op_buffer_printf(text, "<module");
+			finish_tag(text, link->other->object);
+		}
+		xml_open_symbol(&tree->xml, link->other);
+		op_buffer_printf(text, "%s>\n", link->self ? " self=\"true\"" : "");
+		print_sums(tree);
+		op_buffer_printf(text, "</symbol>\n%s", in_module ? "</module>\n" : "");
+	}
+	op_buffer_printf(text, "</%s>\n", callers ? "callers" : "callees");
 }
 
 static void print_symbol(struct tree *tree, struct run run)
@@ -145,7 +210,11 @@ static void print_symbol(struct tree *tree, struct run run)
 		return;
 	xml_add_details(xml, symbol, run.begin->row, run.begin->class);
 	op_buffer_printf(xml->text, ">\n");
-	print_counts(tree, run);
+	if (xml->report->options->call_graph) {
+		print_links(tree, run.begin, true);
+		print_links(tree, run.begin, false);
+	}
+	print_counts(tree, run, SYMBOL);
 	op_buffer_printf(xml->text, "</symbol>\n");
 }
 
@@ -153,18 +222,10 @@ static void print_image_content(struct tree *tree, struct run image)
 {
 	struct run symbol;
 
-	print_counts(tree, image);
+	print_counts(tree, image, IMAGE);
 	while (op_output_continue(&tree->xml.report->out) &&
 	       take_shown_run(&image, SYMBOL, &symbol))
 		print_symbol(tree, symbol);
-}
-
-static void finish_tag(struct op_buffer *text, const struct op_object *object)
-{
-	xml_attribute(text, "name", object->path);
-	if (object->collides)
-		xml_attribute(text, "identity", op_id_text(&object->id).text);
-	op_buffer_printf(text, ">\n");
 }
 
 static void print_modules(struct tree *tree, struct run rest)
@@ -201,12 +262,12 @@ static void print_process(struct tree *tree, struct run app)
 	finish_tag(text, app.begin->app);
 	/* OProfile repeats each thread's counts here, and leaves the sum to the reader. */
 	for (struct run rest = app; take_run(&rest, THREAD, &thread);)
-		print_counts(tree, thread);
+		print_counts(tree, thread, THREAD);
 	while (take_shown_run(&app, THREAD, &thread)) {
 		op_buffer_printf(text, "<thread");
 		xml_attribute(text, "tid", thread.begin->class->labels[OP_AXIS_TID]);
 		op_buffer_printf(text, ">\n");
-		print_counts(tree, thread);
+		print_counts(tree, thread, THREAD);
 		print_modules(tree, thread);
 		op_buffer_printf(text, "</thread>\n");
 	}

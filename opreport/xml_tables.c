@@ -10,7 +10,8 @@ enum { MOST_CODE_BYTES = 1 << 20 };
 
 struct xml_symbol *xml_open_symbol(struct xml *xml, const struct op_row *row)
 {
-	const void *identity[] = { row->object, row->function };
+	const void *identity[] = { row->object,
+				   row->inlined ? (const void *)row->name : row->function };
 	bool added;
 	struct xml_symbol *symbol = op_dict_add(&xml->symbols, identity, sizeof(identity), &added);
 
@@ -91,6 +92,8 @@ static void print_symbol_table(struct xml *xml)
 
 		op_buffer_printf(xml->text, "<symboldata id=\"%zu\"", i);
 		xml_attribute(xml->text, "name", op_row_symbol(symbol->row));
+		if (symbol->row->inlined)
+			xml_attribute(xml->text, "inlined", "true");
 		print_source(xml, xml->text, symbol->row->source, NULL);
 		print_address(xml->text, "startingaddr", symbol->row->address);
 		op_buffer_printf(xml->text, "/>\n");
