@@ -73,7 +73,8 @@ awkward() {
     echo 300 >/sys/module/hot/parameters/spin_ms
     [ ! -e /usr/bin/split_i386 ] || split_i386 300
 }
-record awkward --frequency=2000 awkward
+# The ring must outlast the reading of kallsyms for the new module, which is slow here.
+record awkward '--frequency=2000 --cpu-buffer-size=20000' awkward
 
 refused blocked without_perf opcontrol --start --backend=perf
 without_perf opcontrol --start --session-dir=/out/blocked --backend=auto >/dev/null
