@@ -39,6 +39,7 @@ void op_profile_destroy(struct op_profile *profile)
 	for (size_t i = 0; i < profile->events.len; i++)
 		op_accounting_deinit(&profile->events.items[i]->accounting);
 	op_accounting_deinit(&profile->accounting);
+	op_chronicle_deinit(&profile->chronicle);
 	op_array_deinit(&profile->events);
 	op_array_deinit(&profile->classes);
 	op_array_deinit(&profile->buckets);
@@ -119,6 +120,7 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 		return op_fail_memory(err);
 	OP_TRY(op_select(inputs, count, options->spec->span, &loading.sink, err));
 	OP_TRY(settle_counts(profile, err));
+	op_chronicle_settle(&profile->chronicle);
 	OP_TRY(op_profile_settle_objects(profile, err));
 	if (options->detail != OP_DETAIL_IMAGES) {
 		OP_TRY(op_profile_name(profile, options, err));

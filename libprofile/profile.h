@@ -14,6 +14,7 @@
 #include "libprofile/accounting.h"
 #include "libprofile/counts.h"
 #include "libprofile/functions.h"
+#include "libprofile/timeline.h"
 #include "libutil/dict.h"
 
 /** The OP_RUN_BACKEND of OProfile's own data, whose images are known by their paths alone. */
@@ -128,6 +129,7 @@ struct op_profile {
 	uint64_t window_count;
 	int64_t start, end; /* of those windows, in nanoseconds since 1970 */
 	uint64_t duration_ns; /* the sum of their lengths */
+	struct op_chronicle chronicle; /* with `timeline`; symbol filters do not apply to it */
 	op_strings recorded_events; /* the names, selected or not */
 	bool recorded_axes[OP_AXIS_COUNT];
 	const char *missed_focus; /* set if it is the focus that left no sample */
@@ -154,6 +156,7 @@ struct op_profile_options {
 	enum op_detail detail;
 	struct op_merge merge;
 	bool exclude_dependent;
+	bool timeline; /* note when each application's samples were taken */
 	bool split_each_event; /* let a label split classes even where there are several events */
 	bool split_every_axis; /* a class for each event and set of labels; the profile has no axis
 				*/

@@ -100,6 +100,15 @@ static void count_filtered(const struct series_reader *reader, uint64_t count)
 	op_increase(&reader->key.event->accounting.filtered, count);
 }
 
+static bool add_to_total(const struct series_reader *reader, const struct op_block *block,
+			 struct op_bucket *bucket, struct op_tally tally)
+{
+	op_tally_add(&bucket->total, tally);
+	return !reader->options->timeline ||
+	       op_chronicle_add(&reader->profile->chronicle, &block->range, bucket->key.event,
+				bucket->key.app->path, tally);
+}
+
 static int read_flat(const struct series_reader *reader, const struct op_block *block,
 		     const struct op_series *series, struct op_error *err)
 {
@@ -112,7 +121,8 @@ static int read_flat(const struct series_reader *reader, const struct op_block *
 		count_filtered(reader, total.count);
 		return 0;
 	}
-	op_tally_add(&bucket->total, total);
+	if (!add_to_total(reader, block, bucket, total))
+		return op_fail_memory(err);
 	if (reader->options->detail != OP_DETAIL_IMAGES &&
 	    !op_counts_add_sorted(&bucket->addresses, series->entries, series->len))
 		return op_fail_memory(err);
@@ -171,7 +181,8 @@ static bool add_leaf(const struct series_reader *reader, struct tree_reader *tre
 									OP_GRAPH_ARC_CALLS;
 
 	if (kind == OP_GRAPH_STACKS) {
-		op_tally_add(&bucket->total, tally);
+		if (!add_to_total(reader, block, bucket, tally))
+			return false;
 		if (detail != OP_DETAIL_IMAGES &&
 		    !op_counts_add(&bucket->addresses, block->nodes[entry->key].key, tally))
 			return false;

@@ -143,8 +143,9 @@ static void count_machine_time(struct op_machine_time *time, const struct op_cou
 		op_increase(&time->steal_ns, counter->value);
 }
 
-static void cover(struct op_profile *profile, const struct op_window *window)
+static bool cover(struct op_loading *loading, const struct op_window *window)
 {
+	struct op_profile *profile = loading->profile;
 	/* Unsigned, since a file may hold any times at all. */
 	int64_t start = (int64_t)((uint64_t)window->start + (uint64_t)window->utc_offset);
 	int64_t end = (int64_t)((uint64_t)window->end + (uint64_t)window->utc_offset);
@@ -154,6 +155,9 @@ static void cover(struct op_profile *profile, const struct op_window *window)
 	if (end > start)
 		op_increase(&profile->duration_ns, (uint64_t)end - (uint64_t)start);
 	profile->window_count++;
+	return !loading->options->timeline ||
+	       op_array_push(&profile->chronicle.windows,
+			     (struct op_dated_range){ window->range, start, end });
 }
 
 static int take_window(struct op_sink *sink, const struct op_window *window, struct op_error *err)
@@ -164,7 +168,8 @@ static int take_window(struct op_sink *sink, const struct op_window *window, str
 
 	if (!run)
 		return 0;
-	cover(profile, window);
+	if (!cover(loading_of(sink), window))
+		return op_fail_memory(err);
 	for (size_t i = 0; i < window->counter_count; i++) {
 		struct op_counter counter = window->counters[i];
 		struct op_profile_event *event = op_run_find_event(run, counter.event);

@@ -53,6 +53,7 @@ int run_export(const struct format *format, struct op_report_options *options, c
 		return op_hint(err, op_fail(err, EINVAL, "{ old } { new } cannot be exported"),
 			       "Export each of the two on its own, or compare them with opreport.");
 	options->profile.detail = OP_DETAIL_STACKS;
+	options->profile.timeline = format->timeline;
 	for (int axis = 0; axis < OP_AXIS_COUNT; axis++)
 		options->profile.merge.axes[axis] = true;
 	OP_TRY(op_report_load(options, 0, err, &profile));

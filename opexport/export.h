@@ -18,11 +18,13 @@ struct format {
 	const char *name;
 	bool one_event; /* it has room for no more */
 	bool lines; /* the tree needs source lines */
+	bool timeline; /* the profile needs a chronicle */
 	bool binary; /* never for a terminal */
 	int (*write)(struct export_job *job, struct op_error *err);
 };
 
 extern const struct format folded_format;
+extern const struct format html_format;
 
 /** Load what @options select, and write it to @path (NULL for stdout): all of it, or nothing. */
 int run_export(const struct format *format, struct op_report_options *options, const char *path,

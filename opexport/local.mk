@@ -5,3 +5,18 @@ opexport_opexport_SOURCES += opexport/export.c opexport/export.h
 opexport_opexport_SOURCES += opexport/folded.c
 opexport_opexport_SOURCES += opexport/options.c opexport/options.h
 opexport_opexport_LDADD = $(LINK_CLI) $(LINK_PROFILE)
+
+opexport_opexport_SOURCES += opexport/html.c opexport/html_tree.c opexport/html_tree.h
+# Each module comes after those that it imports.
+PAGE_FILES = opexport/page/page.html opexport/page/page.css
+PAGE_FILES += opexport/page/format.js opexport/page/dom.js opexport/page/tree.js
+PAGE_FILES += opexport/page/flame_paint.js opexport/page/flame.js opexport/page/table.js
+PAGE_FILES += opexport/page/neighbours.js opexport/page/timeline.js opexport/page/summary.js
+PAGE_FILES += opexport/page/main.js
+EXTRA_DIST += $(PAGE_FILES) opexport/page/embed.sh opexport/page/.eslintrc.json
+CLEANFILES += opexport/page.inc
+
+opexport/html.$(OBJEXT): opexport/page.inc
+opexport/page.inc: opexport/page/embed.sh $(PAGE_FILES)
+	$(AM_V_GEN)$(MKDIR_P) opexport && \
+		(cd $(srcdir) && $(SHELL) opexport/page/embed.sh $(PAGE_FILES)) >$@.new && mv $@.new $@

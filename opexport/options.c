@@ -3,6 +3,7 @@
 
 static const struct format *const formats[] = {
 	&folded_format,
+	&html_format,
 };
 
 enum { FORMAT = 256 };

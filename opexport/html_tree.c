@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opexport/html_tree.h"
+
+#include <inttypes.h>
+
+#include "libutil/escape.h"
+
+enum role { FUNCTION, INLINED, APPLICATION, IMAGE, CUT };
+
+static const char *const role_names[] = {
+	[FUNCTION] = "function", [INLINED] = "function", [APPLICATION] = "application",
+	[IMAGE] = "image",	 [CUT] = "cut",
+};
+
+struct entry {
+	enum role role;
+	const struct op_object *object; /* NULL for CUT */
+	const char *name;
+};
+
+/* No node has this number but the page's root, which is never written. */
+enum { ROOT = 0 };
+
+void html_tree_deinit(struct html_tree *tree)
+{
+	op_dict_deinit(&tree->entries);
+	op_array_deinit(&tree->numbers);
+}
+
+/* Returns the new node's number, or ROOT when memory runs out. @identity tells entries apart. */
+static uint32_t put_node(struct html_tree *tree, uint32_t parent, struct entry entry,
+			 const void *identity, struct op_tally self)
+{
+	struct op_buffer *text = &tree->job->out.text;
+	uintptr_t key[] = { entry.role, (uintptr_t)identity };
+	struct entry *known = op_dict_add(&tree->entries, key, sizeof(key), NULL);
+
+	if (!known)
+		return ROOT;
+	*known = entry;
+	op_buffer_printf(text, "%s%" PRIu32 ",%" PRIu32 ",%" PRIu64,
+			 tree->node_count > 1 ? "," : "", tree->node_count - parent,
+			 op_dict_entry_of(known)->index + 1, self.count);
+	if (self.count)
+		op_buffer_printf(text, ",%" PRIu64, self.weight);
+	return tree->node_count++;
+}
+
+static uint32_t put_group(struct html_tree *tree, uint32_t parent, enum role role,
+			  const struct op_object *object)
+{
+	struct entry entry = { role, object, object ? op_base_name(object->path) : "[cut short]" };
+
+	return put_node(tree, parent, entry, object, (struct op_tally){ 0 });
+}
+
+/* Write what lies below @root, as children of the page's node @top. */
+static bool put_calls(struct html_tree *tree, const struct op_call_root *root, uint32_t top)
+{
+	OP_AUTO(op_dict_deinit) struct op_dict images = { .value_size = sizeof(uint32_t) };
+	const struct op_call_tree *calls = &tree->job->tree;
+	struct op_call_walk walk = { .top = root->node, .node = OP_CALL_NONE };
+	uint32_t *numbers = tree->numbers.items;
+
+	numbers[root->node] = top;
+	while (op_call_walk_next(calls, &walk) && op_output_continue(&tree->job->out)) {
+		const struct op_call_node *node = &calls->nodes.items[walk.node];
+		const struct op_call_function *function = node->function;
+
+		if (walk.leaving || !function)
+			continue;
+		uint32_t parent = numbers[node->parent];
+
+		if (root->state == OP_STACK_NONE) {
+			uintptr_t key = (uintptr_t)function->object;
+			uint32_t *image = op_dict_add(&images, &key, sizeof(key), NULL);
+
+			if (image && !*image)
+				*image = put_group(tree, top, IMAGE, function->object);
+			if (!image || !*image)
+				return false;
+			parent = *image;
+		}
+		struct entry entry = { function->inlined ? INLINED : FUNCTION, function->object,
+				       function->label };
+
+		numbers[walk.node] = put_node(tree, parent, entry, function, node->self);
+		if (numbers[walk.node] == ROOT)
+			return false;
+	}
+	return true;
+}
+
+bool html_tree_put_nodes(struct html_tree *tree, const struct op_profile_event *event)
+{
+	const struct op_call_tree *calls = &tree->job->tree;
+	const struct op_object *app = NULL;
+	uint32_t app_node = ROOT;
+
+	tree->entries.value_size = sizeof(struct entry);
+	tree->node_count = 1;
+	if (!op_array_reserve(&tree->numbers, calls->nodes.len))
+		return false;
+	op_output_add(&tree->job->out, "\"nodes\":[");
+	for (size_t i = 0; i < calls->roots.len; i++) {
+		const struct op_call_root *root = &calls->roots.items[i];
+
+		if (calls->profile->classes.items[root->class_index].event != event ||
+		    !calls->nodes.items[root->node].inclusive.count)
+			continue;
+		if (root->app != app)
+			app_node = put_group(tree, ROOT, APPLICATION, root->app);
+		app = root->app;
+		uint32_t top = root->state == OP_STACK_CUT ? put_group(tree, app_node, CUT, NULL) :
+							     app_node;
+
+		if (app_node == ROOT || top == ROOT || !put_calls(tree, root, top))
+			return false;
+	}
+	op_buffer_printf(&tree->job->out.text, "],\"node_count\":%" PRIu32, tree->node_count);
+	return true;
+}
+
+static bool is_application(const struct html_tree *tree, const struct op_object *object)
+{
+	const struct op_call_tree *calls = &tree->job->tree;
+
+	for (size_t i = 0; i < calls->roots.len; i++) {
+		const struct op_object *app = calls->roots.items[i].app;
+
+		if (app->image == object->image || !strcmp(app->path, object->path))
+			return true;
+	}
+	return false;
+}
+
+/* The page has a colour for each. */
+static const char *kind_of(const struct html_tree *tree, const struct entry *entry)
+{
+	if (entry->role == APPLICATION || entry->role == CUT)
+		return "group";
+	switch (entry->object->image->about.kind) {
+	case OP_IMAGE_KERNEL:
+	case OP_IMAGE_MODULE:
+	case OP_IMAGE_BPF:
+		return "kernel";
+	case OP_IMAGE_ANON:
+		return "jit";
+	default:
+		return is_application(tree, entry->object) ? "program" : "library";
+	}
+}
+
+/* What many entries have in common is written once, as a place. */
+static void put_place(const struct html_tree *tree, const struct entry *entry)
+{
+	struct op_buffer *text = &tree->job->out.text;
+
+	op_buffer_printf(text, "{\"role\":\"%s\",\"inlined\":%s,\"kind\":\"%s\",\"path\":",
+			 role_names[entry->role], entry->role == INLINED ? "true" : "false",
+			 kind_of(tree, entry));
+	op_escape_json(text, entry->object ? entry->object->path : "");
+	op_buffer_printf(text, "}");
+}
+
+bool html_tree_put_functions(struct html_tree *tree)
+{
+	OP_AUTO(op_dict_deinit) struct op_dict places = { .value_size = sizeof(struct entry) };
+	struct op_buffer *text = &tree->job->out.text;
+
+	op_buffer_printf(text, "\"functions\":[");
+	for (size_t i = 0; i < op_dict_len(&tree->entries); i++) {
+		const struct entry *entry = op_dict_at(&tree->entries, i);
+		uintptr_t key[] = { entry->role, (uintptr_t)entry->object };
+		struct entry *place = op_dict_add(&places, key, sizeof(key), NULL);
+
+		if (!place)
+			return false;
+		*place = *entry;
+		op_buffer_printf(text, "%s[", i ? "," : "");
+		op_escape_json(text, entry->name);
+		op_buffer_printf(text, ",%" PRIu32 "]", op_dict_entry_of(place)->index);
+	}
+	op_buffer_printf(text, "],\n\"places\":[");
+	for (size_t i = 0; i < op_dict_len(&places); i++) {
+		op_buffer_printf(text, "%s", i ? "," : "");
+		put_place(tree, op_dict_at(&places, i));
+	}
+	op_buffer_printf(text, "]");
+	return true;
+}

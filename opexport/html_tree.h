@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The call tree as opexport/page/tree.js reads it. Beside functions it has entries that group
+ * them: applications, the images of flat samples, and one for the stacks that were cut short.
+ */
+#pragma once
+
+#include "opexport/export.h"
+
+/** Start with only `job` set. */
+struct html_tree {
+	struct export_job *job;
+	struct op_dict entries; /* in the order of the page's list, after its root */
+	OP_ARRAY(uint32_t) numbers; /* the page's, for each node of the call tree */
+	uint32_t node_count; /* of the current event */
+};
+
+/* These write members of a JSON object, and return false when memory runs out. */
+bool html_tree_put_nodes(struct html_tree *tree, const struct op_profile_event *event);
+/** After the nodes of all events. */
+bool html_tree_put_functions(struct html_tree *tree);
+
+void html_tree_deinit(struct html_tree *tree);
