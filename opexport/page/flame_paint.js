@@ -54,9 +54,12 @@ function paintBox(pen, view, box, y) {
   }
   context.beginPath();
   context.roundRect(box.x, y, width, height, width > 8 ? 2.5 : 0);
+  // Shades of one colour set neighbours apart, and mean nothing else.
+  context.globalAlpha = view.wanted ? 1 : 1 - (tree.fn[box.node] * 7 % 5) * 0.05;
   context.fill();
+  context.globalAlpha = 1;
   context.fillStyle = context.strokeStyle = colour(fill === "faded" ? "quiet" : "text");
-  if (tree.fn[box.node] === view.selected || box.node === view.cursor) {
+  if ((tree.fn[box.node] === view.selected && width > 8) || box.node === view.cursor) {
     context.lineWidth = box.node === view.cursor ? 2 : 1;
     context.stroke();
   }
