@@ -41,6 +41,7 @@ if ANALYSIS
 include libdebuginfo/local.mk
 include libprofile/local.mk
 include opexport/local.mk
+include opannotate/local.mk
 include opimport/local.mk
 include opreport/local.mk
 endif

@@ -43,6 +43,7 @@ AS_IF([test "$enable_collector_only" != yes], [
 		[AC_MSG_ERROR([libdw is missing: install libdw-dev, or run scripts/install-deps])])
 	OP_REQUIRE_LIBRARY([IBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle],
 		[libiberty-dev])
+	OP_FIND_DISASSEMBLER
 ])
 
 # The library is loaded when it is first needed, so building takes only its header.

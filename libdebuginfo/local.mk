@@ -2,6 +2,7 @@
 noinst_LIBRARIES += libdebuginfo.a
 libdebuginfo_a_SOURCES =
 libdebuginfo_a_SOURCES += libdebuginfo/demangle.c libdebuginfo/demangle.h
+libdebuginfo_a_SOURCES += libdebuginfo/disassemble.c libdebuginfo/disassemble.h
 libdebuginfo_a_SOURCES += libdebuginfo/dwarf_file.c libdebuginfo/dwarf_file.h
 libdebuginfo_a_SOURCES += libdebuginfo/lines.c libdebuginfo/lines.h
 libdebuginfo_a_SOURCES += libdebuginfo/ranges.c libdebuginfo/ranges.h

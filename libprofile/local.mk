@@ -39,6 +39,7 @@ libprofile_a_SOURCES += libprofile/read_index.c
 libprofile_a_SOURCES += libprofile/significance.c libprofile/significance.h
 libprofile_a_SOURCES += libprofile/sort.c libprofile/sort.h
 libprofile_a_SOURCES += libprofile/symbol_filter.c libprofile/symbol_filter.h
+libprofile_a_SOURCES += libprofile/source_totals.c libprofile/source_totals.h
 libprofile_a_SOURCES += libprofile/table.c libprofile/table.h
 libprofile_a_SOURCES += libprofile/timeline.c libprofile/timeline.h
 libprofile_a_SOURCES += libprofile/address_list.c libprofile/address_list.h

@@ -7,21 +7,6 @@
 
 #include "libutil/escape.h"
 
-struct op_short_text format_percent(double percent)
-{
-	struct op_short_text result;
-
-	if (percent <= 0)
-		return (struct op_short_text){ "      0" };
-	if (percent >= 99.99995)
-		return (struct op_short_text){ "100.000" };
-	if (percent <= 0.001)
-		snprintf(result.text, sizeof(result.text), "%7.1e", percent);
-	else
-		snprintf(result.text, sizeof(result.text), "%7.4f", percent);
-	return result;
-}
-
 bool has_vanished(const struct report *report, const struct op_row *row, size_t class_index)
 {
 	return report->comparison &&
@@ -33,7 +18,7 @@ struct op_short_text format_share(const struct report *report, const struct op_r
 {
 	if (has_vanished(report, row, class_index))
 		return (struct op_short_text){ "---" };
-	return format_percent(op_tally_percent(tally, total));
+	return op_format_percent(op_tally_percent(tally, total));
 }
 
 struct op_short_text format_change(const struct report *report, const struct op_row *row,
@@ -54,11 +39,6 @@ struct op_short_text format_change(const struct report *report, const struct op_
 		return (struct op_short_text){ "0" };
 	snprintf(result.text, sizeof(result.text), size < 100 ? "%+.4f" : "%+#.6g", change);
 	return result;
-}
-
-uint64_t shown_count(const struct op_profile_event *event)
-{
-	return event->count_varies ? op_event_period(event) : event->about.count;
 }
 
 static bool only_unit_masks_differ(const struct op_profile *profile)
@@ -86,54 +66,8 @@ void add_class_name(struct op_buffer *text, const struct op_profile *profile,
 	else if (only_unit_masks_differ(profile))
 		op_buffer_printf(text, "unitmask:%" PRIu64, event->unit_mask);
 	else
-		op_buffer_printf(text, "%s:%" PRIu64, event->name, shown_count(class->event));
-}
-
-static void print_cpu(struct op_buffer *text, const struct op_profile *profile)
-{
-	const char *name = op_profile_run_label(profile, OP_RUN_CPU_NAME);
-	const char *speed = op_profile_run_label(profile, OP_RUN_CPU_MHZ);
-
-	op_buffer_printf(text, "CPU: ");
-	op_escape_text(text, name ?: op_dict_len(&profile->runs) > 1 ? "various" : "unknown");
-	if (speed && strtod(speed, NULL) > 0)
-		op_buffer_printf(text, ", speed %g MHz (estimated)", strtod(speed, NULL));
-	op_buffer_printf(text, "\n");
-}
-
-static void print_event(struct op_buffer *text, const struct op_profile_event *event)
-{
-	op_buffer_printf(text, "Counted ");
-	op_escape_text(text, event->about.name);
-	op_buffer_printf(text, " events (");
-	op_escape_text(text, event->about.description);
-	op_buffer_printf(text, ") with a unit mask of 0x%02" PRIx64 " (%s) count %" PRIu64 "\n",
-			 event->about.unit_mask,
-			 event->about.unit_mask ? "As given" : "No unit mask",
-			 shown_count(event) ?: op_event_period(event));
-}
-
-void print_preamble(struct report *report)
-{
-	const struct op_profile *profile = report->profile;
-	const struct op_class *classes = profile->classes.items;
-	struct op_buffer *text = &report->out.text;
-	bool one_event = classes[0].event == classes[profile->classes.len - 1].event;
-
-	print_cpu(text, profile);
-	for (size_t i = 0; i < profile->classes.len; i++) {
-		if (i && classes[i].event == classes[i - 1].event)
-			continue;
-		if (one_event && !strcmp(classes[i].event->about.name, "TIMER"))
-			op_buffer_printf(text, "Profiling through timer interrupt\n");
-		else
-			print_event(text, classes[i].event);
-	}
-	for (size_t i = 0; profile->axis != OP_AXIS_COUNT && i < profile->classes.len; i++) {
-		op_buffer_printf(text, "%s ", op_axes[profile->axis].sentence);
-		op_escape_text(text, classes[i].label ?: "all");
-		op_buffer_printf(text, "\n");
-	}
+		op_buffer_printf(text, "%s:%" PRIu64, event->name,
+				 op_event_shown_count(class->event));
 }
 
 void print_object(struct report *report, const struct op_object *object, const char *path)

@@ -2,13 +2,14 @@
 /* What OProfile's text layouts have in common. */
 #pragma once
 
+#include "libcli/report_text.h"
 #include "opreport/report.h"
 
 /** The lines that name the CPU, the events and the classes. */
-void print_preamble(struct report *report);
-
-/** Seven characters, such as `29.7789`, `100.000` or `7.0e-04`. */
-struct op_short_text format_percent(double percent);
+static inline void print_preamble(struct report *report)
+{
+	op_add_preamble(&report->out.text, report->profile);
+}
 
 /** The share of @tally in @total; in a comparison, `---` for a row that has vanished. */
 struct op_short_text format_share(const struct report *report, const struct op_row *row,
@@ -20,9 +21,6 @@ struct op_short_text format_change(const struct report *report, const struct op_
 
 /** Is this a comparison, in which only the old profile has samples in this cell? */
 bool has_vanished(const struct report *report, const struct op_row *row, size_t class_index);
-
-/** The count to show for @event: the one asked for, or where runs differ the mean period. */
-uint64_t shown_count(const struct op_profile_event *event);
 
 /** EVENT:COUNT, or the class's label as in `cpu:0`. Not escaped. */
 void add_class_name(struct op_buffer *text, const struct op_profile *profile,

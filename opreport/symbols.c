@@ -117,7 +117,7 @@ static void print_inclusive(struct listing *listing, const struct op_cell *cell,
 
 	if (!empty)
 		op_buffer_printf(text, "%" PRIu64, tally.count);
-	print_cell(listing, PERCENT_WIDTH, empty ? "" : format_percent(share).text);
+	print_cell(listing, PERCENT_WIDTH, empty ? "" : op_format_percent(share).text);
 }
 
 /* The grand total. Symbol filters lessen that of rows, but not that of the links between them. */
@@ -156,7 +156,7 @@ static void print_figures(struct listing *listing, const struct op_row *row,
 			   format_share(listing->report, row, i, tally, total).text);
 		if (options->accumulated)
 			print_cell(listing, CUMULATIVE_PERCENT_WIDTH,
-				   format_percent(op_tally_percent(running[i], total)).text);
+				   op_format_percent(op_tally_percent(running[i], total)).text);
 		if (listing->report->comparison)
 			print_cell(listing, CHANGE_WIDTH,
 				   format_change(listing->report, row, i).text);

@@ -145,9 +145,10 @@ static void print_setup(const struct xml *xml)
 			continue;
 		op_buffer_printf(xml->text, "<eventsetup id=\"%zu\"", event_number(xml, i));
 		xml_attribute(xml->text, "eventname", event->about.name);
-		op_buffer_printf(
-			xml->text, " unitmask=\"%" PRIu64 "\" setupcount=\"%" PRIu64 "\"/>\n",
-			event->about.unit_mask, shown_count(event) ?: op_event_period(event));
+		op_buffer_printf(xml->text,
+				 " unitmask=\"%" PRIu64 "\" setupcount=\"%" PRIu64 "\"/>\n",
+				 event->about.unit_mask,
+				 op_event_shown_count(event) ?: op_event_period(event));
 	}
 	op_buffer_printf(xml->text, "</setup>\n");
 }

@@ -8,7 +8,7 @@ import tarfile
 import pytest
 
 # Cases of the tools and options that do not exist here.
-UNSUPPORTED = re.compile(r"^(opannotate|opgprof) ")
+UNSUPPORTED = re.compile(r"^opgprof ")
 
 
 def fixtures(shared):

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The pieces of OProfile's layouts that the report tools share. */
+#pragma once
+
+#include "libprofile/profile.h"
+#include "libutil/buffer.h"
+
+/** Seven characters wide. */
+struct op_short_text op_format_percent(double percent);
+
+/** The count to show for @event: the one asked for, or where runs differ the mean period. */
+uint64_t op_event_shown_count(const struct op_profile_event *event);
+
+/** The lines that name the CPU, the events and the classes. @profile must have a class. */
+void op_add_preamble(struct op_buffer *text, const struct op_profile *profile);

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Instructions as objdump writes them. Only a program that calls these links $(OPCODES_LIBS). */
+#pragma once
+
+#include "libdebuginfo/demangle.h"
+#include "libimage/code_view.h"
+
+/** libopcodes has state of its own: keep one open at a time, in one thread. */
+struct op_disassembler;
+
+struct op_disassembly_options {
+	const char
+		*dialect; /* objdump's -M list, or NULL. Other architectures' items are ignored */
+	enum op_demangle_mode demangle; /* of the names of branch targets */
+};
+
+/** Does any architecture of this libopcodes take @option, an item of a dialect? */
+bool op_disassembler_knows(const char *option);
+
+/**
+ * @view and @options must outlive *@ret. The names of PLT stubs are added to @view.
+ * Fails with ENOTSUP if this libopcodes lacks the architecture.
+ */
+int op_disassembler_open(struct op_code_view *view, const struct op_disassembly_options *options,
+			 struct op_error *err, struct op_disassembler **ret);
+void op_disassembler_close(struct op_disassembler *disassembler);
+
+/** Such as "elf64-x86-64". */
+const char *op_disassembler_format(const struct op_disassembler *disassembler);
+
+/** The pointers are valid until the next op_disassemble(). */
+struct op_instruction {
+	size_t size; /* at least 1 */
+	const char *text; /* it may have tabs; the names in it are escaped */
+	const char *bytes; /* in hex, grouped as the architecture does */
+};
+
+/** Decode the instruction, or the data among the code, at @address in @section. */
+int op_disassemble(struct op_disassembler *disassembler, const struct op_code_section *section,
+		   uint64_t address, struct op_error *err, struct op_instruction *ret);

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opannotate/annotation.h"
+
+#include <inttypes.h>
+
+#include "libcli/messages.h"
+#include "libcli/report_text.h"
+#include "libutil/escape.h"
+
+enum { MARGIN_PER_CLASS = 16, IMAGES_NAMED = 8 };
+
+static void add_interpretation(const struct options *options, struct op_buffer *text)
+{
+	op_buffer_printf(text, " * Interpretation of command line:\n * Output annotated %s\n",
+			 options->assembly ? "assembly listing with samples" :
+					     "source file with samples");
+	if (options->shared.threshold > 0)
+		op_buffer_printf(
+			text, " * Output %s where samples count reach %g%% of the samples\n",
+			options->assembly ? "symbols" : "files", options->shared.threshold);
+	else if (!options->assembly)
+		op_buffer_printf(text, " * Output %s files\n",
+				 options->included_files.len || options->excluded_files.len ?
+					 "the selected" :
+					 "all");
+}
+
+void add_heading(const struct annotation *annotation, struct op_buffer *text)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer preamble = { 0 };
+
+	op_buffer_printf(text, "/* \n * Command line: ");
+	for (char **word = annotation->options->argv; *word; word++) {
+		op_escape_text(text, *word);
+		op_buffer_printf(text, " ");
+	}
+	op_buffer_printf(text, "\n * \n");
+	add_interpretation(annotation->options, text);
+	op_buffer_printf(text, " * \n");
+	op_add_preamble(&preamble, annotation->profile);
+	for (const char *line = op_buffer_text(&preamble), *end; (end = strchr(line, '\n'));
+	     line = end + 1)
+		op_buffer_printf(text, " * %.*s\n", (int)(end - line), line);
+	text->failed |= preamble.failed;
+}
+
+void add_counts(const struct annotation *annotation, struct op_buffer *text,
+		const struct op_tally *tallies)
+{
+	for (size_t i = 0; i < annotation->profile->classes.len; i++) {
+		struct op_tally whole = annotation->profile->classes.items[i].total;
+
+		/* A count that fills its cell must not run into the share before it. */
+		op_buffer_printf(text, "%s%6" PRIu64 " %s",
+				 i && tallies[i].count > 99999 ? " " : "", tallies[i].count,
+				 op_format_percent(op_tally_percent(tallies[i], whole)).text);
+	}
+}
+
+void add_margin(const struct annotation *annotation, struct op_buffer *text,
+		const struct op_tally *tallies)
+{
+	size_t classes = annotation->profile->classes.len, start = text->len;
+	size_t width = classes * MARGIN_PER_CLASS - 1;
+
+	for (size_t i = 0; tallies && i < classes; i++) {
+		if (tallies[i].count) {
+			add_counts(annotation, text, tallies);
+			break;
+		}
+	}
+	op_buffer_printf(text, "%*s:", (int)(width - OP_MIN(text->len - start, width - 1)), "");
+}
+
+struct op_tally *clear_sum(struct annotation *annotation)
+{
+	return memset(annotation->sum, 0,
+		      annotation->profile->classes.len * sizeof(*annotation->sum));
+}
+
+void add_function_totals(struct annotation *annotation, struct op_buffer *text,
+			 struct op_row *const *functions, size_t count)
+{
+	op_buffer_printf(text, " /* ");
+	for (size_t i = 0; i < count; i++) {
+		op_escape_text(text, functions[i]->name ?: "(no symbol)");
+		op_buffer_printf(text, " ");
+		if (count > 1) {
+			op_row_add_tallies(functions[i], clear_sum(annotation));
+			add_counts(annotation, text, annotation->sum);
+			op_buffer_printf(text, ", ");
+		}
+	}
+	clear_sum(annotation);
+	for (size_t i = 0; i < count; i++)
+		op_row_add_tallies(functions[i], annotation->sum);
+	op_buffer_printf(text, "total: ");
+	add_counts(annotation, text, annotation->sum);
+	op_buffer_printf(text, " */");
+}
+
+uint64_t row_samples(const struct op_row *row)
+{
+	uint64_t samples = 0;
+
+	for (const struct op_cell *cell = row->cells; cell; cell = cell->next)
+		op_increase(&samples, cell->tally.count);
+	return samples;
+}
+
+int count_unshown(struct annotation *annotation, const struct op_row *row, struct op_error *err)
+{
+	const char *path = row->object->path;
+	uint64_t *samples = op_dict_add(&annotation->unshown, path, strlen(path), NULL);
+
+	if (!samples)
+		return op_fail_memory(err);
+	op_increase(samples, row_samples(row));
+	return 0;
+}
+
+void report_unshown(const struct annotation *annotation, const char *lacking, const char *hint)
+{
+	size_t images = op_dict_len(&annotation->unshown);
+	uint64_t total = 0;
+
+	if (!images)
+		return;
+	for (size_t i = 0; i < images; i++)
+		op_increase(&total, *(uint64_t *)op_dict_at(&annotation->unshown, i));
+	op_print_note("%s of %s samples have no %s, and are not shown. %s",
+		      op_format_count(total).text,
+		      op_format_count(annotation->profile->accounting.shown).text, lacking, hint);
+	for (size_t i = 0; i < OP_MIN(images, (size_t)IMAGES_NAMED); i++) {
+		const uint64_t *samples = op_dict_at(&annotation->unshown, i);
+
+		op_print_note("  %s in %s", op_format_count(*samples).text,
+			      op_dict_entry_of(samples)->key);
+		total -= *samples;
+	}
+	if (total)
+		op_print_note("  %s in other images", op_format_count(total).text);
+}

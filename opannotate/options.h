@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* opannotate's command line. */
+#pragma once
+
+#include "libcli/report_options.h"
+#include "libdebuginfo/disassemble.h"
+#include "libutil/buffer.h"
+
+struct options {
+	struct op_report_options shared;
+	struct op_command_line line;
+	char **argv;
+
+	bool source, assembly;
+	const char *output_dir;
+	op_strings search_dirs, base_dirs, included_files, excluded_files;
+
+	/* From --objdump-params. */
+	bool has_objdump_params, raw_bytes, line_numbers, demangle_targets;
+	struct op_buffer dialect;
+	struct op_disassembly_options disassembly;
+};
+
+/** Returns 0 to go on, 1 after --help and the like, or a negative errno. */
+int options_parse(int argc, char **argv, struct op_error *err, struct options *options);
+void options_deinit(struct options *options);
+
+int take_objdump_params(struct options *options, const char *params, struct op_error *err);

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opannotate/source_text.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "libcli/messages.h"
+#include "libimage/root.h"
+#include "libprofile/source_totals.h"
+#include "libutil/escape.h"
+#include "libutil/file.h"
+
+enum { MAX_SOURCE_SIZE = 256 << 20 };
+
+/* What follows the directory @base in @path, or NULL. */
+static const char *below(const char *path, const char *base)
+{
+	size_t len = strlen(base);
+
+	while (len && base[len - 1] == '/')
+		len--;
+	return !strncmp(path, base, len) && path[len] == '/' ? path + len : NULL;
+}
+
+static int open_in_search_dirs(const struct options *options, const char *path,
+			       char found[PATH_MAX])
+{
+	int fd = -1;
+
+	for (size_t i = 0; path && fd < 0 && i < options->search_dirs.len; i++) {
+		if (snprintf(found, PATH_MAX, "%s/%s", options->search_dirs.items[i],
+			     path + strspn(path, "/")) < PATH_MAX)
+			fd = op_open_regular(AT_FDCWD, found, 0);
+	}
+	return fd;
+}
+
+static int open_spelling(const struct options *options, const char *path, char found[PATH_MAX])
+{
+	const char *root = options->shared.root;
+	int fd = -1;
+
+	for (size_t i = 0; fd < 0 && i < options->base_dirs.len; i++)
+		fd = open_in_search_dirs(options, below(path, options->base_dirs.items[i]), found);
+	if (fd < 0)
+		fd = open_in_search_dirs(options, path, found);
+	if (fd < 0 && root && root[0] && path[0] == '/')
+		fd = op_open_in_root(root, path, found);
+	if (fd >= 0)
+		return fd;
+	snprintf(found, PATH_MAX, "%s", path);
+	return op_open_regular(AT_FDCWD, path, 0);
+}
+
+/* In build/../src/x.c, the directory that the compiler ran in may be gone. */
+static int open_source(const struct options *options, const char *path, char found[PATH_MAX])
+{
+	OP_AUTO_FREE char *clean = op_clean_path(path);
+	int fd = open_spelling(options, path, found);
+
+	return fd < 0 && clean ? open_spelling(options, clean, found) : fd;
+}
+
+/* @line ends at @end, which may be overwritten, and may hold any byte. */
+static void add_line(struct op_buffer *content, char *line, char *end)
+{
+	*end = '\0';
+	for (char *stop; line <= end; line = stop + 1) {
+		stop = line + strcspn(line, "\t");
+		const char *separator = *stop ? "\t" : stop < end ? "\\x00" : "";
+
+		*stop = '\0';
+		op_escape_text(content, line);
+		op_buffer_add(content, separator, strlen(separator));
+	}
+	op_buffer_add(content, "", 1);
+}
+
+/* As for the compiler, a line ends in LF, CRLF or CR, and a byte order mark is no text. */
+static bool split_lines(struct source_text *text, struct op_buffer *raw)
+{
+	op_buffer_add(raw, "", 1);
+	if (raw->failed)
+		return false;
+	char *line = (char *)raw->data, *end = line + raw->len - 1;
+
+	if (op_skip_prefix(line, "\xef\xbb\xbf"))
+		line += 3;
+	while (line < end) {
+		char *stop = line;
+
+		while (stop < end && *stop != '\n' && *stop != '\r')
+			stop++;
+		char *next = stop + (stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
+
+		if (!op_array_push(&text->starts, text->content.len))
+			return false;
+		add_line(&text->content, line, stop);
+		line = next;
+	}
+	return !text->content.failed;
+}
+
+int source_text_load(const struct options *options, const char *path, time_t built,
+		     struct op_error *err, struct source_text *text)
+{
+	const char *advice = "Point --search-dirs and --base-dirs at the sources of this build.";
+	char found[PATH_MAX];
+	OP_AUTO(op_buffer_deinit) struct op_buffer raw = { 0 };
+	OP_AUTO_CLOSE int fd = open_source(options, path, found);
+	struct op_error problem;
+	struct stat status;
+
+	if (fd < 0) {
+		op_notify(&op_stderr_notices, advice, "cannot open the source file %s: %s", path,
+			  errno == EINVAL ? "not a regular file" : strerror(errno));
+		return 0;
+	}
+	if (op_read_fd(fd, found, MAX_SOURCE_SIZE, &problem, &raw) < 0) {
+		op_notify(&op_stderr_notices, advice, "%s", problem.message);
+		return 0;
+	}
+	if (built && !fstat(fd, &status) && status.st_mtime > built)
+		op_notify(&op_stderr_notices,
+			  "If it was edited since the build, samples are beside the wrong lines.",
+			  "%s is newer than its binary", found);
+	text->found = true;
+	return split_lines(text, &raw) ? 0 : op_fail_memory(err);
+}
+
+void source_text_deinit(struct source_text *text)
+{
+	op_buffer_deinit(&text->content);
+	op_array_deinit(&text->starts);
+}
+
+const char *source_text_line(const struct source_text *text, uint64_t line)
+{
+	if (!line || line > text->starts.len)
+		return NULL;
+	return (const char *)text->content.data + text->starts.items[line - 1];
+}
+
+time_t build_time(const struct op_found_image *found)
+{
+	struct stat status;
+
+	return found->status == OP_FIND_FOUND && !stat(found->path, &status) ? status.st_mtime : 0;
+}

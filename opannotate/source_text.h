@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finding and reading the source files that debug information names. */
+#pragma once
+
+#include <time.h>
+
+#include "opannotate/options.h"
+
+/** A zeroed one is empty. */
+struct source_text {
+	bool found;
+	struct op_buffer content; /* escaped, with a NUL after each line */
+	OP_ARRAY(size_t) starts; /* of the lines in `content` */
+};
+
+/**
+ * Read the file that was compiled as @path, into a binary that was written at @built (0 if that
+ * is not known). A file that is missing, unreadable or newer is a warning, not a failure.
+ */
+int source_text_load(const struct options *options, const char *path, time_t built,
+		     struct op_error *err, struct source_text *text);
+void source_text_deinit(struct source_text *text);
+
+/** Counting from 1. NULL if there is no such line. */
+const char *source_text_line(const struct source_text *text, uint64_t line);
+
+/** When the binary that was found was last written, or 0. */
+time_t build_time(const struct op_found_image *found);
