@@ -90,3 +90,8 @@ def perf_report(data: Path, keys: str) -> list[str]:
     """A flat report. perf is spared the work on stacks and inlining that ours would not show."""
     return ["perf", "report", "-i", str(data), "--stdio", "--no-children", "--no-inline",
             "--call-graph=none", f"--sort={keys}"]
+
+
+def perf_call_graph_report(data: Path) -> list[str]:
+    """perf's default for a recording with stacks: children, callers and inlined calls."""
+    return ["perf", "report", "-i", str(data), "--stdio"]

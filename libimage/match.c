@@ -168,7 +168,8 @@ static int scan(struct matcher *m, uint8_t table_index, struct op_error *err)
 
 		if (type == STT_FILE) {
 			m->file = symbol.st_name;
-			if (m->file && m->file_count++ == 0)
+			/* The linker's own has no name, and counts too. */
+			if (m->file_count++ == 0)
 				m->first_file = m->file;
 			continue;
 		}

@@ -3,7 +3,8 @@
 
 from collections.abc import Iterator
 
-from recorders import Recording, perf_report, record_with_opcontrol, record_with_perf
+from recorders import (Recording, perf_call_graph_report, perf_report, record_with_opcontrol,
+                       record_with_perf)
 from setting import Setting
 from table import Row, Table, count, seconds, size
 
@@ -30,7 +31,10 @@ def compare(setting: Setting, our_options: list[str], perf_options: list[str]) -
     setting.prepare_load()
     ours = record_with_opcontrol(setting, HZ, *our_options)
     perf = record_with_perf(setting, HZ, *perf_options)
-    return Table([*recorder_rows(ours, perf), *report_rows(setting, ours, perf)])
+    rows = [*recorder_rows(ours, perf), *report_rows(setting, ours, perf)]
+    if "-g" in perf_options:
+        rows += call_graph_rows(setting, ours, perf)
+    return Table(rows)
 
 
 def recorder_rows(ours: Recording, perf: Recording) -> Iterator[Row]:
@@ -49,3 +53,12 @@ def report_rows(setting: Setting, ours: Recording, perf: Recording) -> Iterator[
                                        *options)
         perf_cost = setting.cheapest_of(REPORT_RUNS, *perf_report(perf.path, keys))
         yield Row(name, seconds, our_cost.cpu_seconds, perf_cost.cpu_seconds, target)
+
+
+def call_graph_rows(setting: Setting, ours: Recording, perf: Recording) -> Iterator[Row]:
+    our_cost = setting.cheapest_of(REPORT_RUNS, "opreport", f"--session-dir={ours.path}",
+                                   "--callgraph", "--inclusive")
+    # Once is enough for a report that takes most of a minute.
+    perf_cost = setting.run(*perf_call_graph_report(perf.path))
+    yield Row("Call-graph report CPU", seconds, our_cost.cpu_seconds, perf_cost.cpu_seconds, 1 / 10)
+    yield Row("Call-graph report peak RSS", size, our_cost.peak_bytes, perf_cost.peak_bytes, 1 / 10)
