@@ -23,10 +23,10 @@ bool op_disassembler_knows(const char *option);
  */
 int op_disassembler_open(struct op_code_view *view, const struct op_disassembly_options *options,
 			 struct op_error *err, struct op_disassembler **ret);
-void op_disassembler_close(struct op_disassembler *disassembler);
+void op_disassembler_close(struct op_disassembler *self);
 
 /** Such as "elf64-x86-64". */
-const char *op_disassembler_format(const struct op_disassembler *disassembler);
+const char *op_disassembler_format(const struct op_disassembler *self);
 
 /** The pointers are valid until the next op_disassemble(). */
 struct op_instruction {
@@ -36,5 +36,5 @@ struct op_instruction {
 };
 
 /** Decode the instruction, or the data among the code, at @address in @section. */
-int op_disassemble(struct op_disassembler *disassembler, const struct op_code_section *section,
+int op_disassemble(struct op_disassembler *self, const struct op_code_section *section,
 		   uint64_t address, struct op_error *err, struct op_instruction *ret);
