@@ -313,7 +313,7 @@ static size_t decode_data(struct op_disassembler *self, uint64_t address, uint64
 	static const char *const directives[] = { [1] = "byte", [2] = "short", [4] = "word" };
 	size_t size = 4;
 
-	while (size > room || address % size)
+	while (size > 1 && (size > room || address % size))
 		size /= 2;
 	self->text.len = 0;
 	op_buffer_printf(&self->text, ".%s\t0x%0*" PRIx64, directives[size], (int)size * 2,
