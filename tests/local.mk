@@ -13,6 +13,10 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 tests_replay_replay_SOURCES = tests/replay/replay.c tests/unit/collect/made_up.h
 tests_replay_replay_LDADD = $(LINK_COLLECT)
 
+if ANALYSIS
+include tests/fuzz/local.mk
+endif
+
 if HAVE_CMOCKA
 # Each folder adds its programs to UNIT_TESTS.
 UNIT_TESTS =

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# libFuzzer targets. They need clang, and are built only by scripts/fuzz.
+EXTRA_DIST += tests/fuzz
+FUZZ_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/reseal.c
+LINK_FUZZ = libcollect.a $(LINK_PROFILE) $(LINK_COLLECT)
+FUZZ_TARGETS =
+EXTRA_PROGRAMS += $(FUZZ_TARGETS)
+
+fuzz-targets: $(FUZZ_TARGETS)
+
+FUZZ_TARGETS += tests/fuzz/address_list
+tests_fuzz_address_list_SOURCES = tests/fuzz/address_list.c $(FUZZ_SOURCES)
+tests_fuzz_address_list_LDADD = $(LINK_FUZZ)
+
+FUZZ_TARGETS += tests/fuzz/archive
+tests_fuzz_archive_SOURCES = tests/fuzz/archive.c $(FUZZ_SOURCES)
+tests_fuzz_archive_LDADD = $(LINK_FUZZ)
+
+FUZZ_TARGETS += tests/fuzz/daemonrc
+tests_fuzz_daemonrc_SOURCES = tests/fuzz/daemonrc.c $(FUZZ_SOURCES)
+tests_fuzz_daemonrc_LDADD = $(LINK_FUZZ)
+
+FUZZ_TARGETS += tests/fuzz/elf
+tests_fuzz_elf_SOURCES = tests/fuzz/elf.c $(FUZZ_SOURCES)
+tests_fuzz_elf_LDADD = $(LINK_FUZZ)
+
+FUZZ_TARGETS += tests/fuzz/gmon
+tests_fuzz_gmon_SOURCES = tests/fuzz/gmon.c $(FUZZ_SOURCES)
+tests_fuzz_gmon_LDADD = $(LINK_FUZZ)
+
+FUZZ_TARGETS += tests/fuzz/jitdump
+tests_fuzz_jitdump_SOURCES = tests/fuzz/jitdump.c tests/fuzz/jit.c $(FUZZ_SOURCES)
+tests_fuzz_jitdump_LDADD = $(LINK_FUZZ)
+
+FUZZ_TARGETS += tests/fuzz/legacy
+tests_fuzz_legacy_SOURCES = tests/fuzz/legacy.c $(FUZZ_SOURCES)
+tests_fuzz_legacy_LDADD = $(LINK_FUZZ)
+
+FUZZ_TARGETS += tests/fuzz/perf_data
+tests_fuzz_perf_data_SOURCES = tests/fuzz/perf_data.c $(FUZZ_SOURCES)
+tests_fuzz_perf_data_LDADD = $(LINK_FUZZ)
+
+FUZZ_TARGETS += tests/fuzz/perf_map
+tests_fuzz_perf_map_SOURCES = tests/fuzz/perf_map.c tests/fuzz/jit.c $(FUZZ_SOURCES)
+tests_fuzz_perf_map_LDADD = $(LINK_FUZZ)
+
+FUZZ_TARGETS += tests/fuzz/session
+tests_fuzz_session_SOURCES = tests/fuzz/session.c $(FUZZ_SOURCES)
+tests_fuzz_session_LDADD = $(LINK_FUZZ)
+
+FUZZ_TARGETS += tests/fuzz/specification
+tests_fuzz_specification_SOURCES = tests/fuzz/specification.c $(FUZZ_SOURCES)
+tests_fuzz_specification_LDADD = $(LINK_FUZZ)

@@ -1,0 +1,168 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""seeds.py DIRECTORY: write each target's first inputs to DIRECTORY/TARGET, and firmware.elf."""
+
+import lzma
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+
+from support import chunks, firmware, oprofile  # noqa: E402
+import test_format_spec as golden  # noqa: E402
+
+CODE = firmware.FLASH
+
+
+def uncompressed(path, file_type):
+    """The chunks of a golden file, in a form that a mutation does not ruin."""
+    for kind, payload in golden.chunks(path.read_bytes(), file_type):
+        yield kind, bytes(payload.take(len(payload.data)))
+
+
+def archive(_):
+    path = golden.GOLDEN / "archive.opar"
+    yield path.read_bytes()
+    yield chunks.archive(*(chunks.chunk(*each) for each in uncompressed(path, chunks.ARCHIVE)
+                           if each[0] != chunks.END))
+
+
+def session(_):
+    journal = golden.GOLDEN / "session" / "journal"
+    files = sorted(journal.parent.glob("*.ops"), key=lambda path: path.suffixes[-2])
+    samples = b"".join(path.read_bytes() for path in files)
+    yield journal.read_bytes() + samples
+    yield chunks.file_header(chunks.JOURNAL) + b"".join(
+        chunks.chunk(*each) for each in uncompressed(journal, chunks.JOURNAL)) + samples
+
+
+def legacy(_):
+    places = ["{root}/bin/sh", "{kern}/vmlinux/{cg}/{root}/lib/c.so", "{anon:anon}/7.0x10.0x90"]
+    for number, layout in enumerate(oprofile.LAYOUTS.values()):
+        path = f"{{root}}/bin/sh/{{dep}}/{places[number % 3]}/{oprofile.LEAF}"
+        yield (f"{path}\0{oprofile.abi_file(layout)}\0".encode()
+               + oprofile.sample_file(layout, [(16, 3), (1 << 40, 5)]))
+    yield b"{root}/bin/java/{dep}/{anon:anon}/7.jo\0\0"
+
+
+def gmon(_):
+    for form in ("gnu", "4.4bsd", "bsd"):
+        for layout in ("<I", ">Q"):
+            yield firmware.gmon([(CODE, CODE + 0x200, range(16))],
+                                [(CODE + 0x110, CODE + 0x130, 4)], form, layout)
+
+
+def address_list(_):
+    for text in ("0x08000110 1200\n0x0800_0120 # one\n", "1,200 08000111\nTotal 1.2E+03\n",
+                 'Address (hex);Hits;Function\r\n8000110h;"1.200";filter\r\n',
+                 "08000110 08000112 08000114\n" * 2, "pc,percent,n\n134218000,5.5%,1'200\n"):
+        yield text.encode()
+    yield "count\taddr\n3\t$8000110\n".encode("utf-16")
+
+
+def specification(_):
+    for words in ("image:a*,b\\,c lib-image:/x image-exclude:[ab]? bare event:TIMER count:5",
+                  "unit-mask:0x1 cpu:0,1 tgid:all tid:7 host:h cgroup:/a session-exclude:x",
+                  "{ archive:a.opar since:2h } { session:s until:2026-01-02T03:04:05+01:00 }",
+                  "since:2026-01-02 until:03:00", "since:1d12h until:now"):
+        yield words.replace(" ", "\n").encode()
+
+
+def daemonrc(_):
+    yield (b"# mine\nSESSION_DIR='/var/a b'\nCHOSEN_EVENTS_0=TIMER:1000000:0:1:1\nNR_CHOSEN=1\n"
+           b'SEPARATE_LIB=1 # why\nVMLINUX=none\nIMAGE_FILTER="/a,/b\\,c"\nCALLGRAPH=8\n')
+    yield (b"\xef\xbb\xbfexport FREQUENCY=99\r\nKERNEL_RANGE=c000,d000\r\nBACKEND=perf\r\n"
+           b"GROUP=adm\nCGROUPS=/a,/b\nBUF_SIZE=0x1000\nINCLUDE_IDLE=yes\nXENIMAGE=none\n")
+
+
+def elf(directory):
+    yield (directory / "firmware.elf").read_bytes()
+    yield (directory / "vendor.o").read_bytes()
+    (directory / "small.c").write_text("int far(void); int work(void) { return far() + 1; }")
+    for target in ("x86_64", "i386", "aarch64", "aarch64_be", "armv7", "riscv64"):
+        subprocess.check_call(["clang", f"--target={target}-linux-gnu", "-mno-relax", "-w", "-fPIC",
+                               "-Qunused-arguments", "-c", "small.c"], cwd=directory)
+        subprocess.check_call(["ld.lld", "-shared", "--build-id", "small.o", "-o", "small.so"],
+                              cwd=directory)
+        yield (directory / "small.so").read_bytes()
+    (directory / "mini.xz").write_bytes(lzma.compress((directory / "firmware.elf").read_bytes(),
+                                                      preset=0))
+    subprocess.check_call(["arm-none-eabi-objcopy", "-S", "--add-section=.gnu_debugdata=mini.xz",
+                           "--add-gnu-debuglink=firmware.elf", "firmware.elf", "stripped.elf"],
+                          cwd=directory)
+    yield (directory / "stripped.elf").read_bytes()
+
+
+def perf_data(_):
+    def record(kind, misc, body):
+        return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
+
+    def change(kind, misc, body):
+        return record(kind, misc, body + struct.pack("<IIQ", 7, 7, 1))
+
+    def text(words):
+        return struct.pack("<I", 32) + words.ljust(32, b"\0")
+
+    # A timer whose samples have an address, a task, a time, a period and a stack.
+    attr = struct.pack("<IIQQQQQ", 1, 128, 0, 1000, 0x127, 0, 1 << 18).ljust(128, b"\0")
+    path, kernel = b"/absent/program\0", 0xffffffff81000000
+    records = b"".join([
+        change(1, 1, struct.pack("<iI3Q24s", -1, 0, kernel, 4096, kernel,
+                                 b"[kernel.kallsyms]_text")),
+        change(3, 0x2000, struct.pack("<II8s", 7, 7, b"program")),
+        change(10, 2, struct.pack("<II3Q24xII", 7, 7, 0x4000, 4096, 0, 5, 2) + path),
+        change(7, 0, struct.pack("<4IQ", 8, 7, 8, 7, 2)),
+        change(17, 0, struct.pack("<QIHH16s", kernel + 8192, 64, 1, 0, b"bpf_prog_0_x")),
+        record(9, 2, struct.pack("<QII3QqQQ", 0x4010, 7, 7, 5, 9, 3, -512, 0x4010, 0x4100)),
+        record(68, 0, b""),
+        record(9, 1, struct.pack("<QII3QqQ", kernel + 16, 8, 8, 6, 9, 2, -128, kernel + 16)),
+        change(2, 0, struct.pack("<QQ", 1, 3)),
+        change(4, 0, struct.pack("<4IQ", 8, 7, 8, 7, 9)),
+    ])
+    build_id = struct.pack("<i24s", -1, b"\x11" * 20) + path
+    pipe = b"PERFILE2" + struct.pack("<Q", 16) + record(64, 0, attr + struct.pack("<Q", 1))
+    host = record(80, 0, struct.pack("<Q", 3) + text(b"host"))
+    yield pipe + record(67, 2, build_id) + host + records
+    # One raw block of zstd, as `perf record -z` would frame it.
+    frame = b"\x28\xb5\x2f\xfd\0\0" + (len(records) << 3).to_bytes(3, "little") + records
+    yield pipe + record(81, 0, frame)
+
+    features = {2: record(0, 2, build_id), 3: text(b"host"), 4: text(b"6.1"), 6: text(b"x86_64"),
+                12: struct.pack("<II", 1, 128) + attr + struct.pack("<I", 0) + text(b"cpu-clock")}
+    place, table = 248 + len(records) + 16 * len(features), b""
+    for content in features.values():
+        table += struct.pack("<QQ", place, len(content))
+        place += len(content)
+    yield (struct.pack("<8s6Q16xQ24x", b"PERFILE2", 104, 144, 104, 144, 248, len(records),
+                       sum(1 << bit for bit in features))
+           + attr + bytes(16) + records + table + b"".join(features.values()))
+
+
+def jitdump(_):
+    for order in "<>":
+        def record(kind, time, fields, *values):
+            body = struct.pack(order + fields, *values)
+            return struct.pack(order + "IIQ", kind, 16 + len(body), time) + body
+
+        yield (struct.pack(order + "6I2Q", 0x4a695444, 1, 40, 62, 0, 7, 1, 0)
+               + record(0, 2, "II4Q8s", 7, 7, 0x1000, 0x1000, 4, 1, b"one")
+               + record(0, 3, "II4Q8s", 7, 7, 0x1002, 0x1002, 4, 2, b"two")
+               + record(1, 4, "II5Q", 7, 7, 0x2000, 0x1002, 0x2000, 4, 2) + record(3, 5, ""))
+
+
+def perf_map(_):
+    yield b"1000 20 JS:*one a.js:1\n0x1010 0x40 two\r\n\n1000 20 three\nffffffffffffff00 ff end"
+
+
+TARGETS = [address_list, archive, daemonrc, elf, gmon, jitdump, legacy, perf_data, perf_map,
+           session, specification]
+
+if __name__ == "__main__":
+    top = Path(sys.argv[1]).resolve()
+    top.mkdir(parents=True, exist_ok=True)
+    firmware.Firmware(top)
+    for target in TARGETS:
+        (top / target.__name__).mkdir(exist_ok=True)
+        for number, seed in enumerate(target(top)):
+            (top / target.__name__ / str(number)).write_bytes(seed)
