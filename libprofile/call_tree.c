@@ -30,7 +30,7 @@ static void builder_deinit(struct builder *builder)
 
 static bool clear_map(struct builder *builder, size_t len)
 {
-	if (!op_array_reserve(&builder->map, len + 1))
+	if (!op_array_reserve(&builder->map, len + 1) || !builder->map.items)
 		return false;
 	for (size_t i = 0; i < len; i++)
 		builder->map.items[i] = OP_CALL_NONE;
