@@ -188,7 +188,8 @@ export class FlameGraph {
       element("div", "", `Inclusive: ${amount(tree.total)}`),
     ];
     if (tree.self.count[node]) lines.push(element("div", "", `Self: ${amount(tree.self)}`));
-    if (top) lines.push(element("div", "quiet", `${formatPercent(tree.total.weight[node], tree.total.weight[top])} of this view`));
+    const ofView = formatPercent(tree.total.weight[node], tree.total.weight[top]);
+    if (top) lines.push(element("div", "quiet", `${ofView} of this view`));
     return lines;
   }
 }

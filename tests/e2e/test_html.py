@@ -197,10 +197,12 @@ def test_many_stacks_fit_a_small_dark_screen(operf, workloads, export, browser):
 
     def appearance():
         return browser.execute_async_script("""
-            requestAnimationFrame(() => requestAnimationFrame(() => arguments[0]([
-                document.getElementById("flame-canvas").getContext("2d")
-                    .getImageData(200, 10, 1, 1).data[0],
-                document.documentElement.scrollWidth])));""")
+            requestAnimationFrame(() => requestAnimationFrame(() => {
+                const copy = document.createElement("canvas").getContext("2d");
+                copy.drawImage(document.getElementById("flame-canvas"), 0, 0);
+                arguments[0]([copy.getImageData(200, 10, 1, 1).data[0],
+                              document.documentElement.scrollWidth]);
+            }));""")
 
     assert appearance()[0] > 128
     try:
