@@ -84,12 +84,22 @@ static int report_status(const struct call *call, struct op_error *err)
 	op_buffer_printf(&output, "Backend: %s (%s)\n", status.backend, status.backend_reason);
 	op_buffer_printf(&notes, "Samples since the daemon started: %s\n",
 			 op_format_accounting(&status).text);
-	op_buffer_printf(&notes, "Session size: %s\n", op_format_size(status.session_bytes).text);
+	op_buffer_printf(&notes, "Session size: %s of %s%s\n",
+			 op_format_size(status.session_bytes).text,
+			 op_format_size(daemon->settings.max_size).text,
+			 status.compacting ? " (compacting)" : "");
 	OP_TRY(add_lines(call->reply, OP_REPLY_OUTPUT, &output, err));
 	OP_TRY(add_lines(call->reply, OP_REPLY_NOTE, &notes, err));
 	if (status.write_error)
-		op_reply_add(call->reply, OP_REPLY_NOTICE, status.write_error->message,
-			     "Samples are kept in memory until a write succeeds.");
+		op_reply_add(
+			call->reply, OP_REPLY_NOTICE, status.write_error->message,
+			status.memory_is_full ?
+				"--max-memory is used up: until a write succeeds, samples in new places are dropped as over_budget." :
+				"Samples are kept in memory until a write succeeds.");
+	else if (status.compaction_error)
+		op_reply_add(
+			call->reply, OP_REPLY_NOTICE, status.compaction_error->message,
+			"The session cannot be compacted, and may outgrow --max-size until it can.");
 	return 0;
 }
 

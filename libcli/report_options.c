@@ -254,6 +254,9 @@ void op_report_print_caveats(const struct op_profile *profile)
 	const char *cgroups = op_profile_run_label(profile, OP_RUN_CGROUPS);
 	double idle;
 
+	if (profile->has_span && profile->window_count)
+		op_print_note("This covers %s to %s.", op_format_time(profile->start).text,
+			      op_format_time(profile->end).text);
 	if (cgroups)
 		op_print_note("Only these cgroups were sampled: %s", cgroups);
 	if (op_profile_idle_percent(profile, &idle))

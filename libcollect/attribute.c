@@ -218,6 +218,8 @@ static struct op_live_series *find_series(struct op_collector *collector,
 
 	if (series && !memcmp(op_series_key_of(series), key, sizeof(*key)))
 		return series;
+	if (collector->counts.sealed)
+		return op_dict_find(&collector->series, key, sizeof(*key));
 	series = op_dict_add(&collector->series, key, sizeof(*key), &added);
 	if (series && added) {
 		series->period = weight;
@@ -291,7 +293,10 @@ static enum op_fate store(struct op_collector *collector, const struct op_proces
 
 		key.site = NULL;
 		key.stack_cut = stack.stack_cut || depth < stack.depth;
-		leaf.key = op_stack_tree_add(&collector->stacks, collector->frames, depth);
+		leaf.key =
+			collector->counts.sealed ?
+				op_stack_tree_find(&collector->stacks, collector->frames, depth) :
+				op_stack_tree_add(&collector->stacks, collector->frames, depth);
 		if (leaf.key == OP_NO_PARENT)
 			return OP_FATE_OVER_BUDGET;
 	}

@@ -207,6 +207,12 @@ int op_collector_release_files(struct op_collector *collector, struct op_error *
 	return result;
 }
 
+void op_collector_forget_saved_names(struct op_collector *collector)
+{
+	for (size_t i = 0; i < collector->images.all.len; i++)
+		op_array_deinit(&collector->images.all.items[i]->named);
+}
+
 void op_collector_clear(struct op_collector *collector, bool new_session)
 {
 	op_jits_clear(&collector->jits, new_session);
@@ -219,9 +225,9 @@ void op_collector_clear(struct op_collector *collector, bool new_session)
 		op_name_list_deinit(&image->unsaved_names);
 		image->unsaved_names = (struct op_name_list){ 0 };
 		image->names_were_read = false;
-		if (new_session)
-			op_array_deinit(&image->named);
 	}
+	if (new_session)
+		op_collector_forget_saved_names(collector);
 	op_images_sweep(&collector->images);
 }
 

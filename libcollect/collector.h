@@ -130,6 +130,9 @@ int op_collector_emit(struct op_collector *collector, const struct op_run *run,
 /** Start afresh, once what was emitted is safe. With @new_session, names will be saved again. */
 void op_collector_clear(struct op_collector *collector, bool new_session);
 
+/** Look names up again from now on, as if the session had none. */
+void op_collector_forget_saved_names(struct op_collector *collector);
+
 /** The memory that the counts take, and that a flush gives back. */
 size_t op_collector_pending_bytes(const struct op_collector *collector);
 

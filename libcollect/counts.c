@@ -50,7 +50,8 @@ static bool grow(struct op_counts *counts)
 
 bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, int64_t excess)
 {
-	if (counts->len >= counts->cell_count / 8 * 7 && !grow(counts))
+	if (counts->sealed ? !counts->cells :
+			     counts->len >= counts->cell_count / 8 * 7 && !grow(counts))
 		return false;
 	if (excess && !counts->excess) {
 		counts->excess = calloc(counts->cell_count, sizeof(*counts->excess));
@@ -67,6 +68,8 @@ bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, i
 		at = (at + 1) & mask;
 		cell = &counts->cells[at];
 	}
+	if (counts->sealed && !cell->count)
+		return false;
 	counts->len += !cell->count;
 	*cell = (struct op_count_cell){ .key = key, .series = series, .count = cell->count + 1 };
 	if (excess)

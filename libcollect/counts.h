@@ -20,6 +20,7 @@ struct op_counts {
 	 * period. */
 	int64_t *excess;
 	size_t cell_count, len;
+	bool sealed; /* memory is short: only the keys that it has are counted */
 };
 
 void op_counts_release(struct op_counts *counts);

@@ -93,3 +93,4 @@ libcollect_a_SOURCES += libcollect/event_table.c
 else
 libcollect_a_SOURCES += libcollect/event_table_absent.c
 endif
+libcollect_a_SOURCES += libcollect/settings_size.c

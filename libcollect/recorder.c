@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/recorder.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include "libcollect/backend.h"
@@ -13,6 +14,9 @@
 #include "libutil/cleanup.h"
 #include "libutil/clock.h"
 #include "libutil/cursor.h"
+
+/* How long a compaction runs before the rings and the callers get their turn. */
+#define COMPACTION_SLICE (5 * OP_NS_PER_MS)
 
 struct op_recorder {
 	struct op_recorder_options options;
@@ -28,6 +32,8 @@ struct op_recorder {
 	int64_t flush_due; /* on CLOCK_MONOTONIC */
 	bool write_failed;
 	struct op_error write_error;
+	bool compaction_failed;
+	struct op_error compaction_error;
 };
 
 OP_DEFINE_CLEANUP(struct op_recorder, op_recorder_destroy)
@@ -36,6 +42,7 @@ void op_recorder_destroy(struct op_recorder *recorder)
 {
 	if (!recorder)
 		return;
+	op_flusher_deinit(&recorder->flusher);
 	op_store_close(recorder->flusher.store);
 	op_pump_deinit(&recorder->pump);
 	op_run_description_deinit(&recorder->description);
@@ -117,6 +124,7 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 	OP_TRY(op_pump_scan(&recorder->pump, err));
 	recorder->flusher.collector = recorder->pump.collector;
 	recorder->flusher.run = &recorder->description.run;
+	recorder->flusher.max_size = options->max_size;
 	*ret = OP_TAKE(recorder);
 	return 0;
 }
@@ -171,8 +179,17 @@ static int open_store(struct op_recorder *recorder, struct op_error *err)
 {
 	if (recorder->flusher.store)
 		return 0;
-	return op_store_open_at(recorder->top, recorder->options.session_dir, OP_CURRENT_SESSION,
-				&recorder->options.access, err, &recorder->flusher.store);
+	return op_store_open_or_set_aside(recorder->top, recorder->options.session_dir,
+					  OP_CURRENT_SESSION, &recorder->options.access,
+					  &recorder->options.notices, err,
+					  &recorder->flusher.store);
+}
+
+static void close_store(struct op_recorder *recorder)
+{
+	op_flusher_end_compaction(&recorder->flusher);
+	op_store_close(OP_TAKE(recorder->flusher.store));
+	recorder->compaction_failed = false;
 }
 
 static void begin_run(struct op_recorder *recorder)
@@ -187,7 +204,51 @@ int op_recorder_open_session(struct op_recorder *recorder, int top, struct op_er
 {
 	recorder->top = top;
 	begin_run(recorder);
-	return open_store(recorder, err);
+	OP_TRY(open_store(recorder, err));
+	op_flusher_plan_compaction(&recorder->flusher);
+	return 0;
+}
+
+/* Tables double as they grow, so half of the budget is the last size that is safe. */
+static bool is_memory_full(const struct op_recorder *recorder)
+{
+	return recorder->options.max_memory &&
+	       op_collector_pending_bytes(recorder->pump.collector) >=
+		       recorder->options.max_memory / 2;
+}
+
+static void compact_awhile(struct op_recorder *recorder)
+{
+	const int64_t until = op_now(CLOCK_MONOTONIC) + COMPACTION_SLICE;
+	struct op_flusher *flusher = &recorder->flusher;
+	struct op_error err;
+	int result;
+
+	do
+		result = op_flusher_compact(flusher, &err);
+	while (flusher->compaction && op_now(CLOCK_MONOTONIC) < until);
+	if (flusher->compaction)
+		return;
+	if (result < 0 && !recorder->compaction_failed)
+		op_notify(&recorder->options.notices,
+			  "No samples are lost. It is tried again later.",
+			  "cannot compact the session: %s", err.message);
+	recorder->compaction_failed = result < 0;
+	if (result < 0)
+		recorder->compaction_error = err;
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+}
+
+/* If flushes could cut compactions short, frequent ones would defeat the budget. */
+static int finish_compaction(struct op_recorder *recorder, struct op_error *err)
+{
+	while (recorder->flusher.compaction) {
+		compact_awhile(recorder);
+		OP_TRY(op_pump_drain(&recorder->pump, err));
+	}
+	return 0;
 }
 
 static int flush(struct op_recorder *recorder, bool always, struct op_error *err)
@@ -196,8 +257,11 @@ static int flush(struct op_recorder *recorder, bool always, struct op_error *err
 	struct op_error unasked;
 
 	err = err ? err : &unasked; /* the status needs the cause, even if the caller does not */
+	OP_TRY(finish_compaction(recorder, err));
 	schedule_flush(recorder);
 	OP_TRY(op_pump_drain(&recorder->pump, err));
+	if (!recorder->sampling && !always)
+		op_flusher_skip_to(&recorder->flusher, op_instant_now());
 	count_cpu_times(recorder);
 	count_event_times(recorder);
 	int result = open_store(recorder, err);
@@ -207,8 +271,14 @@ static int flush(struct op_recorder *recorder, bool always, struct op_error *err
 	if (result == 0 && recorder->write_failed)
 		op_notify(notices, NULL, "the session can be written again");
 	recorder->write_failed = result < 0;
+	recorder->flusher.failed = result < 0;
 	if (result < 0)
 		recorder->write_error = *err;
+	/* Opening the session again mends a journal that was damaged under us. */
+	if (result == -EBADMSG) {
+		close_store(recorder);
+		op_collector_forget_saved_names(recorder->pump.collector);
+	}
 	return result;
 }
 
@@ -224,9 +294,7 @@ int op_recorder_start(struct op_recorder *recorder, struct op_error *err)
 	if (recorder->sampling)
 		return 0;
 	/* The pause is no part of the next window. */
-	if (op_tally_is_quiet(&recorder->pump.collector->tally))
-		recorder->flusher.window_start = recorder->flusher.quiet_start =
-			op_instant_now().boot;
+	op_flusher_skip_to(&recorder->flusher, op_instant_now());
 	count_cpu_times(recorder);
 	OP_TRY(source->enable(source, true, err));
 	recorder->sampling = true;
@@ -245,13 +313,25 @@ int op_recorder_pause(struct op_recorder *recorder, struct op_error *err)
 	return flush(recorder, was_sampling, err);
 }
 
+/* On CLOCK_MONOTONIC. */
+static int64_t next_flush_time(const struct op_recorder *recorder)
+{
+	const int64_t left = op_flusher_time_left(&recorder->flusher, op_instant_now());
+	const int64_t window_end = op_now(CLOCK_MONOTONIC) + left;
+
+	if (!left || (!recorder->write_failed && is_memory_full(recorder)))
+		return 0;
+	/* A compaction takes seconds at most, and a flush would have to wait for it anyway. */
+	return recorder->flusher.compaction ? window_end : OP_MIN(recorder->flush_due, window_end);
+}
+
 static void flush_if_due(struct op_recorder *recorder)
 {
 	bool failed_before = recorder->write_failed;
 	struct op_error err;
 
-	if (op_now(CLOCK_MONOTONIC) >= recorder->flush_due && flush(recorder, false, &err) < 0 &&
-	    !failed_before)
+	if (op_now(CLOCK_MONOTONIC) >= next_flush_time(recorder) &&
+	    flush(recorder, false, &err) < 0 && !failed_before)
 		op_notify(&recorder->options.notices,
 			  "Counting goes on in memory, and the next flush tries again.", "%s",
 			  err.message);
@@ -261,11 +341,15 @@ int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t cou
 		    struct op_error *err)
 {
 	for (;;) {
-		int ready = op_pump_step(&recorder->pump, fds, count, recorder->flush_due, err);
+		int64_t deadline = recorder->flusher.compaction ? 0 : next_flush_time(recorder);
+		int ready = op_pump_step(&recorder->pump, fds, count, deadline, err);
 
 		if (ready < 0)
 			return ready;
+		if (recorder->flusher.compaction)
+			compact_awhile(recorder);
 		flush_if_due(recorder);
+		recorder->pump.collector->counts.sealed = is_memory_full(recorder);
 		if (ready)
 			return 0;
 		if (recorder->pump.source->finished)
@@ -276,7 +360,7 @@ int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t cou
 int op_recorder_reset(struct op_recorder *recorder, struct op_error *err)
 {
 	OP_TRY(op_pump_drain(&recorder->pump, err));
-	op_store_close(OP_TAKE(recorder->flusher.store));
+	close_store(recorder);
 	OP_TRY(op_store_remove_at(recorder->top, recorder->options.session_dir, OP_CURRENT_SESSION,
 				  err));
 	return op_recorder_open_session(recorder, recorder->top, err);
@@ -285,7 +369,7 @@ int op_recorder_reset(struct op_recorder *recorder, struct op_error *err)
 int op_recorder_save(struct op_recorder *recorder, const char *name, struct op_error *err)
 {
 	OP_TRY(op_recorder_flush(recorder, err));
-	op_store_close(OP_TAKE(recorder->flusher.store));
+	close_store(recorder);
 	int result = op_store_rename_at(recorder->top, recorder->options.session_dir,
 					OP_CURRENT_SESSION, name, err);
 
@@ -320,6 +404,10 @@ struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 		.processes = collector->processes.by_pid.len,
 		.images = collector->images.all.len,
 		.ended_tasks = collector->ended_tasks,
+		.compacting = recorder->flusher.compaction,
+		.memory_is_full = collector->counts.sealed,
+		.compaction_error =
+			recorder->compaction_failed ? &recorder->compaction_error : NULL,
 		.write_error = recorder->write_failed ? &recorder->write_error : NULL,
 	};
 }

@@ -58,6 +58,8 @@ struct op_recorder_options {
 	uint64_t kernel_start, kernel_end; /* both 0: ask the kernel */
 
 	unsigned int flush_interval; /* seconds */
+	uint64_t max_size; /* of the session; 0: nothing is ever rolled up or dropped */
+	uint64_t max_memory; /* for counts that are yet to be flushed; 0: no limit */
 	uint64_t ring_samples; /* the room in each CPU's ring; 0: follow the rate */
 	uint64_t ring_headroom; /* drain when this few samples still fit; 0: half the ring */
 
@@ -72,6 +74,9 @@ struct op_recorder_status {
 	uint64_t flushes, session_bytes;
 	size_t processes, images;
 	uint64_t ended_tasks; /* processes and threads */
+	bool compacting;
+	bool memory_is_full; /* so samples in new places are being dropped */
+	const struct op_error *compaction_error; /* why the last one failed, or NULL */
 	const struct op_error *write_error; /* why the last flush failed, or NULL */
 };
 

@@ -5,6 +5,7 @@
 
 #include "libcollect/recorder.h"
 #include "libcollect/settings_types.h"
+#include "libformat/limits.h"
 #include "libformat/session.h"
 #include "libutil/cleanup.h"
 #include "libutil/escape.h"
@@ -153,6 +154,26 @@ const struct op_setting op_setting_table[] = {
 	  .label = "Flush interval",
 	  .initial = "30",
 	  NUMBER(flush_interval, 1, OP_MAX_FLUSH_INTERVAL) },
+	{ .option = "max-size",
+	  .value_name = "SIZE",
+	  .help = "the disk space for the current session (64M)",
+	  .key = "MAX_SIZE",
+	  .label = "Max size",
+	  .quiet_by_default = true,
+	  .initial = "64M",
+	  FIELD(size, max_size),
+	  .least = 256 << 10,
+	  .most = OP_LIMIT_FILE_SIZE },
+	{ .option = "max-memory",
+	  .value_name = "SIZE",
+	  .help = "the memory for samples that are yet to be written (8M)",
+	  .key = "MAX_MEMORY",
+	  .label = "Max memory",
+	  .quiet_by_default = true,
+	  .initial = "8M",
+	  FIELD(size, max_memory),
+	  .least = 512 << 10,
+	  .most = 256 << 20 },
 	{ .option = "include-idle",
 	  .help = "count the idle loop as kernel time",
 	  .key = "INCLUDE_IDLE",

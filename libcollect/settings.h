@@ -35,6 +35,7 @@ struct op_settings {
 	uint64_t buffer_size, buffer_watershed, cpu_buffer_size;
 	struct op_address_range kernel_range;
 	uint64_t frequency, flush_interval, include_idle;
+	uint64_t max_size, max_memory; /* bytes */
 	struct op_choice backend; /* enum op_backend */
 	struct op_choice unwind; /* enum op_unwind */
 	uint64_t stack_copy;

@@ -80,6 +80,7 @@ int op_plan_init(struct op_plan *plan, const struct op_settings *settings, enum 
 		.vmlinux = settings->vmlinux,
 		.kernel_start = settings->kernel_range.start,
 		.kernel_end = settings->kernel_range.end,
+		.max_memory = settings->max_memory,
 		.flush_interval = (unsigned int)settings->flush_interval,
 	};
 	plan_rings(&plan->options, settings);

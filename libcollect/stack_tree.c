@@ -71,6 +71,21 @@ uint32_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_frame *fr
 	return node;
 }
 
+uint32_t op_stack_tree_find(const struct op_stack_tree *tree, const struct op_frame *frames,
+			    size_t depth)
+{
+	uint32_t node = OP_NO_PARENT;
+
+	while (tree->slots && depth--) {
+		uint32_t slot = *probe(tree, node, frames[depth]);
+
+		if (!slot)
+			return OP_NO_PARENT;
+		node = slot - 1;
+	}
+	return node;
+}
+
 size_t op_stack_tree_bytes(const struct op_stack_tree *tree)
 {
 	return tree->nodes.capacity * sizeof(*tree->nodes.items) +

@@ -27,4 +27,8 @@ void op_stack_tree_deinit(struct op_stack_tree *tree);
 /** The leaf's node for @frames, innermost first; OP_NO_PARENT when memory runs out. */
 uint32_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth);
 
+/** The same, but only if the tree has that stack already. */
+uint32_t op_stack_tree_find(const struct op_stack_tree *tree, const struct op_frame *frames,
+			    size_t depth);
+
 size_t op_stack_tree_bytes(const struct op_stack_tree *tree);

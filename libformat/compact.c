@@ -24,7 +24,8 @@ enum {
 
 enum round { ROUND_AGE, ROUND_COARSEN, ROUND_EXPIRE };
 
-/* A round weighs the windows, changes the journal, surveys the files under it, and rewrites some. */
+/* A round weighs the windows, changes the journal, surveys the files under it, and rewrites some.
+ */
 enum phase { PHASE_WEIGH, PHASE_SURVEY, PHASE_REWRITE };
 
 struct surveyed_file {
@@ -167,12 +168,12 @@ static int commit_changes(struct op_compaction *c, struct op_error *err)
 		return 0;
 	/* A change starts with its generation, so it compares as one. */
 	op_array_sort(&c->changes, op_compare_u64);
-	OP_TRY(op_ledger_commit_changes(c->ledger,
-					(struct op_transaction){ .changes = c->changes.items,
-								 .change_count = c->changes.len,
-								 .records =
-									 &(struct op_buffer){ 0 } },
-					err));
+	OP_TRY(op_ledger_commit_changes(
+		c->ledger,
+		(struct op_transaction){ .changes = c->changes.items,
+					 .change_count = c->changes.len,
+					 .records = &(struct op_buffer){ 0 } },
+		err));
 	for (size_t i = 0; i < c->changes.len; i++) {
 		const struct op_sample_file *file = &c->changes.items[i].file;
 
@@ -267,10 +268,10 @@ static void plan(struct op_compaction *c)
 {
 	const struct op_recency fine = { FINE_AGE, share(c->max_size, SHARE_FINE),
 					 MOST_FINE_WINDOWS };
-	const struct op_recency hourly = {
-		HOURLY_AGE, c->round == ROUND_AGE ? UINT64_MAX : share(c->max_size, SHARE_HOURS),
-		SIZE_MAX
-	};
+	const struct op_recency hourly = { HOURLY_AGE,
+					   c->round == ROUND_AGE ? UINT64_MAX :
+								   share(c->max_size, SHARE_HOURS),
+					   SIZE_MAX };
 
 	if (c->round == ROUND_EXPIRE) {
 		plan_expiry(c);

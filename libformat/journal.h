@@ -35,7 +35,8 @@ uint64_t op_sample_file_generation(const char *name);
 struct op_journal {
 	OP_ARRAY(struct op_sample_file) files; /* by generation */
 	size_t length; /* to the end of the last commit; 0 if there is none */
-	/* The journal's length and the session's size at the first commit, as after a compaction. */
+	/* The journal's length and the session's size at the first commit, as after a compaction.
+	 */
 	size_t first_length;
 	uint64_t first_size;
 	bool damaged; /* in its header, or before its last commit */

@@ -38,3 +38,4 @@ libformat_a_SOURCES += libformat/references.c libformat/references.h
 libformat_a_SOURCES += libformat/rewrite.c libformat/rewrite.h
 libformat_a_SOURCES += libformat/window_index.c libformat/window_index.h
 libformat_a_SOURCES += libformat/writer_lock.c libformat/writer_lock.h
+libformat_a_SOURCES += libformat/select_extent.c

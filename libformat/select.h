@@ -12,6 +12,25 @@ struct op_span {
 
 #define OP_ALL_TIME ((struct op_span){ .since = INT64_MIN, .until = INT64_MAX })
 
+static inline bool op_span_is_bounded(struct op_span span)
+{
+	return span.since > INT64_MIN || span.until < INT64_MAX;
+}
+
+/** What the inputs hold, whatever a span takes of it. Times are nanoseconds since 1970. */
+struct op_extent {
+	uint64_t windows;
+	int64_t start, end;
+	/* The window that began before the span and reaches into it; both 0 if there is none. */
+	int64_t straddling_start, straddling_end;
+};
+
+int op_read_extent(struct op_input *const *inputs, size_t count, struct op_span span,
+		   struct op_error *err, struct op_extent *ret);
+
+/** Fail with ENODATA for a span that took no window, and say what there is instead. */
+int op_fail_empty_span(const struct op_extent *extent, struct op_error *err);
+
 /**
  * Yield the windows of @inputs that @span selects, their runs and their blocks, with all images
  * and names. The unit is (run, image, kind, series, range): a repeated unit counts once, and

@@ -137,7 +137,8 @@ static int pass_block(struct op_sink *sink, const struct op_block *block, struct
 {
 	struct pass *pass = pass_of(sink);
 	struct session *session = pass->session;
-	const struct op_indexed_window *window = op_window_index_find(&session->windows, &block->range);
+	const struct op_indexed_window *window =
+		op_window_index_find(&session->windows, &block->range);
 
 	if (window) {
 		struct op_block placed = *block;

@@ -366,7 +366,11 @@ static int commit_batch(struct op_store *store, struct op_error *err)
 	}
 	OP_TRY(begin_writing(store, err));
 
-	struct op_transaction transaction = { .changes = changes.items, .change_count = changes.len, .records = &batch->records, .commit = &commit, .replaces = batch->replaces };
+	struct op_transaction transaction = { .changes = changes.items,
+					      .change_count = changes.len,
+					      .records = &batch->records,
+					      .commit = &commit,
+					      .replaces = batch->replaces };
 	int result = op_ledger_commit(&store->ledger, &transaction, err, &visible);
 
 	if (visible)
@@ -462,6 +466,31 @@ int op_store_open_at(int top, const char *session_dir, const char *name,
 	OP_TRY(index_files(store, err));
 	*ret = OP_TAKE(store);
 	return 0;
+}
+
+int op_store_open_or_set_aside(int top, const char *session_dir, const char *name,
+			       const struct op_store_access *access,
+			       const struct op_notices *notices, struct op_error *err,
+			       struct op_store **ret)
+{
+	struct op_error damage = { 0 };
+	int result = op_store_open_at(top, session_dir, name, access, &damage, ret);
+	char aside[32];
+
+	if (result != -EBADMSG) {
+		if (result < 0 && err)
+			*err = damage;
+		return result;
+	}
+	result = -EEXIST;
+	for (unsigned int number = 1; result == -EEXIST; number++) {
+		snprintf(aside, sizeof(aside), "damaged-%u", number);
+		result = op_store_rename_at(top, session_dir, name, aside, err);
+	}
+	OP_TRY(result);
+	op_notify(notices, "Recording goes on in an empty session.",
+		  "%s; its files are kept as the session %s", damage.message, aside);
+	return op_store_open_at(top, session_dir, name, access, err, ret);
 }
 
 void op_store_close(struct op_store *store)

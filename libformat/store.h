@@ -24,6 +24,14 @@ struct op_store_access {
 int op_store_open_at(int top, const char *session_dir, const char *name,
 		     const struct op_store_access *access, struct op_error *err,
 		     struct op_store **ret);
+/**
+ * The same, but a session that is too damaged to add to is renamed to the first free name of the
+ * form "damaged-N", which is posted to @notices, and an empty one takes its place.
+ */
+int op_store_open_or_set_aside(int top, const char *session_dir, const char *name,
+			       const struct op_store_access *access,
+			       const struct op_notices *notices, struct op_error *err,
+			       struct op_store **ret);
 /** Discards what was not committed. */
 void op_store_close(struct op_store *store);
 

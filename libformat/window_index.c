@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libformat/window_index.h"
 
-
 uint64_t op_window_count(const struct op_window *window, const char *name)
 {
 	uint64_t sum = 0;

@@ -91,11 +91,8 @@ int op_profile_require_samples(const struct op_profile *profile, const struct op
 	if (!profile->window_count && spec->hosts.len)
 		return op_hint(err, op_fail(err, ENODATA, "no samples from that host"),
 			       "Run opreport --stats without host: to see what was recorded.");
-	if (!profile->window_count &&
-	    (spec->span.since > INT64_MIN || spec->span.until < INT64_MAX))
-		return op_hint(
-			err, op_fail(err, ENODATA, "no samples in that span of time"),
-			"Run opreport --stats without since: and until: to see what was recorded.");
+	if (!profile->window_count && op_span_is_bounded(spec->span))
+		return op_fail_empty_span(&profile->extent, err);
 	if (!profile->events.len && profile->recorded_events.len)
 		return fail_no_event(profile, spec, err);
 	if (profile->missed_focus)

@@ -119,6 +119,9 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	if (!profile)
 		return op_fail_memory(err);
 	OP_TRY(op_select(inputs, count, options->spec->span, &loading.sink, err));
+	profile->has_span = op_span_is_bounded(options->spec->span);
+	if (profile->has_span && !profile->window_count)
+		OP_TRY(op_read_extent(inputs, count, options->spec->span, err, &profile->extent));
 	OP_TRY(settle_counts(profile, err));
 	op_chronicle_settle(&profile->chronicle);
 	OP_TRY(op_profile_settle_objects(profile, err));

@@ -128,6 +128,8 @@ struct op_profile {
 	struct op_machine_time machine;
 	uint64_t window_count;
 	int64_t start, end; /* of those windows, in nanoseconds since 1970 */
+	bool has_span; /* since: or until: was given */
+	struct op_extent extent; /* only if that took no window */
 	uint64_t duration_ns; /* the sum of their lengths */
 	struct op_chronicle chronicle; /* with `timeline`; symbol filters do not apply to it */
 	op_strings recorded_events; /* the names, selected or not */

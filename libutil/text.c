@@ -6,6 +6,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
+#include <time.h>
+
+#include "libutil/macros.h"
 
 bool op_parse_u64(const char *text, int base, uint64_t *ret)
 {
@@ -144,6 +147,17 @@ struct op_short_text op_format_size(uint64_t bytes)
 		snprintf(result.text, sizeof(result.text), "%" PRIu64 " bytes", bytes);
 	else
 		snprintf(result.text, sizeof(result.text), "%.1f %cB", value, *unit);
+	return result;
+}
+
+struct op_short_text op_format_time(int64_t time)
+{
+	struct op_short_text result = { "?" };
+	time_t seconds = (time_t)(time / OP_NS_PER_SECOND);
+	struct tm local;
+
+	if (localtime_r(&seconds, &local))
+		strftime(result.text, sizeof(result.text), "%Y-%m-%d %H:%M:%S %z", &local);
 	return result;
 }
 

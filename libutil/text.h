@@ -38,6 +38,8 @@ struct op_short_text {
 };
 
 struct op_short_text op_format_count(uint64_t count); /* 1,240 */
+/** Nanoseconds since 1970, in local time: 2025-03-01 03:00:00 +0100. */
+struct op_short_text op_format_time(int64_t time);
 struct op_short_text op_format_size(uint64_t bytes); /* 1.5 MB */
 
 /** Write @len bytes as lower-case hex and a NUL. */

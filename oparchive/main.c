@@ -185,6 +185,13 @@ static int fill(struct job *job, struct destination *to, struct op_error *err, s
 
 	contents_init(&contents, to);
 	OP_TRY(op_extract(&extraction, &contents.sink, err));
+	if (!extraction.windows && op_span_is_bounded(filter.spec->span)) {
+		struct op_extent extent;
+
+		OP_TRY(op_read_extent(job->inputs.items, job->inputs.len, filter.spec->span, err,
+				      &extent));
+		return op_fail_empty_span(&extent, err);
+	}
 	if (!contents.block_count)
 		return op_hint(err,
 			       op_fail(err, ENODATA, "no samples in %s%s match the specification",

@@ -1,20 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* --stats: the accounting, for people. */
-#include <time.h>
-
 #include "libutil/escape.h"
 #include "opreport/report.h"
-
-static struct op_short_text format_time(int64_t nanoseconds)
-{
-	struct op_short_text result = { "?" };
-	time_t seconds = (time_t)(nanoseconds / OP_NS_PER_SECOND);
-	struct tm local;
-
-	if (localtime_r(&seconds, &local))
-		strftime(result.text, sizeof(result.text), "%Y-%m-%d %H:%M:%S %z", &local);
-	return result;
-}
 
 static double seconds_of(uint64_t nanoseconds)
 {
@@ -33,8 +20,8 @@ static void print_circumstances(struct op_buffer *text, const struct op_profile 
 		op_buffer_printf(text, "\n");
 	}
 	op_buffer_printf(
-		text, "From %s to %s: %.1f s in %s window%s\n", format_time(profile->start).text,
-		format_time(profile->end).text, seconds_of(profile->duration_ns),
+		text, "From %s to %s: %.1f s in %s window%s\n", op_format_time(profile->start).text,
+		op_format_time(profile->end).text, seconds_of(profile->duration_ns),
 		op_format_count(profile->window_count).text, profile->window_count == 1 ? "" : "s");
 	if (op_profile_idle_percent(profile, &idle))
 		op_buffer_printf(text,

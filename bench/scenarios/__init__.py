@@ -6,10 +6,12 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import archive, recording
+from . import archive, endurance, recording
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
     "stacks": recording.stacks,
     "archive": archive.archive,
+    "churn": endurance.churn,
+    "idle": endurance.idle,
 }

@@ -43,3 +43,8 @@ tests_unit_collect_test_jit_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/collect/test_pmu
 tests_unit_collect_test_pmu_SOURCES = tests/unit/collect/test_pmu.c
 tests_unit_collect_test_pmu_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/collect/test_history
+tests_unit_collect_test_history_SOURCES = tests/unit/collect/test_history.c tests/unit/collect/device.h
+tests_unit_collect_test_history_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+tests_unit_collect_test_history_LDFLAGS = $(AM_LDFLAGS) $(WRAP_FOR_FAULTS)

@@ -14,11 +14,12 @@ UNIT_TESTS += tests/unit/format/test_codec
 tests_unit_format_test_codec_SOURCES = tests/unit/format/test_codec.c $(FORMAT_EXAMPLE)
 tests_unit_format_test_codec_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
 
+WRAP_FOR_FAULTS = -Wl,--wrap=write,--wrap=renameat,--wrap=fsync,--wrap=fdatasync
+
 UNIT_TESTS += tests/unit/format/test_faults
-tests_unit_format_test_faults_SOURCES = tests/unit/format/test_faults.c $(FORMAT_EXAMPLE)
+tests_unit_format_test_faults_SOURCES = tests/unit/format/test_faults.c tests/unit/faults.h $(FORMAT_EXAMPLE)
 tests_unit_format_test_faults_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
-tests_unit_format_test_faults_LDFLAGS = $(AM_LDFLAGS) \
-	-Wl,--wrap=write,--wrap=renameat,--wrap=fsync,--wrap=fdatasync
+tests_unit_format_test_faults_LDFLAGS = $(AM_LDFLAGS) $(WRAP_FOR_FAULTS)
 
 UNIT_TESTS += tests/unit/format/test_golden
 tests_unit_format_test_golden_SOURCES = tests/unit/format/test_golden.c $(FORMAT_EXAMPLE)

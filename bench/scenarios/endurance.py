@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What a daemon that is left on costs."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import reap
+from recorders import number_after
+from setting import Setting
+from table import Row, Table, count, size
+
+PROCESSES = 100_000
+MOST_BYTES = 16_000_000
+# Longer than the daemon holds on to a file that is no longer mapped.
+SETTLING_SECONDS = 21
+
+
+@contextlib.contextmanager
+def daemon(setting: Setting) -> Iterator[Path]:
+    """A daemon with the default settings; yields its directory in /proc."""
+    place = f"--session-dir={setting.scratch / 'session'}"
+    setting.run("opcontrol", place, "--start")
+    pid = number_after("Daemon running: pid", setting.run("opcontrol", place, "--status").output)
+    try:
+        yield Path(f"/proc/{pid}")
+    finally:
+        setting.run("opcontrol", place, "--shutdown")
+        reap(pid)
+
+
+def status_field(process: Path, name: str) -> int:
+    return number_after(f"\n{name}:", (process / "status").read_text())
+
+
+def run_processes(number: int) -> None:
+    for _ in range(number):
+        os.waitpid(os.posix_spawn("/bin/true", ["true"], {}), 0)
+
+
+def holdings(process: Path) -> tuple[int, int]:
+    """Resident bytes and descriptors."""
+    time.sleep(SETTLING_SECONDS)
+    return 1024 * status_field(process, "VmRSS"), len(os.listdir(process / "fd"))
+
+
+def churn(setting: Setting) -> Table:
+    """The daemon after 100,000 short processes, beside itself after the first 1,000."""
+    with daemon(setting) as process:
+        run_processes(PROCESSES // 100)
+        early_bytes, early_descriptors = holdings(process)
+        run_processes(PROCESSES - PROCESSES // 100)
+        late_bytes, late_descriptors = holdings(process)
+        peak = 1024 * status_field(process, "VmHWM")
+    return Table([Row("Peak RSS", size, peak, most=MOST_BYTES),
+                  Row("RSS", size, late_bytes, early_bytes),
+                  Row("Descriptors", count, late_descriptors, early_descriptors, 1)], rival="early")
+
+
+def idle(setting: Setting) -> Table:
+    """How often the daemon wakes while nothing runs. The machine must be idle."""
+    with daemon(setting) as process:
+        time.sleep(2)
+        before = status_field(process, "voluntary_ctxt_switches")
+        time.sleep(setting.seconds)
+        wakes = status_field(process, "voluntary_ctxt_switches") - before
+    return Table([Row("Wake-ups", count, wakes, most=setting.seconds // 5)], rival="")

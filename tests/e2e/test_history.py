@@ -1,0 +1,166 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A daemon that is left on: spans of time, budgets, crashes and disks that fail."""
+
+import contextlib
+import errno
+import subprocess
+import time
+from datetime import datetime, timezone
+
+import pytest
+
+from support.machine import wait_until
+
+TIMER = ("--event=TIMER", "--frequency=2000")
+KB = 1024
+
+
+@pytest.fixture
+def program(workloads):
+    return workloads("one_a")
+
+
+@pytest.fixture
+def disk(daemon, fault):
+    """A tmpfs of 4 MB under the daemon. Its open log would forbid a remount, so that spares it."""
+    disk = daemon.session_dir if fault == "full" else current(daemon)
+    disk.mkdir(parents=True)
+    mount = ["mount", "-t", "tmpfs", "-o", "size=4m,mode=755", "tmpfs", disk]
+    if subprocess.run(mount, check=False).returncode:
+        pytest.skip("cannot mount a tmpfs")
+    try:
+        with contextlib.closing(daemon):
+            yield disk
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def samples_of(daemon, program, *spec):
+    report = daemon.report("-l", *spec)
+    report.assert_balanced()
+    assert report.accounting["damaged"] == 0 and "damaged" not in report.stderr
+    return report.of(program).samples
+
+
+def current(daemon):
+    return daemon.session_dir / "samples/current"
+
+
+def next_second():
+    time.sleep(1 - time.time() % 1)
+    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S")
+
+
+def fill(disk):
+    with pytest.raises(OSError) as failure:
+        (disk / "filler").write_bytes(bytes(5000 * KB))
+    assert failure.value.errno == errno.ENOSPC
+
+
+def test_spans_divide_a_session_and_archives_of_them_add_up(user, daemon, workloads):
+    first, second = workloads("one_a"), workloads("one_b")
+    daemon.record(first, 200, settings=TIMER)
+    middle = next_second()
+    whole = daemon.record(second, 200)
+    early, late = (daemon.report("-l", f"{tag}:{middle}") for tag in ("until", "since"))
+    assert early.of(first).samples == whole.of(first).samples and not early.of(second).samples
+    assert early.samples + late.samples == whole.samples
+    assert "This covers" in late.stderr and "This covers" not in whole.stderr
+
+    place = f"--session-dir={daemon.session_dir}"
+    user.run("oparchive", place, "-o", "early.opar", f"until:{middle}")
+    user.run("oparchive", place, "-o", "late.opar", f"since:{middle}")
+    assert user.report("archive:late.opar").samples == late.samples
+    assert user.report("archive:early.opar,late.opar").samples == whole.samples
+    for command in (["opreport"], ["oparchive", "-o", "none.opar"]):
+        said = user.run(*command, place, "until:2001-01-01", status=1).stderr
+        assert "What was recorded lies between 20" in said
+
+
+def test_sigkill_costs_nothing_that_was_flushed(user, daemon, program):
+    flushed = 0
+    for delay in (0, 0.002, 0.005, 0.01, 0.03):
+        daemon.start(*TIMER)
+        user.run(program, 50)
+        daemon.dump()
+        before, flushed = flushed, samples_of(daemon, program)
+        assert flushed > before
+        dump = user.start("opcontrol", f"--session-dir={daemon.session_dir}", "--dump")
+        time.sleep(delay)
+        daemon.kill()
+        user.finish(dump, status=None)
+        assert samples_of(daemon, program) == flushed
+    daemon.record(program, 10)
+    assert {path.suffix or path.name for path in current(daemon).iterdir()} == {"journal", ".ops"}
+
+
+@pytest.mark.parametrize("fault", ["full", "read-only"])
+def test_counting_goes_on_while_the_disk_refuses(user, daemon, disk, workloads, fault):
+    first, second = workloads("one_a"), workloads("one_b")
+    daemon.start(*TIMER)
+    user.run(first, 100)
+    daemon.dump()
+    flushed = samples_of(daemon, first)
+    if fault == "full":
+        fill(disk)
+    else:
+        subprocess.run(["mount", "-o", "remount,ro", disk], check=True)
+    user.run(second, 300)
+    cause = "No space left" if fault == "full" else "Read-only"
+    assert cause in daemon.control("--dump", status=1).stderr
+    assert cause in daemon.control("--status").stderr
+    assert samples_of(daemon, first) == flushed
+
+    if fault == "full":
+        (disk / "filler").unlink()
+    else:
+        subprocess.run(["mount", "-o", "remount,rw", disk], check=True)
+    daemon.dump()
+    assert cause not in daemon.control("--status").stderr
+    assert samples_of(daemon, second) > 400
+
+
+def test_a_start_sets_aside_what_it_cannot_add_to(daemon, program):
+    daemon.record(program, 50, settings=TIMER)
+    (current(daemon) / "journal").write_bytes(b"not a journal at all")
+    before = {path.name: path.read_bytes() for path in current(daemon).iterdir()}
+    assert daemon.record(program, 50).of(program).samples
+    aside = current(daemon).with_name("damaged-1")
+    assert {path.name: path.read_bytes() for path in aside.iterdir()} == before
+
+
+def test_sizes_are_checked_and_kept(user):
+    user.run("opcontrol", f"--session-dir={user.session_dir}", "--max-size=2048k", "--max-memory=1M")
+    shown = user.run("opcontrol", "--status").stdout.splitlines()
+    assert {"Max size: 2M", "Max memory: 1M"} <= set(shown)
+    for bad in ("", "64", "1.5M", "-1M", "1T", "99999999999999999999G"):
+        assert "from 256K to 1G" in user.run("opcontrol", f"--max-size={bad}", status=1).stderr
+
+
+@pytest.mark.full
+def test_readers_and_requests_are_safe_while_it_compacts(user, daemon, program):
+    """Each flush adds a little, so many of them fill the least budget that there is."""
+    daemon.start(*TIMER, "--max-size=256K", "--callgraph=32", "--separate=all")
+    user.run(program, 100)
+    daemon.control("--save=kept")
+    saved = current(daemon).with_name("kept")
+    before = {path.name: path.read_bytes() for path in saved.iterdir()}
+    place = f"--session-dir={daemon.session_dir}"
+    user.start("sh", "-c", f"while :; do '{program}' 2; opcontrol '{place}' --dump; done",
+               stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    journal = current(daemon) / "journal"
+    lengths = [0]
+
+    def has_shrunk():
+        if user.run("opreport", place, status=None).returncode == 0:
+            samples_of(daemon, program)
+            user.run("oparchive", place, "-o", "now.opar")
+            user.report("archive:now.opar").assert_balanced()
+            lengths.append(journal.stat().st_size)
+        return lengths[-1] < max(lengths)
+
+    wait_until(has_shrunk, "a compaction")
+    daemon.control("--save=again")
+    samples_of(daemon, program, "session:again")
+    daemon.control("--reset")
+    assert {path.name: path.read_bytes() for path in saved.iterdir()} == before
