@@ -44,6 +44,7 @@ AS_IF([test "$enable_collector_only" != yes], [
 	OP_REQUIRE_LIBRARY([IBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle],
 		[libiberty-dev])
 	OP_FIND_DISASSEMBLER
+	OP_REQUIRE_LIBRARY([ZLIB], [zlib.h], [z], [deflate], [zlib1g-dev])
 ])
 
 # The library is loaded when it is first needed, so building takes only its header.

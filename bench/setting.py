@@ -31,10 +31,10 @@ class Setting:
         return min((self.run(*command) for _ in range(runs)), key=lambda cost: cost.cpu_seconds)
 
     def prepare_load(self) -> None:
-        self._run_load(0)
+        self.run(*self.load_command(0))
 
     def run_load(self) -> None:
-        self._run_load(self.seconds)
+        self.run(*self.load_command(self.seconds))
 
-    def _run_load(self, seconds: int) -> None:
-        self.run(TOP / f"tests/workloads/{self.load}.sh", str(seconds), self.scratch / "load")
+    def load_command(self, seconds: int) -> list[Word]:
+        return [TOP / f"tests/workloads/{self.load}.sh", str(seconds), self.scratch / "load"]

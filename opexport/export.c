@@ -31,7 +31,7 @@ static const struct op_profile_event *choose_event(const struct export_job *job,
 		if (!chosen || (counts_running_time(event) && !counts_running_time(chosen)))
 			chosen = event;
 	}
-	if (candidates > 1)
+	if (candidates > 1 && format->one_event)
 		op_notify(job->options->profile.notices, "Add event:NAME to export another.",
 			  "the %s format holds one event, so only %s is exported", format->name,
 			  chosen->about.key);
@@ -54,14 +54,16 @@ int run_export(const struct format *format, struct op_report_options *options, c
 			       "Export each of the two on its own, or compare them with opreport.");
 	options->profile.detail = OP_DETAIL_STACKS;
 	options->profile.timeline = format->timeline;
-	for (int axis = 0; axis < OP_AXIS_COUNT; axis++)
+	options->profile.split_every_axis = format->labels;
+	for (int axis = 0; axis < OP_AXIS_COUNT && !format->labels; axis++)
 		options->profile.merge.axes[axis] = true;
 	OP_TRY(op_report_load(options, 0, err, &profile));
 	OP_TRY(op_profile_require_samples(profile, &options->specs.sides[0], err));
 	op_report_print_caveats(profile);
 	op_report_print_stack_caveats(profile);
 	job.profile = profile;
-	job.event = format->one_event ? choose_event(&job, format) : NULL;
+	job.main_event = choose_event(&job, format);
+	job.event = format->one_event ? job.main_event : NULL;
 
 	struct op_call_tree_options shape = { .event = job.event, .lines = format->lines };
 
@@ -69,4 +71,38 @@ int run_export(const struct format *format, struct op_report_options *options, c
 	OP_TRY(op_output_open_whole(path, err, &job.out));
 	OP_TRY(format->write(&job, err));
 	return op_output_close(&job.out, err);
+}
+
+size_t export_event_index(const struct op_profile *profile, const struct op_profile_event *event)
+{
+	size_t index = 0;
+
+	while (profile->events.items[index] != event)
+		index++;
+	return index;
+}
+
+const struct op_profile_event *export_event_at(const struct export_job *job, size_t position)
+{
+	if (!position)
+		return job->main_event;
+	if (position <= export_event_index(job->profile, job->main_event))
+		position--;
+	return job->profile->events.items[position];
+}
+
+bool export_weighs_time(const struct op_profile_event *event)
+{
+	return !strcmp(event->about.unit, "nanoseconds");
+}
+
+const struct op_object *export_busiest_program(const struct op_profile *profile)
+{
+	const struct op_bucket *busiest = profile->buckets.items[0];
+
+	for (size_t i = 1; i < profile->buckets.len; i++) {
+		if (profile->buckets.items[i]->total.count > busiest->total.count)
+			busiest = profile->buckets.items[i];
+	}
+	return busiest->key.app;
 }

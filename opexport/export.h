@@ -8,8 +8,9 @@
 
 struct export_job {
 	struct op_report_options *options;
-	const struct op_profile *profile; /* it has one class for each event */
+	const struct op_profile *profile; /* it has one class for each event, unless `labels` */
 	const struct op_profile_event *event; /* the chosen one with `one_event`, else NULL */
+	const struct op_profile_event *main_event; /* the one that would be chosen */
 	struct op_call_tree tree;
 	struct op_output out; /* failures to write are kept here */
 };
@@ -20,12 +21,21 @@ struct format {
 	bool lines; /* the tree needs source lines */
 	bool timeline; /* the profile needs a chronicle */
 	bool binary; /* never for a terminal */
+	bool labels; /* threads, CPUs and cgroups stay apart, unless --merge names them */
 	int (*write)(struct export_job *job, struct op_error *err);
 };
 
-extern const struct format folded_format;
-extern const struct format html_format;
+extern const struct format callgrind_format, folded_format, gmon_format, html_format, pprof_format;
 
 /** Load what @options select, and write it to @path (NULL for stdout): all of it, or nothing. */
 int run_export(const struct format *format, struct op_report_options *options, const char *path,
 	       struct op_error *err);
+
+/** The profile's events in the order that formats list them: `main_event`, then the others. */
+const struct op_profile_event *export_event_at(const struct export_job *job, size_t position);
+/** Where @event is in the profile's `events`. */
+size_t export_event_index(const struct op_profile *profile, const struct op_profile_event *event);
+bool export_weighs_time(const struct op_profile_event *event);
+
+/** The program that took the most samples in any one image. */
+const struct op_object *export_busiest_program(const struct op_profile *profile);

@@ -4,7 +4,11 @@ opexport_opexport_SOURCES = opexport/main.c
 opexport_opexport_SOURCES += opexport/export.c opexport/export.h
 opexport_opexport_SOURCES += opexport/folded.c
 opexport_opexport_SOURCES += opexport/options.c opexport/options.h
-opexport_opexport_LDADD = $(LINK_CLI) $(LINK_PROFILE)
+opexport_opexport_SOURCES += opexport/callgrind.c
+opexport_opexport_SOURCES += opexport/callgrind_costs.c opexport/callgrind_costs.h
+opexport_opexport_SOURCES += opexport/pprof.c opexport/pprof_wire.c opexport/pprof_wire.h
+opexport_opexport_SOURCES += $(GMON_EXPORT_FILES)
+opexport_opexport_LDADD = $(LINK_CLI) $(LINK_PROFILE) $(ZLIB_LIBS)
 
 opexport_opexport_SOURCES += opexport/html.c opexport/html_tree.c opexport/html_tree.h
 # Each module comes after those that it imports.
@@ -20,3 +24,9 @@ opexport/html.$(OBJEXT): opexport/page.inc
 opexport/page.inc: opexport/page/embed.sh $(PAGE_FILES)
 	$(AM_V_GEN)$(MKDIR_P) opexport && \
 		(cd $(srcdir) && $(SHELL) opexport/page/embed.sh $(PAGE_FILES)) >$@.new && mv $@.new $@
+
+GMON_EXPORT_FILES = opexport/gmon.c opexport/gmon_records.c opexport/gmon_records.h
+
+bin_PROGRAMS += opexport/opgprof
+opexport_opgprof_SOURCES = opexport/opgprof.c opexport/export.c $(GMON_EXPORT_FILES)
+opexport_opgprof_LDADD = $(LINK_CLI) $(LINK_PROFILE)

@@ -2,7 +2,10 @@
 #include "opexport/options.h"
 
 static const struct format *const formats[] = {
+	&callgrind_format,
+	&pprof_format,
 	&folded_format,
+	&gmon_format,
 	&html_format,
 };
 

@@ -6,11 +6,13 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import archive, endurance, recording
+from . import archive, call_graphs, endurance, recording
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
     "stacks": recording.stacks,
+    "unwind": call_graphs.unwind,
+    "slowdown": call_graphs.slowdown,
     "archive": archive.archive,
     "churn": endurance.churn,
     "idle": endurance.idle,

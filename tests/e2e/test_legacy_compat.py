@@ -7,9 +7,6 @@ import tarfile
 
 import pytest
 
-# Cases of the tools and options that do not exist here.
-UNSUPPORTED = re.compile(r"^opgprof ")
-
 
 def fixtures(shared):
     found = sorted(path.parent for path in shared.glob("oprofile/fixtures/*/commands.txt"))
@@ -19,13 +16,9 @@ def fixtures(shared):
 
 
 def test_reports_agree_with_oprofile(user, shared, bin_dir):
-    commands = {f"{fixture.name}/{case[0]}": case[2] for fixture in fixtures(shared)
-                for line in (fixture / "commands.txt").read_text().splitlines()
-                for case in [line.split("\t")]}
+    assert fixtures(shared)
     replay = user.run(sys.executable, shared / "tools/legacy-compat", bin_dir, status=None)
-    *faults, tally = replay.stdout.splitlines()
-    assert re.fullmatch(r"[1-9]\d* passed, \d+ failed", tally), replay.stderr
-    assert [line for line in faults if not UNSUPPORTED.search(commands[line.split(":")[0]])] == []
+    assert re.fullmatch(r"[1-9]\d* passed, 0 failed\n", replay.stdout), replay
 
 
 def test_imported_sessions_report_as_they_did_in_place(user, shared, scratch):
