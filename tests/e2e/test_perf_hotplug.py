@@ -11,9 +11,10 @@ pytestmark = [pytest.mark.cross, pytest.mark.full]
 SCRIPT = (SOURCE / "tests/guest/driver/prelude.sh").read_text() + """
 cpu() { echo "${name:-} cpu1=$1" >/dev/console; echo "$1" >/sys/devices/system/cpu/cpu1/online; }
 inside() { sh -c 'echo $$ >"$0/cgroup.procs"; exec "$@"' "$@"; }
+# The daemon may be slow here, but it has heard the news by the time that it answers.
 arrive_and_return() {
-    cpu 1; sleep 1; "$@" taskset 2 one_a 400
-    cpu 0; cpu 1; sleep 1; "$@" taskset 2 one_b 400
+    cpu 1; opcontrol --dump; "$@" taskset 2 one_a 400
+    cpu 0; cpu 1; opcontrol --dump; "$@" taskset 2 one_b 400
     cpu 0
 }
 echo +pids >/sys/fs/cgroup/cgroup.subtree_control
@@ -21,17 +22,19 @@ mkdir /sys/fs/cgroup/job
 cpu 0
 record system --separate=cpu arrive_and_return
 record cgroup '--separate=cpu --cgroup=job' arrive_and_return inside /sys/fs/cgroup/job
-operf -c -d /out/command sh -c '
-    online=/sys/devices/system/cpu/cpu1/online
-    echo 1 >$online; taskset 2 one_a 400; echo 0 >$online; echo 1 >$online; taskset 2 one_b 400'
+job='online=/sys/devices/system/cpu/cpu1/online
+    echo 1 >$online; sleep $0; taskset 2 one_a 400
+    echo 0 >$online; echo 1 >$online; sleep $0; taskset 2 one_b 400; echo 0 >$online'
+operf -c -d /out/tasks --per-task sh -c "$job" 0
+# Kernel samples would keep operf busy for seconds, reading kallsyms under emulation.
+operf -c -d /out/command -e TIMER::0:0:1 sh -c "$job" 2
 
 # As in a container, no uevent reaches a network namespace that another user namespace owns.
 unshare -Un sleep 1000 &
 sleep 1
-cpu 0
 nsenter -t $! -n opcontrol --start --session-dir=/out/deaf --separate=cpu --cgroup=all
-cpu 1; sleep 12; taskset 2 one_a 400
-cpu 0; cpu 1; sleep 12; taskset 2 one_b 400
+cpu 1; sleep 6; opcontrol --dump; taskset 2 one_a 400
+cpu 0; cpu 1; sleep 6; opcontrol --dump; taskset 2 one_b 400
 opcontrol --shutdown
 
 rmdir /sys/fs/cgroup/job
@@ -53,13 +56,13 @@ def test_late_cpus_and_v1_cgroups_are_sampled(user, scratch, series):
     guest.add_commands()
     guest.add_modules(SOURCE / "kmodule")
     programs = [guest.add_workload(name) for name in ("one_a", "one_b")]
-    outcome = guest.run(SCRIPT, timeout=150)
+    outcome = guest.run(SCRIPT, timeout=400)
 
     def report(name, *words):
         return user.report(*words, session_dir=outcome.files / name)
 
     # Without instruction counting, a busy host costs a guest most of its samples.
-    for name in ("system", "cgroup", "command", "deaf"):
+    for name in ("system", "cgroup", "tasks", "command", "deaf"):
         images = report(name, "cpu:1").totals("image")
         assert all(images[program] >= 10 for program in programs), (name, images)
     assert set(report("v1").totals("image")) & set(programs) == {programs[0]}
