@@ -321,7 +321,7 @@ static int64_t next_flush_time(const struct op_recorder *recorder)
 
 	if (!left || (!recorder->write_failed && is_memory_full(recorder)))
 		return 0;
-	/* A compaction takes seconds at most, and a flush would have to wait for it anyway. */
+	/* A flush would have to wait for the compaction, and answer nobody meanwhile. */
 	return recorder->flusher.compaction ? window_end : OP_MIN(recorder->flush_due, window_end);
 }
 

@@ -140,7 +140,7 @@ def test_sizes_are_checked_and_kept(user):
 @pytest.mark.full
 def test_readers_and_requests_are_safe_while_it_compacts(user, daemon, program):
     """Each flush adds a little, so many of them fill the least budget that there is."""
-    daemon.start(*TIMER, "--max-size=256K", "--callgraph=32", "--separate=all")
+    daemon.start(*TIMER, "--max-size=256K", "--callgraph=32", "--unwind=fp", "--separate=all")
     user.run(program, 100)
     daemon.control("--save=kept")
     saved = current(daemon).with_name("kept")
