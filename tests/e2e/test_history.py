@@ -130,7 +130,8 @@ def test_a_start_sets_aside_what_it_cannot_add_to(daemon, program):
 
 
 def test_sizes_are_checked_and_kept(user):
-    user.run("opcontrol", f"--session-dir={user.session_dir}", "--max-size=2048k", "--max-memory=1M")
+    place = f"--session-dir={user.session_dir}"
+    user.run("opcontrol", place, "--max-size=2048k", "--max-memory=1M")
     shown = user.run("opcontrol", "--status").stdout.splitlines()
     assert {"Max size: 2M", "Max memory: 1M"} <= set(shown)
     for bad in ("", "64", "1.5M", "-1M", "1T", "99999999999999999999G"):
