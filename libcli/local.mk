@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libcli.a
 libcli_a_SOURCES =
+libcli_a_SOURCES += libcli/child.c libcli/child.h
 libcli_a_SOURCES += libcli/event_list.c libcli/event_list.h
 libcli_a_SOURCES += libcli/messages.c libcli/messages.h
 libcli_a_SOURCES += libcli/options.c libcli/options.h

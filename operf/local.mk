@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 bin_PROGRAMS += operf/operf
 operf_operf_SOURCES = operf/main.c
-operf_operf_SOURCES += operf/command.c operf/command.h
 operf_operf_SOURCES += operf/record.c operf/record.h
 operf_operf_LDADD = $(LINK_CLI) $(LINK_COLLECT)
 operf_operf_SOURCES += operf/coverage.c operf/coverage.h

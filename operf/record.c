@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "libcli/child.h"
 #include "libcli/messages.h"
 #include "libcli/signals.h"
 #include "libcollect/regions.h"
@@ -11,12 +12,11 @@
 #include "libcollect/settings_plan.h"
 #include "libformat/session.h"
 #include "libutil/cleanup.h"
-#include "operf/command.h"
 #include "operf/coverage.h"
 
 struct recording {
 	const struct job *job;
-	struct command command;
+	struct op_child command;
 	struct op_command_cgroup cgroup;
 	const char *cgroup_path; /* the list of one that the options point to */
 	struct op_plan plan;
@@ -25,14 +25,13 @@ struct recording {
 	struct op_log log;
 	int signals;
 	bool rotated; /* the last profile has become `previous` */
-	bool interrupted; /* the command has had a signal, and time to end */
 };
 
 static void recording_deinit(struct recording *recording)
 {
 	if (recording->recorder)
 		op_recorder_destroy(recording->recorder);
-	command_deinit(&recording->command);
+	op_child_deinit(&recording->command);
 	op_command_cgroup_leave(&recording->cgroup);
 	op_log_close(&recording->log);
 	op_session_unlock(&recording->lock);
@@ -76,7 +75,7 @@ static int prepare_command(struct recording *recording, struct op_error *err)
 	/* Most programs have no regions, and can be profiled without. */
 	if (job->region)
 		OP_TRY(result);
-	return command_prepare(&recording->command, job->command, err);
+	return op_child_prepare(&recording->command, job->command, err);
 }
 
 /** In a cgroup of the command's own where that is allowed, else on its tasks. */
@@ -133,7 +132,7 @@ static int start(struct recording *recording, struct op_error *err)
 		op_print_note("operf: Press Ctrl-C or run 'kill -SIGINT %d' to stop profiling",
 			      (int)getpid());
 	op_print_note("operf: Profiler started");
-	return recording->command.pid ? command_release(&recording->command, err) : 0;
+	return recording->command.pid ? op_child_release(&recording->command, err) : 0;
 }
 
 /** After a failure that took no samples, put the last profile back where reports look for it. */
@@ -153,24 +152,16 @@ static void undo_rotation(struct recording *recording)
 /** Returns 1 if the recording is over. */
 static int take_signal(struct recording *recording, struct op_error *err)
 {
-	struct command *command = &recording->command;
+	struct op_child *command = &recording->command;
 	struct signalfd_siginfo signal;
 
 	OP_TRY(op_next_signal(recording->signals, err, &signal));
-	if (command_has_ended(command))
+	if (op_child_has_ended(command))
 		return 1;
 	if (signal.ssi_signo == SIGCHLD)
 		return 0;
-	if (recording->interrupted) {
-		op_print_note("operf: %s is left running, pid %d", command->path,
-			      (int)command->pid);
-		command->status = SIGNAL_STATUS_BASE + (int)signal.ssi_signo;
+	if (!op_child_interrupt(command, &signal))
 		return 1;
-	}
-	/* The terminal sends Ctrl-C to the command too. Any other signal came to operf alone. */
-	if (signal.ssi_code != SI_KERNEL || signal.ssi_signo != SIGINT)
-		kill(command->pid, (int)signal.ssi_signo);
-	recording->interrupted = true;
 	/* The command may take its time, and a SIGKILL may follow. The last flush reports errors.
 	 */
 	op_recorder_flush(recording->recorder, NULL);
@@ -191,7 +182,7 @@ static int collect(struct recording *recording, struct op_error *err)
 			scope_ended = result == 1;
 		}
 		/* A command can outlive its events: the kernel ends them when it runs setuid. */
-		if (scope_ended && command_has_ended(&recording->command))
+		if (scope_ended && op_child_has_ended(&recording->command))
 			return 0;
 		int over = take_signal(recording, err);
 
@@ -228,7 +219,7 @@ int record(const struct job *job, struct op_error *err)
 {
 	OP_AUTO(recording_deinit) struct recording recording = {
 		.job = job,
-		.command = NO_COMMAND,
+		.command = OP_NO_CHILD,
 		.lock = OP_NO_SESSION_LOCK,
 		.log = OP_UNOPENED_LOG,
 		.signals = -1,

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "operf/command.h"
+#include "libcli/child.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "libcli/messages.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-enum { SCRIPT_LINE_MAX = 256 };
+enum { SCRIPT_LINE_MAX = 256, SIGNAL_STATUS_BASE = 128 };
 
 /** 0, or the errno that exec would give. */
 static int why_not_runnable(const char *path)
@@ -98,57 +100,84 @@ static _Noreturn void wait_and_exec(int gate, const char *path, const char *cons
 	_exit(127);
 }
 
-int command_prepare(struct command *command, const char *const *words, struct op_error *err)
+int op_child_prepare(struct op_child *child, const char *const *words, struct op_error *err)
 {
 	int ends[2];
 
-	OP_TRY(find_program(words[0], err, command->path));
+	OP_TRY(find_program(words[0], err, child->path));
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return op_fail_errno(err, "cannot create a socket");
 	OP_AUTO_CLOSE int childs_end = ends[1];
 	pid_t pid = fork();
 
-	command->gate = ends[0];
+	child->gate = ends[0];
 	if (pid < 0)
-		return op_fail_errno(err, "cannot start %s", command->path);
+		return op_fail_errno(err, "cannot start %s", child->path);
 	if (pid == 0) {
-		close(command->gate);
-		wait_and_exec(childs_end, command->path, words);
+		close(child->gate);
+		wait_and_exec(childs_end, child->path, words);
 	}
-	command->pid = pid;
+	child->pid = pid;
 	return 0;
 }
 
-int command_release(struct command *command, struct op_error *err)
+void op_child_let_go(struct op_child *child)
 {
+	child->released = true;
+	send(child->gate, "", 1, MSG_NOSIGNAL);
+}
+
+int op_child_await_exec(struct op_child *child, struct op_error *err)
+{
+	OP_AUTO_CLOSE int gate = op_take_fd(&child->gate);
 	int cause = 0;
 
-	if (send(command->gate, "", 1, MSG_NOSIGNAL) == 1 &&
-	    TEMP_FAILURE_RETRY(read(command->gate, &cause, sizeof(cause))) > 0) {
-		errno = cause;
-		return op_fail_errno(err, "cannot run %s", command->path);
-	}
-	op_close_at(&command->gate);
-	return 0;
+	if (TEMP_FAILURE_RETRY(read(gate, &cause, sizeof(cause))) <= 0)
+		return 0;
+	errno = cause;
+	return op_fail_errno(err, "cannot run %s", child->path);
 }
 
-bool command_has_ended(struct command *command)
+int op_child_release(struct op_child *child, struct op_error *err)
+{
+	op_child_let_go(child);
+	return op_child_await_exec(child, err);
+}
+
+void op_child_set_ended(struct op_child *child, int wait_status)
+{
+	child->status = WIFSIGNALED(wait_status) ? SIGNAL_STATUS_BASE + WTERMSIG(wait_status) :
+						   WEXITSTATUS(wait_status);
+	child->pid = 0;
+}
+
+bool op_child_has_ended(struct op_child *child)
 {
 	int status;
 
-	if (command->pid && waitpid(command->pid, &status, WNOHANG) == command->pid) {
-		command->status = WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) :
-							WEXITSTATUS(status);
-		command->pid = 0;
-	}
-	return !command->pid;
+	if (child->pid && waitpid(child->pid, &status, WNOHANG) == child->pid)
+		op_child_set_ended(child, status);
+	return !child->pid;
 }
 
-void command_deinit(struct command *command)
+bool op_child_interrupt(struct op_child *child, const struct signalfd_siginfo *signal)
 {
-	bool held = command->gate >= 0;
+	if (child->interrupted) {
+		op_print_note("%s: %s is left running, pid %d", program_invocation_short_name,
+			      child->path, (int)child->pid);
+		child->status = SIGNAL_STATUS_BASE + (int)signal->ssi_signo;
+		return false;
+	}
+	/* The terminal sends Ctrl-C to the child too. Any other signal came to us alone. */
+	if (signal->ssi_code != SI_KERNEL || signal->ssi_signo != SIGINT)
+		kill(child->pid, (int)signal->ssi_signo);
+	child->interrupted = true;
+	return true;
+}
 
-	op_close_at(&command->gate);
-	if (held && command->pid)
-		(void)TEMP_FAILURE_RETRY(waitpid(command->pid, NULL, 0));
+void op_child_deinit(struct op_child *child)
+{
+	op_close_at(&child->gate);
+	if (child->pid && !child->released)
+		(void)TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
 }
