@@ -32,6 +32,7 @@ include libcollect/local.mk
 include libcli/local.mk
 include libopagent/local.mk
 include daemon/local.mk
+include ocount/local.mk
 include oparchive/local.mk
 include opcontrol/local.mk
 include operf/local.mk

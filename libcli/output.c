@@ -96,6 +96,12 @@ bool op_output_continue(struct op_output *output)
 	return !output->failure;
 }
 
+bool op_output_flush(struct op_output *output)
+{
+	write_out(output);
+	return !output->failure;
+}
+
 int op_output_close(struct op_output *output, struct op_error *err)
 {
 	write_out(output);

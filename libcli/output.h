@@ -30,6 +30,9 @@ void op_output_abandon(struct op_output *output);
 /** Call between rows: it writes when enough has gathered. False once it is no use going on. */
 bool op_output_continue(struct op_output *output);
 
+/** The same, but it writes whatever there is. */
+bool op_output_flush(struct op_output *output);
+
 /** Write the rest and release everything. A reader that has seen enough is no failure. */
 int op_output_close(struct op_output *output, struct op_error *err);
 

@@ -3,6 +3,7 @@ noinst_LIBRARIES += libimage.a
 libimage_a_SOURCES =
 libimage_a_SOURCES += libimage/binary.c libimage/binary.h
 libimage_a_SOURCES += libimage/debug_file.c
+libimage_a_SOURCES += libimage/definitions.c libimage/definitions.h
 libimage_a_SOURCES += libimage/code_view.c libimage/code_view.h
 libimage_a_SOURCES += libimage/elf_file.c libimage/elf_file.h
 libimage_a_SOURCES += libimage/file_index.c libimage/file_index.h

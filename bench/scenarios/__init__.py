@@ -6,7 +6,7 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import archive, call_graphs, endurance, recording
+from . import archive, call_graphs, counting, endurance, recording
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -16,4 +16,5 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "archive": archive.archive,
     "churn": endurance.churn,
     "idle": endurance.idle,
+    "counting": counting.counting,
 }

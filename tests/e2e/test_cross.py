@@ -11,7 +11,7 @@ from support.machine import require_program
 
 pytestmark = pytest.mark.cross
 
-DEVICE_COMMANDS = {"opcontrol", "oprofiled", "operf", "ophelp", "oparchive"}
+DEVICE_COMMANDS = {"opcontrol", "oprofiled", "operf", "ocount", "ophelp", "oparchive"}
 FOREIGN = ["i386", *(pytest.param(name, marks=pytest.mark.full)
                      for name in ("armhf", "arm64", "s390x"))]
 

@@ -17,6 +17,8 @@ WITH_LIBNOP = -L. -lnop -Wl,-rpath,'$$ORIGIN'
 HUGE_PAGES = -Wl,-z,max-page-size=0x200000
 # Each stripped variant has a build-id of its own, so that no cache can answer for it.
 OWN_ID = -Wl,--build-id=uuid
+SPLIT_OFF_DEBUG_FILE = objcopy --only-keep-debug $@ $@.debug && \
+	objcopy --strip-all --add-gnu-debuglink=$@.debug $@
 FIXED_ID_TAIL = 1d000102030405060708090a0b0c0d0e0f1011
 
 ALL = split shift short dlswap memfd vdso jit mainexit periodic fixed
@@ -24,6 +26,7 @@ ALL += one_a one_b one_a_static one_b_static liba.so libb.so libnop.so plt plt_i
 ALL += chain_fp chain_nofp regions handler
 ALL += maze
 ALL += spaces filter
+ALL += counted counted_nopie counted_static counted_debuglink libcounted.so
 ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split_minidebug
 EXTRA = split_lld split_lld_huge split_lld_debuglink plt_lld split_i386 vdso_i386 chain_i386 handler_i386
 
@@ -47,6 +50,16 @@ plt: plt.c libnop.so ; $(COMPILE) $(WITH_LIBNOP)
 plt_ibt: plt.c libnop.so ; $(COMPILE) $(WITH_LIBNOP) -fcf-protection -Wl,-z,ibtplt,-z,now
 plt_lld: plt.c libnop.so ; $(COMPILE) $(WITH_LIBNOP) -fuse-ld=lld
 
+libcounted.so: counted.c ; $(COMPILE) -DLIB -shared -fPIC -Wl,-soname,$@
+# The second object has another static function called twin.
+counted_twin.o: counted.c ; $(COMPILE) -DTWIN -c -fPIC
+COUNTED = $(COMPILE) counted_twin.o -pthread
+WITH_LIBCOUNTED = -L. -lcounted -Wl,-rpath,'$$ORIGIN'
+counted counted_nopie counted_debuglink: counted.c counted_twin.o libcounted.so
+	$(COUNTED) $(WITH_LIBCOUNTED) $(if $(findstring nopie,$@),-no-pie,-fPIE -pie)
+	$(if $(findstring debuglink,$@),$(SPLIT_OFF_DEBUG_FILE))
+counted_static: counted.c counted_twin.o ; $(COUNTED) -DSTATIC -static-pie
+
 chain_fp: chain.c ; $(COMPILE) -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
 chain_nofp: chain.c ; $(COMPILE) -fomit-frame-pointer
 
@@ -58,8 +71,7 @@ split_stripped: split.c ; $(COMPILE) $(OWN_ID) -s
 
 split_debuglink split_lld_debuglink: split.c
 	$(COMPILE) $(OWN_ID) $(if $(findstring lld,$@),-fuse-ld=lld)
-	objcopy --only-keep-debug $@ $@.debug
-	objcopy --strip-all --add-gnu-debuglink=$@.debug $@
+	$(SPLIT_OFF_DEBUG_FILE)
 
 # Its debug file is under debug/, which is laid out as /usr/lib/debug is.
 split_buildid: split.c

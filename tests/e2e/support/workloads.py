@@ -53,6 +53,8 @@ def build(name):
 def companions(name):
     if name.startswith("plt"):
         return ["libnop.so"]
+    if name.startswith("counted") and name != "counted_static":
+        return ["libcounted.so", *([f"{name}.debug"] if name.endswith("_debuglink") else [])]
     if name.endswith("_debuglink"):
         return [f"{name}.debug"]
     return ["debug"] if name.endswith("_buildid") else []

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Following tasks with ptrace, so that each new one gets its counters before it runs.
+ *
+ * Inheritance cannot do that for probes. A uprobe's copy reads its path from the memory of the
+ * process that forks, which makes the fork fail, and a watchpoint's copy keeps its address across
+ * an exec. A uprobe on a cgroup would put its breakpoint into every process on the machine.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "libutil/error.h"
+
+enum op_trace_change {
+	OP_TRACE_STOPPED, /* as each new task is, before its first instruction */
+	OP_TRACE_EXECED,
+	OP_TRACE_ENDED,
+};
+
+struct op_trace_report {
+	enum op_trace_change change;
+	pid_t tid;
+	pid_t former_tid; /* an exec gives a thread the id of its process */
+	int status; /* from waitpid() */
+};
+
+/**
+ * Trace @tid, without stopping it, until this process ends. With @descendants, so are the tasks
+ * that it starts. Fails with ESRCH if it has ended.
+ */
+int op_trace_attach(pid_t tid, bool descendants, struct op_error *err);
+
+/** The next change in a traced task or a child, if there is one. SIGCHLD announces them. */
+bool op_trace_next(struct op_trace_report *ret);
+
+/** Let the task go on as it would have without a tracer. */
+void op_trace_resume(const struct op_trace_report *report);
+
+/** Has it ended? One that nobody has waited for has, too. */
+bool op_task_has_ended(pid_t tid);

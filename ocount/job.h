@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the command line asks for. */
+#pragma once
+
+#include "libcollect/counting.h"
+
+struct request {
+	enum op_measure_kind kind;
+	const char *text; /* NULL: the default event */
+};
+
+struct job {
+	enum op_counting_scope scope;
+	op_ids ids;
+	const char *const *command;
+	OP_ARRAY(struct request) requests;
+	bool separate_cpu, separate_thread, brief, verbose;
+	uint64_t interval_ms, interval_count; /* 0: none, and no limit */
+	const char *output_path;
+};
+
+/** Count and print. Returns the exit status, or a negative errno. */
+int run_job(struct job *job, struct op_error *err);

@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+bin_PROGRAMS += ocount/ocount
+ocount_ocount_SOURCES = ocount/main.c
+ocount_ocount_SOURCES += ocount/job.c ocount/job.h
+ocount_ocount_SOURCES += ocount/print.c ocount/print.h
+ocount_ocount_LDADD = $(LINK_CLI) $(LINK_COLLECT)

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The counts, as a table or as comma-separated rows. */
+#pragma once
+
+#include "libutil/buffer.h"
+#include "ocount/job.h"
+
+struct results {
+	const struct job *job;
+	const struct op_measure *measures;
+	op_count_rows rows;
+	int64_t elapsed_ns;
+};
+
+void format_results(const struct results *results, struct op_buffer *text);
+
+/** Say on stderr which counts are estimates. Returns whether any is. */
+bool warn_of_scaling(const struct results *results);
