@@ -38,7 +38,7 @@ const struct poptOption op_selection_options[] = {
 	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, EXCLUDE_DEPENDENT,
 	  "keep only each application's own binary", NULL },
 	{ "merge", 'm', POPT_ARG_STRING, NULL, MERGE,
-	  "merge cpu, tid, tgid, cgroup, unitmask, lib or all", "LIST" },
+	  "merge cpu, tid, tgid, cgroup, state, unitmask, lib or all", "LIST" },
 	{ "include-symbols", 'i', POPT_ARG_STRING, NULL, INCLUDE_SYMBOLS, "keep only these symbols",
 	  "LIST" },
 	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, EXCLUDE_SYMBOLS, "leave out these symbols",
@@ -70,9 +70,18 @@ void op_report_options_deinit(struct op_report_options *options)
 	op_arena_deinit(&options->arena);
 }
 
-enum { MERGE_CPU, MERGE_TID, MERGE_TGID, MERGE_CGROUP, MERGE_UNIT_MASK, MERGE_LIB, MERGE_ALL };
+enum {
+	MERGE_CPU,
+	MERGE_TID,
+	MERGE_TGID,
+	MERGE_CGROUP,
+	MERGE_STATE,
+	MERGE_UNIT_MASK,
+	MERGE_LIB,
+	MERGE_ALL
+};
 
-static const char *const merge_choices[] = { "cpu",	 "tid", "tgid", "cgroup",
+static const char *const merge_choices[] = { "cpu",	 "tid", "tgid", "cgroup", "state",
 					     "unitmask", "lib", "all",	NULL };
 
 static void take_merge(void *context, int choice)
@@ -84,6 +93,7 @@ static void take_merge(void *context, int choice)
 	merge->axes[OP_AXIS_TID] |= all || choice == MERGE_TID || choice == MERGE_TGID;
 	merge->axes[OP_AXIS_TGID] |= all || choice == MERGE_TGID;
 	merge->axes[OP_AXIS_CGROUP] |= all || choice == MERGE_CGROUP;
+	merge->axes[OP_AXIS_STATE] |= all || choice == MERGE_STATE;
 	merge->unit_masks |= all || choice == MERGE_UNIT_MASK;
 	merge->libraries |= all || choice == MERGE_LIB;
 }
@@ -249,6 +259,19 @@ static void print_losses(const char *event, const struct op_accounting *accounti
 		op_print_note("%s: no samples to show.", event);
 }
 
+/* The counters move in ticks of 10 ms, so a short recording proves nothing. */
+static void print_steal(const struct op_profile *profile)
+{
+	const char *hypervisor = op_profile_run_label(profile, OP_RUN_HYPERVISOR);
+	const double stolen = (double)profile->machine.steal_ns;
+	const double wanted = stolen + (double)profile->machine.busy_ns;
+
+	if (stolen >= 100 * OP_NS_PER_MS && stolen >= wanted / 20)
+		op_print_note(
+			"The hypervisor (%s) stole %.1f%% of the time that the CPUs wanted to run, so times may not be this machine's own.",
+			hypervisor ?: "unknown", 100 * stolen / wanted);
+}
+
 void op_report_print_caveats(const struct op_profile *profile)
 {
 	const char *cgroups = op_profile_run_label(profile, OP_RUN_CGROUPS);
@@ -261,6 +284,7 @@ void op_report_print_caveats(const struct op_profile *profile)
 		op_print_note("Only these cgroups were sampled: %s", cgroups);
 	if (op_profile_idle_percent(profile, &idle))
 		op_print_note("The CPUs were idle %.1f%% of the time.", idle);
+	print_steal(profile);
 	for (size_t i = 0; i < profile->events.len; i++)
 		print_losses(profile->events.items[i]->about.key,
 			     &profile->events.items[i]->accounting);

@@ -260,8 +260,10 @@ static bool find_extra_labels(struct op_collector *collector, const struct op_pr
 	return op_extra_labels_add(&collector->extra_labels, (struct op_label){ key, name }, set);
 }
 
-static enum op_fate store(struct op_collector *collector, const struct op_process *process,
-			  const struct op_sample *sample, struct op_frame leaf)
+/* Returns OP_FATE_STORED if the sample is to be. *@hit is valid until the next one. */
+static enum op_fate describe(struct op_collector *collector, const struct op_process *process,
+			     const struct op_sample *sample, struct op_frame leaf,
+			     struct op_hit *hit)
 {
 	const struct op_collector_options *options = &collector->options;
 	struct op_series_key key = {
@@ -273,6 +275,8 @@ static enum op_fate store(struct op_collector *collector, const struct op_proces
 		.event = (uint8_t)sample->event,
 	};
 
+	collector->frames[0] = leaf;
+	*hit = (struct op_hit){ key, collector->frames, .depth = 1 };
 	if (!key.site || !key.app)
 		return OP_FATE_OVER_BUDGET;
 	if (!key.site->passes_filter && !key.app->passes_filter)
@@ -288,25 +292,78 @@ static enum op_fate store(struct op_collector *collector, const struct op_proces
 		const struct op_sample stack =
 			sample->user ? unwound(collector, process, sample) : *sample;
 
-		collector->frames[0] = leaf;
-		size_t depth = locate_callers(collector, process, &stack);
-
+		hit->depth = locate_callers(collector, process, &stack);
 		key.site = NULL;
-		key.stack_cut = stack.stack_cut || depth < stack.depth;
-		leaf.key =
-			collector->counts.sealed ?
-				op_stack_tree_find(&collector->stacks, collector->frames, depth) :
-				op_stack_tree_add(&collector->stacks, collector->frames, depth);
-		if (leaf.key == OP_NO_PARENT)
+		key.stack_cut = stack.stack_cut || hit->depth < stack.depth;
+	}
+	hit->key = key;
+	return OP_FATE_STORED;
+}
+
+enum op_fate op_collector_count(struct op_collector *collector, const struct op_hit *hit,
+				uint32_t count, uint64_t weight)
+{
+	uint64_t key = hit->frames[0].key;
+
+	if (!hit->key.site) {
+		key = collector->counts.sealed ?
+			      op_stack_tree_find(&collector->stacks, hit->frames, hit->depth) :
+			      op_stack_tree_add(&collector->stacks, hit->frames, hit->depth);
+		if (key == OP_NO_PARENT)
 			return OP_FATE_OVER_BUDGET;
 	}
 
-	const struct op_live_series *series = find_series(collector, &key, sample->weight);
+	const struct op_live_series *series = find_series(collector, &hit->key, weight);
 
-	if (!series || !op_counts_record(&collector->counts, op_dict_entry_of(series)->index,
-					 leaf.key, (int64_t)(sample->weight - series->period)))
+	if (!series || !op_counts_record(&collector->counts, op_dict_entry_of(series)->index, key,
+					 count, (int64_t)((weight - series->period) * count)))
 		return OP_FATE_OVER_BUDGET;
 	return OP_FATE_STORED;
+}
+
+static enum op_fate store(struct op_collector *collector, const struct op_process *process,
+			  const struct op_sample *sample, struct op_frame leaf)
+{
+	struct op_hit hit;
+	const enum op_fate fate = describe(collector, process, sample, leaf, &hit);
+
+	return fate == OP_FATE_STORED ? op_collector_count(collector, &hit, 1, sample->weight) :
+					fate;
+}
+
+/* Every stop ends in the scheduler. The function that called it is the one that says why. */
+static struct op_frame locate_stop(struct op_collector *collector, struct op_sample *stop)
+{
+	const struct op_key_range *scheduler = &collector->scheduler_code;
+
+	if (!stop->address)
+		return (struct op_frame){ .site = placeholder(collector, OP_IMAGE_MODULE,
+							      "[waiting]") };
+	locate_in_kernel(collector, stop, stop->address);
+	while (stop->kernel_depth > 1 && stop->address >= scheduler->start &&
+	       stop->address < scheduler->end) {
+		stop->address = *++stop->frames - 1;
+		stop->kernel_depth--;
+		stop->depth--;
+	}
+	return locate_in_kernel(collector, stop, stop->address);
+}
+
+static bool note_stop(struct op_collector *collector, const struct op_sample *sample)
+{
+	const struct op_process *process = op_processes_find(&collector->processes, sample->pid);
+	struct op_sample stop = *sample;
+	struct op_hit hit;
+
+	/* The kernel's own threads only wait for work, and one that has exited never resumes. */
+	if (!process || !op_process_has_thread(process, sample->tid))
+		return true;
+	const struct op_frame leaf = locate_stop(collector, &stop);
+	const enum op_fate fate = describe(collector, process, &stop, leaf, &hit);
+
+	return op_waits_stop(collector, sample, &hit, fate) &&
+	       (!sample->preempted ||
+		op_waits_note(&collector->waits, OP_SAMPLE_PREEMPTED, sample->tid, sample->time));
 }
 
 static enum op_fate attribute_kernel(struct op_collector *collector, const struct op_sample *sample)
@@ -365,6 +422,19 @@ void op_collector_sample(struct op_collector *collector, const struct op_sample 
 		break;
 	case OP_SAMPLE_LOST:
 		tally->lost += sample->weight;
+		if (sample->weight &&
+		    (collector->waits.by_thread.len || collector->waits.switches.len) &&
+		    sample->event == collector->waits.event)
+			op_waits_note(&collector->waits, OP_SAMPLE_LOST, 0, sample->time);
+		break;
+	case OP_SAMPLE_STOPPED:
+		collector->waits.event = sample->event;
+		tally->lost += !note_stop(collector, sample);
+		break;
+	case OP_SAMPLE_PREEMPTED:
+	case OP_SAMPLE_RESUMED:
+		tally->lost +=
+			!op_waits_note(&collector->waits, sample->kind, sample->tid, sample->time);
 		break;
 	case OP_SAMPLE_THROTTLED:
 		tally->throttled++;

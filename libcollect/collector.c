@@ -44,6 +44,7 @@ void op_collector_destroy(struct op_collector *collector)
 		return;
 	drop_counts(collector);
 	op_cgroup_names_destroy(collector->cgroups);
+	op_waits_deinit(&collector->waits);
 	op_array_deinit(&collector->idle_code);
 	op_address_space_deinit(&collector->kernel);
 	op_processes_deinit(&collector->processes);
@@ -168,6 +169,9 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 		op_jits_follow(&collector->jits,
 			       op_processes_find(&collector->processes, change->pid), change,
 			       backing);
+		if (change->kind == OP_CHANGE_EXIT && collector->waits.by_thread.len)
+			done &= op_waits_note(&collector->waits, OP_SAMPLE_RESUMED, change->tid,
+					      change->time);
 		if (collector->options.regions)
 			done &= op_regions_follow(collector->options.regions, change);
 	}

@@ -14,6 +14,7 @@
 #include "libcollect/stack_tree.h"
 #include "libcollect/tally.h"
 #include "libcollect/vdso.h"
+#include "libcollect/waits.h"
 #include "libutil/dict.h"
 
 #define OP_KERNEL_NAME "vmlinux"
@@ -56,6 +57,13 @@ struct op_series_key {
 	uint8_t stack_cut;
 };
 
+/** Where a sample belongs. Without a stack, `key.site` is that of its one frame. */
+struct op_hit {
+	struct op_series_key key;
+	const struct op_frame *frames; /* innermost first */
+	size_t depth;
+};
+
 struct op_live_series {
 	uint64_t period; /* the weight of its first sample */
 };
@@ -73,6 +81,8 @@ struct op_collector {
 	struct op_site *unplaced_site; /* held, once needed: for kernel code in no known image */
 	/* Where the idle task waits, sorted. If it is empty, all that the task does is idling. */
 	OP_ARRAY(struct op_key_range) idle_code;
+	struct op_key_range scheduler_code; /* the addresses through which every thread stops */
+	struct op_waits waits;
 	uint64_t next_kernel_lookup;
 	uint64_t ended_tasks; /* ever */
 	struct op_cgroup_names *cgroups; /* NULL unless they are recorded */
@@ -107,6 +117,10 @@ int op_collector_change(struct op_collector *collector, const struct op_change *
 
 /** Store the sample, or count why not. */
 void op_collector_sample(struct op_collector *collector, const struct op_sample *sample);
+
+/** Store @count samples of @weight each. The caller counts the fate. */
+enum op_fate op_collector_count(struct op_collector *collector, const struct op_hit *hit,
+				uint32_t count, uint64_t weight);
 
 /** For op_collector_sample(): apply a sample's placement. False when memory runs out. */
 bool op_collector_place(struct op_collector *collector, const struct op_sample *sample);

@@ -48,7 +48,8 @@ static bool grow(struct op_counts *counts)
 	return true;
 }
 
-bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, int64_t excess)
+bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, uint32_t count,
+		      int64_t excess)
 {
 	if (counts->sealed ? !counts->cells :
 			     counts->len >= counts->cell_count / 8 * 7 && !grow(counts))
@@ -64,14 +65,16 @@ bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, i
 	struct op_count_cell *cell = &counts->cells[at];
 
 	while (cell->count &&
-	       (cell->key != key || cell->series != series || cell->count == UINT32_MAX)) {
+	       (cell->key != key || cell->series != series || cell->count > UINT32_MAX - count)) {
 		at = (at + 1) & mask;
 		cell = &counts->cells[at];
 	}
 	if (counts->sealed && !cell->count)
 		return false;
 	counts->len += !cell->count;
-	*cell = (struct op_count_cell){ .key = key, .series = series, .count = cell->count + 1 };
+	*cell = (struct op_count_cell){ .key = key,
+					.series = series,
+					.count = cell->count + count };
 	if (excess)
 		counts->excess[at] = (int64_t)((uint64_t)counts->excess[at] + (uint64_t)excess);
 	return true;

@@ -25,8 +25,9 @@ struct op_counts {
 
 void op_counts_release(struct op_counts *counts);
 
-/** Count one sample, whose weight is its series' period plus @excess. False without memory. */
-bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, int64_t excess);
+/** Count samples, whose weight is their series' period each, plus @excess. False without memory. */
+bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, uint32_t count,
+		      int64_t excess);
 
 /** The indices of the used cells, by series and then key; NULL without memory. Free it. */
 uint32_t *op_counts_sorted(const struct op_counts *counts, size_t series_count);

@@ -13,6 +13,8 @@
 
 #define SPEC_SYNTAX "NAME[:COUNT[:MASK[:KERNEL[:USER]]]]"
 
+#define OFF_CPU "OFF_CPU"
+
 enum { STACK_COUNT_FACTOR = 15, USUAL_MODEL_EVENT_COUNT = 100003 };
 
 struct known_event {
@@ -27,6 +29,8 @@ struct known_event {
 static const struct known_event known_events[] = {
 	{ "TIMER", "CPU time, from a timer", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 10000,
 	  0 },
+	{ OFF_CPU, "Time that threads wait, blocked or runnable", PERF_TYPE_SOFTWARE,
+	  PERF_COUNT_SW_CONTEXT_SWITCHES, 10000, 0 },
 	{ "PAGE_FAULTS", "Page faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1, 11 },
 	{ "CONTEXT_SWITCHES", "Context switches", PERF_TYPE_SOFTWARE,
 	  PERF_COUNT_SW_CONTEXT_SWITCHES, 1, 1 },
@@ -54,6 +58,7 @@ static struct op_event_spec spec_of(const struct known_event *known)
 	struct op_event_spec event = {
 		.type = known->type,
 		.config = known->config,
+		.off_cpu = !strcmp(known->name, OFF_CPU),
 		.kernel = true,
 		.user = true,
 	};
@@ -88,6 +93,11 @@ const struct op_event_variant *op_event_variant_on(const struct op_event_spec *e
 bool op_event_is_timer(const struct op_event_spec *event)
 {
 	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_CPU_CLOCK;
+}
+
+bool op_event_measures_time(const struct op_event_spec *event)
+{
+	return op_event_is_timer(event) || event->off_cpu;
 }
 
 bool op_event_is_hardware(const struct op_event_spec *event)
@@ -138,7 +148,8 @@ uint64_t op_event_spec_period(const struct op_event_spec *event, unsigned int fr
 
 	if (fixed)
 		return fixed;
-	uint64_t each_second = op_event_is_timer(event) ? OP_NS_PER_SECOND : op_machine_cpu_hz();
+	uint64_t each_second =
+		op_event_measures_time(event) ? OP_NS_PER_SECOND : op_machine_cpu_hz();
 
 	return OP_MAX((each_second ?: OP_NS_PER_SECOND) / frequency,
 		      op_event_least_count(event, false));

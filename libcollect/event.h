@@ -22,6 +22,7 @@ struct op_event_spec {
 	char name[OP_EVENT_NAME_MAX]; /* in its usual letter case */
 	char description[OP_EVENT_DESCRIPTION_MAX];
 	bool kernel, user;
+	bool off_cpu; /* it follows context switches, and its COUNT is nanoseconds of waiting */
 	uint32_t type; /* as in struct perf_event_attr */
 	uint64_t config;
 	uint64_t count; /* 0: follow the frequency */
@@ -53,8 +54,10 @@ uint64_t op_event_spec_period(const struct op_event_spec *event, unsigned int fr
 /** Does it take one of the PMU's counters? */
 bool op_event_is_hardware(const struct op_event_spec *event);
 
-/** Is this the timer, whose COUNT and weights are nanoseconds? */
 bool op_event_is_timer(const struct op_event_spec *event);
+
+/** Are its COUNT and its weights nanoseconds? */
+bool op_event_measures_time(const struct op_event_spec *event);
 
 struct op_event_mask {
 	const char *name, *description;

@@ -98,6 +98,10 @@ static bool add_kernel_symbol(struct op_kallsyms *reading, uint64_t address, cha
 		where->start = address;
 	if (!where->end && !strcmp(name, "_etext"))
 		where->end = address;
+	if (!strcmp(name, "__sched_text_start"))
+		reading->collector->scheduler_code.start = address;
+	if (!strcmp(name, "__sched_text_end"))
+		reading->collector->scheduler_code.end = address;
 	if (!where->start || (where->end && address > where->end))
 		return true;
 	return note_idle_code(reading, address, name) &&

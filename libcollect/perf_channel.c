@@ -53,6 +53,7 @@ static bool next_sample(struct op_stream *stream, uint64_t until, struct op_samp
 		if (op_perf_ring_refresh(&channel->ring) > channel->ring.size / 4 * 3) {
 			sample->kind = OP_SAMPLE_LOST;
 			sample->weight = new_losses(channel, read_lost(channel));
+			sample->time = until; /* it came after all that the ring holds */
 			return true;
 		}
 	}

@@ -101,7 +101,7 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	const uint64_t type = layout->sample_type;
 	struct op_cursor cursor = body_of(record);
 
-	sample->kind = kind_of(record);
+	sample->kind = layout->switches ? OP_SAMPLE_STOPPED : kind_of(record);
 	skip_fields(&cursor, type & PERF_SAMPLE_IDENTIFIER);
 	sample->address = op_cursor_u64(&cursor);
 	sample->pid = op_cursor_u32(&cursor);
@@ -122,6 +122,31 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	return !cursor.failed;
 }
 
+/* The task is the one in the record's trailer, which our events end with its time. */
+static bool decode_switch(const struct op_perf_layout *layout,
+			  const struct perf_event_header *record, struct op_sample *sample)
+{
+	struct op_cursor cursor = body_of(record);
+	const bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+
+	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		op_cursor_u64(&cursor); /* the other task */
+	sample->pid = op_cursor_u32(&cursor);
+	sample->tid = op_cursor_u32(&cursor);
+	sample->time = op_cursor_u64(&cursor);
+	sample->weight = layout->period;
+	sample->preempted = preempted;
+	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		sample->kind = OP_SAMPLE_RESUMED;
+	else if (layout->switches == OP_SWITCHES_ONLY)
+		sample->kind = OP_SAMPLE_STOPPED;
+	else if (preempted)
+		sample->kind = OP_SAMPLE_PREEMPTED;
+	else
+		return false;
+	return layout->switches && sample->pid && !cursor.failed;
+}
+
 bool op_perf_decode_sample(const struct op_perf_layout *layout,
 			   const struct perf_event_header *record, struct op_perf_stack *stack,
 			   struct op_sample *sample)
@@ -129,6 +154,8 @@ bool op_perf_decode_sample(const struct op_perf_layout *layout,
 	*sample = (struct op_sample){ .event = sample->event, .cpu = sample->cpu };
 	if (record->type == PERF_RECORD_SAMPLE)
 		return decode_taken(layout, record, stack, sample);
+	if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		return decode_switch(layout, record, sample);
 
 	struct op_cursor cursor = body_of(record);
 

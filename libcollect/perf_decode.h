@@ -9,11 +9,15 @@
 
 enum { OP_PERF_MAX_FRAMES = 1024 };
 
+/** For OFF_CPU: the event has records of switches, and perhaps a sample at each. */
+enum op_perf_switches { OP_SWITCHES_NONE, OP_SWITCHES_ONLY, OP_SWITCHES_SAMPLED };
+
 /** What an event's records hold. It must have a thread id, a time, and sample_id_all. */
 struct op_perf_layout {
 	uint64_t sample_type;
 	uint64_t period; /* the weight of a sample that carries none */
 	uint32_t max_depth; /* stacks are cut here; at most OP_PERF_MAX_FRAMES */
+	enum op_perf_switches switches;
 };
 
 struct op_perf_stack {

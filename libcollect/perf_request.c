@@ -10,6 +10,8 @@
 
 enum { CHANGE_RING_BYTES = 256 << 10, RING_LEAST_BYTES = 16 << 10, RING_MOST_BYTES = 1 << 30 };
 
+enum { OFF_CPU_STACK_DEPTH = 64 };
+
 static uint32_t least_ring_size(void)
 {
 	return OP_MAX((uint32_t)getpagesize(), (uint32_t)RING_LEAST_BYTES);
@@ -69,7 +71,7 @@ static void size_sample_ring(const struct op_recorder_options *options,
 			     const struct op_event_spec *event, unsigned int shrink,
 			     struct op_perf_request *request)
 {
-	const uint64_t words = 4 + (options->stack_depth ? 3 + OP_GUESSED_STACK_DEPTH : 0) +
+	const uint64_t words = 4 + (request->layout.max_depth ? 3 + OP_GUESSED_STACK_DEPTH : 0) +
 			       (request->attr.sample_type & PERF_SAMPLE_CGROUP ? 1 : 0);
 	struct op_ring_need need = { .events = event,
 				     .event_count = 1,
@@ -94,12 +96,22 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 					      unsigned int shrink)
 {
 	struct op_perf_request request = new_request(options, event, options->cgroup_count > 0);
-	long depth = OP_MIN((long)options->stack_depth,
+	/* A stop means nothing without its stack. */
+	long depth = OP_MIN((long)(options->stack_depth	  ?:
+					   event->off_cpu ? OFF_CPU_STACK_DEPTH :
+							    0),
 			    op_kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH));
 
 	request.name = event->name;
 	request.attr.sample_period = request.layout.period = event->count;
 	request.attr.read_format |= PERF_FORMAT_LOST;
+	if (event->off_cpu) {
+		request.attr.sample_period = 1;
+		request.attr.context_switch = 1;
+		request.attr.exclude_user = 0;
+		request.layout.switches = event->kernel ? OP_SWITCHES_SAMPLED : OP_SWITCHES_ONLY;
+		depth = event->kernel ? depth : 0;
+	}
 	if (options->separate & OP_SEPARATE_CGROUP)
 		request.attr.sample_type |= PERF_SAMPLE_CGROUP;
 	if (depth > 0) {

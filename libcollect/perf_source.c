@@ -148,9 +148,9 @@ static int leave_out_forbidden_kernel(const struct op_recorder_options *options,
 	bool forbidden = fd < 0 && errno == EACCES && options->scope != OP_SCOPE_SYSTEM;
 
 	for (size_t i = 0; forbidden && i < options->event_count; i++) {
-		bool kernel_only =
-			!events[i].user || (events[i].type == PERF_TYPE_SOFTWARE &&
-					    events[i].config == PERF_COUNT_SW_CONTEXT_SWITCHES);
+		bool kernel_only = !events[i].user ||
+				   (events[i].type == PERF_TYPE_SOFTWARE && !events[i].off_cpu &&
+				    events[i].config == PERF_COUNT_SW_CONTEXT_SWITCHES);
 
 		if (kernel_only)
 			return op_hint(
@@ -177,7 +177,7 @@ static int open_source(struct perf_source *perf, struct op_event_spec *events, s
 	OP_TRY(leave_out_forbidden_kernel(set->options, events, err));
 	for (size_t i = 0; i < set->options->event_count; i++) {
 		perf->events[i] = events[i];
-		if (op_event_is_timer(&events[i]))
+		if (op_event_measures_time(&events[i]))
 			perf->events[i].count =
 				op_timer_period(events[i].count, op_new_run_id().bytes[0]);
 	}

@@ -47,10 +47,14 @@ static size_t find_thread(const struct op_process *process, uint32_t tid)
 	return at;
 }
 
+bool op_process_has_thread(const struct op_process *process, uint32_t tid)
+{
+	return find_thread(process, tid) < process->threads.len;
+}
+
 static bool add_thread(struct op_process *process, uint32_t tid)
 {
-	return find_thread(process, tid) < process->threads.len ||
-	       op_array_push(&process->threads, tid);
+	return op_process_has_thread(process, tid) || op_array_push(&process->threads, tid);
 }
 
 static void set_app(struct op_process *process, struct op_site *app)

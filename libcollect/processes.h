@@ -30,6 +30,8 @@ static inline struct op_process *op_processes_find(const struct op_processes *pr
 	return op_intmap_get(&processes->by_pid, pid);
 }
 
+bool op_process_has_thread(const struct op_process *process, uint32_t tid);
+
 /** The process @pid; a new one has no threads, and so counts as ended. NULL without memory. */
 struct op_process *op_processes_get(struct op_processes *processes, uint32_t pid, uint64_t time);
 

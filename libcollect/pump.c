@@ -94,13 +94,19 @@ static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 			"processes changed too fast to follow, or on a CPU that has just come online; reading /proc again");
 		OP_TRY(op_pump_scan(pump, err));
 	}
-	return op_order_run(&pump->order, source->streams.items, source->streams.len,
-			    (uint64_t)until, err);
+	OP_TRY(op_order_run(&pump->order, source->streams.items, source->streams.len,
+			    (uint64_t)until, err));
+	op_waits_settle(pump->collector);
+	return 0;
 }
 
 int op_pump_drain(struct op_pump *pump, struct op_error *err)
 {
-	return pass_on(pump, op_now(CLOCK_MONOTONIC), err);
+	const int64_t now = op_now(CLOCK_MONOTONIC);
+
+	OP_TRY(pass_on(pump, now, err));
+	op_waits_count_open(pump->collector, (uint64_t)now);
+	return 0;
 }
 
 static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)

@@ -101,6 +101,13 @@ static int open_source(struct op_recorder *recorder, struct op_error *err, struc
 	if (options->events[0].kernel && !recorder->events[0].kernel)
 		op_notify(&options->notices, "Run as root, or grant CAP_PERFMON, to see it.",
 			  "time in the kernel is left out: kernel.perf_event_paranoid forbids it");
+	for (size_t i = 0; i < options->event_count; i++) {
+		if (recorder->events[i].off_cpu && !recorder->events[i].kernel)
+			op_notify(
+				&options->notices,
+				"Run as root, or grant CAP_PERFMON, to see where.",
+				"OFF_CPU gives how long threads wait, but no stacks: the kernel may not be sampled");
+	}
 	return 0;
 }
 
@@ -140,8 +147,6 @@ static void count_cpu_times(struct op_recorder *recorder)
 	struct op_cpu_times *counted = &recorder->pump.collector->tally.cpu;
 	const struct op_cpu_times before = recorder->cpu_times;
 
-	if (recorder->options.scope != OP_SCOPE_SYSTEM)
-		return;
 	recorder->cpu_times = op_machine_cpu_times();
 	if (!recorder->sampling)
 		return;
@@ -310,7 +315,11 @@ int op_recorder_pause(struct op_recorder *recorder, struct op_error *err)
 	OP_TRY(source->enable(source, false, err));
 	count_cpu_times(recorder);
 	recorder->sampling = false;
-	return flush(recorder, was_sampling, err);
+	int result = flush(recorder, was_sampling, err);
+
+	/* Threads will resume unseen. */
+	op_waits_forget_threads(&recorder->pump.collector->waits);
+	return result;
 }
 
 /* On CLOCK_MONOTONIC. */

@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "libcollect/hypervisor.h"
 #include "libcollect/machine.h"
 #include "libutil/buffer.h"
 #include "libutil/cleanup.h"
@@ -45,6 +46,7 @@ static bool describe_machine(struct op_run_description *description)
 	       add_label(description, OP_RUN_CPU_NAME,
 			 model.name[0] ? model.name : system.machine) &&
 	       add_label(description, OP_RUN_CPU_MHZ, mhz) &&
+	       add_label(description, OP_RUN_HYPERVISOR, op_hypervisor().text) &&
 	       add_label(description, OP_RUN_CPU_COUNT, count);
 }
 
@@ -91,7 +93,7 @@ static bool describe_event(struct op_run_description *description,
 		.key = op_arena_strdup(&description->arena, repeats ? key : event->name),
 		.name = op_arena_strdup(&description->arena, event->name),
 		.description = op_arena_strdup(&description->arena, event->description),
-		.unit = op_event_is_timer(event) ? "nanoseconds" : "events",
+		.unit = op_event_measures_time(event) ? "nanoseconds" : "events",
 		.count = event->count,
 		.unit_mask = event->unit_mask,
 		.kernel = event->kernel,

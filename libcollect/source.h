@@ -20,6 +20,10 @@ enum op_sample_kind {
 	OP_SAMPLE_GUEST, /* in a virtual machine or the hypervisor */
 	OP_SAMPLE_LOST, /* stands for `weight` records that the kernel had no room for */
 	OP_SAMPLE_THROTTLED,
+	/* Of OFF_CPU. A stop has the kernel's address and stack, if the kernel may be sampled. */
+	OP_SAMPLE_STOPPED,
+	OP_SAMPLE_PREEMPTED, /* follows the stop of a thread that could have run on */
+	OP_SAMPLE_RESUMED,
 };
 
 /** What a sample says of its own process, where the source resolves addresses as it samples. */
@@ -46,6 +50,7 @@ struct op_sample {
 	const uint64_t *frames;
 	uint32_t depth, kernel_depth;
 	bool stack_cut;
+	bool preempted; /* for a stop that nothing follows */
 	const struct op_user_state *user; /* to find the user frames from, instead; or NULL */
 	const struct op_placement *placement; /* or NULL */
 };

@@ -31,6 +31,7 @@ struct op_labels {
 #define OP_LABEL_TID "tid"
 #define OP_LABEL_REGION \
 	"region" /* the names of nested regions, outermost first, with "/" between */
+#define OP_LABEL_STATE "state" /* of OFF_CPU: "blocked" or "runnable" */
 #define OP_LABEL_CGROUP "cgroup" /* as in /proc/PID/cgroup, or "[unknown]" */
 #define OP_LABEL_STACK "stack" /* "cut" when the stacks stop short of the outermost frame */
 
@@ -38,6 +39,7 @@ struct op_labels {
 #define OP_RUN_HOST "host"
 #define OP_RUN_ARCH "arch" /* as `uname -m` */
 #define OP_RUN_KERNEL "kernel" /* as `uname -r` */
+#define OP_RUN_HYPERVISOR "hypervisor" /* such as "KVM" */
 #define OP_RUN_CPU_NAME "cpu-name"
 #define OP_RUN_CPU_MHZ "cpu-mhz"
 #define OP_RUN_CPU_COUNT "cpu-count"

@@ -32,6 +32,7 @@ const struct op_tag op_tags[] = {
 	{ "cgroup", OP_TAG_SUBTREE, FIELD(cgroups), "/system.slice",
 	  .series_label = OP_LABEL_CGROUP },
 	{ "region", OP_TAG_NESTED, FIELD(regions), "parse", .series_label = OP_LABEL_REGION },
+	{ "state", OP_TAG_GLOB, FIELD(states), "blocked", .series_label = OP_LABEL_STATE },
 	{ "host", OP_TAG_GLOB, FIELD(hosts), "'web*'", .run_label = OP_RUN_HOST },
 	{ "since", OP_TAG_SINGLE, FIELD(since), .example = "2h" },
 	{ "until", OP_TAG_SINGLE, FIELD(until), .example = "03:00" },

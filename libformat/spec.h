@@ -12,7 +12,7 @@ struct op_spec {
 	op_strings apps, images, excluded_images, bare_words; /* globs */
 	op_strings events, counts, unit_masks;
 	op_strings cpus, tgids, tids;
-	op_strings hosts, cgroups, regions; /* globs */
+	op_strings hosts, cgroups, regions, states; /* globs */
 	op_strings excluded_sessions, since, until; /* as typed, for messages */
 	struct op_span span;
 	struct op_arena arena;

@@ -7,6 +7,7 @@ const struct op_axis_words op_axes[OP_AXIS_COUNT] = {
 	[OP_AXIS_TID] = { OP_LABEL_TID, "Processes with a thread ID of" },
 	[OP_AXIS_CPU] = { OP_LABEL_CPU, "Samples on CPU" },
 	[OP_AXIS_CGROUP] = { OP_LABEL_CGROUP, "Samples in the cgroup" },
+	[OP_AXIS_STATE] = { OP_LABEL_STATE, "Waiting while" },
 };
 
 static bool holds_anything(const struct op_bucket *bucket)

@@ -48,7 +48,8 @@ static int fail_filtered(const struct op_profile *profile, const struct op_spec 
 	const op_strings *wanted[OP_AXIS_COUNT] = { [OP_AXIS_TGID] = &spec->tgids,
 						    [OP_AXIS_TID] = &spec->tids,
 						    [OP_AXIS_CPU] = &spec->cpus,
-						    [OP_AXIS_CGROUP] = &spec->cgroups };
+						    [OP_AXIS_CGROUP] = &spec->cgroups,
+						    [OP_AXIS_STATE] = &spec->states };
 
 	for (int axis = 0; axis < OP_AXIS_COUNT; axis++) {
 		const bool of_threads = axis == OP_AXIS_TGID || axis == OP_AXIS_TID;
@@ -60,6 +61,8 @@ static int fail_filtered(const struct op_profile *profile, const struct op_spec 
 		op_error_set(err, 0,
 			     "%s: matches nothing, since the samples were not separated by %s",
 			     op_axes[axis].label, unit);
+		if (axis == OP_AXIS_STATE)
+			return op_hint(err, -ENODATA, "Only OFF_CPU samples have a state.");
 		if (axis == OP_AXIS_CGROUP)
 			return op_hint(err, -ENODATA, "Record with opcontrol --separate=cgroup.");
 		return op_hint(err, -ENODATA,

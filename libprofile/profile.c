@@ -175,8 +175,10 @@ uint64_t op_event_period(const struct op_profile_event *event)
 bool op_profile_idle_percent(const struct op_profile *profile, double *ret)
 {
 	const struct op_machine_time *time = &profile->machine;
+	const char *scope = op_profile_run_label(profile, OP_RUN_SCOPE);
 
-	if (!time->busy_ns && !time->idle_ns)
+	/* What the rest of the machine did says nothing about one command. */
+	if ((!time->busy_ns && !time->idle_ns) || (scope && !strcmp(scope, "process")))
 		return false;
 	*ret = 100.0 * (double)time->idle_ns / ((double)time->busy_ns + (double)time->idle_ns);
 	return true;

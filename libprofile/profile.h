@@ -21,7 +21,14 @@
 #define OP_BACKEND_OPROFILE "oprofile"
 
 /** The labels that can split samples into classes, in the order of their claim to be shown. */
-enum op_axis { OP_AXIS_TGID, OP_AXIS_TID, OP_AXIS_CPU, OP_AXIS_CGROUP, OP_AXIS_COUNT };
+enum op_axis {
+	OP_AXIS_TGID,
+	OP_AXIS_TID,
+	OP_AXIS_CPU,
+	OP_AXIS_CGROUP,
+	OP_AXIS_STATE,
+	OP_AXIS_COUNT
+};
 
 struct op_axis_words {
 	const char *label;

@@ -8,7 +8,7 @@
 #include "libutil/cleanup.h"
 #include "operf/record.h"
 
-enum { DEFAULT_FREQUENCY = 1999, STACK_DEPTH = 255 };
+enum { DEFAULT_FREQUENCY = 1999 };
 enum {
 	OPTION_FREQUENCY = UCHAR_MAX + 1,
 	OPTION_REGION,

@@ -103,6 +103,10 @@ static int prepare(struct recording *recording, struct op_error *err)
 	struct op_recorder_options *options = &recording->plan.options;
 
 	OP_TRY(op_plan_init(&recording->plan, &job->settings, job->scope, err));
+	for (size_t i = 0; job->scope != OP_SCOPE_SYSTEM && i < options->event_count; i++) {
+		if (options->events[i].off_cpu)
+			options->stack_depth = STACK_DEPTH;
+	}
 	/* Fork first: the command gets the signal handling and the limits that operf was given. */
 	if (job->scope == OP_SCOPE_COMMAND)
 		OP_TRY(prepare_command(recording, err));

@@ -5,6 +5,8 @@
 #include "libcollect/recorder.h"
 #include "libcollect/settings.h"
 
+enum { STACK_DEPTH = 255 };
+
 struct job {
 	struct op_settings settings;
 	enum op_scope scope;

@@ -96,6 +96,7 @@ static void add_circumstances(struct op_buffer *text, const struct op_profile *p
 	add_string(text, "host", op_profile_run_label(profile, OP_RUN_HOST));
 	add_string(text, "arch", op_profile_run_label(profile, OP_RUN_ARCH));
 	add_string(text, "kernel", op_profile_run_label(profile, OP_RUN_KERNEL));
+	add_string(text, "hypervisor", op_profile_run_label(profile, OP_RUN_HYPERVISOR));
 	add_string(text, "cpu_name", op_profile_run_label(profile, OP_RUN_CPU_NAME));
 	op_buffer_printf(text, "}");
 }

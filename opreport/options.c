@@ -175,7 +175,8 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 
 	for (int axis = 0; merge && axis < OP_AXIS_COUNT; axis++)
 		options->shared.profile.merge.axes[axis] = true;
-	/* OProfile's schema has no place for cgroups. */
+	/* OProfile's schema has no place for these. */
+	options->shared.profile.merge.axes[OP_AXIS_STATE] |= options->xml;
 	options->shared.profile.merge.axes[OP_AXIS_CGROUP] |= options->xml;
 	return check_combinations(options, err);
 }

@@ -12,11 +12,16 @@ static void print_circumstances(struct op_buffer *text, const struct op_profile 
 {
 	const struct op_machine_time *time = &profile->machine;
 	const char *host = op_profile_run_label(profile, OP_RUN_HOST);
+	const char *hypervisor = op_profile_run_label(profile, OP_RUN_HYPERVISOR);
 	double idle;
 
 	if (host) {
 		op_buffer_printf(text, "Host: ");
 		op_escape_text(text, host);
+		if (hypervisor) {
+			op_buffer_printf(text, ", a virtual machine on ");
+			op_escape_text(text, hypervisor);
+		}
 		op_buffer_printf(text, "\n");
 	}
 	op_buffer_printf(

@@ -23,8 +23,7 @@ FIXED_ID_TAIL = 1d000102030405060708090a0b0c0d0e0f1011
 
 ALL = split shift short dlswap memfd vdso jit mainexit periodic fixed
 ALL += one_a one_b one_a_static one_b_static liba.so libb.so libnop.so plt plt_ibt
-ALL += chain_fp chain_nofp regions handler
-ALL += maze
+ALL += chain_fp chain_nofp regions handler naps maze
 ALL += spaces filter
 ALL += counted counted_nopie counted_static counted_debuglink libcounted.so
 ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split_minidebug

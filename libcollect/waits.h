@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * OFF_CPU: follows each thread from the switch that stops it to the one that resumes it. The time
+ * between is sampled as a timer would, one sample for each period, so that counts and weights agree
+ * and a profile of waiting reads like any other.
+ */
+#pragma once
+
+#include "libcollect/source.h"
+#include "libcollect/tally.h"
+#include "libutil/dict.h"
+#include "libutil/intmap.h"
+
+struct op_collector;
+struct op_hit;
+
+/** Zeroed, it is empty. */
+struct op_waits {
+	/* A thread may stop on one CPU and resume on another, so these are sorted before use. */
+	OP_ARRAY(struct op_switch) switches;
+	struct op_intmap by_thread;
+	struct op_dict label_values;
+	uint32_t event;
+	uint64_t unsampled; /* nanoseconds of waiting since the last sample */
+};
+
+/** Call it before the images are destroyed. */
+void op_waits_deinit(struct op_waits *waits);
+void op_waits_forget_threads(struct op_waits *waits);
+
+/** A thread stops at @hit, which is copied. Its waiting will meet @fate. False without memory. */
+bool op_waits_stop(struct op_collector *collector, const struct op_sample *sample,
+		   const struct op_hit *hit, enum op_fate fate);
+
+/** A thread was preempted or resumed, or has exited. With @tid 0, switches were lost. */
+bool op_waits_note(struct op_waits *waits, enum op_sample_kind kind, uint32_t tid, uint64_t time);
+
+/** Count the waits that have ended, once all switches up to some moment have been noted. */
+void op_waits_settle(struct op_collector *collector);
+
+/** Count the waiting so far of the threads that still wait at @time. */
+void op_waits_count_open(struct op_collector *collector, uint64_t time);

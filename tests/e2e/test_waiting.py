@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""OFF_CPU, and the worked example of docs/waiting.md."""
+
+import json
+import re
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from support import machine
+
+
+def wall_ms(ran):
+    return float(re.search(r"wall_ms=([\d.]+)", ran.stdout)[1])
+
+
+def ms(report, measure="weight"):
+    return sum(row[measure] for row in report.rows) / 1e6
+
+
+def inclusive_ms(user, symbol, *words):
+    return ms(user.report("--inclusive", *words).where(symbol=symbol), "inclusive_weight")
+
+
+@pytest.mark.parametrize("scope", [[], ["--per-task"]])
+def test_running_and_waiting_add_up_to_the_wall_time(user, workloads, scope):
+    machine.require_root("sample the kernel")
+    wall = wall_ms(user.run("operf", *scope, "--events=TIMER,OFF_CPU", workloads("naps"), 100))
+    computing = inclusive_ms(user, "compute", "event:TIMER")
+    napping = inclusive_ms(user, "nap", "event:OFF_CPU", "state:blocked")
+    running = ms(user.report("event:TIMER"))
+    waiting = ms(user.report("event:OFF_CPU"))
+    print(f"wall {wall}, running {running:.1f}, waiting {waiting:.1f}")
+    assert inclusive_ms(user, "main", "event:TIMER") + inclusive_ms(user, "main", "event:OFF_CPU") \
+        == pytest.approx(wall, rel=0.05)
+    assert computing == pytest.approx(300, rel=0.1) and computing > 0.9 * running
+    assert napping >= 895 and napping > 0.95 * ms(user.report("state:blocked"))
+
+
+def test_a_thread_that_could_run_is_told_from_a_blocked_one(user, workloads):
+    machine.require_root("sample the kernel")
+    a, b = workloads("one_a"), workloads("one_b")
+    user.run("operf", "--events=OFF_CPU", "taskset", "1", "sh", "-c", f"{a} 300 & {b} 300; wait")
+    for program in (a, b):
+        assert ms(user.report("state:runnable").of(program)) > 200
+    blocked = user.report("state:blocked")
+    assert ms(blocked) > 550 and ms(blocked.of(a, b)) < 0.2 * ms(blocked)
+    assert "Waiting while runnable" in user.run("opreport", "-l").stdout
+
+
+def test_a_wait_is_counted_at_each_flush_while_it_lasts(daemon, user, workloads):
+    sleeper = workloads.dir / "sleeper"
+    workloads("naps")
+    sleeper.write_bytes(Path("/usr/bin/sleep").read_bytes())
+    sleeper.chmod(0o755)
+    daemon.start("--event=OFF_CPU")
+    user.start(sleeper, 100)
+    user.run("sleep", "0.6")
+    daemon.dump()
+    first = ms(daemon.report().of(sleeper))
+    daemon.control("--stop")
+    stopped = ms(daemon.report().of(sleeper))
+    user.run("sleep", "0.2")
+    daemon.shutdown()
+    assert 400 < first <= stopped == ms(daemon.report().of(sleeper))
+
+
+def test_an_ordinary_user_gets_the_time_and_is_told_why_not_more(nobody, workloads):
+    machine.require_unprivileged_sampling()
+    if machine.perf_event_paranoid() < 2:
+        pytest.skip("anyone may sample this kernel")
+    ran = nobody.run("operf", "--events=TIMER,OFF_CPU", workloads("naps"), 100)
+    assert "OFF_CPU gives how long threads wait, but no stacks" in ran.stderr
+    report = nobody.report()
+    assert ms(report) == pytest.approx(wall_ms(ran), rel=0.05)
+    assert report.where(event="OFF_CPU").totals("image").keys() == {"[waiting]"}
+
+
+def test_every_export_has_the_reports_total(user, operf, workloads):
+    total = operf("--events=OFF_CPU", workloads("naps"), 20).samples
+    folded = user.run("opexport", "--format=folded").stdout.splitlines()
+    assert sum(int(line.rpartition(" ")[2]) for line in folded) == total > 300
+    assert f" {total}" in user.run("opexport", "--format=callgrind").stdout
+
+
+def test_a_virtual_machine_is_recorded_as_one(user, operf, workloads):
+    described = operf(workloads("split"), 50).document["machine"]
+    if "\nflags" in (cpus := Path("/proc/cpuinfo").read_text()):
+        assert bool(described["hypervisor"]) == (" hypervisor" in cpus)
+    assert described["busy_ns"] > 0 and described["steal_ns"] >= 0
+
+
+def test_the_worked_example(user):
+    machine.require_root("sample the kernel")
+    machine.require_program("sqlite3", "sqlite3")
+    page = (machine.SOURCE / "docs/waiting.md").read_text()
+    script = textwrap.dedent(re.search(r"```sh\n(.*?)```", page, re.DOTALL)[1])
+    printed = user.run("sh", "-ec", script).stdout
+    assert "libsqlite3" in printed and "vmlinux" in printed
+
+    compared = json.loads(user.run("opreport", "--json", "event:TIMER", "{", "session:previous", "}",
+                                   "{", "session:current", "}").stdout)
+    kernel, = (row for row in compared["rows"] if row["image"] == "vmlinux")
+    assert kernel["significant"] and kernel["new"]["time_ns"] < kernel["old"]["time_ns"] / 2
