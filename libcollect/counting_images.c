@@ -116,13 +116,15 @@ static int ask_loader(const char *loader, const char *program, const char *sonam
 	return listing->failed ? op_fail_memory(err) : result;
 }
 
-static int add_libraries(op_open_images *images, const struct op_binary *program,
-			 const char *soname, struct op_error *err)
+/* The program is the first of @programs, which may be @images. */
+static int add_libraries(op_open_images *images, const op_open_images *programs, const char *soname,
+			 struct op_error *err)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer listing = { 0 };
+	const struct op_binary *program = programs->len ? programs->items[0].binary : NULL;
 	char loader[PATH_MAX];
 
-	if (!op_binary_loader(program, loader))
+	if (!program || !op_binary_loader(program, loader))
 		return 0;
 	OP_TRY(ask_loader(loader, op_binary_image(program)->name, soname, err, &listing));
 	/* Each line is "[NAME => ]PATH (0xADDRESS)". */
@@ -147,11 +149,11 @@ int op_open_images_of_program(op_open_images *images, const char *path, const ch
 	int result = op_open_images_add(images, path, path, err);
 
 	if (result == 0)
-		return add_libraries(images, images->items[images->len - 1].binary, soname, err);
+		return add_libraries(images, images, soname, err);
 	if (result != -ENOEXEC || !soname)
 		return result;
 	OP_TRY(op_open_images_add(&own, "/proc/self/exe", "/proc/self/exe", err));
-	return add_libraries(images, own.items[0].binary, soname, err);
+	return add_libraries(images, &own, soname, err);
 }
 
 static bool starts_with_name(const char *text, const char *name)

@@ -26,7 +26,8 @@ int op_open_images_add(op_open_images *images, const char *path, const char *nam
 int op_open_images_of_process(op_open_images *images, uint32_t pid, struct op_error *err);
 
 /**
- * Append the program at @path, then the libraries that it would start with, and the library
+ * Fill the empty @images with the program at @path, the libraries that it would start with, and the
+ * library
  * @soname (or NULL) if its loader can find that. The loader is asked; the program does not run.
  * A script gives only @soname and what that needs.
  */

@@ -33,5 +33,5 @@ def counting(setting: Setting) -> Table:
         rows += [Row(f"{option}: CPU for each hit", microseconds,
                      (busy.cpu_seconds - least.cpu_seconds) / HITS),
                  Row(f"{option}: wait for each thread", seconds,
-                     (threaded.wall_seconds - least.wall_seconds) / THREADS)]
+                     max(threaded.wall_seconds - least.wall_seconds, 0) / THREADS)]
     return Table(rows, rival="")

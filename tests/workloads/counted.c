@@ -49,7 +49,6 @@ int call_other_twin(int value)
 
 int in_library(int value);
 int call_other_twin(int value);
-extern char **environ;
 
 volatile int total;
 volatile uint64_t pair[2];
@@ -101,7 +100,7 @@ int main(int argc, char **argv)
 	int running = 0;
 	pid_t child;
 
-	rounds = argc > 1 ? atol(argv[1]) : 0;
+	rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
 	for (int i = 2; i < argc; i++) {
 		if (!strcmp(argv[i], "work")) {
 			work(NULL);

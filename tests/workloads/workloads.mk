@@ -52,7 +52,7 @@ plt_lld: plt.c libnop.so ; $(COMPILE) $(WITH_LIBNOP) -fuse-ld=lld
 libcounted.so: counted.c ; $(COMPILE) -DLIB -shared -fPIC -Wl,-soname,$@
 # The second object has another static function called twin.
 counted_twin.o: counted.c ; $(COMPILE) -DTWIN -c -fPIC
-COUNTED = $(COMPILE) counted_twin.o -pthread
+COUNTED = $(COMPILE) counted_twin.o -D_GNU_SOURCE -pthread
 WITH_LIBCOUNTED = -L. -lcounted -Wl,-rpath,'$$ORIGIN'
 counted counted_nopie counted_debuglink: counted.c counted_twin.o libcounted.so
 	$(COUNTED) $(WITH_LIBCOUNTED) $(if $(findstring nopie,$@),-no-pie,-fPIE -pie)
