@@ -48,3 +48,4 @@ include opreport/local.mk
 endif
 
 include tests/local.mk
+include bench/local.mk

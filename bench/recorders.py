@@ -31,19 +31,12 @@ def number_after(label: str, text: str) -> int:
     return int(match[1])
 
 
-def settings_like_perf(setting: Setting) -> list[str]:
-    """Where the build under test has a choice of mechanism, it gets the one that perf uses."""
-    offered = setting.run("sh", "-c", "opcontrol --help 2>&1").output
-    return [f"{name}={value}" for name, value in [("--backend", "perf"), ("--unwind", "fp")]
-            if name in offered]
-
-
 def record_with_opcontrol(setting: Setting, hz: int, *options: str) -> Recording:
     """The cost is that of --start, --shutdown and the daemon's whole life."""
     session = setting.scratch / "session"
     place = f"--session-dir={session}"
     start = setting.run("opcontrol", place, "--start", "--event=TIMER", f"--frequency={hz}",
-                        *settings_like_perf(setting), *options)
+                        "--backend=perf", "--unwind=fp", *options)
     try:
         status = setting.run("opcontrol", place, "--status").output
         pid = number_after("Daemon running: pid", status)

@@ -2,6 +2,8 @@
 """What each scenario is given: the commands, a load, and a directory of its own."""
 
 import os
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +27,12 @@ class Setting:
 
     def run(self, *command: Word) -> Cost:
         return Measured(command, self.env).finish()
+
+    def build(self, target: str) -> Path:
+        """A program of bench/local.mk, from the tree that $OPSAMPLE_BUILD names or our own."""
+        tree = Path(os.environ.get("OPSAMPLE_BUILD", TOP / "build/release")).resolve()
+        subprocess.run(["make", "--silent", "-C", tree, target], stdout=sys.stderr, check=True)
+        return tree / target
 
     def cheapest_of(self, runs: int, *command: Word) -> Cost:
         """Noise only ever adds time, so the least is the best estimate."""

@@ -6,14 +6,17 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import archive, call_graphs, counting, endurance, recording
+from . import call_graphs, counting, endurance, overhead, recording, replays
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
     "stacks": recording.stacks,
     "unwind": call_graphs.unwind,
     "slowdown": call_graphs.slowdown,
-    "archive": archive.archive,
+    "floor": overhead.floor,
+    "regions": overhead.regions,
+    "hot-path": replays.hot_path,
+    "growth": replays.growth,
     "churn": endurance.churn,
     "idle": endurance.idle,
     "counting": counting.counting,

@@ -37,7 +37,7 @@ def status_field(process: Path, name: str) -> int:
 
 def run_processes(number: int) -> None:
     for _ in range(number):
-        os.waitpid(os.posix_spawn("/bin/true", ["true"], {}), 0)
+        os.waitpid(os.posix_spawn("/bin/true", ["true"], os.environ), 0)
 
 
 def holdings(process: Path) -> tuple[int, int]:

@@ -34,6 +34,8 @@ def compare(setting: Setting, our_options: list[str], perf_options: list[str]) -
     rows = [*recorder_rows(ours, perf), *report_rows(setting, ours, perf)]
     if "-g" in perf_options:
         rows += call_graph_rows(setting, ours, perf)
+    else:
+        rows += [source_line_row(setting, ours), *archive_rows(setting, ours)]
     return Table(rows)
 
 
@@ -53,6 +55,22 @@ def report_rows(setting: Setting, ours: Recording, perf: Recording) -> Iterator[
                                        *options)
         perf_cost = setting.cheapest_of(REPORT_RUNS, *perf_report(perf.path, keys))
         yield Row(name, seconds, our_cost.cpu_seconds, perf_cost.cpu_seconds, target)
+
+
+def source_line_row(setting: Setting, ours: Recording) -> Row:
+    cost = setting.run("opreport", f"--session-dir={ours.path}", "-d", "-g")
+    return Row("opreport -d -g, wall time", seconds, cost.wall_seconds, most=5)
+
+
+def archive_rows(setting: Setting, ours: Recording) -> Iterator[Row]:
+    command = ("oparchive", f"--session-dir={ours.path}", "-o")
+    named, bare = setting.scratch / "named.opar", setting.scratch / "bare.opar"
+    setting.run(*command, named)
+    setting.run(*command, bare, "--samples-only")
+    # The target is for a minute of the mix. A shorter run would meet it without showing anything.
+    judged = setting.load == "mix" and setting.seconds >= 60
+    yield Row("Archive", size, named.stat().st_size, most=600_000 if judged else None)
+    yield Row("Archive with --samples-only", size, bare.stat().st_size)
 
 
 def call_graph_rows(setting: Setting, ours: Recording, perf: Recording) -> Iterator[Row]:

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * grow SESSION_DIR images|processes|symbols|stacks COUNT: replays a recording with that many of
+ * one thing through the collector, and writes it as a session.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "libcollect/flusher.h"
+#include "libcollect/run_description.h"
+#include "libformat/session.h"
+#include "tests/unit/collect/made_up.h"
+
+enum { FUNCTION_BYTES = 64, STACK_FUNCTIONS = 1000, STACK_DEPTH = 12, PID = 1 };
+
+static struct op_error err;
+
+static void check(bool done)
+{
+	if (!done) {
+		fprintf(stderr, "grow: the replay failed: %s\n", err.message);
+		exit(1);
+	}
+}
+
+static void apply(struct op_collector *collector, struct op_change change)
+{
+	check(op_collector_change(collector, &change, &err) == 0);
+}
+
+static void run_program(struct op_collector *collector, uint32_t pid, uint32_t program)
+{
+	const struct op_sample sample = sample_at(pid, 0x1000 + pid % 0x1000);
+	char path[32];
+
+	snprintf(path, sizeof(path), "/none/%" PRIu32, program);
+	apply(collector, task_change(OP_CHANGE_EXEC, pid, pid, 0));
+	apply(collector, map_change(pid, 0x1000, 0x2000, 0, path));
+	op_collector_sample(collector, &sample);
+}
+
+static void name_kernel(struct op_collector *collector, uint32_t functions)
+{
+	struct op_symbol_table *symbols = op_symbol_table_create();
+	const uint32_t size = functions * FUNCTION_BYTES;
+	char name[32];
+
+	check(symbols);
+	apply(collector, kernel_change(OP_IMAGE_KERNEL, KERNEL_TEXT, size, OP_KERNEL_NAME));
+	collector->kernel_site->image->symbols = symbols;
+	for (uint32_t i = 0; i < functions; i++) {
+		snprintf(name, sizeof(name), "function_%" PRIx64, op_hash_u64(i) >> 24);
+		check(op_symbol_table_add(symbols, i * FUNCTION_BYTES, name, 1));
+	}
+	check(op_symbol_table_finish(symbols, size));
+}
+
+/* The stack's number, in base 4, picks the way down. */
+static void take_stack(struct op_collector *collector, uint32_t number)
+{
+	uint64_t frames[STACK_DEPTH];
+	uint64_t function = 0;
+
+	for (int depth = STACK_DEPTH - 1; depth >= 0; depth--) {
+		function = (function * 4 + 1 + (number >> 2 * depth & 3)) % STACK_FUNCTIONS;
+		frames[depth] = KERNEL_TEXT + function * FUNCTION_BYTES + 8;
+	}
+	struct op_sample sample = sample_at(PID, frames[0]);
+
+	sample.frames = frames;
+	sample.depth = sample.kernel_depth = STACK_DEPTH;
+	op_collector_sample(collector, &sample);
+}
+
+static void replay(struct op_collector *collector, const char *what, uint32_t count)
+{
+	run_program(collector, PID, 0);
+	name_kernel(collector, strcmp(what, "symbols") ? STACK_FUNCTIONS : count);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct op_sample sample =
+			sample_at(PID, KERNEL_TEXT + (uint64_t)i * FUNCTION_BYTES);
+
+		if (!strcmp(what, "symbols"))
+			op_collector_sample(collector, &sample);
+		else if (!strcmp(what, "stacks"))
+			take_stack(collector, i);
+		else
+			run_program(collector, PID + 1 + i, strcmp(what, "images") ? 0 : i);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	const struct op_store_access access = { .group = (gid_t)-1 };
+	struct op_run run = replay_run();
+	struct op_flusher flusher = { .run = &run };
+
+	check(argc == 4);
+	const struct op_collector_options options = { .by_thread = !strcmp(argv[2], "processes") };
+
+	check(op_collector_create(&options, &err, &flusher.collector) == 0);
+	check(op_store_open(argv[1], OP_CURRENT_SESSION, &access, &err, &flusher.store) == 0);
+	op_flusher_begin_run(&flusher, op_new_run_id(), op_instant_now());
+	replay(flusher.collector, argv[2], (uint32_t)strtoul(argv[3], NULL, 10));
+	check(op_flusher_flush(&flusher, op_instant_now(), true, &err) == 0);
+	return 0;
+}
