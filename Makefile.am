@@ -47,5 +47,8 @@ include opimport/local.mk
 include opreport/local.mk
 endif
 
+COMMANDS = $(notdir $(bin_PROGRAMS))
+include completion/local.mk
+include man/local.mk
 include tests/local.mk
 include bench/local.mk

@@ -67,5 +67,16 @@ OP_OPTIONAL_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4
 OP_OPTIONAL_LIBRARY([CMOCKA], [cmocka.h], [cmocka], [_cmocka_run_group_tests], [libcmocka-dev],
 	[the unit tests])
 
+AC_ARG_VAR([LOWDOWN], [the converter that makes man pages from Markdown])
+AC_CHECK_PROGS([LOWDOWN], [lowdown])
+have_man_pages=yes
+AS_IF([test -z "$LOWDOWN" && test ! -f "$srcdir/man/operf.1"], [
+	have_man_pages=no
+	AS_IF([test "$enable_collector_only" != yes],
+		[AC_MSG_WARN([building without man pages: install lowdown])])
+])
+AM_CONDITIONAL([HAVE_LOWDOWN], [test -n "$LOWDOWN"])
+AM_CONDITIONAL([MAN_PAGES], [test "$have_man_pages" = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

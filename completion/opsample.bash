@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# Completion for opsample's commands. All that it knows of their options comes from --help.
+
+# A line for each option of command $1: "-s|--long|=VALUE|description".
+_opsample_options() {
+	"$1" --help 2>&1 | sed -nE \
+		's/^  ((-.), |    )(--[a-z0-9-]+)(\[?=[^ ]*)? *(.*)/\2|\3|\4|\5/p'
+}
+
+# Offer the words of $1 for the item that is being typed in a comma-separated list.
+_opsample_offer() {
+	local item=${cur##*,}
+	mapfile -t COMPREPLY < <(compgen -P "${cur%"$item"}" -W "$1" -- "$item")
+}
+
+# Complete the value of option $2 of command $1. Fails if it takes none.
+_opsample_value() {
+	local short long value text choices='^([a-z]+, )+[a-z]+ or [a-z]+$'
+	while IFS='|' read -r short long value text; do
+		[[ ($2 == "$short" || $2 == "$long") && $value == =* ]] || continue
+		text=${text// (the default)/}
+		if [[ $long == --event || $long == --events ]]; then
+			_opsample_offer "$("${1%"${1##*/}"}ophelp" 2>/dev/null |
+				sed -n 's/^\([A-Za-z0-9_.]*\): (counter.*/\1/p')"
+		elif [[ $value == =DIR* ]]; then
+			compopt -o dirnames +o default 2>/dev/null
+		elif [[ $text =~ $choices ]]; then
+			text=${text/ or / }
+			_opsample_offer "${text//,/}"
+		fi
+		return 0
+	done <<<"$options"
+	return 1
+}
+
+# operf and ocount run a command: print the index of its first word, if that has been reached.
+_opsample_command_start() {
+	local i word
+	for ((i = 1; i <= COMP_CWORD; i++)); do
+		word=${COMP_WORDS[i]}
+		if [[ $word == [=:] ]]; then
+			((i++))
+		elif [[ $word != -* ]]; then
+			echo "$i"
+			return
+		elif [[ ${COMP_WORDS[i + 1]-} != = ]] &&
+			grep -qE -- "(^$word\|[^|]*|\|$word)\|=" <<<"$options" 2>/dev/null; then
+			((i++))
+		fi
+	done
+}
+
+_opsample() {
+	local command=${1/#\~/$HOME} cur=$2 option=$3 options start=
+	options=$(_opsample_options "$command")
+	COMPREPLY=()
+
+	case ${command##*/} in
+	operf | ocount) start=$(_opsample_command_start) ;;
+	esac
+	if [[ $start ]]; then
+		if declare -F _command_offset >/dev/null; then
+			_command_offset "$start"
+		elif ((start == COMP_CWORD)); then
+			mapfile -t COMPREPLY < <(compgen -c -- "$cur")
+		fi
+		return 0
+	fi
+
+	# bash splits --option=value into three words.
+	[[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
+	[[ $cur != = ]] || cur=
+	[[ $option == -* ]] && _opsample_value "$command" "$option" && return
+	if [[ $cur == -* || ${command##*/} == @(opcontrol|oprofiled) ]]; then
+		_opsample_offer "$(sed -E 's/^[^|]*\|([^|]*)\|(=?).*/\1\2/' <<<"$options")"
+		[[ ${COMPREPLY[*]} != *= ]] || compopt -o nospace 2>/dev/null
+	fi
+	return 0
+}
+
+complete -o default -F _opsample ocount opannotate oparchive opcontrol operf opexport opgprof \
+	ophelp opimport opreport oprofiled

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""--help, the reference pages, the man pages and the completion agree with one another."""
+
+import re
+
+import pytest
+
+from support.machine import SOURCE
+
+PAGES = SOURCE / "docs/commands"
+COMMANDS = sorted(page.stem for page in PAGES.glob("*.md"))
+# Its page leaves the settings to opcontrol's.
+ALSO_ON = {"oprofiled": ["opcontrol"]}
+
+
+def help_of(user, command):
+    result = user.run(command, "--help", status=None)
+    return result.stdout + result.stderr
+
+
+def options_of(user, command):
+    rows = re.findall(r"^  (?:(-.), |    )(--[\w-]+)", help_of(user, command), re.MULTILINE)
+    assert rows
+    return {name for row in rows for name in row if name}
+
+
+def missing_from(text, options):
+    return {name for name in options if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text)}
+
+
+@pytest.fixture
+def complete(user, bin_dir):
+    """complete(WORDS...) is what Tab offers for the last word, as bash would have split them."""
+    script = """
+        source "$0"
+        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        $(complete -p "$1" | sed 's/.*-F \\([^ ]*\\).*/\\1/') "$1" "${@: -1}" "${@: -2:1}"
+        printf '%s\\n' "${COMPREPLY[@]}"
+    """
+    folder = bin_dir.parent / "share/bash-completion/completions"
+    return lambda *words: set(
+        user.run("bash", "-c", script, folder / words[0], *words).stdout.split())
+
+
+def test_every_command_has_a_page(bin_dir):
+    assert sorted(path.name for path in bin_dir.iterdir()) == COMMANDS
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_page_and_completion(user, complete, command):
+    assert re.search(rf"\nExample:\n(  .*\n)*  .*\b{command}\b", help_of(user, command))
+    options = options_of(user, command)
+    names = [command, *ALSO_ON.get(command, [])]
+    assert not missing_from("".join((PAGES / f"{name}.md").read_text() for name in names), options)
+    offered = {word.rstrip("=") for word in complete(command, "--")}
+    assert offered == {name for name in options if name.startswith("--")}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_man_page(user, bin_dir, command):
+    page = bin_dir.parent / f"share/man/man1/{command}.1"
+    shown = user.run("man", "--warnings", "--local-file", page, env={"MANWIDTH": "80"})
+    assert shown.stderr == ""
+    for heading in ("NAME", "SYNOPSIS", "DESCRIPTION", "OPTIONS", "EXAMPLES", "EXIT STATUS"):
+        assert f"\n{heading}\n" in shown.stdout
+    assert not re.search(r"`|\]\(|\|---", shown.stdout), "Markdown is left"
+    written = re.findall(r"`(--[\w-]+)", (PAGES / f"{command}.md").read_text())
+    assert not missing_from(shown.stdout, written)
+    assert f'"{command} - ' in user.run("lexgrog", page).stdout
+
+
+def test_completion_of_values(complete):
+    assert complete("opexport", "--format", "=", "f") == {"folded"}
+    assert complete("opreport", "-D", "") == {"none", "normal", "smart"}
+    assert complete("operf", "-e", "TIMER,PAGE_F") == {"TIMER,PAGE_FAULTS"}
+    assert complete("opcontrol", "--sess") == {"--session-dir="}
+    assert "opreport" in complete("operf", "-g", "--frequency", "99", "oprep")
+    assert not complete("operf", "ls", "--sess")
+
+
+def test_links_lead_somewhere():
+    for page in [SOURCE / "README.md", *(SOURCE / "docs").rglob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!\w+:)([^ )#]*)#?([^ )]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page} links to {path}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+                assert anchor in anchors, f"{page} links to {path}#{anchor}"
+
+
+def test_readme_lists_every_page():
+    readme = (SOURCE / "README.md").read_text()
+    pages = [str(page.relative_to(SOURCE)) for page in (SOURCE / "docs").rglob("*.md")]
+    assert not [page for page in pages if f"]({page})" not in readme]
