@@ -300,6 +300,39 @@ static enum op_fate describe(struct op_collector *collector, const struct op_pro
 	return OP_FATE_STORED;
 }
 
+static void remember_series(const struct op_collector *collector, const struct op_series_key *key,
+			    const struct op_live_series *series)
+{
+	const struct op_collector_options *options = &collector->options;
+
+	if (key->site && !key->extra && !options->by_cpu && !options->by_thread &&
+	    !options->regions)
+		key->site->memo = (struct op_series_memo){ key->app, series->period, key->event,
+							   op_dict_entry_of(series)->index };
+}
+
+/* Most samples are like the last one in their image, and need no more than this. */
+static inline bool count_like_the_last(struct op_collector *collector,
+				       const struct op_sample *sample)
+{
+	const struct op_process *process = op_processes_find(&collector->processes, sample->pid);
+
+	if (!process || !process->app || sample->frames || sample->placement)
+		return false;
+	const struct op_mapping *mapping = op_address_space_find(
+		sample->kind == OP_SAMPLE_KERNEL ? &collector->kernel : &process->space,
+		sample->address);
+
+	if (!mapping || mapping->anonymous)
+		return false;
+	const struct op_series_memo *memo = &mapping->backing.site->memo;
+
+	return memo->app == process->app && memo->event == sample->event &&
+	       memo->weight == sample->weight &&
+	       op_counts_record(&collector->counts, memo->series,
+				sample->address - mapping->start + mapping->offset, 1, 0);
+}
+
 enum op_fate op_collector_count(struct op_collector *collector, const struct op_hit *hit,
 				uint32_t count, uint64_t weight)
 {
@@ -318,6 +351,7 @@ enum op_fate op_collector_count(struct op_collector *collector, const struct op_
 	if (!series || !op_counts_record(&collector->counts, op_dict_entry_of(series)->index, key,
 					 count, (int64_t)((weight - series->period) * count)))
 		return OP_FATE_OVER_BUDGET;
+	remember_series(collector, &hit->key, series);
 	return OP_FATE_STORED;
 }
 
@@ -395,7 +429,8 @@ static enum op_fate attribute_user(struct op_collector *collector, const struct 
 	return store(collector, process, sample, leaf);
 }
 
-static enum op_fate attribute(struct op_collector *collector, const struct op_sample *sample)
+static __attribute__((noinline)) enum op_fate attribute(struct op_collector *collector,
+							const struct op_sample *sample)
 {
 	if (sample->placement && !op_collector_place(collector, sample))
 		return OP_FATE_OVER_BUDGET;
@@ -415,7 +450,9 @@ void op_collector_sample(struct op_collector *collector, const struct op_sample 
 	switch (sample->kind) {
 	case OP_SAMPLE_USER:
 	case OP_SAMPLE_KERNEL:
-		tally->fates[attribute(collector, sample)]++;
+		tally->fates[count_like_the_last(collector, sample) ?
+				     OP_FATE_STORED :
+				     attribute(collector, sample)]++;
 		break;
 	case OP_SAMPLE_GUEST:
 		tally->fates[OP_FATE_GUEST]++;

@@ -224,8 +224,10 @@ void op_collector_clear(struct op_collector *collector, bool new_session)
 	for (size_t i = 0; i < collector->images.all.len; i++) {
 		struct op_live_image *image = collector->images.all.items[i];
 
-		for (struct op_site *site = image->sites; site; site = site->next)
+		for (struct op_site *site = image->sites; site; site = site->next) {
 			site->counted = false;
+			site->memo.app = NULL;
+		}
 		op_name_list_deinit(&image->unsaved_names);
 		image->unsaved_names = (struct op_name_list){ 0 };
 		image->names_were_read = false;

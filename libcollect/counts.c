@@ -48,35 +48,81 @@ static bool grow(struct op_counts *counts)
 	return true;
 }
 
-bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, uint32_t count,
-		      int64_t excess)
+/* The cell that can take @more, which may be a free one. */
+static inline struct op_count_cell *cell_for(const struct op_counts *counts,
+					     const struct op_count_cell *more)
 {
-	if (counts->sealed ? !counts->cells :
-			     counts->len >= counts->cell_count / 8 * 7 && !grow(counts))
-		return false;
+	for (size_t at = home_of(more->series, more->key);; at++) {
+		struct op_count_cell *cell = &counts->cells[at & (counts->cell_count - 1)];
+
+		if (!cell->count || (cell->key == more->key && cell->series == more->series &&
+				     cell->count <= UINT32_MAX - more->count))
+			return cell;
+	}
+}
+
+static inline void add_to(struct op_counts *counts, struct op_count_cell *cell,
+			  const struct op_count_cell *more)
+{
+	counts->len += !cell->count;
+	cell->key = more->key;
+	cell->series = more->series;
+	cell->count += more->count;
+}
+
+static inline void leave_queue(struct op_counts *counts, struct op_count_cell *waiting)
+{
+	if (waiting->count)
+		add_to(counts, cell_for(counts, waiting), waiting);
+	waiting->count = 0;
+}
+
+void op_counts_settle(struct op_counts *counts)
+{
+	for (size_t i = 0; i < OP_COUNTS_QUEUE; i++)
+		leave_queue(counts, &counts->queue[i]);
+}
+
+static bool record_at_once(struct op_counts *counts, const struct op_count_cell *more,
+			   int64_t excess)
+{
 	if (excess && !counts->excess) {
 		counts->excess = calloc(counts->cell_count, sizeof(*counts->excess));
 		if (!counts->excess)
 			return false;
 	}
+	if (counts->sealed)
+		op_counts_settle(counts);
+	struct op_count_cell *cell = cell_for(counts, more);
 
-	size_t mask = counts->cell_count - 1;
-	size_t at = home_of(series, key) & mask;
-	struct op_count_cell *cell = &counts->cells[at];
-
-	while (cell->count &&
-	       (cell->key != key || cell->series != series || cell->count > UINT32_MAX - count)) {
-		at = (at + 1) & mask;
-		cell = &counts->cells[at];
-	}
 	if (counts->sealed && !cell->count)
 		return false;
-	counts->len += !cell->count;
-	*cell = (struct op_count_cell){ .key = key,
-					.series = series,
-					.count = cell->count + count };
-	if (excess)
-		counts->excess[at] = (int64_t)((uint64_t)counts->excess[at] + (uint64_t)excess);
+	add_to(counts, cell, more);
+	if (excess) {
+		int64_t *sum = &counts->excess[cell - counts->cells];
+
+		*sum = (int64_t)((uint64_t)*sum + (uint64_t)excess);
+	}
+	return true;
+}
+
+bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, uint32_t count,
+		      int64_t excess)
+{
+	const struct op_count_cell more = { .key = key, .series = series, .count = count };
+
+	/* The eighth that stays free has room for the whole queue. */
+	if (counts->sealed ? !counts->cells :
+			     counts->len >= counts->cell_count / 8 * 7 && !grow(counts))
+		return false;
+	if (excess || counts->sealed)
+		return record_at_once(counts, &more, excess);
+
+	struct op_count_cell *place = &counts->queue[counts->queued++ % OP_COUNTS_QUEUE];
+
+	__builtin_prefetch(&counts->cells[home_of(series, key) & (counts->cell_count - 1)], 1);
+	leave_queue(counts, place);
+	*place = more;
 	return true;
 }
 

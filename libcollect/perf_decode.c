@@ -122,6 +122,36 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	return !cursor.failed;
 }
 
+/* The usual record, with an address, a task and a time, at a fraction of the general cost. */
+static bool decode_plain(const struct op_perf_layout *layout,
+			 const struct perf_event_header *record, struct op_sample *sample)
+{
+	struct {
+		uint64_t address;
+		uint32_t pid, tid;
+		uint64_t time;
+	} body;
+
+	if (record->type != PERF_RECORD_SAMPLE ||
+	    layout->sample_type != (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME) ||
+	    layout->switches || record->size != sizeof(*record) + sizeof(body))
+		return false;
+	memcpy(&body, record + 1, sizeof(body));
+	sample->kind = kind_of(record);
+	sample->address = body.address;
+	sample->pid = body.pid;
+	sample->tid = body.tid;
+	sample->time = body.time;
+	sample->weight = layout->period;
+	/* Clearing the whole of it would take as long as the rest. */
+	sample->cgroup = 0;
+	sample->frames = NULL;
+	sample->depth = sample->kernel_depth = 0;
+	sample->user = NULL;
+	sample->placement = NULL;
+	return true;
+}
+
 /* The task is the one in the record's trailer, which our events end with its time. */
 static bool decode_switch(const struct op_perf_layout *layout,
 			  const struct perf_event_header *record, struct op_sample *sample)
@@ -151,6 +181,8 @@ bool op_perf_decode_sample(const struct op_perf_layout *layout,
 			   const struct perf_event_header *record, struct op_perf_stack *stack,
 			   struct op_sample *sample)
 {
+	if (decode_plain(layout, record, sample))
+		return true;
 	*sample = (struct op_sample){ .event = sample->event, .cpu = sample->cpu };
 	if (record->type == PERF_RECORD_SAMPLE)
 		return decode_taken(layout, record, stack, sample);
