@@ -35,7 +35,9 @@ static struct lookup prepare(void)
 static enum op_find_status find(struct lookup *l)
 {
 	static const char *const image_paths[] = { "extra" };
-	const struct op_finder_options options = { "root/", image_paths, 1 };
+	const struct op_finder_options options = { .root = "root/",
+						   .image_paths = image_paths,
+						   .image_path_count = 1 };
 	struct op_error err;
 
 	op_found_image_deinit(&l->found);
@@ -47,6 +49,15 @@ static enum op_find_status find(struct lookup *l)
 	return l->found.status;
 }
 
+/* A path that is found is absolute, even under a relative root. */
+static void assert_found_at(const struct lookup *l, const char *relative)
+{
+	OP_AUTO_FREE char *absolute = realpath(relative, NULL);
+
+	assert_non_null(absolute);
+	assert_string_equal(l->found.path, absolute);
+}
+
 TEST(another_build_is_reported_and_passed_over)
 {
 	LOOKUP l = prepare();
@@ -55,11 +66,11 @@ TEST(another_build_is_reported_and_passed_over)
 	assert_int_equal(find(&l), OP_FIND_MISSING);
 	shell("cp b.so root/lib/x.so && cp b.so extra/deep/x.so");
 	assert_int_equal(find(&l), OP_FIND_MISMATCH);
-	assert_string_equal(l.found.path, "root/lib/x.so");
+	assert_found_at(&l, "root/lib/x.so");
 	assert_true(op_id_equal(&l.found.id, &op_binary_image(other)->id));
 	shell("cp a.so extra/x.so");
 	assert_int_equal(find(&l), OP_FIND_FOUND);
-	assert_string_equal(l.found.path, "extra/x.so");
+	assert_found_at(&l, "extra/x.so");
 }
 
 TEST(links_stay_inside_the_root)
