@@ -25,7 +25,8 @@ def options_of(user, command):
 
 
 def missing_from(text, options):
-    return {name for name in options if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text)}
+    return {name for name in options
+            if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text)}
 
 
 @pytest.fixture
