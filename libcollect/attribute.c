@@ -251,6 +251,10 @@ static enum op_fate add_region(struct op_collector *collector, const struct op_s
 static bool find_extra_labels(struct op_collector *collector, const struct op_process *process,
 			      const struct op_sample *sample, uint32_t *set)
 {
+	if (collector->options.data_addresses &&
+	    !op_data_labels_add(&collector->data_labels, process, sample, &collector->extra_labels,
+				set))
+		return false;
 	if (!collector->cgroups)
 		return true;
 	static const char key[] = OP_LABEL_CGROUP;
@@ -429,11 +433,21 @@ static enum op_fate attribute_user(struct op_collector *collector, const struct 
 	return store(collector, process, sample, leaf);
 }
 
+static void look_up_data(struct op_collector *collector, const struct op_sample *sample)
+{
+	struct op_process *process = op_processes_find(&collector->processes, sample->pid);
+
+	if (process && sample->data_address && !op_data_is_known(process, sample))
+		look_up_process(collector, sample, process);
+}
+
 static __attribute__((noinline)) enum op_fate attribute(struct op_collector *collector,
 							const struct op_sample *sample)
 {
 	if (sample->placement && !op_collector_place(collector, sample))
 		return OP_FATE_OVER_BUDGET;
+	if (collector->options.data_addresses)
+		look_up_data(collector, sample);
 	if (sample->kind == OP_SAMPLE_KERNEL)
 		return attribute_kernel(collector, sample);
 	if (sample->placement && sample->placement->busy)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/collector.h"
 
+#include "libcollect/mapped_file.h"
 #include "libcollect/regions.h"
 
 #include "libutil/cleanup.h"
-#include "libutil/text.h"
 
 /* How long the kernel may still work for a process after it has reported its exit. */
 #define EXIT_GRACE (500 * OP_NS_PER_MS)
@@ -49,17 +49,10 @@ void op_collector_destroy(struct op_collector *collector)
 	op_address_space_deinit(&collector->kernel);
 	op_processes_deinit(&collector->processes);
 	op_jits_deinit(&collector->jits);
+	op_data_labels_deinit(&collector->data_labels);
 	op_files_deinit(&collector->files);
 	op_images_deinit(&collector->images);
 	free(collector);
-}
-
-/* Shared anonymous memory has an inode, and a path that only looks like a file's. */
-static bool is_anonymous(const char *path)
-{
-	return path[0] != '/' || !strcmp(path, "//anon") || !strcmp(path, "/dev/zero") ||
-	       op_skip_prefix(path, "/dev/zero ") || op_skip_prefix(path, "/anon_hugepage") ||
-	       op_skip_prefix(path, "/SYSV");
 }
 
 /* A BPF program is one function, named as its image is. */
@@ -95,14 +88,20 @@ int op_collector_resolve(struct op_collector *collector, const struct op_change 
 	if (change->kind == OP_CHANGE_CGROUP && collector->cgroups &&
 	    !op_cgroup_names_learn(collector->cgroups, change->map.inode, change->map.path))
 		return op_fail_memory(err);
+	if (change->kind == OP_CHANGE_DATA_MAP) {
+		OP_TRY(op_data_resolve(&collector->images, change, err, &backing.site));
+		*ret = op_backing_hold(backing);
+		return 0;
+	}
 	if (change->kind == OP_CHANGE_KERNEL_MAP)
 		backing.site = resolve_kernel_code(collector, &change->map);
 	else if (change->kind == OP_CHANGE_MAP && resolver &&
-		 (!strcmp(change->map.path, "[vdso]") || !is_anonymous(change->map.path)))
+		 (!strcmp(change->map.path, "[vdso]") ||
+		  !op_mapped_path_is_anonymous(change->map.path)))
 		backing.site = resolver->resolve(resolver, collector, change);
 	else if (change->kind == OP_CHANGE_MAP && !strcmp(change->map.path, "[vdso]"))
 		backing.site = op_vdsos_resolve(&collector->vdsos, &collector->images, change);
-	else if (change->kind == OP_CHANGE_MAP && !is_anonymous(change->map.path))
+	else if (change->kind == OP_CHANGE_MAP && !op_mapped_path_is_anonymous(change->map.path))
 		OP_TRY(op_files_resolve(&collector->files, &collector->images, change, err,
 					&backing));
 	else
@@ -152,6 +151,7 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 		collector->options.from_first_exec = false;
 	switch (change->kind) {
 	case OP_CHANGE_CGROUP:
+	case OP_CHANGE_DATA_MAP:
 		break;
 	case OP_CHANGE_LOST:
 		op_processes_deinit(&collector->processes);
@@ -175,6 +175,10 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 		if (collector->options.regions)
 			done &= op_regions_follow(collector->options.regions, change);
 	}
+	if (collector->options.data_addresses)
+		done &= op_data_labels_follow(&collector->data_labels, &collector->images,
+					      op_processes_find(&collector->processes, change->pid),
+					      change, backing);
 	return done ? 0 : op_fail_memory(err);
 }
 

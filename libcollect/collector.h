@@ -8,6 +8,7 @@
 
 #include "libcollect/cgroup_names.h"
 #include "libcollect/counts.h"
+#include "libcollect/data_labels.h"
 #include "libcollect/extra_labels.h"
 #include "libcollect/jit.h"
 #include "libcollect/processes.h"
@@ -36,6 +37,7 @@ struct op_resolver {
 struct op_collector_options {
 	bool by_cpu, by_thread, by_cgroup;
 	bool include_idle;
+	bool data_addresses;
 	uint32_t stack_depth; /* the most frames to unwind */
 	const char *const *image_filter;
 	size_t image_filter_count;
@@ -76,6 +78,7 @@ struct op_collector {
 	struct op_vdsos vdsos;
 	struct op_processes processes;
 	struct op_jits jits;
+	struct op_data_labels data_labels;
 	struct op_address_space kernel;
 	struct op_site *kernel_site; /* held, once known: the application of kernel threads */
 	struct op_site *unplaced_site; /* held, once needed: for kernel code in no known image */

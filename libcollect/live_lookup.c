@@ -10,7 +10,7 @@
 struct gap_filler {
 	struct op_change_sink sink;
 	struct op_order *order;
-	uint64_t address; /* that nothing explains */
+	const struct op_sample *sample; /* whose code or data nothing explains */
 };
 
 static bool is_gap(const struct op_process *process, const struct op_change *change)
@@ -19,12 +19,13 @@ static bool is_gap(const struct op_process *process, const struct op_change *cha
 		return true;
 	if (change->kind == OP_CHANGE_EXEC)
 		return !process->app;
-	if (change->kind != OP_CHANGE_MAP)
+	if (change->kind != OP_CHANGE_MAP && change->kind != OP_CHANGE_DATA_MAP)
 		return true;
-	size_t next = op_address_space_search(&process->space, change->map.start);
+	const struct op_address_space *space =
+		change->kind == OP_CHANGE_MAP ? &process->space : &process->data.memory;
+	size_t next = op_address_space_search(space, change->map.start);
 
-	return next == process->space.mappings.len ||
-	       process->space.mappings.items[next].start >= change->map.end;
+	return next == space->mappings.len || space->mappings.items[next].start >= change->map.end;
 }
 
 /* mremap can grow anonymous code where it is. */
@@ -50,7 +51,9 @@ static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
 	if (process && change.kind == OP_CHANGE_MAP)
 		keep_only_growth(process, &change.map);
 	/* Code that was moved here shows that whatever it overlaps is gone. */
-	bool explains = filler->address >= change.map.start && filler->address < change.map.end;
+	const uint64_t address = change.kind == OP_CHANGE_DATA_MAP ? filler->sample->data_address :
+								     filler->sample->address;
+	bool explains = address >= change.map.start && address < change.map.end;
 
 	if ((!explains && !is_gap(process, &change)) || op_order_supersedes(order, &change))
 		return 0;
@@ -60,7 +63,9 @@ static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
 static void look_up_process(struct op_lookup *lookup, const struct op_sample *sample)
 {
 	struct op_live_lookup *live = OP_CONTAINER_OF(lookup, struct op_live_lookup, lookup);
-	struct gap_filler filler = { { fill_gap }, live->order, sample->address };
+	struct gap_filler filler = { { fill_gap, live->order->sink.wants_data_maps },
+				     live->order,
+				     sample };
 
 	/* A failure leaves the sample unexplained, and it is counted as that. */
 	op_proc_scan_process(sample->pid, (uint64_t)op_now(CLOCK_MONOTONIC), &filler.sink, NULL);

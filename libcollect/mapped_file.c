@@ -121,3 +121,11 @@ bool op_mapped_path_is_marked_deleted(const struct op_change *change)
 
 	return fd < 0;
 }
+
+/* Shared anonymous memory has an inode, and a path that only looks like a file's. */
+bool op_mapped_path_is_anonymous(const char *path)
+{
+	return path[0] != '/' || !strcmp(path, "//anon") || !strcmp(path, "/dev/zero") ||
+	       op_skip_prefix(path, "/dev/zero ") || op_skip_prefix(path, "/anon_hugepage") ||
+	       op_skip_prefix(path, "/SYSV");
+}

@@ -9,6 +9,9 @@
 /** Open the file behind the map in @change, and fill *@status. Returns -1 if it is gone. */
 int op_mapped_file_open(const struct op_change *change, struct stat *status);
 
+/** Is @path, as a mapping reports it, that of no real file? */
+bool op_mapped_path_is_anonymous(const char *path);
+
 /** Does the path in @change end in the kernel's " (deleted)", rather than in a name like that? */
 bool op_mapped_path_is_marked_deleted(const struct op_change *change);
 

@@ -24,6 +24,7 @@ static int queue_change(struct op_change_sink *sink, const struct op_change *cha
 void op_order_init(struct op_order *order, struct op_collector *collector)
 {
 	*order = (struct op_order){ .sink.put = queue_change, .collector = collector };
+	order->sink.wants_data_maps = collector->options.data_addresses;
 }
 
 void op_order_deinit(struct op_order *order)
@@ -64,7 +65,7 @@ static struct op_backing program_after_exec(const struct op_order *order, uint32
 	for (size_t i = order->applied; i < end; i++) {
 		const struct op_queued_change *next = &order->queue.items[i];
 
-		if (next->change.pid != pid)
+		if (next->change.pid != pid || next->change.kind == OP_CHANGE_DATA_MAP)
 			continue;
 		if (next->change.kind != OP_CHANGE_MAP)
 			break;
@@ -117,6 +118,11 @@ int op_order_run(struct op_order *order, struct op_stream *const *streams, size_
 	return result;
 }
 
+static bool is_map(const struct op_change *change)
+{
+	return change->kind == OP_CHANGE_MAP || change->kind == OP_CHANGE_DATA_MAP;
+}
+
 bool op_order_supersedes(const struct op_order *order, const struct op_change *change)
 {
 	for (size_t i = order->applied; i < order->queue.len; i++) {
@@ -129,8 +135,8 @@ bool op_order_supersedes(const struct op_order *order, const struct op_change *c
 		if (waiting->kind == OP_CHANGE_EXEC ||
 		    (waiting->kind == OP_CHANGE_FORK && waiting->parent_pid != waiting->pid))
 			return true;
-		if (waiting->kind == OP_CHANGE_MAP && change->kind == OP_CHANGE_MAP &&
-		    waiting->map.start < change->map.end && change->map.start < waiting->map.end)
+		if (is_map(waiting) && is_map(change) && waiting->map.start < change->map.end &&
+		    change->map.start < waiting->map.end)
 			return true;
 	}
 	return false;

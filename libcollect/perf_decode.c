@@ -80,6 +80,7 @@ static void decode_user_state(struct op_cursor *cursor, struct op_user_state *st
 		return;
 	op_user_state_from_perf(state, abi, values);
 	sample->user = state;
+	sample->stack_pointer = state->abi ? state->stack_address : 0;
 }
 
 static enum op_sample_kind kind_of(const struct perf_event_header *record)
@@ -107,7 +108,9 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	sample->pid = op_cursor_u32(&cursor);
 	sample->tid = op_cursor_u32(&cursor);
 	sample->time = op_cursor_u64(&cursor);
-	skip_fields(&cursor, type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
+	if (type & PERF_SAMPLE_ADDR)
+		sample->data_address = op_cursor_u64(&cursor);
+	skip_fields(&cursor, type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
 	if (type & PERF_SAMPLE_CPU) {
 		sample->cpu = op_cursor_u32(&cursor);
 		op_cursor_u32(&cursor);
@@ -115,7 +118,9 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	sample->weight = type & PERF_SAMPLE_PERIOD ? op_cursor_u64(&cursor) : layout->period;
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		decode_stack(layout, &cursor, stack->frames, sample);
-	if (type & PERF_SAMPLE_REGS_USER)
+	if (layout->only_stack_pointer)
+		sample->stack_pointer = op_cursor_u64(&cursor) ? op_cursor_u64(&cursor) : 0;
+	else if (type & PERF_SAMPLE_REGS_USER)
 		decode_user_state(&cursor, &stack->user, sample);
 	if (type & PERF_SAMPLE_CGROUP)
 		sample->cgroup = op_cursor_u64(&cursor);
@@ -201,11 +206,10 @@ bool op_perf_decode_sample(const struct op_perf_layout *layout,
 	return !cursor.failed;
 }
 
-static bool decode_map(struct op_cursor *cursor, struct op_change *change)
+static void decode_map(struct op_cursor *cursor, struct op_change *change)
 {
 	struct op_map *map = &change->map;
 
-	change->kind = OP_CHANGE_MAP;
 	change->pid = op_cursor_u32(cursor);
 	change->tid = op_cursor_u32(cursor);
 	map->start = op_cursor_u64(cursor);
@@ -221,7 +225,7 @@ static bool decode_map(struct op_cursor *cursor, struct op_change *change)
 
 	op_cursor_u32(cursor); /* flags */
 	map->path = op_cursor_string(cursor);
-	return protection & PROT_EXEC;
+	change->kind = protection & PROT_EXEC ? OP_CHANGE_MAP : OP_CHANGE_DATA_MAP;
 }
 
 static bool decode_kernel_code(struct op_cursor *cursor, struct op_change *change)
@@ -247,7 +251,8 @@ bool op_perf_decode_change(const struct op_perf_layout *layout,
 
 	switch (record->type) {
 	case PERF_RECORD_MMAP2:
-		wanted = decode_map(&cursor, &change);
+		decode_map(&cursor, &change);
+		wanted = change.kind == OP_CHANGE_MAP || layout->data_maps;
 		break;
 	case PERF_RECORD_KSYMBOL:
 		wanted = decode_kernel_code(&cursor, &change);

@@ -17,6 +17,8 @@ struct op_perf_layout {
 	uint64_t sample_type;
 	uint64_t period; /* the weight of a sample that carries none */
 	uint32_t max_depth; /* stacks are cut here; at most OP_PERF_MAX_FRAMES */
+	bool data_maps; /* decode the mappings that are not executable too */
+	bool only_stack_pointer; /* of the user registers */
 	enum op_perf_switches switches;
 };
 

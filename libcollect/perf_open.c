@@ -49,13 +49,24 @@ static bool drop_a_feature(struct perf_event_attr *attr)
 	return true;
 }
 
+/* An event that should be precise settles for less, but not for none: it would have no address. */
+static int open_most_precise(struct perf_event_attr *attr, int target, int cpu, unsigned long flags)
+{
+	for (struct perf_event_attr tried = *attr;; tried.precise_ip--) {
+		int fd = (int)syscall(SYS_perf_event_open, &tried, target, cpu, -1,
+				      flags | PERF_FLAG_FD_CLOEXEC);
+
+		if (fd >= 0 || tried.precise_ip <= 1 || (errno != EOPNOTSUPP && errno != EINVAL))
+			return fd;
+	}
+}
+
 static int open_event(struct perf_event_attr *attr, int target, int cpu, unsigned long flags)
 {
 	int fd;
 
 	do
-		fd = (int)syscall(SYS_perf_event_open, attr, target, cpu, -1,
-				  flags | PERF_FLAG_FD_CLOEXEC);
+		fd = open_most_precise(attr, target, cpu, flags);
 	while (fd < 0 && errno == EINVAL && drop_a_feature(attr));
 	return fd;
 }

@@ -45,12 +45,15 @@ struct op_perf_request op_perf_change_request(const struct op_recorder_options *
 	const struct op_event_spec dummy = { .type = PERF_TYPE_SOFTWARE,
 					     .config = PERF_COUNT_SW_DUMMY,
 					     .user = true };
+	/* Each mmap(), brk() and new page of stack is a record then. */
+	const uint32_t bytes = CHANGE_RING_BYTES * (options->data_addresses ? 8 : 1);
 	struct op_perf_request request = new_request(options, &dummy, false);
 
 	request.name = options->events[0].name;
-	request.ring_size = OP_MAX((uint32_t)CHANGE_RING_BYTES >> shrink, least_ring_size());
+	request.ring_size = OP_MAX(bytes >> shrink, least_ring_size());
 	request.attr.disabled = request.attr.enable_on_exec;
 	request.attr.mmap = request.attr.mmap2 = 1;
+	request.attr.mmap_data = request.layout.data_maps = options->data_addresses;
 	request.attr.comm = request.attr.comm_exec = 1;
 	request.attr.task = 1;
 	request.attr.ksymbol = 1;
@@ -78,6 +81,7 @@ static void size_sample_ring(const struct op_recorder_options *options,
 				     .sample_bytes = words * sizeof(uint64_t) +
 						     request->attr.sample_stack_user,
 				     .copies_stacks = request->attr.sample_stack_user > 0,
+				     .bursts = options->data_addresses,
 				     .least = least_ring_size(),
 				     .most = RING_MOST_BYTES };
 
@@ -89,6 +93,18 @@ static void size_sample_ring(const struct op_recorder_options *options,
 
 	request->ring_size = ring.bytes;
 	request->attr.wakeup_watermark = ring.wake_at;
+}
+
+/* The stack pointer tells a thread's stack from other anonymous memory. */
+static void ask_for_data_address(const struct op_event_spec *event, struct op_perf_request *request)
+{
+	request->attr.sample_type |= PERF_SAMPLE_ADDR;
+	request->attr.precise_ip = op_event_is_hardware(event) ? 3 : 0;
+	if (request->attr.sample_regs_user || !op_perf_stack_pointer_mask())
+		return;
+	request->attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	request->attr.sample_regs_user = op_perf_stack_pointer_mask();
+	request->layout.only_stack_pointer = true;
 }
 
 struct op_perf_request op_perf_sample_request(const struct op_recorder_options *options,
@@ -125,6 +141,8 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 		request.attr.sample_regs_user = op_perf_register_mask();
 		request.attr.sample_stack_user = stack_copy_size(options);
 	}
+	if (options->data_addresses)
+		ask_for_data_address(event, &request);
 	size_sample_ring(options, event, shrink, &request);
 	return request;
 }

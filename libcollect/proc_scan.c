@@ -12,13 +12,15 @@
 #include "libutil/text.h"
 
 struct maps {
-	OP_ARRAY(struct op_map) executable;
+	OP_ARRAY(struct op_map) executable, data;
+	bool with_data;
 	struct op_arena paths;
 };
 
 static void maps_deinit(struct maps *maps)
 {
 	op_array_deinit(&maps->executable);
+	op_array_deinit(&maps->data);
 	op_arena_deinit(&maps->paths);
 }
 
@@ -51,15 +53,16 @@ static uint64_t take_number(char **text, int base)
 	return number;
 }
 
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH". False unless it is executable. */
-static bool parse_map(char *line, struct op_map *ret)
+/* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
+static bool parse_map(char *line, bool *executable, struct op_map *ret)
 {
 	struct op_map map = { 0 };
 
 	map.start = take_number(&line, 16);
 	map.end = take_number(&line, 16);
-	if (strnlen(line, 5) < 5 || line[2] != 'x')
+	if (strnlen(line, 5) < 5)
 		return false;
+	*executable = line[2] == 'x';
 	line += 5;
 	map.offset = take_number(&line, 16);
 	unsigned int major = (unsigned int)take_number(&line, 16);
@@ -106,11 +109,13 @@ static int read_maps(uint32_t tid, struct op_error *err, struct maps *maps)
 
 	while (file && getline(&line, &size, file) > 0) {
 		struct op_map map;
+		bool executable;
 
-		if (!parse_map(line, &map))
+		if (!parse_map(line, &executable, &map) || (!executable && !maps->with_data))
 			continue;
 		map.path = copy_path(&maps->paths, tid, &map);
-		if (!map.path || !op_array_push(&maps->executable, map))
+		if (!map.path || !(executable ? op_array_push(&maps->executable, map) :
+						op_array_push(&maps->data, map)))
 			return op_fail_memory(err);
 	}
 	return 0;
@@ -140,7 +145,7 @@ int op_proc_scan_process(uint32_t pid, uint64_t time, struct op_change_sink *sin
 			 struct op_error *err)
 {
 	OP_AUTO(op_array_deinit_at) op_ids tids = { 0 };
-	OP_AUTO(maps_deinit) struct maps maps = { 0 };
+	OP_AUTO(maps_deinit) struct maps maps = { .with_data = sink->wants_data_maps };
 	struct op_change change = { .kind = OP_CHANGE_EXEC, .time = time, .pid = pid };
 	size_t next = 0;
 
@@ -158,6 +163,11 @@ int op_proc_scan_process(uint32_t pid, uint64_t time, struct op_change_sink *sin
 	change.kind = OP_CHANGE_MAP;
 	for (size_t i = 0; i < maps.executable.len; i++) {
 		change.map = maps.executable.items[i];
+		OP_TRY(sink->put(sink, &change, err));
+	}
+	change.kind = OP_CHANGE_DATA_MAP;
+	for (size_t i = 0; i < maps.data.len; i++) {
+		change.map = maps.data.items[i];
 		OP_TRY(sink->put(sink, &change, err));
 	}
 	change = (struct op_change){ OP_CHANGE_FORK, .time = time, .pid = pid, .parent_pid = pid };

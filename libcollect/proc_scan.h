@@ -11,8 +11,9 @@ int op_proc_list(const char *directory, struct op_error *err, op_ids *ids);
 int op_proc_list_threads(uint32_t pid, struct op_error *err, op_ids *tids);
 
 /**
- * Yield an exec, the executable mappings (the program's first) and a fork for each thread, all
- * stamped @time. A kernel thread, or a process that is gone or hidden, yields nothing.
+ * Yield an exec, the executable mappings (the program's first), the others if @sink wants them, and
+ * a fork for each thread, all stamped @time. A kernel thread, or a process that is gone or hidden,
+ * yields nothing.
  */
 int op_proc_scan_process(uint32_t pid, uint64_t time, struct op_change_sink *sink,
 			 struct op_error *err);

@@ -7,6 +7,7 @@ static void destroy_process(struct op_process *process)
 		return;
 	op_site_release(process->app);
 	op_address_space_deinit(&process->space);
+	op_data_space_deinit(&process->data);
 	op_array_deinit(&process->threads);
 	free(process);
 }
@@ -97,7 +98,8 @@ static bool apply_fork(struct op_process *process, const struct op_process *pare
 {
 	if (parent && parent != process) {
 		set_app(process, parent->app);
-		if (!op_address_space_fork(&process->space, &parent->space))
+		if (!op_address_space_fork(&process->space, &parent->space) ||
+		    !op_data_space_fork(&process->data, &parent->data))
 			return false;
 	}
 	return add_thread(process, tid);
@@ -107,6 +109,7 @@ static bool apply_exec(struct op_process *process, const struct op_change *chang
 		       struct op_site *app)
 {
 	op_address_space_deinit(&process->space);
+	op_data_space_deinit(&process->data);
 	if (app)
 		set_app(process, app);
 	process->awaits_app = true;

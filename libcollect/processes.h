@@ -2,7 +2,7 @@
 /* The processes being followed, through fork, exec and exit. */
 #pragma once
 
-#include "libcollect/address_space.h"
+#include "libcollect/data_space.h"
 
 struct op_process {
 	uint32_t pid;
@@ -12,6 +12,7 @@ struct op_process {
 	bool awaits_app; /* the next file that it maps is its program */
 	bool app_is_loader; /* so the first program that it maps takes over */
 	struct op_address_space space;
+	struct op_data_space data; /* empty unless data addresses are recorded */
 	OP_ARRAY(uint32_t) threads;
 	uint64_t ended; /* when its last thread exited, once `threads` is empty */
 	uint64_t next_lookup; /* the earliest time to ask /proc about it again */

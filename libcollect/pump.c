@@ -31,6 +31,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 		.by_thread = options->separate & OP_SEPARATE_THREAD,
 		.by_cgroup = options->separate & OP_SEPARATE_CGROUP,
 		.include_idle = options->include_idle,
+		.data_addresses = options->data_addresses,
 		.image_filter = options->image_filter,
 		.image_filter_count = options->image_filter_count,
 		.from_first_exec = options->scope == OP_SCOPE_COMMAND,

@@ -50,6 +50,7 @@ struct op_recorder_options {
 	uint32_t stack_copy; /* bytes of each stack to unwind from; 0: follow the depth */
 	unsigned int separate;
 	bool include_idle;
+	bool data_addresses; /* set by op_plan_data_addresses() */
 	struct op_regions *regions; /* that the command marks; or NULL */
 	const char *const *image_filter; /* absolute paths; none: every image */
 	size_t image_filter_count;

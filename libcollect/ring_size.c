@@ -7,6 +7,7 @@ enum {
 	/* At the usual rate an idle CPU takes over 5 s to fill half of this. */
 	USUAL_LEAST_BYTES = 256 << 10,
 	USUAL_MOST_BYTES = 2 << 20,
+	BURSTING_BYTES = 8 << 20,
 	/* With copies of stacks: for one CPU, and for all together. */
 	COPYING_MOST_BYTES = 16 << 20,
 	COPYING_TOTAL_BYTES = 128 << 20,
@@ -31,6 +32,8 @@ static uint64_t usual_bytes(const struct op_ring_need *need)
 
 		return OP_MIN(rate * need->sample_bytes / 4, most);
 	}
+	if (need->bursts)
+		return BURSTING_BYTES;
 	return OP_MIN(OP_MAX(rate * need->sample_bytes, (uint64_t)USUAL_LEAST_BYTES),
 		      (uint64_t)USUAL_MOST_BYTES);
 }

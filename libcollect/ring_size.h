@@ -10,6 +10,7 @@ struct op_ring_need {
 	const struct op_event_spec *events; /* that share the ring, each with its `count` */
 	size_t event_count;
 	uint64_t sample_bytes; /* the usual size of a sample */
+	bool bursts; /* as page faults do, by the hundred thousand a second */
 	bool copies_stacks;
 	uint32_t least, most; /* powers of two that the source can work with */
 };

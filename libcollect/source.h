@@ -41,6 +41,7 @@ struct op_sample {
 	uint32_t event; /* an index into the run's events */
 	uint32_t pid, tid, cpu;
 	uint64_t time, address, weight;
+	uint64_t data_address, stack_pointer; /* 0 unless data addresses are recorded */
 	uint64_t cgroup; /* the kernel's id for it; 0 if the source does not say */
 	/*
 	 * The stack, innermost first, if one was taken. The first `kernel_depth` frames are the
@@ -63,10 +64,11 @@ enum op_change_kind {
 	OP_CHANGE_LOST, /* changes went missing, so no address space can be trusted */
 	OP_CHANGE_KERNEL_MAP,
 	OP_CHANGE_KERNEL_UNMAP,
+	OP_CHANGE_DATA_MAP, /* memory that is not executable; reported only on request */
 	OP_CHANGE_CGROUP, /* a new one: `map.inode` is its id, and `map.path` its name */
 };
 
-/** Executable memory, as the kernel describes it. */
+/** Mapped memory, as the kernel describes it. */
 struct op_map {
 	uint64_t start, end, offset;
 	const char *path; /* or a name such as "[vdso]"; "" or "//anon" if there is none */
@@ -88,6 +90,7 @@ struct op_change {
 struct op_change_sink {
 	int (*put)(struct op_change_sink *sink, const struct op_change *change,
 		   struct op_error *err);
+	bool wants_data_maps; /* from /proc */
 };
 
 /** Samples in time order, usually one CPU's. Embed it in the reader. */

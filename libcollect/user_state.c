@@ -57,6 +57,21 @@ static size_t place_of(OP_UNUSED bool wide, size_t number)
 
 #endif
 
+uint64_t op_perf_stack_pointer_mask(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+	return UINT64_C(1) << 7;
+#elif defined(__aarch64__)
+	return UINT64_C(1) << 31;
+#elif defined(__arm__)
+	return UINT64_C(1) << 13;
+#elif defined(__s390x__)
+	return UINT64_C(1) << 15;
+#else
+	return 0;
+#endif
+}
+
 static uint64_t value_at(const void *values, size_t place, bool wide)
 {
 	uint64_t value;

@@ -35,6 +35,9 @@ extern const struct op_abi op_abi_x86_64, op_abi_i386, op_abi_arm64;
 /** The `sample_regs_user` that unwinding needs; 0 on a machine where it is not supported. */
 uint64_t op_perf_register_mask(void);
 
+/** The `sample_regs_user` for the stack pointer alone; 0 on a machine where it is not known. */
+uint64_t op_perf_stack_pointer_mask(void);
+
 /** Fill in the ABI and the registers from a sample's: one of 64 bits for each in that mask. */
 void op_user_state_from_perf(struct op_user_state *state, uint64_t perf_abi, const void *values);
 

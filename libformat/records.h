@@ -26,6 +26,9 @@ struct op_labels {
 #define OP_LABEL_APP "app" /* the path of the program that ran; "vmlinux" for kernel threads */
 #define OP_LABEL_PATH "path" /* where the block's image was mapped from */
 #define OP_LABEL_APP_ID "app-id" /* the program's identity, from op_id_text() */
+#define OP_LABEL_VARIABLE "variable" /* the symbol that covers the data address, if one does */
+#define OP_LABEL_MAPPING "mapping" /* what holds the data address: a path, or a name in brackets \
+				    */
 #define OP_LABEL_CPU "cpu"
 #define OP_LABEL_TGID "tgid"
 #define OP_LABEL_TID "tid"
@@ -34,6 +37,14 @@ struct op_labels {
 #define OP_LABEL_STATE "state" /* of OFF_CPU: "blocked" or "runnable" */
 #define OP_LABEL_CGROUP "cgroup" /* as in /proc/PID/cgroup, or "[unknown]" */
 #define OP_LABEL_STACK "stack" /* "cut" when the stacks stop short of the outermost frame */
+
+/* Values of OP_LABEL_MAPPING. The last is never stored: reports use it where the label is absent.
+ */
+#define OP_MAPPING_HEAP "[heap]"
+#define OP_MAPPING_STACK "[stack]"
+#define OP_MAPPING_ANONYMOUS "[anonymous heap]"
+#define OP_MAPPING_UNKNOWN "[unknown]"
+#define OP_MAPPING_NOT_RECORDED "[not recorded]"
 
 /* Of a run. Each may be absent. */
 #define OP_RUN_HOST "host"

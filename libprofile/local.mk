@@ -9,6 +9,7 @@ libprofile_a_SOURCES += libprofile/call_tree.c libprofile/call_tree.h
 libprofile_a_SOURCES += libprofile/classes.c
 libprofile_a_SOURCES += libprofile/compare.c libprofile/compare.h
 libprofile_a_SOURCES += libprofile/counts.c libprofile/counts.h
+libprofile_a_SOURCES += libprofile/data_table.c libprofile/data_table.h
 libprofile_a_SOURCES += libprofile/emptiness.c
 libprofile_a_SOURCES += libprofile/focus.c
 libprofile_a_SOURCES += libprofile/functions.c libprofile/functions.h

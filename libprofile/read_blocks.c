@@ -33,6 +33,15 @@ static void tree_reader_deinit(struct tree_reader *tree)
 	op_array_deinit(&tree->path);
 }
 
+static bool keep_label(struct op_profile *profile, struct op_labels labels, const char *key,
+		       const char **ret)
+{
+	const char *value = op_labels_get(labels, key);
+
+	*ret = value ? op_dict_intern(&profile->strings, value) : NULL;
+	return !value || *ret;
+}
+
 static bool read_labels(struct series_reader *reader, struct op_labels labels)
 {
 	struct op_profile *profile = reader->profile;
@@ -48,6 +57,10 @@ static bool read_labels(struct series_reader *reader, struct op_labels labels)
 		if (!reader->key.labels[axis])
 			return false;
 	}
+	if (reader->options->data &&
+	    (!keep_label(profile, labels, OP_LABEL_MAPPING, &reader->key.mapping) ||
+	     !keep_label(profile, labels, OP_LABEL_VARIABLE, &reader->key.variable)))
+		return false;
 	op_id_parse(op_labels_get(labels, OP_LABEL_APP_ID) ?: "", &app_id);
 	reader->key.app =
 		op_profile_add_object(profile, op_labels_get(labels, OP_LABEL_APP) ?: "", &app_id);

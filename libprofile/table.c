@@ -149,11 +149,19 @@ static bool add_bucket(struct op_table *table, const struct op_bucket *bucket,
 int op_table_build(const struct op_profile *profile, const struct op_table_options *options,
 		   struct op_error *err, struct op_table *table)
 {
+	return op_table_build_part(profile, profile->buckets.items, profile->buckets.len, options,
+				   err, table);
+}
+
+int op_table_build_part(const struct op_profile *profile, struct op_bucket *const *buckets,
+			size_t count, const struct op_table_options *options, struct op_error *err,
+			struct op_table *table)
+{
 	table->profile = profile;
 	table->grouping = options->grouping;
 	table->index.value_size = sizeof(struct op_row);
-	for (size_t i = profile->buckets.len; i-- > 0;) {
-		const struct op_bucket *bucket = profile->buckets.items[i];
+	for (size_t i = count; i-- > 0;) {
+		const struct op_bucket *bucket = buckets[i];
 
 		if (bucket->total.count && !add_bucket(table, bucket, options))
 			return op_fail_memory(err);

@@ -57,6 +57,10 @@ struct op_table {
 /** Fill the zeroed @table. Functions and addresses need a profile with OP_DETAIL_ADDRESSES. */
 int op_table_build(const struct op_profile *profile, const struct op_table_options *options,
 		   struct op_error *err, struct op_table *table);
+/** The same for some of its buckets, which keep their order. */
+int op_table_build_part(const struct op_profile *profile, struct op_bucket *const *buckets,
+			size_t count, const struct op_table_options *options, struct op_error *err,
+			struct op_table *table);
 void op_table_deinit(struct op_table *table);
 
 /** Drop the top-level rows that have less than @percent of each of the first @classes classes. */

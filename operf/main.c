@@ -14,6 +14,7 @@ enum {
 	OPTION_REGION,
 	OPTION_SKIP_FIRST,
 	OPTION_PER_TASK,
+	OPTION_DATA_ADDRESSES,
 	OPTION_UNWIND,
 	OPTION_STACK_COPY
 }; /* the others go by their letters */
@@ -31,6 +32,8 @@ static const struct poptOption options[] = {
 	  "find callers by cfi (.eh_frame), fp (frame pointers), or auto", "HOW" },
 	{ "stack-copy", 0, POPT_ARG_STRING, NULL, OPTION_STACK_COPY,
 	  "how much of a stack cfi looks at (49152)", "BYTES" },
+	{ "data-addresses", 0, POPT_ARG_NONE, NULL, OPTION_DATA_ADDRESSES,
+	  "record which variable or mapping each sample touched", NULL },
 	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "keep processes and threads apart",
 	  NULL },
 	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "keep CPUs apart", NULL },
@@ -117,6 +120,9 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	case OPTION_SKIP_FIRST:
 		return op_option_number("--skip-first", value, 0, UINT32_MAX, err,
 					&arguments->job.skip_first);
+	case OPTION_DATA_ADDRESSES:
+		arguments->job.data_addresses = true;
+		return 0;
 	case OPTION_PER_TASK:
 		arguments->job.per_task = true;
 		return 0;

@@ -7,6 +7,7 @@
 #include "libcli/child.h"
 #include "libcli/messages.h"
 #include "libcli/signals.h"
+#include "libcollect/data_events.h"
 #include "libcollect/regions.h"
 #include "libcollect/session_log.h"
 #include "libcollect/settings_plan.h"
@@ -103,6 +104,8 @@ static int prepare(struct recording *recording, struct op_error *err)
 	struct op_recorder_options *options = &recording->plan.options;
 
 	OP_TRY(op_plan_init(&recording->plan, &job->settings, job->scope, err));
+	if (job->data_addresses)
+		OP_TRY(op_plan_data_addresses(&recording->plan, err));
 	for (size_t i = 0; job->scope != OP_SCOPE_SYSTEM && i < options->event_count; i++) {
 		if (options->events[i].off_cpu)
 			options->stack_depth = STACK_DEPTH;

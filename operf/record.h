@@ -15,6 +15,7 @@ struct job {
 	const char *region; /* the only one to keep, or NULL */
 	uint64_t skip_first;
 	bool append, verbose;
+	bool data_addresses;
 	bool per_task; /* leave the command in its cgroup */
 };
 

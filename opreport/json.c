@@ -31,7 +31,7 @@ void add_build_id(struct op_buffer *text, const char *key, const struct op_id *i
 	add_string(text, key, id->kind == OP_ID_BUILD_ID ? op_id_text(id).text : NULL);
 }
 
-static void add_tally(struct op_buffer *text, struct op_tally tally, const struct op_class *class)
+void add_tally(struct op_buffer *text, struct op_tally tally, const struct op_class *class)
 {
 	add_number(text, "samples", tally.count);
 	add_number(text, "weight", tally.weight);
@@ -165,7 +165,7 @@ void add_function(struct report *report, const struct op_row *row)
 	op_buffer_printf(text, "]");
 }
 
-static const struct op_cell *find_cell(const struct op_cell *cell, size_t class_index)
+const struct op_cell *find_cell(const struct op_cell *cell, size_t class_index)
 {
 	while (cell && cell->class_index != class_index)
 		cell = cell->next;
@@ -234,20 +234,28 @@ static void add_inclusive(struct report *report, const struct op_cell *cell)
 		op_tally_percent(cell->inclusive, report->graph.totals[cell->class_index]));
 }
 
-static void add_row(struct report *report, const struct op_row *row, const struct op_cell *cell)
+void begin_row(struct report *report, const struct op_class *class, const struct op_object *app,
+	       const struct op_object *object)
 {
-	const struct op_class *class = &report->profile->classes.items[cell->class_index];
 	struct op_buffer *text = &report->out.text;
 
 	op_buffer_printf(text, "\n  {\"event\": ");
 	op_escape_json(text, class->event->about.key);
 	add_class(text, report->profile, class);
-	add_string(text, "app", row->app->path);
-	add_build_id(text, "app_build_id", &row->app->id);
-	add_string(text, "image", row->object->path);
-	add_build_id(text, "build_id", &row->object->id);
-	if (row->object->id.kind != OP_ID_BUILD_ID)
-		add_string(text, "identity", op_id_text(&row->object->id).text);
+	add_string(text, "app", app->path);
+	add_build_id(text, "app_build_id", &app->id);
+	add_string(text, "image", object->path);
+	add_build_id(text, "build_id", &object->id);
+	if (object->id.kind != OP_ID_BUILD_ID)
+		add_string(text, "identity", op_id_text(&object->id).text);
+}
+
+static void add_row(struct report *report, const struct op_row *row, const struct op_cell *cell)
+{
+	const struct op_class *class = &report->profile->classes.items[cell->class_index];
+	struct op_buffer *text = &report->out.text;
+
+	begin_row(report, class, row->app, row->object);
 	if (report->options->symbols)
 		add_function(report, row);
 	add_tally(text, cell->tally, class);
@@ -270,6 +278,7 @@ void print_json(struct report *report)
 	op_buffer_printf(text, "{\"schema\": 1");
 	add_profile(text, report->profile);
 	op_buffer_printf(text, ",\n \"rows\": [");
+	add_data_rows(report);
 	for (size_t i = 0; i < report->table.rows.len && op_output_continue(&report->out); i++) {
 		const struct op_row *row = report->table.rows.items[i];
 

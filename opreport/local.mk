@@ -4,6 +4,7 @@ opreport_opreport_SOURCES = opreport/main.c opreport/report.h
 opreport_opreport_SOURCES += opreport/call_graph.c
 opreport_opreport_SOURCES += opreport/comparison.c opreport/comparison.h
 opreport_opreport_SOURCES += opreport/comparison_json.c
+opreport_opreport_SOURCES += opreport/data.c
 opreport_opreport_SOURCES += opreport/json.c opreport/json.h
 opreport_opreport_SOURCES += opreport/layout.c opreport/layout.h
 opreport_opreport_SOURCES += opreport/options.c opreport/options.h

@@ -21,6 +21,8 @@ static int build_table(struct report *report, struct op_error *err)
 							    xml_shows_threads(report->profile)),
 					  .demangle = loaded->demangle };
 
+	if (loaded->data)
+		return build_data_table(report, err);
 	if (options_need_stacks(options))
 		OP_TRY(build_call_graph(report, shape.recorded_apps, err));
 	else
@@ -56,6 +58,8 @@ static int print_report(const struct options *options, const struct op_profile *
 		print_xml(&report);
 	else if (stats_alone)
 		print_stats(&report);
+	else if (options->shared.profile.data)
+		print_data(&report);
 	else if (options->symbols)
 		print_symbols(&report);
 	else

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/options.h"
 
-enum { JSON = 256, INCLUSIVE, STATS, FAIL_OVER };
+enum { JSON = 256, DATA, INCLUSIVE, STATS, FAIL_OVER };
 
 static const struct poptOption report_options[] = {
 	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list the symbols", NULL },
@@ -10,6 +10,8 @@ static const struct poptOption report_options[] = {
 	  NULL },
 	{ "inclusive", '\0', POPT_ARG_NONE, NULL, INCLUSIVE,
 	  "add the samples in and below each symbol, and sort by them", NULL },
+	{ "data", '\0', POPT_ARG_NONE, NULL, DATA,
+	  "list the variables and mappings touched, and by which functions", NULL },
 	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "add source files and lines", NULL },
 	{ "show-address", 'w', POPT_ARG_NONE, NULL, 'w', "add each symbol's address", NULL },
 	{ "accumulated", 'a', POPT_ARG_NONE, NULL, 'a', "add running totals", NULL },
@@ -63,6 +65,10 @@ static int take_option(void *context, int option, const char *value, struct op_e
 			return 0;
 		}
 	}
+	if (option == DATA) {
+		options->shared.profile.data = options->symbols = true;
+		return 0;
+	}
 	if (option == 's')
 		return op_option_each_choice("--sort", value, sort_choices, take_sort_key,
 					     &options->order, err);
@@ -103,6 +109,13 @@ static int check_combinations(const struct options *options, struct op_error *er
 		bool refused;
 		const char *message, *hint;
 	} rules[] = {
+		{ profile->data &&
+			  (options->details || options->debug_info || options->show_address ||
+			   options->accumulated || options->xml || options_need_stacks(options)),
+		  "--data cannot be used with -a, -c, -d, -g, -w, --inclusive or --xml",
+		  "Leave them out, or list the code that was sampled with -l." },
+		{ profile->data && compare, "--data cannot be used with { old } { new }",
+		  "Report each of the two on its own." },
 		{ summary && options->debug_info, "--debug-info needs --symbols", add_symbols },
 		{ summary && options->show_address, "--show-address needs --symbols", add_symbols },
 		{ summary && options->accumulated, "--accumulated needs --symbols", add_symbols },
@@ -115,7 +128,8 @@ static int check_combinations(const struct options *options, struct op_error *er
 		{ options->xml && (options->accumulated || options->global_percent),
 		  "--xml cannot be used with --accumulated or --global-percent",
 		  "Leave them out: XML holds plain counts." },
-		{ !summary && !options->details && !options->call_graph && options->global_percent,
+		{ !summary && !options->details && !options->call_graph && !profile->data &&
+			  options->global_percent,
 		  "--global-percent with --symbols needs --details or --callgraph",
 		  "Symbols are already shares of the grand total: leave it out, or add -d." },
 		{ options->json && options->accumulated, "--accumulated cannot be used with --json",

@@ -5,6 +5,7 @@
 #include "libcli/output.h"
 #include "libprofile/call_graph.h"
 #include "libprofile/compare.h"
+#include "libprofile/data_table.h"
 #include "opreport/options.h"
 
 struct report {
@@ -14,12 +15,14 @@ struct report {
 	struct op_table table;
 	struct op_call_tree tree; /* these two are empty without --callgraph and --inclusive */
 	struct op_call_graph graph;
+	struct op_data_table data; /* with --data, in place of `table` */
 	struct op_output out;
 };
 
 static inline void report_deinit(struct report *report)
 {
 	op_table_deinit(&report->table);
+	op_data_table_deinit(&report->data);
 	op_call_graph_deinit(&report->graph);
 	op_call_tree_deinit(&report->tree);
 }
@@ -32,6 +35,9 @@ static inline bool weighs_time(const struct op_class *class)
 /** Fill `tree`, `graph` and `table`. It fails if there is nothing to show. */
 int build_call_graph(struct report *report, bool recorded_apps, struct op_error *err);
 
+int build_data_table(struct report *report, struct op_error *err);
+
+void print_data(struct report *report);
 void print_summary(struct report *report);
 void print_symbols(struct report *report);
 void print_json(struct report *report);

@@ -35,7 +35,7 @@ static void print_for_each_class(struct report *report, const char *indent, cons
 	op_output_add(&report->out, "\n");
 }
 
-static void print_headings(struct report *report, const char *indent)
+void print_summary_headings(struct report *report, const char *indent)
 {
 	if (report->options->no_header)
 		return;
@@ -72,7 +72,7 @@ static void print_images(struct report *report, const struct op_row *app)
 {
 	if (app->children.len == 1 && app->children.items[0]->object == app->app)
 		return;
-	print_headings(report, "\t");
+	print_summary_headings(report, "\t");
 	for (size_t i = 0; i < app->children.len; i++) {
 		op_output_add(&report->out, "\t");
 		print_row(report, app->children.items[i],
@@ -84,7 +84,7 @@ void print_summary(struct report *report)
 {
 	if (!report->options->no_header)
 		print_preamble(report);
-	print_headings(report, "");
+	print_summary_headings(report, "");
 	for (size_t i = 0; i < report->table.rows.len && op_output_continue(&report->out); i++) {
 		print_row(report, report->table.rows.items[i], NULL);
 		print_images(report, report->table.rows.items[i]);

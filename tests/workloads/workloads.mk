@@ -24,6 +24,7 @@ FIXED_ID_TAIL = 1d000102030405060708090a0b0c0d0e0f1011
 ALL = split shift short dlswap memfd vdso jit mainexit periodic fixed
 ALL += one_a one_b one_a_static one_b_static liba.so libb.so libnop.so plt plt_ibt
 ALL += chain_fp chain_nofp regions handler naps maze
+ALL += touch touch_nopie touch_debuglink libtouch.so
 ALL += spaces filter
 ALL += counted counted_nopie counted_static counted_debuglink libcounted.so
 ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split_minidebug
@@ -58,6 +59,11 @@ counted counted_nopie counted_debuglink: counted.c counted_twin.o libcounted.so
 	$(COUNTED) $(WITH_LIBCOUNTED) $(if $(findstring nopie,$@),-no-pie,-fPIE -pie)
 	$(if $(findstring debuglink,$@),$(SPLIT_OFF_DEBUG_FILE))
 counted_static: counted.c counted_twin.o ; $(COUNTED) -DSTATIC -static-pie
+
+libtouch.so: touch.c ; $(COMPILE) -DLIB -shared -fPIC
+touch touch_nopie touch_debuglink: touch.c
+	$(COMPILE) -pthread -ldl $(if $(findstring nopie,$@),-fno-pie -no-pie,-fPIE -pie)
+	$(if $(findstring debuglink,$@),$(SPLIT_OFF_DEBUG_FILE))
 
 chain_fp: chain.c ; $(COMPILE) -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
 chain_nofp: chain.c ; $(COMPILE) -fomit-frame-pointer

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* --data: variables and mappings, with the functions that touched them nested below. */
+#include <inttypes.h>
+
+#include "libutil/escape.h"
+#include "opreport/json.h"
+#include "opreport/layout.h"
+
+int build_data_table(struct report *report, struct op_error *err)
+{
+	const struct options *options = report->options;
+	const struct op_data_table_options shape = { .by_image = options->json,
+						     .threshold = options->shared.threshold,
+						     .demangle = options->shared.profile.demangle,
+						     .order = options->order };
+
+	return op_data_table_build(report->profile, &shape, err, &report->data);
+}
+
+/* Shares are of @whole, or without one of the classes' totals. */
+static void print_cells(struct report *report, const struct op_cell *cell,
+			const struct op_datum *whole)
+{
+	const struct op_cell *whole_cell = whole ? whole->cells : NULL;
+
+	for (size_t i = 0; i < report->profile->classes.len; i++) {
+		const struct op_tally tally = op_cell_take(&cell, i);
+		const struct op_tally total = whole ? op_cell_take(&whole_cell, i) :
+						      report->profile->classes.items[i].total;
+
+		op_buffer_printf(&report->out.text, "%9" PRIu64 " %7s ", tally.count,
+				 op_format_percent(op_tally_percent(tally, total)).text);
+	}
+}
+
+static void print_datum(struct report *report, const struct op_datum *datum, bool with_app)
+{
+	const char *mapping = datum->key.mapping;
+	struct op_buffer *text = &report->out.text;
+
+	print_cells(report, datum->cells, NULL);
+	if (datum->name) {
+		op_escape_text(text, datum->name);
+		op_buffer_printf(text, " in ");
+	}
+	op_escape_text(text, report->options->long_filenames ? mapping : op_base_name(mapping));
+	if (with_app) {
+		op_buffer_printf(text, " of ");
+		print_object(report, datum->key.app, datum->key.app->path);
+	}
+	op_buffer_printf(text, "\n");
+	for (size_t i = 0; i < datum->functions.rows.len; i++) {
+		const struct op_row *row = datum->functions.rows.items[i];
+
+		op_buffer_printf(text, "\t");
+		print_cells(report, row->cells, report->options->global_percent ? NULL : datum);
+		op_escape_text(text, row->name ?: "(no symbol)");
+		op_buffer_printf(text, " in ");
+		print_object(report, row->object, op_row_image_path(row));
+		op_buffer_printf(text, "\n");
+	}
+}
+
+void print_data(struct report *report)
+{
+	struct op_datum *const *rows = report->data.rows.items;
+	bool several_apps = false;
+
+	for (size_t i = 1; i < report->data.rows.len; i++)
+		several_apps |= rows[i]->key.app != rows[0]->key.app;
+	if (!report->options->no_header)
+		print_preamble(report);
+	print_summary_headings(report, "");
+	for (size_t i = 0; i < report->data.rows.len && op_output_continue(&report->out); i++)
+		print_datum(report, rows[i], several_apps);
+}
+
+static void add_datum(struct report *report, const struct op_datum *datum,
+		      const struct op_cell *cell)
+{
+	const struct op_class *class = &report->profile->classes.items[cell->class_index];
+	struct op_buffer *text = &report->out.text;
+	const char *separator = "";
+
+	begin_row(report, class, datum->key.app, datum->key.object);
+	add_string(text, "variable", datum->name);
+	add_string(text, "mapping", datum->key.mapping);
+	add_tally(text, cell->tally, class);
+	op_buffer_printf(text, ", \"functions\": [");
+	for (size_t i = 0; i < datum->functions.rows.len; i++) {
+		const struct op_row *row = datum->functions.rows.items[i];
+		const struct op_cell *own = find_cell(row->cells, cell->class_index);
+
+		if (!own)
+			continue;
+		op_buffer_printf(text, "%s{\"image\": ", separator);
+		op_escape_json(text, row->object->path);
+		add_function(report, row);
+		add_tally(text, own->tally, class);
+		op_buffer_printf(text, "}");
+		separator = ", ";
+	}
+	op_buffer_printf(text, "]}");
+}
+
+void add_data_rows(struct report *report)
+{
+	const char *separator = "";
+
+	for (size_t i = 0; i < report->data.rows.len && op_output_continue(&report->out); i++) {
+		const struct op_datum *datum = report->data.rows.items[i];
+
+		for (const struct op_cell *cell = datum->cells; cell; cell = cell->next) {
+			op_output_add(&report->out, separator);
+			add_datum(report, datum, cell);
+			separator = ",";
+		}
+	}
+}
