@@ -77,7 +77,7 @@ static inline void leave_queue(struct op_counts *counts, struct op_count_cell *w
 	waiting->count = 0;
 }
 
-void op_counts_settle(struct op_counts *counts)
+void op_counts_drain(struct op_counts *counts)
 {
 	for (size_t i = 0; i < OP_COUNTS_QUEUE; i++)
 		leave_queue(counts, &counts->queue[i]);
@@ -92,7 +92,7 @@ static bool record_at_once(struct op_counts *counts, const struct op_count_cell 
 			return false;
 	}
 	if (counts->sealed)
-		op_counts_settle(counts);
+		op_counts_drain(counts);
 	struct op_count_cell *cell = cell_for(counts, more);
 
 	if (counts->sealed && !cell->count)

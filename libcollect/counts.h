@@ -35,7 +35,7 @@ bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, u
 		      int64_t excess);
 
 /** Empty the queue into the table, as one must before reading `cells` or `len`. */
-void op_counts_settle(struct op_counts *counts);
+void op_counts_drain(struct op_counts *counts);
 
 /** The indices of the used cells, by series and then key; NULL without memory. Free it. */
 uint32_t *op_counts_sorted(const struct op_counts *counts, size_t series_count);

@@ -110,7 +110,7 @@ static bool want_key(struct op_live_image *image, uint64_t key)
 
 static int gather_keys(struct op_collector *collector, struct op_error *err)
 {
-	op_counts_settle(&collector->counts);
+	op_counts_drain(&collector->counts);
 	for (size_t i = 0; i < collector->counts.cell_count; i++) {
 		const struct op_count_cell *cell = &collector->counts.cells[i];
 

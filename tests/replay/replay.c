@@ -209,7 +209,7 @@ static void add_huge_count(struct op_collector *collector)
 	const struct op_sample sample = sample_at(SERVER, LIBRARY);
 
 	op_collector_sample(collector, &sample);
-	op_counts_settle(&collector->counts);
+	op_counts_drain(&collector->counts);
 	for (size_t i = 0; i < collector->counts.cell_count; i++) {
 		struct op_count_cell *cell = &collector->counts.cells[i];
 

@@ -191,7 +191,7 @@ TEST(a_count_goes_past_32_bits)
 
 	start_program(collector, 10, "/none/app");
 	hit(collector, 10, 0x1001);
-	op_counts_settle(&collector->counts);
+	op_counts_drain(&collector->counts);
 	for (size_t i = 0; i < collector->counts.cell_count; i++) {
 		if (collector->counts.cells[i].count)
 			collector->counts.cells[i].count = UINT32_MAX;
