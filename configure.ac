@@ -8,6 +8,9 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+dnl A device has little flash, and each command has its own copy of the libraries.
+AS_IF([test "$enable_collector_only" = yes], [: "${CFLAGS=-g -Os}"])
+
 AC_USE_SYSTEM_EXTENSIONS
 AC_PROG_CC
 AC_SYS_LARGEFILE

@@ -2,12 +2,14 @@
 #include "opcontrol/actions.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 
 #include "libcli/event_list.h"
 #include "libcli/messages.h"
 #include "libcollect/driver_module.h"
-#include "libcollect/settings_plan.h"
+#include "libcollect/perf_open.h"
+#include "libcollect/recorder.h"
 #include "libformat/session.h"
 #include "libformat/store.h"
 #include "libutil/cleanup.h"
@@ -92,14 +94,16 @@ int action_setup(struct call *call, struct op_error *err)
 
 /* ---- The daemon's life ---- */
 
-static int check_perf_event(const struct op_settings *settings, struct op_error *err)
+static int check_perf_event(struct op_error *err)
 {
-	OP_AUTO(op_plan_deinit) struct op_plan plan = { 0 };
-	struct op_recorder *recorder;
+	struct op_event_spec timer;
 
-	OP_TRY(op_plan_init(&plan, settings, OP_SCOPE_SYSTEM, err));
-	OP_TRY(op_recorder_create(&plan.options, err, &recorder));
-	op_recorder_destroy(recorder);
+	OP_TRY(op_event_parse("TIMER", err, &timer));
+	struct perf_event_attr attr = op_perf_attr(&timer);
+	OP_AUTO_CLOSE int fd = op_perf_open(&attr, -1, sched_getcpu());
+
+	if (fd < 0)
+		return op_perf_explain(errno, timer.name, -1, err);
 	op_print_note("Using the kernel's perf_event interface, which works here.");
 	return 0;
 }
@@ -107,7 +111,7 @@ static int check_perf_event(const struct op_settings *settings, struct op_error 
 int action_init(struct call *call, struct op_error *err)
 {
 	if (call->settings.backend.index == OP_BACKEND_PERF)
-		return check_perf_event(&call->settings, err);
+		return check_perf_event(err);
 	if (op_driver_load(err) == 0) {
 		op_print_note("The driver is loaded.");
 		return 0;
@@ -116,7 +120,7 @@ int action_init(struct call *call, struct op_error *err)
 		return op_hint(err, -ENOENT,
 			       "Build and install opsample.ko, or use --backend=auto.");
 	op_print_error(err);
-	return check_perf_event(&call->settings, err);
+	return check_perf_event(err);
 }
 
 static int join_daemon(struct call *call, bool paused, struct op_error *err)
