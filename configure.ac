@@ -63,6 +63,17 @@ AC_CHECK_LIB([dl], [dlopen], [DL_LIBS=-ldl])
 AC_SUBST([DL_LIBS])
 AM_CONDITIONAL([HAVE_DEBUGINFOD], [test "$have_debuginfod" = yes])
 
+# So is libcurl.
+AC_ARG_WITH([fleet], [AS_HELP_STRING([--without-fleet], [leave out ClickHouse and libcurl])])
+have_fleet=no
+AS_IF([test "$enable_collector_only" != yes && test "$with_fleet" != no], [
+	AC_CHECK_HEADER([curl/curl.h], [have_fleet=yes], [
+		AS_IF([test "$with_fleet" = yes],
+			[AC_MSG_ERROR([libcurl is missing: install libcurl4-openssl-dev])],
+			[AC_MSG_WARN([building without fleets: install libcurl4-openssl-dev])])])
+])
+AM_CONDITIONAL([HAVE_FLEET], [test "$have_fleet" = yes])
+
 # This one is loaded on demand too, so PFM_LIBS is linked into nothing.
 OP_OPTIONAL_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4-dev],
 	[the events of each model of CPU])

@@ -7,10 +7,20 @@
 #include "libutil/cleanup.h"
 #include "libutil/escape.h"
 
+static bool status_shown;
+
+void op_print_status(const char *text)
+{
+	if (status_shown || *text)
+		fprintf(stderr, "\r\033[K%s", text);
+	status_shown = *text;
+}
+
 static void print_line(const char *prefix, const char *separator, const char *text)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer line = { 0 };
 
+	op_print_status("");
 	op_escape_text(&line, text);
 	fprintf(stderr, "%s%s%s\n", prefix, separator,
 		line.failed ? "out of memory" : op_buffer_text(&line));

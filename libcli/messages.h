@@ -10,6 +10,9 @@ int op_print_error(const struct op_error *err);
 /** Print a line as it is, with no prefix. */
 void op_print_note(const char *format, ...) OP_PRINTF(1);
 
+/** Show @text on a terminal until the next message or status replaces it; "" shows nothing. */
+void op_print_status(const char *text);
+
 /** Prints each notice as op_print_error() does. */
 extern const struct op_notices op_stderr_notices;
 

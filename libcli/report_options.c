@@ -2,6 +2,7 @@
 #include "libcli/report_options.h"
 
 #include "libcli/messages.h"
+#include "libcli/progress_bar.h"
 #include "libprofile/inputs.h"
 #include "libutil/buffer.h"
 
@@ -195,10 +196,12 @@ static void print_sources(const op_inputs *inputs, const struct op_profile *prof
 int op_report_load(struct op_report_options *options, size_t side, struct op_error *err,
 		   struct op_profile **ret)
 {
+	struct op_progress_bar bar;
+	struct op_progress *progress = op_progress_bar_start(&bar);
 	OP_AUTO(op_inputs_close) op_inputs inputs = { 0 };
 	const struct op_spec *spec = &options->specs.sides[side];
 
-	if (!options->session_dir && !spec->archives.len) {
+	if (!options->session_dir && !spec->archives.len && !spec->fleets.len) {
 		options->session_dir = op_default_session_dir();
 		op_print_note("Using %s/samples/ for samples directory.", options->session_dir);
 	}
@@ -206,9 +209,14 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 
 	struct op_open_options where = { .session_dir = options->session_dir,
 					 .finder = options->profile.finder,
-					 .notices = options->profile.notices };
+					 .notices = options->profile.notices,
+					 .without_callers =
+						 options->profile.detail != OP_DETAIL_STACKS &&
+						 !options->profile.focus.len,
+					 .by_window = options->profile.timeline };
 
 	OP_TRY(op_inputs_open(spec, where, err, &inputs));
+	OP_TRY(op_inputs_watch(&inputs, progress, err));
 	OP_TRY(op_profile_load(inputs.items, inputs.len, &options->profile, err, ret));
 	if (options->verbose)
 		print_sources(&inputs, *ret);

@@ -18,6 +18,7 @@
 
 const struct op_tag op_tags[] = {
 	{ "archive", OP_TAG_TEXT, FIELD(archives), .example = "device.opar" },
+	{ "fleet", OP_TAG_SINGLE, FIELD(fleets), .example = "https://HOST:8443" },
 	{ "session", OP_TAG_TEXT, FIELD(sessions), .example = "previous" },
 	{ "session-exclude", OP_TAG_TEXT, FIELD(excluded_sessions), .example = "previous" },
 	{ "image", OP_TAG_PATH, FIELD(apps), .example = "/usr/bin/xz" },
@@ -267,9 +268,10 @@ static int sort_word(struct parts *parts, const char *word, struct op_error *err
 	if (has_joined_brace(parts, word))
 		return refuse(err, braces_hint, "the brace in \"%s\" must be a word of its own",
 			      word);
+	/* A URL is not shown until it is known to hold no password. */
 	if (contains(part, word))
 		return refuse(err, "Give it once.", "\"%s\" is in the profile specification twice",
-			      word);
+			      op_skip_prefix(word, "fleet:") ? "fleet:" : word);
 	return op_array_push(part, word) ? 0 : op_fail_memory(err);
 }
 

@@ -7,7 +7,7 @@
 
 /** An empty list puts no condition. */
 struct op_spec {
-	op_strings archives;
+	op_strings archives, fleets;
 	op_strings sessions; /* never empty: the default and session-exclude: are applied */
 	op_strings apps, images, excluded_images, bare_words; /* globs */
 	op_strings events, counts, unit_masks;

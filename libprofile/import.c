@@ -20,7 +20,7 @@ static void import_deinit(struct import *import)
 	op_array_deinit(&import->all);
 }
 
-static int refuse_damage(struct op_input *const *inputs, size_t count, struct op_error *err)
+int op_import_refuse_damage(struct op_input *const *inputs, size_t count, struct op_error *err)
 {
 	for (size_t i = 0; i < count; i++) {
 		if (inputs[i]->damaged)
@@ -40,7 +40,7 @@ static int count_samples(struct op_input *const *inputs, size_t count, struct op
 
 	OP_TRY(op_extract(&extraction, &(struct op_sink){ 0 }, err));
 	*ret = extraction.samples;
-	return refuse_damage(inputs, count, err);
+	return op_import_refuse_damage(inputs, count, err);
 }
 
 static int open_target(struct import *import, const char *session_dir, const char *name,
@@ -79,7 +79,7 @@ static int append(struct import *import, struct op_error *err, struct op_import_
 
 	OP_TRY(op_extract(&extraction, op_store_sink(import->store), err));
 	summary->added = extraction.samples;
-	return refuse_damage(extraction.inputs, extraction.input_count, err);
+	return op_import_refuse_damage(extraction.inputs, extraction.input_count, err);
 }
 
 static int replace(struct import *import, struct op_error *err, struct op_import_summary *summary)
@@ -92,7 +92,7 @@ static int replace(struct import *import, struct op_error *err, struct op_import
 	op_store_begin_replacement(import->store);
 	OP_TRY(op_extract(&extraction, op_store_sink(import->store), err));
 	summary->added = extraction.samples - OP_MIN(before, extraction.samples);
-	return refuse_damage(extraction.inputs, extraction.input_count, err);
+	return op_import_refuse_damage(extraction.inputs, extraction.input_count, err);
 }
 
 int op_import(const op_inputs *inputs, const char *session_dir, const char *name,

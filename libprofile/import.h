@@ -17,3 +17,6 @@ struct op_import_summary {
 int op_import(const op_inputs *inputs, const char *session_dir, const char *name,
 	      const struct op_notices *notices, struct op_error *err,
 	      struct op_import_summary *ret);
+
+/** Fail with EBADMSG if a read of one of @inputs has skipped something. */
+int op_import_refuse_damage(struct op_input *const *inputs, size_t count, struct op_error *err);

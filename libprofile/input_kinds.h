@@ -13,6 +13,9 @@ struct op_open_options {
 	struct op_finder *finder; /* it learns of the binaries that inputs bring; may be NULL */
 	const struct op_notices *notices; /* must outlive the inputs */
 	const struct op_input_kind *extra_kind; /* the command's own, tried first; or NULL */
+	/* For a fleet, which adds up before it sends: what may be left out, and what must stay
+	 * apart. */
+	bool without_callers, by_window;
 };
 
 enum { OP_CANDIDATE_HEAD = 512 };

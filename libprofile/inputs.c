@@ -2,11 +2,14 @@
 #include "libprofile/inputs.h"
 
 #include "libformat/session.h"
+#include "libprofile/fleet.h"
 #include "libprofile/legacy.h"
 
 int op_inputs_open(const struct op_spec *spec, struct op_open_options options, struct op_error *err,
 		   op_inputs *inputs)
 {
+	if (spec->fleets.len)
+		return op_fleet_open(spec, &options, err, inputs);
 	options.sessions = &spec->sessions;
 	for (size_t i = 0; i < spec->archives.len; i++)
 		OP_TRY(op_inputs_open_path(spec->archives.items[i], &options, err, inputs));

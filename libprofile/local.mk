@@ -53,3 +53,12 @@ libprofile_a_SOURCES += libprofile/list_layout.c libprofile/list_layout.h
 libprofile_a_SOURCES += libprofile/text_table.c libprofile/text_table.h
 libprofile_a_SOURCES += libprofile/typed_number.c libprofile/typed_number.h
 libprofile_a_SOURCES += libprofile/pc_samples.h
+libprofile_a_SOURCES += libprofile/progress.c libprofile/progress.h
+libprofile_a_SOURCES += libprofile/fleet.h libprofile/fleet_read.c libprofile/fleet_write.c
+libprofile_a_SOURCES += libprofile/fleet_choice.c libprofile/fleet_choice.h
+libprofile_a_SOURCES += libprofile/fleet_tables.c libprofile/fleet_tables.h
+if HAVE_FLEET
+libprofile_a_SOURCES += libprofile/fleet_http.c libprofile/fleet_http.h
+else
+libprofile_a_SOURCES += libprofile/fleet_http_absent.c libprofile/fleet_http.h
+endif

@@ -158,6 +158,9 @@ static int open_inputs(struct job *job, struct op_error *err)
 	const struct op_spec *spec = &job->specs.sides[0];
 	const char *session_dir = job->session_dir ?: op_default_session_dir();
 
+	if (spec->fleets.len)
+		return op_hint(err, op_fail(err, EINVAL, "cannot make an archive of a fleet"),
+			       "opreport, opannotate and opexport read fleet:.");
 	for (size_t i = 0; i < spec->archives.len; i++)
 		OP_TRY(open_archive(job, spec->archives.items[i], err));
 	for (size_t i = 0; !spec->archives.len && i < spec->sessions.len; i++)

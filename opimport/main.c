@@ -4,8 +4,10 @@
 
 #include "libcli/messages.h"
 #include "libcli/options.h"
+#include "libcli/progress_bar.h"
 #include "libformat/session.h"
 #include "libprofile/firmware.h"
+#include "libprofile/fleet.h"
 #include "libprofile/import.h"
 #include "libprofile/legacy_convert.h"
 #include "opimport/perf_data_kind.h"
@@ -14,6 +16,8 @@ struct options {
 	const char *session_dir;
 	const char *image;
 	bool verbose;
+	struct op_fleet_target fleet;
+	struct op_progress *progress;
 	struct op_open_options open;
 	struct op_legacy_conversion old_form;
 };
@@ -21,6 +25,8 @@ struct options {
 enum {
 	OPTION_SESSION_DIR = 1,
 	OPTION_IMAGE,
+	OPTION_FLEET,
+	OPTION_CLUSTER,
 	OPTION_VERBOSE,
 	OPTION_ABI,
 	OPTION_OUTPUT,
@@ -32,6 +38,10 @@ static const struct poptOption option_table[] = {
 	  "add to the current session of DIR (default ./" OP_LOCAL_SESSION_DIR ")", "DIR" },
 	{ "image", '\0', POPT_ARG_STRING, NULL, OPTION_IMAGE,
 	  "each INPUT is a gmon.out or a list of addresses from this program", "ELF" },
+	{ "fleet", '\0', POPT_ARG_STRING, NULL, OPTION_FLEET,
+	  "send to the ClickHouse server at URL instead", "URL" },
+	{ "cluster", '\0', POPT_ARG_STRING, NULL, OPTION_CLUSTER,
+	  "shard new tables over this cluster; give a --fleet for each server", "NAME" },
 	{ "verbose", 'V', POPT_ARG_NONE, NULL, OPTION_VERBOSE, "list what is read", NULL },
 	{ "abi", 'a', POPT_ARG_STRING, NULL, OPTION_ABI,
 	  "convert one OProfile sample file from this ABI", "FILE" },
@@ -54,6 +64,11 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	case OPTION_IMAGE:
 		options->image = value;
 		return *value ? 0 : op_fail(err, EINVAL, "--image cannot be empty");
+	case OPTION_FLEET:
+		return op_array_push(&options->fleet.urls, value) ? 0 : op_fail_memory(err);
+	case OPTION_CLUSTER:
+		options->fleet.cluster = value;
+		return 0;
 	case OPTION_VERBOSE:
 		options->verbose = true;
 		return 0;
@@ -105,7 +120,7 @@ static int open_inputs(const struct options *options, const op_strings *paths, s
 		OP_TRY(open_input(options, paths->items[i], err, inputs));
 	for (size_t i = 0; options->verbose && i < inputs->len; i++)
 		op_print_note("Reading %s", inputs->items[i]->name);
-	return 0;
+	return op_inputs_watch(inputs, options->progress, err);
 }
 
 static void print_summary(const char *session_dir, const struct op_import_summary *summary)
@@ -145,6 +160,37 @@ static bool is_old_form(const struct options *options)
 	return options->old_form.abi || options->old_form.output || options->old_form.force;
 }
 
+static int send_to_fleet(const struct options *options, const op_strings *paths,
+			 struct op_error *err)
+{
+	OP_AUTO(op_inputs_close) op_inputs inputs = { 0 };
+	const struct op_fleet_target *fleet = &options->fleet;
+	struct op_fleet_summary summary;
+
+	if (options->session_dir || is_old_form(options))
+		return op_hint(
+			err,
+			op_fail(err, EINVAL, "--fleet goes with neither --session-dir nor --abi"),
+			"To send a session, name its directory as an INPUT.");
+	if (!fleet->urls.len)
+		return op_fail(err, EINVAL,
+			       "--cluster needs a --fleet=URL for each of its servers");
+	if (fleet->urls.len > 1 && !fleet->cluster)
+		return op_fail(err, EINVAL, "more than one --fleet needs --cluster=NAME");
+	if (!paths->len && fleet->cluster)
+		return op_fleet_prepare(fleet, err);
+	OP_TRY(open_inputs(options, paths, err, &inputs));
+	OP_TRY(op_fleet_prepare(fleet, err));
+	OP_TRY(op_fleet_send(fleet->urls.items[0], &inputs, err, &summary));
+	if (summary.known)
+		op_print_note("Nothing new: %s already holds all %s samples.", fleet->urls.items[0],
+			      op_format_count(summary.samples).text);
+	else
+		op_print_note("Sent %s samples to %s (%s).", op_format_count(summary.samples).text,
+			      fleet->urls.items[0], op_format_size(summary.bytes).text);
+	return 0;
+}
+
 static int convert_one_file(const struct options *options, const op_strings *paths,
 			    struct op_error *err)
 {
@@ -173,6 +219,7 @@ int main(int argc, char **argv)
 	OP_AUTO(op_command_line_deinit) struct op_command_line line = { 0 };
 	struct options options = { .open = { .notices = &op_stderr_notices,
 					     .extra_kind = &op_perf_data_kind } };
+	struct op_progress_bar bar;
 	struct op_error err;
 	int result = op_command_parse(&command, argc, argv, &options, &err, &line);
 
@@ -180,9 +227,13 @@ int main(int argc, char **argv)
 		return op_finish_output(0);
 	/* A file size limit should fail the import, which then tidies up, and not kill it. */
 	signal(SIGXFSZ, SIG_IGN);
-	if (result == 0 && is_old_form(&options))
+	options.progress = op_progress_bar_start(&bar);
+	if (result == 0 && (options.fleet.urls.len || options.fleet.cluster))
+		result = send_to_fleet(&options, &line.words, &err);
+	else if (result == 0 && is_old_form(&options))
 		result = convert_one_file(&options, &line.words, &err);
 	else if (result == 0)
 		result = import_into_session(&options, &line.words, &err);
+	op_array_deinit(&options.fleet.urls);
 	return result < 0 ? op_print_error(&err) : 0;
 }

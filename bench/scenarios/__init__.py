@@ -6,7 +6,7 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import call_graphs, counting, endurance, overhead, recording, replays
+from . import call_graphs, counting, endurance, merging, overhead, recording, replays
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -17,6 +17,7 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "regions": overhead.regions,
     "hot-path": replays.hot_path,
     "growth": replays.growth,
+    "many-archives": merging.many_archives,
     "churn": endurance.churn,
     "idle": endurance.idle,
     "counting": counting.counting,

@@ -1,0 +1,403 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libprofile/fleet_choice.h"
+
+#include <inttypes.h>
+
+#include "libformat/select_timeline.h"
+
+#define COMMITTED "upload GLOBAL IN (SELECT upload FROM opsample_uploads)"
+#define TOUCHING "end_ns >= %" PRId64 " AND start_ns <= %" PRId64
+
+struct unit {
+	uint64_t series, count;
+	const char *event; /* NULL for arcs, which add to no total */
+};
+
+/* One upload's copy of a window. */
+struct copy {
+	uint64_t id, total, found;
+	const struct op_fleet_run *run;
+	struct op_range range;
+	struct op_cursor record;
+	bool wanted, shared, chosen;
+	OP_ARRAY(struct unit) units; /* if it is shared */
+};
+
+struct upload {
+	struct op_input input;
+	struct op_fleet_choice *choice;
+	OP_ARRAY(struct copy *) copies;
+};
+
+struct chooser {
+	struct op_sink sink;
+	struct op_fleet *fleet;
+	const struct op_spec *spec;
+	struct op_fleet_choice *choice;
+	struct op_buffer runs, answer;
+	int64_t since, until; /* the reach of the windows that touch the span */
+	/* Of the record that was decoded last. */
+	bool taken;
+	uint64_t setup;
+	struct op_range range;
+};
+
+static void chooser_deinit(struct chooser *c)
+{
+	op_buffer_deinit(&c->runs);
+	op_buffer_deinit(&c->answer);
+}
+
+void op_fleet_choice_deinit(struct op_fleet_choice *choice)
+{
+	for (size_t i = 0; i < op_dict_len(&choice->copies); i++)
+		op_array_deinit(&((struct copy *)op_dict_at(&choice->copies, i))->units);
+	for (size_t i = 0; i < op_dict_len(&choice->uploads); i++)
+		op_array_deinit(&((struct upload *)op_dict_at(&choice->uploads, i))->copies);
+	op_buffer_deinit(&choice->run_rows);
+	op_buffer_deinit(&choice->window_rows);
+	op_buffer_deinit(&choice->windows);
+	op_buffer_deinit(&choice->whole_windows);
+	op_buffer_deinit(&choice->units);
+	op_unpacker_deinit(&choice->unpacker);
+	op_dict_deinit(&choice->runs);
+	op_dict_deinit(&choice->uploads);
+	op_dict_deinit(&choice->copies);
+	op_dict_deinit(&choice->places);
+	op_array_deinit(&choice->inputs);
+}
+
+static struct copy *find_copy(const struct op_fleet_choice *choice, uint64_t id)
+{
+	return op_dict_find(&choice->copies, &id, sizeof(id));
+}
+
+const struct op_range *op_fleet_window_range(const struct op_fleet_choice *choice, uint64_t id)
+{
+	const struct copy *copy = find_copy(choice, id);
+
+	return copy && copy->chosen ? &copy->range : NULL;
+}
+
+/* ---- An upload as an input ---- */
+
+static int read_windows(struct op_input *input, struct op_sink *sink, struct op_error *err)
+{
+	struct upload *upload = OP_CONTAINER_OF(input, struct upload, input);
+	struct op_unpacker *unpacker = &upload->choice->unpacker;
+
+	for (size_t i = 0; i < upload->copies.len; i++) {
+		const struct copy *copy = upload->copies.items[i];
+
+		if (!i || copy->run != upload->copies.items[i - 1]->run)
+			OP_TRY(op_fleet_decode(unpacker, copy->run->record, sink, err));
+		OP_TRY(op_fleet_decode(unpacker, copy->record, sink, err));
+	}
+	return 0;
+}
+
+/* The series' number rides as the image, and the window's as the weight. */
+static int yield_unit(const struct copy *copy, const struct unit *unit, struct op_sink *sink,
+		      struct op_error *err)
+{
+	const struct op_label event = { OP_LABEL_EVENT, unit->event };
+	const struct op_entry entry = { .count = unit->count, .weight = copy->id };
+	const struct op_series series = { { &event, unit->event != NULL }, &entry, 1 };
+	const struct op_block block = {
+		.range = copy->range,
+		.image = op_id_make(OP_ID_SYNTHETIC, &unit->series, sizeof(unit->series)),
+		.series = &series,
+		.series_count = 1,
+	};
+
+	return op_sink_put(sink, block, &block, err);
+}
+
+static int read_units(struct op_input *input, struct op_sink *sink, struct op_error *err)
+{
+	struct upload *upload = OP_CONTAINER_OF(input, struct upload, input);
+
+	for (size_t i = 0; i < upload->copies.len; i++) {
+		const struct copy *copy = upload->copies.items[i];
+
+		if (copy->wanted && !copy->shared)
+			OP_TRY(yield_unit(copy, &(struct unit){ .count = 1 }, sink, err));
+		for (size_t j = 0; j < copy->units.len; j++)
+			OP_TRY(yield_unit(copy, &copy->units.items[j], sink, err));
+	}
+	return 0;
+}
+
+/* ---- Fetching ---- */
+
+static int see_run(struct op_sink *sink, const struct op_run *run, OP_UNUSED struct op_error *err)
+{
+	struct chooser *c = OP_CONTAINER_OF(sink, struct chooser, sink);
+
+	c->taken = op_spec_takes_run(c->spec, run);
+	c->setup = op_fleet_setup(run);
+	return 0;
+}
+
+static int see_window(struct op_sink *sink, const struct op_window *window,
+		      OP_UNUSED struct op_error *err)
+{
+	OP_CONTAINER_OF(sink, struct chooser, sink)->range = window->range;
+	return 0;
+}
+
+static int fetch_runs(struct chooser *c, struct op_error *err)
+{
+	struct op_fleet_choice *choice = c->choice;
+	char sql[400];
+
+	snprintf(sql, sizeof(sql),
+		 "SELECT run, min(start_ns), max(end_ns), min(run_record) FROM opsample_windows "
+		 "WHERE " TOUCHING " AND " COMMITTED " GROUP BY run FORMAT RowBinary",
+		 OP_MAX(choice->span.since, -INT64_MAX), choice->span.until);
+	OP_TRY(op_fleet_query(c->fleet, sql, NULL, err, &choice->run_rows));
+
+	struct op_cursor in = op_cursor_over(choice->run_rows.data, choice->run_rows.len);
+
+	while (op_cursor_left(&in)) {
+		uint64_t number = op_cursor_u64(&in);
+		int64_t start = (int64_t)op_cursor_u64(&in), end = (int64_t)op_cursor_u64(&in);
+		struct op_cursor record = op_row_take_bytes(&in);
+
+		OP_TRY(op_fleet_decode(&choice->unpacker, record, &c->sink, err));
+		if (!c->taken)
+			continue;
+		struct op_fleet_run *run =
+			op_dict_add(&choice->runs, &number, sizeof(number), NULL);
+
+		if (!run)
+			return op_fail_memory(err);
+		*run = (struct op_fleet_run){ record, c->setup };
+		op_row_add_number(&c->runs, number);
+		c->since = OP_MIN(c->since, start);
+		c->until = OP_MAX(c->until, end);
+	}
+	return 0;
+}
+
+static int add_copy(struct chooser *c, struct op_cursor *in, struct op_error *err)
+{
+	struct op_fleet_choice *choice = c->choice;
+	uint64_t number = op_cursor_u64(in), run = op_cursor_u64(in), id = op_cursor_u64(in);
+	bool new_upload, new_copy;
+	struct upload *upload = op_dict_add(&choice->uploads, &number, sizeof(number), &new_upload);
+	struct copy *copy = op_dict_add(&choice->copies, &id, sizeof(id), &new_copy);
+
+	if (!upload || !copy || !op_array_push(&upload->copies, copy) ||
+	    (new_upload && !op_array_push(&choice->inputs, &upload->input)))
+		return op_fail_memory(err);
+	upload->input = (struct op_input){ .name = "an upload to the fleet",
+					   .read_index = read_windows,
+					   .read_data = read_units };
+	upload->choice = choice;
+	copy->id = id;
+	copy->run = op_dict_find(&choice->runs, &run, sizeof(run));
+	copy->total = op_cursor_u64(in);
+	copy->record = op_row_take_bytes(in);
+	if (!copy->run || !new_copy)
+		return op_fleet_fail_answer(err);
+	OP_TRY(op_fleet_decode(&choice->unpacker, copy->record, &c->sink, err));
+	copy->range = c->range;
+	return 0;
+}
+
+/* Whether a window in the span stands can depend on its neighbours inside a coarser one. */
+static int fetch_windows(struct chooser *c, struct op_error *err)
+{
+	const struct op_fleet_list lists[] = { { "taken_runs", "id UInt64", &c->runs }, { 0 } };
+	struct op_buffer *rows = &c->choice->window_rows;
+	char sql[400];
+
+	snprintf(
+		sql, sizeof(sql),
+		"SELECT upload, run, window_id, total, record FROM opsample_windows WHERE " TOUCHING
+		" AND run GLOBAL IN taken_runs AND " COMMITTED
+		" ORDER BY run, first_flush, upload FORMAT RowBinary",
+		c->since, c->until);
+	OP_TRY(op_fleet_query(c->fleet, sql, lists, err, rows));
+	for (struct op_cursor in = op_cursor_over(rows->data, rows->len); op_cursor_left(&in);)
+		OP_TRY(add_copy(c, &in, err));
+	return 0;
+}
+
+static int mark_copies(struct op_fleet_choice *choice, struct op_error *err,
+		       struct op_buffer *wanted, struct op_buffer *shared)
+{
+	OP_AUTO(op_timeline_deinit) struct op_timeline timeline = { .inputs =
+									    choice->inputs.items };
+
+	OP_TRY(op_timeline_read(&timeline, choice->inputs.len, choice->span, err));
+	for (uint32_t i = 0; i < choice->inputs.len; i++) {
+		const struct upload *upload = op_dict_at(&choice->uploads, i);
+
+		for (size_t j = 0; j < upload->copies.len; j++) {
+			struct copy *copy = upload->copies.items[j];
+			size_t begin, end;
+
+			op_timeline_touched(&timeline, &copy->range, &begin, &end);
+			copy->wanted = begin < end && timeline.stretches[begin].selected;
+			copy->shared = op_timeline_is_shared(&timeline, &copy->range, i);
+			if (copy->wanted)
+				op_row_add_number(copy->shared ? shared : wanted, copy->id);
+		}
+	}
+	return 0;
+}
+
+/* The event of each series that has samples, for balancing what expired. */
+static int fetch_events(struct chooser *c, const struct op_fleet_list *lists, struct op_error *err,
+			struct op_dict *events)
+{
+	OP_TRY(op_fleet_query(c->fleet,
+			      "SELECT DISTINCT series, event FROM opsample_series WHERE kind < 2 "
+			      "AND series GLOBAL IN (SELECT DISTINCT series FROM opsample_samples "
+			      "WHERE window_id GLOBAL IN asked) FORMAT RowBinary",
+			      lists, err, &c->answer));
+
+	struct op_cursor in = op_cursor_over(c->answer.data, c->answer.len);
+
+	while (op_cursor_left(&in)) {
+		uint64_t series = op_cursor_u64(&in);
+		struct op_cursor text = op_row_take_bytes(&in);
+		const char **event = op_dict_add(events, &series, sizeof(series), NULL);
+
+		if (!event ||
+		    !(*event = op_arena_copy(&c->choice->copies.arena, text.data, text.len)))
+			return op_fail_memory(err);
+	}
+	return in.failed ? op_fleet_fail_answer(err) : 0;
+}
+
+/* Shared windows are summed by unit, and the others only to check them. */
+static int fetch_totals(struct chooser *c, const struct op_buffer *ids, bool shared,
+			struct op_error *err)
+{
+	const struct op_fleet_list lists[] = { { "asked", "id UInt64", ids }, { 0 } };
+	OP_AUTO(op_dict_deinit) struct op_dict events = { .value_size = sizeof(const char *) };
+	const char *columns = shared ? "window_id, series" : "window_id";
+	char sql[200];
+
+	if (!ids->len && !ids->failed)
+		return 0;
+	if (shared)
+		OP_TRY(fetch_events(c, lists, err, &events));
+	snprintf(sql, sizeof(sql),
+		 "SELECT %s, sum(samples) FROM opsample_samples WHERE window_id GLOBAL IN asked "
+		 "GROUP BY %s FORMAT RowBinary",
+		 columns, columns);
+	OP_TRY(op_fleet_query(c->fleet, sql, lists, err, &c->answer));
+	for (struct op_cursor in = op_cursor_over(c->answer.data, c->answer.len);
+	     op_cursor_left(&in);) {
+		struct copy *copy = find_copy(c->choice, op_cursor_u64(&in));
+		uint64_t series = shared ? op_cursor_u64(&in) : 0, count = op_cursor_u64(&in);
+		const char **event = op_dict_find(&events, &series, sizeof(series));
+
+		if (!copy || in.failed)
+			return op_fleet_fail_answer(err);
+		copy->found = op_add_saturating(copy->found, count);
+		if (shared && !op_array_push(&copy->units,
+					     (struct unit){ series, count, event ? *event : NULL }))
+			return op_fail_memory(err);
+	}
+	return 0;
+}
+
+static int check_totals(const struct op_fleet_choice *choice, struct op_error *err)
+{
+	for (size_t i = 0; i < op_dict_len(&choice->copies); i++) {
+		const struct copy *copy = op_dict_at(&choice->copies, i);
+
+		if (copy->wanted && copy->found != copy->total)
+			return op_hint(
+				err,
+				op_fail(err, EBADMSG,
+					"the fleet holds %s of the %s samples that were sent with window_id %" PRIu64,
+					op_format_count(copy->found).text,
+					op_format_count(copy->total).text, copy->id),
+				"Restore opsample_samples, or delete that row of opsample_windows and send it again.");
+	}
+	return 0;
+}
+
+/* ---- Choosing ---- */
+
+static int note_chosen(struct op_sink *sink, const struct op_block *block, struct op_error *err)
+{
+	struct op_fleet_choice *choice = OP_CONTAINER_OF(sink, struct chooser, sink)->choice;
+	struct copy *copy = find_copy(choice, block->series[0].entries[0].weight);
+	struct op_range *place =
+		op_dict_add(&choice->places, &copy->run->setup, sizeof(copy->run->setup), NULL);
+	uint64_t series;
+
+	if (!place)
+		return op_fail_memory(err);
+	*place = copy->range;
+	if (!copy->chosen)
+		op_row_add_number(&choice->windows, copy->id);
+	copy->chosen = true;
+	memcpy(&series, block->image.bytes, sizeof(series));
+	op_row_add_number(copy->shared ? &choice->units : &choice->whole_windows, copy->id);
+	if (copy->shared)
+		op_row_add_number(&choice->units, series);
+	return 0;
+}
+
+int op_fleet_choose(struct op_fleet *fleet, const struct op_spec *spec, struct op_error *err,
+		    struct op_fleet_choice *choice)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer alone = { 0 };
+	OP_AUTO(op_buffer_deinit) struct op_buffer shared = { 0 };
+	OP_AUTO(chooser_deinit)
+	struct chooser c = { .sink = { .run = see_run, .window = see_window },
+			     .fleet = fleet,
+			     .spec = spec,
+			     .choice = choice,
+			     .since = INT64_MAX,
+			     .until = INT64_MIN };
+
+	choice->runs.value_size = sizeof(struct op_fleet_run);
+	choice->uploads.value_size = sizeof(struct upload);
+	choice->copies.value_size = sizeof(struct copy);
+	choice->places.value_size = sizeof(struct op_range);
+	choice->span = spec->span;
+	OP_TRY(fetch_runs(&c, err));
+	if (!op_dict_len(&choice->runs))
+		return 0;
+	OP_TRY(fetch_windows(&c, err));
+	OP_TRY(mark_copies(choice, err, &alone, &shared));
+	OP_TRY(fetch_totals(&c, &alone, false, err));
+	OP_TRY(fetch_totals(&c, &shared, true, err));
+	OP_TRY(check_totals(choice, err));
+	/* With none in the span, the windows around it explain why. */
+	if (!alone.len && !shared.len)
+		choice->span = OP_ALL_TIME;
+	c.sink = (struct op_sink){ .block = note_chosen };
+	return op_select(choice->inputs.items, choice->inputs.len, spec->span, &c.sink, err);
+}
+
+struct relay {
+	struct op_sink sink, *target;
+};
+
+static int relay_run(struct op_sink *sink, const struct op_run *run, struct op_error *err)
+{
+	return op_sink_put(OP_CONTAINER_OF(sink, struct relay, sink)->target, run, run, err);
+}
+
+static int relay_window(struct op_sink *sink, const struct op_window *window, struct op_error *err)
+{
+	return op_sink_put(OP_CONTAINER_OF(sink, struct relay, sink)->target, window, window, err);
+}
+
+int op_fleet_yield_index(struct op_fleet_choice *choice, struct op_sink *sink, struct op_error *err)
+{
+	/* The stand-ins for blocks must not get out. */
+	struct relay relay = { { .run = relay_run, .window = relay_window }, sink };
+
+	return op_select(choice->inputs.items, choice->inputs.len, choice->span, &relay.sink, err);
+}

@@ -1,0 +1,256 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Many hosts: on two real ClickHouse shards, beside the local merge of the same archives."""
+
+import contextlib
+import http.server
+import itertools
+import os
+import pty
+import re
+import threading
+import time
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from support import clickhouse, hosts
+
+DATABASES = itertools.count()
+HOURS = [(hour, hour) for hour in range(4)]
+HOSTS = range(6)
+
+
+@pytest.fixture(scope="module")
+def shards(tmp_path_factory):
+    if not clickhouse.SERVER:
+        pytest.skip("clickhouse-server is not installed")
+    with clickhouse.two_shards(tmp_path_factory.mktemp("clickhouse")) as pair:
+        yield pair
+
+
+class Fleet:
+    """A new database on both shards, and a directory with every archive that was sent to it."""
+
+    def __init__(self, user, shards):
+        self.user, self.shards = user, shards
+        self.database = f"test{next(DATABASES)}"
+        self.urls = [f"{shard.url}?database={self.database}" for shard in shards]
+        self.spec = f"fleet:{self.urls[0]}"
+        self.sent = user.home / "sent"
+        self.sent.mkdir()
+        for shard in shards:
+            shard.sql(f"CREATE DATABASE {self.database}")
+
+    def keep(self, content):
+        path = self.sent / f"{len(os.listdir(self.sent))}.opar"
+        path.write_bytes(content)
+        return path
+
+    def send(self, *contents):
+        return self.user.run("opimport", "--cluster=pair", *(f"--fleet={u}" for u in self.urls),
+                             *map(self.keep, contents)).stderr
+
+    def sql(self, query, shard=0):
+        return self.shards[shard].sql(query, self.database)
+
+    def assert_equals_merge(self, *spec):
+        local, remote = f"archive:{self.sent}", self.spec
+        ours, theirs = (self.user.report("-l", "--merge=cpu", at, *spec) for at in (local, remote))
+        assert theirs.document == ours.document
+        ours_folded, theirs_folded = (
+            self.user.run("opexport", "--format=folded", at, *spec).stdout
+            for at in (local, remote))
+        assert theirs_folded == ours_folded
+        return theirs
+
+
+@pytest.fixture
+def fleet(user, shards):
+    return Fleet(user, shards)
+
+
+@contextlib.contextmanager
+def relay(fleet, meddle):
+    """A URL for the first shard. `meddle(path, answer)` gives the answer, or None to hang up."""
+    class Handler(http.server.BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            request = urllib.request.Request(fleet.shards[0].url + self.path[1:], body,
+                                             {"Content-Type": self.headers["Content-Type"]})
+            with clickhouse.DIRECT.open(request, timeout=30) as response:
+                answer = meddle(self.path, response.read())
+            self.close_connection = True
+            if answer is not None:
+                self.send_response(200)
+                self.send_header("Content-Length", str(len(answer)))
+                self.send_header("Connection", "close")
+                self.end_headers()
+                self.wfile.write(answer)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/?database={fleet.database}"
+        finally:
+            server.shutdown()
+
+
+def test_reports_equal_the_local_merge(fleet, user):
+    archives = [hosts.archive(host, *HOURS) for host in HOSTS]
+    fleet.send(*archives)
+    assert "Nothing new" in fleet.send(*archives)
+    fleet.send(archives[0])
+    assert all(int(fleet.sql("SELECT count() FROM opsample_samples_local", i)) for i in (0, 1))
+    assert fleet.assert_equals_merge().samples == 4 * sum(map(hosts.samples_per_hour, HOSTS))
+    assert fleet.assert_equals_merge("host:web'3").samples == 4 * hosts.samples_per_hour(3)
+    for spec in (["cpu:1"], ["lib-image:*.so"], ["image:*DROP*"], ["image-exclude:*.so"],
+                 ["since:2025-01-01 01:00", "until:2025-01-01 03:00", "event:TIMER"]):
+        assert fleet.assert_equals_merge(*spec).samples
+    for command in (["opreport"], ["opreport", "-c", "-m", "all"], ["opreport", "-d", "-x"],
+                    ["opexport", "--format=callgrind"], ["opexport", "--format=html"]):
+        assert (user.run(*command, fleet.spec).stdout.replace(fleet.spec, "")
+                == user.run(*command, "archive:sent").stdout.replace("archive:sent", ""))
+    for spec in ("cpu:7", "tid:7", "since:2025-01-01 03:30"):
+        assert (user.run("opreport", fleet.spec, spec, status=1).stderr
+                == user.run("opreport", "archive:sent", spec, status=1).stderr)
+    assert fleet.sql("SELECT DISTINCT hex(app) FROM opsample_series") == (
+        hosts.APP.hex().upper() + "\n")
+
+
+def test_filtered_rolled_up_and_expired_copies_count_once(fleet, user):
+    def part(content, *spec):
+        (user.home / "whole.opar").write_bytes(content)
+        return user.run("oparchive", "-o", "-", "archive:whole.opar", *spec, text=False).stdout
+
+    fine, coarse = hosts.archive(1, *HOURS), hosts.archive(1, (0, 3))
+    fleet.send(hosts.archive(1, (0, 3), expired=True))
+    for content in (part(hosts.archive(1, HOURS[0]), "cpu:0", "lib-image:*.so"),
+                    hosts.archive(1, *HOURS[1:3]), part(coarse, "cpu:1"), coarse, fine):
+        fleet.send(content)
+        report = fleet.assert_equals_merge()
+    assert report.samples == report.accounting["stored"] == 4 * hosts.samples_per_hour(1)
+    assert fleet.assert_equals_merge("until:2025-01-01 01:00").samples == report.samples / 4
+
+
+def test_a_real_recording_on_one_server(fleet, user, operf, workloads):
+    operf("-g", workloads("split"), 100)
+    user.run("oparchive", "-o", fleet.sent / "real.opar")
+    for source in (fleet.sent, user.session_dir):
+        user.run("opimport", f"--fleet={fleet.urls[0]}", source)
+    assert fleet.assert_equals_merge().samples
+    said = user.run("opimport", "--cluster=pair", f"--fleet={fleet.urls[0]}", status=1).stderr
+    assert "not sharded" in said
+
+
+@pytest.mark.parametrize("table", ["samples", "windows"])
+def test_an_interrupted_upload_shows_nothing(fleet, user, table):
+    fleet.send(hosts.archive(0, *HOURS))
+    before = fleet.assert_equals_merge().document
+    path, cuts = fleet.keep(hosts.archive(1, *HOURS)), []
+
+    def cut(url, answer):
+        return cuts.append(url) if f"INTO%20opsample%5F{table}" in url else answer
+
+    with relay(fleet, cut) as url:
+        assert "no whole answer" in user.run("opimport", f"--fleet={url}", path, status=1).stderr
+    assert len(cuts) == 3
+    assert user.report("-l", "--merge=cpu", fleet.spec).document == before
+    user.run("opimport", f"--fleet={fleet.urls[1]}", path)
+    assert fleet.assert_equals_merge().samples == 4 * sum(map(hosts.samples_per_hour, (0, 1)))
+
+
+def test_a_commit_whose_answer_is_lost_counts_once(fleet, user):
+    fleet.send()
+    tries = itertools.count()
+    with relay(fleet, lambda url, answer:
+               None if "INTO%20opsample%5Fuploads" in url and not next(tries) else answer) as url:
+        user.run("opimport", f"--fleet={url}", fleet.keep(hosts.archive(0, *HOURS)))
+    assert fleet.sql("SELECT count() FROM opsample_uploads") == "2\n"
+    assert fleet.assert_equals_merge().samples == 4 * hosts.samples_per_hour(0)
+
+
+@pytest.mark.parametrize("ending", [b"", b"Code: 210. DB::NetException: Connection reset\n"])
+def test_rows_that_stop_after_status_200_are_an_error(fleet, user, ending):
+    fleet.send(hosts.archive(0, *HOURS))
+    with relay(fleet, lambda url, answer: answer[:-32] + ending if "weight" in url
+               else answer) as url:
+        result = user.run("opreport", f"fleet:{url}", status=1)
+    assert "cut short" in result.stderr and not result.stdout
+
+
+def test_lost_rows_are_an_error(fleet, user):
+    fleet.send(*(hosts.archive(host, *HOURS) for host in HOSTS))
+    fleet.sql("ALTER TABLE opsample_samples_local DROP PARTITION 202501", shard=1)
+    assert "holds 0 of the" in user.run("opreport", fleet.spec, status=1).stderr
+
+
+def test_a_shard_that_is_down_is_an_error(fleet, user, shards):
+    fleet.send(*(hosts.archive(host, *HOURS) for host in HOSTS))
+    path = fleet.keep(hosts.archive(7, *HOURS))
+    shards[1].stop()
+    try:
+        for command in (["opreport", fleet.spec], ["opimport", f"--fleet={fleet.urls[0]}", path]):
+            result = user.run(*command, status=1)
+            assert "every shard is up" in result.stderr and not result.stdout
+    finally:
+        shards[1].start()
+        shards[1].wait()
+    user.run("opimport", f"--fleet={fleet.urls[0]}", path)
+    fleet.assert_equals_merge()
+
+
+def test_credentials_are_used_and_never_shown(fleet, user):
+    fleet.send(hosts.archive(0, *HOURS))
+    for password, status in ((clickhouse.PASSWORD, 0), ("wrong-word", 1)):
+        (user.home / "netrc").write_text(
+            f"machine 127.0.0.1 login {clickhouse.USER} password {password}\n")
+        for env in ({"OPSAMPLE_FLEET_USER": clickhouse.USER, "OPSAMPLE_FLEET_PASSWORD": password},
+                    {"NETRC": str(user.home / "netrc")}):
+            said = user.run("opreport", "-V", fleet.spec, env=env, status=status).stderr
+            assert password not in said and clickhouse.USER not in said
+            assert ("refused the credentials" in said) == bool(status)
+    for url in (fleet.urls[0].replace("//", "//a:hidden@"), fleet.urls[0] + "&password=hidden",
+                fleet.shards[0].url + "?password=hidden", f"file://{user.home}/hidden"):
+        for command in (["opreport", f"fleet:{url}"], ["opimport", f"--fleet={url}", fleet.sent],
+                        ["opreport", f"fleet:{url}", f"fleet:{url}"]):
+            assert "hidden" not in user.run(*command, status=1).stderr
+    assert "twice" in user.run("opreport", fleet.spec, "archive:sent", status=1).stderr
+    assert "of a fleet" in user.run("oparchive", "-o", "x.opar", fleet.spec, status=1).stderr
+
+
+def test_the_queries_in_the_manual(fleet):
+    fleet.send(hosts.archive(0, *HOURS), hosts.archive(1, *HOURS))
+    fleet.send(hosts.archive(1, *HOURS[2:]))
+    manual = (Path(__file__).parents[2] / "docs/fleet.md").read_text()
+    queries = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
+    assert len(queries) == 2
+    for query in queries:
+        query = query.replace("today() - 7", "toDate('2025-01-01')").replace("%/lib%", "%")
+        rows = fleet.sql(query).splitlines()
+        assert sum(int(row.split("\t")[-1]) for row in rows) == fleet.assert_equals_merge().samples
+
+
+def test_a_terminal_gets_a_progress_bar_after_a_second(user):
+    (user.home / "first.opar").write_bytes(hosts.archive(0, *HOURS))
+    for pause in (1.5, 0):
+        main, terminal = pty.openpty()
+        start = time.monotonic()
+        source, feed = os.pipe()
+        process = user.start("opreport", "archive:first.opar,-", stdin=source, stderr=terminal)
+        os.write(feed, hosts.archive(1, *HOURS))
+        while pause and Path(f"/proc/{process.pid}/stat").read_text().split()[2] != "S":
+            time.sleep(0.01)
+        time.sleep(pause)
+        os.close(feed)
+        user.finish(process)
+        os.write(terminal, b".")
+        shown = os.read(main, 65536)
+        for fd in (main, terminal, source):
+            os.close(fd)
+        if pause:
+            assert b"Reading [##########          ] 1 of 2\r\033[K" in shown
+        else:
+            assert b"Reading" not in shown or time.monotonic() - start > 1
