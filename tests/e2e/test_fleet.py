@@ -110,9 +110,13 @@ def test_reports_equal_the_local_merge(fleet, user):
                  ["since:2025-01-01 01:00", "until:2025-01-01 03:00", "event:TIMER"]):
         assert fleet.assert_equals_merge(*spec).samples
     for command in (["opreport"], ["opreport", "-c", "-m", "all"], ["opreport", "-d", "-x"],
-                    ["opexport", "--format=callgrind"], ["opexport", "--format=html"]):
+                    ["opexport", "--format=html"]):
         assert (user.run(*command, fleet.spec).stdout.replace(fleet.spec, "")
                 == user.run(*command, "archive:sent").stdout.replace("archive:sent", ""))
+    # Lines for one address come in the order that their stacks were read.
+    ours, theirs = (sorted(user.run("opexport", "--format=callgrind", at).stdout.splitlines())
+                    for at in ("archive:sent", fleet.spec))
+    assert theirs == ours
     for spec in ("cpu:7", "tid:7", "since:2025-01-01 03:30"):
         assert (user.run("opreport", fleet.spec, spec, status=1).stderr
                 == user.run("opreport", "archive:sent", spec, status=1).stderr)
@@ -209,7 +213,7 @@ def test_credentials_are_used_and_never_shown(fleet, user):
             f"machine 127.0.0.1 login {clickhouse.USER} password {password}\n")
         for env in ({"OPSAMPLE_FLEET_USER": clickhouse.USER, "OPSAMPLE_FLEET_PASSWORD": password},
                     {"NETRC": str(user.home / "netrc")}):
-            said = user.run("opreport", "-V", fleet.spec, env=env, status=status).stderr
+            said = user.run("opreport", "--verbose=all", fleet.spec, env=env, status=status).stderr
             assert password not in said and clickhouse.USER not in said
             assert ("refused the credentials" in said) == bool(status)
     for url in (fleet.urls[0].replace("//", "//a:hidden@"), fleet.urls[0] + "&password=hidden",
