@@ -21,7 +21,7 @@
 	X(mime_name) \
 	X(mime_filename) \
 	X(mime_data)
-#define DECLARE(name) __typeof__(curl_##name) *name;
+#define DECLARE(name) __typeof__(curl_##name) *(name);
 #define LOAD(name) \
 	fleet->name = library ? dlsym(library, "curl_" #name) : NULL; \
 	whole &= fleet->name != NULL;

@@ -222,7 +222,7 @@ static int add_samples(struct writer *w, struct window *window, const struct op_
 {
 	const struct op_frame_image whole = { block->image,
 					      op_labels_get(series->labels, OP_LABEL_PATH) ?: "" };
-	const struct op_frame_image *latest = NULL;
+	const struct op_frame_image *latest = &whole;
 	struct op_buffer *row = &w->rows[OP_FLEET_SAMPLES];
 	const bool flat = block->kind == OP_BLOCK_FLAT;
 	uint64_t id = 0;
@@ -232,7 +232,8 @@ static int add_samples(struct writer *w, struct window *window, const struct op_
 		const struct op_node *node = flat ? NULL : &block->nodes[entry->key];
 		const struct op_frame_image *leaf = flat ? &whole : &block->images[node->image];
 
-		if (leaf != latest && !add_series(w, window->run, block, series->labels, leaf, &id))
+		if ((!i || leaf != latest) &&
+		    !add_series(w, window->run, block, series->labels, leaf, &id))
 			return op_fail_memory(err);
 		latest = leaf;
 		w->scratch.len = 0;
