@@ -225,7 +225,7 @@ static int list_binary(OP_UNUSED struct destination *to, OP_UNUSED const struct 
 static int list_files(struct job *job, struct op_error *err)
 {
 	struct destination listing = { .sink = &(struct op_sink){ 0 }, .pack = list_binary };
-	struct totals totals;
+	struct totals totals = { 0 };
 
 	OP_TRY(fill(job, &listing, err, &totals));
 	for (size_t i = 0; i < job->inputs.len; i++)
@@ -245,7 +245,7 @@ static const char *tree_session_name(const struct op_spec *spec)
 static int write_archive(struct job *job, struct op_error *err)
 {
 	OP_AUTO(destination_close_at) struct destination *to = NULL;
-	struct totals totals;
+	struct totals totals = { 0 };
 	char binaries[64] = "";
 	uint64_t size;
 
