@@ -2,7 +2,8 @@
 noinst_LIBRARIES += libcollect.a
 libcollect_a_SOURCES =
 libcollect_a_SOURCES += libcollect/address_space.c libcollect/address_space.h
-libcollect_a_SOURCES += libcollect/attribute.c
+libcollect_a_SOURCES += libcollect/attribute.c libcollect/attribution.h
+libcollect_a_SOURCES += libcollect/locate.c libcollect/series.c
 libcollect_a_SOURCES += libcollect/backend.c libcollect/backend.h
 libcollect_a_SOURCES += libcollect/cgroup_mount.c libcollect/cgroup_mount.h
 libcollect_a_SOURCES += libcollect/cgroup_names.c libcollect/cgroup_names.h

@@ -149,7 +149,7 @@ static bool decode_plain(const struct op_perf_layout *layout,
 	sample->time = body.time;
 	sample->weight = layout->period;
 	/* Clearing the whole of it would take as long as the rest. */
-	sample->cgroup = 0;
+	sample->cgroup = sample->data_address = sample->stack_pointer = 0;
 	sample->frames = NULL;
 	sample->depth = sample->kernel_depth = 0;
 	sample->user = NULL;

@@ -58,7 +58,7 @@ static int unpack(struct op_chunk_stream *stream, uint64_t size, struct op_error
 		return fail_to_unpack(stream->name, err);
 	while (size) {
 		struct op_cursor piece;
-		struct op_chunk chunk;
+		struct op_chunk chunk = { 0 };
 
 		OP_TRY(op_chunk_stream_next(stream, err, &chunk));
 		if (chunk.kind != OP_CHUNK_PIECE || chunk.raw_len > size)

@@ -10,6 +10,7 @@
 import contextlib
 import os
 import pwd
+import signal
 import tempfile
 from pathlib import Path
 
@@ -28,6 +29,8 @@ def pytest_addoption(parser):
 def pytest_configure():
     # An ordinary user must be able to run what the tests lay out.
     os.umask(0o022)
+    # A shell's background job ignores SIGINT, and every command that a test starts would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):

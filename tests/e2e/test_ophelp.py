@@ -23,7 +23,7 @@ def test_what_is_listed_works_and_the_rest_is_explained(user, operf):
     listing = user.run("ophelp").stdout
     assert listing == user.run("opcontrol", "--list-events").stdout
     names = names_in(listing)
-    assert names[:2] == ["TIMER", "PAGE_FAULTS"]
+    assert names[:3] == ["TIMER", "OFF_CPU", "PAGE_FAULTS"]
     default = user.run("ophelp", "--get-default-event").stdout.strip()
     assert default.split(":")[0] in names
     assert user.run("ophelp", "--check-events", default, "page_faults").stdout == "0 1\n"
