@@ -115,7 +115,8 @@ static void finish_staged(struct irq_work *work)
 	}
 	for (event = 0; event < OPSAMPLE_MAX_EVENTS; event++) {
 		if (atomic_read(&counters->missed[event]))
-			opsample_ring_lose(&cpu->ring, event, atomic_xchg(&counters->missed[event], 0));
+			opsample_ring_lose(&cpu->ring, event,
+					   atomic_xchg(&counters->missed[event], 0));
 	}
 }
 

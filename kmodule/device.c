@@ -128,7 +128,8 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 	cpu = opsample_cpu_of(file->private_data, vma->vm_pgoff);
 	if (!cpu)
 		return -ENXIO;
-	if (!(vma->vm_flags & VM_SHARED) || vma->vm_end - vma->vm_start != PAGE_SIZE + cpu->ring.size)
+	if (!(vma->vm_flags & VM_SHARED) ||
+	    vma->vm_end - vma->vm_start != PAGE_SIZE + cpu->ring.size)
 		return -EINVAL;
 	return remap_vmalloc_range(vma, cpu->ring.header, 0);
 }

@@ -11,3 +11,4 @@ EXTRA_DIST += kmodule/record.c
 EXTRA_DIST += kmodule/ring.c
 EXTRA_DIST += kmodule/sampling.c
 EXTRA_DIST += kmodule/timer.c
+EXTRA_DIST += kmodule/.clang-format

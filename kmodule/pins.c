@@ -47,7 +47,7 @@ static struct content content_of(const struct file *file)
 	struct timespec64 mtime = inode->i_mtime;
 #endif
 
-	/* Not i_size_read(): on 32 bits it would wait for a writer that this interrupt has stopped. */
+	/* On 32 bits, i_size_read() would wait for a writer that this interrupt has stopped. */
 	return (struct content){ .mtime = mtime, .size = data_race(inode->i_size) };
 }
 

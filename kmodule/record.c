@@ -179,7 +179,8 @@ static bool add_user_part(struct draft *draft, const struct opsample_capture *ca
 	struct pt_regs *regs = task_pt_regs(current);
 	u64 pc = capture->user ? capture->frames[0] : instruction_pointer(regs);
 
-	if (!capture->user && (draft->record.depth == limit || (capture->flags & OPSAMPLE_STACK_CUT)))
+	if (!capture->user &&
+	    (draft->record.depth == limit || (capture->flags & OPSAMPLE_STACK_CUT)))
 		return false;
 	if (!cover(draft, pc))
 		return false;

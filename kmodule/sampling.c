@@ -133,7 +133,8 @@ int opsample_start(struct opsample_session *session)
 	if (result)
 		return result;
 	active = session;
-	result = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "opsample:online", start_on_cpu, stop_on_cpu);
+	result = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "opsample:online", start_on_cpu,
+				   stop_on_cpu);
 	if (result < 0 && session->parks_timers)
 		opsample_timers_unwatch_idle(session);
 	session->hotplug_state = max(result, 0);

@@ -41,7 +41,7 @@ int op_driver_load(struct op_error *err)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer complaint = { 0 };
 	int ends[2];
-	pid_t child;
+	pid_t child = 0;
 
 	if (op_driver_is_loaded())
 		return 0;

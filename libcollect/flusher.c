@@ -100,7 +100,7 @@ static bool hold_quiet_window(struct op_flusher *flusher, struct op_instant now)
 	struct op_quiet_window *last =
 		flusher->quiet.len ? &flusher->quiet.items[flusher->quiet.len - 1] : NULL;
 
-	if (last && last->start.utc_offset == window.start.utc_offset &&
+	if (flusher->quiet.len && last->start.utc_offset == window.start.utc_offset &&
 	    window.end <= hour_end(last->start)) {
 		op_tally_add(&last->tally, &window.tally);
 		last->end = window.end;

@@ -27,8 +27,8 @@ struct op_labels {
 #define OP_LABEL_PATH "path" /* where the block's image was mapped from */
 #define OP_LABEL_APP_ID "app-id" /* the program's identity, from op_id_text() */
 #define OP_LABEL_VARIABLE "variable" /* the symbol that covers the data address, if one does */
-#define OP_LABEL_MAPPING "mapping" /* what holds the data address: a path, or a name in brackets \
-				    */
+/* What holds the data address: a path, or a name in brackets. */
+#define OP_LABEL_MAPPING "mapping"
 #define OP_LABEL_CPU "cpu"
 #define OP_LABEL_TGID "tgid"
 #define OP_LABEL_TID "tid"

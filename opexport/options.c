@@ -2,11 +2,7 @@
 #include "opexport/options.h"
 
 static const struct format *const formats[] = {
-	&callgrind_format,
-	&pprof_format,
-	&folded_format,
-	&gmon_format,
-	&html_format,
+	&callgrind_format, &pprof_format, &folded_format, &gmon_format, &html_format,
 };
 
 enum { FORMAT = 256 };

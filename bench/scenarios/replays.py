@@ -50,6 +50,7 @@ def growth(setting: Setting) -> Table:
         small = dict(costs(setting, what, number))
         for tool, large in costs(setting, what, GROWTH * number):
             name = f"{GROWTH * number:,} {what}: {tool}"
-            rows += [Row(f"{name} CPU", seconds, large.cpu_seconds, small[tool].cpu_seconds, GROWTH),
-                     Row(f"{name} RSS", size, large.peak_bytes, small[tool].peak_bytes, GROWTH)]
+            tenth = small[tool]
+            rows += [Row(f"{name} CPU", seconds, large.cpu_seconds, tenth.cpu_seconds, GROWTH),
+                     Row(f"{name} RSS", size, large.peak_bytes, tenth.peak_bytes, GROWTH)]
     return Table(rows, rival="a tenth")

@@ -66,7 +66,8 @@ def test_regions_far_shorter_than_the_period_are_still_exact(user, operf, region
     ("--region=", 1, "--region cannot be"),
 ])
 def test_mistakes_are_named(user, operf, regions, options, status, complaint):
-    assert complaint in user.run("operf", *options.split(), regions, "job", 20, status=status).stderr
+    ran = user.run("operf", *options.split(), regions, "job", 20, status=status)
+    assert complaint in ran.stderr
 
 
 @pytest.mark.parametrize("compiler", ["gcc -std=c99", "clang -std=c11", "g++ -x c++ -std=c++11",

@@ -99,7 +99,7 @@ def test_the_worked_example(user):
     printed = user.run("sh", "-ec", script).stdout
     assert "libsqlite3" in printed and "vmlinux" in printed
 
-    compared = json.loads(user.run("opreport", "--json", "event:TIMER", "{", "session:previous", "}",
-                                   "{", "session:current", "}").stdout)
+    sides = "{ session:previous } { session:current }".split()
+    compared = json.loads(user.run("opreport", "--json", "event:TIMER", *sides).stdout)
     kernel, = (row for row in compared["rows"] if row["image"] == "vmlinux")
     assert kernel["significant"] and kernel["new"]["time_ns"] < kernel["old"]["time_ns"] / 2
