@@ -50,9 +50,6 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 	pump->collector->jits.enabled = true;
 	op_order_init(&pump->order, pump->collector);
 	source->collector = pump->collector;
-	/* It will be needed, and is slow: read now, it is no part of the profile. */
-	if (options->scope == OP_SCOPE_SYSTEM)
-		pump->lookup.lookup.kernel(&pump->lookup.lookup, &(struct op_sample){ 0 });
 	return 0;
 }
 
@@ -99,6 +96,11 @@ static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 			    (uint64_t)until, err));
 	op_waits_settle(pump->collector);
 	return 0;
+}
+
+void op_pump_learn_kernel(struct op_pump *pump)
+{
+	pump->lookup.lookup.kernel(&pump->lookup.lookup, &(struct op_sample){ 0 });
 }
 
 int op_pump_drain(struct op_pump *pump, struct op_error *err)

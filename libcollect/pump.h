@@ -26,6 +26,10 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 /** It also accepts a zeroed one. */
 void op_pump_deinit(struct op_pump *pump);
 
+/** Read kallsyms before sampling: later it would be part of the profile, and delay opening files.
+ */
+void op_pump_learn_kernel(struct op_pump *pump);
+
 /** Learn of the processes that were running before the source was opened. */
 int op_pump_scan(struct op_pump *pump, struct op_error *err);
 

@@ -111,6 +111,15 @@ static int open_source(struct op_recorder *recorder, struct op_error *err, struc
 	return 0;
 }
 
+static bool samples_kernel(const struct op_recorder *recorder)
+{
+	for (size_t i = 0; i < recorder->options.event_count; i++) {
+		if (recorder->events[i].kernel)
+			return true;
+	}
+	return false;
+}
+
 int op_recorder_create(const struct op_recorder_options *options, struct op_error *err,
 		       struct op_recorder **ret)
 {
@@ -128,6 +137,8 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 	OP_TRY(op_pump_init(&recorder->pump, &recorder->options, source,
 			    op_load_le64(op_new_run_id().bytes), err));
 	OP_TRY(op_run_describe(&recorder->description, options, recorder->events, source, err));
+	if (samples_kernel(recorder))
+		op_pump_learn_kernel(&recorder->pump);
 	OP_TRY(op_pump_scan(&recorder->pump, err));
 	recorder->flusher.collector = recorder->pump.collector;
 	recorder->flusher.run = &recorder->description.run;

@@ -71,7 +71,7 @@ TWO_BUILDS = {
 }
 OVERLAYS = {"overlay": overlay("xino=off"), "overlay_xino": overlay("xino=on")}
 CASES = ALL_WORK_A | TWO_BUILDS | OVERLAYS | {
-    "names": lifecycle("names", 80),
+    "names": lifecycle("names", 200),
     "large": Case("one_a_static one_b_static",
                   "cp one_a_static prog; ./prog 300; sleep 3; cat one_b_static >prog"),
     # The same inode holds one_b straight after each run, but one_b never runs from there.
