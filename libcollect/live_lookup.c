@@ -102,22 +102,21 @@ static bool perf_reports_bpf(void)
 	return uname(&system) == 0 && strverscmp(system.release, "5.1") >= 0;
 }
 
-void op_live_lookup_refresh(struct op_live_lookup *live, const struct op_source *source)
+void op_live_lookup_refresh(struct op_live_lookup *live)
 {
 	live->kernel.bpf_was_lost |= live->order->lost_changes;
 	if (live->kernel.scanned)
 		update_kernel(live);
-	else
-		live->kernel.bpf_is_reported = !source->places_samples && perf_reports_bpf();
 }
 
 void op_live_lookup_init(struct op_live_lookup *live, struct op_order *order,
-			 const struct op_notices *notices)
+			 const struct op_source *source, const struct op_notices *notices)
 {
 	*live = (struct op_live_lookup){
 		.lookup = { .process = look_up_process, .kernel = look_up_kernel },
 		.order = order,
 		.notices = notices,
+		.kernel.bpf_is_reported = !source->places_samples && perf_reports_bpf(),
 	};
 }
 

@@ -14,11 +14,11 @@ struct op_live_lookup {
 
 /** @order need not be initialised yet. */
 void op_live_lookup_init(struct op_live_lookup *live, struct op_order *order,
-			 const struct op_notices *notices);
+			 const struct op_source *source, const struct op_notices *notices);
 void op_live_lookup_deinit(struct op_live_lookup *live);
 
 /**
  * Catch up with the modules and BPF programs, which can take each other's place without a record.
- * Call it after reading @source's changes, and before its samples.
+ * Call it after reading the source's changes, and before its samples.
  */
-void op_live_lookup_refresh(struct op_live_lookup *live, const struct op_source *source);
+void op_live_lookup_refresh(struct op_live_lookup *live);

@@ -43,7 +43,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 
 	*pump = (struct op_pump){ .options = options, .source = source };
 	pump->last_round = op_now(CLOCK_MONOTONIC);
-	op_live_lookup_init(&pump->lookup, &pump->order, &options->notices);
+	op_live_lookup_init(&pump->lookup, &pump->order, source, &options->notices);
 	pump->lookup.kernel.text_start = options->kernel_start;
 	pump->lookup.kernel.text_end = options->kernel_end;
 	OP_TRY(op_collector_create(&collector_options, err, &pump->collector));
@@ -83,7 +83,7 @@ static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 	struct op_source *source = pump->source;
 
 	OP_TRY(source->read_changes(source, &pump->order.sink, err));
-	op_live_lookup_refresh(&pump->lookup, source);
+	op_live_lookup_refresh(&pump->lookup);
 	/* Whatever this scan leaves out is looked up when it is next sampled. */
 	if (pump->order.lost_changes) {
 		pump->order.lost_changes = false;
