@@ -86,6 +86,28 @@ TEST(an_array_grows_sorts_and_is_searched)
 	op_array_deinit(&array);
 }
 
+TEST(numbers_sort_as_with_qsort_whichever_bytes_vary)
+{
+	uint64_t ours[500], theirs[500];
+
+	for (uint64_t round = 0; round < 500; round++) {
+		const size_t count = (size_t)round + 1;
+		const uint64_t mask =
+			op_hash_u64(round) & UINT64_MAX << round % 8 * 8 >> round % 61;
+		size_t distinct = 1;
+
+		for (size_t i = 0; i < count; i++)
+			ours[i] = theirs[i] = op_hash_u64(round << 32 | i) | ~mask;
+		qsort(theirs, count, sizeof(*theirs), op_compare_u64);
+		for (size_t i = 1; i < count; i++) {
+			if (theirs[i] != theirs[distinct - 1])
+				theirs[distinct++] = theirs[i];
+		}
+		assert_int_equal(op_sort_unique_u64(ours, count), distinct);
+		assert_memory_equal(ours, theirs, distinct * sizeof(*ours));
+	}
+}
+
 TEST(an_arena_gives_aligned_zeroed_memory_that_stays)
 {
 	struct op_arena arena = { 0 };
@@ -109,6 +131,7 @@ int main(void)
 		cmocka_unit_test(a_dict_agrees_with_a_plain_table),
 		cmocka_unit_test(an_intmap_agrees_with_a_plain_table),
 		cmocka_unit_test(an_array_grows_sorts_and_is_searched),
+		cmocka_unit_test(numbers_sort_as_with_qsort_whichever_bytes_vary),
 		cmocka_unit_test(an_arena_gives_aligned_zeroed_memory_that_stays),
 	};
 
