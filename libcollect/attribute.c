@@ -25,9 +25,9 @@ static bool is_idle_code(const struct op_collector *collector, uint64_t address)
 	return !collector->idle_code.len;
 }
 
-/* Most samples are like the last one in their image, and need no more than this. */
-static inline bool count_like_the_last(struct op_collector *collector,
-				       const struct op_sample *sample)
+/* Most samples are like a recent one of their program in their image, and need no more than this.
+ */
+static inline bool count_like_before(struct op_collector *collector, const struct op_sample *sample)
 {
 	const struct op_process *process = op_processes_find(&collector->processes, sample->pid);
 
@@ -39,9 +39,11 @@ static inline bool count_like_the_last(struct op_collector *collector,
 
 	if (!mapping || mapping->anonymous)
 		return false;
-	const struct op_series_memo *memo = &mapping->backing.site->memo;
+	const struct op_site *site = mapping->backing.site;
+	const struct op_series_memo *memo =
+		op_memo_for(collector, site, process->app, sample->event);
 
-	return memo->app == process->app && memo->event == sample->event &&
+	return memo->site == site && memo->app == process->app && memo->event == sample->event &&
 	       memo->weight == sample->weight &&
 	       op_counts_record(&collector->counts, memo->series,
 				sample->address - mapping->start + mapping->offset, 1, 0);
@@ -135,9 +137,8 @@ void op_collector_sample(struct op_collector *collector, const struct op_sample 
 	switch (sample->kind) {
 	case OP_SAMPLE_USER:
 	case OP_SAMPLE_KERNEL:
-		tally->fates[count_like_the_last(collector, sample) ?
-				     OP_FATE_STORED :
-				     attribute(collector, sample)]++;
+		tally->fates[count_like_before(collector, sample) ? OP_FATE_STORED :
+								    attribute(collector, sample)]++;
 		break;
 	case OP_SAMPLE_GUEST:
 		tally->fates[OP_FATE_GUEST]++;

@@ -35,6 +35,7 @@ static void drop_counts(struct op_collector *collector)
 	op_counts_release(&collector->counts);
 	op_stack_tree_deinit(&collector->stacks);
 	collector->last_series = NULL;
+	memset(collector->memos, 0, sizeof(collector->memos));
 	collector->tally = (struct op_tally){ 0 };
 }
 
@@ -228,10 +229,8 @@ void op_collector_clear(struct op_collector *collector, bool new_session)
 	for (size_t i = 0; i < collector->images.all.len; i++) {
 		struct op_live_image *image = collector->images.all.items[i];
 
-		for (struct op_site *site = image->sites; site; site = site->next) {
+		for (struct op_site *site = image->sites; site; site = site->next)
 			site->counted = false;
-			site->memo.app = NULL;
-		}
 		op_name_list_deinit(&image->unsaved_names);
 		image->unsaved_names = (struct op_name_list){ 0 };
 		image->names_were_read = false;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "libutil/array.h"
 #include "libutil/cleanup.h"
 #include "libutil/macros.h"
 
@@ -49,14 +50,18 @@ static bool grow(struct op_counts *counts)
 }
 
 /* The cell that can take @more, which may be a free one. */
-static inline struct op_count_cell *cell_for(const struct op_counts *counts,
+static inline struct op_count_cell *cell_for(struct op_counts *counts,
 					     const struct op_count_cell *more)
 {
 	for (size_t at = home_of(more->series, more->key);; at++) {
 		struct op_count_cell *cell = &counts->cells[at & (counts->cell_count - 1)];
 
-		if (!cell->count || (cell->key == more->key && cell->series == more->series &&
-				     cell->count <= UINT32_MAX - more->count))
+		if (cell->key == more->key && cell->series == more->series) {
+			if (cell->count <= UINT32_MAX - more->count)
+				return cell;
+			counts->has_full_cells = true;
+		}
+		if (!cell->count)
 			return cell;
 	}
 }
@@ -126,33 +131,55 @@ bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, u
 	return true;
 }
 
-static int compare_keys(const void *a, const void *b, void *context)
+struct op_count op_counts_find(const struct op_counts *counts, uint32_t series, uint64_t key)
 {
-	const struct op_count_cell *cells = context;
+	struct op_count sum = { 0 };
 
-	return OP_COMPARE(cells[*(const uint32_t *)a].key, cells[*(const uint32_t *)b].key);
+	for (size_t next = home_of(series, key);; next++) {
+		const size_t at = next & (counts->cell_count - 1);
+		const struct op_count_cell *cell = &counts->cells[at];
+
+		if (!cell->count)
+			return sum;
+		if (cell->key != key || cell->series != series)
+			continue;
+		sum.samples += cell->count;
+		sum.excess += counts->excess ? (uint64_t)counts->excess[at] : 0;
+		if (!counts->has_full_cells)
+			return sum;
+	}
 }
 
-uint32_t *op_counts_sorted(const struct op_counts *counts, size_t series_count)
+void op_counted_keys_deinit(struct op_counted_keys *keys)
 {
-	OP_AUTO_FREE uint32_t *order = calloc(counts->len + 1, sizeof(*order));
-	OP_AUTO_FREE size_t *next = calloc(series_count + 1, sizeof(*next));
+	free(keys->all);
+	free(keys->by_series);
+}
 
-	if (!order || !next)
-		return NULL;
+bool op_counts_list_keys(const struct op_counts *counts, size_t series_count,
+			 struct op_counted_keys *keys)
+{
+	uint64_t *next = keys->all = calloc(counts->len + 1, sizeof(*keys->all));
+	struct op_key_list *lists = keys->by_series = calloc(series_count + 1, sizeof(*lists));
+
+	if (!next || !lists)
+		return false;
 	for (size_t i = 0; i < counts->cell_count; i++)
-		if (counts->cells[i].count)
-			next[counts->cells[i].series + 1]++;
-	for (size_t series = 0; series < series_count; series++)
-		next[series + 1] += next[series];
-	for (size_t i = 0; i < counts->cell_count; i++) {
-		if (counts->cells[i].count)
-			order[next[counts->cells[i].series]++] = (uint32_t)i;
+		lists[counts->cells[i].series].len += counts->cells[i].count != 0;
+	for (size_t series = 0; series < series_count; series++) {
+		lists[series].items = next;
+		next += lists[series].len;
+		lists[series].len = 0;
 	}
-	for (size_t series = 0, start = 0; series < series_count; start = next[series++])
-		qsort_r(order + start, next[series] - start, sizeof(*order), compare_keys,
-			counts->cells);
-	return OP_TAKE(order);
+	for (size_t i = 0; i < counts->cell_count; i++) {
+		struct op_key_list *list = &lists[counts->cells[i].series];
+
+		if (counts->cells[i].count)
+			list->items[list->len++] = counts->cells[i].key;
+	}
+	for (size_t series = 0; series < series_count; series++)
+		lists[series].len = op_sort_unique_u64(lists[series].items, lists[series].len);
+	return true;
 }
 
 size_t op_counts_bytes(const struct op_counts *counts)

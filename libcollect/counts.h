@@ -22,6 +22,7 @@ struct op_counts {
 	 * period. */
 	int64_t *excess;
 	size_t cell_count, len;
+	bool has_full_cells;
 	bool sealed; /* memory is short: only the keys that it has are counted */
 	/* The table is larger than the caches, so a sample waits here while its cell is fetched. */
 	struct op_count_cell queue[OP_COUNTS_QUEUE];
@@ -37,7 +38,25 @@ bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, u
 /** Empty the queue into the table, as one must before reading `cells` or `len`. */
 void op_counts_drain(struct op_counts *counts);
 
-/** The indices of the used cells, by series and then key; NULL without memory. Free it. */
-uint32_t *op_counts_sorted(const struct op_counts *counts, size_t series_count);
+struct op_count {
+	uint64_t samples;
+	uint64_t excess; /* modulo 2^64 */
+};
+
+/** All that was counted for a key, in a drained table that is not empty. */
+struct op_count op_counts_find(const struct op_counts *counts, uint32_t series, uint64_t key);
+
+struct op_counted_keys {
+	struct op_key_list {
+		uint64_t *items; /* sorted and distinct */
+		size_t len;
+	} * by_series;
+	uint64_t *all; /* where the items are */
+};
+
+/** False without memory. Either way, release *@keys with op_counted_keys_deinit(). */
+bool op_counts_list_keys(const struct op_counts *counts, size_t series_count,
+			 struct op_counted_keys *keys);
+void op_counted_keys_deinit(struct op_counted_keys *keys);
 
 size_t op_counts_bytes(const struct op_counts *counts);

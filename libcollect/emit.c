@@ -6,10 +6,9 @@
 #include "libcollect/collector.h"
 #include "libutil/cleanup.h"
 
-/* A series, and where its cells are in the sorted order. */
 struct slice {
 	const struct op_live_series *series;
-	size_t start, len;
+	struct op_key_list keys;
 };
 
 struct emitter {
@@ -17,7 +16,7 @@ struct emitter {
 	const struct op_run *run;
 	struct op_range range;
 	struct op_sink *sink;
-	uint32_t *order;
+	struct op_counted_keys keys;
 	OP_ARRAY(struct slice) slices;
 
 	/* The block being built. */
@@ -26,12 +25,12 @@ struct emitter {
 	OP_ARRAY(struct op_node) nodes;
 	OP_ARRAY(struct op_frame_image) images;
 	OP_ARRAY(struct op_site *) sites; /* beside `images` */
-	OP_ARRAY(uint32_t) tree_nodes; /* beside `nodes` */
+	OP_ARRAY(uint64_t) tree_nodes; /* beside `nodes` */
 };
 
 static void emitter_deinit(struct emitter *emitter)
 {
-	free(emitter->order);
+	op_counted_keys_deinit(&emitter->keys);
 	op_array_deinit(&emitter->slices);
 	op_arena_deinit(&emitter->arena);
 	op_array_deinit(&emitter->series);
@@ -93,6 +92,11 @@ static bool holds_stacks(const struct slice *slice)
 	return !op_series_key_of(slice->series)->site;
 }
 
+static uint32_t series_number(const struct slice *slice)
+{
+	return op_dict_entry_of(slice->series)->index;
+}
+
 static int compare_blocks(const struct slice *a, const struct slice *b)
 {
 	return OP_COMPARE(block_image(a)->serial, block_image(b)->serial) ?:
@@ -104,25 +108,21 @@ static int compare_slices(const void *left, const void *right)
 	const struct slice *a = left;
 	const struct slice *b = right;
 
-	return compare_blocks(a, b) ?: OP_COMPARE(a->start, b->start);
+	return compare_blocks(a, b) ?: OP_COMPARE(series_number(a), series_number(b));
 }
 
 static bool slice_counts(struct emitter *emitter)
 {
 	const struct op_collector *collector = emitter->collector;
-	const struct op_counts *counts = &collector->counts;
+	const size_t series_count = op_dict_len(&collector->series);
 
-	emitter->order = op_counts_sorted(counts, op_dict_len(&collector->series));
-	if (!emitter->order)
+	if (!op_counts_list_keys(&collector->counts, series_count, &emitter->keys))
 		return false;
-	for (size_t start = 0, end = 0; start < counts->len; start = end) {
-		uint32_t series = counts->cells[emitter->order[start]].series;
+	for (size_t i = 0; i < series_count; i++) {
+		struct slice slice = { op_dict_at(&collector->series, i),
+				       emitter->keys.by_series[i] };
 
-		while (end < counts->len && counts->cells[emitter->order[end]].series == series)
-			end++;
-		struct slice slice = { op_dict_at(&collector->series, series), start, end - start };
-
-		if (!op_array_push(&emitter->slices, slice))
+		if (slice.keys.len && !op_array_push(&emitter->slices, slice))
 			return false;
 	}
 	op_array_sort(&emitter->slices, compare_slices);
@@ -172,45 +172,36 @@ static bool build_labels(struct emitter *emitter, const struct op_series_key *ke
 static bool add_series(struct emitter *emitter, const struct slice *slice)
 {
 	const struct op_collector *collector = emitter->collector;
-	struct op_entry *entries = op_arena_alloc(&emitter->arena, slice->len, sizeof(*entries));
-	struct op_series series = { .entries = entries };
+	struct op_entry *entries =
+		op_arena_alloc(&emitter->arena, slice->keys.len, sizeof(*entries));
+	struct op_series series = { .entries = entries, .len = slice->keys.len };
 
 	if (!entries || !build_labels(emitter, op_series_key_of(slice->series), &series.labels))
 		return false;
-	for (size_t i = 0; i < slice->len; i++) {
-		uint32_t at = emitter->order[slice->start + i];
-		const struct op_count_cell *cell = &collector->counts.cells[at];
-		uint64_t key = cell->key;
+	for (size_t i = 0; i < series.len; i++) {
+		const uint64_t key = slice->keys.items[i];
+		const struct op_count count =
+			op_counts_find(&collector->counts, series_number(slice), key);
 
-		if (holds_stacks(slice))
-			key = collector->stacks.nodes.items[key].block_index - 1;
-		if (!series.len || entries[series.len - 1].key != key)
-			entries[series.len++].key = key;
-
-		struct op_entry *entry = &entries[series.len - 1];
-
-		entry->count += cell->count;
-		entry->weight += cell->count * slice->series->period;
-		if (collector->counts.excess)
-			entry->weight += (uint64_t)collector->counts.excess[at];
+		entries[i] = (struct op_entry){
+			.key = holds_stacks(slice) ?
+				       collector->stacks.nodes.items[key].block_index - 1 :
+				       key,
+			.count = count.samples,
+			.weight = count.samples * slice->series->period + count.excess,
+		};
 	}
 	return op_array_push(&emitter->series, series);
-}
-
-static int compare_u32(const void *a, const void *b)
-{
-	return OP_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 /* List the tree's nodes that these slices reach, in the tree's order, which has parents first. */
 static bool list_reached_nodes(struct emitter *emitter, const struct slice *slices, size_t count)
 {
 	struct op_tree_node *tree = emitter->collector->stacks.nodes.items;
-	const struct op_count_cell *cells = emitter->collector->counts.cells;
 
 	for (const struct slice *slice = slices; slice < slices + count; slice++) {
-		for (size_t i = 0; i < slice->len; i++) {
-			uint32_t node = (uint32_t)cells[emitter->order[slice->start + i]].key;
+		for (size_t i = 0; i < slice->keys.len; i++) {
+			uint32_t node = (uint32_t)slice->keys.items[i];
 
 			for (; node != OP_NO_PARENT && !tree[node].block_index;
 			     node = tree[node].parent) {
@@ -220,11 +211,11 @@ static bool list_reached_nodes(struct emitter *emitter, const struct slice *slic
 			}
 		}
 	}
-	op_array_sort(&emitter->tree_nodes, compare_u32);
+	op_sort_unique_u64(emitter->tree_nodes.items, emitter->tree_nodes.len);
 	return true;
 }
 
-static bool add_node(struct emitter *emitter, struct op_tree_node *tree, uint32_t index)
+static bool add_node(struct emitter *emitter, struct op_tree_node *tree, uint64_t index)
 {
 	struct op_tree_node *from = &tree[index];
 	struct op_site *site = from->frame.site;

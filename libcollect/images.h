@@ -33,18 +33,10 @@ struct op_live_image {
 	bool in_batch; /* the batch being written has described it */
 };
 
-/** The series that a site's last sample went to, if nothing but these decided it. */
-struct op_series_memo {
-	const struct op_site *app; /* NULL if there is none */
-	uint64_t weight;
-	uint32_t event, series;
-};
-
 /** An image at one path. It lives while it has holders, and then until the next sweep. */
 struct op_site {
 	struct op_live_image *image;
 	struct op_site *next;
-	struct op_series_memo memo;
 	uint32_t holders;
 	bool passes_filter;
 	bool counted; /* something that is not yet flushed points here */

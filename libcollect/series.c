@@ -95,15 +95,16 @@ enum op_fate op_describe_hit(struct op_collector *collector, const struct op_pro
 	return OP_FATE_STORED;
 }
 
-static void remember_series(const struct op_collector *collector, const struct op_series_key *key,
+static void remember_series(struct op_collector *collector, const struct op_series_key *key,
 			    const struct op_live_series *series)
 {
 	const struct op_collector_options *options = &collector->options;
 
 	if (key->site && !key->extra && !options->by_cpu && !options->by_thread &&
 	    !options->regions)
-		key->site->memo = (struct op_series_memo){ key->app, series->period, key->event,
-							   op_dict_entry_of(series)->index };
+		*op_memo_for(collector, key->site, key->app, key->event) =
+			(struct op_series_memo){ key->site, key->app, series->period, key->event,
+						 op_dict_entry_of(series)->index };
 }
 
 enum op_fate op_collector_count(struct op_collector *collector, const struct op_hit *hit,
