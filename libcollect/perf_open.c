@@ -25,6 +25,9 @@ struct perf_event_attr op_perf_attr(const struct op_event_spec *event)
 		.config = event->config,
 		.disabled = 1,
 		.exclude_kernel = !event->kernel,
+		/* Some kernels refuse an ordinary user stacks without it, though it changes
+		   nothing. */
+		.exclude_callchain_kernel = !event->kernel,
 		.exclude_user = !event->user,
 	};
 
