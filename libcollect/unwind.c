@@ -102,9 +102,9 @@ static enum step step_by_rule(struct walk *walk, const struct op_unwind_rule *ru
 				     &restored[i]))
 			restored[i] = walk->registers.values[rule->registers[i].target];
 	}
+	*stack_pointer(walk) = cfa;
 	for (size_t i = 0; i < rule->count; i++)
 		walk->registers.values[rule->registers[i].target] = restored[i];
-	*stack_pointer(walk) = cfa;
 	walk->registers.pc = pc;
 	walk->lost_stack_pointer = walk->by_frame_pointer = false;
 	if (!pc)
@@ -214,17 +214,27 @@ static enum step step(struct walk *walk, const struct op_mapping *mapping, uint6
 	}
 }
 
+/* No call precedes the address that a handler returns to, and i386's vdso may not pretend one. */
+static bool returns_from_signal(const struct walk *walk, const struct op_mapping *mapping)
+{
+	return walk->abi && !walk->interrupted && !mapping->anonymous &&
+	       mapping->backing.site->image->info.kind == OP_IMAGE_VDSO &&
+	       rule_at(walk, mapping, walk->registers.pc)->kind == OP_RULE_SIGNAL_FRAME;
+}
+
 bool op_unwind(const struct op_address_space *space, const struct op_user_state *state,
 	       uint64_t *frames, uint32_t limit, uint32_t *depth)
 {
 	struct walk walk = { state, state->abi, state->registers, .interrupted = true };
 
 	for (bool innermost = true; *depth < limit; innermost = false) {
-		const uint64_t address = walk.registers.pc - !walk.interrupted;
+		uint64_t address = walk.registers.pc - !walk.interrupted;
 		const struct op_mapping *mapping = op_address_space_find(space, address);
 
 		if (!mapping)
 			return false;
+		if (returns_from_signal(&walk, mapping))
+			address = walk.registers.pc;
 		frames[(*depth)++] = innermost ? address : address + 1;
 		const enum step next = walk.abi ? step(&walk, mapping, address) : STEP_FAILED;
 

@@ -195,7 +195,8 @@ static enum op_rule_kind compile_frame(struct op_unwind_table *table, const stru
 	for (uint8_t number = 0; number < abi->register_count; number++) {
 		struct op_recipe *recipe = &rule->registers[rule->count];
 
-		if (number == abi->stack_pointer)
+		/* The CFA is the caller's stack pointer, except that a signal may have saved it. */
+		if (number == abi->stack_pointer && !is_signal)
 			continue;
 		if (compile_register(table, abi, frame, number, recipe) < 0)
 			return OP_RULE_NONE;
