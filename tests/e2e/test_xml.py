@@ -64,7 +64,8 @@ def test_threads_cpus_and_events_are_all_kept(user, operf, workloads):
                 found[classes[name], int(thread.get("tid")), function] += count
     for row in user.report("-l", "--merge=cpu").rows:
         expected[row["event"], row["tid"], row["symbol"] or row["image"]] += row["samples"]
-    assert found == expected and len({tid for _, tid, _ in found}) == 3
+    # The kernel's last work for a thread that has exited has the id 0.
+    assert found == expected and len({tid for _, tid, _ in found} - {0}) == 3
 
 
 def test_details_have_lines_and_code(user, operf, workloads):
