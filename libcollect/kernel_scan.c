@@ -29,8 +29,15 @@ static void update_deinit(struct update *update)
 	op_kallsyms_deinit(&update->new);
 }
 
+void op_kernel_scan_init(struct op_kernel_scan *scan)
+{
+	*scan = (struct op_kernel_scan){ .uevent_count_fd = open("/sys/kernel/uevent_seqnum",
+								 O_RDONLY | O_CLOEXEC) };
+}
+
 void op_kernel_scan_deinit(struct op_kernel_scan *scan)
 {
+	op_close_at(&scan->uevent_count_fd);
 	op_array_deinit(&scan->modules);
 	op_array_deinit(&scan->programs);
 }
@@ -49,12 +56,13 @@ bool op_kernel_build_id(struct op_id *ret)
 }
 
 /* Every load and unload of a module adds to it. 0 if it cannot be read. */
-static uint64_t count_uevents(void)
+static uint64_t count_uevents(const struct op_kernel_scan *scan)
 {
-	OP_AUTO_CLOSE int fd = open("/sys/kernel/uevent_seqnum", O_RDONLY | O_CLOEXEC);
 	char text[24] = "";
 
-	return fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strtoull(text, NULL, 10) : 0;
+	return pread(scan->uevent_count_fd, text, sizeof(text) - 1, 0) > 0 ?
+		       strtoull(text, NULL, 10) :
+		       0;
 }
 
 /* sysfs does not use an inode number again. */
@@ -150,7 +158,7 @@ static int list_again(struct update *update, int (*list)(struct op_error *, op_k
 static int check_modules(struct update *update, struct op_error *err)
 {
 	struct op_kernel_scan *scan = update->scan;
-	const uint64_t uevents = count_uevents();
+	const uint64_t uevents = count_uevents(scan);
 
 	if (uevents && uevents == scan->uevents)
 		return 0;

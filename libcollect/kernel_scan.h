@@ -14,7 +14,7 @@ struct op_kernel_part {
 
 typedef OP_ARRAY(struct op_kernel_part) op_kernel_parts;
 
-/** Set the first three fields, or leave them 0, and zero the rest. */
+/** The owner may set the first three fields. */
 struct op_kernel_scan {
 	uint64_t text_start, text_end; /* as the user gave them */
 	bool bpf_is_reported; /* by the source, so only the programs from before need listing */
@@ -24,8 +24,10 @@ struct op_kernel_scan {
 	op_kernel_parts modules, programs; /* sorted */
 	uint64_t checked; /* when they were last known to be right */
 	uint64_t uevents, bpf_generation; /* when those were listed */
+	int uevent_count_fd; /* read at every update, and opening costs far more; or -1 */
 };
 
+void op_kernel_scan_init(struct op_kernel_scan *scan);
 void op_kernel_scan_deinit(struct op_kernel_scan *scan);
 
 /**

@@ -116,8 +116,9 @@ void op_live_lookup_init(struct op_live_lookup *live, struct op_order *order,
 		.lookup = { .process = look_up_process, .kernel = look_up_kernel },
 		.order = order,
 		.notices = notices,
-		.kernel.bpf_is_reported = !source->places_samples && perf_reports_bpf(),
 	};
+	op_kernel_scan_init(&live->kernel);
+	live->kernel.bpf_is_reported = !source->places_samples && perf_reports_bpf();
 }
 
 void op_live_lookup_deinit(struct op_live_lookup *live)

@@ -55,8 +55,9 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 
 void op_pump_deinit(struct op_pump *pump)
 {
-	if (pump->source)
-		pump->source->destroy(pump->source);
+	if (!pump->source)
+		return;
+	pump->source->destroy(pump->source);
 	op_order_deinit(&pump->order);
 	op_collector_destroy(pump->collector);
 	op_live_lookup_deinit(&pump->lookup);
