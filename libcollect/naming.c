@@ -110,16 +110,26 @@ static bool want_key(struct op_live_image *image, uint64_t key)
 
 static int gather_keys(struct op_collector *collector, struct op_error *err)
 {
-	op_counts_drain(&collector->counts);
-	for (size_t i = 0; i < collector->counts.cell_count; i++) {
-		const struct op_count_cell *cell = &collector->counts.cells[i];
+	const size_t series_count = op_dict_len(&collector->series);
+	/* By series; NULL where no key is wanted. */
+	OP_AUTO_FREE struct op_live_image **images = calloc(series_count + 1, sizeof(void *));
+	bool any = false;
 
-		if (!cell->count)
-			continue;
+	if (!images)
+		return op_fail_memory(err);
+	for (size_t i = 0; i < series_count; i++) {
 		const struct op_site *site =
-			op_series_key_of(op_dict_at(&collector->series, cell->series))->site;
+			op_series_key_of(op_dict_at(&collector->series, i))->site;
 
-		if (site && !want_key(site->image, cell->key))
+		images[i] = site && site->image->wants_names ? site->image : NULL;
+		any |= images[i] != NULL;
+	}
+	op_counts_drain(&collector->counts);
+	for (size_t i = 0; any && i < collector->counts.cell_count; i++) {
+		const struct op_count_cell *cell = &collector->counts.cells[i];
+		struct op_live_image *image = images[cell->count ? cell->series : series_count];
+
+		if (image && !want_key(image, cell->key))
 			return op_fail_memory(err);
 	}
 	for (size_t i = 0; i < collector->stacks.nodes.len; i++) {

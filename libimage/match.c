@@ -32,6 +32,10 @@ struct matcher {
 	 */
 	struct candidate *tree;
 	struct gap *gaps; /* one more than there are addresses */
+	/* Every symbol is searched for, so the search starts from equal slices of the range. */
+	size_t *slice_starts; /* the first address in or after each, and one more for the end */
+	size_t slice_count;
+	unsigned int slice_bits;
 	uint32_t file, first_file, file_count;
 };
 
@@ -40,6 +44,39 @@ static void matcher_deinit(struct matcher *m)
 	op_symbol_tables_deinit(&m->tables);
 	free(m->tree);
 	free(m->gaps);
+	free(m->slice_starts);
+}
+
+static bool slice_addresses(struct matcher *m)
+{
+	const uint64_t *addresses = m->query->addresses;
+	const size_t count = m->query->count;
+	const uint64_t span = addresses[count - 1] - addresses[0];
+
+	while (m->slice_bits < 63 && span >> m->slice_bits >= count)
+		m->slice_bits++;
+	m->slice_count = (size_t)(span >> m->slice_bits) + 1;
+	m->slice_starts = calloc(m->slice_count + 1, sizeof(*m->slice_starts));
+	for (size_t slice = 0, at = 0; m->slice_starts && slice <= m->slice_count; slice++) {
+		while (at < count && (addresses[at] - addresses[0]) >> m->slice_bits < slice)
+			at++;
+		m->slice_starts[slice] = at;
+	}
+	return m->slice_starts != NULL;
+}
+
+/* The index of the first address that is not below @address. */
+static size_t first_from(const struct matcher *m, uint64_t address)
+{
+	const uint64_t *addresses = m->query->addresses;
+	const uint64_t slice = (OP_MAX(address, addresses[0]) - addresses[0]) >> m->slice_bits;
+
+	if (slice >= m->slice_count)
+		return m->query->count;
+	const size_t *starts = &m->slice_starts[slice];
+
+	return starts[0] +
+	       op_lower_bound_u64(addresses + starts[0], starts[1] - starts[0], address);
 }
 
 static void read_rank(struct matcher *m, struct candidate *c)
@@ -89,7 +126,7 @@ static void offer_to_covered(struct matcher *m, struct candidate *c, size_t firs
 	if (first == count || addresses[first] >= end)
 		return;
 	size_t low = count + first;
-	size_t high = low + op_lower_bound_u64(addresses + first, count - first, end);
+	size_t high = count + first_from(m, end);
 
 	for (; low < high; low /= 2, high /= 2) {
 		if (low & 1)
@@ -137,7 +174,7 @@ static void consider(struct matcher *m, uint8_t table_index, uint32_t index, con
 	if (!op_symbol_is_function(symbol) && (!left || is_marker(table, symbol)))
 		return;
 	c.size = OP_MIN(symbol->st_size ? symbol->st_size : left, UINT64_MAX - c.start);
-	size_t first = op_lower_bound_u64(m->query->addresses, m->query->count, c.start);
+	size_t first = first_from(m, c.start);
 	struct gap *gap = &m->gaps[first];
 
 	gap->first_start = gap->used ? OP_MIN(gap->first_start, c.start) : c.start;
@@ -256,7 +293,7 @@ int op_match_symbols(const struct op_address_query *query, struct op_error *err,
 		return 0;
 	m.tree = calloc(query->count, 2 * sizeof(*m.tree));
 	m.gaps = calloc(query->count + 1, sizeof(*m.gaps));
-	if (!m.tree || !m.gaps)
+	if (!m.tree || !m.gaps || !slice_addresses(&m))
 		return op_fail_memory(err);
 	op_symbol_tables_init(&m.tables, query->binary, query->root);
 	for (size_t i = 0; i < m.tables.len; i++)
