@@ -25,8 +25,7 @@ static bool is_idle_code(const struct op_collector *collector, uint64_t address)
 	return !collector->idle_code.len;
 }
 
-/* Most samples are like a recent one of their program in their image, and need no more than this.
- */
+/* Most samples are like a recent one of their program and image, and need no more than this. */
 static inline bool count_like_before(struct op_collector *collector, const struct op_sample *sample)
 {
 	const struct op_process *process = op_processes_find(&collector->processes, sample->pid);
@@ -37,7 +36,7 @@ static inline bool count_like_before(struct op_collector *collector, const struc
 		sample->kind == OP_SAMPLE_KERNEL ? &collector->kernel : &process->space,
 		sample->address);
 
-	if (!mapping || mapping->anonymous)
+	if (!mapping)
 		return false;
 	const struct op_site *site = mapping->backing.site;
 	const struct op_series_memo *memo =
@@ -46,7 +45,8 @@ static inline bool count_like_before(struct op_collector *collector, const struc
 	return memo->site == site && memo->app == process->app && memo->event == sample->event &&
 	       memo->weight == sample->weight &&
 	       op_counts_record(&collector->counts, memo->series,
-				sample->address - mapping->start + mapping->offset, 1, 0);
+				op_key_in(collector, process, sample, mapping, sample->address), 1,
+				0);
 }
 
 static enum op_fate store(struct op_collector *collector, const struct op_process *process,

@@ -2,17 +2,45 @@
 #include "libcollect/counts.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "libutil/array.h"
 #include "libutil/cleanup.h"
 #include "libutil/macros.h"
 
-enum { FIRST_CELL_COUNT = 4096 };
+enum { FIRST_CELL_COUNT = 4096, HUGE_PAGE_BYTES = 2 << 20 };
+
+/* Samples land all over the table: in small pages, most of them would miss the TLB. */
+static struct op_count_cell *map_cells(size_t count)
+{
+	const size_t bytes = count * sizeof(struct op_count_cell);
+	const size_t slack = bytes < HUGE_PAGE_BYTES ? 0 : HUGE_PAGE_BYTES;
+	char *mapped = mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | (slack ? 0 : MAP_POPULATE), -1, 0);
+
+	if (mapped == MAP_FAILED)
+		return NULL;
+	if (!slack)
+		return (void *)mapped;
+	const size_t before = -(uintptr_t)mapped % HUGE_PAGE_BYTES;
+
+	if (before)
+		munmap(mapped, before);
+	munmap(mapped + before + bytes, slack - before);
+	madvise(mapped + before, bytes, MADV_HUGEPAGE);
+	return (void *)(mapped + before);
+}
+
+static void free_table(struct op_counts *counts)
+{
+	if (counts->cells)
+		munmap(counts->cells, counts->cell_count * sizeof(*counts->cells));
+	free(counts->excess);
+}
 
 void op_counts_release(struct op_counts *counts)
 {
-	free(counts->cells);
-	free(counts->excess);
+	free_table(counts);
 	*counts = (struct op_counts){ 0 };
 }
 
@@ -24,10 +52,13 @@ static size_t home_of(uint32_t series, uint64_t key)
 static bool grow(struct op_counts *counts)
 {
 	size_t count = counts->cells ? counts->cell_count * 2 : FIRST_CELL_COUNT;
-	OP_AUTO_FREE struct op_count_cell *cells = calloc(count, sizeof(*cells));
 	OP_AUTO_FREE int64_t *excess = counts->excess ? calloc(count, sizeof(*excess)) : NULL;
 
-	if (!cells || (counts->excess && !excess) || count > INT32_MAX)
+	if ((counts->excess && !excess) || count > INT32_MAX / sizeof(*counts->cells))
+		return false;
+	struct op_count_cell *cells = map_cells(count);
+
+	if (!cells)
 		return false;
 	for (size_t i = 0; counts->cells && i < counts->cell_count; i++) {
 		const struct op_count_cell *cell = &counts->cells[i];
@@ -41,11 +72,12 @@ static bool grow(struct op_counts *counts)
 		if (excess)
 			excess[at] = counts->excess[i];
 	}
-	free(counts->cells);
-	free(counts->excess);
-	counts->cells = OP_TAKE(cells);
+	free_table(counts);
+	counts->cells = cells;
 	counts->excess = OP_TAKE(excess);
 	counts->cell_count = count;
+	/* A sparse table is faster and a dense one smaller. What stays free can take the queue. */
+	counts->most_len = count * sizeof(*cells) < HUGE_PAGE_BYTES ? count / 2 : count / 8 * 7;
 	return true;
 }
 
@@ -116,9 +148,7 @@ bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, u
 {
 	const struct op_count_cell more = { .key = key, .series = series, .count = count };
 
-	/* The eighth that stays free has room for the whole queue. */
-	if (counts->sealed ? !counts->cells :
-			     counts->len >= counts->cell_count / 8 * 7 && !grow(counts))
+	if (counts->sealed ? !counts->cells : counts->len >= counts->most_len && !grow(counts))
 		return false;
 	if (excess || counts->sealed)
 		return record_at_once(counts, &more, excess);

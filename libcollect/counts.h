@@ -21,7 +21,7 @@ struct op_counts {
 	/* Beside each cell, once any period has varied: its weight minus count x the series'
 	 * period. */
 	int64_t *excess;
-	size_t cell_count, len;
+	size_t cell_count, len, most_len;
 	bool has_full_cells;
 	bool sealed; /* memory is short: only the keys that it has are counted */
 	/* The table is larger than the caches, so a sample waits here while its cell is fetched. */

@@ -119,7 +119,7 @@ static void open_map(struct jit *jit)
 
 static void update(struct jit *jit)
 {
-	if (jit->closed || !op_dict_len(&jit->hits.by_key))
+	if (jit->closed || !op_jit_hits_at_most(&jit->hits))
 		return;
 	op_jit_owner_refresh(&jit->owner);
 	open_map(jit);

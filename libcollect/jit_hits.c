@@ -6,6 +6,8 @@
 
 #define OFFSET_MASK ((UINT64_C(1) << OP_ANON_OFFSET_BITS) - 1)
 
+enum { MOST_RECENT = 16384 };
+
 struct hit {
 	struct op_site *site;
 	uint64_t key;
@@ -44,6 +46,9 @@ static void release_hits(struct op_dict *by_key)
 
 void op_jit_hits_deinit(struct op_jit_hits *hits)
 {
+	for (size_t i = 0; i < hits->recent.len; i++)
+		op_site_release(hits->recent.items[i].site);
+	op_array_deinit(&hits->recent);
 	release_hits(&hits->by_key);
 	op_dict_deinit(&hits->given);
 }
@@ -67,19 +72,49 @@ static struct hit *find_hit(struct op_dict *by_key, struct op_site *site, uint64
 	return hit;
 }
 
+static bool merge(struct op_jit_hits *hits, const struct op_jit_sighting *sighting)
+{
+	struct hit *hit = find_hit(&hits->by_key, sighting->site, sighting->key);
+
+	if (!hit)
+		return false;
+	hit->first = OP_MIN(hit->first, sighting->time);
+	hit->last = OP_MAX(hit->last, sighting->time);
+	return true;
+}
+
+static bool merge_recent(struct op_jit_hits *hits)
+{
+	for (; hits->recent.len; hits->recent.len--) {
+		const struct op_jit_sighting *sighting = &hits->recent.items[hits->recent.len - 1];
+
+		if (!merge(hits, sighting))
+			return false;
+		op_site_release(sighting->site);
+	}
+	op_array_deinit(&hits->recent);
+	return true;
+}
+
+static bool note(struct op_jit_hits *hits, struct op_jit_sighting sighting)
+{
+	hits->changed = true;
+	if (hits->recent.len == MOST_RECENT || op_jit_hits_at_most(hits) >= OP_JIT_MAX_HITS ||
+	    !op_array_push(&hits->recent, sighting))
+		return merge_recent(hits) && merge(hits, &sighting);
+	op_site_hold(sighting.site);
+	return true;
+}
+
 uint64_t op_jit_hits_add(struct op_jit_hits *hits, struct op_site *site, uint64_t offset,
 			 uint32_t number, uint64_t time)
 {
-	struct hit *hit = number == OP_JIT_NAMELESS || offset > OFFSET_MASK ?
-				  NULL :
-				  find_hit(&hits->by_key, site, key_of(number, offset));
+	const uint64_t key = key_of(number, offset);
 
-	if (!hit)
+	if (number == OP_JIT_NAMELESS || offset > OFFSET_MASK ||
+	    !note(hits, (struct op_jit_sighting){ site, key, time }))
 		return key_of(OP_JIT_NAMELESS, offset);
-	hit->first = OP_MIN(hit->first, time);
-	hit->last = OP_MAX(hit->last, time);
-	hits->changed = true;
-	return hit->key;
+	return key;
 }
 
 static uint64_t address_of(const struct hit *hit)
@@ -269,7 +304,8 @@ int op_jit_hits_name(struct op_jit_hits *hits, const struct op_jit_loads *loads,
 	/* It only saves repeats, which do no harm. */
 	if (op_dict_len(&hits->given) > OP_JIT_MAX_HITS)
 		op_dict_deinit(&hits->given);
-	const bool done = sort_hits(&naming) && visit_pairs(&naming, loads, name_hit) &&
+	const bool done = merge_recent(hits) && sort_hits(&naming) &&
+			  visit_pairs(&naming, loads, name_hit) &&
 			  visit_pairs(&naming, loads, check_hit) && mark_misnamed(&naming);
 
 	if (naming.added)

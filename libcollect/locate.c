@@ -118,11 +118,10 @@ bool op_locate_address(struct op_collector *collector, const struct op_process *
 	ret->site = mapping->backing.site;
 	if (!ret->site && process)
 		ret->site = anonymous_site(collector, process, mapping);
-	/* Linkers may put text anywhere in the file, so the mapping's own offset matters. */
-	ret->key = address - mapping->start + mapping->offset;
-	if (mapping->anonymous && process && ret->site)
-		ret->key = op_jits_key(&collector->jits, process, sample, ret->site, ret->key);
-	return ret->site != NULL;
+	if (!ret->site)
+		return false;
+	ret->key = op_key_in(collector, process, sample, mapping, address);
+	return true;
 }
 
 struct op_frame op_locate_in_kernel(struct op_collector *collector, const struct op_sample *sample,
