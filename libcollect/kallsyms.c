@@ -36,17 +36,29 @@ void op_kallsyms_deinit(struct op_kallsyms *reading)
 }
 
 /* No architecture marks the whole idle loop, so go by what its functions are called. */
-static bool is_idle_function(const char *name)
-{
-	static const char *const words[] = {
-		"idle", "halt", "mwait", "nohz", "irq_enable", "finish_task_switch", "__schedule",
-	};
+static const char IDLE_WORDS[] = "idle halt mwait nohz irq_enable finish_task_switch __schedule";
 
-	for (size_t i = 0; i < OP_COUNT_OF(words); i++) {
-		if (strstr(name, words[i]))
-			return true;
+_Static_assert(sizeof(IDLE_WORDS) <= 64, "each letter needs a bit");
+
+/* A bit stands for a place in IDLE_WORDS. A name has no spaces, so no match runs over one. */
+static void index_idle_words(struct op_kallsyms *reading)
+{
+	for (size_t i = 0; i < sizeof(IDLE_WORDS); i++)
+		reading->idle_letters[(unsigned char)(IDLE_WORDS[i] ?: ' ')] |= UINT64_C(1) << i;
+}
+
+/* All the words in one pass: strstr() for each would take longer than reading kallsyms. */
+static bool is_idle_function(const struct op_kallsyms *reading, const char *name)
+{
+	const uint64_t spaces = reading->idle_letters[' '];
+	uint64_t matched = 0, ever_matched = 0;
+
+	for (; *name; name++) {
+		matched =
+			((matched | spaces) << 1 | 1) & reading->idle_letters[(unsigned char)*name];
+		ever_matched |= matched;
 	}
-	return false;
+	return ever_matched << 1 & spaces;
 }
 
 static bool note_idle_code(struct op_kallsyms *reading, uint64_t address, const char *name)
@@ -58,27 +70,31 @@ static bool note_idle_code(struct op_kallsyms *reading, uint64_t address, const 
 		if (!op_array_push(&reading->collector->idle_code, range))
 			return false;
 	}
-	if (is_idle_function(name))
+	if (is_idle_function(reading, name))
 		reading->idle_start = address;
 	return true;
 }
 
 static unsigned int rank_of(char type, const char *name)
 {
+	const unsigned int plain = isupper((unsigned char)type) ? 4 : 2;
+
+	if (name[0] != '_')
+		return plain + 1;
 	/* The linker's marks for sections share their address with the first function there. */
-	if (name[0] == '_' && (op_has_suffix(name, "_start") || op_has_suffix(name, "_end") ||
-			       !strcmp(name, "_stext") || !strcmp(name, "_text")))
+	if (op_has_suffix(name, "_start") || op_has_suffix(name, "_end") ||
+	    !strcmp(name, "_stext") || !strcmp(name, "_text"))
 		return 0;
 	/* A system call without arguments has one entry for all ABIs; most callers are native. */
 	if (op_skip_prefix(name, "__ia32_") || op_skip_prefix(name, "__x32_") ||
 	    op_skip_prefix(name, "__pi_"))
 		return 1;
-	return 2 + (isupper((unsigned char)type) ? 2 : 0) + (name[0] != '_');
+	return plain;
 }
 
 static bool add_symbol(struct op_named_part *part, uint64_t address, char type, const char *name)
 {
-	bool is_code = strchr("tTwW", type) != NULL;
+	bool is_code = type == 't' || type == 'T' || type == 'w' || type == 'W';
 
 	if (address < part->where.start || address - part->where.start > INT32_MAX ||
 	    (part->where.end && address >= part->where.end))
@@ -89,8 +105,7 @@ static bool add_symbol(struct op_named_part *part, uint64_t address, char type, 
 				   is_code ? name : NULL, rank_of(type, name));
 }
 
-static bool add_kernel_symbol(struct op_kallsyms *reading, uint64_t address, char type,
-			      const char *name)
+static void note_bound(struct op_kallsyms *reading, uint64_t address, const char *name)
 {
 	struct op_kernel_part *where = &reading->kernel.where;
 
@@ -102,6 +117,15 @@ static bool add_kernel_symbol(struct op_kallsyms *reading, uint64_t address, cha
 		reading->collector->scheduler_code.start = address;
 	if (!strcmp(name, "__sched_text_end"))
 		reading->collector->scheduler_code.end = address;
+}
+
+static bool add_kernel_symbol(struct op_kallsyms *reading, uint64_t address, char type,
+			      const char *name)
+{
+	const struct op_kernel_part *where = &reading->kernel.where;
+
+	if (name[0] == '_')
+		note_bound(reading, address, name);
 	if (!where->start || (where->end && address > where->end))
 		return true;
 	return note_idle_code(reading, address, name) &&
@@ -121,11 +145,23 @@ static struct op_named_part *find_module(struct op_kallsyms *reading, const char
 	return NULL;
 }
 
+/* The kernel writes lower-case hex, and strtoull() takes four times as long. */
+static uint64_t take_address(char **text)
+{
+	uint64_t address = 0;
+	char *at = *text;
+
+	for (; *at > ' '; at++)
+		address = address << 4 | (uint64_t)((*at & 0xf) + 9 * (*at >> 6));
+	*text = at;
+	return address;
+}
+
 /* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
 static bool add_line(struct op_kallsyms *reading, char *line)
 {
-	char *rest;
-	uint64_t address = strtoull(line, &rest, 16);
+	char *rest = line;
+	const uint64_t address = take_address(&rest);
 
 	if (!address || strnlen(rest, 4) < 4)
 		return true;
@@ -136,7 +172,7 @@ static bool add_line(struct op_kallsyms *reading, char *line)
 
 	*end = '\0';
 	/* Padding before each function, and ARM's marks for code and data, are no functions. */
-	if (op_skip_prefix(name, "__pfx_") || name[0] == '$')
+	if ((name[0] == '_' && op_skip_prefix(name, "__pfx_")) || name[0] == '$')
 		return true;
 	if (!module)
 		return !reading->kernel.symbols || add_kernel_symbol(reading, address, type, name);
@@ -149,10 +185,15 @@ static bool add_line(struct op_kallsyms *reading, char *line)
 	return !part || add_symbol(part, address, type, name);
 }
 
-int op_kallsyms_read(struct op_kallsyms *reading, struct op_error *err)
+int op_kallsyms_read(struct op_kallsyms *reading, const char *path, struct op_error *err)
 {
-	OP_AUTO(fclose_at) FILE *file = fopen("/proc/kallsyms", "re");
-	char line[1024];
+	char buffer[1 << 14], line[1024];
+	OP_AUTO(fclose_at) FILE *file = fopen(path, "re");
+
+	/* stdio would read a kilobyte at a time. */
+	if (file)
+		setvbuf(file, buffer, _IOFBF, sizeof(buffer));
+	index_idle_words(reading);
 
 	while (file && fgets_unlocked(line, sizeof(line), file)) {
 		/* If this one is hidden, they all are. */

@@ -18,9 +18,11 @@ struct op_kallsyms {
 	op_kernel_parts programs; /* sorted; each gets its full name */
 	size_t last_module;
 	uint64_t idle_start; /* of the idle function being passed, or 0 */
+	uint64_t idle_letters[UINT8_MAX + 1];
 };
 
-int op_kallsyms_read(struct op_kallsyms *reading, struct op_error *err);
+/** A @path that cannot be read has no symbols. */
+int op_kallsyms_read(struct op_kallsyms *reading, const char *path, struct op_error *err);
 void op_kallsyms_deinit(struct op_kallsyms *reading);
 
 /** The one of the sorted @parts that starts at @address, or NULL. */

@@ -267,7 +267,7 @@ int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_collector *coll
 			return op_fail_memory(err);
 	}
 	if (kernel->symbols || update.new.modules.len)
-		OP_TRY(op_kallsyms_read(&update.new, err));
+		OP_TRY(op_kallsyms_read(&update.new, "/proc/kallsyms", err));
 	scan->hidden |= kernel->symbols && !kernel->last_symbol;
 	int result = map_new_parts(&update, err);
 

@@ -24,6 +24,10 @@ UNIT_TESTS += tests/unit/collect/test_cgroup_mount
 tests_unit_collect_test_cgroup_mount_SOURCES = tests/unit/collect/test_cgroup_mount.c
 tests_unit_collect_test_cgroup_mount_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/unit/collect/test_kallsyms
+tests_unit_collect_test_kallsyms_SOURCES = tests/unit/collect/test_kallsyms.c
+tests_unit_collect_test_kallsyms_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/collect/test_timer_period
 tests_unit_collect_test_timer_period_SOURCES = tests/unit/collect/test_timer_period.c
 tests_unit_collect_test_timer_period_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
