@@ -194,9 +194,25 @@ static enum step step_out_of_arm64_vdso(struct walk *walk, const struct op_mappi
 	return STEP_CALLER;
 }
 
-static enum step step(struct walk *walk, const struct op_mapping *mapping, uint64_t address)
+/*
+ * The rule for the frame at *@address. A handler returns to the first byte of its trampoline, which
+ * follows no call, so there *@address moves on to that byte.
+ */
+static const struct op_unwind_rule *find_rule(const struct walk *walk,
+					      const struct op_mapping *mapping, uint64_t *address)
 {
-	const struct op_unwind_rule *rule = rule_at(walk, mapping, address);
+	const struct op_unwind_rule *rule = rule_at(walk, mapping, *address);
+
+	if (walk->interrupted || rule->kind == OP_RULE_FRAME)
+		return rule;
+	*address += rule_at(walk, mapping, *address + 1)->kind == OP_RULE_SIGNAL_FRAME;
+	/* Each look-up may empty the cache that the one before pointed into. */
+	return rule_at(walk, mapping, *address);
+}
+
+static enum step step(struct walk *walk, const struct op_mapping *mapping, uint64_t *address)
+{
+	const struct op_unwind_rule *rule = find_rule(walk, mapping, address);
 
 	switch (rule->kind) {
 	case OP_RULE_FRAME:
@@ -214,14 +230,6 @@ static enum step step(struct walk *walk, const struct op_mapping *mapping, uint6
 	}
 }
 
-/* No call precedes the address that a handler returns to, and i386's vdso may not pretend one. */
-static bool returns_from_signal(const struct walk *walk, const struct op_mapping *mapping)
-{
-	return walk->abi && !walk->interrupted && !mapping->anonymous &&
-	       mapping->backing.site->image->info.kind == OP_IMAGE_VDSO &&
-	       rule_at(walk, mapping, walk->registers.pc)->kind == OP_RULE_SIGNAL_FRAME;
-}
-
 bool op_unwind(const struct op_address_space *space, const struct op_user_state *state,
 	       uint64_t *frames, uint32_t limit, uint32_t *depth)
 {
@@ -233,11 +241,9 @@ bool op_unwind(const struct op_address_space *space, const struct op_user_state 
 
 		if (!mapping)
 			return false;
-		if (returns_from_signal(&walk, mapping))
-			address = walk.registers.pc;
-		frames[(*depth)++] = innermost ? address : address + 1;
-		const enum step next = walk.abi ? step(&walk, mapping, address) : STEP_FAILED;
+		const enum step next = walk.abi ? step(&walk, mapping, &address) : STEP_FAILED;
 
+		frames[(*depth)++] = innermost ? address : address + 1;
 		if (next == STEP_END || next == STEP_FAILED)
 			return next == STEP_END;
 		walk.interrupted = next == STEP_INTERRUPTED;

@@ -195,11 +195,11 @@ static enum op_rule_kind compile_frame(struct op_unwind_table *table, const stru
 	for (uint8_t number = 0; number < abi->register_count; number++) {
 		struct op_recipe *recipe = &rule->registers[rule->count];
 
-		/* The CFA is the caller's stack pointer, except that a signal may have saved it. */
-		if (number == abi->stack_pointer && !is_signal)
-			continue;
 		if (compile_register(table, abi, frame, number, recipe) < 0)
 			return OP_RULE_NONE;
+		/* The stack pointer is the CFA, unless it was saved, as for a signal or longjmp. */
+		if (number == abi->stack_pointer && recipe->kind == OP_RECIPE_COMPUTED)
+			memset(recipe, 0, sizeof(*recipe));
 		if (recipe->kind != OP_RECIPE_SAME) {
 			recipe->target = number;
 			rule->count++;

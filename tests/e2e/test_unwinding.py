@@ -83,6 +83,11 @@ def test_signal_frames(user, operf, workloads, name):
     assert_all_through(folded(user), "in_handler", SIGNALLED)
 
 
+def test_the_signal_trampoline_has_its_name(user, operf, workloads):
+    operf("-g", workloads("handler_i386"), 200)
+    assert_all_through(folded(user), "in_handler", ".*;__kernel_sigreturn;on_signal;in_handler")
+
+
 @pytest.mark.parametrize("name", ["plt", "plt_ibt", "plt_lld"])
 def test_stubs_and_frameless_leaves(user, operf, workloads, name):
     operf("-g", "--frequency=8000", workloads(name), 200)
