@@ -139,6 +139,21 @@ static enum step step_by_frame_pointer(struct walk *walk)
 	return STEP_CALLER;
 }
 
+/*
+ * Go changes stacks without saying so in its rules, so its frame pointers lead. A rule serves where
+ * the nearest frame record is not this function's: it is a leaf, or in its prologue or epilogue.
+ */
+static enum step step_out_of_go(struct walk *walk, const struct op_unwind_rule *rule)
+{
+	uint64_t record[2];
+	uint64_t cfa;
+
+	if (read_frame_record(walk, record) && find_cfa(walk, rule, &cfa) &&
+	    *frame_pointer(walk) >= cfa)
+		return step_by_rule(walk, rule);
+	return step_by_frame_pointer(walk);
+}
+
 static enum step step_out_of_stub(struct walk *walk)
 {
 	if (!walk->interrupted)
@@ -218,6 +233,8 @@ static enum step step(struct walk *walk, const struct op_mapping *mapping, uint6
 	case OP_RULE_FRAME:
 	case OP_RULE_SIGNAL_FRAME:
 		return step_by_rule(walk, rule);
+	case OP_RULE_GO_FRAME:
+		return step_out_of_go(walk, rule);
 	case OP_RULE_OUTERMOST:
 		return STEP_END;
 	case OP_RULE_STUB:

@@ -28,6 +28,7 @@ enum op_rule_kind {
 	OP_RULE_NONE, /* there is no usable information: only a frame pointer can help */
 	OP_RULE_FRAME,
 	OP_RULE_SIGNAL_FRAME, /* the "caller" was interrupted, and made no call */
+	OP_RULE_GO_FRAME, /* it gives the CFA and the return address, and no saved register */
 	OP_RULE_OUTERMOST,
 	OP_RULE_STUB, /* in a PLT stub, which has no frame */
 	OP_RULE_VDSO, /* in a vdso without information, as on arm64 */

@@ -15,6 +15,7 @@ enum {
 	MOST_STEPS = 32,
 	MOST_STUB_SECTIONS = 6,
 	EH_FRAME_MAX_BYTES = 256 << 20,
+	DEBUG_FRAME_MAX_BYTES = 32 << 20,
 	/* The dynamic loader's entry has no information, and is no longer than this. */
 	ENTRY_BYTES = 64,
 };
@@ -26,9 +27,11 @@ struct stubs {
 
 struct op_unwind_table {
 	Elf *elf;
-	Dwarf_CFI *cfi;
+	Dwarf_CFI *cfi; /* .eh_frame */
+	Elf_Scn *debug_frame;
+	Dwarf *debug; /* holds only that section */
 	uint16_t machine;
-	bool is_vdso;
+	bool is_vdso, is_go;
 	uint64_t entry;
 	struct stubs stubs[MOST_STUB_SECTIONS];
 	size_t stub_count;
@@ -49,16 +52,42 @@ static bool survey_sections(struct op_unwind_table *table)
 					   elf_strptr(table->elf, names, header.sh_name) :
 					   NULL;
 
-		if (name && op_skip_prefix(name, ".eh_frame") &&
-		    header.sh_size > EH_FRAME_MAX_BYTES)
+		if (!name)
+			continue;
+		if (op_skip_prefix(name, ".eh_frame") && header.sh_size > EH_FRAME_MAX_BYTES)
 			return false;
-		if (name && (op_skip_prefix(name, ".plt") || !strcmp(name, ".iplt")) &&
+		if (!strcmp(name, ".debug_frame") && header.sh_size <= DEBUG_FRAME_MAX_BYTES)
+			table->debug_frame = section;
+		table->is_go |= !strcmp(name, ".go.buildinfo");
+		if ((op_skip_prefix(name, ".plt") || !strcmp(name, ".iplt")) &&
 		    table->stub_count < MOST_STUB_SECTIONS)
 			table->stubs[table->stub_count++] =
 				(struct stubs){ header.sh_addr, header.sh_size,
 						!strcmp(name, ".plt") };
 	}
 	return true;
+}
+
+/* libdw would read all the debug information, so our copy of the headers is made to show none. */
+static Dwarf *read_only_debug_frame(Elf *elf, Elf_Scn *debug_frame)
+{
+	GElf_Chdr packed;
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) < 0 ||
+	    (gelf_getchdr(debug_frame, &packed) && packed.ch_size > DEBUG_FRAME_MAX_BYTES))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (section == debug_frame || elf_ndxscn(section) == names)
+			continue;
+		if (!gelf_getshdr(section, &header))
+			return NULL;
+		header.sh_type = SHT_NOBITS;
+		if (!gelf_update_shdr(section, &header))
+			return NULL;
+	}
+	return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 }
 
 struct op_unwind_table *op_unwind_table_create(int fd, const void *memory, size_t len)
@@ -78,6 +107,9 @@ struct op_unwind_table *op_unwind_table_create(int fd, const void *memory, size_
 		table->machine = header.e_machine;
 		table->entry = header.e_entry;
 		table->cfi = dwarf_getcfi_elf(table->elf);
+		/* step_out_of_go() knows Go's frame records only as x86-64 has them. */
+		if (table->debug_frame && !memory && (!table->is_go || table->machine == EM_X86_64))
+			table->debug = read_only_debug_frame(table->elf, table->debug_frame);
 	}
 	elf_cntl(table->elf, ELF_C_FDDONE);
 	return table;
@@ -96,6 +128,7 @@ void op_unwind_table_destroy(struct op_unwind_table *table)
 		return;
 	forget_rules(table);
 	dwarf_cfi_end(table->cfi);
+	dwarf_end(table->debug);
 	elf_end(table->elf);
 	free(table);
 }
@@ -236,6 +269,11 @@ static enum op_rule_kind compile(struct op_unwind_table *table, const struct op_
 		return OP_RULE_NONE;
 	if (table->cfi && dwarf_cfi_addrframe(table->cfi, address, &frame) == 0)
 		return compile_frame(table, abi, frame, rule);
+	if (table->debug && dwarf_cfi_addrframe(dwarf_getcfi(table->debug), address, &frame) == 0) {
+		const enum op_rule_kind kind = compile_frame(table, abi, frame, rule);
+
+		return table->is_go && kind == OP_RULE_FRAME ? OP_RULE_GO_FRAME : kind;
+	}
 	if (table->is_vdso)
 		return OP_RULE_VDSO;
 	if (is_frameless_stub(table, address))

@@ -48,7 +48,7 @@ def complete_share(user, *arguments):
 
 @pytest.mark.parametrize("name, depth", [
     ("chain_nofp", 0), ("chain_nofp", 40), ("chain_fp", 0), ("chain_fp", 40), ("chain_i386", 0),
-    ("chain_i386", 40), ("chain_nofp", 130)])
+    ("chain_i386", 40), ("chain_nofp", 130), ("chain_debug_frame", 3)])
 def test_paths_are_true(user, operf, workloads, name, depth):
     operf("-g", workloads(name), 400, depth)
     assert_chain(folded(user), depth)
@@ -96,6 +96,12 @@ def test_stubs_and_frameless_leaves(user, operf, workloads, name):
     stacks = Counter({stack: count for stack, count in folded(user).items() if "_dl_" not in stack})
     assert_all_through(stacks, leaf, rf"_start;.*(call_loop|exit.*|main);{leaf}", least=1)
     assert complete_share(user) > 97
+
+
+def test_a_go_leaf_does_not_hide_its_caller(user, operf, workloads):
+    operf("-g", "--frequency=5000", workloads("leaves"))
+    assert_all_through(folded(user), "main.leaf",
+                       "runtime.goexit.*;main.main;main.middle;main.leaf")
 
 
 def test_the_vdso_and_the_kernel_below_it(user, operf, workloads):

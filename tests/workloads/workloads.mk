@@ -3,7 +3,7 @@
 #
 #   make -C OUTPUT_DIR -f $PWD/tests/workloads/workloads.mk [PROGRAM... | all | extra]
 #
-# `all` needs gcc, binutils and xz; `extra` adds those that need lld or i686-linux-gnu-gcc.
+# `all` needs gcc, binutils and xz; `extra` adds those that need lld, Go or i686-linux-gnu-gcc.
 # They stay outside automake because the user's CFLAGS, or sanitizers, would change the truth.
 RULES := $(abspath $(lastword $(MAKEFILE_LIST)))
 SOURCES := $(dir $(RULES))
@@ -23,12 +23,13 @@ FIXED_ID_TAIL = 1d000102030405060708090a0b0c0d0e0f1011
 
 ALL = split shift short dlswap memfd vdso jit mainexit periodic fixed
 ALL += one_a one_b one_a_static one_b_static liba.so libb.so libnop.so plt plt_ibt
-ALL += chain_fp chain_nofp regions handler naps maze
+ALL += chain_fp chain_nofp chain_debug_frame regions handler naps maze
 ALL += touch touch_nopie touch_debuglink libtouch.so
 ALL += spaces filter
 ALL += counted counted_nopie counted_static counted_debuglink libcounted.so
 ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split_minidebug
 EXTRA = split_lld split_lld_huge split_lld_debuglink plt_lld split_i386 vdso_i386 chain_i386 handler_i386
+EXTRA += leaves
 
 all: $(ALL)
 extra: all $(EXTRA)
@@ -67,6 +68,9 @@ touch touch_nopie touch_debuglink: touch.c
 
 chain_fp: chain.c ; $(COMPILE) -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
 chain_nofp: chain.c ; $(COMPILE) -fomit-frame-pointer
+chain_debug_frame: chain.c
+	$(COMPILE) -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables
+leaves: $(SOURCES)leaves.go ; GOCACHE=$(CURDIR)/go-cache GOTOOLCHAIN=local go build -o $@ $<
 
 split_nopie: split.c ; $(COMPILE) -no-pie
 split_huge: split.c ; $(COMPILE) $(HUGE_PAGES)

@@ -37,10 +37,12 @@ class Workloads:
 
 def build(name):
     """Returns the built file, and what belongs beside it."""
-    if name in ("jit", "plt_ibt") or name.endswith("_i386"):
+    if name in ("jit", "leaves", "plt_ibt") or name.endswith("_i386"):
         require_x86_64()
     if name.endswith("_i386"):
         require_program("i686-linux-gnu-gcc", "gcc-i686-linux-gnu")
+    if name == "leaves":
+        require_program("go", "golang-go")
     if "_lld" in name:
         require_program("ld.lld", "lld")
     BUILT.mkdir(parents=True, exist_ok=True)
