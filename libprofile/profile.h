@@ -89,6 +89,7 @@ struct op_bucket_key {
 	struct op_object *charged; /* whom text reports charge: `app` or `object` */
 	struct op_object *object; /* the image that was hit */
 	const char *mapping, *variable; /* the data that was touched; only with the option `data` */
+	const char *region; /* only with the option `regions` */
 	uintptr_t stack_state; /* an op_stack_state */
 };
 
@@ -167,6 +168,7 @@ struct op_profile_options {
 	struct op_merge merge;
 	bool exclude_dependent;
 	bool data; /* keep samples apart by the data that they touched */
+	bool regions; /* and by the regions that they were taken in */
 	bool timeline; /* note when each application's samples were taken */
 	bool split_each_event; /* let a label split classes even where there are several events */
 	bool split_every_axis; /* a class for each event and set of labels; the profile has no axis

@@ -61,6 +61,9 @@ static bool read_labels(struct series_reader *reader, struct op_labels labels)
 	    (!keep_label(profile, labels, OP_LABEL_MAPPING, &reader->key.mapping) ||
 	     !keep_label(profile, labels, OP_LABEL_VARIABLE, &reader->key.variable)))
 		return false;
+	if (reader->options->regions &&
+	    !keep_label(profile, labels, OP_LABEL_REGION, &reader->key.region))
+		return false;
 	op_id_parse(op_labels_get(labels, OP_LABEL_APP_ID) ?: "", &app_id);
 	reader->key.app =
 		op_profile_add_object(profile, op_labels_get(labels, OP_LABEL_APP) ?: "", &app_id);

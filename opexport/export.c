@@ -54,7 +54,7 @@ int run_export(const struct format *format, struct op_report_options *options, c
 			       "Export each of the two on its own, or compare them with opreport.");
 	options->profile.detail = OP_DETAIL_STACKS;
 	options->profile.timeline = format->timeline;
-	options->profile.split_every_axis = format->labels;
+	options->profile.split_every_axis = options->profile.regions = format->labels;
 	for (int axis = 0; axis < OP_AXIS_COUNT && !format->labels; axis++)
 		options->profile.merge.axes[axis] = true;
 	OP_TRY(op_report_load(options, 0, err, &profile));

@@ -21,7 +21,7 @@ struct format {
 	bool lines; /* the tree needs source lines */
 	bool timeline; /* the profile needs a chronicle */
 	bool binary; /* never for a terminal */
-	bool labels; /* threads, CPUs and cgroups stay apart, unless --merge names them */
+	bool labels; /* regions stay apart, as do the threads, CPUs and cgroups not merged */
 	int (*write)(struct export_job *job, struct op_error *err);
 };
 

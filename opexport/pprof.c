@@ -262,6 +262,7 @@ static void add_labels(struct writer *w, const struct op_bucket *bucket)
 		add_label(w, OP_LABEL_APP, bucket->key.app->path);
 		for (int axis = 0; axis < OP_AXIS_COUNT; axis++)
 			add_label(w, op_axes[axis].label, bucket->key.labels[axis]);
+		add_label(w, OP_LABEL_REGION, bucket->key.region);
 		add_label(w, OP_LABEL_STACK,
 			  bucket->key.stack_state == OP_STACK_CUT ? "cut" : NULL);
 	}

@@ -271,3 +271,12 @@ def test_gmon_is_for_one_binary(user, operf, workloads):
     shutil.move(second, user.home / "moved")
     user.run("opgprof", "--output-filename=b.out", second)
     assert gprof(user, "moved", "b.out")[0]["work_b"] == report.where(symbol="work_b").samples
+
+
+def test_pprof_selects_regions_by_their_label(user, operf, workloads):
+    whole = operf("-e", "TIMER", workloads("regions"), "job", 50)
+    path = export(user, "pprof")
+    assert sum(pprof_top(user, path)[0].values()) == whole.samples
+    for label, region in (("^event/fit$", "fit"), ("^event", "event")):
+        own, _ = pprof_top(user, path, f"-tagfocus=region={label}")
+        assert sum(own.values()) == user.report(f"region:{region}").samples
