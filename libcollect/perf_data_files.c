@@ -13,7 +13,6 @@
 #include "libutil/text.h"
 
 #define DELETED " (deleted)"
-#define VDSO "[vdso]"
 
 /* How long after its last record a recording of this boot may have been written. */
 #define WRITING_TIME (60 * OP_NS_PER_SECOND)
@@ -94,7 +93,7 @@ static struct op_site *add_found(struct op_perf_data_files *files, struct op_ima
 		return NULL;
 	*location = *location ?: op_arena_strdup(&files->locations.arena, info.name);
 	info.name = path;
-	if (!strcmp(path, VDSO))
+	if (!strcmp(path, OP_VDSO_NAME))
 		info.kind = OP_IMAGE_VDSO;
 	return *location ? op_images_site(images, op_images_add(images, &info), path) : NULL;
 }
@@ -182,12 +181,12 @@ static struct op_site *identify_vdso(struct op_perf_data_files *files,
 	struct op_id *id = &change.map.id;
 
 	if (!id->len)
-		*id = op_perf_data_build_id(files->header, is_compat ? "[vdso32]" : VDSO);
+		*id = op_perf_data_build_id(files->header, is_compat ? "[vdso32]" : OP_VDSO_NAME);
 	if (id->len && open_cached(files, id, &file))
-		return add_found(files, &collector->images, file.binary, VDSO);
+		return add_found(files, &collector->images, file.binary, OP_VDSO_NAME);
 	/* With no id, ours is taken, or one of another word size is read from the process. */
 	if (!id->len && !(files->is_this_boot && is_wide == (sizeof(void *) == 8)))
-		*id = op_synthetic_id(VDSO, (const uint64_t[]){ files->salt, is_wide }, 2);
+		*id = op_synthetic_id(OP_VDSO_NAME, (const uint64_t[]){ files->salt, is_wide }, 2);
 	return op_vdsos_resolve(&collector->vdsos, &collector->images, &change);
 }
 
@@ -199,7 +198,7 @@ static struct known_file *find_known(struct op_perf_data_files *files, const str
 	op_buffer_add(&key, &inode, sizeof(inode));
 	op_buffer_add(&key, &map->id, sizeof(map->id));
 	op_buffer_add_string(&key, map->path);
-	if (!strcmp(map->path, VDSO))
+	if (!strcmp(map->path, OP_VDSO_NAME))
 		op_buffer_add_le(&key, map->start > UINT32_MAX, 1);
 	if (key.failed || op_dict_len(&files->known) > MAX_PATHS)
 		return NULL;
@@ -216,7 +215,7 @@ static struct op_site *resolve(struct op_resolver *resolver, struct op_collector
 
 	if (!known)
 		return NULL;
-	if (!known->after && !strcmp(map->path, VDSO)) {
+	if (!known->after && !strcmp(map->path, OP_VDSO_NAME)) {
 		known->before = known->after =
 			op_site_hold(identify_vdso(files, collector, *change));
 	} else if (!known->after) {

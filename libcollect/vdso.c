@@ -3,29 +3,12 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <link.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 
-#define VDSO_NAME "[vdso]"
-
 enum { VDSO_MAX_BYTES = 1 << 20 };
-
-static struct op_binary *read_own(void)
-{
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	struct op_binary *binary = NULL;
-
-	if (header)
-		op_binary_open_memory(
-			header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize,
-			VDSO_NAME, NULL, &binary);
-	return binary;
-}
 
 static struct op_binary *read_from_process(const struct op_change *change)
 {
@@ -38,26 +21,26 @@ static struct op_binary *read_from_process(const struct op_change *change)
 	OP_AUTO_FREE void *bytes = fd >= 0 && len <= VDSO_MAX_BYTES ? malloc((size_t)len) : NULL;
 
 	if (bytes && op_read_at(fd, bytes, (size_t)len, change->map.start) == 0)
-		op_binary_open_memory(bytes, (size_t)len, VDSO_NAME, NULL, &binary);
+		op_binary_open_memory(bytes, (size_t)len, OP_VDSO_NAME, NULL, &binary);
 	return binary;
 }
 
 /* Takes @binary over; without one the image has no names. */
 static struct op_site *add_site(struct op_images *images, struct op_binary *binary, struct op_id id)
 {
-	struct op_image info = { .id = id.len ? id : op_synthetic_id(VDSO_NAME, NULL, 0) };
+	struct op_image info = { .id = id.len ? id : op_synthetic_id(OP_VDSO_NAME, NULL, 0) };
 
 	if (binary)
 		info = *op_binary_image(binary);
 	info.kind = OP_IMAGE_VDSO;
-	info.name = VDSO_NAME;
+	info.name = OP_VDSO_NAME;
 	struct op_live_image *image = op_images_add(images, &info);
 
 	if (image && !image->in_memory)
 		image->in_memory = binary;
 	else
 		op_binary_close(binary);
-	return op_images_site(images, image, VDSO_NAME);
+	return op_images_site(images, image, OP_VDSO_NAME);
 }
 
 struct op_site *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images *images,
@@ -71,7 +54,8 @@ struct op_site *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images *image
 		return *known;
 
 	bool like_ours = id->len || wide == (sizeof(void *) == 8);
-	struct op_binary *binary = like_ours ? read_own() : read_from_process(change);
+	struct op_binary *binary =
+		like_ours ? op_binary_open_own_vdso() : read_from_process(change);
 
 	if (binary && id->len && !op_id_equal(id, &op_binary_image(binary)->id))
 		op_binary_close(OP_TAKE(binary));

@@ -2,6 +2,8 @@
 #include "libimage/binary.h"
 
 #include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
 
 #include "libimage/identity.h"
 #include "libimage/internal.h"
@@ -83,6 +85,19 @@ int op_binary_open_memory(const void *data, size_t len, const char *path, struct
 	OP_TRY(describe(binary, err));
 	*ret = OP_TAKE(binary);
 	return 0;
+}
+
+struct op_binary *op_binary_open_own_vdso(void)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	struct op_binary *binary = NULL;
+
+	if (header)
+		op_binary_open_memory(
+			header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize,
+			OP_VDSO_NAME, NULL, &binary);
+	return binary;
 }
 
 void op_binary_close(struct op_binary *binary)

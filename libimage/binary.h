@@ -8,6 +8,8 @@
 #include "libutil/cleanup.h"
 #include "libutil/error.h"
 
+#define OP_VDSO_NAME "[vdso]"
+
 /** Use one from one thread at a time. Different ones share nothing. */
 struct op_binary;
 
@@ -22,6 +24,8 @@ int op_binary_open(const char *path, struct op_error *err, struct op_binary **re
 /** The same for bytes in memory, such as the vdso. They are copied. */
 int op_binary_open_memory(const void *data, size_t len, const char *path, struct op_error *err,
 			  struct op_binary **ret);
+/** The vdso of this process. NULL if it has none, or memory runs out. */
+struct op_binary *op_binary_open_own_vdso(void);
 void op_binary_close(struct op_binary *binary);
 OP_DEFINE_CLEANUP(struct op_binary, op_binary_close)
 

@@ -59,10 +59,29 @@ static int open_code(struct lister *lister, struct op_error *err)
 				    &lister->disassembler);
 }
 
-static int open_image(struct lister *lister, uint64_t samples, struct op_error *err)
+/* The vdso has no file, but this kernel's serves if it is the build that was profiled. */
+static int find_vdso(const struct op_image *vdso, struct op_error *err, struct op_found_image *ret)
 {
-	struct op_error problem;
+	OP_AUTO(op_binary_close_at) struct op_binary *own = op_binary_open_own_vdso();
 
+	if (!own || !op_id_equal(&op_binary_image(own)->id, &vdso->id))
+		return 0;
+	char *path = strdup(OP_VDSO_NAME);
+
+	if (!path)
+		return op_fail_memory(err);
+	*ret = (struct op_found_image){ .status = OP_FIND_FOUND,
+					.binary = OP_TAKE(own),
+					.root = "",
+					.path = path,
+					.id = vdso->id };
+	return 0;
+}
+
+static int find_code(struct lister *lister, uint64_t samples, struct op_error *err)
+{
+	if (lister->image->about.kind == OP_IMAGE_VDSO)
+		return find_vdso(&lister->image->about, err, &lister->found);
 	if (!op_image_may_have_file(lister->image))
 		return 0;
 	OP_TRY(op_image_find(lister->annotation->options->shared.profile.finder, lister->image, err,
@@ -70,7 +89,15 @@ static int open_image(struct lister *lister, uint64_t samples, struct op_error *
 	if (lister->found.status != OP_FIND_FOUND)
 		op_image_report_missing(lister->image, &lister->found, samples, "code to show",
 					&op_stderr_notices);
-	else if (open_code(lister, &problem) < 0)
+	return 0;
+}
+
+static int open_image(struct lister *lister, uint64_t samples, struct op_error *err)
+{
+	struct op_error problem;
+
+	OP_TRY(find_code(lister, samples, err));
+	if (lister->found.status == OP_FIND_FOUND && open_code(lister, &problem) < 0)
 		op_print_error(&problem);
 	return 0;
 }

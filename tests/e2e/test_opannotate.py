@@ -246,3 +246,10 @@ def test_output_dir_holds_paths_that_climb(user):
     assert (user.home / "src/prog.c").read_bytes() == PROGRAM
     written, = (user.home / "out").rglob("prog.c")
     assert written.relative_to(user.home / "out").parts[0] == "__"
+
+
+def test_the_vdso_is_disassembled_on_the_kernel_that_has_it(user, operf, workloads):
+    samples = operf(workloads("vdso"), 200).where(image="[vdso]").samples
+    shown = user.run("opannotate", "-a", "lib-image:[vdso]")
+    counts = re.findall(r"(?m)^ *(\d+) +[\d.e-]+ *: *[0-9a-f]+:\t", shown.stdout)
+    assert sum(map(int, counts)) == samples > 0 and "not shown" not in shown.stderr
