@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcli/child.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -86,13 +87,22 @@ static int find_program(const char *name, struct op_error *err, char path[PATH_M
 	return op_hint(err, op_fail_errno(err, "cannot run %s", name), "Name an executable file.");
 }
 
+static bool is_elf(const char *path)
+{
+	char head[SELFMAG + 1];
+
+	return op_read_first_line(path, head, sizeof(head)) && !strcmp(head, ELFMAG);
+}
+
 /** The gate closes on exec, so the parent reads either nothing or the reason for a failure. */
 static _Noreturn void wait_and_exec(int gate, const char *path, const char *const *words)
 {
+	/* execvp() gives what the kernel refuses to the shell, which suits only scripts. */
+	int (*exec)(const char *, char *const *) = is_elf(path) ? execv : execvp;
 	char go;
 
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
-		execvp(path, (char *const *)words);
+		exec(path, (char *const *)words);
 		int cause = errno;
 
 		send(gate, &cause, sizeof(cause), MSG_NOSIGNAL);
@@ -127,6 +137,20 @@ void op_child_let_go(struct op_child *child)
 	send(child->gate, "", 1, MSG_NOSIGNAL);
 }
 
+static const char *exec_advice(int cause)
+{
+	switch (cause) {
+	case ENOENT:
+		return "Its dynamic loader is missing: readelf -l names it.";
+	case ENOEXEC:
+		return "It is damaged, or built for another kind of machine.";
+	case ETXTBSY:
+		return "Wait until it has been written.";
+	default:
+		return "Check that it runs by itself.";
+	}
+}
+
 int op_child_await_exec(struct op_child *child, struct op_error *err)
 {
 	OP_AUTO_CLOSE int gate = op_take_fd(&child->gate);
@@ -135,7 +159,8 @@ int op_child_await_exec(struct op_child *child, struct op_error *err)
 	if (TEMP_FAILURE_RETRY(read(gate, &cause, sizeof(cause))) <= 0)
 		return 0;
 	errno = cause;
-	return op_fail_errno(err, "cannot run %s", child->path);
+	return op_hint(err, op_fail_errno(err, "cannot run %s", child->path), "%s",
+		       exec_advice(cause));
 }
 
 int op_child_release(struct op_child *child, struct op_error *err)

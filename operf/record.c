@@ -15,6 +15,9 @@
 #include "libutil/cleanup.h"
 #include "operf/coverage.h"
 
+/* Where `previous` waits until the new recording is under way. */
+#define DISPLACED_SESSION "previous.displaced-by-operf"
+
 struct recording {
 	const struct job *job;
 	struct op_child command;
@@ -26,6 +29,7 @@ struct recording {
 	struct op_log log;
 	int signals;
 	bool rotated; /* the last profile has become `previous` */
+	bool displaced; /* and the one before it, DISPLACED_SESSION */
 };
 
 static void recording_deinit(struct recording *recording)
@@ -49,17 +53,39 @@ static void post_notice(void *context, const struct op_error *notice)
 
 /* ---- Before ---- */
 
+static int rename_session(const struct recording *recording, const char *from, const char *to,
+			  struct op_error *err)
+{
+	return op_store_rename_at(recording->lock.directory, recording->plan.options.session_dir,
+				  from, to, err);
+}
+
+static int remove_session(const struct recording *recording, const char *name, struct op_error *err)
+{
+	return op_store_remove_at(recording->lock.directory, recording->plan.options.session_dir,
+				  name, err);
+}
+
+static int displace_previous(struct recording *recording, struct op_error *err)
+{
+	OP_TRY(remove_session(recording, DISPLACED_SESSION, err));
+	int result = rename_session(recording, OP_PREVIOUS_SESSION, DISPLACED_SESSION, err);
+
+	recording->displaced = result == 0;
+	/* An empty session, or a link, cannot be renamed and holds nothing to keep. */
+	return result == -ENOENT || result == -ENOTDIR ?
+		       remove_session(recording, OP_PREVIOUS_SESSION, err) :
+		       result;
+}
+
 /** `current` becomes `previous`. An empty one does not push out a real profile. */
 static int rotate(struct recording *recording, struct op_error *err)
 {
-	const struct op_recorder_options *options = &recording->plan.options;
-	const char *dir = options->session_dir;
-	const int top = recording->lock.directory;
-	int result = op_store_rename_at(top, dir, OP_CURRENT_SESSION, OP_PREVIOUS_SESSION, err);
+	int result = rename_session(recording, OP_CURRENT_SESSION, OP_PREVIOUS_SESSION, err);
 
 	if (result == -EEXIST) {
-		OP_TRY(op_store_remove_at(top, dir, OP_PREVIOUS_SESSION, err));
-		result = op_store_rename_at(top, dir, OP_CURRENT_SESSION, OP_PREVIOUS_SESSION, err);
+		OP_TRY(displace_previous(recording, err));
+		result = rename_session(recording, OP_CURRENT_SESSION, OP_PREVIOUS_SESSION, err);
 	}
 	recording->rotated = result == 0;
 	return result == -ENOENT ? 0 : result;
@@ -142,16 +168,18 @@ static int start(struct recording *recording, struct op_error *err)
 	return recording->command.pid ? op_child_release(&recording->command, err) : 0;
 }
 
-/** After a failure that took no samples, put the last profile back where reports look for it. */
+/** After a failure that took no samples, put the stored profiles back where they were. */
 static void undo_rotation(struct recording *recording)
 {
-	const char *dir = recording->plan.options.session_dir;
-	const int top = recording->lock.directory;
-
 	op_recorder_destroy(OP_TAKE(recording->recorder));
-	if (op_store_remove_at(top, dir, OP_CURRENT_SESSION, NULL) < 0 ||
-	    op_store_rename_at(top, dir, OP_PREVIOUS_SESSION, OP_CURRENT_SESSION, NULL) < 0)
+	if (recording->rotated &&
+	    (remove_session(recording, OP_CURRENT_SESSION, NULL) < 0 ||
+	     rename_session(recording, OP_PREVIOUS_SESSION, OP_CURRENT_SESSION, NULL) < 0))
 		op_print_note("operf: the last profile is now session:" OP_PREVIOUS_SESSION);
+	if (recording->displaced &&
+	    rename_session(recording, DISPLACED_SESSION, OP_PREVIOUS_SESSION, NULL) < 0)
+		op_print_note(
+			"operf: the profile before the last is now session:" DISPLACED_SESSION);
 }
 
 /* ---- During ---- */
@@ -236,13 +264,15 @@ int record(const struct job *job, struct op_error *err)
 	if (result == 0)
 		result = start(&recording, err);
 	if (result < 0) {
-		if (recording.rotated)
-			undo_rotation(&recording);
+		undo_rotation(&recording);
 		return result;
 	}
 	result = collect(&recording, err);
 	int saved = op_recorder_pause(recording.recorder, result < 0 ? NULL : err);
 
+	/* Not sooner: the rings would fill meanwhile. If it stays, the next rotation says why. */
+	if (recording.displaced)
+		remove_session(&recording, DISPLACED_SESSION, NULL);
 	if (result < 0 || saved < 0) {
 		op_log_error(&recording.log, err);
 		return result < 0 ? result : saved;

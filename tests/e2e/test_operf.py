@@ -107,11 +107,18 @@ def test_refusals_are_explained_and_touch_no_profile(user, operf, program):
         assert stored_files(user) == before
 
 
-def test_an_exec_that_fails_late_keeps_the_last_profile(user, operf, program):
-    samples = operf(program, 50).samples
-    with open(program, "ab"):
-        assert "busy" in user.run("operf", program, status=1).stderr
-    assert user.report().samples == samples
+def test_an_exec_that_fails_late_touches_no_profile(user, operf, program):
+    foreign = user.home / "foreign"
+    foreign.write_bytes(b"\x7fELF" + bytes(60))
+    foreign.chmod(0o755)
+    for sessions in (["current"], ["current", "previous"], ["current", "previous"]):
+        operf(program, 30)
+        before = stored_files(user)
+        assert sorted({path.parent.name for path in before}) == sessions
+        with open(program, "ab"):
+            assert "busy" in user.run("operf", program, status=1).stderr
+        assert "another kind of machine" in user.run("operf", foreign, status=1).stderr
+        assert stored_files(user) == before
 
 
 def test_an_ordinary_user_cannot_profile_others(user, nobody):
