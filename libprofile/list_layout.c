@@ -107,6 +107,19 @@ static bool stands_under(const struct op_list_layout *layout, const struct op_li
 	return !named && heading->width == row->cells.len;
 }
 
+/* Is @row under @heading, though its address is missing or belongs to another image? */
+static bool strays_under(const struct op_list_heading *heading, const struct op_table_reader *row)
+{
+	for (size_t i = 0; i < OP_LIST_COLUMNS && heading->width == row->cells.len; i++) {
+		const char *cell = op_table_cell(row, i);
+
+		if (heading->roles[i] == OP_COLUMN_ADDRESS &&
+		    (!*cell || (op_typed_address(cell).valid && !op_typed_count(cell).valid)))
+			return true;
+	}
+	return false;
+}
+
 /* The heading is the last row that reads as one before the first address under it. */
 static int find_heading(struct op_list_layout *layout)
 {
@@ -123,6 +136,10 @@ static int find_heading(struct op_list_layout *layout)
 			layout->heading = heading;
 			return 0;
 		}
+		/* Without its heading, a count that happens to lie in the code would be a sample.
+		 */
+		if (heading.line && strays_under(&heading, &row))
+			layout->heading = heading;
 	}
 	/* Words between spaces need not match the columns, but the base that they give holds. */
 	layout->heading.base = heading.base;
@@ -192,16 +209,22 @@ static int survey_addresses(const struct op_list_layout *layout, struct survey *
 	return row.failed ? op_fail_memory(layout->err) : 0;
 }
 
+static bool may_hold_addresses(const struct op_list_layout *layout, size_t column)
+{
+	enum op_column_role role = layout->heading.roles[column];
+
+	return role != OP_COLUMN_COUNT && role != OP_COLUMN_OTHER;
+}
+
 /* How strongly column @i claims to hold the addresses; 0 if it does not. */
 static unsigned address_claim(const struct op_list_layout *layout, const struct survey *survey,
 			      size_t i)
 {
 	const struct address_evidence *column = &survey->addresses[i];
-	enum op_column_role role = layout->heading.roles[i];
 
-	if (!column->inside || role == OP_COLUMN_COUNT || role == OP_COLUMN_OTHER)
+	if (!column->inside || !may_hold_addresses(layout, i))
 		return 0;
-	if (role == OP_COLUMN_ADDRESS)
+	if (layout->heading.roles[i] == OP_COLUMN_ADDRESS)
 		return 8;
 	bool most = 2 * column->inside >= survey->rows;
 
@@ -227,10 +250,11 @@ static bool is_dump(const struct op_list_layout *layout, const struct survey *su
 
 static int fail_no_address(const struct op_list_layout *layout, const struct survey *survey)
 {
-	const struct address_evidence *fullest = &survey->addresses[0];
+	const struct address_evidence *fullest = &(struct address_evidence){ 0 };
 
-	for (size_t i = 1; i < OP_LIST_COLUMNS; i++) {
-		if (survey->addresses[i].numbers > fullest->numbers)
+	for (size_t i = 0; i < OP_LIST_COLUMNS; i++) {
+		if (may_hold_addresses(layout, i) &&
+		    survey->addresses[i].numbers > fullest->numbers)
 			fullest = &survey->addresses[i];
 	}
 	if (!fullest->numbers)

@@ -54,11 +54,25 @@ static bool is_utf16(const uint8_t *data, size_t len, bool big_endian)
 	       (!data[high] && !data[2 + high] && data[low] && data[2 + low]);
 }
 
+/* The length of the terminal's control sequence at @at, such as a colour in a UART log; or 0. */
+static size_t control_sequence_length(const uint8_t *at, size_t len)
+{
+	size_t end = 2;
+
+	if (len <= end || at[0] != ESCAPE || at[1] != '[')
+		return 0;
+	while (end < len && at[end] >= '0' && at[end] <= '?')
+		end++;
+	return end < len && isalpha(at[end]) ? end + 1 : 0;
+}
+
 /* Returns how many of the @len bytes at @at were taken; 0 if they are not text. */
 static size_t add_plain(const uint8_t *at, size_t len, struct op_buffer *text)
 {
-	size_t run = 0;
+	size_t run = control_sequence_length(at, len);
 
+	if (run)
+		return run;
 	while (run < len && ((at[run] >= ' ' && at[run] < 0x80) || at[run] == '\t'))
 		run++;
 	if (run) {
@@ -166,7 +180,7 @@ static bool is_digit_group(const char *word, const char *end)
 static bool has_number_before(char *line, const char *mark)
 {
 	for (char *word = line + strspn(line, " ");;) {
-		char *end = word + strcspn(word, " "), *next = end + strspn(end, " ");
+		char *end = find_unquoted(word, " "), *next = end + strspn(end, " ");
 
 		if (next >= mark || is_digit_group(word, end))
 			return false;

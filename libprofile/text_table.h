@@ -6,8 +6,8 @@
 #include "libutil/buffer.h"
 
 /**
- * Append @data to @text as bytes with LF line ends, plain spaces and quotes, and no BOM. It may be
- * UTF-8, UTF-16 or an 8-bit encoding. False if it is not text.
+ * Append @data to @text as bytes with LF line ends, plain spaces and quotes, and no BOM or colours.
+ * It may be UTF-8, UTF-16 or an 8-bit encoding. False if it is not text.
  */
 bool op_text_normalize(const void *data, size_t len, struct op_buffer *text);
 

@@ -162,6 +162,8 @@ SPELLINGS = [
     "{a:#x},1.234E+03,a&lt;b|c\td\n{b:#x},1e+0,g\n",
     "1 234;{a:#x}\n1;{b:#x}\n",
     "pc={a:#x} n=1234\npc={b:#x} n=1\n",
+    "\x1b[2J\x1b[0;32m{a:#x} 1234\x1b[0m\r\n\x1b[0;32m{b:#x}\x1b[m 1\r\n",
+    "PC samples\n1234 {a:#x}\n1 {b:#x}\n",
 ]
 
 
@@ -188,6 +190,7 @@ def test_a_doubtful_list_names_the_line_and_changes_nothing(user, firmware):
         (f"{a}\n8.00E+06\n", "input:2: '8.00E+06' is not an address"),
         (f"{a}\t2\n{a}\t#REF!\n", "input:2: '#REF!' is not a count"),
         (f"n/a,5\n{a},2\n", "input:1: 'n/a' is not an address"),
+        (f'pc,count\n"see 2 below",5\n{a},2\n', "input:2: 'see 2 below' is not an address"),
         (f"{a} 2\n\n{a} -3\n", "input:3: '-3' is not a count"),
         (f"{a} 2\n{a} 1.5\n", "input:2: '1.5' is not a count"),
         (f"{a};1.000\n", "input:1: '1.000' could have a decimal point"),
@@ -214,3 +217,14 @@ def test_the_base_is_never_guessed(user, scratch):
     assert "input:1: '108' could be hexadecimal or decimal" in said
     assert "dropped 1 of 2" in load(user, image.path, "address (hex)\n108\n264\n")
     assert counts(user) == {"PendSV_Handler": 2}
+
+
+def test_a_titled_count_is_never_taken_for_an_address(user, scratch):
+    image = Firmware(scratch, flash=0)
+    # As an address, 108 would be in the code.
+    for text, cause in [
+        ("address,count\n0x8000130,108\n", "no address is inside"),
+        ("hits pc\n108 80001a0\n", "line 2 has 80001a0"),
+        ("address,count\n,108\n", "holds no addresses"),
+    ]:
+        assert cause in load(user, image.path, text, status=1), text
