@@ -17,6 +17,7 @@
 #define FILE_NAME "daemonrc"
 /* OProfile spreads the events over numbered keys, and the separation over one key for each way. */
 #define EVENT_KEY_PREFIX "CHOSEN_EVENTS_"
+#define OLD_EVENT_KEY_PREFIX "CHOSEN_EVENTS[" /* early releases wrote a shell array */
 #define EVENT_COUNT_KEY "NR_CHOSEN"
 
 /* ---- Reading ---- */
@@ -56,13 +57,22 @@ static int read_separation(struct reader *reader, unsigned int flag, struct op_e
 	return 0;
 }
 
+static bool is_event_key(const char *key, uint64_t *index)
+{
+	const char *number = op_skip_prefix(key, EVENT_KEY_PREFIX);
+	const char *subscript = op_skip_prefix(key, OLD_EVENT_KEY_PREFIX);
+
+	if (subscript && *subscript && !strcmp(subscript + 1, "]"))
+		return op_parse_u64((const char[]){ *subscript, '\0' }, 10, index);
+	return number && op_parse_u64(number, 10, index);
+}
+
 static int read_line(struct reader *reader, const struct op_rc_line *line, struct op_error *err)
 {
-	const char *suffix = op_skip_prefix(line->key, EVENT_KEY_PREFIX);
 	uint64_t index;
 
 	reader->at = line;
-	if (suffix && op_parse_u64(suffix, 10, &index)) {
+	if (is_event_key(line->key, &index)) {
 		if (index >= OP_MAX_EVENTS)
 			return op_fail(err, E2BIG, "events are numbered from 0 to %d",
 				       OP_MAX_EVENTS - 1);

@@ -65,6 +65,18 @@ TEST(a_file_from_oprofile_is_read)
 	assert_int_equal(settings.flush_interval, 30);
 }
 
+TEST(events_may_be_a_shell_array)
+{
+	static const char old[] =
+		"CHOSEN_EVENTS[0]=TIMER\nCHOSEN_EVENTS[1]=PAGE_FAULTS\nNR_CHOSEN=2\n";
+	struct op_error err;
+	SETTINGS(settings);
+
+	assert_ok(parse(old, &err, &settings));
+	assert_int_equal(settings.events.len, 2);
+	assert_round_trip(&settings, old, strlen(old));
+}
+
 TEST(a_typed_file_reads_as_a_clean_one)
 {
 	static const char *const typed[] = {
@@ -194,6 +206,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_file_from_oprofile_is_read),
+		cmocka_unit_test(events_may_be_a_shell_array),
 		cmocka_unit_test(a_typed_file_reads_as_a_clean_one),
 		cmocka_unit_test(a_bad_line_is_named_by_its_number),
 		cmocka_unit_test(rewriting_keeps_what_people_wrote),
