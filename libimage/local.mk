@@ -8,6 +8,7 @@ libimage_a_SOURCES += libimage/code_view.c libimage/code_view.h
 libimage_a_SOURCES += libimage/elf_file.c libimage/elf_file.h
 libimage_a_SOURCES += libimage/file_index.c libimage/file_index.h
 libimage_a_SOURCES += libimage/finder.c libimage/finder.h
+libimage_a_SOURCES += libimage/finder_places.h libimage/finder_search.c
 libimage_a_SOURCES += libimage/identity.c libimage/identity.h
 libimage_a_SOURCES += libimage/internal.h
 libimage_a_SOURCES += libimage/match.c libimage/match.h
