@@ -102,6 +102,15 @@ int op_option_number(const char *name, const char *value, uint64_t least, uint64
 	return 0;
 }
 
+int op_option_path(const char *name, const char *value, struct op_error *err, const char **ret)
+{
+	if (!*value)
+		return op_hint(err, op_fail(err, EINVAL, "%s is empty", name),
+			       "Give a path. Is a shell variable unset?");
+	*ret = value;
+	return 0;
+}
+
 int op_option_percent(const char *name, const char *value, struct op_error *err, double *ret)
 {
 	char *end;

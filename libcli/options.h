@@ -49,6 +49,9 @@ void op_command_print_help(const struct op_command *command);
 int op_option_number(const char *name, const char *value, uint64_t least, uint64_t most,
 		     struct op_error *err, uint64_t *ret);
 
+/** The value of the option @name as a path, which cannot be empty. */
+int op_option_path(const char *name, const char *value, struct op_error *err, const char **ret);
+
 /** The value of the option @name as a real number from 0 to 100, with or without `%`. */
 int op_option_percent(const char *name, const char *value, struct op_error *err, double *ret);
 

@@ -106,11 +106,7 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 
 	switch (option) {
 	case SESSION_DIR:
-		options->session_dir = value;
-		if (!value[0])
-			return op_hint(err, op_fail(err, EINVAL, "--session-dir is empty"),
-				       "Name the directory that holds samples/.");
-		return 0;
+		return op_option_path("--session-dir", value, err, &options->session_dir);
 	case IMAGE_PATH:
 		return op_option_list("--image-path", value, &options->arena, err,
 				      &options->image_paths);
@@ -205,6 +201,7 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 		options->session_dir = op_default_session_dir();
 		op_print_note("Using %s/samples/ for samples directory.", options->session_dir);
 	}
+	OP_TRY(op_spec_check_session_dir(spec, options->session_dir, err));
 	options->profile.spec = spec;
 
 	struct op_open_options where = { .session_dir = options->session_dir,

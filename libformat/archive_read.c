@@ -10,6 +10,8 @@
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 
+enum { LONGEST_BANNER = 8192 };
+
 /* In the order of the file. */
 enum part { PART_INDEX, PART_IMAGES, PART_COUNTS, PART_BINARIES, PART_END, PART_NONE };
 
@@ -117,12 +119,40 @@ static int survey_chunk(struct survey *survey, const struct op_chunk *chunk, str
 	return 0;
 }
 
+/* What `ssh device oparchive -o - > FILE` leaves when something else went wrong. */
+static int check_transfer(const struct op_chunk_stream *stream, struct op_error *err)
+{
+	uint8_t head[LONGEST_BANNER];
+	size_t len = (size_t)OP_MIN(stream->end, sizeof(head));
+
+	if (!len)
+		return op_hint(
+			err, op_fail(err, EBADMSG, "%s is cut short: it is empty", stream->name),
+			"The command that was to write it failed. Run that again, and read its message.");
+	if (op_read_at(stream->fd, head, len, 0) < 0 || op_is_archive(head, len))
+		return 0;
+	for (size_t at = 1; at + OP_FILE_HEADER_SIZE <= len; at++) {
+		if (op_is_archive(head + at, len - at))
+			return op_hint(
+				err,
+				op_fail(err, EBADMSG,
+					"%s is damaged: %zu other bytes come before the archive",
+					stream->name, at),
+				"A login script may have printed them. Silence it, or cut them off with tail -c +%zu.",
+				at + 1);
+	}
+	return 0;
+}
+
 static int survey_file(struct survey *survey, struct op_error *err)
 {
 	struct op_chunk_stream *stream = &survey->stream;
 	struct archive *archive = survey->archive;
 
-	OP_TRY(op_chunk_stream_file_header(stream, err));
+	int result = op_chunk_stream_file_header(stream, err);
+
+	if (result < 0)
+		return check_transfer(stream, err) ?: result;
 	for (enum part at = PART_INDEX;;) {
 		struct op_chunk chunk;
 

@@ -73,6 +73,14 @@ static struct layout find_layout(int dir)
 	return layout;
 }
 
+bool op_is_lone_session(int dir)
+{
+	struct op_listing listing;
+
+	return op_list_session(dir, "", NULL, &listing) == 0 &&
+	       (listing.has_journal || listing.has_legacy_data);
+}
+
 bool op_is_archive_tree(int dir)
 {
 	return find_layout(dir).count > 0;

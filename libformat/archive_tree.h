@@ -18,6 +18,9 @@ struct op_packed_name {
 /** A binary's name in OP_TREE_BINARIES. */
 struct op_packed_name op_packed_name(const struct op_packed_key *key);
 
+/** Is the directory @dir one session, ours or OProfile's, rather than a place for sessions? */
+bool op_is_lone_session(int dir);
+
 /** Is the directory @dir such a tree, or itself a session directory, with a session of ours? */
 bool op_is_archive_tree(int dir);
 

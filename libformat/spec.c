@@ -7,6 +7,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "libformat/archive.h"
 #include "libformat/session.h"
 #include "libformat/spec_tags.h"
 #include "libformat/spec_time.h"
@@ -190,6 +191,11 @@ static int add_word(struct op_spec *spec, const char *word, struct op_error *err
 	}
 	if (len && !is_file(word))
 		return refuse_tag(word, len, err);
+	if (op_has_suffix(word, OP_ARCHIVE_SUFFIX))
+		return op_hint(err,
+			       op_fail(err, EINVAL,
+				       "\"%s\" alone would select a program of that name", word),
+			       "To read that archive, write archive:%s", word);
 	return add_path(spec, &spec->bare_words, word, err);
 }
 
@@ -329,24 +335,4 @@ void op_specs_deinit(struct op_specs *specs)
 		op_arena_deinit(&spec->arena);
 	}
 	specs->count = 0;
-}
-
-/* ---- Where sessions are ---- */
-
-const char *op_default_session_dir(void)
-{
-	struct stat status;
-	bool local = stat(OP_LOCAL_SESSION_DIR, &status) == 0 && S_ISDIR(status.st_mode);
-
-	return local ? OP_LOCAL_SESSION_DIR : OP_SYSTEM_SESSION_DIR;
-}
-
-char *op_spec_session_path(const char *session_dir, const char *session)
-{
-	const char *slash = op_has_suffix(session_dir, "/") ? "" : "/";
-	char *path;
-
-	if (*session == '.' || *session == '/')
-		return strdup(session);
-	return asprintf(&path, "%s%ssamples/%s", session_dir, slash, session) < 0 ? NULL : path;
 }

@@ -32,6 +32,10 @@ void op_specs_deinit(struct op_specs *specs);
 /** Where reports look without --session-dir: ./oprofile_data if it exists, else the system's. */
 const char *op_default_session_dir(void);
 
+/** Fail if @spec reads from @path, a --session-dir that is plainly something else, such as a file.
+ */
+int op_spec_check_session_dir(const struct op_spec *spec, const char *path, struct op_error *err);
+
 /** The directory that a value of `session:` means. The caller frees it; NULL without memory. */
 char *op_spec_session_path(const char *session_dir, const char *session);
 

@@ -153,12 +153,17 @@ static int pack_image(struct contents *contents, struct noted_image *image,
 }
 
 int contents_pack_binaries(struct contents *contents, struct op_finder *finder,
-			   const struct op_notices *notices, struct op_error *err)
+			   const struct op_notices *notices, struct op_progress *progress,
+			   struct op_error *err)
 {
-	for (size_t i = 0; i < op_dict_len(&contents->images); i++) {
+	const size_t count = op_dict_len(&contents->images);
+
+	for (size_t i = 0; i < count; i++) {
 		OP_TRY(check_interrupts(err));
 		OP_TRY(pack_image(contents, op_dict_at(&contents->images, i), finder, notices,
 				  err));
+		if (progress)
+			progress->advance(progress, i + 1, count);
 	}
 	return 0;
 }

@@ -2,6 +2,7 @@
 /* A sink that passes an archive's records on, and notes which binaries they refer to. */
 #pragma once
 
+#include "libcli/progress_bar.h"
 #include "libimage/finder.h"
 #include "libutil/text.h"
 #include "oparchive/destination.h"
@@ -17,6 +18,10 @@ struct contents {
 void contents_init(struct contents *contents, struct destination *to);
 void contents_deinit(struct contents *contents);
 
-/** Pack each image's binary and debug file. One that cannot be found is posted to @notices. */
+/**
+ * Pack each image's binary and debug file. One that cannot be found is posted to @notices.
+ * @progress may be NULL.
+ */
 int contents_pack_binaries(struct contents *contents, struct op_finder *finder,
-			   const struct op_notices *notices, struct op_error *err);
+			   const struct op_notices *notices, struct op_progress *progress,
+			   struct op_error *err);

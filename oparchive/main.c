@@ -2,10 +2,10 @@
 /* oparchive: put a profile in one file, or a tree, that any machine can read. */
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "libcli/messages.h"
 #include "libcli/options.h"
+#include "libcli/progress_bar.h"
 #include "libformat/archive.h"
 #include "libformat/archive_tree.h"
 #include "libformat/extract.h"
@@ -60,12 +60,6 @@ static const struct poptOption option_table[] = {
 	POPT_TABLEEND,
 };
 
-static int take_path(const char *name, const char *value, struct op_error *err, const char **ret)
-{
-	*ret = value;
-	return *value ? 0 : op_fail(err, EINVAL, "%s is empty", name);
-}
-
 static int take_option(void *context, int option, const char *value, struct op_error *err)
 {
 	struct job *job = context;
@@ -76,9 +70,9 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	job->exclude_dependent |= option == EXCLUDE_DEPENDENT;
 	switch (option) {
 	case OUTPUT:
-		return take_path("--output-directory", value, err, &job->output);
+		return op_option_path("--output-directory", value, err, &job->output);
 	case SESSION_DIR:
-		return take_path("--session-dir", value, err, &job->session_dir);
+		return op_option_path("--session-dir", value, err, &job->session_dir);
 	case ROOT:
 		job->root = value;
 		return 0;
@@ -136,15 +130,31 @@ static int check_options(struct job *job, struct op_error *err)
 
 /* ---- Inputs ---- */
 
+static int fail_needs_import(const char *path, struct op_error *err)
+{
+	return op_hint(
+		err,
+		op_fail(err, EINVAL,
+			"cannot read %s: archive: here takes opsample's archive files, trees and sessions",
+			path),
+		"Import anything else first: opimport --session-dir=NEW %s", path);
+}
+
 static int open_archive(struct job *job, const char *path, struct op_error *err)
 {
 	struct op_packed_files *packed = op_finder_packed_files(job->finder);
+	OP_AUTO_CLOSE int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct op_input *input;
-	struct stat status;
 
-	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+	if (dir >= 0 && op_is_lone_session(dir)) {
+		OP_TRY(op_session_open(path, &op_stderr_notices, err, &input));
+		return op_inputs_add(&job->inputs, input, err);
+	}
+	if (dir >= 0 && op_is_archive_tree(dir))
 		return op_archive_tree_open(path, &job->specs.sides[0].sessions, &op_stderr_notices,
 					    packed, err, &job->inputs);
+	if (dir >= 0 || !strcmp(path, "-"))
+		return fail_needs_import(path, err);
 	OP_AUTO_CLOSE int fd = op_open_regular(AT_FDCWD, path, 0);
 
 	if (fd < 0)
@@ -161,6 +171,7 @@ static int open_inputs(struct job *job, struct op_error *err)
 	if (spec->fleets.len)
 		return op_hint(err, op_fail(err, EINVAL, "cannot make an archive of a fleet"),
 			       "opreport, opannotate and opexport read fleet:.");
+	OP_TRY(op_spec_check_session_dir(spec, session_dir, err));
 	for (size_t i = 0; i < spec->archives.len; i++)
 		OP_TRY(open_archive(job, spec->archives.items[i], err));
 	for (size_t i = 0; !spec->archives.len && i < spec->sessions.len; i++)
@@ -180,6 +191,9 @@ struct totals {
 static int fill(struct job *job, struct destination *to, struct op_error *err, struct totals *ret)
 {
 	struct op_filter_options filter = { &job->specs.sides[0], job->exclude_dependent };
+	struct op_progress_bar bar;
+	/* A listing goes to the same terminal. */
+	struct op_progress *progress = job->list_files ? NULL : op_progress_bar_start(&bar);
 	struct op_extraction extraction = { .inputs = job->inputs.items,
 					    .input_count = job->inputs.len,
 					    .filter = &filter,
@@ -202,7 +216,8 @@ static int fill(struct job *job, struct destination *to, struct op_error *err, s
 				       job->inputs.len > 1 ? " or the other inputs" : ""),
 			       "No archive was made. opreport --stats shows what there is.");
 	if (job->with_binaries)
-		OP_TRY(contents_pack_binaries(&contents, job->finder, &op_stderr_notices, err));
+		OP_TRY(contents_pack_binaries(&contents, job->finder, &op_stderr_notices, progress,
+					      err));
 	*ret = (struct totals){ extraction.samples, contents.binary_count };
 	return 0;
 }
@@ -242,27 +257,38 @@ static const char *tree_session_name(const struct op_spec *spec)
 										 OP_CURRENT_SESSION;
 }
 
+static void print_summary(const struct job *job, const char *name, bool is_tree,
+			  const struct totals *totals, uint64_t size)
+{
+	char binaries[64] = "", bytes[64] = "";
+
+	if (job->with_binaries)
+		snprintf(binaries, sizeof(binaries), " and %s %s",
+			 op_format_count(totals->binaries).text,
+			 totals->binaries == 1 ? "binary" : "binaries");
+	if (size >= 1024)
+		snprintf(bytes, sizeof(bytes), " (%s bytes)", op_format_count(size).text);
+	op_print_note("Wrote %s samples%s to %s%s: %s%s.", op_format_count(totals->samples).text,
+		      binaries, is_tree ? "the directory " : "", name, op_format_size(size).text,
+		      bytes);
+}
+
 static int write_archive(struct job *job, struct op_error *err)
 {
 	OP_AUTO(destination_close_at) struct destination *to = NULL;
+	const bool is_tree =
+		strcmp(job->output, "-") != 0 && !op_has_suffix(job->output, OP_ARCHIVE_SUFFIX);
 	struct totals totals = { 0 };
-	char binaries[64] = "";
 	uint64_t size;
 
-	if (!strcmp(job->output, "-") || op_has_suffix(job->output, OP_ARCHIVE_SUFFIX))
-		OP_TRY(open_file_destination(job->output, err, &to));
-	else
+	if (is_tree)
 		OP_TRY(open_tree_destination(job->output, tree_session_name(&job->specs.sides[0]),
 					     err, &to));
+	else
+		OP_TRY(open_file_destination(job->output, err, &to));
 	OP_TRY(fill(job, to, err, &totals));
 	OP_TRY(to->finish(to, err, &size));
-	if (job->with_binaries)
-		snprintf(binaries, sizeof(binaries), " and %s %s",
-			 op_format_count(totals.binaries).text,
-			 totals.binaries == 1 ? "binary" : "binaries");
-	op_print_note("Wrote %s samples%s to %s: %s (%s bytes).",
-		      op_format_count(totals.samples).text, binaries, to->name,
-		      op_format_size(size).text, op_format_count(size).text);
+	print_summary(job, to->name, is_tree, &totals, size);
 	return 0;
 }
 

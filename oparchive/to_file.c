@@ -131,7 +131,8 @@ int open_file_destination(const char *path, struct op_error *err, struct destina
 	else
 		file->fd = create_draft(file, path);
 	if (file->fd < 0)
-		return op_fail_errno(err, "cannot write %s", file->base.name);
+		return op_hint(err, op_fail_errno(err, "cannot write %s", file->base.name),
+			       "Name a file in a directory that exists and that you may write to.");
 	if (isatty(file->fd))
 		return op_hint(
 			err, op_fail(err, EINVAL, "will not write an archive to a terminal"),

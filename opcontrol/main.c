@@ -85,13 +85,23 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	return 0;
 }
 
+static int refuse_word(const char *word, struct op_error *err)
+{
+	int result = op_fail(err, EINVAL, "\"%s\" is not an option", word);
+
+	for (size_t i = 0; i < OP_COUNT_OF(actions); i++) {
+		if (!strcmp(word, actions[i].option))
+			return op_hint(err, result, "Write --%s.", word);
+	}
+	return op_hint(
+		err, result,
+		"Actions and settings begin with --; see opcontrol --help. To profile one command, use operf.");
+}
+
 static int check_combination(struct arguments *arguments, struct op_error *err)
 {
 	if (arguments->line.words.len)
-		return op_hint(err,
-			       op_fail(err, EINVAL, "\"%s\" is not an option",
-				       arguments->line.words.items[0]),
-			       "Actions and settings begin with --; see opcontrol --help.");
+		return refuse_word(arguments->line.words.items[0], err);
 	if (!arguments->action)
 		arguments->action = &actions[0];
 	const struct action *action = arguments->action;

@@ -59,11 +59,9 @@ static int take_option(void *context, int option, const char *value, struct op_e
 
 	switch (option) {
 	case OPTION_SESSION_DIR:
-		options->session_dir = value;
-		return *value ? 0 : op_fail(err, EINVAL, "--session-dir cannot be empty");
+		return op_option_path("--session-dir", value, err, &options->session_dir);
 	case OPTION_IMAGE:
-		options->image = value;
-		return *value ? 0 : op_fail(err, EINVAL, "--image cannot be empty");
+		return op_option_path("--image", value, err, &options->image);
 	case OPTION_FLEET:
 		return op_array_push(&options->fleet.urls, value) ? 0 : op_fail_memory(err);
 	case OPTION_CLUSTER:
@@ -73,11 +71,9 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		options->verbose = true;
 		return 0;
 	case OPTION_ABI:
-		options->old_form.abi = value;
-		return *value ? 0 : op_fail(err, EINVAL, "--abi cannot be empty");
+		return op_option_path("--abi", value, err, &options->old_form.abi);
 	case OPTION_OUTPUT:
-		options->old_form.output = value;
-		return *value ? 0 : op_fail(err, EINVAL, "--output cannot be empty");
+		return op_option_path("--output", value, err, &options->old_form.output);
 	case OPTION_FORCE:
 		options->old_form.force = true;
 		return 0;

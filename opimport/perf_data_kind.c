@@ -52,7 +52,8 @@ static int open_recording(const struct op_candidate *candidate, struct op_error 
 }
 
 const struct op_input_kind op_perf_data_kind = {
-	.description = "a perf.data",
+	/* It ends the list of what opimport can read. */
+	.description = "a perf.data; or, with --image=ELF, a gmon.out or a list of addresses",
 	.matches = matches,
 	.open = open_recording,
 };

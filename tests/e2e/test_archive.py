@@ -45,7 +45,7 @@ def test_an_archive_reports_as_its_session_without_the_binary(user, split, outpu
     said = user.run("oparchive", "-o", output).stderr
     archive = user.home / output
     size = sum(path.stat().st_size for path in (archive, *archive.rglob("*")) if path.is_file())
-    assert f"{expected.samples:,} samples" in said and f"({size:,} bytes)" in said
+    assert f"{expected.samples:,} samples" in said and f"{size:,} bytes" in said
     split.unlink()
     shutil.rmtree(user.session_dir)
     assert content(user.report("-l", f"archive:{output}")) == content(expected)
@@ -143,6 +143,28 @@ def test_importing_again_changes_no_count(user, split):
     assert content(user.report("-l", session_dir="host")) == content(both)
 
 
+def test_data_named_in_the_wrong_way_gets_the_right_one(user, split):
+    (user.home / "inbox").mkdir()
+    user.run("oparchive", "-o", "inbox/a.opar", "archive:oprofile_data/samples/current")
+    assert "the directory a.tar" in user.run("oparchive", "-o", "a.tar").stderr
+    expected = user.run("opreport", "-l").stdout
+    for wrong, right in [
+        ("inbox/a.opar", "archive:inbox/a.opar"),
+        ("--session-dir=inbox/a.opar", "archive:inbox/a.opar"),
+        ("--session-dir=a.tar", "archive:a.tar"),
+        ("--session-dir=oprofile_data/samples/current", "session:./oprofile_data/samples/current"),
+    ]:
+        for command in (["opreport"], ["oparchive", "-o", "b.opar"]):
+            assert f"rite {right}" in user.run(*command, wrong, status=1).stderr
+        assert user.run("opreport", "-l", right).stdout == expected
+    for words, advice in [
+        ("opreport --session-dir=oprofile_data/samples", "holds samples/"),
+        ("oparchive -o b.opar archive:inbox", "opimport --session-dir=NEW inbox"),
+        ("opimport /etc/passwd", "--image=ELF"),
+    ]:
+        assert advice in user.run(*words.split(), status=1).stderr
+
+
 def newer(data):
     header = data[:8] + struct.pack("<HH", 2, 3)
     return header + struct.pack("<I", zlib.crc32(header)) + data[16:]
@@ -150,9 +172,10 @@ def newer(data):
 
 @pytest.mark.parametrize("spoil, cause", [
     (lambda data: data[:len(data) // 2], "is cut short"),
-    (lambda data: b"", "is cut short"),
+    (lambda data: b"", "is cut short: it is empty"),
     (lambda data: data[:-60] + bytes([data[-60] ^ 1]) + data[-59:], "is damaged"),
     (lambda data: data.replace(b"\n", b"\r\n"), "is damaged"),
+    (lambda data: b"Welcome!\n" + data, "is damaged: 9 other bytes come before"),
     (newer, "is in a newer format"),
 ])
 def test_a_bad_archive_is_refused_by_name_and_nothing_is_imported(user, split, spoil, cause):

@@ -132,8 +132,9 @@ def test_import_reports_alike_and_counts_once(user, root, old, scratch):
 def test_oparchive_takes_a_session_once_it_is_imported(user, root, old, scratch):
     truth = fill(old, root)
     new, archive = scratch / "new", scratch / "old.opar"
-    refusal = user.run("oparchive", f"--session-dir={old.dir}", "-o", archive, status=1)
-    assert "opimport" in refusal.stderr
+    for place in (f"--session-dir={old.dir}", f"archive:{old.dir}"):
+        refusal = user.run("oparchive", place, "-o", archive, status=1)
+        assert f"opimport --session-dir=NEW {old.dir}" in refusal.stderr
     user.run("opimport", f"--session-dir={new}", old.dir)
     user.run("oparchive", f"--session-dir={new}", "-o", archive)
     assert counts(report(user, new, f"archive:{archive}", *binaries(root))) == truth

@@ -70,7 +70,8 @@ def test_the_first_event_replaces_the_stored_ones(user, daemonrc):
 
 @pytest.mark.parametrize("arguments, cause", [
     ("--frobnicate", "unknown option"),
-    ("start", '"start" is not an option'),
+    ("start", '"start" is not an option\n  Write --start.'),
+    ("make", "use operf"),
     ("--setup", "no setting"),
     ("--start --stop", "both actions"),
     ("--dump --callgraph=3", "--callgraph cannot go with --dump"),
