@@ -250,11 +250,6 @@ static bool mark_misnamed(struct naming *naming)
 	return true;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return OP_COMPARE(((const struct op_name *)a)->start, ((const struct op_name *)b)->start);
-}
-
 static void sort_names(const struct naming *naming)
 {
 	for (size_t i = 0; i < naming->sorted.len; i++)
@@ -263,7 +258,7 @@ static void sort_names(const struct naming *naming)
 		struct op_live_image *image = naming->sorted.items[i]->site->image;
 
 		if (image->wants_names)
-			op_array_sort(&image->unsaved_names.names, compare_names);
+			op_array_sort(&image->unsaved_names.names, op_compare_names);
 		image->wants_names = false;
 	}
 }

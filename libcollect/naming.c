@@ -9,16 +9,6 @@ static int compare_ranges(const void *a, const void *b)
 			  ((const struct op_key_range *)b)->start);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-	const struct op_name *a = left;
-	const struct op_name *b = right;
-
-	return OP_COMPARE(a->start, b->start)	    ?:
-		       OP_COMPARE(b->size, a->size) ?:
-						      strcmp(a->name, b->name);
-}
-
 static void drop_named_keys(struct op_live_image *image)
 {
 	uint64_t *keys = image->wanted_keys.items;
@@ -49,7 +39,7 @@ static int note_names(struct op_live_image *image, size_t first, struct op_error
 	}
 	op_array_sort(&image->named, compare_ranges);
 	if (first)
-		op_array_sort(&image->unsaved_names.names, compare_names);
+		op_array_sort(&image->unsaved_names.names, op_compare_names);
 	image->names_were_read = true;
 	image->wanted_keys.len = 0;
 	return 0;

@@ -142,15 +142,6 @@ int op_catalog_add_block(struct op_catalog *catalog, const struct op_block *bloc
 	return 0;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-	const struct op_name *a = left, *b = right;
-
-	if (a->start != b->start)
-		return OP_COMPARE(a->start, b->start);
-	return a->size != b->size ? OP_COMPARE(b->size, a->size) : strcmp(a->name, b->name);
-}
-
 static void drop_unused_names(struct listed_image *image)
 {
 	size_t key_count = op_sort_unique_u64(image->keys.items, image->keys.len), kept = 0;
@@ -179,7 +170,7 @@ static int yield_names(struct op_catalog *catalog, struct listed_image *image, s
 		return 0;
 	if (catalog->only_used)
 		drop_unused_names(image);
-	op_array_sort(&image->names, compare_names);
+	op_array_sort(&image->names, op_compare_names);
 
 	struct op_names names = { image->about.id, image->names.items, image->names.len };
 

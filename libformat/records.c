@@ -98,3 +98,12 @@ uint64_t op_image_address(const struct op_image *image, uint64_t key)
 	}
 	return key;
 }
+
+int op_compare_names(const void *left, const void *right)
+{
+	const struct op_name *a = left, *b = right;
+
+	if (a->start != b->start)
+		return OP_COMPARE(a->start, b->start);
+	return OP_COMPARE(b->size, a->size) ?: strcmp(a->name, b->name);
+}

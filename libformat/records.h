@@ -135,6 +135,9 @@ struct op_name {
 	const char *name;
 };
 
+/** For qsort(): by start, with the outermost first. */
+int op_compare_names(const void *left, const void *right);
+
 /** Sorted by start. Lists merge by union; where ranges nest, the innermost names a key. */
 struct op_names {
 	struct op_id image;

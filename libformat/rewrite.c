@@ -91,10 +91,8 @@ static int compare_names(const void *left, const void *right)
 {
 	const struct op_kept_name *a = left, *b = right;
 
-	return memcmp(&a->image, &b->image, sizeof(a->image))	?:
-		       OP_COMPARE(a->name.start, b->name.start) ?:
-		       OP_COMPARE(b->name.size, a->name.size)	?:
-								  strcmp(a->name.name, b->name.name);
+	return memcmp(&a->image, &b->image, sizeof(a->image)) ?:
+								op_compare_names(&a->name, &b->name);
 }
 
 static int write_names(struct op_rewrite *rewrite, struct op_error *err)

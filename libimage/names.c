@@ -84,13 +84,6 @@ static struct op_name in_keys(const struct op_name *symbol, const struct op_segm
 				 symbol->name };
 }
 
-static int compare_names(const void *left, const void *right)
-{
-	const struct op_name *a = left, *b = right;
-
-	return a->start != b->start ? OP_COMPARE(a->start, b->start) : OP_COMPARE(b->size, a->size);
-}
-
 /* Sort the names from @first on. A function repeats when another one nests inside it. */
 static void sort_unique(struct op_name_list *list, size_t first)
 {
@@ -99,9 +92,9 @@ static void sort_unique(struct op_name_list *list, size_t first)
 
 	if (list->names.len <= first)
 		return;
-	op_sort(names + first, list->names.len - first, sizeof(*names), compare_names);
+	op_sort(names + first, list->names.len - first, sizeof(*names), op_compare_names);
 	for (size_t i = kept; i < list->names.len; i++)
-		if (compare_names(&names[kept - 1], &names[i]) != 0)
+		if (op_compare_names(&names[kept - 1], &names[i]) != 0)
 			names[kept++] = names[i];
 	list->names.len = kept;
 }
@@ -145,7 +138,7 @@ int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const
 		struct op_name name = in_keys(symbol, segment);
 
 		if (name.name == previous &&
-		    compare_names(&name, &list->names.items[list->names.len - 1]) == 0)
+		    op_compare_names(&name, &list->names.items[list->names.len - 1]) == 0)
 			continue;
 		if (!op_array_push(&list->names, name)) {
 			list->names.len = first;

@@ -18,6 +18,7 @@ import pytest
 
 from support import machine
 from support.daemon import Daemon
+from support.stage import Stage
 from support.user import User
 from support.workloads import Workloads
 
@@ -102,3 +103,10 @@ def operf(user):
     if os.geteuid() != 0:
         machine.require_unprivileged_sampling()
     return user.operf
+
+
+@pytest.fixture(scope="module")
+def stage(bin_dir, request):
+    """The module's CASES, recorded together once by each recorder."""
+    with contextlib.closing(Stage(bin_dir, request.module.CASES)) as stage:
+        yield stage

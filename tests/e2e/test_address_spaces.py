@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A sample goes to what was mapped at its address, in its process, at its time."""
 
-import contextlib
 import os
 import re
 import signal
@@ -10,7 +9,7 @@ import pytest
 
 from support import machine
 from support.report import share_margin
-from support.stage import (RECORDERS, Case, Stage, assert_all_named, in_programs, resume,
+from support.stage import (Case, assert_all_named, each_recorder, in_programs, resume,
                            wait_until_stopped)
 
 # The name that has all of the case's time, and the application that it belongs to.
@@ -33,13 +32,6 @@ CASES = {
     "anon": Case("jit", "./jit anon 400"),
     "mremap": Case("jit", "./jit mremap 1000"),
 }
-each_recorder = pytest.mark.parametrize("recorder", RECORDERS)
-
-
-@pytest.fixture(scope="module")
-def stage(bin_dir):
-    with contextlib.closing(Stage(bin_dir, CASES)) as stage:
-        yield stage
 
 
 @each_recorder

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """An image is the file that was mapped, whatever has become of it and of its path."""
 
-import contextlib
 import os
 import re
 import shutil
@@ -12,8 +11,7 @@ import time
 import pytest
 
 from support import machine
-from support.stage import (RECORDERS, Case, Stage, assert_all_named, in_programs, renew_build_id,
-                           resume)
+from support.stage import Case, assert_all_named, each_recorder, in_programs, renew_build_id, resume
 
 
 def lifecycle(name, ms=300, programs="one_a one_b", root=False):
@@ -80,13 +78,6 @@ CASES = ALL_WORK_A | TWO_BUILDS | OVERLAYS | {
             cp one_a prog$round; ./prog$round 2; cp one_b prog$round
         done"""),
 }
-each_recorder = pytest.mark.parametrize("recorder", RECORDERS)
-
-
-@pytest.fixture(scope="module")
-def stage(bin_dir):
-    with contextlib.closing(Stage(bin_dir, CASES)) as stage:
-        yield stage
 
 
 @each_recorder

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Every source of names, and the code that must stay without one."""
 
-import contextlib
 import re
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 
 from support import machine
 from support.guests import make_guest
-from support.stage import RECORDERS, Case, Stage, in_programs, resume, wait_until_stopped
+from support.stage import Case, each_recorder, in_programs, resume, wait_until_stopped
 from support.workloads import SPLIT_TRUTH
 
 LAYOUTS = ("split", "split_nopie", "split_huge", "split_lld", "split_lld_huge", "split_i386",
@@ -21,13 +20,6 @@ CASES["split_buildid"] = Case("split_buildid", """
     mkdir lib; mv debug lib
     unshare -m sh -ec 'mount -t overlay none -o lowerdir=$PWD/lib:/usr/lib /usr/lib
         exec ./split_buildid 300'""", root=True)
-each_recorder = pytest.mark.parametrize("recorder", RECORDERS)
-
-
-@pytest.fixture(scope="module")
-def stage(bin_dir):
-    with contextlib.closing(Stage(bin_dir, CASES)) as stage:
-        yield stage
 
 
 @each_recorder

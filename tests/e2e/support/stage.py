@@ -18,6 +18,7 @@ from .user import User
 from .workloads import Workloads
 
 RECORDERS = ("daemon", "root", "nobody")
+each_recorder = pytest.mark.parametrize("recorder", RECORDERS)
 
 
 def renew_build_id(*copies):
