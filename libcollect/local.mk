@@ -92,10 +92,11 @@ libcollect_a_SOURCES += libcollect/uevent.c libcollect/uevent.h
 libcollect_a_SOURCES += libcollect/vdso.c libcollect/vdso.h
 libcollect_a_SOURCES += libcollect/waits.c libcollect/waits.h
 libcollect_a_SOURCES += libcollect/unwind.h libcollect/unwind_table.h
-libcollect_a_SOURCES += libcollect/unwind_rule.h
+libcollect_a_SOURCES += libcollect/unwind_debug_frame.h libcollect/unwind_rule.h
 libcollect_a_SOURCES += libcollect/user_state.c libcollect/user_state.h
 if HAVE_DW
 libcollect_a_SOURCES += libcollect/unwind.c libcollect/unwind_rule.c libcollect/unwind_table.c
+libcollect_a_SOURCES += libcollect/unwind_debug_frame.c
 else
 libcollect_a_SOURCES += libcollect/unwind_none.c
 endif

@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
+#include "libcollect/unwind_debug_frame.h"
 #include "libutil/cleanup.h"
 #include "libutil/dict.h"
 #include "libutil/intmap.h"
@@ -15,7 +16,6 @@ enum {
 	MOST_STEPS = 32,
 	MOST_STUB_SECTIONS = 6,
 	EH_FRAME_MAX_BYTES = 256 << 20,
-	DEBUG_FRAME_MAX_BYTES = 32 << 20,
 	/* The dynamic loader's entry has no information, and is no longer than this. */
 	ENTRY_BYTES = 64,
 };
@@ -56,7 +56,7 @@ static bool survey_sections(struct op_unwind_table *table)
 			continue;
 		if (op_skip_prefix(name, ".eh_frame") && header.sh_size > EH_FRAME_MAX_BYTES)
 			return false;
-		if (!strcmp(name, ".debug_frame") && header.sh_size <= DEBUG_FRAME_MAX_BYTES)
+		if (!strcmp(name, ".debug_frame"))
 			table->debug_frame = section;
 		table->is_go |= !strcmp(name, ".go.buildinfo");
 		if ((op_skip_prefix(name, ".plt") || !strcmp(name, ".iplt")) &&
@@ -66,28 +66,6 @@ static bool survey_sections(struct op_unwind_table *table)
 						!strcmp(name, ".plt") };
 	}
 	return true;
-}
-
-/* libdw would read all the debug information, so our copy of the headers is made to show none. */
-static Dwarf *read_only_debug_frame(Elf *elf, Elf_Scn *debug_frame)
-{
-	GElf_Chdr packed;
-	GElf_Shdr header;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names) < 0 ||
-	    (gelf_getchdr(debug_frame, &packed) && packed.ch_size > DEBUG_FRAME_MAX_BYTES))
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (section == debug_frame || elf_ndxscn(section) == names)
-			continue;
-		if (!gelf_getshdr(section, &header))
-			return NULL;
-		header.sh_type = SHT_NOBITS;
-		if (!gelf_update_shdr(section, &header))
-			return NULL;
-	}
-	return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 }
 
 struct op_unwind_table *op_unwind_table_create(int fd, const void *memory, size_t len)
@@ -109,7 +87,7 @@ struct op_unwind_table *op_unwind_table_create(int fd, const void *memory, size_
 		table->cfi = dwarf_getcfi_elf(table->elf);
 		/* step_out_of_go() knows Go's frame records only as x86-64 has them. */
 		if (table->debug_frame && !memory && (!table->is_go || table->machine == EM_X86_64))
-			table->debug = read_only_debug_frame(table->elf, table->debug_frame);
+			table->debug = op_debug_frame_open(table->elf, table->debug_frame);
 	}
 	elf_cntl(table->elf, ELF_C_FDDONE);
 	return table;

@@ -69,7 +69,8 @@ touch touch_nopie touch_debuglink: touch.c
 chain_fp: chain.c ; $(COMPILE) -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
 chain_nofp: chain.c ; $(COMPILE) -fomit-frame-pointer
 chain_debug_frame: chain.c
-	$(COMPILE) -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables
+	$(COMPILE) -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables \
+		-DWITH_DISCARDED_CODE -fno-toplevel-reorder -ffunction-sections -Wl,--gc-sections
 leaves: $(SOURCES)leaves.go ; GOCACHE=$(CURDIR)/go-cache GOTOOLCHAIN=local go build -o $@ $<
 
 split_nopie: split.c ; $(COMPILE) -no-pie

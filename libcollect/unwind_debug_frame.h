@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* .debug_frame, which has the rules of Go and of code that was built without unwind tables. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+/**
+ * Read @debug_frame and no other debug information; NULL if it is too large or damaged. @elf must
+ * have been read, not mapped, and shows no other section afterwards. Release with dwarf_end().
+ */
+Dwarf *op_debug_frame_open(Elf *elf, Elf_Scn *debug_frame);
