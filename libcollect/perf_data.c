@@ -227,6 +227,7 @@ static int collect(struct recording *recording, const struct op_perf_data_conten
 	if (!recording->header.events.len)
 		return op_fail(err, EBADMSG, "it describes no event");
 	op_perf_data_files_date(&recording->files, recording->last_time, options->written);
+	recording->kernel.is_this_boot = recording->files.is_this_boot;
 
 	OP_TRY(op_collector_create(&settings, err, &recording->collector));
 	op_perf_data_queue_init(&recording->queue, recording->collector);

@@ -49,6 +49,8 @@ static bool map_kernel(const struct op_perf_data_kernel *kernel, const char *sym
 
 	if (!map->id.len)
 		map->id = op_perf_data_build_id(kernel->header, KERNEL_PATH);
+	if (!map->id.len && kernel->is_this_boot)
+		op_kernel_build_id(&map->id);
 	/* Keys that count from elsewhere must never meet this build's names. */
 	if (!is_stext && !(is_running(&map->id) && measure_to_stext(symbol, &distance))) {
 		map->id = op_synthetic_id(OP_KERNEL_NAME, &kernel->salt, 1);

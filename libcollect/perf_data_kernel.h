@@ -5,10 +5,11 @@
 #include "libcollect/collector.h"
 #include "libcollect/perf_data_header.h"
 
-/** Set the first two fields and zero the rest. */
+/** Set the first three fields and zero the rest. */
 struct op_perf_data_kernel {
 	const struct op_perf_data_header *header;
 	uint64_t salt;
+	bool is_this_boot; /* so the kernel is the running one, even without a build-id */
 	char name[64]; /* of the latest module */
 };
 

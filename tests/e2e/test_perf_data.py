@@ -136,6 +136,14 @@ def test_a_live_pipe_has_names(user, perf, workloads):
     assert user.report("-l").where(image=split).totals("symbol")["fifty"]
 
 
+def test_a_live_pipe_has_the_names_of_the_running_kernel(user, perf):
+    machine.require_root("read the kernel's symbols")
+    user.run("sh", "-c", "perf record -q -e cpu-clock -o - "
+             "dd if=/dev/zero of=/dev/null bs=512 count=200000 | opimport -")
+    kernel = user.report("-l").where(image="vmlinux")
+    assert kernel.totals("symbol")[None] < kernel.samples / 10
+
+
 def test_importing_is_repeatable(perf, user, workloads):
     perf.record(workloads("split"), 50, options=["-g"])
     user.run("opimport", perf.data)
