@@ -71,6 +71,17 @@ static int check_interpreter(const char *path, struct op_error *err)
 			       "Install it, or correct the script's first line.");
 }
 
+static const char *search_advice(const char *name)
+{
+	if (!why_not_runnable(name))
+		return "Write ./ before the name of a program in this directory.";
+	if (strchr(name, ' '))
+		return "Give the command and its arguments as separate words, or run it with sh -c.";
+	if (strchr(name, '='))
+		return "To set a variable, put env before it.";
+	return "Check PATH, or give the program's path.";
+}
+
 static int find_program(const char *name, struct op_error *err, char path[PATH_MAX])
 {
 	bool searched = !strchr(name, '/');
@@ -82,7 +93,7 @@ static int find_program(const char *name, struct op_error *err, char path[PATH_M
 		return check_interpreter(path, err);
 	if (searched && cause == ENOENT)
 		return op_hint(err, op_fail(err, ENOENT, "cannot run %s: command not found", name),
-			       "Check PATH, or give the program's path, such as ./%s.", name);
+			       "%s", search_advice(name));
 	errno = cause;
 	return op_hint(err, op_fail_errno(err, "cannot run %s", name), "Name an executable file.");
 }

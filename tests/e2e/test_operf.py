@@ -98,6 +98,8 @@ def test_refusals_are_explained_and_touch_no_profile(user, operf, program):
         ("--pid=me", "--pid"),
         ("--pid=2147483647", "2147483647"),
         ("no-such-command", "command not found"),
+        ("dos", "Write ./ before"),
+        ("A=1 true", "put env before"),
         ("./plain", "Permission denied"),
         ("./dos", "line endings"),
         ("/", "Is a directory"),
