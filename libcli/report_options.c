@@ -200,6 +200,7 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 	if (!options->session_dir && !spec->archives.len && !spec->fleets.len) {
 		options->session_dir = op_default_session_dir();
 		op_print_note("Using %s/samples/ for samples directory.", options->session_dir);
+		op_mention_hidden_session(options->session_dir, &op_stderr_notices);
 	}
 	OP_TRY(op_spec_check_session_dir(spec, options->session_dir, err));
 	options->profile.spec = spec;

@@ -32,6 +32,9 @@ void op_specs_deinit(struct op_specs *specs);
 /** Where reports look without --session-dir: ./oprofile_data if it exists, else the system's. */
 const char *op_default_session_dir(void);
 
+/** Post a notice if @default_dir, from the above, hides a newer session of the system's. */
+void op_mention_hidden_session(const char *default_dir, const struct op_notices *notices);
+
 /** Fail if @spec reads from @path, a --session-dir that is plainly something else, such as a file.
  */
 int op_spec_check_session_dir(const struct op_spec *spec, const char *path, struct op_error *err);

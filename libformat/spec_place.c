@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Where the sessions of a specification are. */
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "libformat/archive_tree.h"
+#include "libformat/directory.h"
 #include "libformat/session.h"
 #include "libformat/spec.h"
 #include "libutil/cleanup.h"
@@ -15,6 +17,25 @@ const char *op_default_session_dir(void)
 	bool local = stat(OP_LOCAL_SESSION_DIR, &status) == 0 && S_ISDIR(status.st_mode);
 
 	return local ? OP_LOCAL_SESSION_DIR : OP_SYSTEM_SESSION_DIR;
+}
+
+/* When the current session of @session_dir was last written; 0 if that cannot be told. */
+static time_t last_written(const char *session_dir)
+{
+	char journal[PATH_MAX];
+	struct stat status;
+
+	snprintf(journal, sizeof(journal), "%s/samples/" OP_CURRENT_SESSION "/" OP_JOURNAL_NAME,
+		 session_dir);
+	return stat(journal, &status) == 0 ? status.st_mtime : 0;
+}
+
+void op_mention_hidden_session(const char *default_dir, const struct op_notices *notices)
+{
+	if (strcmp(default_dir, OP_SYSTEM_SESSION_DIR) != 0 &&
+	    last_written(OP_SYSTEM_SESSION_DIR) > last_written(default_dir))
+		op_notify(notices, "To read that, give --session-dir=" OP_SYSTEM_SESSION_DIR ".",
+			  "opcontrol's profile is newer than the one in ./%s", default_dir);
 }
 
 static bool is_path(const char *session)

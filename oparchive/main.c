@@ -171,6 +171,8 @@ static int open_inputs(struct job *job, struct op_error *err)
 	if (spec->fleets.len)
 		return op_hint(err, op_fail(err, EINVAL, "cannot make an archive of a fleet"),
 			       "opreport, opannotate and opexport read fleet:.");
+	if (!job->session_dir && !spec->archives.len)
+		op_mention_hidden_session(session_dir, &op_stderr_notices);
 	OP_TRY(op_spec_check_session_dir(spec, session_dir, err));
 	for (size_t i = 0; i < spec->archives.len; i++)
 		OP_TRY(open_archive(job, spec->archives.items[i], err));

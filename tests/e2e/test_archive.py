@@ -165,6 +165,18 @@ def test_data_named_in_the_wrong_way_gets_the_right_one(user, split):
         assert advice in user.run(*words.split(), status=1).stderr
 
 
+def test_a_newer_system_session_is_not_hidden_silently(user, split):
+    machine.require_root("mount a private /var/lib")
+    if user.run("unshare", "--mount", "true", status=None).returncode:
+        pytest.skip("cannot make a mount namespace")
+    script = """mount -t tmpfs none /var/lib && cp -a oprofile_data /var/lib/oprofile &&
+                touch -d "$0" /var/lib/oprofile/samples/current/journal &&
+                opreport && oparchive -o a.opar"""
+    for written, mentions in (("1 hour ago", 0), ("1 hour", 2)):
+        said = user.run("unshare", "--mount", "sh", "-c", script, written).stderr
+        assert said.count("--session-dir=/var/lib/oprofile") == mentions
+
+
 def newer(data):
     header = data[:8] + struct.pack("<HH", 2, 3)
     return header + struct.pack("<I", zlib.crc32(header)) + data[16:]
