@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "libcli/credentials.h"
 #include "libutil/cleanup.h"
 #include "libutil/escape.h"
 
@@ -18,12 +19,14 @@ void op_print_status(const char *text)
 
 static void print_line(const char *prefix, const char *separator, const char *text)
 {
+	OP_AUTO(op_buffer_deinit) struct op_buffer shown = { 0 };
 	OP_AUTO(op_buffer_deinit) struct op_buffer line = { 0 };
 
 	op_print_status("");
-	op_escape_text(&line, text);
+	op_hide_credentials(&shown, text);
+	op_escape_text(&line, op_buffer_text(&shown));
 	fprintf(stderr, "%s%s%s\n", prefix, separator,
-		line.failed ? "out of memory" : op_buffer_text(&line));
+		shown.failed || line.failed ? "out of memory" : op_buffer_text(&line));
 }
 
 int op_print_error(const struct op_error *err)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What commands say to people on stderr. Control characters in names are escaped here. */
+/* What commands say to people on stderr. Control characters are escaped, and passwords hidden. */
 #pragma once
 
 #include "libutil/error.h"
