@@ -15,7 +15,7 @@ struct op_fleet_summary {
 	bool known; /* the very same data was there, so nothing was sent */
 };
 
-/** Create the tables that are missing. */
+/** Create the tables that are missing, and mark the shards. There must be a URL. */
 int op_fleet_prepare(const struct op_fleet_target *target, struct op_error *err);
 
 /** Send all of @inputs, or after a failure nothing that a report would count. */

@@ -184,11 +184,16 @@ static int perform(struct op_fleet *fleet, struct op_error *err, struct op_buffe
 
 	if (answer->failed)
 		return op_fail_memory(err);
+	const char *problem = fleet->problem[0] ? fleet->problem : fleet->easy_strerror(code);
+
+	if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)
+		return op_hint(
+			err, op_fail(err, EACCES, "cannot trust %s: %s", fleet->url, problem),
+			"Use the host name that its certificate has, and set SSL_CERT_FILE to the authority that signed it.");
 	if (code != CURLE_OK)
 		return op_hint(
 			err,
-			op_fail(err, EAGAIN, "no whole answer from %s: %s", fleet->url,
-				fleet->problem[0] ? fleet->problem : fleet->easy_strerror(code)),
+			op_fail(err, EAGAIN, "no whole answer from %s: %s", fleet->url, problem),
 			"Check the URL and the server, and try again.");
 	fleet->easy_getinfo(fleet->curl, CURLINFO_RESPONSE_CODE, &status);
 	return status == 200 ? 0 : fail_status(fleet, status, answer, err);

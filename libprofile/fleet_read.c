@@ -4,6 +4,7 @@
 #include "libformat/limits.h"
 #include "libprofile/fleet.h"
 #include "libprofile/fleet_choice.h"
+#include "libprofile/fleet_marks.h"
 
 #define CHOSEN \
 	"window_id GLOBAL IN chosen AND " \
@@ -419,5 +420,6 @@ int op_fleet_open(const struct op_spec *spec, const struct op_open_options *opti
 	from->by_window = options->by_window;
 	OP_TRY(op_inputs_add(inputs, &from->input, err));
 	OP_TRY(op_fleet_connect(from->input.name, err, &from->fleet));
+	OP_TRY(op_fleet_check_marks(from->fleet, err));
 	return op_fleet_choose(from->fleet, spec, err, &from->choice);
 }

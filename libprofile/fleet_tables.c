@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "libprofile/fleet.h"
+#include "libprofile/fleet_marks.h"
 #include "libutil/hash.h"
 
 enum { ATTEMPTS = 3, FIRST_PAUSE_MS = 500 };
@@ -12,6 +13,7 @@ enum { ATTEMPTS = 3, FIRST_PAUSE_MS = 500 };
 static const struct table {
 	const char *name, *columns, *engine, *sharding_key;
 } tables[OP_FLEET_TABLES] = {
+	{ "marks", "set_id UInt64, mark UInt64", "MergeTree() ORDER BY (set_id, mark)", "mark" },
 	{ "images", "image String, record String", "ReplacingMergeTree() ORDER BY (image, record)",
 	  "cityHash64(image)" },
 	{ "names", "image String, address UInt64, size UInt64, name String",
@@ -86,7 +88,7 @@ static int create_table(struct op_fleet *fleet, const struct table *table, const
 }
 
 /* It looks first, so that a user who may only insert can still send. */
-static int create_tables(const char *url, const char *cluster, struct op_error *err)
+static int create_tables(const char *url, const char *cluster, struct op_error *err, bool *created)
 {
 	OP_AUTO(op_fleet_disconnect_at) struct op_fleet *fleet = NULL;
 	OP_AUTO(op_buffer_deinit) struct op_buffer known = { 0 };
@@ -101,6 +103,7 @@ static int create_tables(const char *url, const char *cluster, struct op_error *
 		size_t len = (size_t)snprintf(name, sizeof(name), "opsample_%s\t", table->name);
 		const char *found = strstr(op_buffer_text(&known), name);
 
+		*created |= !found;
 		if (!found)
 			OP_TRY(create_table(fleet, table, cluster, err));
 		else if (cluster && !op_skip_prefix(found + len, "Distributed"))
@@ -110,6 +113,18 @@ static int create_tables(const char *url, const char *cluster, struct op_error *
 				"Leave out --cluster, or use another database with ?database=NAME.");
 	}
 	return 0;
+}
+
+/* A server that had no tables may be a new shard, which no earlier marks cover. */
+static int mark_shards(const char *url, bool created, struct op_error *err)
+{
+	OP_AUTO(op_fleet_disconnect_at) struct op_fleet *fleet = NULL;
+	enum op_fleet_marks marks = OP_MARKS_NONE;
+
+	OP_TRY(op_fleet_connect(url, err, &fleet));
+	if (!created)
+		OP_TRY(op_fleet_count_marks(fleet, err, &marks));
+	return marks == OP_MARKS_NONE ? op_fleet_put_marks(fleet, err) : 0;
 }
 
 static bool is_plain_name(const char *name)
@@ -122,11 +137,13 @@ static bool is_plain_name(const char *name)
 
 int op_fleet_prepare(const struct op_fleet_target *target, struct op_error *err)
 {
+	bool created = false;
+
 	if (target->cluster && !is_plain_name(target->cluster))
 		return op_fail(err, EINVAL, "a cluster's name must be letters, digits, _ and -");
 	for (size_t i = 0; i < target->urls.len; i++)
-		OP_TRY(create_tables(target->urls.items[i], target->cluster, err));
-	return 0;
+		OP_TRY(create_tables(target->urls.items[i], target->cluster, err, &created));
+	return mark_shards(target->urls.items[0], created, err);
 }
 
 static uint64_t finish_hash(struct op_digest *digest)

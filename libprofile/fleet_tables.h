@@ -7,6 +7,7 @@
 
 /* In the order that an upload ends them: a row in the last makes the others count. */
 enum op_fleet_table {
+	OP_FLEET_MARKS,
 	OP_FLEET_IMAGES,
 	OP_FLEET_NAMES,
 	OP_FLEET_SERIES,

@@ -8,6 +8,7 @@
 #include "libformat/extract.h"
 #include "libformat/fields.h"
 #include "libprofile/fleet.h"
+#include "libprofile/fleet_marks.h"
 #include "libprofile/fleet_tables.h"
 #include "libprofile/import.h"
 #include "libutil/hash.h"
@@ -299,7 +300,13 @@ static int is_known(struct op_fleet *fleet, const uint8_t *digest, size_t window
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer answer = { 0 };
 	char hex[2 * OP_DIGEST_SIZE + 1], sql[400];
+	enum op_fleet_marks marks = OP_MARKS_NONE;
 
+	OP_TRY(op_fleet_count_marks(fleet, err, &marks));
+	/* Even an upload that has all its windows may have lost names and series. */
+	*ret = false;
+	if (marks == OP_MARKS_LOST)
+		return 0;
 	op_format_hex(digest, OP_DIGEST_SIZE, hex);
 	snprintf(sql, sizeof(sql),
 		 "SELECT upload FROM opsample_windows WHERE upload GLOBAL IN (SELECT upload FROM "

@@ -56,6 +56,7 @@ libprofile_a_SOURCES += libprofile/pc_samples.h
 libprofile_a_SOURCES += libprofile/progress.c libprofile/progress.h
 libprofile_a_SOURCES += libprofile/fleet.h libprofile/fleet_read.c libprofile/fleet_write.c
 libprofile_a_SOURCES += libprofile/fleet_choice.c libprofile/fleet_choice.h
+libprofile_a_SOURCES += libprofile/fleet_marks.c libprofile/fleet_marks.h
 libprofile_a_SOURCES += libprofile/fleet_tables.c libprofile/fleet_tables.h
 if HAVE_FLEET
 libprofile_a_SOURCES += libprofile/fleet_http.c libprofile/fleet_http.h

@@ -7,6 +7,7 @@ import itertools
 import os
 import pty
 import re
+import ssl
 import threading
 import time
 import urllib.request
@@ -71,7 +72,7 @@ def fleet(user, shards):
 
 
 @contextlib.contextmanager
-def relay(fleet, meddle):
+def relay(fleet, meddle, tls=None):
     """A URL for the first shard. `meddle(path, answer)` gives the answer, or None to hang up."""
     class Handler(http.server.BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -91,9 +92,12 @@ def relay(fleet, meddle):
                 self.wfile.write(answer)
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/?database={fleet.database}"
+            scheme = "https" if tls else "http"
+            yield f"{scheme}://127.0.0.1:{server.server_port}/?database={fleet.database}"
         finally:
             server.shutdown()
 
@@ -206,6 +210,49 @@ def test_a_shard_that_is_down_is_an_error(fleet, user, shards):
     fleet.assert_equals_merge()
 
 
+def test_a_shard_that_comes_back_empty_is_an_error_until_that_is_accepted(fleet, user):
+    archives = [hosts.archive(host, *HOURS) for host in HOSTS]
+    for archive in archives:
+        fleet.send(archive)
+    fleet.shards[1].sql(f"DROP DATABASE {fleet.database}")
+    fleet.shards[1].sql(f"CREATE DATABASE {fleet.database}")
+    fleet.send()
+    for url in fleet.urls:
+        result = user.run("opreport", f"fleet:{url}", status=1)
+        assert "has lost its data" in result.stderr and not result.stdout
+    for archive in archives:
+        assert "Sent" in fleet.send(archive)
+    for shard in (0, 1):
+        fleet.sql("TRUNCATE TABLE opsample_marks_local", shard)
+    fleet.send()
+    assert int(fleet.sql("SELECT count() FROM opsample_marks_local", shard=1))
+    assert fleet.assert_equals_merge().samples == 4 * sum(map(hosts.samples_per_hour, HOSTS))
+
+
+def test_marks_that_were_cut_short_are_no_loss(fleet):
+    fleet.send(hosts.archive(0, *HOURS))
+    fleet.sql("INSERT INTO opsample_marks_local SELECT 7, number * 2 FROM numbers(512)")
+    fleet.assert_equals_merge()
+
+
+def test_https_needs_a_certificate_that_is_trusted(fleet, user):
+    certificate, key = user.home / "certificate.pem", user.home / "key.pem"
+    user.run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+             "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
+             "-out", certificate, "-keyout", key)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    trusting, requests = {"SSL_CERT_FILE": str(certificate)}, []
+    path = fleet.keep(hosts.archive(0, *HOURS))
+    with relay(fleet, lambda url, answer: requests.append(url) or answer, tls) as url:
+        for target, env in ((url, {}), (url.replace("127.0.0.1", "localhost"), trusting)):
+            said = user.run("opimport", f"--fleet={target}", path, env=env, status=1).stderr
+            assert "certificate" in said and "SSL_CERT_FILE" in said and not requests
+        user.run("opimport", f"--fleet={url}", path, env=trusting)
+        assert (user.run("opreport", "-m", "all", f"fleet:{url}", env=trusting).stdout
+                == user.run("opreport", "-m", "all", "archive:sent").stdout)
+
+
 def test_credentials_are_used_and_never_shown(fleet, user):
     fleet.send(hosts.archive(0, *HOURS))
     for password, status in ((clickhouse.PASSWORD, 0), ("wrong-word", 1)):
@@ -223,6 +270,25 @@ def test_credentials_are_used_and_never_shown(fleet, user):
             assert "hidden" not in user.run(*command, status=1).stderr
     assert "twice" in user.run("opreport", fleet.spec, "archive:sent", status=1).stderr
     assert "of a fleet" in user.run("oparchive", "-o", "x.opar", fleet.spec, status=1).stderr
+
+
+@pytest.mark.parametrize("url", [
+    "https://secret:secret@127.0.0.1:1/", "http://me:secret,secret/@127.0.0.1:1",
+    "htps://me:secret secret@127.0.0.1:1", "https//me:12/secret@secret@127.0.0.1:1",
+    "http://127.0.0.1:1/?database=x&password=secret", "http://[::1]:1?password=secret@secret"])
+def test_a_mistyped_command_shows_no_credentials(user, url):
+    for command in (["opreport", url], ["opreport", f"flet:{url}"], ["opreport", f"fleet={url}"],
+                    ["opreport", f"--fleet={url}"], ["opreport", f"archive:{url}"],
+                    ["opreport", f"{{fleet:{url}}}"], ["opreport", f"cpu:{url}"],
+                    ["opimport", url], ["opimport", f"--flet={url}"],
+                    ["opexport", "--format", url]):
+        result = user.run(*command, status=1)
+        assert "secret" not in result.stderr + result.stdout, command
+
+
+def test_a_url_without_credentials_is_quoted_whole(user):
+    for url in ("http://127.0.0.1:1", "https://[::1]:1/path?database=x"):
+        assert f"--flet={url}: unknown" in user.run("opimport", f"--flet={url}", status=1).stderr
 
 
 def test_the_queries_in_the_manual(fleet):
