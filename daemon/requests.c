@@ -117,12 +117,12 @@ static int report_settings(const struct call *call, struct op_error *err)
 static const struct handler {
 	const char *verb;
 	int (*run)(const struct call *call, struct op_error *err);
-	bool for_anyone; /* and so not logged by default, or anyone could flood the log */
+	enum { CHANGES, ASKS, FOR_ANYONE } kind; /* by default only the first is logged */
 } handlers[] = {
-	{ OP_REQUEST_START, start, false },	    { OP_REQUEST_STOP, stop, false },
-	{ OP_REQUEST_RESET, reset, false },	    { OP_REQUEST_SAVE, save, false },
-	{ OP_REQUEST_SHUTDOWN, shut_down, false },  { OP_REQUEST_DUMP, dump, true },
-	{ OP_REQUEST_STATUS, report_status, true }, { OP_REQUEST_SETTINGS, report_settings, true },
+	{ OP_REQUEST_START, start, CHANGES },		{ OP_REQUEST_STOP, stop, CHANGES },
+	{ OP_REQUEST_RESET, reset, CHANGES },		{ OP_REQUEST_SAVE, save, CHANGES },
+	{ OP_REQUEST_SHUTDOWN, shut_down, CHANGES },	{ OP_REQUEST_STATUS, report_status, ASKS },
+	{ OP_REQUEST_SETTINGS, report_settings, ASKS }, { OP_REQUEST_DUMP, dump, FOR_ANYONE },
 };
 
 static const struct handler *find_handler(const char *verb)
@@ -159,13 +159,13 @@ int daemon_handle(struct daemon *daemon, const struct op_request *request, uid_t
 			err,
 			op_fail(err, ENOSYS, "the daemon knows no request \"%s\"", request->verb),
 			"It is " PACKAGE_STRING ". Shut it down and start it again.");
-	if (!handler->for_anyone && !daemon_trusts(daemon, user))
+	if (handler->kind != FOR_ANYONE && !daemon_trusts(daemon, user))
 		return op_hint(err,
 			       op_fail(err, EPERM,
 				       "only root or the owner of %s may control its daemon",
 				       daemon->settings.session_dir),
-			       "Run as one of them. Others may use --dump and --status.");
-	bool logged = daemon->verbose || !handler->for_anyone;
+			       "Run as one of them. Others may only use --dump.");
+	bool logged = daemon->verbose || handler->kind == CHANGES;
 
 	if (logged)
 		op_log_printf(&daemon->log, "request from uid %u: %s%s%s", (unsigned int)user,

@@ -230,13 +230,14 @@ def test_a_long_and_awkward_session_directory(daemon, user, program):
     assert daemon.report().of(program).samples > 100
 
 
-def test_others_may_only_dump_and_ask(daemon, nobody):
+def test_others_may_only_dump(daemon, nobody):
     daemon.start()
     place = f"--session-dir={daemon.session_dir}"
     nobody.run("opcontrol", place, "--dump")
-    for action in ("--start", "--stop", "--shutdown", "--reset", "--save=mine"):
+    for action in ("--start", "--stop", "--shutdown", "--reset", "--save=mine", "--status",
+                   "--start-daemon"):
         assert "only root or the owner" in nobody.run("opcontrol", place, action, status=1).stderr
-    assert "Daemon running" in nobody.run("opcontrol", place, "--status").stdout
+    assert "Daemon running" in daemon.control("--status").stdout
 
 
 def test_the_directorys_owner_controls_the_daemon(daemon, nobody):
