@@ -16,40 +16,54 @@
 /** The mode is widened last, so that a failure leaves fewer readers and not the wrong ones. */
 static void restrict_file(const struct op_log *log, int file)
 {
+	struct stat status;
+
+	/* Doing it again for each line would shut its readers out for a moment. */
+	if (fstat(file, &status) == 0 && (status.st_mode & ALLPERMS) == 0640 &&
+	    (log->owner == (uid_t)-1 || status.st_uid == log->owner) &&
+	    (log->access.group == (gid_t)-1 || status.st_gid == log->access.group))
+		return;
 	if (fchmod(file, 0600) == 0 && fchown(file, log->owner, log->access.group) == 0)
 		fchmod(file, 0640);
 }
 
-static int open_file(struct op_log *log)
+/* It is open only while it is written, since that would forbid a read-only remount. */
+static int open_file(const struct op_log *log)
 {
-	op_close_at(&log->file);
-	log->file = op_open_unshared(log->directory, log->name, O_WRONLY | O_APPEND,
-				     log->access.restricted ? 0600 : 0666);
-	if (log->file >= 0 && log->access.restricted)
-		restrict_file(log, log->file);
-	return log->file;
+	int file = op_open_unshared(log->directory, log->name, O_WRONLY | O_APPEND,
+				    log->access.restricted ? 0600 : 0666);
+
+	if (file >= 0 && log->access.restricted)
+		restrict_file(log, file);
+	return file;
 }
 
-static bool make_room(struct op_log *log)
+static int open_with_room(const struct op_log *log)
 {
+	OP_AUTO_CLOSE int file = open_file(log);
 	char old_name[NAME_MAX + 1];
 	struct stat status;
 
-	if ((log->file < 0 && open_file(log) < 0) || fstat(log->file, &status) < 0)
-		return false;
+	if (file < 0 || fstat(file, &status) < 0)
+		return -1;
 	if ((uint64_t)status.st_size + log->pending.len <= OP_LOG_MAX)
-		return true;
+		return op_take_fd(&file);
 	snprintf(old_name, sizeof(old_name), "%s.old", log->name);
 	if (renameat(log->directory, log->name, log->directory, old_name) < 0 && errno != ENOENT)
-		return ftruncate(log->file, 0) == 0;
-	return open_file(log) >= 0;
+		return ftruncate(file, 0) == 0 ? op_take_fd(&file) : -1;
+	return open_file(log);
 }
 
-static void write_pending(struct op_log *log)
+/* False, with errno set, if the log cannot be opened. */
+static bool write_pending(struct op_log *log)
 {
-	if (!log->pending.failed && make_room(log))
-		op_write_all(log->file, log->pending.data, log->pending.len);
-	op_buffer_deinit(&log->pending);
+	OP_AUTO_CLOSE int file = open_with_room(log);
+
+	if (file >= 0 && !log->pending.failed)
+		op_write_all(file, log->pending.data, log->pending.len);
+	log->pending.len = 0;
+	log->pending.failed = false;
+	return file >= 0;
 }
 
 int op_log_open(struct op_log *log, const struct op_session_lock *lock, const char *name,
@@ -60,19 +74,17 @@ int op_log_open(struct op_log *log, const struct op_session_lock *lock, const ch
 	log->owner = geteuid() == 0 ? lock->owner : (uid_t)-1;
 	log->directory =
 		openat(lock->directory, "samples", O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (log->directory < 0 || open_file(log) < 0)
+	if (log->directory < 0 || !write_pending(log))
 		return op_hint(
 			err,
 			op_fail_errno(err, "cannot open the log %s/samples/%s",
 				      options->session_dir, name),
 			"It must be a plain file that you can write, not a link. Remove it.");
-	write_pending(log);
 	return 0;
 }
 
 void op_log_close(struct op_log *log)
 {
-	op_close_at(&log->file);
 	op_close_at(&log->directory);
 	op_buffer_deinit(&log->pending);
 }

@@ -9,16 +9,16 @@
 enum { OP_LOG_MAX = 128 * 1024 };
 
 struct op_log {
-	int directory, file;
+	int directory;
 	const char *name;
 	struct op_store_access access;
 	uid_t owner; /* to give it to, or (uid_t)-1 */
 	struct op_buffer pending; /* lines from before it was opened */
 };
 
-#define OP_UNOPENED_LOG ((struct op_log){ .directory = -1, .file = -1 })
+#define OP_UNOPENED_LOG ((struct op_log){ .directory = -1 })
 
-/** Open the log for appending, through no link. samples/ must exist. @name is not copied. */
+/** Begin to append to the log, through no link. samples/ must exist. @name is not copied. */
 int op_log_open(struct op_log *log, const struct op_session_lock *lock, const char *name,
 		const struct op_recorder_options *options, struct op_error *err);
 void op_log_close(struct op_log *log);

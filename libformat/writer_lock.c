@@ -9,9 +9,9 @@
 
 enum { ATTEMPTS = 100 };
 
-int op_writer_lock_take(int samples, const char *name, uid_t owner, struct op_writer_lock *ret)
+static int take(int samples, const char *name, uid_t owner, int access, struct op_writer_lock *ret)
 {
-	const int flags = O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+	const int flags = access | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 	OP_AUTO_CLOSE int directory = fcntl(samples, F_DUPFD_CLOEXEC, 0);
 
 	if (directory < 0)
@@ -40,6 +40,14 @@ int op_writer_lock_take(int samples, const char *name, uid_t owner, struct op_wr
 	}
 	errno = EWOULDBLOCK;
 	return -1;
+}
+
+int op_writer_lock_take(int samples, const char *name, uid_t owner, struct op_writer_lock *ret)
+{
+	/* Held open for writing, it would forbid a read-only remount. Only NFS asks for that. */
+	int result = take(samples, name, owner, O_RDONLY, ret);
+
+	return result < 0 && errno == EBADF ? take(samples, name, owner, O_WRONLY, ret) : result;
 }
 
 void op_writer_lock_release(struct op_writer_lock *lock)

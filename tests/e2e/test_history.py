@@ -3,6 +3,7 @@
 
 import contextlib
 import errno
+import re
 import subprocess
 import time
 from datetime import datetime, timezone
@@ -12,6 +13,9 @@ import pytest
 from support.machine import wait_until
 
 TIMER = ("--event=TIMER", "--frequency=2000")
+# The maze fills this, since nearly every sample of it has a new stack.
+LITTLE_MEMORY = ("--event=TIMER", "--frequency=10000", "--callgraph=32", "--unwind=fp",
+                 "--max-memory=512K", "--flush-interval=86400")
 KB = 1024
 
 
@@ -21,9 +25,9 @@ def program(workloads):
 
 
 @pytest.fixture
-def disk(daemon, fault):
-    """A tmpfs of 4 MB under the daemon. Its open log would forbid a remount, so that spares it."""
-    disk = daemon.session_dir if fault == "full" else current(daemon)
+def disk(daemon):
+    """A tmpfs of 4 MB under the daemon."""
+    disk = daemon.session_dir
     disk.mkdir(parents=True)
     mount = ["mount", "-t", "tmpfs", "-o", "size=4m,mode=755", "tmpfs", disk]
     if subprocess.run(mount, check=False).returncode:
@@ -118,6 +122,35 @@ def test_counting_goes_on_while_the_disk_refuses(user, daemon, disk, workloads, 
     daemon.dump()
     assert cause not in daemon.control("--status").stderr
     assert samples_of(daemon, second) > 400
+
+
+def test_a_full_memory_is_flushed_early(user, daemon, workloads):
+    maze = workloads("maze_fp")
+    daemon.start(*LITTLE_MEMORY)
+    hour = time.time() // 3600
+    user.run(maze, 500)
+    place = f"--session-dir={daemon.session_dir}"
+    wait_until(lambda: user.run("opreport", place, maze, status=None).returncode == 0,
+               "a flush that nobody asked for")
+    daemon.shutdown()
+    assert "over_budget" not in daemon.report().accounting["dropped"]
+    log = (daemon.session_dir / "samples/oprofiled.log").read_text()
+    # The shutdown is a flush, and so is the end of an hour.
+    assert int(re.search(r"(\d+) flushes", log)[1]) > 1 + time.time() // 3600 - hour
+
+
+def test_what_fits_neither_memory_nor_disk_is_accounted_for(user, daemon, disk, workloads):
+    maze = workloads("maze_fp")
+    daemon.start(*LITTLE_MEMORY)
+    fill(disk)
+    user.run(maze, 500)
+    wait_until(lambda: "--max-memory is used up" in daemon.control("--status").stderr,
+               "the memory to fill")
+    user.run(maze, 50)
+    (disk / "filler").unlink()
+    daemon.dump()
+    assert samples_of(daemon, maze) and daemon.report().accounting["dropped"]["over_budget"]
+    assert "--max-memory is used up" not in daemon.control("--status").stderr
 
 
 def test_a_start_sets_aside_what_it_cannot_add_to(daemon, program):

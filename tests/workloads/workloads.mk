@@ -23,7 +23,7 @@ FIXED_ID_TAIL = 1d000102030405060708090a0b0c0d0e0f1011
 
 ALL = split shift short dlswap memfd vdso jit mainexit periodic fixed
 ALL += one_a one_b one_a_static one_b_static liba.so libb.so libnop.so plt plt_ibt
-ALL += chain_fp chain_nofp chain_debug_frame regions handler naps maze
+ALL += chain_fp chain_nofp chain_debug_frame regions handler naps maze maze_fp
 ALL += touch touch_nopie touch_debuglink libtouch.so
 ALL += spaces filter
 ALL += counted counted_nopie counted_static counted_debuglink libcounted.so
@@ -67,6 +67,7 @@ touch touch_nopie touch_debuglink: touch.c
 	$(if $(findstring debuglink,$@),$(SPLIT_OFF_DEBUG_FILE))
 
 chain_fp: chain.c ; $(COMPILE) -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
+maze_fp: maze.c ; $(COMPILE) -fno-omit-frame-pointer
 chain_nofp: chain.c ; $(COMPILE) -fomit-frame-pointer
 chain_debug_frame: chain.c
 	$(COMPILE) -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables \
