@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libformat/block_merge.h"
 
+#include "libformat/key_sort.h"
 #include "libutil/cleanup.h"
 #include "libutil/hash.h"
 
@@ -11,7 +12,8 @@ enum { FIRST_SLOT_COUNT = 16, DICT_ENTRY_COST = 64, SUM_COST = 8192 };
 /* Numbers distinct nodes as they come. It takes a third of the memory that an op_dict would. */
 struct node_set {
 	OP_ARRAY(struct op_node) nodes;
-	uint32_t *slots; /* a node's number plus one; 0 when free */
+	/* A node's number plus one, or 0. The bits that it cannot need hold some of its hash. */
+	uint32_t *slots;
 	size_t slot_count;
 };
 
@@ -29,37 +31,64 @@ struct sum {
 	OP_ARRAY(struct amount) amounts; /* beside the cells */
 };
 
-static uint32_t *probe(const struct node_set *set, const struct op_node *node)
+static uint64_t hash_node(const struct op_node *node)
 {
-	uint64_t mixed = op_hash_u64(node->key) ^ (uint64_t)node->parent << 24 ^ node->image;
+	return op_hash_u64(op_hash_u64(node->key) ^ (uint64_t)node->parent << 24 ^ node->image);
+}
 
-	for (size_t at = (size_t)op_hash_u64(mixed);; at++) {
-		uint32_t *slot = &set->slots[at & (set->slot_count - 1)];
+/* The slot that has @node, or else the free one for it. The hash saves most looks at a node. */
+static inline uint32_t *probe(const struct node_set *set, const struct op_node *node, uint32_t *tag)
+{
+	const uint32_t mask = (uint32_t)set->slot_count - 1;
+	const uint64_t hash = hash_node(node);
 
-		if (!*slot || !memcmp(&set->nodes.items[*slot - 1], node, sizeof(*node)))
+	*tag = (uint32_t)(hash >> 32) & ~mask;
+	for (uint32_t at = (uint32_t)hash;; at++) {
+		uint32_t *slot = &set->slots[at & mask];
+
+		if (!*slot || ((*slot & ~mask) == *tag &&
+			       !memcmp(&set->nodes.items[(*slot & mask) - 1], node, sizeof(*node))))
 			return slot;
 	}
 }
 
-static uint32_t number_of(struct node_set *set, struct op_node node)
+static size_t capacity(size_t slot_count)
 {
-	if (set->nodes.len >= set->slot_count / 4 * 3) {
-		size_t count = set->slot_count ? 2 * set->slot_count : FIRST_SLOT_COUNT;
-		uint32_t *slots = calloc(count, sizeof(*slots));
+	return slot_count / 4 * 3;
+}
 
-		if (!slots)
-			return NO_ROOM;
-		free(set->slots);
-		set->slots = slots;
-		set->slot_count = count;
-		for (size_t i = 0; i < set->nodes.len; i++)
-			*probe(set, &set->nodes.items[i]) = (uint32_t)i + 1;
+static bool make_room(struct node_set *set, size_t nodes)
+{
+	size_t count = set->slot_count ?: FIRST_SLOT_COUNT;
+
+	while (capacity(count) < nodes)
+		count *= 2;
+	if (count == set->slot_count)
+		return true;
+	uint32_t *slots = calloc(count, sizeof(*slots));
+
+	if (!slots)
+		return false;
+	free(set->slots);
+	set->slots = slots;
+	set->slot_count = count;
+	for (uint32_t i = 0, tag; i < set->nodes.len; i++) {
+		uint32_t *slot = probe(set, &set->nodes.items[i], &tag);
+
+		*slot = tag | (i + 1);
 	}
-	uint32_t *slot = probe(set, &node);
+	return true;
+}
+
+static inline uint32_t number_of(struct node_set *set, struct op_node node)
+{
+	if (set->nodes.len >= capacity(set->slot_count) && !make_room(set, set->nodes.len + 1))
+		return NO_ROOM;
+	uint32_t tag, *slot = probe(set, &node, &tag);
 
 	if (!*slot && op_array_push(&set->nodes, node))
-		*slot = (uint32_t)set->nodes.len;
-	return *slot ? *slot - 1 : NO_ROOM;
+		*slot = tag | (uint32_t)set->nodes.len;
+	return *slot ? (*slot ^ tag) - 1 : NO_ROOM;
 }
 
 static void node_set_deinit(struct node_set *set)
@@ -104,6 +133,9 @@ static bool add_tree(struct op_block_merge *merge, struct sum *sum, const struct
 {
 	OP_AUTO_FREE uint32_t *images = calloc(block->image_count + 1, sizeof(*images));
 
+	/* Growing step by step would place each node twice. */
+	if (block->node_count && !make_room(&sum->tree, block->node_count))
+		return false;
 	for (size_t i = 0; images && i < block->image_count; i++) {
 		op_buffer_add(&merge->key, &block->images[i].id, sizeof(struct op_id));
 		op_buffer_add_string(&merge->key, block->images[i].path);
@@ -207,30 +239,37 @@ static bool unpack_labels(const struct op_dict_entry *packed, struct op_arena *a
 	return ret->items;
 }
 
-static bool list_series(const struct sum *sum, struct op_arena *arena, struct op_series *series)
+static bool list_series(struct sum *sum, struct op_arena *arena, struct op_series *series)
 {
-	const struct op_node *cells = sum->cells.nodes.items;
-	size_t count = op_dict_len(&sum->series);
-	struct op_entry **next = op_arena_alloc(arena, count + 1, sizeof(*next));
+	const size_t count = sum->amounts.len;
+	OP_AUTO_FREE struct op_sort_key *order = calloc(count + 1, sizeof(*order));
 
-	if (!next)
+	if (!order)
 		return false;
-	for (size_t i = 0; i < sum->amounts.len; i++)
-		series[cells[i].parent].len++;
+	for (uint32_t i = 0; i < count; i++) {
+		const struct op_node *cell = &sum->cells.nodes.items[i];
+
+		order[i] = (struct op_sort_key){ cell->key, cell->parent, i };
+		series[cell->parent].len++;
+	}
+	node_set_deinit(&sum->cells);
+
+	struct op_entry *entries = op_sort_keys(order, count) ?
+					   op_arena_alloc(arena, count + 1, sizeof(*entries)) :
+					   NULL;
+
+	if (!entries)
+		return false;
 	for (size_t i = 0; i < count; i++) {
-		series[i].entries = next[i] =
-			op_arena_alloc(arena, series[i].len + 1, sizeof(struct op_entry));
-		if (!next[i] ||
-		    !unpack_labels(sum->series.entries.items[i], arena, &series[i].labels))
+		const struct amount *amount = &sum->amounts.items[order[i].index];
+
+		entries[i] = (struct op_entry){ order[i].key, amount->count, amount->weight };
+	}
+	for (size_t i = 0; i < op_dict_len(&sum->series); entries += series[i++].len) {
+		series[i].entries = entries;
+		if (!unpack_labels(sum->series.entries.items[i], arena, &series[i].labels))
 			return false;
 	}
-	for (size_t i = 0; i < sum->amounts.len; i++)
-		*next[cells[i].parent]++ =
-			(struct op_entry){ cells[i].key, sum->amounts.items[i].count,
-					   sum->amounts.items[i].weight };
-	/* An entry starts with its key, so it compares as one. */
-	for (size_t i = 0; i < count; i++)
-		op_sort(next[i] - series[i].len, series[i].len, sizeof(**next), op_compare_u64);
 	return true;
 }
 
@@ -245,7 +284,6 @@ static int yield_sum(struct sum *sum, const struct op_range *range, struct op_si
 	if (!series || !images || !list_series(sum, &arena, series))
 		return op_fail_memory(err);
 	/* Encoding needs memory of its own. */
-	node_set_deinit(&sum->cells);
 	op_array_deinit(&sum->amounts);
 	free(OP_TAKE(sum->tree.slots));
 	for (size_t i = 0; i < image_count; i++) {

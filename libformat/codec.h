@@ -28,6 +28,10 @@ int op_encode_block(struct op_packer *packer, const struct op_block *block, stru
 int op_decode_chunk(struct op_unpacker *unpacker, const struct op_chunk *chunk,
 		    struct op_sink *sink, struct op_error *err);
 
+/** The same, but a block has only its kind, image and range, which is far less work. */
+int op_decode_outline(struct op_unpacker *unpacker, const struct op_chunk *chunk,
+		      struct op_sink *sink, struct op_error *err);
+
 /* How payloads mark things. */
 enum { OP_EVENT_KERNEL = 1 << 0, OP_EVENT_USER = 1 << 1 };
 enum { OP_IMAGE_BIG_ENDIAN = 1 << 0 };

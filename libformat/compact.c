@@ -84,6 +84,12 @@ static struct op_compaction *compaction_of(struct op_sink *sink)
 	return OP_CONTAINER_OF(sink, struct op_compaction, survey);
 }
 
+/* Only this takes whole blocks. Coarsening drops no sample, so the round before it still serves. */
+static bool gathers_references(const struct op_compaction *c)
+{
+	return c->phase == PHASE_SURVEY && c->round != ROUND_COARSEN;
+}
+
 static int survey_image(struct op_sink *sink, const struct op_image *image,
 			OP_UNUSED struct op_error *err)
 {
@@ -119,7 +125,8 @@ static int survey_block(struct op_sink *sink, const struct op_block *block,
 		return 0;
 	file->has_blocks = true;
 	window->bytes += size;
-	op_references_add_block(c->references, block);
+	if (gathers_references(c))
+		op_references_add_block(c->references, block);
 	return 0;
 }
 
@@ -138,6 +145,8 @@ static int begin_survey(struct op_compaction *c, enum phase phase, struct op_err
 	}
 	for (size_t i = 0; i < c->history.windows.len; i++)
 		c->history.windows.items[i].bytes = 0;
+	if (!gathers_references(c))
+		return 0;
 	free(c->references);
 	c->references = op_references_create(c->ledger->next_generation);
 	return c->references ? 0 : op_fail_memory(err);
@@ -216,6 +225,8 @@ static int open_file(struct op_compaction *c, struct op_error *err)
 	OP_TRY(op_file_walk_open(&c->walk, &c->ledger->directory, op_sample_file_name(file).text,
 				 file->length, err));
 	c->is_open = true;
+	/* Damage may lie past a block's outline, and must not be copied. */
+	c->walk.outlines = !gathers_references(c) && !c->files.items[c->at].damaged;
 	if (c->phase != PHASE_REWRITE)
 		return 0;
 	op_rewrite_init(&c->rewrite, c->ledger, file, &c->walk, &c->history, c->references);
@@ -291,10 +302,12 @@ static int end_survey(struct op_compaction *c, struct op_error *err)
 {
 	if (c->phase == PHASE_WEIGH)
 		plan(c);
-	if (c->history.changed || c->history.damaged) {
+	const bool changed = c->history.changed || c->history.damaged;
+
+	if (changed)
 		OP_TRY(write_history(c, err));
+	if (changed || c->phase == PHASE_WEIGH)
 		return begin_survey(c, PHASE_SURVEY, err);
-	}
 	c->phase = PHASE_REWRITE;
 	c->at = 0;
 	return 0;

@@ -124,12 +124,17 @@ static void take_entries(struct op_fields *fields, size_t limit, struct op_serie
 	series->entries = entries;
 }
 
+static void take_outline(struct op_fields *fields, struct op_block *block)
+{
+	block->image = op_take_id(fields);
+	block->range = op_take_range(fields);
+}
+
 static void take_block(struct op_fields *fields, struct op_block *block)
 {
 	size_t entries = 0, labels = 0;
 
-	block->image = op_take_id(fields);
-	block->range = op_take_range(fields);
+	take_outline(fields, block);
 	if (block->kind != OP_BLOCK_FLAT)
 		op_take_tree(fields, block);
 
@@ -173,6 +178,16 @@ static int decode_record(struct op_fields *fields, uint8_t kind, struct op_sink 
 	}
 }
 
+static int decode_outline(struct op_fields *fields, uint8_t kind, struct op_sink *sink)
+{
+	if (kind < OP_CHUNK_FLAT)
+		return decode_record(fields, kind, sink);
+	struct op_block block = { .kind = kind - OP_CHUNK_FLAT };
+
+	take_outline(fields, &block);
+	return op_fields_result(fields) ?: sink->block(sink, &block, fields->err);
+}
+
 static bool is_wanted(uint8_t kind, const struct op_sink *sink)
 {
 	switch (kind) {
@@ -189,8 +204,9 @@ static bool is_wanted(uint8_t kind, const struct op_sink *sink)
 	}
 }
 
-int op_decode_chunk(struct op_unpacker *unpacker, const struct op_chunk *chunk,
-		    struct op_sink *sink, struct op_error *err)
+static int unpack_and_decode(int (*decode)(struct op_fields *, uint8_t, struct op_sink *),
+			     struct op_unpacker *unpacker, const struct op_chunk *chunk,
+			     struct op_sink *sink, struct op_error *err)
 {
 	struct op_fields fields = { .err = err };
 
@@ -200,10 +216,22 @@ int op_decode_chunk(struct op_unpacker *unpacker, const struct op_chunk *chunk,
 
 	if (result)
 		return result;
-	result = decode_record(&fields, chunk->kind, sink);
+	result = decode(&fields, chunk->kind, sink);
 	op_arena_deinit(&fields.arena);
 	if (fields.result && fields.result != -ENOMEM)
 		return op_damaged(err, "in the chunk at byte %zu, %s", chunk->offset,
 				  err ? err->message : "");
 	return OP_MIN(result, 0);
+}
+
+int op_decode_chunk(struct op_unpacker *unpacker, const struct op_chunk *chunk,
+		    struct op_sink *sink, struct op_error *err)
+{
+	return unpack_and_decode(decode_record, unpacker, chunk, sink, err);
+}
+
+int op_decode_outline(struct op_unpacker *unpacker, const struct op_chunk *chunk,
+		      struct op_sink *sink, struct op_error *err)
+{
+	return unpack_and_decode(decode_outline, unpacker, chunk, sink, err);
 }

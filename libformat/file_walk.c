@@ -50,10 +50,19 @@ int op_file_walk_advance(struct op_file_walk *walk, uint64_t bytes, struct op_si
 			stream->offset++;
 			result = OP_DAMAGED;
 		} else if (result == 0) {
-			result = op_decode_chunk(&stream->unpacker, &walk->chunk, sink, err);
+			result = (walk->outlines ? op_decode_outline : op_decode_chunk)(
+				&stream->unpacker, &walk->chunk, sink, err);
 		}
 		OP_TRY(result);
 		walk->damaged |= result == OP_DAMAGED;
 	}
 	return 0;
+}
+
+int op_file_walk_fill_in(struct op_file_walk *walk, struct op_sink *sink, struct op_error *err)
+{
+	int result = op_decode_chunk(&walk->stream.unpacker, &walk->chunk, sink, err);
+
+	walk->damaged |= result == OP_DAMAGED;
+	return OP_MIN(result, 0);
 }

@@ -9,6 +9,7 @@ struct op_file_walk {
 	struct op_chunk_stream stream;
 	char *path;
 	struct op_chunk chunk; /* the one being decoded */
+	bool outlines; /* pass on blocks as op_decode_outline() does; set it after opening */
 	bool damaged;
 };
 
@@ -27,6 +28,9 @@ static inline bool op_file_walk_is_done(const struct op_file_walk *walk)
 /** Pass on the records of the next @bytes or so. */
 int op_file_walk_advance(struct op_file_walk *walk, uint64_t bytes, struct op_sink *sink,
 			 struct op_error *err);
+
+/** For a sink that has been given an outline: pass all of that block to @sink. */
+int op_file_walk_fill_in(struct op_file_walk *walk, struct op_sink *sink, struct op_error *err);
 
 /** The size of the chunk being decoded, which starts at `stream.header`. */
 static inline size_t op_file_walk_chunk_size(const struct op_file_walk *walk)

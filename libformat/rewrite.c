@@ -150,6 +150,12 @@ static int end_merge(struct op_rewrite *rewrite, struct op_error *err)
 				    err);
 }
 
+static int merge_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
+{
+	return op_block_merge_add(&OP_CONTAINER_OF(sink, struct op_rewrite, loose_sink)->merge,
+				  block, err);
+}
+
 /* A file is in order of time, so one window's blocks come together. */
 static int take_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
 {
@@ -165,11 +171,13 @@ static int take_block(struct op_sink *sink, const struct op_block *block, struct
 	rewrite->merge_range = window->range;
 	if (op_range_equal(&window->range, &block->range))
 		return copy_chunk(rewrite, err);
-	return op_block_merge_add(&rewrite->merge, block, err);
+	return rewrite->source->outlines ?
+		       op_file_walk_fill_in(rewrite->source, &rewrite->loose_sink, err) :
+		       merge_block(&rewrite->loose_sink, block, err);
 }
 
 void op_rewrite_init(struct op_rewrite *rewrite, struct op_ledger *ledger,
-		     const struct op_sample_file *old, const struct op_file_walk *source,
+		     const struct op_sample_file *old, struct op_file_walk *source,
 		     const struct op_history *history, const struct op_references *references)
 {
 	*rewrite = (struct op_rewrite){
@@ -181,6 +189,7 @@ void op_rewrite_init(struct op_rewrite *rewrite, struct op_ledger *ledger,
 		.source = source,
 		.fd = -1,
 		.needed = op_references_have_image(references, &old->image),
+		.loose_sink.block = merge_block,
 		.merged_sink.block = write_merged,
 	};
 	rewrite->file.generation = ledger->next_generation++;

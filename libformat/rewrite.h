@@ -23,10 +23,10 @@ struct op_rewrite {
 	const struct op_directory *directory;
 	const struct op_history *history;
 	const struct op_references *references;
-	const struct op_file_walk *source;
+	struct op_file_walk *source;
 	int fd;
 	bool needed;
-	struct op_sink merged_sink;
+	struct op_sink loose_sink, merged_sink; /* into `merge`, and out of it */
 	struct op_block_merge merge;
 	struct op_range merge_range;
 	struct op_intmap seen; /* hashes of the names and images that are kept */
@@ -40,7 +40,7 @@ struct op_rewrite {
 
 /** Begin the copy of @old, which takes the ledger's next generation. */
 void op_rewrite_init(struct op_rewrite *rewrite, struct op_ledger *ledger,
-		     const struct op_sample_file *old, const struct op_file_walk *source,
+		     const struct op_sample_file *old, struct op_file_walk *source,
 		     const struct op_history *history, const struct op_references *references);
 void op_rewrite_deinit(struct op_rewrite *rewrite);
 
