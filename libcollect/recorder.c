@@ -2,13 +2,11 @@
 #include "libcollect/recorder.h"
 
 #include <malloc.h>
-#include <sys/resource.h>
 
-#include "libcollect/backend.h"
 #include "libcollect/flusher.h"
 #include "libcollect/machine.h"
-#include "libcollect/privileges.h"
 #include "libcollect/pump.h"
+#include "libcollect/recording_source.h"
 #include "libcollect/run_description.h"
 #include "libformat/session.h"
 #include "libutil/cleanup.h"
@@ -49,68 +47,6 @@ void op_recorder_destroy(struct op_recorder *recorder)
 	free(recorder);
 }
 
-static int check_vmlinux(const char *path, struct op_error *err)
-{
-	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
-	struct op_id running;
-
-	if (op_binary_open(path, err, &binary) < 0)
-		return op_hint(
-			err, -EINVAL,
-			"Give the uncompressed kernel, or none: kallsyms has the names too.");
-	const struct op_id *found = &op_binary_image(binary)->id;
-
-	if (!op_kernel_build_id(&running) || op_id_equal(&running, found))
-		return 0;
-	return op_hint(err,
-		       op_fail(err, EINVAL,
-			       "%s is not the running kernel (build-id %.8s, found %.8s)", path,
-			       op_id_text(&running).text, op_id_text(found).text),
-		       "Give the right vmlinux, or none: kallsyms has the names too.");
-}
-
-/* Every mapped file is held open. A command that was forked before this keeps its own limit. */
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
-static int open_source(struct op_recorder *recorder, struct op_error *err, struct op_source **ret)
-{
-	const struct op_recorder_options *options = &recorder->options;
-
-	if (!options->event_count || options->event_count > OP_MAX_EVENTS)
-		return op_fail(err, EINVAL, "from 1 to %d events can be sampled at once, not %zu",
-			       OP_MAX_EVENTS, options->event_count);
-	for (size_t i = 0; i < options->event_count; i++) {
-		const struct op_event_spec *event = &options->events[i];
-		const uint64_t period = op_event_spec_period(event, options->frequency);
-		const uint64_t least = op_event_least_count(event, options->stack_depth > 0);
-
-		OP_TRY(op_event_check_count(event, options->stack_depth > 0, err));
-		recorder->events[i] = *event;
-		recorder->events[i].count = OP_MAX(period, least);
-	}
-	allow_many_files();
-	OP_TRY(op_backend_open(options, recorder->events, err, ret));
-	if (options->events[0].kernel && !recorder->events[0].kernel)
-		op_notify(&options->notices, "Run as root, or grant CAP_PERFMON, to see it.",
-			  "time in the kernel is left out: kernel.perf_event_paranoid forbids it");
-	for (size_t i = 0; i < options->event_count; i++) {
-		if (recorder->events[i].off_cpu && !recorder->events[i].kernel)
-			op_notify(
-				&options->notices,
-				"Run as root, or grant CAP_PERFMON, to see where.",
-				"OFF_CPU gives how long threads wait, but no stacks: the kernel may not be sampled");
-	}
-	return 0;
-}
-
 static bool samples_kernel(const struct op_recorder *recorder)
 {
 	for (size_t i = 0; i < recorder->options.event_count; i++) {
@@ -129,11 +65,7 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 	if (!recorder)
 		return op_fail_memory(err);
 	recorder->options = *options;
-	if (options->vmlinux)
-		OP_TRY(check_vmlinux(options->vmlinux, err));
-	OP_TRY(open_source(recorder, err, &source));
-	if (options->scope == OP_SCOPE_SYSTEM)
-		op_notify_missing_privileges(&options->notices);
+	OP_TRY(op_recording_source_open(&recorder->options, recorder->events, err, &source));
 	OP_TRY(op_pump_init(&recorder->pump, &recorder->options, source,
 			    op_load_le64(op_new_run_id().bytes), err));
 	OP_TRY(op_run_describe(&recorder->description, options, recorder->events, source, err));

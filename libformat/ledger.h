@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Transactions on a session's files, in bytes: what is committed, how a commit becomes durable,
- * and how everything else is cleared away. store.c decides what the bytes are.
+ * and how everything else is cleared away. store_batch.c decides what the bytes are.
  */
 #pragma once
 

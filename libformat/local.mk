@@ -29,6 +29,7 @@ libformat_a_SOURCES += libformat/sink.h
 libformat_a_SOURCES += libformat/spec.c libformat/spec.h libformat/spec_match.c libformat/spec_place.c libformat/spec_tags.h
 libformat_a_SOURCES += libformat/spec_time.c libformat/spec_time.h
 libformat_a_SOURCES += libformat/store.c libformat/store.h
+libformat_a_SOURCES += libformat/store_batch.c libformat/store_batch.h
 libformat_a_SOURCES += libformat/tree.c libformat/tree.h
 libformat_a_SOURCES += libformat/block_merge.c libformat/block_merge.h
 libformat_a_SOURCES += libformat/calendar.c libformat/calendar.h

@@ -4,37 +4,18 @@
 #include <inttypes.h>
 
 #include "libformat/select_timeline.h"
+#include "libprofile/fleet_totals.h"
+#include "libprofile/fleet_upload.h"
 
 #define COMMITTED "upload GLOBAL IN (SELECT upload FROM opsample_uploads)"
 #define TOUCHING "end_ns >= %" PRId64 " AND start_ns <= %" PRId64
-
-struct unit {
-	uint64_t series, count;
-	const char *event; /* NULL for arcs, which add to no total */
-};
-
-/* One upload's copy of a window. */
-struct copy {
-	uint64_t id, total, found;
-	const struct op_fleet_run *run;
-	struct op_range range;
-	struct op_cursor record;
-	bool wanted, shared, chosen;
-	OP_ARRAY(struct unit) units; /* if it is shared */
-};
-
-struct upload {
-	struct op_input input;
-	struct op_fleet_choice *choice;
-	OP_ARRAY(struct copy *) copies;
-};
 
 struct chooser {
 	struct op_sink sink;
 	struct op_fleet *fleet;
 	const struct op_spec *spec;
 	struct op_fleet_choice *choice;
-	struct op_buffer runs, answer;
+	struct op_buffer runs;
 	int64_t since, until; /* the reach of the windows that touch the span */
 	/* Of the record that was decoded last. */
 	bool taken;
@@ -45,15 +26,15 @@ struct chooser {
 static void chooser_deinit(struct chooser *c)
 {
 	op_buffer_deinit(&c->runs);
-	op_buffer_deinit(&c->answer);
 }
 
 void op_fleet_choice_deinit(struct op_fleet_choice *choice)
 {
 	for (size_t i = 0; i < op_dict_len(&choice->copies); i++)
-		op_array_deinit(&((struct copy *)op_dict_at(&choice->copies, i))->units);
+		op_array_deinit(&((struct op_fleet_copy *)op_dict_at(&choice->copies, i))->units);
 	for (size_t i = 0; i < op_dict_len(&choice->uploads); i++)
-		op_array_deinit(&((struct upload *)op_dict_at(&choice->uploads, i))->copies);
+		op_array_deinit(
+			&((struct op_fleet_upload *)op_dict_at(&choice->uploads, i))->copies);
 	op_buffer_deinit(&choice->run_rows);
 	op_buffer_deinit(&choice->window_rows);
 	op_buffer_deinit(&choice->windows);
@@ -67,65 +48,11 @@ void op_fleet_choice_deinit(struct op_fleet_choice *choice)
 	op_array_deinit(&choice->inputs);
 }
 
-static struct copy *find_copy(const struct op_fleet_choice *choice, uint64_t id)
-{
-	return op_dict_find(&choice->copies, &id, sizeof(id));
-}
-
 const struct op_range *op_fleet_window_range(const struct op_fleet_choice *choice, uint64_t id)
 {
-	const struct copy *copy = find_copy(choice, id);
+	const struct op_fleet_copy *copy = op_fleet_find_copy(choice, id);
 
 	return copy && copy->chosen ? &copy->range : NULL;
-}
-
-/* ---- An upload as an input ---- */
-
-static int read_windows(struct op_input *input, struct op_sink *sink, struct op_error *err)
-{
-	struct upload *upload = OP_CONTAINER_OF(input, struct upload, input);
-	struct op_unpacker *unpacker = &upload->choice->unpacker;
-
-	for (size_t i = 0; i < upload->copies.len; i++) {
-		const struct copy *copy = upload->copies.items[i];
-
-		if (!i || copy->run != upload->copies.items[i - 1]->run)
-			OP_TRY(op_fleet_decode(unpacker, copy->run->record, sink, err));
-		OP_TRY(op_fleet_decode(unpacker, copy->record, sink, err));
-	}
-	return 0;
-}
-
-/* The series' number rides as the image, and the window's as the weight. */
-static int yield_unit(const struct copy *copy, const struct unit *unit, struct op_sink *sink,
-		      struct op_error *err)
-{
-	const struct op_label event = { OP_LABEL_EVENT, unit->event };
-	const struct op_entry entry = { .count = unit->count, .weight = copy->id };
-	const struct op_series series = { { &event, unit->event != NULL }, &entry, 1 };
-	const struct op_block block = {
-		.range = copy->range,
-		.image = op_id_make(OP_ID_SYNTHETIC, &unit->series, sizeof(unit->series)),
-		.series = &series,
-		.series_count = 1,
-	};
-
-	return op_sink_put(sink, block, &block, err);
-}
-
-static int read_units(struct op_input *input, struct op_sink *sink, struct op_error *err)
-{
-	struct upload *upload = OP_CONTAINER_OF(input, struct upload, input);
-
-	for (size_t i = 0; i < upload->copies.len; i++) {
-		const struct copy *copy = upload->copies.items[i];
-
-		if (copy->wanted && !copy->shared)
-			OP_TRY(yield_unit(copy, &(struct unit){ .count = 1 }, sink, err));
-		for (size_t j = 0; j < copy->units.len; j++)
-			OP_TRY(yield_unit(copy, &copy->units.items[j], sink, err));
-	}
-	return 0;
 }
 
 /* ---- Fetching ---- */
@@ -185,15 +112,14 @@ static int add_copy(struct chooser *c, struct op_cursor *in, struct op_error *er
 	struct op_fleet_choice *choice = c->choice;
 	uint64_t number = op_cursor_u64(in), run = op_cursor_u64(in), id = op_cursor_u64(in);
 	bool new_upload, new_copy;
-	struct upload *upload = op_dict_add(&choice->uploads, &number, sizeof(number), &new_upload);
-	struct copy *copy = op_dict_add(&choice->copies, &id, sizeof(id), &new_copy);
+	struct op_fleet_upload *upload =
+		op_dict_add(&choice->uploads, &number, sizeof(number), &new_upload);
+	struct op_fleet_copy *copy = op_dict_add(&choice->copies, &id, sizeof(id), &new_copy);
 
 	if (!upload || !copy || !op_array_push(&upload->copies, copy) ||
 	    (new_upload && !op_array_push(&choice->inputs, &upload->input)))
 		return op_fail_memory(err);
-	upload->input = (struct op_input){ .name = "an upload to the fleet",
-					   .read_index = read_windows,
-					   .read_data = read_units };
+	upload->input = op_fleet_upload_input();
 	upload->choice = choice;
 	copy->id = id;
 	copy->run = op_dict_find(&choice->runs, &run, sizeof(run));
@@ -233,10 +159,10 @@ static int mark_copies(struct op_fleet_choice *choice, struct op_error *err,
 
 	OP_TRY(op_timeline_read(&timeline, choice->inputs.len, choice->span, err));
 	for (uint32_t i = 0; i < choice->inputs.len; i++) {
-		const struct upload *upload = op_dict_at(&choice->uploads, i);
+		const struct op_fleet_upload *upload = op_dict_at(&choice->uploads, i);
 
 		for (size_t j = 0; j < upload->copies.len; j++) {
-			struct copy *copy = upload->copies.items[j];
+			struct op_fleet_copy *copy = upload->copies.items[j];
 			size_t begin, end;
 
 			op_timeline_touched(&timeline, &copy->range, &begin, &end);
@@ -249,87 +175,12 @@ static int mark_copies(struct op_fleet_choice *choice, struct op_error *err,
 	return 0;
 }
 
-/* The event of each series that has samples, for balancing what expired. */
-static int fetch_events(struct chooser *c, const struct op_fleet_list *lists, struct op_error *err,
-			struct op_dict *events)
-{
-	OP_TRY(op_fleet_query(c->fleet,
-			      "SELECT DISTINCT series, event FROM opsample_series WHERE kind < 2 "
-			      "AND series GLOBAL IN (SELECT DISTINCT series FROM opsample_samples "
-			      "WHERE window_id GLOBAL IN asked) FORMAT RowBinary",
-			      lists, err, &c->answer));
-
-	struct op_cursor in = op_cursor_over(c->answer.data, c->answer.len);
-
-	while (op_cursor_left(&in)) {
-		uint64_t series = op_cursor_u64(&in);
-		struct op_cursor text = op_row_take_bytes(&in);
-		const char **event = op_dict_add(events, &series, sizeof(series), NULL);
-
-		if (!event ||
-		    !(*event = op_arena_copy(&c->choice->copies.arena, text.data, text.len)))
-			return op_fail_memory(err);
-	}
-	return in.failed ? op_fleet_fail_answer(err) : 0;
-}
-
-/* Shared windows are summed by unit, and the others only to check them. */
-static int fetch_totals(struct chooser *c, const struct op_buffer *ids, bool shared,
-			struct op_error *err)
-{
-	const struct op_fleet_list lists[] = { { "asked", "id UInt64", ids }, { 0 } };
-	OP_AUTO(op_dict_deinit) struct op_dict events = { .value_size = sizeof(const char *) };
-	const char *columns = shared ? "window_id, series" : "window_id";
-	char sql[200];
-
-	if (!ids->len && !ids->failed)
-		return 0;
-	if (shared)
-		OP_TRY(fetch_events(c, lists, err, &events));
-	snprintf(sql, sizeof(sql),
-		 "SELECT %s, sum(samples) FROM opsample_samples WHERE window_id GLOBAL IN asked "
-		 "GROUP BY %s FORMAT RowBinary",
-		 columns, columns);
-	OP_TRY(op_fleet_query(c->fleet, sql, lists, err, &c->answer));
-	for (struct op_cursor in = op_cursor_over(c->answer.data, c->answer.len);
-	     op_cursor_left(&in);) {
-		struct copy *copy = find_copy(c->choice, op_cursor_u64(&in));
-		uint64_t series = shared ? op_cursor_u64(&in) : 0, count = op_cursor_u64(&in);
-		const char **event = op_dict_find(&events, &series, sizeof(series));
-
-		if (!copy || in.failed)
-			return op_fleet_fail_answer(err);
-		copy->found = op_add_saturating(copy->found, count);
-		if (shared && !op_array_push(&copy->units,
-					     (struct unit){ series, count, event ? *event : NULL }))
-			return op_fail_memory(err);
-	}
-	return 0;
-}
-
-static int check_totals(const struct op_fleet_choice *choice, struct op_error *err)
-{
-	for (size_t i = 0; i < op_dict_len(&choice->copies); i++) {
-		const struct copy *copy = op_dict_at(&choice->copies, i);
-
-		if (copy->wanted && copy->found != copy->total)
-			return op_hint(
-				err,
-				op_fail(err, EBADMSG,
-					"the fleet holds %s of the %s samples that were sent with window_id %" PRIu64,
-					op_format_count(copy->found).text,
-					op_format_count(copy->total).text, copy->id),
-				"Restore opsample_samples, or delete that row of opsample_windows and send it again.");
-	}
-	return 0;
-}
-
 /* ---- Choosing ---- */
 
 static int note_chosen(struct op_sink *sink, const struct op_block *block, struct op_error *err)
 {
 	struct op_fleet_choice *choice = OP_CONTAINER_OF(sink, struct chooser, sink)->choice;
-	struct copy *copy = find_copy(choice, block->series[0].entries[0].weight);
+	struct op_fleet_copy *copy = op_fleet_find_copy(choice, block->series[0].entries[0].weight);
 	struct op_range *place =
 		op_dict_add(&choice->places, &copy->run->setup, sizeof(copy->run->setup), NULL);
 	uint64_t series;
@@ -361,8 +212,8 @@ int op_fleet_choose(struct op_fleet *fleet, const struct op_spec *spec, struct o
 			     .until = INT64_MIN };
 
 	choice->runs.value_size = sizeof(struct op_fleet_run);
-	choice->uploads.value_size = sizeof(struct upload);
-	choice->copies.value_size = sizeof(struct copy);
+	choice->uploads.value_size = sizeof(struct op_fleet_upload);
+	choice->copies.value_size = sizeof(struct op_fleet_copy);
 	choice->places.value_size = sizeof(struct op_range);
 	choice->span = spec->span;
 	OP_TRY(fetch_runs(&c, err));
@@ -370,9 +221,7 @@ int op_fleet_choose(struct op_fleet *fleet, const struct op_spec *spec, struct o
 		return 0;
 	OP_TRY(fetch_windows(&c, err));
 	OP_TRY(mark_copies(choice, err, &alone, &shared));
-	OP_TRY(fetch_totals(&c, &alone, false, err));
-	OP_TRY(fetch_totals(&c, &shared, true, err));
-	OP_TRY(check_totals(choice, err));
+	OP_TRY(op_fleet_fetch_totals(fleet, &alone, &shared, err, choice));
 	/* With none in the span, the windows around it explain why. */
 	if (!alone.len && !shared.len)
 		choice->span = OP_ALL_TIME;

@@ -1,48 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The specification is matched here, on the list of series; the server sums those that it takes. */
-#include "libformat/fields.h"
+/* A fleet as an input: turns the server's sums into records, with their images and names. */
 #include "libformat/limits.h"
 #include "libprofile/fleet.h"
-#include "libprofile/fleet_choice.h"
 #include "libprofile/fleet_marks.h"
-
-#define CHOSEN \
-	"window_id GLOBAL IN chosen AND " \
-	"(window_id GLOBAL IN whole OR (window_id, series) GLOBAL IN units)"
-
-struct series {
-	uint64_t total, found;
-	const struct op_range *place; /* NULL until it is described */
-	enum op_block_kind kind;
-	struct op_id image;
-	struct op_frame_image leaf;
-	struct op_labels labels;
-	bool taken;
-};
-
-struct row {
-	struct series *series;
-	const struct op_range *range;
-	struct op_entry entry;
-	struct op_cursor callers;
-};
+#include "libprofile/fleet_sums.h"
 
 struct fleet_input {
 	struct op_input input;
-	struct op_fleet *fleet;
-	const struct op_spec *spec;
-	bool with_callers, by_window;
-	struct op_fleet_choice choice;
+	struct op_fleet_question question;
 };
 
 /* One reading of the data. */
 struct reader {
-	struct fleet_input *from;
+	struct op_fleet_question *from;
 	struct op_sink *sink;
-	struct op_buffer ids, answer, series_rows, sample_rows;
+	struct op_fleet_sums sums;
+	struct op_buffer ids, answer;
 	struct op_fields fields;
-	struct op_dict series, images;
-	OP_ARRAY(struct row) rows;
+	struct op_dict images;
 	OP_ARRAY(struct op_entry) entries;
 	OP_ARRAY(struct op_name) names;
 	OP_ARRAY(struct op_node) nodes;
@@ -53,143 +28,17 @@ static void reader_deinit(struct reader *r)
 {
 	op_buffer_deinit(&r->ids);
 	op_buffer_deinit(&r->answer);
-	op_buffer_deinit(&r->series_rows);
-	op_buffer_deinit(&r->sample_rows);
+	op_fleet_sums_deinit(&r->sums);
 	op_arena_deinit(&r->fields.arena);
-	op_dict_deinit(&r->series);
 	op_dict_deinit(&r->images);
-	op_array_deinit(&r->rows);
 	op_array_deinit(&r->entries);
 	op_array_deinit(&r->names);
 	op_array_deinit(&r->nodes);
 	op_array_deinit(&r->frame_images);
 }
 
-/* @sql may use the lists of CHOSEN, and `ids` as "asked". */
-static int query_samples(struct reader *r, const char *sql, struct op_error *err,
-			 struct op_buffer *answer)
-{
-	const struct op_fleet_choice *choice = &r->from->choice;
-	const struct op_fleet_list lists[] = {
-		{ "chosen", "id UInt64", &choice->windows },
-		{ "whole", "id UInt64", &choice->whole_windows },
-		{ "units", "id UInt64, unit UInt64", &choice->units },
-		{ "asked", "id UInt64", &r->ids },
-		{ 0 },
-	};
-
-	return op_fleet_query(r->from->fleet, sql, lists, err, answer);
-}
-
-static struct series *take_series(struct reader *r, struct op_cursor *in)
-{
-	uint64_t id = op_cursor_u64(in);
-
-	return op_dict_find(&r->series, &id, sizeof(id));
-}
-
-static int list_series(struct reader *r, struct op_error *err)
-{
-	OP_TRY(query_samples(r,
-			     "SELECT series, sum(samples) FROM opsample_samples WHERE " CHOSEN
-			     " GROUP BY series ORDER BY series FORMAT RowBinary",
-			     err, &r->answer));
-
-	struct op_cursor in = op_cursor_over(r->answer.data, r->answer.len);
-
-	while (op_cursor_left(&in)) {
-		uint64_t id = op_cursor_u64(&in);
-		struct series *series = op_dict_add(&r->series, &id, sizeof(id), NULL);
-
-		if (!series)
-			return op_fail_memory(err);
-		series->total = op_cursor_u64(&in);
-		op_row_add_number(&r->ids, id);
-	}
-	return in.failed ? op_fleet_fail_answer(err) : 0;
-}
-
-static int describe(struct reader *r, struct series *series, struct op_error *err)
-{
-	const struct op_spec *spec = r->from->spec;
-	struct op_cursor *in = &r->fields.in;
-	uint64_t setup = op_cursor_u64(in), kind = op_cursor_varint(in);
-
-	series->kind = (enum op_block_kind)kind;
-	series->image = op_take_id(&r->fields);
-	series->leaf.id = op_take_id(&r->fields);
-	series->leaf.path = op_cursor_string(in);
-	series->labels = op_take_labels(&r->fields);
-	series->place = op_dict_find(&r->from->choice.places, &setup, sizeof(setup));
-
-	const char *charged = op_cursor_string(in);
-
-	if (op_fields_result(&r->fields) || !series->place || kind > OP_BLOCK_ARC_CALLS)
-		return op_fleet_fail_answer(err);
-	series->taken = op_spec_takes_labels(spec, series->labels) &&
-			op_spec_takes_image(spec, charged, series->leaf.path) &&
-			(r->from->with_callers || kind <= OP_BLOCK_STACKS);
-	return 0;
-}
-
-/* Leaves in `ids` those that are taken. */
-static int describe_series(struct reader *r, struct op_error *err)
-{
-	const struct op_fleet_list lists[] = { { "asked", "id UInt64", &r->ids }, { 0 } };
-
-	OP_TRY(op_fleet_query(r->from->fleet,
-			      "SELECT series, min(record) FROM opsample_series "
-			      "WHERE series GLOBAL IN asked GROUP BY series FORMAT RowBinary",
-			      lists, err, &r->series_rows));
-	r->ids.len = 0;
-	for (struct op_cursor in = op_cursor_over(r->series_rows.data, r->series_rows.len);
-	     op_cursor_left(&in);) {
-		uint64_t id = op_cursor_u64(&in);
-		struct series *series = op_dict_find(&r->series, &id, sizeof(id));
-
-		r->fields.in = op_row_take_bytes(&in);
-		OP_TRY(series ? describe(r, series, err) : op_fleet_fail_answer(err));
-		if (series->taken)
-			op_row_add_number(&r->ids, id);
-	}
-	return 0;
-}
-
-static int fetch_samples(struct reader *r, struct op_error *err)
-{
-	const struct fleet_input *from = r->from;
-	char columns[64], sql[512];
-
-	snprintf(columns, sizeof(columns), "series, %saddress%s",
-		 from->by_window ? "window_id, " : "", from->with_callers ? ", callers" : "");
-	snprintf(sql, sizeof(sql),
-		 "SELECT %s, sum(samples), sum(weight) FROM opsample_samples WHERE " CHOSEN
-		 " AND series GLOBAL IN asked GROUP BY %s ORDER BY %s FORMAT RowBinary",
-		 columns, columns, columns);
-	OP_TRY(query_samples(r, sql, err, &r->sample_rows));
-	for (struct op_cursor in = op_cursor_over(r->sample_rows.data, r->sample_rows.len);
-	     op_cursor_left(&in);) {
-		struct row row = { .series = take_series(r, &in) };
-
-		if (from->by_window)
-			row.range = op_fleet_window_range(&from->choice, op_cursor_u64(&in));
-		else if (row.series)
-			row.range = row.series->place;
-		row.entry.key = op_cursor_u64(&in);
-		row.callers = from->with_callers ? op_row_take_bytes(&in) : op_cursor_over(NULL, 0);
-		row.entry.count = op_cursor_u64(&in);
-		row.entry.weight = op_cursor_u64(&in);
-		if (in.failed || !row.series || !row.series->taken || !row.range)
-			return op_fleet_fail_answer(err);
-		row.series->found += row.entry.count;
-		if (!op_array_push(&r->rows, row))
-			return op_fail_memory(err);
-	}
-	return 0;
-}
-
 /* Make `nodes` one chain that ends in the row's leaf. */
-static int read_stack(struct reader *r, const struct row *row, struct op_error *err)
+static int read_stack(struct reader *r, const struct op_fleet_row *row, struct op_error *err)
 {
 	struct op_frame_image image = row->series->leaf;
 	struct op_cursor *in = &r->fields.in;
@@ -236,20 +85,17 @@ static bool want_image(struct reader *r, const struct op_id *id)
 	return true;
 }
 
-/* Leaves in `ids` the images that the rows are in, once the rows are known to be all there. */
+/* Leaves in `ids` the images that the rows are in. */
 static int list_images(struct reader *r, struct op_error *err)
 {
-	r->ids.len = 0;
-	for (size_t i = 0; i < op_dict_len(&r->series); i++) {
-		const struct series *series = op_dict_at(&r->series, i);
+	for (size_t i = 0; i < op_dict_len(&r->sums.series); i++) {
+		const struct op_fleet_series *series = op_dict_at(&r->sums.series, i);
 
-		if (!series->place || (series->taken && series->found != series->total))
-			return op_fleet_fail_answer(err);
 		if (!want_image(r, &series->image))
 			return op_fail_memory(err);
 	}
-	for (size_t i = 0; i < r->rows.len; i++) {
-		OP_TRY(read_stack(r, &r->rows.items[i], err));
+	for (size_t i = 0; i < r->sums.rows.len; i++) {
+		OP_TRY(read_stack(r, &r->sums.rows.items[i], err));
 		for (size_t j = 0; j < r->frame_images.len; j++) {
 			if (!want_image(r, &r->frame_images.items[j].id))
 				return op_fail_memory(err);
@@ -321,8 +167,8 @@ static int yield_names(struct reader *r, struct op_error *err)
 }
 
 /* With `entries`, and for all but a flat block with `nodes`. */
-static int yield_block(struct reader *r, const struct series *of, const struct op_range *range,
-		       struct op_error *err)
+static int yield_block(struct reader *r, const struct op_fleet_series *of,
+		       const struct op_range *range, struct op_error *err)
 {
 	const struct op_series series = { of->labels, r->entries.items, r->entries.len };
 	struct op_block block = { of->kind, *range, of->image, &series, .series_count = 1 };
@@ -340,14 +186,14 @@ static int yield_block(struct reader *r, const struct series *of, const struct o
 static int yield_blocks(struct reader *r, struct op_error *err)
 {
 	/* Empty, so that a report that matches nothing can still say which labels were recorded. */
-	for (size_t i = 0; i < op_dict_len(&r->series); i++) {
-		const struct series *series = op_dict_at(&r->series, i);
+	for (size_t i = 0; i < op_dict_len(&r->sums.series); i++) {
+		const struct op_fleet_series *series = op_dict_at(&r->sums.series, i);
 
 		if (!op_spec_takes_labels(r->from->spec, series->labels))
 			OP_TRY(yield_block(r, series, series->place, err));
 	}
-	for (size_t i = 0; i < r->rows.len; i++) {
-		const struct row *row = &r->rows.items[i];
+	for (size_t i = 0; i < r->sums.rows.len; i++) {
+		const struct op_fleet_row *row = &r->sums.rows.items[i];
 		struct op_entry entry = row->entry;
 		bool flat = row->series->kind == OP_BLOCK_FLAT;
 
@@ -357,26 +203,26 @@ static int yield_blocks(struct reader *r, struct op_error *err)
 		}
 		if (!op_array_push(&r->entries, entry))
 			return op_fail_memory(err);
-		if (!flat || i + 1 == r->rows.len || row[1].series != row->series ||
+		if (!flat || i + 1 == r->sums.rows.len || row[1].series != row->series ||
 		    row[1].range != row->range)
 			OP_TRY(yield_block(r, row->series, row->range, err));
 	}
 	return 0;
 }
 
+static struct op_fleet_question *question_of(struct op_input *input)
+{
+	return &OP_CONTAINER_OF(input, struct fleet_input, input)->question;
+}
+
 static int read_data(struct op_input *input, struct op_sink *sink, struct op_error *err)
 {
 	OP_AUTO(reader_deinit)
-	struct reader r = { .from = OP_CONTAINER_OF(input, struct fleet_input, input),
-			    .sink = sink,
-			    .fields.err = err,
-			    .series.value_size = sizeof(struct series) };
+	struct reader r = { .from = question_of(input), .sink = sink, .fields.err = err };
 
 	if (!r.from->choice.windows.len)
 		return 0;
-	OP_TRY(list_series(&r, err));
-	OP_TRY(describe_series(&r, err));
-	OP_TRY(fetch_samples(&r, err));
+	OP_TRY(op_fleet_fetch_sums(r.from, err, &r.sums));
 	OP_TRY(list_images(&r, err));
 	OP_TRY(yield_images(&r, err));
 	if (sink->names)
@@ -386,16 +232,15 @@ static int read_data(struct op_input *input, struct op_sink *sink, struct op_err
 
 static int read_index(struct op_input *input, struct op_sink *sink, struct op_error *err)
 {
-	return op_fleet_yield_index(&OP_CONTAINER_OF(input, struct fleet_input, input)->choice,
-				    sink, err);
+	return op_fleet_yield_index(&question_of(input)->choice, sink, err);
 }
 
 static void close_input(struct op_input *input)
 {
 	struct fleet_input *from = OP_CONTAINER_OF(input, struct fleet_input, input);
 
-	op_fleet_choice_deinit(&from->choice);
-	op_fleet_disconnect(from->fleet);
+	op_fleet_choice_deinit(&from->question.choice);
+	op_fleet_disconnect(from->question.fleet);
 	free(from);
 }
 
@@ -415,11 +260,11 @@ int op_fleet_open(const struct op_spec *spec, const struct op_open_options *opti
 		return op_fail_memory(err);
 	from->input = (struct op_input){ spec->fleets.items[0], read_index, read_data,
 					 .close = close_input };
-	from->spec = spec;
-	from->with_callers = !options->without_callers;
-	from->by_window = options->by_window;
+	from->question.spec = spec;
+	from->question.with_callers = !options->without_callers;
+	from->question.by_window = options->by_window;
 	OP_TRY(op_inputs_add(inputs, &from->input, err));
-	OP_TRY(op_fleet_connect(from->input.name, err, &from->fleet));
-	OP_TRY(op_fleet_check_marks(from->fleet, err));
-	return op_fleet_choose(from->fleet, spec, err, &from->choice);
+	OP_TRY(op_fleet_connect(from->input.name, err, &from->question.fleet));
+	OP_TRY(op_fleet_check_marks(from->question.fleet, err));
+	return op_fleet_choose(from->question.fleet, spec, err, &from->question.choice);
 }

@@ -58,6 +58,9 @@ libprofile_a_SOURCES += libprofile/fleet.h libprofile/fleet_read.c libprofile/fl
 libprofile_a_SOURCES += libprofile/fleet_choice.c libprofile/fleet_choice.h
 libprofile_a_SOURCES += libprofile/fleet_marks.c libprofile/fleet_marks.h
 libprofile_a_SOURCES += libprofile/fleet_tables.c libprofile/fleet_tables.h
+libprofile_a_SOURCES += libprofile/fleet_sums.c libprofile/fleet_sums.h
+libprofile_a_SOURCES += libprofile/fleet_totals.c libprofile/fleet_totals.h
+libprofile_a_SOURCES += libprofile/fleet_upload.c libprofile/fleet_upload.h
 if HAVE_FLEET
 libprofile_a_SOURCES += libprofile/fleet_http.c libprofile/fleet_http.h
 else
