@@ -25,7 +25,9 @@ struct emitter {
 	OP_ARRAY(struct op_node) nodes;
 	OP_ARRAY(struct op_frame_image) images;
 	OP_ARRAY(struct op_site *) sites; /* beside `images` */
-	OP_ARRAY(uint64_t) tree_nodes; /* beside `nodes` */
+	/* Both are sorted, and `nodes` has the one and then the other. */
+	OP_ARRAY(uint64_t) callers; /* the tree's nodes */
+	OP_ARRAY(uint64_t) stacks;
 };
 
 static void emitter_deinit(struct emitter *emitter)
@@ -37,7 +39,8 @@ static void emitter_deinit(struct emitter *emitter)
 	op_array_deinit(&emitter->nodes);
 	op_array_deinit(&emitter->images);
 	op_array_deinit(&emitter->sites);
-	op_array_deinit(&emitter->tree_nodes);
+	op_array_deinit(&emitter->callers);
+	op_array_deinit(&emitter->stacks);
 }
 
 static bool is_counted(const struct op_live_image *image)
@@ -178,15 +181,15 @@ static bool add_series(struct emitter *emitter, const struct slice *slice)
 
 	if (!entries || !build_labels(emitter, op_series_key_of(slice->series), &series.labels))
 		return false;
-	for (size_t i = 0; i < series.len; i++) {
+	for (size_t i = 0, leaf = 0; i < series.len; i++) {
 		const uint64_t key = slice->keys.items[i];
 		const struct op_count count =
 			op_counts_find(&collector->counts, series_number(slice), key);
 
+		while (leaf < emitter->stacks.len && emitter->stacks.items[leaf] < key)
+			leaf++;
 		entries[i] = (struct op_entry){
-			.key = holds_stacks(slice) ?
-				       collector->stacks.nodes.items[key].block_index - 1 :
-				       key,
+			.key = holds_stacks(slice) ? emitter->callers.len + leaf : key,
 			.count = count.samples,
 			.weight = count.samples * slice->series->period + count.excess,
 		};
@@ -194,31 +197,40 @@ static bool add_series(struct emitter *emitter, const struct slice *slice)
 	return op_array_push(&emitter->series, series);
 }
 
-/* List the tree's nodes that these slices reach, in the tree's order, which has parents first. */
-static bool list_reached_nodes(struct emitter *emitter, const struct slice *slices, size_t count)
+static bool list_stacks(struct emitter *emitter, const struct slice *slices, size_t count)
 {
-	struct op_tree_node *tree = emitter->collector->stacks.nodes.items;
-
 	for (const struct slice *slice = slices; slice < slices + count; slice++) {
 		for (size_t i = 0; i < slice->keys.len; i++) {
-			uint32_t node = (uint32_t)slice->keys.items[i];
-
-			for (; node != OP_NO_PARENT && !tree[node].block_index;
-			     node = tree[node].parent) {
-				if (!op_array_push(&emitter->tree_nodes, node))
-					return false;
-				tree[node].block_index = 1;
-			}
+			if (!op_array_push(&emitter->stacks, slice->keys.items[i]))
+				return false;
 		}
 	}
-	op_sort_unique_u64(emitter->tree_nodes.items, emitter->tree_nodes.len);
+	emitter->stacks.len = op_sort_unique_u64(emitter->stacks.items, emitter->stacks.len);
 	return true;
 }
 
-static bool add_node(struct emitter *emitter, struct op_tree_node *tree, uint64_t index)
+/* In the tree's order, which has parents first. */
+static bool list_callers(struct emitter *emitter)
 {
-	struct op_tree_node *from = &tree[index];
-	struct op_site *site = from->frame.site;
+	const struct op_stack_tree *tree = &emitter->collector->stacks;
+	struct op_tree_node *nodes = tree->nodes.items;
+
+	for (size_t i = 0; i < emitter->stacks.len; i++) {
+		for (uint32_t at = op_stack_tree_leaf(tree, emitter->stacks.items[i]).parent;
+		     at != OP_NO_PARENT && !nodes[at].block_index; at = nodes[at].parent) {
+			if (!op_array_push(&emitter->callers, at))
+				return false;
+			nodes[at].block_index = 1;
+		}
+	}
+	op_sort_unique_u64(emitter->callers.items, emitter->callers.len);
+	return true;
+}
+
+static bool add_node(struct emitter *emitter, struct op_tree_node from)
+{
+	const struct op_tree_node *tree = emitter->collector->stacks.nodes.items;
+	struct op_site *site = from.frame.site;
 
 	if (!site->block_index) {
 		struct op_frame_image image = { site->image->info.id, site->path };
@@ -229,25 +241,40 @@ static bool add_node(struct emitter *emitter, struct op_tree_node *tree, uint64_
 		site->block_index = (uint32_t)emitter->images.len;
 	}
 	struct op_node node = {
-		.parent = from->parent == OP_NO_PARENT ? OP_NO_PARENT :
-							 tree[from->parent].block_index - 1,
+		.parent = from.parent == OP_NO_PARENT ? OP_NO_PARENT :
+							tree[from.parent].block_index - 1,
 		.image = site->block_index - 1,
-		.key = from->frame.key,
+		.key = from.frame.key,
 	};
 
-	from->block_index = (uint32_t)emitter->nodes.len + 1;
 	return op_array_push(&emitter->nodes, node);
+}
+
+static bool build_tree(struct emitter *emitter, const struct slice *slices, size_t count)
+{
+	struct op_stack_tree *tree = &emitter->collector->stacks;
+
+	if (!list_stacks(emitter, slices, count) || !list_callers(emitter) ||
+	    !op_array_reserve(&emitter->nodes, emitter->callers.len + emitter->stacks.len))
+		return false;
+	for (size_t i = 0; i < emitter->callers.len; i++) {
+		struct op_tree_node *caller = &tree->nodes.items[emitter->callers.items[i]];
+
+		caller->block_index = (uint32_t)i + 1;
+		if (!add_node(emitter, *caller))
+			return false;
+	}
+	for (size_t i = 0; i < emitter->stacks.len; i++) {
+		if (!add_node(emitter, op_stack_tree_leaf(tree, emitter->stacks.items[i])))
+			return false;
+	}
+	return true;
 }
 
 static bool build_block(struct emitter *emitter, const struct slice *slices, size_t count)
 {
-	if (holds_stacks(slices) && !list_reached_nodes(emitter, slices, count))
+	if (holds_stacks(slices) && !build_tree(emitter, slices, count))
 		return false;
-	for (size_t i = 0; i < emitter->tree_nodes.len; i++) {
-		if (!add_node(emitter, emitter->collector->stacks.nodes.items,
-			      emitter->tree_nodes.items[i]))
-			return false;
-	}
 	for (size_t i = 0; i < count; i++) {
 		if (!add_series(emitter, &slices[i]))
 			return false;
@@ -257,12 +284,11 @@ static bool build_block(struct emitter *emitter, const struct slice *slices, siz
 
 static void forget_block(struct emitter *emitter)
 {
-	for (size_t i = 0; i < emitter->tree_nodes.len; i++)
-		emitter->collector->stacks.nodes.items[emitter->tree_nodes.items[i]].block_index =
-			0;
+	for (size_t i = 0; i < emitter->callers.len; i++)
+		emitter->collector->stacks.nodes.items[emitter->callers.items[i]].block_index = 0;
 	for (size_t i = 0; i < emitter->sites.len; i++)
 		emitter->sites.items[i]->block_index = 0;
-	emitter->tree_nodes.len = emitter->nodes.len = 0;
+	emitter->callers.len = emitter->stacks.len = emitter->nodes.len = 0;
 	emitter->sites.len = emitter->images.len = 0;
 	emitter->series.len = 0;
 	op_arena_deinit(&emitter->arena);

@@ -98,34 +98,47 @@ static bool want_key(struct op_live_image *image, uint64_t key)
 	return !image->wants_names || op_array_push(&image->wanted_keys, key);
 }
 
+static bool want_cell(const struct op_collector *collector, const struct op_count_cell *cell)
+{
+	struct op_frame leaf = {
+		op_series_key_of(op_dict_at(&collector->series, cell->series))->site, cell->key
+	};
+
+	if (!leaf.site)
+		leaf = op_stack_tree_leaf(&collector->stacks, cell->key).frame;
+	return want_key(leaf.site->image, leaf.key);
+}
+
 static int gather_keys(struct op_collector *collector, struct op_error *err)
 {
 	const size_t series_count = op_dict_len(&collector->series);
-	/* By series; NULL where no key is wanted. */
-	OP_AUTO_FREE struct op_live_image **images = calloc(series_count + 1, sizeof(void *));
-	bool any = false;
+	/* One more stands for a free cell. */
+	OP_AUTO_FREE bool *wanted = calloc(series_count + 1, sizeof(*wanted));
+	bool any_stacks = false, any = false;
 
-	if (!images)
+	if (!wanted)
 		return op_fail_memory(err);
+	for (size_t i = 0; i < collector->stacks.nodes.len; i++) {
+		const struct op_tree_node *node = &collector->stacks.nodes.items[i];
+
+		if (op_is_stem(node))
+			any_stacks |= node->frame.site->image->wants_names;
+		else if (!want_key(node->frame.site->image, node->frame.key))
+			return op_fail_memory(err);
+	}
 	for (size_t i = 0; i < series_count; i++) {
 		const struct op_site *site =
 			op_series_key_of(op_dict_at(&collector->series, i))->site;
 
-		images[i] = site && site->image->wants_names ? site->image : NULL;
-		any |= images[i] != NULL;
+		wanted[i] = site ? site->image->wants_names : any_stacks;
+		any |= wanted[i];
 	}
 	op_counts_drain(&collector->counts);
 	for (size_t i = 0; any && i < collector->counts.cell_count; i++) {
 		const struct op_count_cell *cell = &collector->counts.cells[i];
-		struct op_live_image *image = images[cell->count ? cell->series : series_count];
 
-		if (image && !want_key(image, cell->key))
-			return op_fail_memory(err);
-	}
-	for (size_t i = 0; i < collector->stacks.nodes.len; i++) {
-		const struct op_frame *frame = &collector->stacks.nodes.items[i].frame;
-
-		if (!want_key(frame->site->image, frame->key))
+		if (wanted[cell->count ? cell->series : series_count] &&
+		    !want_cell(collector, cell))
 			return op_fail_memory(err);
 	}
 	return 0;
@@ -153,7 +166,9 @@ int op_collector_find_names(struct op_collector *collector, bool only_idle_files
 			    struct op_error *err)
 {
 	for (size_t i = 0; i < collector->images.all.len; i++)
-		collector->images.all.items[i]->wants_names = !only_idle_files;
+		collector->images.all.items[i]->wants_names =
+			!only_idle_files &&
+			collector->images.all.items[i]->info.kind != OP_IMAGE_ANON;
 	for (size_t i = 0; i < collector->files.all.len; i++) {
 		const struct op_file *file = collector->files.all.items[i];
 

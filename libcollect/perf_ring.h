@@ -63,5 +63,11 @@ static inline const struct perf_event_header *op_perf_ring_peek(struct op_perf_r
 static inline void op_perf_ring_consume(struct op_perf_ring *ring,
 					const struct perf_event_header *header)
 {
+	enum { LINE_BYTES = 64, LEAD_BYTES = 1024 };
+
 	ring->tail += header->size;
+	/* Another CPU wrote the ring, long ago. A copy of a stack is mostly left unread. */
+	for (size_t at = 0; at < header->size && at < LEAD_BYTES; at += LINE_BYTES)
+		__builtin_prefetch(ring->data +
+				   ((size_t)(ring->tail + LEAD_BYTES - at) & (ring->size - 1)));
 }

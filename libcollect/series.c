@@ -116,7 +116,7 @@ enum op_fate op_collector_count(struct op_collector *collector, const struct op_
 		key = collector->counts.sealed ?
 			      op_stack_tree_find(&collector->stacks, hit->frames, hit->depth) :
 			      op_stack_tree_add(&collector->stacks, hit->frames, hit->depth);
-		if (key == OP_NO_PARENT)
+		if (key == OP_NO_STACK)
 			return OP_FATE_OVER_BUDGET;
 	}
 

@@ -51,39 +51,51 @@ static bool make_room(struct op_stack_tree *tree, size_t node_count)
 	return true;
 }
 
-uint32_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth)
+static struct op_frame frame_or_stem(const struct op_frame *frames, size_t index)
+{
+	return (struct op_frame){ frames[index].site,
+				  frames[index].key | (index ? 0 : UINT32_MAX) };
+}
+
+static uint64_t stack_of(uint32_t stem, const struct op_frame *leaf)
+{
+	return (uint64_t)stem << 32 | (uint32_t)leaf->key;
+}
+
+uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth)
 {
 	uint32_t node = OP_NO_PARENT;
 
 	if (!make_room(tree, tree->nodes.len + depth))
-		return OP_NO_PARENT;
+		return OP_NO_STACK;
 	while (depth--) {
-		uint32_t *slot = probe(tree, node, frames[depth]);
+		const struct op_frame frame = frame_or_stem(frames, depth);
+		uint32_t *slot = probe(tree, node, frame);
 
 		if (!*slot) {
 			tree->nodes.items[tree->nodes.len++] =
-				(struct op_tree_node){ .frame = frames[depth], .parent = node };
-			frames[depth].site->counted = true;
+				(struct op_tree_node){ .frame = frame, .parent = node };
+			frame.site->counted = true;
 			*slot = (uint32_t)tree->nodes.len;
 		}
 		node = *slot - 1;
 	}
-	return node;
+	return stack_of(node, frames);
 }
 
-uint32_t op_stack_tree_find(const struct op_stack_tree *tree, const struct op_frame *frames,
+uint64_t op_stack_tree_find(const struct op_stack_tree *tree, const struct op_frame *frames,
 			    size_t depth)
 {
 	uint32_t node = OP_NO_PARENT;
 
-	while (tree->slots && depth--) {
-		uint32_t slot = *probe(tree, node, frames[depth]);
+	while (depth--) {
+		uint32_t slot = tree->slots ? *probe(tree, node, frame_or_stem(frames, depth)) : 0;
 
 		if (!slot)
-			return OP_NO_PARENT;
+			return OP_NO_STACK;
 		node = slot - 1;
 	}
-	return node;
+	return stack_of(node, frames);
 }
 
 size_t op_stack_tree_bytes(const struct op_stack_tree *tree)

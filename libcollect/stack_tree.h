@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The stacks since the last flush, as one prefix tree. */
+/*
+ * The stacks since the last flush, as one prefix tree. Leaves are most of it and are seldom hit
+ * again, so they have no nodes: those with one caller and image share a "stem", and a stack is
+ * known by its stem's index and the low half of its leaf's key.
+ */
 #pragma once
 
 #include "libcollect/images.h"
@@ -24,11 +28,28 @@ struct op_stack_tree {
 
 void op_stack_tree_deinit(struct op_stack_tree *tree);
 
-/** The leaf's node for @frames, innermost first; OP_NO_PARENT when memory runs out. */
-uint32_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth);
+#define OP_NO_STACK UINT64_MAX
 
-/** The same, but only if the tree has that stack already. */
-uint32_t op_stack_tree_find(const struct op_stack_tree *tree, const struct op_frame *frames,
+/** The stack of @frames, innermost first; OP_NO_STACK when memory runs out. */
+uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth);
+
+/** The same, but only if the tree has its callers and stem already. */
+uint64_t op_stack_tree_find(const struct op_stack_tree *tree, const struct op_frame *frames,
 			    size_t depth);
+
+static inline bool op_is_stem(const struct op_tree_node *node)
+{
+	return (uint32_t)node->frame.key == UINT32_MAX;
+}
+
+/** The node that @stack's leaf would have. */
+static inline struct op_tree_node op_stack_tree_leaf(const struct op_stack_tree *tree,
+						     uint64_t stack)
+{
+	struct op_tree_node leaf = tree->nodes.items[stack >> 32];
+
+	leaf.frame.key -= UINT32_MAX - (uint32_t)stack;
+	return leaf;
+}
 
 size_t op_stack_tree_bytes(const struct op_stack_tree *tree);

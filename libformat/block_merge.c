@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libformat/block_merge.h"
 
-#include "libformat/key_sort.h"
 #include "libutil/cleanup.h"
 #include "libutil/hash.h"
 
@@ -242,30 +241,24 @@ static bool unpack_labels(const struct op_dict_entry *packed, struct op_arena *a
 static bool list_series(struct sum *sum, struct op_arena *arena, struct op_series *series)
 {
 	const size_t count = sum->amounts.len;
-	OP_AUTO_FREE struct op_sort_key *order = calloc(count + 1, sizeof(*order));
+	const struct op_node *cells = sum->cells.nodes.items;
+	struct op_entry *entries = op_arena_alloc(arena, count + 1, sizeof(*entries));
+	OP_AUTO_FREE size_t *next = calloc(op_dict_len(&sum->series) + 1, sizeof(*next));
 
-	if (!order)
+	if (!entries || !next)
 		return false;
-	for (uint32_t i = 0; i < count; i++) {
-		const struct op_node *cell = &sum->cells.nodes.items[i];
+	for (size_t i = 0; i < count; i++)
+		series[cells[i].parent].len++;
+	for (size_t i = 0; i < op_dict_len(&sum->series); i++)
+		next[i + 1] = next[i] + series[i].len;
+	for (size_t i = 0; i < count; i++) {
+		const struct amount *amount = &sum->amounts.items[i];
 
-		order[i] = (struct op_sort_key){ cell->key, cell->parent, i };
-		series[cell->parent].len++;
+		entries[next[cells[i].parent]++] = (struct op_entry){ cells[i].key, amount->count, amount->weight };
 	}
 	node_set_deinit(&sum->cells);
-
-	struct op_entry *entries = op_sort_keys(order, count) ?
-					   op_arena_alloc(arena, count + 1, sizeof(*entries)) :
-					   NULL;
-
-	if (!entries)
-		return false;
-	for (size_t i = 0; i < count; i++) {
-		const struct amount *amount = &sum->amounts.items[order[i].index];
-
-		entries[i] = (struct op_entry){ order[i].key, amount->count, amount->weight };
-	}
 	for (size_t i = 0; i < op_dict_len(&sum->series); entries += series[i++].len) {
+		op_sort_by_u64(entries, series[i].len, sizeof(*entries));
 		series[i].entries = entries;
 		if (!unpack_labels(sum->series.entries.items[i], arena, &series[i].labels))
 			return false;

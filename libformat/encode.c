@@ -2,7 +2,6 @@
 #include "libformat/check.h"
 #include "libformat/codec.h"
 #include "libformat/fields.h"
-#include "libformat/key_sort.h"
 #include "libformat/limits.h"
 #include "libformat/tree.h"
 #include "libutil/array.h"
@@ -166,23 +165,17 @@ static void add_entry_columns(struct op_buffer *payload, const struct op_entry *
 static void add_renumbered_entries(struct op_buffer *payload, const struct op_series *series,
 				   const uint32_t *stored_index)
 {
-	OP_AUTO_FREE struct op_sort_key *order = calloc(series->len + 1, sizeof(*order));
-
-	for (uint32_t i = 0; order && i < series->len; i++)
-		order[i] = (struct op_sort_key){ stored_index[series->entries[i].key], .index = i };
-
-	OP_AUTO_FREE struct op_entry *entries = order && op_sort_keys(order, series->len) ?
-							calloc(series->len + 1, sizeof(*entries)) :
-							NULL;
+	OP_AUTO_FREE struct op_entry *entries = calloc(series->len + 1, sizeof(*entries));
 
 	if (!entries) {
 		payload->failed = true;
 		return;
 	}
 	for (size_t i = 0; i < series->len; i++) {
-		entries[i] = series->entries[order[i].index];
-		entries[i].key = order[i].key;
+		entries[i] = series->entries[i];
+		entries[i].key = stored_index[entries[i].key];
 	}
+	op_sort_by_u64(entries, series->len, sizeof(*entries));
 	add_entry_columns(payload, entries, series->len);
 }
 

@@ -14,7 +14,6 @@ libformat_a_SOURCES += libformat/fields.c libformat/fields.h
 libformat_a_SOURCES += libformat/filter.c libformat/filter.h
 libformat_a_SOURCES += libformat/input.c libformat/input.h
 libformat_a_SOURCES += libformat/journal.c libformat/journal.h
-libformat_a_SOURCES += libformat/key_sort.c libformat/key_sort.h
 libformat_a_SOURCES += libformat/ledger.c libformat/ledger.h
 libformat_a_SOURCES += libformat/limits.h
 libformat_a_SOURCES += libformat/packed.c libformat/packed.h

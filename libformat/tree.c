@@ -6,9 +6,14 @@
  */
 #include "libformat/tree.h"
 
-#include "libformat/key_sort.h"
 #include "libformat/limits.h"
+#include "libutil/array.h"
 #include "libutil/cleanup.h"
+
+struct frame {
+	uint64_t key;
+	uint32_t image, node;
+};
 
 /* A "family" is the children of one node: family 0 is the roots, and family N + 1 is node N's. */
 struct layout {
@@ -23,8 +28,30 @@ static uint32_t family_of(const struct op_node *node)
 	return node->parent == OP_NO_PARENT ? 0 : node->parent + 1;
 }
 
+/* A frame for each node, by image and then key; NULL without memory. */
+static struct frame *sort_frames(const struct op_block *block)
+{
+	OP_AUTO_FREE struct frame *frames = calloc(block->node_count + 1, sizeof(*frames));
+	OP_AUTO_FREE size_t *next = calloc(block->image_count + 1, sizeof(*next));
+
+	if (!frames || !next)
+		return NULL;
+	for (size_t i = 0; i < block->node_count; i++)
+		next[block->nodes[i].image + 1]++;
+	for (size_t image = 0; image < block->image_count; image++)
+		next[image + 1] += next[image];
+	for (uint32_t i = 0; i < block->node_count; i++) {
+		const struct op_node *node = &block->nodes[i];
+
+		frames[next[node->image]++] = (struct frame){ node->key, node->image, i };
+	}
+	for (size_t image = 0, start = 0; image < block->image_count; start = next[image++])
+		op_sort_by_u64(frames + start, next[image] - start, sizeof(*frames));
+	return OP_TAKE(frames);
+}
+
 /* A counting sort by family, which keeps the order of @sorted among siblings. */
-static void group_families(const struct op_block *block, const struct op_sort_key *sorted,
+static void group_families(const struct op_block *block, const struct frame *sorted,
 			   struct layout *layout)
 {
 	uint32_t *start = layout->family_start;
@@ -34,36 +61,31 @@ static void group_families(const struct op_block *block, const struct op_sort_ke
 	for (size_t i = 1; i < block->node_count + 2; i++)
 		start[i] += start[i - 1];
 	for (size_t i = block->node_count; i-- > 0;)
-		layout->children[--start[family_of(&block->nodes[sorted[i].index])]] =
-			sorted[i].index;
+		layout->children[--start[family_of(&block->nodes[sorted[i].node])]] =
+			sorted[i].node;
 }
 
 /* Drop the repeats from @sorted, and note each node's frame. */
-static void number_frames(struct op_sort_key *sorted, size_t len, struct layout *layout)
+static void number_frames(struct frame *sorted, size_t len, struct layout *layout)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < len; i++) {
-		struct op_sort_key frame = sorted[i];
+		struct frame frame = sorted[i];
 
-		if (!kept || sorted[kept - 1].group != frame.group ||
+		if (!kept || sorted[kept - 1].image != frame.image ||
 		    sorted[kept - 1].key != frame.key)
 			sorted[kept++] = frame;
-		layout->frame_of[frame.index] = (uint32_t)(kept - 1);
+		layout->frame_of[frame.node] = (uint32_t)(kept - 1);
 	}
 	layout->frame_count = kept;
 }
 
 static bool add_frames(struct op_buffer *out, const struct op_block *block, struct layout *layout)
 {
-	/* A key for each node, grouped by image. */
-	OP_AUTO_FREE struct op_sort_key *frames = calloc(block->node_count + 1, sizeof(*frames));
+	OP_AUTO_FREE struct frame *frames = sort_frames(block);
 
 	if (!frames)
-		return false;
-	for (uint32_t i = 0; i < block->node_count; i++)
-		frames[i] = (struct op_sort_key){ block->nodes[i].key, block->nodes[i].image, i };
-	if (!op_sort_keys(frames, block->node_count))
 		return false;
 	group_families(block, frames, layout);
 	number_frames(frames, block->node_count, layout);
@@ -72,7 +94,7 @@ static bool add_frames(struct op_buffer *out, const struct op_block *block, stru
 	for (size_t image = 0, first = 0; image < block->image_count; image++) {
 		size_t end = first;
 
-		while (end < layout->frame_count && frames[end].group == image)
+		while (end < layout->frame_count && frames[end].image == image)
 			end++;
 		op_buffer_add_varint(out, end - first);
 		for (uint64_t previous = 0; first < end; previous = frames[first++].key)

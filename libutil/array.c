@@ -26,53 +26,65 @@ int op_compare_u64(const void *a, const void *b)
 	return OP_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Copy @from to @to in the order of the byte at @shift, keeping the order of those that share it.
- */
-static void deal_by_byte(const uint64_t *from, size_t count, int shift, uint64_t *to)
+typedef uint64_t __attribute__((may_alias)) word;
+
+/* Copy the items up to @end to @to, in the order of the byte at @shift of their first words. */
+static void deal_by_byte(const word *from, const word *end, size_t words, int shift, word *to)
 {
 	size_t next[UINT8_MAX + 2] = { 0 };
 
-	for (size_t i = 0; i < count; i++)
-		next[(from[i] >> shift & UINT8_MAX) + 1]++;
+	for (const word *item = from; item < end; item += words)
+		next[(*item >> shift & UINT8_MAX) + 1] += words;
 	for (size_t byte = 0; byte < UINT8_MAX; byte++)
 		next[byte + 1] += next[byte];
-	for (size_t i = 0; i < count; i++)
-		to[next[from[i] >> shift & UINT8_MAX]++] = from[i];
+	for (const word *item = from; item < end; item += words) {
+		size_t *place = &next[*item >> shift & UINT8_MAX];
+		word *copy = to + *place;
+
+		*place += words;
+		*copy = *item;
+		for (size_t i = 1; i < words; i++)
+			copy[i] = item[i];
+	}
 }
 
-/* Addresses differ in three or four bytes, so a radix sort takes a tenth of qsort()'s time. */
-static void sort_u64(uint64_t *values, size_t count)
+/* Addresses differ in three or four bytes, so a radix sort takes a fraction of qsort()'s time. */
+void op_sort_by_u64(void *items, size_t count, size_t size)
 {
-	enum { FEWEST_FOR_RADIX = 64 };
+	const size_t words = size / sizeof(word);
+	word *from = items;
 	uint64_t varying = 0;
 	bool sorted = true;
 
-	for (size_t i = 1; i < count; i++) {
-		varying |= values[i - 1] ^ values[i];
-		sorted &= values[i - 1] <= values[i];
+	for (size_t i = words; i < count * words; i += words) {
+		varying |= from[i - words] ^ from[i];
+		sorted &= from[i - words] <= from[i];
 	}
 	if (sorted)
 		return;
-	OP_AUTO_FREE uint64_t *spare =
-		count < FEWEST_FOR_RADIX ? NULL : reallocarray(NULL, count, sizeof(*spare));
+	OP_AUTO_FREE word *spare = calloc(count, size);
 
 	if (!spare) {
-		op_sort(values, count, sizeof(*values), op_compare_u64);
+		op_sort(items, count, size, op_compare_u64);
 		return;
 	}
 	for (int shift = 0; shift < 64; shift += 8) {
+		word *to = from == items ? spare : items;
+
 		if (!(varying >> shift & UINT8_MAX))
 			continue;
-		deal_by_byte(values, count, shift, spare);
-		memcpy(values, spare, count * sizeof(*values));
+		deal_by_byte(from, from + count * words, words, shift, to);
+		from = to;
 	}
+	if (from != items)
+		memcpy(items, from, count * size);
 }
 
 size_t op_sort_unique_u64(uint64_t *values, size_t count)
 {
 	size_t kept = 0;
 
-	sort_u64(values, count);
+	op_sort_by_u64(values, count, sizeof(*values));
 	for (size_t i = 0; i < count; i++) {
 		if (!kept || values[kept - 1] != values[i])
 			values[kept++] = values[i];

@@ -50,6 +50,12 @@ void op_sort(void *items, size_t count, size_t size, int (*compare)(const void *
 
 int op_compare_u64(const void *a, const void *b);
 
+/**
+ * Sort items by the uint64_t that each begins with. @size is a multiple of 8. Equal ones keep their
+ * order, unless memory is short.
+ */
+void op_sort_by_u64(void *items, size_t count, size_t size);
+
 /** Sort @values and drop repeats. Returns how many are left. */
 size_t op_sort_unique_u64(uint64_t *values, size_t count);
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Chunks and records, in memory. */
 #include "libformat/journal.h"
-#include "libformat/key_sort.h"
 #include "libutil/cleanup.h"
-#include "libutil/hash.h"
 #include "tests/unit/format/example.h"
 #include "tests/unit/unit.h"
 
@@ -255,30 +253,10 @@ TEST(long_name_lists_and_random_trees_come_back_the_same)
 	assert_int_equal(strcmp(transcript_text(&found), transcript_text(&truth)), 0);
 }
 
-static void keys_sort_by_every_byte_and_keep_their_order(OP_UNUSED void **state)
-{
-	static struct op_sort_key keys[2000];
-
-	for (int shift = 0; shift < 64; shift += 7) {
-		for (uint32_t i = 0; i < OP_COUNT_OF(keys); i++)
-			keys[i] = (struct op_sort_key){ op_hash_u64(i % 900) >> shift,
-							i % 3 << shift / 2, i };
-		assert_true(op_sort_keys(keys, OP_COUNT_OF(keys)));
-		for (const struct op_sort_key *at = keys + 1; at < keys + OP_COUNT_OF(keys); at++) {
-			int order = OP_COMPARE(at[-1].group, at->group) ?:
-					    OP_COMPARE(at[-1].key, at->key);
-
-			assert_true(order ? order < 0 : at[-1].index < at->index);
-			assert_int_equal(at->key, op_hash_u64(at->index % 900) >> shift);
-		}
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_kind_of_record_survives_a_round_trip),
-		cmocka_unit_test(keys_sort_by_every_byte_and_keep_their_order),
 		cmocka_unit_test(every_bit_flip_is_noticed),
 		cmocka_unit_test(payloads_cut_or_altered_give_damage_or_a_valid_record),
 		cmocka_unit_test(a_count_past_its_limit_is_refused_by_name),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libutil/dict.h"
 #include "libutil/intmap.h"
+#include "libutil/macros.h"
 #include "tests/unit/unit.h"
 
 TEST(a_dict_agrees_with_a_plain_table)
@@ -108,6 +109,25 @@ TEST(numbers_sort_as_with_qsort_whichever_bytes_vary)
 	}
 }
 
+TEST(items_sort_whole_and_equal_ones_keep_their_order)
+{
+	struct {
+		uint64_t key, place, check;
+	} items[1000];
+
+	for (uint64_t i = 0; i < OP_COUNT_OF(items); i++) {
+		items[i].key = op_hash_u64(i) & 0x30300000003;
+		items[i].place = i;
+		items[i].check = items[i].key ^ i;
+	}
+	op_sort_by_u64(items, OP_COUNT_OF(items), sizeof(*items));
+	for (size_t i = 1; i < OP_COUNT_OF(items); i++) {
+		assert_int_equal(items[i].check, items[i].key ^ items[i].place);
+		assert_true(items[i - 1].key == items[i].key ? items[i - 1].place < items[i].place :
+							       items[i - 1].key < items[i].key);
+	}
+}
+
 TEST(an_arena_gives_aligned_zeroed_memory_that_stays)
 {
 	struct op_arena arena = { 0 };
@@ -131,6 +151,7 @@ int main(void)
 		cmocka_unit_test(a_dict_agrees_with_a_plain_table),
 		cmocka_unit_test(an_intmap_agrees_with_a_plain_table),
 		cmocka_unit_test(an_array_grows_sorts_and_is_searched),
+		cmocka_unit_test(items_sort_whole_and_equal_ones_keep_their_order),
 		cmocka_unit_test(numbers_sort_as_with_qsort_whichever_bytes_vary),
 		cmocka_unit_test(an_arena_gives_aligned_zeroed_memory_that_stays),
 	};
