@@ -169,6 +169,21 @@ static int open_for(const struct op_change *change, struct stat *status)
 	return fd >= 0 && fstat(fd, status) == 0 ? op_take_fd(&fd) : -1;
 }
 
+/* The file that was opened last is the likeliest to be a program that is being worked on. */
+static void make_room_for_copy(struct op_files *files, size_t size)
+{
+	for (size_t i = 0; files->copied_bytes + size > MOST_COPIED_BYTES; i++) {
+		struct op_file *older = files->all.items[i];
+
+		if (older->copy_fd < 0)
+			continue;
+		op_close_at(&older->copy_fd);
+		files->copied_bytes -= older->copy_size;
+		older->copy_size = 0;
+		older->exposure = OP_FILE_IN_USE;
+	}
+}
+
 static void secure_names(struct op_files *files, struct op_file *file,
 			 const struct op_binary *binary, const struct op_change *change)
 {
@@ -180,8 +195,10 @@ static void secure_names(struct op_files *files, struct op_file *file,
 	const size_t size = (size_t)file->status.st_size;
 
 	/* An open file outlives its deletion, but not being written over. */
-	if (file->status.st_size <= LARGEST_COPY && files->copied_bytes + size <= MOST_COPIED_BYTES)
+	if (file->status.st_size <= LARGEST_COPY) {
+		make_room_for_copy(files, size);
 		file->copy_fd = op_copy_to_memory(file->fd, size);
+	}
 	if (file->copy_fd >= 0)
 		files->copied_bytes += file->copy_size = size;
 	else

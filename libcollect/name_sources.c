@@ -11,7 +11,8 @@
 #include "libutil/clock.h"
 #include "libutil/text.h"
 
-enum { FRESH_SECONDS = 3600 };
+/* Installing a package sets the ctime alone, and its files are seldom written over. */
+enum { WRITTEN_SECONDS = 3600, COPIED_SECONDS = 120 };
 
 static int debug_file_under(const struct op_binary *binary, const char *root, const char *path)
 {
@@ -48,11 +49,16 @@ int op_open_debug_file(const struct op_binary *binary, const struct op_change *c
 	return fd < 0 && inner ? debug_file_under(binary, root, inner) : fd;
 }
 
+static bool is_within(struct timespec stamp, int64_t seconds)
+{
+	int64_t age = op_now(CLOCK_REALTIME) / OP_NS_PER_SECOND - stamp.tv_sec;
+
+	return age >= 0 && age < seconds;
+}
+
 bool op_file_is_fresh(const struct stat *status)
 {
-	int64_t age = op_now(CLOCK_REALTIME) / OP_NS_PER_SECOND - status->st_ctim.tv_sec;
-
-	return age >= 0 && age < FRESH_SECONDS;
+	return is_within(status->st_mtim, WRITTEN_SECONDS) || is_within(status->st_ctim, COPIED_SECONDS);
 }
 
 int op_copy_to_memory(int fd, size_t size)
