@@ -292,7 +292,7 @@ int op_firmware_open(const char *path, const char *image_path, const struct op_n
 	merge_arcs(f);
 	OP_TRY(save_names(f, err));
 	identify_run(f);
-	f->input = (struct op_input){ f->name, read_index, read_data, close_input, false };
+	f->input = (struct op_input){ f->name, read_index, read_data, .close = close_input };
 	*ret = &OP_TAKE(f)->input;
 	return 0;
 }

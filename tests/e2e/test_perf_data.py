@@ -144,6 +144,16 @@ def test_a_live_pipe_has_the_names_of_the_running_kernel(user, perf):
     assert kernel.totals("symbol")[None] < kernel.samples / 10
 
 
+def test_a_second_import_adds_nothing_after_the_program_has_gone(perf, user, workloads):
+    split = workloads("split")
+    perf.record(split, 50, piped=True)
+    user.run("opimport", perf.data)
+    rows = user.report("-l").document
+    split.unlink()
+    assert "Nothing new" in user.run("opimport", perf.data).stderr
+    assert user.report("-l").document == rows
+
+
 def test_importing_is_repeatable(perf, user, workloads):
     perf.record(workloads("split"), 50, options=["-g"])
     user.run("opimport", perf.data)
