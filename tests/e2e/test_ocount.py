@@ -182,7 +182,8 @@ def test_timer_is_cpu_time_and_faults_are_pages(ocount):
 def test_whole_cpus(ocount):
     cpu = min(os.sched_getaffinity(0))
     _, row = rows(ocount("-C", cpu, "-c", "-e", "TIMER", "-i", "100:1").stdout)
-    assert row[:2] == [str(cpu), "TIMER"] and int(row[2]) >= 0.1e9
+    # The event's clock is not slewed as the interval's is, which can be by 0.05%.
+    assert row[:2] == [str(cpu), "TIMER"] and int(row[2]) >= 0.1e9 * 0.9995
     assert len(rows(ocount("-s", "-c", "-i", "100:1").stdout)) == 1 + os.cpu_count()
 
 
