@@ -26,7 +26,8 @@ def inclusive_ms(user, symbol, *words):
 @pytest.mark.parametrize("scope", [[], ["--per-task"]])
 def test_running_and_waiting_add_up_to_the_wall_time(user, workloads, scope):
     machine.require_root("sample the kernel")
-    wall = wall_ms(user.run("operf", *scope, "--events=TIMER,OFF_CPU", workloads("naps"), 100))
+    ran = user.run("operf", *scope, "--events=TIMER,OFF_CPU", workloads("naps"), 100)
+    wall, computed = wall_ms(ran), float(re.search(r"computed_ms=([\d.]+)", ran.stdout)[1])
     computing = inclusive_ms(user, "compute", "event:TIMER")
     napping = inclusive_ms(user, "nap", "event:OFF_CPU", "state:blocked")
     running = ms(user.report("event:TIMER"))
@@ -34,7 +35,7 @@ def test_running_and_waiting_add_up_to_the_wall_time(user, workloads, scope):
     print(f"wall {wall}, running {running:.1f}, waiting {waiting:.1f}")
     assert inclusive_ms(user, "main", "event:TIMER") + inclusive_ms(user, "main", "event:OFF_CPU") \
         == pytest.approx(wall, rel=0.05)
-    assert computing == pytest.approx(300, rel=0.1) and computing > 0.9 * running
+    assert computing == pytest.approx(computed, rel=0.1) and computing > 0.9 * running
     assert napping >= 895 and napping > 0.95 * ms(user.report("state:blocked"))
 
 
