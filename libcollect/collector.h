@@ -20,8 +20,6 @@
 
 #define OP_KERNEL_NAME "vmlinux"
 
-enum { OP_MAX_FRAMES = 1024 };
-
 /** Asked, sparingly, about addresses that no change explains. It may apply changes. */
 struct op_lookup {
 	void (*process)(struct op_lookup *lookup, const struct op_sample *sample);

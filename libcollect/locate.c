@@ -107,12 +107,10 @@ static __attribute__((cold)) struct op_site *anonymous_site(struct op_collector 
 	return mapping->backing.site;
 }
 
-bool op_locate_address(struct op_collector *collector, const struct op_process *process,
-		       const struct op_sample *sample, uint64_t address, struct op_frame *ret)
+static inline bool locate_in(struct op_collector *collector, const struct op_process *process,
+			     const struct op_sample *sample, struct op_mapping *mapping,
+			     uint64_t address, struct op_frame *ret)
 {
-	struct op_mapping *mapping =
-		op_address_space_find(process ? &process->space : &collector->kernel, address);
-
 	if (!mapping)
 		return false;
 	ret->site = mapping->backing.site;
@@ -122,6 +120,15 @@ bool op_locate_address(struct op_collector *collector, const struct op_process *
 		return false;
 	ret->key = op_key_in(collector, process, sample, mapping, address);
 	return true;
+}
+
+bool op_locate_address(struct op_collector *collector, const struct op_process *process,
+		       const struct op_sample *sample, uint64_t address, struct op_frame *ret)
+{
+	return locate_in(
+		collector, process, sample,
+		op_address_space_find(process ? &process->space : &collector->kernel, address),
+		address, ret);
 }
 
 struct op_frame op_locate_in_kernel(struct op_collector *collector, const struct op_sample *sample,
@@ -145,18 +152,23 @@ static size_t locate_callers(struct op_collector *collector, const struct op_pro
 			     const struct op_sample *sample)
 {
 	size_t limit = OP_MIN(sample->depth, (uint32_t)OP_MAX_FRAMES);
+	struct op_frame *frames = collector->frames;
+	struct op_mapping *mapping = NULL;
 	size_t depth = 1;
 
-	for (; depth < limit; depth++) {
-		struct op_frame *frame = &collector->frames[depth];
-		/* A return address can be past the end of its function; the call is not. */
-		uint64_t address = sample->frames[depth] - (depth != sample->kernel_depth);
+	/* A return address can be past the end of its function; the call is not. */
+	for (; depth < limit && depth < sample->kernel_depth; depth++) {
+		frames[depth] = op_locate_in_kernel(collector, sample, sample->frames[depth] - 1);
+		if (!frames[depth].site)
+			return depth;
+	}
+	for (; process && depth < limit; depth++) {
+		const uint64_t address = sample->frames[depth] - (depth != sample->kernel_depth);
 
-		if (depth < sample->kernel_depth)
-			*frame = op_locate_in_kernel(collector, sample, address);
-		else if (!process || !op_locate_address(collector, process, sample, address, frame))
-			break;
-		if (!frame->site)
+		/* Most calls stay within one image. */
+		if (!mapping || address < mapping->start || address >= mapping->end)
+			mapping = op_address_space_find(&process->space, address);
+		if (!locate_in(collector, process, sample, mapping, address, &frames[depth]))
 			break;
 	}
 	return depth;

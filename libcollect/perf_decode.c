@@ -39,11 +39,15 @@ uint64_t op_perf_record_time(const struct op_perf_layout *layout,
 static void decode_stack(const struct op_perf_layout *layout, struct op_cursor *cursor,
 			 uint64_t *frames, struct op_sample *sample)
 {
+	const uint64_t count = op_cursor_u64(cursor);
+	const uint8_t *entries = op_cursor_bytes(cursor, OP_MIN(count, UINT16_MAX) * sizeof(count));
 	uint64_t context = PERF_CONTEXT_USER;
+	uint32_t depth = 0, kernel_depth = 0;
 
-	for (uint64_t left = op_cursor_u64(cursor); left && !cursor->failed; left--) {
-		uint64_t address = op_cursor_u64(cursor);
+	for (size_t i = 0; entries && i < count && depth < layout->max_depth; i++) {
+		uint64_t address;
 
+		memcpy(&address, entries + i * sizeof(address), sizeof(address));
 		if (address >= PERF_CONTEXT_MAX) {
 			context = address;
 			continue;
@@ -51,18 +55,15 @@ static void decode_stack(const struct op_perf_layout *layout, struct op_cursor *
 		/* A return address of 0 is how a thread marks its outermost frame. */
 		if (!address || (context != PERF_CONTEXT_KERNEL && context != PERF_CONTEXT_USER))
 			continue;
-		if (sample->depth == layout->max_depth) {
-			sample->stack_cut = true;
-			continue;
-		}
-		frames[sample->depth++] = address;
+		frames[depth++] = address;
 		if (context == PERF_CONTEXT_KERNEL)
-			sample->kernel_depth = sample->depth;
+			kernel_depth = depth;
 	}
-	/* The kernel does not say why it stopped: at its own limit, or at a bad frame pointer. */
-	sample->stack_cut |= sample->depth == layout->max_depth || !sample->kernel_depth ||
-			     sample->depth > sample->kernel_depth;
 	sample->frames = frames;
+	sample->depth = depth;
+	sample->kernel_depth = kernel_depth;
+	/* The kernel does not say why it stopped: at its own limit, or at a bad frame pointer. */
+	sample->stack_cut = depth == layout->max_depth || !kernel_depth || depth > kernel_depth;
 }
 
 static void decode_user_state(struct op_cursor *cursor, struct op_user_state *state,
@@ -127,9 +128,10 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	return !cursor.failed;
 }
 
-/* The usual record, with an address, a task and a time, at a fraction of the general cost. */
+/* The usual record, which may end in a stack, at a fraction of the general cost. */
 static bool decode_plain(const struct op_perf_layout *layout,
-			 const struct perf_event_header *record, struct op_sample *sample)
+			 const struct perf_event_header *record, struct op_perf_stack *stack,
+			 struct op_sample *sample)
 {
 	struct {
 		uint64_t address;
@@ -138,8 +140,9 @@ static bool decode_plain(const struct op_perf_layout *layout,
 	} body;
 
 	if (record->type != PERF_RECORD_SAMPLE ||
-	    layout->sample_type != (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME) ||
-	    layout->switches || record->size != sizeof(*record) + sizeof(body))
+	    (layout->sample_type & ~(uint64_t)PERF_SAMPLE_CALLCHAIN) !=
+		    (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME) ||
+	    layout->switches || record->size < sizeof(*record) + sizeof(body))
 		return false;
 	memcpy(&body, record + 1, sizeof(body));
 	sample->kind = kind_of(record);
@@ -154,7 +157,13 @@ static bool decode_plain(const struct op_perf_layout *layout,
 	sample->depth = sample->kernel_depth = 0;
 	sample->user = NULL;
 	sample->placement = NULL;
-	return true;
+	if (!(layout->sample_type & PERF_SAMPLE_CALLCHAIN))
+		return true;
+	struct op_cursor cursor = body_of(record);
+
+	cursor.pos = sizeof(body);
+	decode_stack(layout, &cursor, stack->frames, sample);
+	return !cursor.failed;
 }
 
 /* The task is the one in the record's trailer, which our events end with its time. */
@@ -186,7 +195,7 @@ bool op_perf_decode_sample(const struct op_perf_layout *layout,
 			   const struct perf_event_header *record, struct op_perf_stack *stack,
 			   struct op_sample *sample)
 {
-	if (decode_plain(layout, record, sample))
+	if (decode_plain(layout, record, stack, sample))
 		return true;
 	*sample = (struct op_sample){ .event = sample->event, .cpu = sample->cpu };
 	if (record->type == PERF_RECORD_SAMPLE)

@@ -113,9 +113,8 @@ enum op_fate op_collector_count(struct op_collector *collector, const struct op_
 	uint64_t key = hit->frames[0].key;
 
 	if (!hit->key.site) {
-		key = collector->counts.sealed ?
-			      op_stack_tree_find(&collector->stacks, hit->frames, hit->depth) :
-			      op_stack_tree_add(&collector->stacks, hit->frames, hit->depth);
+		key = op_stack_tree_add(&collector->stacks, hit->frames, hit->depth,
+					collector->counts.sealed);
 		if (key == OP_NO_STACK)
 			return OP_FATE_OVER_BUDGET;
 	}

@@ -8,6 +8,8 @@
 
 #include "libcollect/images.h"
 
+enum { OP_MAX_FRAMES = 1024 };
+
 struct op_frame {
 	struct op_site *site;
 	uint64_t key;
@@ -22,7 +24,7 @@ struct op_tree_node {
 /** Zeroed, it is empty. */
 struct op_stack_tree {
 	OP_ARRAY(struct op_tree_node) nodes;
-	uint32_t *slots; /* a node's index plus one; 0 when free */
+	struct op_tree_slot *slots;
 	size_t slot_count;
 };
 
@@ -30,12 +32,12 @@ void op_stack_tree_deinit(struct op_stack_tree *tree);
 
 #define OP_NO_STACK UINT64_MAX
 
-/** The stack of @frames, innermost first; OP_NO_STACK when memory runs out. */
-uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth);
-
-/** The same, but only if the tree has its callers and stem already. */
-uint64_t op_stack_tree_find(const struct op_stack_tree *tree, const struct op_frame *frames,
-			    size_t depth);
+/**
+ * The stack of @frames, innermost first. OP_NO_STACK when memory runs out, or if it needs new nodes
+ * and @known_only forbids them.
+ */
+uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth,
+			   bool known_only);
 
 static inline bool op_is_stem(const struct op_tree_node *node)
 {
