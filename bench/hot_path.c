@@ -25,16 +25,9 @@ enum {
 #define LIBRARY_BASE UINT64_C(0x7f0000000000)
 #define LIBRARY_SIZE (UINT64_C(1) << 24)
 
-struct record {
-	struct perf_event_header header;
-	uint64_t address;
-	uint32_t pid, tid;
-	uint64_t time;
-};
-
 struct cpu {
 	struct perf_event_mmap_page control;
-	struct record records[RING_BYTES / sizeof(struct record)];
+	struct op_perf_plain_record records[RING_BYTES / sizeof(struct op_perf_plain_record)];
 	struct op_perf_channel *channel;
 };
 
@@ -79,21 +72,21 @@ static void write_sample(struct cpu *cpu, uint64_t number, uint64_t turn)
 	const uint64_t library = random >> 55 & 1 ? 0 : skewed(random >> 32, 3);
 	const uint64_t base = in_kernel ? KERNEL_TEXT : LIBRARY_BASE + library * LIBRARY_SIZE;
 
-	cpu->records[cpu->control.data_head % RING_BYTES / sizeof(struct record)] =
-		(struct record){ { PERF_RECORD_SAMPLE,
-				   in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-				   sizeof(struct record) },
-				 base + 4 * skewed(random, 12),
-				 pid,
-				 pid,
-				 number + 1 };
-	cpu->control.data_head += sizeof(struct record);
+	cpu->records[cpu->control.data_head % RING_BYTES / sizeof(struct op_perf_plain_record)] =
+		(struct op_perf_plain_record){ { PERF_RECORD_SAMPLE,
+						 in_kernel ? PERF_RECORD_MISC_KERNEL :
+							     PERF_RECORD_MISC_USER,
+						 sizeof(struct op_perf_plain_record) },
+					       base + 4 * skewed(random, 12),
+					       pid,
+					       pid,
+					       number + 1 };
+	cpu->control.data_head += sizeof(struct op_perf_plain_record);
 }
 
 static void boot(struct op_order *order, size_t cpu_count)
 {
-	const struct op_perf_layout layout = { PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-					       .period = PERIOD };
+	const struct op_perf_layout layout = { OP_PERF_PLAIN_FIELDS, .period = PERIOD };
 
 	for (size_t i = 0; i < cpu_count; i++) {
 		cpus[i].channel = op_perf_channel_create(&layout, 0, (uint32_t)i, &scratch);

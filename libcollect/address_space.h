@@ -35,7 +35,7 @@ static inline size_t op_address_space_search(const struct op_address_space *spac
 
 	/* Halving without a branch: which way a sample goes cannot be predicted. */
 	for (size_t len = space->mappings.len; len; len /= 2)
-		low += mappings[low + len / 2].end <= address ? len - len / 2 : 0;
+		low += (len - len / 2) & -(size_t)(mappings[low + len / 2].end <= address);
 	return low;
 }
 

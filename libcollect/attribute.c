@@ -25,38 +25,39 @@ static bool is_idle_code(const struct op_collector *collector, uint64_t address)
 	return !collector->idle_code.len;
 }
 
-/* Most samples are like a recent one of their program and image, and need no more than this. */
-static inline bool count_like_before(struct op_collector *collector, const struct op_sample *sample)
+/* Do the process, the mapping and the event alone decide the series? */
+static bool is_plain(const struct op_collector_options *options, const struct op_sample *sample)
 {
-	const struct op_process *process = op_processes_find(&collector->processes, sample->pid);
+	return !sample->frames && !sample->placement && !options->by_cpu && !options->by_thread &&
+	       !options->by_cgroup && !options->regions && !options->data_addresses;
+}
 
-	if (!process || !process->app || sample->frames || sample->placement)
-		return false;
+static void add_shortcut(struct op_collector *collector, const struct op_process *process,
+			 const struct op_sample *sample)
+{
+	if (!is_plain(&collector->options, sample) || !process || !process->app ||
+	    !process->threads.len || collector->last_series->period != sample->weight)
+		return;
 	const struct op_mapping *mapping = op_address_space_find(
 		sample->kind == OP_SAMPLE_KERNEL ? &collector->kernel : &process->space,
 		sample->address);
 
-	if (!mapping)
-		return false;
-	const struct op_site *site = mapping->backing.site;
-	const struct op_series_memo *memo =
-		op_memo_for(collector, site, process->app, sample->event);
-
-	return memo->site == site && memo->app == process->app && memo->event == sample->event &&
-	       memo->weight == sample->weight &&
-	       op_counts_record(&collector->counts, memo->series,
-				op_key_in(collector, process, sample, mapping, sample->address), 1,
-				0);
+	if (mapping)
+		op_shortcuts_add(&collector->shortcuts, sample, process, mapping,
+				 op_dict_entry_of(collector->last_series)->index);
 }
 
 static enum op_fate store(struct op_collector *collector, const struct op_process *process,
 			  const struct op_sample *sample, struct op_frame leaf)
 {
 	struct op_hit hit;
-	const enum op_fate fate = op_describe_hit(collector, process, sample, leaf, &hit);
+	enum op_fate fate = op_describe_hit(collector, process, sample, leaf, &hit);
 
-	return fate == OP_FATE_STORED ? op_collector_count(collector, &hit, 1, sample->weight) :
-					fate;
+	if (fate == OP_FATE_STORED)
+		fate = op_collector_count(collector, &hit, 1, sample->weight);
+	if (fate == OP_FATE_STORED)
+		add_shortcut(collector, process, sample);
+	return fate;
 }
 
 static bool note_stop(struct op_collector *collector, const struct op_sample *sample)
@@ -114,8 +115,7 @@ static void look_up_data(struct op_collector *collector, const struct op_sample 
 		op_look_up_process(collector, sample, process);
 }
 
-static __attribute__((noinline)) enum op_fate attribute(struct op_collector *collector,
-							const struct op_sample *sample)
+static enum op_fate attribute(struct op_collector *collector, const struct op_sample *sample)
 {
 	if (sample->placement && !op_collector_place(collector, sample))
 		return OP_FATE_OVER_BUDGET;
@@ -128,17 +128,15 @@ static __attribute__((noinline)) enum op_fate attribute(struct op_collector *col
 	return attribute_user(collector, sample);
 }
 
-void op_collector_sample(struct op_collector *collector, const struct op_sample *sample)
+static __attribute__((noinline)) void take_slowly(struct op_collector *collector,
+						  const struct op_sample *sample)
 {
 	struct op_event_tally *tally = &collector->tally.events[sample->event];
 
-	if (collector->options.from_first_exec)
-		return;
 	switch (sample->kind) {
 	case OP_SAMPLE_USER:
 	case OP_SAMPLE_KERNEL:
-		tally->fates[count_like_before(collector, sample) ? OP_FATE_STORED :
-								    attribute(collector, sample)]++;
+		tally->fates[attribute(collector, sample)]++;
 		break;
 	case OP_SAMPLE_GUEST:
 		tally->fates[OP_FATE_GUEST]++;
@@ -163,4 +161,19 @@ void op_collector_sample(struct op_collector *collector, const struct op_sample 
 		tally->throttled++;
 		break;
 	}
+}
+
+void op_collector_sample(struct op_collector *collector, const struct op_sample *sample)
+{
+	const struct op_shortcut *known = sample->frames || sample->placement ?
+						  NULL :
+						  op_shortcuts_find(&collector->shortcuts, sample);
+
+	if (known && op_counts_record(&collector->counts, known->series,
+				      op_key_in(collector, known->process, sample, known->mapping,
+						sample->address),
+				      1, 0))
+		collector->tally.events[sample->event].fates[OP_FATE_STORED]++;
+	else if (!collector->options.from_first_exec)
+		take_slowly(collector, sample);
 }

@@ -9,17 +9,6 @@ static inline bool op_is_followed(uint32_t pid)
 	return pid != 0 && pid != OP_NO_PID;
 }
 
-/** The one place where the memo for these can be. */
-static inline struct op_series_memo *op_memo_for(struct op_collector *collector,
-						 const struct op_site *site,
-						 const struct op_site *app, uint32_t event)
-{
-	const uint64_t mixed = (uintptr_t)site ^ (uint64_t)(uintptr_t)app << 20 ^ event;
-
-	return &collector
-			->memos[mixed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - OP_SERIES_MEMO_BITS)];
-}
-
 /** Ask the system about the sample's process, unless that was just done. Any of them may be NULL.
  */
 struct op_process *op_look_up_process(struct op_collector *collector,

@@ -35,7 +35,7 @@ static void drop_counts(struct op_collector *collector)
 	op_counts_release(&collector->counts);
 	op_stack_tree_deinit(&collector->stacks);
 	collector->last_series = NULL;
-	memset(collector->memos, 0, sizeof(collector->memos));
+	op_shortcuts_forget_all(&collector->shortcuts);
 	collector->tally = (struct op_tally){ 0 };
 }
 
@@ -147,6 +147,11 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 {
 	bool done = true;
 
+	if (change->kind == OP_CHANGE_LOST || change->kind == OP_CHANGE_KERNEL_MAP ||
+	    change->kind == OP_CHANGE_KERNEL_UNMAP)
+		op_shortcuts_forget_all(&collector->shortcuts);
+	else
+		op_shortcuts_forget(&collector->shortcuts, change->pid);
 	collector->ended_tasks += change->kind == OP_CHANGE_EXIT;
 	if (change->kind == OP_CHANGE_EXEC || change->kind == OP_CHANGE_LOST)
 		collector->options.from_first_exec = false;

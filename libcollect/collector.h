@@ -12,6 +12,7 @@
 #include "libcollect/extra_labels.h"
 #include "libcollect/jit.h"
 #include "libcollect/processes.h"
+#include "libcollect/shortcuts.h"
 #include "libcollect/stack_tree.h"
 #include "libcollect/tally.h"
 #include "libcollect/vdso.h"
@@ -68,15 +69,6 @@ struct op_live_series {
 	uint64_t period; /* the weight of its first sample */
 };
 
-/** The series that a recent sample went to, if nothing but the other fields decided it. */
-struct op_series_memo {
-	const struct op_site *site, *app; /* NULL if there is none */
-	uint64_t weight;
-	uint32_t event, series;
-};
-
-enum { OP_SERIES_MEMO_BITS = 10 };
-
 struct op_collector {
 	struct op_collector_options options;
 
@@ -104,8 +96,8 @@ struct op_collector {
 	struct op_stack_tree stacks;
 	struct op_tally tally;
 
-	struct op_live_series *last_series;
-	struct op_series_memo memos[1 << OP_SERIES_MEMO_BITS];
+	struct op_live_series *last_series; /* of the last sample that was stored */
+	struct op_shortcuts shortcuts;
 	struct op_frame frames[OP_MAX_FRAMES];
 	uint64_t unwound[OP_MAX_FRAMES];
 };

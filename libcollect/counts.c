@@ -44,12 +44,15 @@ void op_counts_release(struct op_counts *counts)
 	*counts = (struct op_counts){ 0 };
 }
 
-static size_t home_of(uint32_t series, uint64_t key)
+/* The top bits of a product: neighbouring keys spread evenly, and growing writes in order. */
+static size_t home_of(size_t cell_count, uint32_t series, uint64_t key)
 {
-	return (size_t)op_hash_u64(key ^ (uint64_t)series << 36);
+	const uint64_t spread = (key + series * UINT64_C(0xd6e8feb86659fd93)) * OP_GOLDEN_RATIO;
+
+	return (size_t)((spread >> 32) * cell_count >> 32);
 }
 
-static bool grow(struct op_counts *counts)
+static __attribute__((noinline)) bool grow(struct op_counts *counts)
 {
 	size_t count = counts->cells ? counts->cell_count * 2 : FIRST_CELL_COUNT;
 	OP_AUTO_FREE int64_t *excess = counts->excess ? calloc(count, sizeof(*excess)) : NULL;
@@ -62,7 +65,7 @@ static bool grow(struct op_counts *counts)
 		return false;
 	for (size_t i = 0; counts->cells && i < counts->cell_count; i++) {
 		const struct op_count_cell *cell = &counts->cells[i];
-		size_t at = home_of(cell->series, cell->key) & (count - 1);
+		size_t at = home_of(count, cell->series, cell->key);
 
 		if (!cell->count)
 			continue;
@@ -77,7 +80,7 @@ static bool grow(struct op_counts *counts)
 	counts->excess = OP_TAKE(excess);
 	counts->cell_count = count;
 	/* A sparse table is faster and a dense one smaller. What stays free can take the queue. */
-	counts->most_len = count * sizeof(*cells) < HUGE_PAGE_BYTES ? count / 2 : count / 8 * 7;
+	counts->most_len = count * sizeof(*cells) < HUGE_PAGE_BYTES ? count / 2 : count / 4 * 3;
 	return true;
 }
 
@@ -85,7 +88,7 @@ static bool grow(struct op_counts *counts)
 static inline struct op_count_cell *cell_for(struct op_counts *counts,
 					     const struct op_count_cell *more)
 {
-	for (size_t at = home_of(more->series, more->key);; at++) {
+	for (size_t at = home_of(counts->cell_count, more->series, more->key);; at++) {
 		struct op_count_cell *cell = &counts->cells[at & (counts->cell_count - 1)];
 
 		if (cell->key == more->key && cell->series == more->series) {
@@ -120,9 +123,11 @@ void op_counts_drain(struct op_counts *counts)
 		leave_queue(counts, &counts->queue[i]);
 }
 
-static bool record_at_once(struct op_counts *counts, const struct op_count_cell *more,
-			   int64_t excess)
+static __attribute__((noinline)) bool record_at_once(struct op_counts *counts,
+						     struct op_count_cell more, int64_t excess)
 {
+	if (counts->sealed ? !counts->cells : counts->len >= counts->most_len && !grow(counts))
+		return false;
 	if (excess && !counts->excess) {
 		counts->excess = calloc(counts->cell_count, sizeof(*counts->excess));
 		if (!counts->excess)
@@ -130,11 +135,11 @@ static bool record_at_once(struct op_counts *counts, const struct op_count_cell 
 	}
 	if (counts->sealed)
 		op_counts_drain(counts);
-	struct op_count_cell *cell = cell_for(counts, more);
+	struct op_count_cell *cell = cell_for(counts, &more);
 
 	if (counts->sealed && !cell->count)
 		return false;
-	add_to(counts, cell, more);
+	add_to(counts, cell, &more);
 	if (excess) {
 		int64_t *sum = &counts->excess[cell - counts->cells];
 
@@ -146,18 +151,14 @@ static bool record_at_once(struct op_counts *counts, const struct op_count_cell 
 bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, uint32_t count,
 		      int64_t excess)
 {
-	const struct op_count_cell more = { .key = key, .series = series, .count = count };
-
-	if (counts->sealed ? !counts->cells : counts->len >= counts->most_len && !grow(counts))
-		return false;
-	if (excess || counts->sealed)
-		return record_at_once(counts, &more, excess);
+	if (excess || counts->sealed || counts->len >= counts->most_len)
+		return record_at_once(counts, (struct op_count_cell){ key, series, count }, excess);
 
 	struct op_count_cell *place = &counts->queue[counts->queued++ % OP_COUNTS_QUEUE];
 
-	__builtin_prefetch(&counts->cells[home_of(series, key) & (counts->cell_count - 1)], 1);
+	__builtin_prefetch(&counts->cells[home_of(counts->cell_count, series, key)], 1);
 	leave_queue(counts, place);
-	*place = more;
+	*place = (struct op_count_cell){ key, series, count };
 	return true;
 }
 
@@ -165,7 +166,7 @@ struct op_count op_counts_find(const struct op_counts *counts, uint32_t series, 
 {
 	struct op_count sum = { 0 };
 
-	for (size_t next = home_of(series, key);; next++) {
+	for (size_t next = home_of(counts->cell_count, series, key);; next++) {
 		const size_t at = next & (counts->cell_count - 1);
 		const struct op_count_cell *cell = &counts->cells[at];
 

@@ -11,6 +11,8 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
+#define MODULES_PATH "/proc/modules"
+
 enum { NOTES_MAX_BYTES = 1 << 16, MODULES_MAX_BYTES = 1 << 22, SMALLEST_PAGE = 4096 };
 
 /* It takes this many for a module to come and go unseen, and for another to follow it. */
@@ -31,7 +33,8 @@ static void update_deinit(struct update *update)
 
 void op_kernel_scan_init(struct op_kernel_scan *scan)
 {
-	*scan = (struct op_kernel_scan){ .uevent_count_fd = open("/sys/kernel/uevent_seqnum",
+	*scan = (struct op_kernel_scan){ .takes_modules = access(MODULES_PATH, F_OK) == 0,
+					 .uevent_count_fd = open("/sys/kernel/uevent_seqnum",
 								 O_RDONLY | O_CLOEXEC) };
 }
 
@@ -80,7 +83,7 @@ static int list_modules(struct op_error *err, op_kernel_parts *modules)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
 
-	if (op_read_file(AT_FDCWD, "/proc/modules", MODULES_MAX_BYTES, NULL, &content) < 0)
+	if (op_read_file(AT_FDCWD, MODULES_PATH, MODULES_MAX_BYTES, NULL, &content) < 0)
 		return 0;
 	op_buffer_add(&content, "", 1);
 	if (content.failed)
@@ -158,6 +161,9 @@ static int list_again(struct update *update, int (*list)(struct op_error *, op_k
 static int check_modules(struct update *update, struct op_error *err)
 {
 	struct op_kernel_scan *scan = update->scan;
+
+	if (!scan->takes_modules)
+		return 0;
 	const uint64_t uevents = count_uevents(scan);
 
 	if (uevents && uevents == scan->uevents)

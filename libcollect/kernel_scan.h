@@ -18,6 +18,7 @@ typedef OP_ARRAY(struct op_kernel_part) op_kernel_parts;
 struct op_kernel_scan {
 	uint64_t text_start, text_end; /* as the user gave them */
 	bool bpf_is_reported; /* by the source, so only the programs from before need listing */
+	bool takes_modules;
 	bool scanned;
 	bool hidden; /* kallsyms showed no addresses */
 	bool bpf_was_lost; /* set by the owner when the collector is about to forget the programs */

@@ -9,6 +9,8 @@
 /* How often one unexplained process, or the kernel, may be looked up. */
 #define PROCESS_LOOKUP_INTERVAL (20 * OP_NS_PER_MS)
 #define KERNEL_LOOKUP_INTERVAL (200 * OP_NS_PER_MS)
+/* /proc shows no mappings of a kernel thread, so it counts as ended; but not until this later. */
+#define KERNEL_THREAD_MEMORY (20 * OP_NS_PER_SECOND)
 
 /* mremap moves code without a record, and records get lost. */
 __attribute__((cold)) struct op_process *op_look_up_process(struct op_collector *collector,
@@ -21,8 +23,11 @@ __attribute__((cold)) struct op_process *op_look_up_process(struct op_collector 
 		return process;
 	lookup->process(lookup, sample);
 	process = op_processes_get(&collector->processes, sample->pid, sample->time);
-	if (process)
-		process->next_lookup = sample->time + PROCESS_LOOKUP_INTERVAL;
+	if (!process)
+		return NULL;
+	process->next_lookup = sample->time + PROCESS_LOOKUP_INTERVAL;
+	if (sample->kind != OP_SAMPLE_USER && !process->space.mappings.len)
+		process->ended = sample->time + KERNEL_THREAD_MEMORY;
 	return process;
 }
 

@@ -41,13 +41,12 @@ static uint64_t new_losses(struct op_perf_channel *channel, uint64_t total)
 	return news;
 }
 
-static bool next_sample(struct op_stream *stream, uint64_t until, struct op_sample *sample)
+static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint64_t until,
+						  struct op_sample *sample)
 {
 	struct op_perf_channel *channel = OP_CONTAINER_OF(stream, struct op_perf_channel, stream);
 	const struct perf_event_header *record;
 
-	sample->event = channel->event;
-	sample->cpu = channel->cpu;
 	if (!channel->reading) {
 		channel->reading = true;
 		if (op_perf_ring_refresh(&channel->ring) > channel->ring.size / 4 * 3) {
@@ -66,7 +65,7 @@ static bool next_sample(struct op_stream *stream, uint64_t until, struct op_samp
 			stream->next_time = sample->time;
 			break;
 		}
-		op_perf_ring_consume(&channel->ring, record);
+		op_perf_ring_consume(&channel->ring, record->size);
 		if (wanted && record->type == PERF_RECORD_LOST) {
 			channel->lost_in_records += sample->weight;
 			sample->weight = new_losses(channel, channel->lost_in_records);
@@ -77,6 +76,29 @@ static bool next_sample(struct op_stream *stream, uint64_t until, struct op_samp
 	op_perf_ring_release(&channel->ring);
 	channel->reading = false;
 	return false;
+}
+
+/* The usual sample takes no call. */
+static bool next_sample(struct op_stream *stream, uint64_t until, struct op_sample *sample)
+{
+	struct op_perf_channel *channel = OP_CONTAINER_OF(stream, struct op_perf_channel, stream);
+	const struct perf_event_header *record =
+		op_perf_ring_peek_sized(&channel->ring, sizeof(struct op_perf_plain_record));
+
+	sample->event = channel->event;
+	sample->cpu = channel->cpu;
+	if (!record || record->type != PERF_RECORD_SAMPLE ||
+	    channel->layout.sample_type != OP_PERF_PLAIN_FIELDS || channel->layout.switches)
+		return next_record(stream, until, sample);
+	op_perf_decode_plain(&channel->layout, record, sample);
+	if (sample->time >= until) {
+		stream->next_time = sample->time;
+		channel->reading = false;
+		op_perf_ring_release(&channel->ring);
+		return false;
+	}
+	op_perf_ring_consume(&channel->ring, sizeof(struct op_perf_plain_record));
+	return true;
 }
 
 struct op_perf_channel *op_perf_channel_create(const struct op_perf_layout *layout, uint32_t event,
@@ -156,7 +178,7 @@ int op_perf_channel_read_changes(struct op_perf_channel *channel, struct op_chan
 		channel->last_time = op_perf_record_time(&channel->layout, record);
 		if (op_perf_decode_change(&channel->layout, record, &change))
 			result = sink->put(sink, &change, err);
-		op_perf_ring_consume(ring, record);
+		op_perf_ring_consume(ring, record->size);
 	}
 	/*
 	 * A loss must be known before the samples after it are attributed, so look at how full the

@@ -84,18 +84,6 @@ static void decode_user_state(struct op_cursor *cursor, struct op_user_state *st
 	sample->stack_pointer = state->abi ? state->stack_address : 0;
 }
 
-static enum op_sample_kind kind_of(const struct perf_event_header *record)
-{
-	switch (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) {
-	case PERF_RECORD_MISC_USER:
-		return OP_SAMPLE_USER;
-	case PERF_RECORD_MISC_KERNEL:
-		return OP_SAMPLE_KERNEL;
-	default:
-		return OP_SAMPLE_GUEST;
-	}
-}
-
 static bool decode_taken(const struct op_perf_layout *layout,
 			 const struct perf_event_header *record, struct op_perf_stack *stack,
 			 struct op_sample *sample)
@@ -103,7 +91,7 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	const uint64_t type = layout->sample_type;
 	struct op_cursor cursor = body_of(record);
 
-	sample->kind = layout->switches ? OP_SAMPLE_STOPPED : kind_of(record);
+	sample->kind = layout->switches ? OP_SAMPLE_STOPPED : op_perf_sample_kind(record);
 	skip_fields(&cursor, type & PERF_SAMPLE_IDENTIFIER);
 	sample->address = op_cursor_u64(&cursor);
 	sample->pid = op_cursor_u32(&cursor);
@@ -128,40 +116,17 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	return !cursor.failed;
 }
 
-/* The usual record, which may end in a stack, at a fraction of the general cost. */
-static bool decode_plain(const struct op_perf_layout *layout,
-			 const struct perf_event_header *record, struct op_perf_stack *stack,
-			 struct op_sample *sample)
+static bool decode_plain_with_stack(const struct op_perf_layout *layout,
+				    const struct perf_event_header *record,
+				    struct op_perf_stack *stack, struct op_sample *sample)
 {
-	struct {
-		uint64_t address;
-		uint32_t pid, tid;
-		uint64_t time;
-	} body;
-
-	if (record->type != PERF_RECORD_SAMPLE ||
-	    (layout->sample_type & ~(uint64_t)PERF_SAMPLE_CALLCHAIN) !=
-		    (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME) ||
-	    layout->switches || record->size < sizeof(*record) + sizeof(body))
-		return false;
-	memcpy(&body, record + 1, sizeof(body));
-	sample->kind = kind_of(record);
-	sample->address = body.address;
-	sample->pid = body.pid;
-	sample->tid = body.tid;
-	sample->time = body.time;
-	sample->weight = layout->period;
-	/* Clearing the whole of it would take as long as the rest. */
-	sample->cgroup = sample->data_address = sample->stack_pointer = 0;
-	sample->frames = NULL;
-	sample->depth = sample->kernel_depth = 0;
-	sample->user = NULL;
-	sample->placement = NULL;
-	if (!(layout->sample_type & PERF_SAMPLE_CALLCHAIN))
-		return true;
 	struct op_cursor cursor = body_of(record);
 
-	cursor.pos = sizeof(body);
+	if (record->type != PERF_RECORD_SAMPLE || layout->switches ||
+	    layout->sample_type != (OP_PERF_PLAIN_FIELDS | PERF_SAMPLE_CALLCHAIN) ||
+	    !op_cursor_bytes(&cursor, sizeof(struct op_perf_plain_record) - sizeof(*record)))
+		return false;
+	op_perf_decode_plain(layout, record, sample);
 	decode_stack(layout, &cursor, stack->frames, sample);
 	return !cursor.failed;
 }
@@ -195,7 +160,7 @@ bool op_perf_decode_sample(const struct op_perf_layout *layout,
 			   const struct perf_event_header *record, struct op_perf_stack *stack,
 			   struct op_sample *sample)
 {
-	if (decode_plain(layout, record, stack, sample))
+	if (decode_plain_with_stack(layout, record, stack, sample))
 		return true;
 	*sample = (struct op_sample){ .event = sample->event, .cpu = sample->cpu };
 	if (record->type == PERF_RECORD_SAMPLE)

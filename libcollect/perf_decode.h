@@ -27,6 +27,50 @@ struct op_perf_stack {
 	struct op_user_state user;
 };
 
+static inline enum op_sample_kind op_perf_sample_kind(const struct perf_event_header *record)
+{
+	/* A table, since a branch on it could not be predicted. */
+	static const uint8_t kinds[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+		OP_SAMPLE_GUEST, OP_SAMPLE_KERNEL, OP_SAMPLE_USER,  OP_SAMPLE_GUEST,
+		OP_SAMPLE_GUEST, OP_SAMPLE_GUEST,  OP_SAMPLE_GUEST, OP_SAMPLE_GUEST,
+	};
+
+	_Static_assert(PERF_RECORD_MISC_KERNEL == 1 && PERF_RECORD_MISC_USER == 2, "as listed");
+	return kinds[record->misc & PERF_RECORD_MISC_CPUMODE_MASK];
+}
+
+/* The usual sample has just these, and is decoded at a fraction of the general cost. */
+enum { OP_PERF_PLAIN_FIELDS = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME };
+
+struct op_perf_plain_record {
+	struct perf_event_header header;
+	uint64_t address;
+	uint32_t pid, tid;
+	uint64_t time;
+};
+
+/** @record must begin as an op_perf_plain_record. `event` and `cpu` are left as they are. */
+static inline void op_perf_decode_plain(const struct op_perf_layout *layout,
+					const struct perf_event_header *record,
+					struct op_sample *sample)
+{
+	struct op_perf_plain_record plain;
+
+	memcpy(&plain, record, sizeof(plain));
+	sample->kind = op_perf_sample_kind(record);
+	sample->address = plain.address;
+	sample->pid = plain.pid;
+	sample->tid = plain.tid;
+	sample->time = plain.time;
+	sample->weight = layout->period;
+	/* Clearing the whole of it would take as long as the rest. */
+	sample->cgroup = sample->data_address = sample->stack_pointer = 0;
+	sample->frames = NULL;
+	sample->depth = sample->kernel_depth = 0;
+	sample->user = NULL;
+	sample->placement = NULL;
+}
+
 /**
  * Decode a sample, or a record of loss or throttling; false for any other record. `event` is
  * left as it is, and so is `cpu` unless the record has one. The sample may point into @stack.

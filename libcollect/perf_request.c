@@ -22,7 +22,7 @@ static struct op_perf_request new_request(const struct op_recorder_options *opti
 {
 	struct op_perf_request request = { .attr = op_perf_attr(event), .by_cgroup = by_cgroup };
 
-	request.attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	request.attr.sample_type = OP_PERF_PLAIN_FIELDS;
 	request.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	request.attr.sample_id_all = 1;
 	request.attr.use_clockid = 1;

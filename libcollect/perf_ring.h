@@ -60,14 +60,26 @@ static inline const struct perf_event_header *op_perf_ring_peek(struct op_perf_r
 						 op_perf_ring_unwrap(ring, header->size, scratch);
 }
 
-static inline void op_perf_ring_consume(struct op_perf_ring *ring,
-					const struct perf_event_header *header)
+/** The same, but NULL unless it has @size bytes and can be read in place. */
+static inline const struct perf_event_header *
+op_perf_ring_peek_sized(const struct op_perf_ring *ring, size_t size)
+{
+	const size_t at = (size_t)ring->tail & (ring->size - 1);
+
+	if (ring->head - ring->tail < size || ring->size - at < size)
+		return NULL;
+	const struct perf_event_header *header = (const void *)(ring->data + at);
+
+	return header->size == size ? header : NULL;
+}
+
+static inline void op_perf_ring_consume(struct op_perf_ring *ring, size_t size)
 {
 	enum { LINE_BYTES = 64, LEAD_BYTES = 1024 };
 
-	ring->tail += header->size;
+	ring->tail += size;
 	/* Another CPU wrote the ring, long ago. A copy of a stack is mostly left unread. */
-	for (size_t at = 0; at < header->size && at < LEAD_BYTES; at += LINE_BYTES)
+	for (size_t at = 0; at < size && at < LEAD_BYTES; at += LINE_BYTES)
 		__builtin_prefetch(ring->data +
 				   ((size_t)(ring->tail + LEAD_BYTES - at) & (ring->size - 1)));
 }

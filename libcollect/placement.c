@@ -43,6 +43,7 @@ bool op_collector_place(struct op_collector *collector, const struct op_sample *
 
 	if (!placement->instance)
 		return true;
+	op_shortcuts_forget(&collector->shortcuts, sample->pid);
 	struct op_process *process =
 		op_processes_sight(&collector->processes, sample->pid, placement->instance,
 				   placement->app, sample->time);

@@ -12,7 +12,7 @@ static struct op_live_series *find_series(struct op_collector *collector,
 	if (series && !memcmp(op_series_key_of(series), key, sizeof(*key)))
 		return series;
 	if (collector->counts.sealed)
-		return op_dict_find(&collector->series, key, sizeof(*key));
+		return collector->last_series = op_dict_find(&collector->series, key, sizeof(*key));
 	series = op_dict_add(&collector->series, key, sizeof(*key), &added);
 	if (series && added) {
 		series->period = weight;
@@ -95,18 +95,6 @@ enum op_fate op_describe_hit(struct op_collector *collector, const struct op_pro
 	return OP_FATE_STORED;
 }
 
-static void remember_series(struct op_collector *collector, const struct op_series_key *key,
-			    const struct op_live_series *series)
-{
-	const struct op_collector_options *options = &collector->options;
-
-	if (key->site && !key->extra && !options->by_cpu && !options->by_thread &&
-	    !options->regions)
-		*op_memo_for(collector, key->site, key->app, key->event) =
-			(struct op_series_memo){ key->site, key->app, series->period, key->event,
-						 op_dict_entry_of(series)->index };
-}
-
 enum op_fate op_collector_count(struct op_collector *collector, const struct op_hit *hit,
 				uint32_t count, uint64_t weight)
 {
@@ -124,6 +112,5 @@ enum op_fate op_collector_count(struct op_collector *collector, const struct op_
 	if (!series || !op_counts_record(&collector->counts, op_dict_entry_of(series)->index, key,
 					 count, (int64_t)((weight - series->period) * count)))
 		return OP_FATE_OVER_BUDGET;
-	remember_series(collector, &hit->key, series);
 	return OP_FATE_STORED;
 }

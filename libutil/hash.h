@@ -24,10 +24,13 @@ void op_digest_add(struct op_digest *digest, const void *data, size_t len);
 void op_digest_add_u64(struct op_digest *digest, uint64_t value); /* little-endian */
 void op_digest_finish(struct op_digest *digest, uint8_t ret[OP_DIGEST_SIZE]);
 
+/** 2^64 over the golden ratio. The top bits of its multiples are a quick hash. */
+#define OP_GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 /** Spread a number over all 64 bits, for tables in memory. */
 static inline uint64_t op_hash_u64(uint64_t value)
 {
-	value *= UINT64_C(0x9e3779b97f4a7c15);
+	value *= OP_GOLDEN_RATIO;
 	value ^= value >> 32;
 	value *= UINT64_C(0xd6e8feb86659fd93);
 	return value ^ value >> 32;
