@@ -3,13 +3,21 @@
 #include "libcollect/attribution.h"
 #include "libcollect/regions.h"
 
+/* Field by field: @b was just written so, and a wider load would wait for those stores. */
+static bool is_same_key(const struct op_series_key *a, const struct op_series_key *b)
+{
+	return a->site == b->site && a->app == b->app && a->extra == b->extra && a->pid == b->pid &&
+	       a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
+	       a->stack_cut == b->stack_cut;
+}
+
 static struct op_live_series *find_series(struct op_collector *collector,
 					  const struct op_series_key *key, uint64_t weight)
 {
 	struct op_live_series *series = collector->last_series;
 	bool added;
 
-	if (series && !memcmp(op_series_key_of(series), key, sizeof(*key)))
+	if (series && is_same_key(op_series_key_of(series), key))
 		return series;
 	if (collector->counts.sealed)
 		return collector->last_series = op_dict_find(&collector->series, key, sizeof(*key));
@@ -62,7 +70,9 @@ enum op_fate op_describe_hit(struct op_collector *collector, const struct op_pro
 			     struct op_hit *hit)
 {
 	const struct op_collector_options *options = &collector->options;
-	struct op_series_key key = {
+	struct op_series_key *key = &hit->key;
+
+	*key = (struct op_series_key){
 		.site = leaf.site,
 		.app = op_app_of(collector, process, sample),
 		.cpu = options->by_cpu ? (uint16_t)sample->cpu : 0,
@@ -72,26 +82,26 @@ enum op_fate op_describe_hit(struct op_collector *collector, const struct op_pro
 	};
 
 	collector->frames[0] = leaf;
-	*hit = (struct op_hit){ key, collector->frames, .depth = 1 };
-	if (!key.site || !key.app)
+	hit->frames = collector->frames;
+	hit->depth = 1;
+	if (!key->site || !key->app)
 		return OP_FATE_OVER_BUDGET;
-	if (!key.site->passes_filter && !key.app->passes_filter)
+	if (!key->site->passes_filter && !key->app->passes_filter)
 		return OP_FATE_IMAGE_FILTER;
 	const enum op_fate by_region =
-		options->regions ? add_region(collector, sample, &key.extra) : OP_FATE_STORED;
+		options->regions ? add_region(collector, sample, &key->extra) : OP_FATE_STORED;
 
 	if (by_region != OP_FATE_STORED)
 		return by_region;
-	if (!find_extra_labels(collector, process, sample, &key.extra))
+	if (!find_extra_labels(collector, process, sample, &key->extra))
 		return OP_FATE_OVER_BUDGET;
 	if (sample->frames) {
 		bool cut;
 
 		hit->depth = op_locate_stack(collector, process, sample, &cut);
-		key.site = NULL;
-		key.stack_cut = cut;
+		key->site = NULL;
+		key->stack_cut = cut;
 	}
-	hit->key = key;
 	return OP_FATE_STORED;
 }
 
