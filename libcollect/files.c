@@ -6,6 +6,7 @@
 #include "libcollect/mapped_file.h"
 #include "libcollect/name_sources.h"
 #include "libutil/cleanup.h"
+#include "libutil/clock.h"
 #include "libutil/file.h"
 
 enum { LARGEST_COPY = 256 << 10, MOST_COPIED_BYTES = 2 << 20 };
@@ -123,7 +124,14 @@ static struct op_file *find_open(const struct op_files *files, const struct op_c
 		return op_id_equal(&map->id, &file->site->image->info.id) ? file : NULL;
 	if (shares_numbers(file))
 		file = tell_apart(files, file, change);
-	return file && still_holds_image(file) ? file : NULL;
+	if (!file || (!map->fd && change->time < file->checked))
+		return file;
+	const uint64_t now = (uint64_t)op_now(CLOCK_MONOTONIC);
+
+	if (!still_holds_image(file))
+		return NULL;
+	file->checked = now;
+	return file;
 }
 
 /* Takes @fd over. */
@@ -215,6 +223,8 @@ static struct op_backing open_new(struct op_files *files, struct op_images *imag
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
 	int result = fd < 0 ? -ENOENT : op_binary_open_fd(fd, path, NULL, &binary);
 
+	files->sought++;
+
 	/* It may have been written between the check of its times and the reading. */
 	if (fd >= 0 && !map->fd && !map->id.len && was_written_since(fd, &status))
 		result = -ENOENT;
@@ -233,6 +243,7 @@ static struct op_backing open_new(struct op_files *files, struct op_images *imag
 		backing.file->status = status;
 		backing.file->site = op_site_hold(backing.site);
 		backing.file->written = status.st_mtim;
+		backing.file->settled = change->time + OP_LONGEST_STAMP_LAG;
 		backing.file->is_elf = result == 0;
 	}
 	if (backing.file && result == 0) {
@@ -259,6 +270,7 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 
 	/* A mapping from before the file's last write was of other content. */
 	if (backing.file && !change->map.id.len && !change->map.fd &&
+	    change->time < backing.file->settled &&
 	    op_may_postdate_mapping(backing.file->written, change))
 		backing = (struct op_backing){ .site = nameless_site(images, &change->map, path) };
 	else if (backing.file)

@@ -22,6 +22,8 @@ struct op_file {
 	enum op_file_exposure exposure;
 	uint64_t device, inode; /* as mappings report them */
 	struct stat status; /* when it was last known to hold the image */
+	uint64_t checked; /* a time before that, on CLOCK_MONOTONIC */
+	uint64_t settled; /* a mapping from this time on is surely later than its last write */
 	struct op_site *site; /* held: where it was first seen */
 	uint32_t holders;
 	uint32_t idle_rounds;
@@ -33,7 +35,7 @@ struct op_file {
 struct op_files {
 	struct op_intmap by_inode; /* the newest content of each inode */
 	OP_ARRAY(struct op_file *) all;
-	uint64_t opened; /* ever */
+	uint64_t sought, opened; /* ever */
 	size_t copied_bytes;
 };
 

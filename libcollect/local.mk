@@ -71,6 +71,7 @@ libcollect_a_SOURCES += libcollect/privileges.c libcollect/privileges.h
 libcollect_a_SOURCES += libcollect/proc_scan.c libcollect/proc_scan.h
 libcollect_a_SOURCES += libcollect/processes.c libcollect/processes.h
 libcollect_a_SOURCES += libcollect/pump.c libcollect/pump.h
+libcollect_a_SOURCES += libcollect/pace.c libcollect/pace.h
 libcollect_a_SOURCES += libcollect/recorder.c libcollect/recorder.h
 libcollect_a_SOURCES += libcollect/recording_source.c libcollect/recording_source.h
 libcollect_a_SOURCES += libcollect/regions.c libcollect/regions.h

@@ -19,7 +19,7 @@ static int64_t stamp_lag(struct timespec stamp)
 	struct timespec tick;
 
 	if (!stamp.tv_nsec || clock_getres(CLOCK_REALTIME_COARSE, &tick) < 0)
-		return 2 * OP_NS_PER_SECOND; /* FAT's */
+		return OP_LONGEST_STAMP_LAG;
 	return 2 * (int64_t)tick.tv_nsec;
 }
 

@@ -5,6 +5,10 @@
 #include <sys/stat.h>
 
 #include "libcollect/source.h"
+#include "libutil/clock.h"
+
+/** A file's time stamp can be this much earlier than its change, on FAT. */
+#define OP_LONGEST_STAMP_LAG (2 * OP_NS_PER_SECOND)
 
 /** Open the file behind the map in @change, and fill *@status. Returns -1 if it is gone. */
 int op_mapped_file_open(const struct op_change *change, struct stat *status);

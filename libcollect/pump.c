@@ -7,21 +7,11 @@
 
 /* A record is stamped just before it is written, so the newest ones may still be on their way. */
 #define SETTLING_TIME OP_NS_PER_MS
-/* Unexplained code is looked up in /proc, which works only while its process lives. */
-#define BUSY_INTERVAL (100 * OP_NS_PER_MS)
-#define IDLE_INTERVAL (6 * OP_NS_PER_SECOND)
-/* A build makes thousands of changes a second, and waking for each would cost more than sampling.
- */
-#define CHANGE_INTERVAL (25 * OP_NS_PER_MS)
-#define EAGER_CHANGE_INTERVAL (2 * OP_NS_PER_MS)
-#define EAGER_TIME (250 * OP_NS_PER_MS)
 /* A thread's marks must be read before its newer ones overwrite them. */
 #define REGION_INTERVAL (10 * OP_NS_PER_MS)
+#define REGION_SEARCH_INTERVAL (100 * OP_NS_PER_MS)
 #define REAP_INTERVAL (250 * OP_NS_PER_MS)
 #define FILE_ROUND_INTERVAL (5 * OP_NS_PER_SECOND)
-
-/* Fewer stored samples a second than this is an idle machine's background. */
-enum { BUSY_RATE = 50 };
 
 int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options,
 		 struct op_source *source, uint64_t salt, struct op_error *err)
@@ -42,7 +32,8 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 	};
 
 	*pump = (struct op_pump){ .options = options, .source = source };
-	pump->last_round = op_now(CLOCK_MONOTONIC);
+	pump->pace.ages_unknown = source->places_samples;
+	pump->pace.last_round = op_now(CLOCK_MONOTONIC);
 	op_live_lookup_init(&pump->lookup, &pump->order, source, &options->notices);
 	pump->lookup.kernel.text_start = options->kernel_start;
 	pump->lookup.kernel.text_end = options->kernel_end;
@@ -125,30 +116,25 @@ static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)
 	return op_collector_release_files(pump->collector, err);
 }
 
-static uint64_t stored_so_far(const struct op_pump *pump)
+static struct op_activity activity_of(const struct op_pump *pump)
 {
-	return op_tally_total(&pump->collector->tally).fates[OP_FATE_STORED];
+	const struct op_collector *collector = pump->collector;
+
+	return (struct op_activity){
+		.changes = pump->order.arrivals,
+		.stored_samples = op_tally_total(&collector->tally).fates[OP_FATE_STORED],
+		.files_sought = collector->files.sought,
+		.files_opened = collector->files.opened,
+	};
 }
 
 static int do_round(struct op_pump *pump, struct op_error *err)
 {
-	const uint64_t changes = pump->order.arrivals;
-	const uint64_t files = pump->collector->files.opened;
-	const uint64_t stored = stored_so_far(pump);
+	const struct op_activity before = activity_of(pump);
 	const int64_t now = op_now(CLOCK_MONOTONIC);
 
 	OP_TRY(pass_on(pump, now - SETTLING_TIME, err));
-	if (pump->collector->files.opened != files)
-		pump->eager_until = now + EAGER_TIME;
-	if (pump->order.arrivals != changes) {
-		pump->deaf_until =
-			now + (now < pump->eager_until ? EAGER_CHANGE_INTERVAL : CHANGE_INTERVAL);
-		pump->busy_until = now + 2 * BUSY_INTERVAL;
-	}
-	if ((int64_t)(stored_so_far(pump) - stored) * (OP_NS_PER_SECOND / BUSY_RATE) >
-	    now - pump->last_round)
-		pump->busy_until = now + 2 * BUSY_INTERVAL;
-	pump->last_round = now;
+	op_pace_note(&pump->pace, now, before, activity_of(pump));
 	return tidy(pump, now, err);
 }
 
@@ -157,19 +143,17 @@ int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t
 {
 	struct op_source *source = pump->source;
 	const int64_t now = op_now(CLOCK_MONOTONIC);
-	const bool deaf = now < pump->deaf_until;
-	int64_t wait = now < pump->busy_until ? BUSY_INTERVAL : IDLE_INTERVAL;
+	int64_t wait = op_pace_wait(&pump->pace, now);
 	int ready = 0;
 
-	if (deaf)
-		wait = pump->deaf_until - now;
 	if (pump->options->regions)
-		wait = OP_MIN(wait, op_regions_in_use(pump->options->regions) ? REGION_INTERVAL :
-										BUSY_INTERVAL);
+		wait = OP_MIN(wait, op_regions_in_use(pump->options->regions) ?
+					    REGION_INTERVAL :
+					    REGION_SEARCH_INTERVAL);
 	wait = OP_MAX(OP_MIN(wait, deadline - now), 0);
 
 	pump->fds.len = 0;
-	if (!source->watch(source, !deaf, &pump->fds) ||
+	if (!source->watch(source, op_pace_hears_changes(&pump->pace, now), &pump->fds) ||
 	    !op_array_reserve(&pump->fds, pump->fds.len + count))
 		return op_fail_memory(err);
 	struct pollfd *callers = pump->fds.items + pump->fds.len;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libcollect/live_lookup.h"
+#include "libcollect/pace.h"
 #include "libcollect/recorder.h"
 
 struct op_pump {
@@ -12,12 +13,8 @@ struct op_pump {
 	struct op_order order;
 	struct op_live_lookup lookup;
 	op_pollfds fds;
-
-	/* On CLOCK_MONOTONIC. */
-	int64_t last_round, next_reap, next_file_round;
-	int64_t busy_until; /* samples are read often until then */
-	int64_t eager_until; /* new files are turning up, so changes are read at once until then */
-	int64_t deaf_until; /* changes wake nobody until then */
+	struct op_pace pace;
+	int64_t next_reap, next_file_round; /* on CLOCK_MONOTONIC */
 };
 
 /** Takes @source over, even if it fails. Either way, release @pump with op_pump_deinit(). */

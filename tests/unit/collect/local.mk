@@ -28,6 +28,10 @@ UNIT_TESTS += tests/unit/collect/test_kallsyms
 tests_unit_collect_test_kallsyms_SOURCES = tests/unit/collect/test_kallsyms.c
 tests_unit_collect_test_kallsyms_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/unit/collect/test_pace
+tests_unit_collect_test_pace_SOURCES = tests/unit/collect/test_pace.c
+tests_unit_collect_test_pace_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/collect/test_timer_period
 tests_unit_collect_test_timer_period_SOURCES = tests/unit/collect/test_timer_period.c
 tests_unit_collect_test_timer_period_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)

@@ -89,6 +89,37 @@ static void assert_same(const struct naive_process *naive, const struct op_proce
 	}
 }
 
+static uint64_t count_at(struct op_collector *collector, const struct op_series_key *key,
+			 uint64_t offset)
+{
+	const void *series = op_dict_find(&collector->series, key, sizeof(*key));
+
+	op_counts_drain(&collector->counts);
+	return series ? op_counts_find(&collector->counts, op_dict_entry_of(series)->index, offset)
+				.samples :
+			0;
+}
+
+/* Always at one address, so that a shortcut which has outlived its mapping would be taken. */
+static void assert_sample_follows_mapping(struct op_collector *collector, uint32_t pid)
+{
+	const uint64_t address = (uint64_t)PAGES / 2 * PAGE;
+	const struct op_process *process = op_processes_find(&collector->processes, pid);
+	const struct op_mapping *mapping = op_address_space_find(&process->space, address);
+	const uint64_t dropped = fate_count(collector, OP_FATE_NO_MAPPING);
+
+	hit(collector, pid, address);
+	assert_int_equal(fate_count(collector, OP_FATE_NO_MAPPING), dropped + !mapping);
+	if (!mapping)
+		return;
+	const struct op_series_key key = { mapping->backing.site, .app = process->app };
+	const uint64_t offset = address - mapping->start + mapping->offset;
+	const uint64_t before = count_at(collector, &key, offset);
+
+	hit(collector, pid, address);
+	assert_int_equal(count_at(collector, &key, offset), before + 1);
+}
+
 /* Changes arrive in any order, as they do from the rings of many CPUs. */
 static void play_round(struct model *model, struct op_order *order)
 {
@@ -122,9 +153,11 @@ TEST(random_changes_give_what_the_naive_model_gives)
 		for (int round = 0; round < ROUNDS; round++) {
 			play_round(&model, &order);
 			for (uint32_t pid = 1; pid <= PIDS; pid++) {
-				if (model.processes[pid].alive)
-					assert_same(&model.processes[pid],
-						    op_processes_find(&collector->processes, pid));
+				if (!model.processes[pid].alive)
+					continue;
+				assert_same(&model.processes[pid],
+					    op_processes_find(&collector->processes, pid));
+				assert_sample_follows_mapping(collector, pid);
 			}
 		}
 		/* Once the processes are forgotten, nothing may hold an image. */

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* When the recorder wakes. On a VM a wake-up costs as much as a thousand samples. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/** Counts that only grow. */
+struct op_activity {
+	uint64_t changes, stored_samples;
+	uint64_t files_sought, files_opened;
+};
+
+/** Set the first two fields, and zero the rest. Times are on CLOCK_MONOTONIC. */
+struct op_pace {
+	bool ages_unknown; /* the source reports no changes, so any process may be young */
+	int64_t last_round;
+	int64_t last_opened_file, last_change;
+	int64_t steady_since; /* the same programs have kept starting since then */
+	int64_t deaf_until; /* changes wake nobody until then */
+	bool has_samples; /* more than an idle machine's, in the last round */
+};
+
+/** Take note of a round at @now, which took the counts from @before to @after. */
+void op_pace_note(struct op_pace *pace, int64_t now, struct op_activity before,
+		  struct op_activity after);
+
+/** How long to sleep, unless a ring fills or a change is heard. */
+int64_t op_pace_wait(const struct op_pace *pace, int64_t now);
+
+static inline bool op_pace_hears_changes(const struct op_pace *pace, int64_t now)
+{
+	return now >= pace->deaf_until;
+}
