@@ -10,6 +10,10 @@ from support import machine
 from support.report import share_margin
 
 
+# Each preemption shifts the samples' phase, which makes their noise up to twice a binomial's.
+FAVOURED = ("nice", "-n", "-20")
+
+
 def phases(report):
     return report.select(lambda row: row["symbol"] in ("phase_a", "phase_b"))
 
@@ -28,14 +32,14 @@ def own_cgroup(user):
     "--frequency=1000", "--frequency=994", "--frequency=1006 --per-task",
     "--frequency=500 --per-task", "--events=TIMER:1000000"])
 def test_a_load_at_the_sampling_period_gets_its_true_shares(operf, workloads, options):
-    report = phases(operf(*options.split(), workloads("periodic"), 1000))
+    report = phases(operf(*options.split(), *FAVOURED, workloads("periodic"), 1000))
     assert abs(report.shares()["phase_a"] - 50) <= share_margin(50, report.samples)
 
 
 def test_the_daemon_keeps_no_step_with_it_either(daemon, user, workloads):
     periodic = workloads("periodic")
     daemon.control("--start", "--event=TIMER", "--frequency=1000")
-    user.run(periodic, 1000)
+    user.run(*FAVOURED, periodic, 1000)
     daemon.control("--shutdown")
     phases(user.report("-l").of(periodic)).assert_shares({"phase_a": 50, "phase_b": 50})
 
