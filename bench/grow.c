@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * grow SESSION_DIR images|processes|symbols|stacks COUNT: replays a recording with that many of
- * one thing through the collector, and writes it as a session.
+ * grow SESSION_DIR images|processes|symbols|stacks|flushes COUNT: replays a recording with that
+ * many of one thing through the collector, and writes it as a session. Flushes are 30 s apart, end
+ * now, and hold stacks that rarely repeat.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 #include "libcollect/flusher.h"
 #include "libcollect/run_description.h"
 #include "libformat/session.h"
+#include "libutil/clock.h"
 #include "tests/unit/collect/made_up.h"
 
 enum { FUNCTION_BYTES = 64, STACK_FUNCTIONS = 1000, STACK_DEPTH = 12, PID = 1 };
@@ -89,6 +91,24 @@ static void replay(struct op_collector *collector, const char *what, uint32_t co
 	}
 }
 
+static void replay_flushes(struct op_flusher *flusher, uint32_t count)
+{
+	enum { STACKS_A_FLUSH = 20000, INTERVAL_SECONDS = 30 };
+	const int64_t interval = INTERVAL_SECONDS * OP_NS_PER_SECOND;
+	struct op_instant now = { .utc_offset = op_now(CLOCK_REALTIME) - count * interval };
+
+	op_flusher_begin_run(flusher, op_new_run_id(), now);
+	replay(flusher->collector, "stacks", 0);
+	for (uint64_t flush = 0; flush < count; flush++) {
+		for (uint32_t i = 0; i < STACKS_A_FLUSH; i++)
+			take_stack(flusher->collector,
+				   (uint32_t)op_hash_u64(flush << 32 | i) % (1 << 20));
+		now.boot += interval;
+		check(op_flusher_flush(flusher, now, true, &err) == 0);
+		op_flusher_end_compaction(flusher);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	const struct op_store_access access = { .group = (gid_t)-1 };
@@ -96,12 +116,17 @@ int main(int argc, char **argv)
 	struct op_flusher flusher = { .run = &run };
 
 	check(argc == 4);
+	const uint32_t count = (uint32_t)strtoul(argv[3], NULL, 10);
 	const struct op_collector_options options = { .by_thread = !strcmp(argv[2], "processes") };
 
 	check(op_collector_create(&options, &err, &flusher.collector) == 0);
 	check(op_store_open(argv[1], OP_CURRENT_SESSION, &access, &err, &flusher.store) == 0);
+	if (!strcmp(argv[2], "flushes")) {
+		replay_flushes(&flusher, count);
+		return 0;
+	}
 	op_flusher_begin_run(&flusher, op_new_run_id(), op_instant_now());
-	replay(flusher.collector, argv[2], (uint32_t)strtoul(argv[3], NULL, 10));
+	replay(flusher.collector, argv[2], count);
 	check(op_flusher_flush(&flusher, op_instant_now(), true, &err) == 0);
 	return 0;
 }

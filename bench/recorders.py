@@ -31,6 +31,10 @@ def number_after(label: str, text: str) -> int:
     return int(match[1])
 
 
+def daemon_pid(setting: Setting, place: str) -> int:
+    return number_after(r"Daemon \w+: pid", setting.run("opcontrol", place, "--status").output)
+
+
 def record_with_opcontrol(setting: Setting, hz: int, *options: str) -> Recording:
     """The cost is that of --start, --shutdown and the daemon's whole life."""
     session = setting.scratch / "session"
@@ -38,8 +42,7 @@ def record_with_opcontrol(setting: Setting, hz: int, *options: str) -> Recording
     start = setting.run("opcontrol", place, "--start", "--event=TIMER", f"--frequency={hz}",
                         "--backend=perf", "--unwind=fp", *options)
     try:
-        status = setting.run("opcontrol", place, "--status").output
-        pid = number_after("Daemon running: pid", status)
+        pid = daemon_pid(setting, place)
         setting.run_load()
     finally:
         stop = setting.run("opcontrol", place, "--shutdown")

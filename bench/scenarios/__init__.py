@@ -20,5 +20,6 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "many-archives": merging.many_archives,
     "churn": endurance.churn,
     "idle": endurance.idle,
+    "compaction": endurance.compaction,
     "counting": counting.counting,
 }

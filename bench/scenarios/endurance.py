@@ -7,13 +7,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import reap
-from recorders import number_after
+from measure import BenchError, bytes_in, reap
+from recorders import daemon_pid, number_after
 from setting import Setting
-from table import Row, Table, count, size
+from table import Row, Table, count, seconds, size
 
 PROCESSES = 100_000
 MOST_BYTES = 16_000_000
+FLUSHES = 300
 # Longer than the daemon holds on to a file that is no longer mapped.
 SETTLING_SECONDS = 21
 
@@ -23,7 +24,7 @@ def daemon(setting: Setting) -> Iterator[Path]:
     """A daemon with the default settings; yields its directory in /proc."""
     place = f"--session-dir={setting.scratch / 'session'}"
     setting.run("opcontrol", place, "--start")
-    pid = number_after("Daemon running: pid", setting.run("opcontrol", place, "--status").output)
+    pid = daemon_pid(setting, place)
     try:
         yield Path(f"/proc/{pid}")
     finally:
@@ -67,3 +68,27 @@ def idle(setting: Setting) -> Table:
         time.sleep(setting.seconds)
         wakes = status_field(process, "voluntary_ctxt_switches") - before
     return Table([Row("Wake-ups", count, wakes, most=setting.seconds // 5)], rival="")
+
+
+def compaction(setting: Setting) -> Table:
+    """The daemon compacts a full session of stacks that rarely repeat, beside a tenth of one."""
+    def compact(flushes: int) -> tuple[int, float, int]:
+        session = setting.scratch / f"session-{flushes}"
+        place = f"--session-dir={session}"
+        setting.run(setting.build("bench/grow"), session, "flushes", str(flushes))
+        before = bytes_in(session)
+        setting.run("opcontrol", place, "--start-daemon", f"--max-size={before}")
+        try:
+            pid = daemon_pid(setting, place)
+            setting.run("opcontrol", place, "--dump")
+        finally:
+            setting.run("opcontrol", place, "--shutdown")
+        cost = reap(pid)
+        if bytes_in(session) > 0.75 * before:
+            raise BenchError(f"{session} was not compacted")
+        return before, cost.cpu_seconds, cost.peak_bytes
+
+    small, large = compact(FLUSHES // 10), compact(FLUSHES)
+    return Table([Row("Session", size, large[0], small[0]),
+                  Row("The daemon's CPU", seconds, large[1], small[1]),
+                  Row("Its peak RSS", size, large[2], small[2])], rival="a tenth")
