@@ -69,6 +69,15 @@ static int fail_filtered(const struct op_profile *profile, const struct op_spec 
 			       "Record with opcontrol --separate=%s or operf --separate-%s.", unit,
 			       unit);
 	}
+	for (size_t i = 0; i < spec->apps.len; i++) {
+		const char *glob = spec->apps.items[i];
+
+		if (!strpbrk(glob, "/*?[") && strcmp(glob, "vmlinux") != 0)
+			return op_hint(err,
+				       op_fail(err, ENODATA, "no samples match image:%s", glob),
+				       "image: takes a whole path. Write %s alone, or image:*/%s.",
+				       glob, glob);
+	}
 	if (spec->regions.len)
 		return op_hint(
 			err,

@@ -219,6 +219,7 @@ def test_a_selection_without_samples(user, split):
         (["event:NOPE"], "no event NOPE here; recorded: TIMER"),
         (["cpu:0"], "not separated by cpu"),
         (["nothing"], "no samples match"),
+        (["image:split"], "image: takes a whole path"),
         (["-l", "-i", "nothing"], "no samples match"),
         (["until:2001-01-01"], "no samples in that span of time"),
         (["session:nope"], "These exist: current"),
