@@ -14,7 +14,7 @@ LINK_IMAGE = libimage.a $(LINK_FORMAT) $(ELF_LIBS) $(LZMA_LIBS) $(DL_LIBS)
 LINK_COLLECT = libcollect.a $(LINK_IMAGE) $(DW_LIBS)
 LINK_DEBUGINFO = libdebuginfo.a $(LINK_IMAGE) $(DW_LIBS) $(IBERTY_LIBS) -lpthread
 LINK_PROFILE = libprofile.a $(LINK_DEBUGINFO) -lm
-LINK_CLI = libcli.a $(POPT_LIBS)
+LINK_CLI = libcli.a $(POPT_LIBS) -lpthread
 
 bin_PROGRAMS =
 check_PROGRAMS =

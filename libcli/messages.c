@@ -8,13 +8,24 @@
 #include "libutil/cleanup.h"
 #include "libutil/escape.h"
 
-static bool status_shown;
+/* stderr's lock guards these. */
+static bool status_shown, status_ended;
 
 void op_print_status(const char *text)
 {
-	if (status_shown || *text)
+	flockfile(stderr);
+	if (!status_ended && (status_shown || *text))
 		fprintf(stderr, "\r\033[K%s", text);
 	status_shown = *text;
+	funlockfile(stderr);
+}
+
+void op_end_status(void)
+{
+	flockfile(stderr);
+	op_print_status("");
+	status_ended = true;
+	funlockfile(stderr);
 }
 
 static void print_line(const char *prefix, const char *separator, const char *text)
@@ -22,11 +33,13 @@ static void print_line(const char *prefix, const char *separator, const char *te
 	OP_AUTO(op_buffer_deinit) struct op_buffer shown = { 0 };
 	OP_AUTO(op_buffer_deinit) struct op_buffer line = { 0 };
 
-	op_print_status("");
 	op_hide_credentials(&shown, text);
 	op_escape_text(&line, op_buffer_text(&shown));
+	flockfile(stderr);
+	op_print_status("");
 	fprintf(stderr, "%s%s%s\n", prefix, separator,
 		shown.failed || line.failed ? "out of memory" : op_buffer_text(&line));
+	funlockfile(stderr);
 }
 
 int op_print_error(const struct op_error *err)

@@ -12,6 +12,8 @@ void op_print_note(const char *format, ...) OP_PRINTF(1);
 
 /** Show @text on a terminal until the next message or status replaces it; "" shows nothing. */
 void op_print_status(const char *text);
+/** Erase it for good, as one must before writing what may reach the terminal. Any thread may. */
+void op_end_status(void);
 
 /** Prints each notice as op_print_error() does. */
 extern const struct op_notices op_stderr_notices;

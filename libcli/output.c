@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "libcli/messages.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -82,6 +83,10 @@ void op_output_abandon(struct op_output *output)
 
 static void write_out(struct op_output *output)
 {
+	struct stat status;
+
+	if (fstat(output->fd, &status) < 0 || !S_ISREG(status.st_mode))
+		op_end_status();
 	if (output->text.failed)
 		output->failure = ENOMEM;
 	if (!output->failure && op_write_all(output->fd, output->text.data, output->text.len) < 0)

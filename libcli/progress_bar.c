@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcli/progress_bar.h"
 
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -10,32 +13,76 @@
 
 enum { WIDTH = 20, FIRST_DELAY_MS = 1000, INTERVAL_MS = 100 };
 
-static void advance(struct op_progress *progress, size_t done, size_t total)
+static int64_t started, next_count;
+static atomic_bool shows_count;
+
+static void advance(OP_UNUSED struct op_progress *progress, size_t done, size_t total)
 {
-	struct op_progress_bar *bar = OP_CONTAINER_OF(progress, struct op_progress_bar, progress);
-	int64_t now = op_now(CLOCK_MONOTONIC);
+	const int64_t now = op_now(CLOCK_MONOTONIC);
 	char line[128], filled[WIDTH + 1] = { 0 };
 
 	if (done == total) {
-		if (bar->visible)
+		if (atomic_exchange(&shows_count, false))
 			op_print_status("");
-		bar->visible = false;
-	} else if (now >= bar->next_drawing) {
+	} else if (now >= next_count) {
 		memset(filled, '#', (size_t)((uint64_t)done * WIDTH / total));
 		snprintf(line, sizeof(line), "Reading [%-*s] %s of %s", WIDTH, filled,
 			 op_format_count(done).text, op_format_count(total).text);
+		shows_count = true;
 		op_print_status(line);
-		bar->visible = true;
-		bar->next_drawing = now + INTERVAL_MS * OP_NS_PER_MS;
+		next_count = now + INTERVAL_MS * OP_NS_PER_MS;
 	}
 }
 
-struct op_progress *op_progress_bar_start(struct op_progress_bar *bar)
+static void draw_motion(unsigned int step)
 {
-	*bar = (struct op_progress_bar){
-		.progress.advance = advance,
-		.next_drawing = op_now(CLOCK_MONOTONIC) + FIRST_DELAY_MS * OP_NS_PER_MS,
-	};
-	return isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "", "dumb") != 0 ? &bar->progress :
-										    NULL;
+	static const char block[] = "###";
+	enum { ROOM = WIDTH - (sizeof(block) - 1) };
+	const int left = abs((int)((step + ROOM) % (2 * ROOM)) - ROOM);
+	char line[64];
+
+	snprintf(line, sizeof(line), "Working [%*s%s%*s] %d s", left, "", block, ROOM - left, "",
+		 (int)((op_now(CLOCK_MONOTONIC) - started) / OP_NS_PER_SECOND));
+	op_print_status(line);
+}
+
+/* A process that only waits may be waiting for ssh, whose prompt must not be drawn over. */
+static void *show_motion(OP_UNUSED void *unused)
+{
+	usleep((FIRST_DELAY_MS - INTERVAL_MS) * 1000);
+	for (unsigned int step = 0;;) {
+		const int64_t before = op_now(CLOCK_PROCESS_CPUTIME_ID);
+
+		usleep(INTERVAL_MS * 1000);
+		if (!shows_count && op_now(CLOCK_PROCESS_CPUTIME_ID) - before > OP_NS_PER_MS)
+			draw_motion(step++);
+	}
+	return NULL;
+}
+
+/* Signals are for the threads that do the work. Without this one there is just less to see. */
+static void start_motion(void)
+{
+	sigset_t all, before;
+	pthread_t thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	if (atexit(op_end_status) == 0 && pthread_create(&thread, NULL, show_motion, NULL) == 0)
+		pthread_detach(thread);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+struct op_progress *op_progress_bar_start(void)
+{
+	static struct op_progress progress = { advance };
+
+	if (!isatty(STDERR_FILENO) || !strcmp(getenv("TERM") ?: "", "dumb"))
+		return NULL;
+	if (!started) {
+		started = op_now(CLOCK_MONOTONIC);
+		next_count = started + FIRST_DELAY_MS * OP_NS_PER_MS;
+		start_motion();
+	}
+	return &progress;
 }

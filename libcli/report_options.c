@@ -192,8 +192,7 @@ static void print_sources(const op_inputs *inputs, const struct op_profile *prof
 int op_report_load(struct op_report_options *options, size_t side, struct op_error *err,
 		   struct op_profile **ret)
 {
-	struct op_progress_bar bar;
-	struct op_progress *progress = op_progress_bar_start(&bar);
+	struct op_progress *progress = op_progress_bar_start();
 	OP_AUTO(op_inputs_close) op_inputs inputs = { 0 };
 	const struct op_spec *spec = &options->specs.sides[side];
 

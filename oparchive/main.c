@@ -193,9 +193,8 @@ struct totals {
 static int fill(struct job *job, struct destination *to, struct op_error *err, struct totals *ret)
 {
 	struct op_filter_options filter = { &job->specs.sides[0], job->exclude_dependent };
-	struct op_progress_bar bar;
 	/* A listing goes to the same terminal. */
-	struct op_progress *progress = job->list_files ? NULL : op_progress_bar_start(&bar);
+	struct op_progress *progress = job->list_files ? NULL : op_progress_bar_start();
 	struct op_extraction extraction = { .inputs = job->inputs.items,
 					    .input_count = job->inputs.len,
 					    .filter = &filter,

@@ -215,7 +215,6 @@ int main(int argc, char **argv)
 	OP_AUTO(op_command_line_deinit) struct op_command_line line = { 0 };
 	struct options options = { .open = { .notices = &op_stderr_notices,
 					     .extra_kind = &op_perf_data_kind } };
-	struct op_progress_bar bar;
 	struct op_error err;
 	int result = op_command_parse(&command, argc, argv, &options, &err, &line);
 
@@ -223,7 +222,7 @@ int main(int argc, char **argv)
 		return op_finish_output(0);
 	/* A file size limit should fail the import, which then tidies up, and not kill it. */
 	signal(SIGXFSZ, SIG_IGN);
-	options.progress = op_progress_bar_start(&bar);
+	options.progress = op_progress_bar_start();
 	if (result == 0 && (options.fleet.urls.len || options.fleet.cluster))
 		result = send_to_fleet(&options, &line.words, &err);
 	else if (result == 0 && is_old_form(&options))

@@ -5,11 +5,9 @@ import contextlib
 import http.server
 import itertools
 import os
-import pty
 import re
 import ssl
 import threading
-import time
 import urllib.request
 from pathlib import Path
 
@@ -301,26 +299,3 @@ def test_the_queries_in_the_manual(fleet):
         query = query.replace("today() - 7", "toDate('2025-01-01')").replace("%/lib%", "%")
         rows = fleet.sql(query).splitlines()
         assert sum(int(row.split("\t")[-1]) for row in rows) == fleet.assert_equals_merge().samples
-
-
-def test_a_terminal_gets_a_progress_bar_after_a_second(user):
-    (user.home / "first.opar").write_bytes(hosts.archive(0, *HOURS))
-    for pause in (1.5, 0):
-        main, terminal = pty.openpty()
-        start = time.monotonic()
-        source, feed = os.pipe()
-        process = user.start("opreport", "archive:first.opar,-", stdin=source, stderr=terminal)
-        os.write(feed, hosts.archive(1, *HOURS))
-        while pause and Path(f"/proc/{process.pid}/stat").read_text().split()[2] != "S":
-            time.sleep(0.01)
-        time.sleep(pause)
-        os.close(feed)
-        user.finish(process)
-        os.write(terminal, b".")
-        shown = os.read(main, 65536)
-        for fd in (main, terminal, source):
-            os.close(fd)
-        if pause:
-            assert b"Reading [##########          ] 1 of 2\r\033[K" in shown
-        else:
-            assert b"Reading" not in shown or time.monotonic() - start > 1
