@@ -68,6 +68,8 @@ struct opsample_cpu {
 	struct opsample_ring ring;
 	struct opsample_timer timer;
 	struct opsample_counters counters;
+	struct irq_work waking;
+	atomic_t news; /* the poll events to wake readers for */
 	/* Too large for an interrupt's stack. */
 	struct opsample_capture capture;
 	u64 frames[OPSAMPLE_MAX_DEPTH];
@@ -115,6 +117,7 @@ bool opsample_capture(const struct opsample_session *session,
 		      const struct opsample_sampler *sampler, struct pt_regs *regs,
 		      struct opsample_capture *capture);
 void opsample_record(struct opsample_cpu *cpu, const struct opsample_capture *capture);
+void opsample_wake_readers(struct irq_work *work);
 
 /* timer.c */
 int opsample_timers_watch_idle(struct opsample_session *session);

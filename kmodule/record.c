@@ -279,7 +279,17 @@ void opsample_record(struct opsample_cpu *cpu, const struct opsample_capture *ca
 	write_record(&draft);
 
 	if ((draft.new_file || opsample_ring_wants_reader(&cpu->ring)) &&
-	    wq_has_sleeper(&cpu->session->readers))
-		wake_up_interruptible_poll(&cpu->session->readers,
-					   draft.new_file ? EPOLLPRI : EPOLLIN);
+	    wq_has_sleeper(&cpu->session->readers)) {
+		atomic_or((__force int)(draft.new_file ? EPOLLPRI : EPOLLIN), &cpu->news);
+		irq_work_queue(&cpu->waking);
+	}
+}
+
+/* A wait queue's lock can sleep on a real-time kernel, so a timer's interrupt must not take it. */
+void opsample_wake_readers(struct irq_work *work)
+{
+	struct opsample_cpu *cpu = container_of(work, struct opsample_cpu, waking);
+
+	wake_up_interruptible_poll(&cpu->session->readers,
+				   (__force __poll_t)atomic_xchg(&cpu->news, 0));
 }

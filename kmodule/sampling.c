@@ -84,6 +84,7 @@ static struct opsample_cpu *create_cpu(struct opsample_session *session, unsigne
 	cpu->session = session;
 	opsample_timer_init(cpu);
 	opsample_counters_init(cpu);
+	init_irq_work(&cpu->waking, opsample_wake_readers);
 	/* Pairs with the load in opsample_cpu_of(). */
 	smp_store_release(&session->cpus[number], cpu);
 	atomic_inc(&session->rings);
@@ -116,6 +117,7 @@ static int stop_on_cpu(unsigned int number)
 	if (cpu) {
 		opsample_timer_stop(cpu);
 		opsample_counters_stop(cpu);
+		irq_work_sync(&cpu->waking);
 	}
 	return 0;
 }
