@@ -141,6 +141,7 @@ def test_kernel_code_that_takes_the_place_of_other_code(user, scratch):
         report = user.report("-l", session_dir=outcome.files / backend)
         for name, other in (("first", "second"), ("second", "first")):
             totals = report.of(f"/usr/bin/{name}").totals("symbol")
-            assert totals[f"{name}_function"] > 200 and not totals[f"{other}_function"], totals
+            assert totals[f"{name}_function"] > 200 and not totals[f"{other}_function"], (
+                backend, totals)
         for name in ("early", "late"):
             assert programs_in(report.of(f"/usr/bin/{name}")).keys() == {name}, backend
