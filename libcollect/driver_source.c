@@ -88,7 +88,7 @@ static int enable(struct op_source *source, bool on, struct op_error *err)
 	return follow_cpus(driver, err);
 }
 
-static bool watch(struct op_source *source, bool changes, op_pollfds *fds)
+static bool watch(struct op_source *source, bool changes, OP_UNUSED int64_t wait, op_pollfds *fds)
 {
 	struct pollfd entry = { .fd = driver_of(source)->reader.files.device,
 				.events = changes ? POLLIN | POLLPRI : POLLIN };

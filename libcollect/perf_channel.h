@@ -25,6 +25,7 @@ struct op_perf_channel {
 	bool counts_losses; /* reading a descriptor gives its number of lost records */
 	uint64_t lost_in_records, lost_reported;
 	uint64_t last_time;
+	int64_t safe_sleep; /* as in its request */
 	bool reading;
 	bool retired;
 };

@@ -93,6 +93,9 @@ static void size_sample_ring(const struct op_recorder_options *options,
 
 	request->ring_size = ring.bytes;
 	request->attr.wakeup_watermark = ring.wake_at;
+	if (op_event_is_timer(event) && !request->layout.max_depth && !options->data_addresses)
+		request->safe_sleep = (int64_t)(ring.wake_at / need.sample_bytes *
+						OP_MIN(event->count, (uint64_t)OP_NS_PER_SECOND));
 }
 
 /* The stack pointer tells a thread's stack from other anonymous memory. */

@@ -10,6 +10,8 @@ struct op_perf_request {
 	struct op_perf_layout layout; /* but for `sample_type`, which the kernel has a say in */
 	const char *name;
 	size_t ring_size;
+	int64_t safe_sleep; /* in which the ring cannot fill to its watermark; 0 if that is not
+			       known */
 	bool by_cgroup; /* it is opened on the options' cgroups, not on the scope's tasks */
 };
 

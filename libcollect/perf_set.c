@@ -93,6 +93,7 @@ static int open_channel(struct op_perf_set *set, struct op_perf_request request,
 
 	if (!channel)
 		return op_fail_memory(err);
+	channel->safe_sleep = request.safe_sleep;
 	if (set->started)
 		request.attr.enable_on_exec = 0;
 	OP_TRY(request.by_cgroup ? attach_cgroups(set, &request, channel, err) :

@@ -58,8 +58,20 @@ static int enable(struct op_source *source, bool on, struct op_error *err)
 	return op_perf_set_enable(&perf->set, on, err);
 }
 
+/*
+ * The kernel wakes a ring's reader after so many bytes, however often it has been read meanwhile.
+ * So a ring that cannot fill is left alone, unless it also tells when a task has ended.
+ */
+static bool needs_watching(const struct perf_source *perf, const struct op_perf_channel *channel,
+			   bool changes, int64_t wait)
+{
+	if (channel->event == OP_PERF_CHANGES)
+		return changes;
+	return perf->set.options->scope != OP_SCOPE_SYSTEM || wait >= channel->safe_sleep;
+}
+
 /* Any descriptor of a channel is woken for its ring, but only while its task lives. */
-static bool watch(struct op_source *source, bool changes, op_pollfds *fds)
+static bool watch(struct op_source *source, bool changes, int64_t wait, op_pollfds *fds)
 {
 	const struct perf_source *perf = perf_of(source);
 
@@ -68,7 +80,7 @@ static bool watch(struct op_source *source, bool changes, op_pollfds *fds)
 		struct pollfd entry = { .fd = -1, .events = POLLIN };
 
 		if (channel->ended < channel->fds.len &&
-		    (changes || channel->event != OP_PERF_CHANGES))
+		    needs_watching(perf, channel, changes, wait))
 			entry.fd = channel->fds.items[channel->ended];
 		if (!op_array_push(fds, entry))
 			return false;

@@ -153,7 +153,7 @@ int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t
 	wait = OP_MAX(OP_MIN(wait, deadline - now), 0);
 
 	pump->fds.len = 0;
-	if (!source->watch(source, op_pace_hears_changes(&pump->pace, now), &pump->fds) ||
+	if (!source->watch(source, op_pace_hears_changes(&pump->pace, now), wait, &pump->fds) ||
 	    !op_array_reserve(&pump->fds, pump->fds.len + count))
 		return op_fail_memory(err);
 	struct pollfd *callers = pump->fds.items + pump->fds.len;

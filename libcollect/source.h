@@ -119,8 +119,8 @@ struct op_source {
 	OP_ARRAY(struct op_stream *) streams;
 	/** Samples only: changes are reported from creation on, paused or not. */
 	int (*enable)(struct op_source *source, bool on, struct op_error *err);
-	/** Append what to wait on: filling rings, and with @changes any new change too. */
-	bool (*watch)(struct op_source *source, bool changes, op_pollfds *fds);
+	/** Append what to wait on for @wait: filling rings, and with @changes any new change. */
+	bool (*watch)(struct op_source *source, bool changes, int64_t wait, op_pollfds *fds);
 	/** See what poll() said of those descriptors. */
 	void (*woken)(struct op_source *source, const struct pollfd *fds, size_t count);
 	int (*read_changes)(struct op_source *source, struct op_change_sink *sink,

@@ -7,7 +7,7 @@ from measure import Cost, Word
 from setting import Setting
 from table import Row, Table, seconds, size
 
-RUNS = 5
+RUNS = 40
 GROWTH = 10
 # The smaller input of each kind.
 SIZES = {"images": 500, "processes": 5_000, "symbols": 20_000, "stacks": 20_000}
