@@ -2,6 +2,7 @@
 """What whole stacks of programs without frame pointers cost, beside perf and Callgrind."""
 
 import json
+import statistics
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +14,8 @@ from table import Row, Table, count, seconds, size
 
 HZ = 1000
 COPY_BYTES = 32768
-PLAIN_RUNS = 5
-ROUNDS_PER_SECOND = 10
+PLAIN_RUNS = 21
+JOB_ROUNDS = 60
 
 # Runs the rest of its arguments, and writes the CPU time that they took to the file named first.
 TIMED = """import os, sys
@@ -81,15 +82,16 @@ def unwind(setting: Setting) -> Table:
 
 def slowdown(setting: Setting) -> Table:
     """A fixed job in python3, under operf -g and under Callgrind."""
-    job = [sys.executable, "-c", JOB, str(ROUNDS_PER_SECOND * setting.seconds)]
+    job = [sys.executable, "-c", JOB, str(JOB_ROUNDS)]
 
     def job_seconds(*profiler: Word) -> float:
         return float(setting.run(*profiler, *job).output)
 
-    # In turns, so that both meet the same noise. It only adds time, so the least counts.
+    # In turns, so that both meet the same noise.
     pairs = [(job_seconds(), job_seconds(*operf(setting.scratch / "session")))
              for _ in range(PLAIN_RUNS)]
-    alone, ours = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
+    alone = statistics.median(pair[0] for pair in pairs)
+    ours = alone * statistics.median(pair[1] / pair[0] for pair in pairs)
     theirs = job_seconds("valgrind", "--tool=callgrind",
                          f"--callgrind-out-file={setting.scratch}/callgrind.out")
     return Table([Row("The job's CPU alone", seconds, alone, alone),

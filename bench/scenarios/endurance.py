@@ -3,6 +3,7 @@
 
 import contextlib
 import os
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,8 @@ from table import Row, Table, count, seconds, size
 PROCESSES = 100_000
 MOST_BYTES = 16_000_000
 FLUSHES = 300
+# The daemon wakes for the start of the process that counts its wake-ups, too.
+STARTING_SECONDS = 3
 # Longer than the daemon holds on to a file that is no longer mapped.
 SETTLING_SECONDS = 21
 
@@ -63,10 +66,10 @@ def churn(setting: Setting) -> Table:
 def idle(setting: Setting) -> Table:
     """How often the daemon wakes while nothing runs. The machine must be idle."""
     with daemon(setting) as process:
-        time.sleep(2)
-        before = status_field(process, "voluntary_ctxt_switches")
-        time.sleep(setting.seconds)
-        wakes = status_field(process, "voluntary_ctxt_switches") - before
+        # Context switches would also count a flush's waits for the disk.
+        counted = setting.run("ocount", "-b", "-p", process.name, "--calls=poll@libc.so.6",
+                              f"--time-interval=1000:{STARTING_SECONDS + setting.seconds}").output
+    wakes = sum(map(int, re.findall(r"\),(\d+),", counted)[STARTING_SECONDS:]))
     return Table([Row("Wake-ups", count, wakes, most=setting.seconds // 5)], rival="")
 
 
