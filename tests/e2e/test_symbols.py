@@ -111,7 +111,10 @@ for backend in perf driver; do
     for name in first second; do
         modprobe $name
         cut -d' ' -f1,6 /proc/modules | grep $name >>/out/$backend.addresses
+        # The daemon must see the module before it is gone, and again after its samples.
+        $control --dump
         $name /sys/module/$name/parameters/spin_ms 800
+        $control --dump
         rmmod $name
     done
     $control --shutdown

@@ -2,7 +2,6 @@
 /* Writing N to /sys/module/hot/parameters/spin_ms spends N ms in hot_function(). */
 #include <linux/ktime.h>
 #include <linux/module.h>
-#include <linux/sched.h>
 
 static noinline void hot_function(unsigned int ms)
 {
@@ -12,8 +11,6 @@ static noinline void hot_function(unsigned int ms)
 	while (ktime_before(ktime_get(), end)) {
 		for (i = 0; i < 100000; i++)
 			barrier();
-		/* On one CPU, the daemon could otherwise not see the module before it is gone. */
-		cond_resched();
 	}
 }
 
