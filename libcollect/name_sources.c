@@ -58,7 +58,8 @@ static bool is_within(struct timespec stamp, int64_t seconds)
 
 bool op_file_is_fresh(const struct stat *status)
 {
-	return is_within(status->st_mtim, WRITTEN_SECONDS) || is_within(status->st_ctim, COPIED_SECONDS);
+	return is_within(status->st_mtim, WRITTEN_SECONDS) ||
+	       is_within(status->st_ctim, COPIED_SECONDS);
 }
 
 int op_copy_to_memory(int fd, size_t size)

@@ -49,7 +49,7 @@ static bool make_room(struct op_stack_tree *tree, size_t node_count)
 
 	if (!grown.slots)
 		return false;
-	for (size_t i = 0; i < tree->slot_count; i++) {
+	for (size_t i = 0; tree->slots && i < tree->slot_count; i++) {
 		if (tree->slots[i].number)
 			*probe(&grown, tree->slots[i].path) = tree->slots[i];
 	}

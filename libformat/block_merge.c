@@ -254,7 +254,8 @@ static bool list_series(struct sum *sum, struct op_arena *arena, struct op_serie
 	for (size_t i = 0; i < count; i++) {
 		const struct amount *amount = &sum->amounts.items[i];
 
-		entries[next[cells[i].parent]++] = (struct op_entry){ cells[i].key, amount->count, amount->weight };
+		entries[next[cells[i].parent]++] =
+			(struct op_entry){ cells[i].key, amount->count, amount->weight };
 	}
 	node_set_deinit(&sum->cells);
 	for (size_t i = 0; i < op_dict_len(&sum->series); entries += series[i++].len) {
