@@ -205,8 +205,9 @@ void op_collector_reap(struct op_collector *collector, uint64_t time)
 	if (time > EXIT_GRACE)
 		op_processes_reap(&collector->processes, time - EXIT_GRACE);
 	/* After a failure, the names are looked for again when the file is closed. */
-	if (op_files_find_exposed(&collector->files))
-		op_collector_find_names(collector, true, NULL);
+	if (op_files_find_exposed(&collector->files) &&
+	    op_collector_find_names(collector, true, NULL) == 0)
+		op_files_drop_exposed_copies(&collector->files);
 }
 
 int op_collector_release_files(struct op_collector *collector, struct op_error *err)

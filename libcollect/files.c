@@ -177,19 +177,32 @@ static int open_for(const struct op_change *change, struct stat *status)
 	return fd >= 0 && fstat(fd, status) == 0 ? op_take_fd(&fd) : -1;
 }
 
+static void drop_copy(struct op_files *files, struct op_file *file)
+{
+	op_close_at(&file->copy_fd);
+	files->copied_bytes -= file->copy_size;
+	file->copy_size = 0;
+}
+
 /* The file that was opened last is the likeliest to be a program that is being worked on. */
 static void make_room_for_copy(struct op_files *files, size_t size)
 {
-	for (size_t i = 0; files->copied_bytes + size > MOST_COPIED_BYTES; i++) {
-		struct op_file *older = files->all.items[i];
+	for (size_t i = 0; files->copied_bytes + size > MOST_COPIED_BYTES; i++)
+		drop_copy(files, files->all.items[i]);
+}
 
-		if (older->copy_fd < 0)
-			continue;
-		op_close_at(&older->copy_fd);
-		files->copied_bytes -= older->copy_size;
-		older->copy_size = 0;
-		older->exposure = OP_FILE_IN_USE;
-	}
+/* An open file outlives its deletion, but not being written over. */
+static void guard_fresh_file(struct op_files *files, struct op_file *file)
+{
+	const size_t size = (size_t)file->status.st_size;
+
+	file->exposure = OP_FILE_IN_USE;
+	if (file->copy_fd >= 0 || file->status.st_size > LARGEST_COPY)
+		return;
+	make_room_for_copy(files, size);
+	file->copy_fd = op_copy_to_memory(file->fd, size);
+	if (file->copy_fd >= 0)
+		files->copied_bytes += file->copy_size = size;
 }
 
 static void secure_names(struct op_files *files, struct op_file *file,
@@ -198,19 +211,8 @@ static void secure_names(struct op_files *files, struct op_file *file,
 	if (!op_binary_has_symbols(binary))
 		file->debug_fd = op_open_debug_file(binary, change);
 	file->has_symbols = op_binary_has_symbols(binary) || file->debug_fd >= 0;
-	if (change->map.id.len || !op_file_is_fresh(&file->status))
-		return;
-	const size_t size = (size_t)file->status.st_size;
-
-	/* An open file outlives its deletion, but not being written over. */
-	if (file->status.st_size <= LARGEST_COPY) {
-		make_room_for_copy(files, size);
-		file->copy_fd = op_copy_to_memory(file->fd, size);
-	}
-	if (file->copy_fd >= 0)
-		files->copied_bytes += file->copy_size = size;
-	else
-		file->exposure = OP_FILE_IN_USE;
+	if (!change->map.id.len && op_file_is_fresh(&file->status))
+		guard_fresh_file(files, file);
 }
 
 static struct op_backing open_new(struct op_files *files, struct op_images *images,
@@ -279,12 +281,15 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 		backing = open_new(files, images, change, path);
 	if (!backing.site)
 		return op_fail_memory(err);
+	if (backing.file && backing.file->exposure > OP_FILE_IN_USE)
+		guard_fresh_file(files, backing.file);
 	*ret = backing;
 	return 0;
 }
 
 bool op_files_find_exposed(struct op_files *files)
 {
+	const bool short_of_room = files->copied_bytes > MOST_COPIED_BYTES / 2;
 	bool any = false;
 
 	for (size_t i = 0; i < files->all.len; i++) {
@@ -294,12 +299,20 @@ bool op_files_find_exposed(struct op_files *files)
 			continue;
 		if (file->holders)
 			file->exposure = OP_FILE_IN_USE;
-		else
+		else if (file->copy_fd < 0 || short_of_room)
 			file->exposure =
 				file->exposure == OP_FILE_IN_USE ? OP_FILE_EXPOSED : OP_FILE_READ;
 		any |= file->exposure == OP_FILE_EXPOSED;
 	}
 	return any;
+}
+
+void op_files_drop_exposed_copies(struct op_files *files)
+{
+	for (size_t i = 0; i < files->all.len; i++) {
+		if (files->all.items[i]->exposure == OP_FILE_EXPOSED)
+			drop_copy(files, files->all.items[i]);
+	}
 }
 
 bool op_files_age(struct op_files *files, uint32_t rounds)

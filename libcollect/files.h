@@ -11,7 +11,10 @@
 #include "libcollect/images.h"
 #include "libcollect/source.h"
 
-/** A fresh file that was too large to copy is read as soon as it can be overwritten. */
+/**
+ * A fresh file is read as soon as it can be overwritten, which is when nothing maps it. A copy puts
+ * that off until the room is needed.
+ */
 enum op_file_exposure { OP_FILE_SAFE, OP_FILE_IN_USE, OP_FILE_EXPOSED, OP_FILE_READ };
 
 struct op_file {
@@ -62,6 +65,8 @@ bool op_file_is_unchanged(const struct op_file *file, const struct stat *before)
 
 /** Mark the files that have become OP_FILE_EXPOSED since the last call. True if any has. */
 bool op_files_find_exposed(struct op_files *files);
+/** Call it once those have been read. */
+void op_files_drop_exposed_copies(struct op_files *files);
 
 /** Count a round for each file that has no holder. True if any has been so for @rounds. */
 bool op_files_age(struct op_files *files, uint32_t rounds);
