@@ -153,6 +153,7 @@ static __attribute__((noinline)) void take_slowly(struct op_collector *collector
 		tally->lost += !note_stop(collector, sample);
 		break;
 	case OP_SAMPLE_PREEMPTED:
+	case OP_SAMPLE_WOKEN:
 	case OP_SAMPLE_RESUMED:
 		tally->lost +=
 			!op_waits_note(&collector->waits, sample->kind, sample->tid, sample->time);

@@ -260,7 +260,7 @@ static int attach(struct op_counting *counting, struct op_error *err)
 
 	for (size_t i = 0; i < ids->len; i++) {
 		if (kill((pid_t)ids->items[i], 0) < 0 && errno == ESRCH)
-			return op_perf_explain(ESRCH, "", (pid_t)ids->items[i], err);
+			return op_perf_explain(ESRCH, "count", "", (pid_t)ids->items[i], err);
 	}
 	counting->active = true;
 	for (int attempt = 0; attempt < ATTACH_ATTEMPTS; attempt++) {

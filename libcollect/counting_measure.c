@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "libcollect/counting_images.h"
+#include "libcollect/event_probe.h"
 #include "libimage/definitions.h"
 #include "libutil/text.h"
 
@@ -48,7 +49,7 @@ static int parse_event(struct op_measure *measure, const char *text, struct op_e
 		return op_hint(
 			err, op_fail(err, EINVAL, "TIMER cannot count kernel and user time apart"),
 			"Leave KERNEL and USER out, or sample with operf.");
-	return op_event_check(event, err);
+	return op_event_check_for_counting(event, err);
 }
 
 int op_measure_init_event(struct op_measure *measure, const char *text, struct op_error *err)

@@ -149,7 +149,7 @@ static int explain(const struct op_measure *measure, int cause, pid_t tid, struc
 	const char *hint = "Sample with operf instead.";
 
 	if (measure->kind == OP_MEASURE_EVENT)
-		return op_perf_explain(cause, measure->label, tid, err);
+		return op_perf_explain(cause, "count", measure->label, tid, err);
 	if (calls && (cause == EACCES || cause == EPERM)) {
 		why = "uprobes are not permitted";
 		hint = "Run as root, or grant CAP_SYS_ADMIN.";
@@ -164,7 +164,7 @@ static int explain(const struct op_measure *measure, int cause, pid_t tid, struc
 		why = calls ? "this kernel lacks CONFIG_UPROBE_EVENTS" :
 			      "this machine has no hardware watchpoints";
 	} else {
-		return op_perf_explain(cause, measure->label, tid, err);
+		return op_perf_explain(cause, "count", measure->label, tid, err);
 	}
 	return op_hint(err, op_fail(err, cause, "cannot count %s: %s", measure->label, why), "%s",
 		       hint);

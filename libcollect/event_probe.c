@@ -44,13 +44,23 @@ static int open_probe(const struct op_event_spec *event)
 	return fd;
 }
 
-int op_event_check(const struct op_event_spec *event, struct op_error *err)
+static int check(const struct op_event_spec *event, const char *verb, struct op_error *err)
 {
 	if (!op_event_is_hardware(event))
 		return 0;
 	OP_AUTO_CLOSE int fd = open_probe(event);
 
-	return fd < 0 ? op_perf_explain(errno, event->name, 0, err) : 0;
+	return fd < 0 ? op_perf_explain(errno, verb, event->name, 0, err) : 0;
+}
+
+int op_event_check(const struct op_event_spec *event, struct op_error *err)
+{
+	return check(event, "sample", err);
+}
+
+int op_event_check_for_counting(const struct op_event_spec *event, struct op_error *err)
+{
+	return check(event, "count", err);
 }
 
 bool op_event_may_work(const struct op_event_spec *event)

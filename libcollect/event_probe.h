@@ -4,6 +4,9 @@
 
 #include "libcollect/event.h"
 
+/** As op_event_check(), in ocount's words. */
+int op_event_check_for_counting(const struct op_event_spec *event, struct op_error *err);
+
 /** It opens; or there is a PMU, and we may not try, though root or the driver might. */
 bool op_event_may_work(const struct op_event_spec *event);
 

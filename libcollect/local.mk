@@ -93,6 +93,7 @@ libcollect_a_SOURCES += libcollect/timer_period.c libcollect/timer_period.h
 libcollect_a_SOURCES += libcollect/uevent.c libcollect/uevent.h
 libcollect_a_SOURCES += libcollect/vdso.c libcollect/vdso.h
 libcollect_a_SOURCES += libcollect/waits.c libcollect/waits.h
+libcollect_a_SOURCES += libcollect/wakeup_point.c libcollect/wakeup_point.h
 libcollect_a_SOURCES += libcollect/unwind.h libcollect/unwind_table.h
 libcollect_a_SOURCES += libcollect/unwind_debug_frame.h libcollect/unwind_rule.h
 libcollect_a_SOURCES += libcollect/user_state.c libcollect/user_state.h

@@ -35,6 +35,11 @@ struct op_perf_reading {
 	uint64_t lost;
 };
 
+static inline bool op_perf_channel_has_wakeups(const struct op_perf_channel *channel)
+{
+	return channel->layout.switches == OP_SWITCHES_WAKEUPS;
+}
+
 /** Takes a copy of @layout; @scratch must outlive it. NULL without memory. */
 struct op_perf_channel *op_perf_channel_create(const struct op_perf_layout *layout, uint32_t event,
 					       uint32_t cpu, struct op_perf_scratch *scratch);

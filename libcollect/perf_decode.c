@@ -156,6 +156,20 @@ static bool decode_switch(const struct op_perf_layout *layout,
 	return layout->switches && sample->pid && !cursor.failed;
 }
 
+static bool decode_wakeup(const struct op_perf_layout *layout,
+			  const struct perf_event_header *record, struct op_sample *sample)
+{
+	struct op_cursor cursor = body_of(record);
+
+	sample->kind = OP_SAMPLE_WOKEN;
+	skip_fields(&cursor, PERF_SAMPLE_TID); /* of whoever woke it */
+	sample->time = op_cursor_u64(&cursor);
+	op_cursor_u32(&cursor); /* the raw data's size */
+	op_cursor_bytes(&cursor, layout->woken_offset);
+	sample->tid = op_cursor_u32(&cursor);
+	return !cursor.failed;
+}
+
 bool op_perf_decode_sample(const struct op_perf_layout *layout,
 			   const struct perf_event_header *record, struct op_perf_stack *stack,
 			   struct op_sample *sample)
@@ -163,6 +177,8 @@ bool op_perf_decode_sample(const struct op_perf_layout *layout,
 	if (decode_plain_with_stack(layout, record, stack, sample))
 		return true;
 	*sample = (struct op_sample){ .event = sample->event, .cpu = sample->cpu };
+	if (record->type == PERF_RECORD_SAMPLE && layout->switches == OP_SWITCHES_WAKEUPS)
+		return decode_wakeup(layout, record, sample);
 	if (record->type == PERF_RECORD_SAMPLE)
 		return decode_taken(layout, record, stack, sample);
 	if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE)

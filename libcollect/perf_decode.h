@@ -9,8 +9,13 @@
 
 enum { OP_PERF_MAX_FRAMES = 1024 };
 
-/** For OFF_CPU: the event has records of switches, and perhaps a sample at each. */
-enum op_perf_switches { OP_SWITCHES_NONE, OP_SWITCHES_ONLY, OP_SWITCHES_SAMPLED };
+/** For OFF_CPU: the event has records of switches, and perhaps a sample at each; or wake-ups. */
+enum op_perf_switches {
+	OP_SWITCHES_NONE,
+	OP_SWITCHES_ONLY,
+	OP_SWITCHES_SAMPLED,
+	OP_SWITCHES_WAKEUPS
+};
 
 /** What an event's records hold. It must have a thread id, a time, and sample_id_all. */
 struct op_perf_layout {
@@ -20,6 +25,7 @@ struct op_perf_layout {
 	bool data_maps; /* decode the mappings that are not executable too */
 	bool only_stack_pointer; /* of the user registers */
 	enum op_perf_switches switches;
+	uint32_t woken_offset; /* of the thread's id, in a wake-up's raw data */
 };
 
 struct op_perf_stack {

@@ -93,7 +93,7 @@ long op_kernel_setting(const char *name, long fallback)
 	return op_read_first_line(path, line, sizeof(line)) ? strtol(line, NULL, 10) : fallback;
 }
 
-static int explain_denial(int cause, pid_t pid, struct op_error *err)
+static int explain_denial(int cause, const char *verb, pid_t pid, struct op_error *err)
 {
 	long paranoid = op_kernel_setting("perf_event_paranoid", 2);
 	char what[48] = "the whole system";
@@ -103,18 +103,18 @@ static int explain_denial(int cause, pid_t pid, struct op_error *err)
 	if (cause == EACCES && paranoid > (pid < 0 ? 0 : 2))
 		return op_hint(err,
 			       op_fail(err, EACCES,
-				       "cannot sample %s: kernel.perf_event_paranoid is %ld", what,
-				       paranoid),
+				       "cannot %s %s: kernel.perf_event_paranoid is %ld", verb,
+				       what, paranoid),
 			       "Run as root, or grant CAP_PERFMON.");
 	if (cause == EACCES && pid > 0)
 		return op_hint(err,
 			       op_fail(err, EACCES,
-				       "cannot sample %s: it is another user's, or has privileges",
-				       what),
+				       "cannot %s %s: it is another user's, or has privileges",
+				       verb, what),
 			       "Run as root, or grant CAP_PERFMON.");
 	return op_hint(
 		err,
-		op_fail(err, EACCES, "cannot sample %s: perf_event_open is not permitted", what),
+		op_fail(err, EACCES, "cannot %s %s: perf_event_open is not permitted", verb, what),
 		"A seccomp filter or security module blocks it. In a container, add CAP_PERFMON.");
 }
 
@@ -127,13 +127,13 @@ static const char *why_absent(int cause)
 	return "this CPU's PMU has no counter for it";
 }
 
-int op_perf_explain(int cause, const char *name, pid_t pid, struct op_error *err)
+int op_perf_explain(int cause, const char *verb, const char *name, pid_t pid, struct op_error *err)
 {
 	errno = cause;
 	switch (cause) {
 	case EACCES:
 	case EPERM:
-		return explain_denial(cause, pid, err);
+		return explain_denial(cause, verb, pid, err);
 	case ENOSYS:
 		return op_hint(
 			err, op_fail(err, ENOSYS, "perf_event_open is not available here"),
@@ -145,7 +145,8 @@ int op_perf_explain(int cause, const char *name, pid_t pid, struct op_error *err
 	case ENODEV:
 	case EOPNOTSUPP:
 		return op_hint(
-			err, op_fail(err, ENOENT, "cannot sample %s: %s", name, why_absent(cause)),
+			err,
+			op_fail(err, ENOENT, "cannot %s %s: %s", verb, name, why_absent(cause)),
 			"Use TIMER, which works everywhere.");
 	case EMFILE:
 		return op_hint(err,

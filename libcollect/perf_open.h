@@ -20,8 +20,8 @@ void op_perf_select(struct perf_event_attr *attr, const struct op_event_variant 
 int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu);
 int op_perf_open_cgroup(struct perf_event_attr *attr, int cgroup_fd, int cpu);
 
-/** Explain @cause, an errno from opening the event @name on @pid (-1: the whole system). */
-int op_perf_explain(int cause, const char *name, pid_t pid, struct op_error *err);
+/** Explain @cause, the errno of trying to @verb the event @name on @pid (-1: the whole system). */
+int op_perf_explain(int cause, const char *verb, const char *name, pid_t pid, struct op_error *err);
 
 /** A setting under /proc/sys/kernel, or @fallback. */
 long op_kernel_setting(const char *name, long fallback);

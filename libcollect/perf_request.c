@@ -10,7 +10,7 @@
 
 enum { CHANGE_RING_BYTES = 256 << 10, RING_LEAST_BYTES = 16 << 10, RING_MOST_BYTES = 1 << 30 };
 
-enum { OFF_CPU_STACK_DEPTH = 64 };
+enum { OFF_CPU_STACK_DEPTH = 64, WAKEUP_RING_BYTES = 1 << 20 };
 
 static uint32_t least_ring_size(void)
 {
@@ -147,5 +147,25 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 	if (options->data_addresses)
 		ask_for_data_address(event, &request);
 	size_sample_ring(options, event, shrink, &request);
+	return request;
+}
+
+struct op_perf_request op_perf_wakeup_request(const struct op_recorder_options *options,
+					      struct op_wakeup_point point, unsigned int shrink)
+{
+	const struct op_event_spec tracepoint = {
+		.type = PERF_TYPE_TRACEPOINT, .config = point.id, .kernel = true, .user = true
+	};
+	struct op_perf_request request = new_request(options, &tracepoint, false);
+
+	request.name = "sched_wakeup";
+	request.ring_size = OP_MAX((uint32_t)WAKEUP_RING_BYTES >> shrink, least_ring_size());
+	request.attr.inherit = request.attr.enable_on_exec = 0;
+	request.attr.sample_period = 1;
+	request.attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
+	request.attr.read_format |= PERF_FORMAT_LOST;
+	request.attr.wakeup_watermark = (uint32_t)request.ring_size / 2;
+	request.layout.switches = OP_SWITCHES_WAKEUPS;
+	request.layout.woken_offset = point.tid_offset;
 	return request;
 }

@@ -4,6 +4,7 @@
 
 #include "libcollect/perf_decode.h"
 #include "libcollect/recorder.h"
+#include "libcollect/wakeup_point.h"
 
 struct op_perf_request {
 	struct perf_event_attr attr;
@@ -21,3 +22,6 @@ struct op_perf_request op_perf_change_request(const struct op_recorder_options *
 struct op_perf_request op_perf_sample_request(const struct op_recorder_options *options,
 					      const struct op_event_spec *event,
 					      unsigned int shrink);
+/** For every task of a CPU, since anything may wake the ones that are followed. */
+struct op_perf_request op_perf_wakeup_request(const struct op_recorder_options *options,
+					      struct op_wakeup_point point, unsigned int shrink);

@@ -44,10 +44,12 @@ static int attach_tasks(const struct op_perf_set *set, struct op_perf_request *r
 		if (fd < 0 && errno == ESRCH) /* a thread that ended since it was listed */
 			continue;
 		if (fd < 0)
-			return op_perf_explain(errno, request->name, task, err);
+			return op_perf_explain(errno, "sample", request->name, task, err);
 		OP_TRY(attach(channel, fd, request, err));
 	}
-	return channel->fds.len ? 0 : op_perf_explain(ESRCH, request->name, set->options->pid, err);
+	return channel->fds.len ?
+		       0 :
+		       op_perf_explain(ESRCH, "sample", request->name, set->options->pid, err);
 }
 
 /* The kernel has the same errno for a cgroup that it cannot use as for an event that it lacks. */
@@ -58,7 +60,7 @@ static int explain_cgroup(const struct op_open_cgroup *cgroup, struct op_perf_re
 	OP_AUTO_CLOSE int fd = op_perf_open(&request->attr, -1, (int)cpu);
 
 	if (fd < 0)
-		return op_perf_explain(errno, request->name, -1, err);
+		return op_perf_explain(errno, "sample", request->name, -1, err);
 	errno = cause;
 	op_error_set(err, cause, "perf_event cannot sample the cgroup %s", cgroup->directory);
 	return op_hint(
@@ -83,6 +85,19 @@ static int attach_cgroups(const struct op_perf_set *set, struct op_perf_request 
 	return 0;
 }
 
+static int attach_scope(const struct op_perf_set *set, struct op_perf_request *request,
+			struct op_perf_channel *channel, struct op_error *err)
+{
+	if (request->by_cgroup)
+		return attach_cgroups(set, request, channel, err);
+	if (!op_perf_channel_has_wakeups(channel))
+		return attach_tasks(set, request, channel, err);
+	const int fd = op_perf_open(&request->attr, -1, (int)channel->cpu);
+
+	return fd < 0 ? op_perf_explain(errno, "sample", request->name, -1, err) :
+			attach(channel, fd, request, err);
+}
+
 /* *@ret stays NULL while none of the cgroups exists. */
 static int open_channel(struct op_perf_set *set, struct op_perf_request request, uint32_t event,
 			uint32_t cpu, struct op_error *err, struct op_perf_channel **ret)
@@ -96,8 +111,7 @@ static int open_channel(struct op_perf_set *set, struct op_perf_request request,
 	channel->safe_sleep = request.safe_sleep;
 	if (set->started)
 		request.attr.enable_on_exec = 0;
-	OP_TRY(request.by_cgroup ? attach_cgroups(set, &request, channel, err) :
-				   attach_tasks(set, &request, channel, err));
+	OP_TRY(attach_scope(set, &request, channel, err));
 	if (!channel->fds.len)
 		return 0;
 	channel->layout.sample_type = request.attr.sample_type;
@@ -155,6 +169,13 @@ int op_perf_set_open_cpu(struct op_perf_set *set, uint32_t number, struct op_err
 		if (!cpu->samples[event])
 			OP_TRY(open_samples(set, event, number, err));
 	}
+	for (uint32_t event = 0; event < set->options->event_count; event++) {
+		if (set->events[event].off_cpu && set->wakeup_point.id && !cpu->wakeups)
+			OP_TRY(open_channel(set,
+					    op_perf_wakeup_request(set->options, set->wakeup_point,
+								   set->ring_shrink),
+					    event, number, err, &cpu->wakeups));
+	}
 	cpu->complete = true;
 	return 0;
 }
@@ -196,6 +217,14 @@ void op_perf_set_retire(struct op_perf_set *set, struct op_perf_cpu *cpu, bool c
 	cpu->complete = false;
 }
 
+void op_perf_set_retire_wakeups(struct op_perf_cpu *cpu)
+{
+	if (!cpu->wakeups)
+		return;
+	op_perf_channel_retire(OP_TAKE(cpu->wakeups));
+	cpu->complete = false;
+}
+
 void op_perf_set_sweep(struct op_perf_set *set)
 {
 	size_t kept = 0;
@@ -216,13 +245,16 @@ int op_perf_set_enable(struct op_perf_set *set, bool on, struct op_error *err)
 	set->started |= on;
 	set->sampling = on;
 	/* The kernel does it at the command's exec, so that none of our own code is sampled. */
-	if (on && set->options->scope == OP_SCOPE_COMMAND && !set->options->cgroup_count)
-		return 0;
+	const bool by_exec =
+		on && set->options->scope == OP_SCOPE_COMMAND && !set->options->cgroup_count;
+
 	for (size_t i = 0; i < set->channels.len; i++) {
 		const struct op_perf_channel *channel = set->channels.items[i];
 
-		if (channel->event != OP_PERF_CHANGES && !channel->retired &&
-		    op_perf_channel_control(
+		if (channel->event == OP_PERF_CHANGES || channel->retired ||
+		    (by_exec && !op_perf_channel_has_wakeups(channel)))
+			continue;
+		if (op_perf_channel_control(
 			    channel, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, NULL) < 0)
 			return op_fail_errno(err, "cannot %s sampling", on ? "start" : "stop");
 	}

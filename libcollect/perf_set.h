@@ -5,9 +5,11 @@
 #include "libcollect/cgroup_scope.h"
 #include "libcollect/perf_channel.h"
 #include "libcollect/recorder.h"
+#include "libcollect/wakeup_point.h"
 
 struct op_perf_cpu {
-	struct op_perf_channel *changes, *samples[OP_MAX_EVENTS]; /* NULL where not open */
+	struct op_perf_channel *changes, *wakeups,
+		*samples[OP_MAX_EVENTS]; /* NULL where not open */
 	bool complete; /* all that it can have is open */
 	bool failing; /* and people have been told */
 	/* When `changes` was last seen to work, and for how long it had been enabled then. */
@@ -20,6 +22,7 @@ struct op_perf_set {
 	const struct op_event_spec *events;
 	OP_ARRAY(pid_t) tasks; /* -1 for the whole system */
 	struct op_cgroup_scope cgroups;
+	struct op_wakeup_point wakeup_point; /* zero unless OFF_CPU has the use of it */
 	unsigned int ring_shrink; /* halvings, to fit the limit on locked memory */
 	bool started, sampling; /* ever, and now */
 
@@ -38,6 +41,9 @@ int op_perf_set_open_cpu(struct op_perf_set *set, uint32_t number, struct op_err
 
 /** Stop a CPU's samples, and with @changes those too. What the rings hold can still be read. */
 void op_perf_set_retire(struct op_perf_set *set, struct op_perf_cpu *cpu, bool changes);
+
+/** The same for its wake-ups alone. They belong to the CPU, whatever the other events follow. */
+void op_perf_set_retire_wakeups(struct op_perf_cpu *cpu);
 
 /** Destroy the retired channels that have been read to their end. */
 void op_perf_set_sweep(struct op_perf_set *set);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/perf_source.h"
 
+#include "libcollect/machine.h"
 #include "libcollect/perf_hotplug.h"
 #include "libcollect/perf_open.h"
+#include "libcollect/perf_request.h"
 #include "libcollect/proc_scan.h"
 #include "libcollect/run_description.h"
 #include "libcollect/timer_period.h"
@@ -101,7 +103,7 @@ static void woken(struct op_source *source, const struct pollfd *fds, size_t cou
 
 		channel->ended += (fds[i].revents & POLLHUP) != 0;
 		if ((channel->event == OP_PERF_CHANGES) == by_changes &&
-		    channel->ended < channel->fds.len)
+		    !op_perf_channel_has_wakeups(channel) && channel->ended < channel->fds.len)
 			source->finished = false;
 	}
 }
@@ -177,6 +179,32 @@ static int leave_out_forbidden_kernel(const struct op_recorder_options *options,
 	return 0;
 }
 
+static int check_wakeups(struct op_perf_set *set, struct op_error *err)
+{
+	OP_AUTO(op_array_deinit_at) op_ids online = { 0 };
+	struct op_wakeup_point point;
+
+	OP_TRY(op_wakeup_point_find(err, &point));
+	OP_TRY(op_machine_online_cpus(err, &online));
+	struct op_perf_request request = op_perf_wakeup_request(set->options, point, 0);
+	OP_AUTO_CLOSE int fd = op_perf_open(&request.attr, -1, (int)online.items[0]);
+
+	if (fd < 0)
+		return op_perf_explain(errno, "sample", request.name, -1, err);
+	set->wakeup_point = point;
+	return 0;
+}
+
+static void look_for_wakeups(struct op_perf_set *set)
+{
+	struct op_error why = { 0 };
+
+	if (check_wakeups(set, &why) < 0)
+		op_notify(&set->options->notices, *why.hint ? why.hint : NULL,
+			  "OFF_CPU counts a woken thread as blocked until it runs: %s",
+			  why.message);
+}
+
 static int open_source(struct perf_source *perf, struct op_event_spec *events, struct op_error *err)
 {
 	enum { MOST_HALVINGS = 7 };
@@ -192,6 +220,8 @@ static int open_source(struct perf_source *perf, struct op_event_spec *events, s
 		if (op_event_measures_time(&events[i]))
 			perf->events[i].count =
 				op_timer_period(events[i].count, op_new_run_id().bytes[0]);
+		if (events[i].off_cpu)
+			look_for_wakeups(set);
 	}
 	while ((result = op_perf_hotplug_start(set, err)) == -EAGAIN &&
 	       set->ring_shrink++ < MOST_HALVINGS)

@@ -23,6 +23,7 @@ enum op_sample_kind {
 	/* Of OFF_CPU. A stop has the kernel's address and stack, if the kernel may be sampled. */
 	OP_SAMPLE_STOPPED,
 	OP_SAMPLE_PREEMPTED, /* follows the stop of a thread that could have run on */
+	OP_SAMPLE_WOKEN, /* only `tid` and `time` are known */
 	OP_SAMPLE_RESUMED,
 };
 

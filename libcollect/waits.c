@@ -103,18 +103,17 @@ static enum op_fate store_wait(struct op_collector *collector, const struct wait
 
 static void count_until(struct op_collector *collector, struct wait *wait, uint64_t time)
 {
-	struct op_waits *waits = &collector->waits;
+	uint64_t *unsampled = &collector->waits.unsampled[wait->runnable];
 
 	if (time <= wait->since)
 		return;
-	waits->unsampled += time - wait->since;
+	*unsampled += time - wait->since;
 	wait->since = time;
-	const uint32_t count =
-		(uint32_t)OP_MIN(waits->unsampled / wait->period, (uint64_t)UINT32_MAX);
+	const uint32_t count = (uint32_t)OP_MIN(*unsampled / wait->period, (uint64_t)UINT32_MAX);
 
 	if (!count)
 		return;
-	waits->unsampled -= count * wait->period;
+	*unsampled -= count * wait->period;
 	const enum op_fate fate =
 		wait->fate == OP_FATE_STORED ? store_wait(collector, wait, count) : wait->fate;
 
@@ -131,7 +130,9 @@ static void apply_switch(struct op_collector *collector, const struct op_switch 
 		op_waits_forget_threads(waits);
 		return;
 	}
-	if (wait && entry->kind == OP_SAMPLE_PREEMPTED) {
+	if (wait && (entry->kind == OP_SAMPLE_PREEMPTED || entry->kind == OP_SAMPLE_WOKEN)) {
+		if (entry->kind == OP_SAMPLE_WOKEN)
+			count_until(collector, wait, entry->time);
 		wait->runnable = true;
 		return;
 	}

@@ -21,7 +21,7 @@ struct op_waits {
 	struct op_intmap by_thread;
 	struct op_dict label_values;
 	uint32_t event;
-	uint64_t unsampled; /* nanoseconds of waiting since the last sample */
+	uint64_t unsampled[2]; /* nanoseconds since the last sample: blocked, and runnable */
 };
 
 /** Call it before the images are destroyed. */
@@ -32,7 +32,7 @@ void op_waits_forget_threads(struct op_waits *waits);
 bool op_waits_stop(struct op_collector *collector, const struct op_sample *sample,
 		   const struct op_hit *hit, enum op_fate fate);
 
-/** A thread was preempted or resumed, or has exited. With @tid 0, switches were lost. */
+/** A thread was preempted, woken or resumed, or has exited. With @tid 0, switches were lost. */
 bool op_waits_note(struct op_waits *waits, enum op_sample_kind kind, uint32_t tid, uint64_t time);
 
 /** Count the waits that have ended, once all switches up to some moment have been noted. */

@@ -103,7 +103,7 @@ static int check_perf_event(struct op_error *err)
 	OP_AUTO_CLOSE int fd = op_perf_open(&attr, -1, sched_getcpu());
 
 	if (fd < 0)
-		return op_perf_explain(errno, timer.name, -1, err);
+		return op_perf_explain(errno, "sample", timer.name, -1, err);
 	op_print_note("Using the kernel's perf_event interface, which works here.");
 	return 0;
 }

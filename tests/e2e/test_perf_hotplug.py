@@ -29,6 +29,12 @@ operf -c -d /out/tasks --per-task sh -c "$job" 0
 # Kernel samples would keep operf busy for seconds, reading kallsyms under emulation.
 operf -c -d /out/command -e TIMER::0:0:1 sh -c "$job" 2
 
+# Wake-ups are heard on each CPU, even where the other events follow tasks.
+operf -d /out/woken --per-task -e OFF_CPU sh -c 'online=/sys/devices/system/cpu/cpu1/online
+    echo 1 >$online; echo 0 >$online; echo 1 >$online; sleep 6
+    for rival in 1 2; do taskset 2 one_a 100000 & rivals="$rivals $!"; done
+    taskset 2 nice -n 19 naps 50 0; kill $rivals; echo 0 >$online' >/out/naps
+
 # As in a container, no uevent reaches a network namespace that another user namespace owns.
 unshare -Un sleep 1000 &
 sleep 1
@@ -56,6 +62,7 @@ def test_late_cpus_and_v1_cgroups_are_sampled(user, scratch, series):
     guest.add_commands()
     guest.add_modules(SOURCE / "kmodule")
     programs = [guest.add_workload(name) for name in ("one_a", "one_b")]
+    naps = guest.add_workload("naps")
     outcome = guest.run(SCRIPT, timeout=400)
 
     def report(name, *words):
@@ -65,6 +72,8 @@ def test_late_cpus_and_v1_cgroups_are_sampled(user, scratch, series):
     for name in ("system", "cgroup", "tasks", "command", "deaf"):
         images = report(name, "cpu:1").totals("image")
         assert all(images[program] >= 10 for program in programs), (name, images)
+    queued = report("woken", "-l", "state:runnable").of(naps).totals("symbol")
+    assert queued["do_nanosleep"] >= 10, (queued, (outcome.files / "naps").read_text())
     assert set(report("v1").totals("image")) & set(programs) == {programs[0]}
     for name in ("v1_apart", "driver"):
         cgroups = [set(report(name).where(image=image).totals("cgroup")) for image in programs]

@@ -29,14 +29,15 @@ def test_running_and_waiting_add_up_to_the_wall_time(user, workloads, scope):
     ran = user.run("operf", *scope, "--events=TIMER,OFF_CPU", workloads("naps"), 100)
     wall, computed = wall_ms(ran), float(re.search(r"computed_ms=([\d.]+)", ran.stdout)[1])
     computing = inclusive_ms(user, "compute", "event:TIMER")
-    napping = inclusive_ms(user, "nap", "event:OFF_CPU", "state:blocked")
+    napping = inclusive_ms(user, "nap", "event:OFF_CPU")
     running = ms(user.report("event:TIMER"))
     waiting = ms(user.report("event:OFF_CPU"))
     print(f"wall {wall}, running {running:.1f}, waiting {waiting:.1f}")
     assert inclusive_ms(user, "main", "event:TIMER") + inclusive_ms(user, "main", "event:OFF_CPU") \
         == pytest.approx(wall, rel=0.05)
     assert computing == pytest.approx(computed, rel=0.1) and computing > 0.9 * running
-    assert napping >= 895 and napping > 0.95 * ms(user.report("state:blocked"))
+    assert napping >= 895
+    assert inclusive_ms(user, "nap", "state:blocked") > 0.95 * ms(user.report("state:blocked"))
 
 
 def test_a_thread_that_could_run_is_told_from_a_blocked_one(user, workloads):
@@ -48,6 +49,32 @@ def test_a_thread_that_could_run_is_told_from_a_blocked_one(user, workloads):
     blocked = user.report("state:blocked")
     assert ms(blocked) > 550 and ms(blocked.of(a, b)) < 0.2 * ms(blocked)
     assert "Waiting while runnable" in user.run("opreport", "-l").stdout
+
+
+@pytest.mark.parametrize("scope", [[], ["--per-task"]])
+def test_a_woken_thread_is_runnable_until_it_has_a_cpu(user, workloads, scope):
+    machine.require_root("trace the scheduler")
+    naps, rival = workloads("naps"), workloads("one_a")
+    # A batch thread never preempts on waking, so it queues behind its rivals after each nap.
+    ran = user.run("operf", *scope, "--events=OFF_CPU", "taskset", "1", "sh", "-c",
+                   f"for i in 1 2 3; do {rival} 100000 & all=\"$all $!\"; done; "
+                   f"chrt --batch 0 {naps} 100 0; kill $all")
+    if "blocked until it runs" in ran.stderr:
+        pytest.skip(ran.stderr)
+    queued = float(re.search(r"queued_ms=([\d.]+)", ran.stdout)[1])
+    if not queued:
+        pytest.skip("this kernel does not time its run queues")
+    assert queued > 30
+    assert inclusive_ms(user, "nap", "state:runnable") == pytest.approx(queued, rel=0.1, abs=10)
+    assert inclusive_ms(user, "nap", "state:blocked") > 850
+
+
+def test_wakeups_that_name_other_ids_are_not_used(user, workloads):
+    machine.require_root("make a pid namespace")
+    ran = user.run("unshare", "-pfm", "--mount-proc", "operf", "--events=OFF_CPU",
+                   workloads("naps"), 20)
+    assert "blocked until it runs: this is a pid namespace" in ran.stderr
+    assert inclusive_ms(user, "nap", "state:blocked") > 150
 
 
 def test_a_wait_is_counted_at_each_flush_while_it_lasts(daemon, user, workloads):
