@@ -5,10 +5,13 @@
 # console, the only device that needs no module on any of the machines.
 /bin/busybox --install -s /bin
 export PATH=/usr/bin:/bin HOME=/root
-mount -t proc proc /proc
-mount -t sysfs sysfs /sys
-mount -t devtmpfs devtmpfs /dev
-mount -t cgroup2 cgroup2 /sys/fs/cgroup
+# A service manager that runs this has mounted them.
+if [ $$ = 1 ]; then
+	mount -t proc proc /proc
+	mount -t sysfs sysfs /sys
+	mount -t devtmpfs devtmpfs /dev
+	mount -t cgroup2 cgroup2 /sys/fs/cgroup
+fi
 hostname guest
 
 # Files, unlike pipes, do not make us wait for a daemon that the script leaves running.
