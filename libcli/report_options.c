@@ -260,8 +260,20 @@ static void print_losses(const char *event, const struct op_accounting *accounti
 		op_print_note("%s: %s of %s stored samples are in damaged data, and are not shown.",
 			      event, op_format_count(accounting->damaged).text,
 			      op_format_count(accounting->stored).text);
-	if (!accounting->shown)
-		op_print_note("%s: no samples to show.", event);
+}
+
+static void print_event_caveats(const struct op_profile *profile,
+				const struct op_profile_event *event)
+{
+	const char *key = event->about.key;
+
+	print_losses(key, &event->accounting);
+	if (event->reach_varies)
+		op_print_note(
+			"%s: some of these recordings left out the kernel or user space, which lowers its share.",
+			key);
+	if (profile->accounting.shown && !event->accounting.shown)
+		op_print_note("%s: no samples to show.", key);
 }
 
 /* The counters move in ticks of 10 ms, so a short recording proves nothing. */
@@ -291,8 +303,7 @@ void op_report_print_caveats(const struct op_profile *profile)
 		op_print_note("The CPUs were idle %.1f%% of the time.", idle);
 	print_steal(profile);
 	for (size_t i = 0; i < profile->events.len; i++)
-		print_losses(profile->events.items[i]->about.key,
-			     &profile->events.items[i]->accounting);
+		print_event_caveats(profile, profile->events.items[i]);
 }
 
 void op_report_print_stack_caveats(const struct op_profile *profile)

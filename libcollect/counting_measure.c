@@ -37,6 +37,11 @@ static int parse_event(struct op_measure *measure, const char *text, struct op_e
 		return op_fail_memory(err);
 	int result = op_event_parse(with_count, err, &measure->event);
 
+	char *quoted = result < 0 && err ? strstr(err->message, with_count) : NULL;
+
+	/* The message should quote what was typed. */
+	if (quoted)
+		memmove(quoted + name_len, quoted + name_len + 1, strlen(quoted + name_len));
 	if (result < 0 && text[name_len])
 		return op_hint(err, result,
 			       "Here an event has no COUNT: NAME[:MASK[:KERNEL[:USER]]].");

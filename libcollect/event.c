@@ -176,6 +176,17 @@ static int parse_field(const char *word, const char *text, const char *field, ui
 		       least);
 }
 
+/* perf writes page-faults. */
+static const struct known_event *find_respelled(const char *name)
+{
+	char respelled[32];
+
+	snprintf(respelled, sizeof(respelled), "%s", name);
+	for (char *dash; (dash = strchr(respelled, '-'));)
+		*dash = '_';
+	return find_known(respelled);
+}
+
 static int find_in_table(const char *name, const char *mask, struct op_error *err,
 			 struct op_event_spec *event)
 {
@@ -191,6 +202,8 @@ static int find_in_table(const char *name, const char *mask, struct op_error *er
 			return result;
 		op_error_set(err, 0, "there is no event called \"%s\"", name);
 	}
+	if (find_respelled(name))
+		return op_hint(err, -ENOENT, "Write %s.", find_respelled(name)->name);
 	return op_hint(
 		err, -ENOENT,
 		"Run opcontrol --list-events for those that work here. TIMER works everywhere.");

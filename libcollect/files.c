@@ -54,6 +54,11 @@ bool op_file_is_unchanged(const struct op_file *file, const struct stat *before)
 	       same_time(now.st_mtim, before->st_mtim) && same_time(now.st_ctim, before->st_ctim);
 }
 
+bool op_file_may_rename(const struct op_file *file)
+{
+	return file->has_symbols && !same_time(file->written, file->site->image->names_written);
+}
+
 static struct op_binary *read_image(const struct op_file *file, int fd)
 {
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
@@ -211,6 +216,8 @@ static void secure_names(struct op_files *files, struct op_file *file,
 	if (!op_binary_has_symbols(binary))
 		file->debug_fd = op_open_debug_file(binary, change);
 	file->has_symbols = op_binary_has_symbols(binary) || file->debug_fd >= 0;
+	if (op_file_may_rename(file))
+		op_array_deinit(&file->site->image->named);
 	if (!change->map.id.len && op_file_is_fresh(&file->status))
 		guard_fresh_file(files, file);
 }

@@ -60,6 +60,10 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 /** Read @file again, or its copy. NULL if neither holds its image any more. */
 struct op_binary *op_file_read(const struct op_file *file);
 
+/** Renaming a function can leave the identity as it was. Might @file differ so from the one read?
+ */
+bool op_file_may_rename(const struct op_file *file);
+
 /** Has it stayed as it was at *@before? */
 bool op_file_is_unchanged(const struct op_file *file, const struct stat *before);
 

@@ -28,6 +28,7 @@ struct op_live_image {
 	OP_ARRAY(uint64_t) wanted_keys;
 	OP_ARRAY(struct op_key_range)
 	named; /* sorted; what the session has, or will have, names for */
+	struct timespec names_written; /* the mtime of the file that gave those */
 	struct op_name_list unsaved_names;
 	bool names_were_read; /* since the last flush, even if none was found */
 	bool in_batch; /* the batch being written has described it */

@@ -87,7 +87,9 @@ static void read_file(struct jit *jit)
 			make_room(jit);
 			break;
 		case OP_JIT_REWRITTEN:
-			op_jit_loads_forget(&jit->loads, jit->file.is_dump);
+			/* What a map no longer says stays a rival to what it says now. */
+			if (jit->file.is_dump)
+				op_jit_loads_forget(&jit->loads, true);
 			if (restarted)
 				return;
 			restarted = true;

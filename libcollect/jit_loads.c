@@ -79,14 +79,16 @@ static bool add(struct op_jit_loads *loads, const struct op_jit_event *event,
 		struct op_jit_name name)
 {
 	const uint64_t end = event->start + event->size;
-	const struct op_jit_load *old = find_tenant(loads, event->start, end);
+	struct op_jit_load *old = find_tenant(loads, event->start, end);
 	const bool late = event->time <= loads->last_sample;
 	const bool spent = event->start < loads->spent_end && end > loads->spent_start;
 	const bool shares_vacant = !event->time || (late && !old && !spent);
 
 	if (old && old->start == event->start && old->end == end && old->name.len == name.len &&
-	    old->name.checksum == name.checksum)
+	    old->name.checksum == name.checksum) {
+		old->name = name; /* it moves if the file is rewritten */
 		return true;
+	}
 	if (!evict_range(loads, event->start, end, event->time))
 		return false;
 	if (!name.len)

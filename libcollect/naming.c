@@ -39,9 +39,9 @@ static int note_names(struct op_live_image *image, size_t first, struct op_error
 	}
 	op_array_sort(&image->named, compare_ranges);
 	if (first)
-		op_array_sort(&image->unsaved_names.names, op_compare_names);
+		op_name_list_sort(&image->unsaved_names, 0);
 	image->names_were_read = true;
-	image->wanted_keys.len = 0;
+	image->wants_names = false;
 	return 0;
 }
 
@@ -70,7 +70,8 @@ static int name_from_file(const struct op_file *file, struct op_error *err)
 	size_t first = list->names.len;
 	struct stat before;
 
-	if (!image->wanted_keys.len || fstat(file->fd, &before) < 0)
+	if (!image->wanted_keys.len || (!image->wants_names && !op_file_may_rename(file)) ||
+	    fstat(file->fd, &before) < 0)
 		return 0;
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
 
@@ -81,6 +82,8 @@ static int name_from_file(const struct op_file *file, struct op_error *err)
 		list->names.len = first;
 		return 0;
 	}
+	if (image->wants_names)
+		image->names_written = file->written;
 	return note_names(image, first, err);
 }
 

@@ -46,12 +46,12 @@ static void add_text(const char *text, size_t len, void *context)
 	op_buffer_add(&out->text, text, len);
 }
 
-static bool run(demangler *demangle, const char *name, int options, struct output *out)
+static bool run(demangler *language, const char *name, int options, struct output *out)
 {
 	out->text.len = 0;
 	if (setjmp(out->too_long))
 		return false;
-	return demangle(name, DMGL_PARAMS | DMGL_ANSI | options, add_text, out);
+	return language(name, DMGL_ANSI | options, add_text, out);
 }
 
 static void output_deinit(struct output *out)
@@ -59,7 +59,8 @@ static void output_deinit(struct output *out)
 	op_buffer_deinit(&out->text);
 }
 
-const char *op_demangle(const char *name, enum op_demangle_mode mode, struct op_arena *arena)
+static const char *demangle(const char *name, enum op_demangle_mode mode, int options,
+			    struct op_arena *arena)
 {
 	if (mode == OP_DEMANGLE_NONE ||
 	    !(op_skip_prefix(name, "_Z") || op_skip_prefix(name, "_R") ||
@@ -72,10 +73,10 @@ const char *op_demangle(const char *name, enum op_demangle_mode mode, struct op_
 	if (!mangled)
 		return name;
 	/* Rust's older names are valid C++ ones too, so it goes first. */
-	bool rust = run(rust_demangle_callback, mangled, 0, &out);
+	bool rust = run(rust_demangle_callback, mangled, options, &out);
 
 	if (!rust && !run(cplus_demangle_v3_callback, mangled,
-			  len <= MAX_UNGUARDED ? DMGL_NO_RECURSE_LIMIT : 0, &out))
+			  options | (len <= MAX_UNGUARDED ? DMGL_NO_RECURSE_LIMIT : 0), &out))
 		return name;
 	op_buffer_add_string(&out.text, name + len);
 	if (out.text.failed)
@@ -87,4 +88,45 @@ const char *op_demangle(const char *name, enum op_demangle_mode mode, struct op_
 	const char *copy = op_arena_strdup(arena, text);
 
 	return copy ? copy : name;
+}
+
+const char *op_demangle(const char *name, enum op_demangle_mode mode, struct op_arena *arena)
+{
+	return demangle(name, mode, DMGL_PARAMS, arena);
+}
+
+static const char *skip_brackets(const char *text, char open, char close)
+{
+	for (size_t depth = 0; *text;) {
+		depth += (*text == open) - (*text == close);
+		text++;
+		if (!depth)
+			return text;
+	}
+	return NULL;
+}
+
+/* Past a part of a name that people leave out; NULL if none starts here. */
+static const char *skip_detail(const char *text)
+{
+	if (*text == '<')
+		return skip_brackets(text, '<', '>');
+	if (op_skip_prefix(text, "[abi:"))
+		return skip_brackets(text, '[', ']');
+	return op_skip_prefix(text, "(anonymous namespace)::");
+}
+
+bool op_is_short_for(const char *given, const char *name, struct op_arena *arena)
+{
+	const char *whole = demangle(name, OP_DEMANGLE_NORMAL, 0, arena);
+
+	while (whole && (*whole || *given)) {
+		if (*whole == *given) {
+			whole++;
+			given++;
+		} else {
+			whole = skip_detail(whole);
+		}
+	}
+	return whole;
 }

@@ -21,3 +21,9 @@ bool op_demangle_mode_parse(const char *text, enum op_demangle_mode *ret);
  * out. A suffix such as `@plt` is kept. Threads may call it at once, each with its own arena.
  */
 const char *op_demangle(const char *name, enum op_demangle_mode mode, struct op_arena *arena);
+
+/**
+ * Is @given the function @name without its parameters? Template arguments, ABI tags and anonymous
+ * namespaces may be left out too.
+ */
+bool op_is_short_for(const char *given, const char *name, struct op_arena *arena);

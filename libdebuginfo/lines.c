@@ -5,8 +5,11 @@
 
 #include "libdebuginfo/dwarf_file.h"
 #include "libdebuginfo/ranges.h"
+#include "libdebuginfo/scopes.h"
 #include "libutil/buffer.h"
 #include "libutil/dict.h"
+#include "libutil/hash.h"
+#include "libutil/text.h"
 
 enum { MAX_NESTING = 256 };
 
@@ -18,9 +21,15 @@ struct op_lines {
 		units; /* from the units themselves: .debug_aranges may be absent or partial */
 	struct op_dict functions; /* a unit's entry, by its place in memory -> op_die_ranges */
 	struct op_dict dropped_ends; /* likewise -> uint64_t, from dropped_code_end() */
+	struct op_dict callees; /* a declaration, likewise -> struct callee */
 	struct op_dict paths;
 	struct op_buffer scratch;
 	OP_ARRAY(struct op_inlined_call) calls;
+};
+
+struct callee {
+	const char *name;
+	uint32_t namesake;
 };
 
 static bool index_units(struct op_lines *lines)
@@ -48,6 +57,7 @@ int op_lines_open(struct op_binary *binary, const char *root, struct op_error *e
 	lines->binary = binary;
 	lines->functions.value_size = sizeof(op_die_ranges);
 	lines->dropped_ends.value_size = sizeof(uint64_t);
+	lines->callees.value_size = sizeof(struct callee);
 	lines->root = op_dict_intern(&lines->paths, root);
 	if (!lines->root || (lines->file.dwarf && !index_units(lines)))
 		return op_fail_memory(err);
@@ -63,6 +73,7 @@ void op_lines_close(struct op_lines *lines)
 		op_array_deinit_at(op_dict_at(&lines->functions, i));
 	op_dict_deinit(&lines->functions);
 	op_dict_deinit(&lines->dropped_ends);
+	op_dict_deinit(&lines->callees);
 	op_dict_deinit(&lines->paths);
 	op_buffer_deinit(&lines->scratch);
 	free(lines->units.items);
@@ -252,16 +263,54 @@ static struct op_source_line call_site(Dwarf_Die *call)
 	return site;
 }
 
+/* Units may reach one header by different paths. */
+static uint32_t digest_place(Dwarf_Die *declaration)
+{
+	const char *file = op_base_name(dwarf_decl_file(declaration) ?: "");
+	int line = 0;
+
+	dwarf_decl_line(declaration, &line);
+	return op_crc32((uint32_t)line, file, strlen(file));
+}
+
+/* A function without a mangled name. NULL when memory runs out. */
+static const struct callee *find_callee(struct op_lines *lines, Dwarf_Die *call,
+					const char *bare_name)
+{
+	Dwarf_Die declaration = op_declaration_of(call);
+	bool added;
+	struct callee *callee =
+		op_dict_add(&lines->callees, &declaration.addr, sizeof(declaration.addr), &added);
+
+	if (!callee || !added)
+		return callee;
+	lines->scratch.len = 0;
+	op_add_scopes(&lines->scratch, &declaration);
+	op_buffer_printf(&lines->scratch, "%s", bare_name);
+	callee->name = op_dict_intern(&lines->paths, op_buffer_text(&lines->scratch));
+	callee->namesake = digest_place(&declaration);
+	return callee->name && !lines->scratch.failed ? callee : NULL;
+}
+
 static int add_call(struct op_lines *lines, Dwarf_Die *unit, Dwarf_Die *die, struct op_error *err)
 {
-	static const unsigned int names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
-					      DW_AT_name };
-	struct op_inlined_call call = { .site = call_site(die) };
+	const char *bare_name = string_of(die, DW_AT_name);
+	struct op_inlined_call call = {
+		.function = string_of(die, DW_AT_linkage_name) ?:
+				    string_of(die, DW_AT_MIPS_linkage_name),
+		.site = call_site(die),
+	};
 
-	for (size_t i = 0; i < OP_COUNT_OF(names) && !call.function; i++)
-		call.function = string_of(die, names[i]);
-	if (!call.function)
+	if (!call.function && !bare_name)
 		return 0;
+	if (!call.function) {
+		const struct callee *callee = find_callee(lines, die, bare_name);
+
+		if (!callee)
+			return op_fail_memory(err);
+		call.function = callee->name;
+		call.namesake = callee->namesake;
+	}
 	OP_TRY(complete_path(lines, unit, err, &call.site));
 	return op_array_push(&lines->calls, call) ? 0 : op_fail_memory(err);
 }

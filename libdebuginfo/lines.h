@@ -28,6 +28,7 @@ int op_lines_find(struct op_lines *lines, const uint64_t *addresses, size_t coun
 struct op_inlined_call {
 	const char *function; /* the callee, mangled if it has such a name; valid until the close */
 	struct op_source_line site; /* where it is called from */
+	uint32_t namesake; /* tells apart the functions that have one name, and no mangled one */
 };
 
 /** Valid until the next op_lines_inlined() on the same handle. */

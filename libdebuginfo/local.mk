@@ -6,4 +6,5 @@ libdebuginfo_a_SOURCES += libdebuginfo/disassemble.c libdebuginfo/disassemble.h
 libdebuginfo_a_SOURCES += libdebuginfo/dwarf_file.c libdebuginfo/dwarf_file.h
 libdebuginfo_a_SOURCES += libdebuginfo/lines.c libdebuginfo/lines.h
 libdebuginfo_a_SOURCES += libdebuginfo/ranges.c libdebuginfo/ranges.h
+libdebuginfo_a_SOURCES += libdebuginfo/scopes.c libdebuginfo/scopes.h
 libdebuginfo_a_SOURCES += libdebuginfo/shorten.c libdebuginfo/shorten.h

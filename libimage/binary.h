@@ -59,6 +59,8 @@ struct op_name_list {
 };
 
 void op_name_list_deinit(struct op_name_list *list);
+/** Sort the names from @first on, and drop repeats among them. */
+void op_name_list_sort(struct op_name_list *list, size_t first);
 
 /**
  * Append to @list, sorted by start and each once, the functions that cover any of @keys (sorted,
@@ -68,9 +70,10 @@ void op_name_list_deinit(struct op_name_list *list);
  *
  * Names come from .symtab (the file's own, else its debug file's), or else from MiniDebugInfo and
  * .dynsym; PLT stubs are `name@plt`. A symbol with a size ends there, and one without extends to
- * the next in its section. Where symbols nest, a key gets the innermost. Among aliases global beats
- * local, then no leading underscore wins, then strong beats weak. `@VERSION` is dropped.
- * With .dynsym alone, a symbol without a size names nothing: stripped functions may follow it.
+ * the next in its section, or to the next function in .eh_frame. Where symbols nest, a key gets the
+ * innermost. Among aliases global beats local, then no leading underscore wins, then strong beats
+ * weak. `@VERSION` is dropped. With .dynsym alone, a symbol without a size names nothing: stripped
+ * functions may follow it.
  */
 int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const char *root,
 			const uint64_t *keys, size_t key_count, struct op_error *err,

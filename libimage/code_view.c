@@ -2,6 +2,7 @@
 #include "libimage/code_view.h"
 
 #include "libimage/symbols.h"
+#include "libimage/unwind_index.h"
 
 enum {
 	MAX_NAME_BYTES = 512 << 20,
@@ -182,23 +183,12 @@ static int read_relocations(struct op_code_view *view, struct op_error *err)
 	return stream.result;
 }
 
-/* Linkers write one form of the table: a 4-byte count, then pairs of offsets from its header. */
 static bool read_unwind_starts(struct op_code_view *view)
 {
-	static const uint8_t usual_form[] = { 1, 0x1b, 0x03, 0x3b };
-	const struct op_elf *elf = &view->binary->elf;
-	const GElf_Phdr *table = op_elf_segment_of_type(elf, PT_GNU_EH_FRAME);
-	uint8_t form[sizeof(usual_form)];
+	const struct op_unwind_index index = op_unwind_index_of(&view->binary->elf);
 
-	if (!table || !op_elf_holds(elf, table->p_offset, table->p_filesz) ||
-	    op_elf_read(elf, table->p_offset, sizeof(form), NULL, form) < 0 ||
-	    memcmp(form, usual_form, sizeof(form)) != 0)
-		return true;
-	uint64_t end = OP_MIN(table->p_filesz, 12 + 8 * op_elf_number(elf, table->p_offset + 8, 4));
-
-	for (uint64_t at = 12; at + 8 <= end; at += 8) {
-		int64_t distance = (int32_t)op_elf_number(elf, table->p_offset + at, 4);
-		struct op_code_mark mark = { .address = table->p_vaddr + (uint64_t)distance };
+	for (uint64_t i = 0; i < index.count; i++) {
+		struct op_code_mark mark = { .address = op_unwind_index_start(&index, i) };
 
 		if (!op_array_push(&view->unwind_starts, mark))
 			return false;

@@ -40,6 +40,26 @@ static enum op_definition_kind kind_of(const struct op_elf *elf, const GElf_Sym 
 	}
 }
 
+/*
+ * A Go function starts over after its stack has grown, and after a preemption. Only its first
+ * instructions run twice: a comparison with the limit at 16(%r14), and a jbe.
+ */
+static uint64_t go_stack_check_size(const struct op_elf *elf, struct op_definition function)
+{
+	uint8_t code[32] = { 0 };
+	const size_t len = (size_t)OP_MIN(function.size, sizeof(code));
+	uint64_t offset;
+
+	if (elf->header.e_machine != EM_X86_64 || !op_elf_section_named(elf, ".go.buildinfo") ||
+	    !op_elf_address_offset(elf, function.address, &offset) ||
+	    op_elf_read(elf, offset, len, NULL, code) < 0)
+		return 0;
+	const uint8_t *near = memmem(code, len, "\x3b\x66\x10\x76", 4);
+	const uint8_t *far = memmem(code, len, "\x3b\x66\x10\x0f\x86", 5);
+
+	return near ? (uint64_t)(near - code) + 5 : far ? (uint64_t)(far - code) + 9 : 0;
+}
+
 static bool add_once(op_definitions *list, struct op_definition definition)
 {
 	for (size_t i = 0; i < list->len; i++) {
@@ -81,6 +101,8 @@ static int search_table(const struct op_binary *binary, struct op_symbol_table *
 		/* Calls from the same image skip the instructions that set up the TOC. */
 		if (table->elf->header.e_machine == EM_PPC64 && type == STT_FUNC)
 			found.address += (uint64_t)PPC64_LOCAL_ENTRY_OFFSET(symbol.st_other);
+		if (type == STT_FUNC)
+			found.address += go_stack_check_size(&binary->elf, found);
 		if (!add_once(list, found))
 			return op_fail_memory(err);
 	}

@@ -19,6 +19,7 @@ libimage_a_SOURCES += libimage/plt.c
 libimage_a_SOURCES += libimage/plt_decode.c libimage/plt_decode.h
 libimage_a_SOURCES += libimage/root.c libimage/root.h
 libimage_a_SOURCES += libimage/symbols.c libimage/symbols.h
+libimage_a_SOURCES += libimage/unwind_index.c libimage/unwind_index.h
 libimage_a_SOURCES += libimage/variables.c libimage/variables.h
 libimage_a_SOURCES += libimage/vdso_jumps.c
 libimage_a_SOURCES += libimage/code_map.c libimage/code_map.h

@@ -2,6 +2,7 @@
 #include "libimage/match.h"
 
 #include "libimage/symbols.h"
+#include "libimage/unwind_index.h"
 
 enum { RANKED_NAME_LEN = 255 };
 
@@ -90,7 +91,19 @@ static void read_rank(struct matcher *m, struct candidate *c)
 	c->underscore = name[0] == '_';
 }
 
-/* A total order, so that the winner does not depend on which addresses were asked for. */
+static int compare_spelling(struct matcher *m, const struct candidate *a, const struct candidate *b)
+{
+	char one[RANKED_NAME_LEN + 1], other[RANKED_NAME_LEN + 1];
+
+	if (a->table == b->table && a->name == b->name)
+		return 0;
+	op_symbol_table_name(&m->tables.items[a->table], a->name, one, sizeof(one));
+	op_symbol_table_name(&m->tables.items[b->table], b->name, other, sizeof(other));
+	return strcmp(one, other);
+}
+
+/* A total order, so that the winner depends neither on the addresses asked for, nor on the table.
+ */
 static bool beats(struct matcher *m, struct candidate *a, struct candidate *b)
 {
 	if (!a->name || !b->name)
@@ -109,7 +122,10 @@ static bool beats(struct matcher *m, struct candidate *a, struct candidate *b)
 		return b->binding == STB_WEAK;
 	if (a->name_len != b->name_len) /* free, not cfree */
 		return a->name_len < b->name_len;
-	return a->table != b->table ? a->table < b->table : a->index < b->index;
+	/* Of a constructor's two names that is C2, as in OProfile. */
+	return (compare_spelling(m, b, a)	       ?:
+			OP_COMPARE(a->table, b->table) ?:
+							 OP_COMPARE(a->index, b->index)) < 0;
 }
 
 static void offer(struct matcher *m, struct candidate *c, struct candidate *holder)
@@ -225,6 +241,7 @@ static int scan(struct matcher *m, uint8_t table_index, struct op_error *err)
 static void extend_labels(struct matcher *m)
 {
 	const uint64_t *addresses = m->query->addresses;
+	const struct op_unwind_index unwinding = op_unwind_index_of(&m->query->binary->elf);
 	size_t count = m->query->count;
 	uint64_t sized_end = 0;
 
@@ -240,6 +257,9 @@ static void extend_labels(struct matcher *m)
 			next++;
 		if (next <= count)
 			label.size = OP_MIN(label.size, m->gaps[next].first_start - label.start);
+		/* The function that follows may have been stripped. */
+		label.size = OP_MIN(label.size,
+				    op_unwind_index_next(&unwinding, label.start) - label.start);
 		for (size_t at = i; at < count && addresses[at] - label.start < label.size; at++)
 			m->tree[count + at] = label;
 	}

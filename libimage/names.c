@@ -84,8 +84,7 @@ static struct op_name in_keys(const struct op_name *symbol, const struct op_segm
 				 symbol->name };
 }
 
-/* Sort the names from @first on. A function repeats when another one nests inside it. */
-static void sort_unique(struct op_name_list *list, size_t first)
+void op_name_list_sort(struct op_name_list *list, size_t first)
 {
 	struct op_name *names = list->names.items;
 	size_t kept = first + 1;
@@ -146,7 +145,8 @@ int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const
 		}
 		previous = name.name;
 	}
-	sort_unique(list, first);
+	/* A function repeats when another one nests inside it. */
+	op_name_list_sort(list, first);
 	return 0;
 }
 

@@ -4,9 +4,10 @@
  * to a function without a name. The unwinding tables say where that function ends.
  */
 #include "libimage/match.h"
+#include "libimage/unwind_index.h"
 #include "libutil/cursor.h"
 
-enum { MAX_FUNCTIONS = 128, INDEX_HEADER_BYTES = 12, INDEX_ENTRY_BYTES = 8 };
+enum { MAX_FUNCTIONS = 128 };
 
 struct functions {
 	uint64_t starts[MAX_FUNCTIONS], sizes[MAX_FUNCTIONS];
@@ -18,23 +19,15 @@ static uint64_t signed_word(const struct op_elf *elf, uint64_t offset)
 	return (uint64_t)(int32_t)op_elf_number(elf, offset, 4);
 }
 
-/* From .eh_frame_hdr, in the one encoding that linkers write: 4-byte offsets from its start. */
 static void list_functions(const struct op_elf *elf, struct functions *ret)
 {
-	const GElf_Phdr *index = op_elf_segment_of_type(elf, PT_GNU_EH_FRAME);
-	uint8_t encodings[4];
+	const struct op_unwind_index index = op_unwind_index_of(elf);
 
 	ret->count = 0;
-	if (!index || op_elf_read(elf, index->p_offset, sizeof(encodings), NULL, encodings) < 0 ||
-	    memcmp(encodings, "\x01\x1b\x03\x3b", sizeof(encodings)) != 0)
-		return;
-	uint64_t count = op_elf_number(elf, index->p_offset + 8, 4);
-
-	for (uint64_t i = 0; count <= MAX_FUNCTIONS && i < count; i++) {
-		uint64_t entry = index->p_offset + INDEX_HEADER_BYTES + i * INDEX_ENTRY_BYTES;
-		uint64_t start = index->p_vaddr + signed_word(elf, entry);
+	for (uint64_t i = 0; index.count <= MAX_FUNCTIONS && i < index.count; i++) {
+		uint64_t start = op_unwind_index_start(&index, i);
 		/* The description has its length, its common part, and then the start and size. */
-		uint64_t range = index->p_vaddr + signed_word(elf, entry + 4) + 8, offset;
+		uint64_t range = op_unwind_index_description(&index, i) + 8, offset;
 
 		if (!op_elf_address_offset(elf, range, &offset) ||
 		    range + signed_word(elf, offset) != start ||

@@ -11,6 +11,10 @@ bool op_image_may_have_file(const struct op_profile_image *image)
 
 	if (!image->described || op_legacy_is_unnamed_kernel(image->about.name))
 		return false;
+	/* Such as [waiting], which only stands in for code. */
+	if (image->about.id.kind == OP_ID_SYNTHETIC && !image->foreign &&
+	    image->about.name[0] == '[')
+		return false;
 	return kind == OP_IMAGE_FILE || kind == OP_IMAGE_KERNEL || kind == OP_IMAGE_MODULE;
 }
 

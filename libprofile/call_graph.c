@@ -11,10 +11,13 @@ struct entry {
 	bool listed; /* in the table */
 };
 
+/* A symbol filter keeps only some copies of an inlined function, so each end has its own sums. */
+enum end { CALLER, CALLEE, ENDS };
+
 struct arc {
 	struct entry *caller, *callee;
-	struct op_cell *cells;
-	size_t open; /* how often it is on the path being walked */
+	struct op_cell *cells[ENDS]; /* without a filter, the first serves both */
+	uint32_t open[ENDS]; /* how often it is counted on the path being walked */
 };
 
 /* One node on that path. */
@@ -22,6 +25,7 @@ struct step {
 	struct entry *entry;
 	struct arc *arc; /* from its parent, or NULL */
 	bool kept; /* an inlined call goes with the function that holds it */
+	bool counted[ENDS];
 };
 
 struct builder {
@@ -30,6 +34,7 @@ struct builder {
 	struct op_call_graph *graph;
 	struct op_table *table;
 	struct op_symbol_filter filter;
+	enum end last_end; /* that has sums of its own */
 	OP_ARRAY(struct step) path;
 	/* For each function: its entry in the application that it was last seen in. */
 	struct recent {
@@ -151,9 +156,15 @@ static bool enter(struct builder *builder, const struct op_call_root *root,
 	}
 	if (builder->options.links && above.entry) {
 		step.arc = find_arc(builder->graph, above.entry, step.entry);
-		if (!step.arc ||
-		    (!step.arc->open++ && !add_to_cells(builder->graph, &step.arc->cells,
-							root->class_index, node->inclusive)))
+		if (!step.arc)
+			return false;
+		step.counted[CALLER] = above.kept;
+		step.counted[CALLEE] = step.kept && builder->last_end == CALLEE;
+	}
+	for (enum end end = CALLER; end < ENDS; end++) {
+		if (step.counted[end] && !step.arc->open[end]++ &&
+		    !add_to_cells(builder->graph, &step.arc->cells[end], root->class_index,
+				  node->inclusive))
 			return false;
 	}
 	return op_array_push(&builder->path, step);
@@ -171,10 +182,10 @@ static bool add_root(struct builder *builder, const struct op_call_root *root)
 		if (!walk.leaving && !enter(builder, root, &nodes[walk.node]))
 			return false;
 		if (walk.leaving && builder->path.len) {
-			struct arc *arc = builder->path.items[--builder->path.len].arc;
+			const struct step *left = &builder->path.items[--builder->path.len];
 
-			if (arc)
-				arc->open--;
+			for (enum end end = CALLER; left->arc && end < ENDS; end++)
+				left->arc->open[end] -= left->counted[end];
 		}
 	}
 	return true;
@@ -195,8 +206,12 @@ static bool add_imported_arc(struct builder *builder, const struct op_call_arc *
 	}
 	struct arc *arc = find_arc(builder->graph, ends[0], ends[1]);
 
-	return arc &&
-	       add_to_cells(builder->graph, &arc->cells, bucket->class_index, imported->tally);
+	for (enum end end = CALLER; arc && end <= builder->last_end; end++) {
+		if (!add_to_cells(builder->graph, &arc->cells[end], bucket->class_index,
+				  imported->tally))
+			return false;
+	}
+	return arc;
 }
 
 /* Calls and samples cannot be added up, so calls are shown only where there is nothing else. */
@@ -269,7 +284,7 @@ static void settle_links(struct op_links *links, double threshold)
 	op_array_sort(&links->shown, compare_links);
 }
 
-static bool list_links(struct op_call_graph *graph, double threshold)
+static bool list_links(struct op_call_graph *graph, enum end last_end, double threshold)
 {
 	for (size_t i = 0; i < op_dict_len(&graph->arcs); i++) {
 		const struct arc *arc = op_dict_at(&graph->arcs, i);
@@ -278,9 +293,9 @@ static bool list_links(struct op_call_graph *graph, double threshold)
 		if (arc->caller->hidden || arc->callee->hidden)
 			continue;
 		if (!add_link(graph, &caller->callees,
-			      (struct op_link){ &callee->row, arc->cells, false }) ||
+			      (struct op_link){ &callee->row, arc->cells[CALLER], false }) ||
 		    !add_link(graph, &callee->callers,
-			      (struct op_link){ &caller->row, arc->cells, false }))
+			      (struct op_link){ &caller->row, arc->cells[last_end], false }))
 			return false;
 	}
 	for (size_t i = 0; i < op_dict_len(&graph->rows); i++) {
@@ -307,6 +322,8 @@ int op_call_graph_build(const struct op_call_tree *tree, const struct op_profile
 				   .table = table,
 				   .filter.options = loaded };
 
+	builder.last_end =
+		loaded->included_symbols.len || loaded->excluded_symbols.len ? CALLEE : CALLER;
 	table->profile = tree->profile;
 	table->grouping = OP_BY_FUNCTION;
 	graph->rows.value_size = sizeof(struct entry);
@@ -320,7 +337,8 @@ int op_call_graph_build(const struct op_call_tree *tree, const struct op_profile
 	for (size_t i = tree->roots.len; built && i-- > 0;)
 		built = add_root(&builder, &tree->roots.items[i]);
 	if (built && options.links)
-		built = add_imported_arcs(&builder) && list_links(graph, options.threshold);
+		built = add_imported_arcs(&builder) &&
+			list_links(graph, builder.last_end, options.threshold);
 	return built ? 0 : op_fail_memory(err);
 }
 

@@ -30,7 +30,8 @@ static struct known_address *find_address(struct op_call_places *places,
 		op_dict_add(&places->index, identity, sizeof(identity), added);
 
 	if (known && *added)
-		*known = (struct known_address){ .location = { .image = image, .key = key },
+		*known = (struct known_address){ .location = { image, key,
+							       purpose == FUNCTION_START },
 						 .place = (uint32_t)places->locations.len,
 						 .plain = purpose != IN_STACK };
 	return known;
@@ -73,12 +74,14 @@ static bool name_function(struct op_call_function *function, enum op_demangle_mo
 
 /* The function that is like @model. NULL when memory runs out. */
 static struct op_call_function *find_function(struct op_call_places *places,
-					      struct op_call_function model,
+					      struct op_call_function model, uint32_t namesake,
 					      enum op_demangle_mode mode)
 {
 	struct op_call_tree *tree = places->tree;
-	const void *identity[] = { model.object,
-				   model.inlined ? (const void *)model.symbol : model.function };
+	const uintptr_t identity[] = { (uintptr_t)model.object,
+				       model.inlined ? (uintptr_t)model.symbol :
+						       (uintptr_t)model.function,
+				       namesake };
 	bool added;
 	struct op_call_function **slot =
 		op_dict_add(&places->functions, identity, sizeof(identity), &added);
@@ -115,7 +118,8 @@ static bool add_place(struct op_call_places *places, const struct known_address 
 
 		model.function = i ? NULL : real;
 		model.symbol = i ? at->inlined.items[i - 1].function : real ? real->name : NULL;
-		struct op_call_function *function = find_function(places, model, mode);
+		struct op_call_function *function = find_function(
+			places, model, i ? at->inlined.items[i - 1].namesake : 0, mode);
 
 		if (!function)
 			return false;
@@ -172,11 +176,8 @@ static void note_starts(struct op_call_places *places)
 					     function->function->start, FUNCTION_START, &added) :
 				NULL;
 
-		/* A function may open with code that was inlined from another file. */
 		if (start)
-			function->source = start->location.inlined.len ?
-						   start->location.inlined.items[0].site :
-						   start->location.source;
+			function->source = start->location.source;
 	}
 }
 

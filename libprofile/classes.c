@@ -100,24 +100,47 @@ static const char *label_on(const struct op_bucket *bucket, enum op_axis axis)
 	return axis == OP_AXIS_COUNT ? NULL : bucket->key.labels[axis];
 }
 
-static int compare_by_class(const void *left, const void *right, void *axis)
+struct class_order {
+	enum op_axis axis;
+	bool keeps_zero_first; /* as OProfile does */
+};
+
+/* The first class decides the order of rows, and samples outside any thread are few. */
+static bool goes_last(const struct op_bucket *bucket, const struct class_order *order)
 {
+	return (order->axis == OP_AXIS_TID || order->axis == OP_AXIS_TGID) &&
+	       !order->keeps_zero_first && !strcmp(label_on(bucket, order->axis) ?: "", "0");
+}
+
+static int compare_by_class(const void *left, const void *right, void *context)
+{
+	const struct class_order *order = context;
 	const struct op_bucket *a = *(struct op_bucket *const *)left;
 	const struct op_bucket *b = *(struct op_bucket *const *)right;
 
 	if (a->key.event != b->key.event)
 		return compare_events(a->key.event, b->key.event);
-	return strverscmp(label_on(a, *(enum op_axis *)axis) ?: "",
-			  label_on(b, *(enum op_axis *)axis) ?: "");
+	return OP_COMPARE(goes_last(a, order), goes_last(b, order)) ?:
+		       strverscmp(label_on(a, order->axis) ?: "", label_on(b, order->axis) ?: "");
 }
 
-static int compare_by_every_axis(const void *left, const void *right, OP_UNUSED void *context)
+static int compare_by_every_axis(const void *left, const void *right, void *context)
 {
+	struct class_order order = *(const struct class_order *)context;
 	int result = 0;
 
-	for (enum op_axis axis = 0; !result && axis < OP_AXIS_COUNT; axis++)
-		result = compare_by_class(left, right, &axis);
+	for (order.axis = 0; !result && order.axis < OP_AXIS_COUNT; order.axis++)
+		result = compare_by_class(left, right, &order);
 	return result;
+}
+
+static bool has_foreign_run(const struct op_profile *profile)
+{
+	for (size_t i = 0; i < op_dict_len(&profile->runs); i++) {
+		if (((const struct op_profile_run *)op_dict_at(&profile->runs, i))->foreign)
+			return true;
+	}
+	return false;
 }
 
 int op_profile_classify(struct op_profile *profile, const struct op_profile_options *options,
@@ -137,7 +160,9 @@ int op_profile_classify(struct op_profile *profile, const struct op_profile_opti
 	profile->axis = options->split_every_axis ? OP_AXIS_COUNT : choose_axis(profile, options);
 	if (!buckets)
 		return 0;
-	qsort_r(buckets, profile->buckets.len, sizeof(struct op_bucket *), compare, &profile->axis);
+	struct class_order order = { profile->axis, has_foreign_run(profile) };
+
+	qsort_r(buckets, profile->buckets.len, sizeof(struct op_bucket *), compare, &order);
 	for (size_t i = 0; i < profile->buckets.len; i++) {
 		struct op_bucket *bucket = buckets[i];
 		struct op_class class = { .event = bucket->key.event,
@@ -145,7 +170,7 @@ int op_profile_classify(struct op_profile *profile, const struct op_profile_opti
 
 		if (options->split_every_axis)
 			memcpy(class.labels, bucket->key.labels, sizeof(class.labels));
-		if ((!i || compare(&buckets[i - 1], &buckets[i], &profile->axis)) &&
+		if ((!i || compare(&buckets[i - 1], &buckets[i], &order)) &&
 		    !op_array_push(&profile->classes, class))
 			return op_fail_memory(err);
 		bucket->class_index = profile->classes.len - 1;

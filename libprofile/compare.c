@@ -13,7 +13,8 @@ struct matching {
 	bool unnested; /* every image is charged to itself */
 };
 
-static bool same_events(const struct op_profile *old, const struct op_profile *new)
+static bool same_events(const struct op_profile *old, const struct op_profile *new,
+			bool in_reach_too)
 {
 	if (old->classes.len != new->classes.len)
 		return false;
@@ -22,7 +23,7 @@ static bool same_events(const struct op_profile *old, const struct op_profile *n
 				      *b = &new->classes.items[i].event->about;
 
 		if (strcmp(a->name, b->name) != 0 || a->unit_mask != b->unit_mask ||
-		    a->kernel != b->kernel || a->user != b->user)
+		    (in_reach_too && (a->kernel != b->kernel || a->user != b->user)))
 			return false;
 	}
 	return true;
@@ -49,14 +50,17 @@ static int check_events(const struct op_comparison *comparison, struct op_error 
 	OP_AUTO(op_buffer_deinit) struct op_buffer old_list = { 0 };
 	OP_AUTO(op_buffer_deinit) struct op_buffer new_list = { 0 };
 
-	if (same_events(old, new))
+	if (same_events(old, new, true))
 		return 0;
 	return op_hint(
 		err,
 		op_fail(err, EINVAL,
 			"cannot compare different events: the old profile has %s, and the new one %s",
 			list_events(old, &old_list), list_events(new, &new_list)),
-		"Choose one that both have with event:NAME, or record both with the same events.");
+		"%s",
+		same_events(old, new, false) ?
+			"An ordinary user's recording has no kernel. Record both as one user, or with NAME:::0:1." :
+			"Choose one that both have with event:NAME, or record both with the same events.");
 }
 
 static const char *nesting(const struct op_profile *profile)

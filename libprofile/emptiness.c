@@ -42,6 +42,28 @@ static int fail_no_event(const struct op_profile *profile, const struct op_spec 
 		       "Leave out count: and unit-mask: to see the values that were used.");
 }
 
+static int fail_missed_symbol(const char *name, struct op_error *err)
+{
+	const bool was_split = strchr(name, '(') && !strchr(name, ')');
+
+	return op_hint(
+		err, op_fail(err, ENODATA, "no selected sample is in a function called %s", name),
+		"%s",
+		was_split ?
+			"A comma ends a name. Write \\, inside one, or leave out the parameters." :
+			"opreport -l lists them. For a caller or an inlined function, use --focus.");
+}
+
+/* The first that is only a base name, or NULL. */
+static const char *find_base_name(const op_strings *globs)
+{
+	for (size_t i = 0; i < globs->len; i++) {
+		if (!strpbrk(globs->items[i], "/*?[") && strcmp(globs->items[i], "vmlinux") != 0)
+			return globs->items[i];
+	}
+	return NULL;
+}
+
 static int fail_filtered(const struct op_profile *profile, const struct op_spec *spec,
 			 struct op_error *err)
 {
@@ -69,15 +91,13 @@ static int fail_filtered(const struct op_profile *profile, const struct op_spec 
 			       "Record with opcontrol --separate=%s or operf --separate-%s.", unit,
 			       unit);
 	}
-	for (size_t i = 0; i < spec->apps.len; i++) {
-		const char *glob = spec->apps.items[i];
+	const char *tag = find_base_name(&spec->apps) ? "image" : "lib-image";
+	const char *glob = find_base_name(&spec->apps) ?: find_base_name(&spec->images);
 
-		if (!strpbrk(glob, "/*?[") && strcmp(glob, "vmlinux") != 0)
-			return op_hint(err,
-				       op_fail(err, ENODATA, "no samples match image:%s", glob),
-				       "image: takes a whole path. Write %s alone, or image:*/%s.",
-				       glob, glob);
-	}
+	if (glob)
+		return op_hint(err, op_fail(err, ENODATA, "no samples match %s:%s", tag, glob),
+			       "%s: takes a whole path. Write %s alone, or %s:*/%s.", tag, glob,
+			       tag, glob);
 	if (spec->regions.len)
 		return op_hint(
 			err,
@@ -91,6 +111,25 @@ static int fail_filtered(const struct op_profile *profile, const struct op_spec 
 			"no samples match: the specification and filters leave out all %s",
 			op_format_count(profile->accounting.filtered).text),
 		"Run opreport -f without them to see the images, and opreport -l for the symbols.");
+}
+
+static int fail_none_stored(const struct op_accounting *all, struct op_error *err)
+{
+	const struct op_drop *most = NULL;
+
+	for (size_t i = 0; i < all->dropped.len; i++) {
+		if (all->dropped.items[i].count > (most ? most->count : 0))
+			most = &all->dropped.items[i];
+	}
+	op_error_set(err, 0, "no samples were stored: %s taken, %s idle, %s dropped",
+		     op_format_count(all->taken).text, op_format_count(all->idle).text,
+		     op_format_count(op_accounting_dropped(all)).text);
+	if (most)
+		return op_hint(
+			err, -ENODATA,
+			"Most were dropped as %s: check the options that they were recorded with.",
+			most->reason);
+	return op_hint(err, -ENODATA, "Record for longer, or while there is more to do.");
 }
 
 int op_profile_require_samples(const struct op_profile *profile, const struct op_spec *spec,
@@ -112,6 +151,8 @@ int op_profile_require_samples(const struct op_profile *profile, const struct op
 			       op_fail(err, ENODATA, "no selected sample ran in or below %s",
 				       profile->missed_focus),
 			       "Run opreport --inclusive without --focus to see the functions.");
+	if (profile->missed_symbol)
+		return fail_missed_symbol(profile->missed_symbol, err);
 	if (all->filtered)
 		return fail_filtered(profile, spec, err);
 	if (all->stored)
@@ -120,12 +161,7 @@ int op_profile_require_samples(const struct op_profile *profile, const struct op
 				       op_format_count(all->expired).text,
 				       op_format_count(all->damaged).text),
 			       "Choose another session or span of time, or record again.");
-	return op_hint(err,
-		       op_fail(err, ENODATA,
-			       "no samples were stored: %s taken, %s idle, %s dropped",
-			       op_format_count(all->taken).text, op_format_count(all->idle).text,
-			       op_format_count(op_accounting_dropped(all)).text),
-		       "Record for longer, or while there is more to do.");
+	return fail_none_stored(all, err);
 }
 
 int op_fail_without_stacks(const char *option, struct op_error *err)

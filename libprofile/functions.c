@@ -103,7 +103,29 @@ static uint64_t close_ended(function_list *open, uint64_t at)
 	return first_end;
 }
 
-bool op_functions_index(struct op_functions *functions, bool rewritable, struct op_arena *arena)
+/* Of two names for one range, one with more underscores is only the other's internal alias. */
+static bool are_rivals(const struct op_function *a, const struct op_function *b)
+{
+	return a->start == b->start && a->size == b->size &&
+	       strspn(a->name, "_") == strspn(b->name, "_");
+}
+
+/* The last of @open, which is not empty, that have an equal claim to its innermost range. */
+static function_list claimants(function_list open, enum op_name_conflicts conflicts)
+{
+	struct op_function const *const *last = &open.items[open.len - 1];
+	size_t count = 1;
+
+	if (conflicts == OP_NAMES_REWRITTEN)
+		return open;
+	while (conflicts == OP_NAMES_RENAMED && count < open.len &&
+	       are_rivals(*(last - count), *last))
+		count++;
+	return (function_list){ .items = open.items + open.len - count, .len = count };
+}
+
+bool op_functions_index(struct op_functions *functions, enum op_name_conflicts conflicts,
+			struct op_arena *arena)
 {
 	OP_AUTO(op_array_deinit_at) function_list open = { 0 };
 
@@ -124,8 +146,10 @@ bool op_functions_index(struct op_functions *functions, bool rewritable, struct 
 		if (!open.len)
 			continue;
 		span.function = open.items[open.len - 1];
-		if (rewritable && next_name(&open, next_name(&open, NULL)))
-			span.function = make_ambiguous(&open, &span, arena);
+		const function_list rivals = claimants(open, conflicts);
+
+		if (rivals.len > 1 && next_name(&rivals, next_name(&rivals, NULL)))
+			span.function = make_ambiguous(&rivals, &span, arena);
 		if (!span.function || !op_array_push(&functions->spans, span))
 			return false;
 	}

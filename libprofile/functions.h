@@ -30,12 +30,16 @@ struct op_functions {
 /** @name's text is borrowed. False when memory runs out. */
 bool op_functions_add(struct op_functions *functions, const struct op_name *name);
 
-/**
- * Call once, after the last addition. Where ranges nest the innermost wins, unless the code is
- * @rewritable: there they held different code at different times, and no name is picked.
- * False when memory runs out.
- */
-bool op_functions_index(struct op_functions *functions, bool rewritable, struct op_arena *arena);
+/** Why a key can have several names. Unless it is for nesting or aliases, no name is picked. */
+enum op_name_conflicts {
+	OP_NAMES_ALIASED,
+	OP_NAMES_RENAMED, /* files that differ only in their symbols have one identity */
+	OP_NAMES_REWRITTEN, /* the keys held different code at different times */
+};
+
+/** Call once, after the last addition. False when memory runs out. */
+bool op_functions_index(struct op_functions *functions, enum op_name_conflicts conflicts,
+			struct op_arena *arena);
 
 /** The span that holds @key, or NULL. */
 const struct op_function_span *op_functions_find(const struct op_functions *functions,

@@ -8,6 +8,8 @@
 #include "libprofile/own_inputs.h"
 #include "libutil/file.h"
 
+#define PERF_MAGIC "PERFILE2"
+
 /* The first that matches is used, so those that go by a guess come last. */
 static const struct op_input_kind *const kinds[] = {
 	&op_archive_kind, /* by its first bytes or its name */
@@ -93,6 +95,13 @@ static int fail_unknown(const struct op_candidate *candidate, struct op_error *e
 	OP_AUTO(op_buffer_deinit) struct op_buffer known = { 0 };
 	bool empty = !candidate->is_directory && !candidate->size;
 
+	if (candidate->head_len >= strlen(PERF_MAGIC) &&
+	    !memcmp(candidate->head, PERF_MAGIC, strlen(PERF_MAGIC)))
+		return op_hint(
+			err,
+			op_fail(err, EINVAL, "cannot read %s in place: it is perf's",
+				candidate->path),
+			"Add it to a session with opimport --session-dir=DIR, and report on that.");
 	for (size_t i = 0; i < OP_COUNT_OF(kinds); i++)
 		op_buffer_printf(&known, "%s%s", i ? "; " : "", kinds[i]->description);
 	if (candidate->options->extra_kind)

@@ -62,6 +62,21 @@ static bool keep(struct op_dict *strings, struct op_location *location)
 	return kept;
 }
 
+static int fill_in(const struct op_locate_options *options, struct job *job, struct op_lines *lines,
+		   uint64_t address, struct op_source_line innermost, struct op_location *location)
+{
+	const struct op_inlined_calls *calls = &location->inlined;
+
+	if (options->inlined || location->starts_function)
+		OP_TRY(op_lines_inlined(lines, address, &job->err, &location->inlined));
+	/* A function may open with code that was inlined from another file. */
+	if (location->starts_function && calls->len && calls->items[0].site.file)
+		location->source = calls->items[0].site;
+	else if (innermost.file)
+		location->source = innermost;
+	return keep(&job->strings, location) ? 0 : op_fail_memory(&job->err);
+}
+
 static int look_up(const struct op_locate_options *options, struct job *job, struct op_lines *lines)
 {
 	OP_AUTO_FREE uint64_t *wanted = calloc(job->count, sizeof(*wanted));
@@ -86,13 +101,7 @@ static int look_up(const struct op_locate_options *options, struct job *job, str
 
 		if (at == count)
 			continue;
-		if (options->inlined)
-			OP_TRY(op_lines_inlined(lines, wanted[i], &job->err,
-						&job->locations[i]->inlined));
-		if (found[at].file)
-			job->locations[i]->source = found[at];
-		if (!keep(&job->strings, job->locations[i]))
-			return op_fail_memory(&job->err);
+		OP_TRY(fill_in(options, job, lines, wanted[i], found[at], job->locations[i]));
 	}
 	return 0;
 }

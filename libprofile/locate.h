@@ -8,7 +8,8 @@
 struct op_location {
 	struct op_profile_image *image;
 	uint64_t key;
-	struct op_source_line source; /* in inlined code, the innermost line */
+	bool starts_function; /* so `source` is a line of that function's own */
+	struct op_source_line source; /* otherwise, in inlined code, the innermost line */
 	struct op_inlined_calls inlined;
 };
 

@@ -92,7 +92,7 @@ static bool adopt_names(struct op_profile *profile, struct op_profile_image *ima
 		if (!name.name || !op_functions_add(&image->found, &name))
 			return false;
 	}
-	return op_functions_index(&image->found, false, &profile->arena);
+	return op_functions_index(&image->found, OP_NAMES_ALIASED, &profile->arena);
 }
 
 static int name_from_file(struct op_profile *profile, const struct op_profile_options *options,
@@ -131,6 +131,13 @@ static int name_from_file(struct op_profile *profile, const struct op_profile_op
 	return 0;
 }
 
+static enum op_name_conflicts conflicts_in(enum op_image_kind kind)
+{
+	if (kind == OP_IMAGE_ANON)
+		return OP_NAMES_REWRITTEN;
+	return kind == OP_IMAGE_FILE ? OP_NAMES_RENAMED : OP_NAMES_ALIASED;
+}
+
 int op_profile_name(struct op_profile *profile, const struct op_profile_options *options,
 		    struct op_error *err)
 {
@@ -141,7 +148,7 @@ int op_profile_name(struct op_profile *profile, const struct op_profile_options 
 		struct gaps gaps = { .sought = file_may_add_names(options->finder, image) };
 
 		if (!op_array_push(&list, gaps) ||
-		    !op_functions_index(&image->saved, image->about.kind == OP_IMAGE_ANON,
+		    !op_functions_index(&image->saved, conflicts_in(image->about.kind),
 					&profile->arena))
 			return op_fail_memory(err);
 	}

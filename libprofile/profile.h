@@ -53,6 +53,7 @@ struct op_profile_run {
 struct op_profile_event {
 	struct op_event about; /* as first seen, but its `key` is unique in the profile */
 	bool count_varies; /* the runs asked for different counts */
+	bool reach_varies; /* only some sampled the kernel, or user space */
 	struct op_tally total; /* of what is shown */
 	struct op_accounting accounting;
 };
@@ -144,6 +145,7 @@ struct op_profile {
 	op_strings recorded_events; /* the names, selected or not */
 	bool recorded_axes[OP_AXIS_COUNT];
 	const char *missed_focus; /* set if it is the focus that left no sample */
+	const char *missed_symbol; /* the same for the included symbols */
 
 	/* What the above points into. */
 	struct op_dict strings, event_table, objects, bucket_table;

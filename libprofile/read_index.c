@@ -40,7 +40,18 @@ static const char *unique_key(struct op_profile *profile, const char *name)
 	return key.failed ? NULL : op_dict_intern(&profile->strings, op_buffer_text(&key));
 }
 
-static struct op_profile_event *add_event(struct op_loading *loading, const struct op_event *given)
+/* How many of the run's earlier events differ from this one in something other than their mask. */
+static uint64_t count_twins(const struct op_run *run, const struct op_event *event)
+{
+	uint64_t twins = 0;
+
+	for (const struct op_event *other = run->events; other < event; other++)
+		twins += !strcmp(other->name, event->name) && other->unit_mask == event->unit_mask;
+	return twins;
+}
+
+static struct op_profile_event *add_event(struct op_loading *loading, const struct op_run *run,
+					  const struct op_event *given)
 {
 	struct op_profile *profile = loading->profile;
 	bool by_mask = !loading->options->merge.unit_masks, added;
@@ -51,7 +62,7 @@ static struct op_profile_event *add_event(struct op_loading *loading, const stru
 	if (!keep(profile, &name) || !keep(profile, &unit))
 		return NULL;
 	uint64_t key[] = { (uintptr_t)name, (uintptr_t)unit,
-			   by_mask ? given->unit_mask : given->count };
+			   by_mask ? given->unit_mask : count_twins(run, given) };
 	struct op_profile_event *event =
 		op_dict_add(&profile->event_table, key, sizeof(key), &added);
 
@@ -60,6 +71,8 @@ static struct op_profile_event *add_event(struct op_loading *loading, const stru
 	if (!added) {
 		event->count_varies |= event->about.count != given->count;
 		event->about.unit_mask |= given->unit_mask;
+		event->reach_varies |=
+			event->about.kernel != given->kernel || event->about.user != given->user;
 		return event;
 	}
 	event->about = *given;
@@ -116,7 +129,7 @@ static int take_run(struct op_sink *sink, const struct op_run *given, struct op_
 			return op_fail_memory(err);
 		if (!op_spec_takes_event(loading->options->spec, event))
 			continue;
-		selected.merged = add_event(loading, event);
+		selected.merged = add_event(loading, given, event);
 		if (!selected.merged || !keep(profile, &selected.key))
 			return op_fail_memory(err);
 		run->events[run->event_count++] = selected;

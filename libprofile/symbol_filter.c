@@ -12,15 +12,7 @@ void op_symbol_filter_deinit(struct op_symbol_filter *filter)
 	op_arena_deinit(&filter->arena);
 }
 
-static bool is_call_of(const char *demangled, const char *given)
-{
-	const char *rest = op_skip_prefix(demangled, given);
-
-	return given[0] && rest && rest[0] == '(';
-}
-
-static bool is_listed(struct op_symbol_filter *filter, const op_strings *list, const char *name,
-		      bool any_overload)
+static bool is_listed(struct op_symbol_filter *filter, const op_strings *list, const char *name)
 {
 	if (!list->len)
 		return false;
@@ -33,7 +25,7 @@ static bool is_listed(struct op_symbol_filter *filter, const op_strings *list, c
 		const char *given = list->items[i];
 
 		if (!strcmp(given, name) || !strcmp(given, normal) || !strcmp(given, shown) ||
-		    (any_overload && (is_call_of(normal, given) || is_call_of(shown, given))))
+		    op_is_short_for(given, name, &filter->arena))
 			return true;
 	}
 	return false;
@@ -41,7 +33,7 @@ static bool is_listed(struct op_symbol_filter *filter, const op_strings *list, c
 
 bool op_symbol_filter_focuses(struct op_symbol_filter *filter, const char *name)
 {
-	return is_listed(filter, &filter->options->focus, name, true);
+	return is_listed(filter, &filter->options->focus, name);
 }
 
 bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_object *object,
@@ -54,11 +46,10 @@ bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_obj
 
 	if (!verdict) {
 		bool included = !options->included_symbols.len ||
-				is_listed(filter, &options->included_symbols, name, false);
+				is_listed(filter, &options->included_symbols, name);
 
-		verdict = included && !is_listed(filter, &options->excluded_symbols, name, false) ?
-				  KEEP :
-				  DROP;
+		verdict = included && !is_listed(filter, &options->excluded_symbols, name) ? KEEP :
+											     DROP;
 		/* Without memory for the verdict, it is worked out again. */
 		op_intmap_put(&filter->verdicts, (uintptr_t)name, (void *)verdict);
 	}
@@ -93,15 +84,21 @@ void op_bucket_recount(struct op_bucket *bucket)
 void op_profile_filter_symbols(struct op_profile *profile, const struct op_profile_options *options)
 {
 	OP_AUTO(op_symbol_filter_deinit) struct op_symbol_filter filter = { .options = options };
+	bool any_before = false, any_after = false;
 
 	if (!options->included_symbols.len && !options->excluded_symbols.len)
 		return;
 	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
 		struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
 
+		any_before |= bucket->total.count > 0;
 		sift(&filter, bucket->key.object, NULL, &bucket->addresses);
 		for (int kind = 0; !options->keep_whole_graph && kind < OP_GRAPH_KINDS; kind++)
 			sift(&filter, bucket->key.object, profile, &bucket->graph[kind]);
 		op_bucket_recount(bucket);
+		any_after |= bucket->total.count > 0;
 	}
+	if (any_before && !any_after && !options->excluded_symbols.len)
+		profile->missed_symbol =
+			op_dict_intern(&profile->strings, options->included_symbols.items[0]);
 }

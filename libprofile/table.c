@@ -243,6 +243,7 @@ int op_table_locate(struct op_table *table, struct op_finder *finder,
 	for (size_t i = 0; i < rows.len; i++) {
 		found[i].image = rows.items[i]->object->image;
 		found[i].key = rows.items[i]->key;
+		found[i].starts_function = rows.items[i]->function != NULL;
 		if (!op_array_push(&wanted, &found[i]))
 			return op_fail_memory(err);
 	}

@@ -236,6 +236,9 @@ int action_save(struct call *call, struct op_error *err)
 	if (result == 1)
 		result = op_store_rename_at(lock.directory, call->session_dir, OP_CURRENT_SESSION,
 					    call->argument, err);
+	if (result == 0 && !strcmp(call->argument, "previous"))
+		op_print_note("The next operf in %s will replace the session previous.",
+			      call->session_dir);
 	if (result != -ENOENT)
 		return result;
 	op_print_note("No samples to save in %s.", call->session_dir);

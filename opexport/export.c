@@ -96,6 +96,43 @@ bool export_weighs_time(const struct op_profile_event *event)
 	return !strcmp(event->about.unit, "nanoseconds");
 }
 
+static bool periods_vary(const struct export_job *job)
+{
+	const struct op_tally whole = job->event->total;
+	const uint64_t period = whole.weight / whole.count;
+
+	for (size_t i = 0; i < job->tree.stacks.len; i++) {
+		const struct op_tally tally = job->tree.stacks.items[i].tally;
+
+		if (tally.weight != tally.count * period)
+			return true;
+	}
+	return false;
+}
+
+struct export_scale export_scale_of(const struct export_job *job)
+{
+	if (!periods_vary(job))
+		return (struct export_scale){ 0 };
+	op_notify(job->options->profile.notices, NULL,
+		  "the periods vary, so the counts are weighed: each stands for the mean period");
+	return (struct export_scale){ .whole = job->event->total };
+}
+
+uint64_t export_scale_next(struct export_scale *scale, struct op_tally tally)
+{
+	const uint64_t before = scale->count;
+
+	if (!scale->whole.weight)
+		return tally.count;
+	op_increase(&scale->weight, tally.weight);
+	const long double due =
+		(long double)scale->weight / scale->whole.weight * scale->whole.count + 0.5L;
+
+	scale->count = due < scale->whole.count ? (uint64_t)due : scale->whole.count;
+	return scale->count - before;
+}
+
 const struct op_object *export_busiest_program(const struct op_profile *profile)
 {
 	const struct op_bucket *busiest = profile->buckets.items[0];

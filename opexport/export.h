@@ -37,5 +37,18 @@ const struct op_profile_event *export_event_at(const struct export_job *job, siz
 size_t export_event_index(const struct op_profile *profile, const struct op_profile_event *event);
 bool export_weighs_time(const struct op_profile_event *event);
 
+/**
+ * For a format with counts alone. Where periods vary it yields samples of the mean period, so that
+ * shares follow the weights and the total stays. What rounding leaves is carried to the next call.
+ */
+struct export_scale {
+	struct op_tally whole; /* zero if the periods are equal */
+	uint64_t weight, count; /* so far */
+};
+
+/** For the job's one event. It posts a notice if the periods vary. */
+struct export_scale export_scale_of(const struct export_job *job);
+uint64_t export_scale_next(struct export_scale *scale, struct op_tally tally);
+
 /** The program that took the most samples in any one image. */
 const struct op_object *export_busiest_program(const struct op_profile *profile);

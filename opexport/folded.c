@@ -24,6 +24,7 @@ struct folder {
 	OP_ARRAY(struct item) items;
 	OP_ARRAY(struct level) levels;
 	struct op_buffer line;
+	struct export_scale scale;
 };
 
 static void folder_deinit(struct folder *folder)
@@ -116,7 +117,7 @@ static bool advance(struct folder *folder, struct op_buffer *out)
 	struct level *level = &folder->levels.items[folder->levels.len - 1];
 	const char *word = folder->items.items[level->next].word;
 	size_t end = level->end;
-	uint64_t samples = 0;
+	struct op_tally own = { 0 };
 
 	folder->items.len = end;
 	folder->line.len = level->prefix_len;
@@ -125,12 +126,14 @@ static bool advance(struct folder *folder, struct op_buffer *out)
 		const struct op_call_node *node =
 			&folder->tree->nodes.items[folder->items.items[level->next++].node];
 
-		op_increase(&samples, node->self.count);
+		op_tally_add(&own, node->self);
 		if (!add_children(folder, node))
 			return false;
 	}
 	if (level->next == end)
 		folder->levels.len--;
+	const uint64_t samples = export_scale_next(&folder->scale, own);
+
 	if (samples) {
 		op_buffer_add(out, folder->line.data, folder->line.len);
 		op_buffer_printf(out, " %llu\n", (unsigned long long)samples);
@@ -141,7 +144,8 @@ static bool advance(struct folder *folder, struct op_buffer *out)
 
 static int write_folded(struct export_job *job, struct op_error *err)
 {
-	OP_AUTO(folder_deinit) struct folder folder = { .tree = &job->tree };
+	OP_AUTO(folder_deinit) struct folder folder = { .tree = &job->tree,
+							.scale = export_scale_of(job) };
 
 	if (!start(&folder))
 		return op_fail_memory(err);

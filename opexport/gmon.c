@@ -11,6 +11,7 @@ struct gatherer {
 	struct op_found_image found; /* only sought if the profile lacks the image's layout */
 	struct gmon_records records;
 	struct op_dict stack_arcs; /* from two places' numbers to a count */
+	struct export_scale scale;
 	uint64_t below_threshold, unplaced;
 };
 
@@ -135,7 +136,7 @@ static bool add_arc(struct gatherer *g, const struct op_call_place *caller,
 	       op_array_push(&g->records.arcs, arc);
 }
 
-static bool count_calls(struct gatherer *g, const struct op_call_stack *stack)
+static bool count_calls(struct gatherer *g, const struct op_call_stack *stack, uint64_t samples)
 {
 	const struct op_call_frame *frames = g->job->tree.frames.items;
 
@@ -146,7 +147,7 @@ static bool count_calls(struct gatherer *g, const struct op_call_stack *stack)
 
 		if (!count)
 			return false;
-		op_increase(count, stack->tally.count);
+		op_increase(count, samples);
 	}
 	return true;
 }
@@ -176,11 +177,13 @@ static bool add_stacks(struct gatherer *g, struct op_tally *total)
 
 		if (!is_inside(g, place))
 			continue;
+		const uint64_t samples = export_scale_next(&g->scale, stack->tally);
+
 		if (op_tally_percent(own[place->steps[0].function->index], *total) <
 		    g->job->options->threshold)
 			op_increase(&g->below_threshold, stack->tally.count);
-		else
-			ok = add_sample(g, place, stack->tally.count) && count_calls(g, stack);
+		else if (samples)
+			ok = add_sample(g, place, samples) && count_calls(g, stack, samples);
 	}
 	return ok;
 }
@@ -230,6 +233,7 @@ static int write_gmon(struct export_job *job, struct op_error *err)
 
 	OP_TRY(choose_image(&g, err));
 	OP_TRY(learn_layout(&g, err));
+	g.scale = export_scale_of(job);
 	if (!add_stacks(&g, &total) || !add_arcs(&g))
 		return op_fail_memory(err);
 	note_left_out(&g, job->event->total.count - total.count, "outside");

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.firmware import Firmware, gmon
+from support.machine import SOURCE, require_program
 from support.report import share_margin
 
 STACKS = ("--events=TIMER", "--frequency=4000", "-g")
@@ -80,6 +81,52 @@ def test_inlined_calls_are_marked_and_leave_the_flat_report_alone(user, chain):
     assert user.report("-l", "--focus=spin").samples == spin["inclusive"]
     assert +user.report("--inclusive", "--no-inline").totals("symbol") == chain.totals("symbol")
     assert not through(folded(user, "--no-inline"), "spin")
+
+
+def record_sources(user, compiler, sources):
+    """Each may call spin(), which is inlined."""
+    for name, text in sources.items():
+        (user.home / name).write_text(f'#include "tests/workloads/burn.h"\n{text}\n')
+    user.run(require_program(compiler, compiler), "-O2", "-g", f"-I{SOURCE}", "-o", "program",
+             *sources)
+    return user.operf(*STACKS, "./program")
+
+
+def test_an_inlined_call_has_only_the_links_of_the_chosen_function(user, operf):
+    record_sources(user, "gcc", {"two.c": """
+        KEEP void first(void) { spin(100000000); }
+        KEEP void second(void) { spin(100000001); }
+        int main(void) { first(); second(); }"""})
+    whole, first = user.report("-c", "--inclusive"), user.report("-c", "--inclusive", "-i", "first")
+    assert links(row_of(whole, "spin"), "callers").keys() == {"first", "second"}
+    spin = row_of(first, "spin")
+    assert links(spin, "callers") == {"first": spin["inclusive"]}
+    assert spin["samples"] + sum(links(spin, "callees").values()) == spin["inclusive"]
+    assert "no samples" not in user.run("opreport", "-c", "-i", "main").stderr
+
+
+def test_a_function_that_opens_with_inlined_code_is_in_its_own_file(user, operf):
+    record_sources(user, "gcc", {"own.c": """KEEP void holder(unsigned long n) { spin(n); }
+        int main(int argc, char **argv) { holder(argc * 100000000); }"""})
+    for view in ("-l", "--inclusive"):
+        row = row_of(user.report(view, "-g"), "holder")
+        assert (os.path.basename(row["file"]), row["line"]) == ("own.c", 2)
+
+
+@pytest.mark.parametrize("compiler, sources, names", [
+    ("gcc", {"a.c": """INLINE void run(void) { spin(50000000); }
+                       void other(void); int main(void) { run(); other(); }""",
+             "b.c": "INLINE void run(void) { spin(50000000); } void other(void) { run(); }"},
+     ["run", "run"]),
+    ("g++", {"a.cc": """namespace { struct A { INLINE void run() { spin(50000000); } };
+                                    struct B { INLINE void run() { spin(50000000); } }; }
+                        int main() { A::run(); B::run(); }"""},
+     ["(anonymous namespace)::A::run", "(anonymous namespace)::B::run"])])
+def test_inlined_namesakes_stay_apart(user, operf, compiler, sources, names):
+    record_sources(user, compiler, sources)
+    inlined = user.report("--inclusive").where(image=user.home / "program", inlined=True)
+    runs = inlined.select(lambda row: row["symbol"].endswith("run"))
+    assert sorted(row["symbol"] for row in runs.rows) == names
 
 
 def test_another_builds_inlined_calls_are_never_used(user, chain, workloads):

@@ -7,6 +7,8 @@ import shutil
 
 import pytest
 
+from support.machine import require_root
+
 FAST = ("--events=TIMER", "--frequency=5000")
 SIDES = ("{", "session:previous", "}", "{", "session:current", "}")
 
@@ -87,6 +89,13 @@ def test_a_profile_equals_itself(user, operf, workloads):
     result = user.run("opreport", "-l", "-n", "--fail-over=0", "{", "since:1h", "}", "{}")
     assert {line.split()[2] for line in result.stdout.splitlines()} == {"0"}
     assert "No change exceeds sampling noise" in result.stderr
+
+
+def test_a_profile_without_the_kernel_is_refused_with_its_likely_cause(user, operf, workloads):
+    require_root("sample the kernel")
+    operf(*FAST, workloads("shift"), 10, 10)
+    operf("--events=TIMER:::0:1", workloads("shift"), 10, 10)
+    assert "Record both as one user" in user.run("opreport", *SIDES, status=1).stderr
 
 
 def test_refusals(user, operf, workloads):

@@ -280,3 +280,22 @@ def test_pprof_selects_regions_by_their_label(user, operf, workloads):
     for label, region in (("^event/fit$", "fit"), ("^event", "event")):
         own, _ = pprof_top(user, path, f"-tagfocus=region={label}")
         assert sum(own.values()) == user.report(f"region:{region}").samples
+
+
+def test_counts_alone_follow_the_weights_where_periods_vary(user, operf, workloads):
+    program = workloads("shift")
+    operf("--events=TIMER", "--frequency=500", program, 300, 0)
+    report = operf("--append", "--events=TIMER", "--frequency=5000", program, 0, 300)
+    exported = user.run("opexport", "--format=folded")
+    assert "the periods vary" in exported.stderr
+    counts = Counter()
+    for stack, count in (line.rsplit(" ", 1) for line in exported.stdout.splitlines()):
+        counts[stack.rpartition(";")[2]] += int(count)
+    assert counts.total() == report.samples
+    user.run("opgprof", program)
+    own, _ = gprof(user, program)
+    busiest = report.shares().most_common(2)
+    for name, share in busiest:
+        assert counts[name] == pytest.approx(share / 100 * report.samples, abs=1)
+        assert own[name] == pytest.approx(counts[name], rel=0.05)
+    assert len(own) >= 2 and busiest[1][1] > 25

@@ -98,6 +98,19 @@ def test_two_builds_at_one_path_are_two_images(stage, recorder, case):
     assert len(set(re.findall(r"prog@([0-9a-f]{8})", text))) == 2, text
 
 
+@pytest.mark.parametrize("together", [True, False])
+def test_files_that_differ_only_in_a_name_share_neither_name(user, operf, workloads, together):
+    first = workloads("one_a")
+    user.run("objcopy", "--redefine-sym=work_a=work_z", first, "renamed")
+    if together:
+        report = operf("sh", "-c", f"{first} 100; ./renamed 100")
+    else:
+        operf(first, 100)
+        report = operf("--append", "./renamed", 100)
+    rows = in_programs(report).select(lambda row: row["samples"] > 50)
+    assert [row.get("candidates") for row in rows.rows] == [["work_a", "work_z"]] * 2
+
+
 @each_recorder
 @pytest.mark.parametrize("case", OVERLAYS)
 def test_the_layers_of_an_overlay_are_told_apart(stage, recorder, case):

@@ -112,6 +112,21 @@ def test_java_names_its_methods_at_exit(user, workloads, generated):
     assert code.shares()["int Hot.hotLoop(int)"] > 80, code.shares()
 
 
+@pytest.mark.parametrize("second, truth", [("first", "first"),
+                                           ("second", "(ambiguous: first | second)")])
+def test_a_map_that_is_rewritten(daemon, user, script, workloads, generated, second, truth):
+    daemon.start()
+    steps = f"map 0 first run 0 200 wait map 1 other map 0 {second} run 0 200"
+    running = start(user, *script(steps))
+    pid, _ = reach_wait(running)
+    daemon.dump()
+    os.truncate(f"/tmp/perf-{pid}.map", 0)
+    resume(running)
+    user.finish(running)
+    daemon.shutdown()
+    assert names(generated(daemon.report("-l").of(workloads.dir))) == {truth}
+
+
 def test_libopagent(user, script, generated):
     steps = "load 0 one threads run 0 200 load 0 two run 0 120 unload 0 run 0 80"
     code = generated(record(user, *script(steps)))

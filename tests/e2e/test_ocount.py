@@ -235,3 +235,16 @@ def test_hardware_events_are_scaled_when_they_take_turns(scratch):
         assert int(count) == pytest.approx(int(timer[1]), rel=0.03) and float(percent) < 99
     assert "scaled estimates" in (files / "said").read_text()
     assert all(float(row[3]) > 99 for row in rows((files / "by_cpu").read_text()))
+
+
+def test_a_go_function_counts_once_when_its_stack_grows(ocount, user):
+    machine.require_x86_64()
+    (user.home / "deep.go").write_text("""package main
+        //go:noinline
+        func deep(n int) int { var b [200]int; b[n] = n; if n == 0 { return 0 }
+                               return deep(n - 1) + b[3] }
+        func main() { done := make(chan int)
+                      for i := 0; i < 10; i++ { go func() { done <- deep(9) }(); <-done } }""")
+    user.run(machine.require_program("go", "golang-go"), "build", "deep.go",
+             env={"GOPROXY": "off", "GOTOOLCHAIN": "local"})
+    assert totals(ocount("--calls=main.deep", "./deep").stdout) == {"calls(main.deep)": 100}

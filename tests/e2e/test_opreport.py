@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -144,6 +145,27 @@ def test_sessions_add_up(user, operf, split):
     assert user.report("session:previous,current").samples == first + second
 
 
+def test_merging_never_splits_an_event_by_its_frequency(user, operf, split):
+    both = operf("--append", "--events=TIMER", "--frequency=500", split, 120)
+    merged = user.report("-l", "--merge=all")
+    assert len(merged.document["events"]) == 1 and merged.shares() == pytest.approx(both.shares())
+
+
+def test_recordings_with_and_without_the_kernel_are_added_with_a_note(operf, split):
+    machine.require_root("sample the kernel")
+    assert "left out the kernel" in operf("--append", "--events=TIMER:::0:1", split, 20).stderr
+
+
+def test_samples_outside_any_thread_are_the_last_class(user, operf):
+    machine.require_root("sample the kernel")
+    report = operf("--events=TIMER", "--frequency=20000", "--separate-thread", sys.executable,
+                   "-c", "import threading\nfor _ in range(500): threading.Thread().start()")
+    if "tid:0" not in report.totals("class"):
+        pytest.skip("no sample fell in a task's last moments")
+    threads = re.findall(r"ID of (\d+)", user.run("opreport").stdout)
+    assert threads[-1] == "0" and len(threads) > 1
+
+
 def test_classes(user, operf, workloads):
     split = workloads("split")
     total = operf(*FAST, "--separate-thread", "sh", "-c", '"$0" 40; "$0" 40; :', split).of(split)
@@ -164,7 +186,7 @@ def test_demangling(user, operf, scratch):
                       "int main() { geo::spin(50000000, 0); }")
     user.run(machine.require_program("g++", "g++"), "-o", "shapes", source)
     operf(*FAST, "./shapes")
-    for name in ("_ZN3geo4spinEli", r"geo::spin(long\, int)"):
+    for name in ("_ZN3geo4spinEli", r"geo::spin(long\, int)", "geo::spin"):
         assert lines(user, "-l", "-n", "-i", name)[0].endswith("100.000  geo::spin(long, int)")
     assert "_ZN3geo4spinEli" in symbol_names(user, "-D", "none")
 
@@ -220,7 +242,9 @@ def test_a_selection_without_samples(user, split):
         (["cpu:0"], "not separated by cpu"),
         (["nothing"], "no samples match"),
         (["image:split"], "image: takes a whole path"),
-        (["-l", "-i", "nothing"], "no samples match"),
+        (["lib-image:libc.so.6"], "lib-image: takes a whole path"),
+        (["-l", "-i", "nothing"], "no selected sample is in a function called nothing"),
+        (["-l", "-i", "f(int, int)"], "A comma ends a name"),
         (["until:2001-01-01"], "no samples in that span of time"),
         (["session:nope"], "These exist: current"),
     ]:

@@ -35,6 +35,18 @@ def test_stripped_code_is_given_to_no_neighbour(stage, recorder):
     assert all(name.endswith("@plt") for name in totals if name), totals
 
 
+def test_a_label_does_not_reach_over_a_stripped_function(user, operf):
+    (user.home / "label.c").write_text("""
+        #include "tests/workloads/burn.h"
+        __asm__(".text; .globl label; .type label, %function; label: nop");
+        static KEEP void hidden(void) { burn(100); }
+        int main(void) { hidden(); }""")
+    user.run("gcc", "-O1", "-fno-toplevel-reorder", f"-I{machine.SOURCE}", "-Wl,-x", "-o", "label",
+             "label.c")
+    totals = in_programs(operf("./label")).totals("symbol")
+    assert totals[None] > 50 and not totals["label"], totals
+
+
 @each_recorder
 @pytest.mark.parametrize("case", PLTS)
 def test_no_stub_is_nameless_or_named_after_another(stage, recorder, case):

@@ -103,6 +103,7 @@ def test_an_ordinary_user_gets_the_time_and_is_told_why_not_more(nobody, workloa
     report = nobody.report()
     assert ms(report) == pytest.approx(wall_ms(ran), rel=0.05)
     assert report.where(event="OFF_CPU").totals("image").keys() == {"[waiting]"}
+    assert "could not be" not in nobody.report("-l").stderr
 
 
 def test_every_export_has_the_reports_total(user, operf, workloads):

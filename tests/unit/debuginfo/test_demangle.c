@@ -52,11 +52,28 @@ TEST(a_name_that_expands_without_end_stays_mangled)
 	check(OP_DEMANGLE_NORMAL, op_buffer_text(&name), op_buffer_text(&name));
 }
 
+TEST(a_function_can_be_given_without_its_details)
+{
+	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
+
+	assert_true(op_is_short_for("tagged", "_Z6taggedB5cxx11v", &arena));
+	assert_true(op_is_short_for("Table::probe", "_ZN12_GLOBAL__N_15Table5probeEi", &arena));
+	assert_true(op_is_short_for("twice", "_Z5twiceIiET_S0_", &arena));
+	assert_true(op_is_short_for("twice<int>", "_Z5twiceIiET_S0_", &arena));
+	assert_true(op_is_short_for("S::operator<", "_ZNK1SltERKS_", &arena));
+	assert_false(op_is_short_for("S::operator", "_ZNK1SltERKS_", &arena));
+	assert_false(op_is_short_for("twice<long>", "_Z5twiceIiET_S0_", &arena));
+	assert_false(op_is_short_for("probe", "_ZN12_GLOBAL__N_15Table5probeEi", &arena));
+	assert_false(op_is_short_for("main", "main_loop", &arena));
+	assert_false(op_is_short_for("main_loop", "main", &arena));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cxx_and_rust_names_are_read),
 		cmocka_unit_test(other_names_are_left_alone),
+		cmocka_unit_test(a_function_can_be_given_without_its_details),
 		cmocka_unit_test(smart_names_lose_only_what_is_implied),
 		cmocka_unit_test(a_name_that_expands_without_end_stays_mangled),
 	};
