@@ -36,7 +36,7 @@ static void add_shortcut(struct op_collector *collector, const struct op_process
 			 const struct op_sample *sample)
 {
 	if (!is_plain(&collector->options, sample) || !process || !process->app ||
-	    !process->threads.len || collector->last_series->period != sample->weight)
+	    collector->last_series->period != sample->weight)
 		return;
 	const struct op_mapping *mapping = op_address_space_find(
 		sample->kind == OP_SAMPLE_KERNEL ? &collector->kernel : &process->space,
@@ -164,16 +164,26 @@ static __attribute__((noinline)) void take_slowly(struct op_collector *collector
 	}
 }
 
+static uint64_t key_by_shortcut(struct op_collector *collector, const struct op_shortcut *known,
+				const struct op_sample *sample)
+{
+	const uint64_t offset = op_shortcut_offset(known, sample->address);
+
+	return known->anonymous_site ? op_jits_key(&collector->jits, known->process, sample,
+						   known->anonymous_site, offset) :
+				       offset;
+}
+
 void op_collector_sample(struct op_collector *collector, const struct op_sample *sample)
 {
-	const struct op_shortcut *known = sample->frames || sample->placement ?
-						  NULL :
-						  op_shortcuts_find(&collector->shortcuts, sample);
+	const struct op_shortcut *known =
+		sample->frames || sample->placement ?
+			NULL :
+			op_shortcuts_find(&collector->shortcuts, op_shortcut_key_of(sample),
+					  sample->address);
 
 	if (known && op_counts_record(&collector->counts, known->series,
-				      op_key_in(collector, known->process, sample, known->mapping,
-						sample->address),
-				      1, 0))
+				      key_by_shortcut(collector, known, sample), 1, 0))
 		collector->tally.events[sample->event].fates[OP_FATE_STORED]++;
 	else if (!collector->options.from_first_exec)
 		take_slowly(collector, sample);

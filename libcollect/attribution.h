@@ -18,19 +18,6 @@ struct op_process *op_look_up_process(struct op_collector *collector,
 struct op_site *op_app_of(struct op_collector *collector, const struct op_process *process,
 			  const struct op_sample *sample);
 
-/** The key of @address in @mapping, which has a site. */
-static inline uint64_t op_key_in(struct op_collector *collector, const struct op_process *process,
-				 const struct op_sample *sample, const struct op_mapping *mapping,
-				 uint64_t address)
-{
-	/* Linkers may put text anywhere in the file, so the mapping's own offset matters. */
-	const uint64_t offset = address - mapping->start + mapping->offset;
-
-	return mapping->anonymous ? op_jits_key(&collector->jits, process, sample,
-						mapping->backing.site, offset) :
-				    offset;
-}
-
 /** False if @address is in no code. @process is NULL for the kernel's own addresses. */
 bool op_locate_address(struct op_collector *collector, const struct op_process *process,
 		       const struct op_sample *sample, uint64_t address, struct op_frame *ret);

@@ -202,6 +202,7 @@ int op_collector_change(struct op_collector *collector, const struct op_change *
 
 void op_collector_reap(struct op_collector *collector, uint64_t time)
 {
+	op_shortcuts_forget_all(&collector->shortcuts);
 	if (time > EXIT_GRACE)
 		op_processes_reap(&collector->processes, time - EXIT_GRACE);
 	/* After a failure, the names are looked for again when the file is closed. */

@@ -41,7 +41,8 @@ static void free_table(struct op_counts *counts)
 void op_counts_release(struct op_counts *counts)
 {
 	free_table(counts);
-	*counts = (struct op_counts){ 0 };
+	/* Half, so that a table that filled the budget does not do so again at once. */
+	*counts = (struct op_counts){ .first_cell_count = counts->cell_count / 2 };
 }
 
 /* The top bits of a product: neighbouring keys spread evenly, and growing writes in order. */
@@ -54,7 +55,8 @@ static size_t home_of(size_t cell_count, uint32_t series, uint64_t key)
 
 static __attribute__((noinline)) bool grow(struct op_counts *counts)
 {
-	size_t count = counts->cells ? counts->cell_count * 2 : FIRST_CELL_COUNT;
+	size_t count = counts->cells ? counts->cell_count * 2 :
+				       OP_MAX(counts->first_cell_count, (size_t)FIRST_CELL_COUNT);
 	OP_AUTO_FREE int64_t *excess = counts->excess ? calloc(count, sizeof(*excess)) : NULL;
 
 	if ((counts->excess && !excess) || count > INT32_MAX / sizeof(*counts->cells))
@@ -148,17 +150,31 @@ static __attribute__((noinline)) bool record_at_once(struct op_counts *counts,
 	return true;
 }
 
+void op_counts_record_all(struct op_counts *counts, const struct op_count_cell *samples,
+			  size_t count)
+{
+	const size_t queued = counts->queued;
+
+	for (size_t i = 0; i < count; i++) {
+		struct op_count_cell *place = &counts->queue[(queued + i) % OP_COUNTS_QUEUE];
+
+		__builtin_prefetch(&counts->cells[home_of(counts->cell_count, samples[i].series,
+							  samples[i].key)],
+				   1);
+		leave_queue(counts, place);
+		*place = samples[i];
+	}
+	counts->queued = queued + count;
+}
+
 bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, uint32_t count,
 		      int64_t excess)
 {
-	if (excess || counts->sealed || counts->len >= counts->most_len)
-		return record_at_once(counts, (struct op_count_cell){ key, series, count }, excess);
+	const struct op_count_cell more = { key, series, count };
 
-	struct op_count_cell *place = &counts->queue[counts->queued++ % OP_COUNTS_QUEUE];
-
-	__builtin_prefetch(&counts->cells[home_of(counts->cell_count, series, key)], 1);
-	leave_queue(counts, place);
-	*place = (struct op_count_cell){ key, series, count };
+	if (excess || !op_counts_room(counts))
+		return record_at_once(counts, more, excess);
+	op_counts_record_all(counts, &more, 1);
 	return true;
 }
 

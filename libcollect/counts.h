@@ -22,6 +22,7 @@ struct op_counts {
 	 * period. */
 	int64_t *excess;
 	size_t cell_count, len, most_len;
+	size_t first_cell_count; /* from the size that it last had; or 0 */
 	bool has_full_cells;
 	bool sealed; /* memory is short: only the keys that it has are counted */
 	/* The table is larger than the caches, so a sample waits here while its cell is fetched. */
@@ -29,11 +30,22 @@ struct op_counts {
 	size_t queued; /* ever */
 };
 
+/** It is then empty, and holds no memory. */
 void op_counts_release(struct op_counts *counts);
 
 /** Count samples, whose weight is their series' period each, plus @excess. False without memory. */
 bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, uint32_t count,
 		      int64_t excess);
+
+/** How many op_counts_record_all() can take now. */
+static inline size_t op_counts_room(const struct op_counts *counts)
+{
+	return counts->sealed || counts->len >= counts->most_len ? 0 :
+								   counts->most_len - counts->len;
+}
+
+void op_counts_record_all(struct op_counts *counts, const struct op_count_cell *samples,
+			  size_t count);
 
 /** Empty the queue into the table, as one must before reading `cells` or `len`. */
 void op_counts_drain(struct op_counts *counts);

@@ -59,6 +59,7 @@ libcollect_a_SOURCES += libcollect/perf_data_kernel.c libcollect/perf_data_kerne
 libcollect_a_SOURCES += libcollect/perf_data_queue.c libcollect/perf_data_queue.h
 libcollect_a_SOURCES += libcollect/perf_data_run.c libcollect/perf_data_run.h
 libcollect_a_SOURCES += libcollect/perf_decode.c libcollect/perf_decode.h
+libcollect_a_SOURCES += libcollect/perf_express.c libcollect/perf_express.h
 libcollect_a_SOURCES += libcollect/perf_hotplug.c libcollect/perf_hotplug.h
 libcollect_a_SOURCES += libcollect/perf_open.c libcollect/perf_open.h
 libcollect_a_SOURCES += libcollect/perf_request.c libcollect/perf_request.h

@@ -123,7 +123,10 @@ static inline bool locate_in(struct op_collector *collector, const struct op_pro
 		ret->site = anonymous_site(collector, process, mapping);
 	if (!ret->site)
 		return false;
-	ret->key = op_key_in(collector, process, sample, mapping, address);
+	/* Linkers may put text anywhere in the file, so the mapping's own offset matters. */
+	ret->key = address - mapping->start + mapping->offset;
+	if (mapping->anonymous)
+		ret->key = op_jits_key(&collector->jits, process, sample, ret->site, ret->key);
 	return true;
 }
 

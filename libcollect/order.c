@@ -52,8 +52,11 @@ static void read_streams(struct op_collector *collector, struct op_stream *const
 
 		if (stream->next_time >= until)
 			continue;
-		while (stream->next(stream, until, &sample))
+		while (stream->next(stream, until, &sample)) {
 			op_collector_sample(collector, &sample);
+			if (stream->count_usual)
+				stream->count_usual(stream, until, collector);
+		}
 	}
 }
 

@@ -5,6 +5,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "libcollect/perf_express.h"
+
 /* No change is longer than a mapping with its path. */
 enum { CHANGE_MAX_BYTES = PATH_MAX + 256 };
 
@@ -107,7 +109,7 @@ struct op_perf_channel *op_perf_channel_create(const struct op_perf_layout *layo
 	struct op_perf_channel *channel = malloc(sizeof(*channel));
 
 	if (channel)
-		*channel = (struct op_perf_channel){ .stream.next = next_sample,
+		*channel = (struct op_perf_channel){ .stream = { next_sample, op_perf_count_usual },
 						     .layout = *layout,
 						     .scratch = scratch,
 						     .event = event,

@@ -10,6 +10,9 @@
 /** A record's size is 16 bits. */
 enum { OP_PERF_RECORD_MAX = 65536 };
 
+/** How far ahead to prefetch. Another CPU wrote the ring, long ago. */
+enum { OP_PERF_RING_LEAD_BYTES = 1024 };
+
 /** Zeroed, it is not mapped. */
 struct op_perf_ring {
 	struct perf_event_mmap_page *control;
@@ -60,26 +63,33 @@ static inline const struct perf_event_header *op_perf_ring_peek(struct op_perf_r
 						 op_perf_ring_unwrap(ring, header->size, scratch);
 }
 
-/** The same, but NULL unless it has @size bytes and can be read in place. */
-static inline const struct perf_event_header *
-op_perf_ring_peek_sized(const struct op_perf_ring *ring, size_t size)
+/** What is unread as of the last refresh, up to the ring's end. */
+static inline const void *op_perf_ring_unread(const struct op_perf_ring *ring, size_t *bytes)
 {
 	const size_t at = (size_t)ring->tail & (ring->size - 1);
 
-	if (ring->head - ring->tail < size || ring->size - at < size)
-		return NULL;
-	const struct perf_event_header *header = (const void *)(ring->data + at);
+	*bytes = (size_t)OP_MIN(ring->head - ring->tail, (uint64_t)(ring->size - at));
+	return ring->data + at;
+}
 
-	return header->size == size ? header : NULL;
+/** The next record, but NULL unless it has @size bytes and can be read in place. */
+static inline const struct perf_event_header *
+op_perf_ring_peek_sized(const struct op_perf_ring *ring, size_t size)
+{
+	size_t bytes;
+	const struct perf_event_header *header = op_perf_ring_unread(ring, &bytes);
+
+	return bytes >= size && header->size == size ? header : NULL;
 }
 
 static inline void op_perf_ring_consume(struct op_perf_ring *ring, size_t size)
 {
-	enum { LINE_BYTES = 64, LEAD_BYTES = 1024 };
+	enum { LINE_BYTES = 64 };
 
 	ring->tail += size;
-	/* Another CPU wrote the ring, long ago. A copy of a stack is mostly left unread. */
-	for (size_t at = 0; at < size && at < LEAD_BYTES; at += LINE_BYTES)
-		__builtin_prefetch(ring->data +
-				   ((size_t)(ring->tail + LEAD_BYTES - at) & (ring->size - 1)));
+	/* A copy of a stack is mostly left unread. */
+	for (size_t at = 0; at < size && at < OP_PERF_RING_LEAD_BYTES; at += LINE_BYTES)
+		__builtin_prefetch(
+			ring->data +
+			((size_t)(ring->tail + OP_PERF_RING_LEAD_BYTES - at) & (ring->size - 1)));
 }

@@ -7,16 +7,21 @@
 
 #include "libcollect/processes.h"
 
-struct op_shortcut {
-	/* What a sample must match. */
+/** What a sample must have in common with the earlier one. */
+struct op_shortcut_key {
 	uint64_t weight;
-	uint32_t pid, event;
-	uint32_t version; /* its process's, when it was made */
-	enum op_sample_kind kind;
+	uint32_t pid;
+	uint16_t event, kind;
+};
 
+struct op_shortcut {
+	struct op_shortcut_key key;
+	uint32_t version; /* its process's, when it was made */
 	uint32_t series;
-	const struct op_process *process; /* NULL when free */
-	const struct op_mapping *mapping;
+	uint64_t start, size, offset; /* its mapping's; the size is 0 when free */
+	/* Only for anonymous code, whose keys depend on the time. */
+	const struct op_process *process;
+	struct op_site *anonymous_site;
 };
 
 enum { OP_SHORTCUT_BITS = 10, OP_SHORTCUT_VERSIONS = 512 };
@@ -39,44 +44,55 @@ static inline void op_shortcuts_forget_all(struct op_shortcuts *shortcuts)
 		op_shortcuts_forget(shortcuts, pid);
 }
 
+static inline struct op_shortcut_key op_shortcut_key_of(const struct op_sample *sample)
+{
+	return (struct op_shortcut_key){ sample->weight, sample->pid, (uint16_t)sample->event,
+					 (uint16_t)sample->kind };
+}
+
 /* A megabyte of addresses has few busy mappings. */
 static inline struct op_shortcut *op_shortcut_place(struct op_shortcuts *shortcuts,
-						    const struct op_sample *sample)
+						    struct op_shortcut_key key, uint64_t address)
 {
-	const uint64_t mixed = (sample->address >> 20) + ((uint64_t)sample->pid << 16) +
-			       ((uint64_t)sample->event << 12);
+	const uint64_t mixed =
+		(address >> 20) + ((uint64_t)key.pid << 16) + ((uint64_t)key.event << 12);
 
 	return &shortcuts->items[mixed * OP_GOLDEN_RATIO >> (64 - OP_SHORTCUT_BITS)];
 }
 
-/** @process must not have ended: then it could be forgotten without a change. */
 static inline void op_shortcuts_add(struct op_shortcuts *shortcuts, const struct op_sample *sample,
 				    const struct op_process *process,
 				    const struct op_mapping *mapping, uint32_t series)
 {
-	*op_shortcut_place(shortcuts, sample) = (struct op_shortcut){
-		.weight = sample->weight,
-		.pid = sample->pid,
-		.event = sample->event,
+	const struct op_shortcut_key key = op_shortcut_key_of(sample);
+
+	*op_shortcut_place(shortcuts, key, sample->address) = (struct op_shortcut){
+		.key = key,
 		.version = shortcuts->versions[sample->pid % OP_SHORTCUT_VERSIONS],
-		.kind = sample->kind,
 		.series = series,
+		.start = mapping->start,
+		.size = mapping->end - mapping->start,
+		.offset = mapping->offset,
 		.process = process,
-		.mapping = mapping,
+		.anonymous_site = mapping->anonymous ? mapping->backing.site : NULL,
 	};
 }
 
-static inline const struct op_shortcut *op_shortcuts_find(struct op_shortcuts *shortcuts,
-							  const struct op_sample *sample)
+static inline const struct op_shortcut *
+op_shortcuts_find(struct op_shortcuts *shortcuts, struct op_shortcut_key key, uint64_t address)
 {
-	const struct op_shortcut *found = op_shortcut_place(shortcuts, sample);
+	const struct op_shortcut *found = op_shortcut_place(shortcuts, key, address);
+	/* One branch: each costs dearly while the predictor is cold. */
+	const uint64_t differences =
+		(found->key.weight ^ key.weight) | (found->key.pid ^ key.pid) |
+		(uint32_t)(found->key.event ^ key.event) | (uint32_t)(found->key.kind ^ key.kind) |
+		(found->version ^ shortcuts->versions[key.pid % OP_SHORTCUT_VERSIONS]) |
+		(address - found->start >= found->size);
 
-	if (found->pid != sample->pid || found->event != sample->event ||
-	    found->kind != sample->kind || found->weight != sample->weight ||
-	    found->version != shortcuts->versions[sample->pid % OP_SHORTCUT_VERSIONS] ||
-	    !found->process)
-		return NULL;
-	return sample->address >= found->mapping->start && sample->address < found->mapping->end ?
-		       found :
-		       NULL;
+	return differences ? NULL : found;
+}
+
+static inline uint64_t op_shortcut_offset(const struct op_shortcut *shortcut, uint64_t address)
+{
+	return address - shortcut->start + shortcut->offset;
 }

@@ -94,6 +94,8 @@ struct op_change_sink {
 	bool wants_data_maps; /* from /proc */
 };
 
+struct op_collector;
+
 /** Samples in time order, usually one CPU's. Embed it in the reader. */
 struct op_stream {
 	/**
@@ -101,6 +103,9 @@ struct op_stream {
 	 * Otherwise set `next_time` to its time, or to UINT64_MAX if there is none.
 	 */
 	bool (*next)(struct op_stream *stream, uint64_t until, struct op_sample *ret);
+	/** Optional: count the next samples at once, as long as they are ones that are cheap to. */
+	void (*count_usual)(struct op_stream *stream, uint64_t until,
+			    struct op_collector *collector);
 	uint64_t next_time;
 };
 

@@ -32,7 +32,11 @@ struct matcher {
 	 * offered to O(log n) nodes however many addresses it covers.
 	 */
 	struct candidate *tree;
-	struct gap *gaps; /* one more than there are addresses */
+	/* Labels seldom matter and are dear to follow, so that takes a second scan when they may.
+	 */
+	int32_t *
+		label_reach; /* by address: how many more labels may reach it than the one before */
+	struct gap *gaps; /* in that scan; one more than there are addresses */
 	/* Every symbol is searched for, so the search starts from equal slices of the range. */
 	size_t *slice_starts; /* the first address in or after each, and one more for the end */
 	size_t slice_count;
@@ -44,6 +48,7 @@ static void matcher_deinit(struct matcher *m)
 {
 	op_symbol_tables_deinit(&m->tables);
 	free(m->tree);
+	free(m->label_reach);
 	free(m->gaps);
 	free(m->slice_starts);
 }
@@ -176,6 +181,15 @@ static uint64_t code_left(const struct op_elf *elf, const GElf_Sym *symbol, uint
 		       0;
 }
 
+static void note_in_gap(struct gap *gap, const struct candidate *c, bool has_size)
+{
+	gap->first_start = gap->used ? OP_MIN(gap->first_start, c->start) : c->start;
+	gap->last_start = OP_MAX(gap->last_start, c->start);
+	gap->used = true;
+	if (has_size)
+		gap->sized_end = OP_MAX(gap->sized_end, c->start + c->size);
+}
+
 static void consider(struct matcher *m, uint8_t table_index, uint32_t index, const GElf_Sym *symbol)
 {
 	struct op_symbol_table *table = &m->tables.items[table_index];
@@ -185,29 +199,31 @@ static void consider(struct matcher *m, uint8_t table_index, uint32_t index, con
 			       .index = index,
 			       .table = table_index,
 			       .binding = GELF_ST_BIND(symbol->st_info) };
-	uint64_t left = code_left(table->elf, symbol, c.start);
+	const bool is_function = op_symbol_is_function(symbol);
+	const uint64_t left =
+		is_function && symbol->st_size ? 0 : code_left(table->elf, symbol, c.start);
 
-	if (!op_symbol_is_function(symbol) && (!left || is_marker(table, symbol)))
+	if (!is_function && (!left || is_marker(table, symbol)))
 		return;
 	c.size = OP_MIN(symbol->st_size ? symbol->st_size : left, UINT64_MAX - c.start);
-	size_t first = first_from(m, c.start);
-	struct gap *gap = &m->gaps[first];
-
-	gap->first_start = gap->used ? OP_MIN(gap->first_start, c.start) : c.start;
-	gap->last_start = OP_MAX(gap->last_start, c.start);
-	gap->used = true;
-	if (symbol->st_size)
-		gap->sized_end = OP_MAX(gap->sized_end, c.start + c.size);
+	const size_t first = first_from(m, c.start);
 	/* Data among the code ends what comes before it, and names nothing. */
-	if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT)
-		return;
-	if (symbol->st_size)
+	const bool is_code = GELF_ST_TYPE(symbol->st_info) != STT_OBJECT;
+	const bool is_label = is_code && !symbol->st_size && left && !m->tables.exports_only;
+
+	if (m->gaps) {
+		note_in_gap(&m->gaps[first], &c, symbol->st_size);
+		if (is_label)
+			offer(m, &c, &m->gaps[first].label);
+	} else if (is_label) {
+		m->label_reach[first]++;
+		m->label_reach[first_from(m, c.start + c.size)]--;
+	} else if (is_code && symbol->st_size) {
 		offer_to_covered(m, &c, first);
-	else if (left && !m->tables.exports_only)
-		offer(m, &c, &gap->label);
+	}
 }
 
-static int scan(struct matcher *m, uint8_t table_index, struct op_error *err)
+static int scan_table(struct matcher *m, uint8_t table_index, struct op_error *err)
 {
 	const struct op_symbol_table *table = &m->tables.items[table_index];
 	const struct op_elf *elf = table->elf;
@@ -235,6 +251,26 @@ static int scan(struct matcher *m, uint8_t table_index, struct op_error *err)
 			consider(m, table_index, index, &symbol);
 	}
 	return stream.result;
+}
+
+static int scan(struct matcher *m, struct op_error *err)
+{
+	m->file = m->first_file = m->file_count = 0;
+	for (size_t i = 0; i < m->tables.len; i++)
+		OP_TRY(scan_table(m, (uint8_t)i, err));
+	return 0;
+}
+
+static bool labels_may_matter(const struct matcher *m)
+{
+	int32_t reaching = 0;
+
+	for (size_t i = 0; i < m->query->count; i++) {
+		reaching += m->label_reach[i];
+		if (reaching && !m->tree[m->query->count + i].name)
+			return true;
+	}
+	return false;
 }
 
 /* Give each address that no function with a size covers to the label before it, if that reaches. */
@@ -312,14 +348,17 @@ int op_match_symbols(const struct op_address_query *query, struct op_error *err,
 	if (!query->count)
 		return 0;
 	m.tree = calloc(query->count, 2 * sizeof(*m.tree));
-	m.gaps = calloc(query->count + 1, sizeof(*m.gaps));
-	if (!m.tree || !m.gaps || !slice_addresses(&m))
+	m.label_reach = calloc(query->count + 1, sizeof(*m.label_reach));
+	if (!m.tree || !m.label_reach || !slice_addresses(&m))
 		return op_fail_memory(err);
 	op_symbol_tables_init(&m.tables, query->binary, query->root);
-	for (size_t i = 0; i < m.tables.len; i++)
-		OP_TRY(scan(&m, (uint8_t)i, err));
+	OP_TRY(scan(&m, err));
 	for (size_t node = 2; node < 2 * query->count; node++)
 		offer(&m, &m.tree[node / 2], &m.tree[node]);
-	extend_labels(&m);
+	if (labels_may_matter(&m)) {
+		m.gaps = calloc(query->count + 1, sizeof(*m.gaps));
+		OP_TRY(m.gaps ? scan(&m, err) : op_fail_memory(err));
+		extend_labels(&m);
+	}
 	return read_winners(&m, err, ret);
 }
