@@ -53,16 +53,12 @@ static bool merge(struct op_counts *counts, const struct op_entry *more, size_t 
 	return true;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return OP_COMPARE(((const struct op_entry *)a)->key, ((const struct op_entry *)b)->key);
-}
-
 bool op_counts_settle(struct op_counts *counts)
 {
 	if (!counts->pending.len)
 		return true;
-	op_array_sort(&counts->pending, compare_keys);
+	_Static_assert(offsetof(struct op_entry, key) == 0, "they are sorted by their first word");
+	op_sort_by_u64(counts->pending.items, counts->pending.len, sizeof(struct op_entry));
 	if (!merge(counts, counts->pending.items, counts->pending.len))
 		return false;
 	op_array_deinit(&counts->pending);

@@ -189,18 +189,21 @@ static void run_on_cores(struct work *work, size_t cores)
 		pthread_join(threads[--started], NULL);
 }
 
-static uint64_t samples_in(const struct op_profile *profile, const struct op_profile_image *image)
+/* By the images' numbers. NULL without memory. */
+static uint64_t *count_samples(const struct op_profile *profile)
 {
-	uint64_t samples = 0;
+	uint64_t *samples = calloc(op_dict_len(&profile->images) + 1, sizeof(*samples));
 
-	for (size_t i = 0; i < profile->buckets.len; i++) {
-		if (profile->buckets.items[i]->key.object->image == image)
-			op_increase(&samples, profile->buckets.items[i]->total.count);
+	for (size_t i = 0; samples && i < profile->buckets.len; i++) {
+		const struct op_bucket *bucket = profile->buckets.items[i];
+
+		op_increase(&samples[op_dict_entry_of(bucket->key.object->image)->index],
+			    bucket->total.count);
 	}
 	return samples;
 }
 
-static bool collect(const struct op_profile *profile, const struct job *job,
+static bool collect(const struct job *job, const uint64_t *samples,
 		    const struct op_locate_options *options)
 {
 	bool complete = job->result != -ENOMEM;
@@ -213,7 +216,8 @@ static bool collect(const struct op_profile *profile, const struct job *job,
 					   "Its inlined calls are not shown.",
 			  "%s", job->err.message);
 	else if (options->lines && job->found.status != OP_FIND_FOUND)
-		op_image_report_missing(job->image, &job->found, samples_in(profile, job->image),
+		op_image_report_missing(job->image, &job->found,
+					samples[op_dict_entry_of(job->image)->index],
 					"source lines", options->notices);
 	return complete;
 }
@@ -227,11 +231,13 @@ int op_locate(const struct op_profile *profile, op_locations *wanted,
 
 	if (!options->finder || (!options->lines && !options->inlined))
 		return 0;
+	OP_AUTO_FREE uint64_t *samples = count_samples(profile);
+
 	op_array_sort(wanted, compare_places);
-	if (!plan_jobs(&work, cores))
+	if (!samples || !plan_jobs(&work, cores))
 		return op_fail_memory(err);
 	run_on_cores(&work, cores);
 	for (size_t i = 0; i < work.jobs.len; i++)
-		complete &= collect(profile, &work.jobs.items[i], options);
+		complete &= collect(&work.jobs.items[i], samples, options);
 	return complete ? 0 : op_fail_memory(err);
 }
