@@ -67,8 +67,8 @@ def archive_rows(setting: Setting, ours: Recording) -> Iterator[Row]:
     named, bare = setting.scratch / "named.opar", setting.scratch / "bare.opar"
     setting.run(*command, named)
     setting.run(*command, bare, "--samples-only")
-    # The target is for a minute of the mix. A shorter run would meet it without showing anything.
-    judged = setting.load == "mix" and setting.seconds >= 60
+    # The target is for a minute of the mix, and says nothing of a shorter or a longer run.
+    judged = setting.load == "mix" and setting.seconds == 60
     yield Row("Archive", size, named.stat().st_size, most=600_000 if judged else None)
     yield Row("Archive with --samples-only", size, bare.stat().st_size)
 
