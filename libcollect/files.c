@@ -64,7 +64,7 @@ static struct op_binary *read_image(const struct op_file *file, int fd)
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
 
 	if (!file->is_elf || fd < 0 || op_binary_open_fd(fd, file->site->path, NULL, &binary) < 0 ||
-	    !op_id_equal(&op_binary_image(binary)->id, &file->site->image->info.id))
+	    !op_binary_is_image(binary, &file->site->image->info))
 		return NULL;
 	return OP_TAKE(binary);
 }
@@ -126,7 +126,7 @@ static struct op_file *find_open(const struct op_files *files, const struct op_c
 	if (!file || file->device != map->device || file->inode != map->inode)
 		return NULL;
 	if (map->id.len)
-		return op_id_equal(&map->id, &file->site->image->info.id) ? file : NULL;
+		return op_id_same_build(&map->id, &file->site->image->info.id) ? file : NULL;
 	if (shares_numbers(file))
 		file = tell_apart(files, file, change);
 	if (!file || (!map->fd && change->time < file->checked))
@@ -237,11 +237,11 @@ static struct op_backing open_new(struct op_files *files, struct op_images *imag
 	/* It may have been written between the check of its times and the reading. */
 	if (fd >= 0 && !map->fd && !map->id.len && was_written_since(fd, &status))
 		result = -ENOENT;
-	if (map->id.len && (!binary || !op_id_equal(&map->id, &op_binary_image(binary)->id)))
+	if (map->id.len && (!binary || !op_id_same_build(&map->id, &op_binary_image(binary)->id)))
 		result = -ENOENT;
 	if (result == 0)
-		backing.site = op_images_site(images,
-					      op_images_add(images, op_binary_image(binary)), path);
+		backing.site = op_images_site(
+			images, op_images_add(images, op_images_describe(images, binary)), path);
 	else
 		backing.site = nameless_site(images, map, path);
 	if (!backing.site || (result < 0 && result != -ENOEXEC))

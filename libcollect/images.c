@@ -49,16 +49,32 @@ static struct op_live_image *copy_image(const struct op_image *info)
 	return image;
 }
 
+static struct op_live_image *find_in_bucket(struct op_live_image *image, const struct op_id *id)
+{
+	while (image && !op_id_equal(&image->info.id, id))
+		image = image->next_in_bucket;
+	return image;
+}
+
+const struct op_image *op_images_describe(const struct op_images *images, struct op_binary *binary)
+{
+	const struct op_image *info = op_binary_image(binary);
+	const struct op_live_image *known =
+		find_in_bucket(op_intmap_get(&images->buckets, bucket_of(&info->id)), &info->id);
+
+	if (known && !op_binary_is_image(binary, &known->info))
+		op_binary_set_apart(binary);
+	return info;
+}
+
 struct op_live_image *op_images_add(struct op_images *images, const struct op_image *info)
 {
 	uint64_t bucket = bucket_of(&info->id);
 	struct op_live_image *first = op_intmap_get(&images->buckets, bucket);
-	struct op_live_image *image;
+	struct op_live_image *image = find_in_bucket(first, &info->id);
 
-	for (image = first; image; image = image->next_in_bucket) {
-		if (op_id_equal(&image->info.id, &info->id))
-			return image;
-	}
+	if (image)
+		return image;
 	if (!op_array_reserve(&images->all, images->all.len + 1))
 		return NULL;
 	image = copy_image(info);

@@ -56,6 +56,8 @@ struct op_images {
 
 void op_images_deinit(struct op_images *images);
 
+/** @binary's image, after setting it apart from any known one with its build-id and other keys. */
+const struct op_image *op_images_describe(const struct op_images *images, struct op_binary *binary);
 /** The image with @info's identity, added as a copy of @info if it is new; NULL without memory. */
 struct op_live_image *op_images_add(struct op_images *images, const struct op_image *info);
 

@@ -59,11 +59,11 @@ static bool open_local(const char *path, struct local_file *file)
 /* perf keeps no more than the start of a long build-id. */
 static bool has_id(const struct op_binary *binary, const struct op_id *id)
 {
-	const struct op_id *own = &op_binary_image(binary)->id;
+	const struct op_id own = op_id_of_build(&op_binary_image(binary)->id);
 
-	return op_id_equal(own, id) ||
-	       (id->len == OP_PERF_BUILD_ID_MAX && own->kind == id->kind && own->len > id->len &&
-		!memcmp(own->bytes, id->bytes, id->len));
+	return op_id_equal(&own, id) ||
+	       (id->len == OP_PERF_BUILD_ID_MAX && own.kind == id->kind && own.len > id->len &&
+		!memcmp(own.bytes, id->bytes, id->len));
 }
 
 static bool open_cached(const struct op_perf_data_files *files, const struct op_id *id,
@@ -84,9 +84,9 @@ static bool open_cached(const struct op_perf_data_files *files, const struct op_
 
 /* The image of @binary, which is noted as the place to find its names. */
 static struct op_site *add_found(struct op_perf_data_files *files, struct op_images *images,
-				 const struct op_binary *binary, const char *path)
+				 struct op_binary *binary, const char *path)
 {
-	struct op_image info = *op_binary_image(binary);
+	struct op_image info = *op_images_describe(images, binary);
 	const char **location = op_dict_add(&files->locations, &info.id, sizeof(info.id), NULL);
 
 	if (!location)
@@ -338,7 +338,7 @@ static int name_some(const struct op_perf_data_files *files, struct op_collector
 		if (!location || image->in_memory ||
 		    op_binary_open(*location, NULL, &image->in_memory) < 0)
 			continue;
-		if (has_id(image->in_memory, id))
+		if (op_binary_is_image(image->in_memory, &image->info))
 			opened[count++] = image;
 		else
 			op_binary_close(OP_TAKE(image->in_memory));

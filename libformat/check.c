@@ -23,7 +23,7 @@ int op_check_limit(uint64_t count, size_t limit, const char *what, struct op_err
 
 int op_check_id(const struct op_id *id, struct op_error *err)
 {
-	REQUIRE(id->kind >= OP_ID_BUILD_ID && id->kind <= OP_ID_SYNTHETIC && id->len &&
+	REQUIRE(id->kind >= OP_ID_BUILD_ID && id->kind <= OP_ID_MOVED && id->len &&
 			id->len <= OP_ID_MAX,
 		"an image has no valid identity");
 	return 0;

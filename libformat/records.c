@@ -2,6 +2,7 @@
 #include "libformat/records.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <string.h>
 
 #include "libutil/array.h"
@@ -53,13 +54,52 @@ bool op_id_equal(const struct op_id *a, const struct op_id *b)
 	return !memcmp(a, b, sizeof(*a));
 }
 
+enum { MOVED_MARK_BYTES = 4 };
+
+struct op_id op_id_moved(const struct op_id *id, uint64_t distance)
+{
+	const struct op_id build = op_id_of_build(id);
+	const size_t len = OP_MIN((size_t)build.len, (size_t)OP_ID_MAX - MOVED_MARK_BYTES);
+	const uint32_t mark = htole32(op_crc32((uint32_t)distance, build.bytes, len));
+	struct op_id moved = op_id_make(OP_ID_MOVED, &mark, MOVED_MARK_BYTES);
+
+	memcpy(moved.bytes + MOVED_MARK_BYTES, build.bytes, len);
+	moved.len += (uint8_t)len;
+	return moved;
+}
+
+struct op_id op_id_of_build(const struct op_id *id)
+{
+	if (id->kind != OP_ID_MOVED || id->len <= MOVED_MARK_BYTES)
+		return *id;
+	return op_id_make(OP_ID_BUILD_ID, id->bytes + MOVED_MARK_BYTES,
+			  (size_t)id->len - MOVED_MARK_BYTES);
+}
+
+bool op_id_same_build(const struct op_id *a, const struct op_id *b)
+{
+	if (a->kind != OP_ID_MOVED && b->kind != OP_ID_MOVED)
+		return op_id_equal(a, b);
+	/* The mark may have displaced the end of a long build-id. */
+	const struct op_id left = op_id_moved(a, 0), right = op_id_moved(b, 0);
+
+	return op_id_equal(&left, &right);
+}
+
+static const char KIND_LETTERS[] = {
+	[OP_ID_CONTENT] = 'c', [OP_ID_SYNTHETIC] = 's', [OP_ID_MOVED] = 'm'
+};
+
 struct op_id_text op_id_text(const struct op_id *id)
 {
 	struct op_id_text result;
 	char *digits = result.text;
 
-	if (id->kind != OP_ID_BUILD_ID)
-		digits = stpcpy(digits, id->kind == OP_ID_CONTENT ? "c:" : "s:");
+	if (id->kind != OP_ID_BUILD_ID) {
+		*digits++ = KIND_LETTERS[id->kind && id->kind <= OP_ID_MOVED ? id->kind :
+									       OP_ID_SYNTHETIC];
+		*digits++ = ':';
+	}
 	op_format_hex(id->bytes, id->len, digits);
 	return result;
 }
@@ -67,9 +107,12 @@ struct op_id_text op_id_text(const struct op_id *id)
 bool op_id_parse(const char *text, struct op_id *ret)
 {
 	struct op_id id = { .kind = OP_ID_BUILD_ID };
+	const char *letter = text[0] && text[1] == ':' ?
+				     memchr(KIND_LETTERS, text[0], sizeof(KIND_LETTERS)) :
+				     NULL;
 
-	if (op_skip_prefix(text, "c:") || op_skip_prefix(text, "s:")) {
-		id.kind = text[0] == 'c' ? OP_ID_CONTENT : OP_ID_SYNTHETIC;
+	if (letter) {
+		id.kind = (uint8_t)(letter - KIND_LETTERS);
 		text += 2;
 	}
 	for (; *text; text += 2) {

@@ -73,6 +73,7 @@ enum op_id_kind {
 	OP_ID_BUILD_ID = 1, /* a longer one keeps its first OP_ID_MAX bytes */
 	OP_ID_CONTENT = 2, /* a digest of the file's size and code */
 	OP_ID_SYNTHETIC = 3, /* a digest of whatever else is known; it matches no file */
+	OP_ID_MOVED = 4, /* a mark, then the build-id of a file whose code was moved in it */
 };
 
 /** Unused bytes are zero and there is no padding, so it can be compared and hashed whole. */
@@ -89,7 +90,12 @@ struct op_id op_id_make(enum op_id_kind kind, const void *bytes, size_t len);
 /** An identity for code that has none, from a name and any numbers that tell it apart. */
 struct op_id op_synthetic_id(const char *name, const uint64_t *numbers, size_t count);
 bool op_id_equal(const struct op_id *a, const struct op_id *b);
-/** Hex; the kinds other than a build-id have "c:" or "s:" before it. */
+/** For a file of the build @id whose code is at its address less @distance. */
+struct op_id op_id_moved(const struct op_id *id, uint64_t distance);
+/** The plain build-id for OP_ID_MOVED, and else @id itself. */
+struct op_id op_id_of_build(const struct op_id *id);
+bool op_id_same_build(const struct op_id *a, const struct op_id *b);
+/** Hex; the kinds other than a build-id have "c:", "s:" or "m:" before it. */
 struct op_id_text op_id_text(const struct op_id *id);
 bool op_id_parse(const char *text, struct op_id *ret);
 

@@ -119,6 +119,17 @@ const struct op_image *op_binary_image(const struct op_binary *binary)
 	return &binary->image;
 }
 
+bool op_binary_is_image(const struct op_binary *binary, const struct op_image *image)
+{
+	return op_id_same_build(&binary->image.id, &image->id) &&
+	       op_elf_has_layout(&binary->elf, image);
+}
+
+void op_binary_set_apart(struct op_binary *binary)
+{
+	binary->image.id = op_elf_moved_identity(&binary->elf, &binary->image.id);
+}
+
 const void *op_binary_memory(const struct op_binary *binary, size_t *len)
 {
 	*len = (size_t)binary->elf.size;

@@ -36,9 +36,15 @@ OP_DEFINE_CLEANUP(struct op_binary, op_binary_close)
  * is OP_ID_CONTENT: the op_digest of the file's size (8 bytes, little-endian), then of the file's
  * bytes in each executable PT_LOAD segment, in the order of the program headers. A file with no
  * load segments, such as a module, gives the bytes of its executable sections instead. No more
- * bytes are taken in all than the file holds, nor more than 1 GiB.
+ * bytes are taken in all than the file holds, nor more than 1 GiB. A program that patchelf has
+ * shifted keeps its build-id but not its keys, and is OP_ID_MOVED.
  */
 const struct op_image *op_binary_image(const struct op_binary *binary);
+
+/** Is it of @image's build, with the code at the same keys? */
+bool op_binary_is_image(const struct op_binary *binary, const struct op_image *image);
+/** Make it OP_ID_MOVED, because another file has its build-id and other keys. */
+void op_binary_set_apart(struct op_binary *binary);
 
 /** The bytes of one that was opened from memory. */
 const void *op_binary_memory(const struct op_binary *binary, size_t *len);

@@ -51,8 +51,8 @@ static bool matches(const struct op_binary *binary, const struct op_elf *file,
 	/* A link can name the stripped binary itself, which matches but adds nothing. */
 	if (!op_elf_section_of_type(file, SHT_SYMTAB) && !has_dwarf(file))
 		return false;
-	if (binary->image.id.kind == OP_ID_BUILD_ID && op_elf_build_id(file, &id))
-		return op_id_equal(&id, &binary->image.id);
+	if (op_id_of_build(&binary->image.id).kind == OP_ID_BUILD_ID && op_elf_build_id(file, &id))
+		return op_id_same_build(&id, &binary->image.id);
 	return link && op_elf_crc32(file, NULL, &crc) == 0 && crc == link->crc;
 }
 

@@ -52,9 +52,10 @@ static void load(struct op_debuginfod *debuginfod)
 int op_debuginfod_fetch(struct op_debuginfod *debuginfod, const struct op_packed_key *key,
 			char **path)
 {
+	const struct op_id build = op_id_of_build(&key->image);
 	int fd = -1;
 
-	if (key->image.kind != OP_ID_BUILD_ID)
+	if (build.kind != OP_ID_BUILD_ID)
 		return -1;
 	pthread_mutex_lock(&debuginfod->lock);
 	if (!debuginfod->load_tried)
@@ -65,7 +66,7 @@ int op_debuginfod_fetch(struct op_debuginfod *debuginfod, const struct op_packed
 				SYMBOL(debuginfod->library, debuginfod_find_executable) :
 				SYMBOL(debuginfod->library, debuginfod_find_debuginfo);
 
-		fd = find(debuginfod->client, key->image.bytes, key->image.len, path);
+		fd = find(debuginfod->client, build.bytes, build.len, path);
 	}
 	pthread_mutex_unlock(&debuginfod->lock);
 	return OP_MAX(fd, -1);

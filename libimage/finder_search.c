@@ -74,6 +74,8 @@ static int use_binary(struct search *s, struct op_binary **candidate, bool debug
 		if (!binary->image.segments)
 			return op_fail_memory(s->err);
 	}
+	if (!s->wanted->foreign)
+		binary->image.id = image->id;
 	OP_TRY(record(s, binary, OP_FIND_FOUND));
 	binary->suppliers = &s->finder->suppliers;
 	binary->kernel_keys_from_text = s->wanted->foreign;
@@ -112,12 +114,15 @@ static int try_open_file(struct search *s, int *fd, const char *path, const char
 		return 0;
 	binary->outside_root = outside_root;
 
-	bool debug_only = op_elf_is_debug_only(&binary->elf);
+	const bool same_build = op_id_same_build(&binary->image.id, &image->id);
+	/* A copy whose code was moved still has the right names and lines for each address. */
+	const bool debug_only = op_elf_is_debug_only(&binary->elf) ||
+				(same_build && !op_binary_is_image(binary, image));
 
 	if (debug_only &&
 	    (s->found.binary || (keys_are_file_offsets(image) && !image->segment_count)))
 		return 0;
-	if (!s->wanted->foreign && !op_id_equal(&binary->image.id, &image->id))
+	if (!s->wanted->foreign && !same_build)
 		return s->found.status == OP_FIND_MISSING ? record(s, binary, OP_FIND_MISMATCH) : 0;
 	if (!is_settled(s))
 		return use_binary(s, &binary, debug_only);

@@ -114,13 +114,57 @@ static int digest_code(const struct op_elf *elf, struct op_error *err, struct op
 	return 0;
 }
 
+static const GElf_Phdr *code_segment(const struct op_elf *elf)
+{
+	for (size_t i = 0; i < elf->segments.len; i++) {
+		const GElf_Phdr *p = &elf->segments.items[i];
+
+		if (p->p_type == PT_LOAD && p->p_flags & PF_X && p->p_filesz)
+			return p;
+	}
+	return NULL;
+}
+
+struct op_id op_elf_moved_identity(const struct op_elf *elf, const struct op_id *id)
+{
+	const GElf_Phdr *code = code_segment(elf);
+
+	return op_id_moved(id, code ? code->p_vaddr - code->p_offset : 0);
+}
+
+bool op_elf_has_layout(const struct op_elf *elf, const struct op_image *image)
+{
+	const GElf_Phdr *code = image->kind == OP_IMAGE_FILE ? code_segment(elf) : NULL;
+
+	for (size_t i = 0; code && i < image->segment_count; i++) {
+		const struct op_segment *segment = &image->segments[i];
+
+		/* By its last byte: the headers may have been split from the start. */
+		if (code->p_vaddr + code->p_filesz - 1 - segment->address < segment->size)
+			return segment->address - segment->offset == code->p_vaddr - code->p_offset;
+	}
+	return true;
+}
+
+/* patchelf makes room in a fixed-address program by putting a writable segment before the rest. */
+static bool was_shifted(const struct op_elf *elf)
+{
+	const GElf_Phdr *first = op_elf_segment_of_type(elf, PT_LOAD);
+
+	return elf->header.e_type == ET_EXEC && first && !first->p_offset &&
+	       first->p_flags == (PF_R | PF_W) && op_elf_segment_of_type(elf, PT_DYNAMIC);
+}
+
 int op_elf_identity(const struct op_elf *elf, struct op_error *err, struct op_id *ret)
 {
 	struct op_digest digest;
 	uint8_t bytes[OP_DIGEST_SIZE];
 
-	if (op_elf_build_id(elf, ret))
+	if (op_elf_build_id(elf, ret)) {
+		if (was_shifted(elf))
+			*ret = op_elf_moved_identity(elf, ret);
 		return 0;
+	}
 	op_digest_init(&digest);
 	op_digest_add_u64(&digest, elf->size);
 	OP_TRY(digest_code(elf, err, &digest));

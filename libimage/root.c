@@ -13,9 +13,10 @@ enum { MAX_LINKS = 40 };
 bool op_build_id_path(const char *directory, const struct op_id *id, const char *suffix,
 		      char ret[PATH_MAX])
 {
-	struct op_id_text hex = op_id_text(id);
+	const struct op_id build = op_id_of_build(id);
+	struct op_id_text hex = op_id_text(&build);
 
-	return id->kind == OP_ID_BUILD_ID && id->len >= 2 &&
+	return build.kind == OP_ID_BUILD_ID && build.len >= 2 &&
 	       snprintf(ret, PATH_MAX, "%s/.build-id/%.2s/%s%s", directory, hex.text, hex.text + 2,
 			suffix) < PATH_MAX;
 }

@@ -36,7 +36,7 @@ void op_image_report_missing(struct op_profile_image *image, const struct op_fou
 			     uint64_t samples, const char *lacking,
 			     const struct op_notices *notices)
 {
-	const struct op_id *id = &image->about.id;
+	const struct op_id build = op_id_of_build(&image->about.id), *id = &build;
 	const char *path = image->object->path;
 	const char *kind = id->kind == OP_ID_BUILD_ID ? "build-id" : "identity";
 	const char *advice = "Point --root or --image-path at that build.";
@@ -46,7 +46,7 @@ void op_image_report_missing(struct op_profile_image *image, const struct op_fou
 		return;
 	image->reported_missing = true;
 	if (id->kind == OP_ID_SYNTHETIC && !image->foreign)
-		advice = "Record as a user who can read it.";
+		advice = "Record as a user who can read it; with perf, add --buildid-mmap.";
 	if (samples)
 		snprintf(hint, sizeof(hint), "Its %s %s no %s. %s", op_format_count(samples).text,
 			 samples == 1 ? "sample has" : "samples have", lacking, advice);

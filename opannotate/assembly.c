@@ -48,10 +48,11 @@ static int open_code(struct lister *lister, struct op_error *err)
 	struct op_found_image *found = &lister->found;
 
 	if (found->debug_only)
-		return op_hint(err,
-			       op_fail(err, ENOENT, "only the debug file of %s was found",
-				       lister->image->object->path),
-			       "It holds no code. Point --root or --image-path at the binary.");
+		return op_hint(
+			err,
+			op_fail(err, ENOENT, "only the debug file of %s was found",
+				lister->image->object->path),
+			"It holds no code, or not at the offsets that ran. Point --root or --image-path at the binary.");
 	OP_TRY(op_code_view_init(&lister->view, found->binary, found->root, err));
 	if (options->source || options->line_numbers)
 		OP_TRY(op_lines_open(found->binary, found->root, err, &lister->lines));

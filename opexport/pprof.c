@@ -182,7 +182,7 @@ static void map_program_first(struct writer *w)
 
 static void write_mapping(struct writer *w, const struct mapping *mapping)
 {
-	const struct op_id *id = &mapping->object->image->about.id;
+	const struct op_id id = op_id_of_build(&mapping->object->image->about.id);
 	struct op_buffer *out = &w->message;
 
 	proto_number(out, MAPPING_ID, op_dict_entry_of(mapping)->index + UINT64_C(1));
@@ -190,8 +190,8 @@ static void write_mapping(struct writer *w, const struct mapping *mapping)
 	proto_number(out, MAPPING_LIMIT, mapping->limit);
 	proto_number(out, MAPPING_OFFSET, mapping->offset);
 	proto_number(out, MAPPING_FILE, string_id(w, mapping->object->path));
-	if (id->kind == OP_ID_BUILD_ID)
-		proto_number(out, MAPPING_BUILD_ID, string_id(w, op_id_text(id).text));
+	if (id.kind == OP_ID_BUILD_ID)
+		proto_number(out, MAPPING_BUILD_ID, string_id(w, op_id_text(&id).text));
 	/* Even with no names, or pprof would take them from whatever is at that path now. */
 	proto_number(out, MAPPING_HAS_FUNCTIONS, true);
 	proto_number(out, MAPPING_HAS_FILES, mapping->has_lines);

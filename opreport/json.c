@@ -28,7 +28,9 @@ static void add_address(struct op_buffer *text, uint64_t address)
 
 void add_build_id(struct op_buffer *text, const char *key, const struct op_id *id)
 {
-	add_string(text, key, id->kind == OP_ID_BUILD_ID ? op_id_text(id).text : NULL);
+	const struct op_id build = op_id_of_build(id);
+
+	add_string(text, key, build.kind == OP_ID_BUILD_ID ? op_id_text(&build).text : NULL);
 }
 
 void add_tally(struct op_buffer *text, struct op_tally tally, const struct op_class *class)

@@ -52,7 +52,7 @@ class Payload:
         return range(self.varint())
 
     def identity(self):
-        return {1: "", 2: "c:", 3: "s:"}[self.fixed(1)] + self.take(self.fixed(1)).hex()
+        return {1: "", 2: "c:", 3: "s:", 4: "m:"}[self.fixed(1)] + self.take(self.fixed(1)).hex()
 
     def flushes(self):
         run, first = self.take(16).hex(), self.varint()
