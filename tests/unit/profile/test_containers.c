@@ -50,9 +50,17 @@ TEST(test_shares_come_from_weight_and_sums_never_wrap)
 }
 
 static const struct op_name names[] = {
-	{ 100, 100, "outer" },	{ 120, 10, "inner" }, { 120, 2, "innermost" },
-	{ 300, 10, "__alias" }, { 300, 10, "alias" }, { 400, 0, "empty" },
-	{ 500, 10, "again" },	{ 505, 10, "again" }, { UINT64_MAX - 5, 100, "last" },
+	{ 100, 100, "outer" },
+	{ 120, 10, "inner" },
+	{ 120, 2, "innermost" },
+	{ 300, 10, "__alias" },
+	{ 300, 10, "alias" },
+	{ 400, 0, "empty" },
+	{ 500, 10, "again" },
+	{ 505, 10, "again" },
+	{ 600, 10, "old" },
+	{ 600, 10, "new" },
+	{ UINT64_MAX - 5, 100, "last" },
 };
 
 static const char *describe(const struct op_functions *functions, uint64_t key)
@@ -62,44 +70,47 @@ static const char *describe(const struct op_functions *functions, uint64_t key)
 	return !span ? "none" : span->function->name ?: "ambiguous";
 }
 
-static void fill(struct op_functions *functions, bool rewritable, struct op_arena *arena)
+static void fill(struct op_functions *functions, enum op_name_conflicts conflicts,
+		 struct op_arena *arena)
 {
 	for (size_t i = 0; i < 1000 * OP_COUNT_OF(names); i++) {
 		assert_true(op_functions_add(functions, &names[i * 7 % OP_COUNT_OF(names)]));
 		assert_true(functions->all.len < 1100);
 	}
-	assert_true(op_functions_index(functions, rewritable, arena));
+	assert_true(op_functions_index(functions, conflicts, arena));
 }
 
 TEST(test_the_innermost_name_wins_except_in_rewritable_code)
 {
 	static const struct {
 		uint64_t key;
-		const char *fixed, *rewritable;
+		const char *expected[3]; /* by enum op_name_conflicts */
 	} cases[] = {
-		{ 99, "none", "none" },
-		{ 100, "outer", "outer" },
-		{ 121, "innermost", "ambiguous" },
-		{ 122, "inner", "ambiguous" },
-		{ 130, "outer", "outer" },
-		{ 199, "outer", "outer" },
-		{ 200, "none", "none" },
-		{ 305, "alias", "ambiguous" },
-		{ 400, "none", "none" },
-		{ 507, "again", "again" },
-		{ UINT64_MAX - 1, "last", "last" },
+		{ 99, { "none", "none", "none" } },
+		{ 100, { "outer", "outer", "outer" } },
+		{ 121, { "innermost", "innermost", "ambiguous" } },
+		{ 122, { "inner", "inner", "ambiguous" } },
+		{ 130, { "outer", "outer", "outer" } },
+		{ 199, { "outer", "outer", "outer" } },
+		{ 200, { "none", "none", "none" } },
+		{ 305, { "alias", "alias", "ambiguous" } },
+		{ 400, { "none", "none", "none" } },
+		{ 507, { "again", "again", "again" } },
+		{ 605, { "new", "ambiguous", "ambiguous" } },
+		{ UINT64_MAX - 1, { "last", "last", "last" } },
 	};
-	struct op_functions fixed = { 0 }, rewritable = { 0 };
 	struct op_arena arena = { 0 };
 
-	fill(&fixed, false, &arena);
-	fill(&rewritable, true, &arena);
-	for (size_t i = 0; i < OP_COUNT_OF(cases); i++) {
-		assert_string_equal(describe(&fixed, cases[i].key), cases[i].fixed);
-		assert_string_equal(describe(&rewritable, cases[i].key), cases[i].rewritable);
+	for (enum op_name_conflicts conflicts = OP_NAMES_ALIASED; conflicts <= OP_NAMES_REWRITTEN;
+	     conflicts++) {
+		struct op_functions functions = { 0 };
+
+		fill(&functions, conflicts, &arena);
+		for (size_t i = 0; i < OP_COUNT_OF(cases); i++)
+			assert_string_equal(describe(&functions, cases[i].key),
+					    cases[i].expected[conflicts]);
+		op_functions_deinit(&functions);
 	}
-	op_functions_deinit(&fixed);
-	op_functions_deinit(&rewritable);
 	op_arena_deinit(&arena);
 }
 
