@@ -33,7 +33,7 @@ operf -c -d /out/command -e TIMER::0:0:1 sh -c "$job" 2
 operf -d /out/woken --per-task -e OFF_CPU sh -c 'online=/sys/devices/system/cpu/cpu1/online
     echo 1 >$online; echo 0 >$online; echo 1 >$online; sleep 6
     for rival in 1 2; do taskset 2 one_a 100000 & rivals="$rivals $!"; done
-    taskset 2 nice -n 19 naps 50 0; kill $rivals; echo 0 >$online' >/out/naps
+    renice -n 19 -p $$; taskset 2 naps 50 0; kill $rivals; echo 0 >$online' >/out/naps
 
 # As in a container, no uevent reaches a network namespace that another user namespace owns.
 unshare -Un sleep 1000 &
@@ -73,7 +73,8 @@ def test_late_cpus_and_v1_cgroups_are_sampled(user, scratch, series):
         images = report(name, "cpu:1").totals("image")
         assert all(images[program] >= 10 for program in programs), (name, images)
     queued = report("woken", "-l", "state:runnable").of(naps).totals("symbol")
-    assert queued["do_nanosleep"] >= 10, (queued, (outcome.files / "naps").read_text())
+    # The leaf is the first caller outside the scheduler's text, which holds do_nanosleep.
+    assert queued["hrtimer_nanosleep"] >= 10, (queued, (outcome.files / "naps").read_text())
     assert set(report("v1").totals("image")) & set(programs) == {programs[0]}
     for name in ("v1_apart", "driver"):
         cgroups = [set(report(name).where(image=image).totals("cgroup")) for image in programs]
