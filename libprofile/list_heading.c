@@ -2,6 +2,7 @@
 #include "libprofile/list_heading.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "libprofile/typed_number.h"
@@ -48,7 +49,7 @@ static bool has_word(const char *title, const char *list)
 
 static enum op_column_role role_of(const char *title)
 {
-	if (strchr(title, '%') || strcmp(title, "#") == 0 || has_word(title, overruling_words))
+	if (strchr(title, '%') || has_word(title, overruling_words))
 		return OP_COLUMN_OTHER;
 	if (has_word(title, address_words) || strcasestr(title, "program counter"))
 		return has_word(title, "count hits") ? OP_COLUMN_COUNT : OP_COLUMN_ADDRESS;
@@ -64,7 +65,9 @@ bool op_list_heading_read(const struct op_table_reader *row, struct op_list_head
 
 	for (size_t i = 0; i < OP_MIN(row->cells.len, OP_LIST_COLUMNS); i++) {
 		const char *title = op_table_cell(row, i);
-		enum op_column_role role = role_of(title);
+		/* A first "#" numbers the rows, but a later one may count. */
+		enum op_column_role role =
+			!i && !strcmp(title, "#") ? OP_COLUMN_OTHER : role_of(title);
 
 		if (op_looks_numeric(title) ||
 		    (op_typed_address(title).valid && strpbrk(title, "0123456789")))
@@ -79,6 +82,34 @@ bool op_list_heading_read(const struct op_table_reader *row, struct op_list_head
 	if (names_one)
 		*ret = heading;
 	return names_one;
+}
+
+void op_list_keys_note(struct op_list_keys *keys, const struct op_table_reader *row)
+{
+	for (size_t i = 0; i < OP_MIN(row->cells.len, OP_LIST_COLUMNS); i++) {
+		char *word = keys->words[i];
+
+		if (!keys->rows)
+			snprintf(word, sizeof(keys->words[i]), "%s", op_table_key(row, i));
+		else if (strncmp(word, op_table_key(row, i), sizeof(keys->words[i]) - 1) != 0)
+			word[0] = '\0';
+	}
+	keys->rows++;
+}
+
+void op_list_keys_apply(const struct op_list_keys *keys, struct op_list_heading *heading)
+{
+	for (size_t i = 0; i < OP_LIST_COLUMNS; i++) {
+		const char *word = keys->words[i];
+
+		if (!*word)
+			continue;
+		heading->roles[i] = role_of(word);
+		/* `control_task: 1200` is as likely a function and its count. */
+		if (heading->roles[i] == OP_COLUMN_OTHER && strchr(word, '_'))
+			heading->roles[i] = OP_COLUMN_UNKNOWN;
+		heading->doubtful |= (uint64_t)(heading->roles[i] == OP_COLUMN_UNKNOWN) << i;
+	}
 }
 
 bool op_list_row_is_total(const struct op_table_reader *row)

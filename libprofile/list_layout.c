@@ -146,6 +146,39 @@ static int find_heading(struct op_list_layout *layout)
 	return row.failed ? op_fail_memory(layout->err) : 0;
 }
 
+static bool has_address(const struct op_list_layout *layout, const struct op_table_reader *row)
+{
+	for (size_t i = 0; i < OP_MIN(row->cells.len, OP_LIST_COLUMNS); i++) {
+		if (is_inside(layout, op_table_cell(row, i)))
+			return true;
+	}
+	return false;
+}
+
+/* Without a heading, a comment such as `# time pc` or keys such as `task=3` may give titles. */
+static int find_other_titles(struct op_list_layout *layout)
+{
+	OP_AUTO(op_table_reader_deinit)
+	struct op_table_reader row = { .rest = layout->text, .uncomments = true };
+	struct op_list_heading comment = { 0 };
+	struct op_list_keys keys = { 0 };
+
+	while (op_table_next_row(&row)) {
+		if (!has_address(layout, &row)) {
+			if (!keys.rows)
+				op_list_heading_read(&row, &comment);
+			continue;
+		}
+		if (!keys.rows && comment.width == row.cells.len &&
+		    stands_under(layout, &comment, true, &row))
+			memcpy(layout->heading.roles, comment.roles, sizeof(comment.roles));
+		row.uncomments = false;
+		op_list_keys_note(&keys, &row);
+	}
+	op_list_keys_apply(&keys, &layout->heading);
+	return row.failed ? op_fail_memory(layout->err) : 0;
+}
+
 static void note_open_address(struct address_evidence *column, uint64_t value)
 {
 	column->open++;
@@ -319,7 +352,7 @@ static void note_count(struct count_evidence *column, size_t line, const char *c
 {
 	struct op_typed_count count = op_typed_count(cell);
 
-	if (!op_looks_numeric(cell))
+	if (!op_looks_numeric(cell) && !count.valid)
 		return;
 	keep_example(&column->first, line, cell);
 	column->rises += count.valid && (!column->numeric || count.value > column->last);
@@ -366,7 +399,8 @@ static int check_untitled_counts(const struct op_list_layout *layout,
 	bool may_number_rows = layout->count_column < layout->address_column &&
 			       column->rises == column->numeric && column->rises >= CONVINCING_RISE;
 
-	if (column->hex || !column->whole || may_number_rows)
+	if (column->hex || !column->whole || may_number_rows ||
+	    layout->heading.doubtful >> layout->count_column & 1)
 		return fail_at(layout, &column->first,
 			       "could be a count, or something else such as a time or a register",
 			       ADD_HEADING);
@@ -413,6 +447,8 @@ int op_list_layout_find(struct op_list_layout *layout)
 		return op_fail_memory(layout->err);
 	layout->count_column = OP_NO_COLUMN;
 	OP_TRY(find_heading(layout));
+	if (!layout->heading.line)
+		OP_TRY(find_other_titles(layout));
 	OP_TRY(survey_addresses(layout, survey));
 	OP_TRY(choose_address_column(layout, survey));
 	OP_TRY(choose_base(layout, &survey->addresses[layout->address_column]));

@@ -244,7 +244,9 @@ static char choose_delimiter(char *line)
 /* A colon ends a word in `pc:0x100` and `0x100:5`, but not in a time of day. */
 static char *word_end(char *word)
 {
-	bool time_like = isdigit((unsigned char)word[0]) && tolower((unsigned char)word[1]) != 'x';
+	const char *start = word + strspn(word, "[(");
+	bool time_like =
+		isdigit((unsigned char)start[0]) && tolower((unsigned char)start[1]) != 'x';
 
 	return find_unquoted(word, time_like ? " \t=" : " \t=:");
 }
@@ -255,16 +257,24 @@ static bool split(struct op_table_reader *reader, char *line)
 	bool has_content = false;
 
 	reader->cells.len = 0;
+	reader->keyed = 0;
 	for (bool more = true; more;) {
 		char *end = *delimiters == ' ' ? word_end(line) : find_unquoted(line, delimiters);
+		const char mark = *end;
 
-		more = *end;
+		more = mark;
 		*end = '\0';
 		char *cell = unwrap(line);
 
 		has_content |= *cell != '\0';
 		if ((*cell || *delimiters != ' ') && !op_array_push(&reader->cells, cell))
 			reader->failed = true;
+		const size_t next = reader->cells.len;
+
+		if ((mark == '=' || mark == ':') && next && next < 64 &&
+		    isalpha((unsigned char)*reader->cells.items[next - 1]) &&
+		    !is_number(reader->cells.items[next - 1]))
+			reader->keyed |= UINT64_C(1) << next;
 		line = end + 1;
 	}
 	return has_content;
@@ -283,12 +293,19 @@ bool op_table_next_row(struct op_table_reader *reader)
 		line[len] = '\0';
 		reader->rest += len + (reader->rest[len] == '\n');
 		reader->line++;
+		if (reader->uncomments)
+			line += strspn(line, "# \t");
 		cut_comment(line);
 		reader->delimiter = choose_delimiter(line);
 		if (split(reader, line))
 			return !reader->failed;
 	}
 	return false;
+}
+
+const char *op_table_key(const struct op_table_reader *reader, size_t column)
+{
+	return column < 64 && reader->keyed >> column & 1 ? op_table_cell(reader, column - 1) : "";
 }
 
 void op_table_squeeze(struct op_table_reader *reader)

@@ -14,9 +14,11 @@ bool op_text_normalize(const void *data, size_t len, struct op_buffer *text);
 /** `{ .rest = text }` is at the start of normalized text, which must outlive it. */
 struct op_table_reader {
 	const char *rest;
+	bool uncomments; /* read a line that starts with # as a row */
 	size_t line; /* of the current row, from 1 */
 	char delimiter; /* of the current row; a space stands for any run of blanks */
 	OP_ARRAY(char *) cells; /* trimmed and unquoted; valid until the next row */
+	uint64_t keyed; /* a bit for each cell that follows `WORD=` or `WORD:` */
 	struct op_buffer storage;
 	bool failed; /* memory ran out */
 };
@@ -28,6 +30,9 @@ bool op_table_next_row(struct op_table_reader *reader);
 
 /** Take the empty cells out of the current row. */
 void op_table_squeeze(struct op_table_reader *reader);
+
+/** The word before a cell, as in `task=3`; or "". */
+const char *op_table_key(const struct op_table_reader *reader, size_t column);
 
 /** A cell of the current row; "" past its end. */
 static inline const char *op_table_cell(const struct op_table_reader *reader, size_t column)

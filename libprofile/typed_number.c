@@ -52,7 +52,8 @@ struct op_typed_count op_typed_count(const char *text)
 {
 	struct op_typed_count count = { .plain = true };
 
-	text += *text == '+';
+	count.times = *text == 'x';
+	text += *text == '+' || count.times;
 	const char *exponent = strcasestr(text, "e+");
 
 	if (exponent)
@@ -75,7 +76,8 @@ struct op_typed_count op_typed_count(const char *text)
 		count.sole_mark = mark;
 		count.plain = false;
 	}
-	count.valid = !*text;
+	count.times |= *text == 'x';
+	count.valid = !text[*text == 'x' && count.value];
 	return count;
 }
 
@@ -93,7 +95,8 @@ static bool parse_hex(const char *text, size_t len, uint64_t *value)
 struct op_typed_address op_typed_address(const char *text)
 {
 	struct op_typed_count count = op_typed_count(text);
-	struct op_typed_address address = { .can_be_decimal = count.valid && !count.rounded,
+	struct op_typed_address address = { .can_be_decimal =
+						    count.valid && !count.rounded && !count.times,
 					    .decimal = count.value };
 	size_t len = strlen(text), prefix = text[0] == '$';
 

@@ -10,10 +10,11 @@ struct op_typed_count {
 	uint64_t value;
 	char sole_mark; /* the . or , of "1.234", which could also be a decimal point; else 0 */
 	bool rounded; /* as 1.34E+08 may be */
+	bool times; /* written as x3 or 3x, which no address is */
 	bool plain; /* it has no decimal places, under any reading */
 };
 
-/** A whole decimal number: 1234, +1234, 1,234, 1.234, 1 234, 1'234, 1234.00 or 1.234E+03. */
+/** A whole decimal number: 1234, +1234, 1,234, 1.234, 1 234, 1'234, 1234.00, 1.234E+03 or x12. */
 struct op_typed_count op_typed_count(const char *text);
 
 struct op_typed_address {
