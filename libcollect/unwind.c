@@ -107,9 +107,10 @@ static enum step step_by_rule(struct walk *walk, const struct op_unwind_rule *ru
 		walk->registers.values[rule->registers[i].target] = restored[i];
 	walk->registers.pc = pc;
 	walk->lost_stack_pointer = walk->by_frame_pointer = false;
-	if (!pc)
-		return STEP_END;
-	return rule->kind == OP_RULE_SIGNAL_FRAME ? STEP_INTERRUPTED : STEP_CALLER;
+	/* A signal may have interrupted a call to address 0, which ends no stack. */
+	if (rule->kind == OP_RULE_SIGNAL_FRAME)
+		return STEP_INTERRUPTED;
+	return pc ? STEP_CALLER : STEP_END;
 }
 
 /* A frame record is the caller's frame pointer, then the return address. */

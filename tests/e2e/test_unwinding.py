@@ -83,6 +83,12 @@ def test_signal_frames(user, operf, workloads, name):
     assert_all_through(folded(user), "in_handler", SIGNALLED)
 
 
+def test_a_handler_of_a_null_call_has_a_cut_stack(user, operf, workloads):
+    operf("-g", workloads("handler"), 200, 1)
+    assert matching(folded(user), ";on_crash;on_signal;in_handler$") >= 50
+    assert complete_share(user) < 50
+
+
 def test_the_signal_trampoline_has_its_name(user, operf, workloads):
     operf("-g", workloads("handler_i386"), 200)
     assert_all_through(folded(user), "in_handler", ".*;__kernel_sigreturn;on_signal;in_handler")
