@@ -199,6 +199,20 @@ static int finish_compaction(struct op_recorder *recorder, struct op_error *err)
 	return 0;
 }
 
+static int write_window(struct op_recorder *recorder, bool always, struct op_error *err)
+{
+	int result = open_store(recorder, err);
+
+	if (result == 0)
+		result = op_flusher_flush(&recorder->flusher, op_instant_now(), always, err);
+	/* Opening the session again mends one that was damaged or removed under us. */
+	if (result == -EBADMSG || result == -ENOENT) {
+		close_store(recorder);
+		op_collector_forget_saved_names(recorder->pump.collector);
+	}
+	return result;
+}
+
 static int flush(struct op_recorder *recorder, bool always, struct op_error *err)
 {
 	const struct op_notices *notices = &recorder->options.notices;
@@ -212,21 +226,18 @@ static int flush(struct op_recorder *recorder, bool always, struct op_error *err
 		op_flusher_skip_to(&recorder->flusher, op_instant_now());
 	count_cpu_times(recorder);
 	count_event_times(recorder);
-	int result = open_store(recorder, err);
+	int result = write_window(recorder, always, err);
 
-	if (result == 0)
-		result = op_flusher_flush(&recorder->flusher, op_instant_now(), always, err);
+	if (result == -ENOENT && (result = write_window(recorder, always, err)) == 0)
+		op_notify(notices,
+			  "Recording goes on in a new one. To empty it, use opcontrol --reset.",
+			  "the session was removed while it was being written");
 	if (result == 0 && recorder->write_failed)
 		op_notify(notices, NULL, "the session can be written again");
 	recorder->write_failed = result < 0;
 	recorder->flusher.failed = result < 0;
 	if (result < 0)
 		recorder->write_error = *err;
-	/* Opening the session again mends a journal that was damaged under us. */
-	if (result == -EBADMSG) {
-		close_store(recorder);
-		op_collector_forget_saved_names(recorder->pump.collector);
-	}
 	return result;
 }
 

@@ -162,6 +162,18 @@ def test_a_start_sets_aside_what_it_cannot_add_to(daemon, program):
     assert {path.name: path.read_bytes() for path in aside.iterdir()} == before
 
 
+@pytest.mark.parametrize("removed", ["samples", "samples/current", "samples/current/*"])
+def test_it_goes_on_after_the_session_is_removed(user, daemon, program, removed):
+    daemon.start(*TIMER)
+    user.run(program, 100)
+    daemon.dump()
+    subprocess.run(f"rm -r {removed}", shell=True, cwd=daemon.session_dir, check=True)
+    user.run(program, 100)
+    daemon.shutdown()
+    assert samples_of(daemon, program) > 20
+    assert daemon.report("-l").of(program).select(lambda row: row["symbol"]).samples > 20
+
+
 def test_sizes_are_checked_and_kept(user):
     place = f"--session-dir={user.session_dir}"
     user.run("opcontrol", place, "--max-size=2048k", "--max-memory=1M")
