@@ -6,6 +6,7 @@
 #include <pwd.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include "libcollect/recorder.h"
 #include "libcollect/settings_syntax.h"
@@ -262,8 +263,23 @@ static bool locate(struct op_daemonrc *file)
 	return true;
 }
 
+/* A link into the user's dotfiles must stay one. Somebody else's could lead root anywhere. */
+static void follow_own_link(struct op_daemonrc *file)
+{
+	char target[PATH_MAX];
+	struct stat status;
+
+	if (lstat(file->path, &status) < 0 || !S_ISLNK(status.st_mode) ||
+	    status.st_uid != geteuid() || !realpath(file->path, target) ||
+	    stat(target, &status) < 0 || !S_ISREG(status.st_mode))
+		return;
+	snprintf(file->path, sizeof(file->path), "%s", target);
+	snprintf(file->directory, PATH_MAX, "%.*s", (int)(op_base_name(target) - target), target);
+}
+
 static int lock_directory(struct op_daemonrc *file, struct op_error *err)
 {
+	follow_own_link(file);
 	OP_TRY(op_make_directories(file->directory, 0700, err));
 	file->locked_directory = open(file->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (file->locked_directory < 0 ||
@@ -330,8 +346,8 @@ int op_daemonrc_store(struct op_daemonrc *file, const struct op_settings *settin
 			       op_fail(err, EFBIG, "%s would exceed %d bytes", file->path,
 				       OP_DAEMONRC_MAX),
 			       "Name fewer images.");
-	int result =
-		op_replace_file(file->locked_directory, FILE_NAME, text.data, text.len, 0644, err);
+	int result = op_replace_file(file->locked_directory, op_base_name(file->path), text.data,
+				     text.len, 0644, err);
 
 	if (result < 0 && err)
 		op_error_set(err, 0, "%s: %s", file->directory, err->message);

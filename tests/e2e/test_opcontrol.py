@@ -104,6 +104,13 @@ def test_a_bad_daemonrc_line_is_named_and_can_be_overridden(user, daemonrc):
     assert "Frequency: 99" in status(user) and daemonrc.read_text().startswith("# mine\n")
 
 
+def test_a_linked_daemonrc_stays_a_link(user, daemonrc):
+    target = daemonrc.rename(user.home / "dotfile")
+    daemonrc.symlink_to("../dotfile")
+    user.run("opcontrol", "--frequency=77")
+    assert daemonrc.is_symlink() and "FREQUENCY=77\n" in target.read_text()
+
+
 def test_without_a_daemon(user, daemonrc):
     for action in ("--stop", "-h"):
         assert user.run("opcontrol", action).stderr == "Daemon not running\n"
