@@ -80,6 +80,11 @@ static void update_kernel(struct op_live_lookup *live)
 	if (op_kernel_scan_update(&live->kernel, live->order->collector, &live->order->sink, &err) <
 	    0)
 		op_notify(live->notices, NULL, "cannot read the kernel's symbols: %s", err.message);
+	else if (live->kernel.hidden && live->kernel.text_start)
+		op_notify(
+			live->notices,
+			"Correct --kernel-range, or run as a user who can read its addresses.",
+			"kernel samples will have no names: /proc/kallsyms shows no code in the range that was given");
 	else if (live->kernel.hidden)
 		op_notify(live->notices,
 			  "Run as root or with CAP_SYSLOG, and keep kernel.kptr_restrict below 2.",
