@@ -4,7 +4,7 @@
 
 # A line for each option of command $1: "-s|--long|=VALUE|description".
 _opsample_options() {
-	"$1" --help 2>&1 | sed -nE \
+	"$1" --help 2>&1 | sed -zE 's/\n {8,}/ /g' | sed -nE \
 		's/^  ((-.), |    )(--[a-z0-9-]+)(\[?=[^ ]*)? *(.*)/\2|\3|\4|\5/p'
 }
 
@@ -16,17 +16,17 @@ _opsample_offer() {
 
 # Complete the value of option $2 of command $1. Fails if it takes none.
 _opsample_value() {
-	local short long value text choices='^([a-z]+, )+[a-z]+ or [a-z]+$'
+	local short long value text choices='([a-z-]+, )+[a-z-]+,? or [a-z-]+$'
 	while IFS='|' read -r short long value text; do
 		[[ ($2 == "$short" || $2 == "$long") && $value == =* ]] || continue
-		text=${text// (the default)/}
+		text=$(sed -E 's/ \([^)]*\)//g; s/ +$//' <<<"$text")
 		if [[ $long == --event || $long == --events ]]; then
 			_opsample_offer "$("${1%"${1##*/}"}ophelp" 2>/dev/null |
 				sed -n 's/^\([A-Za-z0-9_.]*\): (counter.*/\1/p')"
 		elif [[ $value == =DIR* ]]; then
 			compopt -o dirnames +o default 2>/dev/null
 		elif [[ $text =~ $choices ]]; then
-			text=${text/ or / }
+			text=${BASH_REMATCH[0]/ or / }
 			_opsample_offer "${text//,/}"
 		fi
 		return 0

@@ -73,6 +73,10 @@ def test_man_page(user, bin_dir, command):
 def test_completion_of_values(complete):
     assert complete("opexport", "--format", "=", "f") == {"folded"}
     assert complete("opreport", "-D", "") == {"none", "normal", "smart"}
+    assert complete("opcontrol", "--separate", "=", "kernel,c") == {"kernel,cpu", "kernel,cgroup"}
+    assert complete("opcontrol", "--backend", "=", "") == {"driver", "perf", "auto"}
+    assert complete("opreport", "--sort", "=", "a") == {"app-name"}
+    assert not complete("opcontrol", "--image", "=", "")
     assert complete("operf", "-e", "TIMER,PAGE_F") == {"TIMER,PAGE_FAULTS"}
     assert complete("opcontrol", "--sess") == {"--session-dir="}
     assert "opreport" in complete("operf", "-g", "--frequency", "99", "oprep")
