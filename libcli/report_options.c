@@ -239,8 +239,11 @@ static void print_losses(const char *event, const struct op_accounting *accounti
 {
 	if (accounting->lost)
 		op_print_note(
-			"%s: the kernel lost %s records. Sample less often, or use a larger buffer.",
-			event, op_format_count(accounting->lost).text);
+			"%s: the kernel lost %s records%s, or use opcontrol with a larger --buffer-size.",
+			event, op_format_count(accounting->lost).text,
+			op_skip_prefix(event, "OFF_CPU") ?
+				", so some waiting is missing. Make them smaller with --unwind=fp or --stack-copy" :
+				". Sample less often");
 	if (accounting->throttled)
 		op_print_note("%s: the kernel throttled sampling %s times. Sample less often.",
 			      event, op_format_count(accounting->throttled).text);

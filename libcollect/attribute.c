@@ -143,13 +143,13 @@ static __attribute__((noinline)) void take_slowly(struct op_collector *collector
 		break;
 	case OP_SAMPLE_LOST:
 		tally->lost += sample->weight;
-		if (sample->weight &&
-		    (collector->waits.by_thread.len || collector->waits.switches.len) &&
-		    sample->event == collector->waits.event)
-			op_waits_note(&collector->waits, OP_SAMPLE_LOST, 0, sample->time);
+		break;
+	case OP_SAMPLE_LOST_SWITCHES:
+	case OP_SAMPLE_LOST_WAKEUPS:
+		tally->lost += sample->weight;
+		op_waits_note_loss(&collector->waits, sample);
 		break;
 	case OP_SAMPLE_STOPPED:
-		collector->waits.event = sample->event;
 		tally->lost += !note_stop(collector, sample);
 		break;
 	case OP_SAMPLE_PREEMPTED:

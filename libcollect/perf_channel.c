@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "libcollect/perf_express.h"
+#include "libutil/clock.h"
 
 /* No change is longer than a mapping with its path. */
 enum { CHANGE_MAX_BYTES = PATH_MAX + 256 };
@@ -43,6 +44,40 @@ static uint64_t new_losses(struct op_perf_channel *channel, uint64_t total)
 	return news;
 }
 
+static bool is_nearly_full(struct op_perf_ring *ring)
+{
+	op_perf_ring_refresh(ring);
+	return op_perf_ring_used(ring) > ring->size / 4 * 3;
+}
+
+/* Waits need to know when a loss began, which was after the last record. False if it is no news. */
+static bool describe_gap(struct op_perf_channel *channel, uint64_t total, uint64_t end,
+			 struct op_sample *sample)
+{
+	sample->kind = op_perf_channel_has_wakeups(channel) ? OP_SAMPLE_LOST_WAKEUPS :
+							      OP_SAMPLE_LOST_SWITCHES;
+	sample->weight = new_losses(channel, total);
+	sample->tid = channel->last_stopped;
+	sample->time = channel->last_time;
+	sample->lost_until = end;
+	return sample->weight;
+}
+
+static bool finish_reading(struct op_perf_channel *channel, struct op_sample *sample)
+{
+	struct op_perf_ring *ring = &channel->ring;
+
+	channel->was_full |= channel->layout.switches && is_nearly_full(ring);
+	op_perf_ring_release(ring);
+	channel->reading = false;
+	if (!channel->was_full || ring->head != ring->tail)
+		return false;
+	channel->was_full = false;
+	const uint64_t total = read_lost(channel);
+
+	return describe_gap(channel, total, (uint64_t)op_now(CLOCK_MONOTONIC), sample);
+}
+
 static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint64_t until,
 						  struct op_sample *sample)
 {
@@ -51,7 +86,7 @@ static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint
 
 	if (!channel->reading) {
 		channel->reading = true;
-		if (op_perf_ring_refresh(&channel->ring) > channel->ring.size / 4 * 3) {
+		if (is_nearly_full(&channel->ring) && !channel->layout.switches) {
 			sample->kind = OP_SAMPLE_LOST;
 			sample->weight = new_losses(channel, read_lost(channel));
 			sample->time = until; /* it came after all that the ring holds */
@@ -62,22 +97,30 @@ static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint
 	while ((record = op_perf_ring_peek(&channel->ring, channel->scratch->record))) {
 		bool wanted = op_perf_decode_sample(&channel->layout, record,
 						    &channel->scratch->stack, sample);
+		const bool is_loss = wanted && record->type == PERF_RECORD_LOST;
+		/* It began before its record's time, and so cannot wait for that. */
+		const bool is_gap = is_loss && channel->layout.switches;
 
-		if (wanted && sample->time >= until) {
+		if (wanted && !is_gap && sample->time >= until) {
 			stream->next_time = sample->time;
 			break;
 		}
 		op_perf_ring_consume(&channel->ring, record->size);
-		if (wanted && record->type == PERF_RECORD_LOST) {
+		if (is_loss)
 			channel->lost_in_records += sample->weight;
+		if (is_gap) {
+			wanted = describe_gap(channel, channel->lost_in_records, sample->time,
+					      sample);
+		} else if (is_loss) {
 			sample->weight = new_losses(channel, channel->lost_in_records);
+		} else {
+			channel->last_time = OP_MAX(channel->last_time, sample->time);
+			channel->last_stopped = sample->kind == OP_SAMPLE_STOPPED ? sample->tid : 0;
 		}
 		if (wanted)
 			return true;
 	}
-	op_perf_ring_release(&channel->ring);
-	channel->reading = false;
-	return false;
+	return finish_reading(channel, sample);
 }
 
 /* The usual sample takes no call. */

@@ -25,8 +25,10 @@ struct op_perf_channel {
 	bool counts_losses; /* reading a descriptor gives its number of lost records */
 	uint64_t lost_in_records, lost_reported;
 	uint64_t last_time;
+	uint32_t last_stopped; /* the thread, if the last record was a stop; else 0 */
 	int64_t safe_sleep; /* as in its request */
 	bool reading;
+	bool was_full; /* or nearly, since it was last found empty */
 	bool retired;
 };
 

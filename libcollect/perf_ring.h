@@ -33,6 +33,12 @@ static inline size_t op_perf_ring_refresh(struct op_perf_ring *ring)
 	return (size_t)(ring->head - ring->tail);
 }
 
+/** How many bytes the kernel cannot reuse yet, as of the last refresh. */
+static inline size_t op_perf_ring_used(const struct op_perf_ring *ring)
+{
+	return (size_t)(ring->head - ring->control->data_tail);
+}
+
 /** Let the kernel reuse what was consumed. Records that were peeked at before are then gone. */
 static inline void op_perf_ring_release(struct op_perf_ring *ring)
 {

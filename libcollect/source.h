@@ -25,6 +25,9 @@ enum op_sample_kind {
 	OP_SAMPLE_PREEMPTED, /* follows the stop of a thread that could have run on */
 	OP_SAMPLE_WOKEN, /* only `tid` and `time` are known */
 	OP_SAMPLE_RESUMED,
+	/* As OP_SAMPLE_LOST, from `time` to `lost_until`. `tid` had only just stopped, or is 0. */
+	OP_SAMPLE_LOST_SWITCHES,
+	OP_SAMPLE_LOST_WAKEUPS,
 };
 
 /** What a sample says of its own process, where the source resolves addresses as it samples. */
@@ -41,7 +44,11 @@ struct op_sample {
 	enum op_sample_kind kind;
 	uint32_t event; /* an index into the run's events */
 	uint32_t pid, tid, cpu;
-	uint64_t time, address, weight;
+	uint64_t time;
+	union {
+		uint64_t address, lost_until;
+	};
+	uint64_t weight;
 	uint64_t data_address, stack_pointer; /* 0 unless data addresses are recorded */
 	uint64_t cgroup; /* the kernel's id for it; 0 if the source does not say */
 	/*

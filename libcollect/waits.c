@@ -2,10 +2,14 @@
 #include "libcollect/waits.h"
 
 #include "libcollect/collector.h"
+#include "libutil/clock.h"
+
+/* A full ring loses records in hundreds of runs. Joined, they cost one pass over the threads. */
+#define LOSS_MARGIN (OP_NS_PER_MS / 10)
 
 /* It outlives flushes, so it holds its sites, and has its labels rather than their set's number. */
 struct wait {
-	uint64_t since, period;
+	uint64_t began, since, period; /* it has been counted up to `since` */
 	bool runnable;
 	enum op_fate fate;
 	struct op_hit hit;
@@ -20,6 +24,7 @@ struct op_switch {
 	uint32_t tid;
 	enum op_sample_kind kind;
 	struct wait *wait; /* owned; for a stop */
+	uint64_t end; /* of a loss */
 };
 
 static void destroy_wait(struct wait *wait)
@@ -56,7 +61,15 @@ static bool add_switch(struct op_waits *waits, struct op_switch entry)
 
 bool op_waits_note(struct op_waits *waits, enum op_sample_kind kind, uint32_t tid, uint64_t time)
 {
+	waits->has_wakeups |= kind == OP_SAMPLE_WOKEN;
 	return add_switch(waits, (struct op_switch){ .time = time, .tid = tid, .kind = kind });
+}
+
+void op_waits_note_loss(struct op_waits *waits, const struct op_sample *loss)
+{
+	if (!add_switch(waits, (struct op_switch){ loss->time, 0, loss->tid, loss->kind,
+						   .end = loss->lost_until + LOSS_MARGIN }))
+		op_waits_forget_threads(waits);
 }
 
 bool op_waits_stop(struct op_collector *collector, const struct op_sample *sample,
@@ -67,7 +80,8 @@ bool op_waits_stop(struct op_collector *collector, const struct op_sample *sampl
 
 	if (!wait)
 		return false;
-	*wait = (struct wait){ sample->time, sample->weight, .fate = fate, .hit = *hit };
+	*wait = (struct wait){ sample->time, sample->time, sample->weight, .fate = fate,
+			       .hit = *hit };
 	wait->hit.frames = memcpy(wait->frames, hit->frames, hit->depth * sizeof(*hit->frames));
 	op_site_hold(hit->key.app);
 	for (size_t i = 0; i < hit->depth; i++)
@@ -77,8 +91,8 @@ bool op_waits_stop(struct op_collector *collector, const struct op_sample *sampl
 	for (size_t i = 0; i < wait->label_count; i++)
 		wait->labels[i].value = op_dict_intern(&waits->label_values, wait->labels[i].value);
 
-	if (add_switch(waits,
-		       (struct op_switch){ sample->time, 0, sample->tid, OP_SAMPLE_STOPPED, wait }))
+	if (add_switch(waits, (struct op_switch){ sample->time, 0, sample->tid, OP_SAMPLE_STOPPED,
+						  .wait = wait }))
 		return true;
 	destroy_wait(wait);
 	return false;
@@ -120,26 +134,60 @@ static void count_until(struct op_collector *collector, struct wait *wait, uint6
 	collector->tally.events[wait->hit.key.event].fates[fate] += count;
 }
 
+static bool may_end_unseen(const struct op_waits *waits, const struct wait *wait, uint64_t time)
+{
+	return time < waits->switches_lost_until &&
+	       (wait->runnable || !waits->has_wakeups || wait->began < waits->wakeups_lost_until);
+}
+
+struct loss {
+	struct op_collector *collector;
+	uint64_t time;
+};
+
+static bool end_if_in_doubt(void *wait, void *context)
+{
+	const struct loss *loss = context;
+
+	if (!may_end_unseen(&loss->collector->waits, wait, loss->time))
+		return false;
+	count_until(loss->collector, wait, loss->time);
+	destroy_wait(wait);
+	return true;
+}
+
+static void apply_loss(struct op_collector *collector, const struct op_switch *entry)
+{
+	struct op_waits *waits = &collector->waits;
+	uint64_t *until = entry->kind == OP_SAMPLE_LOST_WAKEUPS ? &waits->wakeups_lost_until :
+								  &waits->switches_lost_until;
+	const bool is_new = entry->time >= *until;
+
+	*until = OP_MAX(*until, entry->end);
+	if (is_new)
+		op_intmap_remove_if(&waits->by_thread, end_if_in_doubt,
+				    &(struct loss){ collector, entry->time });
+}
+
 static void apply_switch(struct op_collector *collector, const struct op_switch *entry)
 {
 	struct op_waits *waits = &collector->waits;
+
+	/* The thread that it names loses its wait below: it may have been preempted, unseen. */
+	if (entry->end)
+		apply_loss(collector, entry);
 	struct wait *wait = op_intmap_get(&waits->by_thread, entry->tid);
 
-	/* Any of them may have resumed unseen. */
-	if (entry->kind == OP_SAMPLE_LOST) {
-		op_waits_forget_threads(waits);
-		return;
-	}
-	if (wait && (entry->kind == OP_SAMPLE_PREEMPTED || entry->kind == OP_SAMPLE_WOKEN)) {
-		if (entry->kind == OP_SAMPLE_WOKEN)
-			count_until(collector, wait, entry->time);
-		wait->runnable = true;
-		return;
-	}
-	if (wait && entry->kind == OP_SAMPLE_RESUMED)
+	if (wait && (entry->kind == OP_SAMPLE_WOKEN || entry->kind == OP_SAMPLE_RESUMED))
 		count_until(collector, wait, entry->time);
+	if (wait && (entry->kind == OP_SAMPLE_WOKEN || entry->kind == OP_SAMPLE_PREEMPTED)) {
+		wait->runnable = true;
+		if (!may_end_unseen(waits, wait, entry->time))
+			return;
+	}
 	destroy_wait(op_intmap_remove(&waits->by_thread, entry->tid));
-	if (entry->wait && !op_intmap_put(&waits->by_thread, entry->tid, entry->wait))
+	if (entry->wait && (may_end_unseen(waits, entry->wait, entry->time) ||
+			    !op_intmap_put(&waits->by_thread, entry->tid, entry->wait)))
 		destroy_wait(entry->wait);
 }
 

@@ -3,6 +3,10 @@
  * OFF_CPU: follows each thread from the switch that stops it to the one that resumes it. The time
  * between is sampled as a timer would, one sample for each period, so that counts and weights agree
  * and a profile of waiting reads like any other.
+ *
+ * While switches are being lost a thread may resume unseen, so its wait is counted no further. But
+ * a blocked one must be woken first, and wake-ups have rings of their own: its wait goes on for as
+ * long as those are complete and do not name it.
  */
 #pragma once
 
@@ -20,7 +24,8 @@ struct op_waits {
 	OP_ARRAY(struct op_switch) switches;
 	struct op_intmap by_thread;
 	struct op_dict label_values;
-	uint32_t event;
+	uint64_t switches_lost_until, wakeups_lost_until;
+	bool has_wakeups;
 	uint64_t unsampled[2]; /* nanoseconds since the last sample: blocked, and runnable */
 };
 
@@ -32,8 +37,9 @@ void op_waits_forget_threads(struct op_waits *waits);
 bool op_waits_stop(struct op_collector *collector, const struct op_sample *sample,
 		   const struct op_hit *hit, enum op_fate fate);
 
-/** A thread was preempted, woken or resumed, or has exited. With @tid 0, switches were lost. */
+/** A thread was preempted, woken or resumed, or has exited. */
 bool op_waits_note(struct op_waits *waits, enum op_sample_kind kind, uint32_t tid, uint64_t time);
+void op_waits_note_loss(struct op_waits *waits, const struct op_sample *loss);
 
 /** Count the waits that have ended, once all switches up to some moment have been noted. */
 void op_waits_settle(struct op_collector *collector);

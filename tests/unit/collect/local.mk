@@ -16,6 +16,10 @@ UNIT_TESTS += tests/unit/collect/test_order
 tests_unit_collect_test_order_SOURCES = tests/unit/collect/test_order.c tests/unit/collect/replay.h
 tests_unit_collect_test_order_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/unit/collect/test_waits
+tests_unit_collect_test_waits_SOURCES = tests/unit/collect/test_waits.c tests/unit/collect/replay.h
+tests_unit_collect_test_waits_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/collect/test_event
 tests_unit_collect_test_event_SOURCES = tests/unit/collect/test_event.c
 tests_unit_collect_test_event_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
