@@ -12,9 +12,10 @@ struct hit {
 	struct op_site *site;
 	uint64_t key;
 	uint64_t first, last; /* the times of its samples */
-	/* While names are given: how many cover it, and whether one misses some of its samples. */
-	uint32_t names, checksum; /* repeats of the last name are not counted */
-	bool misnamed;
+	/* While names are given: how many cover it. Repeats of the last name are not counted. */
+	uint32_t names, checksum;
+	bool spanned; /* a load that it is named for was there for all its samples */
+	bool name_lost; /* a load that it may be in has no name any more */
 };
 
 /* It has no padding, and is hashed whole. */
@@ -138,7 +139,7 @@ static bool sort_hits(struct naming *naming)
 		struct hit *hit = op_dict_at(by_key, i);
 
 		hit->names = 0;
-		hit->misnamed = false;
+		hit->spanned = hit->name_lost = false;
 		if (!op_array_push(&naming->sorted, hit))
 			return false;
 	}
@@ -184,35 +185,32 @@ static bool give(struct naming *naming, struct op_site *site, struct given_name 
 	return op_dict_add(&naming->hits->given, &given, sizeof(given), NULL) != NULL;
 }
 
-static bool may_be_in(const struct hit *hit, const struct op_jit_load *load)
-{
-	return hit->last >= load->born && hit->first < load->died &&
-	       (load->late || hit->key >> OP_ANON_OFFSET_BITS == load->number);
-}
-
 static bool name_hit(struct naming *naming, struct hit *hit, const struct op_jit_load *load)
 {
 	const struct given_name given = name_for(hit, load);
 	char text[OP_JIT_NAME_MAX];
 
-	if (!may_be_in(hit, load) || is_given(naming, given))
+	if (hit->last < load->born || hit->first >= load->died || is_given(naming, given))
 		return true;
 	/* The file may have been rewritten since. Its rivals must not win by that. */
 	if (op_read_at(naming->fd, text, load->name.len, load->name.offset) < 0 ||
 	    op_crc32(0, text, load->name.len) != load->name.checksum) {
-		hit->misnamed = true;
+		hit->name_lost = true;
 		return true;
 	}
 	return give(naming, hit->site, given, text, load->name.len);
 }
 
-/* A name covers its whole function, and so also the hits there that were of another time. */
+/*
+ * A name covers its whole function, and so also the hits there that were of another time. Several
+ * loads have one name if a function comes back to an address, and any of them may be the hit's.
+ */
 static bool check_hit(struct naming *naming, struct hit *hit, const struct op_jit_load *load)
 {
 	if (is_given(naming, name_for(hit, load))) {
 		hit->names += !hit->names || hit->checksum != load->name.checksum;
 		hit->checksum = load->name.checksum;
-		hit->misnamed |= hit->first < load->born || hit->last >= load->died;
+		hit->spanned |= hit->first >= load->born && hit->last < load->died;
 	}
 	return true;
 }
@@ -230,7 +228,8 @@ static bool visit_pairs(struct naming *naming, const struct op_jit_loads *loads,
 		     at < count && addresses[at] < load->end; at++) {
 			struct hit *hit = naming->sorted.items[at];
 
-			if (!visit(naming, hit, load))
+			if ((load->late || hit->key >> OP_ANON_OFFSET_BITS == load->number) &&
+			    !visit(naming, hit, load))
 				return false;
 		}
 	}
@@ -243,7 +242,8 @@ static bool mark_misnamed(struct naming *naming)
 		const struct hit *hit = naming->sorted.items[i];
 		const struct given_name mark = { hit->site->image->serial, hit->key, 1, 0 };
 
-		if (hit->names == 1 && hit->misnamed && !is_given(naming, mark) &&
+		if (hit->names == 1 && (!hit->spanned || hit->name_lost) &&
+		    !is_given(naming, mark) &&
 		    !give(naming, hit->site, mark, OP_JIT_UNKNOWN, strlen(OP_JIT_UNKNOWN)))
 			return false;
 	}

@@ -209,6 +209,25 @@ TEST(test_a_late_load_names_earlier_samples_and_keeps_their_key)
 	assert_string_equal(name_of(&world, other_key), "other");
 }
 
+TEST(test_a_function_that_comes_back_is_not_its_own_rival)
+{
+	for (int late = 0; late < 2; late++) {
+		OP_AUTO(world_deinit) struct world world;
+
+		world_init(&world, false, 0);
+		load(&world, 10, 0, "f");
+		load(&world, 20, 0, "g");
+		load(&world, 30, 0, "f");
+		if (!late)
+			deliver(&world, 0);
+		const uint64_t key = sample(&world, 35, 0);
+
+		deliver(&world, 0);
+		flush(&world);
+		assert_string_equal(name_of(&world, key), "f");
+	}
+}
+
 TEST(test_the_cpu_clock_decides_nothing)
 {
 	OP_AUTO(world_deinit) struct world world;
@@ -228,7 +247,7 @@ TEST(test_the_cpu_clock_decides_nothing)
 
 enum { STEPS = 200 };
 
-static void check_random_run(uint64_t seed, bool buffered)
+static void check_random_run(uint64_t seed, bool buffered, bool few_names)
 {
 	OP_AUTO(world_deinit) struct world world;
 	char tenants[SLOTS][8] = { 0 };
@@ -242,7 +261,9 @@ static void check_random_run(uint64_t seed, bool buffered)
 		const uint64_t action = next_random(&seed) % 16;
 
 		if (action < 2) {
-			snprintf(tenants[slot], sizeof(tenants[slot]), "f%u", time);
+			/* With few names, functions come back to where they were. */
+			snprintf(tenants[slot], sizeof(tenants[slot]), "f%u",
+				 few_names ? time % 3 : time);
 			load(&world, time, slot, tenants[slot]);
 		} else if (action == 2) {
 			tenants[slot][0] = '\0';
@@ -273,8 +294,8 @@ static void check_random_run(uint64_t seed, bool buffered)
 
 TEST(test_prompt_records_name_exactly_and_buffered_ones_never_wrongly)
 {
-	for (uint64_t seed = 0; seed < 400; seed++)
-		check_random_run(seed, seed >= 50);
+	for (uint64_t seed = 0; seed < 800; seed++)
+		check_random_run(seed, seed >= 100, seed & 2);
 }
 
 TEST(test_any_bytes_are_read_safely)
@@ -305,6 +326,7 @@ int main(void)
 		cmocka_unit_test(test_map_lines),
 		cmocka_unit_test(test_times_decide_in_either_byte_order),
 		cmocka_unit_test(test_a_late_load_names_earlier_samples_and_keeps_their_key),
+		cmocka_unit_test(test_a_function_that_comes_back_is_not_its_own_rival),
 		cmocka_unit_test(test_the_cpu_clock_decides_nothing),
 		cmocka_unit_test(test_prompt_records_name_exactly_and_buffered_ones_never_wrongly),
 		cmocka_unit_test(test_any_bytes_are_read_safely),
