@@ -3,8 +3,15 @@
 
 #include <search.h>
 
-/* A sample that is older than this many deaths goes without a name. */
-enum { DEATHS_SEARCHED = 256 };
+#include "libutil/cleanup.h"
+
+/* A dead load is listed by the block that it starts in, or in list 0 if it is larger than one. */
+enum { BLOCK_BYTES = 4096, DEAD_LISTS = 512 };
+
+static size_t dead_list_at(uint64_t address)
+{
+	return 1 + (size_t)(address / BLOCK_BYTES) % (DEAD_LISTS - 1);
+}
 
 static int compare_ranges(const void *left, const void *right)
 {
@@ -40,7 +47,7 @@ void op_jit_loads_forget(struct op_jit_loads *loads, bool renumber)
 	for (size_t i = 0; i < loads->all.len; i++)
 		free(loads->all.items[i]);
 	op_array_deinit(&loads->all);
-	op_array_deinit(&loads->dead);
+	free(OP_TAKE(loads->dead));
 	if (renumber)
 		loads->vacant = new_number(loads);
 }
@@ -50,14 +57,40 @@ void op_jit_loads_deinit(struct op_jit_loads *loads)
 	op_jit_loads_forget(loads, false);
 }
 
+static bool bury(struct op_jit_loads *loads, struct op_jit_load *load, uint64_t time)
+{
+	const size_t list = load->end - load->start > BLOCK_BYTES ? 0 : dead_list_at(load->start);
+
+	loads->dead = loads->dead ?: calloc(DEAD_LISTS, sizeof(struct op_jit_load *));
+	if (!loads->dead)
+		return false;
+	load->died = time;
+	load->next_dead = loads->dead[list];
+	loads->dead[list] = load;
+	return true;
+}
+
+static const struct op_jit_load *find_dead(const struct op_jit_loads *loads, uint64_t address,
+					   uint64_t time)
+{
+	const size_t lists[] = { dead_list_at(address), dead_list_at(address - BLOCK_BYTES), 0 };
+
+	for (size_t i = 0; loads->dead && i < OP_COUNT_OF(lists); i++) {
+		for (const struct op_jit_load *load = loads->dead[lists[i]];
+		     load && load->died > time; load = load->next_dead) {
+			if (load->born <= time && address >= load->start && address < load->end)
+				return load;
+		}
+	}
+	return NULL;
+}
+
 /* Without a @time, nothing says which samples came before, so it stays a candidate for all. */
 static bool evict(struct op_jit_loads *loads, struct op_jit_load *load, uint64_t time)
 {
-	if (time && !op_array_push(&loads->dead, load))
+	if (time && !bury(loads, load, time))
 		return false;
 	tdelete(load, &loads->tenants, compare_ranges);
-	if (time)
-		load->died = time;
 	if (time && load->late) {
 		loads->spent_start =
 			loads->spent_end ? OP_MIN(loads->spent_start, load->start) : load->start;
@@ -145,16 +178,11 @@ uint32_t op_jit_loads_number(struct op_jit_loads *loads, uint64_t address, uint6
 	const struct op_jit_load *load = find_tenant(loads, address, address + 1);
 
 	loads->last_sample = OP_MAX(loads->last_sample, time);
-	if (load && load->born <= time)
-		return load->number;
 	/* The file is read ahead of the samples. */
-	for (size_t back = 1; back <= OP_MIN(loads->dead.len, (size_t)DEATHS_SEARCHED); back++) {
-		load = loads->dead.items[loads->dead.len - back];
-		if (load->died <= time)
-			break;
-		if (load->born <= time && address >= load->start && address < load->end)
-			return load->number;
-	}
+	if (!load || load->born > time)
+		load = find_dead(loads, address, time);
+	if (load)
+		return load->number;
 	if (loads->spent_end)
 		loads->vacant = new_number(loads);
 	loads->spent_start = loads->spent_end = 0;
@@ -165,12 +193,14 @@ void op_jit_loads_prune(struct op_jit_loads *loads, uint64_t time)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < loads->dead.len; i++) {
-		if (loads->dead.items[i]->died >= time)
-			loads->dead.items[kept++] = loads->dead.items[i];
+	for (size_t i = 0; loads->dead && i < DEAD_LISTS; i++) {
+		for (struct op_jit_load **link = &loads->dead[i]; *link;) {
+			if ((*link)->died < time)
+				*link = (*link)->next_dead;
+			else
+				link = &(*link)->next_dead;
+		}
 	}
-	loads->dead.len = kept;
-	kept = 0;
 	for (size_t i = 0; i < loads->all.len; i++) {
 		if (loads->all.items[i]->died >= time)
 			loads->all.items[kept++] = loads->all.items[i];

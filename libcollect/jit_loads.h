@@ -25,6 +25,7 @@ struct op_jit_name {
 struct op_jit_load {
 	uint64_t start, end;
 	uint64_t born, died; /* 0 and UINT64_MAX where they are not known */
+	struct op_jit_load *next_dead; /* the one in its list that died before it */
 	struct op_jit_name name;
 	uint32_t number : 31;
 	uint32_t late : 1; /* its first samples may have been given another number */
@@ -33,7 +34,7 @@ struct op_jit_load {
 /** Zeroed, it is empty. */
 struct op_jit_loads {
 	OP_ARRAY(struct op_jit_load *) all;
-	OP_ARRAY(struct op_jit_load *) dead; /* those of `all` that have died, in that order */
+	struct op_jit_load **dead; /* lists, by address, of those that have died; or NULL */
 	void *tenants; /* a tsearch() tree of the newest at each address */
 	uint32_t vacant, last_number;
 	/* Spans the dead loads that may have named keys with the vacant number; or both are 0. */

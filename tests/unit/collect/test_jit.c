@@ -228,6 +228,28 @@ TEST(test_a_function_that_comes_back_is_not_its_own_rival)
 	}
 }
 
+TEST(test_no_number_of_later_deaths_hides_a_function)
+{
+	/* The last two begin in the page before the sample's, and further back. */
+	static const uint64_t leads[] = { 0, SLOT, 0x3000 };
+
+	for (size_t i = 0; i < OP_COUNT_OF(leads); i++) {
+		OP_AUTO(world_deinit) struct world world;
+		const uint64_t words[] = { 0, CODE - leads[i], leads[i] + SLOT, 0 };
+
+		world_init(&world, false, 0);
+		put_code(&world, JITDUMP_LOAD, 10, words, OP_COUNT_OF(words), "hot");
+		for (uint64_t time = 20; time < 1020; time++)
+			load(&world, time, 0, time % 2 ? "odd" : "even");
+		deliver(&world, 0);
+		op_jit_loads_prune(&world.loads, 15);
+		const uint64_t key = sample(&world, 15, 0);
+
+		flush(&world);
+		assert_string_equal(name_of(&world, key), "hot");
+	}
+}
+
 TEST(test_the_cpu_clock_decides_nothing)
 {
 	OP_AUTO(world_deinit) struct world world;
@@ -327,6 +349,7 @@ int main(void)
 		cmocka_unit_test(test_times_decide_in_either_byte_order),
 		cmocka_unit_test(test_a_late_load_names_earlier_samples_and_keeps_their_key),
 		cmocka_unit_test(test_a_function_that_comes_back_is_not_its_own_rival),
+		cmocka_unit_test(test_no_number_of_later_deaths_hides_a_function),
 		cmocka_unit_test(test_the_cpu_clock_decides_nothing),
 		cmocka_unit_test(test_prompt_records_name_exactly_and_buffered_ones_never_wrongly),
 		cmocka_unit_test(test_any_bytes_are_read_safely),
