@@ -218,11 +218,26 @@ OP_REGION_FUNCTION_ struct op_region_log_ *op_region_claim_log_(struct op_region
 	return NULL;
 }
 
+/*
+ * The kernel's random bytes are new at each exec, even where no address is. They seed the stack
+ * canary too, so the file gets only a short digest of all 16.
+ */
+OP_REGION_FUNCTION_ uint32_t op_region_program_token_(void)
+{
+	const unsigned char *bytes = (const unsigned char *)getauxval(AT_RANDOM);
+	uint32_t hash = 0;
+	int i;
+
+	for (i = 0; bytes && i < 16; i++)
+		hash = (hash ^ hash >> 15 ^ bytes[i]) * 16777619U;
+	return hash | 1;
+}
+
 OP_REGION_FUNCTION_ void op_region_join_(struct op_region_file_ *file,
 					 struct op_region_process_ *process)
 {
 	struct op_region_thread_ *thread = &op_region_thread_1_;
-	const uint32_t program = (uint32_t)(getauxval(AT_RANDOM) ^ getauxval(AT_ENTRY)) | 1;
+	const uint32_t program = op_region_program_token_();
 
 	thread->pid = op_region_syscall_(SYS_getpid);
 	__atomic_store_n(&process->pid, thread->pid, __ATOMIC_RELAXED);

@@ -50,6 +50,13 @@ def test_a_fork_inherits_regions_and_an_exec_leaves_them(user, operf, regions):
     assert work_in(user.report("-l", "region:event")) == {"warm_up", "steady", "fit"}
 
 
+def test_an_exec_leaves_regions_when_no_address_changes(user, operf, regions):
+    if user.run("setarch", "-R", "true", status=None).returncode:
+        pytest.skip("address randomisation cannot be turned off")
+    assert "set_up" in work_in(operf("setarch", "-R", regions, "family", 200))
+    assert work_in(user.report("-l", "region:parent")) == {"inherited", "own"}
+
+
 def test_regions_far_shorter_than_the_period_are_still_exact(user, operf, regions):
     whole = operf(regions, "brief")
     inside = user.report("-l", "region:tick")

@@ -88,7 +88,7 @@ static void family(char **argv)
 		exit(0);
 	}
 	wait(NULL);
-	argv[1] = "job";
+	argv[1] = "job   "; /* as long as "family", so that the stack is laid out alike */
 	execv(argv[0], argv);
 	die("exec");
 }
