@@ -104,7 +104,7 @@ struct op_region_program_ {
 struct op_region_thread_ {
 	long pid; /* in which `log` was found */
 	struct op_region_log_ *log;
-	uint32_t current;
+	uint32_t current; /* the node that a forked child starts in */
 };
 
 #ifdef __cplusplus
@@ -121,6 +121,8 @@ __attribute__((weak)) __thread struct op_region_thread_ op_region_thread_1_;
 extern long op_region_syscall_(long number, ...) __asm__("syscall");
 extern int op_region_clock_gettime_(int clock, long *time) __asm__("clock_gettime");
 extern int op_region_madvise_(void *start, size_t len, int advice) __asm__("madvise");
+extern int op_region_atfork_(void (*before)(void), void (*in_parent)(void),
+			     void (*in_child)(void)) __asm__("pthread_atfork");
 
 #ifdef __cplusplus
 }
@@ -153,26 +155,6 @@ OP_REGION_FUNCTION_ struct op_region_file_ *op_region_map_file_(void)
 	return NULL;
 }
 
-/* Threads that race here each map the file, and either mapping serves. */
-OP_REGION_FUNCTION_ int op_region_attach_(void)
-{
-	struct op_region_program_ *program = &op_region_program_1_;
-	struct op_region_file_ *file = op_region_map_file_();
-	void *page = MAP_FAILED;
-	int state = -1;
-
-	if (file)
-		page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (page != MAP_FAILED && op_region_madvise_(page, 1, MADV_WIPEONFORK) == 0) {
-		__atomic_store_n(&program->file, file, __ATOMIC_RELAXED);
-		__atomic_store_n(&program->process, (struct op_region_process_ *)page,
-				 __ATOMIC_RELAXED);
-		state = 1;
-	}
-	__atomic_store_n(&program->state, state, __ATOMIC_RELEASE);
-	return state;
-}
-
 OP_REGION_FUNCTION_ uint64_t op_region_ticks_(const struct op_region_file_ *file)
 {
 	long now[2] = { 0, 0 };
@@ -192,16 +174,27 @@ OP_REGION_FUNCTION_ void op_region_mark_(const struct op_region_file_ *file,
 	__atomic_store_n(&log->count, log->count + 1, __ATOMIC_RELEASE);
 }
 
-OP_REGION_FUNCTION_ struct op_region_log_ *op_region_claim_log_(struct op_region_file_ *file,
-								uint32_t tid)
+OP_REGION_FUNCTION_ struct op_region_log_ *op_region_find_log_(struct op_region_file_ *file,
+							       uint32_t tid)
 {
 	uint32_t i;
 
-	/* It has one already if a library with its own copy of all this came first, or an exec. */
 	for (i = 0; i < OP_REGION_THREADS_; i++) {
 		if (__atomic_load_n(&file->owners[i], __ATOMIC_ACQUIRE) == tid)
 			return &file->logs[i];
 	}
+	return NULL;
+}
+
+OP_REGION_FUNCTION_ struct op_region_log_ *op_region_claim_log_(struct op_region_file_ *file,
+								uint32_t tid)
+{
+	struct op_region_log_ *log = op_region_find_log_(file, tid);
+	uint32_t i;
+
+	/* It has one already if a library with its own copy of all this came first, or an exec. */
+	if (log)
+		return log;
 	for (i = 0; i < OP_REGION_THREADS_; i++) {
 		uint32_t owner = 0;
 
@@ -247,6 +240,53 @@ OP_REGION_FUNCTION_ void op_region_join_(struct op_region_file_ *file,
 		thread->log->unnamed_depth = 0;
 		op_region_mark_(file, thread->log, thread->current);
 	}
+}
+
+/*
+ * A library may have its own copy of all this. Copies meet only in the thread's log, which a fork
+ * does not hand down, so the child starts its own before a copy that knows less can.
+ */
+OP_REGION_FUNCTION_ void op_region_before_fork_(void)
+{
+	const struct op_region_log_ *log = op_region_find_log_(
+		op_region_program_1_.file, (uint32_t)op_region_syscall_(SYS_gettid));
+
+	if (log && log->program == op_region_program_token_())
+		op_region_thread_1_.current = log->current;
+}
+
+OP_REGION_FUNCTION_ void op_region_after_fork_(void)
+{
+	const int saved = errno;
+
+	if (op_region_thread_1_.current)
+		op_region_join_(op_region_program_1_.file, op_region_program_1_.process);
+	errno = saved;
+}
+
+/* Threads that race here each map the file, and either mapping serves. */
+OP_REGION_FUNCTION_ int op_region_attach_(void)
+{
+	struct op_region_program_ *program = &op_region_program_1_;
+	struct op_region_file_ *file = op_region_map_file_();
+	void *page = MAP_FAILED;
+	int state = -1;
+
+	if (file)
+		page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (page != MAP_FAILED && op_region_madvise_(page, 1, MADV_WIPEONFORK) == 0) {
+		__atomic_store_n(&program->file, file, __ATOMIC_RELAXED);
+		__atomic_store_n(&program->process, (struct op_region_process_ *)page,
+				 __ATOMIC_RELAXED);
+		state = 1;
+	}
+	__atomic_store_n(&program->state, state, __ATOMIC_RELEASE);
+	/* Before 2.28, glibc has it only in libpthread. */
+#if !defined(__GLIBC__) || __GLIBC__ > 2 || __GLIBC_MINOR__ >= 28
+	if (state > 0)
+		op_region_atfork_(op_region_before_fork_, NULL, op_region_after_fork_);
+#endif
+	return state;
 }
 
 /* This thread's log, or NULL. */

@@ -50,6 +50,12 @@ def test_a_fork_inherits_regions_and_an_exec_leaves_them(user, operf, regions):
     assert work_in(user.report("-l", "region:event")) == {"warm_up", "steady", "fit"}
 
 
+def test_a_child_keeps_its_regions_when_a_plugin_marks_first(user, operf, regions, workloads):
+    operf(regions, "plugin", 200, workloads("libregions.so"))
+    assert work_in(user.report("-l", "region:parent")) == {"inherited", "own", "steady"}
+    assert work_in(user.report("-l", "region:parent/child")) == {"own"}
+
+
 def test_an_exec_leaves_regions_when_no_address_changes(user, operf, regions):
     if user.run("setarch", "-R", "true", status=None).returncode:
         pytest.skip("address randomisation cannot be turned off")

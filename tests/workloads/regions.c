@@ -6,17 +6,28 @@
  *   threads  one thread is in left() and "left", while another is in right() and "right".
  *   family   inside "parent" it forks: the child runs inherited(), then own() in "child" too.
  *            Then it runs itself again as "job", which starts outside any region.
+ *   plugin   as the child of `family`, but own() is called by the library that follows MS, which
+ *            marks "child" with its own copy of the header's state. Then it runs steady().
  *   brief    alternates "tick" around tick() with tock() outside, every few microseconds.
  *   cost     prints the nanoseconds that a pair of marks takes.
  */
 #include "tests/workloads/burn.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "libopagent/opsample.h"
 
+#ifdef LIB
+void in_child_region(void (*work)(double), double ms)
+{
+	OP_REGION_BEGIN("child");
+	work(ms);
+	OP_REGION_END();
+}
+#else
 #define WORK(name) \
 	static KEEP void name(double ms) \
 	{ \
@@ -93,6 +104,21 @@ static void family(char **argv)
 	die("exec");
 }
 
+static void plugin(const char *path)
+{
+	void (*in_child_region)(void (*)(double), double) =
+		dlsym(dlopen(path, RTLD_NOW), "in_child_region");
+
+	OP_REGION_BEGIN("parent");
+	if (fork() == 0) {
+		inherited(total_ms / 3);
+		in_child_region(own, total_ms / 3);
+		steady(total_ms / 3);
+		exit(0);
+	}
+	wait(NULL);
+}
+
 static void brief(void)
 {
 	for (double end = cpu_ms() + total_ms; cpu_ms() < end;) {
@@ -124,6 +150,8 @@ int main(int argc, char **argv)
 		threads();
 	else if (!strcmp(mode, "family"))
 		family(argv);
+	else if (!strcmp(mode, "plugin"))
+		plugin(argv[3]);
 	else if (!strcmp(mode, "brief"))
 		brief();
 	else if (!strcmp(mode, "cost"))
@@ -132,3 +160,4 @@ int main(int argc, char **argv)
 		job();
 	return 0;
 }
+#endif

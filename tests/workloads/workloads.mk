@@ -25,7 +25,7 @@ ALL = split shift short dlswap memfd vdso jit mainexit periodic fixed
 ALL += one_a one_b one_a_static one_b_static liba.so libb.so libnop.so plt plt_ibt
 ALL += chain_fp chain_nofp chain_debug_frame regions handler naps maze maze_fp
 ALL += touch touch_nopie touch_debuglink libtouch.so
-ALL += spaces filter
+ALL += spaces filter libregions.so
 ALL += counted counted_nopie counted_static counted_debuglink libcounted.so
 ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split_minidebug
 EXTRA = split_lld split_lld_huge split_lld_debuglink plt_lld split_i386 vdso_i386 chain_i386 handler_i386
@@ -60,6 +60,9 @@ counted counted_nopie counted_debuglink: counted.c counted_twin.o libcounted.so
 	$(COUNTED) $(WITH_LIBCOUNTED) $(if $(findstring nopie,$@),-no-pie,-fPIE -pie)
 	$(if $(findstring debuglink,$@),$(SPLIT_OFF_DEBUG_FILE))
 counted_static: counted.c counted_twin.o ; $(COUNTED) -DSTATIC -static-pie
+
+libregions.so: regions.c ; $(COMPILE) -DLIB -shared -fPIC
+regions libregions.so: $(SOURCES)../../libopagent/opsample.h
 
 libtouch.so: touch.c ; $(COMPILE) -DLIB -shared -fPIC
 touch touch_nopie touch_debuglink: touch.c
