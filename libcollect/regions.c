@@ -79,7 +79,8 @@ int op_regions_create(const char *wanted, uint32_t skip, struct op_error *err,
 	snprintf(regions->wanted, sizeof(regions->wanted), "%s", wanted ?: "");
 	memcpy(regions->file->wanted, regions->wanted, sizeof(regions->wanted));
 	regions->file->to_skip = regions->skip = skip;
-	regions->file->epoch = regions->epoch = (uint64_t)op_now(CLOCK_MONOTONIC);
+	regions->file->epoch = regions->epoch =
+		(uint64_t)op_now(CLOCK_MONOTONIC) - op_region_clock_offset_();
 	regions->file->magic = OP_REGION_MAGIC_;
 	*ret = OP_TAKE(regions);
 	return 0;

@@ -33,6 +33,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -80,7 +81,7 @@ struct op_region_log_ {
 struct op_region_file_ {
 	uint32_t magic;
 	uint32_t logs_used;
-	uint64_t epoch; /* on CLOCK_MONOTONIC */
+	uint64_t epoch; /* on CLOCK_MONOTONIC, outside any time namespace */
 	uint32_t to_skip; /* entries of `wanted` */
 	uint32_t overflows; /* a thread found no free log, or a region no free node */
 	char wanted[OP_REGION_NAME_SIZE_];
@@ -104,6 +105,7 @@ struct op_region_program_ {
 struct op_region_thread_ {
 	long pid; /* in which `log` was found */
 	struct op_region_log_ *log;
+	uint64_t epoch; /* the file's, on this thread's clock */
 	uint32_t current; /* the node that a forked child starts in */
 };
 
@@ -155,21 +157,46 @@ OP_REGION_FUNCTION_ struct op_region_file_ *op_region_map_file_(void)
 	return NULL;
 }
 
-OP_REGION_FUNCTION_ uint64_t op_region_ticks_(const struct op_region_file_ *file)
+/* A time namespace shifts CLOCK_MONOTONIC by this, but not the times of samples. */
+OP_REGION_FUNCTION_ uint64_t op_region_clock_offset_(void)
+{
+	char text[64] = { 0 }; /* "monotonic SECONDS NANOSECONDS" comes first */
+	const int fd = open("/proc/self/timens_offsets", O_RDONLY);
+	struct stat own, childrens;
+	uint64_t offset;
+	char *rest;
+
+	if (fd < 0)
+		return 0;
+	rest = read(fd, text, sizeof(text) - 1) > 0 ? strchr(text, ' ') : NULL;
+	close(fd);
+	if (!rest)
+		return 0;
+	offset = (uint64_t)strtoll(rest, &rest, 10) * 1000000000U;
+	offset += (uint64_t)strtoll(rest, NULL, 10);
+	/* The file is about its children's namespace, which differs from its own after unshare().
+	 */
+	if (offset && stat("/proc/self/ns/time", &own) == 0 &&
+	    stat("/proc/self/ns/time_for_children", &childrens) == 0 &&
+	    own.st_ino != childrens.st_ino)
+		return 0;
+	return offset;
+}
+
+OP_REGION_FUNCTION_ uint64_t op_region_ticks_(void)
 {
 	long now[2] = { 0, 0 };
 
 	op_region_clock_gettime_(1 /* CLOCK_MONOTONIC */, now);
-	return ((uint64_t)now[0] * 1000000000U + (uint64_t)now[1] - file->epoch) >>
+	return ((uint64_t)now[0] * 1000000000U + (uint64_t)now[1] - op_region_thread_1_.epoch) >>
 	       OP_REGION_TICK_SHIFT_;
 }
 
-OP_REGION_FUNCTION_ void op_region_mark_(const struct op_region_file_ *file,
-					 struct op_region_log_ *log, uint32_t node)
+OP_REGION_FUNCTION_ void op_region_mark_(struct op_region_log_ *log, uint32_t node)
 {
 	log->current = op_region_thread_1_.current = node;
 	log->marks[log->count % OP_REGION_MARKS_] =
-		op_region_ticks_(file) << OP_REGION_NODE_BITS_ | node;
+		op_region_ticks_() << OP_REGION_NODE_BITS_ | node;
 	/* Pairs with operf's acquire, before it reads the marks. */
 	__atomic_store_n(&log->count, log->count + 1, __ATOMIC_RELEASE);
 }
@@ -201,7 +228,7 @@ OP_REGION_FUNCTION_ struct op_region_log_ *op_region_claim_log_(struct op_region
 		if (!__atomic_compare_exchange_n(&file->owners[i], &owner, UINT32_MAX, 0,
 						 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
 			continue;
-		file->logs[i].claimed_at = op_region_ticks_(file);
+		file->logs[i].claimed_at = op_region_ticks_();
 		file->logs[i].program = 0;
 		__atomic_store_n(&file->owners[i], tid, __ATOMIC_RELEASE);
 		__atomic_store_n(&file->logs_used, 1, __ATOMIC_RELAXED);
@@ -232,13 +259,14 @@ OP_REGION_FUNCTION_ void op_region_join_(struct op_region_file_ *file,
 	struct op_region_thread_ *thread = &op_region_thread_1_;
 	const uint32_t program = op_region_program_token_();
 
+	thread->epoch = file->epoch + op_region_clock_offset_();
 	thread->pid = op_region_syscall_(SYS_getpid);
 	__atomic_store_n(&process->pid, thread->pid, __ATOMIC_RELAXED);
 	thread->log = op_region_claim_log_(file, (uint32_t)op_region_syscall_(SYS_gettid));
 	if (thread->log && thread->log->program != program) {
 		thread->log->program = program;
 		thread->log->unnamed_depth = 0;
-		op_region_mark_(file, thread->log, thread->current);
+		op_region_mark_(thread->log, thread->current);
 	}
 }
 
@@ -364,7 +392,7 @@ static __attribute__((unused, noinline)) void op_region_begin_(const char *name)
 		return;
 	node = log->unnamed_depth ? 0 : op_region_find_node_(file, log->current, name ? name : "");
 	if (node)
-		op_region_mark_(file, log, node);
+		op_region_mark_(log, node);
 	else
 		log->unnamed_depth++;
 }
@@ -377,7 +405,7 @@ static __attribute__((unused, noinline)) void op_region_end_(void)
 	if (log && log->unnamed_depth)
 		log->unnamed_depth--;
 	else if (log && log->current)
-		op_region_mark_(file, log, file->nodes[log->current % OP_REGION_NODES_].parent);
+		op_region_mark_(log, file->nodes[log->current % OP_REGION_NODES_].parent);
 }
 
 #endif

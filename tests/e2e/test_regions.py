@@ -63,6 +63,19 @@ def test_an_exec_leaves_regions_when_no_address_changes(user, operf, regions):
     assert work_in(user.report("-l", "region:parent")) == {"inherited", "own"}
 
 
+@pytest.mark.parametrize("seconds", [1000, -1])
+def test_a_time_namespace_does_not_shift_the_marks(user, operf, regions, seconds):
+    shifted = ("unshare", "--time", f"--monotonic={seconds}", "--fork")
+    if user.run(*shifted, "true", status=None).returncode:
+        pytest.skip("a time namespace cannot be made")
+    operf(*shifted, regions, "job")
+    assert work_in(user.report("-l", "region:event")) == {"warm_up", "steady", "fit"}
+    assert work_in(user.report("-l", "region:fit")) == {"fit"}
+    if seconds > 0:
+        user.run(*shifted, "operf", regions, "job")
+        assert 0.5 < user.report("region:event").samples / user.report().samples < 0.9
+
+
 def test_regions_far_shorter_than_the_period_are_still_exact(user, operf, regions):
     whole = operf(regions, "brief")
     inside = user.report("-l", "region:tick")
