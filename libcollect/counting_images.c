@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
+#include "libcollect/counting_trace.h"
+#include "libcollect/proc_scan.h"
 #include "libimage/definitions.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -44,19 +46,33 @@ int op_open_images_add(op_open_images *images, const char *path, const char *nam
 	return 0;
 }
 
+/* Once the main thread has exited, /proc has the program and the mappings only under the others. */
+static uint32_t live_thread_of(uint32_t pid)
+{
+	OP_AUTO(op_array_deinit_at) op_ids tids = { 0 };
+
+	op_proc_list_threads(pid, NULL, &tids);
+	for (size_t i = 0; i < tids.len; i++) {
+		if (!op_task_has_ended((pid_t)tids.items[i]))
+			return tids.items[i];
+	}
+	return pid;
+}
+
 int op_open_images_of_process(op_open_images *images, uint32_t pid, struct op_error *err)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer maps = { 0 };
+	const uint32_t tid = live_thread_of(pid);
 	char name[PATH_MAX] = "";
 	char path[96];
 
-	snprintf(path, sizeof(path), "/proc/%u/exe", pid);
+	snprintf(path, sizeof(path), "/proc/%u/exe", tid);
 	if (readlink(path, name, sizeof(name) - 1) < 0)
 		return op_hint(err,
 			       op_fail_errno(err, "cannot find the program of process %u", pid),
 			       "Check the process id, and run as its owner or as root.");
 	OP_TRY(op_open_images_add(images, path, name, err));
-	snprintf(path, sizeof(path), "/proc/%u/maps", pid);
+	snprintf(path, sizeof(path), "/proc/%u/maps", tid);
 	OP_TRY(op_read_file(AT_FDCWD, path, LISTING_MAX_BYTES, err, &maps));
 	op_buffer_add(&maps, "", 1);
 	if (maps.failed)
@@ -70,7 +86,7 @@ int op_open_images_of_process(op_open_images *images, uint32_t pid, struct op_er
 		const unsigned long long end = strtoull(line + 1, &line, 16);
 
 		/* This is the file that is mapped, whatever has replaced it since. */
-		snprintf(path, sizeof(path), "/proc/%u/map_files/%llx-%llx", pid, start, end);
+		snprintf(path, sizeof(path), "/proc/%u/map_files/%llx-%llx", tid, start, end);
 		if (op_skip_prefix(line, " r-x"))
 			op_open_images_add(images, path, file, NULL);
 	}

@@ -143,6 +143,18 @@ def test_a_running_process(ocount, user, workloads, target, shares):
     assert list(totals(user.finish(counter).stdout).values()) == [shares * ROUNDS] * 2
 
 
+def test_a_process_whose_main_thread_has_exited(ocount, user, workloads):
+    ocount("--calls=tick", workloads("counted"))
+    process = user.start(workloads("counted"), ROUNDS, "leave", stdin=subprocess.PIPE)
+    process.stdout.readline()
+    machine.wait_until(lambda: ") Z " in Path(f"/proc/{process.pid}/stat").read_text(), "its exit")
+    counter = user.start("ocount", "-b", "--calls=tick", "--calls=in_library@libcounted.so",
+                         "-p", process.pid)
+    assert "Ctrl-C" in counter.stderr.readline()
+    user.finish(process, input="\n")
+    assert list(totals(user.finish(counter).stdout).values()) == [ROUNDS] * 2
+
+
 def test_a_process_outlives_its_counting(ocount, user, workloads):
     process = user.start(workloads("counted"), 1, "wait", "thread", stdin=subprocess.PIPE)
     process.stdout.readline()

@@ -8,6 +8,7 @@
  *   fork      work in a child, and wait for it
  *   spawn     run `counted ROUNDS work`, and wait for it
  *   exec      have a second thread replace this program with the rest of the arguments
+ *   leave     end the main thread; a second one then takes the steps `wait` and `work`
  *   wait      print a line, and read one
  *
  * A round calls tick, in_library and each of two functions called twin once. It writes `total`
@@ -94,6 +95,17 @@ static void *replace(void *words)
 	exit(127);
 }
 
+static int wait_for_line(void)
+{
+	return puts("waiting") < 0 || fflush(stdout) || getchar() == EOF ? -1 : 0;
+}
+
+static void *outlive(void *main_thread)
+{
+	pthread_join((pthread_t)main_thread, NULL);
+	return wait_for_line() < 0 ? NULL : work(NULL);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t threads[argc];
@@ -120,8 +132,10 @@ int main(int argc, char **argv)
 		} else if (!strcmp(argv[i], "exec")) {
 			pthread_create(&threads[running], NULL, replace, argv + i + 1);
 			pause();
-		} else if (strcmp(argv[i], "wait") != 0 || puts("waiting") < 0 || fflush(stdout) ||
-			   getchar() == EOF) {
+		} else if (!strcmp(argv[i], "leave")) {
+			pthread_create(&threads[running], NULL, outlive, (void *)pthread_self());
+			pthread_exit(NULL);
+		} else if (strcmp(argv[i], "wait") != 0 || wait_for_line() < 0) {
 			return 2;
 		}
 	}
