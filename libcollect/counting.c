@@ -23,6 +23,7 @@ struct op_counting {
 	bool traces;
 	bool active; /* new tasks get counters */
 	bool stopped;
+	bool probed[]; /* by measure: some task has had a counter for it */
 };
 
 static size_t meters_per_task(const struct op_counting *counting)
@@ -105,7 +106,7 @@ static bool depends_on_program(const struct op_measure *measure)
 }
 
 /* A task that ends meanwhile keeps the counters that it got. */
-static int open_meters(const struct op_counting *counting, const struct task *task, bool after_exec,
+static int open_meters(struct op_counting *counting, const struct task *task, bool after_exec,
 		       struct op_error *err)
 {
 	const struct op_counting_options *options = &counting->options;
@@ -125,6 +126,7 @@ static int open_meters(const struct op_counting *counting, const struct task *ta
 		op_meter_close(&task->meters[i]);
 		int result = op_meter_open(&task->meters[i], measure, place, err);
 
+		counting->probed[i % options->measure_count] |= task->meters[i].fds.len > 0;
 		if (result != -ESRCH)
 			OP_TRY(result);
 	}
@@ -295,7 +297,8 @@ static int choose_cpus(struct op_counting *counting, struct op_error *err)
 int op_counting_start(const struct op_counting_options *options, struct op_error *err,
 		      struct op_counting **ret)
 {
-	OP_AUTO(op_counting_destroy_at) struct op_counting *counting = calloc(1, sizeof(*counting));
+	OP_AUTO(op_counting_destroy_at) struct op_counting *counting =
+		calloc(1, sizeof(*counting) + options->measure_count * sizeof(bool));
 	struct rlimit files;
 
 	if (!counting)
@@ -333,6 +336,12 @@ bool op_counting_tasks_ended(const struct op_counting *counting)
 			return false;
 	}
 	return true;
+}
+
+void op_counting_review(const struct op_counting *counting, const struct op_notices *notices)
+{
+	for (size_t i = 0; i < counting->options.measure_count; i++)
+		op_measure_review(&counting->options.measures[i], counting->probed[i], notices);
 }
 
 void op_counting_stop(struct op_counting *counting)

@@ -52,5 +52,8 @@ bool op_counting_tasks_ended(const struct op_counting *counting);
 /** Fill the empty @rows with the counts since the last call, by thread, CPU and measure. */
 int op_counting_collect(struct op_counting *counting, struct op_error *err, op_count_rows *rows);
 
+/** At the end, say which counts of calls or uses may be short. */
+void op_counting_review(const struct op_counting *counting, const struct op_notices *notices);
+
 /** Close the counters. Traced tasks still need op_counting_serve(). */
 void op_counting_stop(struct op_counting *counting);

@@ -21,10 +21,44 @@ struct search {
 
 void op_measure_deinit(struct op_measure *measure)
 {
-	for (size_t i = 0; i < measure->sites.len; i++)
+	for (size_t i = 0; i < measure->sites.len; i++) {
 		close(measure->sites.items[i].fd);
+		free(measure->sites.items[i].path);
+	}
 	op_array_deinit(&measure->sites);
 	free(OP_TAKE(measure->label));
+}
+
+static uint64_t version_at(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return 0;
+	return status.st_ino ^ (uint64_t)status.st_mtim.tv_sec << 32 ^
+	       (uint64_t)status.st_mtim.tv_nsec;
+}
+
+void op_measure_review(const struct op_measure *measure, bool probed,
+		       const struct op_notices *notices)
+{
+	for (size_t i = 0; i < measure->sites.len; i++) {
+		const struct op_site *site = &measure->sites.items[i];
+
+		if (version_at(site->path) != site->version) {
+			op_notify(
+				notices, "Build it before ocount starts.",
+				"%s has changed or gone, and %s holds only for the file that was there at the start",
+				site->path, measure->label);
+			return;
+		}
+	}
+	if (measure->sites.len && !probed)
+		op_notify(
+			notices,
+			"Check the path, and run it directly rather than as an argument of the loader.",
+			"%s was not counted: no process had %s as its program", measure->label,
+			measure->sites.items[0].path);
 }
 
 static int parse_event(struct op_measure *measure, const char *text, struct op_error *err)
@@ -81,8 +115,9 @@ static int add_site(const struct search *search, const struct op_open_image *ima
 		    uint8_t length)
 {
 	struct op_measure *measure = search->measure;
+	OP_AUTO_FREE char *path = strdup(name_of(image));
 
-	if (!op_array_reserve(&measure->sites, measure->sites.len + 1))
+	if (!path || !op_array_reserve(&measure->sites, measure->sites.len + 1))
 		return op_fail_memory(search->err);
 	const int fd = fcntl(image->fd, F_DUPFD_CLOEXEC, 0);
 
@@ -90,6 +125,8 @@ static int add_site(const struct search *search, const struct op_open_image *ima
 		return op_fail_errno(search->err, "cannot keep %s open", name_of(image));
 	measure->sites.items[measure->sites.len++] = (struct op_site){
 		.fd = fd,
+		.path = OP_TAKE(path),
+		.version = version_at(name_of(image)),
 		.device = image->device,
 		.inode = image->inode,
 		.in_program = op_binary_is_program(image->binary),

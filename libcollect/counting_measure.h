@@ -12,6 +12,8 @@ enum op_measure_kind { OP_MEASURE_EVENT, OP_MEASURE_CALLS, OP_MEASURE_WRITES, OP
 /** A place in a file that takes one uprobe or one watchpoint. */
 struct op_site {
 	int fd; /* of the file */
+	char *path; /* owned */
+	uint64_t version; /* of what was at that path, to tell a rebuild by */
 	dev_t device;
 	ino_t inode;
 	bool in_program; /* so only the processes that run this file can reach it */
@@ -44,3 +46,7 @@ int op_measure_init_event(struct op_measure *measure, const char *text, struct o
 int op_measure_init_symbol(struct op_measure *measure, enum op_measure_kind kind, const char *text,
 			   const struct op_name_scope *scope, struct op_error *err);
 void op_measure_deinit(struct op_measure *measure);
+
+/** At the end, say if its file has changed, or if nothing was @probed: both leave a count short. */
+void op_measure_review(const struct op_measure *measure, bool probed,
+		       const struct op_notices *notices);

@@ -179,5 +179,6 @@ int run_job(struct job *job, struct op_error *err)
 		OP_TRY(print_counts(&run, err));
 	run.output_open = false;
 	OP_TRY(op_output_close(&run.output, err));
+	op_counting_review(run.counting, &op_stderr_notices);
 	return run.child.status;
 }

@@ -86,6 +86,23 @@ def test_another_program_at_the_same_address_is_not_counted(ocount, workloads):
     assert totals(result.stdout) == {"writes(total)": 101, "calls(tick)": 101}
 
 
+def test_a_program_that_nothing_ran_is_not_a_silent_zero(ocount, workloads):
+    counted = workloads("counted")
+    measures = (f"--calls=tick@{counted}", f"--writes=total@{counted}")
+    assert ocount(*measures, "true").stderr.count(f"no process had {counted} as its program") == 2
+    assert not ocount(*measures, "sh", "-c", f"{counted} 0; true").stderr
+
+
+@pytest.mark.parametrize("function, name", [("tick", "counted"), ("in_library", "libcounted.so")])
+def test_a_file_that_is_rebuilt_meanwhile_is_named(ocount, workloads, function, name):
+    counted, file = workloads("counted"), workloads(name)
+    result = ocount(f"--calls={function}@{file}", "sh", "-c",
+                    f"{counted} 3 work; cp -p {file} {file}.new; mv {file}.new {file}; "
+                    f"{counted} 4 work")
+    assert list(totals(result.stdout).values()) == [3]
+    assert f"{file} has changed" in result.stderr
+
+
 def test_calls_equal_callgrinds(ocount, user, workloads):
     valgrind = machine.require_program("valgrind", "valgrind")
     command = (workloads("counted"), ROUNDS, "work", "thread", "thread")
