@@ -304,7 +304,6 @@ int op_perf_data_open(const struct op_perf_data_content *content,
 		.read_index = read_index,
 		.read_data = read_data,
 		.close = close_recording,
-		.identifies_locally = true,
 	};
 	int result = recording->input.name ? collect(recording, content, options, err) :
 					     op_fail_memory(err);

@@ -13,7 +13,7 @@ struct op_input {
 	/** Yield the images, names and blocks that belong to those windows. */
 	int (*read_data)(struct op_input *input, struct op_sink *sink, struct op_error *err);
 	void (*close)(struct op_input *input);
-	bool identifies_locally; /* its images' ids depend on the files that are here now */
+	bool wins_ties; /* its conversion of a run stands against others that are no better */
 	bool damaged; /* set once a read has skipped something, which it also posted as a notice */
 };
 

@@ -5,6 +5,7 @@
  */
 #include "libformat/select.h"
 
+#include "libformat/select_conversions.h"
 #include "libformat/select_expiry.h"
 #include "libformat/select_units.h"
 #include "libutil/cleanup.h"
@@ -26,6 +27,7 @@ struct selection {
 	OP_ARRAY(uint32_t) queue; /* the inputs to read ahead; it has room for all */
 	OP_ARRAY(struct op_series) kept;
 	struct op_arena kept_entries;
+	op_counters counters; /* of the window that is being yielded */
 };
 
 static struct selection *selection_of(struct op_sink *sink)
@@ -42,6 +44,7 @@ static void selection_deinit(struct selection *s)
 	op_array_deinit(&s->queue);
 	op_array_deinit(&s->kept);
 	op_arena_deinit(&s->kept_entries);
+	op_array_deinit(&s->counters);
 }
 
 static int read_index(struct selection *s, size_t index, struct op_error *err)
@@ -94,6 +97,26 @@ static int plan_inputs(struct selection *s, size_t count, struct op_error *err)
 	return 0;
 }
 
+/* ---- Choosing conversions ---- */
+
+static int weigh_block(struct op_sink *sink, const struct op_block *block,
+		       OP_UNUSED struct op_error *err)
+{
+	struct selection *s = selection_of(sink);
+
+	op_conversions_weigh(&s->timeline, block, s->input);
+	return 0;
+}
+
+static int choose_conversions(struct selection *s, struct op_error *err)
+{
+	s->sink = (struct op_sink){ .block = weigh_block };
+	for (size_t i = 0; i < s->queue.len; i++)
+		OP_TRY(read_data(s, s->queue.items[i], err));
+	op_conversions_settle(&s->timeline);
+	return 0;
+}
+
 /* ---- Choosing units ---- */
 
 static int fail_stray_block(const struct selection *s, struct op_error *err)
@@ -137,7 +160,8 @@ static int collect_block(struct op_sink *sink, const struct op_block *block, str
 {
 	struct selection *s = selection_of(sink);
 
-	if (!op_timeline_is_shared(&s->timeline, &block->range, s->input))
+	if (!op_timeline_is_shared(&s->timeline, &block->range, s->input) ||
+	    op_conversions_reject(&s->timeline, &block->range, s->input))
 		return 0;
 	OP_TRY(enqueue_rivals(s, &block->range, err));
 	return op_units_add(&s->units, block, s->input, err);
@@ -145,6 +169,8 @@ static int collect_block(struct op_sink *sink, const struct op_block *block, str
 
 static int choose_units(struct selection *s, struct op_error *err)
 {
+	if (s->timeline.has_contest)
+		OP_TRY(choose_conversions(s, err));
 	s->sink = (struct op_sink){ .block = collect_block };
 	for (size_t i = 0; i < s->queue.len; i++)
 		OP_TRY(read_data(s, s->queue.items[i], err));
@@ -156,6 +182,8 @@ static int drop_repeats(struct selection *s, struct op_block *block, struct op_e
 {
 	if (!op_timeline_is_shared(&s->timeline, &block->range, s->input))
 		return 0;
+	if (op_conversions_reject(&s->timeline, &block->range, s->input))
+		block->series_count = 0;
 	s->kept.len = 0;
 	op_arena_deinit(&s->kept_entries);
 	for (size_t i = 0; i < block->series_count; i++) {
@@ -230,6 +258,7 @@ static int yield_window(struct op_sink *sink, const struct op_window *window, st
 		return 0;
 	slot->yielded = true;
 	OP_TRY(op_expiry_correct(&s->ledger, index, &corrected, err));
+	OP_TRY(op_conversions_correct(&s->timeline, &corrected, &s->counters, err));
 	return op_sink_put(s->out, window, &corrected, err);
 }
 

@@ -35,7 +35,8 @@ int op_fail_empty_span(const struct op_extent *extent, struct op_error *err);
  * Yield the windows of @inputs that @span selects, their runs and their blocks, with all images
  * and names. The unit is (run, image, kind, series, range): a repeated unit counts once, and
  * where units nest the finer ones count if they cover the coarse one, else the coarse one.
- * Stacks and arcs are divided further, by the image of their leaves.
+ * Stacks and arcs are divided further, by the image of their leaves. Of a run that was converted
+ * more than once, the blocks of only one conversion count: see conversion.h.
  *
  * Yielded windows never overlap: finer ones replace a coarse one when they tile it. A block keeps
  * its own range, which after a merge need not be a window's, and goes with the window that holds

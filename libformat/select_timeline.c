@@ -53,6 +53,7 @@ static int add_slot(struct op_sink *sink, const struct op_window *window, struct
 		.group = op_dict_entry_of(run)->index,
 		.input = reader->input,
 	};
+	slot->conversion = op_window_conversion(window);
 	slot->in_span = is_in_span(window, reader->span);
 	return 0;
 }
@@ -72,6 +73,11 @@ static bool list_slots(struct op_timeline *timeline)
 	return true;
 }
 
+static uint64_t conversion_of(const struct op_claim *claim)
+{
+	return OP_CONTAINER_OF(claim, const struct op_slot, claim)->conversion.digest;
+}
+
 static void mark_stretches(struct op_timeline *timeline)
 {
 	size_t count = 0;
@@ -82,6 +88,8 @@ static void mark_stretches(struct op_timeline *timeline)
 		if (!slot->parent)
 			timeline->stretches[count++].begin = i;
 		timeline->stretches[count - 1].end = i + 1;
+		if (slot->parent && conversion_of(slot) != conversion_of(slot->parent))
+			timeline->has_contest = timeline->stretches[count - 1].contested = true;
 		if (op_slot_is_selected(slot)) {
 			timeline->stretches[count - 1].selected = true;
 			*(bool *)op_dict_at(&timeline->runs, slot->group) = true;

@@ -2,6 +2,7 @@
 /* Every input's windows side by side: which of them stand, and where inputs overlap. */
 #pragma once
 
+#include "libformat/conversion.h"
 #include "libformat/select.h"
 #include "libformat/select_claims.h"
 #include "libutil/dict.h"
@@ -9,6 +10,8 @@
 /** One input's copy of a window. The claim's group is its run, and its rank what has expired. */
 struct op_slot {
 	struct op_claim claim;
+	struct op_conversion conversion;
+	uint64_t held; /* the sum of its counts, if its stretch is contested */
 	bool in_span, yielded;
 };
 
@@ -17,6 +20,8 @@ struct op_stretch {
 	size_t begin, end; /* in the timeline's `slots` */
 	bool selected; /* it has a chosen window in the span */
 	bool queued; /* its inputs are listed for the pass that collects units */
+	bool contested; /* its copies are from several conversions */
+	const struct op_slot *winner; /* of those, once they are weighed */
 };
 
 /** Set `inputs`, and zero the rest. The three arrays are in order of run and flush. */
@@ -27,7 +32,7 @@ struct op_timeline {
 	op_claims outermost; /* the first slot of each stretch */
 	op_claims chosen;
 	struct op_stretch *stretches;
-	bool overlap_has_expired;
+	bool overlap_has_expired, has_contest;
 	struct op_arena arena;
 };
 

@@ -43,22 +43,6 @@ static int count_samples(struct op_input *const *inputs, size_t count, struct op
 	return op_import_refuse_damage(inputs, count, err);
 }
 
-/* Would @input add samples to a window that the session has? They are its own, under other ids. */
-static int would_repeat(struct op_input *session, struct op_input *input, struct op_error *err,
-			bool *ret)
-{
-	struct op_input *both[] = { session, input };
-	uint64_t before, after;
-
-	OP_TRY(op_first_overlaps_others(both, 2, err, ret));
-	if (!*ret)
-		return 0;
-	OP_TRY(count_samples(both, 1, err, &before));
-	OP_TRY(count_samples(both, 2, err, &after));
-	*ret = after > before;
-	return 0;
-}
-
 static int open_target(struct import *import, const char *session_dir, const char *name,
 		       const struct op_notices *notices, struct op_error *err)
 {
@@ -78,20 +62,11 @@ static int open_target(struct import *import, const char *session_dir, const cha
 	result = op_session_open(path, notices, err, &import->session);
 	if (result < 0)
 		return result == -ENODATA ? 0 : result;
+	import->session->wins_ties = true;
 	if (!op_array_push(&import->all, import->session))
 		return op_fail_memory(err);
 	for (size_t i = 0; i < import->inputs->len; i++) {
-		struct op_input *input = import->inputs->items[i];
-		bool repeats = false;
-
-		if (input->identifies_locally)
-			OP_TRY(would_repeat(import->session, input, err, &repeats));
-		if (repeats)
-			op_notify(
-				notices, "To import it afresh, give another --session-dir.",
-				"%s is left out: it was imported before, from other files or in part",
-				input->name);
-		else if (!op_array_push(&import->all, input))
+		if (!op_array_push(&import->all, import->inputs->items[i]))
 			return op_fail_memory(err);
 	}
 	return 0;
@@ -132,8 +107,6 @@ int op_import(const op_inputs *inputs, const char *session_dir, const char *name
 	OP_TRY(open_target(&import, session_dir, name, notices, err));
 	if (import.session)
 		OP_TRY(op_first_overlaps_others(import.all.items, import.all.len, err, &overlaps));
-	/* An input that was left out must not be appended. */
-	overlaps |= import.session && import.all.len <= inputs->len;
 	OP_TRY((overlaps ? replace : append)(&import, err, &summary));
 	OP_TRY(op_store_commit(import.store, err));
 	summary.session_size = op_store_size(import.store);

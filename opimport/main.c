@@ -5,6 +5,7 @@
 #include "libcli/messages.h"
 #include "libcli/options.h"
 #include "libcli/progress_bar.h"
+#include "libformat/conversion.h"
 #include "libformat/session.h"
 #include "libprofile/firmware.h"
 #include "libprofile/fleet.h"
@@ -96,14 +97,12 @@ static const struct op_command command = {
 static int open_input(const struct options *options, const char *path, struct op_error *err,
 		      op_inputs *inputs)
 {
+	struct op_input *input;
+
 	if (!options->image)
 		return op_inputs_open_path(path, &options->open, err, inputs);
-	if (!op_array_reserve(inputs, inputs->len + 1))
-		return op_fail_memory(err);
-	OP_TRY(op_firmware_open(path, options->image, options->open.notices, err,
-				&inputs->items[inputs->len]));
-	inputs->len++;
-	return 0;
+	OP_TRY(op_firmware_open(path, options->image, options->open.notices, err, &input));
+	return op_inputs_add_converted(inputs, input, err);
 }
 
 static int open_inputs(const struct options *options, const op_strings *paths, struct op_error *err,

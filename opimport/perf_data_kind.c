@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "libcollect/perf_data.h"
+#include "libformat/conversion.h"
 #include "libutil/file.h"
 
 /* The directory format has its header in a file of this name. */
@@ -48,7 +49,7 @@ static int open_recording(const struct op_candidate *candidate, struct op_error 
 		options.cache = op_buffer_text(&cache);
 	}
 	OP_TRY(op_perf_data_open(&content, &options, err, &input));
-	return op_inputs_add(inputs, input, err);
+	return op_inputs_add_converted(inputs, input, err);
 }
 
 const struct op_input_kind op_perf_data_kind = {

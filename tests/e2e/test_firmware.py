@@ -237,3 +237,16 @@ def test_a_titled_count_is_never_taken_for_an_address(user, scratch):
         ("address,count\n,108\n", "holds no addresses"),
     ]:
         assert cause in load(user, image.path, text, status=1), text
+
+
+def test_the_image_may_move_between_imports(user, firmware):
+    (user.home / "input").write_text(f"{firmware.at['filter']:#x}\n" * 3)
+    copies = [shutil.copy(firmware.path, user.home / f"copy{i}") for i in range(5)]
+    for copy in copies:
+        user.run("opimport", f"--image={copy}", "input")
+        user.run("opimport", f"--session-dir={copy}.data", f"--image={copy}", "input")
+        assert user.report().totals("image") == {str(copies[0]): 3}
+    sessions = [f"{copy}.data" for copy in copies]
+    forwards, backwards = (user.report(f"archive:{','.join(order)}").totals("image")
+                           for order in (sessions, sessions[::-1]))
+    assert forwards == backwards and sum(forwards.values()) == 3

@@ -6,6 +6,7 @@ import http.server
 import itertools
 import os
 import re
+import shutil
 import ssl
 import threading
 import urllib.request
@@ -14,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from support import clickhouse, hosts
+from support.firmware import Firmware
 
 DATABASES = itertools.count()
 HOURS = [(hour, hour) for hour in range(4)]
@@ -149,6 +151,22 @@ def test_a_real_recording_on_one_server(fleet, user, operf, workloads):
     assert fleet.assert_equals_merge().samples
     said = user.run("opimport", "--cluster=pair", f"--fleet={fleet.urls[0]}", status=1).stderr
     assert "not sharded" in said
+
+
+def send_addresses(fleet, image, path):
+    """To the fleet, and as an archive to its directory."""
+    place = f"--session-dir=data{len(os.listdir(fleet.sent))}"
+    fleet.user.run("opimport", f"--fleet={fleet.urls[0]}", f"--image={image}", path)
+    fleet.user.run("opimport", place, f"--image={image}", path)
+    fleet.keep(fleet.user.run("oparchive", place, "-o", "-", text=False).stdout)
+
+
+def test_two_conversions_of_one_run_count_once(fleet, user, scratch):
+    firmware = Firmware(scratch)
+    (user.home / "list").write_text(f"{firmware.at['filter']:#x}\n" * 3)
+    for name in "abc":
+        send_addresses(fleet, shutil.copy(firmware.path, user.home / name), "list")
+        assert fleet.assert_equals_merge().samples == 3
 
 
 @pytest.mark.parametrize("table", ["samples", "windows"])

@@ -154,6 +154,29 @@ def test_a_second_import_adds_nothing_after_the_program_has_gone(perf, user, wor
     assert user.report("-l").document == rows
 
 
+@pytest.mark.parametrize("stacks", [[], ["-g"]])
+def test_imports_before_and_after_a_rebuild_count_once(perf, user, workloads, stacks):
+    split = workloads("split")
+    perf.record(split, 50, options=["-N", "-B", *stacks], events="cpu-clock,page-faults")
+    user.run("opimport", "--session-dir=before", perf.data)
+    split.unlink()
+    user.run("opimport", "--session-dir=after", perf.data)
+    named, nameless = (user.report("-l", session_dir=name) for name in ("before", "after"))
+    assert named.rows != nameless.rows
+    for both in ("before,after", "after,before"):
+        assert user.report("-l", f"archive:{both}").document == named.document
+
+    # A part gives way to the whole, even one with fewer names.
+    user.run("oparchive", "-o", "part.opar", "archive:before", "event:TIMER")
+    assert user.report("-l", "archive:part.opar,after").rows == nameless.rows
+
+    assert "Nothing new" in user.run("opimport", "--session-dir=after", "before").stderr
+    assert user.report("-l", session_dir="after").rows == named.rows
+    # The session must know which conversion it now holds.
+    user.run("opimport", "--session-dir=after", perf.data)
+    assert user.report("-l", session_dir="after").rows == named.rows
+
+
 def test_importing_is_repeatable(perf, user, workloads):
     perf.record(workloads("split"), 50, options=["-g"])
     user.run("opimport", perf.data)
