@@ -215,16 +215,15 @@ static void identify_run(struct firmware *f)
 	op_digest_init(&digest);
 	op_digest_add(&digest, &op_binary_image(f->binary)->id, sizeof(struct op_id));
 	op_digest_add_u64(&digest, samples->period_ns);
-	op_digest_add_u64(&digest, samples->outside);
-	op_digest_add_u64(&digest, samples->hits.len);
-	for (size_t i = 0; i < samples->hits.len; i++) {
-		op_digest_add_u64(&digest, samples->hits.items[i].key);
-		op_digest_add_u64(&digest, samples->hits.items[i].count);
-	}
-	for (size_t i = 0; i < samples->arcs.len; i++) {
-		op_digest_add_u64(&digest, samples->arcs.items[i].from);
-		op_digest_add_u64(&digest, samples->arcs.items[i].to);
-		op_digest_add_u64(&digest, samples->arcs.items[i].calls);
+	if (samples->has_source_digest) {
+		op_digest_add(&digest, samples->source_digest, sizeof(samples->source_digest));
+	} else {
+		op_digest_add_u64(&digest, samples->outside);
+		op_digest_add_u64(&digest, samples->hits.len);
+		for (size_t i = 0; i < samples->hits.len; i++) {
+			op_digest_add_u64(&digest, samples->hits.items[i].key);
+			op_digest_add_u64(&digest, samples->hits.items[i].count);
+		}
 	}
 	op_digest_finish(&digest, f->range.run.bytes);
 }

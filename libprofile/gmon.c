@@ -70,6 +70,27 @@ static int fit_glibc_range(struct fitting *f)
 	return 0;
 }
 
+/* A stripped copy of the image shares the bins out differently, yet the run is the same. */
+static void digest_source(const struct op_gmon_file *file, struct op_pc_samples *samples)
+{
+	struct op_digest digest;
+
+	op_digest_init(&digest);
+	op_digest_add_u64(&digest, file->bins.len);
+	for (size_t i = 0; i < file->bins.len; i++) {
+		op_digest_add_u64(&digest, file->bins.items[i].start);
+		op_digest_add_u64(&digest, file->bins.items[i].end);
+		op_digest_add_u64(&digest, file->bins.items[i].count);
+	}
+	for (size_t i = 0; i < file->arcs.len; i++) {
+		op_digest_add_u64(&digest, file->arcs.items[i].from);
+		op_digest_add_u64(&digest, file->arcs.items[i].to);
+		op_digest_add_u64(&digest, file->arcs.items[i].calls);
+	}
+	op_digest_finish(&digest, samples->source_digest);
+	samples->has_source_digest = true;
+}
+
 static int place_arcs(struct fitting *f, struct op_pc_samples *samples)
 {
 	for (size_t i = 0; i < f->file.arcs.len; i++) {
@@ -145,6 +166,7 @@ int op_gmon_read(const void *data, size_t len, const char *name, struct op_binar
 		return op_hint(err, op_fail(err, ENODATA, "%s has no samples and no calls", name),
 			       "Let the program run for longer, and check that its timer ticks.");
 	OP_TRY(fit_glibc_range(&f));
+	digest_source(&f.file, samples);
 	if (f.file.rate)
 		samples->period_ns = (OP_NS_PER_SECOND + f.file.rate / 2) / f.file.rate;
 	int result = op_gmon_share_bins(&f.file, binary, code, err, samples);

@@ -4,6 +4,7 @@
 
 #include "libformat/records.h"
 #include "libutil/array.h"
+#include "libutil/hash.h"
 
 enum { OP_LIMIT_PC_FILE_SIZE = 256 << 20 };
 /* With a period of at most a second, no sum of weights can wrap. */
@@ -20,6 +21,9 @@ struct op_pc_samples {
 	uint64_t period_ns; /* 0 if it is not known: each sample then weighs 1 */
 	uint64_t inside, outside; /* samples in `hits`, and those that fell outside the code */
 	uint64_t first_outside; /* an address */
+	/* Where the image's symbols shaped `hits` and `arcs`: a digest of the data before that. */
+	bool has_source_digest;
+	uint8_t source_digest[OP_DIGEST_SIZE];
 };
 
 static inline void op_pc_samples_deinit(struct op_pc_samples *samples)

@@ -250,3 +250,14 @@ def test_the_image_may_move_between_imports(user, firmware):
     forwards, backwards = (user.report(f"archive:{','.join(order)}").totals("image")
                            for order in (sessions, sessions[::-1]))
     assert forwards == backwards and sum(forwards.values()) == 3
+
+
+@pytest.mark.parametrize("order", [("bare", "whole"), ("whole", "bare")])
+def test_a_gmon_counts_once_with_a_stripped_and_a_whole_image(user, order):
+    whole = build_pg(user, "whole", "-O1", "-Wl,--build-id", "-fno-pie", "-no-pie")
+    user.run("strip", "-o", "bare", whole)
+    user.run(whole)
+    user.run("opimport", "--session-dir=alone", "--image=whole", "gmon.out")
+    for image in order:
+        user.run("opimport", f"--image={image}", "gmon.out")
+    assert user.report("-l").rows == user.report("-l", session_dir="alone").rows
