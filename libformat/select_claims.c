@@ -16,6 +16,8 @@ static int compare_claims(const void *left, const void *right)
 		return OP_COMPARE(b->last, a->last);
 	if (a->rank != b->rank)
 		return OP_COMPARE(b->rank, a->rank);
+	if (a->time != b->time)
+		return OP_COMPARE(a->time, b->time);
 	return OP_COMPARE(a->input, b->input);
 }
 

@@ -8,7 +8,9 @@
 /** An input's offer of `amount` (flushes or samples) for a range. Only a group's claims compete. */
 struct op_claim {
 	uint64_t first, last, amount;
-	uint64_t rank; /* of equal ranges, the highest stands, and then the earliest input's */
+	/* Of equal ranges the highest rank stands, then the earliest time, then the first input. */
+	uint64_t rank;
+	int64_t time;
 	uint32_t group, input;
 	/* Set by op_claims_settle(). */
 	struct op_claim *parent; /* the next larger range, or NULL */

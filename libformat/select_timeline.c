@@ -50,6 +50,8 @@ static int add_slot(struct op_sink *sink, const struct op_window *window, struct
 		.amount = op_add_saturating(range->last - range->first, 1),
 		/* What comes back from another input is taken off later; nothing is added. */
 		.rank = op_window_count(window, OP_COUNTER_EXPIRED),
+		/* Copies of a run that is dated by its file can differ in time. */
+		.time = to_utc(window->start, window->utc_offset),
 		.group = op_dict_entry_of(run)->index,
 		.input = reader->input,
 	};

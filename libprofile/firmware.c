@@ -56,7 +56,7 @@ static int read_index(struct op_input *input, struct op_sink *sink, struct op_er
 	const struct firmware *f = OP_CONTAINER_OF(input, struct firmware, input);
 	const struct op_pc_samples *samples = &f->samples;
 	const struct op_event event = event_of(f);
-	const struct op_label labels[] = { { OP_RUN_BACKEND, "import" },
+	const struct op_label labels[] = { { OP_RUN_BACKEND, OP_BACKEND_FIRMWARE },
 					   { OP_RUN_SCOPE, "process" } };
 	const struct op_run run = { f->range.run, { labels, OP_COUNT_OF(labels) }, &event, 1 };
 	const struct op_counter counters[] = {

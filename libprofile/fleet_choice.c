@@ -4,8 +4,10 @@
 #include <inttypes.h>
 
 #include "libformat/select_timeline.h"
+#include "libprofile/firmware.h"
 #include "libprofile/fleet_totals.h"
 #include "libprofile/fleet_upload.h"
+#include "libprofile/legacy.h"
 
 #define COMMITTED "upload GLOBAL IN (SELECT upload FROM opsample_uploads)"
 #define TOUCHING "end_ns >= %" PRId64 " AND start_ns <= %" PRId64
@@ -16,9 +18,10 @@ struct chooser {
 	const struct op_spec *spec;
 	struct op_fleet_choice *choice;
 	struct op_buffer runs;
+	struct op_buffer file_dated_runs; /* those of them whose copies can lie at any time */
 	int64_t since, until; /* the reach of the windows that touch the span */
 	/* Of the record that was decoded last. */
-	bool taken;
+	bool taken, file_dated;
 	uint64_t setup;
 	struct op_range range;
 };
@@ -26,6 +29,7 @@ struct chooser {
 static void chooser_deinit(struct chooser *c)
 {
 	op_buffer_deinit(&c->runs);
+	op_buffer_deinit(&c->file_dated_runs);
 }
 
 void op_fleet_choice_deinit(struct op_fleet_choice *choice)
@@ -60,8 +64,11 @@ const struct op_range *op_fleet_window_range(const struct op_fleet_choice *choic
 static int see_run(struct op_sink *sink, const struct op_run *run, OP_UNUSED struct op_error *err)
 {
 	struct chooser *c = OP_CONTAINER_OF(sink, struct chooser, sink);
+	const char *backend = op_labels_get(run->labels, OP_RUN_BACKEND) ?: "";
 
 	c->taken = op_spec_takes_run(c->spec, run);
+	c->file_dated =
+		!strcmp(backend, OP_BACKEND_FIRMWARE) || !strcmp(backend, OP_BACKEND_OPROFILE);
 	c->setup = op_fleet_setup(run);
 	return 0;
 }
@@ -101,6 +108,8 @@ static int fetch_runs(struct chooser *c, struct op_error *err)
 			return op_fail_memory(err);
 		*run = (struct op_fleet_run){ record, c->setup };
 		op_row_add_number(&c->runs, number);
+		if (c->file_dated)
+			op_row_add_number(&c->file_dated_runs, number);
 		c->since = OP_MIN(c->since, start);
 		c->until = OP_MAX(c->until, end);
 	}
@@ -132,19 +141,23 @@ static int add_copy(struct chooser *c, struct op_cursor *in, struct op_error *er
 	return 0;
 }
 
-/* Whether a window in the span stands can depend on its neighbours inside a coarser one. */
+/*
+ * Whether a window in the span stands can depend on its neighbours inside a coarser one, and on
+ * copies with another date. The index is of no use for those, so they are sought only if need be.
+ */
 static int fetch_windows(struct chooser *c, struct op_error *err)
 {
-	const struct op_fleet_list lists[] = { { "taken_runs", "id UInt64", &c->runs }, { 0 } };
+	const struct op_fleet_list lists[] = { { "taken_runs", "id UInt64", &c->runs },
+					       { "file_dated", "id UInt64", &c->file_dated_runs },
+					       { 0 } };
 	struct op_buffer *rows = &c->choice->window_rows;
-	char sql[400];
+	char sql[512];
 
-	snprintf(
-		sql, sizeof(sql),
-		"SELECT upload, run, window_id, total, record FROM opsample_windows WHERE " TOUCHING
-		" AND run GLOBAL IN taken_runs AND " COMMITTED
-		" ORDER BY run, first_flush, upload FORMAT RowBinary",
-		c->since, c->until);
+	snprintf(sql, sizeof(sql),
+		 "SELECT upload, run, window_id, total, record FROM opsample_windows "
+		 "WHERE ((" TOUCHING ")%s) AND run GLOBAL IN taken_runs AND " COMMITTED
+		 " ORDER BY run, first_flush, upload FORMAT RowBinary",
+		 c->since, c->until, c->file_dated_runs.len ? " OR run GLOBAL IN file_dated" : "");
 	OP_TRY(op_fleet_query(c->fleet, sql, lists, err, rows));
 	for (struct op_cursor in = op_cursor_over(rows->data, rows->len); op_cursor_left(&in);)
 		OP_TRY(add_copy(c, &in, err));

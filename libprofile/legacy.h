@@ -6,6 +6,9 @@
 
 #include "libformat/input.h"
 
+/** The OP_RUN_BACKEND of OProfile's own data, whose images are known by their paths alone. */
+#define OP_BACKEND_OPROFILE "oprofile"
+
 /** Is @path a directory with OProfile's {root} or {kern} in it? */
 bool op_legacy_is_session(const char *path);
 

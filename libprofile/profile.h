@@ -17,9 +17,6 @@
 #include "libprofile/timeline.h"
 #include "libutil/dict.h"
 
-/** The OP_RUN_BACKEND of OProfile's own data, whose images are known by their paths alone. */
-#define OP_BACKEND_OPROFILE "oprofile"
-
 /** The labels that can split samples into classes, in the order of their claim to be shown. */
 enum op_axis {
 	OP_AXIS_TGID,

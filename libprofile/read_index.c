@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Taking in the records that describe samples: runs, windows, images and names. */
+#include "libprofile/legacy.h"
 #include "libprofile/loading.h"
 #include "libutil/buffer.h"
 

@@ -169,6 +169,17 @@ def test_two_conversions_of_one_run_count_once(fleet, user, scratch):
         assert fleet.assert_equals_merge().samples == 3
 
 
+def test_a_run_sent_with_two_dates_is_in_one_span(fleet, user, scratch):
+    firmware = Firmware(scratch)
+    for name, count, days in (("both", 3, 1), ("both", 3, -1), ("late", 4, 1)):
+        path = user.home / name
+        path.write_text(f"{firmware.at['filter']:#x}\n" * count)
+        os.utime(path, (0, hosts.EPOCH // 10**9 + days * 86400))
+        send_addresses(fleet, firmware.path, path)
+    assert fleet.assert_equals_merge("until:2025-01-01").samples == 3
+    assert fleet.assert_equals_merge("since:2025-01-01").samples == 4
+
+
 @pytest.mark.parametrize("table", ["samples", "windows"])
 def test_an_interrupted_upload_shows_nothing(fleet, user, table):
     fleet.send(hosts.archive(0, *HOURS))
