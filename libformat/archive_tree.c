@@ -81,6 +81,11 @@ bool op_is_lone_session(int dir)
 	       (listing.has_journal || listing.has_legacy_data);
 }
 
+bool op_is_marked_tree(int dir)
+{
+	return faccessat(dir, OP_TREE_SESSION_DIR "/" OP_TREE_MARK, F_OK, 0) == 0;
+}
+
 bool op_is_archive_tree(int dir)
 {
 	return find_layout(dir).count > 0;

@@ -21,6 +21,9 @@ struct op_packed_name op_packed_name(const struct op_packed_key *key);
 /** Is the directory @dir one session, ours or OProfile's, rather than a place for sessions? */
 bool op_is_lone_session(int dir);
 
+/** Did oparchive make the directory @dir a tree? */
+bool op_is_marked_tree(int dir);
+
 /** Is the directory @dir such a tree, or itself a session directory, with a session of ours? */
 bool op_is_archive_tree(int dir);
 

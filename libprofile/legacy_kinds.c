@@ -7,6 +7,7 @@
 #include "libformat/session.h"
 #include "libprofile/legacy.h"
 #include "libprofile/legacy_file.h"
+#include "libprofile/own_inputs.h"
 
 /* Where a directory keeps its sessions. */
 struct shelf {
@@ -128,7 +129,7 @@ static int open_legacy(const struct op_candidate *candidate, struct op_error *er
 			return op_fail(err, ENAMETOOLONG, "the session name %s is too long", name);
 		OP_TRY(open_session(candidate, path, shelf.has_binaries, err, inputs));
 	}
-	return 0;
+	return op_open_archives_in(candidate, err, inputs);
 }
 
 const struct op_input_kind op_legacy_kind = {

@@ -9,7 +9,7 @@
 #include "libformat/session.h"
 #include "libutil/file.h"
 
-enum { DEEPEST_SEARCH = 8 };
+enum { DEEPEST_SEARCH = 8, TOP_LEVEL_ONLY = -1 };
 
 static struct op_packed_files *packed_files(const struct op_open_options *options)
 {
@@ -55,7 +55,8 @@ static bool is_tree(const struct op_candidate *candidate)
 	return candidate->is_directory && op_is_archive_tree(candidate->fd);
 }
 
-static int open_tree(const struct op_candidate *candidate, struct op_error *err, op_inputs *inputs)
+static int open_sessions(const struct op_candidate *candidate, struct op_error *err,
+			 op_inputs *inputs)
 {
 	const struct op_open_options *options = candidate->options;
 
@@ -77,6 +78,14 @@ static int compare_entries(const struct dirent **a, const struct dirent **b)
 static int search(const struct op_candidate *directory, int depth, struct op_error *err,
 		  op_inputs *inputs);
 
+/* Such a directory holds no archives, and may have sessions that the user cannot enter. */
+static bool is_for_sessions(int parent, const char *name, int dir)
+{
+	return (!strcmp(name, "samples") && op_is_archive_tree(parent) &&
+		faccessat(parent, OP_TREE_SESSION_DIR, F_OK, 0) < 0) ||
+	       (!strcmp(name, "oprofile") && faccessat(dir, OP_TREE_MARK, F_OK, 0) == 0);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_SEARCH bounds it */
 static int search_entry(const struct op_candidate *directory, const char *name, int depth,
 			struct op_error *err, op_inputs *inputs)
@@ -84,6 +93,8 @@ static int search_entry(const struct op_candidate *directory, const char *name, 
 	OP_AUTO(op_buffer_deinit) struct op_buffer path = { 0 };
 	bool archive = op_has_suffix(name, OP_ARCHIVE_SUFFIX);
 
+	if (!archive && depth == TOP_LEVEL_ONLY)
+		return 0;
 	op_buffer_printf(&path, "%s%s%s", directory->path,
 			 op_has_suffix(directory->path, "/") ? "" : "/", name);
 
@@ -105,8 +116,14 @@ static int search_entry(const struct op_candidate *directory, const char *name, 
 	entry.is_directory = !archive;
 	if (archive)
 		return open_archive(&entry, err, inputs);
-	if (faccessat(fd, OP_TREE_SESSION_DIR "/" OP_TREE_MARK, F_OK, 0) == 0)
-		return open_tree(&entry, err, inputs);
+	if (is_for_sessions(directory->fd, name, fd))
+		return 0;
+	if (op_is_marked_tree(fd)) {
+		OP_TRY(open_sessions(&entry, err, inputs));
+		/* Its own var/lib must not make it too deep. */
+		if (depth + 2 >= DEEPEST_SEARCH)
+			return search(&entry, TOP_LEVEL_ONLY, err, inputs);
+	}
 	if (depth == DEEPEST_SEARCH)
 		return op_hint(
 			err, op_fail(err, ELOOP, "cannot search %s: it lies too deep", entry.path),
@@ -128,6 +145,56 @@ static int search(const struct op_candidate *directory, int depth, struct op_err
 		free(entries[i]);
 	}
 	return result;
+}
+
+/* Whoever names a session means that one, not what lies around it. */
+static bool names_sessions(const struct op_open_options *options)
+{
+	const op_strings *names = options->sessions;
+
+	return names && (names->len != 1 || strcmp(names->items[0], OP_CURRENT_SESSION) != 0);
+}
+
+int op_open_archives_in(const struct op_candidate *directory, struct op_error *err,
+			op_inputs *inputs)
+{
+	return names_sessions(directory->options) ? 0 :
+						    search(directory, TOP_LEVEL_ONLY, err, inputs);
+}
+
+/* A tree hides a session directory at its root from op_archive_tree_open(). */
+static int open_session_beside_tree(const struct op_candidate *tree, struct op_error *err,
+				    op_inputs *inputs)
+{
+	if (faccessat(tree->fd, "samples/" OP_CURRENT_SESSION "/journal", F_OK, 0) < 0)
+		return 0;
+	int result = op_session_open_named(op_session_open, tree->path, OP_CURRENT_SESSION,
+					   tree->options->notices, err, inputs);
+
+	return result == -ENODATA ? 0 : result;
+}
+
+static int open_rest_of_tree(const struct op_candidate *tree, struct op_error *err,
+			     op_inputs *inputs)
+{
+	if (op_is_marked_tree(tree->fd))
+		OP_TRY(open_session_beside_tree(tree, err, inputs));
+	/* This is the root of a file system, and no place to go searching. */
+	else if (faccessat(tree->fd, OP_TREE_SESSION_DIR, F_OK, 0) == 0)
+		return search(tree, TOP_LEVEL_ONLY, err, inputs);
+	return search(tree, 0, err, inputs);
+}
+
+static int open_tree(const struct op_candidate *candidate, struct op_error *err, op_inputs *inputs)
+{
+	const size_t before = inputs->len;
+
+	if (!names_sessions(candidate->options))
+		OP_TRY(open_rest_of_tree(candidate, err, inputs));
+	const bool has_others = inputs->len > before;
+	int result = open_sessions(candidate, err, inputs);
+
+	return has_others && (result == -ENOENT || result == -ENODATA) ? 0 : result;
 }
 
 static bool is_directory(const struct op_candidate *candidate)

@@ -10,3 +10,7 @@ extern const struct op_input_kind op_tree_kind; /* from `oparchive -o DIR`, or a
 
 /** Any directory: the archives and trees in it and below it. So it is the last kind to try. */
 extern const struct op_input_kind op_archive_directory_kind;
+
+/** Append the archive files right inside @directory, unless the options name sessions. */
+int op_open_archives_in(const struct op_candidate *directory, struct op_error *err,
+			op_inputs *inputs);

@@ -8,6 +8,7 @@
 #include "libcli/progress_bar.h"
 #include "libformat/archive.h"
 #include "libformat/archive_tree.h"
+#include "libformat/directory.h"
 #include "libformat/extract.h"
 #include "libformat/session.h"
 #include "libutil/escape.h"
@@ -140,6 +141,16 @@ static int fail_needs_import(const char *path, struct op_error *err)
 		"Import anything else first: opimport --session-dir=NEW %s", path);
 }
 
+static int mention_archive(const char *name, void *directory, OP_UNUSED struct op_error *err)
+{
+	if (name[0] == '.' || !op_has_suffix(name, OP_ARCHIVE_SUFFIX))
+		return 0;
+	op_notify(&op_stderr_notices, "Name them too, or import the directory with opimport first.",
+		  "the archive files in %s are left out, such as %s", (const char *)directory,
+		  name);
+	return 1;
+}
+
 static int open_archive(struct job *job, const char *path, struct op_error *err)
 {
 	struct op_packed_files *packed = op_finder_packed_files(job->finder);
@@ -150,9 +161,11 @@ static int open_archive(struct job *job, const char *path, struct op_error *err)
 		OP_TRY(op_session_open(path, &op_stderr_notices, err, &input));
 		return op_inputs_add(&job->inputs, input, err);
 	}
-	if (dir >= 0 && op_is_archive_tree(dir))
+	if (dir >= 0 && op_is_archive_tree(dir)) {
+		op_each_name(dir, path, mention_archive, (void *)path, NULL);
 		return op_archive_tree_open(path, &job->specs.sides[0].sessions, &op_stderr_notices,
 					    packed, err, &job->inputs);
+	}
 	if (dir >= 0 || !strcmp(path, "-"))
 		return fail_needs_import(path, err);
 	OP_AUTO_CLOSE int fd = op_open_regular(AT_FDCWD, path, 0);

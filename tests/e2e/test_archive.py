@@ -15,7 +15,7 @@ import zlib
 
 import pytest
 
-from support import machine
+from support import hosts, machine
 from support.workloads import SPLIT_TRUTH
 
 
@@ -248,6 +248,32 @@ def test_a_directory_of_a_thousand_archives_takes_few_descriptors(user, split):
     assert report.stdout == user.run("opreport", "-l").stdout
     user.run("opimport", "--session-dir=host", inbox, preexec_fn=few)
     assert content(user.report("-l", session_dir="host")) == content(both)
+
+
+def test_sessions_in_a_directory_hide_no_archives(user):
+    inbox = user.home / "inbox"
+    (inbox / "deeper").mkdir(parents=True)
+    (inbox / "0.opar").write_bytes(hosts.archive(0, (0, 0)))
+
+    def holds(count, *spec):
+        return user.report(*spec).samples == sum(map(hosts.samples_per_hour, range(count)))
+
+    user.run("opimport", "--session-dir=inbox", inbox)
+    (inbox / "deeper/1.opar").write_bytes(hosts.archive(1, (0, 0)))
+    assert holds(2, "archive:inbox")
+    (inbox / "samples/current").rename(inbox / "samples/saved")
+    assert holds(2, "archive:inbox") and holds(1, "archive:inbox", "session:saved")
+    (inbox / "samples/saved").rename(inbox / "samples/current")
+    assert "Nothing new" not in user.run("opimport", "--session-dir=inbox", inbox).stderr
+    assert "such as 0.opar" in user.run("oparchive", "-o", "all.opar", "archive:inbox").stderr
+
+    # Now host 0 is only in samples/, and each tree has an archive beside it.
+    for host, tree in ((2, inbox), (3, inbox / "deeper")):
+        (user.home / "new.opar").write_bytes(hosts.archive(host, (0, 0)))
+        user.run("oparchive", "-o", tree, "archive:new.opar")
+    (inbox / "0.opar").write_bytes(hosts.archive(4, (0, 0)))
+    (inbox / "deeper/1.opar").write_bytes(hosts.archive(5, (0, 0)))
+    assert holds(6, "archive:inbox")
 
 
 def test_a_live_session_can_be_archived_but_not_imported_into(user, daemon, workloads):
