@@ -86,10 +86,10 @@ void op_journal_file_deinit(struct op_journal_file *file)
 
 /* ---- Creating ---- */
 
-static int share(const struct op_directory *directory, int fd, mode_t restricted_mode)
+/* With a @mode of 0, the umask and the writer's group decide. */
+static int share(const struct op_directory *directory, int fd, mode_t mode)
 {
-	bool restricted = directory->access.restricted;
-	gid_t group = restricted ? directory->access.group : (gid_t)-1;
+	gid_t group = mode ? directory->access.group : (gid_t)-1;
 	struct stat status;
 
 	if (fstat(fd, &status) < 0)
@@ -100,22 +100,32 @@ static int share(const struct op_directory *directory, int fd, mode_t restricted
 	if ((new_owner || new_group) && fchown(fd, directory->owner, group) < 0)
 		return -1;
 	/* File systems without modes, such as FAT, refuse; the mount's options decide there. */
-	if (restricted && (status.st_mode & ACCESSPERMS) != restricted_mode &&
-	    fchmod(fd, restricted_mode) < 0 && errno != EPERM)
+	if (mode && (status.st_mode & ACCESSPERMS) != mode && fchmod(fd, mode) < 0 &&
+	    errno != EPERM)
 		return -1;
 	return 0;
 }
 
+static mode_t if_restricted(const struct op_directory *directory, mode_t mode)
+{
+	return directory->access.restricted ? mode : 0;
+}
+
+static mode_t file_mode(const struct op_directory *directory)
+{
+	return if_restricted(directory, 0640) ?: directory->found_mode;
+}
+
 int op_directory_share(const struct op_directory *directory, int fd)
 {
-	return share(directory, fd, 0640);
+	return share(directory, fd, file_mode(directory));
 }
 
 int op_directory_create(const struct op_directory *directory, const char *name,
 			struct op_error *err)
 {
 	OP_AUTO_CLOSE int fd = openat(directory->fd, name, APPEND_FLAGS | O_CREAT | O_EXCL,
-				      directory->access.restricted ? 0600 : 0644);
+				      file_mode(directory) ? 0600 : 0644);
 
 	if (fd < 0 || op_directory_share(directory, fd) < 0)
 		return op_fail_errno(err, "cannot create %s/%s", directory->path, name);
@@ -192,7 +202,7 @@ static int open_samples(int held, const char *session_dir, const char *name, boo
 
 	if (samples < 0)
 		return fail_to_enter(session_dir, "/" SAMPLES, err);
-	if (made && share(directory, samples, 0755) < 0)
+	if (made && share(directory, samples, if_restricted(directory, 0755)) < 0)
 		return op_fail_errno(err, "cannot set the owner of %s/" SAMPLES, session_dir);
 	return op_take_fd(&samples);
 }
@@ -263,6 +273,33 @@ static int empty_trash(int samples, const char *name, const char *path, struct o
 	return remove_tree(trash_of(name).text, &(struct removal){ samples, 0, path }, err);
 }
 
+/* The journal shows who may read. Before there is one, the directory does. */
+static int adopt_access(struct op_directory *directory, struct op_error *err)
+{
+	struct stat place, model;
+
+	if (fstat(directory->fd, &place) < 0)
+		return op_fail_errno(err, "cannot open %s", directory->path);
+	if (fstatat(directory->fd, OP_JOURNAL_NAME, &model, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    !S_ISREG(model.st_mode))
+		model = place;
+	const bool group_matters = (model.st_mode >> 3 ^ model.st_mode) & (S_IROTH | S_IWOTH);
+	const bool is_inherited = place.st_mode & S_ISGID && place.st_gid == model.st_gid;
+	const bool can_give = geteuid() == 0 || group_member(model.st_gid) ||
+			      model.st_gid == getegid() || is_inherited;
+
+	if (group_matters && !can_give)
+		return op_hint(
+			err,
+			op_fail(err, EPERM,
+				"cannot add to %s: it is shared with group %u, which you are not in",
+				directory->path, (unsigned int)model.st_gid),
+			"Run as root or as a member of it, or use another --session-dir.");
+	directory->access.group = can_give ? model.st_gid : (gid_t)-1;
+	directory->found_mode = (model.st_mode & DEFFILEMODE) | S_IRUSR | S_IWUSR;
+	return 0;
+}
+
 int op_directory_open(int top, const char *session_dir, const char *name,
 		      const struct op_store_access *access, struct op_error *err,
 		      struct op_directory *ret)
@@ -274,12 +311,16 @@ int op_directory_open(int top, const char *session_dir, const char *name,
 	OP_AUTO_CLOSE int samples = open_samples(top, session_dir, name, true, err, ret);
 
 	OP_TRY(samples);
+	const bool exists = faccessat(samples, name, F_OK, 0) == 0;
+
 	OP_TRY(lock_session(samples, name, true, err, ret));
+	if (exists && ret->access.as_found)
+		OP_TRY(adopt_access(ret, err));
 	/* New files must be for the same readers as the old ones. */
 	if (ret->access.group == (gid_t)-1 && fstat(ret->fd, &status) == 0 &&
 	    (geteuid() == 0 || group_member(status.st_gid)))
 		ret->access.group = status.st_gid;
-	if (share(ret, ret->fd, 0750) < 0)
+	if (share(ret, ret->fd, if_restricted(ret, 0750)) < 0)
 		return op_hint(
 			err, op_fail_errno(err, "cannot set the owner and group of %s", ret->path),
 			"Give a --group that you are in, or run with CAP_CHOWN.");

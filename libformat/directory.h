@@ -15,6 +15,7 @@ struct op_directory {
 	char *path; /* for messages */
 	uid_t owner; /* of SESSION_DIR, to whom root gives what it creates; else (uid_t)-1 */
 	struct op_store_access access;
+	mode_t found_mode; /* for files, if `as_found` applies; else 0 */
 };
 
 #define OP_NO_DIRECTORY ((struct op_directory){ .fd = -1 })

@@ -12,6 +12,7 @@ struct op_store;
 struct op_store_access {
 	bool restricted; /* only `group`; otherwise the umask decides */
 	gid_t group; /* or (gid_t)-1 for the one that the session has, at first the writer's */
+	bool as_found; /* a session that exists keeps its group and modes, whatever the umask */
 };
 
 /**

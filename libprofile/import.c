@@ -46,7 +46,7 @@ static int count_samples(struct op_input *const *inputs, size_t count, struct op
 static int open_target(struct import *import, const char *session_dir, const char *name,
 		       const struct op_notices *notices, struct op_error *err)
 {
-	const struct op_store_access access = { .group = (gid_t)-1 };
+	const struct op_store_access access = { .group = (gid_t)-1, .as_found = true };
 	OP_AUTO_FREE char *path = op_spec_session_path(session_dir, name);
 
 	if (!path)

@@ -14,7 +14,7 @@ import stat
 
 import pytest
 
-from support import machine
+from support import hosts, machine
 from support.daemon import Daemon
 
 TIMER = ("--event=TIMER", "--frequency=2000")
@@ -157,6 +157,30 @@ def test_the_group_applies_to_what_the_session_already_holds(daemon, user, nobod
     daemon.control("--start", "--group=54321", env=SUDO)
     daemon.dump()
     assert access(daemon) == only(54321)
+
+
+@pytest.mark.parametrize("umask", [0o022, 0o077])
+def test_an_import_keeps_the_sessions_readers(daemon, user, nobody, umask):
+    daemon.record("true", settings=[f"--group={NOBODY.pw_gid}"])
+    before = access(daemon)
+    (user.home / "a.opar").write_bytes(hosts.archive(0, (0, 0)))
+    # The first appends, and the second writes the session anew.
+    for _ in range(2):
+        user.run("opimport", "a.opar", umask=umask)
+        assert access(daemon) == before
+        nobody.run("opreport", f"--session-dir={daemon.session_dir}")
+
+
+def test_an_import_that_would_lock_the_group_out_is_refused(nobody):
+    machine.require_root("give files to another group")
+    (nobody.home / "a.opar").write_bytes(hosts.archive(0, (0, 0)))
+    journal = nobody.session_dir / "samples/current/journal"
+    nobody.run("opimport", "a.opar", umask=0o022)
+    os.chown(journal, -1, 54321)
+    nobody.run("opimport", "a.opar")
+    os.chown(journal, -1, 54321)
+    journal.chmod(0o640)
+    assert "group 54321" in nobody.run("opimport", "a.opar", status=1).stderr
 
 
 def test_an_unknown_group_is_not_stored(user):

@@ -261,8 +261,9 @@ TEST(restricted_files_belong_to_the_directorys_owner_and_the_group)
 
 	assert_int_equal(mkdir("own", 0755), 0);
 	assert_int_equal(chown("own", owner, (gid_t)-1), 0);
-	assert_ok(op_store_open("own", "current", &(struct op_store_access){ true, group }, &err,
-				&store));
+	assert_ok(op_store_open("own", "current",
+				&(struct op_store_access){ .restricted = true, .group = group },
+				&err, &store));
 	commit_example(store, 0);
 	op_store_close(store);
 	for (size_t i = 0; i < OP_COUNT_OF(paths); i++) {
