@@ -145,9 +145,10 @@ int op_archive_tree_open(const char *path, const op_strings *sessions,
 	if (place.failed)
 		return op_fail_memory(err);
 	for (size_t i = 0; i < count; i++) {
-		const char *name = sessions ? sessions->items[i] : OP_CURRENT_SESSION;
+		const char *name = sessions ? sessions->items[i] : NULL;
 
-		if (*layout.session_dir && layout.count == 1 && !strcmp(name, OP_CURRENT_SESSION))
+		if (*layout.session_dir && layout.count == 1 &&
+		    (!name || !strcmp(name, OP_CURRENT_SESSION)))
 			name = layout.latest;
 		OP_TRY(op_session_open_named(op_session_open, session_dir, name, notices, err,
 					     inputs));

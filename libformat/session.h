@@ -23,7 +23,8 @@ typedef int op_session_opener(const char *path, const struct op_notices *notices
 
 /**
  * Open a value of `session:` with @opener, such as op_session_open(), and append it to @inputs.
- * If it is absent or empty, the error says what to do.
+ * If it is absent or empty, the error says what to do. A @name of NULL is the current session, for
+ * a command that takes no `session:`.
  */
 int op_session_open_named(op_session_opener *opener, const char *session_dir, const char *name,
 			  const struct op_notices *notices, struct op_error *err,

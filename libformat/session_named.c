@@ -24,12 +24,18 @@ static void list_sessions(const char *session_dir, struct op_buffer *list)
 	}
 }
 
-static int fail_absent(const char *session_dir, const char *path, struct op_error *err)
+static int fail_absent(const char *session_dir, const char *path, bool can_choose,
+		       struct op_error *err)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer others = { 0 };
 	int result = op_fail(err, ENOENT, "no samples: there is no session at %s", path);
 
 	list_sessions(session_dir, &others);
+	if (others.len && !can_choose)
+		return op_hint(err, result,
+			       "Name one by its path, %s%ssamples/NAME. These exist: %s.",
+			       session_dir, op_has_suffix(session_dir, "/") ? "" : "/",
+			       op_buffer_text(&others));
 	if (others.len)
 		return op_hint(err, result, "Choose one with session:NAME. These exist: %s.",
 			       op_buffer_text(&others));
@@ -40,7 +46,7 @@ static int fail_absent(const char *session_dir, const char *path, struct op_erro
 int op_session_open_named(op_session_opener *opener, const char *session_dir, const char *name,
 			  const struct op_notices *notices, struct op_error *err, op_inputs *inputs)
 {
-	OP_AUTO_FREE char *path = op_spec_session_path(session_dir, name);
+	OP_AUTO_FREE char *path = op_spec_session_path(session_dir, name ?: OP_CURRENT_SESSION);
 	struct op_input *input = NULL;
 
 	if (!path)
@@ -48,7 +54,7 @@ int op_session_open_named(op_session_opener *opener, const char *session_dir, co
 	int result = opener(path, notices, err, &input);
 
 	if (result == -ENOENT)
-		return fail_absent(session_dir, path, err);
+		return fail_absent(session_dir, path, name != NULL, err);
 	if (result == -ENODATA)
 		return op_hint(
 			err, op_fail(err, ENODATA, "no samples: the session %s is empty", path),

@@ -165,6 +165,15 @@ def test_data_named_in_the_wrong_way_gets_the_right_one(user, split):
         assert advice in user.run(*words.split(), status=1).stderr
 
 
+def test_a_saved_session_is_imported_by_the_path_that_is_advised(user):
+    (user.home / "a.opar").write_bytes(hosts.archive(0, (0, 0)))
+    user.run("opimport", "--session-dir=old", "a.opar")
+    (user.home / "old/samples/current").rename(user.home / "old/samples/saved")
+    assert "session:NAME" in user.run("opreport", "archive:old", status=1).stderr
+    assert "old/samples/NAME. These exist: saved" in user.run("opimport", "old", status=1).stderr
+    user.run("opimport", "old/samples/saved")
+
+
 def test_a_newer_system_session_is_not_hidden_silently(user, split):
     machine.require_root("mount a private /var/lib")
     if user.run("unshare", "--mount", "true", status=None).returncode:
