@@ -135,12 +135,33 @@ static bool is_plain_name(const char *name)
 	return *name && strlen(name) <= 200 && !name[strspn(name, allowed)];
 }
 
+/* The server would accept tables for a cluster that it lacks, and fail on each use of them. */
+static int check_cluster(const char *url, const char *cluster, struct op_error *err)
+{
+	OP_AUTO(op_fleet_disconnect_at) struct op_fleet *fleet = NULL;
+	OP_AUTO(op_buffer_deinit) struct op_buffer answer = { 0 };
+	char sql[320];
+
+	if (!is_plain_name(cluster))
+		return op_fail(err, EINVAL, "a cluster's name must be letters, digits, _ and -");
+	snprintf(sql, sizeof(sql),
+		 "SELECT cluster FROM system.clusters WHERE cluster = '%s' FORMAT RowBinary",
+		 cluster);
+	OP_TRY(op_fleet_connect(url, err, &fleet));
+	OP_TRY(op_fleet_query(fleet, sql, NULL, err, &answer));
+	if (answer.len)
+		return 0;
+	return op_hint(
+		err, op_fail(err, ENOENT, "%s has no cluster called %s", url, cluster),
+		"Define it in the server's remote_servers, or choose one from system.clusters.");
+}
+
 int op_fleet_prepare(const struct op_fleet_target *target, struct op_error *err)
 {
 	bool created = false;
 
-	if (target->cluster && !is_plain_name(target->cluster))
-		return op_fail(err, EINVAL, "a cluster's name must be letters, digits, _ and -");
+	for (size_t i = 0; target->cluster && i < target->urls.len; i++)
+		OP_TRY(check_cluster(target->urls.items[i], target->cluster, err));
 	for (size_t i = 0; i < target->urls.len; i++)
 		OP_TRY(create_tables(target->urls.items[i], target->cluster, err, &created));
 	return mark_shards(target->urls.items[0], created, err);

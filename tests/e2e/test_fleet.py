@@ -256,6 +256,14 @@ def test_a_shard_that_comes_back_empty_is_an_error_until_that_is_accepted(fleet,
     assert fleet.assert_equals_merge().samples == 4 * sum(map(hosts.samples_per_hour, HOSTS))
 
 
+def test_an_unknown_cluster_is_refused_before_any_table_is_made(fleet, user):
+    wrong = ("opimport", "--cluster=nosuch", f"--fleet={fleet.urls[0]}")
+    assert "no cluster called nosuch" in user.run(*wrong, status=1).stderr
+    assert fleet.sql("SHOW TABLES") == ""
+    fleet.send()
+    assert "no cluster called nosuch" in user.run(*wrong, status=1).stderr
+
+
 def test_marks_that_were_cut_short_are_no_loss(fleet):
     fleet.send(hosts.archive(0, *HOURS))
     fleet.sql("INSERT INTO opsample_marks_local SELECT 7, number * 2 FROM numbers(512)")
