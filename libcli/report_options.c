@@ -68,6 +68,7 @@ void op_report_options_deinit(struct op_report_options *options)
 	op_array_deinit(&options->profile.focus);
 	op_array_deinit(&options->image_paths);
 	op_specs_deinit(&options->specs);
+	op_stream_copies_deinit(&options->streams);
 	op_arena_deinit(&options->arena);
 }
 
@@ -206,6 +207,7 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 
 	struct op_open_options where = { .session_dir = options->session_dir,
 					 .finder = options->profile.finder,
+					 .streams = &options->streams,
 					 .notices = options->profile.notices,
 					 .without_callers =
 						 options->profile.detail != OP_DETAIL_STACKS &&

@@ -4,6 +4,7 @@
 
 #include "libcli/options.h"
 #include "libprofile/profile.h"
+#include "libprofile/stream_copies.h"
 
 struct op_report_options {
 	const char *session_dir, *root;
@@ -13,6 +14,7 @@ struct op_report_options {
 	/* The tool sets `detail` and `split_each_event` before it loads. */
 	struct op_profile_options profile;
 	struct op_specs specs;
+	struct op_stream_copies streams; /* both sides may read one pipe */
 	struct op_arena arena;
 };
 

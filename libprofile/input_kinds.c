@@ -19,28 +19,13 @@ static const struct op_input_kind *const kinds[] = {
 	&op_archive_directory_kind, /* any other directory */
 };
 
-/* Inputs are read more than once, which a pipe does not allow. */
-static int copy_stream(int from, struct op_candidate *candidate, struct op_error *err)
+static int copy_stream(const char *path, struct op_candidate *candidate, struct op_error *err)
 {
-	uint8_t piece[65536];
+	int fd = op_stream_copy(candidate->options->streams, path, candidate->path, err);
 
-	if (isatty(from))
-		return op_hint(
-			err,
-			op_fail(err, EINVAL, "cannot read %s: it is a terminal", candidate->path),
-			"Name a file, or pipe one in.");
+	OP_TRY(fd);
+	candidate->fd = fd;
 	candidate->is_copy = true;
-	candidate->fd = op_open_scratch();
-	for (ssize_t len = 1; candidate->fd >= 0 && len;) {
-		len = read(from, piece, sizeof(piece));
-		if (len < 0 && errno != EINTR)
-			return op_fail_errno(err, "cannot read %s", candidate->path);
-		if (len > 0 && op_write_all(candidate->fd, piece, (size_t)len) < 0)
-			op_close_at(&candidate->fd);
-	}
-	if (candidate->fd < 0)
-		return op_hint(err, op_fail_errno(err, "cannot keep a copy of %s", candidate->path),
-			       "Set TMPDIR to a directory with room for it.");
 	return 0;
 }
 
@@ -51,21 +36,17 @@ static int open_content(struct op_candidate *candidate, struct op_error *err)
 
 	if (!strcmp(path, "-")) {
 		candidate->path = "standard input";
-		return copy_stream(STDIN_FILENO, candidate, err);
+		return copy_stream(NULL, candidate, err);
 	}
 	if (stat(path, &status) < 0)
 		return op_fail_errno(err, "cannot open %s", path);
 	if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode) && !S_ISFIFO(status.st_mode))
 		return op_fail(err, EINVAL, "cannot read %s: it is no file, directory or pipe",
 			       path);
-	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-
-	if (fd < 0)
-		return op_fail_errno(err, "cannot open %s", path);
 	if (S_ISFIFO(status.st_mode))
-		return copy_stream(fd, candidate, err);
-	candidate->fd = op_take_fd(&fd);
-	return 0;
+		return copy_stream(path, candidate, err);
+	candidate->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	return candidate->fd < 0 ? op_fail_errno(err, "cannot open %s", path) : 0;
 }
 
 static int examine(struct op_candidate *candidate, struct op_error *err)

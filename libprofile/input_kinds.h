@@ -4,6 +4,7 @@
 
 #include "libformat/input.h"
 #include "libimage/finder.h"
+#include "libprofile/stream_copies.h"
 #include "libutil/text.h"
 
 struct op_open_options {
@@ -11,6 +12,7 @@ struct op_open_options {
 	const char *session_dir; /* as given, or NULL: OProfile 0.9 repeats it inside a tree */
 	const char *image; /* opimport's --image, or NULL */
 	struct op_finder *finder; /* it learns of the binaries that inputs bring; may be NULL */
+	struct op_stream_copies *streams; /* so that a pipe can be named again; may be NULL */
 	const struct op_notices *notices; /* must outlive the inputs */
 	const struct op_input_kind *extra_kind; /* the command's own, tried first; or NULL */
 	/* For a fleet, which adds up before it sends: what may be left out, and what must stay

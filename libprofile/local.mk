@@ -15,6 +15,7 @@ libprofile_a_SOURCES += libprofile/focus.c
 libprofile_a_SOURCES += libprofile/functions.c libprofile/functions.h
 libprofile_a_SOURCES += libprofile/import.c libprofile/import.h
 libprofile_a_SOURCES += libprofile/input_kinds.c libprofile/input_kinds.h
+libprofile_a_SOURCES += libprofile/stream_copies.c libprofile/stream_copies.h
 libprofile_a_SOURCES += libprofile/inputs.c libprofile/inputs.h
 libprofile_a_SOURCES += libprofile/legacy.c libprofile/legacy.h
 libprofile_a_SOURCES += libprofile/legacy_abi.c

@@ -64,6 +64,16 @@ def test_an_archive_goes_down_a_pipe(user, split):
     assert b"standard input is cut short" in cut.stderr and not (user.home / "no").exists()
 
 
+@pytest.mark.parametrize("pipe", ["-", "/dev/stdin"])
+def test_both_sides_of_a_comparison_read_one_pipe(user, pipe):
+    archive = hosts.archive(0, (0, 0))
+    (user.home / "a.opar").write_bytes(archive)
+    sides = "--merge=cpu -l { cpu:0 } { cpu:1 }".split()
+    piped = user.run("opreport", f"archive:{pipe}", *sides, input=archive, text=False).stdout
+    stored = user.run("opreport", "archive:a.opar", *sides, text=False).stdout
+    assert piped == stored.replace(b"a.opar", pipe.encode())
+
+
 def test_a_terminal_gets_no_archive(user, split):
     ours, theirs = pty.openpty()
     with open(ours), open(theirs) as terminal:
