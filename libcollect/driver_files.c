@@ -5,8 +5,8 @@
 #include <sys/ioctl.h>
 
 #include "kmodule/opsample_abi.h"
+#include "libcollect/record_clock.h"
 #include "libutil/cleanup.h"
-#include "libutil/clock.h"
 
 /* A released file costs a descriptor and a look when it is next sampled. */
 #define RELEASE_INTERVAL OP_NS_PER_SECOND
@@ -42,8 +42,7 @@ static int resolve(struct op_collector *collector, const struct opsample_file *t
 {
 	char link[32];
 	char path[PATH_MAX] = "";
-	struct op_change change = { OP_CHANGE_MAP, (uint64_t)op_now(CLOCK_MONOTONIC),
-				    .map.path = path };
+	struct op_change change = { OP_CHANGE_MAP, (uint64_t)op_record_clock(), .map.path = path };
 	struct stat status;
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", taken->fd);
@@ -99,7 +98,7 @@ static bool drop_if_old(void *value, void *last_round)
 int op_driver_files_update(struct op_driver_files *files, struct op_collector *collector,
 			   struct op_error *err)
 {
-	const int64_t now = op_now(CLOCK_MONOTONIC);
+	const int64_t now = op_record_clock();
 
 	op_intmap_remove_if(&files->by_id, drop_if_old, &files->last_round);
 	files->last_round = now;
@@ -110,7 +109,7 @@ int op_driver_files_update(struct op_driver_files *files, struct op_collector *c
 	files->next_release = now + RELEASE_INTERVAL;
 	if (ioctl(files->device, OPSAMPLE_RELEASE_FILES) < 0)
 		return op_fail_errno(err, "cannot release the driver's files");
-	const int64_t released = op_now(CLOCK_MONOTONIC);
+	const int64_t released = op_record_clock();
 
 	for (size_t i = 0; i < files->by_id.slot_count; i++) {
 		struct known_file *file = files->by_id.slots[i].value;

@@ -8,7 +8,7 @@
 struct op_driver_files {
 	int device; /* not owned */
 	struct op_intmap by_id;
-	int64_t last_round, next_release; /* on CLOCK_MONOTONIC */
+	int64_t last_round, next_release; /* on op_record_clock() */
 };
 
 /** Call it before the collector is destroyed. */

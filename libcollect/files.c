@@ -5,8 +5,8 @@
 
 #include "libcollect/mapped_file.h"
 #include "libcollect/name_sources.h"
+#include "libcollect/record_clock.h"
 #include "libutil/cleanup.h"
-#include "libutil/clock.h"
 #include "libutil/file.h"
 
 enum { LARGEST_COPY = 256 << 10, MOST_COPIED_BYTES = 2 << 20 };
@@ -131,7 +131,7 @@ static struct op_file *find_open(const struct op_files *files, const struct op_c
 		file = tell_apart(files, file, change);
 	if (!file || (!map->fd && change->time < file->checked))
 		return file;
-	const uint64_t now = (uint64_t)op_now(CLOCK_MONOTONIC);
+	const uint64_t now = (uint64_t)op_record_clock();
 
 	if (!still_holds_image(file))
 		return NULL;

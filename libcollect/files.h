@@ -25,7 +25,7 @@ struct op_file {
 	enum op_file_exposure exposure;
 	uint64_t device, inode; /* as mappings report them */
 	struct stat status; /* when it was last known to hold the image */
-	uint64_t checked; /* a time before that, on CLOCK_MONOTONIC */
+	uint64_t checked; /* a time before that, on op_record_clock() */
 	uint64_t settled; /* a mapping from this time on is surely later than its last write */
 	struct op_site *site; /* held: where it was first seen */
 	uint32_t holders;

@@ -8,8 +8,8 @@
 #include "libcollect/jit_hits.h"
 #include "libcollect/mapped_file.h"
 #include "libcollect/proc_scan.h"
+#include "libcollect/record_clock.h"
 #include "libutil/cleanup.h"
-#include "libutil/clock.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -78,7 +78,7 @@ static void read_file(struct jit *jit)
 {
 	bool restarted = false;
 
-	jit->read_at = (uint64_t)op_now(CLOCK_MONOTONIC);
+	jit->read_at = (uint64_t)op_record_clock();
 	for (;;) {
 		switch (op_jit_file_read(&jit->file, &jit->owner, &jit->loads)) {
 		case OP_JIT_UP_TO_DATE:
@@ -305,7 +305,7 @@ static bool reap_one(void *value, void *now)
 		return true;
 	}
 	if (jit->owner.until == INT64_MAX && !op_jit_owner_is_alive(&jit->owner)) {
-		jit->owner.until = op_now(CLOCK_MONOTONIC);
+		jit->owner.until = op_record_clock();
 		update(jit);
 	}
 	return false;
@@ -313,7 +313,7 @@ static bool reap_one(void *value, void *now)
 
 void op_jits_reap(struct op_jits *jits)
 {
-	int64_t now = op_now(CLOCK_MONOTONIC);
+	int64_t now = op_record_clock();
 
 	op_intmap_remove_if(&jits->by_pid, reap_one, &now);
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/jit_file.h"
 
+#include "libcollect/record_clock.h"
 #include "libopagent/jitdump.h"
 #include "libutil/cleanup.h"
-#include "libutil/clock.h"
 #include "libutil/file.h"
 #include "libutil/hash.h"
 
@@ -158,7 +158,7 @@ static enum op_jit_progress read_new_part(struct op_jit_file *file,
 	chunk->file = file;
 	chunk->owner = owner;
 	chunk->loads = loads;
-	chunk->read_at = (uint64_t)op_now(CLOCK_MONOTONIC);
+	chunk->read_at = (uint64_t)op_record_clock();
 	return read_chunks(chunk);
 }
 

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "libcollect/mapped_file.h"
+#include "libcollect/record_clock.h"
 #include "libutil/cleanup.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
@@ -114,7 +115,7 @@ static int64_t start_time(uint64_t start_ticks)
 {
 	const int64_t tick = OP_NS_PER_SECOND / sysconf(_SC_CLK_TCK);
 
-	return (int64_t)(start_ticks - 1) * tick - op_now(CLOCK_BOOTTIME) + op_now(CLOCK_MONOTONIC);
+	return (int64_t)(start_ticks - 1) * tick - op_now(CLOCK_BOOTTIME) + op_record_clock();
 }
 
 void op_jit_owner_init(struct op_jit_owner *owner, uint32_t pid, uint32_t tid, uint64_t born)
@@ -126,7 +127,7 @@ void op_jit_owner_init(struct op_jit_owner *owner, uint32_t pid, uint32_t tid, u
 		.start_ticks = read_start_ticks(pid),
 		.uid = geteuid(),
 		.tmp = -1,
-		.since = born ? (int64_t)born : op_now(CLOCK_MONOTONIC),
+		.since = born ? (int64_t)born : op_record_clock(),
 		.until = INT64_MAX,
 	};
 	if (owner->start_ticks)
@@ -194,7 +195,7 @@ int op_jit_owner_date(const struct op_jit_owner *owner, const struct stat *statu
 	if (status->st_mtim.tv_sec < 0 || status->st_mtim.tv_sec > now / OP_NS_PER_SECOND + 1)
 		return -1;
 	const int64_t written = status->st_mtim.tv_sec * OP_NS_PER_SECOND +
-				status->st_mtim.tv_nsec - now + op_now(CLOCK_MONOTONIC);
+				status->st_mtim.tv_nsec - now + op_record_clock();
 
 	/* Files are stamped from a clock that lags by a tick, and at times by a little more. */
 	clock_getres(CLOCK_REALTIME_COARSE, &tick);

@@ -13,7 +13,7 @@ struct op_jit_owner {
 	uid_t first_uid, uid;
 	int tmp; /* its /tmp, or -1 if that is ours: holding it would block umount for nothing */
 	bool tmp_is_unknown;
-	/* On CLOCK_MONOTONIC. A file that was last written outside these is another process's. */
+	/* On op_record_clock(). A file that was last written outside these is another process's. */
 	int64_t since, until;
 };
 

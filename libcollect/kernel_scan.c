@@ -6,8 +6,8 @@
 
 #include "libcollect/bpf_scan.h"
 #include "libcollect/kallsyms.h"
+#include "libcollect/record_clock.h"
 #include "libutil/cleanup.h"
-#include "libutil/clock.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -264,7 +264,7 @@ int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_collector *coll
 
 	OP_TRY(check_modules(&update, err));
 	OP_TRY(check_programs(&update, err));
-	scan->checked = (uint64_t)op_now(CLOCK_MONOTONIC);
+	scan->checked = (uint64_t)op_record_clock();
 	if (!scan->scanned) {
 		kernel->where = (struct op_kernel_part){ OP_IMAGE_KERNEL, OP_KERNEL_NAME,
 							 scan->text_start, .end = scan->text_end };

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 
 #include "libcollect/proc_scan.h"
-#include "libutil/clock.h"
+#include "libcollect/record_clock.h"
 
 /* /proc shows a process as it is now, a little after the sample, so it may only fill gaps. */
 struct gap_filler {
@@ -68,7 +68,7 @@ static void look_up_process(struct op_lookup *lookup, const struct op_sample *sa
 				     sample };
 
 	/* A failure leaves the sample unexplained, and it is counted as that. */
-	op_proc_scan_process(sample->pid, (uint64_t)op_now(CLOCK_MONOTONIC), &filler.sink, NULL);
+	op_proc_scan_process(sample->pid, (uint64_t)op_record_clock(), &filler.sink, NULL);
 }
 
 static void update_kernel(struct op_live_lookup *live)

@@ -75,6 +75,7 @@ libcollect_a_SOURCES += libcollect/pump.c libcollect/pump.h
 libcollect_a_SOURCES += libcollect/pace.c libcollect/pace.h
 libcollect_a_SOURCES += libcollect/recorder.c libcollect/recorder.h
 libcollect_a_SOURCES += libcollect/recording_source.c libcollect/recording_source.h
+libcollect_a_SOURCES += libcollect/record_clock.c libcollect/record_clock.h
 libcollect_a_SOURCES += libcollect/regions.c libcollect/regions.h
 libcollect_a_SOURCES += libcollect/ring_size.c libcollect/ring_size.h
 libcollect_a_SOURCES += libcollect/run_description.c libcollect/run_description.h

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/vfs.h>
 
+#include "libcollect/record_clock.h"
 #include "libutil/cleanup.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
@@ -34,7 +35,7 @@ static bool is_running(uint32_t tid)
 
 bool op_may_postdate_mapping(struct timespec stamp, const struct op_change *change)
 {
-	int64_t age = op_now(CLOCK_MONOTONIC) - (int64_t)change->time;
+	int64_t age = op_record_clock() - (int64_t)change->time;
 	int64_t now = op_now(CLOCK_REALTIME);
 
 	/* On a device without a clock battery every file is from the future, and not new at all. */

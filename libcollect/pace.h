@@ -11,7 +11,7 @@ struct op_activity {
 	uint64_t files_sought, files_opened;
 };
 
-/** Set the first two fields, and zero the rest. Times are on CLOCK_MONOTONIC. */
+/** Set the first two fields, and zero the rest. Times are on op_record_clock(). */
 struct op_pace {
 	bool ages_unknown; /* the source reports no changes, so any process may be young */
 	int64_t last_round;

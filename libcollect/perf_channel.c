@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "libcollect/perf_express.h"
-#include "libutil/clock.h"
+#include "libcollect/record_clock.h"
 
 /* No change is longer than a mapping with its path. */
 enum { CHANGE_MAX_BYTES = PATH_MAX + 256 };
@@ -75,7 +75,7 @@ static bool finish_reading(struct op_perf_channel *channel, struct op_sample *sa
 	channel->was_full = false;
 	const uint64_t total = read_lost(channel);
 
-	return describe_gap(channel, total, (uint64_t)op_now(CLOCK_MONOTONIC), sample);
+	return describe_gap(channel, total, (uint64_t)op_record_clock(), sample);
 }
 
 static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint64_t until,

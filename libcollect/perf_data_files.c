@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 
 #include "libcollect/mapped_file.h"
+#include "libcollect/record_clock.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -291,7 +292,7 @@ void op_perf_data_files_date(struct op_perf_data_files *files, uint64_t last_tim
 	if (!last_time || !is_this_machine(files->header))
 		return;
 	/* perf's own clock starts near boot. The file's date shows whether it was this boot. */
-	const int64_t by_boot = op_now(CLOCK_REALTIME) - op_now(CLOCK_MONOTONIC);
+	const int64_t by_boot = op_now(CLOCK_REALTIME) - op_record_clock();
 	const int64_t by_file = written - (int64_t)last_time;
 
 	files->is_this_boot = by_file > by_boot - WRITING_TIME && by_file < by_boot + WRITING_TIME;

@@ -2,9 +2,9 @@
 #include "libcollect/perf_hotplug.h"
 
 #include "libcollect/machine.h"
+#include "libcollect/record_clock.h"
 #include "libcollect/uevent.h"
 #include "libutil/cleanup.h"
-#include "libutil/clock.h"
 #include "libutil/text.h"
 
 #define CHECK_INTERVAL (5 * OP_NS_PER_SECOND)
@@ -114,7 +114,7 @@ int op_perf_hotplug_follow(struct op_perf_hotplug *hotplug, struct op_perf_set *
 			   struct op_error *err)
 {
 	OP_AUTO(op_array_deinit_at) op_ids online = { 0 };
-	const int64_t now = op_now(CLOCK_MONOTONIC);
+	const int64_t now = op_record_clock();
 
 	if (hotplug->announced)
 		hear_news(hotplug, set);

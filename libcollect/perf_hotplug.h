@@ -10,7 +10,7 @@
 struct op_perf_hotplug {
 	int uevents; /* to poll; or -1 */
 	bool announced; /* the owner sets it when `uevents` is readable */
-	int64_t next_check; /* on CLOCK_MONOTONIC; 0 asks for one at the next call */
+	int64_t next_check; /* on op_record_clock(); 0 asks for one at the next call */
 	bool missed_changes; /* a CPU ran unobserved; the owner clears it */
 };
 

@@ -3,8 +3,8 @@
 
 #include "libcollect/perf_open.h"
 #include "libcollect/perf_request.h"
+#include "libcollect/record_clock.h"
 #include "libutil/cleanup.h"
-#include "libutil/clock.h"
 
 OP_DEFINE_CLEANUP(struct op_perf_channel, op_perf_channel_destroy)
 
@@ -162,7 +162,7 @@ int op_perf_set_open_cpu(struct op_perf_set *set, uint32_t number, struct op_err
 	if (!cpu->changes) {
 		OP_TRY(open_channel(set, op_perf_change_request(set->options, set->ring_shrink),
 				    OP_PERF_CHANGES, number, err, &cpu->changes));
-		cpu->checked = op_now(CLOCK_MONOTONIC);
+		cpu->checked = op_record_clock();
 		cpu->enabled = 0;
 	}
 	for (uint32_t event = 0; event < set->options->event_count; event++) {

@@ -6,11 +6,11 @@
 #include "libcollect/perf_open.h"
 #include "libcollect/perf_request.h"
 #include "libcollect/proc_scan.h"
+#include "libcollect/record_clock.h"
 #include "libcollect/run_description.h"
 #include "libcollect/timer_period.h"
 #include "libcollect/uevent.h"
 #include "libutil/cleanup.h"
-#include "libutil/clock.h"
 
 struct perf_source {
 	struct op_source source;
@@ -122,7 +122,7 @@ static int read_changes(struct op_source *source, struct op_change_sink *sink, s
 		return 0;
 	perf->hotplug.missed_changes = false;
 	const struct op_change loss = { .kind = OP_CHANGE_LOST,
-					.time = (uint64_t)op_now(CLOCK_MONOTONIC) };
+					.time = (uint64_t)op_record_clock() };
 
 	return sink->put(sink, &loss, err);
 }

@@ -2,8 +2,8 @@
 #include "libcollect/pump.h"
 
 #include "libcollect/proc_scan.h"
+#include "libcollect/record_clock.h"
 #include "libcollect/regions.h"
-#include "libutil/clock.h"
 
 /* A record is stamped just before it is written, so the newest ones may still be on their way. */
 #define SETTLING_TIME OP_NS_PER_MS
@@ -33,7 +33,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 
 	*pump = (struct op_pump){ .options = options, .source = source };
 	pump->pace.ages_unknown = source->places_samples;
-	pump->pace.last_round = op_now(CLOCK_MONOTONIC);
+	pump->pace.last_round = op_record_clock();
 	op_live_lookup_init(&pump->lookup, &pump->order, source, &options->notices);
 	pump->lookup.kernel.text_start = options->kernel_start;
 	pump->lookup.kernel.text_end = options->kernel_end;
@@ -58,7 +58,7 @@ void op_pump_deinit(struct op_pump *pump)
 /* Changes from the scan's start on are replayed over it, which leads to the right state. */
 int op_pump_scan(struct op_pump *pump, struct op_error *err)
 {
-	uint64_t now = (uint64_t)op_now(CLOCK_MONOTONIC);
+	uint64_t now = (uint64_t)op_record_clock();
 
 	if (pump->source->places_samples)
 		return 0;
@@ -97,7 +97,7 @@ void op_pump_learn_kernel(struct op_pump *pump)
 
 int op_pump_drain(struct op_pump *pump, struct op_error *err)
 {
-	const int64_t now = op_now(CLOCK_MONOTONIC);
+	const int64_t now = op_record_clock();
 
 	OP_TRY(pass_on(pump, now, err));
 	op_waits_count_open(pump->collector, (uint64_t)now);
@@ -131,7 +131,7 @@ static struct op_activity activity_of(const struct op_pump *pump)
 static int do_round(struct op_pump *pump, struct op_error *err)
 {
 	const struct op_activity before = activity_of(pump);
-	const int64_t now = op_now(CLOCK_MONOTONIC);
+	const int64_t now = op_record_clock();
 
 	OP_TRY(pass_on(pump, now - SETTLING_TIME, err));
 	op_pace_note(&pump->pace, now, before, activity_of(pump));
@@ -142,7 +142,7 @@ int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t
 		 struct op_error *err)
 {
 	struct op_source *source = pump->source;
-	const int64_t now = op_now(CLOCK_MONOTONIC);
+	const int64_t now = op_record_clock();
 	int64_t wait = op_pace_wait(&pump->pace, now);
 	int ready = 0;
 

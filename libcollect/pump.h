@@ -14,7 +14,7 @@ struct op_pump {
 	struct op_live_lookup lookup;
 	op_pollfds fds;
 	struct op_pace pace;
-	int64_t next_reap, next_file_round; /* on CLOCK_MONOTONIC */
+	int64_t next_reap, next_file_round; /* on op_record_clock() */
 };
 
 /** Takes @source over, even if it fails. Either way, release @pump with op_pump_deinit(). */

@@ -6,11 +6,11 @@
 #include "libcollect/flusher.h"
 #include "libcollect/machine.h"
 #include "libcollect/pump.h"
+#include "libcollect/record_clock.h"
 #include "libcollect/recording_source.h"
 #include "libcollect/run_description.h"
 #include "libformat/session.h"
 #include "libutil/cleanup.h"
-#include "libutil/clock.h"
 #include "libutil/cursor.h"
 
 /* How long a compaction runs before the rings and the callers get their turn. */
@@ -27,7 +27,7 @@ struct op_recorder {
 	bool sampling;
 	struct op_cpu_times cpu_times; /* as of the last time that they were counted */
 	struct op_event_times event_times[OP_MAX_EVENTS]; /* likewise */
-	int64_t flush_due; /* on CLOCK_MONOTONIC */
+	int64_t flush_due; /* on op_record_clock() */
 	bool write_failed;
 	struct op_error write_error;
 	bool compaction_failed;
@@ -120,7 +120,7 @@ static void count_event_times(struct op_recorder *recorder)
 static void schedule_flush(struct op_recorder *recorder)
 {
 	recorder->flush_due =
-		op_now(CLOCK_MONOTONIC) + recorder->options.flush_interval * OP_NS_PER_SECOND;
+		op_record_clock() + recorder->options.flush_interval * OP_NS_PER_SECOND;
 }
 
 static int open_store(struct op_recorder *recorder, struct op_error *err)
@@ -167,14 +167,14 @@ static bool is_memory_full(const struct op_recorder *recorder)
 
 static void compact_awhile(struct op_recorder *recorder)
 {
-	const int64_t until = op_now(CLOCK_MONOTONIC) + COMPACTION_SLICE;
+	const int64_t until = op_record_clock() + COMPACTION_SLICE;
 	struct op_flusher *flusher = &recorder->flusher;
 	struct op_error err;
 	int result;
 
 	do
 		result = op_flusher_compact(flusher, &err);
-	while (flusher->compaction && op_now(CLOCK_MONOTONIC) < until);
+	while (flusher->compaction && op_record_clock() < until);
 	if (flusher->compaction)
 		return;
 	if (result < 0 && !recorder->compaction_failed)
@@ -276,11 +276,11 @@ int op_recorder_pause(struct op_recorder *recorder, struct op_error *err)
 	return result;
 }
 
-/* On CLOCK_MONOTONIC. */
+/* On op_record_clock(). */
 static int64_t next_flush_time(const struct op_recorder *recorder)
 {
 	const int64_t left = op_flusher_time_left(&recorder->flusher, op_instant_now());
-	const int64_t window_end = op_now(CLOCK_MONOTONIC) + left;
+	const int64_t window_end = op_record_clock() + left;
 
 	if (!left || (!recorder->write_failed && is_memory_full(recorder)))
 		return 0;
@@ -293,8 +293,8 @@ static void flush_if_due(struct op_recorder *recorder)
 	bool failed_before = recorder->write_failed;
 	struct op_error err;
 
-	if (op_now(CLOCK_MONOTONIC) >= next_flush_time(recorder) &&
-	    flush(recorder, false, &err) < 0 && !failed_before)
+	if (op_record_clock() >= next_flush_time(recorder) && flush(recorder, false, &err) < 0 &&
+	    !failed_before)
 		op_notify(&recorder->options.notices,
 			  "Counting goes on in memory, and the next flush tries again.", "%s",
 			  err.message);

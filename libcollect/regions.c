@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "libcollect/record_clock.h"
 #include "libopagent/opsample.h"
 #include "libutil/buffer.h"
 #include "libutil/cleanup.h"
-#include "libutil/clock.h"
 #include "libutil/dict.h"
 #include "libutil/intmap.h"
 
@@ -79,8 +79,7 @@ int op_regions_create(const char *wanted, uint32_t skip, struct op_error *err,
 	snprintf(regions->wanted, sizeof(regions->wanted), "%s", wanted ?: "");
 	memcpy(regions->file->wanted, regions->wanted, sizeof(regions->wanted));
 	regions->file->to_skip = regions->skip = skip;
-	regions->file->epoch = regions->epoch =
-		(uint64_t)op_now(CLOCK_MONOTONIC) - op_region_clock_offset_();
+	regions->file->epoch = regions->epoch = (uint64_t)op_record_clock();
 	regions->file->magic = OP_REGION_MAGIC_;
 	*ret = OP_TAKE(regions);
 	return 0;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * What a source of samples yields. Everything after a source takes these plain records, never
- * descriptors, so tests and benchmarks can replay them. Times are nanoseconds on CLOCK_MONOTONIC.
+ * descriptors, so tests and benchmarks can replay them. Times are nanoseconds on op_record_clock().
  */
 #pragma once
 

@@ -71,9 +71,9 @@ def test_a_time_namespace_does_not_shift_the_marks(user, operf, regions, seconds
     operf(*shifted, regions, "job")
     assert work_in(user.report("-l", "region:event")) == {"warm_up", "steady", "fit"}
     assert work_in(user.report("-l", "region:fit")) == {"fit"}
-    if seconds > 0:
-        user.run(*shifted, "operf", regions, "job")
-        assert 0.5 < user.report("region:event").samples / user.report().samples < 0.9
+    user.run(*shifted, "operf", regions, "job")
+    assert 0.5 < user.report("region:event").samples / user.report().samples < 0.9
+    assert work_in(user.report("-l", "region:fit")) == {"fit"}
 
 
 def test_regions_far_shorter_than_the_period_are_still_exact(user, operf, regions):
