@@ -67,6 +67,40 @@ static bool has_id(const struct op_binary *binary, const struct op_id *id)
 		!memcmp(own.bytes, id->bytes, id->len));
 }
 
+/* A mapping of code, read as a segment of a program that runs at its link-time address. */
+struct mapped_layout {
+	struct op_segment segment;
+	struct op_image image;
+};
+
+/* Linkers put a 64-bit program at 4 MB, and only patchelf puts its file a little below that. */
+static bool looks_shifted(const struct op_map *map)
+{
+	return map->start - map->offset >= 3 << 20 && map->start - map->offset < 4 << 20;
+}
+
+static void describe_mapping(const struct op_map *map, struct op_id id, const char *path,
+			     struct mapped_layout *ret)
+{
+	ret->segment = (struct op_segment){ map->offset, map->end - map->start, map->start };
+	ret->image = (struct op_image){ .id = id,
+					.kind = OP_IMAGE_FILE,
+					.name = path,
+					.segments = &ret->segment,
+					.segment_count = 1 };
+}
+
+/* Is @binary of the build @id, with its code where @map found it? */
+static bool fits(const struct op_binary *binary, const struct op_id *id, const struct op_map *map)
+{
+	const struct op_id *own = &op_binary_image(binary)->id;
+	struct mapped_layout layout;
+
+	describe_mapping(map, *own, "", &layout);
+	return has_id(binary, id) && (!(looks_shifted(map) || own->kind == OP_ID_MOVED) ||
+				      op_binary_is_image(binary, &layout.image));
+}
+
 static bool open_cached(const struct op_perf_data_files *files, const struct op_id *id,
 			struct local_file *file)
 {
@@ -104,6 +138,18 @@ static struct op_site *add_missing(struct op_images *images, struct op_id id, co
 	const struct op_image info = { .id = id, .kind = OP_IMAGE_FILE, .name = path };
 
 	return op_images_site(images, op_images_add(images, &info), path);
+}
+
+/* With its layout, a shifted program can be named from any file of the build. */
+static struct op_site *add_missing_build(struct op_images *images, const struct op_id *id,
+					 const struct op_map *map, const char *path)
+{
+	struct mapped_layout layout;
+
+	if (!looks_shifted(map))
+		return add_missing(images, *id, path);
+	describe_mapping(map, op_id_moved(id, map->start - map->offset), path, &layout);
+	return op_images_site(images, op_images_add(images, &layout.image), path);
 }
 
 static int64_t nanoseconds(struct timespec time)
@@ -158,14 +204,14 @@ static void identify(struct op_perf_data_files *files, struct op_images *images,
 		add_missing(images, op_synthetic_id(path, numbers, OP_COUNT_OF(numbers)), path);
 	known->after = known->before;
 	known->changed = INT64_MIN;
-	if (id.len && is_here && has_id(file.binary, &id)) {
+	if (id.len && is_here && fits(file.binary, &id, map)) {
 		known->after = add_found(files, images, file.binary, path);
 		if (!map->id.len)
 			known->changed = table_valid_from(files, &file, map);
 	} else if (id.len) {
-		known->after = open_cached(files, &id, &file) ?
+		known->after = open_cached(files, &id, &file) && fits(file.binary, &id, map) ?
 				       add_found(files, images, file.binary, path) :
-				       add_missing(images, id, path);
+				       add_missing_build(images, &id, map, path);
 	} else if (is_here && files->is_dated && is_mapped_file(files, &file, map)) {
 		known->after = add_found(files, images, file.binary, path);
 		known->changed = nanoseconds(file.status.st_ctim);

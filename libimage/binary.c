@@ -121,6 +121,9 @@ const struct op_image *op_binary_image(const struct op_binary *binary)
 
 bool op_binary_is_image(const struct op_binary *binary, const struct op_image *image)
 {
+	/* With no segments to go by, an image has the layout that the linker gave it. */
+	if (!image->segment_count && binary->image.id.kind == OP_ID_MOVED)
+		return op_id_equal(&binary->image.id, &image->id);
 	return op_id_same_build(&binary->image.id, &image->id) &&
 	       op_elf_has_layout(&binary->elf, image);
 }

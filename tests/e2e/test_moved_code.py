@@ -26,10 +26,10 @@ def link(user):
     build_id = os.urandom(20).hex()
     (user.home / "prog.c").write_text(SOURCE)
 
-    def run(name, page=0x1000):
+    def run(name, page=0x1000, start=0x420000):
         user.run("gcc", "-g", "-no-pie", "-fno-toplevel-reorder", "prog.c", "-o", name,
                  f"-Wl,--build-id=0x{build_id}",
-                 f"-Wl,-z,max-page-size={page},-z,separate-code,--section-start=.init=0x420000")
+                 f"-Wl,-z,max-page-size={page},-z,separate-code,--section-start=.init={start:#x}")
     run.build_id = build_id
     return run
 
@@ -81,3 +81,18 @@ def test_the_other_layout_gives_names_and_lines_but_no_code(user, operf, link, p
     assert "not at the offsets that ran" in listing.stderr and "<hot>" not in listing.stdout
     os.unlink(user.home / "prog")
     assert hot_programs(user.report("-l", "archive:packed.opar"), link.build_id) == ["prog"]
+
+
+@pytest.mark.parametrize("patched_first", [True, False])
+def test_a_perf_data_never_gets_the_other_layouts_names(user, link, patched_first):
+    machine.require_program("perf", "linux-perf")
+    machine.require_x86_64()
+    machine.require_unprivileged_sampling()
+    link("prog", start=0x401000)
+    shutil.copy(user.home / "prog", user.home / "other")
+    patch(user, "prog" if patched_first else "other")
+    user.run("perf", "record", "-N", "-o", "perf.data", "-e", "cpu-clock:u", "./prog")
+    os.replace(user.home / "other", user.home / "prog")
+    user.run("opimport", "perf.data")
+    rows = user.report("-l").where(build_id=link.build_id).select(lambda row: row["samples"] > 5)
+    assert set(rows.totals("symbol")) == {"hot" if patched_first else None}
