@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "libformat/limits.h"
+#include "libprofile/list_keys.h"
 #include "libprofile/list_layout.h"
 #include "libprofile/typed_number.h"
 #include "libutil/dict.h"
@@ -113,6 +114,13 @@ static bool is_title(const struct list_reader *r)
 	       !op_typed_count(op_table_cell(&r->row, r->layout.count_column)).valid;
 }
 
+static int skip_text(struct list_reader *r)
+{
+	if (!r->skipped++)
+		r->first_skipped = r->row.line;
+	return 0;
+}
+
 /* A row with no address: a title, a repeated heading, a sum or a rule. Else it is a mistake. */
 static int skip_row(struct list_reader *r, const char *cell)
 {
@@ -134,11 +142,17 @@ static int skip_row(struct list_reader *r, const char *cell)
 	}
 	for (size_t i = 0; i < r->row.cells.len; i++)
 		has_number |= op_looks_numeric(op_table_cell(&r->row, i));
-	if (has_number)
-		return fail_not_address(r, cell);
-	if (!r->skipped++)
-		r->first_skipped = r->row.line;
-	return 0;
+	return has_number ? fail_not_address(r, cell) : skip_text(r);
+}
+
+static int skip_other_key(struct list_reader *r, const char *cell)
+{
+	for (size_t i = 0; i < r->row.cells.len; i++) {
+		if (op_list_key_role(&r->row, i) == OP_COLUMN_ADDRESS)
+			return fail_cell(r, cell, "stands where the other lines have the address",
+					 "Write the keys in one order.");
+	}
+	return skip_text(r);
 }
 
 static int read_dump_row(struct list_reader *r)
@@ -162,6 +176,11 @@ static int read_row(struct list_reader *r)
 
 	if (!parse_address(r, cell, &address))
 		return skip_row(r, cell);
+	/* Among `pc=` lines, one such as `entry=0x100` is no sample. */
+	if (r->layout.heading.addresses_are_keyed &&
+	    *op_table_key(&r->row, r->layout.address_column) &&
+	    op_list_key_role(&r->row, r->layout.address_column) != OP_COLUMN_ADDRESS)
+		return skip_other_key(r, cell);
 	if (r->row.line < r->layout.heading.line) {
 		if (!op_code_map_place(r->layout.code, &address))
 			return 0;

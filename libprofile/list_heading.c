@@ -2,7 +2,6 @@
 #include "libprofile/list_heading.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <strings.h>
 
 #include "libprofile/typed_number.h"
@@ -30,16 +29,22 @@ static bool is_listed(const char *word, size_t len, const char *list)
 }
 
 /* Words end at anything but a letter, and where a capital follows a small one. */
+static size_t word_length(const unsigned char *at)
+{
+	size_t len = 1;
+
+	while (isalpha(*at) && isalpha(at[len]) && !(islower(at[len - 1]) && isupper(at[len])))
+		len++;
+	return len;
+}
+
 static bool has_word(const char *title, const char *list)
 {
 	const unsigned char *at = (const unsigned char *)title;
 
 	while (*at) {
-		size_t len = 1;
+		const size_t len = word_length(at);
 
-		while (isalpha(*at) && isalpha(at[len]) &&
-		       !(islower(at[len - 1]) && isupper(at[len])))
-			len++;
 		if (is_listed((const char *)at, len, list))
 			return true;
 		at += len;
@@ -47,7 +52,7 @@ static bool has_word(const char *title, const char *list)
 	return false;
 }
 
-static enum op_column_role role_of(const char *title)
+enum op_column_role op_list_title_role(const char *title)
 {
 	if (strchr(title, '%') || has_word(title, overruling_words))
 		return OP_COLUMN_OTHER;
@@ -67,7 +72,7 @@ bool op_list_heading_read(const struct op_table_reader *row, struct op_list_head
 		const char *title = op_table_cell(row, i);
 		/* A first "#" numbers the rows, but a later one may count. */
 		enum op_column_role role =
-			!i && !strcmp(title, "#") ? OP_COLUMN_OTHER : role_of(title);
+			!i && !strcmp(title, "#") ? OP_COLUMN_OTHER : op_list_title_role(title);
 
 		if (op_looks_numeric(title) ||
 		    (op_typed_address(title).valid && strpbrk(title, "0123456789")))
@@ -84,32 +89,22 @@ bool op_list_heading_read(const struct op_table_reader *row, struct op_list_head
 	return names_one;
 }
 
-void op_list_keys_note(struct op_list_keys *keys, const struct op_table_reader *row)
+bool op_list_is_one_word(const char *text)
 {
-	for (size_t i = 0; i < OP_MIN(row->cells.len, OP_LIST_COLUMNS); i++) {
-		char *word = keys->words[i];
-
-		if (!keys->rows)
-			snprintf(word, sizeof(keys->words[i]), "%s", op_table_key(row, i));
-		else if (strncmp(word, op_table_key(row, i), sizeof(keys->words[i]) - 1) != 0)
-			word[0] = '\0';
-	}
-	keys->rows++;
+	return isalpha((unsigned char)*text) && !text[word_length((const unsigned char *)text)];
 }
 
-void op_list_keys_apply(const struct op_list_keys *keys, struct op_list_heading *heading)
+bool op_list_heading_read_comment(const struct op_table_reader *row, struct op_list_heading *ret)
 {
-	for (size_t i = 0; i < OP_LIST_COLUMNS; i++) {
-		const char *word = keys->words[i];
+	for (size_t i = 0; i < row->cells.len; i++) {
+		const char *title = op_table_cell(row, i);
 
-		if (!*word)
-			continue;
-		heading->roles[i] = role_of(word);
-		/* `control_task: 1200` is as likely a function and its count. */
-		if (heading->roles[i] == OP_COLUMN_OTHER && strchr(word, '_'))
-			heading->roles[i] = OP_COLUMN_UNKNOWN;
-		heading->doubtful |= (uint64_t)(heading->roles[i] == OP_COLUMN_UNKNOWN) << i;
+		/* "PC sample" is a title for the whole list. */
+		if (strchr(title, ' ') || op_list_title_role(title) == OP_COLUMN_UNKNOWN ||
+		    !strcasecmp(title, "sample"))
+			return false;
 	}
+	return op_list_heading_read(row, ret);
 }
 
 bool op_list_row_is_total(const struct op_table_reader *row)

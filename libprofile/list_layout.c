@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "libprofile/list_keys.h"
 #include "libprofile/typed_number.h"
 
 #define ADD_HEADING \
@@ -155,6 +156,20 @@ static bool has_address(const struct op_list_layout *layout, const struct op_tab
 	return false;
 }
 
+static void adopt_comment(struct op_list_layout *layout, const struct op_list_heading *comment)
+{
+	bool has_counts = false;
+
+	for (size_t i = 0; i < OP_LIST_COLUMNS; i++) {
+		layout->heading.roles[i] = comment->roles[i];
+		has_counts |= comment->roles[i] == OP_COLUMN_COUNT;
+	}
+	if (!has_counts && comment->width > 1)
+		op_notify(layout->notices, "If a column holds counts, head it 'count'.",
+			  "%s:%zu: took this comment as a heading, so each line is one sample",
+			  layout->name, comment->line);
+}
+
 /* Without a heading, a comment such as `# time pc` or keys such as `task=3` may give titles. */
 static int find_other_titles(struct op_list_layout *layout)
 {
@@ -166,12 +181,12 @@ static int find_other_titles(struct op_list_layout *layout)
 	while (op_table_next_row(&row)) {
 		if (!has_address(layout, &row)) {
 			if (!keys.rows)
-				op_list_heading_read(&row, &comment);
+				op_list_heading_read_comment(&row, &comment);
 			continue;
 		}
 		if (!keys.rows && comment.width == row.cells.len &&
 		    stands_under(layout, &comment, true, &row))
-			memcpy(layout->heading.roles, comment.roles, sizeof(comment.roles));
+			adopt_comment(layout, &comment);
 		row.uncomments = false;
 		op_list_keys_note(&keys, &row);
 	}

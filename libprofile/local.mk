@@ -50,6 +50,7 @@ libprofile_a_SOURCES += libprofile/gmon.c libprofile/gmon.h
 libprofile_a_SOURCES += libprofile/gmon_bins.c libprofile/gmon_bins.h
 libprofile_a_SOURCES += libprofile/gmon_file.c libprofile/gmon_file.h
 libprofile_a_SOURCES += libprofile/list_heading.c libprofile/list_heading.h
+libprofile_a_SOURCES += libprofile/list_keys.c libprofile/list_keys.h
 libprofile_a_SOURCES += libprofile/list_layout.c libprofile/list_layout.h
 libprofile_a_SOURCES += libprofile/text_table.c libprofile/text_table.h
 libprofile_a_SOURCES += libprofile/typed_number.c libprofile/typed_number.h

@@ -236,6 +236,12 @@ static char choose_delimiter(char *line)
 		if (!best || count_numbers(text, marks[i]) > count_numbers(text, best))
 			best = marks[i];
 	}
+	if (best && !count_numbers(text, best) && strpbrk(text, "=:") && strcasestr(text, "0x")) {
+		/* In `pc=0x100, task=3` the marks only set the pairs apart. */
+		for (char *at = text; *(at = find_unquoted(at, best)); at++)
+			*at = isdigit((unsigned char)at[1]) ? *at : ' ';
+		return ' ';
+	}
 	if (best)
 		return *best;
 	return line[0] == '\t' && !strchr(line, ' ') ? '\t' : ' ';
