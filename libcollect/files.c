@@ -2,6 +2,7 @@
 #include "libcollect/files.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include "libcollect/mapped_file.h"
 #include "libcollect/name_sources.h"
@@ -10,10 +11,22 @@
 #include "libutil/file.h"
 
 enum { LARGEST_COPY = 256 << 10, MOST_COPIED_BYTES = 2 << 20 };
+enum { SPARE_DESCRIPTORS = 128 }; /* without them, the samples could not be written */
 
 static uint64_t inode_key(uint64_t device, uint64_t inode)
 {
 	return op_hash_u64(device) ^ inode;
+}
+
+/* Descriptors are given out from the lowest, so @fd shows how many are in use. */
+static bool may_keep(struct op_files *files, int fd)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return true;
+	files->short_of_descriptors |= (rlim_t)fd >= limit.rlim_cur / 2;
+	return (rlim_t)fd + OP_MIN(limit.rlim_cur / 4, (rlim_t)SPARE_DESCRIPTORS) < limit.rlim_cur;
 }
 
 static void destroy_file(struct op_file *file)
@@ -206,6 +219,8 @@ static void guard_fresh_file(struct op_files *files, struct op_file *file)
 		return;
 	make_room_for_copy(files, size);
 	file->copy_fd = op_copy_to_memory(file->fd, size);
+	if (file->copy_fd >= 0 && !may_keep(files, file->copy_fd))
+		op_close_at(&file->copy_fd);
 	if (file->copy_fd >= 0)
 		files->copied_bytes += file->copy_size = size;
 }
@@ -246,6 +261,10 @@ static struct op_backing open_new(struct op_files *files, struct op_images *imag
 		backing.site = nameless_site(images, map, path);
 	if (!backing.site || (result < 0 && result != -ENOEXEC))
 		return backing;
+	if (!may_keep(files, fd)) {
+		files->not_kept++;
+		return backing;
+	}
 
 	backing.file = add_file(files, map, op_take_fd(&fd));
 	if (backing.file) {
@@ -353,4 +372,5 @@ void op_files_close_idle(struct op_files *files, uint32_t rounds)
 		destroy_file(file);
 	}
 	files->all.len = kept;
+	files->short_of_descriptors = false;
 }

@@ -40,6 +40,8 @@ struct op_files {
 	OP_ARRAY(struct op_file *) all;
 	uint64_t sought, opened; /* ever */
 	size_t copied_bytes;
+	bool short_of_descriptors; /* until the idle ones are next closed */
+	uint64_t not_kept; /* ever, for that reason */
 };
 
 /** What a mapping refers to. Either may be NULL; a site is NULL for anonymous memory. */

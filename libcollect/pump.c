@@ -110,7 +110,15 @@ static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)
 		pump->next_reap = now + REAP_INTERVAL;
 		op_collector_reap(pump->collector, (uint64_t)now);
 	}
-	if (now < pump->next_file_round)
+	if (pump->collector->files.not_kept && !pump->told_of_descriptors) {
+		pump->told_of_descriptors = true;
+		op_notify(
+			&pump->options->notices,
+			"Reports will need those files for their names. Raise the hard limit: ulimit -Hn.",
+			"more files are mapped than can be held open");
+	}
+	/* Idle files age a round at each call, so they are soon closed. */
+	if (now < pump->next_file_round && !pump->collector->files.short_of_descriptors)
 		return 0;
 	pump->next_file_round = now + FILE_ROUND_INTERVAL;
 	return op_collector_release_files(pump->collector, err);

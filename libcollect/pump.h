@@ -14,6 +14,7 @@ struct op_pump {
 	struct op_live_lookup lookup;
 	op_pollfds fds;
 	struct op_pace pace;
+	bool told_of_descriptors;
 	int64_t next_reap, next_file_round; /* on op_record_clock() */
 };
 

@@ -4,6 +4,7 @@
 import fcntl
 import os
 import signal
+import subprocess
 import termios
 
 import pytest
@@ -180,3 +181,25 @@ def test_the_other_options(user, program):
     assert report.samples > 100 and report.events["TIMER"]["period"] == pytest.approx(5e5, rel=0.1)
     assert " flushes" in result.stderr
     assert " taken, " in (place / "samples" / "operf.log").read_text()
+
+
+def test_more_mapped_files_than_descriptors_cost_no_samples(user, workloads):
+    plugin = workloads("libregions.so").read_bytes()
+    for number in range(400):
+        (user.home / f"{number}.so").write_bytes(plugin)
+    script = """
+import mmap, os, sys, time
+files = (open(f"{number}.so") for number in range(400))
+maps = [mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ | mmap.PROT_EXEC) for file in files]
+time.sleep(0.5)
+os.system(sys.argv[1] + " 200")
+"""
+    program = workloads("one_a")
+    limited = 'ulimit -n 256; exec operf --pid "$0"'
+    running = user.start("/usr/bin/python3", "-c", "input()\n" + script, program,
+                         stdin=subprocess.PIPE)
+    operf = user.start("sh", "-c", limited, running.pid)
+    assert "operf: Profiler started\n" in iter(operf.stderr.readline, "")
+    user.finish(running, input="\n")
+    assert "more files are mapped than can be held open" in user.finish(operf).stderr
+    assert user.report("-l").of(program).totals("symbol")["work_a"] > 50
