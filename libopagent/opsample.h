@@ -29,6 +29,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -138,16 +139,39 @@ OP_REGION_FUNCTION_ int op_region_is_off_(void)
 				1) != 0;
 }
 
+/* Nothing can safely unmap the file, so a library that is loaded again must not map it again. */
+OP_REGION_FUNCTION_ void *op_region_find_mapping_(int fd)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	unsigned long start, end, inode;
+	void *found = MAP_FAILED;
+	struct stat file;
+	char line[256];
+
+	if (!maps)
+		return found;
+	while (found == MAP_FAILED && fgets(line, sizeof(line), maps)) {
+		if (strstr(line, " /memfd:opsample-regions") &&
+		    sscanf(line, "%lx-%lx rw-s %*s %*s %lu", &start, &end, &inode) == 3 &&
+		    fstat(fd, &file) == 0 && inode == file.st_ino &&
+		    end - start >= sizeof(struct op_region_file_))
+			found = (void *)start;
+	}
+	fclose(maps);
+	return found;
+}
+
 OP_REGION_FUNCTION_ struct op_region_file_ *op_region_map_file_(void)
 {
 	const size_t size = sizeof(struct op_region_file_);
 	const char *path = getauxval(AT_SECURE) ? NULL : getenv(OP_REGION_VARIABLE_);
 	int fd = path ? open(path, O_RDWR | O_NONBLOCK | O_NOCTTY) : -1;
-	void *file = MAP_FAILED;
+	void *file;
 
 	if (fd < 0)
 		return NULL;
-	if (lseek(fd, 0, SEEK_END) == (off_t)size)
+	file = op_region_find_mapping_(fd);
+	if (file == MAP_FAILED && lseek(fd, 0, SEEK_END) == (off_t)size)
 		file = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	close(fd);
 	if (file != MAP_FAILED && ((struct op_region_file_ *)file)->magic == OP_REGION_MAGIC_)
@@ -172,8 +196,8 @@ OP_REGION_FUNCTION_ uint64_t op_region_clock_offset_(void)
 	close(fd);
 	if (!rest)
 		return 0;
-	offset = (uint64_t)strtoll(rest, &rest, 10) * 1000000000U;
-	offset += (uint64_t)strtoll(rest, NULL, 10);
+	offset = (uint64_t)strtol(rest, &rest, 10) * 1000000000U;
+	offset += (uint64_t)strtol(rest, NULL, 10);
 	/* The file is about its children's namespace, which differs from its own after unshare().
 	 */
 	if (offset && stat("/proc/self/ns/time", &own) == 0 &&

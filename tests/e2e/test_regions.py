@@ -96,8 +96,8 @@ def test_mistakes_are_named(user, operf, regions, options, status, complaint):
     assert complaint in ran.stderr
 
 
-@pytest.mark.parametrize("compiler", ["gcc -std=c99", "clang -std=c11", "g++ -x c++ -std=c++11",
-                                      "gcc -DOP_NO_REGIONS"])
+@pytest.mark.parametrize("compiler", ["gcc -std=c89 -Wno-comment", "gcc -std=c99", "clang -std=c11",
+                                      "g++ -x c++ -std=c++11", "gcc -DOP_NO_REGIONS"])
 def test_the_installed_header_is_clean_and_needs_no_library(user, bin_dir, compiler):
     machine.require_program(compiler.split()[0], compiler.split()[0])
     (user.home / "a.c").write_text(
@@ -108,3 +108,9 @@ def test_the_installed_header_is_clean_and_needs_no_library(user, bin_dir, compi
              "-Werror", f"-I{bin_dir.parent}/include", "a.c", "b.c")
     user.run("./a.out")
     user.run("./a.out", env={"OPSAMPLE_REGIONS_1": str(user.home / "a.c")})
+
+
+def test_a_reloaded_plugin_maps_the_shared_file_once(user, regions, workloads):
+    ran = user.run("operf", regions, "reload", 10, workloads("libregions.so"))
+    assert ran.stdout.count("opsample-regions") == 1
+    assert work_in(user.report("-l", "region:child")) == {"own"}

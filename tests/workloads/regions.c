@@ -8,6 +8,7 @@
  *            Then it runs itself again as "job", which starts outside any region.
  *   plugin   as the child of `family`, but own() is called by the library that follows MS, which
  *            marks "child" with its own copy of the header's state. Then it runs steady().
+ *   reload   loads that library, has it mark, and unloads it, MS times. Then it prints its maps.
  *   brief    alternates "tick" around tick() with tock() outside, every few microseconds.
  *   cost     prints the nanoseconds that a pair of marks takes.
  */
@@ -119,6 +120,27 @@ static void plugin(const char *path)
 	wait(NULL);
 }
 
+static void reload(const char *path)
+{
+	char line[512];
+
+	for (int round = 0; round < total_ms; round++) {
+		void *library = dlopen(path, RTLD_NOW);
+		void (*in_child_region)(void (*)(double), double) =
+			dlsym(library, "in_child_region");
+
+		in_child_region(own, 10);
+		dlclose(library);
+	}
+	FILE *maps = fopen("/proc/self/maps", "re");
+
+	if (!maps)
+		die("maps");
+	while (fgets(line, sizeof(line), maps))
+		fputs(line, stdout);
+	fclose(maps);
+}
+
 static void brief(void)
 {
 	for (double end = cpu_ms() + total_ms; cpu_ms() < end;) {
@@ -152,6 +174,8 @@ int main(int argc, char **argv)
 		family(argv);
 	else if (!strcmp(mode, "plugin"))
 		plugin(argv[3]);
+	else if (!strcmp(mode, "reload"))
+		reload(argv[3]);
 	else if (!strcmp(mode, "brief"))
 		brief();
 	else if (!strcmp(mode, "cost"))
