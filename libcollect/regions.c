@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "libcollect/record_clock.h"
 #include "libopagent/opsample.h"
@@ -61,9 +62,15 @@ int op_regions_create(const char *wanted, uint32_t skip, struct op_error *err,
 {
 	OP_AUTO(op_regions_destroy_at) struct op_regions *regions = calloc(1, sizeof(*regions));
 	const size_t size = sizeof(*regions->file);
+	struct rlimit limit;
 
 	if (!regions)
 		return op_fail_memory(err);
+	regions->fd = -1;
+	/* Going over it would raise SIGXFSZ, which is not yet ignored. */
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
+		return op_hint(err, op_fail(err, EFBIG, "regions need a file of 65 MB in memory"),
+			       "Raise the limit on file size: ulimit -f.");
 	/* It takes memory only where it is written. Sealed, nobody can shrink it under us. */
 	regions->fd = memfd_create("opsample-regions", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	void *file =
@@ -87,10 +94,13 @@ int op_regions_create(const char *wanted, uint32_t skip, struct op_error *err,
 
 int op_regions_announce(const struct op_regions *regions, struct op_error *err)
 {
-	char path[48];
+	char self[16] = "", path[48];
 
+	/* In a pid namespace that has the outer /proc, getpid() would name another process. */
+	if (readlink("/proc/self", self, sizeof(self) - 1) < 0)
+		return op_fail_errno(err, "regions need /proc");
 	/* A path, not a descriptor, so that it survives programs that close what they inherit. */
-	snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), regions->fd);
+	snprintf(path, sizeof(path), "/proc/%s/fd/%d", self, regions->fd);
 	return setenv(OP_REGION_VARIABLE_, path, 1) < 0 ? op_fail_memory(err) : 0;
 }
 

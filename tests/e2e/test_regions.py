@@ -114,3 +114,10 @@ def test_a_reloaded_plugin_maps_the_shared_file_once(user, regions, workloads):
     ran = user.run("operf", regions, "reload", 10, workloads("libregions.so"))
     assert ran.stdout.count("opsample-regions") == 1
     assert work_in(user.report("-l", "region:child")) == {"own"}
+
+
+def test_a_limit_on_file_size_only_rules_out_regions(user, regions):
+    limited = ("sh", "-c", 'ulimit -f 10000; exec operf "$@"', "sh")
+    assert "ulimit -f" in user.run(*limited, "--region=event", regions, status=1).stderr
+    user.run(*limited, regions)
+    assert "steady" in work_in(user.report("-l"))
