@@ -176,6 +176,8 @@ int op_child_await_exec(struct op_child *child, struct op_error *err)
 
 int op_child_release(struct op_child *child, struct op_error *err)
 {
+	/* Ctrl-\ is for the child, which may only print its threads. */
+	signal(SIGQUIT, SIG_IGN);
 	op_child_let_go(child);
 	return op_child_await_exec(child, err);
 }

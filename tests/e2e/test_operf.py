@@ -203,3 +203,8 @@ os.system(sys.argv[1] + " 200")
     user.finish(running, input="\n")
     assert "more files are mapped than can be held open" in user.finish(operf).stderr
     assert user.report("-l").of(program).totals("symbol")["work_a"] > 50
+
+
+def test_sigquit_is_left_to_the_command(user, operf, workloads):
+    program = workloads("one_a")
+    assert operf("sh", "-c", f"kill -QUIT $PPID; {program} 100").of(program).samples
