@@ -2,6 +2,7 @@
 #include "libcollect/recorder.h"
 
 #include <malloc.h>
+#include <sys/stat.h>
 
 #include "libcollect/flusher.h"
 #include "libcollect/machine.h"
@@ -288,16 +289,23 @@ static int64_t next_flush_time(const struct op_recorder *recorder)
 	return recorder->flusher.compaction ? window_end : OP_MIN(recorder->flush_due, window_end);
 }
 
-static void flush_if_due(struct op_recorder *recorder)
+static int flush_if_due(struct op_recorder *recorder, struct op_error *err)
 {
 	bool failed_before = recorder->write_failed;
-	struct op_error err;
+	struct op_error failure;
+	struct stat top;
 
-	if (op_record_clock() >= next_flush_time(recorder) && flush(recorder, false, &err) < 0 &&
-	    !failed_before)
+	if (op_record_clock() < next_flush_time(recorder))
+		return 0;
+	/* Its socket went with it, so nobody could end the daemon. A command ends by itself. */
+	if (recorder->options.scope == OP_SCOPE_SYSTEM && fstat(recorder->top, &top) == 0 &&
+	    !top.st_nlink)
+		return op_fail(err, ENOENT, "%s has been removed", recorder->options.session_dir);
+	if (flush(recorder, false, &failure) < 0 && !failed_before)
 		op_notify(&recorder->options.notices,
 			  "Counting goes on in memory, and the next flush tries again.", "%s",
-			  err.message);
+			  failure.message);
+	return 0;
 }
 
 int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t count,
@@ -311,7 +319,7 @@ int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t cou
 			return ready;
 		if (recorder->flusher.compaction)
 			compact_awhile(recorder);
-		flush_if_due(recorder);
+		OP_TRY(flush_if_due(recorder, err));
 		recorder->pump.collector->counts.sealed = is_memory_full(recorder);
 		if (ready)
 			return 0;

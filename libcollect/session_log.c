@@ -28,9 +28,9 @@ static void restrict_file(const struct op_log *log, int file)
 }
 
 /* It is open only while it is written, since that would forbid a read-only remount. */
-static int open_file(const struct op_log *log)
+static int open_file(const struct op_log *log, int samples)
 {
-	int file = op_open_unshared(log->directory, log->name, O_WRONLY | O_APPEND,
+	int file = op_open_unshared(samples, log->name, O_WRONLY | O_APPEND,
 				    log->access.restricted ? 0600 : 0666);
 
 	if (file >= 0 && log->access.restricted)
@@ -40,7 +40,9 @@ static int open_file(const struct op_log *log)
 
 static int open_with_room(const struct op_log *log)
 {
-	OP_AUTO_CLOSE int file = open_file(log);
+	OP_AUTO_CLOSE int samples =
+		openat(log->top, "samples", O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	OP_AUTO_CLOSE int file = samples < 0 ? -1 : open_file(log, samples);
 	char old_name[NAME_MAX + 1];
 	struct stat status;
 
@@ -49,9 +51,9 @@ static int open_with_room(const struct op_log *log)
 	if ((uint64_t)status.st_size + log->pending.len <= OP_LOG_MAX)
 		return op_take_fd(&file);
 	snprintf(old_name, sizeof(old_name), "%s.old", log->name);
-	if (renameat(log->directory, log->name, log->directory, old_name) < 0 && errno != ENOENT)
+	if (renameat(samples, log->name, samples, old_name) < 0 && errno != ENOENT)
 		return ftruncate(file, 0) == 0 ? op_take_fd(&file) : -1;
-	return open_file(log);
+	return open_file(log, samples);
 }
 
 /* False, with errno set, if the log cannot be opened. */
@@ -72,9 +74,8 @@ int op_log_open(struct op_log *log, const struct op_session_lock *lock, const ch
 	log->name = name;
 	log->access = options->access;
 	log->owner = geteuid() == 0 ? lock->owner : (uid_t)-1;
-	log->directory =
-		openat(lock->directory, "samples", O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (log->directory < 0 || !write_pending(log))
+	log->top = lock->directory;
+	if (!write_pending(log))
 		return op_hint(
 			err,
 			op_fail_errno(err, "cannot open the log %s/samples/%s",
@@ -85,7 +86,7 @@ int op_log_open(struct op_log *log, const struct op_session_lock *lock, const ch
 
 void op_log_close(struct op_log *log)
 {
-	op_close_at(&log->directory);
+	log->top = -1;
 	op_buffer_deinit(&log->pending);
 }
 
@@ -106,7 +107,7 @@ void op_log_printf(struct op_log *log, const char *format, ...)
 	op_buffer_add(&log->pending, stamp, strftime(stamp, sizeof(stamp), "%FT%TZ ", &utc));
 	op_escape_text(&log->pending, text);
 	op_buffer_add(&log->pending, "\n", 1);
-	if (log->directory >= 0)
+	if (log->top >= 0)
 		write_pending(log);
 }
 

@@ -9,14 +9,14 @@
 enum { OP_LOG_MAX = 128 * 1024 };
 
 struct op_log {
-	int directory;
+	int top; /* the session directory, borrowed; -1 until the log is opened */
 	const char *name;
 	struct op_store_access access;
 	uid_t owner; /* to give it to, or (uid_t)-1 */
 	struct op_buffer pending; /* lines from before it was opened */
 };
 
-#define OP_UNOPENED_LOG ((struct op_log){ .directory = -1 })
+#define OP_UNOPENED_LOG ((struct op_log){ .top = -1 })
 
 /** Begin to append to the log, through no link. samples/ must exist. @name is not copied. */
 int op_log_open(struct op_log *log, const struct op_session_lock *lock, const char *name,

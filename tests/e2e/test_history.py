@@ -170,8 +170,17 @@ def test_it_goes_on_after_the_session_is_removed(user, daemon, program, removed)
     subprocess.run(f"rm -r {removed}", shell=True, cwd=daemon.session_dir, check=True)
     user.run(program, 100)
     daemon.shutdown()
+    assert "was removed" in (daemon.session_dir / "samples/oprofiled.log").read_text()
     assert samples_of(daemon, program) > 20
     assert daemon.report("-l").of(program).select(lambda row: row["symbol"]).samples > 20
+
+
+def test_it_ends_when_its_directory_is_removed(daemon):
+    daemon.start(*TIMER, "--flush-interval=1")
+    # A flush may put a new file in it meanwhile.
+    wait_until(lambda: not subprocess.run(["rm", "-rf", daemon.session_dir]).returncode,
+               "the directory to go")
+    daemon.kill(0)  # sends nothing, and fails unless the daemon exits
 
 
 def test_sizes_are_checked_and_kept(user):
