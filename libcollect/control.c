@@ -132,6 +132,13 @@ int op_control_call(const char *session_dir, const char *verb, const char *argum
 	return op_reply_receive(connection, reader, err);
 }
 
+bool op_control_has_socket(const char *session_dir)
+{
+	OP_AUTO_CLOSE int directory = open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	return faccessat(directory, SOCKET_NAME, F_OK, 0) == 0;
+}
+
 /* ---- The daemon ---- */
 
 int op_control_listen(const char *session_dir, const struct op_session_lock *lock,

@@ -48,6 +48,9 @@ int op_reply_receive(int connection, const struct op_reply_reader *reader, struc
 int op_reply_decode(const void *data, size_t len, const struct op_reply_reader *reader,
 		    struct op_error *err);
 
+/** A daemon removes its socket as it ends, unless it crashes. */
+bool op_control_has_socket(const char *session_dir);
+
 /* ---- The daemon. Nothing here blocks ---- */
 
 /** Returns the listening socket, in place of any that a crash left, or a negative errno. */

@@ -176,6 +176,13 @@ static int halt(const struct call *call, const char *verb, const char *done, str
 {
 	int result = ask(call, verb, err);
 
+	/* A daemon that another call is ending hangs up on its clients, and then on its backlog. */
+	for (int tries = 0; result == -EPIPE && tries < 2; tries++) {
+		const int again = ask(call, verb, &(struct op_error){ 0 });
+
+		if (again == 0 || (again == -ENOTCONN && !op_control_has_socket(call->session_dir)))
+			result = again;
+	}
 	if (result == -ENOTCONN) {
 		op_print_note("Daemon not running");
 		return 0;

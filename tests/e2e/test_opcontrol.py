@@ -286,3 +286,10 @@ def test_in_the_foreground(daemon, user, daemonrc, program, number):
     user.finish(running)
     assert daemon.report().of(program).samples > 100
     assert "uid 0: status" in (daemon.session_dir / "samples" / "oprofiled.log").read_text()
+
+
+def test_shutdowns_at_once_all_succeed(user, daemon):
+    daemon.start()
+    place = f"--session-dir={daemon.session_dir}"
+    calls = [user.start("opcontrol", place, "--shutdown") for _ in range(6)]
+    assert ["Killing daemon" in user.finish(call).stdout for call in calls].count(True) == 1
