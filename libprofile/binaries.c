@@ -46,7 +46,10 @@ void op_image_report_missing(struct op_profile_image *image, const struct op_fou
 		return;
 	image->reported_missing = true;
 	if (id->kind == OP_ID_SYNTHETIC && !image->foreign)
-		advice = "Record as a user who can read it; with perf, add --buildid-mmap.";
+		advice =
+			image->about.kind == OP_IMAGE_FILE ?
+				"Record as a user who can read it; with perf, add --buildid-mmap." :
+				"Record as root, or with CAP_SYSLOG.";
 	if (samples)
 		snprintf(hint, sizeof(hint), "Its %s %s no %s. %s", op_format_count(samples).text,
 			 samples == 1 ? "sample has" : "samples have", lacking, advice);
