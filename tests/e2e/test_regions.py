@@ -96,12 +96,13 @@ def test_mistakes_are_named(user, operf, regions, options, status, complaint):
     assert complaint in ran.stderr
 
 
-@pytest.mark.parametrize("compiler", ["gcc -std=c89 -Wno-comment", "gcc -std=c99", "clang -std=c11",
-                                      "g++ -x c++ -std=c++11", "gcc -DOP_NO_REGIONS"])
+@pytest.mark.parametrize("compiler", [
+    "gcc -std=c89", "gcc -std=c99", "clang -std=c11", "g++ -x c++ -std=c++11", "gcc -DOP_NO_REGIONS"])
 def test_the_installed_header_is_clean_and_needs_no_library(user, bin_dir, compiler):
     machine.require_program(compiler.split()[0], compiler.split()[0])
     (user.home / "a.c").write_text(
-        '#include <opsample.h>\nvoid b(void);\nint main(void) { OP_REGION_BEGIN("a"); b(); }\n')
+        '#include <opsample.h>\nvoid b(void);\n'
+        'int main(void) { OP_REGION_BEGIN("a"); b(); return 0; }\n')
     (user.home / "b.c").write_text(
         '#include <opsample.h>\nvoid b(void);\nvoid b(void) { OP_REGION_END(); }\n')
     user.run(*compiler.split(), "-O2", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic",
