@@ -99,18 +99,29 @@ static const char *skip_brackets(const char *text, char open, char close)
 {
 	for (size_t depth = 0; *text;) {
 		depth += (*text == open) - (*text == close);
-		text++;
+		/* An arrow, as in Rust's `fn() -> u8`, closes nothing. */
+		text = op_skip_prefix(text, "->") ?: text + 1;
 		if (!depth)
 			return text;
 	}
 	return NULL;
 }
 
+/* Rust has "::" before its arguments, and C++ a space after `operator<` and `operator<<`. */
+static const char *find_arguments(const char *text)
+{
+	const char *bracket = op_skip_prefix(text, "::") ?: op_skip_prefix(text, " ") ?: text;
+
+	return *bracket == '<' ? bracket : NULL;
+}
+
 /* Past a part of a name that people leave out; NULL if none starts here. */
 static const char *skip_detail(const char *text)
 {
-	if (*text == '<')
-		return skip_brackets(text, '<', '>');
+	const char *arguments = find_arguments(text);
+
+	if (arguments)
+		return skip_brackets(arguments, '<', '>');
 	if (op_skip_prefix(text, "[abi:"))
 		return skip_brackets(text, '[', ']');
 	return op_skip_prefix(text, "(anonymous namespace)::");
@@ -121,7 +132,8 @@ bool op_is_short_for(const char *given, const char *name, struct op_arena *arena
 	const char *whole = demangle(name, OP_DEMANGLE_NORMAL, 0, arena);
 
 	while (whole && (*whole || *given)) {
-		if (*whole == *given) {
+		/* A "::" that leads to arguments is not the one that leads to the next name. */
+		if (*whole == *given && (!find_arguments(whole) || find_arguments(given))) {
 			whole++;
 			given++;
 		} else {

@@ -61,6 +61,14 @@ TEST(a_function_can_be_given_without_its_details)
 	assert_true(op_is_short_for("twice", "_Z5twiceIiET_S0_", &arena));
 	assert_true(op_is_short_for("twice<int>", "_Z5twiceIiET_S0_", &arena));
 	assert_true(op_is_short_for("S::operator<", "_ZNK1SltERKS_", &arena));
+	assert_true(op_is_short_for("F::operator<<", "_ZN12_GLOBAL__N_11FlsIdEEvT_", &arena));
+	assert_false(op_is_short_for("F::operator<", "_ZN12_GLOBAL__N_11FlsIdEEvT_", &arena));
+	assert_true(op_is_short_for("m::gen", "_RINvC1m3genhE", &arena));
+	assert_true(op_is_short_for("m::gen::<u8>", "_RINvC1m3genhE", &arena));
+	assert_false(op_is_short_for("m::gen::<u32>", "_RINvC1m3genhE", &arena));
+	assert_true(op_is_short_for("m::gen", "_RINvC1m3genFEhE", &arena));
+	assert_true(op_is_short_for("m::gen::{closure#0}", "_RNCINvC1m3genhE0", &arena));
+	assert_false(op_is_short_for("m::gen", "_RNCINvC1m3genhE0", &arena));
 	assert_false(op_is_short_for("S::operator", "_ZNK1SltERKS_", &arena));
 	assert_false(op_is_short_for("twice<long>", "_Z5twiceIiET_S0_", &arena));
 	assert_false(op_is_short_for("probe", "_ZN12_GLOBAL__N_15Table5probeEi", &arena));
