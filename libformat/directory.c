@@ -174,6 +174,12 @@ static int make_directory(int parent, const char *name, mode_t mode)
 	return fsync(parent) < 0 && errno != EINVAL ? -1 : 1;
 }
 
+/* To whom root gives what it creates in @place. */
+static uid_t heir_of(const struct stat *place)
+{
+	return geteuid() == 0 && place->st_uid != 0 ? place->st_uid : (uid_t)-1;
+}
+
 /* Returns the descriptor of SESSION_DIR/samples, and fills in the path and the owner. */
 static int open_samples(int held, const char *session_dir, const char *name, bool create,
 			struct op_error *err, struct op_directory *directory)
@@ -192,7 +198,7 @@ static int open_samples(int held, const char *session_dir, const char *name, boo
 
 	if (top < 0 || fstat(top, &status) < 0)
 		return op_fail_errno(err, "cannot open %s", session_dir);
-	directory->owner = geteuid() == 0 && status.st_uid != 0 ? status.st_uid : (uid_t)-1;
+	directory->owner = heir_of(&status);
 
 	int made = create ? make_directory(top, SAMPLES, 0755) : 0;
 
@@ -273,13 +279,17 @@ static int empty_trash(int samples, const char *name, const char *path, struct o
 	return remove_tree(trash_of(name).text, &(struct removal){ samples, 0, path }, err);
 }
 
-/* The journal shows who may read. Before there is one, the directory does. */
+/*
+ * The journal shows who may read. Before there is one, the directory does. The owner is always the
+ * directory's, who can replace its files anyway.
+ */
 static int adopt_access(struct op_directory *directory, struct op_error *err)
 {
 	struct stat place, model;
 
 	if (fstat(directory->fd, &place) < 0)
 		return op_fail_errno(err, "cannot open %s", directory->path);
+	directory->owner = heir_of(&place);
 	if (fstatat(directory->fd, OP_JOURNAL_NAME, &model, AT_SYMLINK_NOFOLLOW) < 0 ||
 	    !S_ISREG(model.st_mode))
 		model = place;
@@ -311,10 +321,14 @@ int op_directory_open(int top, const char *session_dir, const char *name,
 	OP_AUTO_CLOSE int samples = open_samples(top, session_dir, name, true, err, ret);
 
 	OP_TRY(samples);
-	const bool exists = faccessat(samples, name, F_OK, 0) == 0;
+	const bool adopts =
+		ret->access.as_found && fstatat(samples, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
 
+	/* Already for the lock, which a crash leaves behind. */
+	if (adopts)
+		ret->owner = heir_of(&status);
 	OP_TRY(lock_session(samples, name, true, err, ret));
-	if (exists && ret->access.as_found)
+	if (adopts)
 		OP_TRY(adopt_access(ret, err));
 	/* New files must be for the same readers as the old ones. */
 	if (ret->access.group == (gid_t)-1 && fstat(ret->fd, &status) == 0 &&

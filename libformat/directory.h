@@ -13,7 +13,9 @@ struct op_directory {
 	int fd;
 	struct op_writer_lock lock;
 	char *path; /* for messages */
-	uid_t owner; /* of SESSION_DIR, to whom root gives what it creates; else (uid_t)-1 */
+	/* Root gives what it creates to SESSION_DIR's owner, or with `as_found` to the session's.
+	 */
+	uid_t owner; /* else (uid_t)-1 */
 	struct op_store_access access;
 	mode_t found_mode; /* for files, if `as_found` applies; else 0 */
 };

@@ -171,6 +171,21 @@ def test_an_import_keeps_the_sessions_readers(daemon, user, nobody, umask):
         nobody.run("opreport", f"--session-dir={daemon.session_dir}")
 
 
+def test_roots_import_leaves_a_session_to_its_owner(user, nobody):
+    machine.require_root("give files to another user")
+    shared = nobody.home / "shared"
+    shared.mkdir()
+    shared.chmod(0o1777)
+    for host in (0, 1):
+        (nobody.home / f"{host}.opar").write_bytes(hosts.archive(host, (0, 0)))
+    nobody.run("opimport", f"--session-dir={shared}", "0.opar", umask=0o077)
+    # The first appends, and the second writes the session anew.
+    for _ in range(2):
+        user.run("opimport", f"--session-dir={shared}", nobody.home / "1.opar")
+        assert {path.stat().st_uid for path in shared.rglob("*")} == {NOBODY.pw_uid}
+        nobody.run("opreport", f"--session-dir={shared}")
+
+
 def test_an_import_that_would_lock_the_group_out_is_refused(nobody):
     machine.require_root("give files to another group")
     (nobody.home / "a.opar").write_bytes(hosts.archive(0, (0, 0)))
