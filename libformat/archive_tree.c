@@ -86,6 +86,17 @@ bool op_is_marked_tree(int dir)
 	return faccessat(dir, OP_TREE_SESSION_DIR "/" OP_TREE_MARK, F_OK, 0) == 0;
 }
 
+bool op_is_inside_of_tree(const char *name, int dir)
+{
+	return !strcmp(name, "oprofile") && faccessat(dir, OP_TREE_MARK, F_OK, 0) == 0;
+}
+
+bool op_names_sessions(const op_strings *sessions)
+{
+	return sessions &&
+	       (sessions->len != 1 || strcmp(sessions->items[0], OP_CURRENT_SESSION) != 0);
+}
+
 bool op_is_archive_tree(int dir)
 {
 	return find_layout(dir).count > 0;
@@ -154,4 +165,24 @@ int op_archive_tree_open(const char *path, const op_strings *sessions,
 					     inputs));
 	}
 	return packed ? list_binaries(session_dir, packed, err) : 0;
+}
+
+int op_open_sessions_at_root(const char *path, const op_strings *sessions,
+			     const struct op_notices *notices, struct op_error *err,
+			     op_inputs *inputs)
+{
+	for (size_t i = 0; i < (sessions ? sessions->len : 1); i++) {
+		const char *name = sessions ? sessions->items[i] : OP_CURRENT_SESSION;
+		char journal[PATH_MAX];
+
+		snprintf(journal, sizeof(journal), "%s/samples/%s/" OP_JOURNAL_NAME, path, name);
+		if (access(journal, F_OK) < 0)
+			continue;
+		int result =
+			op_session_open_named(op_session_open, path, name, notices, err, inputs);
+
+		if (result < 0 && result != -ENODATA)
+			return result;
+	}
+	return 0;
 }

@@ -11,6 +11,8 @@
 #define OP_TREE_MARK "archive" /* a file that says that oparchive made it, and may replace it */
 #define OP_TREE_BINARIES "binaries"
 
+enum { OP_DEEPEST_SEARCH = 8 }; /* how many levels of a directory are searched for archives */
+
 struct op_packed_name {
 	char text[sizeof(struct op_id_text) + sizeof(".debug")];
 };
@@ -24,6 +26,12 @@ bool op_is_lone_session(int dir);
 /** Did oparchive make the directory @dir a tree? */
 bool op_is_marked_tree(int dir);
 
+/** Is the directory @dir, called @name, the OP_TREE_SESSION_DIR of such a tree? */
+bool op_is_inside_of_tree(const char *name, int dir);
+
+/** Whoever names a session other than "current" means that one, not what lies around it. */
+bool op_names_sessions(const op_strings *sessions);
+
 /** Is the directory @dir such a tree, or itself a session directory, with a session of ours? */
 bool op_is_archive_tree(int dir);
 
@@ -34,3 +42,11 @@ bool op_is_archive_tree(int dir);
 int op_archive_tree_open(const char *path, const op_strings *sessions,
 			 const struct op_notices *notices, struct op_packed_files *packed,
 			 struct op_error *err, op_inputs *inputs);
+
+/**
+ * Append those of @sessions, or "current" for NULL, that have samples in @path/samples. A tree at
+ * @path hides them from op_archive_tree_open().
+ */
+int op_open_sessions_at_root(const char *path, const op_strings *sessions,
+			     const struct op_notices *notices, struct op_error *err,
+			     op_inputs *inputs);

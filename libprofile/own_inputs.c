@@ -9,7 +9,7 @@
 #include "libformat/session.h"
 #include "libutil/file.h"
 
-enum { DEEPEST_SEARCH = 8, TOP_LEVEL_ONLY = -1 };
+enum { TOP_LEVEL_ONLY = -1 };
 
 static struct op_packed_files *packed_files(const struct op_open_options *options)
 {
@@ -64,6 +64,13 @@ static int open_sessions(const struct op_candidate *candidate, struct op_error *
 				    packed_files(options), err, inputs);
 }
 
+static int open_sessions_at_root(const struct op_candidate *directory, struct op_error *err,
+				 op_inputs *inputs)
+{
+	return op_open_sessions_at_root(directory->path, directory->options->sessions,
+					directory->options->notices, err, inputs);
+}
+
 /* Hidden names are passed over: rsync and oparchive give them to files that are not whole yet. */
 static int is_visible(const struct dirent *entry)
 {
@@ -83,10 +90,10 @@ static bool is_for_sessions(int parent, const char *name, int dir)
 {
 	return (!strcmp(name, "samples") && op_is_archive_tree(parent) &&
 		faccessat(parent, OP_TREE_SESSION_DIR, F_OK, 0) < 0) ||
-	       (!strcmp(name, "oprofile") && faccessat(dir, OP_TREE_MARK, F_OK, 0) == 0);
+	       op_is_inside_of_tree(name, dir);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_SEARCH bounds it */
+/* NOLINTNEXTLINE(misc-no-recursion): OP_DEEPEST_SEARCH bounds it */
 static int search_entry(const struct op_candidate *directory, const char *name, int depth,
 			struct op_error *err, op_inputs *inputs)
 {
@@ -118,13 +125,17 @@ static int search_entry(const struct op_candidate *directory, const char *name, 
 		return open_archive(&entry, err, inputs);
 	if (is_for_sessions(directory->fd, name, fd))
 		return 0;
+	if (is_session(&entry))
+		op_notify(entry.options->notices, "Name it too.", "the session %s is left out",
+			  entry.path);
+	OP_TRY(open_sessions_at_root(&entry, err, inputs));
 	if (op_is_marked_tree(fd)) {
 		OP_TRY(open_sessions(&entry, err, inputs));
 		/* Its own var/lib must not make it too deep. */
-		if (depth + 2 >= DEEPEST_SEARCH)
+		if (depth + 2 >= OP_DEEPEST_SEARCH)
 			return search(&entry, TOP_LEVEL_ONLY, err, inputs);
 	}
-	if (depth == DEEPEST_SEARCH)
+	if (depth == OP_DEEPEST_SEARCH)
 		return op_hint(
 			err, op_fail(err, ELOOP, "cannot search %s: it lies too deep", entry.path),
 			"Name a directory that is nearer to the archives.");
@@ -147,38 +158,19 @@ static int search(const struct op_candidate *directory, int depth, struct op_err
 	return result;
 }
 
-/* Whoever names a session means that one, not what lies around it. */
-static bool names_sessions(const struct op_open_options *options)
-{
-	const op_strings *names = options->sessions;
-
-	return names && (names->len != 1 || strcmp(names->items[0], OP_CURRENT_SESSION) != 0);
-}
-
 int op_open_archives_in(const struct op_candidate *directory, struct op_error *err,
 			op_inputs *inputs)
 {
-	return names_sessions(directory->options) ? 0 :
-						    search(directory, TOP_LEVEL_ONLY, err, inputs);
-}
-
-/* A tree hides a session directory at its root from op_archive_tree_open(). */
-static int open_session_beside_tree(const struct op_candidate *tree, struct op_error *err,
-				    op_inputs *inputs)
-{
-	if (faccessat(tree->fd, "samples/" OP_CURRENT_SESSION "/journal", F_OK, 0) < 0)
-		return 0;
-	int result = op_session_open_named(op_session_open, tree->path, OP_CURRENT_SESSION,
-					   tree->options->notices, err, inputs);
-
-	return result == -ENODATA ? 0 : result;
+	return op_names_sessions(directory->options->sessions) ?
+		       0 :
+		       search(directory, TOP_LEVEL_ONLY, err, inputs);
 }
 
 static int open_rest_of_tree(const struct op_candidate *tree, struct op_error *err,
 			     op_inputs *inputs)
 {
 	if (op_is_marked_tree(tree->fd))
-		OP_TRY(open_session_beside_tree(tree, err, inputs));
+		OP_TRY(open_sessions_at_root(tree, err, inputs));
 	/* This is the root of a file system, and no place to go searching. */
 	else if (faccessat(tree->fd, OP_TREE_SESSION_DIR, F_OK, 0) == 0)
 		return search(tree, TOP_LEVEL_ONLY, err, inputs);
@@ -189,7 +181,7 @@ static int open_tree(const struct op_candidate *candidate, struct op_error *err,
 {
 	const size_t before = inputs->len;
 
-	if (!names_sessions(candidate->options))
+	if (!op_names_sessions(candidate->options->sessions))
 		OP_TRY(open_rest_of_tree(candidate, err, inputs));
 	const bool has_others = inputs->len > before;
 	int result = open_sessions(candidate, err, inputs);

@@ -141,14 +141,53 @@ static int fail_needs_import(const char *path, struct op_error *err)
 		"Import anything else first: opimport --session-dir=NEW %s", path);
 }
 
-static int mention_archive(const char *name, void *directory, OP_UNUSED struct op_error *err)
+struct search {
+	int dir, levels_left;
+	const char *top;
+};
+
+/* Reports search a tree or a session directory for more data. Stops at the first find. */
+static int mention_left_out(const char *name, void *context, OP_UNUSED struct op_error *err)
 {
-	if (name[0] == '.' || !op_has_suffix(name, OP_ARCHIVE_SUFFIX))
+	const struct search *at = context;
+
+	if (name[0] == '.')
 		return 0;
+	if (!op_has_suffix(name, OP_ARCHIVE_SUFFIX)) {
+		OP_AUTO_CLOSE int dir =
+			openat(at->dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		struct search inside = { dir, at->levels_left - 1, at->top };
+
+		if (dir < 0 || !at->levels_left || op_is_inside_of_tree(name, dir))
+			return 0;
+		if (!op_is_archive_tree(dir))
+			return op_each_name(dir, name, mention_left_out, &inside, NULL) > 0;
+	}
 	op_notify(&op_stderr_notices, "Name them too, or import the directory with opimport first.",
-		  "the archive files in %s are left out, such as %s", (const char *)directory,
-		  name);
+		  "the archives and session directories inside %s are left out, such as %s",
+		  at->top, name);
 	return 1;
+}
+
+static int open_tree(struct job *job, int dir, const char *path, struct op_error *err)
+{
+	const op_strings *sessions = &job->specs.sides[0].sessions;
+	const size_t before = job->inputs.len;
+	const bool is_marked = op_is_marked_tree(dir);
+	const bool is_system_root = !is_marked && faccessat(dir, OP_TREE_SESSION_DIR, F_OK, 0) == 0;
+	struct search search = { dir, is_system_root ? 0 : OP_DEEPEST_SEARCH, path };
+
+	if (!op_names_sessions(sessions)) {
+		op_each_name(dir, path, mention_left_out, &search, NULL);
+		if (is_marked)
+			OP_TRY(op_open_sessions_at_root(path, NULL, &op_stderr_notices, err,
+							&job->inputs));
+	}
+	const bool has_others = job->inputs.len > before;
+	int result = op_archive_tree_open(path, sessions, &op_stderr_notices,
+					  op_finder_packed_files(job->finder), err, &job->inputs);
+
+	return has_others && (result == -ENOENT || result == -ENODATA) ? 0 : result;
 }
 
 static int open_archive(struct job *job, const char *path, struct op_error *err)
@@ -161,11 +200,8 @@ static int open_archive(struct job *job, const char *path, struct op_error *err)
 		OP_TRY(op_session_open(path, &op_stderr_notices, err, &input));
 		return op_inputs_add(&job->inputs, input, err);
 	}
-	if (dir >= 0 && op_is_archive_tree(dir)) {
-		op_each_name(dir, path, mention_archive, (void *)path, NULL);
-		return op_archive_tree_open(path, &job->specs.sides[0].sessions, &op_stderr_notices,
-					    packed, err, &job->inputs);
-	}
+	if (dir >= 0 && op_is_archive_tree(dir))
+		return open_tree(job, dir, path, err);
 	if (dir >= 0 || !strcmp(path, "-"))
 		return fail_needs_import(path, err);
 	OP_AUTO_CLOSE int fd = op_open_regular(AT_FDCWD, path, 0);

@@ -295,6 +295,23 @@ def test_sessions_in_a_directory_hide_no_archives(user):
     assert holds(6, "archive:inbox")
 
 
+def test_no_session_in_a_directory_is_silently_left_out(user):
+    for host in range(3):
+        (user.home / f"{host}.opar").write_bytes(hosts.archive(host, (0, 0)))
+    two, three = (sum(map(hosts.samples_per_hour, range(count))) for count in (2, 3))
+    user.run("opimport", "--session-dir=top/both", "0.opar")
+    user.run("oparchive", "-o", "top/both", "archive:1.opar")
+    assert "left out" not in user.run("oparchive", "-o", "a.opar", "archive:top/both").stderr
+    assert user.report("archive:a.opar").samples == two
+
+    user.run("opimport", "--session-dir=top/both/hosts/third", "2.opar")
+    assert user.report("archive:top").samples == three
+    assert "such as third" in user.run("oparchive", "-o", "a.opar", "archive:top/both").stderr
+
+    (user.home / "top/both/hosts/third/samples/current").rename(user.home / "top/lone")
+    assert "top/lone is left out" in user.run("opreport", "archive:top").stderr
+
+
 def test_a_live_session_can_be_archived_but_not_imported_into(user, daemon, workloads):
     program = workloads("split")
     daemon.start("--flush-interval=1")
