@@ -158,3 +158,18 @@ int op_inputs_add_converted(op_inputs *inputs, struct op_input *input, struct op
 	OP_TRY(op_inputs_add(inputs, &c->input, err));
 	return identify(input, err, &c->conversion);
 }
+
+/* ---- What choosing one costs ---- */
+
+void op_mention_lost_samples(struct op_input *const *inputs, size_t count,
+			     const struct op_notices *notices)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (inputs[i]->lost_samples)
+			op_notify(
+				notices,
+				"Parts of two imports of one recording cannot be merged. Add a whole one.",
+				"samples in %s are left out: another import of their recording counts, and may lack them",
+				inputs[i]->name);
+	}
+}

@@ -24,6 +24,10 @@ struct op_conversion {
  */
 int op_inputs_add_converted(op_inputs *inputs, struct op_input *input, struct op_error *err);
 
+/** After op_select(): post a notice for each of @inputs that has `lost_samples`. */
+void op_mention_lost_samples(struct op_input *const *inputs, size_t count,
+			     const struct op_notices *notices);
+
 struct op_conversion op_window_conversion(const struct op_window *window);
 
 typedef OP_ARRAY(struct op_counter) op_counters;

@@ -15,6 +15,9 @@ struct op_input {
 	void (*close)(struct op_input *input);
 	bool wins_ties; /* its conversion of a run stands against others that are no better */
 	bool damaged; /* set once a read has skipped something, which it also posted as a notice */
+	/* Set by op_select() if it left out this input's samples for another conversion's. */
+	bool superseded;
+	bool lost_samples; /* and that one is not whole, so it may lack them */
 };
 
 static inline void op_input_close(struct op_input *input)

@@ -282,6 +282,7 @@ static int yield_block(struct op_sink *sink, const struct op_block *block, struc
 	    !op_slot_is_selected(s->timeline.chosen.items[index]))
 		return 0;
 	OP_TRY(drop_repeats(s, &kept, err));
+	op_conversions_tally(&s->timeline, &kept);
 	return kept.series_count ? op_sink_put(s->out, block, &kept, err) : 0;
 }
 
@@ -321,7 +322,10 @@ int op_select(struct op_input *const *inputs, size_t count, struct op_span span,
 		OP_TRY(choose_units(&s, err));
 	if (must_balance)
 		OP_TRY(balance_expired(&s, err));
-	return yield_all(&s, count, err);
+	OP_TRY(yield_all(&s, count, err));
+	if (sink->block)
+		op_conversions_mark_losers(&s.timeline);
+	return 0;
 }
 
 int op_first_overlaps_others(struct op_input *const *inputs, size_t count, struct op_error *err,

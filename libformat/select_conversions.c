@@ -8,8 +8,8 @@ static struct op_slot *slot_at(const struct op_timeline *timeline, size_t index)
 	return OP_CONTAINER_OF(timeline->slots.items[index], struct op_slot, claim);
 }
 
-static const struct op_stretch *find_contest(const struct op_timeline *timeline,
-					     const struct op_range *range)
+static struct op_stretch *find_contest(const struct op_timeline *timeline,
+				       const struct op_range *range)
 {
 	size_t begin, end;
 
@@ -76,6 +76,38 @@ bool op_conversions_reject(const struct op_timeline *timeline, const struct op_r
 	const struct op_slot *slot = find_entrant(timeline, contest, input);
 
 	return slot && slot->conversion.digest != contest->winner->conversion.digest;
+}
+
+void op_conversions_tally(struct op_timeline *timeline, const struct op_block *block)
+{
+	struct op_stretch *contest = find_contest(timeline, &block->range);
+
+	if (!contest || (block->kind != OP_BLOCK_FLAT && block->kind != OP_BLOCK_STACKS))
+		return;
+	for (size_t i = 0; i < block->series_count; i++) {
+		/* A fleet's stand-ins for arcs are flat too, but have no event. */
+		if (op_labels_get(block->series[i].labels, OP_LABEL_EVENT))
+			contest->yielded = op_add_saturating(contest->yielded,
+							     op_series_total(&block->series[i]));
+	}
+}
+
+void op_conversions_mark_losers(const struct op_timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->outermost.len; i++) {
+		const struct op_stretch *stretch = &timeline->stretches[i];
+		const struct op_slot *winner = stretch->selected ? stretch->winner : NULL;
+
+		for (size_t at = stretch->begin; winner && at < stretch->end; at++) {
+			const struct op_slot *slot = slot_at(timeline, at);
+			struct op_input *input = timeline->inputs[slot->claim.input];
+
+			if (slot->held && slot->conversion.digest != winner->conversion.digest) {
+				input->superseded = true;
+				input->lost_samples |= stretch->yielded < winner->stored;
+			}
+		}
+	}
 }
 
 int op_conversions_correct(const struct op_timeline *timeline, struct op_window *window,

@@ -18,6 +18,12 @@ void op_conversions_settle(struct op_timeline *timeline);
 bool op_conversions_reject(const struct op_timeline *timeline, const struct op_range *range,
 			   uint32_t input);
 
+/** Note the samples in @block, which is being yielded. */
+void op_conversions_tally(struct op_timeline *timeline, const struct op_block *block);
+
+/** Once every block is tallied: set `superseded` and `lost_samples` in the inputs. */
+void op_conversions_mark_losers(const struct op_timeline *timeline);
+
 /** Make @window, of any copy, name the conversion that won. Its counters may then be in @room. */
 int op_conversions_correct(const struct op_timeline *timeline, struct op_window *window,
 			   op_counters *room, struct op_error *err);

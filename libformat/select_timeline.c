@@ -56,6 +56,7 @@ static int add_slot(struct op_sink *sink, const struct op_window *window, struct
 		.input = reader->input,
 	};
 	slot->conversion = op_window_conversion(window);
+	slot->stored = op_window_count(window, OP_COUNTER_STORED);
 	slot->in_span = is_in_span(window, reader->span);
 	return 0;
 }

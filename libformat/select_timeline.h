@@ -11,6 +11,7 @@
 struct op_slot {
 	struct op_claim claim;
 	struct op_conversion conversion;
+	uint64_t stored; /* how many samples a whole copy has */
 	uint64_t held; /* the sum of its counts, if its stretch is contested */
 	bool in_span, yielded;
 };
@@ -22,6 +23,7 @@ struct op_stretch {
 	bool queued; /* its inputs are listed for the pass that collects units */
 	bool contested; /* its copies are from several conversions */
 	const struct op_slot *winner; /* of those, once they are weighed */
+	uint64_t yielded; /* samples so far, if it is contested */
 };
 
 /** Set `inputs`, and zero the rest. The three arrays are in order of run and flush. */

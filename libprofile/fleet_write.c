@@ -274,7 +274,7 @@ static int write_rows(struct writer *w, const op_inputs *inputs, struct op_error
 	w->windows.value_size = sizeof(struct window);
 	w->image_kinds.value_size = sizeof(enum op_image_kind);
 	OP_TRY(op_extract(&extraction, &w->sink, err));
-	OP_TRY(op_import_refuse_damage(inputs->items, inputs->len, err));
+	OP_TRY(op_import_refuse_loss(inputs->items, inputs->len, err));
 	w->samples = extraction.samples;
 	for (size_t i = 0; i < op_dict_len(&w->windows); i++) {
 		const struct window *window = op_dict_at(&w->windows, i);

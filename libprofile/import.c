@@ -20,7 +20,7 @@ static void import_deinit(struct import *import)
 	op_array_deinit(&import->all);
 }
 
-int op_import_refuse_damage(struct op_input *const *inputs, size_t count, struct op_error *err)
+int op_import_refuse_loss(struct op_input *const *inputs, size_t count, struct op_error *err)
 {
 	for (size_t i = 0; i < count; i++) {
 		if (inputs[i]->damaged)
@@ -28,6 +28,13 @@ int op_import_refuse_damage(struct op_input *const *inputs, size_t count, struct
 				       op_fail(err, EBADMSG, "nothing was imported: %s is damaged",
 					       inputs[i]->name),
 				       "oparchive can save what is left of a session.");
+		if (inputs[i]->lost_samples)
+			return op_hint(
+				err,
+				op_fail(err, EEXIST,
+					"nothing was imported: samples in %s could be lost to a part of another import of their recording",
+					inputs[i]->name),
+				"Such parts cannot be merged. Import the whole recording, or keep them apart.");
 	}
 	return 0;
 }
@@ -40,7 +47,7 @@ static int count_samples(struct op_input *const *inputs, size_t count, struct op
 
 	OP_TRY(op_extract(&extraction, &(struct op_sink){ 0 }, err));
 	*ret = extraction.samples;
-	return op_import_refuse_damage(inputs, count, err);
+	return op_import_refuse_loss(inputs, count, err);
 }
 
 static int open_target(struct import *import, const char *session_dir, const char *name,
@@ -80,7 +87,7 @@ static int append(struct import *import, struct op_error *err, struct op_import_
 
 	OP_TRY(op_extract(&extraction, op_store_sink(import->store), err));
 	summary->added = extraction.samples;
-	return op_import_refuse_damage(extraction.inputs, extraction.input_count, err);
+	return op_import_refuse_loss(extraction.inputs, extraction.input_count, err);
 }
 
 static int replace(struct import *import, struct op_error *err, struct op_import_summary *summary)
@@ -93,7 +100,8 @@ static int replace(struct import *import, struct op_error *err, struct op_import
 	op_store_begin_replacement(import->store);
 	OP_TRY(op_extract(&extraction, op_store_sink(import->store), err));
 	summary->added = extraction.samples - OP_MIN(before, extraction.samples);
-	return op_import_refuse_damage(extraction.inputs, extraction.input_count, err);
+	summary->superseded = import->session->superseded;
+	return op_import_refuse_loss(extraction.inputs, extraction.input_count, err);
 }
 
 int op_import(const op_inputs *inputs, const char *session_dir, const char *name,

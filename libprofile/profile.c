@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libprofile/profile.h"
 
+#include "libformat/conversion.h"
 #include "libprofile/loading.h"
 
 static struct op_profile *create_profile(void)
@@ -119,6 +120,7 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	if (!profile)
 		return op_fail_memory(err);
 	OP_TRY(op_select(inputs, count, options->spec->span, &loading.sink, err));
+	op_mention_lost_samples(inputs, count, options->notices);
 	profile->has_span = op_span_is_bounded(options->spec->span);
 	if (profile->has_span && !profile->window_count)
 		OP_TRY(op_read_extent(inputs, count, options->spec->span, err, &profile->extent));

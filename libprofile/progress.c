@@ -45,8 +45,8 @@ int op_inputs_watch(op_inputs *inputs, struct op_progress *progress, struct op_e
 		if (!watched)
 			return op_fail_memory(err);
 		*watched = (struct watched){
-			{ inner->name, read_index, read_data, close_watched, inner->wins_ties,
-			  inner->damaged },
+			{ inner->name, read_index, read_data, close_watched,
+			  .wins_ties = inner->wins_ties, .damaged = inner->damaged },
 			inner,
 			progress,
 			i,

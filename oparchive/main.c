@@ -8,6 +8,7 @@
 #include "libcli/progress_bar.h"
 #include "libformat/archive.h"
 #include "libformat/archive_tree.h"
+#include "libformat/conversion.h"
 #include "libformat/directory.h"
 #include "libformat/extract.h"
 #include "libformat/session.h"
@@ -252,6 +253,7 @@ static int fill(struct job *job, struct destination *to, struct op_error *err, s
 
 	contents_init(&contents, to);
 	OP_TRY(op_extract(&extraction, &contents.sink, err));
+	op_mention_lost_samples(job->inputs.items, job->inputs.len, &op_stderr_notices);
 	if (!extraction.windows && op_span_is_bounded(filter.spec->span)) {
 		struct op_extent extent;
 

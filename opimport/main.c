@@ -122,7 +122,13 @@ static void print_summary(const char *session_dir, const struct op_import_summar
 {
 	uint64_t held = summary->offered - OP_MIN(summary->added, summary->offered);
 
-	if (held && !summary->added)
+	if (summary->superseded)
+		op_print_note(
+			"Replaced the images and names of an earlier import of the same recording.");
+	if (summary->superseded && !summary->added)
+		op_print_note("No new samples: %s already held all %s.", session_dir,
+			      op_format_count(held).text);
+	else if (held && !summary->added)
 		op_print_note("Nothing new: %s already holds all %s samples.", session_dir,
 			      op_format_count(held).text);
 	else if (held)

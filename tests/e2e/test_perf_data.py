@@ -170,11 +170,36 @@ def test_imports_before_and_after_a_rebuild_count_once(perf, user, workloads, st
     user.run("oparchive", "-o", "part.opar", "archive:before", "event:TIMER")
     assert user.report("-l", "archive:part.opar,after").rows == nameless.rows
 
-    assert "Nothing new" in user.run("opimport", "--session-dir=after", "before").stderr
+    said = user.run("opimport", "--session-dir=after", "before").stderr
+    assert "Replaced the images and names" in said and "No new samples" in said
     assert user.report("-l", session_dir="after").rows == named.rows
     # The session must know which conversion it now holds.
     user.run("opimport", "--session-dir=after", perf.data)
     assert user.report("-l", session_dir="after").rows == named.rows
+
+
+@pytest.mark.parametrize("stacks", [[], ["-g"]])
+def test_parts_of_two_imports_lose_no_samples_silently(perf, user, workloads, stacks):
+    split = workloads("split")
+    perf.record(split, 50, options=["-N", "-B", *stacks], events="cpu-clock,page-faults/period=1/")
+    user.run("opimport", "--session-dir=before", perf.data)
+    split.unlink()
+    user.run("opimport", "--session-dir=after", perf.data)
+    user.run("oparchive", "-o", "own.opar", "archive:before", "event:TIMER")
+    user.run("oparchive", "-o", "after.opar", "archive:after", "event:PAGE_FAULTS")
+
+    for first, second in (("own.opar", "after.opar"), ("after.opar", "own.opar")):
+        user.run("opimport", f"--session-dir={first}.d", first)
+        kept = contents(user.home / f"{first}.d")
+        refusal = user.run("opimport", f"--session-dir={first}.d", second, status=1).stderr
+        assert "could be lost" in refusal and contents(user.home / f"{first}.d") == kept
+    for command in (["opreport"], ["oparchive", "-o", "both.opar"]):
+        assert "are left out" in user.run(*command, "archive:own.opar,after.opar").stderr
+        assert "left out" not in user.run(*command, "archive:own.opar,after").stderr
+
+    # The whole takes the place of a part.
+    user.run("opimport", "--session-dir=own.opar.d", "after")
+    assert user.report(session_dir="own.opar.d").rows == user.report(session_dir="after").rows
 
 
 def test_importing_is_repeatable(perf, user, workloads):
