@@ -143,18 +143,23 @@ OP_REGION_FUNCTION_ int op_region_is_off_(void)
 OP_REGION_FUNCTION_ void *op_region_find_mapping_(int fd)
 {
 	FILE *maps = fopen("/proc/self/maps", "re");
-	unsigned long start, end, inode;
 	void *found = MAP_FAILED;
 	struct stat file;
 	char line[256];
 
 	if (!maps)
 		return found;
+	/* START-END rw-s OFFSET MAJOR:MINOR INODE PATH */
 	while (found == MAP_FAILED && fgets(line, sizeof(line), maps)) {
-		if (strstr(line, " /memfd:opsample-regions") &&
-		    sscanf(line, "%lx-%lx rw-s %*s %*s %lu", &start, &end, &inode) == 3 &&
-		    fstat(fd, &file) == 0 && inode == file.st_ino &&
-		    end - start >= sizeof(struct op_region_file_))
+		char *rest = line;
+		unsigned long start, end;
+
+		if (!strstr(line, " /memfd:opsample-regions") || fstat(fd, &file) < 0)
+			continue;
+		start = strtoul(rest, &rest, 16);
+		end = strtoul(rest + 1, &rest, 16);
+		if (end - start >= sizeof(struct op_region_file_) &&
+		    strtoul(strchr(strchr(rest, ':'), ' '), NULL, 10) == file.st_ino)
 			found = (void *)start;
 	}
 	fclose(maps);

@@ -97,7 +97,8 @@ def test_mistakes_are_named(user, operf, regions, options, status, complaint):
 
 
 @pytest.mark.parametrize("compiler", [
-    "gcc -std=c89", "gcc -std=c99", "clang -std=c11", "g++ -x c++ -std=c++11", "gcc -DOP_NO_REGIONS"])
+    "gcc -std=c89", "gcc -std=c99", "clang -std=c11", "g++ -x c++ -std=c++11",
+    "gcc -DOP_NO_REGIONS"])
 def test_the_installed_header_is_clean_and_needs_no_library(user, bin_dir, compiler):
     machine.require_program(compiler.split()[0], compiler.split()[0])
     (user.home / "a.c").write_text(
