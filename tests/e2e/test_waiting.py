@@ -55,18 +55,21 @@ def test_a_thread_that_could_run_is_told_from_a_blocked_one(user, workloads):
 def test_a_woken_thread_is_runnable_until_it_has_a_cpu(user, workloads, scope):
     machine.require_root("trace the scheduler")
     naps, rival = workloads("naps"), workloads("one_a")
-    # A batch thread never preempts on waking, so it queues behind its rivals after each nap.
+    # A batch thread never preempts on waking, so it queues behind its rivals after each nap. The
+    # lower its weight, the longer.
     ran = user.run("operf", *scope, "--events=OFF_CPU", "taskset", "1", "sh", "-c",
                    f"for i in 1 2 3; do {rival} 100000 & all=\"$all $!\"; done; "
-                   f"chrt --batch 0 {naps} 100 0; kill $all")
+                   f"chrt --batch 0 nice -n 19 {naps} 200 0; kill $all")
     if "blocked until it runs" in ran.stderr:
         pytest.skip(ran.stderr)
     queued = float(re.search(r"queued_ms=([\d.]+)", ran.stdout)[1])
     if not queued:
         pytest.skip("this kernel does not time its run queues")
     assert queued > 30
-    assert inclusive_ms(user, "nap", "state:runnable") == pytest.approx(queued, rel=0.1, abs=10)
-    assert inclusive_ms(user, "nap", "state:blocked") > 850
+    # The kernel's figure covers the naps, and some of the preemptions in the rest of main().
+    assert 30 < inclusive_ms(user, "nap", "state:runnable") < 1.05 * queued + 10
+    assert inclusive_ms(user, "main", "state:runnable") > 0.95 * queued - 10
+    assert inclusive_ms(user, "nap", "state:blocked") > 1700
 
 
 def test_wakeups_that_name_other_ids_are_not_used(user, workloads):
