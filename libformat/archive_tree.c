@@ -86,6 +86,11 @@ bool op_is_marked_tree(int dir)
 	return faccessat(dir, OP_TREE_SESSION_DIR "/" OP_TREE_MARK, F_OK, 0) == 0;
 }
 
+bool op_is_system_root(int dir)
+{
+	return !op_is_marked_tree(dir) && faccessat(dir, OP_TREE_SESSION_DIR, F_OK, 0) == 0;
+}
+
 bool op_is_inside_of_tree(const char *name, int dir)
 {
 	return !strcmp(name, "oprofile") && faccessat(dir, OP_TREE_MARK, F_OK, 0) == 0;
@@ -165,6 +170,16 @@ int op_archive_tree_open(const char *path, const op_strings *sessions,
 					     inputs));
 	}
 	return packed ? list_binaries(session_dir, packed, err) : 0;
+}
+
+int op_archive_tree_open_last(const char *path, const op_strings *sessions,
+			      const struct op_notices *notices, struct op_packed_files *packed,
+			      size_t len_before, struct op_error *err, op_inputs *inputs)
+{
+	const bool has_others = inputs->len > len_before;
+	int result = op_archive_tree_open(path, sessions, notices, packed, err, inputs);
+
+	return has_others && (result == -ENOENT || result == -ENODATA) ? 0 : result;
 }
 
 int op_open_sessions_at_root(const char *path, const op_strings *sessions,

@@ -26,6 +26,9 @@ bool op_is_lone_session(int dir);
 /** Did oparchive make the directory @dir a tree? */
 bool op_is_marked_tree(int dir);
 
+/** Is the directory @dir the root of a file system, and so no place to go searching? */
+bool op_is_system_root(int dir);
+
 /** Is the directory @dir, called @name, the OP_TREE_SESSION_DIR of such a tree? */
 bool op_is_inside_of_tree(const char *name, int dir);
 
@@ -42,6 +45,11 @@ bool op_is_archive_tree(int dir);
 int op_archive_tree_open(const char *path, const op_strings *sessions,
 			 const struct op_notices *notices, struct op_packed_files *packed,
 			 struct op_error *err, op_inputs *inputs);
+
+/** The same, but a tree may have no samples if @inputs has grown past @len_before beside it. */
+int op_archive_tree_open_last(const char *path, const op_strings *sessions,
+			      const struct op_notices *notices, struct op_packed_files *packed,
+			      size_t len_before, struct op_error *err, op_inputs *inputs);
 
 /**
  * Append those of @sessions, or "current" for NULL, that have samples in @path/samples. A tree at

@@ -2,10 +2,10 @@
 #include "libformat/records.h"
 
 #include <ctype.h>
-#include <endian.h>
 #include <string.h>
 
 #include "libutil/array.h"
+#include "libutil/cursor.h"
 #include "libutil/hash.h"
 #include "libutil/text.h"
 
@@ -60,11 +60,10 @@ struct op_id op_id_moved(const struct op_id *id, uint64_t distance)
 {
 	const struct op_id build = op_id_of_build(id);
 	const size_t len = OP_MIN((size_t)build.len, (size_t)OP_ID_MAX - MOVED_MARK_BYTES);
-	const uint32_t mark = htole32(op_crc32((uint32_t)distance, build.bytes, len));
-	struct op_id moved = op_id_make(OP_ID_MOVED, &mark, MOVED_MARK_BYTES);
+	struct op_id moved = { OP_ID_MOVED, .len = (uint8_t)(MOVED_MARK_BYTES + len) };
 
+	op_store_le(moved.bytes, op_crc32((uint32_t)distance, build.bytes, len), MOVED_MARK_BYTES);
 	memcpy(moved.bytes + MOVED_MARK_BYTES, build.bytes, len);
-	moved.len += (uint8_t)len;
 	return moved;
 }
 

@@ -171,22 +171,18 @@ static int open_rest_of_tree(const struct op_candidate *tree, struct op_error *e
 {
 	if (op_is_marked_tree(tree->fd))
 		OP_TRY(open_sessions_at_root(tree, err, inputs));
-	/* This is the root of a file system, and no place to go searching. */
-	else if (faccessat(tree->fd, OP_TREE_SESSION_DIR, F_OK, 0) == 0)
-		return search(tree, TOP_LEVEL_ONLY, err, inputs);
-	return search(tree, 0, err, inputs);
+	return search(tree, op_is_system_root(tree->fd) ? TOP_LEVEL_ONLY : 0, err, inputs);
 }
 
 static int open_tree(const struct op_candidate *candidate, struct op_error *err, op_inputs *inputs)
 {
+	const struct op_open_options *options = candidate->options;
 	const size_t before = inputs->len;
 
-	if (!op_names_sessions(candidate->options->sessions))
+	if (!op_names_sessions(options->sessions))
 		OP_TRY(open_rest_of_tree(candidate, err, inputs));
-	const bool has_others = inputs->len > before;
-	int result = open_sessions(candidate, err, inputs);
-
-	return has_others && (result == -ENOENT || result == -ENODATA) ? 0 : result;
+	return op_archive_tree_open_last(candidate->path, options->sessions, options->notices,
+					 packed_files(options), before, err, inputs);
 }
 
 static bool is_directory(const struct op_candidate *candidate)

@@ -174,21 +174,17 @@ static int open_tree(struct job *job, int dir, const char *path, struct op_error
 {
 	const op_strings *sessions = &job->specs.sides[0].sessions;
 	const size_t before = job->inputs.len;
-	const bool is_marked = op_is_marked_tree(dir);
-	const bool is_system_root = !is_marked && faccessat(dir, OP_TREE_SESSION_DIR, F_OK, 0) == 0;
-	struct search search = { dir, is_system_root ? 0 : OP_DEEPEST_SEARCH, path };
+	struct search search = { dir, op_is_system_root(dir) ? 0 : OP_DEEPEST_SEARCH, path };
 
 	if (!op_names_sessions(sessions)) {
 		op_each_name(dir, path, mention_left_out, &search, NULL);
-		if (is_marked)
+		if (op_is_marked_tree(dir))
 			OP_TRY(op_open_sessions_at_root(path, NULL, &op_stderr_notices, err,
 							&job->inputs));
 	}
-	const bool has_others = job->inputs.len > before;
-	int result = op_archive_tree_open(path, sessions, &op_stderr_notices,
-					  op_finder_packed_files(job->finder), err, &job->inputs);
-
-	return has_others && (result == -ENOENT || result == -ENODATA) ? 0 : result;
+	return op_archive_tree_open_last(path, sessions, &op_stderr_notices,
+					 op_finder_packed_files(job->finder), before, err,
+					 &job->inputs);
 }
 
 static int open_archive(struct job *job, const char *path, struct op_error *err)

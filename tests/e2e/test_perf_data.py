@@ -154,13 +154,17 @@ def test_a_second_import_adds_nothing_after_the_program_has_gone(perf, user, wor
     assert user.report("-l").document == rows
 
 
+def import_twice(perf, user, program, stacks, events):
+    """One recording, into the session "before" and, once its program has gone, into "after"."""
+    perf.record(program, 50, options=["-N", "-B", *stacks], events=events)
+    user.run("opimport", "--session-dir=before", perf.data)
+    program.unlink()
+    user.run("opimport", "--session-dir=after", perf.data)
+
+
 @pytest.mark.parametrize("stacks", [[], ["-g"]])
 def test_imports_before_and_after_a_rebuild_count_once(perf, user, workloads, stacks):
-    split = workloads("split")
-    perf.record(split, 50, options=["-N", "-B", *stacks], events="cpu-clock,page-faults")
-    user.run("opimport", "--session-dir=before", perf.data)
-    split.unlink()
-    user.run("opimport", "--session-dir=after", perf.data)
+    import_twice(perf, user, workloads("split"), stacks, "cpu-clock,page-faults")
     named, nameless = (user.report("-l", session_dir=name) for name in ("before", "after"))
     assert named.rows != nameless.rows
     for both in ("before,after", "after,before"):
@@ -180,11 +184,7 @@ def test_imports_before_and_after_a_rebuild_count_once(perf, user, workloads, st
 
 @pytest.mark.parametrize("stacks", [[], ["-g"]])
 def test_parts_of_two_imports_lose_no_samples_silently(perf, user, workloads, stacks):
-    split = workloads("split")
-    perf.record(split, 50, options=["-N", "-B", *stacks], events="cpu-clock,page-faults/period=1/")
-    user.run("opimport", "--session-dir=before", perf.data)
-    split.unlink()
-    user.run("opimport", "--session-dir=after", perf.data)
+    import_twice(perf, user, workloads("split"), stacks, "cpu-clock,page-faults/period=1/")
     user.run("oparchive", "-o", "own.opar", "archive:before", "event:TIMER")
     user.run("oparchive", "-o", "after.opar", "archive:after", "event:PAGE_FAULTS")
 
