@@ -11,9 +11,11 @@ AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 # What a program links, by the layer that it stands on.
 LINK_FORMAT = libformat.a libutil.a $(ZSTD_LIBS)
 LINK_IMAGE = libimage.a $(LINK_FORMAT) $(ELF_LIBS) $(LZMA_LIBS) $(DL_LIBS)
-LINK_COLLECT = libcollect.a $(LINK_IMAGE) $(DW_LIBS)
+LINK_MACHINE = libmachine.a $(LINK_IMAGE)
+LINK_COLLECT = libcollect.a $(LINK_MACHINE) $(DW_LIBS)
+LINK_CONTROL = libcontrol.a $(LINK_COLLECT)
 LINK_DEBUGINFO = libdebuginfo.a $(LINK_IMAGE) $(DW_LIBS) $(IBERTY_LIBS) -lpthread
-LINK_PROFILE = libprofile.a $(LINK_DEBUGINFO) -lm
+LINK_PROFILE = libprofile.a libread.a $(LINK_DEBUGINFO) -lm
 LINK_CLI = libcli.a $(POPT_LIBS) -lpthread
 
 bin_PROGRAMS =
@@ -28,7 +30,10 @@ include kmodule/local.mk
 include libutil/local.mk
 include libformat/local.mk
 include libimage/local.mk
+include libmachine/local.mk
+include libcount/local.mk
 include libcollect/local.mk
+include libcontrol/local.mk
 include libcli/local.mk
 include libopagent/local.mk
 include daemon/local.mk
@@ -40,6 +45,7 @@ include ophelp/local.mk
 
 if ANALYSIS
 include libdebuginfo/local.mk
+include libread/local.mk
 include libprofile/local.mk
 include opexport/local.mk
 include opannotate/local.mk

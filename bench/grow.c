@@ -7,9 +7,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "libcollect/flusher.h"
+#include "libcollect/recorder/flusher.h"
 #include "libcollect/run_description.h"
-#include "libformat/session.h"
+#include "libformat/session/session.h"
 #include "libutil/clock.h"
 #include "tests/unit/collect/made_up.h"
 

@@ -6,8 +6,8 @@
  */
 #include <stdio.h>
 
-#include "libcollect/order.h"
-#include "libcollect/perf_channel.h"
+#include "libcollect/core/order.h"
+#include "libcollect/perf/channel.h"
 #include "libutil/clock.h"
 #include "tests/unit/collect/made_up.h"
 

@@ -2,9 +2,9 @@
 /* The state of a running oprofiled. */
 #pragma once
 
-#include "libcollect/control.h"
-#include "libcollect/session_log.h"
-#include "libcollect/settings_plan.h"
+#include "libcontrol/control.h"
+#include "libcontrol/session_log.h"
+#include "libcontrol/settings_plan.h"
 
 struct daemon {
 	struct op_settings settings;

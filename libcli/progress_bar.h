@@ -2,7 +2,7 @@
 /* A bar on stderr, for work that has taken over a second. A process has one. */
 #pragma once
 
-#include "libprofile/progress.h"
+#include "libread/progress.h"
 
 /**
  * Start the clock, unless it runs. Returns what to feed, or NULL if stderr is no terminal. While

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "libcli/options.h"
-#include "libprofile/profile.h"
-#include "libprofile/stream_copies.h"
+#include "libprofile/model/profile.h"
+#include "libread/stream_copies.h"
 
 struct op_report_options {
 	const char *session_dir, *root;

@@ -2,7 +2,7 @@
 /* The pieces of OProfile's layouts that the report tools share. */
 #pragma once
 
-#include "libprofile/profile.h"
+#include "libprofile/model/profile.h"
 #include "libutil/buffer.h"
 
 /** Seven characters wide. */

@@ -1,113 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libcollect.a
 libcollect_a_SOURCES =
-libcollect_a_SOURCES += libcollect/address_space.c libcollect/address_space.h
-libcollect_a_SOURCES += libcollect/attribute.c libcollect/attribution.h
-libcollect_a_SOURCES += libcollect/locate.c libcollect/series.c libcollect/shortcuts.h
-libcollect_a_SOURCES += libcollect/backend.c libcollect/backend.h
-libcollect_a_SOURCES += libcollect/cgroup_mount.c libcollect/cgroup_mount.h
-libcollect_a_SOURCES += libcollect/cgroup_names.c libcollect/cgroup_names.h
-libcollect_a_SOURCES += libcollect/cgroup_scope.c libcollect/cgroup_scope.h
-libcollect_a_SOURCES += libcollect/bpf_scan.c libcollect/bpf_scan.h
-libcollect_a_SOURCES += libcollect/collector.c libcollect/collector.h
-libcollect_a_SOURCES += libcollect/command_cgroup.c libcollect/command_cgroup.h
-libcollect_a_SOURCES += libcollect/control.c libcollect/control.h
-libcollect_a_SOURCES += libcollect/control_lock.c libcollect/control_lock.h
-libcollect_a_SOURCES += libcollect/counting.c libcollect/counting.h
-libcollect_a_SOURCES += libcollect/counting_meter.c libcollect/counting_meter.h
-libcollect_a_SOURCES += libcollect/counting_images.c libcollect/counting_images.h
-libcollect_a_SOURCES += libcollect/counting_measure.c libcollect/counting_measure.h
-libcollect_a_SOURCES += libcollect/counting_trace.c libcollect/counting_trace.h
-libcollect_a_SOURCES += libcollect/counts.c libcollect/counts.h
-libcollect_a_SOURCES += libcollect/data_events.c libcollect/data_events.h
-libcollect_a_SOURCES += libcollect/data_labels.c libcollect/data_labels.h
-libcollect_a_SOURCES += libcollect/data_space.c libcollect/data_space.h
-libcollect_a_SOURCES += libcollect/driver_files.c libcollect/driver_files.h
-libcollect_a_SOURCES += libcollect/driver_module.c libcollect/driver_module.h
-libcollect_a_SOURCES += libcollect/driver_ring.c libcollect/driver_ring.h
-libcollect_a_SOURCES += libcollect/driver_source.c libcollect/driver_source.h
-libcollect_a_SOURCES += libcollect/emit.c
-libcollect_a_SOURCES += libcollect/event.c libcollect/event.h
-libcollect_a_SOURCES += libcollect/event_probe.c libcollect/event_probe.h
-libcollect_a_SOURCES += libcollect/event_table.h
-libcollect_a_SOURCES += libcollect/extra_labels.c libcollect/extra_labels.h
-libcollect_a_SOURCES += libcollect/files.c libcollect/files.h
-libcollect_a_SOURCES += libcollect/flusher.c libcollect/flusher.h
-libcollect_a_SOURCES += libcollect/hypervisor.c libcollect/hypervisor.h
-libcollect_a_SOURCES += libcollect/images.c libcollect/images.h
-libcollect_a_SOURCES += libcollect/kallsyms.c libcollect/kallsyms.h
-libcollect_a_SOURCES += libcollect/jit.c libcollect/jit.h
-libcollect_a_SOURCES += libcollect/jit_file.c libcollect/jit_file.h
-libcollect_a_SOURCES += libcollect/jit_hits.c libcollect/jit_hits.h
-libcollect_a_SOURCES += libcollect/jit_loads.c libcollect/jit_loads.h
-libcollect_a_SOURCES += libcollect/jit_owner.c libcollect/jit_owner.h
-libcollect_a_SOURCES += libcollect/jit_parse.c libcollect/jit_parse.h
-libcollect_a_SOURCES += libcollect/kernel_scan.c libcollect/kernel_scan.h
-libcollect_a_SOURCES += libcollect/live_lookup.c libcollect/live_lookup.h
-libcollect_a_SOURCES += libcollect/machine.c libcollect/machine.h
-libcollect_a_SOURCES += libcollect/mapped_file.c libcollect/mapped_file.h
-libcollect_a_SOURCES += libcollect/name_sources.c libcollect/name_sources.h
-libcollect_a_SOURCES += libcollect/naming.c
-libcollect_a_SOURCES += libcollect/order.c libcollect/order.h
-libcollect_a_SOURCES += libcollect/perf_channel.c libcollect/perf_channel.h
-libcollect_a_SOURCES += libcollect/perf_data.c libcollect/perf_data.h
-libcollect_a_SOURCES += libcollect/perf_data_decode.c libcollect/perf_data_decode.h
-libcollect_a_SOURCES += libcollect/perf_data_file.c libcollect/perf_data_file.h
-libcollect_a_SOURCES += libcollect/perf_data_files.c libcollect/perf_data_files.h
-libcollect_a_SOURCES += libcollect/perf_data_header.c libcollect/perf_data_header.h
-libcollect_a_SOURCES += libcollect/perf_data_kernel.c libcollect/perf_data_kernel.h
-libcollect_a_SOURCES += libcollect/perf_data_queue.c libcollect/perf_data_queue.h
-libcollect_a_SOURCES += libcollect/perf_data_run.c libcollect/perf_data_run.h
-libcollect_a_SOURCES += libcollect/perf_decode.c libcollect/perf_decode.h
-libcollect_a_SOURCES += libcollect/perf_express.c libcollect/perf_express.h
-libcollect_a_SOURCES += libcollect/perf_hotplug.c libcollect/perf_hotplug.h
-libcollect_a_SOURCES += libcollect/perf_open.c libcollect/perf_open.h
-libcollect_a_SOURCES += libcollect/perf_request.c libcollect/perf_request.h
-libcollect_a_SOURCES += libcollect/perf_ring.c libcollect/perf_ring.h
-libcollect_a_SOURCES += libcollect/perf_set.c libcollect/perf_set.h
-libcollect_a_SOURCES += libcollect/perf_source.c libcollect/perf_source.h
-libcollect_a_SOURCES += libcollect/placement.c
-libcollect_a_SOURCES += libcollect/pmu.c libcollect/pmu.h
-libcollect_a_SOURCES += libcollect/privileges.c libcollect/privileges.h
-libcollect_a_SOURCES += libcollect/proc_scan.c libcollect/proc_scan.h
-libcollect_a_SOURCES += libcollect/processes.c libcollect/processes.h
-libcollect_a_SOURCES += libcollect/pump.c libcollect/pump.h
-libcollect_a_SOURCES += libcollect/pace.c libcollect/pace.h
-libcollect_a_SOURCES += libcollect/recorder.c libcollect/recorder.h
-libcollect_a_SOURCES += libcollect/recording_source.c libcollect/recording_source.h
-libcollect_a_SOURCES += libcollect/record_clock.c libcollect/record_clock.h
-libcollect_a_SOURCES += libcollect/regions.c libcollect/regions.h
 libcollect_a_SOURCES += libcollect/ring_size.c libcollect/ring_size.h
 libcollect_a_SOURCES += libcollect/run_description.c libcollect/run_description.h
-libcollect_a_SOURCES += libcollect/safe_path.c libcollect/safe_path.h
-libcollect_a_SOURCES += libcollect/session_log.c libcollect/session_log.h
-libcollect_a_SOURCES += libcollect/settings.c libcollect/settings.h
-libcollect_a_SOURCES += libcollect/settings_file.c libcollect/settings_file.h
-libcollect_a_SOURCES += libcollect/settings_group.c
-libcollect_a_SOURCES += libcollect/settings_plan.c libcollect/settings_plan.h
-libcollect_a_SOURCES += libcollect/settings_syntax.c libcollect/settings_syntax.h
-libcollect_a_SOURCES += libcollect/settings_types.c libcollect/settings_types.h
 libcollect_a_SOURCES += libcollect/source.h
-libcollect_a_SOURCES += libcollect/stack_tree.c libcollect/stack_tree.h
-libcollect_a_SOURCES += libcollect/symbol_table.c libcollect/symbol_table.h
-libcollect_a_SOURCES += libcollect/tally.c libcollect/tally.h
-libcollect_a_SOURCES += libcollect/timer_period.c libcollect/timer_period.h
-libcollect_a_SOURCES += libcollect/uevent.c libcollect/uevent.h
-libcollect_a_SOURCES += libcollect/vdso.c libcollect/vdso.h
-libcollect_a_SOURCES += libcollect/waits.c libcollect/waits.h
-libcollect_a_SOURCES += libcollect/wakeup_point.c libcollect/wakeup_point.h
-libcollect_a_SOURCES += libcollect/unwind.h libcollect/unwind_table.h
-libcollect_a_SOURCES += libcollect/unwind_debug_frame.h libcollect/unwind_rule.h
 libcollect_a_SOURCES += libcollect/user_state.c libcollect/user_state.h
-if HAVE_DW
-libcollect_a_SOURCES += libcollect/unwind.c libcollect/unwind_rule.c libcollect/unwind_table.c
-libcollect_a_SOURCES += libcollect/unwind_debug_frame.c
-else
-libcollect_a_SOURCES += libcollect/unwind_none.c
-endif
-if HAVE_PFM
-libcollect_a_SOURCES += libcollect/event_table.c
-else
-libcollect_a_SOURCES += libcollect/event_table_absent.c
-endif
-libcollect_a_SOURCES += libcollect/settings_size.c
+
+include libcollect/core/local.mk
+include libcollect/driver/local.mk
+include libcollect/jit/local.mk
+include libcollect/kernel/local.mk
+include libcollect/labels/local.mk
+include libcollect/maps/local.mk
+include libcollect/perf/local.mk
+include libcollect/perfdata/local.mk
+include libcollect/recorder/local.mk
+include libcollect/unwind/local.mk

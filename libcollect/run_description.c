@@ -7,8 +7,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "libcollect/hypervisor.h"
-#include "libcollect/machine.h"
+#include "libmachine/hypervisor.h"
+#include "libmachine/machine.h"
 #include "libutil/buffer.h"
 #include "libutil/cleanup.h"
 #include "libutil/clock.h"

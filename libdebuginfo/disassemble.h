@@ -2,8 +2,8 @@
 /* Instructions as objdump writes them. Only a program that calls these links $(OPCODES_LIBS). */
 #pragma once
 
+#include "libdebuginfo/code_view.h"
 #include "libdebuginfo/demangle.h"
-#include "libimage/code_view.h"
 
 /** libopcodes has state of its own: keep one open at a time, in one thread. */
 struct op_disassembler;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libdebuginfo.a
 libdebuginfo_a_SOURCES =
+libdebuginfo_a_SOURCES += libdebuginfo/code_view.c libdebuginfo/code_view.h
 libdebuginfo_a_SOURCES += libdebuginfo/demangle.c libdebuginfo/demangle.h
 libdebuginfo_a_SOURCES += libdebuginfo/disassemble.c libdebuginfo/disassemble.h
 libdebuginfo_a_SOURCES += libdebuginfo/dwarf_file.c libdebuginfo/dwarf_file.h

@@ -1,44 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libformat.a
 libformat_a_SOURCES =
-libformat_a_SOURCES += libformat/archive.h libformat/archive_read.c libformat/archive_write.c
-libformat_a_SOURCES += libformat/archive_tree.c libformat/archive_tree.h
-libformat_a_SOURCES += libformat/catalog.c libformat/catalog.h
-libformat_a_SOURCES += libformat/check.c libformat/check.h
-libformat_a_SOURCES += libformat/chunk.c libformat/chunk.h
-libformat_a_SOURCES += libformat/chunk_stream.c libformat/chunk_stream.h
-libformat_a_SOURCES += libformat/codec.h libformat/decode.c libformat/encode.c
-libformat_a_SOURCES += libformat/conversion.c libformat/conversion.h
-libformat_a_SOURCES += libformat/directory.c libformat/directory.h
-libformat_a_SOURCES += libformat/extract.c libformat/extract.h
-libformat_a_SOURCES += libformat/fields.c libformat/fields.h
-libformat_a_SOURCES += libformat/filter.c libformat/filter.h
-libformat_a_SOURCES += libformat/input.c libformat/input.h
-libformat_a_SOURCES += libformat/journal.c libformat/journal.h
-libformat_a_SOURCES += libformat/ledger.c libformat/ledger.h
-libformat_a_SOURCES += libformat/limits.h
-libformat_a_SOURCES += libformat/packed.c libformat/packed.h
-libformat_a_SOURCES += libformat/records.c libformat/records.h
-libformat_a_SOURCES += libformat/select.c libformat/select.h
-libformat_a_SOURCES += libformat/select_claims.c libformat/select_claims.h
-libformat_a_SOURCES += libformat/select_conversions.c libformat/select_conversions.h
-libformat_a_SOURCES += libformat/select_expiry.c libformat/select_expiry.h
-libformat_a_SOURCES += libformat/select_timeline.c libformat/select_timeline.h
-libformat_a_SOURCES += libformat/select_units.c libformat/select_units.h
-libformat_a_SOURCES += libformat/session.c libformat/session.h libformat/session_named.c
-libformat_a_SOURCES += libformat/sink.h
-libformat_a_SOURCES += libformat/spec.c libformat/spec.h libformat/spec_match.c libformat/spec_place.c libformat/spec_tags.h
-libformat_a_SOURCES += libformat/spec_time.c libformat/spec_time.h
-libformat_a_SOURCES += libformat/store.c libformat/store.h
-libformat_a_SOURCES += libformat/store_batch.c libformat/store_batch.h
-libformat_a_SOURCES += libformat/tree.c libformat/tree.h
 libformat_a_SOURCES += libformat/block_merge.c libformat/block_merge.h
 libformat_a_SOURCES += libformat/calendar.c libformat/calendar.h
-libformat_a_SOURCES += libformat/compact.c libformat/compact.h
-libformat_a_SOURCES += libformat/file_walk.c libformat/file_walk.h
-libformat_a_SOURCES += libformat/history.c libformat/history.h libformat/history_write.c
-libformat_a_SOURCES += libformat/references.c libformat/references.h
-libformat_a_SOURCES += libformat/rewrite.c libformat/rewrite.h
+libformat_a_SOURCES += libformat/catalog.c libformat/catalog.h
+libformat_a_SOURCES += libformat/check.c libformat/check.h
+libformat_a_SOURCES += libformat/input.c libformat/input.h
+libformat_a_SOURCES += libformat/key_counts.c libformat/key_counts.h
+libformat_a_SOURCES += libformat/limits.h
+libformat_a_SOURCES += libformat/records.c libformat/records.h
+libformat_a_SOURCES += libformat/sink.h
 libformat_a_SOURCES += libformat/window_index.c libformat/window_index.h
-libformat_a_SOURCES += libformat/writer_lock.c libformat/writer_lock.h
-libformat_a_SOURCES += libformat/select_extent.c
+
+include libformat/archive/local.mk
+include libformat/codec/local.mk
+include libformat/compact/local.mk
+include libformat/select/local.mk
+include libformat/session/local.mk
+include libformat/spec/local.mk

@@ -2,7 +2,7 @@
 /* Fetching files by build-id from the servers in DEBUGINFOD_URLS. There is no default server. */
 #pragma once
 
-#include "libformat/packed.h"
+#include "libformat/archive/packed.h"
 
 /** May be used from several threads at once. */
 struct op_debuginfod;

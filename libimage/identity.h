@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libformat/records.h"
-#include "libimage/elf_file.h"
+#include "libimage/elf/elf_file.h"
 
 bool op_elf_build_id(const struct op_elf *elf, struct op_id *ret);
 int op_elf_identity(const struct op_elf *elf, struct op_error *err, struct op_id *ret);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libimage/binary.h"
-#include "libimage/elf_file.h"
+#include "libimage/elf/elf_file.h"
 #include "libimage/suppliers.h"
 
 struct op_binary {

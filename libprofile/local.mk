@@ -1,70 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libprofile.a
 libprofile_a_SOURCES =
-libprofile_a_SOURCES += libprofile/accounting.c libprofile/accounting.h
-libprofile_a_SOURCES += libprofile/binaries.c libprofile/binaries.h
-libprofile_a_SOURCES += libprofile/call_graph.c libprofile/call_graph.h
-libprofile_a_SOURCES += libprofile/call_places.c libprofile/call_places.h
-libprofile_a_SOURCES += libprofile/call_tree.c libprofile/call_tree.h
-libprofile_a_SOURCES += libprofile/classes.c
-libprofile_a_SOURCES += libprofile/compare.c libprofile/compare.h
-libprofile_a_SOURCES += libprofile/counts.c libprofile/counts.h
-libprofile_a_SOURCES += libprofile/data_table.c libprofile/data_table.h
-libprofile_a_SOURCES += libprofile/emptiness.c
-libprofile_a_SOURCES += libprofile/focus.c
-libprofile_a_SOURCES += libprofile/functions.c libprofile/functions.h
-libprofile_a_SOURCES += libprofile/import.c libprofile/import.h
-libprofile_a_SOURCES += libprofile/input_kinds.c libprofile/input_kinds.h
-libprofile_a_SOURCES += libprofile/stream_copies.c libprofile/stream_copies.h
-libprofile_a_SOURCES += libprofile/inputs.c libprofile/inputs.h
-libprofile_a_SOURCES += libprofile/legacy.c libprofile/legacy.h
-libprofile_a_SOURCES += libprofile/legacy_abi.c
-libprofile_a_SOURCES += libprofile/legacy_convert.c libprofile/legacy_convert.h
-libprofile_a_SOURCES += libprofile/legacy_cpu.c
-libprofile_a_SOURCES += libprofile/legacy_emit.c
-libprofile_a_SOURCES += libprofile/legacy_file.c libprofile/legacy_file.h
-libprofile_a_SOURCES += libprofile/legacy_identify.c
-libprofile_a_SOURCES += libprofile/legacy_kinds.c libprofile/legacy_kinds.h
-libprofile_a_SOURCES += libprofile/legacy_name.c libprofile/legacy_name.h
-libprofile_a_SOURCES += libprofile/legacy_scan.c
-libprofile_a_SOURCES += libprofile/legacy_session.h
-libprofile_a_SOURCES += libprofile/legacy_stats.c
-libprofile_a_SOURCES += libprofile/loading.h
-libprofile_a_SOURCES += libprofile/locate.c libprofile/locate.h
-libprofile_a_SOURCES += libprofile/naming.c
-libprofile_a_SOURCES += libprofile/objects.c
-libprofile_a_SOURCES += libprofile/own_inputs.c libprofile/own_inputs.h
-libprofile_a_SOURCES += libprofile/pairing.c libprofile/pairing.h
-libprofile_a_SOURCES += libprofile/profile.c libprofile/profile.h
-libprofile_a_SOURCES += libprofile/read_blocks.c
-libprofile_a_SOURCES += libprofile/read_index.c
-libprofile_a_SOURCES += libprofile/significance.c libprofile/significance.h
-libprofile_a_SOURCES += libprofile/sort.c libprofile/sort.h
-libprofile_a_SOURCES += libprofile/symbol_filter.c libprofile/symbol_filter.h
-libprofile_a_SOURCES += libprofile/source_totals.c libprofile/source_totals.h
-libprofile_a_SOURCES += libprofile/table.c libprofile/table.h
-libprofile_a_SOURCES += libprofile/timeline.c libprofile/timeline.h
-libprofile_a_SOURCES += libprofile/address_list.c libprofile/address_list.h
-libprofile_a_SOURCES += libprofile/firmware.c libprofile/firmware.h
-libprofile_a_SOURCES += libprofile/gmon.c libprofile/gmon.h
-libprofile_a_SOURCES += libprofile/gmon_bins.c libprofile/gmon_bins.h
-libprofile_a_SOURCES += libprofile/gmon_file.c libprofile/gmon_file.h
-libprofile_a_SOURCES += libprofile/list_heading.c libprofile/list_heading.h
-libprofile_a_SOURCES += libprofile/list_keys.c libprofile/list_keys.h
-libprofile_a_SOURCES += libprofile/list_layout.c libprofile/list_layout.h
-libprofile_a_SOURCES += libprofile/text_table.c libprofile/text_table.h
-libprofile_a_SOURCES += libprofile/typed_number.c libprofile/typed_number.h
-libprofile_a_SOURCES += libprofile/pc_samples.h
-libprofile_a_SOURCES += libprofile/progress.c libprofile/progress.h
-libprofile_a_SOURCES += libprofile/fleet.h libprofile/fleet_read.c libprofile/fleet_write.c
-libprofile_a_SOURCES += libprofile/fleet_choice.c libprofile/fleet_choice.h
-libprofile_a_SOURCES += libprofile/fleet_marks.c libprofile/fleet_marks.h
-libprofile_a_SOURCES += libprofile/fleet_tables.c libprofile/fleet_tables.h
-libprofile_a_SOURCES += libprofile/fleet_sums.c libprofile/fleet_sums.h
-libprofile_a_SOURCES += libprofile/fleet_totals.c libprofile/fleet_totals.h
-libprofile_a_SOURCES += libprofile/fleet_upload.c libprofile/fleet_upload.h
-if HAVE_FLEET
-libprofile_a_SOURCES += libprofile/fleet_http.c libprofile/fleet_http.h
-else
-libprofile_a_SOURCES += libprofile/fleet_http_absent.c libprofile/fleet_http.h
-endif
+
+include libprofile/compare/local.mk
+include libprofile/model/local.mk
+include libprofile/views/local.mk

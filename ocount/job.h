@@ -2,7 +2,7 @@
 /* What the command line asks for. */
 #pragma once
 
-#include "libcollect/counting.h"
+#include "libcount/counting.h"
 
 struct request {
 	enum op_measure_kind kind;

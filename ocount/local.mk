@@ -3,4 +3,4 @@ bin_PROGRAMS += ocount/ocount
 ocount_ocount_SOURCES = ocount/main.c
 ocount_ocount_SOURCES += ocount/job.c ocount/job.h
 ocount_ocount_SOURCES += ocount/print.c ocount/print.h
-ocount_ocount_LDADD = $(LINK_CLI) $(LINK_COLLECT)
+ocount_ocount_LDADD = $(LINK_CLI) libcount.a $(LINK_MACHINE)

@@ -4,7 +4,7 @@
 
 #include "libcli/messages.h"
 #include "libcli/options.h"
-#include "libcollect/machine.h"
+#include "libmachine/machine.h"
 #include "ocount/job.h"
 
 enum { OPTION_CALLS = 256, OPTION_WRITES, OPTION_ACCESSES };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libcli/output.h"
-#include "libprofile/source_totals.h"
+#include "libprofile/views/source_totals.h"
 #include "opannotate/source_text.h"
 
 struct annotation {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "libcli/messages.h"
-#include "libprofile/binaries.h"
+#include "libprofile/model/binaries.h"
 #include "libutil/escape.h"
 #include "opannotate/annotation.h"
 

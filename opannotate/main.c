@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opannotate: a profile's samples beside each source line or instruction. */
 #include "libcli/messages.h"
-#include "libprofile/sort.h"
+#include "libprofile/views/sort.h"
 #include "opannotate/annotation.h"
 
 static void annotation_deinit(struct annotation *annotation)

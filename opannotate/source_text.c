@@ -6,7 +6,7 @@
 
 #include "libcli/messages.h"
 #include "libimage/root.h"
-#include "libprofile/source_totals.h"
+#include "libprofile/views/source_totals.h"
 #include "libutil/escape.h"
 #include "libutil/file.h"
 

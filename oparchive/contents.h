@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libcli/progress_bar.h"
-#include "libimage/finder.h"
+#include "libimage/finder/finder.h"
 #include "libutil/text.h"
 #include "oparchive/destination.h"
 

@@ -2,7 +2,7 @@
 /* Where an archive goes. Nothing appears under its name until all of it is written. */
 #pragma once
 
-#include "libformat/packed.h"
+#include "libformat/archive/packed.h"
 #include "libformat/sink.h"
 
 /** Embed it. */

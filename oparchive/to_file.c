@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "libformat/archive.h"
+#include "libformat/archive/archive.h"
 #include "libutil/cleanup.h"
 #include "libutil/text.h"
 #include "oparchive/destination.h"

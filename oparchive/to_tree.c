@@ -6,8 +6,8 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
-#include "libformat/archive_tree.h"
-#include "libformat/store.h"
+#include "libformat/archive/tree.h"
+#include "libformat/session/store.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 #include "oparchive/destination.h"

@@ -2,8 +2,8 @@
 /* What opcontrol can be asked to do. */
 #pragma once
 
-#include "libcollect/control.h"
-#include "libcollect/settings_file.h"
+#include "libcontrol/control.h"
+#include "libcontrol/settings_file.h"
 
 /** One call of opcontrol, with its settings read and checked. */
 struct call {

@@ -2,8 +2,8 @@
 /* Starting oprofiled in the background. */
 #pragma once
 
-#include "libcollect/control.h"
-#include "libcollect/settings.h"
+#include "libcontrol/control.h"
+#include "libcontrol/settings.h"
 
 /**
  * Run the oprofiled that lies beside this program, detached from the terminal and from the caller's

@@ -3,4 +3,4 @@ bin_PROGRAMS += opcontrol/opcontrol
 opcontrol_opcontrol_SOURCES = opcontrol/main.c
 opcontrol_opcontrol_SOURCES += opcontrol/actions.c opcontrol/actions.h
 opcontrol_opcontrol_SOURCES += opcontrol/launch.c opcontrol/launch.h
-opcontrol_opcontrol_LDADD = $(LINK_CLI) $(LINK_COLLECT)
+opcontrol_opcontrol_LDADD = $(LINK_CLI) $(LINK_CONTROL)

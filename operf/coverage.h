@@ -2,8 +2,8 @@
 /* Warnings for a profile that has missed part of what it was to cover. */
 #pragma once
 
-#include "libcollect/command_cgroup.h"
-#include "libcollect/recorder.h"
+#include "libcollect/recorder/recorder.h"
+#include "libmachine/command_cgroup.h"
 
 /** For events on tasks, which miss the first period of each. */
 void warn_of_short_tasks(const struct op_recorder_status *status, const struct op_notices *notices);

@@ -2,5 +2,5 @@
 bin_PROGRAMS += operf/operf
 operf_operf_SOURCES = operf/main.c
 operf_operf_SOURCES += operf/record.c operf/record.h
-operf_operf_LDADD = $(LINK_CLI) $(LINK_COLLECT)
+operf_operf_LDADD = $(LINK_CLI) $(LINK_CONTROL)
 operf_operf_SOURCES += operf/coverage.c operf/coverage.h

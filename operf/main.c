@@ -4,7 +4,7 @@
 
 #include "libcli/messages.h"
 #include "libcli/setting_options.h"
-#include "libformat/session.h"
+#include "libformat/session/session.h"
 #include "libutil/cleanup.h"
 #include "operf/record.h"
 

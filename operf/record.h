@@ -2,8 +2,8 @@
 /* One run of operf, from its checked options to a finished session. */
 #pragma once
 
-#include "libcollect/recorder.h"
-#include "libcollect/settings.h"
+#include "libcollect/recorder/recorder.h"
+#include "libcontrol/settings.h"
 
 enum { STACK_DEPTH = 255 };
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "libprofile/call_tree.h"
+#include "libprofile/views/call_tree.h"
 
 #define CALLGRIND_UNKNOWN_CALLER "[unknown caller]"
 

@@ -4,7 +4,7 @@
 
 #include "libcli/output.h"
 #include "libcli/report_options.h"
-#include "libprofile/call_tree.h"
+#include "libprofile/views/call_tree.h"
 
 struct export_job {
 	struct op_report_options *options;

@@ -4,8 +4,8 @@
 #include <strings.h>
 #include <sys/utsname.h>
 
-#include "libcollect/event_table.h"
-#include "libcollect/machine.h"
+#include "libmachine/event_table.h"
+#include "libmachine/machine.h"
 
 /* OProfile's names, and libpfm4's. */
 static const char *const models[][2] = {

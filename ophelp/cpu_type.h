@@ -2,7 +2,7 @@
 /* Whose events are meant: this machine's, or those of --cpu-type. */
 #pragma once
 
-#include "libcollect/event.h"
+#include "libmachine/event.h"
 
 struct cpu_type {
 	char name[128]; /* for people */

@@ -6,8 +6,8 @@
 #include "libcli/event_list.h"
 #include "libcli/messages.h"
 #include "libcli/options.h"
-#include "libcollect/recorder.h"
-#include "libcollect/settings.h"
+#include "libcollect/recorder/recorder.h"
+#include "libcontrol/settings.h"
 #include "libutil/cleanup.h"
 #include "ophelp/xml.h"
 

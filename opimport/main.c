@@ -5,12 +5,12 @@
 #include "libcli/messages.h"
 #include "libcli/options.h"
 #include "libcli/progress_bar.h"
-#include "libformat/conversion.h"
-#include "libformat/session.h"
-#include "libprofile/firmware.h"
-#include "libprofile/fleet.h"
-#include "libprofile/import.h"
-#include "libprofile/legacy_convert.h"
+#include "libformat/select/conversion.h"
+#include "libformat/session/session.h"
+#include "libread/firmware/firmware.h"
+#include "libread/fleet/fleet.h"
+#include "libread/import.h"
+#include "libread/oprofile/convert.h"
 #include "opimport/perf_data_kind.h"
 
 struct options {

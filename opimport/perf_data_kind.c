@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
-#include "libcollect/perf_data.h"
-#include "libformat/conversion.h"
+#include "libcollect/perfdata/perf_data.h"
+#include "libformat/select/conversion.h"
 #include "libutil/file.h"
 
 /* The directory format has its header in a file of this name. */

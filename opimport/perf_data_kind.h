@@ -2,6 +2,6 @@
 /* perf.data needs the collector, which libprofile may not use, so this kind of input is here. */
 #pragma once
 
-#include "libprofile/input_kinds.h"
+#include "libread/input_kinds.h"
 
 extern const struct op_input_kind op_perf_data_kind;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libcli/report_options.h"
-#include "libprofile/sort.h"
+#include "libprofile/views/sort.h"
 
 struct options {
 	struct op_command_line line;

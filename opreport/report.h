@@ -3,9 +3,9 @@
 #pragma once
 
 #include "libcli/output.h"
-#include "libprofile/call_graph.h"
-#include "libprofile/compare.h"
-#include "libprofile/data_table.h"
+#include "libprofile/compare/compare.h"
+#include "libprofile/views/call_graph.h"
+#include "libprofile/views/data_table.h"
 #include "opreport/options.h"
 
 struct report {

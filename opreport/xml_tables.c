@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "libprofile/binaries.h"
+#include "libprofile/model/binaries.h"
 #include "opreport/xml.h"
 
 enum { MOST_CODE_BYTES = 1 << 20 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libprofile/address_list.h"
+#include "libread/firmware/address_list.h"
 
 #include "tests/fuzz/fuzz.h"
 

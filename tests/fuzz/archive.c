@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libformat/archive.h"
+#include "libformat/archive/archive.h"
 
 #include "tests/fuzz/fuzz.h"
 

@@ -3,8 +3,8 @@
 
 #include <sys/mman.h>
 
-#include "libformat/extract.h"
-#include "libprofile/profile.h"
+#include "libformat/spec/extract.h"
+#include "libprofile/model/profile.h"
 #include "libutil/file.h"
 
 bool accepted(int result, const struct op_error *err)

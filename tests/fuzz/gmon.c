@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libprofile/gmon.h"
+#include "libread/firmware/gmon.h"
 
-#include "libprofile/gmon_file.h"
+#include "libread/firmware/gmon_file.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)

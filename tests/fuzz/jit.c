@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/jit_file.h"
+#include "libcollect/jit/file.h"
 #include "libutil/file.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The input is a sample file's path, its session's abi file and its content, with NULs between. */
-#include "libprofile/legacy_file.h"
-#include "libprofile/legacy_name.h"
+#include "libread/oprofile/file.h"
+#include "libread/oprofile/name.h"
 #include "libutil/cursor.h"
 #include "tests/fuzz/fuzz.h"
 

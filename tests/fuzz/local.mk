@@ -2,7 +2,7 @@
 # libFuzzer targets. They need clang, and are built only by scripts/fuzz.
 EXTRA_DIST += tests/fuzz
 FUZZ_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/reseal.c
-LINK_FUZZ = libcollect.a $(LINK_PROFILE) $(LINK_COLLECT)
+LINK_FUZZ = $(LINK_PROFILE) $(LINK_CONTROL)
 FUZZ_TARGETS =
 EXTRA_PROGRAMS += $(FUZZ_TARGETS)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/perf_data.h"
+#include "libcollect/perfdata/perf_data.h"
 
 #include "tests/fuzz/fuzz.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The offsets here are those of docs/format.md. */
-#include "libformat/chunk.h"
+#include "libformat/codec/chunk.h"
 #include "libutil/hash.h"
 #include "tests/fuzz/fuzz.h"
 

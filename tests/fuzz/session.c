@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The input is a journal, and then its sample files in the order of their generations. */
-#include "libformat/session.h"
+#include "libformat/session/session.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "libformat/journal.h"
-#include "libformat/store.h"
+#include "libformat/session/journal.h"
+#include "libformat/session/store.h"
 #include "libutil/file.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -10,9 +10,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "libcollect/flusher.h"
-#include "libcollect/order.h"
-#include "libformat/session.h"
+#include "libcollect/core/order.h"
+#include "libcollect/recorder/flusher.h"
+#include "libformat/session/session.h"
 #include "libutil/clock.h"
 #include "libutil/hash.h"
 #include "tests/unit/collect/made_up.h"

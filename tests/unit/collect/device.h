@@ -2,10 +2,10 @@
 /* A made-up machine whose clocks the test moves, and what reading its session gives. */
 #pragma once
 
-#include "libcollect/flusher.h"
+#include "libcollect/recorder/flusher.h"
 #include "libformat/calendar.h"
-#include "libformat/select.h"
-#include "libformat/session.h"
+#include "libformat/select/select.h"
+#include "libformat/session/session.h"
 #include "libformat/window_index.h"
 #include "libutil/buffer.h"
 #include "libutil/cleanup.h"

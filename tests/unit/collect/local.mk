@@ -2,11 +2,11 @@
 
 UNIT_TESTS += tests/unit/collect/test_control
 tests_unit_collect_test_control_SOURCES = tests/unit/collect/test_control.c
-tests_unit_collect_test_control_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+tests_unit_collect_test_control_LDADD = $(LINK_CONTROL) $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/unit/collect/test_settings
 tests_unit_collect_test_settings_SOURCES = tests/unit/collect/test_settings.c
-tests_unit_collect_test_settings_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+tests_unit_collect_test_settings_LDADD = $(LINK_CONTROL) $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/unit/collect/test_collector
 tests_unit_collect_test_collector_SOURCES = tests/unit/collect/test_collector.c tests/unit/collect/replay.h

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "libcollect/collector.h"
+#include "libcollect/core/collector.h"
 #include "libutil/buffer.h"
 #include "libutil/text.h"
 #include "tests/unit/collect/made_up.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The collector's address spaces against a naive model, which has a slot for every page. */
-#include "libcollect/order.h"
+#include "libcollect/core/order.h"
 #include "libutil/cleanup.h"
 #include "tests/unit/collect/replay.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "libcollect/cgroup_mount.h"
+#include "libmachine/cgroup_mount.h"
 #include "tests/unit/scratch.h"
 
 #define UNIFIED "30 24 0:26 / /sys/fs/cgroup/unified rw shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"

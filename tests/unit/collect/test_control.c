@@ -5,8 +5,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "libcollect/control.h"
-#include "libcollect/session_log.h"
+#include "libcontrol/control.h"
+#include "libcontrol/session_log.h"
 #include "libutil/cleanup.h"
 #include "tests/unit/unit.h"
 

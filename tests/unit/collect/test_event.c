@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "libcollect/event_table.h"
+#include "libmachine/event_table.h"
 #include "tests/unit/unit.h"
 
 TEST(every_field_but_the_name_is_optional)

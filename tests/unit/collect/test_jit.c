@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/jit_file.h"
-#include "libcollect/jit_hits.h"
+#include "libcollect/jit/file.h"
+#include "libcollect/jit/hits.h"
 #include "libopagent/jitdump.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"

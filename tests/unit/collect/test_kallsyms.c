@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/kallsyms.h"
+#include "libcollect/kernel/kallsyms.h"
 #include "tests/unit/scratch.h"
 
 #define TEXT UINT64_C(0xffffffff9abcd000)

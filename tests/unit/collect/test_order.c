@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/order.h"
-#include "libcollect/perf_channel.h"
+#include "libcollect/core/order.h"
+#include "libcollect/perf/channel.h"
 #include "tests/unit/collect/replay.h"
 
 enum { RING_BYTES = 8192 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/pace.h"
+#include "libcollect/recorder/pace.h"
 #include "libutil/clock.h"
 #include "tests/unit/unit.h"
 

@@ -2,7 +2,7 @@
 /* Made-up recordings, in the form that perf writes to a pipe. */
 #include <zstd.h>
 
-#include "libcollect/perf_data.h"
+#include "libcollect/perfdata/perf_data.h"
 #include "libutil/buffer.h"
 #include "libutil/cleanup.h"
 #include "tests/unit/unit.h"

@@ -2,7 +2,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "libcollect/pmu.h"
+#include "libmachine/pmu.h"
 #include "libutil/file.h"
 #include "tests/unit/scratch.h"
 

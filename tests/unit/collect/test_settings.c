@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/settings_file.h"
-#include "libcollect/settings_plan.h"
+#include "libcontrol/settings_file.h"
+#include "libcontrol/settings_plan.h"
 #include "tests/unit/unit.h"
 
 #define SETTINGS(name) \

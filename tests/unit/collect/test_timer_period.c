@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/timer_period.h"
+#include "libcollect/perf/timer_period.h"
 #include "tests/unit/unit.h"
 
 enum { SAMPLES = 2000 };

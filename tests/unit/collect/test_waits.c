@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* OFF_CPU when records are lost, from made-up rings. Times are in ms, and a sample is one. */
-#include "libcollect/perf_channel.h"
+#include "libcollect/perf/channel.h"
 #include "libutil/cleanup.h"
 #include "libutil/clock.h"
 #include "tests/unit/collect/replay.h"

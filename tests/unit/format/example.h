@@ -2,8 +2,8 @@
 /* A made-up recording with every kind of record, and a way to compare what sinks are given. */
 #pragma once
 
-#include "libformat/session.h"
-#include "libformat/store.h"
+#include "libformat/session/session.h"
+#include "libformat/session/store.h"
 #include "libutil/buffer.h"
 #include "libutil/dict.h"
 

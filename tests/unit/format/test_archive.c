@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <zstd.h>
 
-#include "libformat/archive.h"
-#include "libformat/extract.h"
+#include "libformat/archive/archive.h"
+#include "libformat/spec/extract.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 #include "tests/unit/format/example.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Chunks and records, in memory. */
-#include "libformat/journal.h"
+#include "libformat/session/journal.h"
 #include "libutil/cleanup.h"
 #include "tests/unit/format/example.h"
 #include "tests/unit/unit.h"

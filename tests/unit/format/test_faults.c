@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
-#include "libformat/chunk.h"
+#include "libformat/codec/chunk.h"
 #include "libutil/cleanup.h"
 #include "libutil/hash.h"
 #include "tests/unit/faults.h"

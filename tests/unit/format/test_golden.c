@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <zstd.h>
 
-#include "libformat/chunk.h"
+#include "libformat/codec/chunk.h"
 #include "libutil/cleanup.h"
 #include "libutil/text.h"
 #include "tests/unit/format/example.h"

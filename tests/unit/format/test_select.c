@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libformat/select.h"
+#include "libformat/select/select.h"
 #include "libutil/cleanup.h"
 #include "libutil/hash.h"
 #include "tests/unit/format/memory_input.h"

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "libformat/session.h"
-#include "libformat/spec.h"
-#include "libformat/spec_time.h"
+#include "libformat/session/session.h"
+#include "libformat/spec/spec.h"
+#include "libformat/spec/time_span.h"
 #include "libutil/cleanup.h"
 #include "tests/unit/scratch.h"
 

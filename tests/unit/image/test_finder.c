@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libimage/finder.h"
+#include "libimage/finder/finder.h"
 #include "tests/unit/image/inputs.h"
 
 struct lookup {

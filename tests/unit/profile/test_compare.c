@@ -2,8 +2,8 @@
 /* Which rows of two made-up profiles are paired, and which are marked. */
 #include <inttypes.h>
 
-#include "libprofile/compare.h"
-#include "libprofile/sort.h"
+#include "libprofile/compare/compare.h"
+#include "libprofile/views/sort.h"
 #include "libutil/buffer.h"
 #include "tests/unit/profile/made_up.h"
 #include "tests/unit/unit.h"

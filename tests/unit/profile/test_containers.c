@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The sums and the name tables, against the slow and obvious way to get the same. */
-#include "libprofile/counts.h"
-#include "libprofile/functions.h"
+#include "libformat/key_counts.h"
+#include "libprofile/model/functions.h"
 #include "tests/unit/unit.h"
 
 enum { KEYS = 3000 };

@@ -2,11 +2,11 @@
 /* Any mix of coarse, fine, filtered and cut copies of one run imports each sample once. */
 #include <fcntl.h>
 
-#include "libformat/archive.h"
-#include "libformat/extract.h"
-#include "libformat/session.h"
-#include "libformat/store.h"
-#include "libprofile/import.h"
+#include "libformat/archive/archive.h"
+#include "libformat/session/session.h"
+#include "libformat/session/store.h"
+#include "libformat/spec/extract.h"
+#include "libread/import.h"
 #include "libutil/hash.h"
 #include "tests/unit/format/memory_input.h"
 #include "tests/unit/scratch.h"

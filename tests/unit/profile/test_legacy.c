@@ -2,9 +2,9 @@
 #include <fcntl.h>
 
 #include "libformat/check.h"
-#include "libprofile/legacy.h"
-#include "libprofile/legacy_file.h"
-#include "libprofile/legacy_name.h"
+#include "libread/oprofile/file.h"
+#include "libread/oprofile/legacy.h"
+#include "libread/oprofile/name.h"
 #include "libutil/cleanup.h"
 #include "libutil/cursor.h"
 #include "libutil/file.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The readers of gmon.out and of address lists, on every cut and on many changed bytes. */
-#include "libprofile/address_list.h"
-#include "libprofile/gmon_file.h"
+#include "libread/firmware/address_list.h"
+#include "libread/firmware/gmon_file.h"
 #include "tests/unit/unit.h"
 
 static const char tagged[] = "gmon\0\0\0\1\0\0\0\0\0\0\0\0\0\0\0\0"

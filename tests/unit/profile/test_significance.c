@@ -2,7 +2,7 @@
 /* Seeded profiles of known distributions: noise must not be marked, and real changes must be. */
 #include <math.h>
 
-#include "libprofile/significance.h"
+#include "libprofile/compare/significance.h"
 #include "tests/unit/unit.h"
 
 enum { PAIRS = 200, MOST_ROWS = 500 };

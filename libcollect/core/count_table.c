@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/core/count_table.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "libutil/array.h"
+#include "libutil/cleanup.h"
+#include "libutil/macros.h"
+
+enum { FIRST_CELL_COUNT = 4096, HUGE_PAGE_BYTES = 2 << 20 };
+
+/* Samples land all over the table: in small pages, most of them would miss the TLB. */
+static struct op_count_cell *map_cells(size_t count)
+{
+	const size_t bytes = count * sizeof(struct op_count_cell);
+	const size_t slack = bytes < HUGE_PAGE_BYTES ? 0 : HUGE_PAGE_BYTES;
+	char *mapped = mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | (slack ? 0 : MAP_POPULATE), -1, 0);
+
+	if (mapped == MAP_FAILED)
+		return NULL;
+	if (!slack)
+		return (void *)mapped;
+	const size_t before = -(uintptr_t)mapped % HUGE_PAGE_BYTES;
+
+	if (before)
+		munmap(mapped, before);
+	munmap(mapped + before + bytes, slack - before);
+	madvise(mapped + before, bytes, MADV_HUGEPAGE);
+	return (void *)(mapped + before);
+}
+
+static void free_table(struct op_counts *counts)
+{
+	if (counts->cells)
+		munmap(counts->cells, counts->cell_count * sizeof(*counts->cells));
+	free(counts->excess);
+}
+
+void op_counts_release(struct op_counts *counts)
+{
+	free_table(counts);
+	/* Half, so that a table that filled the budget does not do so again at once. */
+	*counts = (struct op_counts){ .first_cell_count = counts->cell_count / 2 };
+}
+
+/* The top bits of a product: neighbouring keys spread evenly, and growing writes in order. */
+static size_t home_of(size_t cell_count, uint32_t series, uint64_t key)
+{
+	const uint64_t spread = (key + series * UINT64_C(0xd6e8feb86659fd93)) * OP_GOLDEN_RATIO;
+
+	return (size_t)((spread >> 32) * cell_count >> 32);
+}
+
+static __attribute__((noinline)) bool grow(struct op_counts *counts)
+{
+	size_t count = counts->cells ? counts->cell_count * 2 :
+				       OP_MAX(counts->first_cell_count, (size_t)FIRST_CELL_COUNT);
+	OP_AUTO_FREE int64_t *excess = counts->excess ? calloc(count, sizeof(*excess)) : NULL;
+
+	if ((counts->excess && !excess) || count > INT32_MAX / sizeof(*counts->cells))
+		return false;
+	struct op_count_cell *cells = map_cells(count);
+
+	if (!cells)
+		return false;
+	for (size_t i = 0; counts->cells && i < counts->cell_count; i++) {
+		const struct op_count_cell *cell = &counts->cells[i];
+		size_t at = home_of(count, cell->series, cell->key);
+
+		if (!cell->count)
+			continue;
+		while (cells[at].count)
+			at = (at + 1) & (count - 1);
+		cells[at] = *cell;
+		if (excess)
+			excess[at] = counts->excess[i];
+	}
+	free_table(counts);
+	counts->cells = cells;
+	counts->excess = OP_TAKE(excess);
+	counts->cell_count = count;
+	/* A sparse table is faster and a dense one smaller. What stays free can take the queue. */
+	counts->most_len = count * sizeof(*cells) < HUGE_PAGE_BYTES ? count / 2 : count / 4 * 3;
+	return true;
+}
+
+/* The cell that can take @more, which may be a free one. */
+static inline struct op_count_cell *cell_for(struct op_counts *counts,
+					     const struct op_count_cell *more)
+{
+	for (size_t at = home_of(counts->cell_count, more->series, more->key);; at++) {
+		struct op_count_cell *cell = &counts->cells[at & (counts->cell_count - 1)];
+
+		if (cell->key == more->key && cell->series == more->series) {
+			if (cell->count <= UINT32_MAX - more->count)
+				return cell;
+			counts->has_full_cells = true;
+		}
+		if (!cell->count)
+			return cell;
+	}
+}
+
+static inline void add_to(struct op_counts *counts, struct op_count_cell *cell,
+			  const struct op_count_cell *more)
+{
+	counts->len += !cell->count;
+	cell->key = more->key;
+	cell->series = more->series;
+	cell->count += more->count;
+}
+
+static inline void leave_queue(struct op_counts *counts, struct op_count_cell *waiting)
+{
+	if (waiting->count)
+		add_to(counts, cell_for(counts, waiting), waiting);
+	waiting->count = 0;
+}
+
+void op_counts_drain(struct op_counts *counts)
+{
+	for (size_t i = 0; i < OP_COUNTS_QUEUE; i++)
+		leave_queue(counts, &counts->queue[i]);
+}
+
+static __attribute__((noinline)) bool record_at_once(struct op_counts *counts,
+						     struct op_count_cell more, int64_t excess)
+{
+	if (counts->sealed ? !counts->cells : counts->len >= counts->most_len && !grow(counts))
+		return false;
+	if (excess && !counts->excess) {
+		counts->excess = calloc(counts->cell_count, sizeof(*counts->excess));
+		if (!counts->excess)
+			return false;
+	}
+	if (counts->sealed)
+		op_counts_drain(counts);
+	struct op_count_cell *cell = cell_for(counts, &more);
+
+	if (counts->sealed && !cell->count)
+		return false;
+	add_to(counts, cell, &more);
+	if (excess) {
+		int64_t *sum = &counts->excess[cell - counts->cells];
+
+		*sum = (int64_t)((uint64_t)*sum + (uint64_t)excess);
+	}
+	return true;
+}
+
+void op_counts_record_all(struct op_counts *counts, const struct op_count_cell *samples,
+			  size_t count)
+{
+	const size_t queued = counts->queued;
+
+	for (size_t i = 0; i < count; i++) {
+		struct op_count_cell *place = &counts->queue[(queued + i) % OP_COUNTS_QUEUE];
+
+		__builtin_prefetch(&counts->cells[home_of(counts->cell_count, samples[i].series,
+							  samples[i].key)],
+				   1);
+		leave_queue(counts, place);
+		*place = samples[i];
+	}
+	counts->queued = queued + count;
+}
+
+bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, uint32_t count,
+		      int64_t excess)
+{
+	const struct op_count_cell more = { key, series, count };
+
+	if (excess || !op_counts_room(counts))
+		return record_at_once(counts, more, excess);
+	op_counts_record_all(counts, &more, 1);
+	return true;
+}
+
+struct op_count op_counts_find(const struct op_counts *counts, uint32_t series, uint64_t key)
+{
+	struct op_count sum = { 0 };
+
+	for (size_t next = home_of(counts->cell_count, series, key);; next++) {
+		const size_t at = next & (counts->cell_count - 1);
+		const struct op_count_cell *cell = &counts->cells[at];
+
+		if (!cell->count)
+			return sum;
+		if (cell->key != key || cell->series != series)
+			continue;
+		sum.samples += cell->count;
+		sum.excess += counts->excess ? (uint64_t)counts->excess[at] : 0;
+		if (!counts->has_full_cells)
+			return sum;
+	}
+}
+
+void op_counted_keys_deinit(struct op_counted_keys *keys)
+{
+	free(keys->all);
+	free(keys->by_series);
+}
+
+bool op_counts_list_keys(const struct op_counts *counts, size_t series_count,
+			 struct op_counted_keys *keys)
+{
+	uint64_t *next = keys->all = calloc(counts->len + 1, sizeof(*keys->all));
+	struct op_key_list *lists = keys->by_series = calloc(series_count + 1, sizeof(*lists));
+
+	if (!next || !lists)
+		return false;
+	for (size_t i = 0; i < counts->cell_count; i++)
+		lists[counts->cells[i].series].len += counts->cells[i].count != 0;
+	for (size_t series = 0; series < series_count; series++) {
+		lists[series].items = next;
+		next += lists[series].len;
+		lists[series].len = 0;
+	}
+	for (size_t i = 0; i < counts->cell_count; i++) {
+		struct op_key_list *list = &lists[counts->cells[i].series];
+
+		if (counts->cells[i].count)
+			list->items[list->len++] = counts->cells[i].key;
+	}
+	for (size_t series = 0; series < series_count; series++)
+		lists[series].len = op_sort_unique_u64(lists[series].items, lists[series].len);
+	return true;
+}
+
+size_t op_counts_bytes(const struct op_counts *counts)
+{
+	return counts->cell_count *
+	       (sizeof(*counts->cells) + (counts->excess ? sizeof(*counts->excess) : 0));
+}

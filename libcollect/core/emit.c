@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Writes the collector's counts to a sink, as one block for each image and kind. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "libcollect/core/collector.h"
+#include "libutil/cleanup.h"
+
+struct slice {
+	const struct op_live_series *series;
+	struct op_key_list keys;
+};
+
+struct emitter {
+	struct op_collector *collector;
+	const struct op_run *run;
+	struct op_range range;
+	struct op_sink *sink;
+	struct op_counted_keys keys;
+	OP_ARRAY(struct slice) slices;
+
+	/* The block being built. */
+	struct op_arena arena;
+	OP_ARRAY(struct op_series) series;
+	OP_ARRAY(struct op_node) nodes;
+	OP_ARRAY(struct op_frame_image) images;
+	OP_ARRAY(struct op_site *) sites; /* beside `images` */
+	/* Both are sorted, and `nodes` has the one and then the other. */
+	OP_ARRAY(uint64_t) callers; /* the tree's nodes */
+	OP_ARRAY(uint64_t) stacks;
+};
+
+static void emitter_deinit(struct emitter *emitter)
+{
+	op_counted_keys_deinit(&emitter->keys);
+	op_array_deinit(&emitter->slices);
+	op_arena_deinit(&emitter->arena);
+	op_array_deinit(&emitter->series);
+	op_array_deinit(&emitter->nodes);
+	op_array_deinit(&emitter->images);
+	op_array_deinit(&emitter->sites);
+	op_array_deinit(&emitter->callers);
+	op_array_deinit(&emitter->stacks);
+}
+
+static bool is_counted(const struct op_live_image *image)
+{
+	for (const struct op_site *site = image->sites; site; site = site->next) {
+		if (site->counted)
+			return true;
+	}
+	return false;
+}
+
+static int put_image(struct op_live_image *image, struct op_sink *sink, struct op_error *err)
+{
+	const struct op_names names = {
+		.image = image->info.id,
+		.items = image->unsaved_names.names.items,
+		.len = image->unsaved_names.names.len,
+	};
+
+	if (image->in_batch)
+		return 0;
+	image->in_batch = true;
+	OP_TRY(op_sink_put(sink, image, &image->info, err));
+	return image->names_were_read ? op_sink_put(sink, names, &names, err) : 0;
+}
+
+static int put_images(const struct op_images *images, struct op_sink *sink, struct op_error *err)
+{
+	for (size_t i = 0; i < images->all.len; i++)
+		images->all.items[i]->in_batch = false;
+	for (size_t i = 0; i < images->all.len; i++) {
+		struct op_live_image *image = images->all.items[i];
+
+		if (!is_counted(image))
+			continue;
+		if (image->owner)
+			OP_TRY(put_image(image->owner->image, sink, err));
+		OP_TRY(put_image(image, sink, err));
+	}
+	return 0;
+}
+
+static const struct op_live_image *block_image(const struct slice *slice)
+{
+	const struct op_series_key *key = op_series_key_of(slice->series);
+
+	return key->site ? key->site->image : key->app->image;
+}
+
+static bool holds_stacks(const struct slice *slice)
+{
+	return !op_series_key_of(slice->series)->site;
+}
+
+static uint32_t series_number(const struct slice *slice)
+{
+	return op_dict_entry_of(slice->series)->index;
+}
+
+static int compare_blocks(const struct slice *a, const struct slice *b)
+{
+	return OP_COMPARE(block_image(a)->serial, block_image(b)->serial) ?:
+		       OP_COMPARE(holds_stacks(a), holds_stacks(b));
+}
+
+static int compare_slices(const void *left, const void *right)
+{
+	const struct slice *a = left;
+	const struct slice *b = right;
+
+	return compare_blocks(a, b) ?: OP_COMPARE(series_number(a), series_number(b));
+}
+
+static bool slice_counts(struct emitter *emitter)
+{
+	const struct op_collector *collector = emitter->collector;
+	const size_t series_count = op_dict_len(&collector->series);
+
+	if (!op_counts_list_keys(&collector->counts, series_count, &emitter->keys))
+		return false;
+	for (size_t i = 0; i < series_count; i++) {
+		struct slice slice = { op_dict_at(&collector->series, i),
+				       emitter->keys.by_series[i] };
+
+		if (slice.keys.len && !op_array_push(&emitter->slices, slice))
+			return false;
+	}
+	op_array_sort(&emitter->slices, compare_slices);
+	return true;
+}
+
+static const char *decimal(struct op_arena *arena, uint32_t number)
+{
+	char text[12];
+
+	snprintf(text, sizeof(text), "%" PRIu32, number);
+	return op_arena_strdup(arena, text);
+}
+
+static bool build_labels(struct emitter *emitter, const struct op_series_key *key,
+			 struct op_labels *ret)
+{
+	const struct op_collector_options *options = &emitter->collector->options;
+	struct op_arena *arena = &emitter->arena;
+	struct op_id_text app_id = op_id_text(&key->app->image->info.id);
+	struct op_label labels[16 + OP_MAX_EXTRA_LABELS] = {
+		{ OP_LABEL_EVENT, emitter->run->events[key->event].key },
+		{ OP_LABEL_APP, key->app->path },
+		{ OP_LABEL_APP_ID, op_arena_strdup(arena, app_id.text) },
+		{ OP_LABEL_PATH, (key->site ?: key->app)->path },
+	};
+	size_t len = 4;
+
+	if (options->by_cpu)
+		labels[len++] = (struct op_label){ OP_LABEL_CPU, decimal(arena, key->cpu) };
+	if (options->by_thread) {
+		labels[len++] = (struct op_label){ OP_LABEL_TGID, decimal(arena, key->pid) };
+		labels[len++] = (struct op_label){ OP_LABEL_TID, decimal(arena, key->tid) };
+	}
+	if (key->stack_cut)
+		labels[len++] = (struct op_label){ OP_LABEL_STACK, "cut" };
+	len += op_extra_labels_list(&emitter->collector->extra_labels, key->extra, labels + len);
+	for (size_t i = 0; i < len; i++) {
+		if (!labels[i].value)
+			return false;
+	}
+	op_labels_sort(labels, len);
+	*ret = (struct op_labels){ op_arena_copy(arena, labels, len * sizeof(*labels)), len };
+	return ret->items != NULL;
+}
+
+static bool add_series(struct emitter *emitter, const struct slice *slice)
+{
+	const struct op_collector *collector = emitter->collector;
+	struct op_entry *entries =
+		op_arena_alloc(&emitter->arena, slice->keys.len, sizeof(*entries));
+	struct op_series series = { .entries = entries, .len = slice->keys.len };
+
+	if (!entries || !build_labels(emitter, op_series_key_of(slice->series), &series.labels))
+		return false;
+	for (size_t i = 0, leaf = 0; i < series.len; i++) {
+		const uint64_t key = slice->keys.items[i];
+		const struct op_count count =
+			op_counts_find(&collector->counts, series_number(slice), key);
+
+		while (leaf < emitter->stacks.len && emitter->stacks.items[leaf] < key)
+			leaf++;
+		entries[i] = (struct op_entry){
+			.key = holds_stacks(slice) ? emitter->callers.len + leaf : key,
+			.count = count.samples,
+			.weight = count.samples * slice->series->period + count.excess,
+		};
+	}
+	return op_array_push(&emitter->series, series);
+}
+
+static bool list_stacks(struct emitter *emitter, const struct slice *slices, size_t count)
+{
+	for (const struct slice *slice = slices; slice < slices + count; slice++) {
+		for (size_t i = 0; i < slice->keys.len; i++) {
+			if (!op_array_push(&emitter->stacks, slice->keys.items[i]))
+				return false;
+		}
+	}
+	emitter->stacks.len = op_sort_unique_u64(emitter->stacks.items, emitter->stacks.len);
+	return true;
+}
+
+/* In the tree's order, which has parents first. */
+static bool list_callers(struct emitter *emitter)
+{
+	const struct op_stack_tree *tree = &emitter->collector->stacks;
+	struct op_tree_node *nodes = tree->nodes.items;
+
+	for (size_t i = 0; i < emitter->stacks.len; i++) {
+		for (uint32_t at = op_stack_tree_leaf(tree, emitter->stacks.items[i]).parent;
+		     at != OP_NO_PARENT && !nodes[at].block_index; at = nodes[at].parent) {
+			if (!op_array_push(&emitter->callers, at))
+				return false;
+			nodes[at].block_index = 1;
+		}
+	}
+	op_sort_unique_u64(emitter->callers.items, emitter->callers.len);
+	return true;
+}
+
+static bool add_node(struct emitter *emitter, struct op_tree_node from)
+{
+	const struct op_tree_node *tree = emitter->collector->stacks.nodes.items;
+	struct op_site *site = from.frame.site;
+
+	if (!site->block_index) {
+		struct op_frame_image image = { site->image->info.id, site->path };
+
+		if (!op_array_push(&emitter->sites, site) ||
+		    !op_array_push(&emitter->images, image))
+			return false;
+		site->block_index = (uint32_t)emitter->images.len;
+	}
+	struct op_node node = {
+		.parent = from.parent == OP_NO_PARENT ? OP_NO_PARENT :
+							tree[from.parent].block_index - 1,
+		.image = site->block_index - 1,
+		.key = from.frame.key,
+	};
+
+	return op_array_push(&emitter->nodes, node);
+}
+
+static bool build_tree(struct emitter *emitter, const struct slice *slices, size_t count)
+{
+	struct op_stack_tree *tree = &emitter->collector->stacks;
+
+	if (!list_stacks(emitter, slices, count) || !list_callers(emitter) ||
+	    !op_array_reserve(&emitter->nodes, emitter->callers.len + emitter->stacks.len))
+		return false;
+	for (size_t i = 0; i < emitter->callers.len; i++) {
+		struct op_tree_node *caller = &tree->nodes.items[emitter->callers.items[i]];
+
+		caller->block_index = (uint32_t)i + 1;
+		if (!add_node(emitter, *caller))
+			return false;
+	}
+	for (size_t i = 0; i < emitter->stacks.len; i++) {
+		if (!add_node(emitter, op_stack_tree_leaf(tree, emitter->stacks.items[i])))
+			return false;
+	}
+	return true;
+}
+
+static bool build_block(struct emitter *emitter, const struct slice *slices, size_t count)
+{
+	if (holds_stacks(slices) && !build_tree(emitter, slices, count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (!add_series(emitter, &slices[i]))
+			return false;
+	}
+	return true;
+}
+
+static void forget_block(struct emitter *emitter)
+{
+	for (size_t i = 0; i < emitter->callers.len; i++)
+		emitter->collector->stacks.nodes.items[emitter->callers.items[i]].block_index = 0;
+	for (size_t i = 0; i < emitter->sites.len; i++)
+		emitter->sites.items[i]->block_index = 0;
+	emitter->callers.len = emitter->stacks.len = emitter->nodes.len = 0;
+	emitter->sites.len = emitter->images.len = 0;
+	emitter->series.len = 0;
+	op_arena_deinit(&emitter->arena);
+}
+
+static int put_block(struct emitter *emitter, const struct slice *slices, size_t count,
+		     struct op_error *err)
+{
+	bool built = build_block(emitter, slices, count);
+	const struct op_block block = {
+		.kind = holds_stacks(slices) ? OP_BLOCK_STACKS : OP_BLOCK_FLAT,
+		.range = emitter->range,
+		.image = block_image(slices)->info.id,
+		.series = emitter->series.items,
+		.series_count = emitter->series.len,
+		.images = emitter->images.items,
+		.image_count = emitter->images.len,
+		.nodes = emitter->nodes.items,
+		.node_count = emitter->nodes.len,
+	};
+	int result = built ? op_sink_put(emitter->sink, block, &block, err) : op_fail_memory(err);
+
+	forget_block(emitter);
+	return result;
+}
+
+int op_collector_emit(struct op_collector *collector, const struct op_run *run,
+		      struct op_range range, struct op_sink *sink, struct op_error *err)
+{
+	OP_AUTO(emitter_deinit)
+	struct emitter emitter = {
+		.collector = collector, .run = run, .range = range, .sink = sink
+	};
+
+	OP_TRY(op_collector_find_names(collector, false, err));
+	OP_TRY(put_images(&collector->images, sink, err));
+	if (!slice_counts(&emitter))
+		return op_fail_memory(err);
+
+	const struct slice *slices = emitter.slices.items;
+
+	for (size_t start = 0, end = 0; start < emitter.slices.len; start = end) {
+		while (end < emitter.slices.len && !compare_blocks(&slices[start], &slices[end]))
+			end++;
+		OP_TRY(put_block(&emitter, slices + start, end - start, err));
+	}
+	return 0;
+}

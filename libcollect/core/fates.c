@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/core/fates.h"
+
+static const char *const fate_counters[OP_FATE_COUNT] = {
+	[OP_FATE_STORED] = OP_COUNTER_STORED,
+	[OP_FATE_IDLE] = OP_COUNTER_IDLE,
+	[OP_FATE_NO_MAPPING] = OP_COUNTER_DROPPED_PREFIX "no_mapping",
+	[OP_FATE_MAPPING_BUSY] = OP_COUNTER_DROPPED_PREFIX "mapping_busy",
+	[OP_FATE_OTHER_NAMESPACE] = OP_COUNTER_DROPPED_PREFIX "other_namespace",
+	[OP_FATE_GUEST] = OP_COUNTER_DROPPED_PREFIX "guest",
+	[OP_FATE_IMAGE_FILTER] = OP_COUNTER_DROPPED_PREFIX "image_filter",
+	[OP_FATE_OUTSIDE_REGION] = OP_COUNTER_DROPPED_PREFIX "outside_region",
+	[OP_FATE_REGION_UNKNOWN] = OP_COUNTER_DROPPED_PREFIX "region_unknown",
+	[OP_FATE_OVER_BUDGET] = OP_COUNTER_DROPPED_PREFIX "over_budget",
+};
+
+static void add_event(struct op_event_tally *sum, const struct op_event_tally *tally)
+{
+	for (int fate = 0; fate < OP_FATE_COUNT; fate++)
+		sum->fates[fate] += tally->fates[fate];
+	sum->lost += tally->lost;
+	sum->throttled += tally->throttled;
+	sum->enabled_ns += tally->enabled_ns;
+	sum->running_ns += tally->running_ns;
+}
+
+void op_tally_add(struct op_tally *sum, const struct op_tally *tally)
+{
+	for (int event = 0; event < OP_MAX_EVENTS; event++)
+		add_event(&sum->events[event], &tally->events[event]);
+	sum->cpu.busy += tally->cpu.busy;
+	sum->cpu.idle += tally->cpu.idle;
+	sum->cpu.steal += tally->cpu.steal;
+}
+
+struct op_event_tally op_tally_total(const struct op_tally *tally)
+{
+	struct op_event_tally total = { 0 };
+
+	for (int event = 0; event < OP_MAX_EVENTS; event++)
+		add_event(&total, &tally->events[event]);
+	return total;
+}
+
+uint64_t op_tally_taken(const struct op_event_tally *tally)
+{
+	uint64_t taken = 0;
+
+	for (int fate = 0; fate < OP_FATE_COUNT; fate++)
+		taken += tally->fates[fate];
+	return taken;
+}
+
+bool op_tally_is_quiet(const struct op_tally *tally)
+{
+	struct op_event_tally total = op_tally_total(tally);
+
+	return op_tally_taken(&total) == total.fates[OP_FATE_IDLE] && !total.lost &&
+	       !total.throttled;
+}
+
+struct counters {
+	struct op_counter items[OP_MAX_EVENTS * (OP_FATE_COUNT + 5) + 3];
+	size_t len;
+};
+
+static void add_counter(struct counters *counters, const char *event, const char *name,
+			uint64_t value)
+{
+	if (value)
+		counters->items[counters->len++] = (struct op_counter){ event, name, value };
+}
+
+int op_tally_put_window(const struct op_tally *tally, const struct op_run *run,
+			struct op_window window, struct op_sink *sink, struct op_error *err)
+{
+	struct counters counters = { .len = 0 };
+
+	add_counter(&counters, "", OP_COUNTER_BUSY_NS, tally->cpu.busy);
+	add_counter(&counters, "", OP_COUNTER_IDLE_NS, tally->cpu.idle);
+	add_counter(&counters, "", OP_COUNTER_STEAL_NS, tally->cpu.steal);
+	for (size_t i = 0; i < run->event_count; i++) {
+		const struct op_event_tally *event = &tally->events[i];
+		const char *key = run->events[i].key;
+
+		add_counter(&counters, key, OP_COUNTER_TAKEN, op_tally_taken(event));
+		for (int fate = 0; fate < OP_FATE_COUNT; fate++)
+			add_counter(&counters, key, fate_counters[fate], event->fates[fate]);
+		add_counter(&counters, key, OP_COUNTER_LOST, event->lost);
+		add_counter(&counters, key, OP_COUNTER_THROTTLED, event->throttled);
+		add_counter(&counters, key, OP_COUNTER_ENABLED_NS, event->enabled_ns);
+		add_counter(&counters, key, OP_COUNTER_RUNNING_NS, event->running_ns);
+	}
+	window.counters = counters.items;
+	window.counter_count = counters.len;
+	return op_sink_put(sink, window, &window, err);
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/core/order.h"
+
+/* How far after an exec to look for its program. */
+enum { EXEC_LOOKAHEAD = 256 };
+
+static int queue_change(struct op_change_sink *sink, const struct op_change *change,
+			struct op_error *err)
+{
+	struct op_order *order = OP_CONTAINER_OF(sink, struct op_order, sink);
+	struct op_queued_change queued = { .change = *change, .arrival = order->arrivals++ };
+	size_t len = order->queue.len;
+
+	if (!op_array_reserve(&order->queue, len + 1))
+		return op_fail_memory(err);
+	OP_TRY(op_collector_resolve(order->collector, change, err, &queued.backing));
+	queued.change.map.path = NULL;
+	order->unsorted |= len && order->queue.items[len - 1].change.time > change->time;
+	order->lost_changes |= change->kind == OP_CHANGE_LOST;
+	order->queue.items[order->queue.len++] = queued;
+	return 0;
+}
+
+void op_order_init(struct op_order *order, struct op_collector *collector)
+{
+	*order = (struct op_order){ .sink.put = queue_change, .collector = collector };
+	order->sink.wants_data_maps = collector->options.data_addresses;
+}
+
+void op_order_deinit(struct op_order *order)
+{
+	for (size_t i = 0; i < order->queue.len; i++)
+		op_backing_release(order->queue.items[i].backing);
+	op_array_deinit(&order->queue);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct op_queued_change *a = left;
+	const struct op_queued_change *b = right;
+
+	return OP_COMPARE(a->change.time, b->change.time) ?: OP_COMPARE(a->arrival, b->arrival);
+}
+
+static void read_streams(struct op_collector *collector, struct op_stream *const *streams,
+			 size_t count, uint64_t until)
+{
+	struct op_sample sample;
+
+	for (size_t i = 0; i < count; i++) {
+		struct op_stream *stream = streams[i];
+
+		if (stream->next_time >= until)
+			continue;
+		while (stream->next(stream, until, &sample)) {
+			op_collector_sample(collector, &sample);
+			if (stream->count_usual)
+				stream->count_usual(stream, until, collector);
+		}
+	}
+}
+
+/* The kernel works for a new program before it maps it. */
+static struct op_backing program_after_exec(const struct op_order *order, uint32_t pid)
+{
+	size_t end = OP_MIN(order->queue.len, order->applied + EXEC_LOOKAHEAD);
+
+	for (size_t i = order->applied; i < end; i++) {
+		const struct op_queued_change *next = &order->queue.items[i];
+
+		if (next->change.pid != pid || next->change.kind == OP_CHANGE_DATA_MAP)
+			continue;
+		if (next->change.kind != OP_CHANGE_MAP)
+			break;
+		if (next->backing.site && next->backing.site->image->info.kind == OP_IMAGE_FILE)
+			return next->backing;
+	}
+	return (struct op_backing){ 0 };
+}
+
+static int apply_next(struct op_order *order, struct op_error *err)
+{
+	const struct op_queued_change *queued = &order->queue.items[order->applied++];
+	struct op_backing backing = queued->change.kind == OP_CHANGE_EXEC ?
+					    program_after_exec(order, queued->change.pid) :
+					    queued->backing;
+	int result = op_collector_apply(order->collector, &queued->change, backing, err);
+
+	op_backing_release(queued->backing);
+	return result;
+}
+
+int op_order_run(struct op_order *order, struct op_stream *const *streams, size_t count,
+		 uint64_t until, struct op_error *err)
+{
+	int result = 0;
+
+	if (order->unsorted)
+		op_array_sort(&order->queue, compare_changes);
+	order->unsorted = false;
+	for (size_t i = 0; i < count; i++)
+		streams[i]->next_time = 0;
+
+	while (result == 0 && order->applied < order->queue.len) {
+		uint64_t time = order->queue.items[order->applied].change.time;
+
+		if (time >= until)
+			break;
+		read_streams(order->collector, streams, count, time);
+		result = apply_next(order, err);
+	}
+	if (result == 0)
+		read_streams(order->collector, streams, count, until);
+
+	if (order->applied) {
+		order->queue.len -= order->applied;
+		memmove(order->queue.items, order->queue.items + order->applied,
+			order->queue.len * sizeof(*order->queue.items));
+		order->applied = 0;
+	}
+	return result;
+}
+
+static bool is_map(const struct op_change *change)
+{
+	return change->kind == OP_CHANGE_MAP || change->kind == OP_CHANGE_DATA_MAP;
+}
+
+bool op_order_supersedes(const struct op_order *order, const struct op_change *change)
+{
+	for (size_t i = order->applied; i < order->queue.len; i++) {
+		const struct op_change *waiting = &order->queue.items[i].change;
+
+		if (waiting->kind == OP_CHANGE_LOST)
+			return true;
+		if (waiting->pid != change->pid)
+			continue;
+		if (waiting->kind == OP_CHANGE_EXEC ||
+		    (waiting->kind == OP_CHANGE_FORK && waiting->parent_pid != waiting->pid))
+			return true;
+		if (is_map(waiting) && is_map(change) && waiting->map.start < change->map.end &&
+		    change->map.start < waiting->map.end)
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A node is found by a 64-bit hash of its whole path, so a known stack costs one cache miss and not
+ * two for each frame. Among a million nodes, the odds that any two are confused are 1 in 37
+ * million.
+ */
+#include "libcollect/core/stack_tree.h"
+
+enum { FIRST_SLOT_COUNT = 1024 };
+
+struct __attribute__((packed, aligned(4))) op_tree_slot {
+	uint64_t path;
+	uint32_t number; /* the node's index plus one; 0 when free */
+};
+
+void op_stack_tree_deinit(struct op_stack_tree *tree)
+{
+	op_array_deinit(&tree->nodes);
+	free(tree->slots);
+	*tree = (struct op_stack_tree){ 0 };
+}
+
+static struct op_tree_slot *home_of(const struct op_stack_tree *tree, uint64_t path)
+{
+	return &tree->slots[path & (tree->slot_count - 1)];
+}
+
+static struct op_tree_slot *probe(const struct op_stack_tree *tree, uint64_t path)
+{
+	struct op_tree_slot *slot = home_of(tree, path);
+
+	while (slot->number && slot->path != path)
+		slot = slot + 1 < tree->slots + tree->slot_count ? slot + 1 : tree->slots;
+	return slot;
+}
+
+static bool make_room(struct op_stack_tree *tree, size_t node_count)
+{
+	size_t count = OP_MAX(tree->slot_count, (size_t)FIRST_SLOT_COUNT);
+
+	if (node_count > INT32_MAX / 4 || !op_array_reserve(&tree->nodes, node_count))
+		return false;
+	while (count / 4 * 3 < node_count)
+		count *= 2;
+	if (count == tree->slot_count)
+		return true;
+
+	struct op_stack_tree grown = { .slots = calloc(count, sizeof(*grown.slots)), count };
+
+	if (!grown.slots)
+		return false;
+	for (size_t i = 0; tree->slots && i < tree->slot_count; i++) {
+		if (tree->slots[i].number)
+			*probe(&grown, tree->slots[i].path) = tree->slots[i];
+	}
+	free(tree->slots);
+	tree->slots = grown.slots;
+	tree->slot_count = count;
+	return true;
+}
+
+static struct op_frame frame_or_stem(const struct op_frame *frames, size_t index)
+{
+	return (struct op_frame){ frames[index].site,
+				  frames[index].key | (index ? 0 : UINT32_MAX) };
+}
+
+/* Each of @paths stands for its frame and all that frame's callers. */
+static void hash_paths(const struct op_frame *frames, size_t depth, uint64_t *paths)
+{
+	for (uint64_t path = 0; depth--; paths[depth] = path) {
+		const struct op_frame frame = frame_or_stem(frames, depth);
+
+		path = op_hash_u64(path ^ (op_hash_u64((uintptr_t)frame.site) + frame.key));
+	}
+}
+
+static uint64_t stack_of(uint32_t stem, const struct op_frame *leaf)
+{
+	return (uint64_t)stem << 32 | (uint32_t)leaf->key;
+}
+
+/* Returns the stem. */
+static uint32_t add_nodes(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth,
+			  const uint64_t *paths)
+{
+	uint32_t node = OP_NO_PARENT;
+	size_t new = 1;
+
+	while (new < depth && (node = probe(tree, paths[new])->number - 1) == OP_NO_PARENT)
+		new ++;
+	while (new --) {
+		const struct op_frame frame = frame_or_stem(frames, new);
+
+		tree->nodes.items[tree->nodes.len] = (struct op_tree_node){ frame, .parent = node };
+		node = (uint32_t)tree->nodes.len++;
+		frame.site->counted = true;
+		*probe(tree, paths[new]) = (struct op_tree_slot){ paths[new], node + 1 };
+	}
+	return node;
+}
+
+uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth,
+			   bool known_only)
+{
+	enum { LIKELY_NEW_FRAMES = 4 };
+	uint64_t paths[OP_MAX_FRAMES];
+
+	if (!depth || depth > OP_MAX_FRAMES)
+		return OP_NO_STACK;
+	hash_paths(frames, depth, paths);
+	const uint32_t number = tree->slots ? probe(tree, paths[0])->number : 0;
+
+	if (number)
+		return stack_of(number - 1, frames);
+	if (known_only || !make_room(tree, tree->nodes.len + depth))
+		return OP_NO_STACK;
+	for (size_t i = 1; i < depth && i <= LIKELY_NEW_FRAMES; i++)
+		__builtin_prefetch(home_of(tree, paths[i]));
+	return stack_of(add_nodes(tree, frames, depth, paths), frames);
+}
+
+size_t op_stack_tree_bytes(const struct op_stack_tree *tree)
+{
+	return tree->nodes.capacity * sizeof(*tree->nodes.items) +
+	       tree->slot_count * sizeof(*tree->slots);
+}

@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/jit/hits.h"
+
+#include "libutil/cleanup.h"
+#include "libutil/file.h"
+
+#define OFFSET_MASK ((UINT64_C(1) << OP_ANON_OFFSET_BITS) - 1)
+
+enum { MOST_RECENT = 16384 };
+
+struct hit {
+	struct op_site *site;
+	uint64_t key;
+	uint64_t first, last; /* the times of its samples */
+	/* While names are given: how many cover it. Repeats of the last name are not counted. */
+	uint32_t names, checksum;
+	bool spanned; /* a load that it is named for was there for all its samples */
+	bool name_lost; /* a load that it may be in has no name any more */
+};
+
+/* It has no padding, and is hashed whole. */
+struct given_name {
+	uint64_t image, start;
+	uint32_t size, checksum;
+};
+
+struct naming {
+	struct op_jit_hits *hits;
+	int fd;
+	OP_ARRAY(struct hit *) sorted; /* by address */
+	OP_ARRAY(uint64_t) addresses; /* beside those */
+	int added;
+};
+
+static void naming_deinit(struct naming *naming)
+{
+	op_array_deinit(&naming->sorted);
+	op_array_deinit(&naming->addresses);
+}
+
+static void release_hits(struct op_dict *by_key)
+{
+	for (size_t i = 0; i < op_dict_len(by_key); i++)
+		op_site_release(((struct hit *)op_dict_at(by_key, i))->site);
+	op_dict_deinit(by_key);
+}
+
+void op_jit_hits_deinit(struct op_jit_hits *hits)
+{
+	for (size_t i = 0; i < hits->recent.len; i++)
+		op_site_release(hits->recent.items[i].site);
+	op_array_deinit(&hits->recent);
+	release_hits(&hits->by_key);
+	op_dict_deinit(&hits->given);
+}
+
+static uint64_t key_of(uint32_t number, uint64_t offset)
+{
+	return (uint64_t)number << OP_ANON_OFFSET_BITS | (offset & OFFSET_MASK);
+}
+
+static struct hit *find_hit(struct op_dict *by_key, struct op_site *site, uint64_t key)
+{
+	const uint64_t identity[] = { site->image->serial, key };
+	struct hit *hit = op_dict_find(by_key, identity, sizeof(identity));
+
+	if (hit || op_dict_len(by_key) >= OP_JIT_MAX_HITS)
+		return hit;
+	by_key->value_size = sizeof(*hit);
+	hit = op_dict_add(by_key, identity, sizeof(identity), NULL);
+	if (hit)
+		*hit = (struct hit){ .site = op_site_hold(site), .key = key, .first = UINT64_MAX };
+	return hit;
+}
+
+static bool merge(struct op_jit_hits *hits, const struct op_jit_sighting *sighting)
+{
+	struct hit *hit = find_hit(&hits->by_key, sighting->site, sighting->key);
+
+	if (!hit)
+		return false;
+	hit->first = OP_MIN(hit->first, sighting->time);
+	hit->last = OP_MAX(hit->last, sighting->time);
+	return true;
+}
+
+static bool merge_recent(struct op_jit_hits *hits)
+{
+	for (; hits->recent.len; hits->recent.len--) {
+		const struct op_jit_sighting *sighting = &hits->recent.items[hits->recent.len - 1];
+
+		if (!merge(hits, sighting))
+			return false;
+		op_site_release(sighting->site);
+	}
+	op_array_deinit(&hits->recent);
+	return true;
+}
+
+static bool note(struct op_jit_hits *hits, struct op_jit_sighting sighting)
+{
+	hits->changed = true;
+	if (hits->recent.len == MOST_RECENT || op_jit_hits_at_most(hits) >= OP_JIT_MAX_HITS ||
+	    !op_array_push(&hits->recent, sighting))
+		return merge_recent(hits) && merge(hits, &sighting);
+	op_site_hold(sighting.site);
+	return true;
+}
+
+uint64_t op_jit_hits_add(struct op_jit_hits *hits, struct op_site *site, uint64_t offset,
+			 uint32_t number, uint64_t time)
+{
+	const uint64_t key = key_of(number, offset);
+
+	if (number == OP_JIT_NAMELESS || offset > OFFSET_MASK ||
+	    !note(hits, (struct op_jit_sighting){ site, key, time }))
+		return key_of(OP_JIT_NAMELESS, offset);
+	return key;
+}
+
+static uint64_t address_of(const struct hit *hit)
+{
+	return op_image_address(&hit->site->image->info, hit->key);
+}
+
+static int compare_hits(const void *left, const void *right)
+{
+	const uint64_t a = address_of(*(struct hit *const *)left);
+	const uint64_t b = address_of(*(struct hit *const *)right);
+
+	return OP_COMPARE(a, b);
+}
+
+static bool sort_hits(struct naming *naming)
+{
+	const struct op_dict *by_key = &naming->hits->by_key;
+
+	for (size_t i = 0; i < op_dict_len(by_key); i++) {
+		struct hit *hit = op_dict_at(by_key, i);
+
+		hit->names = 0;
+		hit->spanned = hit->name_lost = false;
+		if (!op_array_push(&naming->sorted, hit))
+			return false;
+	}
+	op_array_sort(&naming->sorted, compare_hits);
+	for (size_t i = 0; i < naming->sorted.len; i++) {
+		if (!op_array_push(&naming->addresses, address_of(naming->sorted.items[i])))
+			return false;
+	}
+	return true;
+}
+
+/* The part of @load that is in @hit's image, as keys with @hit's number. */
+static struct given_name name_for(const struct hit *hit, const struct op_jit_load *load)
+{
+	const struct op_live_image *image = hit->site->image;
+	const uint64_t start = OP_MAX(load->start, image->info.start);
+
+	return (struct given_name){
+		.image = image->serial,
+		.start = (hit->key & ~OFFSET_MASK) + (start - image->info.start),
+		.size = (uint32_t)(OP_MIN(load->end, image->info.end) - start),
+		.checksum = load->name.checksum,
+	};
+}
+
+static bool is_given(const struct naming *naming, struct given_name name)
+{
+	return op_dict_find(&naming->hits->given, &name, sizeof(name)) != NULL;
+}
+
+static bool give(struct naming *naming, struct op_site *site, struct given_name given,
+		 const char *text, size_t len)
+{
+	struct op_name_list *list = &site->image->unsaved_names;
+	struct op_name name = { given.start, given.size, op_arena_copy(&list->arena, text, len) };
+
+	if (!name.name || !op_array_push(&list->names, name))
+		return false;
+	/* The next flush must describe the image, even if its samples went with an earlier one. */
+	site->counted = true;
+	site->image->names_were_read = true;
+	naming->added++;
+	return op_dict_add(&naming->hits->given, &given, sizeof(given), NULL) != NULL;
+}
+
+static bool name_hit(struct naming *naming, struct hit *hit, const struct op_jit_load *load)
+{
+	const struct given_name given = name_for(hit, load);
+	char text[OP_JIT_NAME_MAX];
+
+	if (hit->last < load->born || hit->first >= load->died || is_given(naming, given))
+		return true;
+	/* The file may have been rewritten since. Its rivals must not win by that. */
+	if (op_read_at(naming->fd, text, load->name.len, load->name.offset) < 0 ||
+	    op_crc32(0, text, load->name.len) != load->name.checksum) {
+		hit->name_lost = true;
+		return true;
+	}
+	return give(naming, hit->site, given, text, load->name.len);
+}
+
+/*
+ * A name covers its whole function, and so also the hits there that were of another time. Several
+ * loads have one name if a function comes back to an address, and any of them may be the hit's.
+ */
+static bool check_hit(struct naming *naming, struct hit *hit, const struct op_jit_load *load)
+{
+	if (is_given(naming, name_for(hit, load))) {
+		hit->names += !hit->names || hit->checksum != load->name.checksum;
+		hit->checksum = load->name.checksum;
+		hit->spanned |= hit->first >= load->born && hit->last < load->died;
+	}
+	return true;
+}
+
+static bool visit_pairs(struct naming *naming, const struct op_jit_loads *loads,
+			bool (*visit)(struct naming *, struct hit *, const struct op_jit_load *))
+{
+	const uint64_t *addresses = naming->addresses.items;
+	const size_t count = naming->addresses.len;
+
+	for (size_t i = 0; i < loads->all.len; i++) {
+		const struct op_jit_load *load = loads->all.items[i];
+
+		for (size_t at = op_lower_bound_u64(addresses, count, load->start);
+		     at < count && addresses[at] < load->end; at++) {
+			struct hit *hit = naming->sorted.items[at];
+
+			if ((load->late || hit->key >> OP_ANON_OFFSET_BITS == load->number) &&
+			    !visit(naming, hit, load))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool mark_misnamed(struct naming *naming)
+{
+	for (size_t i = 0; i < naming->sorted.len; i++) {
+		const struct hit *hit = naming->sorted.items[i];
+		const struct given_name mark = { hit->site->image->serial, hit->key, 1, 0 };
+
+		if (hit->names == 1 && (!hit->spanned || hit->name_lost) &&
+		    !is_given(naming, mark) &&
+		    !give(naming, hit->site, mark, OP_JIT_UNKNOWN, strlen(OP_JIT_UNKNOWN)))
+			return false;
+	}
+	return true;
+}
+
+static void sort_names(const struct naming *naming)
+{
+	for (size_t i = 0; i < naming->sorted.len; i++)
+		naming->sorted.items[i]->site->image->wants_names = true;
+	for (size_t i = 0; i < naming->sorted.len; i++) {
+		struct op_live_image *image = naming->sorted.items[i]->site->image;
+
+		if (image->wants_names)
+			op_array_sort(&image->unsaved_names.names, op_compare_names);
+		image->wants_names = false;
+	}
+}
+
+/* A jitdump is in order of time, so a named hit from before its last record needs no more. */
+static bool is_settled(const struct hit *hit, const struct op_jit_loads *loads)
+{
+	return hit->names && hit->last < loads->last_event;
+}
+
+static void drop_settled(struct op_jit_hits *hits, const struct op_jit_loads *loads)
+{
+	struct op_dict kept = { 0 };
+
+	for (size_t i = 0; i < op_dict_len(&hits->by_key); i++) {
+		const struct hit *hit = op_dict_at(&hits->by_key, i);
+
+		if (is_settled(hit, loads))
+			continue;
+		struct hit *copy = find_hit(&kept, hit->site, hit->key);
+
+		if (!copy) {
+			release_hits(&kept);
+			return;
+		}
+		*copy = *hit;
+	}
+	release_hits(&hits->by_key);
+	hits->by_key = kept;
+}
+
+int op_jit_hits_name(struct op_jit_hits *hits, const struct op_jit_loads *loads, int fd)
+{
+	OP_AUTO(naming_deinit) struct naming naming = { .hits = hits, .fd = fd };
+
+	if (!loads->all.len)
+		return 0;
+	/* It only saves repeats, which do no harm. */
+	if (op_dict_len(&hits->given) > OP_JIT_MAX_HITS)
+		op_dict_deinit(&hits->given);
+	const bool done = merge_recent(hits) && sort_hits(&naming) &&
+			  visit_pairs(&naming, loads, name_hit) &&
+			  visit_pairs(&naming, loads, check_hit) && mark_misnamed(&naming);
+
+	if (naming.added)
+		sort_names(&naming);
+	if (!done)
+		return -ENOMEM;
+	if (loads->last_event)
+		drop_settled(hits, loads);
+	return naming.added;
+}

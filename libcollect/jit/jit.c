@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/jit/jit.h"
+
+#include <elf.h>
+#include <inttypes.h>
+
+#include "libcollect/jit/file.h"
+#include "libcollect/jit/hits.h"
+#include "libcollect/maps/mapped_file.h"
+#include "libcollect/maps/proc_scan.h"
+#include "libmachine/record_clock.h"
+#include "libutil/cleanup.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+/* Samples are passed on later than files are read, but never by this much. */
+#define SAMPLE_DELAY (10 * OP_NS_PER_SECOND)
+/* A file is looked for less and less often, between these intervals. */
+#define FIRST_SEARCH_INTERVAL (50 * OP_NS_PER_MS)
+#define LAST_SEARCH_INTERVAL (10 * OP_NS_PER_SECOND)
+
+/* One process that has anonymous code. */
+struct jit {
+	struct op_jits *jits;
+	uint64_t born; /* as its op_process has it */
+	struct op_jit_owner owner;
+	struct op_jit_file file;
+	struct op_jit_loads loads;
+	struct op_jit_hits hits;
+	uint64_t read_at; /* the jitdump was read for the samples before this */
+	uint64_t next_search, search_interval;
+	bool closed; /* its samples get no more names */
+};
+
+static void give_names(struct jit *jit)
+{
+	if (!jit->hits.changed && !jit->loads.changed)
+		return;
+	int added = op_jit_hits_name(&jit->hits, &jit->loads, jit->file.fd);
+
+	jit->jits->has_unsaved_names |= added != 0;
+	if (added >= 0)
+		jit->hits.changed = jit->loads.changed = false;
+}
+
+static void close_jit(struct jit *jit)
+{
+	op_jit_hits_deinit(&jit->hits);
+	op_jit_loads_deinit(&jit->loads);
+	op_jit_owner_deinit(&jit->owner);
+	op_close_at(&jit->file.fd);
+	jit->closed = true;
+}
+
+static void destroy_jit(struct jit *jit)
+{
+	if (jit)
+		close_jit(jit);
+	free(jit);
+}
+
+void op_jits_deinit(struct op_jits *jits)
+{
+	for (size_t i = 0; i < jits->by_pid.slot_count; i++)
+		destroy_jit(jits->by_pid.slots[i].value);
+	op_intmap_deinit(&jits->by_pid);
+}
+
+static void make_room(struct jit *jit)
+{
+	give_names(jit);
+	op_jit_loads_prune(&jit->loads, UINT64_MAX);
+	if (jit->loads.all.len > OP_JIT_MAX_LOADS - OP_JIT_MAX_LOADS / 4)
+		op_jit_loads_forget(&jit->loads, jit->loads.last_event != 0);
+}
+
+static void read_file(struct jit *jit)
+{
+	bool restarted = false;
+
+	jit->read_at = (uint64_t)op_record_clock();
+	for (;;) {
+		switch (op_jit_file_read(&jit->file, &jit->owner, &jit->loads)) {
+		case OP_JIT_UP_TO_DATE:
+			return;
+		case OP_JIT_FULL:
+			make_room(jit);
+			break;
+		case OP_JIT_REWRITTEN:
+			/* What a map no longer says stays a rival to what it says now. */
+			if (jit->file.is_dump)
+				op_jit_loads_forget(&jit->loads, true);
+			if (restarted)
+				return;
+			restarted = true;
+			break;
+		case OP_JIT_UNREADABLE:
+			/* What was read holds up to the last record. After that, anything may. */
+			op_jit_loads_apply(&jit->loads,
+					   &(struct op_jit_event){ .kind = OP_JIT_CLOSE,
+								   .time = jit->loads.last_event },
+					   (struct op_jit_name){ 0 });
+			if (jit->loads.last_event)
+				give_names(jit);
+			close_jit(jit);
+			return;
+		}
+	}
+}
+
+/* One that has been deleted is still read through the descriptor. */
+static void open_map(struct jit *jit)
+{
+	int fd = jit->file.is_dump ? -1 : op_jit_owner_open_map(&jit->owner);
+
+	if (fd >= 0) {
+		op_close_at(&jit->file.fd);
+		jit->file.fd = fd;
+	}
+}
+
+static void update(struct jit *jit)
+{
+	if (jit->closed || !op_jit_hits_at_most(&jit->hits))
+		return;
+	op_jit_owner_refresh(&jit->owner);
+	open_map(jit);
+	read_file(jit);
+	give_names(jit);
+	if (jit->read_at > SAMPLE_DELAY)
+		op_jit_loads_prune(&jit->loads, jit->read_at - SAMPLE_DELAY);
+}
+
+static void finish(struct jit *jit, uint64_t time)
+{
+	jit->owner.until = OP_MIN(jit->owner.until, (int64_t)time);
+	update(jit);
+	close_jit(jit);
+}
+
+static bool is_dump_path(const char *path)
+{
+	const char *rest = op_skip_prefix(op_base_name(path), "jit-");
+
+	return rest && strstr(rest, ".dump");
+}
+
+/* A forked child has its parent's mapped too. */
+static bool is_own_dump(const struct jit *jit, const char *path)
+{
+	return is_dump_path(path) &&
+	       strtoul(op_base_name(path) + strlen("jit-"), NULL, 10) == jit->owner.inner_pid;
+}
+
+/* It says more than a perf map, and so takes its place. */
+static void adopt_dump(struct jit *jit, const struct op_map *map)
+{
+	if (jit->closed || !is_own_dump(jit, map->path) ||
+	    (jit->file.is_dump && jit->file.status.st_ino == map->inode))
+		return;
+	int fd = op_jit_owner_open_mapped(&jit->owner, map);
+
+	if (fd < 0)
+		return;
+	if (jit->file.is_dump)
+		read_file(jit);
+	give_names(jit);
+	op_jit_loads_forget(&jit->loads, jit->loads.all.len != 0);
+	op_close_at(&jit->file.fd);
+	jit->file = (struct op_jit_file){ .fd = fd, .is_dump = true, .status.st_ino = map->inode };
+	jit->read_at = 0;
+}
+
+struct dump_search {
+	struct op_change_sink sink;
+	struct jit *jit;
+};
+
+static int offer_mapping(struct op_change_sink *sink, const struct op_change *change,
+			 OP_UNUSED struct op_error *err)
+{
+	if (change->kind == OP_CHANGE_MAP)
+		adopt_dump(OP_CONTAINER_OF(sink, struct dump_search, sink)->jit, &change->map);
+	return 0;
+}
+
+/* Get hold of the file while it is there. A source that places its samples reports no mappings. */
+static __attribute__((cold)) void search(struct jit *jit, const struct op_sample *sample)
+{
+	struct dump_search dump_search = { .sink.put = offer_mapping, .jit = jit };
+
+	jit->next_search = sample->time + jit->search_interval;
+	jit->search_interval = OP_MIN(2 * jit->search_interval, (uint64_t)LAST_SEARCH_INTERVAL);
+	jit->owner.tid = sample->tid;
+	if (sample->placement)
+		op_proc_scan_process(jit->owner.pid, sample->time, &dump_search.sink, NULL);
+	if (jit->file.fd >= 0)
+		return;
+	open_map(jit);
+	/* A stale one can be told only until the process appends to it. */
+	read_file(jit);
+}
+
+static __attribute__((cold)) struct jit *replace_jit(struct op_jits *jits, struct jit *old,
+						     const struct op_process *process, uint32_t tid)
+{
+	/* After lost changes, the same process is found again. */
+	if (old && !old->closed && process->found_running && op_jit_owner_is_alive(&old->owner)) {
+		old->born = process->born;
+		return old;
+	}
+	if (old)
+		finish(old, process->born);
+	destroy_jit(op_intmap_remove(&jits->by_pid, process->pid));
+
+	struct jit *jit = malloc(sizeof(*jit));
+
+	if (!jit || !op_intmap_put(&jits->by_pid, process->pid, jit)) {
+		free(jit);
+		return NULL;
+	}
+	*jit = (struct jit){ .jits = jits,
+			     .born = process->born,
+			     .file.fd = -1,
+			     .search_interval = FIRST_SEARCH_INTERVAL };
+	op_jit_owner_init(&jit->owner, process->pid, tid,
+			  process->found_running ? 0 : process->born);
+	return jit;
+}
+
+static struct jit *jit_of(struct op_jits *jits, const struct op_process *process, uint32_t tid)
+{
+	struct jit *jit = op_intmap_get(&jits->by_pid, process->pid);
+
+	return jit && jit->born == process->born ? jit : replace_jit(jits, jit, process, tid);
+}
+
+static void follow_map(struct op_jits *jits, const struct op_process *process,
+		       const struct op_change *change, const struct op_site *site)
+{
+	/* Its /tmp may end with it, so that is found now. One that was running has more time. */
+	if (site ? !is_dump_path(site->path) : change->time == process->born)
+		return;
+	struct jit *jit = jit_of(jits, process, change->tid);
+	struct op_map map = change->map;
+
+	if (jit && site) {
+		map.path = site->path;
+		jit->owner.tid = change->tid;
+		adopt_dump(jit, &map);
+	}
+}
+
+void op_jits_follow(struct op_jits *jits, const struct op_process *process,
+		    const struct op_change *change, struct op_backing backing)
+{
+	if (!jits->enabled || !process)
+		return;
+	if (change->kind == OP_CHANGE_MAP) {
+		follow_map(jits, process, change, backing.site);
+	} else if (change->kind == OP_CHANGE_EXIT && !process->threads.len) {
+		struct jit *jit = op_intmap_get(&jits->by_pid, process->pid);
+
+		if (jit && jit->born == process->born)
+			finish(jit, change->time);
+	}
+}
+
+uint64_t op_jits_key(struct op_jits *jits, const struct op_process *process,
+		     const struct op_sample *sample, struct op_site *site, uint64_t offset)
+{
+	if (!jits->enabled)
+		return offset;
+	struct jit *jit = jit_of(jits, process, sample->tid);
+	uint32_t number = OP_JIT_NAMELESS;
+
+	if (jit && !jit->closed && !jit->file.is_dump && sample->time >= jit->next_search)
+		search(jit, sample);
+	/* Samples come in batches, all older than this read: it is one for each batch. */
+	if (jit && jit->file.is_dump && sample->time >= jit->read_at)
+		read_file(jit);
+	if (jit && !jit->closed)
+		number = op_jit_loads_number(&jit->loads, site->image->info.start + offset,
+					     sample->time);
+	return op_jit_hits_add(jit ? &jit->hits : NULL, site, offset, number, sample->time);
+}
+
+bool op_jits_find_names(struct op_jits *jits)
+{
+	for (size_t i = 0; i < jits->by_pid.slot_count; i++) {
+		if (jits->by_pid.slots[i].value)
+			update(jits->by_pid.slots[i].value);
+	}
+	return jits->has_unsaved_names;
+}
+
+/* Its last samples may still be on their way when it is first seen to have ended. */
+static bool reap_one(void *value, void *now)
+{
+	struct jit *jit = value;
+
+	if (jit->owner.until < *(const int64_t *)now - OP_NS_PER_SECOND) {
+		finish(jit, (uint64_t)jit->owner.until);
+		destroy_jit(jit);
+		return true;
+	}
+	if (jit->owner.until == INT64_MAX && !op_jit_owner_is_alive(&jit->owner)) {
+		jit->owner.until = op_record_clock();
+		update(jit);
+	}
+	return false;
+}
+
+void op_jits_reap(struct op_jits *jits)
+{
+	int64_t now = op_record_clock();
+
+	op_intmap_remove_if(&jits->by_pid, reap_one, &now);
+}
+
+void op_jits_clear(struct op_jits *jits, bool new_session)
+{
+	jits->has_unsaved_names = false;
+	for (size_t i = 0; new_session && i < jits->by_pid.slot_count; i++) {
+		struct jit *jit = jits->by_pid.slots[i].value;
+
+		if (jit)
+			op_jit_hits_deinit(&jit->hits);
+	}
+}
+
+static bool is_shared_memory(const char *path)
+{
+	return op_skip_prefix(path, "/memfd:") || op_skip_prefix(path, "/dev/shm/") ||
+	       op_has_suffix(path, " (deleted)");
+}
+
+/* A program in a memfd can be opened for as long as its process lives. Other memfds need root. */
+static bool is_unreadable_buffer(const struct op_change *change)
+{
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/exe", change->tid);
+	return op_skip_prefix(change->map.path, "/memfd:") &&
+	       (!change->tid || access(link, F_OK) == 0);
+}
+
+bool op_jits_is_code_buffer(const struct op_jits *jits, const struct op_change *change,
+			    struct op_backing backing)
+{
+	if (!jits->enabled || is_dump_path(change->map.path))
+		return false;
+	if (backing.file)
+		return !backing.file->is_elf;
+	if (!is_shared_memory(change->map.path))
+		return false;
+
+	/* It was refused if it has been written since it was mapped, as a JIT's has. */
+	struct op_change at_any_time = *change;
+	struct stat status;
+	char magic[SELFMAG];
+
+	at_any_time.time = INT64_MAX / 2;
+	OP_AUTO_CLOSE int fd = op_mapped_file_open(&at_any_time, &status);
+
+	if (fd < 0)
+		return is_unreadable_buffer(change);
+	return op_read_at(fd, magic, SELFMAG, 0) == 0 && memcmp(magic, ELFMAG, SELFMAG) != 0;
+}

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/jit/owner.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/syscall.h>
+
+#include "libcollect/maps/mapped_file.h"
+#include "libmachine/record_clock.h"
+#include "libutil/cleanup.h"
+#include "libutil/clock.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+enum { STATUS_LIMIT = 1 << 20 };
+
+static struct op_short_text proc_path(uint32_t id, const char *name)
+{
+	struct op_short_text path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/%" PRIu32 "/%s", id, name);
+	return path;
+}
+
+/* The text is empty if the task has gone. */
+static const char *read_proc(uint32_t id, const char *name, struct op_buffer *content)
+{
+	if (op_read_file(AT_FDCWD, proc_path(id, name).text, STATUS_LIMIT, NULL, content) < 0)
+		return "";
+	return op_buffer_text(content);
+}
+
+/* Field @number of /proc/PID/stat, given what follows the second. */
+static uint64_t stat_field(const char *rest, int number)
+{
+	for (int i = 2; rest && i < number; i++)
+		rest = strchr(rest + 1, ' ');
+	return rest ? strtoull(rest, NULL, 10) : 0;
+}
+
+/* One more than its start time, so that 0 can mean that it has ended. */
+static uint64_t read_start_ticks(uint32_t pid)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
+	const char *rest = strrchr(read_proc(pid, "stat", &content), ')');
+
+	/* A main thread that has exited is a zombie too, while the other threads run. */
+	if (!rest || (op_skip_prefix(rest, ") Z") && stat_field(rest, 20) <= 1))
+		return 0;
+	return stat_field(rest, 22) + 1;
+}
+
+/* The last number on the line of /proc/PID/status that starts with @label. */
+static uint32_t status_field(const char *status, const char *label, uint32_t otherwise)
+{
+	const char *line = strstr(status, label);
+	const char *last = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
+
+	return last ? (uint32_t)strtoul(last, NULL, 10) : otherwise;
+}
+
+/* A link at /tmp must lead where it does for the process. Before Linux 5.6 none is followed. */
+static int open_tmp_under(int root)
+{
+	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+#ifdef SYS_openat2
+	enum { NO_MAGIC_LINKS = 0x02, IN_ROOT = 0x10 };
+	const uint64_t how[] = { (uint64_t)flags, 0, NO_MAGIC_LINKS | IN_ROOT };
+	int fd = (int)syscall(SYS_openat2, root, "tmp", how, sizeof(how));
+
+	if (fd >= 0)
+		return fd;
+#endif
+	return openat(root, "tmp", flags | O_NOFOLLOW);
+}
+
+static bool is_our_tmp(int fd)
+{
+	struct stat ours;
+	struct stat theirs;
+
+	return stat("/tmp", &ours) == 0 && fstat(fd, &theirs) == 0 &&
+	       ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+}
+
+static bool find_tmp(struct op_jit_owner *owner, uint32_t task)
+{
+	OP_AUTO_CLOSE int root = open(proc_path(task, "root").text, O_PATH | O_CLOEXEC);
+
+	if (root < 0)
+		return false;
+	op_close_at(&owner->tmp);
+	owner->tmp = open_tmp_under(root);
+	owner->tmp_is_unknown = owner->tmp < 0;
+	if (owner->tmp >= 0 && is_our_tmp(owner->tmp))
+		op_close_at(&owner->tmp);
+	return true;
+}
+
+static void read_identity(struct op_jit_owner *owner)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
+	const char *status = read_proc(owner->pid, "status", &content);
+	char thread[24];
+
+	owner->inner_pid = status_field(status, "\nNStgid:", owner->inner_pid);
+	owner->uid = status_field(status, "\nUid:", owner->uid);
+	/* A main thread that has exited has no root. */
+	snprintf(thread, sizeof(thread), "task/%" PRIu32, owner->tid);
+	if (!find_tmp(owner, owner->pid) && access(proc_path(owner->pid, thread).text, F_OK) == 0)
+		find_tmp(owner, owner->tid);
+}
+
+static int64_t start_time(uint64_t start_ticks)
+{
+	const int64_t tick = OP_NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+
+	return (int64_t)(start_ticks - 1) * tick - op_now(CLOCK_BOOTTIME) + op_record_clock();
+}
+
+void op_jit_owner_init(struct op_jit_owner *owner, uint32_t pid, uint32_t tid, uint64_t born)
+{
+	*owner = (struct op_jit_owner){
+		.pid = pid,
+		.tid = tid,
+		.inner_pid = pid,
+		.start_ticks = read_start_ticks(pid),
+		.uid = geteuid(),
+		.tmp = -1,
+		.since = born ? (int64_t)born : op_record_clock(),
+		.until = INT64_MAX,
+	};
+	if (owner->start_ticks)
+		read_identity(owner);
+	if (owner->start_ticks && !born)
+		owner->since = start_time(owner->start_ticks);
+	owner->first_uid = owner->uid;
+}
+
+void op_jit_owner_deinit(struct op_jit_owner *owner)
+{
+	op_close_at(&owner->tmp);
+}
+
+bool op_jit_owner_is_alive(const struct op_jit_owner *owner)
+{
+	return owner->start_ticks && read_start_ticks(owner->pid) == owner->start_ticks;
+}
+
+void op_jit_owner_refresh(struct op_jit_owner *owner)
+{
+	if (op_jit_owner_is_alive(owner))
+		read_identity(owner);
+}
+
+/* Takes @fd over. A second link could be anyone's, to a file that they cannot read. */
+static int if_trusted(const struct op_jit_owner *owner, int fd)
+{
+	struct stat status;
+
+	if (fd >= 0 &&
+	    (fstat(fd, &status) < 0 || status.st_nlink > 1 ||
+	     (status.st_uid && status.st_uid != owner->uid && status.st_uid != owner->first_uid)))
+		op_close_at(&fd);
+	return fd;
+}
+
+int op_jit_owner_open_map(const struct op_jit_owner *owner)
+{
+	char path[32];
+
+	if (owner->tmp_is_unknown)
+		return -1;
+	snprintf(path, sizeof(path), "%sperf-%" PRIu32 ".map", owner->tmp < 0 ? "/tmp/" : "",
+		 owner->inner_pid);
+	return if_trusted(
+		owner, op_open_regular(owner->tmp < 0 ? AT_FDCWD : owner->tmp, path, O_NOFOLLOW));
+}
+
+int op_jit_owner_open_mapped(const struct op_jit_owner *owner, const struct op_map *map)
+{
+	/* Unlike a program, it is meant to have been written since it was mapped. */
+	const struct op_change change = { OP_CHANGE_MAP, .time = INT64_MAX / 2, .pid = owner->pid,
+					  .tid = owner->tid, .map = *map };
+	struct stat status;
+
+	return if_trusted(owner, op_mapped_file_open(&change, &status));
+}
+
+int op_jit_owner_date(const struct op_jit_owner *owner, const struct stat *status)
+{
+	const int64_t now = op_now(CLOCK_REALTIME);
+	struct timespec tick = { 0 };
+
+	if (status->st_mtim.tv_sec < 0 || status->st_mtim.tv_sec > now / OP_NS_PER_SECOND + 1)
+		return -1;
+	const int64_t written = status->st_mtim.tv_sec * OP_NS_PER_SECOND +
+				status->st_mtim.tv_nsec - now + op_record_clock();
+
+	/* Files are stamped from a clock that lags by a tick, and at times by a little more. */
+	clock_getres(CLOCK_REALTIME_COARSE, &tick);
+	if (written + 2 * (int64_t)tick.tv_nsec < owner->since)
+		return -1;
+	return written > owner->until;
+}

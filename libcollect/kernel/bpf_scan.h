@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The BPF programs that are loaded, from the bpf system call. kallsyms has no sizes for them. */
+#pragma once
+
+#include "libcollect/kernel/kernel_scan.h"
+
+/** A number that changes whenever a program comes or goes; 0 if none can be seen. */
+uint64_t op_bpf_generation(void);
+
+/** Append each compiled function. Without CAP_SYS_ADMIN there are none. */
+int op_bpf_list(struct op_error *err, op_kernel_parts *functions);

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/kernel/kallsyms.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "libutil/cleanup.h"
+#include "libutil/text.h"
+
+static int compare_parts(const void *a, const void *b)
+{
+	return OP_COMPARE(((const struct op_kernel_part *)a)->start,
+			  ((const struct op_kernel_part *)b)->start);
+}
+
+void op_kernel_parts_sort(op_kernel_parts *parts)
+{
+	op_array_sort(parts, compare_parts);
+}
+
+struct op_kernel_part *op_kernel_part_at(const op_kernel_parts *parts, uint64_t address)
+{
+	const struct op_kernel_part key = { .start = address };
+
+	return parts->len ? bsearch(&key, parts->items, parts->len, sizeof(key), compare_parts) :
+			    NULL;
+}
+
+void op_kallsyms_deinit(struct op_kallsyms *reading)
+{
+	op_symbol_table_destroy(reading->kernel.symbols);
+	for (size_t i = 0; i < reading->modules.len; i++)
+		op_symbol_table_destroy(reading->modules.items[i].symbols);
+	op_array_deinit(&reading->modules);
+	op_array_deinit(&reading->programs);
+}
+
+/* No architecture marks the whole idle loop, so go by what its functions are called. */
+static const char IDLE_WORDS[] = "idle halt mwait nohz irq_enable finish_task_switch __schedule";
+
+_Static_assert(sizeof(IDLE_WORDS) <= 64, "each letter needs a bit");
+
+/* A bit stands for a place in IDLE_WORDS. A name has no spaces, so no match runs over one. */
+static void index_idle_words(struct op_kallsyms *reading)
+{
+	for (size_t i = 0; i < sizeof(IDLE_WORDS); i++)
+		reading->idle_letters[(unsigned char)(IDLE_WORDS[i] ?: ' ')] |= UINT64_C(1) << i;
+}
+
+/* All the words in one pass: strstr() for each would take longer than reading kallsyms. */
+static bool is_idle_function(const struct op_kallsyms *reading, const char *name)
+{
+	const uint64_t spaces = reading->idle_letters[' '];
+	uint64_t matched = 0, ever_matched = 0;
+
+	for (; *name; name++) {
+		matched =
+			((matched | spaces) << 1 | 1) & reading->idle_letters[(unsigned char)*name];
+		ever_matched |= matched;
+	}
+	return ever_matched << 1 & spaces;
+}
+
+static bool note_idle_code(struct op_kallsyms *reading, uint64_t address, const char *name)
+{
+	struct op_key_range range = { reading->idle_start, address };
+
+	if (range.start && range.start < range.end) {
+		reading->idle_start = 0;
+		if (!op_array_push(&reading->collector->idle_code, range))
+			return false;
+	}
+	if (is_idle_function(reading, name))
+		reading->idle_start = address;
+	return true;
+}
+
+static unsigned int rank_of(char type, const char *name)
+{
+	const unsigned int plain = isupper((unsigned char)type) ? 4 : 2;
+
+	if (name[0] != '_')
+		return plain + 1;
+	/* The linker's marks for sections share their address with the first function there. */
+	if (op_has_suffix(name, "_start") || op_has_suffix(name, "_end") ||
+	    !strcmp(name, "_stext") || !strcmp(name, "_text"))
+		return 0;
+	/* A system call without arguments has one entry for all ABIs; most callers are native. */
+	if (op_skip_prefix(name, "__ia32_") || op_skip_prefix(name, "__x32_") ||
+	    op_skip_prefix(name, "__pi_"))
+		return 1;
+	return plain;
+}
+
+static bool add_symbol(struct op_named_part *part, uint64_t address, char type, const char *name)
+{
+	bool is_code = type == 't' || type == 'T' || type == 'w' || type == 'W';
+
+	if (address < part->where.start || address - part->where.start > INT32_MAX ||
+	    (part->where.end && address >= part->where.end))
+		return true;
+	if (is_code)
+		part->last_symbol = OP_MAX(part->last_symbol, address);
+	return op_symbol_table_add(part->symbols, (uint32_t)(address - part->where.start),
+				   is_code ? name : NULL, rank_of(type, name));
+}
+
+static void note_bound(struct op_kallsyms *reading, uint64_t address, const char *name)
+{
+	struct op_kernel_part *where = &reading->kernel.where;
+
+	if (!where->start && !strcmp(name, "_stext"))
+		where->start = address;
+	if (!where->end && !strcmp(name, "_etext"))
+		where->end = address;
+	if (!strcmp(name, "__sched_text_start"))
+		reading->collector->scheduler_code.start = address;
+	if (!strcmp(name, "__sched_text_end"))
+		reading->collector->scheduler_code.end = address;
+}
+
+static bool add_kernel_symbol(struct op_kallsyms *reading, uint64_t address, char type,
+			      const char *name)
+{
+	const struct op_kernel_part *where = &reading->kernel.where;
+
+	if (name[0] == '_')
+		note_bound(reading, address, name);
+	if (!where->start || (where->end && address > where->end))
+		return true;
+	return note_idle_code(reading, address, name) &&
+	       add_symbol(&reading->kernel, address, type, name);
+}
+
+static struct op_named_part *find_module(struct op_kallsyms *reading, const char *name)
+{
+	for (size_t i = 0; i < reading->modules.len; i++) {
+		size_t at = (reading->last_module + i) % reading->modules.len;
+
+		if (!strcmp(reading->modules.items[at].where.name, name)) {
+			reading->last_module = at;
+			return &reading->modules.items[at];
+		}
+	}
+	return NULL;
+}
+
+/* The kernel writes lower-case hex, and strtoull() takes four times as long. */
+static uint64_t take_address(char **text)
+{
+	uint64_t address = 0;
+	char *at = *text;
+
+	for (; *at > ' '; at++)
+		address = address << 4 | (uint64_t)((*at & 0xf) + 9 * (*at >> 6));
+	*text = at;
+	return address;
+}
+
+/* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
+static bool add_line(struct op_kallsyms *reading, char *line)
+{
+	char *rest = line;
+	const uint64_t address = take_address(&rest);
+
+	if (!address || strnlen(rest, 4) < 4)
+		return true;
+	char type = rest[1];
+	char *name = rest + 3;
+	char *end = name + strcspn(name, "\t\n");
+	char *module = end[0] == '\t' && end[1] == '[' ? end + 2 : NULL;
+
+	*end = '\0';
+	/* Padding before each function, and ARM's marks for code and data, are no functions. */
+	if ((name[0] == '_' && op_skip_prefix(name, "__pfx_")) || name[0] == '$')
+		return true;
+	if (!module)
+		return !reading->kernel.symbols || add_kernel_symbol(reading, address, type, name);
+	module[strcspn(module, "]")] = '\0';
+	struct op_named_part *part = find_module(reading, module);
+	struct op_kernel_part *program = op_kernel_part_at(&reading->programs, address);
+
+	if (program && !strcmp(module, "bpf"))
+		snprintf(program->name, sizeof(program->name), "%s", name);
+	return !part || add_symbol(part, address, type, name);
+}
+
+int op_kallsyms_read(struct op_kallsyms *reading, const char *path, struct op_error *err)
+{
+	char buffer[1 << 14], line[1024];
+	OP_AUTO(fclose_at) FILE *file = fopen(path, "re");
+
+	/* stdio would read a kilobyte at a time. */
+	if (file)
+		setvbuf(file, buffer, _IOFBF, sizeof(buffer));
+	index_idle_words(reading);
+
+	while (file && fgets_unlocked(line, sizeof(line), file)) {
+		/* If this one is hidden, they all are. */
+		if (line[0] == '0' && strstr(line, " T _stext\n") && !strtoull(line, NULL, 16))
+			break;
+		if (!add_line(reading, line))
+			return op_fail_memory(err);
+	}
+	return 0;
+}

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/labels/data_labels.h"
+
+#include "libcollect/maps/mapped_file.h"
+#include "libutil/text.h"
+
+struct data_image {
+	op_load_segments segments;
+	struct op_variables variables;
+	bool variables_were_read; /* that waits for the first sample in it */
+};
+
+void op_data_labels_deinit(struct op_data_labels *labels)
+{
+	for (size_t i = 0; i < op_dict_len(&labels->images); i++) {
+		struct data_image *image = op_dict_at(&labels->images, i);
+
+		op_array_deinit(&image->segments);
+		op_variables_deinit(&image->variables);
+	}
+	op_dict_deinit(&labels->images);
+	op_dict_deinit(&labels->strings);
+}
+
+static struct op_site *named_site(struct op_images *images, const char *name)
+{
+	const struct op_image info = { .id = op_synthetic_id(name, NULL, 0),
+				       .kind = OP_IMAGE_FILE,
+				       .name = name };
+
+	return op_images_site(images, op_images_add(images, &info), name);
+}
+
+int op_data_resolve(struct op_images *images, const struct op_change *change, struct op_error *err,
+		    struct op_site **ret)
+{
+	const char *path = change->map.path;
+	const bool named_by_kernel = path[0] == '[' && !op_skip_prefix(path, "[anon");
+
+	*ret = NULL;
+	if (!named_by_kernel && op_mapped_path_is_anonymous(path))
+		return 0;
+	const size_t mark = op_mapped_path_is_marked_deleted(change) ? strlen(" (deleted)") : 0;
+	OP_AUTO_FREE char *name = strndup(path, strlen(path) - mark);
+
+	*ret = name ? named_site(images, name) : NULL;
+	return *ret ? 0 : op_fail_memory(err);
+}
+
+/* NULL when memory runs out. */
+static struct data_image *find_image(struct op_data_labels *labels, struct op_backing backing)
+{
+	const struct op_id *id = &backing.site->image->info.id;
+
+	labels->images.value_size = sizeof(struct data_image);
+	return op_dict_add(&labels->images, id->bytes, id->len, NULL);
+}
+
+static bool load_image(struct op_data_labels *labels, struct op_data_space *space,
+		       const struct op_map *map, struct op_backing backing)
+{
+	struct data_image *image = find_image(labels, backing);
+
+	if (!image)
+		return false;
+	OP_AUTO(op_binary_close_at)
+	struct op_binary *binary = image->segments.len ? NULL : op_file_read(backing.file);
+
+	return (!binary || op_binary_load_segments(binary, &image->segments)) &&
+	       op_data_space_load(space, map, backing, &image->segments);
+}
+
+bool op_data_labels_follow(struct op_data_labels *labels, struct op_images *images,
+			   struct op_process *process, const struct op_change *change,
+			   struct op_backing backing)
+{
+	if (!process || (change->kind != OP_CHANGE_MAP && change->kind != OP_CHANGE_DATA_MAP))
+		return true;
+	struct op_data_space *space = &process->data;
+
+	if (!backing.site && change->kind == OP_CHANGE_DATA_MAP &&
+	    op_data_space_starts_heap(space, &change->map))
+		backing.site = named_site(images, OP_MAPPING_HEAP);
+	return op_data_space_map(space, &change->map, backing.site) &&
+	       (!backing.site || !backing.file || !backing.file->is_elf ||
+		load_image(labels, space, &change->map, backing));
+}
+
+bool op_data_is_known(const struct op_process *process, const struct op_sample *sample)
+{
+	return process &&
+	       op_data_space_name(&process->data, sample->data_address, sample->stack_pointer);
+}
+
+/* A file that cannot be read any more has no variables. */
+static const char *find_variable(struct op_data_labels *labels, const struct op_mapping *segment,
+				 uint64_t address)
+{
+	struct data_image *image = find_image(labels, segment->backing);
+
+	if (!image)
+		return NULL;
+	if (!image->variables_were_read) {
+		OP_AUTO(op_binary_close_at)
+		struct op_binary *binary = op_file_read(segment->backing.file);
+
+		if (binary)
+			op_binary_variables(binary, NULL, &image->variables);
+		image->variables_were_read = true;
+	}
+	return op_variables_find(&image->variables, address - segment->start + segment->offset);
+}
+
+bool op_data_labels_add(struct op_data_labels *labels, const struct op_process *process,
+			const struct op_sample *sample, struct op_extra_labels *extra,
+			uint32_t *set)
+{
+	static const char mapping_key[] = OP_LABEL_MAPPING, variable_key[] = OP_LABEL_VARIABLE;
+	const uint64_t address = sample->data_address;
+	const struct op_mapping *segment =
+		process ? op_address_space_find(&process->data.images, address) : NULL;
+	const char *mapping = NULL, *variable = NULL;
+
+	if (segment) {
+		mapping = segment->backing.site->path;
+		variable = find_variable(labels, segment, address);
+	} else if (process) {
+		mapping = op_data_space_name(&process->data, address, sample->stack_pointer);
+	}
+	mapping = op_dict_intern(&labels->strings, mapping ?: OP_MAPPING_UNKNOWN);
+	if (!op_extra_labels_add(extra, (struct op_label){ mapping_key, mapping }, set))
+		return false;
+	if (!variable)
+		return true;
+	variable = op_dict_intern(&labels->strings, variable);
+	return op_extra_labels_add(extra, (struct op_label){ variable_key, variable }, set);
+}

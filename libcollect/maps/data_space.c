@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/maps/data_space.h"
+
+#include <unistd.h>
+
+enum {
+	BELOW_STACK_POINTER = 64 << 10, /* for a red zone, or a signal's frame */
+	USUAL_STACK_LIMIT = 8 << 20,
+	FARTHEST_HEAP = (1 << 30) + (1 << 20), /* from the program, where addresses are random */
+};
+
+static uint64_t page_end(uint64_t address)
+{
+	const uint64_t mask = (uint64_t)getpagesize() - 1;
+
+	return (address + mask) & ~mask;
+}
+
+void op_data_space_deinit(struct op_data_space *space)
+{
+	op_address_space_deinit(&space->memory);
+	op_address_space_deinit(&space->images);
+	*space = (struct op_data_space){ 0 };
+}
+
+static bool copy_mappings(struct op_address_space *to, const struct op_address_space *from)
+{
+	for (size_t i = 0; i < from->mappings.len; i++) {
+		if (!op_array_push(&to->mappings, from->mappings.items[i]))
+			return false;
+		op_backing_hold(from->mappings.items[i].backing);
+	}
+	return true;
+}
+
+bool op_data_space_fork(struct op_data_space *child, const struct op_data_space *parent)
+{
+	child->program_end = parent->program_end;
+	child->has_heap = parent->has_heap;
+	return copy_mappings(&child->memory, &parent->memory) &&
+	       copy_mappings(&child->images, &parent->images);
+}
+
+/* Is @map the loader's work on @segment, or a change of its protection? */
+static bool belongs_to(const struct op_mapping *segment, const struct op_map *map,
+		       const struct op_site *site)
+{
+	if (site && site->path[0] == '/')
+		return !strcmp(site->path, segment->backing.site->path);
+	return segment->backing.file->is_program ||
+	       (segment->anonymous && map->start == segment->start);
+}
+
+static bool forget_image(struct op_address_space *images, struct op_mapping of)
+{
+	for (size_t i = images->mappings.len; i-- > 0;) {
+		const struct op_mapping *segment = &images->mappings.items[i];
+
+		if (segment->backing.site == of.backing.site &&
+		    segment->start - segment->offset == of.start - of.offset &&
+		    !op_address_space_unmap(images, segment->start, segment->end))
+			return false;
+	}
+	return true;
+}
+
+/* The kernel reports no munmap: a library is known to be gone when its place is taken. */
+static bool forget_replaced_images(struct op_address_space *images, const struct op_map *map,
+				   const struct op_site *site)
+{
+	size_t at = op_address_space_search(images, map->start);
+
+	while (at < images->mappings.len && images->mappings.items[at].start < map->end) {
+		const struct op_mapping segment = images->mappings.items[at++];
+
+		if (belongs_to(&segment, map, site))
+			continue;
+		if (segment.backing.file->is_program)
+			return op_address_space_unmap(images, map->start, map->end);
+		if (!forget_image(images, segment))
+			return false;
+		at = op_address_space_search(images, map->start);
+	}
+	return true;
+}
+
+/* A thread's stack, once its guard is split off, may be reported as one with the memory above. */
+static uint64_t end_before_merging(const struct op_address_space *memory, const struct op_map *map)
+{
+	const struct op_mapping *own = op_address_space_find(memory, map->start);
+
+	if (!own || own->backing.site || own->start == map->start || own->end >= map->end)
+		return map->end;
+	const struct op_mapping *above = op_address_space_find(memory, own->end);
+
+	return above && !above->backing.site && above->end == map->end ? own->end : map->end;
+}
+
+bool op_data_space_map(struct op_data_space *space, const struct op_map *map, struct op_site *site)
+{
+	const struct op_mapping mapping = {
+		.start = map->start,
+		.end = site ? map->end : end_before_merging(&space->memory, map),
+		.backing.site = site,
+	};
+
+	space->has_heap |= site && !strcmp(site->path, OP_MAPPING_HEAP);
+	return forget_replaced_images(&space->images, map, site) &&
+	       op_address_space_map(&space->memory, &mapping);
+}
+
+/* What is added to link-time addresses. Segments can share a page of the file, hence the flag. */
+static bool find_bias(const struct op_map *map, const op_load_segments *segments, uint64_t *ret)
+{
+	for (size_t i = 0; i < segments->len; i++) {
+		const struct op_load_segment *segment = &segments->items[i];
+
+		if (segment->executable && map->offset < segment->offset + segment->file_size &&
+		    segment->offset < map->offset + (map->end - map->start)) {
+			*ret = map->start - map->offset + segment->offset - segment->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool op_data_space_load(struct op_data_space *space, const struct op_map *map,
+			struct op_backing backing, const op_load_segments *segments)
+{
+	uint64_t bias;
+
+	if (!find_bias(map, segments, &bias))
+		return true;
+	const bool is_the_program = backing.file->is_program && !space->program_end;
+
+	for (size_t i = 0; i < segments->len; i++) {
+		const struct op_load_segment *segment = &segments->items[i];
+		const uint64_t start = bias + segment->address, end = start + segment->memory_size;
+		const uint64_t zeroes = OP_MIN(page_end(start + segment->file_size), end);
+		const struct op_mapping from_file = { start, zeroes, start - bias, backing, false };
+		const struct op_mapping zeroed = { zeroes, end, zeroes - bias, backing, true };
+
+		if (!op_address_space_unmap(&space->images, start, end) ||
+		    !op_address_space_map(&space->images, &from_file) ||
+		    !op_address_space_map(&space->images, &zeroed))
+			return false;
+		if (is_the_program)
+			space->program_end = page_end(end);
+	}
+	return true;
+}
+
+/*
+ * brk() reports its mapping before it moves the break, by which the kernel knows the heap. It
+ * lies alone, a little above the program, whereas mmap() fills up from the mappings above.
+ */
+bool op_data_space_starts_heap(const struct op_data_space *space, const struct op_map *map)
+{
+	return !space->has_heap && space->program_end && map->end > space->program_end &&
+	       map->start < space->program_end + FARTHEST_HEAP &&
+	       !op_address_space_find(&space->memory, map->end);
+}
+
+static bool is_live_stack(uint64_t address, uint64_t stack_pointer)
+{
+	return address >= stack_pointer || stack_pointer - address <= BELOW_STACK_POINTER;
+}
+
+/* The fault that makes a stack grow comes before the growth. */
+static bool extends_stack(const struct op_mapping *above, uint64_t address, uint64_t stack_pointer)
+{
+	if (!above->backing.site || strcmp(above->backing.site->path, OP_MAPPING_STACK) != 0)
+		return false;
+	return above->start - address <= USUAL_STACK_LIMIT ||
+	       (stack_pointer &&
+		address - stack_pointer + BELOW_STACK_POINTER <= USUAL_STACK_LIMIT);
+}
+
+const char *op_data_space_name(const struct op_data_space *space, uint64_t address,
+			       uint64_t stack_pointer)
+{
+	const size_t at = op_address_space_search(&space->memory, address);
+
+	if (!address || at == space->memory.mappings.len)
+		return NULL;
+	const struct op_mapping *mapping = &space->memory.mappings.items[at];
+
+	if (mapping->start > address)
+		return extends_stack(mapping, address, stack_pointer) ? OP_MAPPING_STACK : NULL;
+	if (mapping->backing.site)
+		return mapping->backing.site->path;
+	if (stack_pointer >= mapping->start && stack_pointer < mapping->end &&
+	    is_live_stack(address, stack_pointer))
+		return OP_MAPPING_STACK;
+	return OP_MAPPING_ANONYMOUS;
+}

@@ -1,0 +1,376 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/maps/files.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include "libcollect/maps/mapped_file.h"
+#include "libcollect/maps/name_sources.h"
+#include "libmachine/record_clock.h"
+#include "libutil/cleanup.h"
+#include "libutil/file.h"
+
+enum { LARGEST_COPY = 256 << 10, MOST_COPIED_BYTES = 2 << 20 };
+enum { SPARE_DESCRIPTORS = 128 }; /* without them, the samples could not be written */
+
+static uint64_t inode_key(uint64_t device, uint64_t inode)
+{
+	return op_hash_u64(device) ^ inode;
+}
+
+/* Descriptors are given out from the lowest, so @fd shows how many are in use. */
+static bool may_keep(struct op_files *files, int fd)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return true;
+	files->short_of_descriptors |= (rlim_t)fd >= limit.rlim_cur / 2;
+	return (rlim_t)fd + OP_MIN(limit.rlim_cur / 4, (rlim_t)SPARE_DESCRIPTORS) < limit.rlim_cur;
+}
+
+static void destroy_file(struct op_file *file)
+{
+	op_site_release(file->site);
+	close(file->fd);
+	op_close_at(&file->debug_fd);
+	op_close_at(&file->copy_fd);
+	free(file);
+}
+
+void op_files_deinit(struct op_files *files)
+{
+	for (size_t i = 0; i < files->all.len; i++)
+		destroy_file(files->all.items[i]);
+	op_array_deinit(&files->all);
+	op_intmap_deinit(&files->by_inode);
+}
+
+static bool same_time(struct timespec a, struct timespec b)
+{
+	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+static bool was_written_since(int fd, const struct stat *before)
+{
+	struct stat now;
+
+	return fstat(fd, &now) < 0 || now.st_size != before->st_size ||
+	       !same_time(now.st_mtim, before->st_mtim);
+}
+
+bool op_file_is_unchanged(const struct op_file *file, const struct stat *before)
+{
+	struct stat now;
+
+	return fstat(file->fd, &now) == 0 && now.st_size == before->st_size &&
+	       same_time(now.st_mtim, before->st_mtim) && same_time(now.st_ctim, before->st_ctim);
+}
+
+bool op_file_may_rename(const struct op_file *file)
+{
+	return file->has_symbols && !same_time(file->written, file->site->image->names_written);
+}
+
+static struct op_binary *read_image(const struct op_file *file, int fd)
+{
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
+
+	if (!file->is_elf || fd < 0 || op_binary_open_fd(fd, file->site->path, NULL, &binary) < 0 ||
+	    !op_binary_is_image(binary, &file->site->image->info))
+		return NULL;
+	return OP_TAKE(binary);
+}
+
+struct op_binary *op_file_read(const struct op_file *file)
+{
+	struct op_binary *binary = read_image(file, file->copy_fd) ?: read_image(file, file->fd);
+
+	if (binary && file->debug_fd >= 0)
+		op_binary_offer_debug_file(binary, file->debug_fd);
+	return binary;
+}
+
+/* An open file keeps its inode number from being used again, but not its content from changing. */
+static bool still_holds_image(struct op_file *file)
+{
+	struct stat status;
+
+	if (op_file_is_unchanged(file, &file->status))
+		return true;
+	if (fstat(file->fd, &status) < 0)
+		return false;
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = read_image(file, file->fd);
+
+	if (binary)
+		file->status = status;
+	return binary != NULL;
+}
+
+/* btrfs's subvolumes and overlayfs's layers share one device number, but not their inodes. */
+static bool shares_numbers(const struct op_file *file)
+{
+	return file->status.st_dev != file->device;
+}
+
+/* Of the files with @newest's numbers, the one that @change maps. */
+static struct op_file *tell_apart(const struct op_files *files, struct op_file *newest,
+				  const struct op_change *change)
+{
+	struct stat status;
+	OP_AUTO_CLOSE int fd = op_mapped_file_open(change, &status);
+
+	if (fd < 0)
+		return strcmp(newest->site->path, change->map.path) ? NULL : newest;
+	for (size_t i = files->all.len; i-- > 0;) {
+		struct op_file *file = files->all.items[i];
+
+		if (file->status.st_dev == status.st_dev && file->status.st_ino == status.st_ino)
+			return file;
+	}
+	return NULL;
+}
+
+static struct op_file *find_open(const struct op_files *files, const struct op_change *change)
+{
+	const struct op_map *map = &change->map;
+	struct op_file *file = op_intmap_get(&files->by_inode, inode_key(map->device, map->inode));
+
+	if (!file || file->device != map->device || file->inode != map->inode)
+		return NULL;
+	if (map->id.len)
+		return op_id_same_build(&map->id, &file->site->image->info.id) ? file : NULL;
+	if (shares_numbers(file))
+		file = tell_apart(files, file, change);
+	if (!file || (!map->fd && change->time < file->checked))
+		return file;
+	const uint64_t now = (uint64_t)op_record_clock();
+
+	if (!still_holds_image(file))
+		return NULL;
+	file->checked = now;
+	return file;
+}
+
+/* Takes @fd over. */
+static struct op_file *add_file(struct op_files *files, const struct op_map *map, int fd)
+{
+	struct op_file *file = malloc(sizeof(*file));
+
+	if (!file || !op_array_reserve(&files->all, files->all.len + 1) ||
+	    !op_intmap_put(&files->by_inode, inode_key(map->device, map->inode), file)) {
+		free(file);
+		close(fd);
+		return NULL;
+	}
+	*file = (struct op_file){
+		.fd = fd, .debug_fd = -1, .copy_fd = -1, .device = map->device, .inode = map->inode
+	};
+	files->all.items[files->all.len++] = file;
+	files->opened++;
+	return file;
+}
+
+static struct op_site *nameless_site(struct op_images *images, const struct op_map *map,
+				     const char *path)
+{
+	const uint64_t numbers[] = { map->device, map->inode };
+	struct op_image info = { .id = map->id, .kind = OP_IMAGE_FILE, .name = path };
+
+	if (!info.id.len)
+		info.id = op_synthetic_id(path, numbers, OP_COUNT_OF(numbers));
+	return op_images_site(images, op_images_add(images, &info), path);
+}
+
+/* When the source gave the identity, any file will do that has it. */
+static int open_for(const struct op_change *change, struct stat *status)
+{
+	const struct op_map *map = &change->map;
+
+	if (!map->id.len && !map->fd)
+		return op_mapped_file_open(change, status);
+	OP_AUTO_CLOSE int fd = map->fd ? fcntl(*map->fd, F_DUPFD_CLOEXEC, 0) :
+					 op_open_regular(AT_FDCWD, map->path, 0);
+
+	return fd >= 0 && fstat(fd, status) == 0 ? op_take_fd(&fd) : -1;
+}
+
+static void drop_copy(struct op_files *files, struct op_file *file)
+{
+	op_close_at(&file->copy_fd);
+	files->copied_bytes -= file->copy_size;
+	file->copy_size = 0;
+}
+
+/* The file that was opened last is the likeliest to be a program that is being worked on. */
+static void make_room_for_copy(struct op_files *files, size_t size)
+{
+	for (size_t i = 0; files->copied_bytes + size > MOST_COPIED_BYTES; i++)
+		drop_copy(files, files->all.items[i]);
+}
+
+/* An open file outlives its deletion, but not being written over. */
+static void guard_fresh_file(struct op_files *files, struct op_file *file)
+{
+	const size_t size = (size_t)file->status.st_size;
+
+	file->exposure = OP_FILE_IN_USE;
+	if (file->copy_fd >= 0 || file->status.st_size > LARGEST_COPY)
+		return;
+	make_room_for_copy(files, size);
+	file->copy_fd = op_copy_to_memory(file->fd, size);
+	if (file->copy_fd >= 0 && !may_keep(files, file->copy_fd))
+		op_close_at(&file->copy_fd);
+	if (file->copy_fd >= 0)
+		files->copied_bytes += file->copy_size = size;
+}
+
+static void secure_names(struct op_files *files, struct op_file *file,
+			 const struct op_binary *binary, const struct op_change *change)
+{
+	if (!op_binary_has_symbols(binary))
+		file->debug_fd = op_open_debug_file(binary, change);
+	file->has_symbols = op_binary_has_symbols(binary) || file->debug_fd >= 0;
+	if (op_file_may_rename(file))
+		op_array_deinit(&file->site->image->named);
+	if (!change->map.id.len && op_file_is_fresh(&file->status))
+		guard_fresh_file(files, file);
+}
+
+static struct op_backing open_new(struct op_files *files, struct op_images *images,
+				  const struct op_change *change, const char *path)
+{
+	const struct op_map *map = &change->map;
+	struct op_backing backing = { 0 };
+	struct stat status;
+	OP_AUTO_CLOSE int fd = open_for(change, &status);
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
+	int result = fd < 0 ? -ENOENT : op_binary_open_fd(fd, path, NULL, &binary);
+
+	files->sought++;
+
+	/* It may have been written between the check of its times and the reading. */
+	if (fd >= 0 && !map->fd && !map->id.len && was_written_since(fd, &status))
+		result = -ENOENT;
+	if (map->id.len && (!binary || !op_id_same_build(&map->id, &op_binary_image(binary)->id)))
+		result = -ENOENT;
+	if (result == 0)
+		backing.site = op_images_site(
+			images, op_images_add(images, op_images_describe(images, binary)), path);
+	else
+		backing.site = nameless_site(images, map, path);
+	if (!backing.site || (result < 0 && result != -ENOEXEC))
+		return backing;
+	if (!may_keep(files, fd)) {
+		files->not_kept++;
+		return backing;
+	}
+
+	backing.file = add_file(files, map, op_take_fd(&fd));
+	if (backing.file) {
+		backing.file->status = status;
+		backing.file->site = op_site_hold(backing.site);
+		backing.file->written = status.st_mtim;
+		backing.file->settled = change->time + OP_LONGEST_STAMP_LAG;
+		backing.file->is_elf = result == 0;
+	}
+	if (backing.file && result == 0) {
+		backing.file->is_program = op_binary_is_program(binary);
+		secure_names(files, backing.file, binary, change);
+	}
+	return backing;
+}
+
+int op_files_resolve(struct op_files *files, struct op_images *images,
+		     const struct op_change *change, struct op_error *err, struct op_backing *ret)
+{
+	const char *path = change->map.path;
+	OP_AUTO_FREE char *unmarked = NULL;
+
+	if (op_mapped_path_is_marked_deleted(change)) {
+		unmarked = strndup(path, strlen(path) - strlen(" (deleted)"));
+		if (!unmarked)
+			return op_fail_memory(err);
+		path = unmarked;
+	}
+
+	struct op_backing backing = { .file = find_open(files, change) };
+
+	/* A mapping from before the file's last write was of other content. */
+	if (backing.file && !change->map.id.len && !change->map.fd &&
+	    change->time < backing.file->settled &&
+	    op_may_postdate_mapping(backing.file->written, change))
+		backing = (struct op_backing){ .site = nameless_site(images, &change->map, path) };
+	else if (backing.file)
+		backing.site = op_images_site(images, backing.file->site->image, path);
+	else
+		backing = open_new(files, images, change, path);
+	if (!backing.site)
+		return op_fail_memory(err);
+	if (backing.file && backing.file->exposure > OP_FILE_IN_USE)
+		guard_fresh_file(files, backing.file);
+	*ret = backing;
+	return 0;
+}
+
+bool op_files_find_exposed(struct op_files *files)
+{
+	const bool short_of_room = files->copied_bytes > MOST_COPIED_BYTES / 2;
+	bool any = false;
+
+	for (size_t i = 0; i < files->all.len; i++) {
+		struct op_file *file = files->all.items[i];
+
+		if (file->exposure == OP_FILE_SAFE)
+			continue;
+		if (file->holders)
+			file->exposure = OP_FILE_IN_USE;
+		else if (file->copy_fd < 0 || short_of_room)
+			file->exposure =
+				file->exposure == OP_FILE_IN_USE ? OP_FILE_EXPOSED : OP_FILE_READ;
+		any |= file->exposure == OP_FILE_EXPOSED;
+	}
+	return any;
+}
+
+void op_files_drop_exposed_copies(struct op_files *files)
+{
+	for (size_t i = 0; i < files->all.len; i++) {
+		if (files->all.items[i]->exposure == OP_FILE_EXPOSED)
+			drop_copy(files, files->all.items[i]);
+	}
+}
+
+bool op_files_age(struct op_files *files, uint32_t rounds)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < files->all.len; i++) {
+		struct op_file *file = files->all.items[i];
+
+		file->idle_rounds += !file->holders;
+		any |= file->idle_rounds >= rounds;
+	}
+	return any;
+}
+
+void op_files_close_idle(struct op_files *files, uint32_t rounds)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < files->all.len; i++) {
+		struct op_file *file = files->all.items[i];
+		uint64_t key = inode_key(file->device, file->inode);
+
+		if (file->idle_rounds < rounds) {
+			files->all.items[kept++] = file;
+			continue;
+		}
+		if (op_intmap_get(&files->by_inode, key) == file)
+			op_intmap_remove(&files->by_inode, key);
+		files->copied_bytes -= file->copy_size;
+		destroy_file(file);
+	}
+	files->all.len = kept;
+	files->short_of_descriptors = false;
+}

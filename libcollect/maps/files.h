@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The open files behind mappings. A file is opened as soon as its mapping is heard of, because
+ * it may be gone by the next flush, and closed soon after its last mapping, because it blocks
+ * umount.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "libcollect/maps/images.h"
+#include "libcollect/source.h"
+
+/**
+ * A fresh file is read as soon as it can be overwritten, which is when nothing maps it. A copy puts
+ * that off until the room is needed.
+ */
+enum op_file_exposure { OP_FILE_SAFE, OP_FILE_IN_USE, OP_FILE_EXPOSED, OP_FILE_READ };
+
+struct op_file {
+	int fd;
+	int debug_fd, copy_fd; /* its debug file, and its content when it was opened; or -1 */
+	size_t copy_size;
+	struct timespec written; /* its mtime then */
+	enum op_file_exposure exposure;
+	uint64_t device, inode; /* as mappings report them */
+	struct stat status; /* when it was last known to hold the image */
+	uint64_t checked; /* a time before that, on op_record_clock() */
+	uint64_t settled; /* a mapping from this time on is surely later than its last write */
+	struct op_site *site; /* held: where it was first seen */
+	uint32_t holders;
+	uint32_t idle_rounds;
+	bool is_elf, is_program;
+	bool has_symbols; /* or a debug file */
+};
+
+/** Zeroed, it is empty. */
+struct op_files {
+	struct op_intmap by_inode; /* the newest content of each inode */
+	OP_ARRAY(struct op_file *) all;
+	uint64_t sought, opened; /* ever */
+	size_t copied_bytes;
+	bool short_of_descriptors; /* until the idle ones are next closed */
+	uint64_t not_kept; /* ever, for that reason */
+};
+
+/** What a mapping refers to. Either may be NULL; a site is NULL for anonymous memory. */
+struct op_backing {
+	struct op_site *site;
+	struct op_file *file;
+};
+
+void op_files_deinit(struct op_files *files);
+
+/**
+ * Identify the file that @change maps. One that cannot be opened, or that has changed since,
+ * becomes an image of its own with no names. *@ret is not yet held.
+ */
+int op_files_resolve(struct op_files *files, struct op_images *images,
+		     const struct op_change *change, struct op_error *err, struct op_backing *ret);
+
+/** Read @file again, or its copy. NULL if neither holds its image any more. */
+struct op_binary *op_file_read(const struct op_file *file);
+
+/** Renaming a function can leave the identity as it was. Might @file differ so from the one read?
+ */
+bool op_file_may_rename(const struct op_file *file);
+
+/** Has it stayed as it was at *@before? */
+bool op_file_is_unchanged(const struct op_file *file, const struct stat *before);
+
+/** Mark the files that have become OP_FILE_EXPOSED since the last call. True if any has. */
+bool op_files_find_exposed(struct op_files *files);
+/** Call it once those have been read. */
+void op_files_drop_exposed_copies(struct op_files *files);
+
+/** Count a round for each file that has no holder. True if any has been so for @rounds. */
+bool op_files_age(struct op_files *files, uint32_t rounds);
+/** Close those files. */
+void op_files_close_idle(struct op_files *files, uint32_t rounds);
+
+static inline struct op_backing op_backing_hold(struct op_backing backing)
+{
+	op_site_hold(backing.site);
+	if (backing.file) {
+		backing.file->holders++;
+		backing.file->idle_rounds = 0;
+	}
+	return backing;
+}
+
+static inline void op_backing_release(struct op_backing backing)
+{
+	op_site_release(backing.site);
+	if (backing.file)
+		backing.file->holders--;
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/maps/images.h"
+
+#include "libcollect/unwind/table.h"
+
+static uint64_t bucket_of(const struct op_id *id)
+{
+	return op_hash_bytes(id, sizeof(*id));
+}
+
+static void destroy_image(struct op_live_image *image)
+{
+	while (image->sites) {
+		struct op_site *next = image->sites->next;
+
+		free(image->sites);
+		image->sites = next;
+	}
+	op_symbol_table_destroy(image->symbols);
+	op_unwind_table_destroy(image->unwind_table);
+	op_binary_close(image->in_memory);
+	op_array_deinit(&image->wanted_keys);
+	op_array_deinit(&image->named);
+	op_name_list_deinit(&image->unsaved_names);
+	free(image);
+}
+
+void op_images_deinit(struct op_images *images)
+{
+	for (size_t i = 0; i < images->all.len; i++)
+		destroy_image(images->all.items[i]);
+	op_array_deinit(&images->all);
+	op_intmap_deinit(&images->buckets);
+}
+
+/* The segments and the name follow the image in its allocation. */
+static struct op_live_image *copy_image(const struct op_image *info)
+{
+	size_t segment_bytes = info->segment_count * sizeof(*info->segments);
+	size_t name_bytes = strlen(info->name) + 1;
+	struct op_live_image *image = calloc(1, sizeof(*image) + segment_bytes + name_bytes);
+
+	if (!image)
+		return NULL;
+	image->info = *info;
+	if (segment_bytes)
+		image->info.segments = memcpy(image + 1, info->segments, segment_bytes);
+	image->info.name = memcpy((char *)(image + 1) + segment_bytes, info->name, name_bytes);
+	return image;
+}
+
+static struct op_live_image *find_in_bucket(struct op_live_image *image, const struct op_id *id)
+{
+	while (image && !op_id_equal(&image->info.id, id))
+		image = image->next_in_bucket;
+	return image;
+}
+
+const struct op_image *op_images_describe(const struct op_images *images, struct op_binary *binary)
+{
+	const struct op_image *info = op_binary_image(binary);
+	const struct op_live_image *known =
+		find_in_bucket(op_intmap_get(&images->buckets, bucket_of(&info->id)), &info->id);
+
+	if (known && !op_binary_is_image(binary, &known->info))
+		op_binary_set_apart(binary);
+	return info;
+}
+
+struct op_live_image *op_images_add(struct op_images *images, const struct op_image *info)
+{
+	uint64_t bucket = bucket_of(&info->id);
+	struct op_live_image *first = op_intmap_get(&images->buckets, bucket);
+	struct op_live_image *image = find_in_bucket(first, &info->id);
+
+	if (image)
+		return image;
+	if (!op_array_reserve(&images->all, images->all.len + 1))
+		return NULL;
+	image = copy_image(info);
+	if (!image || !op_intmap_put(&images->buckets, bucket, image)) {
+		free(image);
+		return NULL;
+	}
+	image->next_in_bucket = first;
+	image->serial = images->next_serial++;
+	images->all.items[images->all.len++] = image;
+	return image;
+}
+
+static bool passes_filter(const struct op_images *images, const char *path)
+{
+	for (size_t i = 0; i < images->filter_count; i++) {
+		if (!strcmp(images->filter[i], path))
+			return true;
+	}
+	return !images->filter_count;
+}
+
+struct op_site *op_images_site(struct op_images *images, struct op_live_image *image,
+			       const char *path)
+{
+	struct op_site *site;
+
+	if (!image)
+		return NULL;
+	for (site = image->sites; site; site = site->next) {
+		if (!strcmp(site->path, path))
+			return site;
+	}
+	size_t path_bytes = strlen(path) + 1;
+
+	site = calloc(1, sizeof(*site) + path_bytes);
+	if (!site)
+		return NULL;
+	memcpy(site->path, path, path_bytes);
+	site->image = image;
+	site->passes_filter = passes_filter(images, path);
+	site->next = image->sites;
+	image->sites = site;
+	return site;
+}
+
+static void sweep_sites(struct op_live_image *image)
+{
+	for (struct op_site **link = &image->sites; *link;) {
+		struct op_site *site = *link;
+
+		if (site->holders || site->counted) {
+			link = &site->next;
+		} else {
+			*link = site->next;
+			free(site);
+		}
+	}
+}
+
+static void unlink_image(struct op_images *images, const struct op_live_image *image)
+{
+	uint64_t bucket = bucket_of(&image->info.id);
+	struct op_intmap_slot *slot = op_intmap_probe(&images->buckets, bucket);
+	struct op_live_image *before = slot->value;
+
+	if (before == image && !image->next_in_bucket) {
+		op_intmap_remove(&images->buckets, bucket);
+	} else if (before == image) {
+		slot->value = image->next_in_bucket;
+	} else {
+		while (before->next_in_bucket != image)
+			before = before->next_in_bucket;
+		before->next_in_bucket = image->next_in_bucket;
+	}
+}
+
+void op_images_sweep(struct op_images *images)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < images->all.len; i++) {
+		struct op_live_image *image = images->all.items[i];
+
+		sweep_sites(image);
+		if (image->sites) {
+			images->all.items[kept++] = image;
+			continue;
+		}
+		op_site_release(image->owner);
+		unlink_image(images, image);
+		destroy_image(image);
+	}
+	images->all.len = kept;
+}

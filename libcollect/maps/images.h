@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The images that a recording has met, by identity, and the paths that they ran from. */
+#pragma once
+
+#include "libcollect/maps/packed_symbols.h"
+#include "libimage/binary.h"
+#include "libutil/intmap.h"
+
+struct op_key_range {
+	uint64_t start, end;
+};
+
+struct op_live_image {
+	struct op_image info;
+	uint64_t serial; /* in order of arrival, which is the same on every machine */
+	struct op_site *sites;
+	struct op_live_image *next_in_bucket;
+	struct op_site *owner; /* of anonymous code: its application */
+
+	/* Where names come from, when not from an open file. The image owns these. */
+	struct op_symbol_table *symbols;
+	struct op_binary *in_memory;
+
+	struct op_unwind_table *unwind_table; /* owned; read when a stack first passes through it */
+
+	/* These two are in use while names are being looked up. */
+	bool wants_names;
+	OP_ARRAY(uint64_t) wanted_keys;
+	OP_ARRAY(struct op_key_range)
+	named; /* sorted; what the session has, or will have, names for */
+	struct timespec names_written; /* the mtime of the file that gave those */
+	struct op_name_list unsaved_names;
+	bool names_were_read; /* since the last flush, even if none was found */
+	bool in_batch; /* the batch being written has described it */
+};
+
+/** An image at one path. It lives while it has holders, and then until the next sweep. */
+struct op_site {
+	struct op_live_image *image;
+	struct op_site *next;
+	uint32_t holders;
+	bool passes_filter;
+	bool counted; /* something that is not yet flushed points here */
+	uint32_t block_index; /* scratch, while a block of stacks is built */
+	char path[];
+};
+
+/** Zeroed, it is empty and has no filter. */
+struct op_images {
+	struct op_intmap buckets;
+	OP_ARRAY(struct op_live_image *) all;
+	uint64_t next_serial;
+	const char *const *filter;
+	size_t filter_count;
+};
+
+void op_images_deinit(struct op_images *images);
+
+/** @binary's image, after setting it apart from any known one with its build-id and other keys. */
+const struct op_image *op_images_describe(const struct op_images *images, struct op_binary *binary);
+/** The image with @info's identity, added as a copy of @info if it is new; NULL without memory. */
+struct op_live_image *op_images_add(struct op_images *images, const struct op_image *info);
+
+/** The site of @image, which may be NULL, at @path; NULL without memory. */
+struct op_site *op_images_site(struct op_images *images, struct op_live_image *image,
+			       const char *path);
+
+/** Forget the sites that nothing holds or has counted, and the images left with none. */
+void op_images_sweep(struct op_images *images);
+
+static inline struct op_site *op_site_hold(struct op_site *site)
+{
+	if (site)
+		site->holders++;
+	return site;
+}
+
+static inline void op_site_release(struct op_site *site)
+{
+	if (site)
+		site->holders--;
+}

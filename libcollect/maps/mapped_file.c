@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/maps/mapped_file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/vfs.h>
+
+#include "libmachine/record_clock.h"
+#include "libutil/cleanup.h"
+#include "libutil/clock.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+/* How long after its time stamp a change to a file may have happened. */
+static int64_t stamp_lag(struct timespec stamp)
+{
+	struct timespec tick;
+
+	if (!stamp.tv_nsec || clock_getres(CLOCK_REALTIME_COARSE, &tick) < 0)
+		return OP_LONGEST_STAMP_LAG;
+	return 2 * (int64_t)tick.tv_nsec;
+}
+
+static bool is_running(uint32_t tid)
+{
+	char link[32];
+	char first;
+
+	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/exe", tid);
+	return readlink(link, &first, 1) > 0;
+}
+
+bool op_may_postdate_mapping(struct timespec stamp, const struct op_change *change)
+{
+	int64_t age = op_record_clock() - (int64_t)change->time;
+	int64_t now = op_now(CLOCK_REALTIME);
+
+	/* On a device without a clock battery every file is from the future, and not new at all. */
+	if (stamp.tv_sec < 0 || stamp.tv_sec > now / OP_NS_PER_SECOND)
+		return false;
+	int64_t lead = now - age - (stamp.tv_sec * OP_NS_PER_SECOND + stamp.tv_nsec);
+
+	/* A short process can start and end, and its file be written, all within one tick. */
+	return lead < 0 || (lead < stamp_lag(stamp) && !is_running(change->tid));
+}
+
+bool op_is_mapped_inode(int fd, const struct stat *status, const struct op_map *map)
+{
+	/* overlayfs can put the layer's number in the top bits. */
+	const uint64_t inode_bits = (UINT64_C(1) << 48) - 1;
+	struct statfs system;
+
+	if (status->st_dev == map->device)
+		return status->st_ino == map->inode;
+	/* These two show stat() another device than the one that a mapping reports. */
+	if (fstatfs(fd, &system) < 0 || ((uint32_t)system.f_type != BTRFS_SUPER_MAGIC &&
+					 (uint32_t)system.f_type != OVERLAYFS_SUPER_MAGIC))
+		return false;
+	return (status->st_ino & inode_bits) == (map->inode & inode_bits);
+}
+
+static int open_inode(const char *path, const struct op_map *map, struct stat *status)
+{
+	OP_AUTO_CLOSE int fd = op_open_regular(AT_FDCWD, path, 0);
+
+	if (fd < 0 || fstat(fd, status) < 0 || !op_is_mapped_inode(fd, status, map))
+		return -1;
+	return op_take_fd(&fd);
+}
+
+/* Through the thread's id, since a main thread that has exited shows nothing. */
+static int open_through_process(const struct op_change *change, struct stat *status)
+{
+	char path[96];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64,
+		 change->tid, change->map.start, change->map.end);
+	int fd = open_inode(path, &change->map, status);
+
+	if (fd >= 0)
+		return fd;
+	/* map_files needs CAP_SYS_ADMIN; this one does not. */
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/exe", change->tid);
+	return open_inode(path, &change->map, status);
+}
+
+static int open_through_path(const struct op_change *change, struct stat *status)
+{
+	char path[PATH_MAX + 32];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root%s", change->tid, change->map.path);
+	int fd = open_inode(path, &change->map, status);
+
+	return fd >= 0 ? fd : open_inode(change->map.path, &change->map, status);
+}
+
+int op_mapped_file_open(const struct op_change *change, struct stat *status)
+{
+	OP_AUTO_CLOSE int fd = open_through_process(change, status);
+
+	/* Still mapped, so only a write can have changed it: unlinking changes just the ctime. */
+	if (fd >= 0)
+		return op_may_postdate_mapping(status->st_mtim, change) ? -1 : op_take_fd(&fd);
+
+	/* The inode may have been rewritten, or freed and used again, with any mtime. */
+	fd = open_through_path(change, status);
+	if (fd < 0 || op_may_postdate_mapping(status->st_ctim, change))
+		return -1;
+	return op_take_fd(&fd);
+}
+
+bool op_mapped_path_is_marked_deleted(const struct op_change *change)
+{
+	struct stat status;
+
+	if (!op_has_suffix(change->map.path, " (deleted)"))
+		return false;
+	OP_AUTO_CLOSE int fd = open_through_path(change, &status);
+
+	return fd < 0;
+}
+
+/* Shared anonymous memory has an inode, and a path that only looks like a file's. */
+bool op_mapped_path_is_anonymous(const char *path)
+{
+	return path[0] != '/' || !strcmp(path, "//anon") || !strcmp(path, "/dev/zero") ||
+	       op_skip_prefix(path, "/dev/zero ") || op_skip_prefix(path, "/anon_hugepage") ||
+	       op_skip_prefix(path, "/SYSV");
+}

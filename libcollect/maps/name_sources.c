@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/maps/name_sources.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+
+#include "libutil/clock.h"
+#include "libutil/text.h"
+
+/* Installing a package sets the ctime alone, and its files are seldom written over. */
+enum { WRITTEN_SECONDS = 3600, COPIED_SECONDS = 120 };
+
+static int debug_file_under(const struct op_binary *binary, const char *root, const char *path)
+{
+	OP_AUTO(op_binary_close_at) struct op_binary *placed = NULL;
+
+	if (op_binary_open_fd(op_binary_fd(binary, false), path, NULL, &placed) < 0 ||
+	    !op_binary_debug_path(placed, root))
+		return -1;
+	return fcntl(op_binary_fd(placed, true), F_DUPFD_CLOEXEC, 0);
+}
+
+/* A mapping record has the path as the process sees it, but /proc has it as we do. */
+static const char *path_within(const char *root, const char *path)
+{
+	char prefix[PATH_MAX] = "";
+
+	if (readlink(root, prefix, sizeof(prefix) - 1) <= 0)
+		return NULL;
+	const char *rest = op_skip_prefix(path, prefix);
+
+	return rest && *rest == '/' ? rest : path;
+}
+
+int op_open_debug_file(const struct op_binary *binary, const struct op_change *change)
+{
+	const char *path = op_binary_image(binary)->name;
+	char root[32];
+
+	snprintf(root, sizeof(root), "/proc/%" PRIu32 "/root", change->tid);
+	/* An identity that came with the record is from a recording, whose pids are not ours. */
+	const char *inner = change->map.id.len ? NULL : path_within(root, path);
+	int fd = debug_file_under(binary, "", path);
+
+	return fd < 0 && inner ? debug_file_under(binary, root, inner) : fd;
+}
+
+static bool is_within(struct timespec stamp, int64_t seconds)
+{
+	int64_t age = op_now(CLOCK_REALTIME) / OP_NS_PER_SECOND - stamp.tv_sec;
+
+	return age >= 0 && age < seconds;
+}
+
+bool op_file_is_fresh(const struct stat *status)
+{
+	return is_within(status->st_mtim, WRITTEN_SECONDS) ||
+	       is_within(status->st_ctim, COPIED_SECONDS);
+}
+
+int op_copy_to_memory(int fd, size_t size)
+{
+	OP_AUTO_CLOSE int copy = memfd_create("opsample-names", MFD_CLOEXEC);
+	off_t from = 0;
+
+	if (copy < 0 || sendfile(copy, fd, &from, size) != (ssize_t)size)
+		return -1;
+	return op_take_fd(&copy);
+}

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/maps/proc_scan.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/sysmacros.h>
+
+#include "libutil/cleanup.h"
+#include "libutil/text.h"
+
+struct maps {
+	OP_ARRAY(struct op_map) executable, data;
+	bool with_data;
+	struct op_arena paths;
+};
+
+static void maps_deinit(struct maps *maps)
+{
+	op_array_deinit(&maps->executable);
+	op_array_deinit(&maps->data);
+	op_arena_deinit(&maps->paths);
+}
+
+int op_proc_list(const char *directory, struct op_error *err, op_ids *ids)
+{
+	OP_AUTO(closedir_at) DIR *listing = opendir(directory);
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		uint64_t id;
+
+		if (op_parse_u64(entry->d_name, 10, &id) && !op_array_push(ids, (uint32_t)id))
+			return op_fail_memory(err);
+	}
+	return 0;
+}
+
+int op_proc_list_threads(uint32_t pid, struct op_error *err, op_ids *tids)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task", pid);
+	return op_proc_list(path, err, tids);
+}
+
+static uint64_t take_number(char **text, int base)
+{
+	uint64_t number = strtoull(*text, text, base);
+
+	*text += **text && **text != '\n';
+	return number;
+}
+
+/* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
+static bool parse_map(char *line, bool *executable, struct op_map *ret)
+{
+	struct op_map map = { 0 };
+
+	map.start = take_number(&line, 16);
+	map.end = take_number(&line, 16);
+	if (strnlen(line, 5) < 5)
+		return false;
+	*executable = line[2] == 'x';
+	line += 5;
+	map.offset = take_number(&line, 16);
+	unsigned int major = (unsigned int)take_number(&line, 16);
+	unsigned int minor = (unsigned int)take_number(&line, 16);
+
+	map.device = makedev(major, minor);
+	map.inode = take_number(&line, 10);
+	line += strspn(line, " ");
+	line[strcspn(line, "\n")] = '\0';
+	map.path = line;
+	*ret = map;
+	return true;
+}
+
+static bool read_link(const char *link, char target[PATH_MAX])
+{
+	ssize_t len = readlink(link, target, PATH_MAX - 1);
+
+	target[len < 0 ? 0 : len] = '\0';
+	return len > 0;
+}
+
+/* maps writes a newline as \012, and leaves a real "\012" as it is. The link tells them apart. */
+static const char *copy_path(struct op_arena *arena, uint32_t tid, const struct op_map *map)
+{
+	char link[96];
+	char target[PATH_MAX];
+
+	if (!strstr(map->path, "\\012"))
+		return op_arena_strdup(arena, map->path);
+	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, tid,
+		 map->start, map->end);
+	return op_arena_strdup(arena, read_link(link, target) ? target : map->path);
+}
+
+static int read_maps(uint32_t tid, struct op_error *err, struct maps *maps)
+{
+	char path[32];
+	OP_AUTO_FREE char *line = NULL;
+	size_t size = 0;
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/maps", tid);
+	OP_AUTO(fclose_at) FILE *file = fopen(path, "re");
+
+	while (file && getline(&line, &size, file) > 0) {
+		struct op_map map;
+		bool executable;
+
+		if (!parse_map(line, &executable, &map) || (!executable && !maps->with_data))
+			continue;
+		map.path = copy_path(&maps->paths, tid, &map);
+		if (!map.path || !(executable ? op_array_push(&maps->executable, map) :
+						op_array_push(&maps->data, map)))
+			return op_fail_memory(err);
+	}
+	return 0;
+}
+
+static void move_program_first(uint32_t tid, struct maps *maps)
+{
+	struct op_map *items = maps->executable.items;
+	char link[32];
+	char program[PATH_MAX];
+
+	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/exe", tid);
+	if (!read_link(link, program))
+		return;
+	for (size_t i = 0; i < maps->executable.len; i++) {
+		if (!strcmp(items[i].path, program)) {
+			struct op_map first = items[0];
+
+			items[0] = items[i];
+			items[i] = first;
+			return;
+		}
+	}
+}
+
+int op_proc_scan_process(uint32_t pid, uint64_t time, struct op_change_sink *sink,
+			 struct op_error *err)
+{
+	OP_AUTO(op_array_deinit_at) op_ids tids = { 0 };
+	OP_AUTO(maps_deinit) struct maps maps = { .with_data = sink->wants_data_maps };
+	struct op_change change = { .kind = OP_CHANGE_EXEC, .time = time, .pid = pid };
+	size_t next = 0;
+
+	/* A main thread that has exited is still listed, but has no maps. */
+	OP_TRY(op_proc_list_threads(pid, err, &tids));
+	while (next < tids.len && !maps.executable.len) {
+		change.tid = tids.items[next++];
+		OP_TRY(read_maps(change.tid, err, &maps));
+	}
+	if (!maps.executable.len)
+		return 0;
+	move_program_first(change.tid, &maps);
+
+	OP_TRY(sink->put(sink, &change, err));
+	change.kind = OP_CHANGE_MAP;
+	for (size_t i = 0; i < maps.executable.len; i++) {
+		change.map = maps.executable.items[i];
+		OP_TRY(sink->put(sink, &change, err));
+	}
+	change.kind = OP_CHANGE_DATA_MAP;
+	for (size_t i = 0; i < maps.data.len; i++) {
+		change.map = maps.data.items[i];
+		OP_TRY(sink->put(sink, &change, err));
+	}
+	change = (struct op_change){ OP_CHANGE_FORK, .time = time, .pid = pid, .parent_pid = pid };
+	for (; next < tids.len; next++) {
+		change.tid = tids.items[next];
+		OP_TRY(sink->put(sink, &change, err));
+	}
+	return 0;
+}
+
+int op_proc_scan_all(uint64_t time, struct op_change_sink *sink, struct op_error *err)
+{
+	OP_AUTO(op_array_deinit_at) op_ids pids = { 0 };
+
+	OP_TRY(op_proc_list("/proc", err, &pids));
+	for (size_t i = 0; i < pids.len; i++)
+		OP_TRY(op_proc_scan_process(pids.items[i], time, sink, err));
+	return 0;
+}

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/maps/processes.h"
+
+static void destroy_process(struct op_process *process)
+{
+	if (!process)
+		return;
+	op_site_release(process->app);
+	op_address_space_deinit(&process->space);
+	op_data_space_deinit(&process->data);
+	op_array_deinit(&process->threads);
+	free(process);
+}
+
+void op_processes_deinit(struct op_processes *processes)
+{
+	for (size_t i = 0; i < processes->by_pid.slot_count; i++)
+		destroy_process(processes->by_pid.slots[i].value);
+	op_intmap_deinit(&processes->by_pid);
+}
+
+static void forget(struct op_processes *processes, uint32_t pid)
+{
+	destroy_process(op_intmap_remove(&processes->by_pid, pid));
+}
+
+struct op_process *op_processes_get(struct op_processes *processes, uint32_t pid, uint64_t time)
+{
+	struct op_process *process = op_processes_find(processes, pid);
+
+	if (process)
+		return process;
+	process = malloc(sizeof(*process));
+	if (!process || !op_intmap_put(&processes->by_pid, pid, process)) {
+		free(process);
+		return NULL;
+	}
+	*process = (struct op_process){ .pid = pid, .born = time, .ended = time };
+	return process;
+}
+
+static size_t find_thread(const struct op_process *process, uint32_t tid)
+{
+	size_t at = 0;
+
+	while (at < process->threads.len && process->threads.items[at] != tid)
+		at++;
+	return at;
+}
+
+bool op_process_has_thread(const struct op_process *process, uint32_t tid)
+{
+	return find_thread(process, tid) < process->threads.len;
+}
+
+static bool add_thread(struct op_process *process, uint32_t tid)
+{
+	return op_process_has_thread(process, tid) || op_array_push(&process->threads, tid);
+}
+
+static void set_app(struct op_process *process, struct op_site *app)
+{
+	op_site_release(process->app);
+	process->app = op_site_hold(app);
+	process->awaits_app = process->app_is_loader = false;
+}
+
+/* The kernel maps the program before its interpreter, unless the interpreter was run by name. */
+static void consider_as_app(struct op_process *process, struct op_backing backing)
+{
+	const struct op_file *file = backing.file;
+
+	if (process->awaits_app || (process->app_is_loader && file && file->is_program)) {
+		set_app(process, backing.site);
+		process->app_is_loader = file && file->is_elf && !file->is_program;
+	}
+}
+
+static bool apply_map(struct op_process *process, const struct op_change *change,
+		      struct op_backing backing)
+{
+	const struct op_mapping mapping = {
+		.start = change->map.start,
+		.end = change->map.end,
+		.offset = backing.site ? change->map.offset : 0,
+		.backing = backing,
+		.anonymous = !backing.site,
+	};
+
+	if (backing.site && backing.site->image->info.kind == OP_IMAGE_FILE)
+		consider_as_app(process, backing);
+	/* Only a look at /proc reports a start and mappings at one instant. */
+	process->found_running |= change->time == process->born;
+	return add_thread(process, change->tid) && op_address_space_map(&process->space, &mapping);
+}
+
+static bool apply_fork(struct op_process *process, const struct op_process *parent, uint32_t tid)
+{
+	if (parent && parent != process) {
+		set_app(process, parent->app);
+		if (!op_address_space_fork(&process->space, &parent->space) ||
+		    !op_data_space_fork(&process->data, &parent->data))
+			return false;
+	}
+	return add_thread(process, tid);
+}
+
+static bool apply_exec(struct op_process *process, const struct op_change *change,
+		       struct op_site *app)
+{
+	op_address_space_deinit(&process->space);
+	op_data_space_deinit(&process->data);
+	if (app)
+		set_app(process, app);
+	process->awaits_app = true;
+	process->born = change->time;
+	process->found_running = false;
+	/* A thread that execs takes over the pid, and no exit is reported for its old id. */
+	process->threads.len = 0;
+	return add_thread(process, change->tid);
+}
+
+static void apply_exit(struct op_process *process, const struct op_change *change)
+{
+	size_t at = find_thread(process, change->tid);
+
+	if (at < process->threads.len)
+		process->threads.items[at] = process->threads.items[--process->threads.len];
+	process->ended = change->time;
+}
+
+bool op_processes_apply(struct op_processes *processes, const struct op_change *change,
+			struct op_backing backing)
+{
+	/* Pid 0 stands for every process outside our pid namespace. */
+	if (change->pid == 0 || change->pid == OP_NO_PID)
+		return true;
+	if (change->kind == OP_CHANGE_FORK && change->parent_pid != change->pid)
+		forget(processes, change->pid);
+
+	struct op_process *process = op_processes_get(processes, change->pid, change->time);
+	bool done = true;
+
+	if (!process)
+		return false;
+	if (change->kind == OP_CHANGE_MAP)
+		done = apply_map(process, change, backing);
+	else if (change->kind == OP_CHANGE_FORK)
+		done = apply_fork(process, op_processes_find(processes, change->parent_pid),
+				  change->tid);
+	else if (change->kind == OP_CHANGE_EXEC)
+		done = apply_exec(process, change, backing.site);
+	else
+		apply_exit(process, change);
+	if (!done)
+		forget(processes, change->pid);
+	return done;
+}
+
+struct op_process *op_processes_sight(struct op_processes *processes, uint32_t pid, uint64_t born,
+				      struct op_site *app, uint64_t time)
+{
+	struct op_process *process = op_processes_get(processes, pid, born);
+
+	if (process && process->born != born) {
+		forget(processes, pid);
+		process = op_processes_get(processes, pid, born);
+	}
+	if (process && app)
+		set_app(process, app);
+	if (process)
+		process->ended = time;
+	return process;
+}
+
+static bool reap_one(void *value, void *context)
+{
+	struct op_process *process = value;
+
+	if (process->threads.len || process->ended >= *(const uint64_t *)context)
+		return false;
+	destroy_process(process);
+	return true;
+}
+
+void op_processes_reap(struct op_processes *processes, uint64_t time)
+{
+	op_intmap_remove_if(&processes->by_pid, reap_one, &time);
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The processes being followed, through fork, exec and exit. */
+#pragma once
+
+#include "libcollect/maps/data_space.h"
+
+struct op_process {
+	uint32_t pid;
+	uint64_t born; /* the time of its fork or exec, which tells it from others with this pid */
+	bool found_running; /* so `born` is only when it was found */
+	struct op_site *app; /* held; NULL for a kernel thread */
+	bool awaits_app; /* the next file that it maps is its program */
+	bool app_is_loader; /* so the first program that it maps takes over */
+	struct op_address_space space;
+	struct op_data_space data; /* empty unless data addresses are recorded */
+	OP_ARRAY(uint32_t) threads;
+	uint64_t ended; /* when its last thread exited, once `threads` is empty */
+	uint64_t next_lookup; /* the earliest time to ask /proc about it again */
+};
+
+/** Zeroed, it is empty. */
+struct op_processes {
+	struct op_intmap by_pid;
+};
+
+void op_processes_deinit(struct op_processes *processes);
+
+static inline struct op_process *op_processes_find(const struct op_processes *processes,
+						   uint32_t pid)
+{
+	return op_intmap_get(&processes->by_pid, pid);
+}
+
+bool op_process_has_thread(const struct op_process *process, uint32_t tid);
+
+/** The process @pid; a new one has no threads, and so counts as ended. NULL without memory. */
+struct op_process *op_processes_get(struct op_processes *processes, uint32_t pid, uint64_t time);
+
+/**
+ * Apply a map, fork, exec or exit. @backing is what a map refers to, or, if it is known yet, the
+ * program that an exec starts. False when memory runs out; the process is then forgotten.
+ */
+bool op_processes_apply(struct op_processes *processes, const struct op_change *change,
+			struct op_backing backing);
+
+/**
+ * The process that a sample at @time has described, for a source that reports no changes. It
+ * counts as ended after each such sighting. @app may be NULL. NULL without memory.
+ */
+struct op_process *op_processes_sight(struct op_processes *processes, uint32_t pid, uint64_t born,
+				      struct op_site *app, uint64_t time);
+
+/** Forget those that ended before @time. The kernel runs on for a process after its exit. */
+void op_processes_reap(struct op_processes *processes, uint64_t time);

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/perf/channel.h"
+
+#include <limits.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "libcollect/perf/fast_path.h"
+#include "libmachine/record_clock.h"
+
+/* No change is longer than a mapping with its path. */
+enum { CHANGE_MAX_BYTES = PATH_MAX + 256 };
+
+struct op_perf_reading op_perf_channel_read(const struct op_perf_channel *channel)
+{
+	struct op_perf_reading sum = { 0 };
+
+	for (size_t i = 0; i < channel->fds.len; i++) {
+		struct {
+			uint64_t value, enabled, running, lost;
+		} counts = { 0 };
+
+		if (read(channel->fds.items[i], &counts, sizeof(counts)) < 0)
+			continue;
+		sum.times.enabled += counts.enabled;
+		sum.times.running += counts.running;
+		sum.lost += counts.lost;
+	}
+	return sum;
+}
+
+/* The kernel reports a loss only with its next record, which may never come. */
+static uint64_t read_lost(const struct op_perf_channel *channel)
+{
+	return channel->counts_losses ? op_perf_channel_read(channel).lost : 0;
+}
+
+/* How many of @total losses are news. */
+static uint64_t new_losses(struct op_perf_channel *channel, uint64_t total)
+{
+	uint64_t news = total > channel->lost_reported ? total - channel->lost_reported : 0;
+
+	channel->lost_reported += news;
+	return news;
+}
+
+static bool is_nearly_full(struct op_perf_ring *ring)
+{
+	op_perf_ring_refresh(ring);
+	return op_perf_ring_used(ring) > ring->size / 4 * 3;
+}
+
+/* Waits need to know when a loss began, which was after the last record. False if it is no news. */
+static bool describe_gap(struct op_perf_channel *channel, uint64_t total, uint64_t end,
+			 struct op_sample *sample)
+{
+	sample->kind = op_perf_channel_has_wakeups(channel) ? OP_SAMPLE_LOST_WAKEUPS :
+							      OP_SAMPLE_LOST_SWITCHES;
+	sample->weight = new_losses(channel, total);
+	sample->tid = channel->last_stopped;
+	sample->time = channel->last_time;
+	sample->lost_until = end;
+	return sample->weight;
+}
+
+static bool finish_reading(struct op_perf_channel *channel, struct op_sample *sample)
+{
+	struct op_perf_ring *ring = &channel->ring;
+
+	channel->was_full |= channel->layout.switches && is_nearly_full(ring);
+	op_perf_ring_release(ring);
+	channel->reading = false;
+	if (!channel->was_full || ring->head != ring->tail)
+		return false;
+	channel->was_full = false;
+	const uint64_t total = read_lost(channel);
+
+	return describe_gap(channel, total, (uint64_t)op_record_clock(), sample);
+}
+
+static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint64_t until,
+						  struct op_sample *sample)
+{
+	struct op_perf_channel *channel = OP_CONTAINER_OF(stream, struct op_perf_channel, stream);
+	const struct perf_event_header *record;
+
+	if (!channel->reading) {
+		channel->reading = true;
+		if (is_nearly_full(&channel->ring) && !channel->layout.switches) {
+			sample->kind = OP_SAMPLE_LOST;
+			sample->weight = new_losses(channel, read_lost(channel));
+			sample->time = until; /* it came after all that the ring holds */
+			return true;
+		}
+	}
+	stream->next_time = UINT64_MAX;
+	while ((record = op_perf_ring_peek(&channel->ring, channel->scratch->record))) {
+		bool wanted = op_perf_decode_sample(&channel->layout, record,
+						    &channel->scratch->stack, sample);
+		const bool is_loss = wanted && record->type == PERF_RECORD_LOST;
+		/* It began before its record's time, and so cannot wait for that. */
+		const bool is_gap = is_loss && channel->layout.switches;
+
+		if (wanted && !is_gap && sample->time >= until) {
+			stream->next_time = sample->time;
+			break;
+		}
+		op_perf_ring_consume(&channel->ring, record->size);
+		if (is_loss)
+			channel->lost_in_records += sample->weight;
+		if (is_gap) {
+			wanted = describe_gap(channel, channel->lost_in_records, sample->time,
+					      sample);
+		} else if (is_loss) {
+			sample->weight = new_losses(channel, channel->lost_in_records);
+		} else {
+			channel->last_time = OP_MAX(channel->last_time, sample->time);
+			channel->last_stopped = sample->kind == OP_SAMPLE_STOPPED ? sample->tid : 0;
+		}
+		if (wanted)
+			return true;
+	}
+	return finish_reading(channel, sample);
+}
+
+/* The usual sample takes no call. */
+static bool next_sample(struct op_stream *stream, uint64_t until, struct op_sample *sample)
+{
+	struct op_perf_channel *channel = OP_CONTAINER_OF(stream, struct op_perf_channel, stream);
+	const struct perf_event_header *record =
+		op_perf_ring_peek_sized(&channel->ring, sizeof(struct op_perf_plain_record));
+
+	sample->event = channel->event;
+	sample->cpu = channel->cpu;
+	if (!record || record->type != PERF_RECORD_SAMPLE ||
+	    channel->layout.sample_type != OP_PERF_PLAIN_FIELDS || channel->layout.switches)
+		return next_record(stream, until, sample);
+	op_perf_decode_plain(&channel->layout, record, sample);
+	if (sample->time >= until) {
+		stream->next_time = sample->time;
+		channel->reading = false;
+		op_perf_ring_release(&channel->ring);
+		return false;
+	}
+	op_perf_ring_consume(&channel->ring, sizeof(struct op_perf_plain_record));
+	return true;
+}
+
+struct op_perf_channel *op_perf_channel_create(const struct op_perf_layout *layout, uint32_t event,
+					       uint32_t cpu, struct op_perf_scratch *scratch)
+{
+	struct op_perf_channel *channel = malloc(sizeof(*channel));
+
+	if (channel)
+		*channel = (struct op_perf_channel){ .stream = { next_sample, op_perf_count_usual },
+						     .layout = *layout,
+						     .scratch = scratch,
+						     .event = event,
+						     .cpu = cpu };
+	return channel;
+}
+
+void op_perf_channel_destroy(struct op_perf_channel *channel)
+{
+	if (!channel)
+		return;
+	op_perf_ring_unmap(&channel->ring);
+	for (size_t i = 0; i < channel->fds.len; i++)
+		close(channel->fds.items[i]);
+	op_array_deinit(&channel->fds);
+	free(channel);
+}
+
+int op_perf_channel_attach(struct op_perf_channel *channel, int fd, size_t ring_size)
+{
+	if (!op_array_push(&channel->fds, fd)) {
+		close(fd);
+		errno = ENOMEM;
+		return -1;
+	}
+	if (channel->ring.control)
+		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, channel->fds.items[0]);
+	return op_perf_ring_map(&channel->ring, fd, ring_size);
+}
+
+int op_perf_channel_control(const struct op_perf_channel *channel, unsigned long request,
+			    const void *argument)
+{
+	for (size_t i = 0; i < channel->fds.len; i++) {
+		if (ioctl(channel->fds.items[i], request, argument) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+void op_perf_channel_retire(struct op_perf_channel *channel)
+{
+	op_perf_channel_control(channel, PERF_EVENT_IOC_DISABLE, NULL);
+	channel->ended = channel->fds.len;
+	channel->retired = true;
+}
+
+static int put_loss(const struct op_perf_channel *channel, struct op_change_sink *sink,
+		    struct op_error *err)
+{
+	const struct op_change loss = { .kind = OP_CHANGE_LOST, .time = channel->last_time };
+
+	return sink->put(sink, &loss, err);
+}
+
+int op_perf_channel_read_changes(struct op_perf_channel *channel, struct op_change_sink *sink,
+				 struct op_error *err)
+{
+	struct op_perf_ring *ring = &channel->ring;
+	const uint64_t first = ring->tail;
+	const struct perf_event_header *record;
+	int result = 0;
+
+	op_perf_ring_refresh(ring);
+	while (result == 0 && (record = op_perf_ring_peek(ring, channel->scratch->record))) {
+		struct op_change change;
+
+		channel->last_time = op_perf_record_time(&channel->layout, record);
+		if (op_perf_decode_change(&channel->layout, record, &change))
+			result = sink->put(sink, &change, err);
+		op_perf_ring_consume(ring, record->size);
+	}
+	/*
+	 * A loss must be known before the samples after it are attributed, so look at how full the
+	 * ring got rather than wait for the kernel's record of it.
+	 */
+	op_perf_ring_refresh(ring);
+	bool overflowed = ring->head - first + CHANGE_MAX_BYTES > ring->size;
+
+	op_perf_ring_release(ring);
+	return result == 0 && overflowed ? put_loss(channel, sink, err) : result;
+}

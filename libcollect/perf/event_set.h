@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Every channel of a recording, by CPU: opening them, and retiring them with nothing lost. */
+#pragma once
+
+#include "libcollect/perf/channel.h"
+#include "libcollect/perf/wakeup_point.h"
+#include "libcollect/recorder/recorder.h"
+#include "libmachine/cgroup_scope.h"
+
+struct op_perf_cpu {
+	struct op_perf_channel *changes, *wakeups,
+		*samples[OP_MAX_EVENTS]; /* NULL where not open */
+	bool complete; /* all that it can have is open */
+	bool failing; /* and people have been told */
+	/* When `changes` was last seen to work, and for how long it had been enabled then. */
+	int64_t checked;
+	uint64_t enabled;
+};
+
+struct op_perf_set {
+	const struct op_recorder_options *options;
+	const struct op_event_spec *events;
+	OP_ARRAY(pid_t) tasks; /* -1 for the whole system */
+	struct op_cgroup_scope cgroups;
+	struct op_wakeup_point wakeup_point; /* zero unless OFF_CPU has the use of it */
+	unsigned int ring_shrink; /* halvings, to fit the limit on locked memory */
+	bool started, sampling; /* ever, and now */
+
+	OP_ARRAY(struct op_perf_cpu) cpus; /* by number */
+	OP_ARRAY(struct op_perf_channel *) channels; /* owned; with the retired ones */
+	struct op_event_times retired_times[OP_MAX_EVENTS];
+	struct op_perf_scratch scratch;
+};
+
+/** Close every channel, unread. */
+void op_perf_set_close(struct op_perf_set *set);
+void op_perf_set_deinit(struct op_perf_set *set);
+
+/** Open what a CPU lacks. Returns -EAGAIN if a ring does not fit in locked memory. */
+int op_perf_set_open_cpu(struct op_perf_set *set, uint32_t number, struct op_error *err);
+
+/** Stop a CPU's samples, and with @changes those too. What the rings hold can still be read. */
+void op_perf_set_retire(struct op_perf_set *set, struct op_perf_cpu *cpu, bool changes);
+
+/** The same for its wake-ups alone. They belong to the CPU, whatever the other events follow. */
+void op_perf_set_retire_wakeups(struct op_perf_cpu *cpu);
+
+/** Destroy the retired channels that have been read to their end. */
+void op_perf_set_sweep(struct op_perf_set *set);
+
+int op_perf_set_enable(struct op_perf_set *set, bool on, struct op_error *err);
+
+struct op_event_times op_perf_set_times(const struct op_perf_set *set, uint32_t event);

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/perf/perf_source.h"
+
+#include "libcollect/maps/proc_scan.h"
+#include "libcollect/perf/hotplug.h"
+#include "libcollect/perf/request.h"
+#include "libcollect/perf/timer_period.h"
+#include "libcollect/run_description.h"
+#include "libmachine/machine.h"
+#include "libmachine/perf_open.h"
+#include "libmachine/record_clock.h"
+#include "libmachine/uevent.h"
+#include "libutil/cleanup.h"
+
+struct perf_source {
+	struct op_source source;
+	struct op_perf_hotplug hotplug;
+	struct op_perf_set set;
+	struct op_event_spec events[OP_MAX_EVENTS]; /* with the periods that are really used */
+};
+
+static struct perf_source *perf_of(struct op_source *source)
+{
+	return OP_CONTAINER_OF(source, struct perf_source, source);
+}
+
+static void destroy(struct op_source *source)
+{
+	struct perf_source *perf = perf_of(source);
+
+	op_perf_set_deinit(&perf->set);
+	op_close_at(&perf->hotplug.uevents);
+	op_array_deinit(&source->streams);
+	free(perf);
+}
+
+static int follow_cpus(struct perf_source *perf, struct op_error *err)
+{
+	OP_TRY(op_perf_hotplug_follow(&perf->hotplug, &perf->set, err));
+	perf->source.streams.len = 0;
+	for (size_t i = 0; i < perf->set.channels.len; i++) {
+		struct op_perf_channel *channel = perf->set.channels.items[i];
+
+		if (channel->event != OP_PERF_CHANGES &&
+		    !op_array_push(&perf->source.streams, &channel->stream))
+			return op_fail_memory(err);
+	}
+	return 0;
+}
+
+static int enable(struct op_source *source, bool on, struct op_error *err)
+{
+	struct perf_source *perf = perf_of(source);
+
+	/* An event that the kernel has ended must not be enabled again. */
+	perf->hotplug.announced = true;
+	perf->hotplug.next_check = 0;
+	if (on)
+		OP_TRY(follow_cpus(perf, err));
+	return op_perf_set_enable(&perf->set, on, err);
+}
+
+/*
+ * The kernel wakes a ring's reader after so many bytes, however often it has been read meanwhile.
+ * So a ring that cannot fill is left alone, unless it also tells when a task has ended.
+ */
+static bool needs_watching(const struct perf_source *perf, const struct op_perf_channel *channel,
+			   bool changes, int64_t wait)
+{
+	if (channel->event == OP_PERF_CHANGES)
+		return changes;
+	return perf->set.options->scope != OP_SCOPE_SYSTEM || wait >= channel->safe_sleep;
+}
+
+/* Any descriptor of a channel is woken for its ring, but only while its task lives. */
+static bool watch(struct op_source *source, bool changes, int64_t wait, op_pollfds *fds)
+{
+	const struct perf_source *perf = perf_of(source);
+
+	for (size_t i = 0; i < perf->set.channels.len; i++) {
+		const struct op_perf_channel *channel = perf->set.channels.items[i];
+		struct pollfd entry = { .fd = -1, .events = POLLIN };
+
+		if (channel->ended < channel->fds.len &&
+		    needs_watching(perf, channel, changes, wait))
+			entry.fd = channel->fds.items[channel->ended];
+		if (!op_array_push(fds, entry))
+			return false;
+	}
+	return op_array_push(fds, (struct pollfd){ .fd = perf->hotplug.uevents, .events = POLLIN });
+}
+
+static void woken(struct op_source *source, const struct pollfd *fds, size_t count)
+{
+	struct perf_source *perf = perf_of(source);
+	/* A cgroup's events never end, so there the changes tell when the tasks have. */
+	const bool by_changes = perf->set.options->cgroup_count > 0;
+
+	perf->hotplug.announced |= fds[count - 1].revents != 0;
+	source->finished = perf->set.options->scope != OP_SCOPE_SYSTEM;
+	for (size_t i = 0; i < count - 1; i++) {
+		struct op_perf_channel *channel = perf->set.channels.items[i];
+
+		channel->ended += (fds[i].revents & POLLHUP) != 0;
+		if ((channel->event == OP_PERF_CHANGES) == by_changes &&
+		    !op_perf_channel_has_wakeups(channel) && channel->ended < channel->fds.len)
+			source->finished = false;
+	}
+}
+
+static int read_changes(struct op_source *source, struct op_change_sink *sink, struct op_error *err)
+{
+	struct perf_source *perf = perf_of(source);
+
+	OP_TRY(follow_cpus(perf, err));
+	for (size_t i = 0; i < perf->set.channels.len; i++) {
+		if (perf->set.channels.items[i]->event == OP_PERF_CHANGES)
+			OP_TRY(op_perf_channel_read_changes(perf->set.channels.items[i], sink,
+							    err));
+	}
+	if (!perf->hotplug.missed_changes)
+		return 0;
+	perf->hotplug.missed_changes = false;
+	const struct op_change loss = { .kind = OP_CHANGE_LOST,
+					.time = (uint64_t)op_record_clock() };
+
+	return sink->put(sink, &loss, err);
+}
+
+static struct op_event_times read_times(struct op_source *source, uint32_t event)
+{
+	return op_perf_set_times(&perf_of(source)->set, event);
+}
+
+static int list_tasks(struct op_perf_set *set, struct op_error *err)
+{
+	const struct op_recorder_options *options = set->options;
+	OP_AUTO(op_array_deinit_at) op_ids tids = { 0 };
+	bool listed = true;
+
+	if (options->scope == OP_SCOPE_SYSTEM)
+		listed = op_array_push(&set->tasks, -1);
+	else if (options->scope == OP_SCOPE_COMMAND)
+		listed = op_array_push(&set->tasks, options->pid);
+	else
+		OP_TRY(op_proc_list_threads((uint32_t)options->pid, err, &tids));
+	for (size_t i = 0; listed && i < tids.len; i++)
+		listed = op_array_push(&set->tasks, (pid_t)tids.items[i]);
+	return listed ? 0 : op_fail_memory(err);
+}
+
+/* An ordinary user may sample their own processes, but usually not the kernel's work for them. */
+static int leave_out_forbidden_kernel(const struct op_recorder_options *options,
+				      struct op_event_spec *events, struct op_error *err)
+{
+	struct op_event_spec dummy = { .type = PERF_TYPE_SOFTWARE,
+				       .config = PERF_COUNT_SW_DUMMY,
+				       .kernel = true,
+				       .user = true };
+	struct perf_event_attr attr = op_perf_attr(&dummy);
+	OP_AUTO_CLOSE int fd = op_perf_open(&attr, 0, -1);
+	bool forbidden = fd < 0 && errno == EACCES && options->scope != OP_SCOPE_SYSTEM;
+
+	for (size_t i = 0; forbidden && i < options->event_count; i++) {
+		bool kernel_only = !events[i].user ||
+				   (events[i].type == PERF_TYPE_SOFTWARE && !events[i].off_cpu &&
+				    events[i].config == PERF_COUNT_SW_CONTEXT_SWITCHES);
+
+		if (kernel_only)
+			return op_hint(
+				err,
+				op_fail(err, EACCES,
+					"cannot sample %s in the kernel: kernel.perf_event_paranoid is %ld",
+					events[i].name,
+					op_kernel_setting("perf_event_paranoid", 2)),
+				"Run as root, or grant CAP_PERFMON.");
+		events[i].kernel = false;
+	}
+	return 0;
+}
+
+static int check_wakeups(struct op_perf_set *set, struct op_error *err)
+{
+	OP_AUTO(op_array_deinit_at) op_ids online = { 0 };
+	struct op_wakeup_point point;
+
+	OP_TRY(op_wakeup_point_find(err, &point));
+	OP_TRY(op_machine_online_cpus(err, &online));
+	struct op_perf_request request = op_perf_wakeup_request(set->options, point, 0);
+	OP_AUTO_CLOSE int fd = op_perf_open(&request.attr, -1, (int)online.items[0]);
+
+	if (fd < 0)
+		return op_perf_explain(errno, "sample", request.name, -1, err);
+	set->wakeup_point = point;
+	return 0;
+}
+
+static void look_for_wakeups(struct op_perf_set *set)
+{
+	struct op_error why = { 0 };
+
+	if (check_wakeups(set, &why) < 0)
+		op_notify(&set->options->notices, *why.hint ? why.hint : NULL,
+			  "OFF_CPU counts a woken thread as blocked until it runs: %s",
+			  why.message);
+}
+
+static int open_source(struct perf_source *perf, struct op_event_spec *events, struct op_error *err)
+{
+	enum { MOST_HALVINGS = 7 };
+	struct op_perf_set *set = &perf->set;
+	int result;
+
+	OP_TRY(list_tasks(set, err));
+	OP_TRY(op_cgroup_scope_open(&set->cgroups, set->options->cgroups,
+				    set->options->cgroup_count, err));
+	OP_TRY(leave_out_forbidden_kernel(set->options, events, err));
+	for (size_t i = 0; i < set->options->event_count; i++) {
+		perf->events[i] = events[i];
+		if (op_event_measures_time(&events[i]))
+			perf->events[i].count =
+				op_timer_period(events[i].count, op_new_run_id().bytes[0]);
+		if (events[i].off_cpu)
+			look_for_wakeups(set);
+	}
+	while ((result = op_perf_hotplug_start(set, err)) == -EAGAIN &&
+	       set->ring_shrink++ < MOST_HALVINGS)
+		op_perf_set_close(set);
+	return result;
+}
+
+int op_perf_source_create(const struct op_recorder_options *options, struct op_event_spec *events,
+			  struct op_error *err, struct op_source **ret)
+{
+	struct perf_source *perf = calloc(1, sizeof(*perf));
+
+	if (!perf)
+		return op_fail_memory(err);
+	perf->set.options = options;
+	perf->set.events = perf->events;
+	perf->hotplug.uevents = op_uevent_open();
+	perf->source = (struct op_source){
+		.name = "perf",
+		.enable = enable,
+		.watch = watch,
+		.woken = woken,
+		.read_changes = read_changes,
+		.read_times = read_times,
+		.destroy = destroy,
+	};
+	int result = open_source(perf, events, err);
+
+	if (result < 0)
+		destroy(&perf->source);
+	else
+		*ret = &perf->source;
+	return result;
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What to ask the kernel for: the attributes and the ring of one event, on any CPU. */
+#pragma once
+
+#include "libcollect/perf/decode.h"
+#include "libcollect/perf/wakeup_point.h"
+#include "libcollect/recorder/recorder.h"
+
+struct op_perf_request {
+	struct perf_event_attr attr;
+	struct op_perf_layout layout; /* but for `sample_type`, which the kernel has a say in */
+	const char *name;
+	size_t ring_size;
+	int64_t safe_sleep; /* in which the ring cannot fill to its watermark; 0 if that is not
+			       known */
+	bool by_cgroup; /* it is opened on the options' cgroups, not on the scope's tasks */
+};
+
+/* The rings are halved @shrink times, to fit the limit on locked memory. */
+struct op_perf_request op_perf_change_request(const struct op_recorder_options *options,
+					      unsigned int shrink);
+struct op_perf_request op_perf_sample_request(const struct op_recorder_options *options,
+					      const struct op_event_spec *event,
+					      unsigned int shrink);
+/** For every task of a CPU, since anything may wake the ones that are followed. */
+struct op_perf_request op_perf_wakeup_request(const struct op_recorder_options *options,
+					      struct op_wakeup_point point, unsigned int shrink);

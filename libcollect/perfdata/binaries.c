@@ -1,0 +1,407 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/perfdata/binaries.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+
+#include "libcollect/maps/mapped_file.h"
+#include "libmachine/record_clock.h"
+#include "libutil/clock.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+#define DELETED " (deleted)"
+
+/* How long after its last record a recording of this boot may have been written. */
+#define WRITING_TIME (60 * OP_NS_PER_SECOND)
+
+enum { MAX_PATHS = 1 << 20, OPEN_AT_ONCE = 128 };
+
+/* It has no padding. */
+struct inode {
+	uint64_t device, number, generation;
+};
+
+struct surveyed_path {
+	struct inode inode;
+	bool has_several;
+};
+
+struct known_file {
+	/* From when the file on this machine last changed, a mapping is of `after`. */
+	struct op_site *before, *after;
+	int64_t changed;
+};
+
+/* The file at a recorded path on this machine. */
+struct local_file {
+	int fd;
+	struct op_binary *binary;
+	struct stat status;
+};
+
+static void local_file_deinit(struct local_file *file)
+{
+	op_binary_close(OP_TAKE(file->binary));
+	op_close_at(&file->fd);
+}
+
+static bool open_local(const char *path, struct local_file *file)
+{
+	local_file_deinit(file);
+	file->fd = op_open_regular(AT_FDCWD, path, 0);
+	return file->fd >= 0 && fstat(file->fd, &file->status) == 0 &&
+	       op_binary_open_fd(file->fd, path, NULL, &file->binary) == 0;
+}
+
+/* perf keeps no more than the start of a long build-id. */
+static bool has_id(const struct op_binary *binary, const struct op_id *id)
+{
+	const struct op_id own = op_id_of_build(&op_binary_image(binary)->id);
+
+	return op_id_equal(&own, id) ||
+	       (id->len == OP_PERF_BUILD_ID_MAX && own.kind == id->kind && own.len > id->len &&
+		!memcmp(own.bytes, id->bytes, id->len));
+}
+
+/* A mapping of code, read as a segment of a program that runs at its link-time address. */
+struct mapped_layout {
+	struct op_segment segment;
+	struct op_image image;
+};
+
+/* Linkers put a 64-bit program at 4 MB, and only patchelf puts its file a little below that. */
+static bool looks_shifted(const struct op_map *map)
+{
+	return map->start - map->offset >= 3 << 20 && map->start - map->offset < 4 << 20;
+}
+
+static void describe_mapping(const struct op_map *map, struct op_id id, const char *path,
+			     struct mapped_layout *ret)
+{
+	ret->segment = (struct op_segment){ map->offset, map->end - map->start, map->start };
+	ret->image = (struct op_image){ .id = id,
+					.kind = OP_IMAGE_FILE,
+					.name = path,
+					.segments = &ret->segment,
+					.segment_count = 1 };
+}
+
+/* Is @binary of the build @id, with its code where @map found it? */
+static bool fits(const struct op_binary *binary, const struct op_id *id, const struct op_map *map)
+{
+	const struct op_id *own = &op_binary_image(binary)->id;
+	struct mapped_layout layout;
+
+	describe_mapping(map, *own, "", &layout);
+	return has_id(binary, id) && (!(looks_shifted(map) || own->kind == OP_ID_MOVED) ||
+				      op_binary_is_image(binary, &layout.image));
+}
+
+static bool open_cached(const struct op_perf_data_files *files, const struct op_id *id,
+			struct local_file *file)
+{
+	static const char *const leaves[] = { "/elf", "/vdso", "" };
+	const struct op_id_text hex = op_id_text(id);
+	char path[PATH_MAX];
+
+	for (size_t i = 0; files->cache && i < OP_COUNT_OF(leaves); i++) {
+		snprintf(path, sizeof(path), "%s/.build-id/%.2s/%s%s", files->cache, hex.text,
+			 hex.text + 2, leaves[i]);
+		if (open_local(path, file) && has_id(file->binary, id))
+			return true;
+	}
+	return false;
+}
+
+/* The image of @binary, which is noted as the place to find its names. */
+static struct op_site *add_found(struct op_perf_data_files *files, struct op_images *images,
+				 struct op_binary *binary, const char *path)
+{
+	struct op_image info = *op_images_describe(images, binary);
+	const char **location = op_dict_add(&files->locations, &info.id, sizeof(info.id), NULL);
+
+	if (!location)
+		return NULL;
+	*location = *location ?: op_arena_strdup(&files->locations.arena, info.name);
+	info.name = path;
+	if (!strcmp(path, OP_VDSO_NAME))
+		info.kind = OP_IMAGE_VDSO;
+	return *location ? op_images_site(images, op_images_add(images, &info), path) : NULL;
+}
+
+static struct op_site *add_missing(struct op_images *images, struct op_id id, const char *path)
+{
+	const struct op_image info = { .id = id, .kind = OP_IMAGE_FILE, .name = path };
+
+	return op_images_site(images, op_images_add(images, &info), path);
+}
+
+/* With its layout, a shifted program can be named from any file of the build. */
+static struct op_site *add_missing_build(struct op_images *images, const struct op_id *id,
+					 const struct op_map *map, const char *path)
+{
+	struct mapped_layout layout;
+
+	if (!looks_shifted(map))
+		return add_missing(images, *id, path);
+	describe_mapping(map, op_id_moved(id, map->start - map->offset), path, &layout);
+	return op_images_site(images, op_images_add(images, &layout.image), path);
+}
+
+static int64_t nanoseconds(struct timespec time)
+{
+	const int64_t limit = INT64_MAX / OP_NS_PER_SECOND - 1;
+	const int64_t seconds = time.tv_sec;
+
+	return OP_MAX(OP_MIN(seconds, limit), 0) * OP_NS_PER_SECOND + time.tv_nsec;
+}
+
+static bool is_mapped_file(const struct op_perf_data_files *files, const struct local_file *file,
+			   const struct op_map *map)
+{
+	/* File systems write an int here, though the request is declared with a long. */
+	uint32_t generation[2] = { 0 };
+
+	return op_is_mapped_inode(file->fd, &file->status, map) &&
+	       (!files->generation || ioctl(file->fd, FS_IOC_GETVERSION, generation) < 0 ||
+		generation[0] == files->generation);
+}
+
+/* perf reads its table from the files as they are at the end, and knows them only by path. */
+static struct op_id id_from_table(const struct op_perf_data_files *files, const char *path)
+{
+	const struct surveyed_path *seen = op_dict_find(&files->paths, path, strlen(path));
+
+	return seen && seen->has_several ? (struct op_id){ 0 } :
+					   op_perf_data_build_id(files->header, path);
+}
+
+/* If the file was rewritten or replaced while perf ran, the table has only its last build. */
+static int64_t table_valid_from(const struct op_perf_data_files *files,
+				const struct local_file *file, const struct op_map *map)
+{
+	/* perf links a file into its cache, which changes the ctime. */
+	int64_t changed =
+		nanoseconds(!map->inode || is_mapped_file(files, file, map) ? file->status.st_mtim :
+									      file->status.st_ctim);
+
+	return files->is_dated && changed <= files->utc_end ? changed : INT64_MIN;
+}
+
+static void identify(struct op_perf_data_files *files, struct op_images *images,
+		     const struct op_map *map, const char *path, struct known_file *known)
+{
+	const uint64_t numbers[] = { files->salt, map->device, map->inode, files->generation };
+	const struct op_id id = map->id.len ? map->id : id_from_table(files, map->path);
+	OP_AUTO(local_file_deinit) struct local_file file = { .fd = -1 };
+	const bool is_here = open_local(path, &file);
+
+	known->before =
+		add_missing(images, op_synthetic_id(path, numbers, OP_COUNT_OF(numbers)), path);
+	known->after = known->before;
+	known->changed = INT64_MIN;
+	if (id.len && is_here && fits(file.binary, &id, map)) {
+		known->after = add_found(files, images, file.binary, path);
+		if (!map->id.len)
+			known->changed = table_valid_from(files, &file, map);
+	} else if (id.len) {
+		known->after = open_cached(files, &id, &file) && fits(file.binary, &id, map) ?
+				       add_found(files, images, file.binary, path) :
+				       add_missing_build(images, &id, map, path);
+	} else if (is_here && files->is_dated && is_mapped_file(files, &file, map)) {
+		known->after = add_found(files, images, file.binary, path);
+		known->changed = nanoseconds(file.status.st_ctim);
+	}
+}
+
+static struct op_site *identify_vdso(struct op_perf_data_files *files,
+				     struct op_collector *collector, struct op_change change)
+{
+	const char *arch = files->header->arch ?: "";
+	const bool is_wide = change.map.start > UINT32_MAX;
+	const bool is_compat = !is_wide && (strstr(arch, "64") || !strcmp(arch, "s390x"));
+	OP_AUTO(local_file_deinit) struct local_file file = { .fd = -1 };
+	struct op_id *id = &change.map.id;
+
+	if (!id->len)
+		*id = op_perf_data_build_id(files->header, is_compat ? "[vdso32]" : OP_VDSO_NAME);
+	if (id->len && open_cached(files, id, &file))
+		return add_found(files, &collector->images, file.binary, OP_VDSO_NAME);
+	/* With no id, ours is taken, or one of another word size is read from the process. */
+	if (!id->len && !(files->is_this_boot && is_wide == (sizeof(void *) == 8)))
+		*id = op_synthetic_id(OP_VDSO_NAME, (const uint64_t[]){ files->salt, is_wide }, 2);
+	return op_vdsos_resolve(&collector->vdsos, &collector->images, &change);
+}
+
+static struct known_file *find_known(struct op_perf_data_files *files, const struct op_map *map)
+{
+	const struct inode inode = { map->device, map->inode, files->generation };
+	OP_AUTO(op_buffer_deinit) struct op_buffer key = { 0 };
+
+	op_buffer_add(&key, &inode, sizeof(inode));
+	op_buffer_add(&key, &map->id, sizeof(map->id));
+	op_buffer_add_string(&key, map->path);
+	if (!strcmp(map->path, OP_VDSO_NAME))
+		op_buffer_add_le(&key, map->start > UINT32_MAX, 1);
+	if (key.failed || op_dict_len(&files->known) > MAX_PATHS)
+		return NULL;
+	return op_dict_add(&files->known, key.data, key.len, NULL);
+}
+
+static struct op_site *resolve(struct op_resolver *resolver, struct op_collector *collector,
+			       const struct op_change *change)
+{
+	struct op_perf_data_files *files =
+		OP_CONTAINER_OF(resolver, struct op_perf_data_files, resolver);
+	const struct op_map *map = &change->map;
+	struct known_file *known = find_known(files, map);
+
+	if (!known)
+		return NULL;
+	if (!known->after && !strcmp(map->path, OP_VDSO_NAME)) {
+		known->before = known->after =
+			op_site_hold(identify_vdso(files, collector, *change));
+	} else if (!known->after) {
+		size_t mark = op_has_suffix(map->path, DELETED) ? strlen(DELETED) : 0;
+		OP_AUTO_FREE char *path = strndup(map->path, strlen(map->path) - mark);
+
+		if (path)
+			identify(files, &collector->images, map, path, known);
+		op_site_hold(known->before);
+		op_site_hold(known->after);
+	}
+	return (int64_t)change->time + files->utc_offset < known->changed ? known->before :
+									    known->after;
+}
+
+void op_perf_data_files_init(struct op_perf_data_files *files,
+			     const struct op_perf_data_header *header, const char *cache,
+			     uint64_t salt)
+{
+	*files = (struct op_perf_data_files){
+		.resolver.resolve = resolve,
+		.header = header,
+		.cache = cache,
+		.salt = salt,
+		.paths.value_size = sizeof(struct surveyed_path),
+		.known.value_size = sizeof(struct known_file),
+		.locations.value_size = sizeof(const char *),
+	};
+}
+
+void op_perf_data_files_deinit(struct op_perf_data_files *files)
+{
+	op_dict_deinit(&files->paths);
+	op_dict_deinit(&files->known);
+	op_dict_deinit(&files->locations);
+}
+
+int op_perf_data_files_survey(struct op_perf_data_files *files, const struct op_map *map,
+			      uint32_t generation, struct op_error *err)
+{
+	bool added;
+
+	if (!map->inode)
+		return 0;
+	if (op_dict_len(&files->paths) == MAX_PATHS)
+		return op_fail(err, EBADMSG, "it maps too many files");
+	struct surveyed_path *seen =
+		op_dict_add(&files->paths, map->path, strlen(map->path), &added);
+
+	if (!seen)
+		return op_fail_memory(err);
+	/* The mappings that perf reads from /proc have no generation. */
+	seen->has_several |=
+		!added &&
+		(seen->inode.device != map->device || seen->inode.number != map->inode ||
+		 (generation && seen->inode.generation && seen->inode.generation != generation));
+	seen->inode =
+		(struct inode){ map->device, map->inode, generation ?: seen->inode.generation };
+	return 0;
+}
+
+static bool is_this_machine(const struct op_perf_data_header *header)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && header->host && header->release && header->arch &&
+	       !strcmp(header->host, system.nodename) && !strcmp(header->release, system.release) &&
+	       !strcmp(header->arch, system.machine);
+}
+
+void op_perf_data_files_date(struct op_perf_data_files *files, uint64_t last_time, int64_t written)
+{
+	if (!last_time || !is_this_machine(files->header))
+		return;
+	/* perf's own clock starts near boot. The file's date shows whether it was this boot. */
+	const int64_t by_boot = op_now(CLOCK_REALTIME) - op_record_clock();
+	const int64_t by_file = written - (int64_t)last_time;
+
+	files->is_this_boot = by_file > by_boot - WRITING_TIME && by_file < by_boot + WRITING_TIME;
+	files->is_dated = files->is_this_boot || files->header->has_clock;
+	if (files->header->has_clock)
+		files->utc_offset = files->header->utc_offset;
+	else if (files->is_this_boot)
+		files->utc_offset = OP_MIN(by_boot, by_file);
+	files->utc_end = files->utc_offset + (int64_t)last_time;
+}
+
+static void post_unidentified(const struct op_images *images, const struct op_notices *notices)
+{
+	const char *example = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < images->all.len; i++) {
+		const struct op_live_image *image = images->all.items[i];
+
+		if (image->info.kind != OP_IMAGE_FILE || image->info.id.kind != OP_ID_SYNTHETIC ||
+		    image->info.name[0] != '/' || !image->sites || !image->sites->counted)
+			continue;
+		example = example ?: image->info.name;
+		count++;
+	}
+	if (count)
+		op_notify(notices, "Record with perf record --buildid-mmap.",
+			  "%s%s will have no names: the recording does not show which build ran",
+			  example, count > 1 ? " and other files" : "");
+}
+
+/* Lend each of these images its binary while names are looked up. */
+static int name_some(const struct op_perf_data_files *files, struct op_collector *collector,
+		     size_t *next, struct op_error *err)
+{
+	struct op_live_image *opened[OPEN_AT_ONCE];
+	size_t count = 0;
+
+	while (*next < collector->images.all.len && count < OPEN_AT_ONCE) {
+		struct op_live_image *image = collector->images.all.items[(*next)++];
+		const struct op_id *id = &image->info.id;
+		const char *const *location = op_dict_find(&files->locations, id, sizeof(*id));
+
+		if (!location || image->in_memory ||
+		    op_binary_open(*location, NULL, &image->in_memory) < 0)
+			continue;
+		if (op_binary_is_image(image->in_memory, &image->info))
+			opened[count++] = image;
+		else
+			op_binary_close(OP_TAKE(image->in_memory));
+	}
+	int result = op_collector_find_names(collector, false, err);
+
+	while (count--)
+		op_binary_close(OP_TAKE(opened[count]->in_memory));
+	return result;
+}
+
+int op_perf_data_files_name(struct op_perf_data_files *files, struct op_collector *collector,
+			    const struct op_notices *notices, struct op_error *err)
+{
+	for (size_t next = 0; next < collector->images.all.len;)
+		OP_TRY(name_some(files, collector, &next, err));
+	post_unidentified(&collector->images, notices);
+	return 0;
+}

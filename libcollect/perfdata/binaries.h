@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The files behind a recording's mappings, which may be from another machine or long ago. No
+ * process of this machine is asked, and a file is used only if it is provably the one that ran.
+ */
+#pragma once
+
+#include "libcollect/core/collector.h"
+#include "libcollect/perfdata/header.h"
+
+struct op_perf_data_files {
+	struct op_resolver resolver;
+	const struct op_perf_data_header *header;
+	const char *cache; /* perf's store of binaries, or NULL */
+	uint64_t salt;
+
+	bool is_this_boot; /* of this machine */
+	bool is_dated; /* from this machine, and the next two fields are known */
+	int64_t utc_offset, utc_end;
+
+	struct op_dict paths; /* what the survey has learned of each */
+	struct op_dict known; /* by path and inode */
+	struct op_dict locations; /* op_id to the path of that build on this machine */
+	uint32_t generation; /* of the inode being resolved; the owner sets it */
+};
+
+/** @header and @cache are borrowed. */
+void op_perf_data_files_init(struct op_perf_data_files *files,
+			     const struct op_perf_data_header *header, const char *cache,
+			     uint64_t salt);
+void op_perf_data_files_deinit(struct op_perf_data_files *files);
+
+/** Show it every mapping of the recording before the first is resolved. */
+int op_perf_data_files_survey(struct op_perf_data_files *files, const struct op_map *map,
+			      uint32_t generation, struct op_error *err);
+
+/** After the survey: give the last record's time, and the file's in UTC (0 if it has none). */
+void op_perf_data_files_date(struct op_perf_data_files *files, uint64_t last_time, int64_t written);
+
+/** Look up the functions that were hit. Files without an identity are posted to @notices. */
+int op_perf_data_files_name(struct op_perf_data_files *files, struct op_collector *collector,
+			    const struct op_notices *notices, struct op_error *err);

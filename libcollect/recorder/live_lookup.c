@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/recorder/live_lookup.h"
+
+#include <sys/utsname.h>
+
+#include "libcollect/maps/proc_scan.h"
+#include "libmachine/record_clock.h"
+
+/* /proc shows a process as it is now, a little after the sample, so it may only fill gaps. */
+struct gap_filler {
+	struct op_change_sink sink;
+	struct op_order *order;
+	const struct op_sample *sample; /* whose code or data nothing explains */
+};
+
+static bool is_gap(const struct op_process *process, const struct op_change *change)
+{
+	if (!process)
+		return true;
+	if (change->kind == OP_CHANGE_EXEC)
+		return !process->app;
+	if (change->kind != OP_CHANGE_MAP && change->kind != OP_CHANGE_DATA_MAP)
+		return true;
+	const struct op_address_space *space =
+		change->kind == OP_CHANGE_MAP ? &process->space : &process->data.memory;
+	size_t next = op_address_space_search(space, change->map.start);
+
+	return next == space->mappings.len || space->mappings.items[next].start >= change->map.end;
+}
+
+/* mremap can grow anonymous code where it is. */
+static void keep_only_growth(const struct op_process *process, struct op_map *map)
+{
+	for (const struct op_mapping *known;
+	     (known = op_address_space_find(&process->space, map->start)) &&
+	     known->end < map->end;) {
+		map->offset += known->end - map->start;
+		map->start = known->end;
+	}
+}
+
+static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
+		    struct op_error *err)
+{
+	const struct gap_filler *filler = OP_CONTAINER_OF(sink, struct gap_filler, sink);
+	struct op_order *order = filler->order;
+	const struct op_process *process =
+		op_processes_find(&order->collector->processes, found->pid);
+	struct op_change change = *found;
+
+	if (process && change.kind == OP_CHANGE_MAP)
+		keep_only_growth(process, &change.map);
+	/* Code that was moved here shows that whatever it overlaps is gone. */
+	const uint64_t address = change.kind == OP_CHANGE_DATA_MAP ? filler->sample->data_address :
+								     filler->sample->address;
+	bool explains = address >= change.map.start && address < change.map.end;
+
+	if ((!explains && !is_gap(process, &change)) || op_order_supersedes(order, &change))
+		return 0;
+	return op_collector_change(order->collector, &change, err);
+}
+
+static void look_up_process(struct op_lookup *lookup, const struct op_sample *sample)
+{
+	struct op_live_lookup *live = OP_CONTAINER_OF(lookup, struct op_live_lookup, lookup);
+	struct gap_filler filler = { { fill_gap, live->order->sink.wants_data_maps },
+				     live->order,
+				     sample };
+
+	/* A failure leaves the sample unexplained, and it is counted as that. */
+	op_proc_scan_process(sample->pid, (uint64_t)op_record_clock(), &filler.sink, NULL);
+}
+
+static void update_kernel(struct op_live_lookup *live)
+{
+	struct op_error err;
+
+	if (live->kernel.hidden)
+		return;
+	if (op_kernel_scan_update(&live->kernel, live->order->collector, &live->order->sink, &err) <
+	    0)
+		op_notify(live->notices, NULL, "cannot read the kernel's symbols: %s", err.message);
+	else if (live->kernel.hidden && live->kernel.text_start)
+		op_notify(
+			live->notices,
+			"Correct --kernel-range, or run as a user who can read its addresses.",
+			"kernel samples will have no names: /proc/kallsyms shows no code in the range that was given");
+	else if (live->kernel.hidden)
+		op_notify(live->notices,
+			  "Run as root or with CAP_SYSLOG, and keep kernel.kptr_restrict below 2.",
+			  "kernel samples will have no names: /proc/kallsyms shows no addresses");
+}
+
+static void look_up_kernel(struct op_lookup *lookup, OP_UNUSED const struct op_sample *sample)
+{
+	struct op_live_lookup *live = OP_CONTAINER_OF(lookup, struct op_live_lookup, lookup);
+
+	if (!live->kernel.scanned)
+		update_kernel(live);
+}
+
+/* Linux 5.1 added the records for that. */
+static bool perf_reports_bpf(void)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && strverscmp(system.release, "5.1") >= 0;
+}
+
+void op_live_lookup_refresh(struct op_live_lookup *live)
+{
+	live->kernel.bpf_was_lost |= live->order->lost_changes;
+	if (live->kernel.scanned)
+		update_kernel(live);
+}
+
+void op_live_lookup_init(struct op_live_lookup *live, struct op_order *order,
+			 const struct op_source *source, const struct op_notices *notices)
+{
+	*live = (struct op_live_lookup){
+		.lookup = { .process = look_up_process, .kernel = look_up_kernel },
+		.order = order,
+		.notices = notices,
+	};
+	op_kernel_scan_init(&live->kernel);
+	live->kernel.bpf_is_reported = !source->places_samples && perf_reports_bpf();
+}
+
+void op_live_lookup_deinit(struct op_live_lookup *live)
+{
+	op_kernel_scan_deinit(&live->kernel);
+}

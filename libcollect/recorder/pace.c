@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/recorder/pace.h"
+
+#include "libutil/clock.h"
+#include "libutil/macros.h"
+
+#define IDLE_INTERVAL (6 * OP_NS_PER_SECOND)
+/*
+ * Unexplained code is looked up in /proc, which works only while its process lives. One that has
+ * run for long is unlikely to end just now.
+ */
+#define YOUNG_INTERVAL (100 * OP_NS_PER_MS)
+#define OLD_INTERVAL (500 * OP_NS_PER_MS)
+#define YOUNG_TIME (200 * OP_NS_PER_MS)
+
+/* A new file must be opened before it is gone. But a build makes thousands of changes a second. */
+#define EAGER_INTERVAL (2 * OP_NS_PER_MS)
+#define EAGER_TIME (250 * OP_NS_PER_MS)
+#define CHANGE_INTERVAL (25 * OP_NS_PER_MS)
+#define STEADY_INTERVAL (75 * OP_NS_PER_MS)
+#define STEADY_TIME (2 * OP_NS_PER_SECOND)
+
+/* These are for a second. */
+enum {
+	MOST_IDLE_SAMPLES = 50,
+	MOST_STEADY_CHANGES = 4000, /* many more could fill their ring between two rounds */
+};
+
+static bool exceeds(uint64_t count, int64_t span, int64_t rate)
+{
+	return (int64_t)count * (OP_NS_PER_SECOND / rate) > span;
+}
+
+static int64_t change_interval(const struct op_pace *pace, int64_t now)
+{
+	if (now < pace->last_opened_file + EAGER_TIME)
+		return EAGER_INTERVAL;
+	return now < pace->steady_since + STEADY_TIME ? CHANGE_INTERVAL : STEADY_INTERVAL;
+}
+
+void op_pace_note(struct op_pace *pace, int64_t now, struct op_activity before,
+		  struct op_activity after)
+{
+	const int64_t span = now - pace->last_round;
+	const uint64_t changes = after.changes - before.changes;
+
+	pace->last_round = now;
+	pace->has_samples =
+		exceeds(after.stored_samples - before.stored_samples, span, MOST_IDLE_SAMPLES);
+	if (after.files_opened != before.files_opened)
+		pace->last_opened_file = now;
+	if (!changes)
+		return;
+	if (after.files_sought != before.files_sought || now > pace->last_change + YOUNG_TIME ||
+	    exceeds(changes, OP_MAX(span, CHANGE_INTERVAL), MOST_STEADY_CHANGES))
+		pace->steady_since = now;
+	pace->last_change = now;
+	pace->deaf_until = now + change_interval(pace, now);
+}
+
+int64_t op_pace_wait(const struct op_pace *pace, int64_t now)
+{
+	const int64_t age = now - pace->last_change;
+
+	if (!op_pace_hears_changes(pace, now))
+		return pace->deaf_until - now;
+	if (age >= YOUNG_TIME && !pace->has_samples)
+		return IDLE_INTERVAL;
+	if (pace->ages_unknown)
+		return YOUNG_INTERVAL;
+	return OP_MIN(OP_MAX(age / 4, YOUNG_INTERVAL), OLD_INTERVAL);
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/recorder/pump.h"
+
+#include "libcollect/labels/regions.h"
+#include "libcollect/maps/proc_scan.h"
+#include "libmachine/record_clock.h"
+
+/* A record is stamped just before it is written, so the newest ones may still be on their way. */
+#define SETTLING_TIME OP_NS_PER_MS
+/* A thread's marks must be read before its newer ones overwrite them. */
+#define REGION_INTERVAL (10 * OP_NS_PER_MS)
+#define REGION_SEARCH_INTERVAL (100 * OP_NS_PER_MS)
+#define REAP_INTERVAL (250 * OP_NS_PER_MS)
+#define FILE_ROUND_INTERVAL (5 * OP_NS_PER_SECOND)
+
+int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options,
+		 struct op_source *source, uint64_t salt, struct op_error *err)
+{
+	const struct op_collector_options collector_options = {
+		.by_cpu = options->separate & OP_SEPARATE_CPU,
+		.by_thread = options->separate & OP_SEPARATE_THREAD,
+		.by_cgroup = options->separate & OP_SEPARATE_CGROUP,
+		.include_idle = options->include_idle,
+		.data_addresses = options->data_addresses,
+		.image_filter = options->image_filter,
+		.image_filter_count = options->image_filter_count,
+		.from_first_exec = options->scope == OP_SCOPE_COMMAND,
+		.stack_depth = options->stack_depth,
+		.regions = options->regions,
+		.salt = salt,
+		.lookup = &pump->lookup.lookup,
+	};
+
+	*pump = (struct op_pump){ .options = options, .source = source };
+	pump->pace.ages_unknown = source->places_samples;
+	pump->pace.last_round = op_record_clock();
+	op_live_lookup_init(&pump->lookup, &pump->order, source, &options->notices);
+	pump->lookup.kernel.text_start = options->kernel_start;
+	pump->lookup.kernel.text_end = options->kernel_end;
+	OP_TRY(op_collector_create(&collector_options, err, &pump->collector));
+	pump->collector->jits.enabled = true;
+	op_order_init(&pump->order, pump->collector);
+	source->collector = pump->collector;
+	return 0;
+}
+
+void op_pump_deinit(struct op_pump *pump)
+{
+	if (!pump->source)
+		return;
+	pump->source->destroy(pump->source);
+	op_order_deinit(&pump->order);
+	op_collector_destroy(pump->collector);
+	op_live_lookup_deinit(&pump->lookup);
+	op_array_deinit(&pump->fds);
+}
+
+/* Changes from the scan's start on are replayed over it, which leads to the right state. */
+int op_pump_scan(struct op_pump *pump, struct op_error *err)
+{
+	uint64_t now = (uint64_t)op_record_clock();
+
+	if (pump->source->places_samples)
+		return 0;
+	if (pump->options->scope == OP_SCOPE_SYSTEM)
+		return op_proc_scan_all(now, &pump->order.sink, err);
+	if (pump->options->scope == OP_SCOPE_PROCESS)
+		return op_proc_scan_process((uint32_t)pump->options->pid, now, &pump->order.sink,
+					    err);
+	return 0;
+}
+
+static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
+{
+	struct op_source *source = pump->source;
+
+	OP_TRY(source->read_changes(source, &pump->order.sink, err));
+	op_live_lookup_refresh(&pump->lookup);
+	/* Whatever this scan leaves out is looked up when it is next sampled. */
+	if (pump->order.lost_changes) {
+		pump->order.lost_changes = false;
+		op_notify(
+			&pump->options->notices, NULL,
+			"processes changed too fast to follow, or on a CPU that has just come online; reading /proc again");
+		OP_TRY(op_pump_scan(pump, err));
+	}
+	OP_TRY(op_order_run(&pump->order, source->streams.items, source->streams.len,
+			    (uint64_t)until, err));
+	op_waits_settle(pump->collector);
+	return 0;
+}
+
+void op_pump_learn_kernel(struct op_pump *pump)
+{
+	pump->lookup.lookup.kernel(&pump->lookup.lookup, &(struct op_sample){ 0 });
+}
+
+int op_pump_drain(struct op_pump *pump, struct op_error *err)
+{
+	const int64_t now = op_record_clock();
+
+	OP_TRY(pass_on(pump, now, err));
+	op_waits_count_open(pump->collector, (uint64_t)now);
+	return 0;
+}
+
+static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)
+{
+	if (now >= pump->next_reap) {
+		pump->next_reap = now + REAP_INTERVAL;
+		op_collector_reap(pump->collector, (uint64_t)now);
+	}
+	if (pump->collector->files.not_kept && !pump->told_of_descriptors) {
+		pump->told_of_descriptors = true;
+		op_notify(
+			&pump->options->notices,
+			"Reports will need those files for their names. Raise the hard limit: ulimit -Hn.",
+			"more files are mapped than can be held open");
+	}
+	/* Idle files age a round at each call, so they are soon closed. */
+	if (now < pump->next_file_round && !pump->collector->files.short_of_descriptors)
+		return 0;
+	pump->next_file_round = now + FILE_ROUND_INTERVAL;
+	return op_collector_release_files(pump->collector, err);
+}
+
+static struct op_activity activity_of(const struct op_pump *pump)
+{
+	const struct op_collector *collector = pump->collector;
+
+	return (struct op_activity){
+		.changes = pump->order.arrivals,
+		.stored_samples = op_tally_total(&collector->tally).fates[OP_FATE_STORED],
+		.files_sought = collector->files.sought,
+		.files_opened = collector->files.opened,
+	};
+}
+
+static int do_round(struct op_pump *pump, struct op_error *err)
+{
+	const struct op_activity before = activity_of(pump);
+	const int64_t now = op_record_clock();
+
+	OP_TRY(pass_on(pump, now - SETTLING_TIME, err));
+	op_pace_note(&pump->pace, now, before, activity_of(pump));
+	return tidy(pump, now, err);
+}
+
+int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t deadline,
+		 struct op_error *err)
+{
+	struct op_source *source = pump->source;
+	const int64_t now = op_record_clock();
+	int64_t wait = op_pace_wait(&pump->pace, now);
+	int ready = 0;
+
+	if (pump->options->regions)
+		wait = OP_MIN(wait, op_regions_in_use(pump->options->regions) ?
+					    REGION_INTERVAL :
+					    REGION_SEARCH_INTERVAL);
+	wait = OP_MAX(OP_MIN(wait, deadline - now), 0);
+
+	pump->fds.len = 0;
+	if (!source->watch(source, op_pace_hears_changes(&pump->pace, now), wait, &pump->fds) ||
+	    !op_array_reserve(&pump->fds, pump->fds.len + count))
+		return op_fail_memory(err);
+	struct pollfd *callers = pump->fds.items + pump->fds.len;
+
+	for (size_t i = 0; i < count; i++)
+		callers[i] = (struct pollfd){ .fd = fds[i].fd, .events = fds[i].events };
+	if (poll(pump->fds.items, pump->fds.len + count,
+		 (int)((wait + OP_NS_PER_MS - 1) / OP_NS_PER_MS)) < 0 &&
+	    errno != EINTR)
+		return op_fail_errno(err, "cannot wait for samples");
+	for (size_t i = 0; i < count; i++) {
+		fds[i].revents = callers[i].revents;
+		ready += fds[i].revents != 0;
+	}
+	source->woken(source, pump->fds.items, pump->fds.len);
+	OP_TRY(do_round(pump, err));
+	return ready;
+}

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Moves records from a live source to the collector, waking as seldom as that allows. */
+#pragma once
+
+#include "libcollect/recorder/live_lookup.h"
+#include "libcollect/recorder/pace.h"
+#include "libcollect/recorder/recorder.h"
+
+struct op_pump {
+	const struct op_recorder_options *options;
+	struct op_source *source;
+	struct op_collector *collector;
+	struct op_order order;
+	struct op_live_lookup lookup;
+	op_pollfds fds;
+	struct op_pace pace;
+	bool told_of_descriptors;
+	int64_t next_reap, next_file_round; /* on op_record_clock() */
+};
+
+/** Takes @source over, even if it fails. Either way, release @pump with op_pump_deinit(). */
+int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options,
+		 struct op_source *source, uint64_t salt, struct op_error *err);
+/** It also accepts a zeroed one. */
+void op_pump_deinit(struct op_pump *pump);
+
+/** Read kallsyms before sampling: later it would be part of the profile, and delay opening files.
+ */
+void op_pump_learn_kernel(struct op_pump *pump);
+
+/** Learn of the processes that were running before the source was opened. */
+int op_pump_scan(struct op_pump *pump, struct op_error *err);
+
+/**
+ * Sleep until there is work, one of @fds is ready or @deadline has come, and do the work. Returns
+ * how many of @fds are ready.
+ */
+int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t deadline,
+		 struct op_error *err);
+
+/** Pass on everything up to this moment. */
+int op_pump_drain(struct op_pump *pump, struct op_error *err);

@@ -1,0 +1,384 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/recorder/recorder.h"
+
+#include <malloc.h>
+#include <sys/stat.h>
+
+#include "libcollect/recorder/flusher.h"
+#include "libcollect/recorder/pump.h"
+#include "libcollect/recorder/recording_source.h"
+#include "libcollect/run_description.h"
+#include "libformat/session/session.h"
+#include "libmachine/machine.h"
+#include "libmachine/record_clock.h"
+#include "libutil/cleanup.h"
+#include "libutil/cursor.h"
+
+/* How long a compaction runs before the rings and the callers get their turn. */
+#define COMPACTION_SLICE (5 * OP_NS_PER_MS)
+
+struct op_recorder {
+	struct op_recorder_options options;
+	struct op_event_spec events[OP_MAX_EVENTS]; /* as they are really sampled */
+	struct op_run_description description;
+	struct op_pump pump;
+	struct op_flusher flusher;
+	int top; /* the session directory, borrowed */
+
+	bool sampling;
+	struct op_cpu_times cpu_times; /* as of the last time that they were counted */
+	struct op_event_times event_times[OP_MAX_EVENTS]; /* likewise */
+	int64_t flush_due; /* on op_record_clock() */
+	bool write_failed;
+	struct op_error write_error;
+	bool compaction_failed;
+	struct op_error compaction_error;
+};
+
+OP_DEFINE_CLEANUP(struct op_recorder, op_recorder_destroy)
+
+void op_recorder_destroy(struct op_recorder *recorder)
+{
+	if (!recorder)
+		return;
+	op_flusher_deinit(&recorder->flusher);
+	op_store_close(recorder->flusher.store);
+	op_pump_deinit(&recorder->pump);
+	op_run_description_deinit(&recorder->description);
+	free(recorder);
+}
+
+static bool samples_kernel(const struct op_recorder *recorder)
+{
+	for (size_t i = 0; i < recorder->options.event_count; i++) {
+		if (recorder->events[i].kernel)
+			return true;
+	}
+	return false;
+}
+
+int op_recorder_create(const struct op_recorder_options *options, struct op_error *err,
+		       struct op_recorder **ret)
+{
+	OP_AUTO(op_recorder_destroy_at) struct op_recorder *recorder = calloc(1, sizeof(*recorder));
+	struct op_source *source;
+
+	if (!recorder)
+		return op_fail_memory(err);
+	recorder->options = *options;
+	OP_TRY(op_recording_source_open(&recorder->options, recorder->events, err, &source));
+	OP_TRY(op_pump_init(&recorder->pump, &recorder->options, source,
+			    op_load_le64(op_new_run_id().bytes), err));
+	OP_TRY(op_run_describe(&recorder->description, options, recorder->events, source, err));
+	if (samples_kernel(recorder))
+		op_pump_learn_kernel(&recorder->pump);
+	OP_TRY(op_pump_scan(&recorder->pump, err));
+	recorder->flusher.collector = recorder->pump.collector;
+	recorder->flusher.run = &recorder->description.run;
+	recorder->flusher.max_size = options->max_size;
+	*ret = OP_TAKE(recorder);
+	return 0;
+}
+
+static uint64_t growth(uint64_t before, uint64_t now)
+{
+	return now > before ? now - before : 0; /* iowait can go backwards */
+}
+
+/* A stopped timer takes no samples, so the idle share comes from the kernel's counters. */
+static void count_cpu_times(struct op_recorder *recorder)
+{
+	struct op_cpu_times *counted = &recorder->pump.collector->tally.cpu;
+	const struct op_cpu_times before = recorder->cpu_times;
+
+	recorder->cpu_times = op_machine_cpu_times();
+	if (!recorder->sampling)
+		return;
+	counted->busy += growth(before.busy, recorder->cpu_times.busy);
+	counted->idle += growth(before.idle, recorder->cpu_times.idle);
+	counted->steal += growth(before.steal, recorder->cpu_times.steal);
+}
+
+/* Only counters are ever shared. */
+static void count_event_times(struct op_recorder *recorder)
+{
+	struct op_source *source = recorder->pump.source;
+
+	for (uint32_t event = 0; event < recorder->options.event_count; event++) {
+		struct op_event_tally *tally = &recorder->pump.collector->tally.events[event];
+		struct op_event_times *before = &recorder->event_times[event];
+
+		if (!op_event_is_hardware(&recorder->events[event]))
+			continue;
+		const struct op_event_times now = source->read_times(source, event);
+
+		tally->enabled_ns += growth(before->enabled, now.enabled);
+		tally->running_ns += growth(before->running, now.running);
+		*before = now;
+	}
+}
+
+static void schedule_flush(struct op_recorder *recorder)
+{
+	recorder->flush_due =
+		op_record_clock() + recorder->options.flush_interval * OP_NS_PER_SECOND;
+}
+
+static int open_store(struct op_recorder *recorder, struct op_error *err)
+{
+	if (recorder->flusher.store)
+		return 0;
+	return op_store_open_or_set_aside(recorder->top, recorder->options.session_dir,
+					  OP_CURRENT_SESSION, &recorder->options.access,
+					  &recorder->options.notices, err,
+					  &recorder->flusher.store);
+}
+
+static void close_store(struct op_recorder *recorder)
+{
+	op_flusher_end_compaction(&recorder->flusher);
+	op_store_close(OP_TAKE(recorder->flusher.store));
+	recorder->compaction_failed = false;
+}
+
+static void begin_run(struct op_recorder *recorder)
+{
+	count_cpu_times(recorder);
+	count_event_times(recorder);
+	op_flusher_begin_run(&recorder->flusher, op_new_run_id(), op_instant_now());
+	schedule_flush(recorder);
+}
+
+int op_recorder_open_session(struct op_recorder *recorder, int top, struct op_error *err)
+{
+	recorder->top = top;
+	begin_run(recorder);
+	OP_TRY(open_store(recorder, err));
+	op_flusher_plan_compaction(&recorder->flusher);
+	return 0;
+}
+
+/* Tables double as they grow, so half of the budget is the last size that is safe. */
+static bool is_memory_full(const struct op_recorder *recorder)
+{
+	return recorder->options.max_memory &&
+	       op_collector_pending_bytes(recorder->pump.collector) >=
+		       recorder->options.max_memory / 2;
+}
+
+static void compact_awhile(struct op_recorder *recorder)
+{
+	const int64_t until = op_record_clock() + COMPACTION_SLICE;
+	struct op_flusher *flusher = &recorder->flusher;
+	struct op_error err;
+	int result;
+
+	do
+		result = op_flusher_compact(flusher, &err);
+	while (flusher->compaction && op_record_clock() < until);
+	if (flusher->compaction)
+		return;
+	if (result < 0 && !recorder->compaction_failed)
+		op_notify(&recorder->options.notices,
+			  "No samples are lost. It is tried again later.",
+			  "cannot compact the session: %s", err.message);
+	recorder->compaction_failed = result < 0;
+	if (result < 0)
+		recorder->compaction_error = err;
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+}
+
+/* If flushes could cut compactions short, frequent ones would defeat the budget. */
+static int finish_compaction(struct op_recorder *recorder, struct op_error *err)
+{
+	while (recorder->flusher.compaction) {
+		compact_awhile(recorder);
+		OP_TRY(op_pump_drain(&recorder->pump, err));
+	}
+	return 0;
+}
+
+static int write_window(struct op_recorder *recorder, bool always, struct op_error *err)
+{
+	int result = open_store(recorder, err);
+
+	if (result == 0)
+		result = op_flusher_flush(&recorder->flusher, op_instant_now(), always, err);
+	/* Opening the session again mends one that was damaged or removed under us. */
+	if (result == -EBADMSG || result == -ENOENT) {
+		close_store(recorder);
+		op_collector_forget_saved_names(recorder->pump.collector);
+	}
+	return result;
+}
+
+static int flush(struct op_recorder *recorder, bool always, struct op_error *err)
+{
+	const struct op_notices *notices = &recorder->options.notices;
+	struct op_error unasked;
+
+	err = err ? err : &unasked; /* the status needs the cause, even if the caller does not */
+	OP_TRY(finish_compaction(recorder, err));
+	schedule_flush(recorder);
+	OP_TRY(op_pump_drain(&recorder->pump, err));
+	if (!recorder->sampling && !always)
+		op_flusher_skip_to(&recorder->flusher, op_instant_now());
+	count_cpu_times(recorder);
+	count_event_times(recorder);
+	int result = write_window(recorder, always, err);
+
+	if (result == -ENOENT && (result = write_window(recorder, always, err)) == 0)
+		op_notify(notices,
+			  "Recording goes on in a new one. To empty it, use opcontrol --reset.",
+			  "the session was removed while it was being written");
+	if (result == 0 && recorder->write_failed)
+		op_notify(notices, NULL, "the session can be written again");
+	recorder->write_failed = result < 0;
+	recorder->flusher.failed = result < 0;
+	if (result < 0)
+		recorder->write_error = *err;
+	return result;
+}
+
+int op_recorder_flush(struct op_recorder *recorder, struct op_error *err)
+{
+	return flush(recorder, recorder->sampling, err);
+}
+
+int op_recorder_start(struct op_recorder *recorder, struct op_error *err)
+{
+	struct op_source *source = recorder->pump.source;
+
+	if (recorder->sampling)
+		return 0;
+	/* The pause is no part of the next window. */
+	op_flusher_skip_to(&recorder->flusher, op_instant_now());
+	count_cpu_times(recorder);
+	OP_TRY(source->enable(source, true, err));
+	recorder->sampling = true;
+	schedule_flush(recorder);
+	return 0;
+}
+
+int op_recorder_pause(struct op_recorder *recorder, struct op_error *err)
+{
+	struct op_source *source = recorder->pump.source;
+	bool was_sampling = recorder->sampling;
+
+	OP_TRY(source->enable(source, false, err));
+	count_cpu_times(recorder);
+	recorder->sampling = false;
+	int result = flush(recorder, was_sampling, err);
+
+	/* Threads will resume unseen. */
+	op_waits_forget_threads(&recorder->pump.collector->waits);
+	return result;
+}
+
+/* On op_record_clock(). */
+static int64_t next_flush_time(const struct op_recorder *recorder)
+{
+	const int64_t left = op_flusher_time_left(&recorder->flusher, op_instant_now());
+	const int64_t window_end = op_record_clock() + left;
+
+	if (!left || (!recorder->write_failed && is_memory_full(recorder)))
+		return 0;
+	/* A flush would have to wait for the compaction, and answer nobody meanwhile. */
+	return recorder->flusher.compaction ? window_end : OP_MIN(recorder->flush_due, window_end);
+}
+
+static int flush_if_due(struct op_recorder *recorder, struct op_error *err)
+{
+	bool failed_before = recorder->write_failed;
+	struct op_error failure;
+	struct stat top;
+
+	if (op_record_clock() < next_flush_time(recorder))
+		return 0;
+	/* Its socket went with it, so nobody could end the daemon. A command ends by itself. */
+	if (recorder->options.scope == OP_SCOPE_SYSTEM && fstat(recorder->top, &top) == 0 &&
+	    !top.st_nlink)
+		return op_fail(err, ENOENT, "%s has been removed", recorder->options.session_dir);
+	if (flush(recorder, false, &failure) < 0 && !failed_before)
+		op_notify(&recorder->options.notices,
+			  "Counting goes on in memory, and the next flush tries again.", "%s",
+			  failure.message);
+	return 0;
+}
+
+int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t count,
+		    struct op_error *err)
+{
+	for (;;) {
+		int64_t deadline = recorder->flusher.compaction ? 0 : next_flush_time(recorder);
+		int ready = op_pump_step(&recorder->pump, fds, count, deadline, err);
+
+		if (ready < 0)
+			return ready;
+		if (recorder->flusher.compaction)
+			compact_awhile(recorder);
+		OP_TRY(flush_if_due(recorder, err));
+		recorder->pump.collector->counts.sealed = is_memory_full(recorder);
+		if (ready)
+			return 0;
+		if (recorder->pump.source->finished)
+			return 1;
+	}
+}
+
+int op_recorder_reset(struct op_recorder *recorder, struct op_error *err)
+{
+	OP_TRY(op_pump_drain(&recorder->pump, err));
+	close_store(recorder);
+	OP_TRY(op_store_remove_at(recorder->top, recorder->options.session_dir, OP_CURRENT_SESSION,
+				  err));
+	return op_recorder_open_session(recorder, recorder->top, err);
+}
+
+int op_recorder_save(struct op_recorder *recorder, const char *name, struct op_error *err)
+{
+	OP_TRY(op_recorder_flush(recorder, err));
+	close_store(recorder);
+	int result = op_store_rename_at(recorder->top, recorder->options.session_dir,
+					OP_CURRENT_SESSION, name, err);
+
+	if (result == 0)
+		return op_recorder_open_session(recorder, recorder->top, err);
+	open_store(recorder, NULL); /* if this fails too, the next flush says so */
+	return result;
+}
+
+struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
+{
+	const struct op_collector *collector = recorder->pump.collector;
+	struct op_tally tally = recorder->flusher.total;
+
+	op_tally_add(&tally, &collector->tally);
+	const struct op_event_tally total = op_tally_total(&tally);
+	const uint64_t taken = op_tally_taken(&total);
+
+	return (struct op_recorder_status){
+		.backend = recorder->pump.source->name,
+		.backend_reason = recorder->pump.source->reason,
+		.sampling = recorder->sampling,
+		.taken = taken,
+		.stored = total.fates[OP_FATE_STORED],
+		.idle = total.fates[OP_FATE_IDLE],
+		.dropped = taken - total.fates[OP_FATE_STORED] - total.fates[OP_FATE_IDLE],
+		.lost = total.lost,
+		.throttled = total.throttled,
+		.flushes = recorder->flusher.flushes,
+		.session_bytes =
+			recorder->flusher.store ? op_store_size(recorder->flusher.store) : 0,
+		.processes = collector->processes.by_pid.len,
+		.images = collector->images.all.len,
+		.ended_tasks = collector->ended_tasks,
+		.compacting = recorder->flusher.compaction,
+		.memory_is_full = collector->counts.sealed,
+		.compaction_error =
+			recorder->compaction_failed ? &recorder->compaction_error : NULL,
+		.write_error = recorder->write_failed ? &recorder->write_error : NULL,
+	};
+}

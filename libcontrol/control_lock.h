@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One recorder to a session directory: whoever holds SESSION_DIR/lock. A crash releases it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "libcontrol/safe_path.h"
+
+struct op_session_lock {
+	int directory, file;
+	uid_t owner; /* of the directory */
+};
+
+#define OP_NO_SESSION_LOCK ((struct op_session_lock){ .directory = -1, .file = -1 })
+
+/** Create @session_dir if need be, and take its lock without waiting. EBUSY if it is held. */
+int op_session_lock(const char *session_dir, enum op_path_rule rule, struct op_error *err,
+		    struct op_session_lock *ret);
+/** Also accepts OP_NO_SESSION_LOCK, and leaves that behind. */
+void op_session_unlock(struct op_session_lock *lock);
+
+/**
+ * Open or create @name in @directory to write it in place. A link, hard or symbolic, could lead
+ * to somebody else's file and is refused. Returns -1 with errno set, as open() does.
+ */
+int op_open_unshared(int directory, const char *name, int flags, mode_t mode);

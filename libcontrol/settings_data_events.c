@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcontrol/settings_data_events.h"
+
+#include <linux/perf_event.h>
+
+#include "libutil/text.h"
+
+static bool is_page_faults(const struct op_event_spec *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_PAGE_FAULTS;
+}
+
+/* The kernel accepts any precise event, and reports 0 for those that have no address. */
+static bool is_load_or_store(const struct op_event_spec *event)
+{
+	return op_event_is_hardware(event) && op_skip_prefix(event->name, "MEM_") &&
+	       strstr(event->name, "_RETIRED");
+}
+
+int op_plan_data_addresses(struct op_plan *plan, struct op_error *err)
+{
+	if (plan->default_event)
+		OP_TRY(op_event_parse("PAGE_FAULTS", err, &plan->events[0]));
+	for (size_t i = 0; i < plan->options.event_count; i++) {
+		struct op_event_spec *event = &plan->events[i];
+
+		if (is_page_faults(event))
+			event->count = event->count ?: 1;
+		else if (!is_load_or_store(event))
+			return op_hint(
+				err,
+				op_fail(err, EINVAL, "the event %s carries no data address",
+					event->name),
+				"Use PAGE_FAULTS, or where the CPU has them its precise MEM_*_RETIRED events, such as MEM_INST_RETIRED.ALL_LOADS.");
+	}
+	plan->options.data_addresses = true;
+	return 0;
+}

@@ -1,0 +1,355 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcontrol/settings_file.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "libcollect/recorder/recorder.h"
+#include "libcontrol/settings_syntax.h"
+#include "libcontrol/settings_types.h"
+#include "libutil/cleanup.h"
+#include "libutil/dict.h"
+#include "libutil/file.h"
+
+#define FILE_NAME "daemonrc"
+/* OProfile spreads the events over numbered keys, and the separation over one key for each way. */
+#define EVENT_KEY_PREFIX "CHOSEN_EVENTS_"
+#define OLD_EVENT_KEY_PREFIX "CHOSEN_EVENTS[" /* early releases wrote a shell array */
+#define EVENT_COUNT_KEY "NR_CHOSEN"
+
+/* ---- Reading ---- */
+
+struct reader {
+	struct op_settings *settings;
+	op_setting_set replaced;
+	const struct op_setting *event_setting;
+	/* A key may come again and the last one counts, so the events are applied at the end. */
+	const struct op_rc_line *events[OP_MAX_EVENTS], *event_count;
+	const struct op_rc_line *at; /* the line to blame */
+};
+
+static int set_from(struct reader *reader, const struct op_setting *setting,
+		    const struct op_rc_line *line, unsigned int flags, struct op_error *err)
+{
+	const char *value = *line->value ? line->value : setting->initial;
+
+	reader->at = line;
+	if (!value)
+		return 0;
+	int result = op_settings_set(reader->settings, setting, line->key, value,
+				     flags | OP_SETTING_STORED, err);
+
+	return reader->replaced & op_setting_bit(setting) ? 0 : result;
+}
+
+static int read_separation(struct reader *reader, unsigned int flag, struct op_error *err)
+{
+	const struct op_rc_line *line = reader->at;
+	bool on = false;
+
+	if (*line->value && !(reader->replaced & op_setting_bit(op_setting_find("separate"))))
+		OP_TRY(op_parse_switch(line->key, line->value, err, &on));
+	reader->settings->separate &= ~(uint64_t)flag;
+	reader->settings->separate |= on ? flag : 0;
+	return 0;
+}
+
+static bool is_event_key(const char *key, uint64_t *index)
+{
+	const char *number = op_skip_prefix(key, EVENT_KEY_PREFIX);
+	const char *subscript = op_skip_prefix(key, OLD_EVENT_KEY_PREFIX);
+
+	if (subscript && *subscript && !strcmp(subscript + 1, "]"))
+		return op_parse_u64((const char[]){ *subscript, '\0' }, 10, index);
+	return number && op_parse_u64(number, 10, index);
+}
+
+static int read_line(struct reader *reader, const struct op_rc_line *line, struct op_error *err)
+{
+	uint64_t index;
+
+	reader->at = line;
+	if (is_event_key(line->key, &index)) {
+		if (index >= OP_MAX_EVENTS)
+			return op_fail(err, E2BIG, "events are numbered from 0 to %d",
+				       OP_MAX_EVENTS - 1);
+		reader->events[index] = *line->value ? line : NULL;
+		return 0;
+	}
+	if (!strcmp(line->key, EVENT_COUNT_KEY)) {
+		reader->event_count = *line->value ? line : NULL;
+		return 0;
+	}
+	for (const struct op_separation *way = op_separations; way->word; way++)
+		if (!strcmp(line->key, way->key))
+			return read_separation(reader, way->flag, err);
+	for (size_t i = 0; i < op_setting_count; i++)
+		if (!strcmp(line->key, op_setting_table[i].key))
+			return set_from(reader, &op_setting_table[i], line, 0, err);
+	return op_hint(err, op_fail(err, EINVAL, "there is no setting \"%.80s\"", line->key),
+		       "Correct or remove that line; opcontrol(1) lists the keys.");
+}
+
+static int read_events(struct reader *reader, struct op_error *err)
+{
+	uint64_t found = 0;
+	uint64_t stated;
+
+	if (reader->replaced & op_setting_bit(reader->event_setting))
+		return 0;
+	for (size_t i = 0; i < OP_MAX_EVENTS; i++) {
+		if (!reader->events[i])
+			continue;
+		OP_TRY(set_from(reader, reader->event_setting, reader->events[i], OP_SETTING_ADD,
+				err));
+		found++;
+	}
+	reader->at = reader->event_count;
+	if (reader->at && (!op_parse_u64(reader->at->value, 10, &stated) || stated != found))
+		return op_fail(err, EINVAL,
+			       EVENT_COUNT_KEY
+			       " is \"%.80s\", but the number of events listed is %d",
+			       reader->at->value, (int)found);
+	return 0;
+}
+
+static int read_lines(struct reader *reader, const struct op_rc *rc, struct op_error *err)
+{
+	for (size_t i = 0; i < rc->lines.len; i++)
+		if (rc->lines.items[i].key)
+			OP_TRY(read_line(reader, &rc->lines.items[i], err));
+	if (reader->settings->separate & OP_SEPARATE_KERNEL)
+		reader->settings->separate |= OP_SEPARATE_LIB;
+	return read_events(reader, err);
+}
+
+int op_daemonrc_parse(const void *data, size_t len, const char *name, op_setting_set replaced,
+		      struct op_error *err, struct op_settings *settings)
+{
+	OP_AUTO(op_rc_deinit) struct op_rc rc = { 0 };
+	struct reader reader = { .settings = settings,
+				 .replaced = replaced,
+				 .event_setting = op_setting_find("event") };
+	struct op_error cause = { 0 };
+	int result = op_rc_parse(data, len, &cause, &rc);
+
+	if (result == 0)
+		result = read_lines(&reader, &rc, &cause);
+	if (result == 0)
+		return 0;
+	size_t index = reader.at ? (size_t)(reader.at - rc.lines.items) : rc.lines.len;
+
+	op_error_set(err, 0, "%s, line %zu: %s", name, index + 1, cause.message);
+	return op_hint(err, result, "%s",
+		       *cause.hint ? cause.hint : "Correct or remove that line.");
+}
+
+/* ---- Writing ---- */
+
+/** What a key is to hold. */
+struct wanted {
+	const char *value;
+	bool written;
+};
+
+static bool want(struct op_dict *keys, const char *key, const char *value)
+{
+	struct wanted *wanted = op_dict_add(keys, key, strlen(key), NULL);
+
+	return wanted && (wanted->value = op_arena_strdup(&keys->arena, value));
+}
+
+static bool want_events(struct op_dict *keys, const op_strings *events)
+{
+	char key[48];
+
+	for (size_t i = 0; i < events->len; i++) {
+		snprintf(key, sizeof(key), EVENT_KEY_PREFIX "%zu", i);
+		if (!want(keys, key, events->items[i]))
+			return false;
+	}
+	return !events->len || want(keys, EVENT_COUNT_KEY, op_format_count(events->len).text);
+}
+
+static bool want_setting(struct op_dict *keys, const struct op_settings *settings,
+			 const struct op_setting *setting)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer value = { 0 };
+
+	if (setting->type == &op_events_setting)
+		return want_events(keys, &settings->events);
+	if (setting->type == &op_separation_setting) {
+		for (const struct op_separation *way = op_separations; way->word; way++)
+			if (!want(keys, way->key, settings->separate & way->flag ? "1" : "0"))
+				return false;
+		return true;
+	}
+	op_settings_format(settings, setting, &value);
+	const char *text = op_buffer_text(&value);
+
+	if (!*text && setting->reset_option)
+		text = setting->initial;
+	return !value.failed && (!*text || want(keys, setting->key, text));
+}
+
+static void rewrite_line(struct op_dict *keys, const struct op_rc_line *line, struct op_buffer *out)
+{
+	struct wanted *wanted = line->key ? op_dict_find(keys, line->key, strlen(line->key)) : NULL;
+
+	if (!line->key || (wanted && !strcmp(wanted->value, line->value))) {
+		op_buffer_printf(out, "%s\n", line->text);
+	} else if (wanted) {
+		op_rc_format(line->key, wanted->value, out);
+		op_buffer_printf(out, "%s%s\n", *line->comment ? " " : "", line->comment);
+	} else if (*line->comment) {
+		op_buffer_printf(out, "%s\n", line->comment);
+	}
+	if (wanted)
+		wanted->written = true;
+}
+
+int op_daemonrc_format(const struct op_settings *settings, const void *old, size_t old_len,
+		       struct op_error *err, struct op_buffer *out)
+{
+	OP_AUTO(op_dict_deinit) struct op_dict keys = { .value_size = sizeof(struct wanted) };
+	OP_AUTO(op_rc_deinit) struct op_rc rc = { 0 };
+
+	OP_TRY(op_rc_parse(old, old_len, err, &rc));
+	for (size_t i = 0; i < op_setting_count; i++)
+		if (!want_setting(&keys, settings, &op_setting_table[i]))
+			return op_fail_memory(err);
+	for (size_t i = 0; i < rc.lines.len; i++)
+		rewrite_line(&keys, &rc.lines.items[i], out);
+	for (size_t i = 0; i < op_dict_len(&keys); i++) {
+		const struct wanted *wanted = op_dict_at(&keys, i);
+
+		if (wanted->written)
+			continue;
+		op_rc_format(op_dict_entry_of(wanted)->key, wanted->value, out);
+		op_buffer_printf(out, "\n");
+	}
+	return out->failed ? op_fail_memory(err) : 0;
+}
+
+/* ---- The file ---- */
+
+struct op_daemonrc {
+	char directory[PATH_MAX], path[PATH_MAX + sizeof("/" FILE_NAME)];
+	int locked_directory;
+	struct op_buffer content;
+};
+
+/** Services are often started without HOME. Returns false if the user has no home at all. */
+static bool locate(struct op_daemonrc *file)
+{
+	const char *home = getenv("HOME");
+	struct passwd account;
+	struct passwd *found = NULL;
+	char strings[4096];
+
+	if (!home || !*home) {
+		getpwuid_r(geteuid(), &account, strings, sizeof(strings), &found);
+		if (!found)
+			return false;
+		home = found->pw_dir;
+	}
+	if ((size_t)snprintf(file->directory, PATH_MAX, "%s/.oprofile", home) >= PATH_MAX)
+		return false;
+	snprintf(file->path, sizeof(file->path), "%s/" FILE_NAME, file->directory);
+	return true;
+}
+
+/* A link into the user's dotfiles must stay one. Somebody else's could lead root anywhere. */
+static void follow_own_link(struct op_daemonrc *file)
+{
+	char target[PATH_MAX];
+	struct stat status;
+
+	if (lstat(file->path, &status) < 0 || !S_ISLNK(status.st_mode) ||
+	    status.st_uid != geteuid() || !realpath(file->path, target) ||
+	    stat(target, &status) < 0 || !S_ISREG(status.st_mode))
+		return;
+	snprintf(file->path, sizeof(file->path), "%s", target);
+	snprintf(file->directory, PATH_MAX, "%.*s", (int)(op_base_name(target) - target), target);
+}
+
+static int lock_directory(struct op_daemonrc *file, struct op_error *err)
+{
+	follow_own_link(file);
+	OP_TRY(op_make_directories(file->directory, 0700, err));
+	file->locked_directory = open(file->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (file->locked_directory < 0 ||
+	    faccessat(file->locked_directory, ".", W_OK, AT_EACCESS) < 0 ||
+	    TEMP_FAILURE_RETRY(flock(file->locked_directory, LOCK_EX)) < 0)
+		return op_fail_errno(err, "cannot store settings in %s", file->directory);
+	return 0;
+}
+
+int op_daemonrc_open(bool for_update, struct op_error *err, struct op_daemonrc **ret)
+{
+	OP_AUTO(op_daemonrc_close_at) struct op_daemonrc *file = calloc(1, sizeof(*file));
+	int result = 0;
+
+	if (!file)
+		return op_fail_memory(err);
+	file->locked_directory = -1;
+	bool located = locate(file);
+
+	if (for_update)
+		result = located ? lock_directory(file, err) :
+				   op_fail(err, ENOENT,
+					   "there is no home directory to store settings in");
+	if (result < 0)
+		return op_hint(err, result, "Set HOME to a directory that you can write.");
+	if (located)
+		result = op_read_file(AT_FDCWD, file->path, OP_DAEMONRC_MAX, err, &file->content);
+	if (result < 0 && result != -ENOENT && result != -ENOTDIR)
+		return op_hint(err, result,
+			       "Repair or remove it, or set HOME to your own directory.");
+	*ret = OP_TAKE(file);
+	return 0;
+}
+
+void op_daemonrc_close(struct op_daemonrc *file)
+{
+	if (!file)
+		return;
+	op_close_at(&file->locked_directory);
+	op_buffer_deinit(&file->content);
+	free(file);
+}
+
+bool op_daemonrc_is_empty(const struct op_daemonrc *file)
+{
+	return !file->content.len;
+}
+
+int op_daemonrc_load(const struct op_daemonrc *file, op_setting_set replaced, struct op_error *err,
+		     struct op_settings *settings)
+{
+	return op_daemonrc_parse(file->content.data, file->content.len, file->path, replaced, err,
+				 settings);
+}
+
+int op_daemonrc_store(struct op_daemonrc *file, const struct op_settings *settings,
+		      struct op_error *err)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
+
+	OP_TRY(op_daemonrc_format(settings, file->content.data, file->content.len, err, &text));
+	if (text.len > OP_DAEMONRC_MAX)
+		return op_hint(err,
+			       op_fail(err, EFBIG, "%s would exceed %d bytes", file->path,
+				       OP_DAEMONRC_MAX),
+			       "Name fewer images.");
+	int result = op_replace_file(file->locked_directory, op_base_name(file->path), text.data,
+				     text.len, 0644, err);
+
+	if (result < 0 && err)
+		op_error_set(err, 0, "%s: %s", file->directory, err->message);
+	return result;
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Settings that are a number of bytes, such as 512K or 64M. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "libcontrol/settings_types.h"
+
+static const char units[] = "KMG";
+
+static bool read_size(const char *text, uint64_t *ret)
+{
+	char *rest;
+	uint64_t number = strtoull(text, &rest, 10);
+	const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+	int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+
+	rest += unit != NULL;
+	*ret = number << shift;
+	return isdigit((unsigned char)*text) && number <= UINT64_MAX >> shift &&
+	       (!*rest || !strcasecmp(rest, "B") || (unit && !strcasecmp(rest, "iB")));
+}
+
+static struct op_short_text size_text(uint64_t size)
+{
+	struct op_short_text result;
+	int power = 0;
+
+	for (; units[power] && size && size % 1024 == 0; power++)
+		size /= 1024;
+	snprintf(result.text, sizeof(result.text), "%" PRIu64 "%.*s", size, power > 0,
+		 &units[OP_MAX(power - 1, 0)]);
+	return result;
+}
+
+static int parse_size(const struct op_setting_input *input, struct op_error *err, void *field)
+{
+	const struct op_setting *setting = input->setting;
+	uint64_t size;
+
+	if (!read_size(input->text, &size) || size < setting->least || size > setting->most)
+		return op_hint(
+			err, op_fail(err, EINVAL, "%s cannot be \"%s\"", input->name, input->text),
+			"Give a whole number with K, M or G after it, from %s to %s.",
+			size_text(setting->least).text, size_text(setting->most).text);
+	*(uint64_t *)field = size;
+	return 0;
+}
+
+static void format_size(const void *field, struct op_buffer *out)
+{
+	op_buffer_printf(out, "%s", size_text(*(const uint64_t *)field).text);
+}
+
+const struct op_setting_type op_size_setting = { .parse = parse_size, .format = format_size };

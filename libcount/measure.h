@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One thing to count: an event, a function's calls, or the uses of a variable. */
+#pragma once
+
+#include <limits.h>
+
+#include "libcollect/maps/proc_scan.h"
+#include "libmachine/event.h"
+
+enum op_measure_kind { OP_MEASURE_EVENT, OP_MEASURE_CALLS, OP_MEASURE_WRITES, OP_MEASURE_ACCESSES };
+
+/** A place in a file that takes one uprobe or one watchpoint. */
+struct op_site {
+	int fd; /* of the file */
+	char *path; /* owned */
+	uint64_t version; /* of what was at that path, to tell a rebuild by */
+	dev_t device;
+	ino_t inode;
+	bool in_program; /* so only the processes that run this file can reach it */
+	uint8_t word_size;
+	uint8_t length; /* of the watched bytes */
+	/* Code: the offset in the file. Data: the distance from the program's entry point. */
+	uint64_t offset;
+};
+
+struct op_measure {
+	enum op_measure_kind kind;
+	char *label; /* such as TIMER or calls(parse) */
+	struct op_event_spec event;
+	OP_ARRAY(struct op_site) sites; /* their counts add up */
+};
+
+/** Where names are looked up: in the running @pids if there are any, else in @program. */
+struct op_name_scope {
+	const char *program;
+	const op_ids *pids;
+	const struct op_notices *notices;
+};
+
+/*
+ * Both fill a zeroed measure, which needs op_measure_deinit() whatever the result.
+ * @text is NAME[:MASK[:KERNEL[:USER]]], or NULL for CYCLES where there is a PMU and else TIMER.
+ */
+int op_measure_init_event(struct op_measure *measure, const char *text, struct op_error *err);
+/** @text is NAME[@IMAGE]. */
+int op_measure_init_symbol(struct op_measure *measure, enum op_measure_kind kind, const char *text,
+			   const struct op_name_scope *scope, struct op_error *err);
+void op_measure_deinit(struct op_measure *measure);
+
+/** At the end, say if its file has changed, or if nothing was @probed: both leave a count short. */
+void op_measure_review(const struct op_measure *measure, bool probed,
+		       const struct op_notices *notices);

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libformat/check.h"
+#include "libformat/codec/codec.h"
+#include "libformat/codec/fields.h"
+#include "libformat/codec/tree.h"
+#include "libformat/limits.h"
+
+static void take_run(struct op_fields *fields, struct op_run *run)
+{
+	struct op_cursor *in = &fields->in;
+
+	op_cursor_copy(in, run->id.bytes, sizeof(run->id.bytes));
+	run->labels = op_take_labels(fields);
+
+	struct op_event *events = op_take_array(fields, OP_LIMIT_EVENTS, "events", sizeof(*events),
+						&run->event_count);
+
+	for (size_t i = 0; i < run->event_count; i++) {
+		events[i].key = op_cursor_string(in);
+		events[i].name = op_cursor_string(in);
+		events[i].description = op_cursor_string(in);
+		events[i].unit = op_cursor_string(in);
+		events[i].count = op_cursor_varint(in);
+		events[i].unit_mask = op_cursor_varint(in);
+		uint64_t flags = op_cursor_varint(in);
+
+		events[i].kernel = flags & OP_EVENT_KERNEL;
+		events[i].user = flags & OP_EVENT_USER;
+	}
+	run->events = events;
+}
+
+static void take_window(struct op_fields *fields, struct op_window *window)
+{
+	struct op_cursor *in = &fields->in;
+
+	window->range = op_take_range(fields);
+	window->start = op_cursor_zigzag(in);
+	window->end = op_cursor_zigzag(in);
+	window->utc_offset = op_cursor_zigzag(in);
+
+	struct op_counter *counters = op_take_array(fields, OP_LIMIT_COUNTERS, "counters",
+						    sizeof(*counters), &window->counter_count);
+
+	for (size_t i = 0; i < window->counter_count; i++) {
+		counters[i].event = op_cursor_string(in);
+		counters[i].name = op_cursor_string(in);
+		counters[i].value = op_cursor_varint(in);
+	}
+	window->counters = counters;
+}
+
+static void take_image(struct op_fields *fields, struct op_image *image)
+{
+	struct op_cursor *in = &fields->in;
+
+	image->id = op_take_id(fields);
+	image->kind = op_cursor_u8(in);
+	image->name = op_cursor_string(in);
+	image->machine = op_cursor_u16(in);
+	image->word_size = op_cursor_u8(in);
+	image->big_endian = op_cursor_varint(in) & OP_IMAGE_BIG_ENDIAN;
+	image->mtime = op_cursor_varint(in);
+
+	struct op_segment *segments = op_take_array(fields, OP_LIMIT_SEGMENTS, "segments",
+						    sizeof(*segments), &image->segment_count);
+
+	for (size_t i = 0; i < image->segment_count; i++) {
+		segments[i].offset = op_cursor_varint(in);
+		segments[i].size = op_cursor_varint(in);
+		segments[i].address = op_cursor_varint(in);
+	}
+	image->segments = segments;
+	if (image->kind == OP_IMAGE_ANON) {
+		image->start = op_cursor_varint(in);
+		image->end = op_cursor_varint(in);
+		image->owner = op_take_id(fields);
+	}
+}
+
+static void take_names(struct op_fields *fields, struct op_names *names)
+{
+	names->image = op_take_id(fields);
+
+	struct op_name *items =
+		op_take_array(fields, OP_LIMIT_NAMES, "names", sizeof(*items), &names->len);
+	uint64_t previous_end = 0;
+
+	for (size_t i = 0; i < names->len; i++)
+		items[i].size = op_cursor_varint(&fields->in);
+	for (size_t i = 0; i < names->len; i++) {
+		items[i].start = previous_end + (uint64_t)op_cursor_zigzag(&fields->in);
+		previous_end = items[i].start + items[i].size;
+	}
+	for (size_t i = 0; i < names->len; i++)
+		items[i].name = op_cursor_string(&fields->in);
+	names->items = items;
+}
+
+static void take_entries(struct op_fields *fields, size_t limit, struct op_series *series)
+{
+	struct op_cursor *in = &fields->in;
+	struct op_entry *entries =
+		op_take_array(fields, limit, "entries", sizeof(*entries), &series->len);
+	uint64_t key = 0;
+
+	for (size_t i = 0; i < series->len; i++) {
+		key += op_cursor_varint(in);
+		entries[i].key = key;
+	}
+	for (size_t i = 0; i < series->len; i++)
+		entries[i].count = op_cursor_varint(in);
+
+	uint64_t period = op_cursor_varint(in);
+	uint8_t coding = op_cursor_u8(in);
+
+	if (coding > OP_WEIGHTS_RESIDUALS)
+		op_fields_reject(fields, "weights are coded in an unknown way");
+	for (size_t i = 0; i < series->len; i++) {
+		entries[i].weight = entries[i].count * period;
+		if (coding == OP_WEIGHTS_RESIDUALS)
+			entries[i].weight += (uint64_t)op_cursor_zigzag(in);
+	}
+	series->entries = entries;
+}
+
+static void take_outline(struct op_fields *fields, struct op_block *block)
+{
+	block->image = op_take_id(fields);
+	block->range = op_take_range(fields);
+}
+
+static void take_block(struct op_fields *fields, struct op_block *block)
+{
+	size_t entries = 0, labels = 0;
+
+	take_outline(fields, block);
+	if (block->kind != OP_BLOCK_FLAT)
+		op_take_tree(fields, block);
+
+	struct op_series *series = op_take_array(fields, OP_LIMIT_SERIES, "series", sizeof(*series),
+						 &block->series_count);
+
+	for (size_t i = 0; i < block->series_count && !fields->in.failed; i++) {
+		series[i].labels = op_take_labels(fields);
+		take_entries(fields, OP_LIMIT_ENTRIES - entries, &series[i]);
+		entries += series[i].len;
+		labels += series[i].labels.len;
+		if (labels > OP_LIMIT_BLOCK_LABELS)
+			op_fields_reject(fields, "its labels are over the limit");
+	}
+	block->series = series;
+}
+
+/* Decode a record of the type that goes with @what, check it, and pass it on. */
+#define DECODE(what, ...) \
+	({ \
+		struct op_##what record = { __VA_ARGS__ }; \
+		take_##what(fields, &record); \
+		if (!op_fields_result(fields)) \
+			fields->result = op_check_##what(&record, fields->err); \
+		fields->result ? fields->result : sink->what(sink, &record, fields->err); \
+	})
+
+static int decode_record(struct op_fields *fields, uint8_t kind, struct op_sink *sink)
+{
+	switch (kind) {
+	case OP_CHUNK_RUN:
+		return DECODE(run, .event_count = 0);
+	case OP_CHUNK_WINDOW:
+		return DECODE(window, .counter_count = 0);
+	case OP_CHUNK_IMAGE:
+		return DECODE(image, .segment_count = 0);
+	case OP_CHUNK_NAMES:
+		return DECODE(names, .len = 0);
+	default:
+		return DECODE(block, .kind = kind - OP_CHUNK_FLAT);
+	}
+}
+
+static int decode_outline(struct op_fields *fields, uint8_t kind, struct op_sink *sink)
+{
+	if (kind < OP_CHUNK_FLAT)
+		return decode_record(fields, kind, sink);
+	struct op_block block = { .kind = kind - OP_CHUNK_FLAT };
+
+	take_outline(fields, &block);
+	return op_fields_result(fields) ?: sink->block(sink, &block, fields->err);
+}
+
+static bool is_wanted(uint8_t kind, const struct op_sink *sink)
+{
+	switch (kind) {
+	case OP_CHUNK_RUN:
+		return sink->run;
+	case OP_CHUNK_WINDOW:
+		return sink->window;
+	case OP_CHUNK_IMAGE:
+		return sink->image;
+	case OP_CHUNK_NAMES:
+		return sink->names;
+	default:
+		return kind >= OP_CHUNK_FLAT && kind <= OP_CHUNK_ARC_CALLS && sink->block;
+	}
+}
+
+static int unpack_and_decode(int (*decode)(struct op_fields *, uint8_t, struct op_sink *),
+			     struct op_unpacker *unpacker, const struct op_chunk *chunk,
+			     struct op_sink *sink, struct op_error *err)
+{
+	struct op_fields fields = { .err = err };
+
+	if (!is_wanted(chunk->kind, sink))
+		return 0;
+	int result = op_unpack_chunk(unpacker, chunk, err, &fields.in);
+
+	if (result)
+		return result;
+	result = decode(&fields, chunk->kind, sink);
+	op_arena_deinit(&fields.arena);
+	if (fields.result && fields.result != -ENOMEM)
+		return op_damaged(err, "in the chunk at byte %zu, %s", chunk->offset,
+				  err ? err->message : "");
+	return OP_MIN(result, 0);
+}
+
+int op_decode_chunk(struct op_unpacker *unpacker, const struct op_chunk *chunk,
+		    struct op_sink *sink, struct op_error *err)
+{
+	return unpack_and_decode(decode_record, unpacker, chunk, sink, err);
+}
+
+int op_decode_outline(struct op_unpacker *unpacker, const struct op_chunk *chunk,
+		      struct op_sink *sink, struct op_error *err)
+{
+	return unpack_and_decode(decode_outline, unpacker, chunk, sink, err);
+}

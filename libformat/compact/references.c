@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libformat/compact/references.h"
+
+#include <stdlib.h>
+
+#include "libutil/hash.h"
+
+/* Keys are noted by the granule, so that a function takes few probes. */
+enum { BIT_COUNT = 1 << 22, GRANULE_SHIFT = 7, MOST_PROBES = 4096 };
+
+#define WHOLE_IMAGE UINT64_MAX /* no key is in this granule */
+
+struct op_references {
+	uint64_t salt;
+	uint8_t bits[BIT_COUNT / 8];
+};
+
+struct op_references *op_references_create(uint64_t salt)
+{
+	struct op_references *references = calloc(1, sizeof(*references));
+
+	if (references)
+		references->salt = salt;
+	return references;
+}
+
+/* What is kept shows in the files, so this must be the same on every machine. */
+static uint64_t hash_image(const struct op_references *references, const struct op_id *image)
+{
+	return op_hash_u64(references->salt << 32 ^ op_crc32(0, image, sizeof(*image)));
+}
+
+static void add(struct op_references *references, uint64_t image, uint64_t granule)
+{
+	uint64_t hash = op_hash_u64(image ^ granule);
+
+	for (int i = 0; i < 2; i++, hash >>= 32)
+		references->bits[hash % BIT_COUNT / 8] |= (uint8_t)(1 << hash % 8);
+}
+
+static bool has(const struct op_references *references, uint64_t image, uint64_t granule)
+{
+	uint64_t hash = op_hash_u64(image ^ granule);
+
+	for (int i = 0; i < 2; i++, hash >>= 32) {
+		if (!(references->bits[hash % BIT_COUNT / 8] & 1 << hash % 8))
+			return false;
+	}
+	return true;
+}
+
+static void add_frames(struct op_references *references, const struct op_block *block)
+{
+	uint32_t latest = UINT32_MAX;
+	uint64_t image = 0;
+
+	for (size_t i = 0; i < block->image_count; i++)
+		add(references, hash_image(references, &block->images[i].id), WHOLE_IMAGE);
+	for (size_t i = 0; i < block->node_count; i++) {
+		if (block->nodes[i].image != latest) {
+			latest = block->nodes[i].image;
+			image = hash_image(references, &block->images[latest].id);
+		}
+		add(references, image, block->nodes[i].key >> GRANULE_SHIFT);
+	}
+}
+
+void op_references_add_block(struct op_references *references, const struct op_block *block)
+{
+	const uint64_t image = hash_image(references, &block->image);
+
+	add(references, image, WHOLE_IMAGE);
+	add_frames(references, block);
+	for (size_t i = 0; i < block->series_count; i++) {
+		const struct op_series *series = &block->series[i];
+		struct op_id app;
+
+		if (op_id_parse(op_labels_get(series->labels, OP_LABEL_APP_ID) ?: "", &app))
+			add(references, hash_image(references, &app), WHOLE_IMAGE);
+		for (size_t j = 0; block->kind == OP_BLOCK_FLAT && j < series->len; j++)
+			add(references, image, series->entries[j].key >> GRANULE_SHIFT);
+	}
+}
+
+bool op_references_have_image(const struct op_references *references, const struct op_id *image)
+{
+	return has(references, hash_image(references, image), WHOLE_IMAGE);
+}
+
+bool op_references_have_name(const struct op_references *references, const struct op_id *image,
+			     const struct op_name *name)
+{
+	const uint64_t hash = hash_image(references, image);
+	const uint64_t first = name->start >> GRANULE_SHIFT;
+	const uint64_t last = (name->start + name->size) >> GRANULE_SHIFT;
+
+	if (!has(references, hash, WHOLE_IMAGE))
+		return false;
+	for (uint64_t granule = first; granule <= last; granule++) {
+		if (granule - first == MOST_PROBES || has(references, hash, granule))
+			return true;
+	}
+	return false;
+}

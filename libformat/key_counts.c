@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libformat/key_counts.h"
+
+enum { LEAST_BATCH = 256 };
+
+struct op_tally op_entries_tally(const struct op_entry *entries, size_t len)
+{
+	struct op_tally sum = { 0 };
+
+	for (size_t i = 0; i < len; i++)
+		op_tally_add(&sum, op_entry_tally(&entries[i]));
+	return sum;
+}
+
+double op_tally_percent(struct op_tally part, struct op_tally whole)
+{
+	if (whole.weight)
+		return 100.0 * (double)part.weight / (double)whole.weight;
+	return whole.count ? 100.0 * (double)part.count / (double)whole.count : 0;
+}
+
+int op_tally_compare(struct op_tally a, struct op_tally b)
+{
+	return a.weight != b.weight ? OP_COMPARE(a.weight, b.weight) : OP_COMPARE(a.count, b.count);
+}
+
+/* Merge in @more, which is sorted but may repeat a key. */
+static bool merge(struct op_counts *counts, const struct op_entry *more, size_t more_len)
+{
+	const struct op_entry *old = counts->entries.items;
+	size_t old_len = counts->entries.len, len = 0;
+	struct op_entry *merged = reallocarray(NULL, old_len + more_len, sizeof(*merged));
+
+	if (!merged)
+		return false;
+	for (size_t i = 0, j = 0; i < old_len || j < more_len;) {
+		bool old_first = j == more_len || (i < old_len && old[i].key <= more[j].key);
+		const struct op_entry *next = old_first ? &old[i++] : &more[j++];
+
+		if (len && merged[len - 1].key == next->key) {
+			struct op_entry *last = &merged[len - 1];
+
+			last->count = op_add_saturating(last->count, next->count);
+			last->weight = op_add_saturating(last->weight, next->weight);
+		} else {
+			merged[len++] = *next;
+		}
+	}
+	free(counts->entries.items);
+	counts->entries.items = merged;
+	counts->entries.len = len;
+	counts->entries.capacity = old_len + more_len;
+	return true;
+}
+
+bool op_counts_settle(struct op_counts *counts)
+{
+	if (!counts->pending.len)
+		return true;
+	_Static_assert(offsetof(struct op_entry, key) == 0, "they are sorted by their first word");
+	op_sort_by_u64(counts->pending.items, counts->pending.len, sizeof(struct op_entry));
+	if (!merge(counts, counts->pending.items, counts->pending.len))
+		return false;
+	op_array_deinit(&counts->pending);
+	return true;
+}
+
+bool op_counts_add(struct op_counts *counts, uint64_t key, struct op_tally tally)
+{
+	if (!op_array_push(&counts->pending, (struct op_entry){ key, tally.count, tally.weight }))
+		return false;
+	return counts->pending.len < LEAST_BATCH + counts->entries.len / 2 ||
+	       op_counts_settle(counts);
+}
+
+bool op_counts_add_sorted(struct op_counts *counts, const struct op_entry *entries, size_t len)
+{
+	/* A merge passes over all that is held, so small windows wait and go in together. */
+	if (len > counts->entries.len / 16)
+		return merge(counts, entries, len);
+	for (size_t i = 0; i < len; i++) {
+		if (!op_counts_add(counts, entries[i].key, op_entry_tally(&entries[i])))
+			return false;
+	}
+	return true;
+}
+
+void op_counts_deinit(struct op_counts *counts)
+{
+	op_array_deinit(&counts->entries);
+	op_array_deinit(&counts->pending);
+}

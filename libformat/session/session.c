@@ -1,0 +1,385 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libformat/session/session.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "libformat/session/directory.h"
+#include "libformat/window_index.h"
+#include "libutil/cleanup.h"
+#include "libutil/dict.h"
+#include "libutil/file.h"
+
+#define DAMAGE_HINT "What could not be read is left out; the rest of the session is used."
+
+/*
+ * A snapshot must outlive the removal of its files. Large ones are held open, as far as a modest
+ * share of the descriptors goes, and the others are copied.
+ */
+enum { SMALLEST_HELD_OPEN = 64 * 1024, MOST_HELD_OPEN = 64, SNAPSHOT_ATTEMPTS = 100 };
+
+struct snapshot_file {
+	const char *path;
+	const uint8_t *copy; /* or NULL, if it is held open */
+	int fd;
+	size_t len;
+	const char *fault; /* found when the snapshot was taken, or NULL */
+	bool reported;
+};
+
+struct session {
+	struct op_input input;
+	const struct op_notices *notices;
+	struct op_journal_file journal;
+	struct snapshot_file index; /* the journal's committed bytes */
+	OP_ARRAY(struct snapshot_file) files;
+	size_t held_open;
+	bool faulty;
+	op_window_index windows;
+	bool was_damaged; /* before a compaction */
+	bool indexed; /* `windows` is complete */
+	struct op_arena arena;
+};
+
+static void close_session(struct op_input *input)
+{
+	struct session *session = OP_CONTAINER_OF(input, struct session, input);
+
+	for (size_t i = 0; i < session->files.len; i++)
+		op_close_at(&session->files.items[i].fd);
+	op_array_deinit(&session->files);
+	op_journal_file_deinit(&session->journal);
+	op_array_deinit(&session->windows);
+	op_arena_deinit(&session->arena);
+	free(session);
+}
+
+/* ---- Reading ---- */
+
+static void report(struct session *session, struct snapshot_file *file, const char *fault)
+{
+	session->input.damaged = true;
+	if (!file->reported)
+		op_notify(session->notices, DAMAGE_HINT, "%s is damaged: %s", file->path, fault);
+	file->reported = true;
+}
+
+static void report_past_damage(struct session *session)
+{
+	if (!session->was_damaged)
+		op_notify(session->notices, DAMAGE_HINT, "%s was damaged before it was compacted",
+			  session->input.name);
+	session->input.damaged = session->was_damaged = true;
+}
+
+/* One pass over some files. It keeps back the records that the sink's order does not allow. */
+struct pass {
+	struct op_sink sink;
+	struct op_sink *target;
+	struct session *session;
+	struct snapshot_file *file;
+	struct op_dict runs; /* those passed on */
+	struct op_unpacker unpacker;
+	struct op_buffer content;
+};
+
+static void pass_deinit(struct pass *pass)
+{
+	op_dict_deinit(&pass->runs);
+	op_unpacker_deinit(&pass->unpacker);
+	op_buffer_deinit(&pass->content);
+}
+
+static struct pass *pass_of(struct op_sink *sink)
+{
+	return OP_CONTAINER_OF(sink, struct pass, sink);
+}
+
+static int pass_run(struct op_sink *sink, const struct op_run *run, struct op_error *err)
+{
+	struct pass *pass = pass_of(sink);
+	bool added;
+
+	if (!op_dict_add(&pass->runs, &run->id, sizeof(run->id), &added))
+		return op_fail_memory(err);
+	return added ? op_sink_put(pass->target, run, run, err) : 0;
+}
+
+static int pass_window(struct op_sink *sink, const struct op_window *window, struct op_error *err)
+{
+	const struct op_range *range = &window->range;
+	struct pass *pass = pass_of(sink);
+
+	if (!op_dict_find(&pass->runs, &range->run, sizeof(range->run))) {
+		report(pass->session, pass->file, "a window belongs to no run");
+		return 0;
+	}
+	if (!pass->session->indexed && !op_window_index_add(&pass->session->windows, window))
+		return op_fail_memory(err);
+	if (op_window_count(window, OP_COUNTER_DAMAGE))
+		report_past_damage(pass->session);
+	return op_sink_put(pass->target, window, window, err);
+}
+
+static int pass_image(struct op_sink *sink, const struct op_image *image, struct op_error *err)
+{
+	return op_sink_put(pass_of(sink)->target, image, image, err);
+}
+
+static int pass_names(struct op_sink *sink, const struct op_names *names, struct op_error *err)
+{
+	return op_sink_put(pass_of(sink)->target, names, names, err);
+}
+
+static int pass_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
+{
+	struct pass *pass = pass_of(sink);
+	struct session *session = pass->session;
+	const struct op_indexed_window *window =
+		op_window_index_find(&session->windows, &block->range);
+
+	if (window) {
+		struct op_block placed = *block;
+
+		placed.range = window->range;
+		return window->expired ? 0 : op_sink_put(pass->target, block, &placed, err);
+	}
+	/* If the journal is damaged, it is what lost the window, and that has been said. */
+	if (!session->index.reported)
+		report(session, pass->file, "it has samples of a window that the journal lacks");
+	return 0;
+}
+
+static int read_file(struct pass *pass, struct snapshot_file *file, enum op_file_type type,
+		     struct op_error *err)
+{
+	const uint8_t *data = file->copy;
+	struct op_error fault = { 0 };
+
+	if (file->fault)
+		report(pass->session, file, file->fault);
+	if (!file->len)
+		return 0;
+	if (!data) {
+		uint8_t *room = op_buffer_reserve(&pass->content, file->len);
+
+		if (!room)
+			return op_fail_memory(err);
+		if (op_read_at(file->fd, room, file->len, 0) < 0) {
+			report(pass->session, file, strerror(errno));
+			return 0;
+		}
+		data = room;
+	}
+	pass->file = file;
+	int result = op_read_records(data, file->len, type, file->path, &pass->unpacker,
+				     &pass->sink, &fault);
+
+	if (result == OP_DAMAGED)
+		report(pass->session, file, fault.message);
+	else if (result < 0 && err)
+		*err = fault;
+	return OP_MIN(result, 0);
+}
+
+static int read_index(struct op_input *input, struct op_sink *sink, struct op_error *err)
+{
+	struct session *session = OP_CONTAINER_OF(input, struct session, input);
+	OP_AUTO(pass_deinit)
+	struct pass pass = { .sink = { .run = pass_run, .window = pass_window },
+			     .target = sink,
+			     .session = session };
+
+	if (!session->indexed)
+		session->windows.len = 0;
+	OP_TRY(read_file(&pass, &session->index, OP_FILE_JOURNAL, err));
+	if (!session->indexed)
+		op_window_index_finish(&session->windows);
+	session->indexed = true;
+	return 0;
+}
+
+static int read_sample_files(struct pass *pass, struct op_error *err)
+{
+	for (size_t i = 0; i < pass->session->files.len; i++)
+		OP_TRY(read_file(pass, &pass->session->files.items[i], OP_FILE_SAMPLES, err));
+	return 0;
+}
+
+static int read_data(struct op_input *input, struct op_sink *sink, struct op_error *err)
+{
+	struct session *session = OP_CONTAINER_OF(input, struct session, input);
+	OP_AUTO(pass_deinit) struct pass pass = { .target = sink, .session = session };
+
+	if (!session->indexed)
+		OP_TRY(read_index(input, &(struct op_sink){ 0 }, err));
+	/* Stacks refer to images in other files, so all images go first. */
+	if (sink->image) {
+		pass.sink = (struct op_sink){ .image = pass_image };
+		OP_TRY(read_sample_files(&pass, err));
+	}
+	pass.sink = (struct op_sink){ .names = sink->names ? pass_names : NULL,
+				      .block = sink->block ? pass_block : NULL };
+	return sink->names || sink->block ? read_sample_files(&pass, err) : 0;
+}
+
+/* ---- Taking the snapshot ---- */
+
+static int note_fault(struct session *session, struct snapshot_file *file, const char *fault,
+		      struct op_error *err)
+{
+	session->faulty = true;
+	file->fault = op_arena_strdup(&session->arena, fault);
+	return file->fault ? 0 : op_fail_memory(err);
+}
+
+static int hold_content(struct session *session, struct snapshot_file *file, struct op_error *err)
+{
+	if (file->len >= SMALLEST_HELD_OPEN && session->held_open < MOST_HELD_OPEN) {
+		session->held_open++;
+		return 0;
+	}
+	OP_AUTO_CLOSE int fd = op_take_fd(&file->fd);
+	uint8_t *copy = op_arena_alloc(&session->arena, file->len, 1);
+
+	if (!copy)
+		return op_fail_memory(err);
+	file->copy = copy;
+	if (op_read_at(fd, copy, file->len, 0) < 0)
+		return note_fault(session, file, strerror(errno), err);
+	return 0;
+}
+
+static int hold_file(struct session *session, int dir, const struct op_sample_file *stored,
+		     struct op_error *err)
+{
+	struct op_file_name name = op_sample_file_name(stored);
+	size_t size = strlen(session->input.name) + strlen(name.text) + sizeof("/");
+	char *path = op_arena_alloc(&session->arena, size, 1);
+	struct stat status;
+
+	if (!path ||
+	    !op_array_push(&session->files, (struct snapshot_file){ .path = path, .fd = -1 }))
+		return op_fail_memory(err);
+	snprintf(path, size, "%s/%s", session->input.name, name.text);
+
+	struct snapshot_file *file = &session->files.items[session->files.len - 1];
+
+	file->fd = op_open_regular(dir, name.text, O_NOFOLLOW);
+	if (file->fd < 0 || fstat(file->fd, &status) < 0) {
+		if (errno == EACCES || errno == EMFILE || errno == ENFILE || errno == ENOMEM)
+			return op_fail_errno(err, "cannot open %s", path);
+		return note_fault(session, file,
+				  errno == ENOENT ? "it is missing" : strerror(errno), err);
+	}
+	file->len = (size_t)OP_MIN((uint64_t)status.st_size, stored->length);
+	if (file->len < stored->length) {
+		char fault[80];
+
+		snprintf(fault, sizeof(fault), "it is cut short, at %zu of %" PRIu64 " bytes",
+			 file->len, stored->length);
+		OP_TRY(note_fault(session, file, fault, err));
+	}
+	return hold_content(session, file, err);
+}
+
+static int fail_without_journal(int dir, const char *path, struct op_error *err)
+{
+	struct op_listing listing;
+
+	OP_TRY(op_list_session(dir, path, err, &listing));
+	if (listing.has_journal || !op_is_same_file(dir, AT_FDCWD, path, 0))
+		return -EAGAIN;
+	if (listing.last_generation)
+		return op_hint(err,
+			       op_fail(err, EBADMSG, "%s is damaged: its journal is missing", path),
+			       "Copy the session whole: its sample files cannot be read alone.");
+	if (listing.has_legacy_data)
+		return op_hint(err,
+			       op_fail(err, EMEDIUMTYPE, "%s is in OProfile's own format", path),
+			       "Convert it first: opimport --session-dir=NEW %s", path);
+	return op_fail(err, ENODATA, "%s holds no samples", path);
+}
+
+/* Has a writer changed the journal since it was read? That would explain a fault. */
+static bool has_changed(const struct op_journal_file *journal)
+{
+	return lseek(journal->fd, 0, SEEK_END) != (off_t)journal->content.len;
+}
+
+/* -EAGAIN if it raced with a writer. */
+static int take_snapshot(struct session *session, struct op_error *err)
+{
+	const struct op_journal *journal = &session->journal.journal;
+	const char *path = session->input.name;
+	OP_AUTO_CLOSE int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (dir < 0)
+		return op_fail_errno(err, "cannot open the session %s", path);
+	int result = op_journal_file_read(dir, path, err, &session->journal);
+
+	if (result < 0)
+		return result == -ENOENT ? fail_without_journal(dir, path, err) : result;
+	if (!journal->length && journal->damaged)
+		return op_fail(err, EBADMSG, "%s is damaged: %s", session->journal.path,
+			       err->message);
+	if (!journal->length)
+		return op_fail(err, ENODATA, "%s holds no samples", path);
+
+	session->index = (struct snapshot_file){ .path = session->journal.path,
+						 .copy = session->journal.content.data,
+						 .len = journal->length,
+						 .fd = -1 };
+	if (journal->damaged)
+		OP_TRY(note_fault(session, &session->index, err->message, err));
+	for (size_t i = 0; i < journal->files.len; i++) {
+		if (journal->files.items[i].length)
+			OP_TRY(hold_file(session, dir, &journal->files.items[i], err));
+	}
+	/* An emptied session counts generations from 1 again, so a name alone proves nothing. */
+	if (!op_is_same_file(session->journal.fd, dir, OP_JOURNAL_NAME, AT_SYMLINK_NOFOLLOW))
+		return -EAGAIN;
+	return session->faulty && has_changed(&session->journal) ? -EAGAIN : 0;
+}
+
+static int try_open(const char *path, const struct op_notices *notices, struct op_error *err,
+		    struct op_input **ret)
+{
+	struct session *session = calloc(1, sizeof(*session));
+
+	if (!session)
+		return op_fail_memory(err);
+	session->notices = notices;
+	session->journal = OP_NO_JOURNAL_FILE;
+	session->input = (struct op_input){ .name = op_arena_strdup(&session->arena, path),
+					    .read_index = read_index,
+					    .read_data = read_data,
+					    .close = close_session };
+	int result = session->input.name ? take_snapshot(session, err) : op_fail_memory(err);
+
+	if (result < 0)
+		close_session(&session->input);
+	else
+		*ret = &session->input;
+	return result;
+}
+
+int op_session_open(const char *path, const struct op_notices *notices, struct op_error *err,
+		    struct op_input **ret)
+{
+	struct op_error own = { 0 };
+
+	for (int attempt = 0; attempt < SNAPSHOT_ATTEMPTS; attempt++) {
+		int result = try_open(path, notices, err ? err : &own, ret);
+
+		if (result == -EACCES)
+			return op_hint(err, result,
+				       "Run as its owner, or as a member of its group.");
+		if (result != -EAGAIN)
+			return result;
+	}
+	return op_hint(err, op_fail(err, EAGAIN, "%s keeps changing while it is read", path),
+		       "Try again.");
+}

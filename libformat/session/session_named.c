@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Opening a session by its name, with advice when there is none. */
+#include <fcntl.h>
+
+#include "libformat/session/session.h"
+#include "libformat/spec/spec.h"
+#include "libutil/buffer.h"
+#include "libutil/cleanup.h"
+
+static int is_session_name(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.' && entry->d_type != DT_REG;
+}
+
+static void list_sessions(const char *session_dir, struct op_buffer *list)
+{
+	OP_AUTO_CLOSE int dir = open(session_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	OP_AUTO_FREE struct dirent **entries = NULL;
+	int count = dir < 0 ? 0 : scandirat(dir, "samples", &entries, is_session_name, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		op_buffer_printf(list, "%s%s", i ? ", " : "", entries[i]->d_name);
+		free(entries[i]);
+	}
+}
+
+static int fail_absent(const char *session_dir, const char *path, bool can_choose,
+		       struct op_error *err)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer others = { 0 };
+	int result = op_fail(err, ENOENT, "no samples: there is no session at %s", path);
+
+	list_sessions(session_dir, &others);
+	if (others.len && !can_choose)
+		return op_hint(err, result,
+			       "Name one by its path, %s%ssamples/NAME. These exist: %s.",
+			       session_dir, op_has_suffix(session_dir, "/") ? "" : "/",
+			       op_buffer_text(&others));
+	if (others.len)
+		return op_hint(err, result, "Choose one with session:NAME. These exist: %s.",
+			       op_buffer_text(&others));
+	return op_hint(err, result,
+		       "Record one with operf or opcontrol --start, or give --session-dir.");
+}
+
+int op_session_open_named(op_session_opener *opener, const char *session_dir, const char *name,
+			  const struct op_notices *notices, struct op_error *err, op_inputs *inputs)
+{
+	OP_AUTO_FREE char *path = op_spec_session_path(session_dir, name ?: OP_CURRENT_SESSION);
+	struct op_input *input = NULL;
+
+	if (!path)
+		return op_fail_memory(err);
+	int result = opener(path, notices, err, &input);
+
+	if (result == -ENOENT)
+		return fail_absent(session_dir, path, name != NULL, err);
+	if (result == -ENODATA)
+		return op_hint(
+			err, op_fail(err, ENODATA, "no samples: the session %s is empty", path),
+			"If the profiler is running, run opcontrol --dump; else record with operf or opcontrol --start.");
+	return result < 0 ? result : op_inputs_add(inputs, input, err);
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A sink that passes on only the samples that a report with the same specification would show. */
+#pragma once
+
+#include "libformat/spec/spec.h"
+#include "libutil/dict.h"
+
+struct op_filter_options {
+	const struct op_spec *spec; /* its span is for op_select() to apply */
+	bool exclude_dependent;
+};
+
+/**
+ * Runs, windows, images and names pass whole, so the accounting still says what is left out.
+ * Stacks are taken or left by their leaves.
+ */
+struct op_filter {
+	struct op_sink sink;
+	struct op_sink *target;
+	struct op_filter_options options;
+	struct op_dict runs, image_kinds;
+};
+
+void op_filter_init(struct op_filter *filter, const struct op_filter_options *options,
+		    struct op_sink *target);
+void op_filter_deinit(struct op_filter *filter);

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which samples a struct op_spec takes. */
+#include <fnmatch.h>
+#include <strings.h>
+
+#include "libformat/spec/tags.h"
+
+/* "[vdso]" and "/usr/bin/[" are names as well as patterns. */
+static bool glob_matches(const char *glob, const char *text)
+{
+	return !strcmp(glob, text) || !fnmatch(glob, text, 0);
+}
+
+static bool any_matches(const op_strings *globs, const char *text)
+{
+	for (size_t i = 0; i < globs->len; i++) {
+		if (glob_matches(globs->items[i], text))
+			return true;
+	}
+	return false;
+}
+
+/* @text is NULL for a label that was not recorded. */
+static bool takes_text(const op_strings *globs, const char *text)
+{
+	return !globs->len || (text && any_matches(globs, text));
+}
+
+/* systemd puts backslashes in its cgroups' names, so they escape nothing. */
+static bool takes_subtree(const op_strings *globs, const char *path)
+{
+	for (size_t i = 0; path && i < globs->len; i++) {
+		const char *glob = globs->items[i];
+
+		if (!strcmp(glob, "/") || !strcmp(glob, path) ||
+		    !fnmatch(glob, path, FNM_LEADING_DIR | FNM_NOESCAPE))
+			return true;
+	}
+	return !globs->len;
+}
+
+/* A region is found at any depth, and takes in those inside it. */
+static bool takes_nested(const op_strings *globs, const char *path)
+{
+	for (size_t i = 0; i < globs->len; i++) {
+		const char *glob = globs->items[i];
+
+		for (const char *rest = path; rest;
+		     rest = (rest = strchr(rest, '/')) ? rest + 1 : NULL) {
+			const char *after = op_skip_prefix(rest, glob);
+
+			if ((after && (!*after || *after == '/')) ||
+			    !fnmatch(glob, rest, FNM_LEADING_DIR))
+				return true;
+		}
+	}
+	return !globs->len;
+}
+
+static bool takes_number(const op_strings *numbers, uint64_t number)
+{
+	for (size_t i = 0; i < numbers->len; i++) {
+		uint64_t wanted;
+
+		if (op_parse_u64(numbers->items[i], 10, &wanted) && wanted == number)
+			return true;
+	}
+	return !numbers->len;
+}
+
+bool op_spec_takes_event(const struct op_spec *spec, const struct op_event *event)
+{
+	bool named = !spec->events.len;
+
+	for (size_t i = 0; !named && i < spec->events.len; i++) {
+		const char *name = spec->events.items[i];
+
+		named = !strcasecmp(name, event->name) || !strcasecmp(name, event->key);
+	}
+	return named && takes_number(&spec->counts, event->count) &&
+	       takes_number(&spec->unit_masks, event->unit_mask);
+}
+
+static bool takes_labels(const struct op_spec *spec, struct op_labels labels, bool of_run)
+{
+	for (const struct op_tag *tag = op_tags; tag->name; tag++) {
+		const char *key = of_run ? tag->run_label : tag->series_label;
+		__typeof__(takes_text) *takes = tag->type == OP_TAG_SUBTREE ? takes_subtree :
+						tag->type == OP_TAG_NESTED  ? takes_nested :
+									      takes_text;
+
+		if (key && !takes(op_tag_values(tag, spec), op_labels_get(labels, key)))
+			return false;
+	}
+	return true;
+}
+
+bool op_spec_takes_labels(const struct op_spec *spec, struct op_labels labels)
+{
+	return takes_labels(spec, labels, false);
+}
+
+bool op_spec_takes_run(const struct op_spec *spec, const struct op_run *run)
+{
+	return takes_labels(spec, run->labels, true);
+}
+
+static bool bare_word_matches(const struct op_spec *spec, const char *path)
+{
+	return any_matches(&spec->bare_words, path) ||
+	       any_matches(&spec->bare_words, op_base_name(path));
+}
+
+bool op_spec_takes_image(const struct op_spec *spec, const char *app, const char *path)
+{
+	if (any_matches(&spec->excluded_images, app) || any_matches(&spec->excluded_images, path))
+		return false;
+	if (spec->bare_words.len && !bare_word_matches(spec, app) && !bare_word_matches(spec, path))
+		return false;
+	return takes_text(&spec->apps, app) && takes_text(&spec->images, path);
+}
+
+const char *op_charged_app(struct op_labels run_labels, enum op_image_kind kind, const char *app,
+			   const char *path)
+{
+	const char *separate = op_labels_get(run_labels, OP_RUN_SEPARATE);
+	bool nests_kernel = separate && !strcmp(separate, "kernel");
+	bool nests_libraries = nests_kernel || (separate && !strcmp(separate, "lib"));
+
+	switch (kind) {
+	case OP_IMAGE_ANON:
+	case OP_IMAGE_VDSO:
+		return app;
+	case OP_IMAGE_KERNEL:
+	case OP_IMAGE_MODULE:
+	case OP_IMAGE_BPF:
+		return nests_kernel ? app : path;
+	default:
+		return nests_libraries ? app : path;
+	}
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The profile specification: the words that say which samples a tool reads. */
+#pragma once
+
+#include "libformat/select/select.h"
+#include "libutil/text.h"
+
+/** An empty list puts no condition. */
+struct op_spec {
+	op_strings archives, fleets;
+	op_strings sessions; /* never empty: the default and session-exclude: are applied */
+	op_strings apps, images, excluded_images, bare_words; /* globs */
+	op_strings events, counts, unit_masks;
+	op_strings cpus, tgids, tids;
+	op_strings hosts, cgroups, regions, states; /* globs */
+	op_strings excluded_sessions, since, until; /* as typed, for messages */
+	struct op_span span;
+	struct op_arena arena;
+};
+
+/** One specification, or the old and the new side of `{ old } { new }`. */
+struct op_specs {
+	struct op_spec sides[2];
+	size_t count;
+};
+
+/** Release *@ret with op_specs_deinit(), which also accepts a zeroed one. */
+int op_specs_parse(const char *const *words, size_t count, struct op_error *err,
+		   struct op_specs *ret);
+void op_specs_deinit(struct op_specs *specs);
+
+/** Where reports look without --session-dir: ./oprofile_data if it exists, else the system's. */
+const char *op_default_session_dir(void);
+
+/** Post a notice if @default_dir, from the above, hides a newer session of the system's. */
+void op_mention_hidden_session(const char *default_dir, const struct op_notices *notices);
+
+/** Fail if @spec reads from @path, a --session-dir that is plainly something else, such as a file.
+ */
+int op_spec_check_session_dir(const struct op_spec *spec, const char *path, struct op_error *err);
+
+/** The directory that a value of `session:` means. The caller frees it; NULL without memory. */
+char *op_spec_session_path(const char *session_dir, const char *session);
+
+/** Does the specification take this run, going by its labels (host)? */
+bool op_spec_takes_run(const struct op_spec *spec, const struct op_run *run);
+
+/** Does it take this event, and these labels of a series (cpu, tgid, tid, cgroup, region)? */
+bool op_spec_takes_event(const struct op_spec *spec, const struct op_event *event);
+bool op_spec_takes_labels(const struct op_spec *spec, struct op_labels labels);
+
+/** Does it take samples in the image at @path that are charged to @app? */
+bool op_spec_takes_image(const struct op_spec *spec, const char *app, const char *path);
+
+/**
+ * Whom reports charge for samples that @app took in an image of @kind at @path: the application,
+ * or the image itself where the run's `separate` label says not to nest it.
+ */
+const char *op_charged_app(struct op_labels run_labels, enum op_image_kind kind, const char *app,
+			   const char *path);

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libimage/elf/unwind_index.h"
+
+#include <string.h>
+
+enum { COUNT_OFFSET = 8, HEADER_BYTES = 12, WORD_BYTES = 4, ENTRY_BYTES = 2 * WORD_BYTES };
+
+/* Linkers write one form: a 4-byte count, then pairs of 4-byte offsets from the header. */
+struct op_unwind_index op_unwind_index_of(const struct op_elf *elf)
+{
+	static const uint8_t usual_form[] = { 1, 0x1b, 0x03, 0x3b };
+	const GElf_Phdr *segment = op_elf_segment_of_type(elf, PT_GNU_EH_FRAME);
+	uint8_t form[sizeof(usual_form)];
+
+	if (!segment || segment->p_filesz < HEADER_BYTES ||
+	    !op_elf_holds(elf, segment->p_offset, segment->p_filesz) ||
+	    op_elf_read(elf, segment->p_offset, sizeof(form), NULL, form) < 0 ||
+	    memcmp(form, usual_form, sizeof(form)) != 0)
+		return (struct op_unwind_index){ 0 };
+	const uint64_t stated = op_elf_number(elf, segment->p_offset + COUNT_OFFSET, WORD_BYTES);
+
+	return (struct op_unwind_index){
+		elf, segment, OP_MIN(stated, (segment->p_filesz - HEADER_BYTES) / ENTRY_BYTES)
+	};
+}
+
+static uint64_t address_at(const struct op_unwind_index *index, uint64_t place)
+{
+	const uint64_t offset = index->segment->p_offset + HEADER_BYTES + place;
+
+	return index->segment->p_vaddr +
+	       (uint64_t)(int32_t)op_elf_number(index->elf, offset, WORD_BYTES);
+}
+
+uint64_t op_unwind_index_start(const struct op_unwind_index *index, uint64_t number)
+{
+	return address_at(index, number * ENTRY_BYTES);
+}
+
+uint64_t op_unwind_index_description(const struct op_unwind_index *index, uint64_t number)
+{
+	return address_at(index, number * ENTRY_BYTES + WORD_BYTES);
+}
+
+uint64_t op_unwind_index_next(const struct op_unwind_index *index, uint64_t address)
+{
+	uint64_t next = UINT64_MAX;
+
+	for (uint64_t low = 0, high = index->count; low < high;) {
+		const uint64_t middle = low + (high - low) / 2;
+		const uint64_t start = op_unwind_index_start(index, middle);
+
+		if (start > address) {
+			next = start;
+			high = middle;
+		} else {
+			low = middle + 1;
+		}
+	}
+	return next;
+}

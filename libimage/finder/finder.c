@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Setting up where binaries are looked for. */
+#include "libimage/finder/finder.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "libimage/finder/places.h"
+#include "libutil/text.h"
+
+static int copy_directory(struct op_finder *finder, const char *path, const char *purpose,
+			  struct op_error *err, char **ret)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return op_hint(err, op_fail_errno(err, "cannot use %s as %s", path, purpose),
+			       "Name a directory on this machine.");
+	if (!S_ISDIR(status.st_mode))
+		return op_hint(
+			err,
+			op_fail(err, ENOTDIR, "cannot use %s as %s: it is not a directory", path,
+				purpose),
+			"Name a directory; --image-path finds a binary in any that lies above it.");
+	/* Reports show where they found a foreign binary, which should hold from any directory. */
+	OP_AUTO_FREE char *absolute = path[0] == '/' ? NULL : realpath(path, NULL);
+
+	*ret = op_arena_strdup(&finder->arena, absolute ?: path);
+	return *ret ? 0 : op_fail_memory(err);
+}
+
+static bool is_directory(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* oparchive copies what it finds in an image path to the same path in its tree. */
+static bool path_in_tree(const char *tree, const char *path, char ret[PATH_MAX])
+{
+	return path[0] == '/' && snprintf(ret, PATH_MAX, "%s%s", tree, path) < PATH_MAX &&
+	       is_directory(ret);
+}
+
+static int copy_image_path(struct op_finder *finder, const struct op_finder_options *options,
+			   size_t index, struct op_error *err)
+{
+	const char *path = options->image_paths[index];
+	char inside[PATH_MAX];
+
+	for (size_t i = 0; i < options->archive_count; i++) {
+		if (path_in_tree(options->archives[i], path, inside)) {
+			finder->image_paths[index] = op_arena_strdup(&finder->arena, path);
+			return finder->image_paths[index] ? 0 : op_fail_memory(err);
+		}
+	}
+	return copy_directory(finder, path, "an image path", err, &finder->image_paths[index]);
+}
+
+int op_finder_create(const struct op_finder_options *options, struct op_error *err,
+		     struct op_finder **ret)
+{
+	OP_AUTO(op_finder_destroy_at) struct op_finder *finder = calloc(1, sizeof(*finder));
+
+	if (!finder)
+		return op_fail_memory(err);
+	finder->homes.value_size = sizeof(struct op_finder *);
+	pthread_mutex_init(&finder->index_lock, NULL);
+	OP_TRY(copy_directory(finder, options->root && *options->root ? options->root : "/",
+			      "the root", err, &finder->root));
+	for (size_t len = strlen(finder->root); len && finder->root[len - 1] == '/';)
+		finder->root[--len] = '\0';
+	finder->image_path_count = options->image_path_count;
+	finder->image_paths =
+		op_arena_alloc(&finder->arena, options->image_path_count + 1, sizeof(char *));
+	if (!finder->image_paths)
+		return op_fail_memory(err);
+	for (size_t i = 0; i < options->image_path_count; i++)
+		OP_TRY(copy_image_path(finder, options, i, err));
+	if (!options->offline)
+		finder->suppliers.debuginfod = op_debuginfod_create();
+	*ret = OP_TAKE(finder);
+	return 0;
+}
+
+void op_finder_destroy(struct op_finder *finder)
+{
+	if (!finder)
+		return;
+	for (size_t i = 0; i < finder->trees.len; i++)
+		op_finder_destroy(finder->trees.items[i]);
+	op_array_deinit(&finder->trees);
+	op_dict_deinit(&finder->homes);
+	pthread_mutex_destroy(&finder->index_lock);
+	op_file_index_deinit(&finder->index);
+	op_packed_files_deinit(&finder->suppliers.packed);
+	op_debuginfod_destroy(finder->suppliers.debuginfod);
+	op_arena_deinit(&finder->arena);
+	free(finder);
+}
+
+struct op_packed_files *op_finder_packed_files(struct op_finder *finder)
+{
+	return &finder->suppliers.packed;
+}
+
+bool op_finder_has_given_sources(const struct op_finder *finder)
+{
+	return *finder->root || finder->image_path_count || finder->suppliers.debuginfod ||
+	       op_dict_len(&finder->suppliers.packed.places);
+}
+
+static int create_for_tree(const struct op_finder *finder, const char *tree, struct op_error *err,
+			   struct op_finder **ret)
+{
+	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
+	OP_AUTO(op_array_deinit_at) op_strings paths = { 0 };
+	char inside[PATH_MAX];
+
+	for (size_t i = 0; i < finder->image_path_count; i++) {
+		const char *path = finder->image_paths[i];
+
+		if (path_in_tree(tree, path, inside))
+			path = op_arena_strdup(&arena, inside);
+		if (!path || (is_directory(path) && !op_array_push(&paths, path)))
+			return op_fail_memory(err);
+	}
+	struct op_finder_options options = { .root = finder->root[0] ? finder->root : tree,
+					     .image_paths = paths.items,
+					     .image_path_count = paths.len };
+
+	return op_finder_create(&options, err, ret);
+}
+
+int op_finder_add_foreign_tree(struct op_finder *finder, const char *tree,
+			       const struct op_id *images, size_t count, struct op_error *err)
+{
+	struct op_finder *inner = NULL;
+
+	if (!op_array_reserve(&finder->trees, finder->trees.len + 1))
+		return op_fail_memory(err);
+	OP_TRY(create_for_tree(finder, tree, err, &inner));
+	finder->trees.items[finder->trees.len++] = inner;
+	for (size_t i = 0; i < count; i++) {
+		struct op_finder **home =
+			op_dict_add(&finder->homes, &images[i], sizeof(*images), NULL);
+
+		if (!home)
+			return op_fail_memory(err);
+		*home = inner;
+	}
+	return 0;
+}

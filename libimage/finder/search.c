@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Looking for one image in a finder's places, and judging each file that turns up. */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "libimage/finder/places.h"
+#include "libimage/internal.h"
+#include "libimage/root.h"
+#include "libutil/text.h"
+
+struct search {
+	struct op_finder *finder;
+	const struct op_wanted_image *wanted;
+	struct op_error *err;
+	struct op_found_image found;
+};
+
+void op_found_image_deinit(struct op_found_image *found)
+{
+	op_binary_close(found->binary);
+	free(found->path);
+	*found = (struct op_found_image){ .root = "" };
+}
+
+static int ensure_index(struct op_finder *finder, struct op_error *err)
+{
+	int result = 0;
+
+	pthread_mutex_lock(&finder->index_lock);
+	if (!finder->indexed)
+		result = op_file_index_init(&finder->index, finder->image_paths, err);
+	finder->indexed = result == 0;
+	pthread_mutex_unlock(&finder->index_lock);
+	return result;
+}
+
+static bool keys_are_file_offsets(const struct op_image *image)
+{
+	return image->kind == OP_IMAGE_FILE || image->kind == OP_IMAGE_VDSO;
+}
+
+/* A debug file may yet give way to the binary, and a foreign image's first match to a doubt. */
+static bool is_settled(const struct search *s)
+{
+	return s->found.ambiguous || (s->found.binary && !s->found.debug_only);
+}
+
+static int record(struct search *s, const struct op_binary *binary, enum op_find_status status)
+{
+	char *path = strdup(binary->host_path);
+
+	if (!path)
+		return op_fail_memory(s->err);
+	op_found_image_deinit(&s->found);
+	s->found.status = status;
+	s->found.path = path;
+	s->found.id = binary->image.id;
+	return 0;
+}
+
+/* Takes over *@candidate. */
+static int use_binary(struct search *s, struct op_binary **candidate, bool debug_only)
+{
+	const struct op_image *image = s->wanted->image;
+	struct op_binary *binary = *candidate;
+	struct stat status;
+
+	if (debug_only && keys_are_file_offsets(image)) {
+		/* Its own program headers no longer say where the code was in the file. */
+		binary->image.segment_count = image->segment_count;
+		binary->image.segments =
+			op_arena_copy(&binary->arena, image->segments,
+				      image->segment_count * sizeof(*image->segments));
+		if (!binary->image.segments)
+			return op_fail_memory(s->err);
+	}
+	if (!s->wanted->foreign)
+		binary->image.id = image->id;
+	OP_TRY(record(s, binary, OP_FIND_FOUND));
+	binary->suppliers = &s->finder->suppliers;
+	binary->kernel_keys_from_text = s->wanted->foreign;
+	op_binary_set_debug_directories(binary, (const char *const *)s->finder->image_paths,
+					s->finder->image_path_count);
+	s->found.binary = OP_TAKE(*candidate);
+	s->found.debug_only = debug_only;
+	s->found.time_differs = s->wanted->foreign && image->mtime &&
+				fstat(binary->elf.fd, &status) == 0 &&
+				(uint64_t)status.st_mtime != image->mtime;
+	return 0;
+}
+
+/* Takes over *@fd. Leaves *@ret NULL if it is no ELF file. */
+static int open_candidate(struct search *s, int *fd, const char *path, const char *host_path,
+			  struct op_binary **ret)
+{
+	int result = op_binary_open_fd(*fd, path, s->err, ret);
+
+	if (result < 0)
+		return result == -ENOMEM ? result : 0;
+	op_take_fd(fd);
+	(*ret)->owns_fd = true;
+	(*ret)->host_path = op_arena_strdup(&(*ret)->arena, host_path);
+	return (*ret)->host_path ? 0 : op_fail_memory(s->err);
+}
+
+static int try_open_file(struct search *s, int *fd, const char *path, const char *host_path,
+			 bool outside_root)
+{
+	const struct op_image *image = s->wanted->image;
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
+
+	OP_TRY(open_candidate(s, fd, path, host_path, &binary));
+	if (!binary)
+		return 0;
+	binary->outside_root = outside_root;
+
+	const bool same_build = op_id_same_build(&binary->image.id, &image->id);
+	/* A copy whose code was moved still has the right names and lines for each address. */
+	const bool debug_only = op_elf_is_debug_only(&binary->elf) ||
+				(same_build && !op_binary_is_image(binary, image));
+
+	if (debug_only &&
+	    (s->found.binary || (keys_are_file_offsets(image) && !image->segment_count)))
+		return 0;
+	if (!s->wanted->foreign && !same_build)
+		return s->found.status == OP_FIND_MISSING ? record(s, binary, OP_FIND_MISMATCH) : 0;
+	if (!is_settled(s))
+		return use_binary(s, &binary, debug_only);
+	if (!op_id_equal(&binary->image.id, &s->found.id)) {
+		op_found_image_deinit(&s->found);
+		s->found.ambiguous = true;
+	}
+	return 0;
+}
+
+static int try_file(struct search *s, const char *path, bool outside_root)
+{
+	char host_path[PATH_MAX];
+	OP_AUTO_CLOSE int fd =
+		op_open_in_root(outside_root ? "" : s->finder->root, path, host_path);
+
+	/* Running out of descriptors must not pass for a missing binary. */
+	if (fd < 0 && (errno == EMFILE || errno == ENFILE))
+		return op_fail_errno(s->err, "cannot open %s", path);
+	return fd < 0 ? 0 : try_open_file(s, &fd, path, host_path, outside_root);
+}
+
+/* The image's name, then its other paths, then the kernel's file; NULL after those. */
+static const char *path_at(const struct op_wanted_image *wanted, size_t index)
+{
+	if (index == 0)
+		return wanted->image->name;
+	if (index <= wanted->path_count)
+		return wanted->paths[index - 1];
+	return index == wanted->path_count + 1 && wanted->image->kind == OP_IMAGE_KERNEL ?
+		       wanted->vmlinux :
+		       NULL;
+}
+
+static int look_at_paths(struct search *s)
+{
+	const char *path;
+
+	/* A name such as "vmlinux" is no path: it must not find a file in the working directory. */
+	for (size_t i = 0; !is_settled(s) && (path = path_at(s->wanted, i)); i++)
+		if (path[0] == '/')
+			OP_TRY(try_file(s, path, false));
+	return 0;
+}
+
+static int try_base_name(struct search *s, const char *path, const char *suffix)
+{
+	const struct op_indexed_file *file =
+		op_file_index_find(&s->finder->index, op_base_name(path), suffix);
+
+	if (is_settled(s))
+		return 0;
+	/* With no identity to go by, every file of that name must be the same build. */
+	for (; file && !s->found.ambiguous && (s->wanted->foreign || !is_settled(s));
+	     file = file->next)
+		OP_TRY(try_file(s, file->path, true));
+	return 0;
+}
+
+static bool lacks_ko(const struct op_image *image, const char *path)
+{
+	return image->kind == OP_IMAGE_MODULE && !op_has_suffix(path, ".ko");
+}
+
+static int look_in_image_paths(struct search *s)
+{
+	const char *path;
+
+	OP_TRY(ensure_index(s->finder, s->err));
+	for (size_t i = 0; (path = path_at(s->wanted, i)); i++) {
+		bool module = lacks_ko(s->wanted->image, path);
+
+		OP_TRY(try_base_name(s, path, module ? ".ko" : ""));
+		if (!s->wanted->foreign)
+			OP_TRY(try_base_name(s, path, module ? ".ko.debug" : ".debug"));
+	}
+	return 0;
+}
+
+static int try_build_id(struct search *s, const char *directory, bool outside_root)
+{
+	static const char *const suffixes[] = { "", ".debug" };
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < OP_COUNT_OF(suffixes) && !is_settled(s); i++)
+		if (op_build_id_path(directory, &s->wanted->image->id, suffixes[i], path))
+			OP_TRY(try_file(s, path, outside_root));
+	return 0;
+}
+
+static int look_by_build_id(struct search *s)
+{
+	OP_TRY(try_build_id(s, OP_DEBUG_DIRECTORY, false));
+	for (size_t i = 0; i < s->finder->image_path_count; i++)
+		OP_TRY(try_build_id(s, s->finder->image_paths[i], true));
+	return 0;
+}
+
+/* Where a .gnu_debuglink usually leads, as text before and after the binary's folder. */
+static const char *const debug_places[][2] = { { "", "" },
+					       { "", ".debug/" },
+					       { OP_DEBUG_DIRECTORY, "" } };
+
+static bool debug_place(const char *name, size_t place, char ret[PATH_MAX])
+{
+	const char *base = op_base_name(name);
+
+	return name[0] == '/' &&
+	       snprintf(ret, PATH_MAX, "%s%.*s%s%s.debug", debug_places[place][0],
+			(int)(base - name), name, debug_places[place][1], base) < PATH_MAX;
+}
+
+static int look_for_orphaned_debug_file(struct search *s)
+{
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < OP_COUNT_OF(debug_places) && !s->found.binary; i++)
+		if (!s->wanted->foreign && debug_place(s->wanted->image->name, i, path))
+			OP_TRY(try_file(s, path, false));
+	return 0;
+}
+
+static int try_supplier(struct search *s, enum op_supplier from, enum op_packed_role role)
+{
+	struct op_packed_key key = { s->wanted->image->id, role };
+	char path[PATH_MAX];
+	OP_AUTO_CLOSE int fd = op_suppliers_open(&s->finder->suppliers, from, &key, s->err, path);
+
+	if (fd < 0)
+		return fd == -ENOENT ? 0 : fd;
+	return try_open_file(s, &fd, path, path, true);
+}
+
+static int ask_suppliers(struct search *s)
+{
+	for (int from = 0; from < OP_SUPPLIER_COUNT && !s->wanted->foreign && !is_settled(s);
+	     from++) {
+		OP_TRY(try_supplier(s, from, OP_PACKED_BINARY));
+		if (!s->found.binary)
+			OP_TRY(try_supplier(s, from, OP_PACKED_DEBUG_FILE));
+	}
+	return 0;
+}
+
+/* From the cheapest to the dearest. */
+static int (*const sources[])(struct search *) = {
+	look_at_paths, look_in_image_paths, look_by_build_id, look_for_orphaned_debug_file,
+	ask_suppliers,
+};
+
+static bool can_have_file(const struct op_wanted_image *wanted)
+{
+	const struct op_image *image = wanted->image;
+
+	return image->kind != OP_IMAGE_ANON && image->kind != OP_IMAGE_BPF &&
+	       (wanted->foreign || image->id.kind != OP_ID_SYNTHETIC);
+}
+
+int op_finder_find(struct op_finder *finder, const struct op_wanted_image *wanted,
+		   struct op_error *err, struct op_found_image *ret)
+{
+	struct op_finder **home =
+		op_dict_find(&finder->homes, &wanted->image->id, sizeof(struct op_id));
+	struct search s = { .finder = home ? *home : finder, .wanted = wanted, .err = err };
+
+	for (size_t i = 0; i < OP_COUNT_OF(sources) && can_have_file(wanted) && !is_settled(&s);
+	     i++) {
+		int result = sources[i](&s);
+
+		if (result < 0) {
+			op_found_image_deinit(&s.found);
+			return result;
+		}
+	}
+	*ret = s.found;
+	ret->root = s.finder->root;
+	return 0;
+}
+
+static bool exists(const char *root, const char *path)
+{
+	char host_path[PATH_MAX];
+	OP_AUTO_CLOSE int fd = op_open_in_root(root, path, host_path);
+
+	return fd >= 0;
+}
+
+bool op_finder_may_have_debug_file(struct op_finder *finder, const struct op_image *image)
+{
+	char path[PATH_MAX];
+
+	if (op_build_id_path(OP_DEBUG_DIRECTORY, &image->id, ".debug", path) &&
+	    exists(finder->root, path))
+		return true;
+	for (size_t i = 0; i < finder->image_path_count; i++)
+		if (op_build_id_path(finder->image_paths[i], &image->id, ".debug", path) &&
+		    exists("", path))
+			return true;
+	for (size_t i = 0; i < OP_COUNT_OF(debug_places); i++)
+		if (debug_place(image->name, i, path) && exists(finder->root, path))
+			return true;
+	return ensure_index(finder, NULL) == 0 &&
+	       op_file_index_find(&finder->index, op_base_name(image->name),
+				  lacks_ko(image, image->name) ? ".ko.debug" : ".debug");
+}

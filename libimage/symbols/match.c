@@ -1,0 +1,364 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libimage/symbols/match.h"
+
+#include "libimage/elf/unwind_index.h"
+#include "libimage/symbols/symbols.h"
+
+enum { RANKED_NAME_LEN = 255 };
+
+struct candidate {
+	uint64_t start, size; /* of a label, `size` is what is left of its section */
+	uint32_t name; /* 0 if there is no candidate */
+	uint32_t file; /* the name of the STT_FILE symbol above a local symbol */
+	uint32_t index;
+	uint8_t table, binding;
+	bool underscore;
+	uint8_t name_len; /* with `underscore`, read only when aliases tie; 0 until then */
+};
+
+/* What is known of the symbols that start after one address, up to and including the next. */
+struct gap {
+	uint64_t first_start, last_start;
+	uint64_t sized_end; /* the furthest that one with a size reaches */
+	struct candidate label; /* the last one without a size */
+	bool used;
+};
+
+struct matcher {
+	const struct op_address_query *query;
+	struct op_symbol_tables tables;
+	/*
+	 * A segment tree over the addresses, with the leaves in its second half. A function is
+	 * offered to O(log n) nodes however many addresses it covers.
+	 */
+	struct candidate *tree;
+	/* Labels seldom matter and are dear to follow, so that takes a second scan when they may.
+	 */
+	int32_t *
+		label_reach; /* by address: how many more labels may reach it than the one before */
+	struct gap *gaps; /* in that scan; one more than there are addresses */
+	/* Every symbol is searched for, so the search starts from equal slices of the range. */
+	size_t *slice_starts; /* the first address in or after each, and one more for the end */
+	size_t slice_count;
+	unsigned int slice_bits;
+	uint32_t file, first_file, file_count;
+};
+
+static void matcher_deinit(struct matcher *m)
+{
+	op_symbol_tables_deinit(&m->tables);
+	free(m->tree);
+	free(m->label_reach);
+	free(m->gaps);
+	free(m->slice_starts);
+}
+
+static bool slice_addresses(struct matcher *m)
+{
+	const uint64_t *addresses = m->query->addresses;
+	const size_t count = m->query->count;
+	const uint64_t span = addresses[count - 1] - addresses[0];
+
+	while (m->slice_bits < 63 && span >> m->slice_bits >= count)
+		m->slice_bits++;
+	m->slice_count = (size_t)(span >> m->slice_bits) + 1;
+	m->slice_starts = calloc(m->slice_count + 1, sizeof(*m->slice_starts));
+	for (size_t slice = 0, at = 0; m->slice_starts && slice <= m->slice_count; slice++) {
+		while (at < count && (addresses[at] - addresses[0]) >> m->slice_bits < slice)
+			at++;
+		m->slice_starts[slice] = at;
+	}
+	return m->slice_starts != NULL;
+}
+
+/* The index of the first address that is not below @address. */
+static size_t first_from(const struct matcher *m, uint64_t address)
+{
+	const uint64_t *addresses = m->query->addresses;
+	const uint64_t slice = (OP_MAX(address, addresses[0]) - addresses[0]) >> m->slice_bits;
+
+	if (slice >= m->slice_count)
+		return m->query->count;
+	const size_t *starts = &m->slice_starts[slice];
+
+	return starts[0] +
+	       op_lower_bound_u64(addresses + starts[0], starts[1] - starts[0], address);
+}
+
+static void read_rank(struct matcher *m, struct candidate *c)
+{
+	char name[RANKED_NAME_LEN + 1];
+
+	if (c->name_len)
+		return;
+	c->name_len = (uint8_t)op_symbol_table_name(&m->tables.items[c->table], c->name, name,
+						    sizeof(name));
+	c->underscore = name[0] == '_';
+}
+
+static int compare_spelling(struct matcher *m, const struct candidate *a, const struct candidate *b)
+{
+	char one[RANKED_NAME_LEN + 1], other[RANKED_NAME_LEN + 1];
+
+	if (a->table == b->table && a->name == b->name)
+		return 0;
+	op_symbol_table_name(&m->tables.items[a->table], a->name, one, sizeof(one));
+	op_symbol_table_name(&m->tables.items[b->table], b->name, other, sizeof(other));
+	return strcmp(one, other);
+}
+
+/* A total order, so that the winner depends neither on the addresses asked for, nor on the table.
+ */
+static bool beats(struct matcher *m, struct candidate *a, struct candidate *b)
+{
+	if (!a->name || !b->name)
+		return a->name;
+	if (a->start != b->start)
+		return a->start > b->start;
+	if (a->size != b->size)
+		return a->size < b->size;
+	if ((a->binding == STB_LOCAL) != (b->binding == STB_LOCAL))
+		return b->binding == STB_LOCAL;
+	read_rank(m, a);
+	read_rank(m, b);
+	if (a->underscore != b->underscore)
+		return b->underscore;
+	if ((a->binding == STB_WEAK) != (b->binding == STB_WEAK))
+		return b->binding == STB_WEAK;
+	if (a->name_len != b->name_len) /* free, not cfree */
+		return a->name_len < b->name_len;
+	/* Of a constructor's two names that is C2, as in OProfile. */
+	return (compare_spelling(m, b, a)	       ?:
+			OP_COMPARE(a->table, b->table) ?:
+							 OP_COMPARE(a->index, b->index)) < 0;
+}
+
+static void offer(struct matcher *m, struct candidate *c, struct candidate *holder)
+{
+	if (beats(m, c, holder))
+		*holder = *c;
+}
+
+static void offer_to_covered(struct matcher *m, struct candidate *c, size_t first)
+{
+	const uint64_t *addresses = m->query->addresses, end = c->start + c->size;
+	size_t count = m->query->count;
+
+	if (first == count || addresses[first] >= end)
+		return;
+	size_t low = count + first;
+	size_t high = count + first_from(m, end);
+
+	for (; low < high; low /= 2, high /= 2) {
+		if (low & 1)
+			offer(m, c, &m->tree[low++]);
+		if (high & 1)
+			offer(m, c, &m->tree[--high]);
+	}
+}
+
+/* ARM's and RISC-V's $a, $t, $d and $x, and labels such as .L1 and .annobin, start no function. */
+static bool is_marker(struct op_symbol_table *table, const GElf_Sym *symbol)
+{
+	char name[2];
+
+	if (symbol->st_info != GELF_ST_INFO(STB_LOCAL, STT_NOTYPE))
+		return false;
+	op_symbol_table_name(table, symbol->st_name, name, sizeof(name));
+	return name[0] == '$' || name[0] == '.';
+}
+
+/* How much of its code section follows @start; 0 if it is not in one. */
+static uint64_t code_left(const struct op_elf *elf, const GElf_Sym *symbol, uint64_t start)
+{
+	if (symbol->st_shndx >= elf->sections.len)
+		return 0;
+	const GElf_Shdr *section = &elf->sections.items[symbol->st_shndx];
+	uint64_t offset = start - (elf->header.e_type == ET_REL ? 0 : section->sh_addr);
+
+	return section->sh_flags & SHF_EXECINSTR && offset < section->sh_size ?
+		       section->sh_size - offset :
+		       0;
+}
+
+static void note_in_gap(struct gap *gap, const struct candidate *c, bool has_size)
+{
+	gap->first_start = gap->used ? OP_MIN(gap->first_start, c->start) : c->start;
+	gap->last_start = OP_MAX(gap->last_start, c->start);
+	gap->used = true;
+	if (has_size)
+		gap->sized_end = OP_MAX(gap->sized_end, c->start + c->size);
+}
+
+static void consider(struct matcher *m, uint8_t table_index, uint32_t index, const GElf_Sym *symbol)
+{
+	struct op_symbol_table *table = &m->tables.items[table_index];
+	struct candidate c = { .start = op_symbol_address(m->query->binary, table, symbol),
+			       .name = symbol->st_name,
+			       .file = m->file,
+			       .index = index,
+			       .table = table_index,
+			       .binding = GELF_ST_BIND(symbol->st_info) };
+	const bool is_function = op_symbol_is_function(symbol);
+	const uint64_t left =
+		is_function && symbol->st_size ? 0 : code_left(table->elf, symbol, c.start);
+
+	if (!is_function && (!left || is_marker(table, symbol)))
+		return;
+	c.size = OP_MIN(symbol->st_size ? symbol->st_size : left, UINT64_MAX - c.start);
+	const size_t first = first_from(m, c.start);
+	/* Data among the code ends what comes before it, and names nothing. */
+	const bool is_code = GELF_ST_TYPE(symbol->st_info) != STT_OBJECT;
+	const bool is_label = is_code && !symbol->st_size && left && !m->tables.exports_only;
+
+	if (m->gaps) {
+		note_in_gap(&m->gaps[first], &c, symbol->st_size);
+		if (is_label)
+			offer(m, &c, &m->gaps[first].label);
+	} else if (is_label) {
+		m->label_reach[first]++;
+		m->label_reach[first_from(m, c.start + c.size)]--;
+	} else if (is_code && symbol->st_size) {
+		offer_to_covered(m, &c, first);
+	}
+}
+
+static int scan_table(struct matcher *m, uint8_t table_index, struct op_error *err)
+{
+	const struct op_symbol_table *table = &m->tables.items[table_index];
+	const struct op_elf *elf = table->elf;
+	const GElf_Shdr *text = op_elf_section_named(elf, ".text");
+	struct op_elf_stream stream;
+	GElf_Sym symbol;
+
+	op_elf_stream_init(&stream, elf, ELF_T_SYM, table->offset, table->count, err);
+	for (uint32_t index = 0; op_elf_stream_next(&stream, &symbol); index++) {
+		int type = GELF_ST_TYPE(symbol.st_info);
+
+		if (type == STT_FILE) {
+			m->file = symbol.st_name;
+			/* The linker's own has no name, and counts too. */
+			if (m->file_count++ == 0)
+				m->first_file = m->file;
+			continue;
+		}
+		if (!symbol.st_name || symbol.st_shndx == SHN_UNDEF ||
+		    symbol.st_shndx >= SHN_LORESERVE || type == STT_SECTION || type == STT_TLS ||
+		    (m->query->ifuncs_only && type != STT_GNU_IFUNC))
+			continue;
+		if (elf->header.e_type != ET_REL ||
+		    (text && symbol.st_shndx == text - elf->sections.items))
+			consider(m, table_index, index, &symbol);
+	}
+	return stream.result;
+}
+
+static int scan(struct matcher *m, struct op_error *err)
+{
+	m->file = m->first_file = m->file_count = 0;
+	for (size_t i = 0; i < m->tables.len; i++)
+		OP_TRY(scan_table(m, (uint8_t)i, err));
+	return 0;
+}
+
+static bool labels_may_matter(const struct matcher *m)
+{
+	int32_t reaching = 0;
+
+	for (size_t i = 0; i < m->query->count; i++) {
+		reaching += m->label_reach[i];
+		if (reaching && !m->tree[m->query->count + i].name)
+			return true;
+	}
+	return false;
+}
+
+/* Give each address that no function with a size covers to the label before it, if that reaches. */
+static void extend_labels(struct matcher *m)
+{
+	const uint64_t *addresses = m->query->addresses;
+	const struct op_unwind_index unwinding = op_unwind_index_of(&m->query->binary->elf);
+	size_t count = m->query->count;
+	uint64_t sized_end = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct candidate label = m->gaps[i].label;
+		size_t next = i + 1;
+
+		sized_end = OP_MAX(sized_end, m->gaps[i].sized_end);
+		/* A label inside a function, or at its start, ends with that function. */
+		if (!label.name || label.start != m->gaps[i].last_start || label.start < sized_end)
+			continue;
+		while (next <= count && !m->gaps[next].used)
+			next++;
+		if (next <= count)
+			label.size = OP_MIN(label.size, m->gaps[next].first_start - label.start);
+		/* The function that follows may have been stripped. */
+		label.size = OP_MIN(label.size,
+				    op_unwind_index_next(&unwinding, label.start) - label.start);
+		for (size_t at = i; at < count && addresses[at] - label.start < label.size; at++)
+			m->tree[count + at] = label;
+	}
+}
+
+static uint32_t wanted_name(const struct matcher *m, const struct candidate *c)
+{
+	if (!m->query->source_files)
+		return c->name;
+	if (c->binding == STB_LOCAL)
+		return c->file;
+	/* Global symbols follow all the files, so theirs is known only if there is just one. */
+	return m->file_count == 1 && c->table == 0 ? m->first_file : 0;
+}
+
+static int read_winners(struct matcher *m, struct op_error *err, struct op_name *ret)
+{
+	const struct candidate *previous = NULL;
+	const char *name = NULL;
+	char text[OP_MAX_SYMBOL_NAME];
+
+	for (size_t i = 0; i < m->query->count; i++) {
+		const struct candidate *c = &m->tree[m->query->count + i];
+		uint32_t offset = c->name ? wanted_name(m, c) : 0;
+
+		if (!offset)
+			continue;
+		if (!previous || previous->index != c->index || previous->table != c->table) {
+			size_t len = op_symbol_table_name(&m->tables.items[c->table], offset, text,
+							  sizeof(text));
+
+			name = op_arena_copy(m->query->arena, text, len);
+			if (!name)
+				return op_fail_memory(err);
+		}
+		previous = c;
+		if (*name)
+			ret[i] = (struct op_name){ c->start, c->size, name };
+	}
+	for (size_t i = 0; i < m->tables.len; i++)
+		OP_TRY(op_symbol_table_check(&m->tables.items[i], err));
+	return 0;
+}
+
+int op_match_symbols(const struct op_address_query *query, struct op_error *err,
+		     struct op_name *ret)
+{
+	OP_AUTO(matcher_deinit) struct matcher m = { .query = query };
+
+	if (!query->count)
+		return 0;
+	m.tree = calloc(query->count, 2 * sizeof(*m.tree));
+	m.label_reach = calloc(query->count + 1, sizeof(*m.label_reach));
+	if (!m.tree || !m.label_reach || !slice_addresses(&m))
+		return op_fail_memory(err);
+	op_symbol_tables_init(&m.tables, query->binary, query->root);
+	OP_TRY(scan(&m, err));
+	for (size_t node = 2; node < 2 * query->count; node++)
+		offer(&m, &m.tree[node / 2], &m.tree[node]);
+	if (labels_may_matter(&m)) {
+		m.gaps = calloc(query->count + 1, sizeof(*m.gaps));
+		OP_TRY(m.gaps ? scan(&m, err) : op_fail_memory(err));
+		extend_labels(&m);
+	}
+	return read_winners(&m, err, ret);
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libimage/symbols/symbols.h"
+
+enum { MAX_HASH_WORDS = 1 << 20 };
+
+bool op_symbol_table_init(struct op_symbol_table *table, const struct op_elf *elf,
+			  const GElf_Shdr *section)
+{
+	if (!op_elf_has_bytes(elf, section) || section->sh_link >= elf->sections.len)
+		return false;
+	const GElf_Shdr *strings = &elf->sections.items[section->sh_link];
+
+	*table = (struct op_symbol_table){
+		.elf = elf,
+		.offset = section->sh_offset,
+		.count = section->sh_size / op_elf_entry_size(elf, ELF_T_SYM),
+		.strings_offset = strings->sh_offset,
+		.strings_size = strings->sh_size,
+	};
+	return op_elf_has_bytes(elf, strings);
+}
+
+static char string_byte(struct op_symbol_table *table, uint64_t at)
+{
+	if (at >= table->strings_size || table->result < 0)
+		return '\0';
+	uint64_t number = at / OP_STRING_BLOCK_SIZE, start = number * OP_STRING_BLOCK_SIZE;
+	__auto_type block = &table->cache[number % OP_STRING_BLOCKS];
+
+	if (block->number != number + 1) {
+		size_t len = (size_t)OP_MIN(table->strings_size - start, sizeof(block->bytes));
+
+		block->number = number + 1;
+		table->result = op_elf_read(table->elf, table->strings_offset + start, len, NULL,
+					    block->bytes);
+	}
+	return block->bytes[at - start];
+}
+
+size_t op_symbol_table_name(struct op_symbol_table *table, uint32_t offset, char *ret, size_t size)
+{
+	size_t len = 0;
+
+	for (char c;
+	     len + 1 < size && (c = string_byte(table, (uint64_t)offset + len)) && c != '@';)
+		ret[len++] = c;
+	ret[len] = '\0';
+	return len;
+}
+
+int op_symbol_table_check(const struct op_symbol_table *table, struct op_error *err)
+{
+	if (table->result == 0)
+		return 0;
+	errno = -table->result;
+	return op_fail_errno(err, "cannot read the symbol names of %s", table->elf->path);
+}
+
+/* Chains are in symbol order, so the last symbol ends the chain of the last bucket in use. */
+static uint64_t count_from_gnu_hash(const struct op_elf *elf, uint64_t table)
+{
+	uint64_t bucket_count = op_elf_number(elf, table, 4);
+	uint64_t first_hashed = op_elf_number(elf, table + 4, 4);
+	uint64_t buckets = table + 16 + op_elf_number(elf, table + 8, 4) * (elf->is_64 ? 8 : 4);
+	uint64_t chains = buckets + 4 * bucket_count, last = 0;
+
+	if (bucket_count > MAX_HASH_WORDS)
+		return 0;
+	while (bucket_count && !last)
+		last = op_elf_number(elf, buckets + 4 * --bucket_count, 4);
+	if (last < first_hashed)
+		return first_hashed;
+	for (; last < MAX_HASH_WORDS; last++)
+		if (op_elf_number(elf, chains + 4 * (last - first_hashed), 4) & 1)
+			return last + 1;
+	return 0;
+}
+
+static bool dynamic_offset(const struct op_elf *elf, int64_t tag, uint64_t *ret)
+{
+	uint64_t address = op_elf_dynamic(elf, tag);
+
+	return address && op_elf_address_offset(elf, address, ret);
+}
+
+/* Without section headers, only the hash table tells how many symbols there are. */
+static bool init_from_dynamic(struct op_symbol_table *table, const struct op_elf *elf)
+{
+	uint64_t hash;
+
+	*table = (struct op_symbol_table){ .elf = elf,
+					   .strings_size = op_elf_dynamic(elf, DT_STRSZ) };
+	if (dynamic_offset(elf, DT_GNU_HASH, &hash))
+		table->count = count_from_gnu_hash(elf, hash);
+	else if (dynamic_offset(elf, DT_HASH, &hash))
+		table->count = op_elf_number(elf, hash + 4, 4);
+	return dynamic_offset(elf, DT_SYMTAB, &table->offset) &&
+	       dynamic_offset(elf, DT_STRTAB, &table->strings_offset) &&
+	       op_elf_holds(elf, table->offset, table->count * op_elf_entry_size(elf, ELF_T_SYM)) &&
+	       op_elf_holds(elf, table->strings_offset, table->strings_size);
+}
+
+static bool add_table(struct op_symbol_tables *tables, const struct op_elf *elf, uint32_t type)
+{
+	if (!elf || !op_symbol_table_init(&tables->items[tables->len], elf,
+					  op_elf_section_of_type(elf, type)))
+		return false;
+	tables->len++;
+	return true;
+}
+
+void op_symbol_tables_init(struct op_symbol_tables *tables, struct op_binary *binary,
+			   const char *root)
+{
+	const struct op_elf *elf = &binary->elf;
+
+	*tables = (struct op_symbol_tables){ 0 };
+	if (add_table(tables, elf, SHT_SYMTAB) ||
+	    add_table(tables, op_binary_debug_file(binary, root), SHT_SYMTAB))
+		return;
+	tables->exports_only = !op_elf_mini_debug_info(elf, &tables->mini_debug_info) ||
+			       !add_table(tables, &tables->mini_debug_info, SHT_SYMTAB);
+	if (!add_table(tables, elf, SHT_DYNSYM) &&
+	    init_from_dynamic(&tables->items[tables->len], elf))
+		tables->len++;
+}
+
+void op_symbol_tables_deinit(struct op_symbol_tables *tables)
+{
+	op_elf_deinit(&tables->mini_debug_info);
+}
+
+uint64_t op_symbol_address(const struct op_binary *binary, const struct op_symbol_table *table,
+			   const GElf_Sym *symbol)
+{
+	const struct op_elf *elf = table->elf;
+	uint64_t offset;
+
+	if (!op_symbol_is_function(symbol))
+		return symbol->st_value;
+	if (elf->header.e_machine == EM_ARM)
+		return symbol->st_value & ~UINT64_C(1);
+	if (elf->header.e_machine == EM_PPC64 && symbol->st_shndx < elf->sections.len &&
+	    strcmp(op_elf_section_name(elf, &elf->sections.items[symbol->st_shndx]), ".opd") == 0 &&
+	    op_elf_address_offset(&binary->elf, symbol->st_value, &offset))
+		return op_elf_number(&binary->elf, offset, 8);
+	return symbol->st_value;
+}
+
+/* Keeps the first global symbol called @name in *@best, or failing that the first local one. */
+static int find_in_table(struct op_binary *binary, struct op_symbol_table *table, const char *name,
+			 struct op_error *err, GElf_Sym *best)
+{
+	size_t size = OP_MIN(strlen(name) + 2, OP_MAX_SYMBOL_NAME);
+	char text[OP_MAX_SYMBOL_NAME];
+	struct op_elf_stream stream;
+
+	op_elf_stream_init(&stream, table->elf, ELF_T_SYM, table->offset, table->count, err);
+	for (GElf_Sym symbol;
+	     GELF_ST_BIND(best->st_info) == STB_LOCAL && op_elf_stream_next(&stream, &symbol);) {
+		int type = GELF_ST_TYPE(symbol.st_info);
+
+		if (symbol.st_shndx == SHN_UNDEF || type == STT_FILE || type == STT_SECTION ||
+		    type == STT_TLS ||
+		    (best->st_shndx && GELF_ST_BIND(symbol.st_info) == STB_LOCAL))
+			continue;
+		if (op_symbol_table_name(table, symbol.st_name, text, size) &&
+		    strcmp(text, name) == 0) {
+			*best = symbol;
+			best->st_value = op_symbol_address(binary, table, &symbol);
+		}
+	}
+	OP_TRY(stream.result);
+	return op_symbol_table_check(table, err);
+}
+
+int op_binary_find_symbol(struct op_binary *binary, const char *root, const char *name,
+			  struct op_error *err, struct op_symbol *ret)
+{
+	OP_AUTO(op_symbol_tables_deinit) struct op_symbol_tables tables;
+	GElf_Sym best = { 0 };
+
+	op_symbol_tables_init(&tables, binary, root);
+	for (size_t i = 0; i < tables.len; i++)
+		OP_TRY(find_in_table(binary, &tables.items[i], name, err, &best));
+	if (best.st_shndx == SHN_UNDEF)
+		return op_fail(err, ENOENT, "%s has no symbol %s", binary->image.name, name);
+	*ret = (struct op_symbol){ best.st_value, best.st_size, op_symbol_is_function(&best) };
+	return 0;
+}

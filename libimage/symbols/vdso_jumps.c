@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The vdso is stripped, and a compiler often leaves of an entry such as clock_gettime only a jump
+ * to a function without a name. The unwinding tables say where that function ends.
+ */
+#include "libimage/elf/unwind_index.h"
+#include "libimage/symbols/match.h"
+#include "libutil/cursor.h"
+
+enum { MAX_FUNCTIONS = 128 };
+
+struct functions {
+	uint64_t starts[MAX_FUNCTIONS], sizes[MAX_FUNCTIONS];
+	size_t count;
+};
+
+static uint64_t signed_word(const struct op_elf *elf, uint64_t offset)
+{
+	return (uint64_t)(int32_t)op_elf_number(elf, offset, 4);
+}
+
+static void list_functions(const struct op_elf *elf, struct functions *ret)
+{
+	const struct op_unwind_index index = op_unwind_index_of(elf);
+
+	ret->count = 0;
+	for (uint64_t i = 0; index.count <= MAX_FUNCTIONS && i < index.count; i++) {
+		uint64_t start = op_unwind_index_start(&index, i);
+		/* The description has its length, its common part, and then the start and size. */
+		uint64_t range = op_unwind_index_description(&index, i) + 8, offset;
+
+		if (!op_elf_address_offset(elf, range, &offset) ||
+		    range + signed_word(elf, offset) != start ||
+		    (ret->count && start <= ret->starts[ret->count - 1]))
+			continue;
+		ret->starts[ret->count] = start;
+		ret->sizes[ret->count++] = op_elf_number(elf, offset + 4, 4);
+	}
+}
+
+static uint64_t x86_jump(struct op_cursor code, uint64_t address)
+{
+	if (memcmp(code.data, "\xf3\x0f\x1e", 3) == 0) /* endbr64 or endbr32 */
+		op_cursor_u32(&code);
+	uint8_t opcode = op_cursor_u8(&code);
+	int32_t distance =
+		opcode == 0xe9 ? (int32_t)op_cursor_u32(&code) : (int8_t)op_cursor_u8(&code);
+
+	return opcode == 0xe9 || opcode == 0xeb ? address + code.pos + (uint64_t)distance : 0;
+}
+
+static uint64_t arm64_jump(struct op_cursor code, uint64_t address)
+{
+	uint64_t word = op_cursor_u32(&code);
+
+	while ((word & 0xfffff01f) == 0xd503201f) /* a hint: bti, or pointer authentication */
+		word = op_cursor_u32(&code);
+	if (word >> 26 != 5) /* b */
+		return 0;
+	return address + code.pos - 4 + (((word & 0x3ffffff) ^ 0x2000000) - 0x2000000) * 4;
+}
+
+/* Where the function at @address goes before it does anything else, or 0. */
+static uint64_t jump_target(const struct op_elf *elf, uint64_t address)
+{
+	const uint16_t machine = elf->header.e_machine;
+	uint8_t code[16];
+	uint64_t offset;
+
+	if (!op_elf_address_offset(elf, address, &offset) ||
+	    op_elf_read(elf, offset, sizeof(code), NULL, code) < 0)
+		return 0;
+	if (machine == EM_X86_64 || machine == EM_386)
+		return x86_jump(op_cursor_over(code, sizeof(code)), address);
+	return machine == EM_AARCH64 ? arm64_jump(op_cursor_over(code, sizeof(code)), address) : 0;
+}
+
+/* The name of the only entry that jumps to @start. What several share belongs to none. */
+static const char *entry_for(const struct op_elf *elf, const struct op_name *entries, size_t count,
+			     uint64_t start)
+{
+	const char *name = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!entries[i].name || jump_target(elf, entries[i].start) != start)
+			continue;
+		if (name)
+			return NULL;
+		name = entries[i].name;
+	}
+	return name;
+}
+
+int op_match_vdso_jumps(const struct op_address_query *query, struct op_error *err,
+			struct op_name *ret)
+{
+	const struct op_elf *elf = &query->binary->elf;
+	struct op_name entries[MAX_FUNCTIONS] = { 0 };
+	struct op_address_query of_starts = *query;
+	struct functions functions;
+
+	list_functions(elf, &functions);
+	of_starts.addresses = functions.starts;
+	of_starts.count = functions.count;
+	OP_TRY(op_match_symbols(&of_starts, err, entries));
+	for (size_t i = 0; i < functions.count; i++) {
+		const struct op_name body = { functions.starts[i], functions.sizes[i],
+					      entry_for(elf, entries, functions.count,
+							functions.starts[i]) };
+
+		if (entries[i].name || !body.name)
+			continue;
+		for (size_t at = op_lower_bound_u64(query->addresses, query->count, body.start);
+		     at < query->count && query->addresses[at] - body.start < body.size; at++) {
+			if (!ret[at].name)
+				ret[at] = body;
+		}
+	}
+	return 0;
+}

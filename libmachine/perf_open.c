@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libmachine/perf_open.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "libmachine/pmu.h"
+#include "libutil/file.h"
+
+void op_perf_select(struct perf_event_attr *attr, const struct op_event_variant *variant)
+{
+	attr->type = variant->type;
+	attr->config = variant->config[0];
+	attr->config1 = variant->config[1];
+	attr->config2 = variant->config[2];
+}
+
+struct perf_event_attr op_perf_attr(const struct op_event_spec *event)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(struct perf_event_attr),
+		.type = event->type,
+		.config = event->config,
+		.disabled = 1,
+		.exclude_kernel = !event->kernel,
+		/* Some kernels refuse an ordinary user stacks without it, though it changes
+		   nothing. */
+		.exclude_callchain_kernel = !event->kernel,
+		.exclude_user = !event->user,
+	};
+
+	if (event->variant_count)
+		op_perf_select(&attr, &event->variants[0]);
+	return attr;
+}
+
+/* Newest first. */
+static bool drop_a_feature(struct perf_event_attr *attr)
+{
+	if (attr->read_format & PERF_FORMAT_LOST)
+		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+	else if (attr->sample_type & PERF_SAMPLE_CGROUP)
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_CGROUP;
+	else if (attr->cgroup)
+		attr->cgroup = 0;
+	else if (attr->ksymbol)
+		attr->ksymbol = 0;
+	else
+		return false;
+	return true;
+}
+
+/* An event that should be precise settles for less, but not for none: it would have no address. */
+static int open_most_precise(struct perf_event_attr *attr, int target, int cpu, unsigned long flags)
+{
+	for (struct perf_event_attr tried = *attr;; tried.precise_ip--) {
+		int fd = (int)syscall(SYS_perf_event_open, &tried, target, cpu, -1,
+				      flags | PERF_FLAG_FD_CLOEXEC);
+
+		if (fd >= 0 || tried.precise_ip <= 1 || (errno != EOPNOTSUPP && errno != EINVAL))
+			return fd;
+	}
+}
+
+static int open_event(struct perf_event_attr *attr, int target, int cpu, unsigned long flags)
+{
+	int fd;
+
+	do
+		fd = open_most_precise(attr, target, cpu, flags);
+	while (fd < 0 && errno == EINVAL && drop_a_feature(attr));
+	return fd;
+}
+
+int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	return open_event(attr, pid, cpu, 0);
+}
+
+int op_perf_open_cgroup(struct perf_event_attr *attr, int cgroup_fd, int cpu)
+{
+	return open_event(attr, cgroup_fd, cpu, PERF_FLAG_PID_CGROUP);
+}
+
+long op_kernel_setting(const char *name, long fallback)
+{
+	char path[128];
+	char line[32];
+
+	snprintf(path, sizeof(path), "/proc/sys/kernel/%s", name);
+	return op_read_first_line(path, line, sizeof(line)) ? strtol(line, NULL, 10) : fallback;
+}
+
+static int explain_denial(int cause, const char *verb, pid_t pid, struct op_error *err)
+{
+	long paranoid = op_kernel_setting("perf_event_paranoid", 2);
+	char what[48] = "the whole system";
+
+	if (pid >= 0)
+		snprintf(what, sizeof(what), "process %d", pid ? pid : getpid());
+	if (cause == EACCES && paranoid > (pid < 0 ? 0 : 2))
+		return op_hint(err,
+			       op_fail(err, EACCES,
+				       "cannot %s %s: kernel.perf_event_paranoid is %ld", verb,
+				       what, paranoid),
+			       "Run as root, or grant CAP_PERFMON.");
+	if (cause == EACCES && pid > 0)
+		return op_hint(err,
+			       op_fail(err, EACCES,
+				       "cannot %s %s: it is another user's, or has privileges",
+				       verb, what),
+			       "Run as root, or grant CAP_PERFMON.");
+	return op_hint(
+		err,
+		op_fail(err, EACCES, "cannot %s %s: perf_event_open is not permitted", verb, what),
+		"A seccomp filter or security module blocks it. In a container, add CAP_PERFMON.");
+}
+
+static const char *why_absent(int cause)
+{
+	if (!op_machine_has_pmu())
+		return "this machine has no counter for it (most virtual machines have no PMU)";
+	if (cause == EOPNOTSUPP)
+		return "this CPU's PMU cannot interrupt, or cannot tell the kernel from user space";
+	return "this CPU's PMU has no counter for it";
+}
+
+int op_perf_explain(int cause, const char *verb, const char *name, pid_t pid, struct op_error *err)
+{
+	errno = cause;
+	switch (cause) {
+	case EACCES:
+	case EPERM:
+		return explain_denial(cause, verb, pid, err);
+	case ENOSYS:
+		return op_hint(
+			err, op_fail(err, ENOSYS, "perf_event_open is not available here"),
+			"It needs a kernel with CONFIG_PERF_EVENTS, and no emulator or filter between.");
+	case ESRCH:
+		return op_hint(err, op_fail(err, ESRCH, "there is no process %d", pid),
+			       "Check the process id; it may have ended.");
+	case ENOENT:
+	case ENODEV:
+	case EOPNOTSUPP:
+		return op_hint(
+			err,
+			op_fail(err, ENOENT, "cannot %s %s: %s", verb, name, why_absent(cause)),
+			"Use TIMER, which works everywhere.");
+	case EMFILE:
+		return op_hint(err,
+			       op_fail_errno(err, "cannot open %s on every thread and CPU", name),
+			       "Raise the limit with ulimit -n.");
+	default:
+		return op_fail_errno(err, "cannot open the event %s", name);
+	}
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Two profiles row against row, and which of the changes exceed sampling noise. */
+#pragma once
+
+#include "libprofile/compare/pairing.h"
+#include "libprofile/compare/significance.h"
+#include "libprofile/views/table.h"
+
+/** What became of one row's share of one event. */
+struct op_change {
+	struct op_evidence sides[OP_SIDES];
+	struct op_interval points;
+	bool judged; /* false where the row has no samples, or could not have had a partner */
+};
+
+struct op_compared_row {
+	/* As on the new side; where that has no samples, as on the old. */
+	struct op_row row;
+	const struct op_object *images[OP_SIDES]; /* as each side knows it; NULL without samples */
+	struct op_change *changes; /* one for each class */
+};
+
+/** A zeroed one is empty. It points into the two tables that it was made from. */
+struct op_comparison {
+	const struct op_profile *profiles[OP_SIDES];
+	size_t class_count; /* both have these classes, one for each event */
+	size_t tests; /* how many changes were judged */
+	bool several_apps;
+
+	struct op_dict rows; /* of struct op_compared_row, of every level */
+	struct op_dict names;
+	struct op_pairing pairing;
+	struct op_arena arena;
+};
+
+/**
+ * Fill the zeroed @comparison, and the zeroed table @ret with its rows, to be sorted and shown.
+ * Tables by image give applications with nested images; tables by function give functions. The
+ * profiles must be merged on every axis. Fails with EINVAL unless they show the same events.
+ */
+int op_compare(const struct op_table sides[OP_SIDES], const struct op_notices *notices,
+	       struct op_error *err, struct op_comparison *comparison, struct op_table *ret);
+void op_comparison_deinit(struct op_comparison *comparison);
+
+/** Drop the top-level rows of @table whose share changed by less than @percent of itself. */
+void op_comparison_apply_threshold(const struct op_comparison *comparison, struct op_table *table,
+				   double percent);
+
+/** For a row of the table that op_compare() filled. */
+static inline const struct op_compared_row *op_row_compared(const struct op_row *row)
+{
+	return OP_CONTAINER_OF(row, const struct op_compared_row, row);
+}
+
+/** The share that @row has of a class on one side, from 0 to 100. */
+double op_compared_percent(const struct op_comparison *comparison, const struct op_row *row,
+			   size_t class_index, enum op_side side);
+
+/** 100 x (new - old) / old, of the shares. False if the old one is 0. */
+bool op_relative_change(const struct op_comparison *comparison, const struct op_row *row,
+			size_t class_index, double *ret);
+
+static inline bool op_change_vanished(const struct op_change *change)
+{
+	return change->sides[OP_OLD].tally.count && !change->sides[OP_NEW].tally.count;
+}
+
+static inline bool op_change_significant(const struct op_change *change)
+{
+	return change->judged && op_beyond_noise(change->points);
+}
+
+/** Did the share grow by more than @points, even if noise did all it could to inflate that? */
+static inline bool op_change_exceeds(const struct op_change *change, double points)
+{
+	return change->judged && change->points.low > points;
+}

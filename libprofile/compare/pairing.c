@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libprofile/compare/pairing.h"
+
+struct path {
+	struct op_object object; /* stands for every build at this path */
+	bool on_side[OP_SIDES];
+	struct path *moved_to; /* its partner on the new side, under another path */
+};
+
+/* The paths with one base name that only one side has. */
+struct namesakes {
+	struct path *last[OP_SIDES];
+	size_t count[OP_SIDES];
+};
+
+/*
+ * Anonymous code has another process and range in every run, so an application's is pooled.
+ * OProfile's own data keeps the rows that OProfile gave it.
+ */
+static const char *lasting_path(const struct op_object *object)
+{
+	const struct op_profile_image *image = object->image;
+
+	return image && image->about.kind == OP_IMAGE_ANON && !image->foreign ? "anon" :
+										object->path;
+}
+
+static bool add_object(struct op_pairing *pairing, const struct op_object *object,
+		       enum op_side side)
+{
+	const char *name = lasting_path(object);
+	struct path *path = op_dict_add(&pairing->paths, name, strlen(name), NULL);
+
+	if (!path)
+		return false;
+	path->on_side[side] = true;
+	path->object.path = name;
+	if (object->image)
+		path->object.image = object->image;
+	return true;
+}
+
+static bool pair_by_base_name(struct op_pairing *pairing)
+{
+	for (size_t i = 0; i < op_dict_len(&pairing->paths); i++) {
+		struct path *path = op_dict_at(&pairing->paths, i);
+		const char *name = op_base_name(path->object.path);
+		enum op_side side = path->on_side[OP_OLD] ? OP_OLD : OP_NEW;
+
+		if (path->on_side[OP_OLD] && path->on_side[OP_NEW])
+			continue;
+		struct namesakes *group =
+			op_dict_add(&pairing->base_names, name, strlen(name), NULL);
+
+		if (!group)
+			return false;
+		group->last[side] = path;
+		group->count[side]++;
+	}
+	for (size_t i = 0; i < op_dict_len(&pairing->base_names); i++) {
+		const struct namesakes *group = op_dict_at(&pairing->base_names, i);
+		struct path *old = group->last[OP_OLD], *new = group->last[OP_NEW];
+
+		if (group->count[OP_OLD] != 1 || group->count[OP_NEW] != 1)
+			continue;
+		old->moved_to = new;
+		if (!new->object.image)
+			new->object.image = old->object.image;
+	}
+	return true;
+}
+
+bool op_pairing_build(struct op_pairing *pairing, const struct op_profile *const sides[OP_SIDES])
+{
+	pairing->paths.value_size = sizeof(struct path);
+	pairing->base_names.value_size = sizeof(struct namesakes);
+	for (int side = 0; side < OP_SIDES; side++) {
+		for (size_t i = 0; i < sides[side]->buckets.len; i++) {
+			const struct op_bucket_key *key = &sides[side]->buckets.items[i]->key;
+
+			if (!add_object(pairing, key->charged, side) ||
+			    !add_object(pairing, key->object, side))
+				return false;
+		}
+	}
+	return pair_by_base_name(pairing);
+}
+
+void op_pairing_deinit(struct op_pairing *pairing)
+{
+	op_dict_deinit(&pairing->paths);
+	op_dict_deinit(&pairing->base_names);
+}
+
+const struct op_object *op_pairing_find(const struct op_pairing *pairing,
+					const struct op_object *object)
+{
+	const char *name = lasting_path(object);
+	const struct path *path = op_dict_find(&pairing->paths, name, strlen(name));
+
+	return &(path->moved_to ?: path)->object;
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libprofile/compare/significance.h"
+
+#include <math.h>
+
+enum { HALVINGS = 50 };
+
+/* Samples of unequal weight, restated as fewer equal ones that are just as noisy. */
+struct group {
+	double count, weight;
+};
+
+/* A part of a profile, and everything else in it. */
+struct split {
+	struct group part, rest;
+};
+
+void op_evidence_add(struct op_evidence *evidence, struct op_tally tally)
+{
+	if (!tally.count)
+		return;
+	op_tally_add(&evidence->tally, tally);
+	evidence->squares += (double)tally.weight * (double)tally.weight / (double)tally.count;
+}
+
+double op_noise_limit(size_t tests)
+{
+	double chance = OP_FALSE_ALARM_RATE / (double)OP_MAX(tests, 1);
+	double low = 0, high = 40;
+
+	for (int i = 0; i < HALVINGS; i++) {
+		double middle = (low + high) / 2;
+
+		*(erfc(middle / M_SQRT2) > chance ? &low : &high) = middle;
+	}
+	return high;
+}
+
+static bool weights_vary(struct op_evidence whole)
+{
+	double weight = (double)whole.tally.weight;
+
+	return whole.squares * (double)whole.tally.count > weight * weight * (1 + 1e-9);
+}
+
+/*
+ * Kish's effective sample size. The spread inside one tally is not recorded, so where weights
+ * vary at all it is taken to be as wide as their mean, which halves the count.
+ */
+static struct group make_group(double count, double weight, double squares, bool uneven)
+{
+	if (count <= 0 || weight <= 0)
+		return (struct group){ 0 };
+	if (uneven)
+		count = fmax(1, fmin(count, squares > 0 ? weight * weight / squares : 1) / 2);
+	return (struct group){ count, weight };
+}
+
+static struct split make_split(struct op_share share)
+{
+	struct op_tally part = share.part.tally, whole = share.whole.tally;
+	bool uneven = weights_vary(share.whole);
+
+	if (!whole.weight) {
+		part.weight = part.count;
+		whole.weight = whole.count;
+	}
+	return (struct split){
+		make_group((double)part.count, (double)part.weight, share.part.squares, uneven),
+		make_group((double)(whole.count - part.count), (double)(whole.weight - part.weight),
+			   share.whole.squares - share.part.squares, uneven),
+	};
+}
+
+/* How much more a sample of the part weighs than one of the rest; @fallback if either has none. */
+static double weight_ratio(struct split split, double fallback)
+{
+	if (split.part.count <= 0 || split.rest.count <= 0)
+		return fallback;
+	return split.part.weight / split.part.count / (split.rest.weight / split.rest.count);
+}
+
+/*
+ * The least proportion that could have given @hits and @misses: where the binomial deviance
+ * reaches @limit squared. Unlike a normal approximation, that holds for a handful of samples.
+ */
+static double least_proportion(double hits, double misses, double limit)
+{
+	/* Half a sample makes up for counts being whole numbers. */
+	hits -= 0.5;
+	misses += 0.5;
+	if (hits <= 0)
+		return 0;
+
+	double seen = hits / (hits + misses), low = 0, high = seen;
+
+	for (int i = 0; i < HALVINGS; i++) {
+		double middle = (low + high) / 2;
+		double deviance =
+			2 * (hits * log(seen / middle) + misses * (log1p(-seen) - log1p(-middle)));
+
+		*(deviance > limit * limit ? &low : &high) = middle;
+	}
+	return low;
+}
+
+/* By what factor chance alone can have made the rest's samples lighter @here than @there. */
+static double most_shortfall(struct split here, struct split there, double limit)
+{
+	double count = fmin(here.rest.count, there.rest.count);
+
+	/* A shorter profile had fewer chances to catch what the other caught. */
+	if (there.part.count > here.part.count)
+		count = fmin(count, there.rest.count * here.part.count / there.part.count);
+	/* So few heavy samples can be missed altogether. */
+	if (count < limit * limit)
+		return INFINITY;
+	return exp(limit * limit / (2 * count) + limit / sqrt(count));
+}
+
+/* The least share that the part can have in the profile @here, given the one @there too. */
+static double least_share(struct split here, struct split there, double limit)
+{
+	/* Samples of the rest that were missed here may weigh as they do there, or in proportion.
+	 */
+	double borrowed = fmin(weight_ratio(there, 1),
+			       weight_ratio((struct split){ here.part, there.rest }, INFINITY));
+	double ratio = weight_ratio(here, borrowed);
+	/* As far as chance can explain a lighter rest, restate it as fewer and heavier samples. */
+	double coarsening = fmax(
+		1, fmin(ratio / weight_ratio(there, ratio), most_shortfall(here, there, limit)));
+	double proportion = least_proportion(here.part.count, here.rest.count / coarsening, limit);
+	double weighted = proportion * ratio / coarsening;
+
+	return 100 * weighted / (weighted + (1 - proportion));
+}
+
+static struct split swapped(struct split split)
+{
+	return (struct split){ split.rest, split.part };
+}
+
+static struct op_interval bound_share(struct op_share share, struct op_share other, double limit)
+{
+	struct split here = make_split(share), there = make_split(other);
+
+	return (struct op_interval){
+		.estimate = op_tally_percent(share.part.tally, share.whole.tally),
+		.low = least_share(here, there, limit),
+		.high = 100 - least_share(swapped(here), swapped(there), limit),
+	};
+}
+
+struct op_interval op_share_change(struct op_share old, struct op_share new, double limit)
+{
+	struct op_interval from = bound_share(old, new, limit), to = bound_share(new, old, limit);
+	double change = to.estimate - from.estimate;
+
+	/* The two errors are independent, so they add in quadrature (Newcombe's method). */
+	return (struct op_interval){
+		.estimate = change,
+		.low = change - hypot(to.estimate - to.low, from.high - from.estimate),
+		.high = change + hypot(to.high - to.estimate, from.estimate - from.low),
+	};
+}

@@ -1,8 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-/* OProfile's data as a kind of input. */
-#pragma once
-
-#include "libprofile/input_kinds.h"
-
-/** A session, a directory that holds sessions, or a tree that OProfile's oparchive made. */
-extern const struct op_input_kind op_legacy_kind;

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Why a profile shows nothing, and what to do about it. */
+#include <strings.h>
+
+#include "libprofile/model/profile.h"
+#include "libutil/buffer.h"
+
+static const char *join(struct op_buffer *text, const op_strings *words)
+{
+	for (size_t i = 0; i < words->len; i++)
+		op_buffer_printf(text, "%s%s", i ? ", " : "", words->items[i]);
+	return op_buffer_text(text);
+}
+
+static bool any_in_both(const op_strings *a, const op_strings *b)
+{
+	for (size_t i = 0; i < a->len; i++) {
+		for (size_t j = 0; j < b->len; j++) {
+			if (!strcasecmp(a->items[i], b->items[j]))
+				return true;
+		}
+	}
+	return false;
+}
+
+static int fail_no_event(const struct op_profile *profile, const struct op_spec *spec,
+			 struct op_error *err)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer wanted = { 0 };
+	OP_AUTO(op_buffer_deinit) struct op_buffer recorded = { 0 };
+
+	join(&recorded, &profile->recorded_events);
+	if (spec->events.len && !any_in_both(&spec->events, &profile->recorded_events))
+		return op_hint(err,
+			       op_fail(err, ENODATA, "no event %s here; recorded: %s",
+				       join(&wanted, &spec->events), op_buffer_text(&recorded)),
+			       "Name one of those, or leave out event:.");
+	return op_hint(err,
+		       op_fail(err, ENODATA,
+			       "no event here has that count and unit mask; recorded: %s",
+			       op_buffer_text(&recorded)),
+		       "Leave out count: and unit-mask: to see the values that were used.");
+}
+
+static int fail_missed_symbol(const char *name, struct op_error *err)
+{
+	const bool was_split = strchr(name, '(') && !strchr(name, ')');
+
+	return op_hint(
+		err, op_fail(err, ENODATA, "no selected sample is in a function called %s", name),
+		"%s",
+		was_split ?
+			"A comma ends a name. Write \\, inside one, or leave out the parameters." :
+			"opreport -l lists them. For a caller or an inlined function, use --focus.");
+}
+
+/* The first that is only a base name, or NULL. */
+static const char *find_base_name(const op_strings *globs)
+{
+	for (size_t i = 0; i < globs->len; i++) {
+		if (!strpbrk(globs->items[i], "/*?[") && strcmp(globs->items[i], "vmlinux") != 0)
+			return globs->items[i];
+	}
+	return NULL;
+}
+
+static int fail_filtered(const struct op_profile *profile, const struct op_spec *spec,
+			 struct op_error *err)
+{
+	const op_strings *wanted[OP_AXIS_COUNT] = { [OP_AXIS_TGID] = &spec->tgids,
+						    [OP_AXIS_TID] = &spec->tids,
+						    [OP_AXIS_CPU] = &spec->cpus,
+						    [OP_AXIS_CGROUP] = &spec->cgroups,
+						    [OP_AXIS_STATE] = &spec->states };
+
+	for (int axis = 0; axis < OP_AXIS_COUNT; axis++) {
+		const bool of_threads = axis == OP_AXIS_TGID || axis == OP_AXIS_TID;
+		const char *unit = of_threads ? "thread" : op_axes[axis].label;
+
+		if (!wanted[axis]->len || profile->recorded_axes[axis] ||
+		    !strcmp(wanted[axis]->items[0], "all"))
+			continue;
+		op_error_set(err, 0,
+			     "%s: matches nothing, since the samples were not separated by %s",
+			     op_axes[axis].label, unit);
+		if (axis == OP_AXIS_STATE)
+			return op_hint(err, -ENODATA, "Only OFF_CPU samples have a state.");
+		if (axis == OP_AXIS_CGROUP)
+			return op_hint(err, -ENODATA, "Record with opcontrol --separate=cgroup.");
+		return op_hint(err, -ENODATA,
+			       "Record with opcontrol --separate=%s or operf --separate-%s.", unit,
+			       unit);
+	}
+	const char *tag = find_base_name(&spec->apps) ? "image" : "lib-image";
+	const char *glob = find_base_name(&spec->apps) ?: find_base_name(&spec->images);
+
+	if (glob)
+		return op_hint(err, op_fail(err, ENODATA, "no samples match %s:%s", tag, glob),
+			       "%s: takes a whole path. Write %s alone, or %s:*/%s.", tag, glob,
+			       tag, glob);
+	if (spec->regions.len)
+		return op_hint(
+			err,
+			op_fail(err, ENODATA,
+				"no samples that match were taken in a region called %s",
+				spec->regions.items[0]),
+			"Check the name. Regions are marked with opsample.h, and recorded by operf COMMAND.");
+	return op_hint(
+		err,
+		op_fail(err, ENODATA,
+			"no samples match: the specification and filters leave out all %s",
+			op_format_count(profile->accounting.filtered).text),
+		"Run opreport -f without them to see the images, and opreport -l for the symbols.");
+}
+
+static int fail_none_stored(const struct op_accounting *all, struct op_error *err)
+{
+	const struct op_drop *most = NULL;
+
+	for (size_t i = 0; i < all->dropped.len; i++) {
+		if (all->dropped.items[i].count > (most ? most->count : 0))
+			most = &all->dropped.items[i];
+	}
+	op_error_set(err, 0, "no samples were stored: %s taken, %s idle, %s dropped",
+		     op_format_count(all->taken).text, op_format_count(all->idle).text,
+		     op_format_count(op_accounting_dropped(all)).text);
+	if (most)
+		return op_hint(
+			err, -ENODATA,
+			"Most were dropped as %s: check the options that they were recorded with.",
+			most->reason);
+	return op_hint(err, -ENODATA, "Record for longer, or while there is more to do.");
+}
+
+int op_profile_require_samples(const struct op_profile *profile, const struct op_spec *spec,
+			       struct op_error *err)
+{
+	const struct op_accounting *all = &profile->accounting;
+
+	if (all->shown)
+		return 0;
+	if (!profile->window_count && spec->hosts.len)
+		return op_hint(err, op_fail(err, ENODATA, "no samples from that host"),
+			       "Run opreport --stats without host: to see what was recorded.");
+	if (!profile->window_count && op_span_is_bounded(spec->span))
+		return op_fail_empty_span(&profile->extent, err);
+	if (!profile->events.len && profile->recorded_events.len)
+		return fail_no_event(profile, spec, err);
+	if (profile->missed_focus)
+		return op_hint(err,
+			       op_fail(err, ENODATA, "no selected sample ran in or below %s",
+				       profile->missed_focus),
+			       "Run opreport --inclusive without --focus to see the functions.");
+	if (profile->missed_symbol)
+		return fail_missed_symbol(profile->missed_symbol, err);
+	if (all->filtered)
+		return fail_filtered(profile, spec, err);
+	if (all->stored)
+		return op_hint(err,
+			       op_fail(err, ENODATA, "no samples are left: %s expired, %s damaged",
+				       op_format_count(all->expired).text,
+				       op_format_count(all->damaged).text),
+			       "Choose another session or span of time, or record again.");
+	return fail_none_stored(all, err);
+}
+
+int op_fail_without_stacks(const char *option, struct op_error *err)
+{
+	return op_hint(err,
+		       op_fail(err, ENODATA,
+			       "%s needs call stacks, and the selected samples have none", option),
+		       "Record with operf -g or opcontrol --callgraph=DEPTH.");
+}

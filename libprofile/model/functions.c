@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libprofile/model/functions.h"
+
+#include "libutil/cleanup.h"
+
+typedef OP_ARRAY(const struct op_function *) function_list;
+
+static uint64_t end_of(const struct op_function *function)
+{
+	return op_add_saturating(function->start, function->size);
+}
+
+/* Outer before inner, and among aliases the plainest last, since the last one open wins. */
+static int compare_functions(const void *left, const void *right)
+{
+	const struct op_function *a = left, *b = right;
+
+	if (a->start != b->start)
+		return OP_COMPARE(a->start, b->start);
+	if (a->size != b->size)
+		return OP_COMPARE(b->size, a->size);
+	return OP_COMPARE(strspn(b->name, "_"), strspn(a->name, "_")) ?: strcmp(b->name, a->name);
+}
+
+static bool is_sorted(const struct op_functions *functions)
+{
+	for (size_t i = 1; i < functions->all.len; i++) {
+		if (functions->all.items[i - 1].start >= functions->all.items[i].start)
+			return false;
+	}
+	return true;
+}
+
+static void drop_repeats(struct op_functions *functions)
+{
+	struct op_function *all = functions->all.items;
+	size_t kept = 0;
+
+	if (!is_sorted(functions))
+		op_array_sort(&functions->all, compare_functions);
+	for (size_t i = 0; i < functions->all.len; i++) {
+		if (!kept || all[kept - 1].start != all[i].start ||
+		    strcmp(all[kept - 1].name, all[i].name) != 0)
+			all[kept++] = all[i];
+	}
+	functions->all.len = functions->distinct = kept;
+}
+
+bool op_functions_add(struct op_functions *functions, const struct op_name *name)
+{
+	if (functions->all.len > 2 * functions->distinct + 1024)
+		drop_repeats(functions);
+	return op_array_push(&functions->all, (struct op_function){ .start = name->start,
+								    .size = name->size,
+								    .name = name->name });
+}
+
+/* The strcmp()-least name of @open that comes after @after, which may be NULL. */
+static const char *next_name(const function_list *open, const char *after)
+{
+	const char *least = NULL;
+
+	for (size_t i = 0; i < open->len; i++) {
+		const char *name = open->items[i]->name;
+
+		if ((!after || strcmp(name, after) > 0) && (!least || strcmp(name, least) < 0))
+			least = name;
+	}
+	return least;
+}
+
+static const struct op_function *make_ambiguous(const function_list *open,
+						const struct op_function_span *span,
+						struct op_arena *arena)
+{
+	struct op_function *function = op_arena_alloc(arena, 1, sizeof(*function));
+	const char **names = op_arena_alloc(arena, OP_MAX_CANDIDATES + 1, sizeof(*names));
+	const char *name = NULL;
+
+	if (!function || !names)
+		return NULL;
+	for (size_t i = 0; i < OP_MAX_CANDIDATES && (name = next_name(open, name)); i++)
+		names[i] = name;
+	*function = (struct op_function){ span->start, span->end - span->start, NULL, names };
+	return function;
+}
+
+/* Forget the functions that end by @at. Returns where the first of the others ends. */
+static uint64_t close_ended(function_list *open, uint64_t at)
+{
+	uint64_t first_end = UINT64_MAX;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < open->len; i++) {
+		uint64_t end = end_of(open->items[i]);
+
+		if (end > at) {
+			open->items[kept++] = open->items[i];
+			first_end = OP_MIN(first_end, end);
+		}
+	}
+	open->len = kept;
+	return first_end;
+}
+
+/* Of two names for one range, one with more underscores is only the other's internal alias. */
+static bool are_rivals(const struct op_function *a, const struct op_function *b)
+{
+	return a->start == b->start && a->size == b->size &&
+	       strspn(a->name, "_") == strspn(b->name, "_");
+}
+
+/* The last of @open, which is not empty, that have an equal claim to its innermost range. */
+static function_list claimants(function_list open, enum op_name_conflicts conflicts)
+{
+	struct op_function const *const *last = &open.items[open.len - 1];
+	size_t count = 1;
+
+	if (conflicts == OP_NAMES_REWRITTEN)
+		return open;
+	while (conflicts == OP_NAMES_RENAMED && count < open.len &&
+	       are_rivals(*(last - count), *last))
+		count++;
+	return (function_list){ .items = open.items + open.len - count, .len = count };
+}
+
+bool op_functions_index(struct op_functions *functions, enum op_name_conflicts conflicts,
+			struct op_arena *arena)
+{
+	OP_AUTO(op_array_deinit_at) function_list open = { 0 };
+
+	drop_repeats(functions);
+	const struct op_function *all = functions->all.items;
+	size_t count = functions->all.len, next = 0;
+
+	for (uint64_t at = 0; next < count || open.len;) {
+		for (; next < count && all[next].start <= at; next++) {
+			if (!op_array_push(&open, &all[next]))
+				return false;
+		}
+		struct op_function_span span = { .start = at, .end = close_ended(&open, at) };
+
+		if (next < count)
+			span.end = OP_MIN(span.end, all[next].start);
+		at = span.end;
+		if (!open.len)
+			continue;
+		span.function = open.items[open.len - 1];
+		const function_list rivals = claimants(open, conflicts);
+
+		if (rivals.len > 1 && next_name(&rivals, next_name(&rivals, NULL)))
+			span.function = make_ambiguous(&rivals, &span, arena);
+		if (!span.function || !op_array_push(&functions->spans, span))
+			return false;
+	}
+	return true;
+}
+
+const struct op_function_span *op_functions_find(const struct op_functions *functions, uint64_t key)
+{
+	size_t low = 0, high = functions->spans.len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct op_function_span *span = &functions->spans.items[middle];
+
+		if (key < span->start)
+			high = middle;
+		else if (key >= span->end)
+			low = middle + 1;
+		else
+			return span;
+	}
+	return NULL;
+}
+
+void op_functions_deinit(struct op_functions *functions)
+{
+	op_array_deinit(&functions->all);
+	op_array_deinit(&functions->spans);
+}

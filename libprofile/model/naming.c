@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Names for keys: the saved ones first, then what files on this machine can add. */
+#include "libprofile/model/binaries.h"
+#include "libprofile/model/loading.h"
+
+/* What one image's saved names leave unnamed. */
+struct gaps {
+	bool sought; /* a file might name them */
+	OP_ARRAY(uint64_t) keys;
+	uint64_t samples;
+};
+
+typedef OP_ARRAY(struct gaps) gap_list;
+
+static void gap_list_deinit(gap_list *list)
+{
+	for (size_t i = 0; i < list->len; i++)
+		op_array_deinit(&list->items[i].keys);
+	op_array_deinit(list);
+}
+
+static bool file_may_add_names(struct op_finder *finder, const struct op_profile_image *image)
+{
+	if (!finder || !image->object || !op_image_may_have_file(image))
+		return false;
+	/*
+	 * The recorder has already taken all that the binary itself can tell. But some samples may
+	 * be from an archive without names, so the sources that the user gave are always tried.
+	 */
+	return !image->has_saved_names || image->vmlinux || op_finder_has_given_sources(finder) ||
+	       op_finder_may_have_debug_file(finder, &image->about);
+}
+
+static bool note_gap(gap_list *list, const struct op_profile_image *image, uint64_t key,
+		     uint64_t samples)
+{
+	struct gaps *gaps = &list->items[op_dict_entry_of(image)->index];
+
+	if (!gaps->sought || op_functions_find(&image->saved, key))
+		return true;
+	op_increase(&gaps->samples, samples);
+	return op_array_push(&gaps->keys, key);
+}
+
+static bool find_gaps(const struct op_profile *profile, gap_list *list)
+{
+	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
+		const struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
+
+		for (size_t j = 0; j < bucket->addresses.entries.len; j++) {
+			const struct op_entry *entry = &bucket->addresses.entries.items[j];
+
+			if (!note_gap(list, bucket->key.object->image, entry->key, entry->count))
+				return false;
+		}
+	}
+	for (size_t i = 0; i < op_dict_len(&profile->frames); i++) {
+		const struct op_frame *frame = op_profile_frame(profile, i);
+
+		if (!note_gap(list, frame->image, frame->key, 0))
+			return false;
+	}
+	return true;
+}
+
+/* Foreign data does not say where its keys were loaded, but the binary does. */
+static bool adopt_segments(struct op_profile *profile, struct op_image *image,
+			   const struct op_found_image *found)
+{
+	const struct op_image *file = op_binary_image(found->binary);
+	struct op_segment text = { .size = UINT64_MAX };
+	const struct op_segment *segments = image->kind == OP_IMAGE_FILE ? file->segments : &text;
+	size_t count = image->kind == OP_IMAGE_FILE ? file->segment_count : 1;
+
+	if (image->segment_count || !count)
+		return true;
+	if (image->kind != OP_IMAGE_FILE &&
+	    !op_binary_key_address(found->binary, image->kind, found->root, 0, &text.address))
+		return true;
+	image->segments = op_arena_copy(&profile->arena, segments, count * sizeof(*segments));
+	image->segment_count = image->segments ? count : 0;
+	return image->segments;
+}
+
+static bool adopt_names(struct op_profile *profile, struct op_profile_image *image,
+			const struct op_name_list *list)
+{
+	for (size_t i = 0; i < list->names.len; i++) {
+		struct op_name name = list->names.items[i];
+
+		name.name = op_arena_strdup(&profile->arena, name.name);
+		if (!name.name || !op_functions_add(&image->found, &name))
+			return false;
+	}
+	return op_functions_index(&image->found, OP_NAMES_ALIASED, &profile->arena);
+}
+
+static int name_from_file(struct op_profile *profile, const struct op_profile_options *options,
+			  struct op_profile_image *image, struct gaps *gaps, struct op_error *err)
+{
+	OP_AUTO(op_found_image_deinit) struct op_found_image found = { 0 };
+	OP_AUTO(op_name_list_deinit) struct op_name_list list = { 0 };
+	struct op_error problem;
+
+	OP_TRY(op_image_find(options->finder, image, err, &found));
+	if (found.status != OP_FIND_FOUND) {
+		if (!image->has_saved_names)
+			op_image_report_missing(image, &found, gaps->samples, "names",
+						options->notices);
+		return 0;
+	}
+	if (found.time_differs)
+		op_notify(
+			options->notices,
+			"This data has no build-ids, so its names are wrong if the file was rebuilt.",
+			"%s has a different modification time than when it was profiled",
+			found.path);
+
+	size_t count = op_sort_unique_u64(gaps->keys.items, gaps->keys.len);
+
+	if (op_binary_name_keys(found.binary, image->about.kind, found.root, gaps->keys.items,
+				count, &problem, &list) < 0) {
+		op_notify(options->notices, "It adds no names to the report.", "%s",
+			  problem.message);
+		return 0;
+	}
+	image->found_path = op_arena_strdup(&profile->arena, found.path);
+	if (!image->found_path || !adopt_names(profile, image, &list) ||
+	    (image->foreign && !adopt_segments(profile, &image->about, &found)))
+		return op_fail_memory(err);
+	return 0;
+}
+
+static enum op_name_conflicts conflicts_in(enum op_image_kind kind)
+{
+	if (kind == OP_IMAGE_ANON)
+		return OP_NAMES_REWRITTEN;
+	return kind == OP_IMAGE_FILE ? OP_NAMES_RENAMED : OP_NAMES_ALIASED;
+}
+
+int op_profile_name(struct op_profile *profile, const struct op_profile_options *options,
+		    struct op_error *err)
+{
+	OP_AUTO(gap_list_deinit) gap_list list = { 0 };
+
+	for (size_t i = 0; i < op_dict_len(&profile->images); i++) {
+		struct op_profile_image *image = op_dict_at(&profile->images, i);
+		struct gaps gaps = { .sought = file_may_add_names(options->finder, image) };
+
+		if (!op_array_push(&list, gaps) ||
+		    !op_functions_index(&image->saved, conflicts_in(image->about.kind),
+					&profile->arena))
+			return op_fail_memory(err);
+	}
+	if (!list.len)
+		return 0;
+	if (!find_gaps(profile, &list))
+		return op_fail_memory(err);
+	for (size_t i = 0; i < list.len; i++) {
+		if (list.items[i].keys.len)
+			OP_TRY(name_from_file(profile, options, op_dict_at(&profile->images, i),
+					      &list.items[i], err));
+	}
+	return 0;
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Builds and paths. One build may run from several paths, and one path may hold several builds. */
+#include "libprofile/model/loading.h"
+
+struct op_profile_image *op_profile_add_image(struct op_profile *profile, const struct op_id *id,
+					      const char *path)
+{
+	bool added;
+	struct op_profile_image *image = op_dict_add(&profile->images, id, sizeof(*id), &added);
+
+	if (!image || !added)
+		return image;
+	image->about = (struct op_image){ .id = *id,
+					  .kind = OP_IMAGE_FILE,
+					  .name = op_dict_intern(&profile->strings, path) };
+	return image->about.name ? image : NULL;
+}
+
+struct op_object *op_profile_add_object(struct op_profile *profile, const char *path,
+					const struct op_id *id)
+{
+	unsigned char key[sizeof(path) + sizeof(*id)];
+
+	path = op_dict_intern(&profile->strings, path);
+	if (!path)
+		return NULL;
+	memcpy(key, &path, sizeof(path));
+	memcpy(key + sizeof(path), id, sizeof(*id));
+	struct op_object *object = op_dict_add(&profile->objects, key, sizeof(key), NULL);
+
+	if (object) {
+		object->path = path;
+		object->id = *id;
+	}
+	return object;
+}
+
+struct op_object *op_profile_add_image_path(struct op_profile *profile,
+					    struct op_profile_image *image, const char *path)
+{
+	struct op_object *object = op_profile_add_object(profile, path, &image->about.id);
+
+	if (!object || object->image)
+		return object;
+	object->image = image;
+	if (!image->object)
+		image->object = object;
+	return op_array_push(&image->paths, object->path) ? object : NULL;
+}
+
+/* The builds that were met at one path. */
+struct occupants {
+	struct op_object *first;
+	bool several;
+};
+
+static struct occupants *occupants_of(const struct op_dict *paths, const struct op_object *object)
+{
+	return op_dict_find(paths, &object->path, sizeof(object->path));
+}
+
+static bool occupy(struct op_dict *paths, struct op_object *object)
+{
+	if (!object->id.len)
+		return true;
+	struct occupants *occupants = op_dict_add(paths, &object->path, sizeof(object->path), NULL);
+
+	if (!occupants)
+		return false;
+	if (!occupants->first)
+		occupants->first = object;
+	occupants->several |= occupants->first != object;
+	return true;
+}
+
+static void choose_busiest_paths(struct op_profile *profile)
+{
+	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
+		const struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
+
+		op_increase(&bucket->key.object->samples, bucket->total.count);
+	}
+	for (size_t i = 0; i < op_dict_len(&profile->objects); i++) {
+		struct op_object *object = op_dict_at(&profile->objects, i);
+		const struct op_object *best = object->image ? object->image->object : NULL;
+
+		if (best && (OP_COMPARE(object->samples, best->samples) ?:
+				     strcmp(best->path, object->path)) > 0)
+			object->image->object = object;
+	}
+}
+
+int op_profile_settle_objects(struct op_profile *profile, struct op_error *err)
+{
+	OP_AUTO(op_dict_deinit) struct op_dict paths = { .value_size = sizeof(struct occupants) };
+
+	choose_busiest_paths(profile);
+	for (size_t i = 0; i < op_dict_len(&profile->objects); i++) {
+		if (!occupy(&paths, op_dict_at(&profile->objects, i)))
+			return op_fail_memory(err);
+	}
+	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
+		struct op_bucket_key *key =
+			&((struct op_bucket *)op_dict_at(&profile->bucket_table, i))->key;
+		const struct occupants *known = occupants_of(&paths, key->app);
+		bool nested = key->charged == key->app;
+
+		/* A program keeps its own path: one build under two names is often two commands. */
+		if (key->object != key->app)
+			key->object = key->object->image->object;
+		if (!key->app->id.len && known && !known->several)
+			key->app = known->first;
+		key->charged = nested ? key->app : key->object;
+	}
+	return 0;
+}
+
+int op_profile_mark_collisions(struct op_profile *profile, struct op_error *err)
+{
+	OP_AUTO(op_dict_deinit) struct op_dict paths = { .value_size = sizeof(struct occupants) };
+
+	for (size_t i = 0; i < profile->buckets.len; i++) {
+		const struct op_bucket_key *key = &profile->buckets.items[i]->key;
+
+		if (!occupy(&paths, key->charged) || !occupy(&paths, key->object))
+			return op_fail_memory(err);
+	}
+	for (size_t i = 0; i < op_dict_len(&profile->frames); i++) {
+		if (!occupy(&paths, op_profile_frame(profile, i)->image->object))
+			return op_fail_memory(err);
+	}
+	for (size_t i = 0; i < op_dict_len(&profile->objects); i++) {
+		struct op_object *object = op_dict_at(&profile->objects, i);
+		const struct occupants *occupants = occupants_of(&paths, object);
+
+		object->collides = object->id.len && occupants && occupants->several;
+	}
+	return 0;
+}

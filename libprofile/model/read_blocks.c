@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Taking in counts: filtering each series by the specification, and adding it to its bucket. */
+#include "libprofile/model/loading.h"
+
+#define NOT_MAPPED OP_NO_PARENT
+
+/* One series being read. */
+struct series_reader {
+	struct op_profile *profile;
+	const struct op_profile_options *options;
+	const struct op_profile_run *run;
+	struct op_bucket_key key; /* all but the image and whom it is charged to */
+};
+
+/* One of a block's frame images, as the current series sees it. */
+struct leaf_image {
+	size_t series; /* the number, from 1, of the series that `bucket` is for */
+	struct op_bucket *bucket; /* NULL if the series' samples in it are filtered out */
+};
+
+/* What is known about one block's prefix tree. */
+struct tree_reader {
+	const struct op_block *block;
+	OP_ARRAY(struct leaf_image) images;
+	OP_ARRAY(uint32_t) frames; /* for each node, its index in the profile, or NOT_MAPPED */
+	OP_ARRAY(uint32_t) path; /* scratch space */
+};
+
+static void tree_reader_deinit(struct tree_reader *tree)
+{
+	op_array_deinit(&tree->images);
+	op_array_deinit(&tree->frames);
+	op_array_deinit(&tree->path);
+}
+
+static bool keep_label(struct op_profile *profile, struct op_labels labels, const char *key,
+		       const char **ret)
+{
+	const char *value = op_labels_get(labels, key);
+
+	*ret = value ? op_dict_intern(&profile->strings, value) : NULL;
+	return !value || *ret;
+}
+
+static bool read_labels(struct series_reader *reader, struct op_labels labels)
+{
+	struct op_profile *profile = reader->profile;
+	struct op_id app_id = { 0 };
+
+	for (int axis = 0; axis < OP_AXIS_COUNT; axis++) {
+		const char *value = op_labels_get(labels, op_axes[axis].label);
+
+		profile->recorded_axes[axis] |= value != NULL;
+		if (!value || reader->options->merge.axes[axis])
+			continue;
+		reader->key.labels[axis] = op_dict_intern(&profile->strings, value);
+		if (!reader->key.labels[axis])
+			return false;
+	}
+	if (reader->options->data &&
+	    (!keep_label(profile, labels, OP_LABEL_MAPPING, &reader->key.mapping) ||
+	     !keep_label(profile, labels, OP_LABEL_VARIABLE, &reader->key.variable)))
+		return false;
+	if (reader->options->regions &&
+	    !keep_label(profile, labels, OP_LABEL_REGION, &reader->key.region))
+		return false;
+	op_id_parse(op_labels_get(labels, OP_LABEL_APP_ID) ?: "", &app_id);
+	reader->key.app =
+		op_profile_add_object(profile, op_labels_get(labels, OP_LABEL_APP) ?: "", &app_id);
+	return reader->key.app;
+}
+
+static bool is_program_itself(const struct op_object *app, const struct op_id *id, const char *path)
+{
+	return app->id.len ? op_id_equal(&app->id, id) : !strcmp(app->path, path);
+}
+
+/* The bucket for the series' samples in one image. *@ret is NULL if they are filtered out. */
+static int find_bucket(const struct series_reader *reader, const struct op_id *id, const char *path,
+		       struct op_error *err, struct op_bucket **ret)
+{
+	const struct op_profile_options *options = reader->options;
+	struct op_profile *profile = reader->profile;
+	struct op_profile_image *image = op_profile_add_image(profile, id, path);
+	struct op_bucket_key key = reader->key;
+
+	if (!image)
+		return op_fail_memory(err);
+	bool itself = is_program_itself(key.app, id, path);
+	const char *charged =
+		op_charged_app(reader->run->labels, image->about.kind, key.app->path, path);
+	bool dependent = !itself && !strcmp(charged, key.app->path);
+
+	*ret = NULL;
+	if (!op_spec_takes_image(options->spec, charged, path) ||
+	    (dependent && options->exclude_dependent))
+		return 0;
+	image->foreign |= reader->run->foreign;
+	if (image->about.kind == OP_IMAGE_KERNEL && !image->vmlinux)
+		image->vmlinux = op_labels_get(reader->run->labels, OP_RUN_VMLINUX);
+	key.object = op_profile_add_image_path(profile, image, itself ? key.app->path : path);
+	if (!key.object)
+		return op_fail_memory(err);
+	if (itself)
+		key.app = key.object;
+	key.charged = dependent && !options->merge.libraries ? key.app : key.object;
+	*ret = op_dict_add(&profile->bucket_table, &key, sizeof(key), NULL);
+	if (!*ret)
+		return op_fail_memory(err);
+	(*ret)->key = key;
+	return 0;
+}
+
+static void count_filtered(const struct series_reader *reader, uint64_t count)
+{
+	op_increase(&reader->key.event->accounting.filtered, count);
+}
+
+static bool add_to_total(const struct series_reader *reader, const struct op_block *block,
+			 struct op_bucket *bucket, struct op_tally tally)
+{
+	op_tally_add(&bucket->total, tally);
+	return !reader->options->timeline ||
+	       op_chronicle_add(&reader->profile->chronicle, &block->range, bucket->key.event,
+				bucket->key.app->path, tally);
+}
+
+static int read_flat(const struct series_reader *reader, const struct op_block *block,
+		     const struct op_series *series, struct op_error *err)
+{
+	const char *path = op_labels_get(series->labels, OP_LABEL_PATH) ?: "";
+	struct op_tally total = op_entries_tally(series->entries, series->len);
+	struct op_bucket *bucket;
+
+	OP_TRY(find_bucket(reader, &block->image, path, err, &bucket));
+	if (!bucket) {
+		count_filtered(reader, total.count);
+		return 0;
+	}
+	if (!add_to_total(reader, block, bucket, total))
+		return op_fail_memory(err);
+	if (reader->options->detail != OP_DETAIL_IMAGES &&
+	    !op_counts_add_sorted(&bucket->addresses, series->entries, series->len))
+		return op_fail_memory(err);
+	return 0;
+}
+
+static bool add_frame(struct op_profile *profile, const struct op_frame_image *where,
+		      uint32_t parent, uint64_t key, uint32_t *ret)
+{
+	struct op_profile_image *image = op_profile_add_image(profile, &where->id, where->path);
+
+	if (!image || (!image->object && !op_profile_add_image_path(profile, image, where->path)))
+		return false;
+	uint64_t identity[] = { (uint64_t)parent << 32 | op_dict_entry_of(image)->index, key };
+	struct op_frame *frame = op_dict_add(&profile->frames, identity, sizeof(identity), NULL);
+
+	if (!frame)
+		return false;
+	*frame = (struct op_frame){ parent, image, key };
+	*ret = op_dict_entry_of(frame)->index;
+	return true;
+}
+
+/* Only the nodes that a selected sample reaches enter the profile's tree. */
+static bool map_node(struct op_profile *profile, struct tree_reader *tree, uint32_t leaf)
+{
+	const struct op_node *nodes = tree->block->nodes;
+	uint32_t *frames = tree->frames.items;
+
+	for (uint32_t at = leaf; at != OP_NO_PARENT && frames[at] == NOT_MAPPED;
+	     at = nodes[at].parent) {
+		if (!op_array_push(&tree->path, at))
+			return false;
+	}
+	while (tree->path.len) {
+		uint32_t at = tree->path.items[--tree->path.len];
+		const struct op_node *node = &nodes[at];
+		uint32_t parent =
+			node->parent == OP_NO_PARENT ? OP_NO_PARENT : frames[node->parent];
+
+		if (!add_frame(profile, &tree->block->images[node->image], parent, node->key,
+			       &frames[at]))
+			return false;
+	}
+	return true;
+}
+
+static bool add_leaf(const struct series_reader *reader, struct tree_reader *tree,
+		     const struct op_entry *entry, struct op_bucket *bucket)
+{
+	const struct op_block *block = tree->block;
+	enum op_detail detail = reader->options->detail;
+	struct op_tally tally = op_entry_tally(entry);
+	enum op_graph_kind kind = block->kind == OP_BLOCK_STACKS      ? OP_GRAPH_STACKS :
+				  block->kind == OP_BLOCK_ARC_SAMPLES ? OP_GRAPH_ARC_SAMPLES :
+									OP_GRAPH_ARC_CALLS;
+
+	if (kind == OP_GRAPH_STACKS) {
+		if (!add_to_total(reader, block, bucket, tally))
+			return false;
+		if (detail != OP_DETAIL_IMAGES &&
+		    !op_counts_add(&bucket->addresses, block->nodes[entry->key].key, tally))
+			return false;
+	}
+	return detail != OP_DETAIL_STACKS ||
+	       (map_node(reader->profile, tree, (uint32_t)entry->key) &&
+		op_counts_add(&bucket->graph[kind], tree->frames.items[entry->key], tally));
+}
+
+static int read_leaves(const struct series_reader *reader, struct tree_reader *tree, size_t index,
+		       struct op_error *err)
+{
+	const struct op_block *block = tree->block;
+	const struct op_series *series = &block->series[index];
+
+	for (size_t i = 0; i < series->len; i++) {
+		const struct op_entry *entry = &series->entries[i];
+		const struct op_frame_image *where = &block->images[block->nodes[entry->key].image];
+		struct leaf_image *leaf = &tree->images.items[where - block->images];
+
+		if (leaf->series != index + 1)
+			OP_TRY(find_bucket(reader, &where->id, where->path, err, &leaf->bucket));
+		leaf->series = index + 1;
+		if (leaf->bucket && !add_leaf(reader, tree, entry, leaf->bucket))
+			return op_fail_memory(err);
+		if (!leaf->bucket && block->kind == OP_BLOCK_STACKS)
+			count_filtered(reader, entry->count);
+	}
+	return 0;
+}
+
+static bool tree_reader_prepare(struct tree_reader *tree, enum op_detail detail)
+{
+	for (size_t i = 0; i < tree->block->image_count; i++) {
+		if (!op_array_push(&tree->images, (struct leaf_image){ 0 }))
+			return false;
+	}
+	for (size_t i = 0; detail == OP_DETAIL_STACKS && i < tree->block->node_count; i++) {
+		if (!op_array_push(&tree->frames, NOT_MAPPED))
+			return false;
+	}
+	return true;
+}
+
+static int read_series(struct series_reader reader, struct tree_reader *tree, size_t index,
+		       struct op_error *err)
+{
+	const struct op_block *block = tree->block;
+	const struct op_series *series = &block->series[index];
+	const char *stack = op_labels_get(series->labels, OP_LABEL_STACK) ?: "";
+
+	reader.key.event =
+		op_run_find_event(reader.run, op_labels_get(series->labels, OP_LABEL_EVENT));
+	if (!reader.key.event)
+		return 0;
+	if (!read_labels(&reader, series->labels))
+		return op_fail_memory(err);
+	if (!op_spec_takes_labels(reader.options->spec, series->labels)) {
+		if (block->kind == OP_BLOCK_FLAT || block->kind == OP_BLOCK_STACKS)
+			count_filtered(&reader,
+				       op_entries_tally(series->entries, series->len).count);
+		return 0;
+	}
+	if (block->kind == OP_BLOCK_FLAT)
+		return read_flat(&reader, block, series, err);
+	if (block->kind == OP_BLOCK_STACKS)
+		reader.key.stack_state = !strcmp(stack, "cut") ? OP_STACK_CUT : OP_STACK_WHOLE;
+	return read_leaves(&reader, tree, index, err);
+}
+
+int op_loading_take_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
+{
+	struct op_loading *loading = OP_CONTAINER_OF(sink, struct op_loading, sink);
+	struct series_reader reader = {
+		.profile = loading->profile,
+		.options = loading->options,
+		.run = op_dict_find(&loading->profile->runs, &block->range.run,
+				    sizeof(block->range.run)),
+	};
+	OP_AUTO(tree_reader_deinit) struct tree_reader tree = { .block = block };
+	enum op_detail detail = loading->options->detail;
+
+	if (!reader.run)
+		return 0;
+	if (block->kind != OP_BLOCK_FLAT && block->kind != OP_BLOCK_STACKS &&
+	    detail != OP_DETAIL_STACKS)
+		return 0;
+	if (!tree_reader_prepare(&tree, detail))
+		return op_fail_memory(err);
+	for (size_t i = 0; i < block->series_count; i++)
+		OP_TRY(read_series(reader, &tree, i, err));
+	return 0;
+}

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Taking in the records that describe samples: runs, windows, images and names. */
+#include "libprofile/model/loading.h"
+#include "libread/oprofile/legacy.h"
+#include "libutil/buffer.h"
+
+static struct op_loading *loading_of(struct op_sink *sink)
+{
+	return OP_CONTAINER_OF(sink, struct op_loading, sink);
+}
+
+/* Replace a borrowed string with the profile's copy. */
+static bool keep(struct op_profile *profile, const char **text)
+{
+	*text = op_dict_intern(&profile->strings, *text);
+	return *text;
+}
+
+static bool note_recorded(struct op_profile *profile, const char *name)
+{
+	if (!keep(profile, &name))
+		return false;
+	for (size_t i = 0; i < profile->recorded_events.len; i++) {
+		if (profile->recorded_events.items[i] == name)
+			return true;
+	}
+	return op_array_push(&profile->recorded_events, name);
+}
+
+/* Keys are unique in a run, but two runs may give one key to different unit masks. */
+static const char *unique_key(struct op_profile *profile, const char *name)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer key = { 0 };
+	size_t namesakes = 0;
+
+	for (size_t i = 0; i < profile->events.len; i++)
+		namesakes += !strcmp(profile->events.items[i]->about.name, name);
+	if (!namesakes)
+		return op_dict_intern(&profile->strings, name);
+	op_buffer_printf(&key, "%s:%zu", name, namesakes + 1);
+	return key.failed ? NULL : op_dict_intern(&profile->strings, op_buffer_text(&key));
+}
+
+/* How many of the run's earlier events differ from this one in something other than their mask. */
+static uint64_t count_twins(const struct op_run *run, const struct op_event *event)
+{
+	uint64_t twins = 0;
+
+	for (const struct op_event *other = run->events; other < event; other++)
+		twins += !strcmp(other->name, event->name) && other->unit_mask == event->unit_mask;
+	return twins;
+}
+
+static struct op_profile_event *add_event(struct op_loading *loading, const struct op_run *run,
+					  const struct op_event *given)
+{
+	struct op_profile *profile = loading->profile;
+	bool by_mask = !loading->options->merge.unit_masks, added;
+	const char *name = by_mask ? given->key : given->name;
+	/* OProfile's TIMER weighs ticks and ours nanoseconds: their sum would mean nothing. */
+	const char *unit = given->unit;
+
+	if (!keep(profile, &name) || !keep(profile, &unit))
+		return NULL;
+	uint64_t key[] = { (uintptr_t)name, (uintptr_t)unit,
+			   by_mask ? given->unit_mask : count_twins(run, given) };
+	struct op_profile_event *event =
+		op_dict_add(&profile->event_table, key, sizeof(key), &added);
+
+	if (!event)
+		return NULL;
+	if (!added) {
+		event->count_varies |= event->about.count != given->count;
+		event->about.unit_mask |= given->unit_mask;
+		event->reach_varies |=
+			event->about.kernel != given->kernel || event->about.user != given->user;
+		return event;
+	}
+	event->about = *given;
+	event->about.key = unique_key(profile, given->name);
+	if (!event->about.key || !keep(profile, &event->about.name) ||
+	    !keep(profile, &event->about.description) || !keep(profile, &event->about.unit) ||
+	    !op_array_push(&profile->events, event))
+		return NULL;
+	return event;
+}
+
+static bool keep_labels(struct op_profile *profile, struct op_labels given, struct op_labels *ret)
+{
+	struct op_label *items = op_arena_alloc(&profile->arena, given.len + 1, sizeof(*items));
+
+	if (!items)
+		return false;
+	for (size_t i = 0; i < given.len; i++) {
+		items[i] = given.items[i];
+		if (!keep(profile, &items[i].key) || !keep(profile, &items[i].value))
+			return false;
+	}
+	*ret = (struct op_labels){ items, given.len };
+	return true;
+}
+
+static int take_run(struct op_sink *sink, const struct op_run *given, struct op_error *err)
+{
+	struct op_loading *loading = loading_of(sink);
+	struct op_profile *profile = loading->profile;
+	bool added;
+
+	/* The windows and blocks of a run that is left out here find no run, and are passed over.
+	 */
+	if (!op_spec_takes_run(loading->options->spec, given))
+		return 0;
+	struct op_profile_run *run =
+		op_dict_add(&profile->runs, &given->id, sizeof(given->id), &added);
+
+	if (run && !added)
+		return 0;
+	if (!run || !keep_labels(profile, given->labels, &run->labels))
+		return op_fail_memory(err);
+	run->foreign =
+		!strcmp(op_labels_get(run->labels, OP_RUN_BACKEND) ?: "", OP_BACKEND_OPROFILE);
+	run->events = op_arena_alloc(&profile->arena, given->event_count + 1, sizeof(*run->events));
+	if (!run->events)
+		return op_fail_memory(err);
+	for (size_t i = 0; i < given->event_count; i++) {
+		const struct op_event *event = &given->events[i];
+		struct op_run_event selected = { .key = event->key };
+
+		if (!note_recorded(profile, event->name))
+			return op_fail_memory(err);
+		if (!op_spec_takes_event(loading->options->spec, event))
+			continue;
+		selected.merged = add_event(loading, given, event);
+		if (!selected.merged || !keep(profile, &selected.key))
+			return op_fail_memory(err);
+		run->events[run->event_count++] = selected;
+	}
+	return 0;
+}
+
+struct op_profile_event *op_run_find_event(const struct op_profile_run *run, const char *key)
+{
+	for (size_t i = 0; key && i < run->event_count; i++) {
+		if (!strcmp(run->events[i].key, key))
+			return run->events[i].merged;
+	}
+	return NULL;
+}
+
+static void count_machine_time(struct op_machine_time *time, const struct op_counter *counter)
+{
+	if (!strcmp(counter->name, OP_COUNTER_BUSY_NS))
+		op_increase(&time->busy_ns, counter->value);
+	else if (!strcmp(counter->name, OP_COUNTER_IDLE_NS))
+		op_increase(&time->idle_ns, counter->value);
+	else if (!strcmp(counter->name, OP_COUNTER_STEAL_NS))
+		op_increase(&time->steal_ns, counter->value);
+}
+
+static bool cover(struct op_loading *loading, const struct op_window *window)
+{
+	struct op_profile *profile = loading->profile;
+	/* Unsigned, since a file may hold any times at all. */
+	int64_t start = (int64_t)((uint64_t)window->start + (uint64_t)window->utc_offset);
+	int64_t end = (int64_t)((uint64_t)window->end + (uint64_t)window->utc_offset);
+
+	profile->start = profile->window_count ? OP_MIN(profile->start, start) : start;
+	profile->end = profile->window_count ? OP_MAX(profile->end, end) : end;
+	if (end > start)
+		op_increase(&profile->duration_ns, (uint64_t)end - (uint64_t)start);
+	profile->window_count++;
+	return !loading->options->timeline ||
+	       op_array_push(&profile->chronicle.windows,
+			     (struct op_dated_range){ window->range, start, end });
+}
+
+static int take_window(struct op_sink *sink, const struct op_window *window, struct op_error *err)
+{
+	struct op_profile *profile = loading_of(sink)->profile;
+	const struct op_profile_run *run =
+		op_dict_find(&profile->runs, &window->range.run, sizeof(window->range.run));
+
+	if (!run)
+		return 0;
+	if (!cover(loading_of(sink), window))
+		return op_fail_memory(err);
+	for (size_t i = 0; i < window->counter_count; i++) {
+		struct op_counter counter = window->counters[i];
+		struct op_profile_event *event = op_run_find_event(run, counter.event);
+
+		if (!counter.event[0])
+			count_machine_time(&profile->machine, &counter);
+		else if (event &&
+			 (!keep(profile, &counter.name) ||
+			  !op_accounting_count(&event->accounting, counter.name, counter.value)))
+			return op_fail_memory(err);
+	}
+	return 0;
+}
+
+static int take_image(struct op_sink *sink, const struct op_image *given, struct op_error *err)
+{
+	struct op_profile *profile = loading_of(sink)->profile;
+	struct op_profile_image *image = op_profile_add_image(profile, &given->id, given->name);
+
+	if (!image)
+		return op_fail_memory(err);
+	if (image->described && (image->about.segment_count || !given->segment_count))
+		return 0;
+	image->described = true;
+	image->foreign |= given->mtime != 0;
+	image->about = *given;
+	if (given->segment_count)
+		image->about.segments =
+			op_arena_copy(&profile->arena, given->segments,
+				      given->segment_count * sizeof(*given->segments));
+	if (!keep(profile, &image->about.name) || (given->segment_count && !image->about.segments))
+		return op_fail_memory(err);
+	return 0;
+}
+
+static int take_names(struct op_sink *sink, const struct op_names *names, struct op_error *err)
+{
+	struct op_profile *profile = loading_of(sink)->profile;
+	struct op_profile_image *image = op_profile_add_image(profile, &names->image, "");
+
+	if (!image)
+		return op_fail_memory(err);
+	image->has_saved_names = true;
+	for (size_t i = 0; i < names->len; i++) {
+		struct op_name name = names->items[i];
+
+		if (!keep(profile, &name.name) || !op_functions_add(&image->saved, &name))
+			return op_fail_memory(err);
+	}
+	return 0;
+}
+
+struct op_sink op_loading_sink(enum op_detail detail)
+{
+	return (struct op_sink){
+		.run = take_run,
+		.window = take_window,
+		.image = take_image,
+		.names = detail == OP_DETAIL_IMAGES ? NULL : take_names,
+		.block = op_loading_take_block,
+	};
+}

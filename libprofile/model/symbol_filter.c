@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* --include-symbols and --exclude-symbols. They change the total, so they act on the model. */
+#include "libprofile/model/symbol_filter.h"
+
+#include "libprofile/model/loading.h"
+
+static const char KEEP[] = "keep", DROP[] = "drop";
+
+void op_symbol_filter_deinit(struct op_symbol_filter *filter)
+{
+	op_intmap_deinit(&filter->verdicts);
+	op_arena_deinit(&filter->arena);
+}
+
+static bool is_listed(struct op_symbol_filter *filter, const op_strings *list, const char *name)
+{
+	if (!list->len)
+		return false;
+	const char *normal = op_demangle(name, OP_DEMANGLE_NORMAL, &filter->arena);
+	const char *shown = filter->options->demangle == OP_DEMANGLE_SMART ?
+				    op_demangle(name, OP_DEMANGLE_SMART, &filter->arena) :
+				    normal;
+
+	for (size_t i = 0; i < list->len; i++) {
+		const char *given = list->items[i];
+
+		if (!strcmp(given, name) || !strcmp(given, normal) || !strcmp(given, shown) ||
+		    op_is_short_for(given, name, &filter->arena))
+			return true;
+	}
+	return false;
+}
+
+bool op_symbol_filter_focuses(struct op_symbol_filter *filter, const char *name)
+{
+	return is_listed(filter, &filter->options->focus, name);
+}
+
+bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_object *object,
+			    const struct op_function *function)
+{
+	const struct op_profile_options *options = filter->options;
+	/* Samples without a name are shown under their image's path, so that selects them. */
+	const char *name = function && function->name ? function->name : object->path;
+	const char *verdict = op_intmap_get(&filter->verdicts, (uintptr_t)name);
+
+	if (!verdict) {
+		bool included = !options->included_symbols.len ||
+				is_listed(filter, &options->included_symbols, name);
+
+		verdict = included && !is_listed(filter, &options->excluded_symbols, name) ? KEEP :
+											     DROP;
+		/* Without memory for the verdict, it is worked out again. */
+		op_intmap_put(&filter->verdicts, (uintptr_t)name, (void *)verdict);
+	}
+	return verdict == KEEP;
+}
+
+/* The keys of @counts are frames of @tree, or without one the object's own. */
+static void sift(struct op_symbol_filter *filter, const struct op_object *object,
+		 const struct op_profile *tree, struct op_counts *counts)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < counts->entries.len; i++) {
+		struct op_entry entry = counts->entries.items[i];
+		uint64_t key = tree ? op_profile_frame(tree, entry.key)->key : entry.key;
+
+		if (op_symbol_filter_keeps(filter, object, op_image_function(object->image, key)))
+			counts->entries.items[kept++] = entry;
+	}
+	counts->entries.len = kept;
+}
+
+void op_bucket_recount(struct op_bucket *bucket)
+{
+	uint64_t before = bucket->total.count;
+
+	bucket->total =
+		op_entries_tally(bucket->addresses.entries.items, bucket->addresses.entries.len);
+	op_increase(&bucket->key.event->accounting.filtered, before - bucket->total.count);
+}
+
+void op_profile_filter_symbols(struct op_profile *profile, const struct op_profile_options *options)
+{
+	OP_AUTO(op_symbol_filter_deinit) struct op_symbol_filter filter = { .options = options };
+	bool any_before = false, any_after = false;
+
+	if (!options->included_symbols.len && !options->excluded_symbols.len)
+		return;
+	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
+		struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
+
+		any_before |= bucket->total.count > 0;
+		sift(&filter, bucket->key.object, NULL, &bucket->addresses);
+		for (int kind = 0; !options->keep_whole_graph && kind < OP_GRAPH_KINDS; kind++)
+			sift(&filter, bucket->key.object, profile, &bucket->graph[kind]);
+		op_bucket_recount(bucket);
+		any_after |= bucket->total.count > 0;
+	}
+	if (any_before && !any_after && !options->excluded_symbols.len)
+		profile->missed_symbol =
+			op_dict_intern(&profile->strings, options->included_symbols.items[0]);
+}

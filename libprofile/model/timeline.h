@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* When the samples of a profile were taken, for its busiest applications. */
+#pragma once
+
+#include "libformat/key_counts.h"
+#include "libutil/dict.h"
+#include "libutil/error.h"
+
+struct op_profile_event;
+
+struct op_dated_range {
+	struct op_range range;
+	int64_t start, end; /* nanoseconds since 1970 */
+};
+
+/** What loading notes for timelines: a sum for each window, event and application. */
+struct op_chronicle {
+	OP_ARRAY(struct op_dated_range) windows;
+	struct op_dict sums;
+};
+
+/** @app is an interned path. False when memory runs out. */
+bool op_chronicle_add(struct op_chronicle *chronicle, const struct op_range *range,
+		      const struct op_profile_event *event, const char *app, struct op_tally tally);
+
+/** Call after the last window and sum. */
+void op_chronicle_settle(struct op_chronicle *chronicle);
+void op_chronicle_deinit(struct op_chronicle *chronicle);
+
+enum { OP_TIMELINE_COLUMNS = 240, OP_TIMELINE_APPS = 6 };
+
+struct op_timeline_series {
+	const char *app; /* NULL for all the applications that have no series of their own */
+	struct op_tally columns[OP_TIMELINE_COLUMNS];
+};
+
+/**
+ * Columns follow the windows, and the gaps between them, but none is narrower than an equal share
+ * of the span. A window's samples are spread evenly over its length, and none is lost to rounding.
+ */
+struct op_timeline {
+	size_t column_count; /* 0 if the windows have no times */
+	int64_t edges_ms[OP_TIMELINE_COLUMNS + 1]; /* since 1970, rising */
+	size_t series_count;
+	struct op_timeline_series series[OP_TIMELINE_APPS + 1]; /* the busiest first */
+};
+
+int op_timeline_build(const struct op_chronicle *chronicle, const struct op_profile_event *event,
+		      struct op_error *err, struct op_timeline *ret);

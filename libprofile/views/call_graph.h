@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A call tree summed by function: a table whose rows have inclusive counts, callers and callees. */
+#pragma once
+
+#include "libprofile/views/call_tree.h"
+#include "libprofile/views/table.h"
+
+/** A caller or a callee of some row. Of stacks, it counts each sample once however deep it recurs.
+ */
+struct op_link {
+	const struct op_row *other;
+	const struct op_cell *cells;
+	bool self; /* among callees: the row's own samples */
+};
+
+struct op_links {
+	OP_ARRAY(struct op_link) shown; /* the largest in the first class comes first */
+	struct op_cell *total; /* with those that the threshold hides */
+};
+
+struct op_graph_row {
+	struct op_row row;
+	struct op_links callers, callees;
+};
+
+struct op_call_graph_options {
+	bool recorded_apps; /* the program that ran, rather than the one charged */
+	bool links; /* list callers and callees */
+	double threshold; /* hide a link with a smaller percentage of its group in every class */
+};
+
+/** A zeroed one is empty. It points into its tree. */
+struct op_call_graph {
+	/* For each class: what inclusive counts are shares of. Symbol filters do not lessen it. */
+	struct op_tally *totals;
+	bool counts_calls; /* the links count calls, not samples, and none is `self` */
+	bool ignores_calls; /* there were such arcs, beside better data */
+	struct op_dict rows, arcs;
+	struct op_arena arena;
+};
+
+/**
+ * Fill the zeroed @graph, and list its rows in the zeroed @table. A row has a cell for each class
+ * that it takes part in, even with no samples of its own.
+ */
+int op_call_graph_build(const struct op_call_tree *tree, const struct op_profile_options *loaded,
+			struct op_call_graph_options options, struct op_error *err,
+			struct op_call_graph *graph, struct op_table *table);
+void op_call_graph_deinit(struct op_call_graph *graph);
+
+/** For a row of such a table. */
+static inline const struct op_graph_row *op_graph_row_of(const struct op_row *row)
+{
+	return (const struct op_graph_row *)row;
+}

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The named model that every call-graph output shares. It shows the same samples at two grains:
+ *
+ *  - by address: `stacks` lead through `frames` to places, which know their image and lines;
+ *  - by function: `nodes`, a tree in which the calls from one function to another are merged.
+ *
+ * Either adds up to the profile's total. A flat sample is a stack of one frame. Imported `arcs`
+ * stand beside the samples, and are no part of that total.
+ */
+#pragma once
+
+#include "libprofile/model/locate.h"
+
+/** No node or frame. */
+#define OP_CALL_NONE UINT32_MAX
+
+/** A function, all inlined copies of one in an image, or all of an image's unnamed code. */
+struct op_call_function {
+	uint32_t index; /* in `functions` */
+	bool inlined;
+	const struct op_object *object;
+	const struct op_function *function; /* NULL if inlined or unnamed */
+	const char *symbol; /* mangled; NULL if unnamed or ambiguous */
+	const char *name; /* for people; NULL if unnamed */
+	const char *label; /* `name`, or the image's base name in brackets */
+	/* With `lines`: where it starts. For an inlined one, the first of its lines that was seen.
+	 */
+	struct op_source_line source;
+};
+
+struct op_call_step {
+	const struct op_call_function *function;
+	struct op_source_line source; /* with `lines`: where in that function */
+};
+
+/** One address. In a caller it lies inside the call instruction. */
+struct op_call_place {
+	uint32_t index; /* in `places` */
+	uint32_t step_count; /* always 1 for flat samples and arcs, which may repeat an address */
+	const struct op_call_step *steps; /* the real function, then each call inlined in it */
+	const struct op_object *object;
+	uint64_t key;
+	uint64_t address; /* the same, as people know it */
+};
+
+struct op_call_frame {
+	uint32_t parent; /* a smaller index, or OP_CALL_NONE in the outermost frame */
+	uint32_t place;
+};
+
+struct op_call_stack {
+	const struct op_bucket *bucket; /* its event, class, application and stack state */
+	uint32_t frame; /* the innermost */
+	uint32_t node; /* whose `self` it is part of */
+	struct op_tally tally;
+};
+
+struct op_call_arc {
+	const struct op_bucket *bucket;
+	const struct op_call_place *caller, *callee;
+	enum op_graph_kind kind; /* whether it counts samples or calls */
+	struct op_tally tally;
+};
+
+/** The top of the stacks that have one class, application and state. */
+struct op_call_root {
+	size_t class_index;
+	const struct op_object *app; /* the program that ran */
+	enum op_stack_state state; /* OP_STACK_NONE for flat samples */
+	uint32_t node;
+};
+
+/** A parent comes before its children. Siblings are in no order. */
+struct op_call_node {
+	const struct op_call_function *function; /* NULL in a root's node */
+	uint32_t parent, first_child, next_sibling; /* or OP_CALL_NONE */
+	uint32_t root : 31; /* in `roots` */
+	/* Its function is above it too. Summing `inclusive` over the others counts recursion once.
+	 */
+	uint32_t recursive : 1;
+	struct op_tally self, inclusive;
+};
+
+struct op_call_tree_options {
+	const struct op_profile_event *event; /* NULL for all */
+	bool lines;
+};
+
+/** A zeroed one is empty. It points into its profile. */
+struct op_call_tree {
+	const struct op_profile *profile;
+	OP_ARRAY(struct op_call_function *) functions;
+	OP_ARRAY(struct op_call_place) places;
+	OP_ARRAY(struct op_call_frame) frames;
+	OP_ARRAY(struct op_call_stack) stacks; /* by root; one frame may end several */
+	OP_ARRAY(struct op_call_arc) arcs;
+	OP_ARRAY(struct op_call_root) roots; /* by class, then application, then state */
+	OP_ARRAY(struct op_call_node) nodes; /* each root's are together */
+	struct op_dict strings; /* equal file names are equal pointers */
+};
+
+/** Fill the zeroed @tree from a profile that was @loaded with OP_DETAIL_STACKS. */
+int op_call_tree_build(const struct op_profile *profile, const struct op_profile_options *loaded,
+		       struct op_call_tree_options options, struct op_error *err,
+		       struct op_call_tree *tree);
+void op_call_tree_deinit(struct op_call_tree *tree);
+
+static inline const struct op_call_place *op_call_frame_place(const struct op_call_tree *tree,
+							      uint32_t frame)
+{
+	return &tree->places.items[tree->frames.items[frame].place];
+}
+
+/** A depth-first walk. Start with `{ .top = NODE, .node = OP_CALL_NONE }`. */
+struct op_call_walk {
+	uint32_t top, node;
+	bool leaving; /* each node is met twice: before its children, and after them */
+};
+
+/** Go to the next meeting, starting with `top`. False once `top` has been left. */
+bool op_call_walk_next(const struct op_call_tree *tree, struct op_call_walk *walk);

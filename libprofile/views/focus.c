@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* --focus. It changes the total of every report, so it acts on the model. */
+#include "libprofile/model/loading.h"
+#include "libprofile/model/symbol_filter.h"
+#include "libprofile/views/call_places.h"
+
+struct focus {
+	struct op_profile *profile;
+	struct op_symbol_filter filter;
+	struct op_call_tree names; /* only its places and functions */
+	struct op_call_places places;
+	uint32_t *frame_places;
+	bool *functions, *frames; /* whether each is in focus, or for a frame below one that is */
+};
+
+static void focus_deinit(struct focus *focus)
+{
+	op_symbol_filter_deinit(&focus->filter);
+	op_call_places_deinit(&focus->places);
+	op_call_tree_deinit(&focus->names);
+	free(focus->frame_places);
+	free(focus->functions);
+	free(focus->frames);
+}
+
+static int name_frames(struct focus *focus, struct op_error *err)
+{
+	size_t count = op_dict_len(&focus->profile->frames);
+
+	focus->frame_places = calloc(count + 1, sizeof(*focus->frame_places));
+	if (!focus->frame_places)
+		return op_fail_memory(err);
+	for (size_t i = 0; i < count; i++) {
+		const struct op_frame *frame = op_profile_frame(focus->profile, i);
+
+		focus->frame_places[i] =
+			op_call_places_add(&focus->places, frame->image, frame->key, false);
+		if (focus->frame_places[i] == OP_CALL_NONE)
+			return op_fail_memory(err);
+	}
+	return op_call_places_name(&focus->places, focus->filter.options, false, err);
+}
+
+static bool mark_frames(struct focus *focus)
+{
+	const struct op_call_tree *names = &focus->names;
+	size_t count = op_dict_len(&focus->profile->frames);
+
+	focus->functions = calloc(names->functions.len + 1, sizeof(bool));
+	focus->frames = calloc(count + 1, sizeof(bool));
+	if (!focus->functions || !focus->frames)
+		return false;
+	for (size_t i = 0; i < names->functions.len; i++) {
+		const struct op_call_function *function = names->functions.items[i];
+
+		focus->functions[i] = op_symbol_filter_focuses(
+			&focus->filter, function->symbol ?: function->object->path);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct op_call_place *place = &names->places.items[focus->frame_places[i]];
+		uint32_t parent = op_profile_frame(focus->profile, i)->parent;
+
+		focus->frames[i] = parent != OP_NO_PARENT && focus->frames[parent];
+		for (uint32_t step = 0; step < place->step_count; step++)
+			focus->frames[i] |= focus->functions[place->steps[step].function->index];
+	}
+	return true;
+}
+
+/* Nothing is known of a flat sample's callers, so it stays only if it fell in the function. */
+static void sift_flat(struct focus *focus, struct op_bucket *bucket)
+{
+	const struct op_object *object = bucket->key.object;
+	const char *last = NULL;
+	bool wanted = false;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < bucket->addresses.entries.len; i++) {
+		struct op_entry entry = bucket->addresses.entries.items[i];
+		const struct op_function *function = op_image_function(object->image, entry.key);
+		const char *name = function && function->name ? function->name : object->path;
+
+		if (name != last)
+			wanted = op_symbol_filter_focuses(&focus->filter, name);
+		last = name;
+		if (wanted)
+			bucket->addresses.entries.items[kept++] = entry;
+	}
+	bucket->addresses.entries.len = kept;
+}
+
+static bool sift_stacks(struct focus *focus, struct op_bucket *bucket)
+{
+	struct op_counts *stacks = &bucket->graph[OP_GRAPH_STACKS];
+	size_t kept = 0;
+
+	op_counts_deinit(&bucket->addresses);
+	for (size_t i = 0; i < stacks->entries.len; i++) {
+		struct op_entry entry = stacks->entries.items[i];
+
+		if (!focus->frames[entry.key])
+			continue;
+		stacks->entries.items[kept++] = entry;
+		if (!op_counts_add(&bucket->addresses,
+				   op_profile_frame(focus->profile, entry.key)->key,
+				   op_entry_tally(&entry)))
+			return false;
+	}
+	stacks->entries.len = kept;
+	return op_counts_settle(&bucket->addresses);
+}
+
+int op_profile_focus(struct op_profile *profile, const struct op_profile_options *options,
+		     struct op_error *err)
+{
+	OP_AUTO(focus_deinit)
+	struct focus focus = { .profile = profile,
+			       .filter.options = options,
+			       .names.profile = profile };
+	bool any_before = false, any_stacks = false, any_after = false;
+
+	if (!options->focus.len)
+		return 0;
+	focus.places.tree = &focus.names;
+	OP_TRY(name_frames(&focus, err));
+	if (!mark_frames(&focus))
+		return op_fail_memory(err);
+	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
+		struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
+
+		any_before |= bucket->total.count > 0;
+		any_stacks |= bucket->key.stack_state != OP_STACK_NONE;
+		if (bucket->key.stack_state == OP_STACK_NONE)
+			sift_flat(&focus, bucket);
+		else if (!sift_stacks(&focus, bucket))
+			return op_fail_memory(err);
+		/* An arc does not say what ran above its caller. */
+		op_counts_deinit(&bucket->graph[OP_GRAPH_ARC_SAMPLES]);
+		op_counts_deinit(&bucket->graph[OP_GRAPH_ARC_CALLS]);
+		op_bucket_recount(bucket);
+		any_after |= bucket->total.count > 0;
+	}
+	if (any_before && !any_stacks)
+		return op_fail_without_stacks("--focus", err);
+	if (any_before && !any_after)
+		profile->missed_focus = op_dict_intern(&profile->strings, options->focus.items[0]);
+	return 0;
+}

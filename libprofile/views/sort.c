@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libprofile/views/sort.h"
+
+void op_order_add(struct op_order *order, enum op_sort_key key)
+{
+	for (size_t i = 0; i < order->key_count; i++) {
+		if (order->keys[i] == key)
+			return;
+	}
+	order->keys[order->key_count++] = key;
+}
+
+static struct op_tally first_class(const struct op_order *order, const struct op_row *row)
+{
+	const struct op_cell *cell = row->cells;
+
+	if (order->inclusive && cell && !cell->class_index)
+		return cell->inclusive;
+	return op_cell_take(&cell, 0);
+}
+
+static int compare_paths(const struct op_order *order, const char *a, const char *b)
+{
+	if (a == b)
+		return 0;
+	return order->full_paths ? strcmp(a, b) : strcmp(op_base_name(a), op_base_name(b));
+}
+
+int op_object_compare(const struct op_object *a, const struct op_object *b)
+{
+	return strcmp(a->path, b->path) ?: memcmp(&a->id, &b->id, sizeof(a->id));
+}
+
+static int compare_by(const struct op_order *order, enum op_sort_key key, const struct op_row *a,
+		      const struct op_row *b)
+{
+	switch (key) {
+	case OP_SORT_SAMPLE:
+		return op_tally_compare(first_class(order, b), first_class(order, a));
+	case OP_SORT_IMAGE:
+		return compare_paths(order, op_row_image_path(a), op_row_image_path(b));
+	case OP_SORT_APP:
+		return compare_paths(order, a->app->path, b->app->path);
+	case OP_SORT_SYMBOL:
+		return strcmp(op_row_symbol(a), op_row_symbol(b));
+	case OP_SORT_DEBUG:
+		return compare_paths(order, a->source.file ?: "", b->source.file ?: "") ?:
+			       OP_COMPARE(a->source.line, b->source.line);
+	default:
+		return OP_COMPARE(a->address, b->address);
+	}
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct op_row *a = *(struct op_row *const *)left, *b = *(struct op_row *const *)right;
+	const struct op_order *order = context;
+	int result = 0;
+
+	for (size_t i = 0; !result && i < order->key_count; i++)
+		result = compare_by(order, order->keys[i], a, b);
+	if (!result)
+		result = op_object_compare(a->object, b->object) ?:
+								   op_object_compare(a->app, b->app);
+	return order->reverse ? -result : result;
+}
+
+/* A summary's row has one name, and its ties stay in path order even when it is reversed. */
+static int compare_summary_rows(const void *left, const void *right, void *context)
+{
+	const struct op_row *a = *(struct op_row *const *)left, *b = *(struct op_row *const *)right;
+	const struct op_object *one = a->object ?: a->app, *other = b->object ?: b->app;
+	const struct op_order *order = context;
+	bool by_name = order->keys[0] == OP_SORT_IMAGE || order->keys[0] == OP_SORT_APP;
+	int result = by_name ? compare_paths(order, one->path, other->path) :
+			       compare_by(order, OP_SORT_SAMPLE, a, b);
+
+	if (!result)
+		return op_object_compare(one, other);
+	return order->reverse ? -result : result;
+}
+
+static int compare_addresses(const void *left, const void *right, OP_UNUSED void *context)
+{
+	const struct op_row *a = *(struct op_row *const *)left, *b = *(struct op_row *const *)right;
+
+	return OP_COMPARE(a->address, b->address) ?: OP_COMPARE(a->key, b->key);
+}
+
+static void sort_rows(op_rows *rows, int (*compare)(const void *, const void *, void *),
+		      struct op_order *order)
+{
+	if (rows->len > 1)
+		qsort_r(rows->items, rows->len, sizeof(struct op_row *), compare, order);
+}
+
+void op_table_sort(struct op_table *table, struct op_order order)
+{
+	bool summary = table->grouping == OP_BY_APPLICATION;
+
+	order.inclusive = table->inclusive_totals;
+	for (int key = 0; key < OP_SORT_KEYS; key++)
+		op_order_add(&order, key);
+	sort_rows(&table->rows, summary ? compare_summary_rows : compare_rows, &order);
+	for (size_t i = 0; i < table->rows.len; i++)
+		sort_rows(&table->rows.items[i]->children,
+			  summary ? compare_summary_rows : compare_addresses, &order);
+}

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The order of a table's rows. */
+#pragma once
+
+#include "libprofile/views/table.h"
+
+/** Ties fall through the keys that were not asked for, in this order. */
+enum op_sort_key {
+	OP_SORT_SAMPLE, /* of the first class, most first */
+	OP_SORT_IMAGE,
+	OP_SORT_APP,
+	OP_SORT_SYMBOL,
+	OP_SORT_DEBUG,
+	OP_SORT_VMA,
+	OP_SORT_KEYS,
+};
+
+/** A zeroed one is the default order. */
+struct op_order {
+	enum op_sort_key keys[OP_SORT_KEYS];
+	size_t key_count;
+	bool reverse;
+	bool inclusive; /* op_table_sort() sets it from the table */
+	bool full_paths; /* names are compared as they are shown */
+};
+
+/** Append @key, unless it is there already. */
+void op_order_add(struct op_order *order, enum op_sort_key key);
+
+/** By path, then by identity. */
+int op_object_compare(const struct op_object *a, const struct op_object *b);
+
+/** Sort the rows and their children. Addresses always ascend. */
+void op_table_sort(struct op_table *table, struct op_order order);

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A profile's samples grouped into rows, with a cell for each class. */
+#pragma once
+
+#include "libdebuginfo/lines.h"
+#include "libprofile/model/profile.h"
+
+/** A row has cells only for the classes where it has samples, in the order of the classes. */
+struct op_cell {
+	struct op_cell *next;
+	size_t class_index;
+	struct op_tally tally;
+	struct op_tally inclusive; /* only in the rows of call_graph.h */
+};
+
+typedef OP_ARRAY(struct op_row *) op_rows;
+
+struct op_row {
+	const struct op_object *app;
+	const struct op_object *object; /* NULL in an application's row */
+	const struct op_function *function; /* NULL for the samples outside every function */
+	const char *name; /* of the function, for people; NULL without one */
+	bool inlined; /* only in call_graph.h: it has a name, but no `function` */
+	uint64_t key; /* of a function's start or of an address; else 0 */
+	uint64_t address; /* the same, as people know it */
+	struct op_source_line source; /* set by op_table_locate() */
+	struct op_cell *cells;
+	op_rows children;
+};
+
+enum op_grouping {
+	OP_BY_APPLICATION, /* with a child for each image */
+	OP_BY_IMAGE, /* of each application, as with those below */
+	OP_BY_FUNCTION,
+	OP_BY_ADDRESS, /* functions, with a child for each address */
+};
+
+struct op_table_options {
+	enum op_grouping grouping;
+	bool recorded_apps; /* the program that ran, rather than the one charged */
+	enum op_demangle_mode demangle;
+};
+
+/** A zeroed one is empty. It points into its profile. */
+struct op_table {
+	const struct op_profile *profile;
+	enum op_grouping grouping;
+	op_rows rows;
+	/* If set, sorting and thresholds go by inclusive counts, as shares of these for each class.
+	 */
+	const struct op_tally *inclusive_totals;
+	struct op_dict index; /* owns the rows of every level */
+	struct op_dict files;
+	struct op_arena arena;
+};
+
+/** Fill the zeroed @table. Functions and addresses need a profile with OP_DETAIL_ADDRESSES. */
+int op_table_build(const struct op_profile *profile, const struct op_table_options *options,
+		   struct op_error *err, struct op_table *table);
+/** The same for some of its buckets, which keep their order. */
+int op_table_build_part(const struct op_profile *profile, struct op_bucket *const *buckets,
+			size_t count, const struct op_table_options *options, struct op_error *err,
+			struct op_table *table);
+void op_table_deinit(struct op_table *table);
+
+/** Drop the top-level rows that have less than @percent of each of the first @classes classes. */
+void op_table_apply_threshold(struct op_table *table, double percent, size_t classes);
+
+/** Find the source line of each function and address that is left, on all cores. */
+int op_table_locate(struct op_table *table, struct op_finder *finder,
+		    const struct op_notices *notices, struct op_error *err);
+
+/** A class's cell in the list *@cells, zeroed if it is new. NULL when memory runs out. */
+struct op_cell *op_cells_find(struct op_cell **cells, size_t class_index, struct op_arena *arena);
+
+/** Step through a row's classes in their order. *@cell starts as the row's `cells`. */
+static inline struct op_tally op_cell_take(const struct op_cell **cell, size_t class_index)
+{
+	const struct op_cell *taken = *cell;
+
+	if (!taken || taken->class_index != class_index)
+		return (struct op_tally){ 0 };
+	*cell = taken->next;
+	return taken->tally;
+}
+
+/** @function's name for people. An ambiguous one lists its candidates. NULL without memory. */
+const char *op_function_label(const struct op_function *function, enum op_demangle_mode mode,
+			      struct op_arena *arena);
+
+/** The path that a row's image is shown under: for foreign data, that of the file that named it. */
+const char *op_row_image_path(const struct op_row *row);
+
+/** The function's name, or the image's path for the samples outside every function. */
+static inline const char *op_row_symbol(const struct op_row *row)
+{
+	return row->name ? row->name : row->object->path;
+}

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A fleet as an input: turns the server's sums into records, with their images and names. */
+#include "libformat/limits.h"
+#include "libread/fleet/fleet.h"
+#include "libread/fleet/marks.h"
+#include "libread/fleet/sums.h"
+
+struct fleet_input {
+	struct op_input input;
+	struct op_fleet_question question;
+};
+
+/* One reading of the data. */
+struct reader {
+	struct op_fleet_question *from;
+	struct op_sink *sink;
+	struct op_fleet_sums sums;
+	struct op_buffer ids, answer;
+	struct op_fields fields;
+	struct op_dict images;
+	OP_ARRAY(struct op_entry) entries;
+	OP_ARRAY(struct op_name) names;
+	OP_ARRAY(struct op_node) nodes;
+	OP_ARRAY(struct op_frame_image) frame_images;
+};
+
+static void reader_deinit(struct reader *r)
+{
+	op_buffer_deinit(&r->ids);
+	op_buffer_deinit(&r->answer);
+	op_fleet_sums_deinit(&r->sums);
+	op_arena_deinit(&r->fields.arena);
+	op_dict_deinit(&r->images);
+	op_array_deinit(&r->entries);
+	op_array_deinit(&r->names);
+	op_array_deinit(&r->nodes);
+	op_array_deinit(&r->frame_images);
+}
+
+/* Make `nodes` one chain that ends in the row's leaf. */
+static int read_stack(struct reader *r, const struct op_fleet_row *row, struct op_error *err)
+{
+	struct op_frame_image image = row->series->leaf;
+	struct op_cursor *in = &r->fields.in;
+	uint64_t key = row->entry.key;
+	bool new_image = true;
+
+	*in = row->callers;
+	r->nodes.len = r->frame_images.len = 0;
+	for (;;) {
+		if ((new_image && !op_array_push(&r->frame_images, image)) ||
+		    !op_array_push(&r->nodes,
+				   (struct op_node){ 0, (uint32_t)r->frame_images.len - 1, key }))
+			return op_fail_memory(err);
+		if (!op_cursor_left(in))
+			break;
+		new_image = op_cursor_varint(in);
+		if (new_image) {
+			image.id = op_take_id(&r->fields);
+			image.path = op_cursor_string(in);
+		}
+		key = op_cursor_varint(in);
+	}
+	if (op_fields_result(&r->fields) || r->nodes.len > OP_LIMIT_TREE_DEPTH)
+		return op_fleet_fail_answer(err);
+	for (size_t i = 0, j = r->nodes.len - 1; i < j; i++, j--) {
+		struct op_node outer = r->nodes.items[j];
+
+		r->nodes.items[j] = r->nodes.items[i];
+		r->nodes.items[i] = outer;
+	}
+	for (uint32_t i = 0; i < r->nodes.len; i++)
+		r->nodes.items[i].parent = i ? i - 1 : OP_NO_PARENT;
+	return 0;
+}
+
+static bool want_image(struct reader *r, const struct op_id *id)
+{
+	bool added;
+
+	if (!op_dict_add(&r->images, id, sizeof(*id), &added))
+		return false;
+	if (added)
+		op_row_add_text(&r->ids, op_id_text(id).text);
+	return true;
+}
+
+/* Leaves in `ids` the images that the rows are in. */
+static int list_images(struct reader *r, struct op_error *err)
+{
+	for (size_t i = 0; i < op_dict_len(&r->sums.series); i++) {
+		const struct op_fleet_series *series = op_dict_at(&r->sums.series, i);
+
+		if (!want_image(r, &series->image))
+			return op_fail_memory(err);
+	}
+	for (size_t i = 0; i < r->sums.rows.len; i++) {
+		OP_TRY(read_stack(r, &r->sums.rows.items[i], err));
+		for (size_t j = 0; j < r->frame_images.len; j++) {
+			if (!want_image(r, &r->frame_images.items[j].id))
+				return op_fail_memory(err);
+		}
+	}
+	return 0;
+}
+
+static int query_images(struct reader *r, const char *sql, struct op_error *err,
+			struct op_cursor *ret)
+{
+	const struct op_fleet_list lists[] = { { "asked", "id String", &r->ids }, { 0 } };
+
+	OP_TRY(op_fleet_query(r->from->fleet, sql, lists, err, &r->answer));
+	*ret = op_cursor_over(r->answer.data, r->answer.len);
+	return 0;
+}
+
+static int yield_images(struct reader *r, struct op_error *err)
+{
+	struct op_cursor in;
+
+	OP_TRY(query_images(r,
+			    "SELECT DISTINCT record FROM opsample_images "
+			    "WHERE image GLOBAL IN asked ORDER BY record FORMAT RowBinary",
+			    err, &in));
+	while (op_cursor_left(&in))
+		OP_TRY(op_fleet_decode(&r->from->choice.unpacker, op_row_take_bytes(&in), r->sink,
+				       err));
+	return 0;
+}
+
+static const char *take_text(struct reader *r, struct op_cursor *in)
+{
+	struct op_cursor text = op_row_take_bytes(in);
+
+	return op_arena_copy(&r->fields.arena, text.data, text.len);
+}
+
+static int yield_names(struct reader *r, struct op_error *err)
+{
+	struct op_cursor in;
+
+	OP_TRY(query_images(
+		r,
+		"SELECT image, arraySort(groupUniqArray((address, size, name))) FROM "
+		"opsample_names WHERE image GLOBAL IN asked GROUP BY image FORMAT RowBinary",
+		err, &in));
+	while (op_cursor_left(&in)) {
+		struct op_names names = { 0 };
+
+		if (!op_id_parse(take_text(r, &in) ?: "", &names.image))
+			return op_fleet_fail_answer(err);
+		r->names.len = 0;
+		for (uint64_t left = op_cursor_varint(&in); left && !in.failed; left--) {
+			struct op_name name = { .start = op_cursor_u64(&in) };
+
+			name.size = op_cursor_u64(&in);
+			name.name = take_text(r, &in);
+			if (!name.name || !op_array_push(&r->names, name))
+				return op_fail_memory(err);
+		}
+		names.items = r->names.items;
+		names.len = r->names.len;
+		OP_TRY(in.failed ? op_fleet_fail_answer(err) :
+				   r->sink->names(r->sink, &names, err));
+	}
+	return 0;
+}
+
+/* With `entries`, and for all but a flat block with `nodes`. */
+static int yield_block(struct reader *r, const struct op_fleet_series *of,
+		       const struct op_range *range, struct op_error *err)
+{
+	const struct op_series series = { of->labels, r->entries.items, r->entries.len };
+	struct op_block block = { of->kind, *range, of->image, &series, .series_count = 1 };
+
+	if (of->kind != OP_BLOCK_FLAT) {
+		block.images = r->frame_images.items;
+		block.image_count = r->frame_images.len;
+		block.nodes = r->nodes.items;
+		block.node_count = r->nodes.len;
+	}
+	r->entries.len = 0;
+	return op_sink_put(r->sink, block, &block, err);
+}
+
+static int yield_blocks(struct reader *r, struct op_error *err)
+{
+	/* Empty, so that a report that matches nothing can still say which labels were recorded. */
+	for (size_t i = 0; i < op_dict_len(&r->sums.series); i++) {
+		const struct op_fleet_series *series = op_dict_at(&r->sums.series, i);
+
+		if (!op_spec_takes_labels(r->from->spec, series->labels))
+			OP_TRY(yield_block(r, series, series->place, err));
+	}
+	for (size_t i = 0; i < r->sums.rows.len; i++) {
+		const struct op_fleet_row *row = &r->sums.rows.items[i];
+		struct op_entry entry = row->entry;
+		bool flat = row->series->kind == OP_BLOCK_FLAT;
+
+		if (!flat) {
+			OP_TRY(read_stack(r, row, err));
+			entry.key = r->nodes.len - 1;
+		}
+		if (!op_array_push(&r->entries, entry))
+			return op_fail_memory(err);
+		if (!flat || i + 1 == r->sums.rows.len || row[1].series != row->series ||
+		    row[1].range != row->range)
+			OP_TRY(yield_block(r, row->series, row->range, err));
+	}
+	return 0;
+}
+
+static struct op_fleet_question *question_of(struct op_input *input)
+{
+	return &OP_CONTAINER_OF(input, struct fleet_input, input)->question;
+}
+
+static int read_data(struct op_input *input, struct op_sink *sink, struct op_error *err)
+{
+	OP_AUTO(reader_deinit)
+	struct reader r = { .from = question_of(input), .sink = sink, .fields.err = err };
+
+	if (!r.from->choice.windows.len)
+		return 0;
+	OP_TRY(op_fleet_fetch_sums(r.from, err, &r.sums));
+	OP_TRY(list_images(&r, err));
+	OP_TRY(yield_images(&r, err));
+	if (sink->names)
+		OP_TRY(yield_names(&r, err));
+	return yield_blocks(&r, err);
+}
+
+static int read_index(struct op_input *input, struct op_sink *sink, struct op_error *err)
+{
+	return op_fleet_yield_index(&question_of(input)->choice, sink, err);
+}
+
+static void close_input(struct op_input *input)
+{
+	struct fleet_input *from = OP_CONTAINER_OF(input, struct fleet_input, input);
+
+	op_fleet_choice_deinit(&from->question.choice);
+	op_fleet_disconnect(from->question.fleet);
+	free(from);
+}
+
+int op_fleet_open(const struct op_spec *spec, const struct op_open_options *options,
+		  struct op_error *err, op_inputs *inputs)
+{
+	if (spec->fleets.len > 1 || spec->archives.len)
+		return op_hint(
+			err,
+			op_fail(err, EINVAL,
+				"fleet: cannot be merged with archive: or another fleet:"),
+			"Their samples could count twice. Send the archives with opimport --fleet.");
+
+	struct fleet_input *from = calloc(1, sizeof(*from));
+
+	if (!from)
+		return op_fail_memory(err);
+	from->input = (struct op_input){ spec->fleets.items[0], read_index, read_data,
+					 .close = close_input };
+	from->question.spec = spec;
+	from->question.with_callers = !options->without_callers;
+	from->question.by_window = options->by_window;
+	OP_TRY(op_inputs_add(inputs, &from->input, err));
+	OP_TRY(op_fleet_connect(from->input.name, err, &from->question.fleet));
+	OP_TRY(op_fleet_check_marks(from->question.fleet, err));
+	OP_TRY(op_fleet_choose(from->question.fleet, spec, err, &from->question.choice));
+	for (size_t i = 0; i < from->question.choice.inputs.len; i++)
+		from->input.lost_samples |= from->question.choice.inputs.items[i]->lost_samples;
+	return 0;
+}

@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Opening what a profile specification names. */
+#pragma once
+
+#include "libformat/spec/spec.h"
+#include "libread/input_kinds.h"
+
+/** Append to @inputs, which starts zeroed. The specification gives the options' `sessions`. */
+int op_inputs_open(const struct op_spec *spec, struct op_open_options options, struct op_error *err,
+		   op_inputs *inputs);

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The kinds of input that opsample itself writes. */
+#pragma once
+
+#include "libread/input_kinds.h"
+
+extern const struct op_input_kind op_archive_kind;
+extern const struct op_input_kind op_session_kind; /* SESSION_DIR/samples/NAME */
+extern const struct op_input_kind op_tree_kind; /* from `oparchive -o DIR`, or a SESSION_DIR */
+
+/** Any directory: the archives and trees in it and below it. So it is the last kind to try. */
+extern const struct op_input_kind op_archive_directory_kind;
+
+/** Append the archive files right inside @directory, unless the options name sessions. */
+int op_open_archives_in(const struct op_candidate *directory, struct op_error *err,
+			op_inputs *inputs);

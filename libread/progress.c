@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libread/progress.h"
+
+struct watched {
+	struct op_input input, *inner;
+	struct op_progress *progress;
+	size_t index, total;
+};
+
+static int read_index(struct op_input *input, struct op_sink *sink, struct op_error *err)
+{
+	struct op_input *inner = OP_CONTAINER_OF(input, struct watched, input)->inner;
+	int result = inner->read_index(inner, sink, err);
+
+	input->damaged = inner->damaged;
+	return result;
+}
+
+static int read_data(struct op_input *input, struct op_sink *sink, struct op_error *err)
+{
+	struct watched *watched = OP_CONTAINER_OF(input, struct watched, input);
+	int result = watched->inner->read_data(watched->inner, sink, err);
+
+	input->damaged = watched->inner->damaged;
+	watched->progress->advance(watched->progress, watched->index + 1, watched->total);
+	return result;
+}
+
+static void close_watched(struct op_input *input)
+{
+	struct watched *watched = OP_CONTAINER_OF(input, struct watched, input);
+
+	/* A span may have passed over the last inputs. */
+	watched->progress->advance(watched->progress, watched->total, watched->total);
+	op_input_close(watched->inner);
+	free(watched);
+}
+
+int op_inputs_watch(op_inputs *inputs, struct op_progress *progress, struct op_error *err)
+{
+	for (size_t i = 0; progress && i < inputs->len; i++) {
+		struct op_input *inner = inputs->items[i];
+		struct watched *watched = malloc(sizeof(*watched));
+
+		if (!watched)
+			return op_fail_memory(err);
+		*watched = (struct watched){
+			{ inner->name, read_index, read_data, close_watched,
+			  .wins_ties = inner->wins_ties, .damaged = inner->damaged },
+			inner,
+			progress,
+			i,
+			inputs->len,
+		};
+		inputs->items[i] = &watched->input;
+	}
+	return 0;
+}
