@@ -43,7 +43,7 @@ static void run_program(struct op_collector *collector, uint32_t pid, uint32_t p
 
 static void name_kernel(struct op_collector *collector, uint32_t functions)
 {
-	struct op_symbol_table *symbols = op_symbol_table_create();
+	struct op_packed_symbols *symbols = op_packed_symbols_create();
 	const uint32_t size = functions * FUNCTION_BYTES;
 	char name[32];
 
@@ -52,9 +52,9 @@ static void name_kernel(struct op_collector *collector, uint32_t functions)
 	collector->kernel_site->image->symbols = symbols;
 	for (uint32_t i = 0; i < functions; i++) {
 		snprintf(name, sizeof(name), "function_%" PRIx64, op_hash_u64(i) >> 24);
-		check(op_symbol_table_add(symbols, i * FUNCTION_BYTES, name, 1));
+		check(op_packed_symbols_add(symbols, i * FUNCTION_BYTES, name, 1));
 	}
-	check(op_symbol_table_finish(symbols, size));
+	check(op_packed_symbols_finish(symbols, size));
 }
 
 /* The stack's number, in base 4, picks the way down. */

@@ -128,7 +128,7 @@ int main(int argc, char **argv)
 		check(op_order_run(&order, streams, cpu_count, number + 1, NULL) == 0);
 		spent += op_now(CLOCK_THREAD_CPUTIME_ID);
 	}
-	op_counts_drain(&collector->counts);
+	op_count_table_drain(&collector->counts);
 	check(collector->tally.events[0].fates[OP_FATE_STORED] == SAMPLES);
 	printf("%.1f ns on %zu addresses\n", (double)spent / SAMPLES, collector->counts.len);
 	return 0;

@@ -34,7 +34,7 @@ enum op_sample_kind {
 struct op_placement {
 	uint64_t
 		instance; /* about when the process started; new at each exec. 0 if there is none */
-	struct op_site *app; /* or NULL */
+	struct op_image_path *app; /* or NULL */
 	const struct op_mapping *mappings; /* of the sample's user addresses */
 	size_t count;
 	bool busy; /* the mappings were changing, and could not be read */

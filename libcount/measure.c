@@ -43,7 +43,7 @@ void op_measure_review(const struct op_measure *measure, bool probed,
 		       const struct op_notices *notices)
 {
 	for (size_t i = 0; i < measure->sites.len; i++) {
-		const struct op_site *site = &measure->sites.items[i];
+		const struct op_probe_point *site = &measure->sites.items[i];
 
 		if (version_at(site->path) != site->version) {
 			op_notify(
@@ -123,7 +123,7 @@ static int add_site(const struct search *search, const struct op_open_image *ima
 
 	if (fd < 0)
 		return op_fail_errno(search->err, "cannot keep %s open", name_of(image));
-	measure->sites.items[measure->sites.len++] = (struct op_site){
+	measure->sites.items[measure->sites.len++] = (struct op_probe_point){
 		.fd = fd,
 		.path = OP_TAKE(path),
 		.version = version_at(name_of(image)),

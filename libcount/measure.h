@@ -10,7 +10,7 @@
 enum op_measure_kind { OP_MEASURE_EVENT, OP_MEASURE_CALLS, OP_MEASURE_WRITES, OP_MEASURE_ACCESSES };
 
 /** A place in a file that takes one uprobe or one watchpoint. */
-struct op_site {
+struct op_probe_point {
 	int fd; /* of the file */
 	char *path; /* owned */
 	uint64_t version; /* of what was at that path, to tell a rebuild by */
@@ -27,7 +27,7 @@ struct op_measure {
 	enum op_measure_kind kind;
 	char *label; /* such as TIMER or calls(parse) */
 	struct op_event_spec event;
-	OP_ARRAY(struct op_site) sites; /* their counts add up */
+	OP_ARRAY(struct op_probe_point) sites; /* their counts add up */
 };
 
 /** Where names are looked up: in the running @pids if there are any, else in @program. */

@@ -61,7 +61,7 @@ static int open_event(struct op_meter *meter, const struct op_event_spec *event,
 	return 0;
 }
 
-static int open_uprobe(struct op_meter *meter, const struct op_site *site,
+static int open_uprobe(struct op_meter *meter, const struct op_probe_point *site,
 		       struct op_meter_place place)
 {
 	char text[32];
@@ -122,8 +122,8 @@ static int find_entry(pid_t tid, uint8_t word_size, uint64_t *ret)
 	return -ESRCH;
 }
 
-static int open_site(struct op_meter *meter, enum op_measure_kind kind, const struct op_site *site,
-		     struct op_meter_place place)
+static int open_site(struct op_meter *meter, enum op_measure_kind kind,
+		     const struct op_probe_point *site, struct op_meter_place place)
 {
 	struct stat program;
 	uint64_t entry = 0;
@@ -256,7 +256,7 @@ static int rehearse_event(struct op_measure *measure, const struct op_notices *n
 }
 
 /* The kernel reports an instruction that it cannot probe only if that is mapped already. */
-static int rehearse_uprobe(const struct op_site *site)
+static int rehearse_uprobe(const struct op_probe_point *site)
 {
 	OP_AUTO(op_meter_close) struct op_meter trial = { 0 };
 	const size_t page = (size_t)getpagesize();
@@ -282,7 +282,7 @@ int op_meter_rehearse(struct op_measure *measures, size_t count, const struct op
 		if (measure->kind == OP_MEASURE_EVENT)
 			OP_TRY(rehearse_event(measure, notices, err));
 		for (size_t i = 0; i < measure->sites.len; i++) {
-			const struct op_site *site = &measure->sites.items[i];
+			const struct op_probe_point *site = &measure->sites.items[i];
 			int result =
 				measure->kind == OP_MEASURE_CALLS ?
 					rehearse_uprobe(site) :

@@ -25,7 +25,7 @@ int op_tally_compare(struct op_tally a, struct op_tally b)
 }
 
 /* Merge in @more, which is sorted but may repeat a key. */
-static bool merge(struct op_counts *counts, const struct op_entry *more, size_t more_len)
+static bool merge(struct op_key_counts *counts, const struct op_entry *more, size_t more_len)
 {
 	const struct op_entry *old = counts->entries.items;
 	size_t old_len = counts->entries.len, len = 0;
@@ -53,7 +53,7 @@ static bool merge(struct op_counts *counts, const struct op_entry *more, size_t 
 	return true;
 }
 
-bool op_counts_settle(struct op_counts *counts)
+bool op_key_counts_settle(struct op_key_counts *counts)
 {
 	if (!counts->pending.len)
 		return true;
@@ -65,27 +65,28 @@ bool op_counts_settle(struct op_counts *counts)
 	return true;
 }
 
-bool op_counts_add(struct op_counts *counts, uint64_t key, struct op_tally tally)
+bool op_key_counts_add(struct op_key_counts *counts, uint64_t key, struct op_tally tally)
 {
 	if (!op_array_push(&counts->pending, (struct op_entry){ key, tally.count, tally.weight }))
 		return false;
 	return counts->pending.len < LEAST_BATCH + counts->entries.len / 2 ||
-	       op_counts_settle(counts);
+	       op_key_counts_settle(counts);
 }
 
-bool op_counts_add_sorted(struct op_counts *counts, const struct op_entry *entries, size_t len)
+bool op_key_counts_add_sorted(struct op_key_counts *counts, const struct op_entry *entries,
+			      size_t len)
 {
 	/* A merge passes over all that is held, so small windows wait and go in together. */
 	if (len > counts->entries.len / 16)
 		return merge(counts, entries, len);
 	for (size_t i = 0; i < len; i++) {
-		if (!op_counts_add(counts, entries[i].key, op_entry_tally(&entries[i])))
+		if (!op_key_counts_add(counts, entries[i].key, op_entry_tally(&entries[i])))
 			return false;
 	}
 	return true;
 }
 
-void op_counts_deinit(struct op_counts *counts)
+void op_key_counts_deinit(struct op_key_counts *counts)
 {
 	op_array_deinit(&counts->entries);
 	op_array_deinit(&counts->pending);

@@ -29,14 +29,15 @@ double op_tally_percent(struct op_tally part, struct op_tally whole);
 int op_tally_compare(struct op_tally a, struct op_tally b);
 
 /** A zeroed one is empty. Its memory follows the distinct keys, however often they come. */
-struct op_counts {
+struct op_key_counts {
 	OP_ARRAY(struct op_entry) entries; /* sorted by key, each key once */
-	OP_ARRAY(struct op_entry) pending; /* not in `entries` until op_counts_settle() */
+	OP_ARRAY(struct op_entry) pending; /* not in `entries` until op_key_counts_settle() */
 };
 
 /* These three return false when memory runs out. */
-bool op_counts_add(struct op_counts *counts, uint64_t key, struct op_tally tally);
-bool op_counts_add_sorted(struct op_counts *counts, const struct op_entry *entries, size_t len);
-bool op_counts_settle(struct op_counts *counts);
+bool op_key_counts_add(struct op_key_counts *counts, uint64_t key, struct op_tally tally);
+bool op_key_counts_add_sorted(struct op_key_counts *counts, const struct op_entry *entries,
+			      size_t len);
+bool op_key_counts_settle(struct op_key_counts *counts);
 
-void op_counts_deinit(struct op_counts *counts);
+void op_key_counts_deinit(struct op_key_counts *counts);

@@ -82,7 +82,7 @@ const struct op_code_range *op_code_map_from(const struct op_code_map *map, uint
 	return low < map->ranges.len ? &map->ranges.items[low] : NULL;
 }
 
-bool op_code_map_place(const struct op_code_map *map, uint64_t *address)
+bool op_code_map_contains(const struct op_code_map *map, uint64_t *address)
 {
 	if (map->has_mode_bit)
 		*address &= ~UINT64_C(1);

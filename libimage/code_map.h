@@ -25,7 +25,7 @@ void op_code_map_deinit(struct op_code_map *map);
 const struct op_code_range *op_code_map_from(const struct op_code_map *map, uint64_t address);
 
 /** Take the mode bit off *@address. False if there is no code there. */
-bool op_code_map_place(const struct op_code_map *map, uint64_t *address);
+bool op_code_map_contains(const struct op_code_map *map, uint64_t *address);
 
 /** Give @result the hint that names the code's extent, and yield it. */
 int op_code_map_hint(const struct op_code_map *map, int result, struct op_error *err);

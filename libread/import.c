@@ -54,7 +54,7 @@ static int open_target(struct import *import, const char *session_dir, const cha
 		       const struct op_notices *notices, struct op_error *err)
 {
 	const struct op_store_access access = { .group = (gid_t)-1, .as_found = true };
-	OP_AUTO_FREE char *path = op_spec_session_path(session_dir, name);
+	OP_AUTO_FREE char *path = op_session_path(session_dir, name);
 
 	if (!path)
 		return op_fail_memory(err);

@@ -161,7 +161,7 @@ static int search(const struct op_candidate *directory, int depth, struct op_err
 int op_open_archives_in(const struct op_candidate *directory, struct op_error *err,
 			op_inputs *inputs)
 {
-	return op_names_sessions(directory->options->sessions) ?
+	return op_has_explicit_session(directory->options->sessions) ?
 		       0 :
 		       search(directory, TOP_LEVEL_ONLY, err, inputs);
 }
@@ -179,7 +179,7 @@ static int open_tree(const struct op_candidate *candidate, struct op_error *err,
 	const struct op_open_options *options = candidate->options;
 	const size_t before = inputs->len;
 
-	if (!op_names_sessions(options->sessions))
+	if (!op_has_explicit_session(options->sessions))
 		OP_TRY(open_rest_of_tree(candidate, err, inputs));
 	return op_archive_tree_open_last(candidate->path, options->sessions, options->notices,
 					 packed_files(options), before, err, inputs);

@@ -27,7 +27,7 @@ static int annotate(const struct options *options, const struct op_profile *prof
 	if (!annotation.sum)
 		return op_fail_memory(err);
 	OP_TRY(op_table_build(profile, &shape, err, &annotation.table));
-	op_table_sort(&annotation.table, (struct op_order){ 0 });
+	op_table_sort(&annotation.table, (struct op_sort_order){ 0 });
 	OP_TRY(op_output_open(NULL, err, &annotation.out));
 	if (!options->output_dir) {
 		add_heading(&annotation, &annotation.out.text);

@@ -176,7 +176,7 @@ static int open_tree(struct job *job, int dir, const char *path, struct op_error
 	const size_t before = job->inputs.len;
 	struct search search = { dir, op_is_system_root(dir) ? 0 : OP_DEEPEST_SEARCH, path };
 
-	if (!op_names_sessions(sessions)) {
+	if (!op_has_explicit_session(sessions)) {
 		op_each_name(dir, path, mention_left_out, &search, NULL);
 		if (op_is_marked_tree(dir))
 			OP_TRY(op_open_sessions_at_root(path, NULL, &op_stderr_notices, err,

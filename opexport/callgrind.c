@@ -174,7 +174,7 @@ static const char *meaning_of_calls(const struct op_call_tree *tree)
 
 static void write_header(struct writer *w)
 {
-	const struct op_object *app = export_busiest_program(w->job->profile);
+	const struct op_image_ref *app = export_busiest_program(w->job->profile);
 
 	op_buffer_printf(w->out,
 			 "# callgrind format\nversion: 1\ncreator: %s\ncmd: ", PACKAGE_STRING);

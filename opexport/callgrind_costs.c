@@ -45,7 +45,7 @@ static bool add_functions(struct gatherer *g)
 	}
 	/* Inlined and unnamed code starts at its lowest known address. */
 	for (size_t i = 0; i < g->tree->places.len; i++) {
-		const struct op_call_place *place = &g->tree->places.items[i];
+		const struct op_call_address *place = &g->tree->places.items[i];
 
 		for (uint32_t step = 0; step < place->step_count; step++) {
 			uint64_t *start =
@@ -60,7 +60,7 @@ static bool add_functions(struct gatherer *g)
 			     (struct callgrind_function){ .name = CALLGRIND_UNKNOWN_CALLER });
 }
 
-static uint32_t program_function(struct callgrind_costs *costs, const struct op_object *app)
+static uint32_t program_function(struct callgrind_costs *costs, const struct op_image_ref *app)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer name = { 0 };
 	uintptr_t key = (uintptr_t)app;
@@ -81,7 +81,7 @@ static uint32_t program_function(struct callgrind_costs *costs, const struct op_
 		       OP_CALL_NONE;
 }
 
-static struct callgrind_site site_at(const struct op_call_place *place, uint32_t step,
+static struct callgrind_site site_at(const struct op_call_address *place, uint32_t step,
 				     uint32_t callee)
 {
 	const struct op_call_step *at = &place->steps[step];
@@ -114,7 +114,7 @@ static bool add_stack(struct gatherer *g, const struct op_call_stack *stack)
 	struct op_tally cost = stack->tally;
 
 	for (uint32_t at = stack->frame; at != OP_CALL_NONE; at = tree->frames.items[at].parent) {
-		const struct op_call_place *place = op_call_frame_place(tree, at);
+		const struct op_call_address *place = op_call_frame_place(tree, at);
 
 		for (uint32_t step = place->step_count; step--;) {
 			if (!charge(g, site_at(place, step, callee), stack->tally.count, event,

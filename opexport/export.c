@@ -133,7 +133,7 @@ uint64_t export_scale_next(struct export_scale *scale, struct op_tally tally)
 	return scale->count - before;
 }
 
-const struct op_object *export_busiest_program(const struct op_profile *profile)
+const struct op_image_ref *export_busiest_program(const struct op_profile *profile)
 {
 	const struct op_bucket *busiest = profile->buckets.items[0];
 

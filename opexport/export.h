@@ -19,7 +19,7 @@ struct format {
 	const char *name;
 	bool one_event; /* it has room for no more */
 	bool lines; /* the tree needs source lines */
-	bool timeline; /* the profile needs a chronicle */
+	bool timeline; /* the profile needs a time_series */
 	bool binary; /* never for a terminal */
 	bool labels; /* regions stay apart, as do the threads, CPUs and cgroups not merged */
 	int (*write)(struct export_job *job, struct op_error *err);
@@ -51,4 +51,4 @@ struct export_scale export_scale_of(const struct export_job *job);
 uint64_t export_scale_next(struct export_scale *scale, struct op_tally tally);
 
 /** The program that took the most samples in any one image. */
-const struct op_object *export_busiest_program(const struct op_profile *profile);
+const struct op_image_ref *export_busiest_program(const struct op_profile *profile);

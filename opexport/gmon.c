@@ -24,7 +24,7 @@ static void gatherer_deinit(struct gatherer *g)
 
 /* The first two images with samples, or only with samples from running as a program. */
 static size_t list_images(const struct export_job *job, bool programs,
-			  const struct op_object *ret[2])
+			  const struct op_image_ref *ret[2])
 {
 	size_t count = 0;
 
@@ -42,7 +42,7 @@ static size_t list_images(const struct export_job *job, bool programs,
 
 static int choose_image(struct gatherer *g, struct op_error *err)
 {
-	const struct op_object *found[2] = { 0 };
+	const struct op_image_ref *found[2] = { 0 };
 
 	if ((list_images(g->job, true, found) ?: list_images(g->job, false, found)) == 1) {
 		g->image = found[0]->image;
@@ -102,12 +102,12 @@ static bool address_of(struct gatherer *g, uint64_t key, uint64_t *ret)
 	return *ret <= most - GMON_BIN_BYTES;
 }
 
-static bool is_inside(const struct gatherer *g, const struct op_call_place *place)
+static bool is_inside(const struct gatherer *g, const struct op_call_address *place)
 {
 	return place->object->image == g->image;
 }
 
-static bool add_sample(struct gatherer *g, const struct op_call_place *place, uint64_t count)
+static bool add_sample(struct gatherer *g, const struct op_call_address *place, uint64_t count)
 {
 	const struct op_function *function = place->steps[0].function->function;
 	struct gmon_bin bin = { .count = count, .function = function };
@@ -124,8 +124,8 @@ static bool add_sample(struct gatherer *g, const struct op_call_place *place, ui
 	return op_array_push(&g->records.bins, bin);
 }
 
-static bool add_arc(struct gatherer *g, const struct op_call_place *caller,
-		    const struct op_call_place *callee, uint64_t count)
+static bool add_arc(struct gatherer *g, const struct op_call_address *caller,
+		    const struct op_call_address *callee, uint64_t count)
 {
 	const struct op_function *function = callee->steps[0].function->function;
 	struct gmon_arc arc = { .count = count };
@@ -164,7 +164,7 @@ static bool add_stacks(struct gatherer *g, struct op_tally *total)
 
 	for (size_t i = 0; ok && i < tree->stacks.len; i++) {
 		const struct op_call_stack *stack = &tree->stacks.items[i];
-		const struct op_call_place *place = op_call_frame_place(tree, stack->frame);
+		const struct op_call_address *place = op_call_frame_place(tree, stack->frame);
 
 		if (!is_inside(g, place))
 			continue;
@@ -173,7 +173,7 @@ static bool add_stacks(struct gatherer *g, struct op_tally *total)
 	}
 	for (size_t i = 0; ok && i < tree->stacks.len; i++) {
 		const struct op_call_stack *stack = &tree->stacks.items[i];
-		const struct op_call_place *place = op_call_frame_place(tree, stack->frame);
+		const struct op_call_address *place = op_call_frame_place(tree, stack->frame);
 
 		if (!is_inside(g, place))
 			continue;

@@ -109,7 +109,7 @@ static int put_event(struct html_tree *tree, const struct op_profile_event *even
 	struct op_buffer *text = &tree->job->out.text;
 	struct op_timeline timeline;
 
-	OP_TRY(op_timeline_build(&tree->job->profile->chronicle, event, err, &timeline));
+	OP_TRY(op_timeline_build(&tree->job->profile->time_series, event, err, &timeline));
 	op_buffer_printf(text, "\n{");
 	put_string(text, "key", event->about.key);
 	put_string(text, "description", event->about.description);

@@ -14,7 +14,7 @@ static const char *const role_names[] = {
 
 struct entry {
 	enum role role;
-	const struct op_object *object; /* NULL for CUT */
+	const struct op_image_ref *object; /* NULL for CUT */
 	const char *name;
 };
 
@@ -47,7 +47,7 @@ static uint32_t put_node(struct html_tree *tree, uint32_t parent, struct entry e
 }
 
 static uint32_t put_group(struct html_tree *tree, uint32_t parent, enum role role,
-			  const struct op_object *object)
+			  const struct op_image_ref *object)
 {
 	struct entry entry = { role, object, object ? op_base_name(object->path) : "[cut short]" };
 
@@ -94,7 +94,7 @@ static bool put_calls(struct html_tree *tree, const struct op_call_root *root, u
 bool html_tree_put_nodes(struct html_tree *tree, const struct op_profile_event *event)
 {
 	const struct op_call_tree *calls = &tree->job->tree;
-	const struct op_object *app = NULL;
+	const struct op_image_ref *app = NULL;
 	uint32_t app_node = ROOT;
 
 	tree->entries.value_size = sizeof(struct entry);
@@ -121,12 +121,12 @@ bool html_tree_put_nodes(struct html_tree *tree, const struct op_profile_event *
 	return true;
 }
 
-static bool is_application(const struct html_tree *tree, const struct op_object *object)
+static bool is_application(const struct html_tree *tree, const struct op_image_ref *object)
 {
 	const struct op_call_tree *calls = &tree->job->tree;
 
 	for (size_t i = 0; i < calls->roots.len; i++) {
-		const struct op_object *app = calls->roots.items[i].app;
+		const struct op_image_ref *app = calls->roots.items[i].app;
 
 		if (app->image == object->image || !strcmp(app->path, object->path))
 			return true;

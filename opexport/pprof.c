@@ -41,7 +41,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYMBOL, FUNCTION_FILE, FUNCTION_
 enum measure { SAMPLES, WEIGHT, ARC_SAMPLES, ARC_CALLS, MEASURES };
 
 struct mapping {
-	const struct op_object *object;
+	const struct op_image_ref *object;
 	uint64_t start, limit, offset;
 	bool has_lines;
 };
@@ -140,7 +140,7 @@ static void write_header(struct writer *w)
 }
 
 /* Each load segment is mapped at its link-time address, which is what `pprof -disasm` needs. */
-static uint64_t mapping_id(struct writer *w, const struct op_call_place *place)
+static uint64_t mapping_id(struct writer *w, const struct op_call_address *place)
 {
 	const struct op_image *image = &place->object->image->about;
 	struct mapping fresh = { place->object, image->start, image->end, 0, false };
@@ -172,7 +172,7 @@ static uint64_t mapping_id(struct writer *w, const struct op_call_place *place)
 /* Readers take the first mapping for the program. */
 static void map_program_first(struct writer *w)
 {
-	const struct op_object *app = export_busiest_program(w->job->profile);
+	const struct op_image_ref *app = export_busiest_program(w->job->profile);
 
 	for (size_t i = 0; i < w->job->tree.places.len && !op_dict_len(&w->mappings); i++) {
 		if (w->job->tree.places.items[i].object->image == app->image)
@@ -226,12 +226,12 @@ static uint64_t function_id(struct writer *w, const struct op_call_step *step)
 	return id;
 }
 
-static uint64_t location_id(const struct op_call_place *place)
+static uint64_t location_id(const struct op_call_address *place)
 {
 	return place->index + UINT64_C(1);
 }
 
-static void write_location(struct writer *w, const struct op_call_place *place)
+static void write_location(struct writer *w, const struct op_call_address *place)
 {
 	proto_number(&w->message, LOCATION_ID, location_id(place));
 	proto_number(&w->message, LOCATION_MAPPING, mapping_id(w, place));

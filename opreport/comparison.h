@@ -15,7 +15,7 @@ struct verdict {
 };
 
 /** Does @change make --fail-over fail? */
-bool change_fails(const struct options *options, const struct op_change *change);
+bool change_fails(const struct options *options, const struct op_difference *change);
 
 struct verdict count_verdict(const struct report *report);
 

@@ -31,7 +31,7 @@ static void add_side(struct report *report, const struct op_row *row, size_t cla
 {
 	static const struct op_id unknown;
 	const struct op_compared_row *compared = op_row_compared(row);
-	const struct op_object *image = compared->images[side];
+	const struct op_image_ref *image = compared->images[side];
 	struct op_tally tally = compared->changes[class_index].sides[side].tally;
 	struct op_buffer *text = &report->out.text;
 
@@ -50,7 +50,7 @@ static void add_side(struct report *report, const struct op_row *row, size_t cla
 
 static void add_change(struct report *report, const struct op_row *row, size_t class_index)
 {
-	const struct op_change *change = &op_row_compared(row)->changes[class_index];
+	const struct op_difference *change = &op_row_compared(row)->changes[class_index];
 	uint64_t old = change->sides[OP_OLD].tally.weight, new = change->sides[OP_NEW].tally.weight;
 	struct op_buffer *text = &report->out.text;
 	double relative = 0;
@@ -67,7 +67,7 @@ static void add_change(struct report *report, const struct op_row *row, size_t c
 	else
 		add_string(text, "time_ns", NULL);
 	op_buffer_printf(text, "}");
-	add_flag(text, "significant", op_change_significant(change));
+	add_flag(text, "significant", op_difference_significant(change));
 	add_flag(text, "failed", change_fails(report->options, change));
 }
 

@@ -236,8 +236,8 @@ static void add_inclusive(struct report *report, const struct op_cell *cell)
 		op_tally_percent(cell->inclusive, report->graph.totals[cell->class_index]));
 }
 
-void begin_row(struct report *report, const struct op_class *class, const struct op_object *app,
-	       const struct op_object *object)
+void begin_row(struct report *report, const struct op_class *class, const struct op_image_ref *app,
+	       const struct op_image_ref *object)
 {
 	struct op_buffer *text = &report->out.text;
 

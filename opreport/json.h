@@ -19,8 +19,8 @@ void add_function(struct report *report, const struct op_row *row);
 void add_tally(struct op_buffer *text, struct op_tally tally, const struct op_class *class);
 
 /** Open a row's object, with its event, class, application and image. */
-void begin_row(struct report *report, const struct op_class *class, const struct op_object *app,
-	       const struct op_object *object);
+void begin_row(struct report *report, const struct op_class *class, const struct op_image_ref *app,
+	       const struct op_image_ref *object);
 
 /** A class's cell in a row's list, or NULL. */
 const struct op_cell *find_cell(const struct op_cell *cell, size_t class_index);

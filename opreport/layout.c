@@ -10,7 +10,7 @@
 bool has_vanished(const struct report *report, const struct op_row *row, size_t class_index)
 {
 	return report->comparison &&
-	       op_change_vanished(&op_row_compared(row)->changes[class_index]);
+	       op_difference_vanished(&op_row_compared(row)->changes[class_index]);
 }
 
 struct op_short_text format_share(const struct report *report, const struct op_row *row,
@@ -70,7 +70,7 @@ void add_class_name(struct op_buffer *text, const struct op_profile *profile,
 				 op_event_shown_count(class->event));
 }
 
-void print_object(struct report *report, const struct op_object *object, const char *path)
+void print_object(struct report *report, const struct op_image_ref *object, const char *path)
 {
 	char digits[2 * OP_ID_MAX + 1];
 

@@ -30,4 +30,4 @@ void add_class_name(struct op_buffer *text, const struct op_profile *profile,
 		    const struct op_class *class);
 
 /** @path or its base name, escaped, and `@` and the start of the identity if @object needs it. */
-void print_object(struct report *report, const struct op_object *object, const char *path);
+void print_object(struct report *report, const struct op_image_ref *object, const char *path);

@@ -40,7 +40,7 @@ static const char *const sort_choices[] = { "sample", "image", "app-name", "symb
 
 static void take_sort_key(void *order, int choice)
 {
-	op_order_add(order, choice);
+	op_sort_order_add(order, choice);
 }
 
 static int take_option(void *context, int option, const char *value, struct op_error *err)
@@ -91,7 +91,7 @@ static const struct op_command command = {
 	.take_option = take_option,
 };
 
-static bool sorts_by(const struct op_order *order, enum op_sort_key key)
+static bool sorts_by(const struct op_sort_order *order, enum op_sort_key key)
 {
 	for (size_t i = 0; i < order->key_count; i++) {
 		if (order->keys[i] == key)

@@ -15,7 +15,7 @@ struct options {
 	bool has_fail_over;
 	double fail_over; /* percentage points */
 	char *const *argv; /* ends with NULL */
-	struct op_order order;
+	struct op_sort_order order;
 	const char *output_file;
 };
 

@@ -50,7 +50,7 @@ void print_summary_headings(struct report *report, const char *indent)
 /* Shares are of @whole, or without one of the classes' totals. */
 static void print_row(struct report *report, const struct op_row *row, const struct op_row *whole)
 {
-	const struct op_object *object = row->object ?: row->app;
+	const struct op_image_ref *object = row->object ?: row->app;
 	const struct op_cell *cell = row->cells, *whole_cell = whole ? whole->cells : NULL;
 
 	for (size_t i = 0; i < report->profile->classes.len; i++) {

@@ -13,9 +13,9 @@ struct finding {
 	bool fails;
 };
 
-bool change_fails(const struct options *options, const struct op_change *change)
+bool change_fails(const struct options *options, const struct op_difference *change)
 {
-	return options->has_fail_over && op_change_exceeds(change, options->fail_over);
+	return options->has_fail_over && op_difference_exceeds(change, options->fail_over);
 }
 
 /* Step to the next change beyond noise. *@position starts as 0. */
@@ -28,10 +28,10 @@ static bool next_finding(const struct report *report, size_t *position, struct f
 		const struct op_compared_row *compared =
 			op_dict_at(&comparison->rows, *position / classes);
 		size_t class_index = (*position)++ % classes;
-		const struct op_change *change = &compared->changes[class_index];
+		const struct op_difference *change = &compared->changes[class_index];
 
 		/* An application's only image has the same figures, and speaks for it. */
-		if (compared->row.children.len == 1 || !op_change_significant(change))
+		if (compared->row.children.len == 1 || !op_difference_significant(change))
 			continue;
 		*ret = (struct finding){ compared, class_index,
 					 change_fails(report->options, change) };
@@ -68,7 +68,7 @@ static int compare_findings(const void *left, const void *right)
 		       OP_COMPARE(a->class_index, b->class_index);
 }
 
-static const char *shown_path(const struct report *report, const struct op_object *object)
+static const char *shown_path(const struct report *report, const struct op_image_ref *object)
 {
 	return report->options->long_filenames ? object->path : op_base_name(object->path);
 }

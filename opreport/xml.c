@@ -8,7 +8,7 @@ enum level { APPLICATION, THREAD, IMAGE, SYMBOL };
 /* Some samples at one place in the tree. Sorted, each element is a run of these. */
 struct leaf {
 	const struct op_class *class;
-	const struct op_object *app, *object;
+	const struct op_image_ref *app, *object;
 	/* NULL in an image's total, which includes the symbols that the threshold hides. */
 	const struct op_row *row;
 	size_t rank; /* of the row, from 1 */
@@ -45,14 +45,14 @@ static int compare_labels(const struct leaf *a, const struct leaf *b, enum op_ax
 
 static int compare_down_to(enum level level, const struct leaf *a, const struct leaf *b)
 {
-	int result = compare_labels(a, b, OP_AXIS_TGID) ?: op_object_compare(a->app, b->app);
+	int result = compare_labels(a, b, OP_AXIS_TGID) ?: op_image_ref_compare(a->app, b->app);
 
 	if (!result && level >= THREAD)
 		result = compare_labels(a, b, OP_AXIS_TID);
 	/* An application's own symbols come before its modules. */
 	if (!result && level >= IMAGE)
 		result = OP_COMPARE(a->object != a->app, b->object != b->app) ?:
-				 op_object_compare(a->object, b->object);
+				 op_image_ref_compare(a->object, b->object);
 	if (!result && level >= SYMBOL)
 		result = OP_COMPARE(a->rank, b->rank);
 	return result;
@@ -145,7 +145,7 @@ static void print_counts(struct tree *tree, struct run run, enum level level)
 	print_sums(tree);
 }
 
-static void finish_tag(struct op_buffer *text, const struct op_object *object)
+static void finish_tag(struct op_buffer *text, const struct op_image_ref *object)
 {
 	xml_attribute(text, "name", object->path);
 	if (object->collides)

@@ -48,7 +48,7 @@ static void add_shortcut(struct op_collector *collector, const struct op_process
 }
 
 static enum op_fate store(struct op_collector *collector, const struct op_process *process,
-			  const struct op_sample *sample, struct op_frame leaf)
+			  const struct op_sample *sample, struct op_live_frame leaf)
 {
 	struct op_hit hit;
 	enum op_fate fate = op_describe_hit(collector, process, sample, leaf, &hit);
@@ -69,7 +69,7 @@ static bool note_stop(struct op_collector *collector, const struct op_sample *sa
 	/* The kernel's own threads only wait for work, and one that has exited never resumes. */
 	if (!process || !op_process_has_thread(process, sample->tid))
 		return true;
-	const struct op_frame leaf = op_locate_stop(collector, &stop);
+	const struct op_live_frame leaf = op_locate_stop(collector, &stop);
 	const enum op_fate fate = op_describe_hit(collector, process, &stop, leaf, &hit);
 
 	return op_waits_stop(collector, sample, &hit, fate) &&
@@ -79,7 +79,7 @@ static bool note_stop(struct op_collector *collector, const struct op_sample *sa
 
 static enum op_fate attribute_kernel(struct op_collector *collector, const struct op_sample *sample)
 {
-	struct op_frame leaf = op_locate_in_kernel(collector, sample, sample->address);
+	struct op_live_frame leaf = op_locate_in_kernel(collector, sample, sample->address);
 	struct op_process *process = NULL;
 
 	if (op_is_followed(sample->pid))
@@ -94,7 +94,7 @@ static enum op_fate attribute_kernel(struct op_collector *collector, const struc
 static enum op_fate attribute_user(struct op_collector *collector, const struct op_sample *sample)
 {
 	struct op_process *process = op_processes_find(&collector->processes, sample->pid);
-	struct op_frame leaf;
+	struct op_live_frame leaf;
 
 	if (!op_is_followed(sample->pid))
 		return sample->pid ? OP_FATE_NO_MAPPING : OP_FATE_OTHER_NAMESPACE;
@@ -131,7 +131,7 @@ static enum op_fate attribute(struct op_collector *collector, const struct op_sa
 static __attribute__((noinline)) void take_slowly(struct op_collector *collector,
 						  const struct op_sample *sample)
 {
-	struct op_event_tally *tally = &collector->tally.events[sample->event];
+	struct op_event_fates *tally = &collector->tally.events[sample->event];
 
 	switch (sample->kind) {
 	case OP_SAMPLE_USER:
@@ -182,8 +182,8 @@ void op_collector_sample(struct op_collector *collector, const struct op_sample 
 			op_shortcuts_find(&collector->shortcuts, op_shortcut_key_of(sample),
 					  sample->address);
 
-	if (known && op_counts_record(&collector->counts, known->series,
-				      key_by_shortcut(collector, known, sample), 1, 0))
+	if (known && op_count_table_record(&collector->counts, known->series,
+					   key_by_shortcut(collector, known, sample), 1, 0))
 		collector->tally.events[sample->event].fates[OP_FATE_STORED]++;
 	else if (!collector->options.from_first_exec)
 		take_slowly(collector, sample);

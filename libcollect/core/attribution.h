@@ -15,17 +15,17 @@ struct op_process *op_look_up_process(struct op_collector *collector,
 				      const struct op_sample *sample, struct op_process *process);
 
 /* Here and below, a site is NULL only when memory runs out. */
-struct op_site *op_app_of(struct op_collector *collector, const struct op_process *process,
-			  const struct op_sample *sample);
+struct op_image_path *op_app_of(struct op_collector *collector, const struct op_process *process,
+				const struct op_sample *sample);
 
 /** False if @address is in no code. @process is NULL for the kernel's own addresses. */
 bool op_locate_address(struct op_collector *collector, const struct op_process *process,
-		       const struct op_sample *sample, uint64_t address, struct op_frame *ret);
-struct op_frame op_locate_in_kernel(struct op_collector *collector, const struct op_sample *sample,
-				    uint64_t address);
+		       const struct op_sample *sample, uint64_t address, struct op_live_frame *ret);
+struct op_live_frame op_locate_in_kernel(struct op_collector *collector,
+					 const struct op_sample *sample, uint64_t address);
 
 /** The leaf of a stop, whose stack is shortened to begin there. */
-struct op_frame op_locate_stop(struct op_collector *collector, struct op_sample *stop);
+struct op_live_frame op_locate_stop(struct op_collector *collector, struct op_sample *stop);
 
 /** Add the callers to the leaf in the collector's `frames`. Returns the depth. */
 size_t op_locate_stack(struct op_collector *collector, const struct op_process *process,
@@ -33,5 +33,5 @@ size_t op_locate_stack(struct op_collector *collector, const struct op_process *
 
 /** Returns OP_FATE_STORED if the sample is to be. *@hit is valid until the next one. */
 enum op_fate op_describe_hit(struct op_collector *collector, const struct op_process *process,
-			     const struct op_sample *sample, struct op_frame leaf,
+			     const struct op_sample *sample, struct op_live_frame leaf,
 			     struct op_hit *hit);

@@ -32,11 +32,11 @@ static void drop_counts(struct op_collector *collector)
 	op_extra_labels_deinit(&collector->extra_labels);
 	if (collector->cgroups)
 		op_cgroup_names_trim(collector->cgroups);
-	op_counts_release(&collector->counts);
+	op_count_table_release(&collector->counts);
 	op_stack_tree_deinit(&collector->stacks);
 	collector->last_series = NULL;
 	op_shortcuts_forget_all(&collector->shortcuts);
-	collector->tally = (struct op_tally){ 0 };
+	collector->tally = (struct op_fates){ 0 };
 }
 
 void op_collector_destroy(struct op_collector *collector)
@@ -59,12 +59,13 @@ void op_collector_destroy(struct op_collector *collector)
 /* A BPF program is one function, named as its image is. */
 static bool name_whole_image(struct op_live_image *image, uint64_t size)
 {
-	image->symbols = op_symbol_table_create();
-	return image->symbols && op_symbol_table_add(image->symbols, 0, image->info.name, 0) &&
-	       op_symbol_table_finish(image->symbols, (uint32_t)size);
+	image->symbols = op_packed_symbols_create();
+	return image->symbols && op_packed_symbols_add(image->symbols, 0, image->info.name, 0) &&
+	       op_packed_symbols_finish(image->symbols, (uint32_t)size);
 }
 
-static struct op_site *resolve_kernel_code(struct op_collector *collector, const struct op_map *map)
+static struct op_image_path *resolve_kernel_code(struct op_collector *collector,
+						 const struct op_map *map)
 {
 	const uint64_t size = map->end - map->start;
 	const uint64_t numbers[] = { collector->options.salt, size };
@@ -80,10 +81,10 @@ static struct op_site *resolve_kernel_code(struct op_collector *collector, const
 }
 
 int op_collector_resolve(struct op_collector *collector, const struct op_change *change,
-			 struct op_error *err, struct op_backing *ret)
+			 struct op_error *err, struct op_mapped_image *ret)
 {
 	struct op_resolver *resolver = collector->options.resolver;
-	struct op_backing backing = { 0 };
+	struct op_mapped_image backing = { 0 };
 
 	*ret = backing;
 	if (change->kind == OP_CHANGE_CGROUP && collector->cgroups &&
@@ -91,7 +92,7 @@ int op_collector_resolve(struct op_collector *collector, const struct op_change 
 		return op_fail_memory(err);
 	if (change->kind == OP_CHANGE_DATA_MAP) {
 		OP_TRY(op_data_resolve(&collector->images, change, err, &backing.site));
-		*ret = op_backing_hold(backing);
+		*ret = op_mapped_image_hold(backing);
 		return 0;
 	}
 	if (change->kind == OP_CHANGE_KERNEL_MAP)
@@ -112,20 +113,20 @@ int op_collector_resolve(struct op_collector *collector, const struct op_change 
 	if (backing.site->image->info.kind == OP_IMAGE_FILE &&
 	    op_jits_is_code_buffer(&collector->jits, change, backing))
 		return 0;
-	*ret = op_backing_hold(backing);
+	*ret = op_mapped_image_hold(backing);
 	return 0;
 }
 
 static bool map_kernel_code(struct op_collector *collector, const struct op_map *map,
-			    struct op_backing backing)
+			    struct op_mapped_image backing)
 {
 	const struct op_mapping mapping = {
 		.start = map->start, .end = map->end, .offset = map->offset, .backing = backing
 	};
 
 	if (map->kernel_kind == OP_IMAGE_KERNEL) {
-		op_site_release(collector->kernel_site);
-		collector->kernel_site = op_site_hold(backing.site);
+		op_image_path_release(collector->kernel_site);
+		collector->kernel_site = op_image_path_hold(backing.site);
 	}
 	return op_address_space_map(&collector->kernel, &mapping);
 }
@@ -143,7 +144,7 @@ static bool forget_bpf_programs(struct op_address_space *kernel)
 }
 
 int op_collector_apply(struct op_collector *collector, const struct op_change *change,
-		       struct op_backing backing, struct op_error *err)
+		       struct op_mapped_image backing, struct op_error *err)
 {
 	bool done = true;
 
@@ -191,12 +192,12 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 int op_collector_change(struct op_collector *collector, const struct op_change *change,
 			struct op_error *err)
 {
-	struct op_backing backing;
+	struct op_mapped_image backing;
 
 	OP_TRY(op_collector_resolve(collector, change, err, &backing));
 	int result = op_collector_apply(collector, change, backing, err);
 
-	op_backing_release(backing);
+	op_mapped_image_release(backing);
 	return result;
 }
 
@@ -236,7 +237,7 @@ void op_collector_clear(struct op_collector *collector, bool new_session)
 	for (size_t i = 0; i < collector->images.all.len; i++) {
 		struct op_live_image *image = collector->images.all.items[i];
 
-		for (struct op_site *site = image->sites; site; site = site->next)
+		for (struct op_image_path *site = image->sites; site; site = site->next)
 			site->counted = false;
 		op_name_list_deinit(&image->unsaved_names);
 		image->unsaved_names = (struct op_name_list){ 0 };
@@ -249,6 +250,6 @@ void op_collector_clear(struct op_collector *collector, bool new_session)
 
 size_t op_collector_pending_bytes(const struct op_collector *collector)
 {
-	return op_counts_bytes(&collector->counts) + op_stack_tree_bytes(&collector->stacks) +
+	return op_count_table_bytes(&collector->counts) + op_stack_tree_bytes(&collector->stacks) +
 	       collector->series.arena.total;
 }

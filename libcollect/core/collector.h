@@ -29,8 +29,9 @@ struct op_lookup {
 
 /** Identifies files and the vdso in place of the running system. NULL when memory runs out. */
 struct op_resolver {
-	struct op_site *(*resolve)(struct op_resolver *resolver, struct op_collector *collector,
-				   const struct op_change *change);
+	struct op_image_path *(*resolve)(struct op_resolver *resolver,
+					 struct op_collector *collector,
+					 const struct op_change *change);
 };
 
 struct op_collector_options {
@@ -49,8 +50,8 @@ struct op_collector_options {
 
 /** What tells one series from another. It has no padding, and is hashed whole. */
 struct op_series_key {
-	struct op_site *site; /* NULL for stacks, which belong to the application */
-	struct op_site *app;
+	struct op_image_path *site; /* NULL for stacks, which belong to the application */
+	struct op_image_path *app;
 	uint32_t extra; /* a set of the collector's `extra_labels` */
 	uint32_t pid, tid; /* these and `cpu` are 0 unless they are recorded */
 	uint16_t cpu;
@@ -61,7 +62,7 @@ struct op_series_key {
 /** Where a sample belongs. Without a stack, `key.site` is that of its one frame. */
 struct op_hit {
 	struct op_series_key key;
-	const struct op_frame *frames; /* innermost first */
+	const struct op_live_frame *frames; /* innermost first */
 	size_t depth;
 };
 
@@ -79,8 +80,9 @@ struct op_collector {
 	struct op_jits jits;
 	struct op_data_labels data_labels;
 	struct op_address_space kernel;
-	struct op_site *kernel_site; /* held, once known: the application of kernel threads */
-	struct op_site *unplaced_site; /* held, once needed: for kernel code in no known image */
+	struct op_image_path *kernel_site; /* held, once known: the application of kernel threads */
+	struct op_image_path
+		*unplaced_site; /* held, once needed: for kernel code in no known image */
 	/* Where the idle task waits, sorted. If it is empty, all that the task does is idling. */
 	OP_ARRAY(struct op_key_range) idle_code;
 	struct op_key_range scheduler_code; /* the addresses through which every thread stops */
@@ -92,13 +94,13 @@ struct op_collector {
 	/* Since the last flush. */
 	struct op_dict series; /* op_series_key to op_live_series */
 	struct op_extra_labels extra_labels;
-	struct op_counts counts;
+	struct op_count_table counts;
 	struct op_stack_tree stacks;
-	struct op_tally tally;
+	struct op_fates tally;
 
 	struct op_live_series *last_series; /* of the last sample that was stored */
 	struct op_shortcuts shortcuts;
-	struct op_frame frames[OP_MAX_FRAMES];
+	struct op_live_frame frames[OP_MAX_FRAMES];
 	uint64_t unwound[OP_MAX_FRAMES];
 };
 
@@ -110,10 +112,10 @@ void op_collector_destroy(struct op_collector *collector);
 /** Identify what @change maps, if anything, without waiting for its turn. The caller holds *@ret.
  */
 int op_collector_resolve(struct op_collector *collector, const struct op_change *change,
-			 struct op_error *err, struct op_backing *ret);
+			 struct op_error *err, struct op_mapped_image *ret);
 /** Apply a resolved change when its turn has come. `map.path` is no longer needed. */
 int op_collector_apply(struct op_collector *collector, const struct op_change *change,
-		       struct op_backing backing, struct op_error *err);
+		       struct op_mapped_image backing, struct op_error *err);
 /** Both, for a change that is in order already. */
 int op_collector_change(struct op_collector *collector, const struct op_change *change,
 			struct op_error *err);

@@ -31,18 +31,18 @@ static struct op_count_cell *map_cells(size_t count)
 	return (void *)(mapped + before);
 }
 
-static void free_table(struct op_counts *counts)
+static void free_table(struct op_count_table *counts)
 {
 	if (counts->cells)
 		munmap(counts->cells, counts->cell_count * sizeof(*counts->cells));
 	free(counts->excess);
 }
 
-void op_counts_release(struct op_counts *counts)
+void op_count_table_release(struct op_count_table *counts)
 {
 	free_table(counts);
 	/* Half, so that a table that filled the budget does not do so again at once. */
-	*counts = (struct op_counts){ .first_cell_count = counts->cell_count / 2 };
+	*counts = (struct op_count_table){ .first_cell_count = counts->cell_count / 2 };
 }
 
 /* The top bits of a product: neighbouring keys spread evenly, and growing writes in order. */
@@ -53,7 +53,7 @@ static size_t home_of(size_t cell_count, uint32_t series, uint64_t key)
 	return (size_t)((spread >> 32) * cell_count >> 32);
 }
 
-static __attribute__((noinline)) bool grow(struct op_counts *counts)
+static __attribute__((noinline)) bool grow(struct op_count_table *counts)
 {
 	size_t count = counts->cells ? counts->cell_count * 2 :
 				       OP_MAX(counts->first_cell_count, (size_t)FIRST_CELL_COUNT);
@@ -87,7 +87,7 @@ static __attribute__((noinline)) bool grow(struct op_counts *counts)
 }
 
 /* The cell that can take @more, which may be a free one. */
-static inline struct op_count_cell *cell_for(struct op_counts *counts,
+static inline struct op_count_cell *cell_for(struct op_count_table *counts,
 					     const struct op_count_cell *more)
 {
 	for (size_t at = home_of(counts->cell_count, more->series, more->key);; at++) {
@@ -103,7 +103,7 @@ static inline struct op_count_cell *cell_for(struct op_counts *counts,
 	}
 }
 
-static inline void add_to(struct op_counts *counts, struct op_count_cell *cell,
+static inline void add_to(struct op_count_table *counts, struct op_count_cell *cell,
 			  const struct op_count_cell *more)
 {
 	counts->len += !cell->count;
@@ -112,20 +112,20 @@ static inline void add_to(struct op_counts *counts, struct op_count_cell *cell,
 	cell->count += more->count;
 }
 
-static inline void leave_queue(struct op_counts *counts, struct op_count_cell *waiting)
+static inline void leave_queue(struct op_count_table *counts, struct op_count_cell *waiting)
 {
 	if (waiting->count)
 		add_to(counts, cell_for(counts, waiting), waiting);
 	waiting->count = 0;
 }
 
-void op_counts_drain(struct op_counts *counts)
+void op_count_table_drain(struct op_count_table *counts)
 {
 	for (size_t i = 0; i < OP_COUNTS_QUEUE; i++)
 		leave_queue(counts, &counts->queue[i]);
 }
 
-static __attribute__((noinline)) bool record_at_once(struct op_counts *counts,
+static __attribute__((noinline)) bool record_at_once(struct op_count_table *counts,
 						     struct op_count_cell more, int64_t excess)
 {
 	if (counts->sealed ? !counts->cells : counts->len >= counts->most_len && !grow(counts))
@@ -136,7 +136,7 @@ static __attribute__((noinline)) bool record_at_once(struct op_counts *counts,
 			return false;
 	}
 	if (counts->sealed)
-		op_counts_drain(counts);
+		op_count_table_drain(counts);
 	struct op_count_cell *cell = cell_for(counts, &more);
 
 	if (counts->sealed && !cell->count)
@@ -150,8 +150,8 @@ static __attribute__((noinline)) bool record_at_once(struct op_counts *counts,
 	return true;
 }
 
-void op_counts_record_all(struct op_counts *counts, const struct op_count_cell *samples,
-			  size_t count)
+void op_count_table_record_all(struct op_count_table *counts, const struct op_count_cell *samples,
+			       size_t count)
 {
 	const size_t queued = counts->queued;
 
@@ -167,18 +167,19 @@ void op_counts_record_all(struct op_counts *counts, const struct op_count_cell *
 	counts->queued = queued + count;
 }
 
-bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, uint32_t count,
-		      int64_t excess)
+bool op_count_table_record(struct op_count_table *counts, uint32_t series, uint64_t key,
+			   uint32_t count, int64_t excess)
 {
 	const struct op_count_cell more = { key, series, count };
 
-	if (excess || !op_counts_room(counts))
+	if (excess || !op_count_table_room(counts))
 		return record_at_once(counts, more, excess);
-	op_counts_record_all(counts, &more, 1);
+	op_count_table_record_all(counts, &more, 1);
 	return true;
 }
 
-struct op_count op_counts_find(const struct op_counts *counts, uint32_t series, uint64_t key)
+struct op_count op_count_table_find(const struct op_count_table *counts, uint32_t series,
+				    uint64_t key)
 {
 	struct op_count sum = { 0 };
 
@@ -203,8 +204,8 @@ void op_counted_keys_deinit(struct op_counted_keys *keys)
 	free(keys->by_series);
 }
 
-bool op_counts_list_keys(const struct op_counts *counts, size_t series_count,
-			 struct op_counted_keys *keys)
+bool op_count_table_list_keys(const struct op_count_table *counts, size_t series_count,
+			      struct op_counted_keys *keys)
 {
 	uint64_t *next = keys->all = calloc(counts->len + 1, sizeof(*keys->all));
 	struct op_key_list *lists = keys->by_series = calloc(series_count + 1, sizeof(*lists));
@@ -229,7 +230,7 @@ bool op_counts_list_keys(const struct op_counts *counts, size_t series_count,
 	return true;
 }
 
-size_t op_counts_bytes(const struct op_counts *counts)
+size_t op_count_table_bytes(const struct op_count_table *counts)
 {
 	return counts->cell_count *
 	       (sizeof(*counts->cells) + (counts->excess ? sizeof(*counts->excess) : 0));

@@ -16,7 +16,7 @@ struct op_count_cell {
 enum { OP_COUNTS_QUEUE = 32 };
 
 /** Zeroed, it is empty. */
-struct op_counts {
+struct op_count_table {
 	struct op_count_cell *cells;
 	/* Beside each cell, once any period has varied: its weight minus count x the series'
 	 * period. */
@@ -31,24 +31,24 @@ struct op_counts {
 };
 
 /** It is then empty, and holds no memory. */
-void op_counts_release(struct op_counts *counts);
+void op_count_table_release(struct op_count_table *counts);
 
 /** Count samples, whose weight is their series' period each, plus @excess. False without memory. */
-bool op_counts_record(struct op_counts *counts, uint32_t series, uint64_t key, uint32_t count,
-		      int64_t excess);
+bool op_count_table_record(struct op_count_table *counts, uint32_t series, uint64_t key,
+			   uint32_t count, int64_t excess);
 
-/** How many op_counts_record_all() can take now. */
-static inline size_t op_counts_room(const struct op_counts *counts)
+/** How many op_count_table_record_all() can take now. */
+static inline size_t op_count_table_room(const struct op_count_table *counts)
 {
 	return counts->sealed || counts->len >= counts->most_len ? 0 :
 								   counts->most_len - counts->len;
 }
 
-void op_counts_record_all(struct op_counts *counts, const struct op_count_cell *samples,
-			  size_t count);
+void op_count_table_record_all(struct op_count_table *counts, const struct op_count_cell *samples,
+			       size_t count);
 
 /** Empty the queue into the table, as one must before reading `cells` or `len`. */
-void op_counts_drain(struct op_counts *counts);
+void op_count_table_drain(struct op_count_table *counts);
 
 struct op_count {
 	uint64_t samples;
@@ -56,7 +56,8 @@ struct op_count {
 };
 
 /** All that was counted for a key, in a drained table that is not empty. */
-struct op_count op_counts_find(const struct op_counts *counts, uint32_t series, uint64_t key);
+struct op_count op_count_table_find(const struct op_count_table *counts, uint32_t series,
+				    uint64_t key);
 
 struct op_counted_keys {
 	struct op_key_list {
@@ -67,8 +68,8 @@ struct op_counted_keys {
 };
 
 /** False without memory. Either way, release *@keys with op_counted_keys_deinit(). */
-bool op_counts_list_keys(const struct op_counts *counts, size_t series_count,
-			 struct op_counted_keys *keys);
+bool op_count_table_list_keys(const struct op_count_table *counts, size_t series_count,
+			      struct op_counted_keys *keys);
 void op_counted_keys_deinit(struct op_counted_keys *keys);
 
-size_t op_counts_bytes(const struct op_counts *counts);
+size_t op_count_table_bytes(const struct op_count_table *counts);

@@ -24,7 +24,7 @@ struct emitter {
 	OP_ARRAY(struct op_series) series;
 	OP_ARRAY(struct op_node) nodes;
 	OP_ARRAY(struct op_frame_image) images;
-	OP_ARRAY(struct op_site *) sites; /* beside `images` */
+	OP_ARRAY(struct op_image_path *) sites; /* beside `images` */
 	/* Both are sorted, and `nodes` has the one and then the other. */
 	OP_ARRAY(uint64_t) callers; /* the tree's nodes */
 	OP_ARRAY(uint64_t) stacks;
@@ -45,7 +45,7 @@ static void emitter_deinit(struct emitter *emitter)
 
 static bool is_counted(const struct op_live_image *image)
 {
-	for (const struct op_site *site = image->sites; site; site = site->next) {
+	for (const struct op_image_path *site = image->sites; site; site = site->next) {
 		if (site->counted)
 			return true;
 	}
@@ -119,7 +119,7 @@ static bool slice_counts(struct emitter *emitter)
 	const struct op_collector *collector = emitter->collector;
 	const size_t series_count = op_dict_len(&collector->series);
 
-	if (!op_counts_list_keys(&collector->counts, series_count, &emitter->keys))
+	if (!op_count_table_list_keys(&collector->counts, series_count, &emitter->keys))
 		return false;
 	for (size_t i = 0; i < series_count; i++) {
 		struct slice slice = { op_dict_at(&collector->series, i),
@@ -184,7 +184,7 @@ static bool add_series(struct emitter *emitter, const struct slice *slice)
 	for (size_t i = 0, leaf = 0; i < series.len; i++) {
 		const uint64_t key = slice->keys.items[i];
 		const struct op_count count =
-			op_counts_find(&collector->counts, series_number(slice), key);
+			op_count_table_find(&collector->counts, series_number(slice), key);
 
 		while (leaf < emitter->stacks.len && emitter->stacks.items[leaf] < key)
 			leaf++;
@@ -230,7 +230,7 @@ static bool list_callers(struct emitter *emitter)
 static bool add_node(struct emitter *emitter, struct op_tree_node from)
 {
 	const struct op_tree_node *tree = emitter->collector->stacks.nodes.items;
-	struct op_site *site = from.frame.site;
+	struct op_image_path *site = from.frame.site;
 
 	if (!site->block_index) {
 		struct op_frame_image image = { site->image->info.id, site->path };

@@ -14,7 +14,7 @@ static const char *const fate_counters[OP_FATE_COUNT] = {
 	[OP_FATE_OVER_BUDGET] = OP_COUNTER_DROPPED_PREFIX "over_budget",
 };
 
-static void add_event(struct op_event_tally *sum, const struct op_event_tally *tally)
+static void add_event(struct op_event_fates *sum, const struct op_event_fates *tally)
 {
 	for (int fate = 0; fate < OP_FATE_COUNT; fate++)
 		sum->fates[fate] += tally->fates[fate];
@@ -24,7 +24,7 @@ static void add_event(struct op_event_tally *sum, const struct op_event_tally *t
 	sum->running_ns += tally->running_ns;
 }
 
-void op_tally_add(struct op_tally *sum, const struct op_tally *tally)
+void op_fates_add(struct op_fates *sum, const struct op_fates *tally)
 {
 	for (int event = 0; event < OP_MAX_EVENTS; event++)
 		add_event(&sum->events[event], &tally->events[event]);
@@ -33,16 +33,16 @@ void op_tally_add(struct op_tally *sum, const struct op_tally *tally)
 	sum->cpu.steal += tally->cpu.steal;
 }
 
-struct op_event_tally op_tally_total(const struct op_tally *tally)
+struct op_event_fates op_fates_total(const struct op_fates *tally)
 {
-	struct op_event_tally total = { 0 };
+	struct op_event_fates total = { 0 };
 
 	for (int event = 0; event < OP_MAX_EVENTS; event++)
 		add_event(&total, &tally->events[event]);
 	return total;
 }
 
-uint64_t op_tally_taken(const struct op_event_tally *tally)
+uint64_t op_fates_taken(const struct op_event_fates *tally)
 {
 	uint64_t taken = 0;
 
@@ -51,11 +51,11 @@ uint64_t op_tally_taken(const struct op_event_tally *tally)
 	return taken;
 }
 
-bool op_tally_is_quiet(const struct op_tally *tally)
+bool op_fates_is_quiet(const struct op_fates *tally)
 {
-	struct op_event_tally total = op_tally_total(tally);
+	struct op_event_fates total = op_fates_total(tally);
 
-	return op_tally_taken(&total) == total.fates[OP_FATE_IDLE] && !total.lost &&
+	return op_fates_taken(&total) == total.fates[OP_FATE_IDLE] && !total.lost &&
 	       !total.throttled;
 }
 
@@ -71,7 +71,7 @@ static void add_counter(struct counters *counters, const char *event, const char
 		counters->items[counters->len++] = (struct op_counter){ event, name, value };
 }
 
-int op_tally_put_window(const struct op_tally *tally, const struct op_run *run,
+int op_fates_put_window(const struct op_fates *tally, const struct op_run *run,
 			struct op_window window, struct op_sink *sink, struct op_error *err)
 {
 	struct counters counters = { .len = 0 };
@@ -80,10 +80,10 @@ int op_tally_put_window(const struct op_tally *tally, const struct op_run *run,
 	add_counter(&counters, "", OP_COUNTER_IDLE_NS, tally->cpu.idle);
 	add_counter(&counters, "", OP_COUNTER_STEAL_NS, tally->cpu.steal);
 	for (size_t i = 0; i < run->event_count; i++) {
-		const struct op_event_tally *event = &tally->events[i];
+		const struct op_event_fates *event = &tally->events[i];
 		const char *key = run->events[i].key;
 
-		add_counter(&counters, key, OP_COUNTER_TAKEN, op_tally_taken(event));
+		add_counter(&counters, key, OP_COUNTER_TAKEN, op_fates_taken(event));
 		for (int fate = 0; fate < OP_FATE_COUNT; fate++)
 			add_counter(&counters, key, fate_counters[fate], event->fates[fate]);
 		add_counter(&counters, key, OP_COUNTER_LOST, event->lost);

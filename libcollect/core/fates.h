@@ -20,7 +20,7 @@ enum op_fate {
 	OP_FATE_COUNT,
 };
 
-struct op_event_tally {
+struct op_event_fates {
 	uint64_t fates[OP_FATE_COUNT];
 	uint64_t lost, throttled;
 	uint64_t enabled_ns, running_ns; /* of a hardware event */
@@ -31,20 +31,20 @@ struct op_cpu_times {
 	uint64_t busy, idle, steal;
 };
 
-struct op_tally {
-	struct op_event_tally events[OP_MAX_EVENTS];
+struct op_fates {
+	struct op_event_fates events[OP_MAX_EVENTS];
 	struct op_cpu_times cpu;
 };
 
-void op_tally_add(struct op_tally *sum, const struct op_tally *tally);
+void op_fates_add(struct op_fates *sum, const struct op_fates *tally);
 
 /** All events together. */
-struct op_event_tally op_tally_total(const struct op_tally *tally);
-uint64_t op_tally_taken(const struct op_event_tally *tally);
+struct op_event_fates op_fates_total(const struct op_fates *tally);
+uint64_t op_fates_taken(const struct op_event_fates *tally);
 
 /** Did nothing happen but idling? */
-bool op_tally_is_quiet(const struct op_tally *tally);
+bool op_fates_is_quiet(const struct op_fates *tally);
 
 /** Put @window, with @tally for its counters. */
-int op_tally_put_window(const struct op_tally *tally, const struct op_run *run,
+int op_fates_put_window(const struct op_fates *tally, const struct op_run *run,
 			struct op_window window, struct op_sink *sink, struct op_error *err);

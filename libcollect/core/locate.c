@@ -43,35 +43,35 @@ static __attribute__((cold)) void look_up_kernel(struct op_collector *collector,
 }
 
 /* An image with no keys, for samples of which little more than the name is known. */
-static __attribute__((cold)) struct op_site *placeholder(struct op_collector *collector,
-							 enum op_image_kind kind, const char *name)
+static __attribute__((cold)) struct op_image_path *
+placeholder(struct op_collector *collector, enum op_image_kind kind, const char *name)
 {
 	struct op_image info = { .id = op_synthetic_id(name, NULL, 0), .kind = kind, .name = name };
 
 	return op_images_site(&collector->images, op_images_add(&collector->images, &info), name);
 }
 
-static struct op_site *kernel_site(struct op_collector *collector)
+static struct op_image_path *kernel_site(struct op_collector *collector)
 {
 	if (!collector->kernel_site)
 		collector->kernel_site =
-			op_site_hold(placeholder(collector, OP_IMAGE_KERNEL, OP_KERNEL_NAME));
+			op_image_path_hold(placeholder(collector, OP_IMAGE_KERNEL, OP_KERNEL_NAME));
 	return collector->kernel_site;
 }
 
 /* A raw kernel address is never stored: it would give the kernel's layout away. */
-static struct op_site *unplaced_kernel_site(struct op_collector *collector)
+static struct op_image_path *unplaced_kernel_site(struct op_collector *collector)
 {
 	if (!collector->kernel.mappings.len)
 		return kernel_site(collector);
 	if (!collector->unplaced_site)
 		collector->unplaced_site =
-			op_site_hold(placeholder(collector, OP_IMAGE_MODULE, "[kernel]"));
+			op_image_path_hold(placeholder(collector, OP_IMAGE_MODULE, "[kernel]"));
 	return collector->unplaced_site;
 }
 
-struct op_site *op_app_of(struct op_collector *collector, const struct op_process *process,
-			  const struct op_sample *sample)
+struct op_image_path *op_app_of(struct op_collector *collector, const struct op_process *process,
+				const struct op_sample *sample)
 {
 	if (process && process->app)
 		return process->app;
@@ -80,12 +80,13 @@ struct op_site *op_app_of(struct op_collector *collector, const struct op_proces
 	return kernel_site(collector);
 }
 
-static __attribute__((cold)) struct op_site *anonymous_site(struct op_collector *collector,
-							    const struct op_process *process,
-							    struct op_mapping *mapping)
+static __attribute__((cold)) struct op_image_path *anonymous_site(struct op_collector *collector,
+								  const struct op_process *process,
+								  struct op_mapping *mapping)
 {
 	const uint64_t numbers[] = { collector->options.salt, process->born };
-	struct op_site *app = process->app ?: placeholder(collector, OP_IMAGE_FILE, "[unknown]");
+	struct op_image_path *app =
+		process->app ?: placeholder(collector, OP_IMAGE_FILE, "[unknown]");
 	char name[96];
 
 	if (!app)
@@ -106,15 +107,15 @@ static __attribute__((cold)) struct op_site *anonymous_site(struct op_collector 
 	struct op_live_image *image = op_images_add(&collector->images, &info);
 
 	if (image && !image->owner)
-		image->owner = op_site_hold(app);
+		image->owner = op_image_path_hold(app);
 	mapping->offset = 0;
-	mapping->backing.site = op_site_hold(op_images_site(&collector->images, image, name));
+	mapping->backing.site = op_image_path_hold(op_images_site(&collector->images, image, name));
 	return mapping->backing.site;
 }
 
 static inline bool locate_in(struct op_collector *collector, const struct op_process *process,
 			     const struct op_sample *sample, struct op_mapping *mapping,
-			     uint64_t address, struct op_frame *ret)
+			     uint64_t address, struct op_live_frame *ret)
 {
 	if (!mapping)
 		return false;
@@ -131,7 +132,7 @@ static inline bool locate_in(struct op_collector *collector, const struct op_pro
 }
 
 bool op_locate_address(struct op_collector *collector, const struct op_process *process,
-		       const struct op_sample *sample, uint64_t address, struct op_frame *ret)
+		       const struct op_sample *sample, uint64_t address, struct op_live_frame *ret)
 {
 	return locate_in(
 		collector, process, sample,
@@ -139,17 +140,17 @@ bool op_locate_address(struct op_collector *collector, const struct op_process *
 		address, ret);
 }
 
-struct op_frame op_locate_in_kernel(struct op_collector *collector, const struct op_sample *sample,
-				    uint64_t address)
+struct op_live_frame op_locate_in_kernel(struct op_collector *collector,
+					 const struct op_sample *sample, uint64_t address)
 {
-	struct op_frame frame;
+	struct op_live_frame frame;
 
 	if (op_locate_address(collector, NULL, sample, address, &frame))
 		return frame;
 	look_up_kernel(collector, sample);
 	if (op_locate_address(collector, NULL, sample, address, &frame))
 		return frame;
-	return (struct op_frame){ .site = unplaced_kernel_site(collector) };
+	return (struct op_live_frame){ .site = unplaced_kernel_site(collector) };
 }
 
 /*
@@ -160,7 +161,7 @@ static size_t locate_callers(struct op_collector *collector, const struct op_pro
 			     const struct op_sample *sample)
 {
 	size_t limit = OP_MIN(sample->depth, (uint32_t)OP_MAX_FRAMES);
-	struct op_frame *frames = collector->frames;
+	struct op_live_frame *frames = collector->frames;
 	struct op_mapping *mapping = NULL;
 	size_t depth = 1;
 
@@ -210,13 +211,13 @@ size_t op_locate_stack(struct op_collector *collector, const struct op_process *
 }
 
 /* Every stop ends in the scheduler. The function that called it is the one that says why. */
-struct op_frame op_locate_stop(struct op_collector *collector, struct op_sample *stop)
+struct op_live_frame op_locate_stop(struct op_collector *collector, struct op_sample *stop)
 {
 	const struct op_key_range *scheduler = &collector->scheduler_code;
 
 	if (!stop->address)
-		return (struct op_frame){ .site = placeholder(collector, OP_IMAGE_MODULE,
-							      "[waiting]") };
+		return (struct op_live_frame){ .site = placeholder(collector, OP_IMAGE_MODULE,
+								   "[waiting]") };
 	op_locate_in_kernel(collector, stop, stop->address);
 	while (stop->kernel_depth > 1 && stop->address >= scheduler->start &&
 	       stop->address < scheduler->end) {

@@ -21,7 +21,7 @@ struct op_shortcut {
 	uint64_t start, size, offset; /* its mapping's; the size is 0 when free */
 	/* Only for anonymous code, whose keys depend on the time. */
 	const struct op_process *process;
-	struct op_site *anonymous_site;
+	struct op_image_path *anonymous_site;
 };
 
 enum { OP_SHORTCUT_BITS = 10, OP_SHORTCUT_VERSIONS = 512 };

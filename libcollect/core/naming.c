@@ -53,7 +53,7 @@ static int name_from_memory(struct op_live_image *image, struct op_error *err)
 	size_t first = list->names.len;
 
 	if (image->symbols)
-		OP_TRY(op_symbol_table_name_keys(image->symbols, keys, count, err, list));
+		OP_TRY(op_packed_symbols_name_keys(image->symbols, keys, count, err, list));
 	else if (image->in_memory)
 		OP_TRY(op_binary_name_keys(image->in_memory, image->info.kind, "", keys, count, err,
 					   list));
@@ -103,7 +103,7 @@ static bool want_key(struct op_live_image *image, uint64_t key)
 
 static bool want_cell(const struct op_collector *collector, const struct op_count_cell *cell)
 {
-	struct op_frame leaf = {
+	struct op_live_frame leaf = {
 		op_series_key_of(op_dict_at(&collector->series, cell->series))->site, cell->key
 	};
 
@@ -130,13 +130,13 @@ static int gather_keys(struct op_collector *collector, struct op_error *err)
 			return op_fail_memory(err);
 	}
 	for (size_t i = 0; i < series_count; i++) {
-		const struct op_site *site =
+		const struct op_image_path *site =
 			op_series_key_of(op_dict_at(&collector->series, i))->site;
 
 		wanted[i] = site ? site->image->wants_names : any_stacks;
 		any |= wanted[i];
 	}
-	op_counts_drain(&collector->counts);
+	op_count_table_drain(&collector->counts);
 	for (size_t i = 0; any && i < collector->counts.cell_count; i++) {
 		const struct op_count_cell *cell = &collector->counts.cells[i];
 

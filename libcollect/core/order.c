@@ -30,7 +30,7 @@ void op_order_init(struct op_order *order, struct op_collector *collector)
 void op_order_deinit(struct op_order *order)
 {
 	for (size_t i = 0; i < order->queue.len; i++)
-		op_backing_release(order->queue.items[i].backing);
+		op_mapped_image_release(order->queue.items[i].backing);
 	op_array_deinit(&order->queue);
 }
 
@@ -61,7 +61,7 @@ static void read_streams(struct op_collector *collector, struct op_stream *const
 }
 
 /* The kernel works for a new program before it maps it. */
-static struct op_backing program_after_exec(const struct op_order *order, uint32_t pid)
+static struct op_mapped_image program_after_exec(const struct op_order *order, uint32_t pid)
 {
 	size_t end = OP_MIN(order->queue.len, order->applied + EXEC_LOOKAHEAD);
 
@@ -75,18 +75,18 @@ static struct op_backing program_after_exec(const struct op_order *order, uint32
 		if (next->backing.site && next->backing.site->image->info.kind == OP_IMAGE_FILE)
 			return next->backing;
 	}
-	return (struct op_backing){ 0 };
+	return (struct op_mapped_image){ 0 };
 }
 
 static int apply_next(struct op_order *order, struct op_error *err)
 {
 	const struct op_queued_change *queued = &order->queue.items[order->applied++];
-	struct op_backing backing = queued->change.kind == OP_CHANGE_EXEC ?
-					    program_after_exec(order, queued->change.pid) :
-					    queued->backing;
+	struct op_mapped_image backing = queued->change.kind == OP_CHANGE_EXEC ?
+						 program_after_exec(order, queued->change.pid) :
+						 queued->backing;
 	int result = op_collector_apply(order->collector, &queued->change, backing, err);
 
-	op_backing_release(queued->backing);
+	op_mapped_image_release(queued->backing);
 	return result;
 }
 

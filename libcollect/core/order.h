@@ -10,7 +10,7 @@
 
 struct op_queued_change {
 	struct op_change change; /* without its path */
-	struct op_backing backing; /* held */
+	struct op_mapped_image backing; /* held */
 	uint64_t arrival;
 };
 

@@ -45,8 +45,8 @@ bool op_collector_place(struct op_collector *collector, const struct op_sample *
 		return true;
 	op_shortcuts_forget(&collector->shortcuts, sample->pid);
 	struct op_process *process =
-		op_processes_sight(&collector->processes, sample->pid, placement->instance,
-				   placement->app, sample->time);
+		op_processes_note_sample(&collector->processes, sample->pid, placement->instance,
+					 placement->app, sample->time);
 
 	if (!process)
 		return false;

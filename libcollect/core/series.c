@@ -66,7 +66,7 @@ static bool find_extra_labels(struct op_collector *collector, const struct op_pr
 }
 
 enum op_fate op_describe_hit(struct op_collector *collector, const struct op_process *process,
-			     const struct op_sample *sample, struct op_frame leaf,
+			     const struct op_sample *sample, struct op_live_frame leaf,
 			     struct op_hit *hit)
 {
 	const struct op_collector_options *options = &collector->options;
@@ -119,8 +119,9 @@ enum op_fate op_collector_count(struct op_collector *collector, const struct op_
 
 	const struct op_live_series *series = find_series(collector, &hit->key, weight);
 
-	if (!series || !op_counts_record(&collector->counts, op_dict_entry_of(series)->index, key,
-					 count, (int64_t)((weight - series->period) * count)))
+	if (!series ||
+	    !op_count_table_record(&collector->counts, op_dict_entry_of(series)->index, key, count,
+				   (int64_t)((weight - series->period) * count)))
 		return OP_FATE_OVER_BUDGET;
 	return OP_FATE_STORED;
 }

@@ -59,30 +59,30 @@ static bool make_room(struct op_stack_tree *tree, size_t node_count)
 	return true;
 }
 
-static struct op_frame frame_or_stem(const struct op_frame *frames, size_t index)
+static struct op_live_frame frame_or_stem(const struct op_live_frame *frames, size_t index)
 {
-	return (struct op_frame){ frames[index].site,
-				  frames[index].key | (index ? 0 : UINT32_MAX) };
+	return (struct op_live_frame){ frames[index].site,
+				       frames[index].key | (index ? 0 : UINT32_MAX) };
 }
 
 /* Each of @paths stands for its frame and all that frame's callers. */
-static void hash_paths(const struct op_frame *frames, size_t depth, uint64_t *paths)
+static void hash_paths(const struct op_live_frame *frames, size_t depth, uint64_t *paths)
 {
 	for (uint64_t path = 0; depth--; paths[depth] = path) {
-		const struct op_frame frame = frame_or_stem(frames, depth);
+		const struct op_live_frame frame = frame_or_stem(frames, depth);
 
 		path = op_hash_u64(path ^ (op_hash_u64((uintptr_t)frame.site) + frame.key));
 	}
 }
 
-static uint64_t stack_of(uint32_t stem, const struct op_frame *leaf)
+static uint64_t stack_of(uint32_t stem, const struct op_live_frame *leaf)
 {
 	return (uint64_t)stem << 32 | (uint32_t)leaf->key;
 }
 
 /* Returns the stem. */
-static uint32_t add_nodes(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth,
-			  const uint64_t *paths)
+static uint32_t add_nodes(struct op_stack_tree *tree, const struct op_live_frame *frames,
+			  size_t depth, const uint64_t *paths)
 {
 	uint32_t node = OP_NO_PARENT;
 	size_t new = 1;
@@ -90,7 +90,7 @@ static uint32_t add_nodes(struct op_stack_tree *tree, const struct op_frame *fra
 	while (new < depth && (node = probe(tree, paths[new])->number - 1) == OP_NO_PARENT)
 		new ++;
 	while (new --) {
-		const struct op_frame frame = frame_or_stem(frames, new);
+		const struct op_live_frame frame = frame_or_stem(frames, new);
 
 		tree->nodes.items[tree->nodes.len] = (struct op_tree_node){ frame, .parent = node };
 		node = (uint32_t)tree->nodes.len++;
@@ -100,8 +100,8 @@ static uint32_t add_nodes(struct op_stack_tree *tree, const struct op_frame *fra
 	return node;
 }
 
-uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth,
-			   bool known_only)
+uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_live_frame *frames,
+			   size_t depth, bool known_only)
 {
 	enum { LIKELY_NEW_FRAMES = 4 };
 	uint64_t paths[OP_MAX_FRAMES];

@@ -10,13 +10,13 @@
 
 enum { OP_MAX_FRAMES = 1024 };
 
-struct op_frame {
-	struct op_site *site;
+struct op_live_frame {
+	struct op_image_path *site;
 	uint64_t key;
 };
 
 struct op_tree_node {
-	struct op_frame frame;
+	struct op_live_frame frame;
 	uint32_t parent; /* a smaller index, or OP_NO_PARENT */
 	uint32_t block_index; /* scratch, while a block is built: the index there plus one */
 };
@@ -36,8 +36,8 @@ void op_stack_tree_deinit(struct op_stack_tree *tree);
  * The stack of @frames, innermost first. OP_NO_STACK when memory runs out, or if it needs new nodes
  * and @known_only forbids them.
  */
-uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_frame *frames, size_t depth,
-			   bool known_only);
+uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_live_frame *frames,
+			   size_t depth, bool known_only);
 
 static inline bool op_is_stem(const struct op_tree_node *node)
 {

@@ -15,7 +15,7 @@ struct wait {
 	struct op_hit hit;
 	struct op_label labels[OP_MAX_EXTRA_LABELS];
 	size_t label_count;
-	struct op_frame frames[];
+	struct op_live_frame frames[];
 };
 
 struct op_switch {
@@ -31,9 +31,9 @@ static void destroy_wait(struct wait *wait)
 {
 	if (!wait)
 		return;
-	op_site_release(wait->hit.key.app);
+	op_image_path_release(wait->hit.key.app);
 	for (size_t i = 0; i < wait->hit.depth; i++)
-		op_site_release(wait->frames[i].site);
+		op_image_path_release(wait->frames[i].site);
 	free(wait);
 }
 
@@ -83,9 +83,9 @@ bool op_waits_stop(struct op_collector *collector, const struct op_sample *sampl
 	*wait = (struct wait){ sample->time, sample->time, sample->weight, .fate = fate,
 			       .hit = *hit };
 	wait->hit.frames = memcpy(wait->frames, hit->frames, hit->depth * sizeof(*hit->frames));
-	op_site_hold(hit->key.app);
+	op_image_path_hold(hit->key.app);
 	for (size_t i = 0; i < hit->depth; i++)
-		op_site_hold(hit->frames[i].site);
+		op_image_path_hold(hit->frames[i].site);
 	wait->label_count =
 		op_extra_labels_list(&collector->extra_labels, hit->key.extra, wait->labels);
 	for (size_t i = 0; i < wait->label_count; i++)

@@ -17,14 +17,14 @@
 enum { MOST_FILES_KEPT = 512 };
 
 struct known_file {
-	struct op_backing backing; /* held */
+	struct op_mapped_image backing; /* held */
 	int64_t released_at; /* or 0 */
 };
 
 static void destroy_file(struct known_file *file)
 {
 	if (file)
-		op_backing_release(file->backing);
+		op_mapped_image_release(file->backing);
 	free(file);
 }
 
@@ -38,7 +38,7 @@ void op_driver_files_deinit(struct op_driver_files *files)
 }
 
 static int resolve(struct op_collector *collector, const struct opsample_file *taken,
-		   struct op_error *err, struct op_backing *ret)
+		   struct op_error *err, struct op_mapped_image *ret)
 {
 	char link[32];
 	char path[PATH_MAX] = "";
@@ -120,8 +120,8 @@ int op_driver_files_update(struct op_driver_files *files, struct op_collector *c
 	return 0;
 }
 
-const struct op_backing *op_driver_files_find(struct op_driver_files *files,
-					      struct op_collector *collector, uint32_t id)
+const struct op_mapped_image *op_driver_files_find(struct op_driver_files *files,
+						   struct op_collector *collector, uint32_t id)
 {
 	const struct known_file *file = op_intmap_get(&files->by_id, id);
 

@@ -20,5 +20,5 @@ int op_driver_files_update(struct op_driver_files *files, struct op_collector *c
 			   struct op_error *err);
 
 /** What the file @id stands for, or NULL. A site of NULL is shared anonymous memory. */
-const struct op_backing *op_driver_files_find(struct op_driver_files *files,
-					      struct op_collector *collector, uint32_t id);
+const struct op_mapped_image *op_driver_files_find(struct op_driver_files *files,
+						   struct op_collector *collector, uint32_t id);

@@ -49,7 +49,7 @@ static bool place_area(struct op_driver_reader *reader, const struct opsample_re
 
 	*ret = (struct op_mapping){ .start = area->start, .end = area->end };
 	if (area->kind == OPSAMPLE_AREA_FILE) {
-		const struct op_backing *file =
+		const struct op_mapped_image *file =
 			op_driver_files_find(&reader->files, collector, area->file);
 
 		if (!file)
@@ -73,7 +73,7 @@ static void decode(struct op_driver_reader *reader, const struct opsample_record
 {
 	const uint64_t *frames = (const void *)(record + 1);
 	const struct opsample_area *areas = (const void *)(frames + record->depth);
-	const struct op_backing *program =
+	const struct op_mapped_image *program =
 		op_driver_files_find(&reader->files, reader->source->collector, record->program);
 	struct op_placement *placement = &reader->placement;
 

@@ -9,7 +9,7 @@
 enum { MOST_RECENT = 16384 };
 
 struct hit {
-	struct op_site *site;
+	struct op_image_path *site;
 	uint64_t key;
 	uint64_t first, last; /* the times of its samples */
 	/* While names are given: how many cover it. Repeats of the last name are not counted. */
@@ -41,14 +41,14 @@ static void naming_deinit(struct naming *naming)
 static void release_hits(struct op_dict *by_key)
 {
 	for (size_t i = 0; i < op_dict_len(by_key); i++)
-		op_site_release(((struct hit *)op_dict_at(by_key, i))->site);
+		op_image_path_release(((struct hit *)op_dict_at(by_key, i))->site);
 	op_dict_deinit(by_key);
 }
 
 void op_jit_hits_deinit(struct op_jit_hits *hits)
 {
 	for (size_t i = 0; i < hits->recent.len; i++)
-		op_site_release(hits->recent.items[i].site);
+		op_image_path_release(hits->recent.items[i].site);
 	op_array_deinit(&hits->recent);
 	release_hits(&hits->by_key);
 	op_dict_deinit(&hits->given);
@@ -59,7 +59,7 @@ static uint64_t key_of(uint32_t number, uint64_t offset)
 	return (uint64_t)number << OP_ANON_OFFSET_BITS | (offset & OFFSET_MASK);
 }
 
-static struct hit *find_hit(struct op_dict *by_key, struct op_site *site, uint64_t key)
+static struct hit *find_hit(struct op_dict *by_key, struct op_image_path *site, uint64_t key)
 {
 	const uint64_t identity[] = { site->image->serial, key };
 	struct hit *hit = op_dict_find(by_key, identity, sizeof(identity));
@@ -69,7 +69,9 @@ static struct hit *find_hit(struct op_dict *by_key, struct op_site *site, uint64
 	by_key->value_size = sizeof(*hit);
 	hit = op_dict_add(by_key, identity, sizeof(identity), NULL);
 	if (hit)
-		*hit = (struct hit){ .site = op_site_hold(site), .key = key, .first = UINT64_MAX };
+		*hit = (struct hit){ .site = op_image_path_hold(site),
+				     .key = key,
+				     .first = UINT64_MAX };
 	return hit;
 }
 
@@ -91,7 +93,7 @@ static bool merge_recent(struct op_jit_hits *hits)
 
 		if (!merge(hits, sighting))
 			return false;
-		op_site_release(sighting->site);
+		op_image_path_release(sighting->site);
 	}
 	op_array_deinit(&hits->recent);
 	return true;
@@ -103,11 +105,11 @@ static bool note(struct op_jit_hits *hits, struct op_jit_sighting sighting)
 	if (hits->recent.len == MOST_RECENT || op_jit_hits_at_most(hits) >= OP_JIT_MAX_HITS ||
 	    !op_array_push(&hits->recent, sighting))
 		return merge_recent(hits) && merge(hits, &sighting);
-	op_site_hold(sighting.site);
+	op_image_path_hold(sighting.site);
 	return true;
 }
 
-uint64_t op_jit_hits_add(struct op_jit_hits *hits, struct op_site *site, uint64_t offset,
+uint64_t op_jit_hits_add(struct op_jit_hits *hits, struct op_image_path *site, uint64_t offset,
 			 uint32_t number, uint64_t time)
 {
 	const uint64_t key = key_of(number, offset);
@@ -170,7 +172,7 @@ static bool is_given(const struct naming *naming, struct given_name name)
 	return op_dict_find(&naming->hits->given, &name, sizeof(name)) != NULL;
 }
 
-static bool give(struct naming *naming, struct op_site *site, struct given_name given,
+static bool give(struct naming *naming, struct op_image_path *site, struct given_name given,
 		 const char *text, size_t len)
 {
 	struct op_name_list *list = &site->image->unsaved_names;

@@ -15,7 +15,7 @@ enum { OP_JIT_MAX_HITS = 1 << 18 };
 #define OP_JIT_UNKNOWN "[unknown]"
 
 struct op_jit_sighting {
-	struct op_site *site; /* held */
+	struct op_image_path *site; /* held */
 	uint64_t key, time;
 };
 
@@ -36,7 +36,7 @@ static inline size_t op_jit_hits_at_most(const struct op_jit_hits *hits)
 }
 
 /** Note a sample, and return its key. When there is no room, that is one that gets no name. */
-uint64_t op_jit_hits_add(struct op_jit_hits *hits, struct op_site *site, uint64_t offset,
+uint64_t op_jit_hits_add(struct op_jit_hits *hits, struct op_image_path *site, uint64_t offset,
 			 uint32_t number, uint64_t time);
 
 /**

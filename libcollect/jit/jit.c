@@ -236,7 +236,7 @@ static struct jit *jit_of(struct op_jits *jits, const struct op_process *process
 }
 
 static void follow_map(struct op_jits *jits, const struct op_process *process,
-		       const struct op_change *change, const struct op_site *site)
+		       const struct op_change *change, const struct op_image_path *site)
 {
 	/* Its /tmp may end with it, so that is found now. One that was running has more time. */
 	if (site ? !is_dump_path(site->path) : change->time == process->born)
@@ -252,7 +252,7 @@ static void follow_map(struct op_jits *jits, const struct op_process *process,
 }
 
 void op_jits_follow(struct op_jits *jits, const struct op_process *process,
-		    const struct op_change *change, struct op_backing backing)
+		    const struct op_change *change, struct op_mapped_image backing)
 {
 	if (!jits->enabled || !process)
 		return;
@@ -267,7 +267,7 @@ void op_jits_follow(struct op_jits *jits, const struct op_process *process,
 }
 
 uint64_t op_jits_key(struct op_jits *jits, const struct op_process *process,
-		     const struct op_sample *sample, struct op_site *site, uint64_t offset)
+		     const struct op_sample *sample, struct op_image_path *site, uint64_t offset)
 {
 	if (!jits->enabled)
 		return offset;
@@ -346,7 +346,7 @@ static bool is_unreadable_buffer(const struct op_change *change)
 }
 
 bool op_jits_is_code_buffer(const struct op_jits *jits, const struct op_change *change,
-			    struct op_backing backing)
+			    struct op_mapped_image backing)
 {
 	if (!jits->enabled || is_dump_path(change->map.path))
 		return false;

@@ -19,15 +19,15 @@ void op_jits_deinit(struct op_jits *jits);
 
 /** Is the file that @change maps, which was resolved to @backing, only memory for a JIT? */
 bool op_jits_is_code_buffer(const struct op_jits *jits, const struct op_change *change,
-			    struct op_backing backing);
+			    struct op_mapped_image backing);
 
 /** Take note of a change that has just been applied. @process may be NULL. */
 void op_jits_follow(struct op_jits *jits, const struct op_process *process,
-		    const struct op_change *change, struct op_backing backing);
+		    const struct op_change *change, struct op_mapped_image backing);
 
 /** The key for a frame of @sample at @offset in the anonymous @site. */
 uint64_t op_jits_key(struct op_jits *jits, const struct op_process *process,
-		     const struct op_sample *sample, struct op_site *site, uint64_t offset);
+		     const struct op_sample *sample, struct op_image_path *site, uint64_t offset);
 
 /** Read what has been published, and give the images their names. True if any await a flush. */
 bool op_jits_find_names(struct op_jits *jits);

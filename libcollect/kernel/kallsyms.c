@@ -28,9 +28,9 @@ struct op_kernel_part *op_kernel_part_at(const op_kernel_parts *parts, uint64_t 
 
 void op_kallsyms_deinit(struct op_kallsyms *reading)
 {
-	op_symbol_table_destroy(reading->kernel.symbols);
+	op_packed_symbols_destroy(reading->kernel.symbols);
 	for (size_t i = 0; i < reading->modules.len; i++)
-		op_symbol_table_destroy(reading->modules.items[i].symbols);
+		op_packed_symbols_destroy(reading->modules.items[i].symbols);
 	op_array_deinit(&reading->modules);
 	op_array_deinit(&reading->programs);
 }
@@ -101,8 +101,8 @@ static bool add_symbol(struct op_named_part *part, uint64_t address, char type, 
 		return true;
 	if (is_code)
 		part->last_symbol = OP_MAX(part->last_symbol, address);
-	return op_symbol_table_add(part->symbols, (uint32_t)(address - part->where.start),
-				   is_code ? name : NULL, rank_of(type, name));
+	return op_packed_symbols_add(part->symbols, (uint32_t)(address - part->where.start),
+				     is_code ? name : NULL, rank_of(type, name));
 }
 
 static void note_bound(struct op_kallsyms *reading, uint64_t address, const char *name)

@@ -6,7 +6,7 @@
 
 struct op_named_part {
 	struct op_kernel_part where;
-	struct op_symbol_table *symbols; /* owned; not yet finished */
+	struct op_packed_symbols *symbols; /* owned; not yet finished */
 	uint64_t last_symbol; /* the address of its last function, or 0 */
 };
 

@@ -125,11 +125,11 @@ static bool note_new_part(struct op_kallsyms *new, const struct op_kernel_part *
 {
 	if (part->kind == OP_IMAGE_BPF)
 		return op_array_push(&new->programs, *part);
-	struct op_named_part module = { *part, .symbols = op_symbol_table_create() };
+	struct op_named_part module = { *part, .symbols = op_packed_symbols_create() };
 
 	if (module.symbols && op_array_push(&new->modules, module))
 		return true;
-	op_symbol_table_destroy(module.symbols);
+	op_packed_symbols_destroy(module.symbols);
 	return false;
 }
 
@@ -202,10 +202,10 @@ static int map_part(struct update *update, struct op_named_part *part, struct op
 		.map = { where->start, where->end, .path = where->name, .id = id,
 			 .kernel_kind = where->kind },
 	};
-	struct op_backing backing;
+	struct op_mapped_image backing;
 
 	if (part->symbols &&
-	    !op_symbol_table_finish(part->symbols, (uint32_t)(where->end - where->start)))
+	    !op_packed_symbols_finish(part->symbols, (uint32_t)(where->end - where->start)))
 		return op_fail_memory(err);
 	OP_TRY(op_collector_resolve(update->collector, &change, err, &backing));
 	if (!backing.site->image->symbols)
@@ -216,7 +216,7 @@ static int map_part(struct update *update, struct op_named_part *part, struct op
 	int result = in_doubt ? update->later->put(update->later, &change, err) :
 				op_collector_apply(update->collector, &change, backing, err);
 
-	op_backing_release(backing);
+	op_mapped_image_release(backing);
 	return result;
 }
 
@@ -268,7 +268,7 @@ int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_collector *coll
 	if (!scan->scanned) {
 		kernel->where = (struct op_kernel_part){ OP_IMAGE_KERNEL, OP_KERNEL_NAME,
 							 scan->text_start, .end = scan->text_end };
-		kernel->symbols = op_symbol_table_create();
+		kernel->symbols = op_packed_symbols_create();
 		if (!kernel->symbols)
 			return op_fail_memory(err);
 	}

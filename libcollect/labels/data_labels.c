@@ -22,7 +22,7 @@ void op_data_labels_deinit(struct op_data_labels *labels)
 	op_dict_deinit(&labels->strings);
 }
 
-static struct op_site *named_site(struct op_images *images, const char *name)
+static struct op_image_path *named_site(struct op_images *images, const char *name)
 {
 	const struct op_image info = { .id = op_synthetic_id(name, NULL, 0),
 				       .kind = OP_IMAGE_FILE,
@@ -32,7 +32,7 @@ static struct op_site *named_site(struct op_images *images, const char *name)
 }
 
 int op_data_resolve(struct op_images *images, const struct op_change *change, struct op_error *err,
-		    struct op_site **ret)
+		    struct op_image_path **ret)
 {
 	const char *path = change->map.path;
 	const bool named_by_kernel = path[0] == '[' && !op_skip_prefix(path, "[anon");
@@ -48,7 +48,7 @@ int op_data_resolve(struct op_images *images, const struct op_change *change, st
 }
 
 /* NULL when memory runs out. */
-static struct data_image *find_image(struct op_data_labels *labels, struct op_backing backing)
+static struct data_image *find_image(struct op_data_labels *labels, struct op_mapped_image backing)
 {
 	const struct op_id *id = &backing.site->image->info.id;
 
@@ -57,7 +57,7 @@ static struct data_image *find_image(struct op_data_labels *labels, struct op_ba
 }
 
 static bool load_image(struct op_data_labels *labels, struct op_data_space *space,
-		       const struct op_map *map, struct op_backing backing)
+		       const struct op_map *map, struct op_mapped_image backing)
 {
 	struct data_image *image = find_image(labels, backing);
 
@@ -72,7 +72,7 @@ static bool load_image(struct op_data_labels *labels, struct op_data_space *spac
 
 bool op_data_labels_follow(struct op_data_labels *labels, struct op_images *images,
 			   struct op_process *process, const struct op_change *change,
-			   struct op_backing backing)
+			   struct op_mapped_image backing)
 {
 	if (!process || (change->kind != OP_CHANGE_MAP && change->kind != OP_CHANGE_DATA_MAP))
 		return true;

@@ -18,12 +18,12 @@ void op_data_labels_deinit(struct op_data_labels *labels);
  * or one of the kernel's own names. *@ret is NULL for plain anonymous memory, and is not held.
  */
 int op_data_resolve(struct op_images *images, const struct op_change *change, struct op_error *err,
-		    struct op_site **ret);
+		    struct op_image_path **ret);
 
 /** Follow a mapping of code or of data. @process may be NULL. False when memory runs out. */
 bool op_data_labels_follow(struct op_data_labels *labels, struct op_images *images,
 			   struct op_process *process, const struct op_change *change,
-			   struct op_backing backing);
+			   struct op_mapped_image backing);
 
 /** Is anything known to lie at the sample's data address? @process may be NULL. */
 bool op_data_is_known(const struct op_process *process, const struct op_sample *sample);

@@ -8,7 +8,7 @@ struct op_mapping {
 	uint64_t start, end;
 	uint64_t offset; /* the key of `start` */
 	/* Anonymous memory gets a site only when a sample needs one. */
-	struct op_backing backing;
+	struct op_mapped_image backing;
 	bool anonymous;
 };
 

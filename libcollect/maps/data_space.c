@@ -28,7 +28,7 @@ static bool copy_mappings(struct op_address_space *to, const struct op_address_s
 	for (size_t i = 0; i < from->mappings.len; i++) {
 		if (!op_array_push(&to->mappings, from->mappings.items[i]))
 			return false;
-		op_backing_hold(from->mappings.items[i].backing);
+		op_mapped_image_hold(from->mappings.items[i].backing);
 	}
 	return true;
 }
@@ -43,7 +43,7 @@ bool op_data_space_fork(struct op_data_space *child, const struct op_data_space 
 
 /* Is @map the loader's work on @segment, or a change of its protection? */
 static bool belongs_to(const struct op_mapping *segment, const struct op_map *map,
-		       const struct op_site *site)
+		       const struct op_image_path *site)
 {
 	if (site && site->path[0] == '/')
 		return !strcmp(site->path, segment->backing.site->path);
@@ -66,7 +66,7 @@ static bool forget_image(struct op_address_space *images, struct op_mapping of)
 
 /* The kernel reports no munmap: a library is known to be gone when its place is taken. */
 static bool forget_replaced_images(struct op_address_space *images, const struct op_map *map,
-				   const struct op_site *site)
+				   const struct op_image_path *site)
 {
 	size_t at = op_address_space_search(images, map->start);
 
@@ -96,7 +96,8 @@ static uint64_t end_before_merging(const struct op_address_space *memory, const 
 	return above && !above->backing.site && above->end == map->end ? own->end : map->end;
 }
 
-bool op_data_space_map(struct op_data_space *space, const struct op_map *map, struct op_site *site)
+bool op_data_space_map(struct op_data_space *space, const struct op_map *map,
+		       struct op_image_path *site)
 {
 	const struct op_mapping mapping = {
 		.start = map->start,
@@ -125,7 +126,7 @@ static bool find_bias(const struct op_map *map, const op_load_segments *segments
 }
 
 bool op_data_space_load(struct op_data_space *space, const struct op_map *map,
-			struct op_backing backing, const op_load_segments *segments)
+			struct op_mapped_image backing, const op_load_segments *segments)
 {
 	uint64_t bias;
 

@@ -22,10 +22,11 @@ void op_data_space_deinit(struct op_data_space *space);
 /** Fill the empty @child. */
 bool op_data_space_fork(struct op_data_space *child, const struct op_data_space *parent);
 /** @site may be NULL. An image that was in the mapping's place is forgotten. */
-bool op_data_space_map(struct op_data_space *space, const struct op_map *map, struct op_site *site);
+bool op_data_space_map(struct op_data_space *space, const struct op_map *map,
+		       struct op_image_path *site);
 /** Place all of an image's @segments, given one of its executable mappings. */
 bool op_data_space_load(struct op_data_space *space, const struct op_map *map,
-			struct op_backing backing, const op_load_segments *segments);
+			struct op_mapped_image backing, const op_load_segments *segments);
 
 /** Is @map, which the kernel calls anonymous, the first that brk() has made? */
 bool op_data_space_starts_heap(const struct op_data_space *space, const struct op_map *map);

@@ -31,7 +31,7 @@ static bool may_keep(struct op_files *files, int fd)
 
 static void destroy_file(struct op_file *file)
 {
-	op_site_release(file->site);
+	op_image_path_release(file->site);
 	close(file->fd);
 	op_close_at(&file->debug_fd);
 	op_close_at(&file->copy_fd);
@@ -171,8 +171,8 @@ static struct op_file *add_file(struct op_files *files, const struct op_map *map
 	return file;
 }
 
-static struct op_site *nameless_site(struct op_images *images, const struct op_map *map,
-				     const char *path)
+static struct op_image_path *nameless_site(struct op_images *images, const struct op_map *map,
+					   const char *path)
 {
 	const uint64_t numbers[] = { map->device, map->inode };
 	struct op_image info = { .id = map->id, .kind = OP_IMAGE_FILE, .name = path };
@@ -237,11 +237,11 @@ static void secure_names(struct op_files *files, struct op_file *file,
 		guard_fresh_file(files, file);
 }
 
-static struct op_backing open_new(struct op_files *files, struct op_images *images,
-				  const struct op_change *change, const char *path)
+static struct op_mapped_image open_new(struct op_files *files, struct op_images *images,
+				       const struct op_change *change, const char *path)
 {
 	const struct op_map *map = &change->map;
-	struct op_backing backing = { 0 };
+	struct op_mapped_image backing = { 0 };
 	struct stat status;
 	OP_AUTO_CLOSE int fd = open_for(change, &status);
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
@@ -269,7 +269,7 @@ static struct op_backing open_new(struct op_files *files, struct op_images *imag
 	backing.file = add_file(files, map, op_take_fd(&fd));
 	if (backing.file) {
 		backing.file->status = status;
-		backing.file->site = op_site_hold(backing.site);
+		backing.file->site = op_image_path_hold(backing.site);
 		backing.file->written = status.st_mtim;
 		backing.file->settled = change->time + OP_LONGEST_STAMP_LAG;
 		backing.file->is_elf = result == 0;
@@ -282,7 +282,8 @@ static struct op_backing open_new(struct op_files *files, struct op_images *imag
 }
 
 int op_files_resolve(struct op_files *files, struct op_images *images,
-		     const struct op_change *change, struct op_error *err, struct op_backing *ret)
+		     const struct op_change *change, struct op_error *err,
+		     struct op_mapped_image *ret)
 {
 	const char *path = change->map.path;
 	OP_AUTO_FREE char *unmarked = NULL;
@@ -294,13 +295,14 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 		path = unmarked;
 	}
 
-	struct op_backing backing = { .file = find_open(files, change) };
+	struct op_mapped_image backing = { .file = find_open(files, change) };
 
 	/* A mapping from before the file's last write was of other content. */
 	if (backing.file && !change->map.id.len && !change->map.fd &&
 	    change->time < backing.file->settled &&
 	    op_may_postdate_mapping(backing.file->written, change))
-		backing = (struct op_backing){ .site = nameless_site(images, &change->map, path) };
+		backing = (struct op_mapped_image){ .site = nameless_site(images, &change->map,
+									  path) };
 	else if (backing.file)
 		backing.site = op_images_site(images, backing.file->site->image, path);
 	else

@@ -27,7 +27,7 @@ struct op_file {
 	struct stat status; /* when it was last known to hold the image */
 	uint64_t checked; /* a time before that, on op_record_clock() */
 	uint64_t settled; /* a mapping from this time on is surely later than its last write */
-	struct op_site *site; /* held: where it was first seen */
+	struct op_image_path *site; /* held: where it was first seen */
 	uint32_t holders;
 	uint32_t idle_rounds;
 	bool is_elf, is_program;
@@ -45,8 +45,8 @@ struct op_files {
 };
 
 /** What a mapping refers to. Either may be NULL; a site is NULL for anonymous memory. */
-struct op_backing {
-	struct op_site *site;
+struct op_mapped_image {
+	struct op_image_path *site;
 	struct op_file *file;
 };
 
@@ -57,7 +57,8 @@ void op_files_deinit(struct op_files *files);
  * becomes an image of its own with no names. *@ret is not yet held.
  */
 int op_files_resolve(struct op_files *files, struct op_images *images,
-		     const struct op_change *change, struct op_error *err, struct op_backing *ret);
+		     const struct op_change *change, struct op_error *err,
+		     struct op_mapped_image *ret);
 
 /** Read @file again, or its copy. NULL if neither holds its image any more. */
 struct op_binary *op_file_read(const struct op_file *file);
@@ -79,9 +80,9 @@ bool op_files_age(struct op_files *files, uint32_t rounds);
 /** Close those files. */
 void op_files_close_idle(struct op_files *files, uint32_t rounds);
 
-static inline struct op_backing op_backing_hold(struct op_backing backing)
+static inline struct op_mapped_image op_mapped_image_hold(struct op_mapped_image backing)
 {
-	op_site_hold(backing.site);
+	op_image_path_hold(backing.site);
 	if (backing.file) {
 		backing.file->holders++;
 		backing.file->idle_rounds = 0;
@@ -89,9 +90,9 @@ static inline struct op_backing op_backing_hold(struct op_backing backing)
 	return backing;
 }
 
-static inline void op_backing_release(struct op_backing backing)
+static inline void op_mapped_image_release(struct op_mapped_image backing)
 {
-	op_site_release(backing.site);
+	op_image_path_release(backing.site);
 	if (backing.file)
 		backing.file->holders--;
 }

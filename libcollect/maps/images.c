@@ -11,12 +11,12 @@ static uint64_t bucket_of(const struct op_id *id)
 static void destroy_image(struct op_live_image *image)
 {
 	while (image->sites) {
-		struct op_site *next = image->sites->next;
+		struct op_image_path *next = image->sites->next;
 
 		free(image->sites);
 		image->sites = next;
 	}
-	op_symbol_table_destroy(image->symbols);
+	op_packed_symbols_destroy(image->symbols);
 	op_unwind_table_destroy(image->unwind_table);
 	op_binary_close(image->in_memory);
 	op_array_deinit(&image->wanted_keys);
@@ -97,10 +97,10 @@ static bool passes_filter(const struct op_images *images, const char *path)
 	return !images->filter_count;
 }
 
-struct op_site *op_images_site(struct op_images *images, struct op_live_image *image,
-			       const char *path)
+struct op_image_path *op_images_site(struct op_images *images, struct op_live_image *image,
+				     const char *path)
 {
-	struct op_site *site;
+	struct op_image_path *site;
 
 	if (!image)
 		return NULL;
@@ -123,8 +123,8 @@ struct op_site *op_images_site(struct op_images *images, struct op_live_image *i
 
 static void sweep_sites(struct op_live_image *image)
 {
-	for (struct op_site **link = &image->sites; *link;) {
-		struct op_site *site = *link;
+	for (struct op_image_path **link = &image->sites; *link;) {
+		struct op_image_path *site = *link;
 
 		if (site->holders || site->counted) {
 			link = &site->next;
@@ -164,7 +164,7 @@ void op_images_sweep(struct op_images *images)
 			images->all.items[kept++] = image;
 			continue;
 		}
-		op_site_release(image->owner);
+		op_image_path_release(image->owner);
 		unlink_image(images, image);
 		destroy_image(image);
 	}

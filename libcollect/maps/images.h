@@ -13,12 +13,12 @@ struct op_key_range {
 struct op_live_image {
 	struct op_image info;
 	uint64_t serial; /* in order of arrival, which is the same on every machine */
-	struct op_site *sites;
+	struct op_image_path *sites;
 	struct op_live_image *next_in_bucket;
-	struct op_site *owner; /* of anonymous code: its application */
+	struct op_image_path *owner; /* of anonymous code: its application */
 
 	/* Where names come from, when not from an open file. The image owns these. */
-	struct op_symbol_table *symbols;
+	struct op_packed_symbols *symbols;
 	struct op_binary *in_memory;
 
 	struct op_unwind_table *unwind_table; /* owned; read when a stack first passes through it */
@@ -35,9 +35,9 @@ struct op_live_image {
 };
 
 /** An image at one path. It lives while it has holders, and then until the next sweep. */
-struct op_site {
+struct op_image_path {
 	struct op_live_image *image;
-	struct op_site *next;
+	struct op_image_path *next;
 	uint32_t holders;
 	bool passes_filter;
 	bool counted; /* something that is not yet flushed points here */
@@ -62,20 +62,20 @@ const struct op_image *op_images_describe(const struct op_images *images, struct
 struct op_live_image *op_images_add(struct op_images *images, const struct op_image *info);
 
 /** The site of @image, which may be NULL, at @path; NULL without memory. */
-struct op_site *op_images_site(struct op_images *images, struct op_live_image *image,
-			       const char *path);
+struct op_image_path *op_images_site(struct op_images *images, struct op_live_image *image,
+				     const char *path);
 
 /** Forget the sites that nothing holds or has counted, and the images left with none. */
 void op_images_sweep(struct op_images *images);
 
-static inline struct op_site *op_site_hold(struct op_site *site)
+static inline struct op_image_path *op_image_path_hold(struct op_image_path *site)
 {
 	if (site)
 		site->holders++;
 	return site;
 }
 
-static inline void op_site_release(struct op_site *site)
+static inline void op_image_path_release(struct op_image_path *site)
 {
 	if (site)
 		site->holders--;

@@ -20,7 +20,7 @@ struct page {
 	size_t start, len; /* in `packed` */
 };
 
-struct op_symbol_table {
+struct op_packed_symbols {
 	OP_ARRAY(struct symbol) symbols;
 	OP_ARRAY(struct page) pages;
 	struct op_buffer packed, open_page;
@@ -28,12 +28,12 @@ struct op_symbol_table {
 
 OP_DEFINE_CLEANUP(ZSTD_DCtx, ZSTD_freeDCtx)
 
-struct op_symbol_table *op_symbol_table_create(void)
+struct op_packed_symbols *op_packed_symbols_create(void)
 {
-	return calloc(1, sizeof(struct op_symbol_table));
+	return calloc(1, sizeof(struct op_packed_symbols));
 }
 
-void op_symbol_table_destroy(struct op_symbol_table *table)
+void op_packed_symbols_destroy(struct op_packed_symbols *table)
 {
 	if (!table)
 		return;
@@ -44,7 +44,7 @@ void op_symbol_table_destroy(struct op_symbol_table *table)
 	free(table);
 }
 
-static bool close_page(struct op_symbol_table *table)
+static bool close_page(struct op_packed_symbols *table)
 {
 	size_t bound = ZSTD_compressBound(table->open_page.len);
 	uint8_t *room = op_buffer_reserve(&table->packed, bound);
@@ -61,8 +61,8 @@ static bool close_page(struct op_symbol_table *table)
 	return true;
 }
 
-bool op_symbol_table_add(struct op_symbol_table *table, uint32_t offset, const char *name,
-			 unsigned int rank)
+bool op_packed_symbols_add(struct op_packed_symbols *table, uint32_t offset, const char *name,
+			   unsigned int rank)
 {
 	struct symbol symbol = { .offset = offset };
 
@@ -92,7 +92,7 @@ static int compare_symbols(const void *left, const void *right)
 	return OP_COMPARE(a->page * PAGE_BYTES + a->place, b->page * PAGE_BYTES + b->place);
 }
 
-static bool offsets_ascend(const struct op_symbol_table *table)
+static bool offsets_ascend(const struct op_packed_symbols *table)
 {
 	for (size_t i = 1; i < table->symbols.len; i++) {
 		if (table->symbols.items[i - 1].offset > table->symbols.items[i].offset)
@@ -101,7 +101,7 @@ static bool offsets_ascend(const struct op_symbol_table *table)
 	return true;
 }
 
-bool op_symbol_table_finish(struct op_symbol_table *table, uint32_t end)
+bool op_packed_symbols_finish(struct op_packed_symbols *table, uint32_t end)
 {
 	size_t kept = 0;
 
@@ -120,11 +120,11 @@ bool op_symbol_table_finish(struct op_symbol_table *table, uint32_t end)
 			symbols[kept - 1] = symbols[i];
 	}
 	table->symbols.len = kept;
-	return op_symbol_table_add(table, end, NULL, 0);
+	return op_packed_symbols_add(table, end, NULL, 0);
 }
 
-int op_symbol_table_name_keys(const struct op_symbol_table *table, const uint64_t *keys,
-			      size_t key_count, struct op_error *err, struct op_name_list *list)
+int op_packed_symbols_name_keys(const struct op_packed_symbols *table, const uint64_t *keys,
+				size_t key_count, struct op_error *err, struct op_name_list *list)
 {
 	OP_AUTO(ZSTD_freeDCtx_at) ZSTD_DCtx *context = ZSTD_createDCtx();
 	char names[PAGE_BYTES];

@@ -7,22 +7,22 @@
 
 #include "libimage/binary.h"
 
-struct op_symbol_table;
+struct op_packed_symbols;
 
-struct op_symbol_table *op_symbol_table_create(void);
-void op_symbol_table_destroy(struct op_symbol_table *table);
+struct op_packed_symbols *op_packed_symbols_create(void);
+void op_packed_symbols_destroy(struct op_packed_symbols *table);
 
 /**
  * In any order. A symbol extends to the next one; a NULL @name only ends the one before it.
  * Of several at one offset, the highest @rank wins. False when memory runs out.
  */
-bool op_symbol_table_add(struct op_symbol_table *table, uint32_t offset, const char *name,
-			 unsigned int rank);
+bool op_packed_symbols_add(struct op_packed_symbols *table, uint32_t offset, const char *name,
+			   unsigned int rank);
 enum { OP_SYMBOL_RANKS = 8 };
 
 /** Call it after the last symbol, with the offset at which that one ends. */
-bool op_symbol_table_finish(struct op_symbol_table *table, uint32_t end);
+bool op_packed_symbols_finish(struct op_packed_symbols *table, uint32_t end);
 
 /** As op_binary_name_keys(). */
-int op_symbol_table_name_keys(const struct op_symbol_table *table, const uint64_t *keys,
-			      size_t key_count, struct op_error *err, struct op_name_list *list);
+int op_packed_symbols_name_keys(const struct op_packed_symbols *table, const uint64_t *keys,
+				size_t key_count, struct op_error *err, struct op_name_list *list);

@@ -5,7 +5,7 @@ static void destroy_process(struct op_process *process)
 {
 	if (!process)
 		return;
-	op_site_release(process->app);
+	op_image_path_release(process->app);
 	op_address_space_deinit(&process->space);
 	op_data_space_deinit(&process->data);
 	op_array_deinit(&process->threads);
@@ -58,15 +58,15 @@ static bool add_thread(struct op_process *process, uint32_t tid)
 	return op_process_has_thread(process, tid) || op_array_push(&process->threads, tid);
 }
 
-static void set_app(struct op_process *process, struct op_site *app)
+static void set_app(struct op_process *process, struct op_image_path *app)
 {
-	op_site_release(process->app);
-	process->app = op_site_hold(app);
+	op_image_path_release(process->app);
+	process->app = op_image_path_hold(app);
 	process->awaits_app = process->app_is_loader = false;
 }
 
 /* The kernel maps the program before its interpreter, unless the interpreter was run by name. */
-static void consider_as_app(struct op_process *process, struct op_backing backing)
+static void consider_as_app(struct op_process *process, struct op_mapped_image backing)
 {
 	const struct op_file *file = backing.file;
 
@@ -77,7 +77,7 @@ static void consider_as_app(struct op_process *process, struct op_backing backin
 }
 
 static bool apply_map(struct op_process *process, const struct op_change *change,
-		      struct op_backing backing)
+		      struct op_mapped_image backing)
 {
 	const struct op_mapping mapping = {
 		.start = change->map.start,
@@ -106,7 +106,7 @@ static bool apply_fork(struct op_process *process, const struct op_process *pare
 }
 
 static bool apply_exec(struct op_process *process, const struct op_change *change,
-		       struct op_site *app)
+		       struct op_image_path *app)
 {
 	op_address_space_deinit(&process->space);
 	op_data_space_deinit(&process->data);
@@ -130,7 +130,7 @@ static void apply_exit(struct op_process *process, const struct op_change *chang
 }
 
 bool op_processes_apply(struct op_processes *processes, const struct op_change *change,
-			struct op_backing backing)
+			struct op_mapped_image backing)
 {
 	/* Pid 0 stands for every process outside our pid namespace. */
 	if (change->pid == 0 || change->pid == OP_NO_PID)
@@ -157,8 +157,8 @@ bool op_processes_apply(struct op_processes *processes, const struct op_change *
 	return done;
 }
 
-struct op_process *op_processes_sight(struct op_processes *processes, uint32_t pid, uint64_t born,
-				      struct op_site *app, uint64_t time)
+struct op_process *op_processes_note_sample(struct op_processes *processes, uint32_t pid,
+					    uint64_t born, struct op_image_path *app, uint64_t time)
 {
 	struct op_process *process = op_processes_get(processes, pid, born);
 

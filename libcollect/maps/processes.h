@@ -8,7 +8,7 @@ struct op_process {
 	uint32_t pid;
 	uint64_t born; /* the time of its fork or exec, which tells it from others with this pid */
 	bool found_running; /* so `born` is only when it was found */
-	struct op_site *app; /* held; NULL for a kernel thread */
+	struct op_image_path *app; /* held; NULL for a kernel thread */
 	bool awaits_app; /* the next file that it maps is its program */
 	bool app_is_loader; /* so the first program that it maps takes over */
 	struct op_address_space space;
@@ -41,14 +41,15 @@ struct op_process *op_processes_get(struct op_processes *processes, uint32_t pid
  * program that an exec starts. False when memory runs out; the process is then forgotten.
  */
 bool op_processes_apply(struct op_processes *processes, const struct op_change *change,
-			struct op_backing backing);
+			struct op_mapped_image backing);
 
 /**
  * The process that a sample at @time has described, for a source that reports no changes. It
  * counts as ended after each such sighting. @app may be NULL. NULL without memory.
  */
-struct op_process *op_processes_sight(struct op_processes *processes, uint32_t pid, uint64_t born,
-				      struct op_site *app, uint64_t time);
+struct op_process *op_processes_note_sample(struct op_processes *processes, uint32_t pid,
+					    uint64_t born, struct op_image_path *app,
+					    uint64_t time);
 
 /** Forget those that ended before @time. The kernel runs on for a process after its exit. */
 void op_processes_reap(struct op_processes *processes, uint64_t time);

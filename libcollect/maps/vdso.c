@@ -26,7 +26,8 @@ static struct op_binary *read_from_process(const struct op_change *change)
 }
 
 /* Takes @binary over; without one the image has no names. */
-static struct op_site *add_site(struct op_images *images, struct op_binary *binary, struct op_id id)
+static struct op_image_path *add_site(struct op_images *images, struct op_binary *binary,
+				      struct op_id id)
 {
 	struct op_image info = { .id = id.len ? id : op_synthetic_id(OP_VDSO_NAME, NULL, 0) };
 
@@ -43,12 +44,12 @@ static struct op_site *add_site(struct op_images *images, struct op_binary *bina
 	return op_images_site(images, image, OP_VDSO_NAME);
 }
 
-struct op_site *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images *images,
-				 const struct op_change *change)
+struct op_image_path *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images *images,
+				       const struct op_change *change)
 {
 	const struct op_id *id = &change->map.id;
 	bool wide = change->map.start > UINT32_MAX;
-	struct op_site **known = wide ? &vdsos->wide : &vdsos->narrow;
+	struct op_image_path **known = wide ? &vdsos->wide : &vdsos->narrow;
 
 	if (*known && (!id->len || op_id_equal(id, &(*known)->image->info.id)))
 		return *known;
@@ -62,6 +63,6 @@ struct op_site *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images *image
 	/* A 64-bit process can move its vdso down to where the others have theirs. */
 	if (!binary || wide != (op_binary_image(binary)->word_size == 8))
 		return add_site(images, binary, *id);
-	*known = op_site_hold(add_site(images, binary, *id));
+	*known = op_image_path_hold(add_site(images, binary, *id));
 	return *known;
 }

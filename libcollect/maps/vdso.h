@@ -7,9 +7,9 @@
 
 /** Zeroed, it knows none. It holds its sites for as long as the images live. */
 struct op_vdsos {
-	struct op_site *narrow, *wide;
+	struct op_image_path *narrow, *wide;
 };
 
 /** The site for the vdso that @change maps; NULL without memory. */
-struct op_site *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images *images,
-				 const struct op_change *change);
+struct op_image_path *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images *images,
+				       const struct op_change *change);

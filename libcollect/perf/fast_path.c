@@ -46,10 +46,10 @@ void op_perf_count_usual(struct op_stream *stream, uint64_t until, struct op_col
 		size_t bytes;
 		const struct op_perf_plain_record *records = op_perf_ring_unread(ring, &bytes);
 		const size_t most = OP_MIN(OP_MIN(bytes / sizeof(*records), (size_t)BATCH),
-					   op_counts_room(&collector->counts));
+					   op_count_table_room(&collector->counts));
 
 		done = follow_shortcuts(&collector->shortcuts, key, records, most, until, cells);
-		op_counts_record_all(&collector->counts, cells, done);
+		op_count_table_record_all(&collector->counts, cells, done);
 		collector->tally.events[channel->event].fates[OP_FATE_STORED] += done;
 		ring->tail += done * sizeof(*records);
 	} while (done == BATCH);

@@ -32,7 +32,7 @@ struct surveyed_path {
 
 struct known_file {
 	/* From when the file on this machine last changed, a mapping is of `after`. */
-	struct op_site *before, *after;
+	struct op_image_path *before, *after;
 	int64_t changed;
 };
 
@@ -118,8 +118,8 @@ static bool open_cached(const struct op_perf_data_files *files, const struct op_
 }
 
 /* The image of @binary, which is noted as the place to find its names. */
-static struct op_site *add_found(struct op_perf_data_files *files, struct op_images *images,
-				 struct op_binary *binary, const char *path)
+static struct op_image_path *add_found(struct op_perf_data_files *files, struct op_images *images,
+				       struct op_binary *binary, const char *path)
 {
 	struct op_image info = *op_images_describe(images, binary);
 	const char **location = op_dict_add(&files->locations, &info.id, sizeof(info.id), NULL);
@@ -133,7 +133,8 @@ static struct op_site *add_found(struct op_perf_data_files *files, struct op_ima
 	return *location ? op_images_site(images, op_images_add(images, &info), path) : NULL;
 }
 
-static struct op_site *add_missing(struct op_images *images, struct op_id id, const char *path)
+static struct op_image_path *add_missing(struct op_images *images, struct op_id id,
+					 const char *path)
 {
 	const struct op_image info = { .id = id, .kind = OP_IMAGE_FILE, .name = path };
 
@@ -141,8 +142,8 @@ static struct op_site *add_missing(struct op_images *images, struct op_id id, co
 }
 
 /* With its layout, a shifted program can be named from any file of the build. */
-static struct op_site *add_missing_build(struct op_images *images, const struct op_id *id,
-					 const struct op_map *map, const char *path)
+static struct op_image_path *add_missing_build(struct op_images *images, const struct op_id *id,
+					       const struct op_map *map, const char *path)
 {
 	struct mapped_layout layout;
 
@@ -218,8 +219,8 @@ static void identify(struct op_perf_data_files *files, struct op_images *images,
 	}
 }
 
-static struct op_site *identify_vdso(struct op_perf_data_files *files,
-				     struct op_collector *collector, struct op_change change)
+static struct op_image_path *identify_vdso(struct op_perf_data_files *files,
+					   struct op_collector *collector, struct op_change change)
 {
 	const char *arch = files->header->arch ?: "";
 	const bool is_wide = change.map.start > UINT32_MAX;
@@ -252,8 +253,8 @@ static struct known_file *find_known(struct op_perf_data_files *files, const str
 	return op_dict_add(&files->known, key.data, key.len, NULL);
 }
 
-static struct op_site *resolve(struct op_resolver *resolver, struct op_collector *collector,
-			       const struct op_change *change)
+static struct op_image_path *resolve(struct op_resolver *resolver, struct op_collector *collector,
+				     const struct op_change *change)
 {
 	struct op_perf_data_files *files =
 		OP_CONTAINER_OF(resolver, struct op_perf_data_files, resolver);
@@ -264,15 +265,15 @@ static struct op_site *resolve(struct op_resolver *resolver, struct op_collector
 		return NULL;
 	if (!known->after && !strcmp(map->path, OP_VDSO_NAME)) {
 		known->before = known->after =
-			op_site_hold(identify_vdso(files, collector, *change));
+			op_image_path_hold(identify_vdso(files, collector, *change));
 	} else if (!known->after) {
 		size_t mark = op_has_suffix(map->path, DELETED) ? strlen(DELETED) : 0;
 		OP_AUTO_FREE char *path = strndup(map->path, strlen(map->path) - mark);
 
 		if (path)
 			identify(files, &collector->images, map, path, known);
-		op_site_hold(known->before);
-		op_site_hold(known->after);
+		op_image_path_hold(known->before);
+		op_image_path_hold(known->after);
 	}
 	return (int64_t)change->time + files->utc_offset < known->changed ? known->before :
 									    known->after;

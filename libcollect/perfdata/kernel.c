@@ -103,7 +103,7 @@ static void move_symbols(struct op_live_image *from, const struct op_images *ima
 
 int op_perf_data_kernel_name(struct op_collector *collector, struct op_error *err)
 {
-	const struct op_site *site = collector->kernel_site;
+	const struct op_image_path *site = collector->kernel_site;
 	OP_AUTO(op_kernel_scan_deinit) struct op_kernel_scan scan = { 0 };
 	struct op_collector *running;
 

@@ -256,7 +256,7 @@ static int read_index(struct op_input *input, struct op_sink *sink, struct op_er
 	};
 
 	OP_TRY(op_sink_put(sink, run, run, err));
-	return op_tally_put_window(&recording->collector->tally, run, window, sink, err);
+	return op_fates_put_window(&recording->collector->tally, run, window, sink, err);
 }
 
 static int read_data(struct op_input *input, struct op_sink *sink, struct op_error *err)

@@ -48,7 +48,7 @@ static void start_window(struct op_flusher *flusher, struct op_instant start)
 
 static void clear_collector(struct op_flusher *flusher, bool new_session)
 {
-	op_tally_add(&flusher->total, &flusher->collector->tally);
+	op_fates_add(&flusher->total, &flusher->collector->tally);
 	op_collector_clear(flusher->collector, new_session);
 }
 
@@ -79,7 +79,7 @@ void op_flusher_begin_run(struct op_flusher *flusher, struct op_run_id id, struc
 
 void op_flusher_skip_to(struct op_flusher *flusher, struct op_instant now)
 {
-	if (!op_tally_is_quiet(&flusher->collector->tally))
+	if (!op_fates_is_quiet(&flusher->collector->tally))
 		return;
 	op_array_deinit(&flusher->quiet);
 	start_window(flusher, now);
@@ -102,7 +102,7 @@ static bool hold_quiet_window(struct op_flusher *flusher, struct op_instant now)
 
 	if (flusher->quiet.len && last->start.utc_offset == window.start.utc_offset &&
 	    window.end <= hour_end(last->start)) {
-		op_tally_add(&last->tally, &window.tally);
+		op_fates_add(&last->tally, &window.tally);
 		last->end = window.end;
 		return true;
 	}
@@ -130,11 +130,11 @@ static int write_batch(struct op_flusher *flusher, struct op_instant now, struct
 	for (size_t i = 0; i < flusher->quiet.len; i++) {
 		const struct op_quiet_window *quiet = &flusher->quiet.items[i];
 
-		OP_TRY(op_tally_put_window(&quiet->tally, flusher->run,
+		OP_TRY(op_fates_put_window(&quiet->tally, flusher->run,
 					   window_of(flusher, i, quiet->start, quiet->end), sink,
 					   err));
 	}
-	OP_TRY(op_tally_put_window(&flusher->collector->tally, flusher->run, window, sink, err));
+	OP_TRY(op_fates_put_window(&flusher->collector->tally, flusher->run, window, sink, err));
 	OP_TRY(op_collector_emit(flusher->collector, flusher->run, window.range, sink, err));
 	return op_store_commit(flusher->store, err);
 }
@@ -144,7 +144,7 @@ int op_flusher_flush(struct op_flusher *flusher, struct op_instant now, bool alw
 {
 	/* A JIT may name its code long after the samples were flushed. */
 	always |= op_jits_find_names(&flusher->collector->jits);
-	if (!always && !flusher->failed && op_tally_is_quiet(&flusher->collector->tally) &&
+	if (!always && !flusher->failed && op_fates_is_quiet(&flusher->collector->tally) &&
 	    hold_quiet_window(flusher, now)) {
 		next_window(flusher, now);
 		return 0;

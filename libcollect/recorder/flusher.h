@@ -17,7 +17,7 @@ struct op_instant op_instant_now(void);
 struct op_quiet_window {
 	struct op_instant start;
 	int64_t end;
-	struct op_tally tally;
+	struct op_fates tally;
 };
 
 /** Set the first four fields and zero the rest; then call op_flusher_begin_run(). */
@@ -37,7 +37,7 @@ struct op_flusher {
 	struct op_compaction *compaction; /* under way, or NULL */
 	uint64_t next_compaction; /* none begins until `flushes` is this */
 
-	struct op_tally total; /* of all that has left the collector, in every run */
+	struct op_fates total; /* of all that has left the collector, in every run */
 	uint64_t flushes;
 };
 

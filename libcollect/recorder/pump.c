@@ -130,7 +130,7 @@ static struct op_activity activity_of(const struct op_pump *pump)
 
 	return (struct op_activity){
 		.changes = pump->order.arrivals,
-		.stored_samples = op_tally_total(&collector->tally).fates[OP_FATE_STORED],
+		.stored_samples = op_fates_total(&collector->tally).fates[OP_FATE_STORED],
 		.files_sought = collector->files.sought,
 		.files_opened = collector->files.opened,
 	};

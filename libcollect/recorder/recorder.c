@@ -105,7 +105,7 @@ static void count_event_times(struct op_recorder *recorder)
 	struct op_source *source = recorder->pump.source;
 
 	for (uint32_t event = 0; event < recorder->options.event_count; event++) {
-		struct op_event_tally *tally = &recorder->pump.collector->tally.events[event];
+		struct op_event_fates *tally = &recorder->pump.collector->tally.events[event];
 		struct op_event_times *before = &recorder->event_times[event];
 
 		if (!op_event_is_hardware(&recorder->events[event]))
@@ -353,11 +353,11 @@ int op_recorder_save(struct op_recorder *recorder, const char *name, struct op_e
 struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 {
 	const struct op_collector *collector = recorder->pump.collector;
-	struct op_tally tally = recorder->flusher.total;
+	struct op_fates tally = recorder->flusher.total;
 
-	op_tally_add(&tally, &collector->tally);
-	const struct op_event_tally total = op_tally_total(&tally);
-	const uint64_t taken = op_tally_taken(&total);
+	op_fates_add(&tally, &collector->tally);
+	const struct op_event_fates total = op_fates_total(&tally);
+	const uint64_t taken = op_fates_taken(&total);
 
 	return (struct op_recorder_status){
 		.backend = recorder->pump.source->name,

@@ -96,7 +96,7 @@ bool op_is_inside_of_tree(const char *name, int dir)
 	return !strcmp(name, "oprofile") && faccessat(dir, OP_TREE_MARK, F_OK, 0) == 0;
 }
 
-bool op_names_sessions(const op_strings *sessions)
+bool op_has_explicit_session(const op_strings *sessions)
 {
 	return sessions &&
 	       (sessions->len != 1 || strcmp(sessions->items[0], OP_CURRENT_SESSION) != 0);

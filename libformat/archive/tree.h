@@ -33,7 +33,7 @@ bool op_is_system_root(int dir);
 bool op_is_inside_of_tree(const char *name, int dir);
 
 /** Whoever names a session other than "current" means that one, not what lies around it. */
-bool op_names_sessions(const op_strings *sessions);
+bool op_has_explicit_session(const op_strings *sessions);
 
 /** Is the directory @dir such a tree, or itself a session directory, with a session of ours? */
 bool op_is_archive_tree(int dir);

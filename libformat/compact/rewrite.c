@@ -73,7 +73,8 @@ static int take_image(struct op_sink *sink, const struct op_image *image, struct
 
 	/* The file's own image stays with the file: it owns the anonymous ones. */
 	if (op_id_equal(&image->id, &rewrite->file.image)) {
-		uint8_t detail = image->segment_count ? OP_DETAIL_SEGMENTS : OP_DETAIL_DESCRIBED;
+		uint8_t detail =
+			image->segment_count ? OP_FILE_DETAIL_SEGMENTS : OP_FILE_DETAIL_DESCRIBED;
 
 		rewrite->file.detail = OP_MAX(rewrite->file.detail, detail);
 	} else if (op_references_have_image(rewrite->references, &image->id)) {
@@ -194,7 +195,7 @@ void op_rewrite_init(struct op_rewrite *rewrite, struct op_ledger *ledger,
 	};
 	rewrite->file.generation = ledger->next_generation++;
 	rewrite->file.length = 0;
-	rewrite->file.detail = OP_DETAIL_NONE;
+	rewrite->file.detail = OP_FILE_DETAIL_NONE;
 	op_add_file_header(&rewrite->out, OP_FILE_SAMPLES);
 }
 

@@ -3,24 +3,24 @@
 
 #include "libformat/select/units.h"
 
-static struct op_slot *slot_at(const struct op_timeline *timeline, size_t index)
+static struct op_slot *slot_at(const struct op_window_plan *timeline, size_t index)
 {
 	return OP_CONTAINER_OF(timeline->slots.items[index], struct op_slot, claim);
 }
 
-static struct op_stretch *find_contest(const struct op_timeline *timeline,
+static struct op_stretch *find_contest(const struct op_window_plan *timeline,
 				       const struct op_range *range)
 {
 	size_t begin, end;
 
 	if (!timeline->has_contest)
 		return NULL;
-	op_timeline_touched(timeline, range, &begin, &end);
+	op_window_plan_touched(timeline, range, &begin, &end);
 	return begin < end && timeline->stretches[begin].contested ? &timeline->stretches[begin] :
 								     NULL;
 }
 
-static struct op_slot *find_entrant(const struct op_timeline *timeline,
+static struct op_slot *find_entrant(const struct op_window_plan *timeline,
 				    const struct op_stretch *contest, uint32_t input)
 {
 	if (!contest)
@@ -32,7 +32,7 @@ static struct op_slot *find_entrant(const struct op_timeline *timeline,
 	return NULL;
 }
 
-void op_conversions_weigh(struct op_timeline *timeline, const struct op_block *block,
+void op_conversions_weigh(struct op_window_plan *timeline, const struct op_block *block,
 			  uint32_t input)
 {
 	struct op_slot *slot = find_entrant(timeline, find_contest(timeline, &block->range), input);
@@ -42,7 +42,7 @@ void op_conversions_weigh(struct op_timeline *timeline, const struct op_block *b
 }
 
 /* The digest decides last, not the inputs' order, since a fleet's uploads have none. */
-static int compare_entrants(const struct op_timeline *timeline, const struct op_slot *a,
+static int compare_entrants(const struct op_window_plan *timeline, const struct op_slot *a,
 			    const struct op_slot *b)
 {
 	if (a->held != b->held)
@@ -54,7 +54,7 @@ static int compare_entrants(const struct op_timeline *timeline, const struct op_
 		       OP_COMPARE(a->conversion.digest, b->conversion.digest);
 }
 
-void op_conversions_settle(struct op_timeline *timeline)
+void op_conversions_settle(struct op_window_plan *timeline)
 {
 	for (size_t i = 0; i < timeline->outermost.len; i++) {
 		struct op_stretch *stretch = &timeline->stretches[i];
@@ -69,7 +69,7 @@ void op_conversions_settle(struct op_timeline *timeline)
 	}
 }
 
-bool op_conversions_reject(const struct op_timeline *timeline, const struct op_range *range,
+bool op_conversions_reject(const struct op_window_plan *timeline, const struct op_range *range,
 			   uint32_t input)
 {
 	const struct op_stretch *contest = find_contest(timeline, range);
@@ -78,7 +78,7 @@ bool op_conversions_reject(const struct op_timeline *timeline, const struct op_r
 	return slot && slot->conversion.digest != contest->winner->conversion.digest;
 }
 
-void op_conversions_tally(struct op_timeline *timeline, const struct op_block *block)
+void op_conversions_tally(struct op_window_plan *timeline, const struct op_block *block)
 {
 	struct op_stretch *contest = find_contest(timeline, &block->range);
 
@@ -92,7 +92,7 @@ void op_conversions_tally(struct op_timeline *timeline, const struct op_block *b
 	}
 }
 
-void op_conversions_mark_losers(const struct op_timeline *timeline)
+void op_conversions_mark_losers(const struct op_window_plan *timeline)
 {
 	for (size_t i = 0; i < timeline->outermost.len; i++) {
 		const struct op_stretch *stretch = &timeline->stretches[i];
@@ -110,7 +110,7 @@ void op_conversions_mark_losers(const struct op_timeline *timeline)
 	}
 }
 
-int op_conversions_correct(const struct op_timeline *timeline, struct op_window *window,
+int op_conversions_correct(const struct op_window_plan *timeline, struct op_window *window,
 			   op_counters *room, struct op_error *err)
 {
 	const struct op_stretch *contest = find_contest(timeline, &window->range);

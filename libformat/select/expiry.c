@@ -72,14 +72,14 @@ int op_expiry_add_window(struct op_expiry *ledger, size_t index, const struct op
 	return 0;
 }
 
-int op_expiry_add_block(struct op_expiry *ledger, const struct op_timeline *timeline,
+int op_expiry_add_block(struct op_expiry *ledger, const struct op_window_plan *timeline,
 			const struct op_block *block, struct op_error *err)
 {
 	const op_claims *windows = &timeline->chosen;
 	size_t first;
 
 	if ((block->kind != OP_BLOCK_FLAT && block->kind != OP_BLOCK_STACKS) ||
-	    !op_timeline_find(timeline, &block->range, &first))
+	    !op_window_plan_find(timeline, &block->range, &first))
 		return 0;
 	for (size_t i = first + 1; i < windows->len; i++) {
 		if (windows->items[i]->group != windows->items[first]->group ||

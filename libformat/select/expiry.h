@@ -23,7 +23,7 @@ void op_expiry_deinit(struct op_expiry *ledger);
 /* Enter each chosen window and each block that counts, in any order, and then balance once. */
 int op_expiry_add_window(struct op_expiry *ledger, size_t index, const struct op_window *window,
 			 struct op_error *err);
-int op_expiry_add_block(struct op_expiry *ledger, const struct op_timeline *timeline,
+int op_expiry_add_block(struct op_expiry *ledger, const struct op_window_plan *timeline,
 			const struct op_block *block, struct op_error *err);
 int op_expiry_balance(struct op_expiry *ledger, size_t window_count, struct op_error *err);
 

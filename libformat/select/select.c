@@ -20,7 +20,7 @@ struct selection {
 	struct op_sink sink; /* of the pass under way */
 	uint32_t input; /* that is being read */
 	struct op_sink *out;
-	struct op_timeline timeline;
+	struct op_window_plan timeline;
 	struct op_units units;
 	struct op_expiry ledger;
 	struct input_plan *plans;
@@ -37,7 +37,7 @@ static struct selection *selection_of(struct op_sink *sink)
 
 static void selection_deinit(struct selection *s)
 {
-	op_timeline_deinit(&s->timeline);
+	op_window_plan_deinit(&s->timeline);
 	op_units_deinit(&s->units);
 	op_expiry_deinit(&s->ledger);
 	free(s->plans);
@@ -75,7 +75,7 @@ static void enqueue(struct selection *s, uint32_t input)
 
 static int plan_inputs(struct selection *s, size_t count, struct op_error *err)
 {
-	const struct op_timeline *timeline = &s->timeline;
+	const struct op_window_plan *timeline = &s->timeline;
 
 	s->plans = calloc(count + 1, sizeof(*s->plans));
 	if (!s->plans || !op_array_reserve(&s->queue, count + 1))
@@ -132,11 +132,11 @@ static int fail_stray_block(const struct selection *s, struct op_error *err)
 /* Whether a unit in the span counts can depend on finer ones outside it, in other inputs. */
 static int enqueue_rivals(struct selection *s, const struct op_range *range, struct op_error *err)
 {
-	struct op_timeline *timeline = &s->timeline;
+	struct op_window_plan *timeline = &s->timeline;
 	bool selected = false;
 	size_t begin, end;
 
-	op_timeline_touched(timeline, range, &begin, &end);
+	op_window_plan_touched(timeline, range, &begin, &end);
 	for (size_t i = begin; i < end; i++) {
 		const struct op_stretch *stretch = &timeline->stretches[i];
 
@@ -160,7 +160,7 @@ static int collect_block(struct op_sink *sink, const struct op_block *block, str
 {
 	struct selection *s = selection_of(sink);
 
-	if (!op_timeline_is_shared(&s->timeline, &block->range, s->input) ||
+	if (!op_window_plan_is_shared(&s->timeline, &block->range, s->input) ||
 	    op_conversions_reject(&s->timeline, &block->range, s->input))
 		return 0;
 	OP_TRY(enqueue_rivals(s, &block->range, err));
@@ -180,7 +180,7 @@ static int choose_units(struct selection *s, struct op_error *err)
 /* Leave in @block the series that count. */
 static int drop_repeats(struct selection *s, struct op_block *block, struct op_error *err)
 {
-	if (!op_timeline_is_shared(&s->timeline, &block->range, s->input))
+	if (!op_window_plan_is_shared(&s->timeline, &block->range, s->input))
 		return 0;
 	if (op_conversions_reject(&s->timeline, &block->range, s->input))
 		block->series_count = 0;
@@ -208,7 +208,7 @@ static int enter_window(struct op_sink *sink, const struct op_window *window, st
 	struct selection *s = selection_of(sink);
 	size_t index;
 
-	if (!op_timeline_find_copy(&s->timeline, &window->range, s->input, &index))
+	if (!op_window_plan_find_copy(&s->timeline, &window->range, s->input, &index))
 		return 0;
 	return op_expiry_add_window(&s->ledger, index, window, err);
 }
@@ -249,7 +249,7 @@ static int yield_window(struct op_sink *sink, const struct op_window *window, st
 	struct op_window corrected = *window;
 	size_t index;
 
-	if (!op_timeline_find_copy(&s->timeline, &window->range, s->input, &index))
+	if (!op_window_plan_find_copy(&s->timeline, &window->range, s->input, &index))
 		return 0;
 	struct op_claim *claim = s->timeline.chosen.items[index];
 	struct op_slot *slot = OP_CONTAINER_OF(claim, struct op_slot, claim);
@@ -278,7 +278,7 @@ static int yield_block(struct op_sink *sink, const struct op_block *block, struc
 	struct op_block kept = *block;
 	size_t index;
 
-	if (!op_timeline_find(&s->timeline, &block->range, &index) ||
+	if (!op_window_plan_find(&s->timeline, &block->range, &index) ||
 	    !op_slot_is_selected(s->timeline.chosen.items[index]))
 		return 0;
 	OP_TRY(drop_repeats(s, &kept, err));
@@ -313,7 +313,7 @@ int op_select(struct op_input *const *inputs, size_t count, struct op_span span,
 {
 	OP_AUTO(selection_deinit) struct selection s = { .out = sink, .timeline.inputs = inputs };
 
-	OP_TRY(op_timeline_read(&s.timeline, count, span, err));
+	OP_TRY(op_window_plan_read(&s.timeline, count, span, err));
 	OP_TRY(plan_inputs(&s, count, err));
 
 	bool must_balance = sink->window && s.timeline.overlap_has_expired;
@@ -331,9 +331,9 @@ int op_select(struct op_input *const *inputs, size_t count, struct op_span span,
 int op_first_overlaps_others(struct op_input *const *inputs, size_t count, struct op_error *err,
 			     bool *ret)
 {
-	OP_AUTO(op_timeline_deinit) struct op_timeline timeline = { .inputs = inputs };
+	OP_AUTO(op_window_plan_deinit) struct op_window_plan timeline = { .inputs = inputs };
 
-	OP_TRY(op_timeline_read(&timeline, count, OP_ALL_TIME, err));
+	OP_TRY(op_window_plan_read(&timeline, count, OP_ALL_TIME, err));
 	*ret = false;
 	for (size_t i = 0; i < timeline.outermost.len; i++) {
 		const struct op_stretch *stretch = &timeline.stretches[i];

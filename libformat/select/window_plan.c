@@ -5,7 +5,7 @@
 
 struct index_reader {
 	struct op_sink sink;
-	struct op_timeline *timeline;
+	struct op_window_plan *timeline;
 	struct op_span span;
 	uint32_t input;
 };
@@ -31,7 +31,7 @@ static bool is_in_span(const struct op_window *window, struct op_span span)
 static int add_slot(struct op_sink *sink, const struct op_window *window, struct op_error *err)
 {
 	struct index_reader *reader = OP_CONTAINER_OF(sink, struct index_reader, sink);
-	struct op_timeline *timeline = reader->timeline;
+	struct op_window_plan *timeline = reader->timeline;
 	const struct op_range *range = &window->range;
 
 	if (range->last < range->first)
@@ -61,7 +61,7 @@ static int add_slot(struct op_sink *sink, const struct op_window *window, struct
 	return 0;
 }
 
-static bool list_slots(struct op_timeline *timeline)
+static bool list_slots(struct op_window_plan *timeline)
 {
 	for (size_t i = 0; i < timeline->slots.len; i++) {
 		struct op_claim *slot = timeline->slots.items[i];
@@ -81,7 +81,7 @@ static uint64_t conversion_of(const struct op_claim *claim)
 	return OP_CONTAINER_OF(claim, const struct op_slot, claim)->conversion.digest;
 }
 
-static void mark_stretches(struct op_timeline *timeline)
+static void mark_stretches(struct op_window_plan *timeline)
 {
 	size_t count = 0;
 
@@ -100,8 +100,8 @@ static void mark_stretches(struct op_timeline *timeline)
 	}
 }
 
-int op_timeline_read(struct op_timeline *timeline, size_t count, struct op_span span,
-		     struct op_error *err)
+int op_window_plan_read(struct op_window_plan *timeline, size_t count, struct op_span span,
+			struct op_error *err)
 {
 	struct index_reader reader = { .sink.window = add_slot,
 				       .timeline = timeline,
@@ -124,7 +124,7 @@ int op_timeline_read(struct op_timeline *timeline, size_t count, struct op_span 
 	return 0;
 }
 
-void op_timeline_deinit(struct op_timeline *timeline)
+void op_window_plan_deinit(struct op_window_plan *timeline)
 {
 	op_dict_deinit(&timeline->runs);
 	op_array_deinit(&timeline->slots);
@@ -134,7 +134,7 @@ void op_timeline_deinit(struct op_timeline *timeline)
 }
 
 /* The part of the sorted and disjoint @slots that @range touches. */
-static void find_touched(const struct op_timeline *timeline, const op_claims *slots,
+static void find_touched(const struct op_window_plan *timeline, const op_claims *slots,
 			 const struct op_range *range, size_t *begin, size_t *end)
 {
 	const bool *known = op_dict_find(&timeline->runs, &range->run, sizeof(range->run));
@@ -157,7 +157,8 @@ static void find_touched(const struct op_timeline *timeline, const op_claims *sl
 	*end = high;
 }
 
-bool op_timeline_find(const struct op_timeline *timeline, const struct op_range *range, size_t *ret)
+bool op_window_plan_find(const struct op_window_plan *timeline, const struct op_range *range,
+			 size_t *ret)
 {
 	struct op_range first = { .run = range->run, .first = range->first, .last = range->first };
 	size_t end;
@@ -166,28 +167,28 @@ bool op_timeline_find(const struct op_timeline *timeline, const struct op_range 
 	return *ret < end;
 }
 
-bool op_timeline_find_copy(const struct op_timeline *timeline, const struct op_range *range,
-			   uint32_t input, size_t *ret)
+bool op_window_plan_find_copy(const struct op_window_plan *timeline, const struct op_range *range,
+			      uint32_t input, size_t *ret)
 {
-	if (!op_timeline_find(timeline, range, ret))
+	if (!op_window_plan_find(timeline, range, ret))
 		return false;
 	const struct op_claim *slot = timeline->chosen.items[*ret];
 
 	return slot->input == input && slot->first == range->first && slot->last == range->last;
 }
 
-void op_timeline_touched(const struct op_timeline *timeline, const struct op_range *range,
-			 size_t *begin, size_t *end)
+void op_window_plan_touched(const struct op_window_plan *timeline, const struct op_range *range,
+			    size_t *begin, size_t *end)
 {
 	find_touched(timeline, &timeline->outermost, range, begin, end);
 }
 
-bool op_timeline_is_shared(const struct op_timeline *timeline, const struct op_range *range,
-			   uint32_t input)
+bool op_window_plan_is_shared(const struct op_window_plan *timeline, const struct op_range *range,
+			      uint32_t input)
 {
 	size_t at, end;
 
-	for (op_timeline_touched(timeline, range, &at, &end); at < end; at++) {
+	for (op_window_plan_touched(timeline, range, &at, &end); at < end; at++) {
 		const struct op_stretch *stretch = &timeline->stretches[at];
 
 		if (stretch->end - stretch->begin > 1 ||

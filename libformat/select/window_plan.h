@@ -27,7 +27,7 @@ struct op_stretch {
 };
 
 /** Set `inputs`, and zero the rest. The three arrays are in order of run and flush. */
-struct op_timeline {
+struct op_window_plan {
 	struct op_input *const *inputs;
 	struct op_dict runs; /* from a run's id to a bool: has it a selected window? */
 	op_claims slots;
@@ -39,25 +39,25 @@ struct op_timeline {
 };
 
 /** Read the index of @count inputs, and choose their windows. */
-int op_timeline_read(struct op_timeline *timeline, size_t count, struct op_span span,
-		     struct op_error *err);
-void op_timeline_deinit(struct op_timeline *timeline);
+int op_window_plan_read(struct op_window_plan *timeline, size_t count, struct op_span span,
+			struct op_error *err);
+void op_window_plan_deinit(struct op_window_plan *timeline);
 
 /** The index in `chosen` of the window that holds the first flush of @range. */
-bool op_timeline_find(const struct op_timeline *timeline, const struct op_range *range,
-		      size_t *ret);
+bool op_window_plan_find(const struct op_window_plan *timeline, const struct op_range *range,
+			 size_t *ret);
 
 /** The same, but only if that window is @input's own copy of @range. */
-bool op_timeline_find_copy(const struct op_timeline *timeline, const struct op_range *range,
-			   uint32_t input, size_t *ret);
+bool op_window_plan_find_copy(const struct op_window_plan *timeline, const struct op_range *range,
+			      uint32_t input, size_t *ret);
 
 /** The stretches that @range touches are those from *@begin up to *@end. */
-void op_timeline_touched(const struct op_timeline *timeline, const struct op_range *range,
-			 size_t *begin, size_t *end);
+void op_window_plan_touched(const struct op_window_plan *timeline, const struct op_range *range,
+			    size_t *begin, size_t *end);
 
 /** Does @range touch any window but @input's own? Only then can its samples come twice. */
-bool op_timeline_is_shared(const struct op_timeline *timeline, const struct op_range *range,
-			   uint32_t input);
+bool op_window_plan_is_shared(const struct op_window_plan *timeline, const struct op_range *range,
+			      uint32_t input);
 
 static inline bool op_slot_is_selected(const struct op_claim *claim)
 {

@@ -10,7 +10,7 @@
 #define OP_JOURNAL_DRAFT_NAME "journal.new"
 
 /* How much a sample file says of its own image. */
-enum op_detail { OP_DETAIL_NONE, OP_DETAIL_DESCRIBED, OP_DETAIL_SEGMENTS };
+enum op_file_detail { OP_FILE_DETAIL_NONE, OP_FILE_DETAIL_DESCRIBED, OP_FILE_DETAIL_SEGMENTS };
 
 struct op_sample_file {
 	uint64_t generation; /* unique in its session */

@@ -46,7 +46,7 @@ static int fail_absent(const char *session_dir, const char *path, bool can_choos
 int op_session_open_named(op_session_opener *opener, const char *session_dir, const char *name,
 			  const struct op_notices *notices, struct op_error *err, op_inputs *inputs)
 {
-	OP_AUTO_FREE char *path = op_spec_session_path(session_dir, name ?: OP_CURRENT_SESSION);
+	OP_AUTO_FREE char *path = op_session_path(session_dir, name ?: OP_CURRENT_SESSION);
 	struct op_input *input = NULL;
 
 	if (!path)

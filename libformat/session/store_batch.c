@@ -223,7 +223,7 @@ static int add_anonymous_image(struct op_store *store, const struct op_image *im
 
 static int add_image(struct op_store *store, const struct op_image *image, struct op_error *err)
 {
-	uint8_t detail = image->segment_count ? OP_DETAIL_SEGMENTS : OP_DETAIL_DESCRIBED;
+	uint8_t detail = image->segment_count ? OP_FILE_DETAIL_SEGMENTS : OP_FILE_DETAIL_DESCRIBED;
 	struct op_batch_file *file;
 
 	OP_TRY(op_check_image(image, err));

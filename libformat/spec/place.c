@@ -43,7 +43,7 @@ static bool is_path(const char *session)
 	return *session == '.' || *session == '/';
 }
 
-char *op_spec_session_path(const char *session_dir, const char *session)
+char *op_session_path(const char *session_dir, const char *session)
 {
 	const char *slash = op_has_suffix(session_dir, "/") ? "" : "/";
 	char *path;

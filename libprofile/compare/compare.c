@@ -9,7 +9,7 @@
 struct matching {
 	struct op_comparison *comparison;
 	struct op_table *table;
-	struct op_change *totals; /* for each class */
+	struct op_difference *totals; /* for each class */
 	bool unnested; /* every image is charged to itself */
 };
 
@@ -94,7 +94,7 @@ static struct op_compared_row *find_row(struct matching *matching, struct op_com
 	return model.cells && found->changes && op_array_push(siblings, &found->row) ? found : NULL;
 }
 
-static void add_cells(struct op_change *changes, enum op_side side, const struct op_row *row)
+static void add_cells(struct op_difference *changes, enum op_side side, const struct op_row *row)
 {
 	for (const struct op_cell *cell = row->cells; cell; cell = cell->next)
 		op_evidence_add(&changes[cell->class_index].sides[side], cell->tally);
@@ -136,18 +136,18 @@ static bool could_have_partner(const struct op_compared_row *compared)
 static void fill_cells(struct op_comparison *comparison, struct op_compared_row *compared)
 {
 	for (size_t i = 0; i < comparison->class_count; i++) {
-		struct op_change *change = &compared->changes[i];
+		struct op_difference *change = &compared->changes[i];
 		struct op_cell *cell = &compared->row.cells[i];
 
 		cell->next = i + 1 < comparison->class_count ? cell + 1 : NULL;
 		cell->class_index = i;
-		cell->tally = change->sides[op_change_vanished(change) ? OP_OLD : OP_NEW].tally;
+		cell->tally = change->sides[op_difference_vanished(change) ? OP_OLD : OP_NEW].tally;
 		change->judged = cell->tally.count && could_have_partner(compared);
 		comparison->tests += change->judged;
 	}
 }
 
-static void judge(struct op_comparison *comparison, const struct op_change *totals)
+static void judge(struct op_comparison *comparison, const struct op_difference *totals)
 {
 	for (size_t i = 0; i < op_dict_len(&comparison->rows); i++)
 		fill_cells(comparison, op_dict_at(&comparison->rows, i));
@@ -158,7 +158,7 @@ static void judge(struct op_comparison *comparison, const struct op_change *tota
 		const struct op_compared_row *compared = op_dict_at(&comparison->rows, i);
 
 		for (size_t class = 0; class < comparison->class_count; class ++) {
-			struct op_change *change = &compared->changes[class];
+			struct op_difference *change = &compared->changes[class];
 			struct op_share old = { change->sides[OP_OLD],
 						totals[class].sides[OP_OLD] };
 			struct op_share new = { change->sides[OP_NEW],
@@ -242,7 +242,7 @@ static bool changed_by(const struct op_comparison *comparison, const struct op_r
 		double change;
 
 		if (row->cells[i].tally.count &&
-		    (op_change_vanished(&op_row_compared(row)->changes[i]) ||
+		    (op_difference_vanished(&op_row_compared(row)->changes[i]) ||
 		     !op_relative_change(comparison, row, i, &change) || fabs(change) >= percent))
 			return true;
 	}

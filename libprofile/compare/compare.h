@@ -7,7 +7,7 @@
 #include "libprofile/views/table.h"
 
 /** What became of one row's share of one event. */
-struct op_change {
+struct op_difference {
 	struct op_evidence sides[OP_SIDES];
 	struct op_interval points;
 	bool judged; /* false where the row has no samples, or could not have had a partner */
@@ -16,8 +16,9 @@ struct op_change {
 struct op_compared_row {
 	/* As on the new side; where that has no samples, as on the old. */
 	struct op_row row;
-	const struct op_object *images[OP_SIDES]; /* as each side knows it; NULL without samples */
-	struct op_change *changes; /* one for each class */
+	const struct op_image_ref
+		*images[OP_SIDES]; /* as each side knows it; NULL without samples */
+	struct op_difference *changes; /* one for each class */
 };
 
 /** A zeroed one is empty. It points into the two tables that it was made from. */
@@ -60,18 +61,18 @@ double op_compared_percent(const struct op_comparison *comparison, const struct 
 bool op_relative_change(const struct op_comparison *comparison, const struct op_row *row,
 			size_t class_index, double *ret);
 
-static inline bool op_change_vanished(const struct op_change *change)
+static inline bool op_difference_vanished(const struct op_difference *change)
 {
 	return change->sides[OP_OLD].tally.count && !change->sides[OP_NEW].tally.count;
 }
 
-static inline bool op_change_significant(const struct op_change *change)
+static inline bool op_difference_significant(const struct op_difference *change)
 {
 	return change->judged && op_beyond_noise(change->points);
 }
 
 /** Did the share grow by more than @points, even if noise did all it could to inflate that? */
-static inline bool op_change_exceeds(const struct op_change *change, double points)
+static inline bool op_difference_exceeds(const struct op_difference *change, double points)
 {
 	return change->judged && change->points.low > points;
 }

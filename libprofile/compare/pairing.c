@@ -2,7 +2,7 @@
 #include "libprofile/compare/pairing.h"
 
 struct path {
-	struct op_object object; /* stands for every build at this path */
+	struct op_image_ref object; /* stands for every build at this path */
 	bool on_side[OP_SIDES];
 	struct path *moved_to; /* its partner on the new side, under another path */
 };
@@ -17,7 +17,7 @@ struct namesakes {
  * Anonymous code has another process and range in every run, so an application's is pooled.
  * OProfile's own data keeps the rows that OProfile gave it.
  */
-static const char *lasting_path(const struct op_object *object)
+static const char *lasting_path(const struct op_image_ref *object)
 {
 	const struct op_profile_image *image = object->image;
 
@@ -25,7 +25,7 @@ static const char *lasting_path(const struct op_object *object)
 										object->path;
 }
 
-static bool add_object(struct op_pairing *pairing, const struct op_object *object,
+static bool add_object(struct op_pairing *pairing, const struct op_image_ref *object,
 		       enum op_side side)
 {
 	const char *name = lasting_path(object);
@@ -92,8 +92,8 @@ void op_pairing_deinit(struct op_pairing *pairing)
 	op_dict_deinit(&pairing->base_names);
 }
 
-const struct op_object *op_pairing_find(const struct op_pairing *pairing,
-					const struct op_object *object)
+const struct op_image_ref *op_pairing_find(const struct op_pairing *pairing,
+					   const struct op_image_ref *object)
 {
 	const char *name = lasting_path(object);
 	const struct path *path = op_dict_find(&pairing->paths, name, strlen(name));

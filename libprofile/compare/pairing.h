@@ -19,5 +19,5 @@ bool op_pairing_build(struct op_pairing *pairing, const struct op_profile *const
 void op_pairing_deinit(struct op_pairing *pairing);
 
 /** The one object that stands for @object, which a bucket has, and for all that it pairs with. */
-const struct op_object *op_pairing_find(const struct op_pairing *pairing,
-					const struct op_object *object);
+const struct op_image_ref *op_pairing_find(const struct op_pairing *pairing,
+					   const struct op_image_ref *object);

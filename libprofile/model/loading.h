@@ -20,10 +20,10 @@ struct op_profile_event *op_run_find_event(const struct op_profile_run *run, con
 /* Each of these returns the one that exists or a new one; NULL when memory runs out. */
 struct op_profile_image *op_profile_add_image(struct op_profile *profile, const struct op_id *id,
 					      const char *path);
-struct op_object *op_profile_add_object(struct op_profile *profile, const char *path,
-					const struct op_id *id);
-struct op_object *op_profile_add_image_path(struct op_profile *profile,
-					    struct op_profile_image *image, const char *path);
+struct op_image_ref *op_profile_add_image_ref(struct op_profile *profile, const char *path,
+					      const struct op_id *id);
+struct op_image_ref *op_profile_add_image_path(struct op_profile *profile,
+					       struct op_profile_image *image, const char *path);
 
 /** Give each image one path, and each application its build. */
 int op_profile_settle_objects(struct op_profile *profile, struct op_error *err);

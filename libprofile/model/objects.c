@@ -16,8 +16,8 @@ struct op_profile_image *op_profile_add_image(struct op_profile *profile, const 
 	return image->about.name ? image : NULL;
 }
 
-struct op_object *op_profile_add_object(struct op_profile *profile, const char *path,
-					const struct op_id *id)
+struct op_image_ref *op_profile_add_image_ref(struct op_profile *profile, const char *path,
+					      const struct op_id *id)
 {
 	unsigned char key[sizeof(path) + sizeof(*id)];
 
@@ -26,7 +26,7 @@ struct op_object *op_profile_add_object(struct op_profile *profile, const char *
 		return NULL;
 	memcpy(key, &path, sizeof(path));
 	memcpy(key + sizeof(path), id, sizeof(*id));
-	struct op_object *object = op_dict_add(&profile->objects, key, sizeof(key), NULL);
+	struct op_image_ref *object = op_dict_add(&profile->objects, key, sizeof(key), NULL);
 
 	if (object) {
 		object->path = path;
@@ -35,10 +35,10 @@ struct op_object *op_profile_add_object(struct op_profile *profile, const char *
 	return object;
 }
 
-struct op_object *op_profile_add_image_path(struct op_profile *profile,
-					    struct op_profile_image *image, const char *path)
+struct op_image_ref *op_profile_add_image_path(struct op_profile *profile,
+					       struct op_profile_image *image, const char *path)
 {
-	struct op_object *object = op_profile_add_object(profile, path, &image->about.id);
+	struct op_image_ref *object = op_profile_add_image_ref(profile, path, &image->about.id);
 
 	if (!object || object->image)
 		return object;
@@ -50,16 +50,17 @@ struct op_object *op_profile_add_image_path(struct op_profile *profile,
 
 /* The builds that were met at one path. */
 struct occupants {
-	struct op_object *first;
+	struct op_image_ref *first;
 	bool several;
 };
 
-static struct occupants *occupants_of(const struct op_dict *paths, const struct op_object *object)
+static struct occupants *occupants_of(const struct op_dict *paths,
+				      const struct op_image_ref *object)
 {
 	return op_dict_find(paths, &object->path, sizeof(object->path));
 }
 
-static bool occupy(struct op_dict *paths, struct op_object *object)
+static bool occupy(struct op_dict *paths, struct op_image_ref *object)
 {
 	if (!object->id.len)
 		return true;
@@ -81,8 +82,8 @@ static void choose_busiest_paths(struct op_profile *profile)
 		op_increase(&bucket->key.object->samples, bucket->total.count);
 	}
 	for (size_t i = 0; i < op_dict_len(&profile->objects); i++) {
-		struct op_object *object = op_dict_at(&profile->objects, i);
-		const struct op_object *best = object->image ? object->image->object : NULL;
+		struct op_image_ref *object = op_dict_at(&profile->objects, i);
+		const struct op_image_ref *best = object->image ? object->image->object : NULL;
 
 		if (best && (OP_COMPARE(object->samples, best->samples) ?:
 				     strcmp(best->path, object->path)) > 0)
@@ -130,7 +131,7 @@ int op_profile_mark_collisions(struct op_profile *profile, struct op_error *err)
 			return op_fail_memory(err);
 	}
 	for (size_t i = 0; i < op_dict_len(&profile->objects); i++) {
-		struct op_object *object = op_dict_at(&profile->objects, i);
+		struct op_image_ref *object = op_dict_at(&profile->objects, i);
 		const struct occupants *occupants = occupants_of(&paths, object);
 
 		object->collides = object->id.len && occupants && occupants->several;

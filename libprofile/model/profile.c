@@ -14,7 +14,7 @@ static struct op_profile *create_profile(void)
 	profile->images.value_size = sizeof(struct op_profile_image);
 	profile->frames.value_size = sizeof(struct op_frame);
 	profile->event_table.value_size = sizeof(struct op_profile_event);
-	profile->objects.value_size = sizeof(struct op_object);
+	profile->objects.value_size = sizeof(struct op_image_ref);
 	profile->bucket_table.value_size = sizeof(struct op_bucket);
 	return profile;
 }
@@ -26,9 +26,9 @@ void op_profile_destroy(struct op_profile *profile)
 	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
 		struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
 
-		op_counts_deinit(&bucket->addresses);
+		op_key_counts_deinit(&bucket->addresses);
 		for (int kind = 0; kind < OP_GRAPH_KINDS; kind++)
-			op_counts_deinit(&bucket->graph[kind]);
+			op_key_counts_deinit(&bucket->graph[kind]);
 	}
 	for (size_t i = 0; i < op_dict_len(&profile->images); i++) {
 		struct op_profile_image *image = op_dict_at(&profile->images, i);
@@ -40,7 +40,7 @@ void op_profile_destroy(struct op_profile *profile)
 	for (size_t i = 0; i < profile->events.len; i++)
 		op_accounting_deinit(&profile->events.items[i]->accounting);
 	op_accounting_deinit(&profile->accounting);
-	op_chronicle_deinit(&profile->chronicle);
+	op_time_series_deinit(&profile->time_series);
 	op_array_deinit(&profile->events);
 	op_array_deinit(&profile->classes);
 	op_array_deinit(&profile->buckets);
@@ -60,10 +60,10 @@ static int settle_counts(struct op_profile *profile, struct op_error *err)
 {
 	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
 		struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
-		bool settled = op_counts_settle(&bucket->addresses);
+		bool settled = op_key_counts_settle(&bucket->addresses);
 
 		for (int kind = 0; kind < OP_GRAPH_KINDS; kind++)
-			settled = settled && op_counts_settle(&bucket->graph[kind]);
+			settled = settled && op_key_counts_settle(&bucket->graph[kind]);
 		if (!settled)
 			return op_fail_memory(err);
 	}
@@ -125,7 +125,7 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	if (profile->has_span && !profile->window_count)
 		OP_TRY(op_read_extent(inputs, count, options->spec->span, err, &profile->extent));
 	OP_TRY(settle_counts(profile, err));
-	op_chronicle_settle(&profile->chronicle);
+	op_time_series_settle(&profile->time_series);
 	OP_TRY(op_profile_settle_objects(profile, err));
 	if (options->detail != OP_DETAIL_IMAGES) {
 		OP_TRY(op_profile_name(profile, options, err));

@@ -61,7 +61,7 @@ struct op_profile_image {
 	bool foreign;
 	const char *vmlinux; /* the kernel's file, if its run named one */
 	op_strings paths; /* all that it ran from */
-	struct op_object *object; /* under its busiest path; NULL if nothing refers to it */
+	struct op_image_ref *object; /* under its busiest path; NULL if nothing refers to it */
 	bool has_saved_names; /* even an empty list: the recorder could read the file */
 	struct op_functions saved, found; /* `found` is from files on this machine */
 	const char *found_path; /* of the file that gave those, or NULL */
@@ -69,7 +69,7 @@ struct op_profile_image {
 };
 
 /** A program or an image as people know it: one build at one path. */
-struct op_object {
+struct op_image_ref {
 	const char *path;
 	struct op_id id; /* its `len` is 0 if the build is not known */
 	struct op_profile_image *image; /* NULL for a program that only took samples elsewhere */
@@ -83,9 +83,9 @@ enum op_stack_state { OP_STACK_NONE, OP_STACK_WHOLE, OP_STACK_CUT };
 struct op_bucket_key {
 	struct op_profile_event *event;
 	const char *labels[OP_AXIS_COUNT]; /* NULL where not recorded, or merged */
-	struct op_object *app; /* the program that ran */
-	struct op_object *charged; /* whom text reports charge: `app` or `object` */
-	struct op_object *object; /* the image that was hit */
+	struct op_image_ref *app; /* the program that ran */
+	struct op_image_ref *charged; /* whom text reports charge: `app` or `object` */
+	struct op_image_ref *object; /* the image that was hit */
 	const char *mapping, *variable; /* the data that was touched; only with the option `data` */
 	const char *region; /* only with the option `regions` */
 	uintptr_t stack_state; /* an op_stack_state */
@@ -98,8 +98,8 @@ struct op_bucket {
 	struct op_bucket_key key;
 	size_t class_index;
 	struct op_tally total; /* zero in a bucket that has only arcs */
-	struct op_counts addresses; /* by the image's keys, with the leaves of stacks */
-	struct op_counts graph[OP_GRAPH_KINDS];
+	struct op_key_counts addresses; /* by the image's keys, with the leaves of stacks */
+	struct op_key_counts graph[OP_GRAPH_KINDS];
 };
 
 /** A node of the one prefix tree that all stacks and arcs share. */
@@ -138,7 +138,7 @@ struct op_profile {
 	bool has_span; /* since: or until: was given */
 	struct op_extent extent; /* only if that took no window */
 	uint64_t duration_ns; /* the sum of their lengths */
-	struct op_chronicle chronicle; /* with `timeline`; symbol filters do not apply to it */
+	struct op_time_series time_series; /* with `timeline`; symbol filters do not apply to it */
 	op_strings recorded_events; /* the names, selected or not */
 	bool recorded_axes[OP_AXIS_COUNT];
 	const char *missed_focus; /* set if it is the focus that left no sample */

@@ -65,12 +65,13 @@ static bool read_labels(struct series_reader *reader, struct op_labels labels)
 	    !keep_label(profile, labels, OP_LABEL_REGION, &reader->key.region))
 		return false;
 	op_id_parse(op_labels_get(labels, OP_LABEL_APP_ID) ?: "", &app_id);
-	reader->key.app =
-		op_profile_add_object(profile, op_labels_get(labels, OP_LABEL_APP) ?: "", &app_id);
+	reader->key.app = op_profile_add_image_ref(
+		profile, op_labels_get(labels, OP_LABEL_APP) ?: "", &app_id);
 	return reader->key.app;
 }
 
-static bool is_program_itself(const struct op_object *app, const struct op_id *id, const char *path)
+static bool is_program_itself(const struct op_image_ref *app, const struct op_id *id,
+			      const char *path)
 {
 	return app->id.len ? op_id_equal(&app->id, id) : !strcmp(app->path, path);
 }
@@ -121,8 +122,8 @@ static bool add_to_total(const struct series_reader *reader, const struct op_blo
 {
 	op_tally_add(&bucket->total, tally);
 	return !reader->options->timeline ||
-	       op_chronicle_add(&reader->profile->chronicle, &block->range, bucket->key.event,
-				bucket->key.app->path, tally);
+	       op_time_series_add(&reader->profile->time_series, &block->range, bucket->key.event,
+				  bucket->key.app->path, tally);
 }
 
 static int read_flat(const struct series_reader *reader, const struct op_block *block,
@@ -140,7 +141,7 @@ static int read_flat(const struct series_reader *reader, const struct op_block *
 	if (!add_to_total(reader, block, bucket, total))
 		return op_fail_memory(err);
 	if (reader->options->detail != OP_DETAIL_IMAGES &&
-	    !op_counts_add_sorted(&bucket->addresses, series->entries, series->len))
+	    !op_key_counts_add_sorted(&bucket->addresses, series->entries, series->len))
 		return op_fail_memory(err);
 	return 0;
 }
@@ -200,12 +201,12 @@ static bool add_leaf(const struct series_reader *reader, struct tree_reader *tre
 		if (!add_to_total(reader, block, bucket, tally))
 			return false;
 		if (detail != OP_DETAIL_IMAGES &&
-		    !op_counts_add(&bucket->addresses, block->nodes[entry->key].key, tally))
+		    !op_key_counts_add(&bucket->addresses, block->nodes[entry->key].key, tally))
 			return false;
 	}
 	return detail != OP_DETAIL_STACKS ||
 	       (map_node(reader->profile, tree, (uint32_t)entry->key) &&
-		op_counts_add(&bucket->graph[kind], tree->frames.items[entry->key], tally));
+		op_key_counts_add(&bucket->graph[kind], tree->frames.items[entry->key], tally));
 }
 
 static int read_leaves(const struct series_reader *reader, struct tree_reader *tree, size_t index,

@@ -170,7 +170,7 @@ static bool cover(struct op_loading *loading, const struct op_window *window)
 		op_increase(&profile->duration_ns, (uint64_t)end - (uint64_t)start);
 	profile->window_count++;
 	return !loading->options->timeline ||
-	       op_array_push(&profile->chronicle.windows,
+	       op_array_push(&profile->time_series.windows,
 			     (struct op_dated_range){ window->range, start, end });
 }
 

@@ -36,7 +36,7 @@ bool op_symbol_filter_focuses(struct op_symbol_filter *filter, const char *name)
 	return is_listed(filter, &filter->options->focus, name);
 }
 
-bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_object *object,
+bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_image_ref *object,
 			    const struct op_function *function)
 {
 	const struct op_profile_options *options = filter->options;
@@ -57,8 +57,8 @@ bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_obj
 }
 
 /* The keys of @counts are frames of @tree, or without one the object's own. */
-static void sift(struct op_symbol_filter *filter, const struct op_object *object,
-		 const struct op_profile *tree, struct op_counts *counts)
+static void sift(struct op_symbol_filter *filter, const struct op_image_ref *object,
+		 const struct op_profile *tree, struct op_key_counts *counts)
 {
 	size_t kept = 0;
 

@@ -17,16 +17,17 @@ struct ranked_app {
 	struct op_tally tally;
 };
 
-bool op_chronicle_add(struct op_chronicle *chronicle, const struct op_range *range,
-		      const struct op_profile_event *event, const char *app, struct op_tally tally)
+bool op_time_series_add(struct op_time_series *time_series, const struct op_range *range,
+			const struct op_profile_event *event, const char *app,
+			struct op_tally tally)
 {
 	struct {
 		struct op_range range;
 		uint64_t event, app;
 	} key = { *range, (uintptr_t)event, (uintptr_t)app };
 
-	chronicle->sums.value_size = sizeof(struct sum);
-	struct sum *sum = op_dict_add(&chronicle->sums, &key, sizeof(key), NULL);
+	time_series->sums.value_size = sizeof(struct sum);
+	struct sum *sum = op_dict_add(&time_series->sums, &key, sizeof(key), NULL);
 
 	if (!sum)
 		return false;
@@ -48,23 +49,23 @@ static int compare_windows(const void *a, const void *b)
 	return compare_to_flush(&left->range, &right->range.run, right->range.first);
 }
 
-void op_chronicle_settle(struct op_chronicle *chronicle)
+void op_time_series_settle(struct op_time_series *time_series)
 {
-	op_array_sort(&chronicle->windows, compare_windows);
+	op_array_sort(&time_series->windows, compare_windows);
 }
 
-void op_chronicle_deinit(struct op_chronicle *chronicle)
+void op_time_series_deinit(struct op_time_series *time_series)
 {
-	op_array_deinit(&chronicle->windows);
-	op_dict_deinit(&chronicle->sums);
+	op_array_deinit(&time_series->windows);
+	op_dict_deinit(&time_series->sums);
 }
 
 /* The last window of @run that starts at @flush or before, or NULL. */
-static const struct op_dated_range *window_at(const struct op_chronicle *chronicle,
+static const struct op_dated_range *window_at(const struct op_time_series *time_series,
 					      const struct op_run_id *run, uint64_t flush)
 {
-	const struct op_dated_range *windows = chronicle->windows.items;
-	size_t low = 0, high = chronicle->windows.len;
+	const struct op_dated_range *windows = time_series->windows.items;
+	size_t low = 0, high = time_series->windows.len;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -111,12 +112,12 @@ static void choose_edges(struct op_timeline *timeline, const uint64_t *moments, 
 		add_edge(timeline, timeline->edges_ms[timeline->column_count] + least);
 }
 
-static bool lay_out_columns(const struct op_chronicle *chronicle, struct op_timeline *timeline)
+static bool lay_out_columns(const struct op_time_series *time_series, struct op_timeline *timeline)
 {
 	OP_AUTO(op_array_deinit_at) OP_ARRAY(uint64_t) moments = { 0 };
 
-	for (size_t i = 0; i < chronicle->windows.len; i++) {
-		const struct op_dated_range *window = &chronicle->windows.items[i];
+	for (size_t i = 0; i < time_series->windows.len; i++) {
+		const struct op_dated_range *window = &time_series->windows.items[i];
 
 		if (window->start > 0 &&
 		    (!op_array_push(&moments, (uint64_t)milliseconds(window->start)) ||
@@ -136,14 +137,14 @@ static int compare_busiest(const void *a, const void *b)
 	return op_tally_compare(right->tally, left->tally) ?: strcmp(left->app, right->app);
 }
 
-static bool choose_series(const struct op_chronicle *chronicle,
+static bool choose_series(const struct op_time_series *time_series,
 			  const struct op_profile_event *event, struct op_timeline *timeline)
 {
 	OP_AUTO(op_dict_deinit) struct op_dict apps = { .value_size = sizeof(struct ranked_app) };
 	OP_AUTO(op_array_deinit_at) OP_ARRAY(struct ranked_app) ranking = { 0 };
 
-	for (size_t i = 0; i < op_dict_len(&chronicle->sums); i++) {
-		const struct sum *sum = op_dict_at(&chronicle->sums, i);
+	for (size_t i = 0; i < op_dict_len(&time_series->sums); i++) {
+		const struct sum *sum = op_dict_at(&time_series->sums, i);
 
 		if (sum->event != event)
 			continue;
@@ -205,18 +206,20 @@ static void spread(struct op_timeline *timeline, const struct sum *sum, int64_t 
 	op_tally_add(&columns[column], left);
 }
 
-int op_timeline_build(const struct op_chronicle *chronicle, const struct op_profile_event *event,
-		      struct op_error *err, struct op_timeline *ret)
+int op_timeline_build(const struct op_time_series *time_series,
+		      const struct op_profile_event *event, struct op_error *err,
+		      struct op_timeline *ret)
 {
 	memset(ret, 0, sizeof(*ret));
-	if (!lay_out_columns(chronicle, ret) || !choose_series(chronicle, event, ret))
+	if (!lay_out_columns(time_series, ret) || !choose_series(time_series, event, ret))
 		return op_fail_memory(err);
-	for (size_t i = 0; ret->column_count && i < op_dict_len(&chronicle->sums); i++) {
-		const struct sum *sum = op_dict_at(&chronicle->sums, i);
+	for (size_t i = 0; ret->column_count && i < op_dict_len(&time_series->sums); i++) {
+		const struct sum *sum = op_dict_at(&time_series->sums, i);
 		const struct op_range *range = &sum->range;
 		const struct op_dated_range *first =
-			window_at(chronicle, &range->run, range->first);
-		const struct op_dated_range *last = window_at(chronicle, &range->run, range->last);
+			window_at(time_series, &range->run, range->first);
+		const struct op_dated_range *last =
+			window_at(time_series, &range->run, range->last);
 
 		if (sum->event == event && first && last && first->start > 0)
 			spread(ret, sum, milliseconds(first->start), milliseconds(last->end));

@@ -14,18 +14,19 @@ struct op_dated_range {
 };
 
 /** What loading notes for timelines: a sum for each window, event and application. */
-struct op_chronicle {
+struct op_time_series {
 	OP_ARRAY(struct op_dated_range) windows;
 	struct op_dict sums;
 };
 
 /** @app is an interned path. False when memory runs out. */
-bool op_chronicle_add(struct op_chronicle *chronicle, const struct op_range *range,
-		      const struct op_profile_event *event, const char *app, struct op_tally tally);
+bool op_time_series_add(struct op_time_series *time_series, const struct op_range *range,
+			const struct op_profile_event *event, const char *app,
+			struct op_tally tally);
 
 /** Call after the last window and sum. */
-void op_chronicle_settle(struct op_chronicle *chronicle);
-void op_chronicle_deinit(struct op_chronicle *chronicle);
+void op_time_series_settle(struct op_time_series *time_series);
+void op_time_series_deinit(struct op_time_series *time_series);
 
 enum { OP_TIMELINE_COLUMNS = 240, OP_TIMELINE_APPS = 6 };
 
@@ -45,5 +46,6 @@ struct op_timeline {
 	struct op_timeline_series series[OP_TIMELINE_APPS + 1]; /* the busiest first */
 };
 
-int op_timeline_build(const struct op_chronicle *chronicle, const struct op_profile_event *event,
-		      struct op_error *err, struct op_timeline *ret);
+int op_timeline_build(const struct op_time_series *time_series,
+		      const struct op_profile_event *event, struct op_error *err,
+		      struct op_timeline *ret);

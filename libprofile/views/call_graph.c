@@ -38,7 +38,7 @@ struct builder {
 	OP_ARRAY(struct step) path;
 	/* For each function: its entry in the application that it was last seen in. */
 	struct recent {
-		const struct op_object *app;
+		const struct op_image_ref *app;
 		struct entry *entry;
 	} * recent;
 };
@@ -50,8 +50,8 @@ static void builder_deinit(struct builder *builder)
 	free(builder->recent);
 }
 
-static bool nests_under(const struct op_profile *profile, const struct op_object *app,
-			const struct op_object *object)
+static bool nests_under(const struct op_profile *profile, const struct op_image_ref *app,
+			const struct op_image_ref *object)
 {
 	for (size_t i = 0; object != app && i < op_dict_len(&profile->runs); i++) {
 		const struct op_profile_run *run = op_dict_at(&profile->runs, i);
@@ -65,7 +65,7 @@ static bool nests_under(const struct op_profile *profile, const struct op_object
 }
 
 /* NULL when memory runs out. */
-static struct entry *find_entry(struct builder *builder, const struct op_object *app,
+static struct entry *find_entry(struct builder *builder, const struct op_image_ref *app,
 				const struct op_call_function *function)
 {
 	const struct op_profile_options *loaded = builder->filter.options;
@@ -73,12 +73,12 @@ static struct entry *find_entry(struct builder *builder, const struct op_object 
 
 	if (recent->app == app)
 		return recent->entry;
-	const struct op_object *object =
+	const struct op_image_ref *object =
 		app->image == function->object->image ? app : function->object;
 	bool dependent = nests_under(builder->tree->profile, app, object);
 	bool under_app = builder->options.recorded_apps || (dependent && !loaded->merge.libraries);
 	bool hidden = dependent && loaded->exclude_dependent;
-	const struct op_object *charged = under_app ? app : object;
+	const struct op_image_ref *charged = under_app ? app : object;
 	const void *identity[] = { charged, function };
 	bool added;
 	struct entry *entry =
@@ -258,7 +258,7 @@ static int compare_links(const void *left, const void *right)
 	return op_tally_compare(op_cell_take(&other, 0), op_cell_take(&one, 0)) ?:
 		       OP_COMPARE(a->self, b->self)				?:
 		       strcmp(op_row_symbol(a->other), op_row_symbol(b->other)) ?:
-		       op_object_compare(a->other->object, b->other->object)	?:
+		       op_image_ref_compare(a->other->object, b->other->object) ?:
 		       OP_COMPARE(a->other->address, b->other->address);
 }
 

@@ -49,7 +49,7 @@ uint32_t op_call_places_add(struct op_call_places *places, struct op_profile_ima
 	return known->place;
 }
 
-static const char *bracketed(const struct op_object *object, struct op_arena *arena)
+static const char *bracketed(const struct op_image_ref *object, struct op_arena *arena)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
 	const char *name = op_base_name(object->path);
@@ -129,12 +129,12 @@ static bool add_place(struct op_call_places *places, const struct known_address 
 		if (function->inlined)
 			note_inlined_line(function, steps[i].source);
 	}
-	struct op_call_place place = { .index = known->place,
-				       .step_count = (uint32_t)inlined + 1,
-				       .steps = steps,
-				       .object = at->image->object,
-				       .key = at->key,
-				       .address = op_image_address(&at->image->about, at->key) };
+	struct op_call_address place = { .index = known->place,
+					 .step_count = (uint32_t)inlined + 1,
+					 .steps = steps,
+					 .object = at->image->object,
+					 .key = at->key,
+					 .address = op_image_address(&at->image->about, at->key) };
 
 	return steps && op_array_push(&tree->places, place);
 }

@@ -42,8 +42,8 @@ static int compare_roots(const void *left, const void *right)
 	const struct op_bucket *a = *(const struct op_bucket *const *)left;
 	const struct op_bucket *b = *(const struct op_bucket *const *)right;
 
-	return OP_COMPARE(a->class_index, b->class_index)	 ?:
-		       op_object_compare(a->key.app, b->key.app) ?:
+	return OP_COMPARE(a->class_index, b->class_index)	    ?:
+		       op_image_ref_compare(a->key.app, b->key.app) ?:
 		       OP_COMPARE(a->key.stack_state, b->key.stack_state);
 }
 
@@ -85,7 +85,7 @@ static uint32_t adopt_frames(struct builder *builder, uint32_t leaf)
 static bool add_stacks(struct builder *builder, const struct op_bucket *bucket)
 {
 	bool flat = bucket->key.stack_state == OP_STACK_NONE;
-	const struct op_counts *counts =
+	const struct op_key_counts *counts =
 		flat ? &bucket->addresses : &bucket->graph[OP_GRAPH_STACKS];
 
 	for (size_t i = 0; i < counts->entries.len; i++) {
@@ -212,7 +212,7 @@ static uint32_t find_node(struct builder *builder, uint32_t frame)
 
 	while (builder->path.len) {
 		frame = builder->path.items[--builder->path.len];
-		const struct op_call_place *place = op_call_frame_place(tree, frame);
+		const struct op_call_address *place = op_call_frame_place(tree, frame);
 
 		for (uint32_t i = 0; i < place->step_count && node != OP_CALL_NONE; i++)
 			node = find_child(builder, node, place->steps[i].function);

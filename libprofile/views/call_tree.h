@@ -19,7 +19,7 @@
 struct op_call_function {
 	uint32_t index; /* in `functions` */
 	bool inlined;
-	const struct op_object *object;
+	const struct op_image_ref *object;
 	const struct op_function *function; /* NULL if inlined or unnamed */
 	const char *symbol; /* mangled; NULL if unnamed or ambiguous */
 	const char *name; /* for people; NULL if unnamed */
@@ -35,11 +35,11 @@ struct op_call_step {
 };
 
 /** One address. In a caller it lies inside the call instruction. */
-struct op_call_place {
+struct op_call_address {
 	uint32_t index; /* in `places` */
 	uint32_t step_count; /* always 1 for flat samples and arcs, which may repeat an address */
 	const struct op_call_step *steps; /* the real function, then each call inlined in it */
-	const struct op_object *object;
+	const struct op_image_ref *object;
 	uint64_t key;
 	uint64_t address; /* the same, as people know it */
 };
@@ -58,7 +58,7 @@ struct op_call_stack {
 
 struct op_call_arc {
 	const struct op_bucket *bucket;
-	const struct op_call_place *caller, *callee;
+	const struct op_call_address *caller, *callee;
 	enum op_graph_kind kind; /* whether it counts samples or calls */
 	struct op_tally tally;
 };
@@ -66,7 +66,7 @@ struct op_call_arc {
 /** The top of the stacks that have one class, application and state. */
 struct op_call_root {
 	size_t class_index;
-	const struct op_object *app; /* the program that ran */
+	const struct op_image_ref *app; /* the program that ran */
 	enum op_stack_state state; /* OP_STACK_NONE for flat samples */
 	uint32_t node;
 };
@@ -91,7 +91,7 @@ struct op_call_tree_options {
 struct op_call_tree {
 	const struct op_profile *profile;
 	OP_ARRAY(struct op_call_function *) functions;
-	OP_ARRAY(struct op_call_place) places;
+	OP_ARRAY(struct op_call_address) places;
 	OP_ARRAY(struct op_call_frame) frames;
 	OP_ARRAY(struct op_call_stack) stacks; /* by root; one frame may end several */
 	OP_ARRAY(struct op_call_arc) arcs;
@@ -106,8 +106,8 @@ int op_call_tree_build(const struct op_profile *profile, const struct op_profile
 		       struct op_call_tree *tree);
 void op_call_tree_deinit(struct op_call_tree *tree);
 
-static inline const struct op_call_place *op_call_frame_place(const struct op_call_tree *tree,
-							      uint32_t frame)
+static inline const struct op_call_address *op_call_frame_place(const struct op_call_tree *tree,
+								uint32_t frame)
 {
 	return &tree->places.items[tree->frames.items[frame].place];
 }

@@ -49,9 +49,9 @@ static int compare_data(const void *left, const void *right, void *reverse)
 	if (!result)
 		result = strcmp(a->key.variable ?: "", b->key.variable ?: "");
 	if (!result)
-		result = op_object_compare(a->key.app, b->key.app);
+		result = op_image_ref_compare(a->key.app, b->key.app);
 	if (!result && a->key.object)
-		result = op_object_compare(a->key.object, b->key.object);
+		result = op_image_ref_compare(a->key.object, b->key.object);
 	return *(const bool *)reverse ? -result : result;
 }
 

@@ -6,8 +6,8 @@
 
 /** Hashed whole, so it has no padding. */
 struct op_datum_key {
-	const struct op_object *app;
-	const struct op_object *object; /* of the code; NULL unless `by_image` */
+	const struct op_image_ref *app;
+	const struct op_image_ref *object; /* of the code; NULL unless `by_image` */
 	const char *mapping;
 	const char *variable; /* as it was recorded; or NULL */
 };
@@ -25,7 +25,8 @@ struct op_data_table_options {
 	bool by_image;
 	double threshold; /* keep the rows that have this percentage of some class */
 	enum op_demangle_mode demangle;
-	struct op_order order; /* of the functions. The rows go by samples, and follow `reverse` */
+	struct op_sort_order
+		order; /* of the functions. The rows go by samples, and follow `reverse` */
 };
 
 /** A zeroed one is empty. It points into its profile. */

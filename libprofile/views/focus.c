@@ -57,7 +57,7 @@ static bool mark_frames(struct focus *focus)
 			&focus->filter, function->symbol ?: function->object->path);
 	}
 	for (size_t i = 0; i < count; i++) {
-		const struct op_call_place *place = &names->places.items[focus->frame_places[i]];
+		const struct op_call_address *place = &names->places.items[focus->frame_places[i]];
 		uint32_t parent = op_profile_frame(focus->profile, i)->parent;
 
 		focus->frames[i] = parent != OP_NO_PARENT && focus->frames[parent];
@@ -70,7 +70,7 @@ static bool mark_frames(struct focus *focus)
 /* Nothing is known of a flat sample's callers, so it stays only if it fell in the function. */
 static void sift_flat(struct focus *focus, struct op_bucket *bucket)
 {
-	const struct op_object *object = bucket->key.object;
+	const struct op_image_ref *object = bucket->key.object;
 	const char *last = NULL;
 	bool wanted = false;
 	size_t kept = 0;
@@ -91,23 +91,23 @@ static void sift_flat(struct focus *focus, struct op_bucket *bucket)
 
 static bool sift_stacks(struct focus *focus, struct op_bucket *bucket)
 {
-	struct op_counts *stacks = &bucket->graph[OP_GRAPH_STACKS];
+	struct op_key_counts *stacks = &bucket->graph[OP_GRAPH_STACKS];
 	size_t kept = 0;
 
-	op_counts_deinit(&bucket->addresses);
+	op_key_counts_deinit(&bucket->addresses);
 	for (size_t i = 0; i < stacks->entries.len; i++) {
 		struct op_entry entry = stacks->entries.items[i];
 
 		if (!focus->frames[entry.key])
 			continue;
 		stacks->entries.items[kept++] = entry;
-		if (!op_counts_add(&bucket->addresses,
-				   op_profile_frame(focus->profile, entry.key)->key,
-				   op_entry_tally(&entry)))
+		if (!op_key_counts_add(&bucket->addresses,
+				       op_profile_frame(focus->profile, entry.key)->key,
+				       op_entry_tally(&entry)))
 			return false;
 	}
 	stacks->entries.len = kept;
-	return op_counts_settle(&bucket->addresses);
+	return op_key_counts_settle(&bucket->addresses);
 }
 
 int op_profile_focus(struct op_profile *profile, const struct op_profile_options *options,
@@ -135,8 +135,8 @@ int op_profile_focus(struct op_profile *profile, const struct op_profile_options
 		else if (!sift_stacks(&focus, bucket))
 			return op_fail_memory(err);
 		/* An arc does not say what ran above its caller. */
-		op_counts_deinit(&bucket->graph[OP_GRAPH_ARC_SAMPLES]);
-		op_counts_deinit(&bucket->graph[OP_GRAPH_ARC_CALLS]);
+		op_key_counts_deinit(&bucket->graph[OP_GRAPH_ARC_SAMPLES]);
+		op_key_counts_deinit(&bucket->graph[OP_GRAPH_ARC_CALLS]);
 		op_bucket_recount(bucket);
 		any_after |= bucket->total.count > 0;
 	}

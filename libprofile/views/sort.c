@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libprofile/views/sort.h"
 
-void op_order_add(struct op_order *order, enum op_sort_key key)
+void op_sort_order_add(struct op_sort_order *order, enum op_sort_key key)
 {
 	for (size_t i = 0; i < order->key_count; i++) {
 		if (order->keys[i] == key)
@@ -10,7 +10,7 @@ void op_order_add(struct op_order *order, enum op_sort_key key)
 	order->keys[order->key_count++] = key;
 }
 
-static struct op_tally first_class(const struct op_order *order, const struct op_row *row)
+static struct op_tally first_class(const struct op_sort_order *order, const struct op_row *row)
 {
 	const struct op_cell *cell = row->cells;
 
@@ -19,20 +19,20 @@ static struct op_tally first_class(const struct op_order *order, const struct op
 	return op_cell_take(&cell, 0);
 }
 
-static int compare_paths(const struct op_order *order, const char *a, const char *b)
+static int compare_paths(const struct op_sort_order *order, const char *a, const char *b)
 {
 	if (a == b)
 		return 0;
 	return order->full_paths ? strcmp(a, b) : strcmp(op_base_name(a), op_base_name(b));
 }
 
-int op_object_compare(const struct op_object *a, const struct op_object *b)
+int op_image_ref_compare(const struct op_image_ref *a, const struct op_image_ref *b)
 {
 	return strcmp(a->path, b->path) ?: memcmp(&a->id, &b->id, sizeof(a->id));
 }
 
-static int compare_by(const struct op_order *order, enum op_sort_key key, const struct op_row *a,
-		      const struct op_row *b)
+static int compare_by(const struct op_sort_order *order, enum op_sort_key key,
+		      const struct op_row *a, const struct op_row *b)
 {
 	switch (key) {
 	case OP_SORT_SAMPLE:
@@ -54,14 +54,14 @@ static int compare_by(const struct op_order *order, enum op_sort_key key, const 
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct op_row *a = *(struct op_row *const *)left, *b = *(struct op_row *const *)right;
-	const struct op_order *order = context;
+	const struct op_sort_order *order = context;
 	int result = 0;
 
 	for (size_t i = 0; !result && i < order->key_count; i++)
 		result = compare_by(order, order->keys[i], a, b);
 	if (!result)
-		result = op_object_compare(a->object, b->object) ?:
-								   op_object_compare(a->app, b->app);
+		result = op_image_ref_compare(a->object, b->object) ?:
+				 op_image_ref_compare(a->app, b->app);
 	return order->reverse ? -result : result;
 }
 
@@ -69,14 +69,14 @@ static int compare_rows(const void *left, const void *right, void *context)
 static int compare_summary_rows(const void *left, const void *right, void *context)
 {
 	const struct op_row *a = *(struct op_row *const *)left, *b = *(struct op_row *const *)right;
-	const struct op_object *one = a->object ?: a->app, *other = b->object ?: b->app;
-	const struct op_order *order = context;
+	const struct op_image_ref *one = a->object ?: a->app, *other = b->object ?: b->app;
+	const struct op_sort_order *order = context;
 	bool by_name = order->keys[0] == OP_SORT_IMAGE || order->keys[0] == OP_SORT_APP;
 	int result = by_name ? compare_paths(order, one->path, other->path) :
 			       compare_by(order, OP_SORT_SAMPLE, a, b);
 
 	if (!result)
-		return op_object_compare(one, other);
+		return op_image_ref_compare(one, other);
 	return order->reverse ? -result : result;
 }
 
@@ -88,19 +88,19 @@ static int compare_addresses(const void *left, const void *right, OP_UNUSED void
 }
 
 static void sort_rows(op_rows *rows, int (*compare)(const void *, const void *, void *),
-		      struct op_order *order)
+		      struct op_sort_order *order)
 {
 	if (rows->len > 1)
 		qsort_r(rows->items, rows->len, sizeof(struct op_row *), compare, order);
 }
 
-void op_table_sort(struct op_table *table, struct op_order order)
+void op_table_sort(struct op_table *table, struct op_sort_order order)
 {
 	bool summary = table->grouping == OP_BY_APPLICATION;
 
 	order.inclusive = table->inclusive_totals;
 	for (int key = 0; key < OP_SORT_KEYS; key++)
-		op_order_add(&order, key);
+		op_sort_order_add(&order, key);
 	sort_rows(&table->rows, summary ? compare_summary_rows : compare_rows, &order);
 	for (size_t i = 0; i < table->rows.len; i++)
 		sort_rows(&table->rows.items[i]->children,

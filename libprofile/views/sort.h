@@ -16,7 +16,7 @@ enum op_sort_key {
 };
 
 /** A zeroed one is the default order. */
-struct op_order {
+struct op_sort_order {
 	enum op_sort_key keys[OP_SORT_KEYS];
 	size_t key_count;
 	bool reverse;
@@ -25,10 +25,10 @@ struct op_order {
 };
 
 /** Append @key, unless it is there already. */
-void op_order_add(struct op_order *order, enum op_sort_key key);
+void op_sort_order_add(struct op_sort_order *order, enum op_sort_key key);
 
 /** By path, then by identity. */
-int op_object_compare(const struct op_object *a, const struct op_object *b);
+int op_image_ref_compare(const struct op_image_ref *a, const struct op_image_ref *b);
 
 /** Sort the rows and their children. Addresses always ascend. */
-void op_table_sort(struct op_table *table, struct op_order order);
+void op_table_sort(struct op_table *table, struct op_sort_order order);

@@ -16,8 +16,8 @@ struct op_cell {
 typedef OP_ARRAY(struct op_row *) op_rows;
 
 struct op_row {
-	const struct op_object *app;
-	const struct op_object *object; /* NULL in an application's row */
+	const struct op_image_ref *app;
+	const struct op_image_ref *object; /* NULL in an application's row */
 	const struct op_function *function; /* NULL for the samples outside every function */
 	const char *name; /* of the function, for people; NULL without one */
 	bool inlined; /* only in call_graph.h: it has a name, but no `function` */

@@ -77,7 +77,7 @@ static int add_samples(struct list_reader *r, const char *cell, uint64_t address
 				 "Check the counts, or split the list.");
 	if (!count)
 		return 0;
-	if (!op_code_map_place(r->layout.code, &address)) {
+	if (!op_code_map_contains(r->layout.code, &address)) {
 		op_pc_samples_drop(samples, address, count);
 		return 0;
 	}
@@ -182,7 +182,7 @@ static int read_row(struct list_reader *r)
 	    op_list_key_role(&r->row, r->layout.address_column) != OP_COLUMN_ADDRESS)
 		return skip_other_key(r, cell);
 	if (r->row.line < r->layout.heading.line) {
-		if (!op_code_map_place(r->layout.code, &address))
+		if (!op_code_map_contains(r->layout.code, &address))
 			return 0;
 		return fail_cell(r, cell, "could be an address, but stands above the heading",
 				 "Move the heading up, or start the line with # to leave it out.");

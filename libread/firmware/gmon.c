@@ -96,8 +96,8 @@ static int place_arcs(struct fitting *f, struct op_pc_samples *samples)
 	for (size_t i = 0; i < f->file.arcs.len; i++) {
 		struct op_pc_arc arc = f->file.arcs.items[i];
 
-		if (op_code_map_place(f->code, &arc.from) && op_code_map_place(f->code, &arc.to) &&
-		    !op_array_push(&samples->arcs, arc))
+		if (op_code_map_contains(f->code, &arc.from) &&
+		    op_code_map_contains(f->code, &arc.to) && !op_array_push(&samples->arcs, arc))
 			return op_fail_memory(f->err);
 	}
 	return 0;
@@ -127,7 +127,7 @@ static int step_into_calls(const struct fitting *f, struct op_pc_samples *sample
 			callers.names.len && bsearch(&key, callers.names.items, callers.names.len,
 						     sizeof(struct op_name), op_compare_u64);
 
-		if (!is_entry && op_code_map_place(f->code, &before))
+		if (!is_entry && op_code_map_contains(f->code, &before))
 			*from = before;
 	}
 	return 0;

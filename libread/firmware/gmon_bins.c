@@ -125,7 +125,7 @@ static bool cut_bin(struct sharing *s, const struct op_gmon_bin *bin, const stru
 		uint64_t inside = at < stretch->end ? at : whole_units(stretch->end - 1);
 		struct part part = { OP_MAX(inside, stretch->start), end - at };
 
-		if (!op_code_map_place(s->code, &part.address))
+		if (!op_code_map_contains(s->code, &part.address))
 			part.address = at;
 		if (!op_array_push(&s->parts, part))
 			return false;

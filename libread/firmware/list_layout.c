@@ -80,7 +80,7 @@ bool op_list_next_row(const struct op_list_layout *layout, struct op_table_reade
 
 static bool fits(const struct op_list_layout *layout, bool possible, uint64_t address)
 {
-	return possible && op_code_map_place(layout->code, &address);
+	return possible && op_code_map_contains(layout->code, &address);
 }
 
 static bool is_inside(const struct op_list_layout *layout, const char *cell)

@@ -7,7 +7,7 @@
 
 struct draft {
 	OP_ARRAY(struct op_series) series;
-	struct op_counts counts; /* of the series in hand */
+	struct op_key_counts counts; /* of the series in hand */
 	OP_ARRAY(struct op_frame_image) images;
 	OP_ARRAY(struct op_node) nodes;
 	struct op_dict image_set, node_set; /* in the order of those two arrays */
@@ -17,7 +17,7 @@ struct draft {
 static void draft_deinit(struct draft *draft)
 {
 	op_array_deinit(&draft->series);
-	op_counts_deinit(&draft->counts);
+	op_key_counts_deinit(&draft->counts);
 	op_array_deinit(&draft->images);
 	op_array_deinit(&draft->nodes);
 	op_dict_deinit(&draft->image_set);
@@ -86,7 +86,7 @@ static bool add_arc(struct draft *draft, const struct op_legacy_part *part,
 		from--;
 	return add_node(draft, OP_NO_PARENT, part->image, from, &caller) &&
 	       add_node(draft, caller, part->callee, to, &callee) &&
-	       op_counts_add(&draft->counts, callee, op_entry_tally(entry));
+	       op_key_counts_add(&draft->counts, callee, op_entry_tally(entry));
 }
 
 static bool add_counts(struct draft *draft, const struct op_legacy_part *part)
@@ -94,7 +94,7 @@ static bool add_counts(struct draft *draft, const struct op_legacy_part *part)
 	const struct op_entry *entries = part->counts.entries.items;
 
 	if (!part->callee)
-		return op_counts_add_sorted(&draft->counts, entries, part->counts.entries.len);
+		return op_key_counts_add_sorted(&draft->counts, entries, part->counts.entries.len);
 	for (size_t i = 0; i < part->counts.entries.len; i++) {
 		if (!add_arc(draft, part, &entries[i]))
 			return false;
@@ -149,12 +149,12 @@ static bool finish_series(struct draft *draft, const struct op_legacy_part *part
 {
 	struct op_series series;
 
-	if (!op_counts_settle(&draft->counts))
+	if (!op_key_counts_settle(&draft->counts))
 		return false;
 	series.len = draft->counts.entries.len;
 	series.entries = op_arena_copy(&draft->arena, draft->counts.entries.items,
 				       series.len * sizeof(*series.entries));
-	op_counts_deinit(&draft->counts);
+	op_key_counts_deinit(&draft->counts);
 	return series.entries && make_labels(draft, part, event, &series.labels) &&
 	       op_array_push(&draft->series, series);
 }

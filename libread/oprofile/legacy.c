@@ -42,7 +42,7 @@ static void close_session(struct op_input *input)
 	struct op_legacy_session *session = session_of(input);
 
 	for (size_t i = 0; i < session->parts.len; i++)
-		op_counts_deinit(&session->parts.items[i].counts);
+		op_key_counts_deinit(&session->parts.items[i].counts);
 	for (size_t i = 0; i < op_dict_len(&session->jit_objects); i++)
 		op_name_list_deinit(op_dict_at(&session->jit_objects, i));
 	op_array_deinit(&session->parts);

@@ -51,10 +51,10 @@ static bool take_nodes(const struct op_legacy_file *file, struct op_legacy_part 
 		struct op_legacy_node node = op_legacy_file_node(file, i);
 		struct op_tally tally = { node.count, node.count * period };
 
-		if (node.count && !op_counts_add(&part->counts, node.key, tally))
+		if (node.count && !op_key_counts_add(&part->counts, node.key, tally))
 			return false;
 	}
-	return op_counts_settle(&part->counts);
+	return op_key_counts_settle(&part->counts);
 }
 
 static int read_samples(struct scan *scan, int fd, const struct stat *status,

@@ -19,7 +19,7 @@ struct op_legacy_part {
 	const char *path; /* below the session */
 	struct op_legacy_name name;
 	struct op_legacy_file header; /* without its `data` */
-	struct op_counts counts;
+	struct op_key_counts counts;
 	/* Set by op_legacy_identify(). */
 	size_t event; /* an index into the run's */
 	const struct op_legacy_image *app, *image, *callee; /* `callee` only with arcs */

@@ -166,7 +166,7 @@ static int start_file(struct replay *replay, uint32_t index, struct op_error *er
 
 static int name_kernel(struct op_collector *collector, struct op_error *err)
 {
-	struct op_symbol_table *symbols = op_symbol_table_create();
+	struct op_packed_symbols *symbols = op_packed_symbols_create();
 
 	if (!symbols)
 		return op_fail_memory(err);
@@ -175,10 +175,10 @@ static int name_kernel(struct op_collector *collector, struct op_error *err)
 		char name[32];
 
 		snprintf(name, sizeof(name), "kernel_function_%" PRIx32, offset);
-		if (!op_symbol_table_add(symbols, offset, name, 0))
+		if (!op_packed_symbols_add(symbols, offset, name, 0))
 			return op_fail_memory(err);
 	}
-	return op_symbol_table_finish(symbols, CODE_SIZE) ? 0 : op_fail_memory(err);
+	return op_packed_symbols_finish(symbols, CODE_SIZE) ? 0 : op_fail_memory(err);
 }
 
 static int boot(struct replay *replay, struct op_error *err)
@@ -209,7 +209,7 @@ static void add_huge_count(struct op_collector *collector)
 	const struct op_sample sample = sample_at(SERVER, LIBRARY);
 
 	op_collector_sample(collector, &sample);
-	op_counts_drain(&collector->counts);
+	op_count_table_drain(&collector->counts);
 	for (size_t i = 0; i < collector->counts.cell_count; i++) {
 		struct op_count_cell *cell = &collector->counts.cells[i];
 
@@ -251,7 +251,7 @@ static int record(struct replay *replay, struct op_error *err)
 		replay->collector->tally.cpu = (struct op_cpu_times){ WINDOW, WINDOW, 0 };
 		OP_TRY(op_flusher_flush(&replay->flusher, after_windows(done), true, err));
 	}
-	printf("%" PRIu64 "\n", op_tally_total(&replay->flusher.total).fates[OP_FATE_STORED]);
+	printf("%" PRIu64 "\n", op_fates_total(&replay->flusher.total).fates[OP_FATE_STORED]);
 	return 0;
 }
 

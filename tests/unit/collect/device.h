@@ -37,11 +37,11 @@ static inline void load_module(struct device *device, const char *name)
 	struct op_live_image *image =
 		op_address_space_find(&collector->kernel, KERNEL_TEXT)->backing.site->image;
 
-	image->symbols = op_symbol_table_create();
+	image->symbols = op_packed_symbols_create();
 	for (uint32_t i = 0; i < FUNCTIONS; i++)
-		assert_true(op_symbol_table_add(image->symbols, i * FUNCTION_SIZE,
-						op_format_count(i).text, 0));
-	assert_true(op_symbol_table_finish(image->symbols, MODULE_SIZE));
+		assert_true(op_packed_symbols_add(image->symbols, i * FUNCTION_SIZE,
+						  op_format_count(i).text, 0));
+	assert_true(op_packed_symbols_finish(image->symbols, MODULE_SIZE));
 }
 
 static inline void boot(struct device *device, int64_t date, uint64_t max_size)

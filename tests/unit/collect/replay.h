@@ -120,5 +120,5 @@ static inline void assert_flush(struct op_collector *collector, const char *expe
 
 static inline uint64_t fate_count(const struct op_collector *collector, enum op_fate fate)
 {
-	return op_tally_total(&collector->tally).fates[fate];
+	return op_fates_total(&collector->tally).fates[fate];
 }

@@ -94,8 +94,9 @@ static uint64_t count_at(struct op_collector *collector, const struct op_series_
 {
 	const void *series = op_dict_find(&collector->series, key, sizeof(*key));
 
-	op_counts_drain(&collector->counts);
-	return series ? op_counts_find(&collector->counts, op_dict_entry_of(series)->index, offset)
+	op_count_table_drain(&collector->counts);
+	return series ? op_count_table_find(&collector->counts, op_dict_entry_of(series)->index,
+					    offset)
 				.samples :
 			0;
 }

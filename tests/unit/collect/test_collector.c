@@ -120,7 +120,7 @@ TEST(only_the_idle_loop_is_idle)
 	map_kernel(collector, OP_IMAGE_KERNEL, KERNEL_TEXT, 0x1000, OP_KERNEL_NAME);
 	assert_true(op_array_push(&collector->idle_code, halt));
 	hit(collector, 0, KERNEL_TEXT + 0x104);
-	assert_true(op_tally_is_quiet(&collector->tally));
+	assert_true(op_fates_is_quiet(&collector->tally));
 	hit(collector, 0, KERNEL_TEXT + 0x200);
 	collector->options.include_idle = true;
 	hit(collector, 0, KERNEL_TEXT + 0x104);
@@ -149,7 +149,7 @@ TEST(every_drop_has_its_reason)
 	for (size_t i = 0; i < OP_COUNT_OF(others); i++)
 		op_collector_sample(collector, &others[i]);
 
-	const struct op_event_tally expected = {
+	const struct op_event_fates expected = {
 		.fates = { [OP_FATE_STORED] = 1,
 			   [OP_FATE_IMAGE_FILTER] = 1,
 			   [OP_FATE_NO_MAPPING] = 1,
@@ -160,7 +160,7 @@ TEST(every_drop_has_its_reason)
 	};
 
 	assert_memory_equal(&collector->tally.events[0], &expected, sizeof(expected));
-	assert_int_equal(op_tally_taken(&expected), 5);
+	assert_int_equal(op_fates_taken(&expected), 5);
 	op_collector_destroy(collector);
 }
 
@@ -191,7 +191,7 @@ TEST(a_count_goes_past_32_bits)
 
 	start_program(collector, 10, "/none/app");
 	hit(collector, 10, 0x1001);
-	op_counts_drain(&collector->counts);
+	op_count_table_drain(&collector->counts);
 	for (size_t i = 0; i < collector->counts.cell_count; i++) {
 		if (collector->counts.cells[i].count)
 			collector->counts.cells[i].count = UINT32_MAX;
@@ -226,15 +226,15 @@ TEST(a_stack_ends_at_the_first_frame_in_no_code)
 TEST(a_name_is_saved_once_for_each_session)
 {
 	struct op_collector *collector = new_collector(DEFAULTS);
-	struct op_symbol_table *symbols = op_symbol_table_create();
+	struct op_packed_symbols *symbols = op_packed_symbols_create();
 
 	map_kernel(collector, OP_IMAGE_KERNEL, KERNEL_TEXT, 0x1000, OP_KERNEL_NAME);
 	collector->kernel_site->image->symbols = symbols;
-	assert_true(op_symbol_table_add(symbols, 0x80, NULL, 0) &&
-		    op_symbol_table_add(symbols, 0x40, "__alias", 1) &&
-		    op_symbol_table_add(symbols, 0x40, "second", 3) &&
-		    op_symbol_table_add(symbols, 0x10, "first", 1) &&
-		    op_symbol_table_finish(symbols, 0x1000));
+	assert_true(op_packed_symbols_add(symbols, 0x80, NULL, 0) &&
+		    op_packed_symbols_add(symbols, 0x40, "__alias", 1) &&
+		    op_packed_symbols_add(symbols, 0x40, "second", 3) &&
+		    op_packed_symbols_add(symbols, 0x10, "first", 1) &&
+		    op_packed_symbols_finish(symbols, 0x1000));
 	hit(collector, 2, KERNEL_TEXT + 0x44);
 	hit(collector, 2, KERNEL_TEXT + 0x80);
 	assert_flush(collector,

@@ -52,7 +52,7 @@ struct world {
 	struct op_jit_loads loads;
 	struct op_jit_hits hits;
 	struct op_images images;
-	struct op_site *site;
+	struct op_image_path *site;
 };
 
 static void put(struct world *world, uint64_t value, size_t width)

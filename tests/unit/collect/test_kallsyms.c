@@ -42,7 +42,7 @@ static void read_made_up(struct op_kallsyms *reading)
 	assert_int_equal(
 		op_collector_create(&(struct op_collector_options){ 0 }, NULL, &reading->collector),
 		0);
-	reading->kernel.symbols = op_symbol_table_create();
+	reading->kernel.symbols = op_packed_symbols_create();
 	assert_int_equal(op_kallsyms_read(reading, "kallsyms", NULL), 0);
 }
 
@@ -64,9 +64,9 @@ TEST(each_function_has_its_best_name_and_its_padding)
 	assert_int_equal(reading.kernel.where.end, TEXT + (uint64_t)COUNT * SIZE);
 	for (size_t i = 0; i < COUNT; i++)
 		keys[i] = i * SIZE + SIZE - 1;
-	assert_true(op_symbol_table_finish(reading.kernel.symbols, COUNT * SIZE));
+	assert_true(op_packed_symbols_finish(reading.kernel.symbols, COUNT * SIZE));
 	assert_int_equal(
-		op_symbol_table_name_keys(reading.kernel.symbols, keys, COUNT, NULL, &list), 0);
+		op_packed_symbols_name_keys(reading.kernel.symbols, keys, COUNT, NULL, &list), 0);
 	assert_int_equal(list.names.len, COUNT);
 	for (size_t i = 0; i < COUNT; i++)
 		assert_string_equal(list.names.items[i].name, FUNCTIONS[i].name);

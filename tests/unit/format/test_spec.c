@@ -236,8 +236,8 @@ TEST(separate_decides_who_is_charged)
 
 TEST(sessions_are_found_by_name_or_path)
 {
-	OP_AUTO_FREE char *named = op_spec_session_path("/d", "old");
-	OP_AUTO_FREE char *relative = op_spec_session_path("/d", "./old");
+	OP_AUTO_FREE char *named = op_session_path("/d", "old");
+	OP_AUTO_FREE char *relative = op_session_path("/d", "./old");
 
 	assert_string_equal(named, "/d/samples/old");
 	assert_string_equal(relative, "./old");

@@ -48,11 +48,11 @@ static void load(struct made_up data, enum op_side side, enum op_grouping groupi
 
 static void describe(const struct op_row *row)
 {
-	const struct op_change *change = op_row_compared(row)->changes;
+	const struct op_difference *change = op_row_compared(row)->changes;
 
 	op_buffer_printf(&fixture.text, "%s %" PRIu64 ">%" PRIu64 "%s; ", op_row_symbol(row),
 			 change->sides[OP_OLD].tally.count, change->sides[OP_NEW].tally.count,
-			 op_change_significant(change) ? "*" : "");
+			 op_difference_significant(change) ? "*" : "");
 }
 
 /* The innermost rows as "NAME OLD>NEW; ", with a star if marked; or the error. */
@@ -62,7 +62,7 @@ static const char *compare(struct made_up old, struct made_up new, enum op_group
 	load(new, OP_NEW, grouping);
 	if (op_compare(fixture.sides, NULL, &fixture.err, &fixture.comparison, &fixture.table) < 0)
 		return fixture.err.message;
-	op_table_sort(&fixture.table, (struct op_order){ 0 });
+	op_table_sort(&fixture.table, (struct op_sort_order){ 0 });
 	for (size_t i = 0; i < fixture.table.rows.len; i++) {
 		const struct op_row *row = fixture.table.rows.items[i];
 

@@ -10,7 +10,7 @@ TEST(test_counts_sum_by_key_in_bounded_memory)
 {
 	static uint64_t truth[KEYS];
 	static struct op_entry batch[KEYS];
-	struct op_counts counts = { 0 };
+	struct op_key_counts counts = { 0 };
 	uint64_t seed = 1;
 
 	for (int window = 0; window < 400; window++) {
@@ -21,19 +21,19 @@ TEST(test_counts_sum_by_key_in_bounded_memory)
 			batch[len++] = (struct op_entry){ key, 1, 10 };
 			truth[key]++;
 		}
-		assert_true(op_counts_add_sorted(&counts, batch, len));
-		assert_true(op_counts_add(&counts, 5, (struct op_tally){ 2, 20 }));
+		assert_true(op_key_counts_add_sorted(&counts, batch, len));
+		assert_true(op_key_counts_add(&counts, 5, (struct op_tally){ 2, 20 }));
 		truth[5] += 2;
 		assert_true(counts.entries.len + counts.pending.len < (size_t)2 * KEYS);
 	}
-	assert_true(op_counts_settle(&counts));
+	assert_true(op_key_counts_settle(&counts));
 	assert_int_equal(counts.entries.len, KEYS);
 	for (size_t key = 0; key < KEYS; key++) {
 		assert_int_equal(counts.entries.items[key].key, key);
 		assert_int_equal(counts.entries.items[key].count, truth[key]);
 		assert_int_equal(counts.entries.items[key].weight, 10 * truth[key]);
 	}
-	op_counts_deinit(&counts);
+	op_key_counts_deinit(&counts);
 }
 
 TEST(test_shares_come_from_weight_and_sums_never_wrap)

@@ -102,7 +102,7 @@ static const char *rows(enum op_grouping grouping, bool recorded_apps, double th
 
 	assert_ok(op_table_build(fixture.profile, &options, &err, &table));
 	op_table_apply_threshold(&table, threshold, SIZE_MAX);
-	op_table_sort(&table, (struct op_order){ 0 });
+	op_table_sort(&table, (struct op_sort_order){ 0 });
 	fixture.text.len = 0;
 	for (size_t i = 0; i < table.rows.len; i++) {
 		const struct op_row *row = table.rows.items[i];
