@@ -3,6 +3,7 @@
 
 #include "libcli/messages.h"
 #include "libcli/progress_bar.h"
+#include "libprofile/load.h"
 #include "libread/open/inputs.h"
 #include "libutil/buffer.h"
 

@@ -2,7 +2,7 @@
 /* How large each CPU's ring of samples should be. */
 #pragma once
 
-#include "libcollect/recorder/recorder.h"
+#include "libcollect/options.h"
 
 enum { OP_GUESSED_STACK_DEPTH = 16 };
 

@@ -2,7 +2,7 @@
 /* What a session says about the recording that made it: the machine, the events, the settings. */
 #pragma once
 
-#include "libcollect/recorder/recorder.h"
+#include "libcollect/options.h"
 #include "libcollect/source.h"
 #include "libutil/arena.h"
 #include "libutil/array.h"

@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
-#include "libcollect/maps/proc_scan.h"
 #include "libcount/trace.h"
 #include "libimage/symbols/definitions.h"
+#include "libmachine/proc.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 

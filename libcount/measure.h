@@ -4,8 +4,8 @@
 
 #include <limits.h>
 
-#include "libcollect/maps/proc_scan.h"
 #include "libmachine/event.h"
+#include "libmachine/proc.h"
 
 enum op_measure_kind { OP_MEASURE_EVENT, OP_MEASURE_CALLS, OP_MEASURE_WRITES, OP_MEASURE_ACCESSES };
 

@@ -149,3 +149,8 @@ int op_compare_names(const void *left, const void *right)
 		return OP_COMPARE(a->start, b->start);
 	return OP_COMPARE(b->size, a->size) ?: strcmp(a->name, b->name);
 }
+
+bool op_is_unnamed_oprofile_kernel(const char *name)
+{
+	return !strcmp(name, "/no-vmlinux") || !strcmp(name, "/proc/kallsyms");
+}

@@ -54,7 +54,9 @@ struct op_labels {
 #define OP_RUN_CPU_NAME "cpu-name"
 #define OP_RUN_CPU_MHZ "cpu-mhz"
 #define OP_RUN_CPU_COUNT "cpu-count"
-#define OP_RUN_BACKEND "backend" /* "perf", "driver" */
+#define OP_RUN_BACKEND "backend" /* "perf", "driver", or one of the two below */
+#define OP_BACKEND_OPROFILE "oprofile" /* its images are known by their paths alone */
+#define OP_BACKEND_FIRMWARE "import" /* a gmon.out, or a list of addresses */
 #define OP_RUN_BACKEND_REASON "backend-reason" /* why that one, in words */
 #define OP_RUN_SCOPE "scope" /* "system" or "process" */
 #define OP_RUN_CGROUPS "cgroups" /* those that --cgroup limited it to */
@@ -259,3 +261,6 @@ struct op_block {
 	const struct op_node *nodes;
 	size_t node_count;
 };
+
+/** Is @name one of those under which OProfile put kernel samples, when it had no vmlinux? */
+bool op_is_unnamed_oprofile_kernel(const char *name);

@@ -2,8 +2,7 @@
 /* What this machine is, and what its CPUs have been doing. */
 #pragma once
 
-#include "libcollect/core/fates.h"
-#include "libcollect/maps/proc_scan.h"
+#include "libmachine/proc.h"
 
 struct op_cpu_model {
 	char name[128]; /* "" if the kernel gives none */
@@ -14,6 +13,11 @@ struct op_cpu_model op_machine_cpu_model(void);
 
 /** The CPUs' clock rate, or 0 if it is not known. */
 uint64_t op_machine_cpu_hz(void);
+
+/** Nanoseconds, summed over the CPUs. */
+struct op_cpu_times {
+	uint64_t busy, idle, steal;
+};
 
 /** Since boot, from the kernel's own counters. Zero if /proc/stat cannot be read. */
 struct op_cpu_times op_machine_cpu_times(void);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libprofile.a
 libprofile_a_SOURCES =
+libprofile_a_SOURCES += libprofile/load.c libprofile/load.h
 
 include libprofile/compare/local.mk
 include libprofile/model/local.mk

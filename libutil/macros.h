@@ -25,3 +25,8 @@ static inline uint64_t op_add_saturating(uint64_t a, uint64_t b)
 {
 	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
+
+static inline void op_increase(uint64_t *sum, uint64_t more)
+{
+	*sum = op_add_saturating(*sum, more);
+}

@@ -4,6 +4,7 @@
 
 #include "libformat/sink.h"
 #include "libmachine/event.h"
+#include "libmachine/machine.h"
 
 enum op_fate {
 	OP_FATE_STORED,
@@ -24,11 +25,6 @@ struct op_event_fates {
 	uint64_t fates[OP_FATE_COUNT];
 	uint64_t lost, throttled;
 	uint64_t enabled_ns, running_ns; /* of a hardware event */
-};
-
-/** Nanoseconds, summed over the CPUs. */
-struct op_cpu_times {
-	uint64_t busy, idle, steal;
 };
 
 struct op_fates {

@@ -2,7 +2,7 @@
 /* The kernel driver as a source. It needs no changes: each sample says what was mapped. */
 #pragma once
 
-#include "libcollect/recorder/recorder.h"
+#include "libcollect/options.h"
 #include "libcollect/source.h"
 
 /**

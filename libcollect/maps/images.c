@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/maps/images.h"
 
-#include "libcollect/unwind/table.h"
-
 static uint64_t bucket_of(const struct op_id *id)
 {
 	return op_hash_bytes(id, sizeof(*id));
@@ -17,7 +15,8 @@ static void destroy_image(struct op_live_image *image)
 		image->sites = next;
 	}
 	op_packed_symbols_destroy(image->symbols);
-	op_unwind_table_destroy(image->unwind_table);
+	if (image->unwind_table)
+		image->destroy_unwind_table(image->unwind_table);
 	op_binary_close(image->in_memory);
 	op_array_deinit(&image->wanted_keys);
 	op_array_deinit(&image->named);

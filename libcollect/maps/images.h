@@ -22,6 +22,7 @@ struct op_live_image {
 	struct op_binary *in_memory;
 
 	struct op_unwind_table *unwind_table; /* owned; read when a stack first passes through it */
+	void (*destroy_unwind_table)(struct op_unwind_table *table);
 
 	/* These two are in use while names are being looked up. */
 	bool wants_names;

@@ -4,12 +4,6 @@
 
 #include "libcollect/source.h"
 
-typedef OP_ARRAY(uint32_t) op_ids;
-
-/** Append the numbers among the names in @directory. One that is gone has none. */
-int op_proc_list(const char *directory, struct op_error *err, op_ids *ids);
-int op_proc_list_threads(uint32_t pid, struct op_error *err, op_ids *tids);
-
 /**
  * Yield an exec, the executable mappings (the program's first), the others if @sink wants them, and
  * a fork for each thread, all stamped @time. A kernel thread, or a process that is gone or hidden,

@@ -2,9 +2,9 @@
 /* Every channel of a recording, by CPU: opening them, and retiring them with nothing lost. */
 #pragma once
 
+#include "libcollect/options.h"
 #include "libcollect/perf/channel.h"
 #include "libcollect/perf/wakeup_point.h"
-#include "libcollect/recorder/recorder.h"
 #include "libmachine/cgroup_scope.h"
 
 struct op_perf_cpu {

@@ -2,7 +2,7 @@
 /* The perf_event source: on each CPU, a ring for each event and one for changes. */
 #pragma once
 
-#include "libcollect/recorder/recorder.h"
+#include "libcollect/options.h"
 #include "libcollect/source.h"
 
 /**

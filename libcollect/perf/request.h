@@ -2,9 +2,9 @@
 /* What to ask the kernel for: the attributes and the ring of one event, on any CPU. */
 #pragma once
 
+#include "libcollect/options.h"
 #include "libcollect/perf/decode.h"
 #include "libcollect/perf/wakeup_point.h"
-#include "libcollect/recorder/recorder.h"
 
 struct op_perf_request {
 	struct perf_event_attr attr;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Takes the place of the unwinder in a build without libdw. */
-#include "libcollect/unwind/table.h"
 #include "libcollect/unwind/unwind.h"
 
 bool op_can_unwind(void)
@@ -13,8 +12,4 @@ bool op_unwind(OP_UNUSED const struct op_address_space *space,
 	       OP_UNUSED uint32_t limit, OP_UNUSED uint32_t *depth)
 {
 	return false;
-}
-
-void op_unwind_table_destroy(OP_UNUSED struct op_unwind_table *table)
-{
 }

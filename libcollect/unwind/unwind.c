@@ -30,6 +30,7 @@ static struct op_unwind_table *table_of(const struct op_mapping *mapping)
 
 	if (image->unwind_table)
 		return image->unwind_table;
+	image->destroy_unwind_table = op_unwind_table_destroy;
 	if (image->in_memory) {
 		const void *memory = op_binary_memory(image->in_memory, &len);
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libcollect/maps/address_space.h"
-#include "libcollect/recorder/recorder.h"
+#include "libcollect/options.h"
 #include "libcollect/user_state.h"
 
 /** Is there an unwinder in this build, for this machine? */

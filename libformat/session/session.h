@@ -18,6 +18,12 @@
 int op_session_open(const char *path, const struct op_notices *notices, struct op_error *err,
 		    struct op_input **ret);
 
+/** Is the value @session of `session:` a path, rather than a name under samples/? */
+bool op_session_is_path(const char *session);
+
+/** The directory that a value of `session:` means. The caller frees it; NULL without memory. */
+char *op_session_path(const char *session_dir, const char *session);
+
 typedef int op_session_opener(const char *path, const struct op_notices *notices,
 			      struct op_error *err, struct op_input **ret);
 

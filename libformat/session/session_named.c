@@ -1,11 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Opening a session by its name, with advice when there is none. */
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "libformat/session/session.h"
-#include "libformat/spec/spec.h"
 #include "libutil/buffer.h"
 #include "libutil/cleanup.h"
+#include "libutil/text.h"
+
+bool op_session_is_path(const char *session)
+{
+	return *session == '.' || *session == '/';
+}
+
+char *op_session_path(const char *session_dir, const char *session)
+{
+	const char *slash = op_has_suffix(session_dir, "/") ? "" : "/";
+	char *path;
+
+	if (op_session_is_path(session))
+		return strdup(session);
+	return asprintf(&path, "%s%ssamples/%s", session_dir, slash, session) < 0 ? NULL : path;
+}
 
 static int is_session_name(const struct dirent *entry)
 {

@@ -38,21 +38,6 @@ void op_mention_hidden_session(const char *default_dir, const struct op_notices 
 			  "opcontrol's profile is newer than the one in ./%s", default_dir);
 }
 
-static bool is_path(const char *session)
-{
-	return *session == '.' || *session == '/';
-}
-
-char *op_session_path(const char *session_dir, const char *session)
-{
-	const char *slash = op_has_suffix(session_dir, "/") ? "" : "/";
-	char *path;
-
-	if (is_path(session))
-		return strdup(session);
-	return asprintf(&path, "%s%ssamples/%s", session_dir, slash, session) < 0 ? NULL : path;
-}
-
 static int check_session_dir(const char *path, struct op_error *err)
 {
 	OP_AUTO_CLOSE int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -67,7 +52,7 @@ static int check_session_dir(const char *path, struct op_error *err)
 		return op_hint(
 			err, op_fail(err, EINVAL, "--session-dir=%s is a single session", path),
 			"Give the directory that holds samples/, or write session:%s%s instead.",
-			is_path(path) ? "" : "./", path);
+			op_session_is_path(path) ? "" : "./", path);
 	if (faccessat(dir, OP_CURRENT_SESSION, F_OK, 0) == 0 &&
 	    faccessat(dir, "../samples/" OP_CURRENT_SESSION, F_OK, 0) == 0)
 		return op_hint(err,
@@ -84,7 +69,7 @@ int op_spec_check_session_dir(const struct op_spec *spec, const char *path, stru
 {
 	for (size_t i = 0; !spec->archives.len && !spec->fleets.len && i < spec->sessions.len;
 	     i++) {
-		if (!is_path(spec->sessions.items[i]))
+		if (!op_session_is_path(spec->sessions.items[i]))
 			return check_session_dir(path, err);
 	}
 	return 0;

@@ -39,9 +39,6 @@ void op_mention_hidden_session(const char *default_dir, const struct op_notices 
  */
 int op_spec_check_session_dir(const struct op_spec *spec, const char *path, struct op_error *err);
 
-/** The directory that a value of `session:` means. The caller frees it; NULL without memory. */
-char *op_session_path(const char *session_dir, const char *session);
-
 /** Does the specification take this run, going by its labels (host)? */
 bool op_spec_takes_run(const struct op_spec *spec, const struct op_run *run);
 

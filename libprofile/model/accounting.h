@@ -37,8 +37,3 @@ bool op_accounting_add(struct op_accounting *sum, const struct op_accounting *mo
 
 uint64_t op_accounting_dropped(const struct op_accounting *accounting);
 void op_accounting_deinit(struct op_accounting *accounting);
-
-static inline void op_increase(uint64_t *sum, uint64_t more)
-{
-	*sum = op_add_saturating(*sum, more);
-}

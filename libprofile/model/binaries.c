@@ -3,13 +3,11 @@
 
 #include <stdio.h>
 
-#include "libread/oprofile/legacy.h"
-
 bool op_image_may_have_file(const struct op_profile_image *image)
 {
 	enum op_image_kind kind = image->about.kind;
 
-	if (!image->described || op_legacy_is_unnamed_kernel(image->about.name))
+	if (!image->described || op_is_unnamed_oprofile_kernel(image->about.name))
 		return false;
 	/* Such as [waiting], which only stands in for code. */
 	if (image->about.id.kind == OP_ID_SYNTHETIC && !image->foreign &&

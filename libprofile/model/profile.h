@@ -186,10 +186,6 @@ struct op_profile_options {
 	const struct op_notices *notices;
 };
 
-/** Read, merge and name. An empty result is no failure. Release with op_profile_destroy(). */
-int op_profile_load(struct op_input *const *inputs, size_t count,
-		    const struct op_profile_options *given, struct op_error *err,
-		    struct op_profile **ret);
 void op_profile_destroy(struct op_profile *profile);
 OP_DEFINE_CLEANUP(struct op_profile, op_profile_destroy)
 

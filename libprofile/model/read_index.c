@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Taking in the records that describe samples: runs, windows, images and names. */
 #include "libprofile/model/loading.h"
-#include "libread/oprofile/legacy.h"
 #include "libutil/buffer.h"
 
 static struct op_loading *loading_of(struct op_sink *sink)

@@ -4,9 +4,6 @@
 
 #include "libformat/input.h"
 
-/** The value of OP_RUN_BACKEND in such a run. */
-#define OP_BACKEND_FIRMWARE "import"
-
 /** The reason under which samples outside the image's code are dropped. */
 #define OP_DROP_OUTSIDE_IMAGE "outside_image"
 

@@ -4,10 +4,8 @@
 #include <inttypes.h>
 
 #include "libformat/select/window_plan.h"
-#include "libread/firmware/firmware.h"
 #include "libread/fleet/totals.h"
 #include "libread/fleet/upload.h"
-#include "libread/oprofile/legacy.h"
 
 #define COMMITTED "upload GLOBAL IN (SELECT upload FROM opsample_uploads)"
 #define TOUCHING "end_ns >= %" PRId64 " AND start_ns <= %" PRId64

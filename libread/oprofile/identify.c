@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "libformat/limits.h"
-#include "libprofile/model/profile.h"
 #include "libread/oprofile/legacy.h"
 #include "libread/oprofile/session.h"
 #include "libutil/cursor.h"
@@ -130,7 +129,7 @@ static const struct op_legacy_image *add_binary(struct op_legacy_session *sessio
 {
 	struct op_image about = { .kind = OP_IMAGE_FILE, .name = place->name, .mtime = mtime };
 
-	if (op_legacy_is_unnamed_kernel(place->name))
+	if (op_is_unnamed_oprofile_kernel(place->name))
 		about.kind = OP_IMAGE_KERNEL;
 	else if (place->kind == OP_LEGACY_KERNEL_WORD)
 		about.kind = OP_IMAGE_MODULE;

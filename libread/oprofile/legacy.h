@@ -2,12 +2,7 @@
 /* Sessions that OProfile 0.9.2 to 1.4 wrote, in any ABI. See docs/oprofile-data.md. */
 #pragma once
 
-#include <string.h>
-
 #include "libformat/input.h"
-
-/** The OP_RUN_BACKEND of OProfile's own data, whose images are known by their paths alone. */
-#define OP_BACKEND_OPROFILE "oprofile"
 
 /** Is @path a directory with OProfile's {root} or {kern} in it? */
 bool op_legacy_is_session(const char *path);
@@ -23,9 +18,3 @@ int op_legacy_open(const char *path, const struct op_notices *notices, struct op
 /** op_legacy_open() or op_session_open(), whichever suits @path. */
 int op_any_session_open(const char *path, const struct op_notices *notices, struct op_error *err,
 			struct op_input **ret);
-
-/** Is @name one of those under which OProfile put kernel samples, when it had no vmlinux? */
-static inline bool op_legacy_is_unnamed_kernel(const char *name)
-{
-	return !strcmp(name, "/no-vmlinux") || !strcmp(name, "/proc/kallsyms");
-}

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include "libformat/session/directory.h"
-#include "libprofile/model/accounting.h"
 #include "libread/oprofile/session.h"
 #include "libutil/file.h"
 #include "libutil/text.h"

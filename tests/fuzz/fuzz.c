@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "libformat/spec/extract.h"
+#include "libprofile/load.h"
 #include "libprofile/model/profile.h"
 #include "libutil/file.h"
 

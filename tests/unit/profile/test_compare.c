@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "libprofile/compare/compare.h"
+#include "libprofile/load.h"
 #include "libprofile/views/sort.h"
 #include "libutil/buffer.h"
 #include "tests/unit/profile/made_up.h"

@@ -2,6 +2,7 @@
 /* Made-up samples through the model, to the rows that a report would print. */
 #include <inttypes.h>
 
+#include "libprofile/load.h"
 #include "libprofile/views/sort.h"
 #include "libutil/buffer.h"
 #include "tests/unit/profile/made_up.h"
