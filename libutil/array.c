@@ -94,10 +94,5 @@ size_t op_sort_unique_u64(uint64_t *values, size_t count)
 
 size_t op_lower_bound_u64(const uint64_t *values, size_t count, uint64_t value)
 {
-	size_t low = 0;
-
-	/* Halving without a branch: which way a search goes cannot be predicted. */
-	for (; count; count /= 2)
-		low += (count - count / 2) & -(size_t)(values[low + count / 2] < value);
-	return low;
+	return OP_SEARCH(i, count, values[i] < value);
 }

@@ -59,5 +59,22 @@ void op_sort_by_u64(void *items, size_t count, size_t size);
 /** Sort @values and drop repeats. Returns how many are left. */
 size_t op_sort_unique_u64(uint64_t *values, size_t count);
 
+/**
+ * Binary search over the indexes below @count. @goes_before is an expression in the variable named
+ * @index, which is true up to some index and false from there on. The result is that index, or
+ * @count. The search halves without a branch, since which way it goes cannot be predicted.
+ *
+ *	size_t first_late = OP_SEARCH(i, events.len, events.items[i].time < deadline);
+ */
+#define OP_SEARCH(index, count, goes_before) \
+	({ \
+		size_t low_ = 0; \
+		for (size_t left_ = (count); left_; left_ /= 2) { \
+			const size_t index = low_ + left_ / 2; \
+			low_ += (left_ - left_ / 2) & -(size_t) !!(goes_before); \
+		} \
+		low_; \
+	})
+
 /** The index of the first of the sorted @values that is not below @value, or @count. */
 size_t op_lower_bound_u64(const uint64_t *values, size_t count, uint64_t value);
