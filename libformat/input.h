@@ -5,20 +5,40 @@
 #include "libformat/sink.h"
 #include "libutil/array.h"
 
-/** Embed it in the reader. No sample is in one input twice. */
+/** The flags that an input shares with its wrappers. Reach them through op_input_status(). */
+struct op_input_status {
+	/* Set by the caller: op_select() prefers this input's conversion to equally good ones. */
+	bool wins_ties;
+	/* Set by the reader when it skips data that it cannot read. It posts a notice too. */
+	bool damaged;
+	/* Set by op_select() if it left out this input's samples in favour of another conversion.
+	 */
+	bool superseded;
+	/* Set with `superseded` if the other conversion is incomplete, and may lack those samples.
+	 */
+	bool lost_samples;
+};
+
+/** A reader embeds this in its own struct. No input holds the same sample twice. */
 struct op_input {
 	const char *name; /* for messages */
-	/** Yield the runs and windows only. */
+	/** Pass only the runs and windows to @sink. */
 	int (*read_index)(struct op_input *input, struct op_sink *sink, struct op_error *err);
-	/** Yield the images, names and blocks that belong to those windows. */
+	/** Pass the images, names and blocks to @sink. */
 	int (*read_data)(struct op_input *input, struct op_sink *sink, struct op_error *err);
 	void (*close)(struct op_input *input);
-	bool wins_ties; /* its conversion of a run stands against others that are no better */
-	bool damaged; /* set once a read has skipped something, which it also posted as a notice */
-	/* Set by op_select() if it left out this input's samples for another conversion's. */
-	bool superseded;
-	bool lost_samples; /* and that one is not whole, so it may lack them */
+	/* A wrapper keeps here the input that it reads from and owns. Otherwise it is NULL. */
+	struct op_input *wrapped;
+	struct op_input_status own_status; /* unused in a wrapper */
 };
+
+/** A wrapper has the status of the input that it wraps, so no flag ever needs copying. */
+static inline struct op_input_status *op_input_status(struct op_input *input)
+{
+	while (input->wrapped)
+		input = input->wrapped;
+	return &input->own_status;
+}
 
 static inline void op_input_close(struct op_input *input)
 {

@@ -53,7 +53,7 @@ static bool merge(struct op_key_counts *counts, const struct op_entry *more, siz
 	return true;
 }
 
-bool op_key_counts_settle(struct op_key_counts *counts)
+bool op_key_counts_merge_pending(struct op_key_counts *counts)
 {
 	if (!counts->pending.len)
 		return true;
@@ -70,7 +70,7 @@ bool op_key_counts_add(struct op_key_counts *counts, uint64_t key, struct op_tal
 	if (!op_array_push(&counts->pending, (struct op_entry){ key, tally.count, tally.weight }))
 		return false;
 	return counts->pending.len < LEAST_BATCH + counts->entries.len / 2 ||
-	       op_key_counts_settle(counts);
+	       op_key_counts_merge_pending(counts);
 }
 
 bool op_key_counts_add_sorted(struct op_key_counts *counts, const struct op_entry *entries,

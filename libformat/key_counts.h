@@ -31,13 +31,14 @@ int op_tally_compare(struct op_tally a, struct op_tally b);
 /** A zeroed one is empty. Its memory follows the distinct keys, however often they come. */
 struct op_key_counts {
 	OP_ARRAY(struct op_entry) entries; /* sorted by key, each key once */
-	OP_ARRAY(struct op_entry) pending; /* not in `entries` until op_key_counts_settle() */
+	OP_ARRAY(struct op_entry)
+		pending; /* not in `entries` until op_key_counts_merge_pending() */
 };
 
 /* These three return false when memory runs out. */
 bool op_key_counts_add(struct op_key_counts *counts, uint64_t key, struct op_tally tally);
 bool op_key_counts_add_sorted(struct op_key_counts *counts, const struct op_entry *entries,
 			      size_t len);
-bool op_key_counts_settle(struct op_key_counts *counts);
+bool op_key_counts_merge_pending(struct op_key_counts *counts);
 
 void op_key_counts_deinit(struct op_key_counts *counts);

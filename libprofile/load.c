@@ -23,10 +23,10 @@ static int settle_counts(struct op_profile *profile, struct op_error *err)
 {
 	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
 		struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
-		bool settled = op_key_counts_settle(&bucket->addresses);
+		bool settled = op_key_counts_merge_pending(&bucket->addresses);
 
 		for (int kind = 0; kind < OP_GRAPH_KINDS; kind++)
-			settled = settled && op_key_counts_settle(&bucket->graph[kind]);
+			settled = settled && op_key_counts_merge_pending(&bucket->graph[kind]);
 		if (!settled)
 			return op_fail_memory(err);
 	}
@@ -98,7 +98,7 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	OP_TRY(op_profile_classify(profile, options, err));
 	OP_TRY(op_profile_mark_collisions(profile, err));
 	for (size_t i = 0; i < count; i++)
-		damaged |= inputs[i]->damaged;
+		damaged |= op_input_status(inputs[i])->damaged;
 	OP_TRY(account(profile, damaged, options->notices, err));
 	*ret = OP_TAKE(profile);
 	return 0;

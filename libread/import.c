@@ -23,12 +23,12 @@ static void import_deinit(struct import *import)
 int op_import_refuse_loss(struct op_input *const *inputs, size_t count, struct op_error *err)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (inputs[i]->damaged)
+		if (op_input_status(inputs[i])->damaged)
 			return op_hint(err,
 				       op_fail(err, EBADMSG, "nothing was imported: %s is damaged",
 					       inputs[i]->name),
 				       "oparchive can save what is left of a session.");
-		if (inputs[i]->lost_samples)
+		if (op_input_status(inputs[i])->lost_samples)
 			return op_hint(
 				err,
 				op_fail(err, EEXIST,
@@ -69,7 +69,7 @@ static int open_target(struct import *import, const char *session_dir, const cha
 	result = op_session_open(path, notices, err, &import->session);
 	if (result < 0)
 		return result == -ENODATA ? 0 : result;
-	import->session->wins_ties = true;
+	op_input_status(import->session)->wins_ties = true;
 	if (!op_array_push(&import->all, import->session))
 		return op_fail_memory(err);
 	for (size_t i = 0; i < import->inputs->len; i++) {
@@ -100,7 +100,7 @@ static int replace(struct import *import, struct op_error *err, struct op_import
 	op_store_begin_replacement(import->store);
 	OP_TRY(op_extract(&extraction, op_store_sink(import->store), err));
 	summary->added = extraction.samples - OP_MIN(before, extraction.samples);
-	summary->superseded = import->session->superseded;
+	summary->superseded = op_input_status(import->session)->superseded;
 	return op_import_refuse_loss(extraction.inputs, extraction.input_count, err);
 }
 

@@ -2,26 +2,21 @@
 #include "libread/progress.h"
 
 struct watched {
-	struct op_input input, *inner;
+	struct op_input input;
 	struct op_progress *progress;
 	size_t index, total;
 };
 
 static int read_index(struct op_input *input, struct op_sink *sink, struct op_error *err)
 {
-	struct op_input *inner = OP_CONTAINER_OF(input, struct watched, input)->inner;
-	int result = inner->read_index(inner, sink, err);
-
-	input->damaged = inner->damaged;
-	return result;
+	return input->wrapped->read_index(input->wrapped, sink, err);
 }
 
 static int read_data(struct op_input *input, struct op_sink *sink, struct op_error *err)
 {
 	struct watched *watched = OP_CONTAINER_OF(input, struct watched, input);
-	int result = watched->inner->read_data(watched->inner, sink, err);
+	int result = input->wrapped->read_data(input->wrapped, sink, err);
 
-	input->damaged = watched->inner->damaged;
 	watched->progress->advance(watched->progress, watched->index + 1, watched->total);
 	return result;
 }
@@ -32,7 +27,7 @@ static void close_watched(struct op_input *input)
 
 	/* A span may have passed over the last inputs. */
 	watched->progress->advance(watched->progress, watched->total, watched->total);
-	op_input_close(watched->inner);
+	op_input_close(input->wrapped);
 	free(watched);
 }
 
@@ -45,9 +40,7 @@ int op_inputs_watch(op_inputs *inputs, struct op_progress *progress, struct op_e
 		if (!watched)
 			return op_fail_memory(err);
 		*watched = (struct watched){
-			{ inner->name, read_index, read_data, close_watched,
-			  .wins_ties = inner->wins_ties, .damaged = inner->damaged },
-			inner,
+			{ inner->name, read_index, read_data, close_watched, .wrapped = inner },
 			progress,
 			i,
 			inputs->len,

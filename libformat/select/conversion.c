@@ -99,7 +99,7 @@ static int identify(struct op_input *input, struct op_error *err, struct op_conv
 /* ---- The input that adds them ---- */
 
 struct converted {
-	struct op_input input, *inner;
+	struct op_input input;
 	struct op_conversion conversion;
 	struct op_sink relay, *target; /* while the index is read */
 };
@@ -124,21 +124,19 @@ static int read_index(struct op_input *input, struct op_sink *sink, struct op_er
 	struct converted *c = OP_CONTAINER_OF(input, struct converted, input);
 
 	c->target = sink;
-	return c->inner->read_index(c->inner, &c->relay, err);
+	return input->wrapped->read_index(input->wrapped, &c->relay, err);
 }
 
 static int read_data(struct op_input *input, struct op_sink *sink, struct op_error *err)
 {
-	struct op_input *inner = OP_CONTAINER_OF(input, struct converted, input)->inner;
-
-	return inner->read_data(inner, sink, err);
+	return input->wrapped->read_data(input->wrapped, sink, err);
 }
 
 static void close_converted(struct op_input *input)
 {
 	struct converted *c = OP_CONTAINER_OF(input, struct converted, input);
 
-	op_input_close(c->inner);
+	op_input_close(input->wrapped);
 	free(c);
 }
 
@@ -151,8 +149,7 @@ int op_inputs_add_converted(op_inputs *inputs, struct op_input *input, struct op
 		return op_fail_memory(err);
 	}
 	*c = (struct converted){
-		.input = { input->name, read_index, read_data, .close = close_converted },
-		.inner = input,
+		.input = { input->name, read_index, read_data, close_converted, .wrapped = input },
 		.relay = { .run = relay_run, .window = relay_window },
 	};
 	OP_TRY(op_inputs_add(inputs, &c->input, err));
@@ -165,7 +162,7 @@ void op_mention_lost_samples(struct op_input *const *inputs, size_t count,
 			     const struct op_notices *notices)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (inputs[i]->lost_samples)
+		if (op_input_status(inputs[i])->lost_samples)
 			op_notify(
 				notices,
 				"Parts of two imports of one recording cannot be merged. Add a whole one.",

@@ -49,8 +49,8 @@ static int compare_entrants(const struct op_window_plan *timeline, const struct 
 		return OP_COMPARE(a->held, b->held);
 	if (a->conversion.names != b->conversion.names)
 		return OP_COMPARE(a->conversion.names, b->conversion.names);
-	return OP_COMPARE(timeline->inputs[a->claim.input]->wins_ties,
-			  timeline->inputs[b->claim.input]->wins_ties) ?:
+	return OP_COMPARE(op_input_status(timeline->inputs[a->claim.input])->wins_ties,
+			  op_input_status(timeline->inputs[b->claim.input])->wins_ties) ?:
 		       OP_COMPARE(a->conversion.digest, b->conversion.digest);
 }
 
@@ -103,8 +103,9 @@ void op_conversions_mark_losers(const struct op_window_plan *timeline)
 			struct op_input *input = timeline->inputs[slot->claim.input];
 
 			if (slot->held && slot->conversion.digest != winner->conversion.digest) {
-				input->superseded = true;
-				input->lost_samples |= stretch->yielded < winner->stored;
+				op_input_status(input)->superseded = true;
+				op_input_status(input)->lost_samples |=
+					stretch->yielded < winner->stored;
 			}
 		}
 	}

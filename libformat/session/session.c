@@ -60,7 +60,7 @@ static void close_session(struct op_input *input)
 
 static void report(struct session *session, struct snapshot_file *file, const char *fault)
 {
-	session->input.damaged = true;
+	op_input_status(&session->input)->damaged = true;
 	if (!file->reported)
 		op_notify(session->notices, DAMAGE_HINT, "%s is damaged: %s", file->path, fault);
 	file->reported = true;
@@ -71,7 +71,7 @@ static void report_past_damage(struct session *session)
 	if (!session->was_damaged)
 		op_notify(session->notices, DAMAGE_HINT, "%s was damaged before it was compacted",
 			  session->input.name);
-	session->input.damaged = session->was_damaged = true;
+	op_input_status(&session->input)->damaged = session->was_damaged = true;
 }
 
 /* One pass over some files. It keeps back the records that the sink's order does not allow. */

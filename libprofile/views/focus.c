@@ -107,7 +107,7 @@ static bool sift_stacks(struct focus *focus, struct op_bucket *bucket)
 			return false;
 	}
 	stacks->entries.len = kept;
-	return op_key_counts_settle(&bucket->addresses);
+	return op_key_counts_merge_pending(&bucket->addresses);
 }
 
 int op_profile_focus(struct op_profile *profile, const struct op_profile_options *options,

@@ -268,6 +268,7 @@ int op_fleet_open(const struct op_spec *spec, const struct op_open_options *opti
 	OP_TRY(op_fleet_check_marks(from->question.fleet, err));
 	OP_TRY(op_fleet_choose(from->question.fleet, spec, err, &from->question.choice));
 	for (size_t i = 0; i < from->question.choice.inputs.len; i++)
-		from->input.lost_samples |= from->question.choice.inputs.items[i]->lost_samples;
+		op_input_status(&from->input)->lost_samples |=
+			op_input_status(from->question.choice.inputs.items[i])->lost_samples;
 	return 0;
 }

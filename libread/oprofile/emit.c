@@ -149,7 +149,7 @@ static bool finish_series(struct draft *draft, const struct op_legacy_part *part
 {
 	struct op_series series;
 
-	if (!op_key_counts_settle(&draft->counts))
+	if (!op_key_counts_merge_pending(&draft->counts))
 		return false;
 	series.len = draft->counts.entries.len;
 	series.entries = op_arena_copy(&draft->arena, draft->counts.entries.items,

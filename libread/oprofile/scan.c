@@ -54,7 +54,7 @@ static bool take_nodes(const struct op_legacy_file *file, struct op_legacy_part 
 		if (node.count && !op_key_counts_add(&part->counts, node.key, tally))
 			return false;
 	}
-	return op_key_counts_settle(&part->counts);
+	return op_key_counts_merge_pending(&part->counts);
 }
 
 static int read_samples(struct scan *scan, int fd, const struct stat *status,

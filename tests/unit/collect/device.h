@@ -219,7 +219,7 @@ static inline struct reading read_inputs(struct op_input **inputs, size_t count,
 		reading.unnamed += !*(bool *)op_dict_at(&reading.functions, i);
 	op_dict_deinit(&reading.functions);
 	for (size_t i = 0; i < count; i++) {
-		reading.damaged |= inputs[i]->damaged;
+		reading.damaged |= op_input_status(inputs[i])->damaged;
 		op_input_close(inputs[i]);
 	}
 	return reading;

@@ -402,7 +402,7 @@ void read_session(const char *path, struct reading *reading)
 		reading->result = input->read_index(input, sink, &reading->err);
 	if (!reading->result)
 		reading->result = input->read_data(input, sink, &reading->err);
-	reading->damaged = input && input->damaged;
+	reading->damaged = input && op_input_status(input)->damaged;
 	op_input_close(input);
 }
 

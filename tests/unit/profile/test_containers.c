@@ -26,7 +26,7 @@ TEST(test_counts_sum_by_key_in_bounded_memory)
 		truth[5] += 2;
 		assert_true(counts.entries.len + counts.pending.len < (size_t)2 * KEYS);
 	}
-	assert_true(op_key_counts_settle(&counts));
+	assert_true(op_key_counts_merge_pending(&counts));
 	assert_int_equal(counts.entries.len, KEYS);
 	for (size_t key = 0; key < KEYS; key++) {
 		assert_int_equal(counts.entries.items[key].key, key);

@@ -102,7 +102,7 @@ static void assert_selection(struct op_input **inputs, size_t count, uint64_t ex
 	assert_int_equal(samples, expected);
 	assert_int_equal(stored & samples, samples);
 	for (size_t i = 0; i < count; i++) {
-		assert_false(inputs[i]->damaged);
+		assert_false(op_input_status(inputs[i])->damaged);
 		op_input_close(inputs[i]);
 	}
 }

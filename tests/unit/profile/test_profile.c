@@ -250,7 +250,7 @@ TEST(test_unseen_samples_are_damaged_only_if_an_input_is)
 
 	assert_true(all->filtered == 5 && all->damaged == 0 && all->expired == 7 &&
 		    all->taken == 94);
-	data.input.damaged = true;
+	op_input_status(&data.input)->damaged = true;
 	all = &load(data, NULL)->accounting;
 	assert_true(all->filtered == 0 && all->damaged == 5 && all->shown == 80);
 }
