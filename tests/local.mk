@@ -23,9 +23,12 @@ UNIT_TESTS =
 include tests/unit/util/local.mk
 include tests/unit/format/local.mk
 include tests/unit/image/local.mk
+include tests/unit/machine/local.mk
 include tests/unit/collect/local.mk
+include tests/unit/control/local.mk
 if ANALYSIS
 include tests/unit/debuginfo/local.mk
+include tests/unit/read/local.mk
 include tests/unit/profile/local.mk
 endif
 check_PROGRAMS += $(UNIT_TESTS)

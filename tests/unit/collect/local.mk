@@ -1,13 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-UNIT_TESTS += tests/unit/collect/test_control
-tests_unit_collect_test_control_SOURCES = tests/unit/collect/test_control.c
-tests_unit_collect_test_control_LDADD = $(LINK_CONTROL) $(CMOCKA_LIBS)
-
-UNIT_TESTS += tests/unit/collect/test_settings
-tests_unit_collect_test_settings_SOURCES = tests/unit/collect/test_settings.c
-tests_unit_collect_test_settings_LDADD = $(LINK_CONTROL) $(CMOCKA_LIBS)
-
 UNIT_TESTS += tests/unit/collect/test_collector
 tests_unit_collect_test_collector_SOURCES = tests/unit/collect/test_collector.c tests/unit/collect/replay.h
 tests_unit_collect_test_collector_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
@@ -19,14 +11,6 @@ tests_unit_collect_test_order_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/collect/test_waits
 tests_unit_collect_test_waits_SOURCES = tests/unit/collect/test_waits.c tests/unit/collect/replay.h
 tests_unit_collect_test_waits_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
-
-UNIT_TESTS += tests/unit/collect/test_event
-tests_unit_collect_test_event_SOURCES = tests/unit/collect/test_event.c
-tests_unit_collect_test_event_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
-
-UNIT_TESTS += tests/unit/collect/test_cgroup_mount
-tests_unit_collect_test_cgroup_mount_SOURCES = tests/unit/collect/test_cgroup_mount.c
-tests_unit_collect_test_cgroup_mount_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/unit/collect/test_kallsyms
 tests_unit_collect_test_kallsyms_SOURCES = tests/unit/collect/test_kallsyms.c
@@ -51,10 +35,6 @@ tests_unit_collect_test_address_spaces_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/collect/test_jit
 tests_unit_collect_test_jit_SOURCES = tests/unit/collect/test_jit.c
 tests_unit_collect_test_jit_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
-
-UNIT_TESTS += tests/unit/collect/test_pmu
-tests_unit_collect_test_pmu_SOURCES = tests/unit/collect/test_pmu.c
-tests_unit_collect_test_pmu_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/unit/collect/test_history
 tests_unit_collect_test_history_SOURCES = tests/unit/collect/test_history.c tests/unit/collect/device.h

@@ -9,14 +9,6 @@ tests_unit_profile_test_profile_SOURCES = tests/unit/profile/test_profile.c
 tests_unit_profile_test_profile_SOURCES += tests/unit/profile/made_up.h
 tests_unit_profile_test_profile_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
 
-UNIT_TESTS += tests/unit/profile/test_pc_readers
-tests_unit_profile_test_pc_readers_SOURCES = tests/unit/profile/test_pc_readers.c
-tests_unit_profile_test_pc_readers_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
-
-UNIT_TESTS += tests/unit/profile/test_legacy
-tests_unit_profile_test_legacy_SOURCES = tests/unit/profile/test_legacy.c
-tests_unit_profile_test_legacy_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
-
 UNIT_TESTS += tests/unit/profile/test_compare
 tests_unit_profile_test_compare_SOURCES = tests/unit/profile/test_compare.c
 tests_unit_profile_test_compare_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
@@ -24,9 +16,3 @@ tests_unit_profile_test_compare_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/profile/test_significance
 tests_unit_profile_test_significance_SOURCES = tests/unit/profile/test_significance.c
 tests_unit_profile_test_significance_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
-
-UNIT_TESTS += tests/unit/profile/test_import
-tests_unit_profile_test_import_SOURCES = tests/unit/profile/test_import.c
-tests_unit_profile_test_import_LDFLAGS = $(AM_LDFLAGS) \
-	-Wl,--defsym=fsync=skip_sync,--defsym=fdatasync=skip_sync
-tests_unit_profile_test_import_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
