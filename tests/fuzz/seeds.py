@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from support import chunks, firmware, oprofile  # noqa: E402
-import test_format_spec as golden  # noqa: E402
+from inputs import test_format_spec as golden  # noqa: E402
 
 CODE = firmware.FLASH
 

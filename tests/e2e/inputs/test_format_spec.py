@@ -6,7 +6,7 @@ import struct
 import zlib
 from pathlib import Path
 
-GOLDEN = Path(__file__).parents[1] / "golden" / "v1"
+GOLDEN = Path(__file__).parents[2] / "golden" / "v1"
 BLOCK_KINDS = {6: "flat", 7: "stack", 8: "arc-samples", 9: "arc-calls"}
 WRAP = 2**64
 

@@ -8,10 +8,10 @@ import subprocess
 
 import pytest
 
+from inputs.test_format_spec import read_session
 from support.firmware import FLASH, Firmware, gmon
 from support.machine import require_program
 from support.workloads import SOURCES
-from test_format_spec import read_session
 
 
 @pytest.fixture(scope="module")

@@ -329,7 +329,7 @@ def test_a_url_without_credentials_is_quoted_whole(user):
 def test_the_queries_in_the_manual(fleet):
     fleet.send(hosts.archive(0, *HOURS), hosts.archive(1, *HOURS))
     fleet.send(hosts.archive(1, *HOURS[2:]))
-    manual = (Path(__file__).parents[2] / "docs/fleet.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/fleet.md").read_text()
     queries = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
     assert len(queries) == 2
     for query in queries:
