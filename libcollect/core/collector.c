@@ -226,13 +226,14 @@ int op_collector_release_files(struct op_collector *collector, struct op_error *
 
 void op_collector_forget_saved_names(struct op_collector *collector)
 {
+	op_jits_forget_saved_names(&collector->jits);
 	for (size_t i = 0; i < collector->images.all.len; i++)
 		op_array_deinit(&collector->images.all.items[i]->named);
 }
 
-void op_collector_clear(struct op_collector *collector, bool new_session)
+void op_collector_clear(struct op_collector *collector)
 {
-	op_jits_clear(&collector->jits, new_session);
+	op_jits_clear(&collector->jits);
 	drop_counts(collector);
 	for (size_t i = 0; i < collector->images.all.len; i++) {
 		struct op_live_image *image = collector->images.all.items[i];
@@ -243,8 +244,6 @@ void op_collector_clear(struct op_collector *collector, bool new_session)
 		image->unsaved_names = (struct op_name_list){ 0 };
 		image->names_were_read = false;
 	}
-	if (new_session)
-		op_collector_forget_saved_names(collector);
 	op_images_sweep(&collector->images);
 }
 

@@ -146,8 +146,8 @@ int op_collector_find_names(struct op_collector *collector, bool only_idle_files
 int op_collector_emit(struct op_collector *collector, const struct op_run *run,
 		      struct op_range range, struct op_sink *sink, struct op_error *err);
 
-/** Start afresh, once what was emitted is safe. With @new_session, names will be saved again. */
-void op_collector_clear(struct op_collector *collector, bool new_session);
+/** Start afresh, once what was emitted is safe. */
+void op_collector_clear(struct op_collector *collector);
 
 /** Look names up again from now on, as if the session had none. */
 void op_collector_forget_saved_names(struct op_collector *collector);

@@ -318,10 +318,24 @@ void op_jits_reap(struct op_jits *jits)
 	op_intmap_remove_if(&jits->by_pid, reap_one, &now);
 }
 
-void op_jits_clear(struct op_jits *jits, bool new_session)
+void op_jits_clear(struct op_jits *jits)
 {
 	jits->has_unsaved_names = false;
-	for (size_t i = 0; new_session && i < jits->by_pid.slot_count; i++) {
+}
+
+void op_jits_forget_saved_names(struct op_jits *jits)
+{
+	for (size_t i = 0; i < jits->by_pid.slot_count; i++) {
+		struct jit *jit = jits->by_pid.slots[i].value;
+
+		if (jit)
+			op_dict_deinit(&jit->hits.given);
+	}
+}
+
+void op_jits_forget_samples(struct op_jits *jits)
+{
+	for (size_t i = 0; i < jits->by_pid.slot_count; i++) {
 		struct jit *jit = jits->by_pid.slots[i].value;
 
 		if (jit)

@@ -35,5 +35,11 @@ bool op_jits_find_names(struct op_jits *jits);
 /** Let go of the processes that had ended at the last call. */
 void op_jits_reap(struct op_jits *jits);
 
-/** A flush has saved the names. With @new_session, they will be given again. */
-void op_jits_clear(struct op_jits *jits, bool new_session);
+/** Record that a flush has saved the names that were found so far. */
+void op_jits_clear(struct op_jits *jits);
+
+/** The session may have lost names, as in a compaction: save each again when it is next needed. */
+void op_jits_forget_saved_names(struct op_jits *jits);
+
+/** The earlier samples are in another session: stop looking for their names. */
+void op_jits_forget_samples(struct op_jits *jits);

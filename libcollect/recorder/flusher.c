@@ -46,10 +46,10 @@ static void start_window(struct op_flusher *flusher, struct op_instant start)
 	flusher->failed = false;
 }
 
-static void clear_collector(struct op_flusher *flusher, bool new_session)
+static void clear_collector(struct op_flusher *flusher)
 {
 	op_fates_add(&flusher->total, &flusher->collector->tally);
-	op_collector_clear(flusher->collector, new_session);
+	op_collector_clear(flusher->collector);
 }
 
 /* A window that could not be written in time holds later samples too, and must say so. */
@@ -64,7 +64,7 @@ static void next_window(struct op_flusher *flusher, struct op_instant now)
 
 	if (now.boot - end < MOST_LATENESS)
 		now.boot = end;
-	clear_collector(flusher, false);
+	clear_collector(flusher);
 	start_window(flusher, now);
 }
 
@@ -72,7 +72,9 @@ void op_flusher_begin_run(struct op_flusher *flusher, struct op_run_id id, struc
 {
 	flusher->run->id = id;
 	flusher->next_flush = 0;
-	clear_collector(flusher, true);
+	op_jits_forget_samples(&flusher->collector->jits);
+	clear_collector(flusher);
+	op_collector_forget_saved_names(flusher->collector);
 	flusher->window_start = now;
 	op_flusher_skip_to(flusher, now);
 }
@@ -173,7 +175,8 @@ void op_flusher_plan_compaction(struct op_flusher *flusher)
 	    !op_compaction_is_due(flusher->store, flusher->max_size))
 		return;
 	/* The session is about to lose names that the collector takes to be saved. */
-	clear_collector(flusher, true);
+	clear_collector(flusher);
+	op_collector_forget_saved_names(flusher->collector);
 	/* If it cannot begin, it is still due at the next flush. */
 	op_compaction_begin(flusher->store, flusher->max_size, NULL, &flusher->compaction);
 }

@@ -115,7 +115,7 @@ static inline void assert_flush(struct op_collector *collector, const char *expe
 		op_collector_emit(collector, &run, (struct op_range){ 0 }, &transcript.sink, &err));
 	assert_string_equal(op_buffer_text(&transcript.text), expected);
 	op_buffer_deinit(&transcript.text);
-	op_collector_clear(collector, false);
+	op_collector_clear(collector);
 }
 
 static inline uint64_t fate_count(const struct op_collector *collector, enum op_fate fate)

@@ -163,7 +163,7 @@ TEST(random_changes_give_what_the_naive_model_gives)
 		}
 		/* Once the processes are forgotten, nothing may hold an image. */
 		apply(collector, task_change(OP_CHANGE_LOST, 0, 0, 0));
-		op_collector_clear(collector, false);
+		op_collector_clear(collector);
 		op_images_sweep(&collector->images); /* anonymous code held its program until now */
 		assert_int_equal(collector->images.all.len, 0);
 		op_order_deinit(&order);

@@ -241,7 +241,8 @@ TEST(a_name_is_saved_once_for_each_session)
 		     "name second 40+40\nvmlinux vmlinux+44 x1\nvmlinux vmlinux+80 x1\n");
 	hit(collector, 2, KERNEL_TEXT + 0x48);
 	assert_flush(collector, "vmlinux vmlinux+48 x1\n");
-	op_collector_clear(collector, true);
+	op_collector_clear(collector);
+	op_collector_forget_saved_names(collector);
 	hit(collector, 2, KERNEL_TEXT + 0x48);
 	assert_flush(collector, "name second 40+40\nvmlinux vmlinux+48 x1\n");
 	op_collector_destroy(collector);

@@ -37,7 +37,8 @@ static void compact_to(struct device *device, uint64_t max_size)
 {
 	struct op_error err;
 
-	op_collector_clear(device->flusher.collector, true);
+	op_collector_clear(device->flusher.collector);
+	op_collector_forget_saved_names(device->flusher.collector);
 	assert_ok(op_compaction_begin(device->flusher.store, max_size, &err,
 				      &device->flusher.compaction));
 }
@@ -327,6 +328,41 @@ int sync_file_range(OP_UNUSED int fd, OP_UNUSED off64_t offset, OP_UNUSED off64_
 	return 0;
 }
 
+/* Java's -XX:+DumpPerfMapAtExit publishes names that late. The test's own process plays the JIT. */
+TEST(a_jit_can_name_code_that_was_sampled_only_before_a_compaction)
+{
+	const uint32_t pid = (uint32_t)getpid();
+	struct device device = { .dir = "jit" };
+	char map_path[32];
+
+	snprintf(map_path, sizeof(map_path), "/tmp/perf-%" PRIu32 ".map", pid);
+	unlink(map_path);
+	boot(&device, MIDNIGHT, ROOMY);
+	struct op_collector *collector = device.flusher.collector;
+
+	collector->jits.enabled = true;
+	start_program(collector, pid, "/bin/java");
+	apply(collector, map_change(pid, 0x10000, 0x20000, 0, ""));
+	hit(collector, pid, 0x10008);
+	device.now.boot += MINUTE;
+	flush(&device);
+
+	device.flusher.max_size = 1; /* any session is over this budget, so a compaction starts */
+	op_flusher_plan_compaction(&device.flusher);
+	assert_non_null(device.flusher.compaction);
+	op_flusher_end_compaction(&device.flusher);
+
+	FILE *map = fopen(map_path, "wxe");
+
+	assert_non_null(map);
+	fputs("10000 10 late\n", map);
+	fclose(map);
+	op_jits_find_names(&collector->jits);
+	unlink(map_path);
+	assert_flush(collector, "name late 0+10\n");
+	power_off(&device);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -341,6 +377,7 @@ int main(void)
 			a_fault_at_any_step_of_a_flush_or_a_compaction_loses_nothing_flushed),
 		cmocka_unit_test(a_reader_sees_every_sample_at_each_step_of_a_compaction),
 		cmocka_unit_test(damage_costs_one_chunk_and_is_still_reported_after_a_compaction),
+		cmocka_unit_test(a_jit_can_name_code_that_was_sampled_only_before_a_compaction),
 		cmocka_unit_test(sealed_counts_take_known_places_and_drop_new_ones),
 	};
 
