@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libprofile/views/call_tree.h"
 
-#include "libprofile/views/call_places.h"
+#include "libprofile/views/call_addresses.h"
 #include "libprofile/views/sort.h"
 #include "libutil/intmap.h"
 

@@ -2,7 +2,7 @@
 /* --focus. It changes the total of every report, so it acts on the model. */
 #include "libprofile/model/loading.h"
 #include "libprofile/model/symbol_filter.h"
-#include "libprofile/views/call_places.h"
+#include "libprofile/views/call_addresses.h"
 
 struct focus {
 	struct op_profile *profile;

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 libprofile_a_SOURCES += libprofile/views/call_graph.c libprofile/views/call_graph.h
-libprofile_a_SOURCES += libprofile/views/call_places.c libprofile/views/call_places.h
+libprofile_a_SOURCES += libprofile/views/call_addresses.c libprofile/views/call_addresses.h
 libprofile_a_SOURCES += libprofile/views/call_tree.c libprofile/views/call_tree.h
 libprofile_a_SOURCES += libprofile/views/data_table.c libprofile/views/data_table.h
 libprofile_a_SOURCES += libprofile/views/focus.c

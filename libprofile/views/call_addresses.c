@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libprofile/views/call_places.h"
+#include "libprofile/views/call_addresses.h"
 
 #include "libprofile/views/table.h"
 #include "libutil/buffer.h"
