@@ -184,9 +184,10 @@ static void print_sources(const op_inputs *inputs, const struct op_profile *prof
 	for (size_t i = 0; i < op_dict_len(&profile->images); i++) {
 		const struct op_profile_image *image = op_dict_at(&profile->images, i);
 
-		if (image->object)
+		if (image->image_ref)
 			op_print_note("Image %s %s%s%s", op_id_text(&image->about.id).text,
-				      image->object->path, image->found_path ? ", named from " : "",
+				      image->image_ref->path,
+				      image->found_path ? ", named from " : "",
 				      image->found_path ?: "");
 	}
 }

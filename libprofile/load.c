@@ -14,20 +14,20 @@ static struct op_profile *create_profile(void)
 	profile->images.value_size = sizeof(struct op_profile_image);
 	profile->frames.value_size = sizeof(struct op_frame);
 	profile->event_table.value_size = sizeof(struct op_profile_event);
-	profile->objects.value_size = sizeof(struct op_image_ref);
+	profile->image_refs.value_size = sizeof(struct op_image_ref);
 	profile->bucket_table.value_size = sizeof(struct op_bucket);
 	return profile;
 }
 
-static int settle_counts(struct op_profile *profile, struct op_error *err)
+static int merge_counts(struct op_profile *profile, struct op_error *err)
 {
 	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
 		struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
-		bool settled = op_key_counts_merge_pending(&bucket->addresses);
+		bool merged = op_key_counts_merge_pending(&bucket->addresses);
 
 		for (int kind = 0; kind < OP_GRAPH_KINDS; kind++)
-			settled = settled && op_key_counts_merge_pending(&bucket->graph[kind]);
-		if (!settled)
+			merged = merged && op_key_counts_merge_pending(&bucket->graph[kind]);
+		if (!merged)
 			return op_fail_memory(err);
 	}
 	return 0;
@@ -87,9 +87,9 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	profile->has_span = op_span_is_bounded(options->spec->span);
 	if (profile->has_span && !profile->window_count)
 		OP_TRY(op_read_extent(inputs, count, options->spec->span, err, &profile->extent));
-	OP_TRY(settle_counts(profile, err));
-	op_time_series_settle(&profile->time_series);
-	OP_TRY(op_profile_settle_objects(profile, err));
+	OP_TRY(merge_counts(profile, err));
+	op_time_series_sort_windows(&profile->time_series);
+	OP_TRY(op_profile_choose_paths(profile, err));
 	if (options->detail != OP_DETAIL_IMAGES) {
 		OP_TRY(op_profile_name(profile, options, err));
 		OP_TRY(op_profile_focus(profile, options, err));

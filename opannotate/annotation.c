@@ -110,7 +110,7 @@ uint64_t row_samples(const struct op_row *row)
 
 int count_unshown(struct annotation *annotation, const struct op_row *row, struct op_error *err)
 {
-	const char *path = row->object->path;
+	const char *path = row->image_ref->path;
 	uint64_t *samples = op_dict_add(&annotation->unshown, path, strlen(path), NULL);
 
 	if (!samples)

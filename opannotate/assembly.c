@@ -51,7 +51,7 @@ static int open_code(struct lister *lister, struct op_error *err)
 		return op_hint(
 			err,
 			op_fail(err, ENOENT, "only the debug file of %s was found",
-				lister->image->object->path),
+				lister->image->image_ref->path),
 			"It holds no code, or not at the offsets that ran. Point --root or --image-path at the binary.");
 	OP_TRY(op_code_view_init(&lister->view, found->binary, found->root, err));
 	if (options->source || options->line_numbers)
@@ -194,7 +194,7 @@ static void add_title(struct lister *lister, struct op_row *row, uint64_t addres
 	}
 	op_buffer_printf(lister->text, "%0*" PRIx64 " <",
 			 2 * op_binary_image(lister->found.binary)->word_size, address);
-	op_escape_text(lister->text, !function ? op_base_name(row->object->path) :
+	op_escape_text(lister->text, !function ? op_base_name(row->image_ref->path) :
 				     mode == OP_DEMANGLE_NONE && function->name ? function->name :
 										  row->name);
 	op_buffer_printf(lister->text, ">:");
@@ -256,17 +256,17 @@ static int list_image(struct annotation *annotation, struct listing *listings, s
 		      struct op_dict *sources, struct op_error *err)
 {
 	OP_AUTO(lister_deinit) struct lister lister = { .annotation = annotation,
-							.image = listings->row->object->image,
+							.image = listings->row->image_ref->image,
 							.sources = sources };
 	uint64_t samples = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (listings[i].row->object->image == lister.image)
+		if (listings[i].row->image_ref->image == lister.image)
 			op_increase(&samples, row_samples(listings[i].row));
 	}
 	OP_TRY(open_image(&lister, samples, err));
 	for (size_t i = 0; i < count; i++) {
-		if (listings[i].row->object->image == lister.image)
+		if (listings[i].row->image_ref->image == lister.image)
 			OP_TRY(list_row(&lister, &listings[i], err));
 	}
 	return 0;

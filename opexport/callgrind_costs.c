@@ -31,21 +31,21 @@ static bool add_functions(struct gatherer *g)
 {
 	for (size_t i = 0; i < g->tree->functions.len; i++) {
 		const struct op_call_function *from = g->tree->functions.items[i];
-		struct callgrind_function function = { .image = from->object->path,
+		struct callgrind_function function = { .image = from->image_ref->path,
 						       .name = from->label,
 						       .source = from->source,
 						       .address = UINT64_MAX,
 						       .inlined = from->inlined };
 
 		if (from->function)
-			function.address = op_image_address(&from->object->image->about,
+			function.address = op_image_address(&from->image_ref->image->about,
 							    from->function->start);
 		if (!op_array_push(&g->costs->functions, function))
 			return false;
 	}
 	/* Inlined and unnamed code starts at its lowest known address. */
-	for (size_t i = 0; i < g->tree->places.len; i++) {
-		const struct op_call_address *place = &g->tree->places.items[i];
+	for (size_t i = 0; i < g->tree->addresses.len; i++) {
+		const struct op_call_address *place = &g->tree->addresses.items[i];
 
 		for (uint32_t step = 0; step < place->step_count; step++) {
 			uint64_t *start =
@@ -114,7 +114,7 @@ static bool add_stack(struct gatherer *g, const struct op_call_stack *stack)
 	struct op_tally cost = stack->tally;
 
 	for (uint32_t at = stack->frame; at != OP_CALL_NONE; at = tree->frames.items[at].parent) {
-		const struct op_call_address *place = op_call_frame_place(tree, at);
+		const struct op_call_address *place = op_call_frame_address(tree, at);
 
 		for (uint32_t step = place->step_count; step--;) {
 			if (!charge(g, site_at(place, step, callee), stack->tally.count, event,

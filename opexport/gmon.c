@@ -30,12 +30,12 @@ static size_t list_images(const struct export_job *job, bool programs,
 
 	for (size_t i = 0; i < job->tree.stacks.len && count < 2; i++) {
 		const struct op_bucket_key *key = &job->tree.stacks.items[i].bucket->key;
-		const struct op_profile_image *image = key->object->image;
+		const struct op_profile_image *image = key->image_ref->image;
 
 		if (programs && (image != key->app->image || image->about.kind != OP_IMAGE_FILE))
 			continue;
 		if (!count || ret[0]->image != image)
-			ret[count++] = key->object;
+			ret[count++] = key->image_ref;
 	}
 	return count;
 }
@@ -104,7 +104,7 @@ static bool address_of(struct gatherer *g, uint64_t key, uint64_t *ret)
 
 static bool is_inside(const struct gatherer *g, const struct op_call_address *place)
 {
-	return place->object->image == g->image;
+	return place->image_ref->image == g->image;
 }
 
 static bool add_sample(struct gatherer *g, const struct op_call_address *place, uint64_t count)
@@ -164,7 +164,7 @@ static bool add_stacks(struct gatherer *g, struct op_tally *total)
 
 	for (size_t i = 0; ok && i < tree->stacks.len; i++) {
 		const struct op_call_stack *stack = &tree->stacks.items[i];
-		const struct op_call_address *place = op_call_frame_place(tree, stack->frame);
+		const struct op_call_address *place = op_call_frame_address(tree, stack->frame);
 
 		if (!is_inside(g, place))
 			continue;
@@ -173,7 +173,7 @@ static bool add_stacks(struct gatherer *g, struct op_tally *total)
 	}
 	for (size_t i = 0; ok && i < tree->stacks.len; i++) {
 		const struct op_call_stack *stack = &tree->stacks.items[i];
-		const struct op_call_address *place = op_call_frame_place(tree, stack->frame);
+		const struct op_call_address *place = op_call_frame_address(tree, stack->frame);
 
 		if (!is_inside(g, place))
 			continue;
@@ -211,7 +211,8 @@ static bool add_arcs(struct gatherer *g)
 		uint32_t ends[2];
 
 		memcpy(ends, op_dict_entry_of(count)->key, sizeof(ends));
-		ok = add_arc(g, &tree->places.items[ends[0]], &tree->places.items[ends[1]], *count);
+		ok = add_arc(g, &tree->addresses.items[ends[0]], &tree->addresses.items[ends[1]],
+			     *count);
 	}
 	return ok;
 }

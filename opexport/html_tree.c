@@ -14,7 +14,7 @@ static const char *const role_names[] = {
 
 struct entry {
 	enum role role;
-	const struct op_image_ref *object; /* NULL for CUT */
+	const struct op_image_ref *image_ref; /* NULL for CUT */
 	const char *name;
 };
 
@@ -47,11 +47,12 @@ static uint32_t put_node(struct html_tree *tree, uint32_t parent, struct entry e
 }
 
 static uint32_t put_group(struct html_tree *tree, uint32_t parent, enum role role,
-			  const struct op_image_ref *object)
+			  const struct op_image_ref *image_ref)
 {
-	struct entry entry = { role, object, object ? op_base_name(object->path) : "[cut short]" };
+	struct entry entry = { role, image_ref,
+			       image_ref ? op_base_name(image_ref->path) : "[cut short]" };
 
-	return put_node(tree, parent, entry, object, (struct op_tally){ 0 });
+	return put_node(tree, parent, entry, image_ref, (struct op_tally){ 0 });
 }
 
 /* Write what lies below @root, as children of the page's node @top. */
@@ -72,16 +73,16 @@ static bool put_calls(struct html_tree *tree, const struct op_call_root *root, u
 		uint32_t parent = numbers[node->parent];
 
 		if (root->state == OP_STACK_NONE) {
-			uintptr_t key = (uintptr_t)function->object;
+			uintptr_t key = (uintptr_t)function->image_ref;
 			uint32_t *image = op_dict_add(&images, &key, sizeof(key), NULL);
 
 			if (image && !*image)
-				*image = put_group(tree, top, IMAGE, function->object);
+				*image = put_group(tree, top, IMAGE, function->image_ref);
 			if (!image || !*image)
 				return false;
 			parent = *image;
 		}
-		struct entry entry = { function->inlined ? INLINED : FUNCTION, function->object,
+		struct entry entry = { function->inlined ? INLINED : FUNCTION, function->image_ref,
 				       function->label };
 
 		numbers[walk.node] = put_node(tree, parent, entry, function, node->self);
@@ -121,14 +122,14 @@ bool html_tree_put_nodes(struct html_tree *tree, const struct op_profile_event *
 	return true;
 }
 
-static bool is_application(const struct html_tree *tree, const struct op_image_ref *object)
+static bool is_application(const struct html_tree *tree, const struct op_image_ref *image_ref)
 {
 	const struct op_call_tree *calls = &tree->job->tree;
 
 	for (size_t i = 0; i < calls->roots.len; i++) {
 		const struct op_image_ref *app = calls->roots.items[i].app;
 
-		if (app->image == object->image || !strcmp(app->path, object->path))
+		if (app->image == image_ref->image || !strcmp(app->path, image_ref->path))
 			return true;
 	}
 	return false;
@@ -139,7 +140,7 @@ static const char *kind_of(const struct html_tree *tree, const struct entry *ent
 {
 	if (entry->role == APPLICATION || entry->role == CUT)
 		return "group";
-	switch (entry->object->image->about.kind) {
+	switch (entry->image_ref->image->about.kind) {
 	case OP_IMAGE_KERNEL:
 	case OP_IMAGE_MODULE:
 	case OP_IMAGE_BPF:
@@ -147,7 +148,7 @@ static const char *kind_of(const struct html_tree *tree, const struct entry *ent
 	case OP_IMAGE_ANON:
 		return "jit";
 	default:
-		return is_application(tree, entry->object) ? "program" : "library";
+		return is_application(tree, entry->image_ref) ? "program" : "library";
 	}
 }
 
@@ -159,7 +160,7 @@ static void put_place(const struct html_tree *tree, const struct entry *entry)
 	op_buffer_printf(text, "{\"role\":\"%s\",\"inlined\":%s,\"kind\":\"%s\",\"path\":",
 			 role_names[entry->role], entry->role == INLINED ? "true" : "false",
 			 kind_of(tree, entry));
-	op_escape_json(text, entry->object ? entry->object->path : "");
+	op_escape_json(text, entry->image_ref ? entry->image_ref->path : "");
 	op_buffer_printf(text, "}");
 }
 
@@ -171,7 +172,7 @@ bool html_tree_put_functions(struct html_tree *tree)
 	op_buffer_printf(text, "\"functions\":[");
 	for (size_t i = 0; i < op_dict_len(&tree->entries); i++) {
 		const struct entry *entry = op_dict_at(&tree->entries, i);
-		uintptr_t key[] = { entry->role, (uintptr_t)entry->object };
+		uintptr_t key[] = { entry->role, (uintptr_t)entry->image_ref };
 		struct entry *place = op_dict_add(&places, key, sizeof(key), NULL);
 
 		if (!place)

@@ -41,7 +41,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYMBOL, FUNCTION_FILE, FUNCTION_
 enum measure { SAMPLES, WEIGHT, ARC_SAMPLES, ARC_CALLS, MEASURES };
 
 struct mapping {
-	const struct op_image_ref *object;
+	const struct op_image_ref *image_ref;
 	uint64_t start, limit, offset;
 	bool has_lines;
 };
@@ -142,9 +142,9 @@ static void write_header(struct writer *w)
 /* Each load segment is mapped at its link-time address, which is what `pprof -disasm` needs. */
 static uint64_t mapping_id(struct writer *w, const struct op_call_address *place)
 {
-	const struct op_image *image = &place->object->image->about;
-	struct mapping fresh = { place->object, image->start, image->end, 0, false };
-	uintptr_t key[] = { (uintptr_t)place->object, 0 };
+	const struct op_image *image = &place->image_ref->image->about;
+	struct mapping fresh = { place->image_ref, image->start, image->end, 0, false };
+	uintptr_t key[] = { (uintptr_t)place->image_ref, 0 };
 	bool added;
 
 	for (size_t i = 0; i < image->segment_count && !key[1]; i++) {
@@ -174,22 +174,22 @@ static void map_program_first(struct writer *w)
 {
 	const struct op_image_ref *app = export_busiest_program(w->job->profile);
 
-	for (size_t i = 0; i < w->job->tree.places.len && !op_dict_len(&w->mappings); i++) {
-		if (w->job->tree.places.items[i].object->image == app->image)
-			mapping_id(w, &w->job->tree.places.items[i]);
+	for (size_t i = 0; i < w->job->tree.addresses.len && !op_dict_len(&w->mappings); i++) {
+		if (w->job->tree.addresses.items[i].image_ref->image == app->image)
+			mapping_id(w, &w->job->tree.addresses.items[i]);
 	}
 }
 
 static void write_mapping(struct writer *w, const struct mapping *mapping)
 {
-	const struct op_id id = op_id_of_build(&mapping->object->image->about.id);
+	const struct op_id id = op_id_of_build(&mapping->image_ref->image->about.id);
 	struct op_buffer *out = &w->message;
 
 	proto_number(out, MAPPING_ID, op_dict_entry_of(mapping)->index + UINT64_C(1));
 	proto_number(out, MAPPING_START, mapping->start);
 	proto_number(out, MAPPING_LIMIT, mapping->limit);
 	proto_number(out, MAPPING_OFFSET, mapping->offset);
-	proto_number(out, MAPPING_FILE, string_id(w, mapping->object->path));
+	proto_number(out, MAPPING_FILE, string_id(w, mapping->image_ref->path));
 	if (id.kind == OP_ID_BUILD_ID)
 		proto_number(out, MAPPING_BUILD_ID, string_id(w, op_id_text(&id).text));
 	/* Even with no names, or pprof would take them from whatever is at that path now. */
@@ -295,7 +295,7 @@ static void write_stack(struct writer *w, const struct op_call_stack *stack)
 	};
 
 	for (uint32_t at = stack->frame; at != OP_CALL_NONE; at = tree->frames.items[at].parent)
-		op_buffer_add_varint(&w->part, location_id(op_call_frame_place(tree, at)));
+		op_buffer_add_varint(&w->part, location_id(op_call_frame_address(tree, at)));
 	finish_sample(w, stack->bucket, values);
 }
 
@@ -330,8 +330,8 @@ static int write_pprof(struct export_job *job, struct op_error *err)
 		return op_fail_memory(err);
 	write_header(&w);
 	map_program_first(&w);
-	for (size_t i = 0; i < tree->places.len && pass_on(&w); i++)
-		write_location(&w, &tree->places.items[i]);
+	for (size_t i = 0; i < tree->addresses.len && pass_on(&w); i++)
+		write_location(&w, &tree->addresses.items[i]);
 	for (size_t i = 0; i < op_dict_len(&w.mappings) && pass_on(&w); i++)
 		write_mapping(&w, op_dict_at(&w.mappings, i));
 	for (size_t i = 0; i < tree->stacks.len && pass_on(&w); i++)

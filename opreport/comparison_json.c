@@ -43,7 +43,7 @@ static void add_side(struct report *report, const struct op_row *row, size_t cla
 		add_number(text, "time_ns", tally.weight);
 	else
 		add_string(text, "time_ns", NULL);
-	if (row->object)
+	if (row->image_ref)
 		add_build_id(text, "build_id", image && !image->collides ? &image->id : &unknown);
 	op_buffer_printf(text, "}");
 }
@@ -88,8 +88,8 @@ static void add_rows(struct report *report, const op_rows *rows, const char **se
 			op_escape_json(text,
 				       report->profile->classes.items[class].event->about.key);
 			add_string(text, "app", row->app->path);
-			if (row->object)
-				add_string(text, "image", row->object->path);
+			if (row->image_ref)
+				add_string(text, "image", row->image_ref->path);
 			if (report->options->symbols)
 				add_function(report, row);
 			add_side(report, row, class, OP_OLD);

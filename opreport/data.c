@@ -19,7 +19,7 @@ int build_data_table(struct report *report, struct op_error *err)
 
 /* Shares are of @whole, or without one of the classes' totals. */
 static void print_cells(struct report *report, const struct op_cell *cell,
-			const struct op_datum *whole)
+			const struct op_data_row *whole)
 {
 	const struct op_cell *whole_cell = whole ? whole->cells : NULL;
 
@@ -33,7 +33,7 @@ static void print_cells(struct report *report, const struct op_cell *cell,
 	}
 }
 
-static void print_datum(struct report *report, const struct op_datum *datum, bool with_app)
+static void print_datum(struct report *report, const struct op_data_row *datum, bool with_app)
 {
 	const char *mapping = datum->key.mapping;
 	struct op_buffer *text = &report->out.text;
@@ -56,14 +56,14 @@ static void print_datum(struct report *report, const struct op_datum *datum, boo
 		print_cells(report, row->cells, report->options->global_percent ? NULL : datum);
 		op_escape_text(text, row->name ?: "(no symbol)");
 		op_buffer_printf(text, " in ");
-		print_object(report, row->object, op_row_image_path(row));
+		print_object(report, row->image_ref, op_row_image_path(row));
 		op_buffer_printf(text, "\n");
 	}
 }
 
 void print_data(struct report *report)
 {
-	struct op_datum *const *rows = report->data.rows.items;
+	struct op_data_row *const *rows = report->data.rows.items;
 	bool several_apps = false;
 
 	for (size_t i = 1; i < report->data.rows.len; i++)
@@ -75,14 +75,14 @@ void print_data(struct report *report)
 		print_datum(report, rows[i], several_apps);
 }
 
-static void add_datum(struct report *report, const struct op_datum *datum,
+static void add_datum(struct report *report, const struct op_data_row *datum,
 		      const struct op_cell *cell)
 {
 	const struct op_class *class = &report->profile->classes.items[cell->class_index];
 	struct op_buffer *text = &report->out.text;
 	const char *separator = "";
 
-	begin_row(report, class, datum->key.app, datum->key.object);
+	begin_row(report, class, datum->key.app, datum->key.image_ref);
 	add_string(text, "variable", datum->name);
 	add_string(text, "mapping", datum->key.mapping);
 	add_tally(text, cell->tally, class);
@@ -94,7 +94,7 @@ static void add_datum(struct report *report, const struct op_datum *datum,
 		if (!own)
 			continue;
 		op_buffer_printf(text, "%s{\"image\": ", separator);
-		op_escape_json(text, row->object->path);
+		op_escape_json(text, row->image_ref->path);
 		add_function(report, row);
 		add_tally(text, own->tally, class);
 		op_buffer_printf(text, "}");
@@ -108,7 +108,7 @@ void add_data_rows(struct report *report)
 	const char *separator = "";
 
 	for (size_t i = 0; i < report->data.rows.len && op_output_continue(&report->out); i++) {
-		const struct op_datum *datum = report->data.rows.items[i];
+		const struct op_data_row *datum = report->data.rows.items[i];
 
 		for (const struct op_cell *cell = datum->cells; cell; cell = cell->next) {
 			op_output_add(&report->out, separator);

@@ -210,8 +210,8 @@ static void add_links(struct report *report, const char *key, const struct op_li
 		if (!cell || link->self)
 			continue;
 		op_buffer_printf(text, "%s{\"image\": ", separator);
-		op_escape_json(text, link->other->object->path);
-		add_build_id(text, "build_id", &link->other->object->id);
+		op_escape_json(text, link->other->image_ref->path);
+		add_build_id(text, "build_id", &link->other->image_ref->id);
 		add_function(report, link->other);
 		if (report->graph.counts_calls) {
 			add_number(text, "calls", cell->tally.count);
@@ -257,7 +257,7 @@ static void add_row(struct report *report, const struct op_row *row, const struc
 	const struct op_class *class = &report->profile->classes.items[cell->class_index];
 	struct op_buffer *text = &report->out.text;
 
-	begin_row(report, class, row->app, row->object);
+	begin_row(report, class, row->app, row->image_ref);
 	if (report->options->symbols)
 		add_function(report, row);
 	add_tally(text, cell->tally, class);

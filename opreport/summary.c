@@ -50,7 +50,7 @@ void print_summary_headings(struct report *report, const char *indent)
 /* Shares are of @whole, or without one of the classes' totals. */
 static void print_row(struct report *report, const struct op_row *row, const struct op_row *whole)
 {
-	const struct op_image_ref *object = row->object ?: row->app;
+	const struct op_image_ref *object = row->image_ref ?: row->app;
 	const struct op_cell *cell = row->cells, *whole_cell = whole ? whole->cells : NULL;
 
 	for (size_t i = 0; i < report->profile->classes.len; i++) {
@@ -70,7 +70,7 @@ static void print_row(struct report *report, const struct op_row *row, const str
 
 static void print_images(struct report *report, const struct op_row *app)
 {
-	if (app->children.len == 1 && app->children.items[0]->object == app->app)
+	if (app->children.len == 1 && app->children.items[0]->image_ref == app->app)
 		return;
 	print_summary_headings(report, "\t");
 	for (size_t i = 0; i < app->children.len; i++) {

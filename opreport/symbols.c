@@ -171,7 +171,7 @@ static void print_names(struct listing *listing, const struct op_row *row, bool 
 {
 	if (listing->image_column) {
 		open_cell(listing, NAME_WIDTH);
-		print_object(listing->report, row->object, op_row_image_path(row));
+		print_object(listing->report, row->image_ref, op_row_image_path(row));
 	}
 	if (listing->app_column) {
 		open_cell(listing, NAME_WIDTH);
@@ -249,7 +249,7 @@ static void choose_columns(struct listing *listing)
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct op_row *row = rows->items[i];
 
-		listing->image_column |= row->object != row->app;
+		listing->image_column |= row->image_ref != row->app;
 		/* A pure caller may be charged to an application that took no sample. */
 		listing->app_column |= listing->report->tree.profile &&
 				       listing->report->profile->classes.len == 1 &&

@@ -86,10 +86,10 @@ static void print_finding(const struct report *report, const struct finding *fin
 			report->profile->classes.items[finding->class_index].event->about.key);
 	if (row->name)
 		op_buffer_printf(&name, "%s in ", row->name);
-	op_buffer_printf(&name, "%s", shown_path(report, row->object ?: row->app));
-	if (!row->object)
+	op_buffer_printf(&name, "%s", shown_path(report, row->image_ref ?: row->app));
+	if (!row->image_ref)
 		op_buffer_printf(&name, " with all its images");
-	else if (row->object != row->app)
+	else if (row->image_ref != row->app)
 		op_buffer_printf(&name, " (%s)", shown_path(report, row->app));
 	op_print_note("%c %+7.2f points (%+.2f to %+.2f), from %.2f%% to %.2f%%: %s",
 		      finding->fails ? '!' : ' ', points.estimate, points.low, points.high,

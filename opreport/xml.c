@@ -8,7 +8,7 @@ enum level { APPLICATION, THREAD, IMAGE, SYMBOL };
 /* Some samples at one place in the tree. Sorted, each element is a run of these. */
 struct leaf {
 	const struct op_class *class;
-	const struct op_image_ref *app, *object;
+	const struct op_image_ref *app, *image_ref;
 	/* NULL in an image's total, which includes the symbols that the threshold hides. */
 	const struct op_row *row;
 	size_t rank; /* of the row, from 1 */
@@ -51,8 +51,8 @@ static int compare_down_to(enum level level, const struct leaf *a, const struct 
 		result = compare_labels(a, b, OP_AXIS_TID);
 	/* An application's own symbols come before its modules. */
 	if (!result && level >= IMAGE)
-		result = OP_COMPARE(a->object != a->app, b->object != b->app) ?:
-				 op_image_ref_compare(a->object, b->object);
+		result = OP_COMPARE(a->image_ref != a->app, b->image_ref != b->app) ?:
+				 op_image_ref_compare(a->image_ref, b->image_ref);
 	if (!result && level >= SYMBOL)
 		result = OP_COMPARE(a->rank, b->rank);
 	return result;
@@ -79,7 +79,7 @@ static bool gather_leaves(struct tree *tree)
 		const struct op_bucket *bucket = profile->buckets.items[i];
 		struct leaf total = { .app = xml_shows_threads(profile) ? bucket->key.app :
 									  bucket->key.charged,
-				      .object = bucket->key.object,
+				      .image_ref = bucket->key.image_ref,
 				      .count = bucket->total.count };
 
 		if (!add_leaf(tree, total, bucket->class_index))
@@ -87,7 +87,7 @@ static bool gather_leaves(struct tree *tree)
 	}
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct op_row *row = rows->items[i];
-		struct leaf leaf = { .app = row->app, .object = row->object, .row = row };
+		struct leaf leaf = { .app = row->app, .image_ref = row->image_ref, .row = row };
 
 		leaf.rank = i + 1;
 		for (const struct op_cell *cell = row->cells; cell; cell = cell->next) {
@@ -145,11 +145,11 @@ static void print_counts(struct tree *tree, struct run run, enum level level)
 	print_sums(tree);
 }
 
-static void finish_tag(struct op_buffer *text, const struct op_image_ref *object)
+static void finish_tag(struct op_buffer *text, const struct op_image_ref *image_ref)
 {
-	xml_attribute(text, "name", object->path);
-	if (object->collides)
-		xml_attribute(text, "identity", op_id_text(&object->id).text);
+	xml_attribute(text, "name", image_ref->path);
+	if (image_ref->collides)
+		xml_attribute(text, "identity", op_id_text(&image_ref->id).text);
 	op_buffer_printf(text, ">\n");
 }
 
@@ -185,13 +185,13 @@ static void print_links(struct tree *tree, const struct leaf *owner, bool caller
 			&links->shown.items[callers ? links->shown.len - 1 - i : i];
 		/* As in OProfile, it is the owner's image that decides whether the other's is
 		 * named. */
-		bool in_module = owner->object != owner->app;
+		bool in_module = owner->image_ref != owner->app;
 
 		if (!sum_link(tree, link, owner))
 			continue;
 		if (in_module) {
 			op_buffer_printf(text, "<module");
-			finish_tag(text, link->other->object);
+			finish_tag(text, link->other->image_ref);
 		}
 		xml_open_symbol(&tree->xml, link->other);
 		op_buffer_printf(text, "%s>\n", link->self ? " self=\"true\"" : "");
@@ -232,7 +232,7 @@ static void print_modules(struct tree *tree, struct run rest)
 {
 	for (struct run image; take_shown_run(&rest, IMAGE, &image);) {
 		op_buffer_printf(tree->xml.text, "<module");
-		finish_tag(tree->xml.text, image.begin->object);
+		finish_tag(tree->xml.text, image.begin->image_ref);
 		print_image_content(tree, image);
 		op_buffer_printf(tree->xml.text, "</module>\n");
 	}
@@ -244,7 +244,7 @@ static void print_binary(struct tree *tree, struct run app)
 
 	op_buffer_printf(tree->xml.text, "<binary");
 	finish_tag(tree->xml.text, app.begin->app);
-	if (app.begin->object == app.begin->app && take_run(&app, IMAGE, &own))
+	if (app.begin->image_ref == app.begin->app && take_run(&app, IMAGE, &own))
 		print_image_content(tree, own);
 	else
 		xml_count(&tree->xml, tree->xml.text, app.begin->class_number, 0);

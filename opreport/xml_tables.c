@@ -10,7 +10,7 @@ enum { MOST_CODE_BYTES = 1 << 20 };
 
 struct xml_symbol *xml_open_symbol(struct xml *xml, const struct op_row *row)
 {
-	const void *identity[] = { row->object,
+	const void *identity[] = { row->image_ref,
 				   row->inlined ? (const void *)row->name : row->function };
 	bool added;
 	struct xml_symbol *symbol = op_dict_add(&xml->symbols, identity, sizeof(identity), &added);
@@ -173,9 +173,9 @@ static void print_bytes_table(struct xml *xml)
 
 		if (!row->function)
 			continue;
-		if (row->object->image != source.image)
+		if (row->image_ref->image != source.image)
 			open_image(&source, xml->report->options->shared.profile.finder,
-				   row->object->image);
+				   row->image_ref->image);
 		const uint8_t *code = read_code(&source, row->function);
 
 		if (!code)

@@ -74,7 +74,7 @@ static struct op_compared_row *find_row(struct matching *matching, struct op_com
 {
 	struct op_comparison *comparison = matching->comparison;
 	const char *name = model.name ? op_dict_intern(&comparison->names, model.name) : NULL;
-	const void *identity[] = { model.app, model.object, name };
+	const void *identity[] = { model.app, model.image_ref, name };
 	bool added;
 	struct op_compared_row *found =
 		op_dict_add(&comparison->rows, identity, sizeof(identity), &added);
@@ -97,7 +97,7 @@ static struct op_compared_row *find_row(struct matching *matching, struct op_com
 static void add_cells(struct op_difference *changes, enum op_side side, const struct op_row *row)
 {
 	for (const struct op_cell *cell = row->cells; cell; cell = cell->next)
-		op_evidence_add(&changes[cell->class_index].sides[side], cell->tally);
+		op_weighted_tally_add(&changes[cell->class_index].sides[side], cell->tally);
 }
 
 static bool add_row(struct matching *matching, enum op_side side, const struct op_row *row)
@@ -106,8 +106,8 @@ static bool add_row(struct matching *matching, enum op_side side, const struct o
 	struct op_compared_row *parent = NULL;
 	struct op_row model = *row;
 
-	model.object = op_pairing_find(pairing, row->object);
-	model.app = matching->unnested ? model.object : op_pairing_find(pairing, row->app);
+	model.image_ref = op_pairing_find(pairing, row->image_ref);
+	model.app = matching->unnested ? model.image_ref : op_pairing_find(pairing, row->app);
 	if (matching->table->grouping == OP_BY_APPLICATION) {
 		parent = find_row(matching, NULL, (struct op_row){ .app = model.app });
 		if (!parent)
@@ -118,7 +118,7 @@ static bool add_row(struct matching *matching, enum op_side side, const struct o
 
 	if (!found)
 		return false;
-	found->images[side] = row->object;
+	found->images[side] = row->image_ref;
 	add_cells(found->changes, side, row);
 	add_cells(matching->totals, side, row);
 	return true;
@@ -127,7 +127,8 @@ static bool add_row(struct matching *matching, enum op_side side, const struct o
 /* A range of anonymous code that is named for its process looks new in every run. */
 static bool could_have_partner(const struct op_compared_row *compared)
 {
-	const struct op_profile_image *image = (compared->row.object ?: compared->row.app)->image;
+	const struct op_profile_image *image =
+		(compared->row.image_ref ?: compared->row.app)->image;
 
 	return !image || image->about.kind != OP_IMAGE_ANON || !image->foreign ||
 	       (compared->images[OP_OLD] && compared->images[OP_NEW]);
@@ -258,7 +259,7 @@ void op_comparison_apply_threshold(const struct op_comparison *comparison, struc
 		struct op_row *row = table->rows.items[i];
 		bool keep = changed_by(comparison, row, percent);
 
-		/* An application's share can stand still while its images trade places. */
+		/* An application's share can stand still while its images trade addresses. */
 		for (size_t child = 0; !keep && child < row->children.len; child++)
 			keep = changed_by(comparison, row->children.items[child], percent);
 		if (keep)

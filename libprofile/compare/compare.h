@@ -8,7 +8,7 @@
 
 /** What became of one row's share of one event. */
 struct op_difference {
-	struct op_evidence sides[OP_SIDES];
+	struct op_weighted_tally sides[OP_SIDES];
 	struct op_interval points;
 	bool judged; /* false where the row has no samples, or could not have had a partner */
 };

@@ -2,7 +2,7 @@
 #include "libprofile/compare/pairing.h"
 
 struct path {
-	struct op_image_ref object; /* stands for every build at this path */
+	struct op_image_ref image_ref; /* stands for every build at this path */
 	bool on_side[OP_SIDES];
 	struct path *moved_to; /* its partner on the new side, under another path */
 };
@@ -17,26 +17,26 @@ struct namesakes {
  * Anonymous code has another process and range in every run, so an application's is pooled.
  * OProfile's own data keeps the rows that OProfile gave it.
  */
-static const char *lasting_path(const struct op_image_ref *object)
+static const char *lasting_path(const struct op_image_ref *image_ref)
 {
-	const struct op_profile_image *image = object->image;
+	const struct op_profile_image *image = image_ref->image;
 
 	return image && image->about.kind == OP_IMAGE_ANON && !image->foreign ? "anon" :
-										object->path;
+										image_ref->path;
 }
 
-static bool add_object(struct op_pairing *pairing, const struct op_image_ref *object,
-		       enum op_side side)
+static bool add_image_ref(struct op_pairing *pairing, const struct op_image_ref *image_ref,
+			  enum op_side side)
 {
-	const char *name = lasting_path(object);
+	const char *name = lasting_path(image_ref);
 	struct path *path = op_dict_add(&pairing->paths, name, strlen(name), NULL);
 
 	if (!path)
 		return false;
 	path->on_side[side] = true;
-	path->object.path = name;
-	if (object->image)
-		path->object.image = object->image;
+	path->image_ref.path = name;
+	if (image_ref->image)
+		path->image_ref.image = image_ref->image;
 	return true;
 }
 
@@ -44,7 +44,7 @@ static bool pair_by_base_name(struct op_pairing *pairing)
 {
 	for (size_t i = 0; i < op_dict_len(&pairing->paths); i++) {
 		struct path *path = op_dict_at(&pairing->paths, i);
-		const char *name = op_base_name(path->object.path);
+		const char *name = op_base_name(path->image_ref.path);
 		enum op_side side = path->on_side[OP_OLD] ? OP_OLD : OP_NEW;
 
 		if (path->on_side[OP_OLD] && path->on_side[OP_NEW])
@@ -64,8 +64,8 @@ static bool pair_by_base_name(struct op_pairing *pairing)
 		if (group->count[OP_OLD] != 1 || group->count[OP_NEW] != 1)
 			continue;
 		old->moved_to = new;
-		if (!new->object.image)
-			new->object.image = old->object.image;
+		if (!new->image_ref.image)
+			new->image_ref.image = old->image_ref.image;
 	}
 	return true;
 }
@@ -78,8 +78,8 @@ bool op_pairing_build(struct op_pairing *pairing, const struct op_profile *const
 		for (size_t i = 0; i < sides[side]->buckets.len; i++) {
 			const struct op_bucket_key *key = &sides[side]->buckets.items[i]->key;
 
-			if (!add_object(pairing, key->charged, side) ||
-			    !add_object(pairing, key->object, side))
+			if (!add_image_ref(pairing, key->charged, side) ||
+			    !add_image_ref(pairing, key->image_ref, side))
 				return false;
 		}
 	}
@@ -93,10 +93,10 @@ void op_pairing_deinit(struct op_pairing *pairing)
 }
 
 const struct op_image_ref *op_pairing_find(const struct op_pairing *pairing,
-					   const struct op_image_ref *object)
+					   const struct op_image_ref *image_ref)
 {
-	const char *name = lasting_path(object);
+	const char *name = lasting_path(image_ref);
 	const struct path *path = op_dict_find(&pairing->paths, name, strlen(name));
 
-	return &(path->moved_to ?: path)->object;
+	return &(path->moved_to ?: path)->image_ref;
 }

@@ -18,6 +18,7 @@ struct op_pairing {
 bool op_pairing_build(struct op_pairing *pairing, const struct op_profile *const sides[OP_SIDES]);
 void op_pairing_deinit(struct op_pairing *pairing);
 
-/** The one object that stands for @object, which a bucket has, and for all that it pairs with. */
+/** The one image_ref that stands for @image_ref, which a bucket has, and for all that it pairs
+ * with. */
 const struct op_image_ref *op_pairing_find(const struct op_pairing *pairing,
-					   const struct op_image_ref *object);
+					   const struct op_image_ref *image_ref);

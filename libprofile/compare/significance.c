@@ -15,12 +15,12 @@ struct split {
 	struct group part, rest;
 };
 
-void op_evidence_add(struct op_evidence *evidence, struct op_tally tally)
+void op_weighted_tally_add(struct op_weighted_tally *sum, struct op_tally tally)
 {
 	if (!tally.count)
 		return;
-	op_tally_add(&evidence->tally, tally);
-	evidence->squares += (double)tally.weight * (double)tally.weight / (double)tally.count;
+	op_tally_add(&sum->tally, tally);
+	sum->squares += (double)tally.weight * (double)tally.weight / (double)tally.count;
 }
 
 double op_noise_limit(size_t tests)
@@ -36,7 +36,7 @@ double op_noise_limit(size_t tests)
 	return high;
 }
 
-static bool weights_vary(struct op_evidence whole)
+static bool weights_vary(struct op_weighted_tally whole)
 {
 	double weight = (double)whole.tally.weight;
 

@@ -10,16 +10,16 @@
 #define OP_FALSE_ALARM_RATE 0.01
 
 /** Some samples, and how evenly their weight is spread. A zeroed one is empty. */
-struct op_evidence {
+struct op_weighted_tally {
 	struct op_tally tally;
 	double squares; /* the sum of the squared weights, were each tally's samples all alike */
 };
 
-void op_evidence_add(struct op_evidence *evidence, struct op_tally tally);
+void op_weighted_tally_add(struct op_weighted_tally *sum, struct op_tally tally);
 
 /** A part of one profile, and the whole, which the same tallies were added to. */
 struct op_share {
-	struct op_evidence part, whole;
+	struct op_weighted_tally part, whole;
 };
 
 /** In percentage points. */

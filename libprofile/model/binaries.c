@@ -35,7 +35,7 @@ void op_image_report_missing(struct op_profile_image *image, const struct op_fou
 			     const struct op_notices *notices)
 {
 	const struct op_id build = op_id_of_build(&image->about.id), *id = &build;
-	const char *path = image->object->path;
+	const char *path = image->image_ref->path;
 	const char *kind = id->kind == OP_ID_BUILD_ID ? "build-id" : "identity";
 	const char *advice = "Point --root or --image-path at that build.";
 	char hint[256];

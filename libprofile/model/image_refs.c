@@ -26,26 +26,26 @@ struct op_image_ref *op_profile_add_image_ref(struct op_profile *profile, const 
 		return NULL;
 	memcpy(key, &path, sizeof(path));
 	memcpy(key + sizeof(path), id, sizeof(*id));
-	struct op_image_ref *object = op_dict_add(&profile->objects, key, sizeof(key), NULL);
+	struct op_image_ref *image_ref = op_dict_add(&profile->image_refs, key, sizeof(key), NULL);
 
-	if (object) {
-		object->path = path;
-		object->id = *id;
+	if (image_ref) {
+		image_ref->path = path;
+		image_ref->id = *id;
 	}
-	return object;
+	return image_ref;
 }
 
 struct op_image_ref *op_profile_add_image_path(struct op_profile *profile,
 					       struct op_profile_image *image, const char *path)
 {
-	struct op_image_ref *object = op_profile_add_image_ref(profile, path, &image->about.id);
+	struct op_image_ref *image_ref = op_profile_add_image_ref(profile, path, &image->about.id);
 
-	if (!object || object->image)
-		return object;
-	object->image = image;
-	if (!image->object)
-		image->object = object;
-	return op_array_push(&image->paths, object->path) ? object : NULL;
+	if (!image_ref || image_ref->image)
+		return image_ref;
+	image_ref->image = image;
+	if (!image->image_ref)
+		image->image_ref = image_ref;
+	return op_array_push(&image->paths, image_ref->path) ? image_ref : NULL;
 }
 
 /* The builds that were met at one path. */
@@ -55,22 +55,23 @@ struct occupants {
 };
 
 static struct occupants *occupants_of(const struct op_dict *paths,
-				      const struct op_image_ref *object)
+				      const struct op_image_ref *image_ref)
 {
-	return op_dict_find(paths, &object->path, sizeof(object->path));
+	return op_dict_find(paths, &image_ref->path, sizeof(image_ref->path));
 }
 
-static bool occupy(struct op_dict *paths, struct op_image_ref *object)
+static bool occupy(struct op_dict *paths, struct op_image_ref *image_ref)
 {
-	if (!object->id.len)
+	if (!image_ref->id.len)
 		return true;
-	struct occupants *occupants = op_dict_add(paths, &object->path, sizeof(object->path), NULL);
+	struct occupants *occupants =
+		op_dict_add(paths, &image_ref->path, sizeof(image_ref->path), NULL);
 
 	if (!occupants)
 		return false;
 	if (!occupants->first)
-		occupants->first = object;
-	occupants->several |= occupants->first != object;
+		occupants->first = image_ref;
+	occupants->several |= occupants->first != image_ref;
 	return true;
 }
 
@@ -79,25 +80,26 @@ static void choose_busiest_paths(struct op_profile *profile)
 	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
 		const struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
 
-		op_increase(&bucket->key.object->samples, bucket->total.count);
+		op_increase(&bucket->key.image_ref->samples, bucket->total.count);
 	}
-	for (size_t i = 0; i < op_dict_len(&profile->objects); i++) {
-		struct op_image_ref *object = op_dict_at(&profile->objects, i);
-		const struct op_image_ref *best = object->image ? object->image->object : NULL;
+	for (size_t i = 0; i < op_dict_len(&profile->image_refs); i++) {
+		struct op_image_ref *image_ref = op_dict_at(&profile->image_refs, i);
+		const struct op_image_ref *best =
+			image_ref->image ? image_ref->image->image_ref : NULL;
 
-		if (best && (OP_COMPARE(object->samples, best->samples) ?:
-				     strcmp(best->path, object->path)) > 0)
-			object->image->object = object;
+		if (best && (OP_COMPARE(image_ref->samples, best->samples) ?:
+				     strcmp(best->path, image_ref->path)) > 0)
+			image_ref->image->image_ref = image_ref;
 	}
 }
 
-int op_profile_settle_objects(struct op_profile *profile, struct op_error *err)
+int op_profile_choose_paths(struct op_profile *profile, struct op_error *err)
 {
 	OP_AUTO(op_dict_deinit) struct op_dict paths = { .value_size = sizeof(struct occupants) };
 
 	choose_busiest_paths(profile);
-	for (size_t i = 0; i < op_dict_len(&profile->objects); i++) {
-		if (!occupy(&paths, op_dict_at(&profile->objects, i)))
+	for (size_t i = 0; i < op_dict_len(&profile->image_refs); i++) {
+		if (!occupy(&paths, op_dict_at(&profile->image_refs, i)))
 			return op_fail_memory(err);
 	}
 	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
@@ -107,11 +109,11 @@ int op_profile_settle_objects(struct op_profile *profile, struct op_error *err)
 		bool nested = key->charged == key->app;
 
 		/* A program keeps its own path: one build under two names is often two commands. */
-		if (key->object != key->app)
-			key->object = key->object->image->object;
+		if (key->image_ref != key->app)
+			key->image_ref = key->image_ref->image->image_ref;
 		if (!key->app->id.len && known && !known->several)
 			key->app = known->first;
-		key->charged = nested ? key->app : key->object;
+		key->charged = nested ? key->app : key->image_ref;
 	}
 	return 0;
 }
@@ -123,18 +125,18 @@ int op_profile_mark_collisions(struct op_profile *profile, struct op_error *err)
 	for (size_t i = 0; i < profile->buckets.len; i++) {
 		const struct op_bucket_key *key = &profile->buckets.items[i]->key;
 
-		if (!occupy(&paths, key->charged) || !occupy(&paths, key->object))
+		if (!occupy(&paths, key->charged) || !occupy(&paths, key->image_ref))
 			return op_fail_memory(err);
 	}
 	for (size_t i = 0; i < op_dict_len(&profile->frames); i++) {
-		if (!occupy(&paths, op_profile_frame(profile, i)->image->object))
+		if (!occupy(&paths, op_profile_frame(profile, i)->image->image_ref))
 			return op_fail_memory(err);
 	}
-	for (size_t i = 0; i < op_dict_len(&profile->objects); i++) {
-		struct op_image_ref *object = op_dict_at(&profile->objects, i);
-		const struct occupants *occupants = occupants_of(&paths, object);
+	for (size_t i = 0; i < op_dict_len(&profile->image_refs); i++) {
+		struct op_image_ref *image_ref = op_dict_at(&profile->image_refs, i);
+		const struct occupants *occupants = occupants_of(&paths, image_ref);
 
-		object->collides = object->id.len && occupants && occupants->several;
+		image_ref->collides = image_ref->id.len && occupants && occupants->several;
 	}
 	return 0;
 }

@@ -26,7 +26,7 @@ struct op_image_ref *op_profile_add_image_path(struct op_profile *profile,
 					       struct op_profile_image *image, const char *path);
 
 /** Give each image one path, and each application its build. */
-int op_profile_settle_objects(struct op_profile *profile, struct op_error *err);
+int op_profile_choose_paths(struct op_profile *profile, struct op_error *err);
 
 /** Index the saved names, and look for the others in files. */
 int op_profile_name(struct op_profile *profile, const struct op_profile_options *options,

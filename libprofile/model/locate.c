@@ -8,7 +8,7 @@
 #include "libprofile/model/binaries.h"
 
 /* Opening an image's DWARF twice only pays when there is this much to share out. */
-enum { LEAST_TO_SPLIT = 20000 };
+enum { MIN_LOCATIONS_PER_JOB = 20000 };
 
 /* A stretch of one image's locations, sorted by key. One thread owns it. */
 struct job {
@@ -147,7 +147,7 @@ static int compare_larger_first(const void *a, const void *b)
 
 static bool plan_jobs(struct work *work, size_t cores)
 {
-	size_t most = OP_MAX(work->wanted->len / cores + 1, (size_t)LEAST_TO_SPLIT);
+	size_t most = OP_MAX(work->wanted->len / cores + 1, (size_t)MIN_LOCATIONS_PER_JOB);
 	struct job *job = NULL;
 
 	for (size_t i = 0; i < work->wanted->len; i++) {
@@ -197,7 +197,7 @@ static uint64_t *count_samples(const struct op_profile *profile)
 	for (size_t i = 0; samples && i < profile->buckets.len; i++) {
 		const struct op_bucket *bucket = profile->buckets.items[i];
 
-		op_increase(&samples[op_dict_entry_of(bucket->key.object->image)->index],
+		op_increase(&samples[op_dict_entry_of(bucket->key.image_ref->image)->index],
 			    bucket->total.count);
 	}
 	return samples;

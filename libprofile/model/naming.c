@@ -21,7 +21,7 @@ static void gap_list_deinit(gap_list *list)
 
 static bool file_may_add_names(struct op_finder *finder, const struct op_profile_image *image)
 {
-	if (!finder || !image->object || !op_image_may_have_file(image))
+	if (!finder || !image->image_ref || !op_image_may_have_file(image))
 		return false;
 	/*
 	 * The recorder has already taken all that the binary itself can tell. But some samples may
@@ -50,7 +50,7 @@ static bool find_gaps(const struct op_profile *profile, gap_list *list)
 		for (size_t j = 0; j < bucket->addresses.entries.len; j++) {
 			const struct op_entry *entry = &bucket->addresses.entries.items[j];
 
-			if (!note_gap(list, bucket->key.object->image, entry->key, entry->count))
+			if (!note_gap(list, bucket->key.image_ref->image, entry->key, entry->count))
 				return false;
 		}
 	}

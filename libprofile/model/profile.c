@@ -34,7 +34,7 @@ void op_profile_destroy(struct op_profile *profile)
 	op_dict_deinit(&profile->frames);
 	op_dict_deinit(&profile->strings);
 	op_dict_deinit(&profile->event_table);
-	op_dict_deinit(&profile->objects);
+	op_dict_deinit(&profile->image_refs);
 	op_dict_deinit(&profile->bucket_table);
 	op_arena_deinit(&profile->arena);
 	free(profile);

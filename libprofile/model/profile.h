@@ -61,7 +61,7 @@ struct op_profile_image {
 	bool foreign;
 	const char *vmlinux; /* the kernel's file, if its run named one */
 	op_strings paths; /* all that it ran from */
-	struct op_image_ref *object; /* under its busiest path; NULL if nothing refers to it */
+	struct op_image_ref *image_ref; /* under its busiest path; NULL if nothing refers to it */
 	bool has_saved_names; /* even an empty list: the recorder could read the file */
 	struct op_functions saved, found; /* `found` is from files on this machine */
 	const char *found_path; /* of the file that gave those, or NULL */
@@ -84,8 +84,8 @@ struct op_bucket_key {
 	struct op_profile_event *event;
 	const char *labels[OP_AXIS_COUNT]; /* NULL where not recorded, or merged */
 	struct op_image_ref *app; /* the program that ran */
-	struct op_image_ref *charged; /* whom text reports charge: `app` or `object` */
-	struct op_image_ref *object; /* the image that was hit */
+	struct op_image_ref *charged; /* whom text reports charge: `app` or `image_ref` */
+	struct op_image_ref *image_ref; /* the image that was hit */
 	const char *mapping, *variable; /* the data that was touched; only with the option `data` */
 	const char *region; /* only with the option `regions` */
 	uintptr_t stack_state; /* an op_stack_state */
@@ -145,7 +145,7 @@ struct op_profile {
 	const char *missed_symbol; /* the same for the included symbols */
 
 	/* What the above points into. */
-	struct op_dict strings, event_table, objects, bucket_table;
+	struct op_dict strings, event_table, image_refs, bucket_table;
 	struct op_arena arena;
 };
 

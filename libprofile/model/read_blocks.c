@@ -99,12 +99,12 @@ static int find_bucket(const struct series_reader *reader, const struct op_id *i
 	image->foreign |= reader->run->foreign;
 	if (image->about.kind == OP_IMAGE_KERNEL && !image->vmlinux)
 		image->vmlinux = op_labels_get(reader->run->labels, OP_RUN_VMLINUX);
-	key.object = op_profile_add_image_path(profile, image, itself ? key.app->path : path);
-	if (!key.object)
+	key.image_ref = op_profile_add_image_path(profile, image, itself ? key.app->path : path);
+	if (!key.image_ref)
 		return op_fail_memory(err);
 	if (itself)
-		key.app = key.object;
-	key.charged = dependent && !options->merge.libraries ? key.app : key.object;
+		key.app = key.image_ref;
+	key.charged = dependent && !options->merge.libraries ? key.app : key.image_ref;
 	*ret = op_dict_add(&profile->bucket_table, &key, sizeof(key), NULL);
 	if (!*ret)
 		return op_fail_memory(err);
@@ -151,7 +151,8 @@ static bool add_frame(struct op_profile *profile, const struct op_frame_image *w
 {
 	struct op_profile_image *image = op_profile_add_image(profile, &where->id, where->path);
 
-	if (!image || (!image->object && !op_profile_add_image_path(profile, image, where->path)))
+	if (!image ||
+	    (!image->image_ref && !op_profile_add_image_path(profile, image, where->path)))
 		return false;
 	uint64_t identity[] = { (uint64_t)parent << 32 | op_dict_entry_of(image)->index, key };
 	struct op_frame *frame = op_dict_add(&profile->frames, identity, sizeof(identity), NULL);

@@ -36,12 +36,12 @@ bool op_symbol_filter_focuses(struct op_symbol_filter *filter, const char *name)
 	return is_listed(filter, &filter->options->focus, name);
 }
 
-bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_image_ref *object,
+bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_image_ref *image_ref,
 			    const struct op_function *function)
 {
 	const struct op_profile_options *options = filter->options;
 	/* Samples without a name are shown under their image's path, so that selects them. */
-	const char *name = function && function->name ? function->name : object->path;
+	const char *name = function && function->name ? function->name : image_ref->path;
 	const char *verdict = op_intmap_get(&filter->verdicts, (uintptr_t)name);
 
 	if (!verdict) {
@@ -56,8 +56,8 @@ bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_ima
 	return verdict == KEEP;
 }
 
-/* The keys of @counts are frames of @tree, or without one the object's own. */
-static void sift(struct op_symbol_filter *filter, const struct op_image_ref *object,
+/* The keys of @counts are frames of @tree, or without one the image_ref's own. */
+static void sift(struct op_symbol_filter *filter, const struct op_image_ref *image_ref,
 		 const struct op_profile *tree, struct op_key_counts *counts)
 {
 	size_t kept = 0;
@@ -66,7 +66,8 @@ static void sift(struct op_symbol_filter *filter, const struct op_image_ref *obj
 		struct op_entry entry = counts->entries.items[i];
 		uint64_t key = tree ? op_profile_frame(tree, entry.key)->key : entry.key;
 
-		if (op_symbol_filter_keeps(filter, object, op_image_function(object->image, key)))
+		if (op_symbol_filter_keeps(filter, image_ref,
+					   op_image_function(image_ref->image, key)))
 			counts->entries.items[kept++] = entry;
 	}
 	counts->entries.len = kept;
@@ -92,9 +93,9 @@ void op_profile_filter_symbols(struct op_profile *profile, const struct op_profi
 		struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
 
 		any_before |= bucket->total.count > 0;
-		sift(&filter, bucket->key.object, NULL, &bucket->addresses);
+		sift(&filter, bucket->key.image_ref, NULL, &bucket->addresses);
 		for (int kind = 0; !options->keep_whole_graph && kind < OP_GRAPH_KINDS; kind++)
-			sift(&filter, bucket->key.object, profile, &bucket->graph[kind]);
+			sift(&filter, bucket->key.image_ref, profile, &bucket->graph[kind]);
 		op_bucket_recount(bucket);
 		any_after |= bucket->total.count > 0;
 	}

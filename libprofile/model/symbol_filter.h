@@ -15,7 +15,7 @@ struct op_symbol_filter {
 void op_symbol_filter_deinit(struct op_symbol_filter *filter);
 
 /** Do the included and excluded symbols leave @function in? It is NULL for unnamed code. */
-bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_image_ref *object,
+bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_image_ref *image_ref,
 			    const struct op_function *function);
 
 /** Is the mangled @name in focus? There, a name without parameters takes every overload. */

@@ -49,7 +49,7 @@ static int compare_windows(const void *a, const void *b)
 	return compare_to_flush(&left->range, &right->range.run, right->range.first);
 }
 
-void op_time_series_settle(struct op_time_series *time_series)
+void op_time_series_sort_windows(struct op_time_series *time_series)
 {
 	op_array_sort(&time_series->windows, compare_windows);
 }

@@ -25,7 +25,7 @@ bool op_time_series_add(struct op_time_series *time_series, const struct op_rang
 			struct op_tally tally);
 
 /** Call after the last window and sum. */
-void op_time_series_settle(struct op_time_series *time_series);
+void op_time_series_sort_windows(struct op_time_series *time_series);
 void op_time_series_deinit(struct op_time_series *time_series);
 
 enum { OP_TIMELINE_COLUMNS = 240, OP_TIMELINE_APPS = 6 };

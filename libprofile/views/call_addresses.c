@@ -12,47 +12,47 @@ struct known_address {
 	bool plain;
 };
 
-void op_call_places_deinit(struct op_call_places *places)
+void op_call_addresses_deinit(struct op_call_addresses *addresses)
 {
-	op_dict_deinit(&places->index);
-	op_dict_deinit(&places->functions);
-	op_array_deinit(&places->locations);
+	op_dict_deinit(&addresses->index);
+	op_dict_deinit(&addresses->functions);
+	op_array_deinit(&addresses->locations);
 }
 
-static struct known_address *find_address(struct op_call_places *places,
+static struct known_address *find_address(struct op_call_addresses *addresses,
 					  struct op_profile_image *image, uint64_t key,
 					  enum purpose purpose, bool *added)
 {
 	uint64_t identity[] = { (uint64_t)op_dict_entry_of(image)->index << 2 | purpose, key };
 
-	places->index.value_size = sizeof(struct known_address);
+	addresses->index.value_size = sizeof(struct known_address);
 	struct known_address *known =
-		op_dict_add(&places->index, identity, sizeof(identity), added);
+		op_dict_add(&addresses->index, identity, sizeof(identity), added);
 
 	if (known && *added)
 		*known = (struct known_address){ .location = { image, key,
 							       purpose == FUNCTION_START },
-						 .place = (uint32_t)places->locations.len,
+						 .place = (uint32_t)addresses->locations.len,
 						 .plain = purpose != IN_STACK };
 	return known;
 }
 
-uint32_t op_call_places_add(struct op_call_places *places, struct op_profile_image *image,
-			    uint64_t key, bool plain)
+uint32_t op_call_addresses_add(struct op_call_addresses *addresses, struct op_profile_image *image,
+			       uint64_t key, bool plain)
 {
 	bool added;
 	struct known_address *known =
-		find_address(places, image, key, plain ? PLAIN : IN_STACK, &added);
+		find_address(addresses, image, key, plain ? PLAIN : IN_STACK, &added);
 
-	if (!known || (added && !op_array_push(&places->locations, &known->location)))
+	if (!known || (added && !op_array_push(&addresses->locations, &known->location)))
 		return OP_CALL_NONE;
 	return known->place;
 }
 
-static const char *bracketed(const struct op_image_ref *object, struct op_arena *arena)
+static const char *bracketed(const struct op_image_ref *image_ref, struct op_arena *arena)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
-	const char *name = op_base_name(object->path);
+	const char *name = op_base_name(image_ref->path);
 
 	if (name[0] == '[' && op_has_suffix(name, "]"))
 		return name;
@@ -68,23 +68,23 @@ static bool name_function(struct op_call_function *function, enum op_demangle_mo
 	else if (function->function)
 		function->name = op_function_label(function->function, mode, arena);
 	else
-		return (function->label = bracketed(function->object, arena));
+		return (function->label = bracketed(function->image_ref, arena));
 	return (function->label = function->name);
 }
 
 /* The function that is like @model. NULL when memory runs out. */
-static struct op_call_function *find_function(struct op_call_places *places,
+static struct op_call_function *find_function(struct op_call_addresses *addresses,
 					      struct op_call_function model, uint32_t namesake,
 					      enum op_demangle_mode mode)
 {
-	struct op_call_tree *tree = places->tree;
-	const uintptr_t identity[] = { (uintptr_t)model.object,
+	struct op_call_tree *tree = addresses->tree;
+	const uintptr_t identity[] = { (uintptr_t)model.image_ref,
 				       model.inlined ? (uintptr_t)model.symbol :
 						       (uintptr_t)model.function,
 				       namesake };
 	bool added;
 	struct op_call_function **slot =
-		op_dict_add(&places->functions, identity, sizeof(identity), &added);
+		op_dict_add(&addresses->functions, identity, sizeof(identity), &added);
 
 	if (!slot || !added)
 		return slot ? *slot : NULL;
@@ -103,10 +103,10 @@ static void note_inlined_line(struct op_call_function *function, struct op_sourc
 		*first = seen;
 }
 
-static bool add_place(struct op_call_places *places, const struct known_address *known,
+static bool add_place(struct op_call_addresses *addresses, const struct known_address *known,
 		      enum op_demangle_mode mode, bool lines)
 {
-	struct op_call_tree *tree = places->tree;
+	struct op_call_tree *tree = addresses->tree;
 	const struct op_location *at = &known->location;
 	const struct op_function *real = op_image_function(at->image, at->key);
 	size_t inlined = known->plain ? 0 : at->inlined.len;
@@ -114,12 +114,13 @@ static bool add_place(struct op_call_places *places, const struct known_address 
 		op_arena_alloc(&tree->strings.arena, inlined + 1, sizeof(*steps));
 
 	for (size_t i = 0; steps && i <= inlined; i++) {
-		struct op_call_function model = { .object = at->image->object, .inlined = i > 0 };
+		struct op_call_function model = { .image_ref = at->image->image_ref,
+						  .inlined = i > 0 };
 
 		model.function = i ? NULL : real;
 		model.symbol = i ? at->inlined.items[i - 1].function : real ? real->name : NULL;
 		struct op_call_function *function = find_function(
-			places, model, i ? at->inlined.items[i - 1].namesake : 0, mode);
+			addresses, model, i ? at->inlined.items[i - 1].namesake : 0, mode);
 
 		if (!function)
 			return false;
@@ -132,32 +133,32 @@ static bool add_place(struct op_call_places *places, const struct known_address 
 	struct op_call_address place = { .index = known->place,
 					 .step_count = (uint32_t)inlined + 1,
 					 .steps = steps,
-					 .object = at->image->object,
+					 .image_ref = at->image->image_ref,
 					 .key = at->key,
 					 .address = op_image_address(&at->image->about, at->key) };
 
-	return steps && op_array_push(&tree->places, place);
+	return steps && op_array_push(&tree->addresses, place);
 }
 
-static const struct known_address *known_at(const struct op_call_places *places, size_t place)
+static const struct known_address *known_at(const struct op_call_addresses *addresses, size_t place)
 {
-	return OP_CONTAINER_OF(places->locations.items[place], struct known_address, location);
+	return OP_CONTAINER_OF(addresses->locations.items[place], struct known_address, location);
 }
 
-static bool list_wanted(struct op_call_places *places, bool lines, op_locations *wanted)
+static bool list_wanted(struct op_call_addresses *addresses, bool lines, op_locations *wanted)
 {
-	for (size_t i = 0; i < places->locations.len; i++) {
-		struct op_location *at = places->locations.items[i];
+	for (size_t i = 0; i < addresses->locations.len; i++) {
+		struct op_location *at = addresses->locations.items[i];
 		const struct op_function *real =
 			lines ? op_image_function(at->image, at->key) : NULL;
 		bool added;
 
-		if ((lines || !known_at(places, i)->plain) && !op_array_push(wanted, at))
+		if ((lines || !known_at(addresses, i)->plain) && !op_array_push(wanted, at))
 			return false;
 		if (!real)
 			continue;
 		struct known_address *start =
-			find_address(places, at->image, real->start, FUNCTION_START, &added);
+			find_address(addresses, at->image, real->start, FUNCTION_START, &added);
 
 		if (!start || (added && !op_array_push(wanted, &start->location)))
 			return false;
@@ -165,14 +166,14 @@ static bool list_wanted(struct op_call_places *places, bool lines, op_locations 
 	return true;
 }
 
-static void note_starts(struct op_call_places *places)
+static void note_starts(struct op_call_addresses *addresses)
 {
-	for (size_t i = 0; i < places->tree->functions.len; i++) {
-		struct op_call_function *function = places->tree->functions.items[i];
+	for (size_t i = 0; i < addresses->tree->functions.len; i++) {
+		struct op_call_function *function = addresses->tree->functions.items[i];
 		bool added;
 		const struct known_address *start =
 			function->function ?
-				find_address(places, function->object->image,
+				find_address(addresses, function->image_ref->image,
 					     function->function->start, FUNCTION_START, &added) :
 				NULL;
 
@@ -181,25 +182,26 @@ static void note_starts(struct op_call_places *places)
 	}
 }
 
-int op_call_places_name(struct op_call_places *places, const struct op_profile_options *loaded,
-			bool lines, struct op_error *err)
+int op_call_addresses_name(struct op_call_addresses *addresses,
+			   const struct op_profile_options *loaded, bool lines,
+			   struct op_error *err)
 {
 	OP_AUTO(op_array_deinit_at) op_locations wanted = { 0 };
 	struct op_locate_options options = { .lines = lines,
 					     .inlined = !loaded->no_inlined_calls,
 					     .finder = loaded->finder,
 					     .notices = loaded->notices,
-					     .strings = &places->tree->strings };
+					     .strings = &addresses->tree->strings };
 
-	places->functions.value_size = sizeof(struct op_call_function *);
-	if (!list_wanted(places, lines, &wanted))
+	addresses->functions.value_size = sizeof(struct op_call_function *);
+	if (!list_wanted(addresses, lines, &wanted))
 		return op_fail_memory(err);
-	OP_TRY(op_locate(places->tree->profile, &wanted, &options, err));
-	for (size_t i = 0; i < places->locations.len; i++) {
-		if (!add_place(places, known_at(places, i), loaded->demangle, lines))
+	OP_TRY(op_locate(addresses->tree->profile, &wanted, &options, err));
+	for (size_t i = 0; i < addresses->locations.len; i++) {
+		if (!add_place(addresses, known_at(addresses, i), loaded->demangle, lines))
 			return op_fail_memory(err);
 	}
 	if (lines)
-		note_starts(places);
+		note_starts(addresses);
 	return 0;
 }

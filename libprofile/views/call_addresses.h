@@ -5,18 +5,19 @@
 #include "libprofile/views/call_tree.h"
 
 /** Set `tree`, and leave the rest zeroed. */
-struct op_call_places {
+struct op_call_addresses {
 	struct op_call_tree *tree;
 	struct op_dict index, functions;
 	op_locations locations; /* one for each place */
 };
 
-void op_call_places_deinit(struct op_call_places *places);
+void op_call_addresses_deinit(struct op_call_addresses *addresses);
 
 /** The number of a place, or OP_CALL_NONE without memory. A @plain one shows no inlined calls. */
-uint32_t op_call_places_add(struct op_call_places *places, struct op_profile_image *image,
-			    uint64_t key, bool plain);
+uint32_t op_call_addresses_add(struct op_call_addresses *addresses, struct op_profile_image *image,
+			       uint64_t key, bool plain);
 
-/** After the last addition: fill the tree's `places` and `functions`. */
-int op_call_places_name(struct op_call_places *places, const struct op_profile_options *loaded,
-			bool lines, struct op_error *err);
+/** After the last addition: fill the tree's `addresses` and `functions`. */
+int op_call_addresses_name(struct op_call_addresses *addresses,
+			   const struct op_profile_options *loaded, bool lines,
+			   struct op_error *err);

@@ -51,13 +51,13 @@ static void builder_deinit(struct builder *builder)
 }
 
 static bool nests_under(const struct op_profile *profile, const struct op_image_ref *app,
-			const struct op_image_ref *object)
+			const struct op_image_ref *image_ref)
 {
-	for (size_t i = 0; object != app && i < op_dict_len(&profile->runs); i++) {
+	for (size_t i = 0; image_ref != app && i < op_dict_len(&profile->runs); i++) {
 		const struct op_profile_run *run = op_dict_at(&profile->runs, i);
 
-		if (!strcmp(op_charged_app(run->labels, object->image->about.kind, app->path,
-					   object->path),
+		if (!strcmp(op_charged_app(run->labels, image_ref->image->about.kind, app->path,
+					   image_ref->path),
 			    app->path))
 			return true;
 	}
@@ -73,12 +73,12 @@ static struct entry *find_entry(struct builder *builder, const struct op_image_r
 
 	if (recent->app == app)
 		return recent->entry;
-	const struct op_image_ref *object =
-		app->image == function->object->image ? app : function->object;
-	bool dependent = nests_under(builder->tree->profile, app, object);
+	const struct op_image_ref *image_ref =
+		app->image == function->image_ref->image ? app : function->image_ref;
+	bool dependent = nests_under(builder->tree->profile, app, image_ref);
 	bool under_app = builder->options.recorded_apps || (dependent && !loaded->merge.libraries);
 	bool hidden = dependent && loaded->exclude_dependent;
-	const struct op_image_ref *charged = under_app ? app : object;
+	const struct op_image_ref *charged = under_app ? app : image_ref;
 	const void *identity[] = { charged, function };
 	bool added;
 	struct entry *entry =
@@ -90,17 +90,17 @@ static struct entry *find_entry(struct builder *builder, const struct op_image_r
 	struct op_row *row = &entry->shown.row;
 
 	*row = (struct op_row){ .app = charged,
-				.object = object,
+				.image_ref = image_ref,
 				.function = function->function,
 				.name = function->name,
 				.inlined = function->inlined,
 				.source = function->source };
 	if (row->function) {
 		row->key = row->function->start;
-		row->address = op_image_address(&object->image->about, row->key);
+		row->address = op_image_address(&image_ref->image->about, row->key);
 	}
 	entry->hidden = hidden;
-	entry->kept = op_symbol_filter_keeps(&builder->filter, object, row->function);
+	entry->kept = op_symbol_filter_keeps(&builder->filter, image_ref, row->function);
 	return entry;
 }
 
@@ -255,10 +255,10 @@ static int compare_links(const void *left, const void *right)
 	const struct op_link *a = left, *b = right;
 	const struct op_cell *one = a->cells, *other = b->cells;
 
-	return op_tally_compare(op_cell_take(&other, 0), op_cell_take(&one, 0)) ?:
-		       OP_COMPARE(a->self, b->self)				?:
-		       strcmp(op_row_symbol(a->other), op_row_symbol(b->other)) ?:
-		       op_image_ref_compare(a->other->object, b->other->object) ?:
+	return op_tally_compare(op_cell_take(&other, 0), op_cell_take(&one, 0))	      ?:
+		       OP_COMPARE(a->self, b->self)				      ?:
+		       strcmp(op_row_symbol(a->other), op_row_symbol(b->other))	      ?:
+		       op_image_ref_compare(a->other->image_ref, b->other->image_ref) ?:
 		       OP_COMPARE(a->other->address, b->other->address);
 }
 
@@ -272,7 +272,7 @@ static bool reaches(const struct op_cell *cell, const struct op_cell *total, dou
 	return false;
 }
 
-static void settle_links(struct op_links *links, double threshold)
+static void prune_and_sort_links(struct op_links *links, double threshold)
 {
 	size_t kept = 0;
 
@@ -305,8 +305,8 @@ static bool list_links(struct op_call_graph *graph, enum end last_end, double th
 		    !add_link(graph, &row->callees,
 			      (struct op_link){ &row->row, row->row.cells, true }))
 			return false;
-		settle_links(&row->callers, threshold);
-		settle_links(&row->callees, threshold);
+		prune_and_sort_links(&row->callers, threshold);
+		prune_and_sort_links(&row->callees, threshold);
 	}
 	return true;
 }

@@ -9,7 +9,7 @@ typedef OP_ARRAY(uint32_t) numbers;
 
 struct builder {
 	struct op_call_tree *tree;
-	struct op_call_places places;
+	struct op_call_addresses addresses;
 	OP_ARRAY(const struct op_bucket *) buckets; /* by root */
 	/* First from the profile's frames to the tree's, and then from those to their nodes. */
 	numbers map;
@@ -20,7 +20,7 @@ struct builder {
 
 static void builder_deinit(struct builder *builder)
 {
-	op_call_places_deinit(&builder->places);
+	op_call_addresses_deinit(&builder->addresses);
 	op_array_deinit(&builder->buckets);
 	op_array_deinit(&builder->map);
 	op_array_deinit(&builder->path);
@@ -50,8 +50,8 @@ static int compare_roots(const void *left, const void *right)
 static uint32_t add_frame(struct builder *builder, uint32_t parent, struct op_profile_image *image,
 			  uint64_t key, bool plain)
 {
-	struct op_call_frame frame = { parent,
-				       op_call_places_add(&builder->places, image, key, plain) };
+	struct op_call_frame frame = { parent, op_call_addresses_add(&builder->addresses, image,
+								     key, plain) };
 
 	if (frame.place == OP_CALL_NONE || !op_array_push(&builder->tree->frames, frame))
 		return OP_CALL_NONE;
@@ -92,7 +92,7 @@ static bool add_stacks(struct builder *builder, const struct op_bucket *bucket)
 		const struct op_entry *entry = &counts->entries.items[i];
 		struct op_call_stack stack = { .bucket = bucket, .tally = op_entry_tally(entry) };
 
-		stack.frame = flat ? add_frame(builder, OP_CALL_NONE, bucket->key.object->image,
+		stack.frame = flat ? add_frame(builder, OP_CALL_NONE, bucket->key.image_ref->image,
 					       entry->key, true) :
 				     adopt_frames(builder, (uint32_t)entry->key);
 		if (stack.frame == OP_CALL_NONE || !op_array_push(&builder->tree->stacks, stack))
@@ -103,7 +103,7 @@ static bool add_stacks(struct builder *builder, const struct op_bucket *bucket)
 
 static bool add_arc_end(struct builder *builder, const struct op_frame *frame)
 {
-	uint32_t place = op_call_places_add(&builder->places, frame->image, frame->key, true);
+	uint32_t place = op_call_addresses_add(&builder->addresses, frame->image, frame->key, true);
 
 	return place != OP_CALL_NONE && op_array_push(&builder->arc_places, place);
 }
@@ -212,7 +212,7 @@ static uint32_t find_node(struct builder *builder, uint32_t frame)
 
 	while (builder->path.len) {
 		frame = builder->path.items[--builder->path.len];
-		const struct op_call_address *place = op_call_frame_place(tree, frame);
+		const struct op_call_address *place = op_call_frame_address(tree, frame);
 
 		for (uint32_t i = 0; i < place->step_count && node != OP_CALL_NONE; i++)
 			node = find_child(builder, node, place->steps[i].function);
@@ -283,17 +283,18 @@ int op_call_tree_build(const struct op_profile *profile, const struct op_profile
 		       struct op_call_tree_options options, struct op_error *err,
 		       struct op_call_tree *tree)
 {
-	OP_AUTO(builder_deinit) struct builder builder = { .tree = tree, .places.tree = tree };
+	OP_AUTO(builder_deinit) struct builder builder = { .tree = tree, .addresses.tree = tree };
 
 	tree->profile = profile;
 	if (!gather(&builder, options.event))
 		return op_fail_memory(err);
-	OP_TRY(op_call_places_name(&builder.places, loaded, options.lines, err));
-	op_call_places_deinit(&builder.places);
+	OP_TRY(op_call_addresses_name(&builder.addresses, loaded, options.lines, err));
+	op_call_addresses_deinit(&builder.addresses);
 	for (size_t i = 0; i < builder.arc_places.len / 2; i++) {
-		tree->arcs.items[i].caller = &tree->places.items[builder.arc_places.items[2 * i]];
+		tree->arcs.items[i].caller =
+			&tree->addresses.items[builder.arc_places.items[2 * i]];
 		tree->arcs.items[i].callee =
-			&tree->places.items[builder.arc_places.items[2 * i + 1]];
+			&tree->addresses.items[builder.arc_places.items[2 * i + 1]];
 	}
 	return grow_nodes(&builder) && add_up(tree) ? 0 : op_fail_memory(err);
 }
@@ -301,7 +302,7 @@ int op_call_tree_build(const struct op_profile *profile, const struct op_profile
 void op_call_tree_deinit(struct op_call_tree *tree)
 {
 	op_array_deinit(&tree->functions);
-	op_array_deinit(&tree->places);
+	op_array_deinit(&tree->addresses);
 	op_array_deinit(&tree->frames);
 	op_array_deinit(&tree->stacks);
 	op_array_deinit(&tree->arcs);

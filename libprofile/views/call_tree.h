@@ -2,7 +2,7 @@
 /*
  * The named model that every call-graph output shares. It shows the same samples at two grains:
  *
- *  - by address: `stacks` lead through `frames` to places, which know their image and lines;
+ *  - by address: `stacks` lead through `frames` to addresses, which know their image and lines;
  *  - by function: `nodes`, a tree in which the calls from one function to another are merged.
  *
  * Either adds up to the profile's total. A flat sample is a stack of one frame. Imported `arcs`
@@ -19,7 +19,7 @@
 struct op_call_function {
 	uint32_t index; /* in `functions` */
 	bool inlined;
-	const struct op_image_ref *object;
+	const struct op_image_ref *image_ref;
 	const struct op_function *function; /* NULL if inlined or unnamed */
 	const char *symbol; /* mangled; NULL if unnamed or ambiguous */
 	const char *name; /* for people; NULL if unnamed */
@@ -36,10 +36,10 @@ struct op_call_step {
 
 /** One address. In a caller it lies inside the call instruction. */
 struct op_call_address {
-	uint32_t index; /* in `places` */
+	uint32_t index; /* in `addresses` */
 	uint32_t step_count; /* always 1 for flat samples and arcs, which may repeat an address */
 	const struct op_call_step *steps; /* the real function, then each call inlined in it */
-	const struct op_image_ref *object;
+	const struct op_image_ref *image_ref;
 	uint64_t key;
 	uint64_t address; /* the same, as people know it */
 };
@@ -91,7 +91,7 @@ struct op_call_tree_options {
 struct op_call_tree {
 	const struct op_profile *profile;
 	OP_ARRAY(struct op_call_function *) functions;
-	OP_ARRAY(struct op_call_address) places;
+	OP_ARRAY(struct op_call_address) addresses;
 	OP_ARRAY(struct op_call_frame) frames;
 	OP_ARRAY(struct op_call_stack) stacks; /* by root; one frame may end several */
 	OP_ARRAY(struct op_call_arc) arcs;
@@ -106,10 +106,10 @@ int op_call_tree_build(const struct op_profile *profile, const struct op_profile
 		       struct op_call_tree *tree);
 void op_call_tree_deinit(struct op_call_tree *tree);
 
-static inline const struct op_call_address *op_call_frame_place(const struct op_call_tree *tree,
-								uint32_t frame)
+static inline const struct op_call_address *op_call_frame_address(const struct op_call_tree *tree,
+								  uint32_t frame)
 {
-	return &tree->places.items[tree->frames.items[frame].place];
+	return &tree->addresses.items[tree->frames.items[frame].place];
 }
 
 /** A depth-first walk. Start with `{ .top = NODE, .node = OP_CALL_NONE }`. */

@@ -12,21 +12,20 @@ static bool has_addresses(const struct op_profile *profile)
 
 static bool add_bucket(struct op_data_table *table, struct op_bucket *bucket, bool by_image)
 {
-	const struct op_datum_key key = { .app = bucket->key.app,
-					  .object = by_image ? bucket->key.object : NULL,
-					  .mapping = bucket->key.mapping,
-					  .variable = bucket->key.variable };
-	struct op_datum *datum = op_dict_add(&table->index, &key, sizeof(key), NULL);
+	const struct op_data_row_key key = { .app = bucket->key.app,
+					     .image_ref = by_image ? bucket->key.image_ref : NULL,
+					     .mapping = bucket->key.mapping,
+					     .variable = bucket->key.variable };
+	struct op_data_row *row = op_dict_add(&table->index, &key, sizeof(key), NULL);
 	struct op_cell *cell =
-		datum ? op_cells_find(&datum->cells, bucket->class_index, &table->index.arena) :
-			NULL;
+		row ? op_cells_find(&row->cells, bucket->class_index, &table->index.arena) : NULL;
 
 	if (!cell)
 		return false;
-	datum->key = key;
-	datum->key.mapping = key.mapping ?: OP_MAPPING_NOT_RECORDED;
+	row->key = key;
+	row->key.mapping = key.mapping ?: OP_MAPPING_NOT_RECORDED;
 	op_tally_add(&cell->tally, bucket->total);
-	return op_array_push(&datum->buckets, bucket);
+	return op_array_push(&row->buckets, bucket);
 }
 
 static bool reaches(const struct op_profile *profile, const struct op_cell *cell, double percent)
@@ -39,8 +38,8 @@ static bool reaches(const struct op_profile *profile, const struct op_cell *cell
 
 static int compare_data(const void *left, const void *right, void *reverse)
 {
-	const struct op_datum *a = *(struct op_datum *const *)left;
-	const struct op_datum *b = *(struct op_datum *const *)right;
+	const struct op_data_row *a = *(struct op_data_row *const *)left;
+	const struct op_data_row *b = *(struct op_data_row *const *)right;
 	const struct op_cell *of_a = a->cells, *of_b = b->cells;
 	int result = op_tally_compare(op_cell_take(&of_b, 0), op_cell_take(&of_a, 0));
 
@@ -50,8 +49,8 @@ static int compare_data(const void *left, const void *right, void *reverse)
 		result = strcmp(a->key.variable ?: "", b->key.variable ?: "");
 	if (!result)
 		result = op_image_ref_compare(a->key.app, b->key.app);
-	if (!result && a->key.object)
-		result = op_image_ref_compare(a->key.object, b->key.object);
+	if (!result && a->key.image_ref)
+		result = op_image_ref_compare(a->key.image_ref, b->key.image_ref);
 	return *(const bool *)reverse ? -result : result;
 }
 
@@ -68,7 +67,7 @@ int op_data_table_build(const struct op_profile *profile,
 		return op_hint(err,
 			       op_fail(err, ENODATA, "the selected samples have no data addresses"),
 			       "Record them with operf --data-addresses.");
-	table->index.value_size = sizeof(struct op_datum);
+	table->index.value_size = sizeof(struct op_data_row);
 	for (size_t i = 0; i < profile->buckets.len; i++) {
 		struct op_bucket *bucket = profile->buckets.items[i];
 
@@ -76,32 +75,32 @@ int op_data_table_build(const struct op_profile *profile,
 			return op_fail_memory(err);
 	}
 	for (size_t i = 0; i < op_dict_len(&table->index); i++) {
-		struct op_datum *datum = op_dict_at(&table->index, i);
+		struct op_data_row *row = op_dict_at(&table->index, i);
 
-		if (!reaches(profile, datum->cells, options->threshold))
+		if (!reaches(profile, row->cells, options->threshold))
 			continue;
-		if (datum->key.variable)
-			datum->name = op_demangle(datum->key.variable, options->demangle,
-						  &table->index.arena);
-		OP_TRY(op_table_build_part(profile, datum->buckets.items, datum->buckets.len,
-					   &shape, err, &datum->functions));
-		op_table_sort(&datum->functions, options->order);
-		if (!op_array_push(&table->rows, datum))
+		if (row->key.variable)
+			row->name = op_demangle(row->key.variable, options->demangle,
+						&table->index.arena);
+		OP_TRY(op_table_build_part(profile, row->buckets.items, row->buckets.len, &shape,
+					   err, &row->functions));
+		op_table_sort(&row->functions, options->order);
+		if (!op_array_push(&table->rows, row))
 			return op_fail_memory(err);
 	}
 	if (table->rows.len > 1)
-		qsort_r(table->rows.items, table->rows.len, sizeof(struct op_datum *), compare_data,
-			&reverse);
+		qsort_r(table->rows.items, table->rows.len, sizeof(struct op_data_row *),
+			compare_data, &reverse);
 	return 0;
 }
 
 void op_data_table_deinit(struct op_data_table *table)
 {
 	for (size_t i = 0; i < op_dict_len(&table->index); i++) {
-		struct op_datum *datum = op_dict_at(&table->index, i);
+		struct op_data_row *row = op_dict_at(&table->index, i);
 
-		op_array_deinit(&datum->buckets);
-		op_table_deinit(&datum->functions);
+		op_array_deinit(&row->buckets);
+		op_table_deinit(&row->functions);
 	}
 	op_array_deinit(&table->rows);
 	op_dict_deinit(&table->index);

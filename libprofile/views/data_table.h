@@ -5,16 +5,16 @@
 #include "libprofile/views/sort.h"
 
 /** Hashed whole, so it has no padding. */
-struct op_datum_key {
+struct op_data_row_key {
 	const struct op_image_ref *app;
-	const struct op_image_ref *object; /* of the code; NULL unless `by_image` */
+	const struct op_image_ref *image_ref; /* of the code; NULL unless `by_image` */
 	const char *mapping;
 	const char *variable; /* as it was recorded; or NULL */
 };
 
 /** One variable, or the rest of one mapping, in one application. */
-struct op_datum {
-	struct op_datum_key key;
+struct op_data_row {
+	struct op_data_row_key key;
 	const char *name; /* of the variable, for people; or NULL */
 	struct op_cell *cells;
 	OP_ARRAY(struct op_bucket *) buckets;
@@ -31,7 +31,7 @@ struct op_data_table_options {
 
 /** A zeroed one is empty. It points into its profile. */
 struct op_data_table {
-	OP_ARRAY(struct op_datum *) rows;
+	OP_ARRAY(struct op_data_row *) rows;
 	struct op_dict index;
 };
 

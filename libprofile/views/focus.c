@@ -7,8 +7,8 @@
 struct focus {
 	struct op_profile *profile;
 	struct op_symbol_filter filter;
-	struct op_call_tree names; /* only its places and functions */
-	struct op_call_places places;
+	struct op_call_tree names; /* only its addresses and functions */
+	struct op_call_addresses addresses;
 	uint32_t *frame_places;
 	bool *functions, *frames; /* whether each is in focus, or for a frame below one that is */
 };
@@ -16,7 +16,7 @@ struct focus {
 static void focus_deinit(struct focus *focus)
 {
 	op_symbol_filter_deinit(&focus->filter);
-	op_call_places_deinit(&focus->places);
+	op_call_addresses_deinit(&focus->addresses);
 	op_call_tree_deinit(&focus->names);
 	free(focus->frame_places);
 	free(focus->functions);
@@ -34,11 +34,11 @@ static int name_frames(struct focus *focus, struct op_error *err)
 		const struct op_frame *frame = op_profile_frame(focus->profile, i);
 
 		focus->frame_places[i] =
-			op_call_places_add(&focus->places, frame->image, frame->key, false);
+			op_call_addresses_add(&focus->addresses, frame->image, frame->key, false);
 		if (focus->frame_places[i] == OP_CALL_NONE)
 			return op_fail_memory(err);
 	}
-	return op_call_places_name(&focus->places, focus->filter.options, false, err);
+	return op_call_addresses_name(&focus->addresses, focus->filter.options, false, err);
 }
 
 static bool mark_frames(struct focus *focus)
@@ -54,10 +54,11 @@ static bool mark_frames(struct focus *focus)
 		const struct op_call_function *function = names->functions.items[i];
 
 		focus->functions[i] = op_symbol_filter_focuses(
-			&focus->filter, function->symbol ?: function->object->path);
+			&focus->filter, function->symbol ?: function->image_ref->path);
 	}
 	for (size_t i = 0; i < count; i++) {
-		const struct op_call_address *place = &names->places.items[focus->frame_places[i]];
+		const struct op_call_address *place =
+			&names->addresses.items[focus->frame_places[i]];
 		uint32_t parent = op_profile_frame(focus->profile, i)->parent;
 
 		focus->frames[i] = parent != OP_NO_PARENT && focus->frames[parent];
@@ -70,15 +71,15 @@ static bool mark_frames(struct focus *focus)
 /* Nothing is known of a flat sample's callers, so it stays only if it fell in the function. */
 static void sift_flat(struct focus *focus, struct op_bucket *bucket)
 {
-	const struct op_image_ref *object = bucket->key.object;
+	const struct op_image_ref *image_ref = bucket->key.image_ref;
 	const char *last = NULL;
 	bool wanted = false;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < bucket->addresses.entries.len; i++) {
 		struct op_entry entry = bucket->addresses.entries.items[i];
-		const struct op_function *function = op_image_function(object->image, entry.key);
-		const char *name = function && function->name ? function->name : object->path;
+		const struct op_function *function = op_image_function(image_ref->image, entry.key);
+		const char *name = function && function->name ? function->name : image_ref->path;
 
 		if (name != last)
 			wanted = op_symbol_filter_focuses(&focus->filter, name);
@@ -121,7 +122,7 @@ int op_profile_focus(struct op_profile *profile, const struct op_profile_options
 
 	if (!options->focus.len)
 		return 0;
-	focus.places.tree = &focus.names;
+	focus.addresses.tree = &focus.names;
 	OP_TRY(name_frames(&focus, err));
 	if (!mark_frames(&focus))
 		return op_fail_memory(err);

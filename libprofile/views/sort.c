@@ -60,7 +60,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 	for (size_t i = 0; !result && i < order->key_count; i++)
 		result = compare_by(order, order->keys[i], a, b);
 	if (!result)
-		result = op_image_ref_compare(a->object, b->object) ?:
+		result = op_image_ref_compare(a->image_ref, b->image_ref) ?:
 				 op_image_ref_compare(a->app, b->app);
 	return order->reverse ? -result : result;
 }
@@ -69,7 +69,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 static int compare_summary_rows(const void *left, const void *right, void *context)
 {
 	const struct op_row *a = *(struct op_row *const *)left, *b = *(struct op_row *const *)right;
-	const struct op_image_ref *one = a->object ?: a->app, *other = b->object ?: b->app;
+	const struct op_image_ref *one = a->image_ref ?: a->app, *other = b->image_ref ?: b->app;
 	const struct op_sort_order *order = context;
 	bool by_name = order->keys[0] == OP_SORT_IMAGE || order->keys[0] == OP_SORT_APP;
 	int result = by_name ? compare_paths(order, one->path, other->path) :

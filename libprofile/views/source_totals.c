@@ -47,7 +47,7 @@ static struct op_file_total *find_file(struct op_source_totals *totals, const st
 		return file;
 	file->path = row->source.file;
 	file->clean_path = op_dict_entry_of(file)->key;
-	file->image = row->object->image;
+	file->image = row->image_ref->image;
 	file->tallies = op_arena_alloc(&totals->arena, classes, sizeof(*file->tallies));
 	return file->tallies ? file : NULL;
 }

@@ -20,9 +20,9 @@ const char *op_function_label(const struct op_function *function, enum op_demang
 
 const char *op_row_image_path(const struct op_row *row)
 {
-	const struct op_profile_image *image = row->object->image;
+	const struct op_profile_image *image = row->image_ref->image;
 
-	return image->foreign && image->found_path ? image->found_path : row->object->path;
+	return image->foreign && image->found_path ? image->found_path : row->image_ref->path;
 }
 
 /* The row like @model under @parent, which is NULL at the top. NULL when memory runs out. */
@@ -30,7 +30,7 @@ static struct op_row *find_row(struct op_table *table, struct op_row *parent,
 			       const struct op_row *model)
 {
 	uint64_t identity[] = { parent ? (uintptr_t)parent : (uintptr_t)model->app,
-				(uintptr_t)model->object,
+				(uintptr_t)model->image_ref,
 				parent ? model->key : (uintptr_t)model->function };
 	bool added;
 	struct op_row *row = op_dict_add(&table->index, identity, sizeof(identity), &added);
@@ -76,16 +76,16 @@ static struct op_row *find_function_row(struct op_table *table, struct op_row mo
 	if (!row || !row->function || row->name)
 		return row;
 	row->key = row->function->start;
-	row->address = op_image_address(&row->object->image->about, row->key);
+	row->address = op_image_address(&row->image_ref->image->about, row->key);
 	row->name = op_function_label(row->function, mode, &table->arena);
 	return row->name ? row : NULL;
 }
 
 static struct op_row *find_address_row(struct op_table *table, struct op_row *parent, uint64_t key)
 {
-	const struct op_image *image = &parent->object->image->about;
+	const struct op_image *image = &parent->image_ref->image->about;
 	struct op_row model = { .app = parent->app,
-				.object = parent->object,
+				.image_ref = parent->image_ref,
 				.key = key,
 				.address = op_image_address(image, key) };
 
@@ -98,7 +98,7 @@ static struct op_row *find_address_row(struct op_table *table, struct op_row *pa
 static bool add_functions(struct op_table *table, const struct op_bucket *bucket,
 			  struct op_row model, enum op_demangle_mode mode)
 {
-	const struct op_profile_image *image = model.object->image;
+	const struct op_profile_image *image = model.image_ref->image;
 	struct op_row *row = NULL;
 	uint64_t row_end = 0; /* the keys are sorted, and those below this are still in `row` */
 
@@ -131,7 +131,7 @@ static bool add_bucket(struct op_table *table, const struct op_bucket *bucket,
 {
 	struct op_row model = {
 		.app = options->recorded_apps ? bucket->key.app : bucket->key.charged,
-		.object = bucket->key.object,
+		.image_ref = bucket->key.image_ref,
 	};
 	struct op_row *parent = NULL;
 
@@ -241,7 +241,7 @@ int op_table_locate(struct op_table *table, struct op_finder *finder,
 	if (!found)
 		return op_fail_memory(err);
 	for (size_t i = 0; i < rows.len; i++) {
-		found[i].image = rows.items[i]->object->image;
+		found[i].image = rows.items[i]->image_ref->image;
 		found[i].key = rows.items[i]->key;
 		found[i].starts_function = rows.items[i]->function != NULL;
 		if (!op_array_push(&wanted, &found[i]))

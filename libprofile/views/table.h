@@ -17,7 +17,7 @@ typedef OP_ARRAY(struct op_row *) op_rows;
 
 struct op_row {
 	const struct op_image_ref *app;
-	const struct op_image_ref *object; /* NULL in an application's row */
+	const struct op_image_ref *image_ref; /* NULL in an application's row */
 	const struct op_function *function; /* NULL for the samples outside every function */
 	const char *name; /* of the function, for people; NULL without one */
 	bool inlined; /* only in call_graph.h: it has a name, but no `function` */
@@ -94,5 +94,5 @@ const char *op_row_image_path(const struct op_row *row);
 /** The function's name, or the image's path for the samples outside every function. */
 static inline const char *op_row_symbol(const struct op_row *row)
 {
-	return row->name ? row->name : row->object->path;
+	return row->name ? row->name : row->image_ref->path;
 }

@@ -67,7 +67,7 @@ static const char *compare(struct made_up old, struct made_up new, enum op_group
 	for (size_t i = 0; i < fixture.table.rows.len; i++) {
 		const struct op_row *row = fixture.table.rows.items[i];
 
-		if (row->object)
+		if (row->image_ref)
 			describe(row);
 		for (size_t child = 0; child < row->children.len; child++)
 			describe(row->children.items[child]);

@@ -89,7 +89,7 @@ static void describe_row(const struct op_row *row, const char *name)
 	const struct op_cell *cell = row->cells;
 
 	op_buffer_printf(&fixture.text, "%s%s", name,
-			 (row->object ?: row->app)->collides ? "@" : "");
+			 (row->image_ref ?: row->app)->collides ? "@" : "");
 	for (size_t i = 0; i < fixture.profile->classes.len; i++)
 		op_buffer_printf(&fixture.text, " %" PRIu64, op_cell_take(&cell, i).count);
 }
@@ -111,7 +111,8 @@ static const char *rows(enum op_grouping grouping, bool recorded_apps, double th
 		describe_row(row, grouping >= OP_BY_FUNCTION ? op_row_symbol(row) : row->app->path);
 		for (size_t j = 0; j < row->children.len; j++) {
 			op_buffer_printf(&fixture.text, " (");
-			describe_row(row->children.items[j], row->children.items[j]->object->path);
+			describe_row(row->children.items[j],
+				     row->children.items[j]->image_ref->path);
 			op_buffer_printf(&fixture.text, ")");
 		}
 		op_buffer_printf(&fixture.text, "; ");

@@ -16,7 +16,7 @@ struct distribution {
 };
 
 struct drawn {
-	struct op_evidence rows[MOST_ROWS], whole;
+	struct op_weighted_tally rows[MOST_ROWS], whole;
 };
 
 static double uniform(uint64_t *seed)
@@ -42,8 +42,8 @@ static struct drawn draw(struct distribution from, uint64_t *seed)
 		op_tally_add(&tallies[row], (struct op_tally){ 1, (uint64_t)weight + 1 });
 	}
 	for (size_t row = 0; row < from.rows; row++) {
-		op_evidence_add(&drawn.rows[row], tallies[row]);
-		op_evidence_add(&drawn.whole, tallies[row]);
+		op_weighted_tally_add(&drawn.rows[row], tallies[row]);
+		op_weighted_tally_add(&drawn.whole, tallies[row]);
 	}
 	return drawn;
 }
@@ -111,9 +111,9 @@ static struct op_share share(struct op_tally part, struct op_tally rest)
 {
 	struct op_share result = { 0 };
 
-	op_evidence_add(&result.part, part);
+	op_weighted_tally_add(&result.part, part);
 	result.whole = result.part;
-	op_evidence_add(&result.whole, rest);
+	op_weighted_tally_add(&result.whole, rest);
 	return result;
 }
 
