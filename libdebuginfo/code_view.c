@@ -2,6 +2,7 @@
 #include "libdebuginfo/code_view.h"
 
 #include "libimage/elf/unwind_index.h"
+#include "libimage/symbols/alias.h"
 #include "libimage/symbols/symbols.h"
 
 enum {
@@ -11,13 +12,21 @@ enum {
 	BYTES_AFTER_SAMPLE = 64,
 };
 
+/* Lookups walk backwards, so the best of the marks at one address comes last. */
 static int compare_marks(const void *left, const void *right)
 {
 	const struct op_code_mark *a = left, *b = right;
 
-	return OP_COMPARE(a->address, b->address)   ?:
-		       OP_COMPARE(a->rank, b->rank) ?:
-						      strcmp(b->name ?: "", a->name ?: "");
+	if (a->address != b->address)
+		return OP_COMPARE(a->address, b->address);
+	if (a->rank != b->rank)
+		return OP_COMPARE(a->rank, b->rank);
+	if (a->size != b->size)
+		return OP_COMPARE(b->size, a->size);
+	const int order = op_compare_aliases(op_elf_alias(a->name ?: "", a->binding),
+					     op_elf_alias(b->name ?: "", b->binding));
+
+	return order ?: OP_COMPARE(b->index, a->index);
 }
 
 void op_code_marks_sort(op_code_marks *marks)
@@ -73,13 +82,22 @@ static bool has_address(const struct op_elf *elf, const GElf_Sym *symbol)
 					      section->sh_flags & SHF_ALLOC;
 }
 
-/* The order of op_binary_name_keys(), so that a branch names a function as the reports do. */
-static int alias_rank(const GElf_Sym *symbol, const char *name)
+/* Could op_binary_name_keys() give this symbol as the name of a function? */
+static bool names_code(const struct op_elf *elf, const GElf_Sym *symbol, const char *name)
 {
-	int binding = GELF_ST_BIND(symbol->st_info);
+	if (op_symbol_is_function(symbol))
+		return true;
+	if (symbol->st_info == GELF_ST_INFO(STB_LOCAL, STT_NOTYPE) && strchr("$.", name[0]))
+		return false;
+	return GELF_ST_TYPE(symbol->st_info) != STT_OBJECT &&
+	       symbol->st_shndx < elf->sections.len &&
+	       elf->sections.items[symbol->st_shndx].sh_flags & SHF_EXECINSTR;
+}
 
-	return (symbol->st_size != 0) << 4 | op_symbol_is_function(symbol) << 3 |
-	       (binding != STB_LOCAL) << 2 | (name[0] != '_') << 1 | (binding != STB_WEAK);
+/* As in reports, a symbol with a size beats a bare label. PLT stubs, at rank 0, lose to all. */
+static int symbol_rank(const struct op_elf *elf, const GElf_Sym *symbol, const char *name)
+{
+	return 1 + (symbol->st_size ? 2 : 0) + names_code(elf, symbol, name);
 }
 
 static bool push_named(struct op_code_view *view, op_code_marks *marks, struct op_code_mark mark,
@@ -103,10 +121,13 @@ static int read_symbols(struct op_code_view *view, struct op_symbol_table *table
 		if (!has_address(table->elf, &symbol) ||
 		    !op_symbol_table_name(table, symbol.st_name, name, sizeof(name)))
 			continue;
-		struct op_code_mark mark = { .address = op_symbol_address(view->binary, table,
-									  &symbol),
-					     .size = symbol.st_size,
-					     .rank = alias_rank(&symbol, name) };
+		struct op_code_mark mark = {
+			.address = op_symbol_address(view->binary, table, &symbol),
+			.size = symbol.st_size,
+			.rank = symbol_rank(table->elf, &symbol, name),
+			.index = (uint32_t)view->symbols.len,
+			.binding = GELF_ST_BIND(symbol.st_info),
+		};
 		bool mapping = is_mapping_symbol(table->elf, name);
 
 		if (mapping ? name[1] == 't' : mark.address + 1 == symbol.st_value)

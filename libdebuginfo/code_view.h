@@ -10,7 +10,10 @@ enum op_code_mode { OP_MODE_CODE, OP_MODE_THUMB, OP_MODE_DATA };
 struct op_code_mark {
 	uint64_t address, size;
 	const char *name; /* mangled; NULL in a mapping symbol */
-	int rank; /* among those at one address, the highest counts */
+	/* These choose among the marks at one address, and the highest `rank` comes first. */
+	int rank;
+	uint32_t index; /* the order in which the symbols were read */
+	uint8_t binding; /* STB_* */
 	enum op_code_mode mode;
 };
 

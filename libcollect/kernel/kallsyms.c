@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "libimage/symbols/alias.h"
 #include "libutil/cleanup.h"
 #include "libutil/text.h"
 
@@ -77,10 +78,10 @@ static bool note_idle_code(struct op_kallsyms *reading, uint64_t address, const 
 
 static unsigned int rank_of(char type, const char *name)
 {
-	const unsigned int plain = isupper((unsigned char)type) ? 4 : 2;
+	const unsigned int rank = 2 + op_alias_publicity(!isupper((unsigned char)type), name);
 
 	if (name[0] != '_')
-		return plain + 1;
+		return rank;
 	/* The linker's marks for sections share their address with the first function there. */
 	if (op_has_suffix(name, "_start") || op_has_suffix(name, "_end") ||
 	    !strcmp(name, "_stext") || !strcmp(name, "_text"))
@@ -89,7 +90,7 @@ static unsigned int rank_of(char type, const char *name)
 	if (op_skip_prefix(name, "__ia32_") || op_skip_prefix(name, "__x32_") ||
 	    op_skip_prefix(name, "__pi_"))
 		return 1;
-	return plain;
+	return rank;
 }
 
 static bool add_symbol(struct op_named_part *part, uint64_t address, char type, const char *name)

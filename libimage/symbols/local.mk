@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+libimage_a_SOURCES += libimage/symbols/alias.h
 libimage_a_SOURCES += libimage/symbols/definitions.c libimage/symbols/definitions.h
 libimage_a_SOURCES += libimage/symbols/jit_object.c
 libimage_a_SOURCES += libimage/symbols/match.c libimage/symbols/match.h

@@ -2,9 +2,8 @@
 #include "libimage/symbols/match.h"
 
 #include "libimage/elf/unwind_index.h"
+#include "libimage/symbols/alias.h"
 #include "libimage/symbols/symbols.h"
-
-enum { RANKED_NAME_LEN = 255 };
 
 struct candidate {
 	uint64_t start, size; /* of a label, `size` is what is left of its section */
@@ -12,8 +11,6 @@ struct candidate {
 	uint32_t file; /* the name of the STT_FILE symbol above a local symbol */
 	uint32_t index;
 	uint8_t table, binding;
-	bool underscore;
-	uint8_t name_len; /* with `underscore`, read only when aliases tie; 0 until then */
 };
 
 /* What is known of the symbols that start after one address, up to and including the next. */
@@ -85,52 +82,33 @@ static size_t first_from(const struct matcher *m, uint64_t address)
 	       op_lower_bound_u64(addresses + starts[0], starts[1] - starts[0], address);
 }
 
-static void read_rank(struct matcher *m, struct candidate *c)
+static struct op_alias read_alias(struct matcher *m, const struct candidate *c,
+				  char name[OP_ALIAS_COMPARED_BYTES + 1])
 {
-	char name[RANKED_NAME_LEN + 1];
-
-	if (c->name_len)
-		return;
-	c->name_len = (uint8_t)op_symbol_table_name(&m->tables.items[c->table], c->name, name,
-						    sizeof(name));
-	c->underscore = name[0] == '_';
+	op_symbol_table_name(&m->tables.items[c->table], c->name, name,
+			     OP_ALIAS_COMPARED_BYTES + 1);
+	return op_elf_alias(name, c->binding);
 }
 
-static int compare_spelling(struct matcher *m, const struct candidate *a, const struct candidate *b)
-{
-	char one[RANKED_NAME_LEN + 1], other[RANKED_NAME_LEN + 1];
-
-	if (a->table == b->table && a->name == b->name)
-		return 0;
-	op_symbol_table_name(&m->tables.items[a->table], a->name, one, sizeof(one));
-	op_symbol_table_name(&m->tables.items[b->table], b->name, other, sizeof(other));
-	return strcmp(one, other);
-}
-
-/* A total order, so that the winner depends neither on the addresses asked for, nor on the table.
+/*
+ * Is @a a better symbol than @b for an address that both cover? The innermost is best. No two
+ * symbols tie, so the result does not depend on which other addresses are in the query.
  */
-static bool beats(struct matcher *m, struct candidate *a, struct candidate *b)
+static bool beats(struct matcher *m, const struct candidate *a, const struct candidate *b)
 {
+	char a_name[OP_ALIAS_COMPARED_BYTES + 1], b_name[OP_ALIAS_COMPARED_BYTES + 1];
+
 	if (!a->name || !b->name)
 		return a->name;
 	if (a->start != b->start)
 		return a->start > b->start;
 	if (a->size != b->size)
 		return a->size < b->size;
-	if ((a->binding == STB_LOCAL) != (b->binding == STB_LOCAL))
-		return b->binding == STB_LOCAL;
-	read_rank(m, a);
-	read_rank(m, b);
-	if (a->underscore != b->underscore)
-		return b->underscore;
-	if ((a->binding == STB_WEAK) != (b->binding == STB_WEAK))
-		return b->binding == STB_WEAK;
-	if (a->name_len != b->name_len) /* free, not cfree */
-		return a->name_len < b->name_len;
-	/* Of a constructor's two names that is C2, as in OProfile. */
-	return (compare_spelling(m, b, a)	       ?:
-			OP_COMPARE(a->table, b->table) ?:
-							 OP_COMPARE(a->index, b->index)) < 0;
+	const int order = op_compare_aliases(read_alias(m, a, a_name), read_alias(m, b, b_name));
+
+	if (order)
+		return order > 0;
+	return a->table != b->table ? a->table < b->table : a->index < b->index;
 }
 
 static void offer(struct matcher *m, struct candidate *c, struct candidate *holder)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/symbols/variables.h"
 
+#include "libimage/symbols/alias.h"
 #include "libimage/symbols/symbols.h"
 
 bool op_binary_load_segments(const struct op_binary *binary, op_load_segments *ret)
@@ -42,6 +43,7 @@ static int read_table(struct op_symbol_table *table, struct op_error *err,
 			.start = symbol.st_value,
 			.end = symbol.st_value + symbol.st_size,
 			.name = op_arena_strdup(&variables->names, name),
+			.binding = GELF_ST_BIND(symbol.st_info),
 		};
 
 		if (!variable.name || !op_array_push(&variables->sorted, variable))
@@ -51,14 +53,15 @@ static int read_table(struct op_symbol_table *table, struct op_error *err,
 	return op_symbol_table_check(table, err);
 }
 
-/* A search goes backwards, so the smallest comes last, and of aliases the plainest name. */
+/* Lookups walk backwards, so the best comes last: the smallest variable, by its best name. */
 static int compare_variables(const void *left, const void *right)
 {
 	const struct op_variable *a = left, *b = right;
 
 	if (a->start != b->start || a->end != b->end)
 		return OP_COMPARE(a->start, b->start) ?: OP_COMPARE(b->end, a->end);
-	return OP_COMPARE(strspn(b->name, "_"), strspn(a->name, "_")) ?: strcmp(b->name, a->name);
+	return op_compare_aliases(op_elf_alias(a->name, a->binding),
+				  op_elf_alias(b->name, b->binding));
 }
 
 int op_binary_variables(struct op_binary *binary, struct op_error *err, struct op_variables *ret)

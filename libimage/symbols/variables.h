@@ -19,6 +19,7 @@ struct op_variable {
 	uint64_t start, end;
 	uint64_t reach; /* the highest `end` of this one and all before it */
 	const char *name;
+	uint8_t binding; /* STB_*, for the choice among aliases */
 };
 
 /** Zeroed, it is empty. */
