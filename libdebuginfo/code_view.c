@@ -36,13 +36,7 @@ void op_code_marks_sort(op_code_marks *marks)
 
 static size_t count_up_to(const op_code_marks *marks, uint64_t address)
 {
-	size_t count = 0;
-
-	for (size_t step = SIZE_MAX / 4 + 1; step; step /= 2) {
-		if (count + step <= marks->len && marks->items[count + step - 1].address <= address)
-			count += step;
-	}
-	return count;
+	return OP_SEARCH(i, marks->len, marks->items[i].address <= address);
 }
 
 const struct op_code_mark *op_code_mark_before(const op_code_marks *marks, uint64_t address)

@@ -32,16 +32,8 @@ void op_die_ranges_sort(op_die_ranges *ranges)
 
 struct op_die_range *op_die_range_at(const op_die_ranges *ranges, uint64_t address)
 {
-	size_t after = 0;
+	size_t after = OP_SEARCH(i, ranges->len, ranges->items[i].start <= address);
 
-	for (size_t limit = ranges->len; after < limit;) {
-		size_t middle = after + (limit - after) / 2;
-
-		if (ranges->items[middle].start <= address)
-			after = middle + 1;
-		else
-			limit = middle;
-	}
 	while (after-- > 0 && ranges->items[after].reach > address)
 		if (ranges->items[after].end > address)
 			return &ranges->items[after];

@@ -69,17 +69,9 @@ void op_code_map_deinit(struct op_code_map *map)
 
 const struct op_code_range *op_code_map_from(const struct op_code_map *map, uint64_t address)
 {
-	size_t low = 0, high = map->ranges.len;
+	const size_t first = OP_SEARCH(i, map->ranges.len, map->ranges.items[i].end <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (map->ranges.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < map->ranges.len ? &map->ranges.items[low] : NULL;
+	return first < map->ranges.len ? &map->ranges.items[first] : NULL;
 }
 
 bool op_code_map_contains(const struct op_code_map *map, uint64_t *address)

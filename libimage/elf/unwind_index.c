@@ -44,18 +44,14 @@ uint64_t op_unwind_index_description(const struct op_unwind_index *index, uint64
 
 uint64_t op_unwind_index_next(const struct op_unwind_index *index, uint64_t address)
 {
-	uint64_t next = UINT64_MAX;
+	/* The file states its count in 32 bits, so the count fits a size_t. */
+	const size_t next =
+		OP_SEARCH(i, (size_t)index->count, op_unwind_index_start(index, i) <= address);
 
-	for (uint64_t low = 0, high = index->count; low < high;) {
-		const uint64_t middle = low + (high - low) / 2;
-		const uint64_t start = op_unwind_index_start(index, middle);
+	if (next == index->count)
+		return UINT64_MAX;
+	const uint64_t start = op_unwind_index_start(index, next);
 
-		if (start > address) {
-			next = start;
-			high = middle;
-		} else {
-			low = middle + 1;
-		}
-	}
-	return next;
+	/* Each entry is read from the file, which may have changed since the search read it. */
+	return start > address ? start : UINT64_MAX;
 }

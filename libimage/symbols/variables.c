@@ -93,10 +93,8 @@ void op_variables_deinit(struct op_variables *variables)
 const char *op_variables_find(const struct op_variables *variables, uint64_t address)
 {
 	const struct op_variable *items = variables->sorted.items;
-	size_t after = 0;
+	size_t after = OP_SEARCH(i, variables->sorted.len, items[i].start <= address);
 
-	for (size_t len = variables->sorted.len; len; len /= 2)
-		after += items[after + len / 2].start <= address ? len - len / 2 : 0;
 	while (after-- > 0 && items[after].reach > address) {
 		if (items[after].end > address)
 			return items[after].name;

@@ -145,12 +145,30 @@ TEST(an_arena_gives_aligned_zeroed_memory_that_stays)
 	op_arena_deinit(&arena);
 }
 
+TEST(a_search_finds_every_boundary_and_stays_in_range)
+{
+	for (size_t count = 0; count <= 70; count++) {
+		for (size_t boundary = 0; boundary <= count; boundary++) {
+			size_t probes = 0, outside = 0;
+			/* Any value but zero is true, as in a condition. */
+			const size_t found = OP_SEARCH(
+				i, count, (probes++, outside += i >= count, i < boundary ? 6 : 0));
+
+			assert_int_equal(found, boundary);
+			assert_int_equal(outside, 0);
+			assert_in_range(probes, 0, 7);
+		}
+	}
+	assert_int_equal(OP_SEARCH(i, SIZE_MAX, i < SIZE_MAX - 1), SIZE_MAX - 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_dict_agrees_with_a_plain_table),
 		cmocka_unit_test(an_intmap_agrees_with_a_plain_table),
 		cmocka_unit_test(an_array_grows_sorts_and_is_searched),
+		cmocka_unit_test(a_search_finds_every_boundary_and_stays_in_range),
 		cmocka_unit_test(items_sort_whole_and_equal_ones_keep_their_order),
 		cmocka_unit_test(numbers_sort_as_with_qsort_whichever_bytes_vary),
 		cmocka_unit_test(an_arena_gives_aligned_zeroed_memory_that_stays),
