@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "libcount/images.h"
+#include "libimage/debug_file.h"
 #include "libimage/symbols/definitions.h"
 #include "libmachine/event_probe.h"
 #include "libutil/text.h"

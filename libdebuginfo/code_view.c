@@ -174,7 +174,7 @@ static const char *relocation_name(struct op_symbol_table *table, uint64_t index
 
 static int read_relocations(struct op_code_view *view, struct op_error *err)
 {
-	const struct op_elf *elf = &view->binary->elf;
+	const struct op_elf *elf = op_binary_elf(view->binary);
 	const GElf_Shdr *section =
 		op_elf_section_named(elf, ".rela.text") ?: op_elf_section_named(elf, ".rel.text");
 	struct op_symbol_table table;
@@ -200,7 +200,7 @@ static int read_relocations(struct op_code_view *view, struct op_error *err)
 
 static bool read_unwind_starts(struct op_code_view *view)
 {
-	const struct op_unwind_index index = op_unwind_index_of(&view->binary->elf);
+	const struct op_unwind_index index = op_unwind_index_of(op_binary_elf(view->binary));
 
 	for (uint64_t i = 0; i < index.count; i++) {
 		struct op_code_mark mark = { .address = op_unwind_index_start(&index, i) };
@@ -255,7 +255,7 @@ const struct op_code_mark *op_code_view_symbol(const struct op_code_view *view, 
 
 enum op_code_mode op_code_view_mode(const struct op_code_view *view, uint64_t address)
 {
-	const GElf_Ehdr *header = &view->binary->elf.header;
+	const GElf_Ehdr *header = &op_binary_elf(view->binary)->header;
 	const struct op_code_mark *mark = op_code_mark_before(&view->modes, address);
 	const struct op_code_mark *function = op_code_view_symbol(view, address);
 
@@ -277,8 +277,8 @@ static bool section_holds(const struct op_elf *elf, const struct op_code_section
 bool op_code_view_section(const struct op_code_view *view, uint64_t address,
 			  struct op_code_section *ret)
 {
-	const struct op_elf *elf = &view->binary->elf;
-	const struct op_image *image = &view->binary->image;
+	const struct op_elf *elf = op_binary_elf(view->binary);
+	const struct op_image *image = op_binary_image(view->binary);
 	bool relocatable = elf->header.e_type == ET_REL;
 
 	for (size_t i = 0; i < elf->sections.len; i++) {
@@ -325,11 +325,11 @@ void op_code_view_surroundings(const struct op_code_view *view,
 
 uint64_t op_code_view_file_size(const struct op_code_view *view)
 {
-	return view->binary->elf.size;
+	return op_binary_elf(view->binary)->size;
 }
 
 int op_code_view_read(const struct op_code_view *view, uint64_t offset, size_t len,
 		      struct op_error *err, void *ret)
 {
-	return op_elf_read(&view->binary->elf, offset, len, err, ret);
+	return op_elf_read(op_binary_elf(view->binary), offset, len, err, ret);
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "libimage/debug_file.h"
 #include "libimage/root.h"
 #include "libutil/text.h"
 

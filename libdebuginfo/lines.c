@@ -6,6 +6,7 @@
 #include "libdebuginfo/dwarf_file.h"
 #include "libdebuginfo/ranges.h"
 #include "libdebuginfo/scopes.h"
+#include "libimage/symbols/names.h"
 #include "libutil/buffer.h"
 #include "libutil/dict.h"
 #include "libutil/hash.h"

@@ -119,6 +119,16 @@ const struct op_image *op_binary_image(const struct op_binary *binary)
 	return &binary->image;
 }
 
+const struct op_elf *op_binary_elf(const struct op_binary *binary)
+{
+	return &binary->elf;
+}
+
+int op_binary_fd(const struct op_binary *binary, bool of_debug_file)
+{
+	return of_debug_file ? binary->debug.fd : binary->elf.fd;
+}
+
 bool op_binary_is_image(const struct op_binary *binary, const struct op_image *image)
 {
 	/* With no segments to go by, an image has the layout that the linker gave it. */

@@ -58,94 +58,13 @@ bool op_binary_has_symbols(const struct op_binary *binary);
 /** Is it a module, or another object file, whose sections have no addresses yet? */
 bool op_binary_is_relocatable(const struct op_binary *binary);
 
-/** A zeroed list is empty. The strings live in `arena`. */
-struct op_name_list {
-	OP_ARRAY(struct op_name) names;
-	struct op_arena arena;
-};
-
-void op_name_list_deinit(struct op_name_list *list);
-/** Sort the names from @first on, and drop repeats among them. */
-void op_name_list_sort(struct op_name_list *list, size_t first);
-
-/**
- * Append to @list, sorted by start and each once, the functions that cover any of @keys (sorted,
- * each once). @kind says what the keys mean. A key outside every symbol gets nothing. Separate
- * debug files are looked for under @root ("" for this machine), and used only if they match.
- * Time is linear in the symbol table, and memory follows the keys.
- *
- * Names come from .symtab (the file's own, else its debug file's), or else from MiniDebugInfo and
- * .dynsym; PLT stubs are `name@plt`. A symbol with a size ends there, and one without extends to
- * the next in its section, or to the next function in .eh_frame. Where symbols nest, a key gets the
- * innermost. Among aliases global beats local, then no leading underscore wins, then strong beats
- * weak. `@VERSION` is dropped. With .dynsym alone, a symbol without a size names nothing: stripped
- * functions may follow it.
- */
-int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const char *root,
-			const uint64_t *keys, size_t key_count, struct op_error *err,
-			struct op_name_list *list);
-
-enum { OP_PLACED_NAMES_LIMIT = 256 << 20 };
-
-/**
- * Fill @list, sorted by start, with every function of an object file whose sections carry the
- * addresses that their code ran at. Each ends at the next, or with its section.
- */
-int op_binary_placed_functions(struct op_binary *binary, struct op_error *err,
-			       struct op_name_list *list);
-
-/**
- * The link-time address of @key; in a module, that is the offset in .text. False if the file has
- * no such place. Kernel keys count from _stext or, without that symbol, from .text.
- */
-bool op_binary_key_address(struct op_binary *binary, enum op_image_kind kind, const char *root,
-			   uint64_t key, uint64_t *ret);
-
 /** The OP_IMAGE_FILE key of a link-time address. False if no byte of the file is loaded there. */
 bool op_binary_address_key(const struct op_binary *binary, uint64_t address, uint64_t *ret);
-
-/**
- * For code without line numbers: set @ret[i] to the source file that the symbol table gives for
- * the function at each of the sorted link-time @addresses, in @arena, or to NULL.
- */
-int op_binary_source_files(struct op_binary *binary, const char *root, const uint64_t *addresses,
-			   size_t count, struct op_arena *arena, struct op_error *err,
-			   const char **ret);
-
-struct op_symbol {
-	uint64_t address, size; /* link-time, without the Thumb bit; the size may be 0 */
-	bool is_function;
-};
-
-/** Find a function or variable that is defined here, by its mangled name. Else ENOENT. */
-int op_binary_find_symbol(struct op_binary *binary, const char *root, const char *name,
-			  struct op_error *err, struct op_symbol *ret);
-
-/**
- * Look for debug files in these directories too, which are not under the root: by build-id in
- * DIR/.build-id, and by the .gnu_debuglink name in DIR. They are borrowed. Call it first.
- */
-void op_binary_set_debug_directories(struct op_binary *binary, const char *const *directories,
-				     size_t count);
-
-/**
- * The path on this machine of the matching separate debug file, or NULL. It is found by build-id
- * in ROOT/usr/lib/debug/.build-id, or by .gnu_debuglink beside the binary, in .debug there, or in
- * the same folder under ROOT/usr/lib/debug. The first search's result is kept until the close.
- */
-const char *op_binary_debug_path(struct op_binary *binary, const char *root);
-
-/** Take the file at @fd, which stays the caller's, as the debug file, if it matches. */
-void op_binary_offer_debug_file(struct op_binary *binary, int fd);
 
 /** The file's own descriptor, or that of the debug file that op_binary_debug_path() has found. */
 int op_binary_fd(const struct op_binary *binary, bool of_debug_file);
 
-/**
- * A descriptor of the file with the DWARF: this one, else its debug file; or -1. It stays the
- * binary's, and *@path (on this machine) is set with it.
+struct op_elf;
+/** The binary's headers and bytes, for use with elf/elf_file.h. Valid until the binary is closed.
  */
-int op_binary_dwarf_fd(struct op_binary *binary, const char *root, const char **path);
-
-/** Find the GNU build-id among ELF notes in this machine's byte order, as in /sys/kernel/notes. */
-bool op_notes_build_id(const void *notes, size_t len, struct op_id *ret);
+const struct op_elf *op_binary_elf(const struct op_binary *binary);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finding a binary's separate debug file. */
+#include "libimage/debug_file.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -170,11 +171,6 @@ const char *op_binary_debug_path(struct op_binary *binary, const char *root)
 	const struct op_elf *debug = op_binary_debug_file(binary, root);
 
 	return debug ? debug->path : NULL;
-}
-
-int op_binary_fd(const struct op_binary *binary, bool of_debug_file)
-{
-	return of_debug_file ? binary->debug.fd : binary->elf.fd;
 }
 
 int op_binary_dwarf_fd(struct op_binary *binary, const char *root, const char **path)

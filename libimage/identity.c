@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/identity.h"
 
-#include "libimage/binary.h"
 #include "libutil/cursor.h"
 #include "libutil/hash.h"
 

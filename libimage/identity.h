@@ -14,3 +14,6 @@ bool op_elf_has_layout(const struct op_elf *elf, const struct op_image *image);
 
 /** The CRC of the whole file, as .gnu_debuglink holds it. */
 int op_elf_crc32(const struct op_elf *elf, struct op_error *err, uint32_t *ret);
+
+/** Find the GNU build-id among ELF notes in this machine's byte order, as in /sys/kernel/notes. */
+bool op_notes_build_id(const void *notes, size_t len, struct op_id *ret);

@@ -26,9 +26,3 @@ struct op_binary {
 	bool kernel_start_known;
 	uint64_t kernel_start;
 };
-
-/** The matching separate debug file, or NULL. */
-const struct op_elf *op_binary_debug_file(struct op_binary *binary, const char *root);
-
-/** Unpack .gnu_debugdata. False if there is none that can be used; *@ret is then zeroed. */
-bool op_elf_mini_debug_info(const struct op_elf *elf, struct op_elf *ret);

@@ -3,11 +3,11 @@ noinst_LIBRARIES += libimage.a
 libimage_a_SOURCES =
 libimage_a_SOURCES += libimage/binary.c libimage/binary.h
 libimage_a_SOURCES += libimage/code_map.c libimage/code_map.h
-libimage_a_SOURCES += libimage/debug_file.c
+libimage_a_SOURCES += libimage/debug_file.c libimage/debug_file.h
 libimage_a_SOURCES += libimage/debuginfod.h
 libimage_a_SOURCES += libimage/identity.c libimage/identity.h
 libimage_a_SOURCES += libimage/internal.h
-libimage_a_SOURCES += libimage/mini_debug.c
+libimage_a_SOURCES += libimage/mini_debug.c libimage/mini_debug.h
 libimage_a_SOURCES += libimage/root.c libimage/root.h
 libimage_a_SOURCES += libimage/suppliers.c libimage/suppliers.h
 if HAVE_DEBUGINFOD

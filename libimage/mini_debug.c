@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* MiniDebugInfo: an xz-compressed ELF file, in a section, with the symbols that .dynsym lacks. */
-#include "libimage/internal.h"
+#include "libimage/mini_debug.h"
+
+#include "libutil/cleanup.h"
 
 #ifdef HAVE_LZMA
 #include <lzma.h>

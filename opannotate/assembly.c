@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "libcli/messages.h"
+#include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
 #include "libutil/escape.h"
 #include "opannotate/annotation.h"

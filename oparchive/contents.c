@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "oparchive/contents.h"
 
+#include "libimage/debug_file.h"
 #include "oparchive/interrupt.h"
 
 struct noted_image {

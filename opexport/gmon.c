@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A gmon.out for gprof: the samples and calls of one binary, at its link-time addresses. */
+#include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
 #include "opexport/export.h"
 #include "opexport/gmon_records.h"

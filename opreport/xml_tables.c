@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
 #include "opreport/xml.h"
 

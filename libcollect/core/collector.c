@@ -4,6 +4,7 @@
 #include "libcollect/labels/regions.h"
 #include "libcollect/maps/mapped_file.h"
 
+#include "libimage/symbols/names.h"
 #include "libutil/cleanup.h"
 
 /* How long the kernel may still work for a process after it has reported its exit. */

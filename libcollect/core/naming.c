@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the functions that were hit, so that a session needs no binary later. */
 #include "libcollect/core/collector.h"
+#include "libimage/symbols/names.h"
 #include "libutil/cleanup.h"
 
 static int compare_ranges(const void *a, const void *b)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/jit/hits.h"
 
+#include "libimage/symbols/names.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 

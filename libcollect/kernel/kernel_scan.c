@@ -6,6 +6,7 @@
 
 #include "libcollect/kernel/bpf_scan.h"
 #include "libcollect/kernel/kallsyms.h"
+#include "libimage/identity.h"
 #include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"

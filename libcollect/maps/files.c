@@ -6,6 +6,7 @@
 
 #include "libcollect/maps/mapped_file.h"
 #include "libcollect/maps/name_sources.h"
+#include "libimage/debug_file.h"
 #include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/maps/images.h"
 
+#include "libimage/symbols/names.h"
+
 static uint64_t bucket_of(const struct op_id *id)
 {
 	return op_hash_bytes(id, sizeof(*id));

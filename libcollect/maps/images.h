@@ -4,6 +4,7 @@
 
 #include "libcollect/maps/packed_symbols.h"
 #include "libimage/binary.h"
+#include "libimage/symbols/names.h"
 #include "libutil/intmap.h"
 
 struct op_key_range {

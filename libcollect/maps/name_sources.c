@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 
+#include "libimage/debug_file.h"
 #include "libutil/clock.h"
 #include "libutil/text.h"
 

@@ -3,6 +3,7 @@
 
 #include <zstd.h>
 
+#include "libimage/symbols/names.h"
 #include "libutil/buffer.h"
 #include "libutil/cleanup.h"
 

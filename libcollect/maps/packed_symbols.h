@@ -6,6 +6,7 @@
 #pragma once
 
 #include "libimage/binary.h"
+#include "libimage/symbols/names.h"
 
 struct op_packed_symbols;
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "libimage/debug_file.h"
 #include "libimage/finder/places.h"
 #include "libimage/internal.h"
 #include "libimage/root.h"

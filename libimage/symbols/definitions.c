@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/symbols/definitions.h"
 
+#include "libimage/internal.h"
 #include "libimage/symbols/symbols.h"
 #include "libutil/text.h"
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Object files whose sections say where their code ran, as OProfile makes them for JIT code. */
+#include "libimage/symbols/jit_object.h"
+
+#include "libimage/internal.h"
 #include "libimage/symbols/symbols.h"
 
 static int compare_starts(const void *left, const void *right)
@@ -35,8 +37,8 @@ static void end_each_at_the_next(struct op_name_list *list)
 	}
 }
 
-int op_binary_placed_functions(struct op_binary *binary, struct op_error *err,
-			       struct op_name_list *list)
+int op_binary_jit_functions(struct op_binary *binary, struct op_error *err,
+			    struct op_name_list *list)
 {
 	const struct op_elf *elf = &binary->elf;
 	struct op_symbol_table table;
@@ -54,9 +56,9 @@ int op_binary_placed_functions(struct op_binary *binary, struct op_error *err,
 		size_t len = op_symbol_table_name(&table, symbol.st_name, text, sizeof(text));
 
 		/* Symbols can share one long name, so the file's size alone is no bound. */
-		if (list->arena.total > OP_PLACED_NAMES_LIMIT)
+		if (list->arena.total > OP_MAX_JIT_NAME_BYTES)
 			return op_fail(err, E2BIG, "%s has more than %d MB of names", elf->path,
-				       OP_PLACED_NAMES_LIMIT >> 20);
+				       OP_MAX_JIT_NAME_BYTES >> 20);
 		name.name = op_arena_copy(&list->arena, text, len);
 		if (!name.name || !op_array_push(&list->names, name))
 			return op_fail_memory(err);

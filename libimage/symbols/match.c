@@ -2,6 +2,7 @@
 #include "libimage/symbols/match.h"
 
 #include "libimage/elf/unwind_index.h"
+#include "libimage/internal.h"
 #include "libimage/symbols/alias.h"
 #include "libimage/symbols/symbols.h"
 

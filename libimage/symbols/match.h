@@ -2,7 +2,7 @@
 /* Which symbol covers each of some addresses, in one pass over the symbol tables. */
 #pragma once
 
-#include "libimage/internal.h"
+#include "libimage/binary.h"
 
 struct op_address_query {
 	struct op_binary *binary;
@@ -17,11 +17,3 @@ struct op_address_query {
 /** Set @ret[i], in addresses, for each address that is in a function. The rest stay as they are. */
 int op_match_symbols(const struct op_address_query *query, struct op_error *err,
 		     struct op_name *ret);
-
-/** The same for PLT stubs. */
-int op_match_plt_stubs(const struct op_address_query *query, struct op_error *err,
-		       struct op_name *ret);
-
-/** The same, where @ret has no name yet, for code that one of the vdso's entries only jumps to. */
-int op_match_vdso_jumps(const struct op_address_query *query, struct op_error *err,
-			struct op_name *ret);

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From keys to addresses, and from the symbols there back to ranges of keys. */
+#include "libimage/symbols/names.h"
+
+#include "libimage/internal.h"
+#include "libimage/symbols/lookup.h"
 #include "libimage/symbols/match.h"
+#include "libimage/symbols/plt.h"
+#include "libimage/symbols/vdso_jumps.h"
 
 /* Where each kind of key lies in the address space. */
 struct key_map {

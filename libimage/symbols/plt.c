@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Naming PLT stubs: from the stub to its GOT slot, and from the slot's relocation to a symbol. */
-#include "libimage/symbols/match.h"
+#include "libimage/symbols/plt.h"
+
+#include "libimage/internal.h"
 #include "libimage/symbols/plt_decode.h"
 #include "libimage/symbols/symbols.h"
 #include "libutil/text.h"

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/symbols/symbols.h"
 
+#include "libimage/debug_file.h"
+#include "libimage/internal.h"
+#include "libimage/mini_debug.h"
+
 enum { MAX_HASH_WORDS = 1 << 20 };
 
 bool op_symbol_table_init(struct op_symbol_table *table, const struct op_elf *elf,
@@ -145,46 +149,4 @@ uint64_t op_symbol_address(const struct op_binary *binary, const struct op_symbo
 	    op_elf_address_offset(&binary->elf, symbol->st_value, &offset))
 		return op_elf_number(&binary->elf, offset, 8);
 	return symbol->st_value;
-}
-
-/* Keeps the first global symbol called @name in *@best, or failing that the first local one. */
-static int find_in_table(struct op_binary *binary, struct op_symbol_table *table, const char *name,
-			 struct op_error *err, GElf_Sym *best)
-{
-	size_t size = OP_MIN(strlen(name) + 2, OP_MAX_SYMBOL_NAME);
-	char text[OP_MAX_SYMBOL_NAME];
-	struct op_elf_stream stream;
-
-	op_elf_stream_init(&stream, table->elf, ELF_T_SYM, table->offset, table->count, err);
-	for (GElf_Sym symbol;
-	     GELF_ST_BIND(best->st_info) == STB_LOCAL && op_elf_stream_next(&stream, &symbol);) {
-		int type = GELF_ST_TYPE(symbol.st_info);
-
-		if (symbol.st_shndx == SHN_UNDEF || type == STT_FILE || type == STT_SECTION ||
-		    type == STT_TLS ||
-		    (best->st_shndx && GELF_ST_BIND(symbol.st_info) == STB_LOCAL))
-			continue;
-		if (op_symbol_table_name(table, symbol.st_name, text, size) &&
-		    strcmp(text, name) == 0) {
-			*best = symbol;
-			best->st_value = op_symbol_address(binary, table, &symbol);
-		}
-	}
-	OP_TRY(stream.result);
-	return op_symbol_table_check(table, err);
-}
-
-int op_binary_find_symbol(struct op_binary *binary, const char *root, const char *name,
-			  struct op_error *err, struct op_symbol *ret)
-{
-	OP_AUTO(op_symbol_tables_deinit) struct op_symbol_tables tables;
-	GElf_Sym best = { 0 };
-
-	op_symbol_tables_init(&tables, binary, root);
-	for (size_t i = 0; i < tables.len; i++)
-		OP_TRY(find_in_table(binary, &tables.items[i], name, err, &best));
-	if (best.st_shndx == SHN_UNDEF)
-		return op_fail(err, ENOENT, "%s has no symbol %s", binary->image.name, name);
-	*ret = (struct op_symbol){ best.st_value, best.st_size, op_symbol_is_function(&best) };
-	return 0;
 }

@@ -2,7 +2,8 @@
 /* A binary's symbol tables, read in pieces. */
 #pragma once
 
-#include "libimage/internal.h"
+#include "libimage/binary.h"
+#include "libimage/elf/elf_file.h"
 
 enum { OP_MAX_SYMBOL_NAME = 16384, OP_STRING_BLOCK_SIZE = 1024, OP_STRING_BLOCKS = 8 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/symbols/variables.h"
 
+#include "libimage/internal.h"
 #include "libimage/symbols/alias.h"
 #include "libimage/symbols/symbols.h"
 

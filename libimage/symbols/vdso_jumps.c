@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * The vdso is stripped, and a compiler often leaves of an entry such as clock_gettime only a jump
- * to a function without a name. The unwinding tables say where that function ends.
- */
+#include "libimage/symbols/vdso_jumps.h"
+
 #include "libimage/elf/unwind_index.h"
-#include "libimage/symbols/match.h"
+#include "libimage/internal.h"
 #include "libutil/cursor.h"
 
 enum { MAX_FUNCTIONS = 128 };

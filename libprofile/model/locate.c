@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
 
 /* Opening an image's DWARF twice only pays when there is this much to share out. */

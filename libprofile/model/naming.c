@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Names for keys: the saved ones first, then what files on this machine can add. */
+#include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
 #include "libprofile/model/loading.h"
 

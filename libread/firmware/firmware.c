@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "libimage/symbols/names.h"
 #include "libread/firmware/address_list.h"
 #include "libread/firmware/gmon.h"
 #include "libread/firmware/gmon_file.h"

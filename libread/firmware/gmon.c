@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "libimage/symbols/lookup.h"
+#include "libimage/symbols/names.h"
 #include "libread/firmware/gmon_bins.h"
 #include "libutil/text.h"
 

@@ -2,6 +2,7 @@
 #include "libread/firmware/gmon_bins.h"
 
 #include "libformat/limits.h"
+#include "libimage/symbols/names.h"
 
 enum {
 	UNIT = 2, /* gprof's measure of addresses */

@@ -5,6 +5,7 @@
 
 #include "libformat/session/directory.h"
 #include "libformat/session/session.h"
+#include "libimage/symbols/names.h"
 #include "libread/oprofile/session.h"
 
 static int open_directory(const char *path)

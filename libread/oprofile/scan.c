@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include "libformat/session/directory.h"
+#include "libimage/symbols/jit_object.h"
+#include "libimage/symbols/names.h"
 #include "libread/oprofile/session.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -98,7 +100,7 @@ static int read_jit_object(struct scan *scan, int fd, const struct op_legacy_nam
 	if (!names)
 		return op_fail_memory(err);
 	OP_TRY(op_binary_open_fd(fd, full_path(scan), err, &binary));
-	return op_binary_placed_functions(binary, err, names);
+	return op_binary_jit_functions(binary, err, names);
 }
 
 static int read_file(struct scan *scan, const char *leaf, const struct stat *status,

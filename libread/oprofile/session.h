@@ -5,6 +5,7 @@
 #include "libformat/input.h"
 #include "libformat/key_counts.h"
 #include "libimage/binary.h"
+#include "libimage/symbols/names.h"
 #include "libread/oprofile/file.h"
 #include "libread/oprofile/name.h"
 #include "libutil/dict.h"

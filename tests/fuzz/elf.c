@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Root's daemon reads the files that any user maps. */
+#include "libimage/identity.h"
+#include "libimage/symbols/jit_object.h"
+#include "libimage/symbols/lookup.h"
+#include "libimage/symbols/names.h"
 #include "tests/fuzz/fuzz.h"
 
 #define NO_ROOT "/nonexistent"
@@ -42,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 	name_keys(binary, OP_IMAGE_MODULE, len);
 	name_keys(binary, OP_IMAGE_VDSO, len);
 	accepted(op_binary_find_symbol(binary, NO_ROOT, "work", &err, &symbol), &err);
-	accepted(op_binary_placed_functions(binary, &err, &placed), &err);
+	accepted(op_binary_jit_functions(binary, &err, &placed), &err);
 	accepted(op_code_map_init(&code, binary, &err), &err);
 	return 0;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/kernel/kallsyms.h"
+#include "libimage/symbols/names.h"
 #include "tests/unit/scratch.h"
 
 #define TEXT UINT64_C(0xffffffff9abcd000)

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "libimage/binary.h"
+#include "libimage/symbols/lookup.h"
+#include "libimage/symbols/names.h"
 #include "tests/unit/scratch.h"
 
 #define AUTO_BINARY OP_AUTO(op_binary_close_at) struct op_binary

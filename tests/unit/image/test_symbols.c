@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
 
+#include "libimage/debug_file.h"
+#include "libimage/symbols/names.h"
 #include "libutil/file.h"
 #include "libutil/hash.h"
 #include "tests/unit/image/inputs.h"
