@@ -4,7 +4,7 @@
 
 #include "libcontrol/control.h"
 #include "libcontrol/session_log.h"
-#include "libcontrol/settings_plan.h"
+#include "libcontrol/settings/plan.h"
 
 struct daemon {
 	struct op_settings settings;

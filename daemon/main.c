@@ -7,7 +7,7 @@
 #include "libcli/messages.h"
 #include "libcli/setting_options.h"
 #include "libcli/signals.h"
-#include "libcontrol/settings_file.h"
+#include "libcontrol/settings/file.h"
 #include "libutil/cleanup.h"
 
 enum { OPTION_PAUSED = 1, OPTION_NO_DAEMONRC, OPTION_READY_FD, OPTION_VERBOSE };

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "libcontrol/settings_types.h"
+#include "libcontrol/settings/types.h"
 #include "libutil/cleanup.h"
 
 /* Each setting has two values: its own option, and the one that restores its default. */

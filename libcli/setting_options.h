@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The settings of libcontrol/settings.h as options, for opcontrol and oprofiled. */
+/* The settings of libcontrol/settings/settings.h as options, for opcontrol and oprofiled. */
 #pragma once
 
 #include "libcli/options.h"
-#include "libcontrol/settings.h"
+#include "libcontrol/settings/settings.h"
 
 /** Options from this `val` up are settings. */
 enum { OP_OPTION_FIRST_SETTING = 20000 };

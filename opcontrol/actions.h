@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libcontrol/control.h"
-#include "libcontrol/settings_file.h"
+#include "libcontrol/settings/file.h"
 
 /** One call of opcontrol, with its settings read and checked. */
 struct call {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libcontrol/control.h"
-#include "libcontrol/settings.h"
+#include "libcontrol/settings/settings.h"
 
 /**
  * Run the oprofiled that lies beside this program, detached from the terminal and from the caller's

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libcollect/recorder/recorder.h"
-#include "libcontrol/settings.h"
+#include "libcontrol/settings/settings.h"
 
 enum { STACK_DEPTH = 255 };
 

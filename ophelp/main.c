@@ -7,7 +7,7 @@
 #include "libcli/messages.h"
 #include "libcli/options.h"
 #include "libcollect/recorder/recorder.h"
-#include "libcontrol/settings.h"
+#include "libcontrol/settings/settings.h"
 #include "libutil/cleanup.h"
 #include "ophelp/xml.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whatever is accepted must mean the same once opcontrol has stored it again. */
-#include "libcontrol/settings_file.h"
+#include "libcontrol/settings/file.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool describe(const void *data, size_t len, struct op_buffer *meaning,

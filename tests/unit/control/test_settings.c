@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcontrol/settings_file.h"
-#include "libcontrol/settings_plan.h"
+#include "libcontrol/settings/file.h"
+#include "libcontrol/settings/plan.h"
 #include "tests/unit/unit.h"
 
 #define SETTINGS(name) \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcontrol/settings_types.h"
+#include "libcontrol/settings/types.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 /* daemonrc, where settings last from one call to the next: $HOME/.oprofile/daemonrc. */
 #pragma once
 
-#include "libcontrol/settings.h"
+#include "libcontrol/settings/settings.h"
 #include "libutil/cleanup.h"
 
 enum { OP_DAEMONRC_MAX = 64 * 1024 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcontrol/settings_syntax.h"
+#include "libcontrol/settings/syntax.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
 /* --group. The name is what is stored, so it is looked up again at each start. */
 #include <grp.h>
 
-#include "libcontrol/settings_types.h"
+#include "libcontrol/settings/types.h"
 #include "libutil/cleanup.h"
 
 enum { LARGEST_GROUP_ENTRY = 1 << 24 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcontrol/settings_file.h"
+#include "libcontrol/settings/file.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 
 #include "libcollect/recorder/recorder.h"
-#include "libcontrol/settings_syntax.h"
-#include "libcontrol/settings_types.h"
+#include "libcontrol/settings/syntax.h"
+#include "libcontrol/settings/types.h"
 #include "libutil/cleanup.h"
 #include "libutil/dict.h"
 #include "libutil/file.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcontrol/settings_plan.h"
+#include "libcontrol/settings/plan.h"
 
 #include "libcontrol/safe_path.h"
-#include "libcontrol/settings_types.h"
+#include "libcontrol/settings/types.h"
 #include "libutil/cleanup.h"
 
 /** A profile of the whole system shows what everyone ran: it is for whoever asked for it. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcontrol/settings_data_events.h"
+#include "libcontrol/settings/data_events.h"
 
 #include <linux/perf_event.h>
 

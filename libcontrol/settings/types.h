@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "libcontrol/settings.h"
+#include "libcontrol/settings/settings.h"
 
 /** A value on its way into a field. */
 struct op_setting_input {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcontrol/settings.h"
+#include "libcontrol/settings/settings.h"
 
 #include <inttypes.h>
 
 #include "libcollect/recorder/recorder.h"
-#include "libcontrol/settings_types.h"
+#include "libcontrol/settings/types.h"
 #include "libformat/limits.h"
 #include "libformat/session/session.h"
 #include "libutil/cleanup.h"

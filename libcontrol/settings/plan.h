@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libcollect/recorder/recorder.h"
-#include "libcontrol/settings.h"
+#include "libcontrol/settings/settings.h"
 
 /** A zeroed one is empty. `options` points into the plan and its settings: move neither. */
 struct op_plan {

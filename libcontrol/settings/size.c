@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "libcontrol/settings_types.h"
+#include "libcontrol/settings/types.h"
 
 static const char units[] = "KMG";
 
