@@ -29,25 +29,23 @@ bool op_parse_u64(const char *text, int base, uint64_t *ret)
 
 bool op_parse_size(const char *text, uint64_t *ret)
 {
-	static const char units[] = "KMGT";
-	char *end;
+	static const char units[] = "KMG";
+	char *rest;
 
 	if (!isdigit((unsigned char)*text))
 		return false;
-	double value = strtod(text, &end);
+	errno = 0;
+	const uint64_t number = strtoull(text, &rest, 10);
+	const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+	const int shift = unit ? 10 * (int)(unit - units + 1) : 0;
 
-	if (end != text + strspn(text, "0123456789."))
+	if (errno || number > UINT64_MAX >> shift)
 		return false;
-	end += *end == ' ';
-	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-
-	if (unit) {
-		value *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
-		end += strcasecmp(end + 1, "iB") ? 1 : 2;
-	}
-	if ((*end && strcasecmp(end, "B") != 0) || value >= 0x1p63)
+	if (unit)
+		rest += strcasecmp(rest + 1, "iB") ? 1 : 2;
+	if (*rest && strcasecmp(rest, "B") != 0)
 		return false;
-	*ret = (uint64_t)value;
+	*ret = number << shift;
 	return true;
 }
 

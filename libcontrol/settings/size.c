@@ -1,29 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Settings that are a number of bytes, such as 512K or 64M. */
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "libcontrol/settings/types.h"
-
-static const char units[] = "KMG";
-
-static bool read_size(const char *text, uint64_t *ret)
-{
-	char *rest;
-	uint64_t number = strtoull(text, &rest, 10);
-	const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
-	int shift = unit ? 10 * (int)(unit - units + 1) : 0;
-
-	rest += unit != NULL;
-	*ret = number << shift;
-	return isdigit((unsigned char)*text) && number <= UINT64_MAX >> shift &&
-	       (!*rest || !strcasecmp(rest, "B") || (unit && !strcasecmp(rest, "iB")));
-}
+#include "libutil/text.h"
 
 static struct op_short_text size_text(uint64_t size)
 {
+	static const char units[] = "KMG";
 	struct op_short_text result;
 	int power = 0;
 
@@ -39,7 +24,7 @@ static int parse_size(const struct op_setting_input *input, struct op_error *err
 	const struct op_setting *setting = input->setting;
 	uint64_t size;
 
-	if (!read_size(input->text, &size) || size < setting->least || size > setting->most)
+	if (!op_parse_size(input->text, &size) || size < setting->least || size > setting->most)
 		return op_hint(
 			err, op_fail(err, EINVAL, "%s cannot be \"%s\"", input->name, input->text),
 			"Give a whole number with K, M or G after it, from %s to %s.",
