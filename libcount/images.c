@@ -61,10 +61,10 @@ static uint32_t live_thread_of(uint32_t pid)
 
 int op_open_images_of_process(op_open_images *images, uint32_t pid, struct op_error *err)
 {
-	OP_AUTO(op_buffer_deinit) struct op_buffer maps = { 0 };
+	OP_AUTO(op_proc_maps_close) struct op_proc_maps maps = { 0 };
 	const uint32_t tid = live_thread_of(pid);
 	char name[PATH_MAX] = "";
-	char path[96];
+	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%u/exe", tid);
 	if (readlink(path, name, sizeof(name) - 1) < 0)
@@ -72,23 +72,12 @@ int op_open_images_of_process(op_open_images *images, uint32_t pid, struct op_er
 			       op_fail_errno(err, "cannot find the program of process %u", pid),
 			       "Check the process id, and run as its owner or as root.");
 	OP_TRY(op_open_images_add(images, path, name, err));
-	snprintf(path, sizeof(path), "/proc/%u/maps", tid);
-	OP_TRY(op_read_file(AT_FDCWD, path, LISTING_MAX_BYTES, err, &maps));
-	op_buffer_add(&maps, "", 1);
-	if (maps.failed)
-		return op_fail_memory(err);
-	for (char *rest = (char *)maps.data, *line; (line = op_next_line(&rest));) {
-		const char *file = strchr(line, '/');
-		const unsigned long long start = strtoull(line, &line, 16);
-
-		if (!file)
-			continue;
-		const unsigned long long end = strtoull(line + 1, &line, 16);
-
-		/* This is the file that is mapped, whatever has replaced it since. */
-		snprintf(path, sizeof(path), "/proc/%u/map_files/%llx-%llx", tid, start, end);
-		if (op_skip_prefix(line, " r-x"))
-			op_open_images_add(images, path, file, NULL);
+	if (!op_proc_maps_open(&maps, tid))
+		return op_fail_errno(err, "cannot read the mappings of process %u", pid);
+	for (struct op_proc_map map; op_proc_maps_next(&maps, &map);) {
+		if (map.executable && !map.writable && *map.path == '/')
+			op_open_images_add(images, op_proc_map_link(tid, &map).path, map.path,
+					   NULL);
 	}
 	return 0;
 }

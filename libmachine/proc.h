@@ -2,7 +2,9 @@
 /* What /proc says of running processes. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "libutil/array.h"
 #include "libutil/error.h"
@@ -12,3 +14,35 @@ typedef OP_ARRAY(uint32_t) op_ids;
 /** Append the numbers among the names in @directory. One that is gone has none. */
 int op_proc_list(const char *directory, struct op_error *err, op_ids *ids);
 int op_proc_list_threads(uint32_t pid, struct op_error *err, op_ids *tids);
+
+/** One line of /proc/PID/maps. */
+struct op_proc_map {
+	uint64_t start, end, offset;
+	uint64_t device, inode;
+	bool writable, executable;
+	const char *path; /* as the kernel wrote it; "" for anonymous memory */
+};
+
+/** Parse @line, and cut off its newline. The result's path points into @line. */
+bool op_proc_parse_map(char *line, struct op_proc_map *ret);
+
+/** Reads the mappings of one task in order of address. */
+struct op_proc_maps {
+	FILE *file;
+	char *line;
+	size_t line_size;
+};
+
+/** Returns false, with errno set, if the task is gone or hidden. Close @maps in either case. */
+bool op_proc_maps_open(struct op_proc_maps *maps, uint32_t tid);
+void op_proc_maps_close(struct op_proc_maps *maps);
+
+/** Read the next mapping, whose path is valid until the next call. Returns false at the end. */
+bool op_proc_maps_next(struct op_proc_maps *maps, struct op_proc_map *ret);
+
+/** The link in /proc that leads to the mapped file, even if that was replaced or deleted. */
+struct op_proc_link {
+	char path[64];
+};
+
+struct op_proc_link op_proc_map_link(uint32_t tid, const struct op_proc_map *map);

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/sysmacros.h>
 
 #include "libmachine/proc.h"
 #include "libutil/cleanup.h"
@@ -24,38 +23,6 @@ static void maps_deinit(struct maps *maps)
 	op_arena_deinit(&maps->paths);
 }
 
-static uint64_t take_number(char **text, int base)
-{
-	uint64_t number = strtoull(*text, text, base);
-
-	*text += **text && **text != '\n';
-	return number;
-}
-
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
-static bool parse_map(char *line, bool *executable, struct op_map *ret)
-{
-	struct op_map map = { 0 };
-
-	map.start = take_number(&line, 16);
-	map.end = take_number(&line, 16);
-	if (strnlen(line, 5) < 5)
-		return false;
-	*executable = line[2] == 'x';
-	line += 5;
-	map.offset = take_number(&line, 16);
-	unsigned int major = (unsigned int)take_number(&line, 16);
-	unsigned int minor = (unsigned int)take_number(&line, 16);
-
-	map.device = makedev(major, minor);
-	map.inode = take_number(&line, 10);
-	line += strspn(line, " ");
-	line[strcspn(line, "\n")] = '\0';
-	map.path = line;
-	*ret = map;
-	return true;
-}
-
 static bool read_link(const char *link, char target[PATH_MAX])
 {
 	ssize_t len = readlink(link, target, PATH_MAX - 1);
@@ -64,37 +31,37 @@ static bool read_link(const char *link, char target[PATH_MAX])
 	return len > 0;
 }
 
-/* maps writes a newline as \012, and leaves a real "\012" as it is. The link tells them apart. */
-static const char *copy_path(struct op_arena *arena, uint32_t tid, const struct op_map *map)
+/*
+ * /proc/PID/maps writes a newline in a path as \012, and leaves a real "\012" as it is. The link in
+ * map_files has the true path.
+ */
+static const char *copy_path(struct op_arena *arena, uint32_t tid, const struct op_proc_map *map)
 {
-	char link[96];
 	char target[PATH_MAX];
 
-	if (!strstr(map->path, "\\012"))
-		return op_arena_strdup(arena, map->path);
-	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, tid,
-		 map->start, map->end);
-	return op_arena_strdup(arena, read_link(link, target) ? target : map->path);
+	if (strstr(map->path, "\\012") && read_link(op_proc_map_link(tid, map).path, target))
+		return op_arena_strdup(arena, target);
+	return op_arena_strdup(arena, map->path);
 }
 
 static int read_maps(uint32_t tid, struct op_error *err, struct maps *maps)
 {
-	char path[32];
-	OP_AUTO_FREE char *line = NULL;
-	size_t size = 0;
+	OP_AUTO(op_proc_maps_close) struct op_proc_maps reader = { 0 };
 
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/maps", tid);
-	OP_AUTO(fclose_at) FILE *file = fopen(path, "re");
-
-	while (file && getline(&line, &size, file) > 0) {
-		struct op_map map;
-		bool executable;
-
-		if (!parse_map(line, &executable, &map) || (!executable && !maps->with_data))
+	if (!op_proc_maps_open(&reader, tid))
+		return 0;
+	for (struct op_proc_map line; op_proc_maps_next(&reader, &line);) {
+		if (!line.executable && !maps->with_data)
 			continue;
-		map.path = copy_path(&maps->paths, tid, &map);
-		if (!map.path || !(executable ? op_array_push(&maps->executable, map) :
-						op_array_push(&maps->data, map)))
+		const struct op_map map = { .start = line.start,
+					    .end = line.end,
+					    .offset = line.offset,
+					    .path = copy_path(&maps->paths, tid, &line),
+					    .device = line.device,
+					    .inode = line.inode };
+
+		if (!map.path || !(line.executable ? op_array_push(&maps->executable, map) :
+						     op_array_push(&maps->data, map)))
 			return op_fail_memory(err);
 	}
 	return 0;

@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
+UNIT_TESTS += tests/unit/machine/test_proc_maps
+tests_unit_machine_test_proc_maps_SOURCES = tests/unit/machine/test_proc_maps.c
+tests_unit_machine_test_proc_maps_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/machine/test_cgroup_mount
 tests_unit_machine_test_cgroup_mount_SOURCES = tests/unit/machine/test_cgroup_mount.c
 tests_unit_machine_test_cgroup_mount_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
