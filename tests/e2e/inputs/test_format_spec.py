@@ -208,3 +208,10 @@ def test_the_specification_is_enough_to_read_the_golden_archive():
 
 def test_the_specification_is_enough_to_read_the_golden_session():
     assert read_session(GOLDEN / "session") == (GOLDEN / "records.txt").read_text().splitlines()
+
+
+def test_the_specification_is_enough_to_read_a_converted_run_with_moved_code():
+    converted = GOLDEN / "converted"
+    expected = (converted / "records.txt").read_text().splitlines()
+    assert read_session(converted / "session") == expected
+    assert read_archive((converted / "archive.opar").read_bytes())[0] == expected

@@ -25,6 +25,10 @@ UNIT_TESTS += tests/unit/format/test_golden
 tests_unit_format_test_golden_SOURCES = tests/unit/format/test_golden.c $(FORMAT_EXAMPLE)
 tests_unit_format_test_golden_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/unit/format/test_golden_daemonrc
+tests_unit_format_test_golden_daemonrc_SOURCES = tests/unit/format/test_golden_daemonrc.c $(FORMAT_EXAMPLE)
+tests_unit_format_test_golden_daemonrc_LDADD = $(LINK_CONTROL) $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/format/test_store
 tests_unit_format_test_store_SOURCES = tests/unit/format/test_store.c $(FORMAT_EXAMPLE)
 tests_unit_format_test_store_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)

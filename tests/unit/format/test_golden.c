@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The files in tests/golden/v1 never change: every later version must read them. */
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <zstd.h>
 
+#include "libformat/archive/archive.h"
 #include "libformat/codec/chunk.h"
+#include "libformat/select/conversion.h"
 #include "libutil/cleanup.h"
+#include "libutil/file.h"
 #include "libutil/text.h"
 #include "tests/unit/format/example.h"
 #include "tests/unit/scratch.h"
@@ -29,6 +33,76 @@ TEST(the_golden_session_reads_as_its_listing)
 
 	assert_true(is_example(op_buffer_text(&listing), 0, EXAMPLE_FLUSHES));
 	assert_session_holds(golden("session"), 0, EXAMPLE_FLUSHES);
+}
+
+/* The identity of the program in converted/, made from its build-id as today's collector would. */
+static struct op_id moved_program(void)
+{
+	const struct op_id build = op_id_make(OP_ID_BUILD_ID, "a build-id, 20 bytes", 20);
+
+	return op_id_moved(&build, 0x400000);
+}
+
+static int check_conversion(OP_UNUSED struct op_sink *sink, const struct op_window *window,
+			    OP_UNUSED struct op_error *err)
+{
+	const struct op_conversion conversion = op_window_conversion(window);
+
+	assert_int_equal(conversion.digest, UINT64_C(14153214979540231575));
+	assert_int_equal(conversion.names, 2);
+	return 0;
+}
+
+static void assert_holds_converted_run(struct op_input *input)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer listing =
+		load_file(golden("converted/records.txt"));
+	OP_AUTO(transcript_deinit) struct transcript transcript;
+	const struct op_id program = moved_program();
+	struct op_error err;
+
+	transcript_init(&transcript);
+	assert_ok(input->read_index(input, &transcript.sink, &err));
+	assert_ok(input->read_data(input, &transcript.sink, &err));
+	assert_false(op_input_status(input)->damaged);
+	assert_string_equal(transcript_text(&transcript), op_buffer_text(&listing));
+	assert_non_null(op_dict_find(&transcript.seen, &program, sizeof(program)));
+	assert_ok(input->read_index(input, &(struct op_sink){ .window = check_conversion }, &err));
+}
+
+TEST(the_golden_session_of_a_converted_run_with_moved_code_reads_whole)
+{
+	struct op_input *input = NULL;
+	struct op_error err;
+
+	assert_ok(op_session_open(golden("converted/session"), NULL, &err, &input));
+	assert_holds_converted_run(input);
+	op_input_close(input);
+}
+
+TEST(the_golden_archive_of_a_converted_run_with_moved_code_reads_whole)
+{
+	static const char expected[] = "not really a binary";
+	OP_AUTO(op_packed_files_deinit) struct op_packed_files packed = { 0 };
+	const struct op_packed_key key = { moved_program(), OP_PACKED_BINARY };
+	const char *path = golden("converted/archive.opar");
+	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char content[sizeof(expected)] = "";
+	struct op_input *input = NULL;
+	struct op_error err;
+
+	assert_ok(op_archive_open(fd, path, false, &packed, &err, &input));
+	assert_holds_converted_run(input);
+	op_input_close(input);
+
+	const struct op_packed_place *place = op_packed_files_find(&packed, &key);
+
+	assert_non_null(place);
+	assert_int_equal(place->size, strlen(expected));
+	OP_AUTO_CLOSE int binary = op_packed_open(place, &err);
+
+	assert_int_equal(op_read_at(binary, content, strlen(expected), 0), 0);
+	assert_string_equal(content, expected);
 }
 
 /* Leaves out the commits, whose lengths follow the compression. */
@@ -84,6 +158,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_golden_session_reads_as_its_listing),
+		cmocka_unit_test(the_golden_session_of_a_converted_run_with_moved_code_reads_whole),
+		cmocka_unit_test(the_golden_archive_of_a_converted_run_with_moved_code_reads_whole),
 		cmocka_unit_test(the_writer_still_gives_the_golden_bytes),
 	};
 
