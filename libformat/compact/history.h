@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "libformat/session/ledger.h"
+#include "libformat/session/committer.h"
 #include "libformat/window_index.h"
 #include "libutil/dict.h"
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-libformat_a_SOURCES += libformat/select/claims.c libformat/select/claims.h
+libformat_a_SOURCES += libformat/select/candidates.c libformat/select/candidates.h
 libformat_a_SOURCES += libformat/select/conversion.c libformat/select/conversion.h
 libformat_a_SOURCES += libformat/select/conversion_choice.c libformat/select/conversion_choice.h
 libformat_a_SOURCES += libformat/select/expiry.c libformat/select/expiry.h

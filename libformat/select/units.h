@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "libformat/select/claims.h"
+#include "libformat/select/candidates.h"
 #include "libutil/buffer.h"
 #include "libutil/dict.h"
 

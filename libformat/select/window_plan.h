@@ -2,7 +2,7 @@
 /* Every input's windows side by side: which of them stand, and where inputs overlap. */
 #pragma once
 
-#include "libformat/select/claims.h"
+#include "libformat/select/candidates.h"
 #include "libformat/select/conversion.h"
 #include "libformat/select/select.h"
 #include "libutil/dict.h"

@@ -2,7 +2,7 @@
 libformat_a_SOURCES += libformat/session/directory.c libformat/session/directory.h
 libformat_a_SOURCES += libformat/session/file_walk.c libformat/session/file_walk.h
 libformat_a_SOURCES += libformat/session/journal.c libformat/session/journal.h
-libformat_a_SOURCES += libformat/session/ledger.c libformat/session/ledger.h
+libformat_a_SOURCES += libformat/session/committer.c libformat/session/committer.h
 libformat_a_SOURCES += libformat/session/session.c libformat/session/session.h
 libformat_a_SOURCES += libformat/session/session_named.c
 libformat_a_SOURCES += libformat/session/store.c libformat/session/store.h

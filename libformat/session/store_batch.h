@@ -2,7 +2,7 @@
 /* A store's insides: the records that have been put since its last commit. */
 #pragma once
 
-#include "libformat/session/ledger.h"
+#include "libformat/session/committer.h"
 #include "libutil/dict.h"
 
 enum { OP_RECENT_ANON_SLOTS = 256 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libformat/select/claims.h"
+#include "libformat/select/candidates.h"
 
 #include <inttypes.h>
 

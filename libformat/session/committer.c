@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libformat/session/ledger.h"
+#include "libformat/session/committer.h"
 
 #include <fcntl.h>
 #include <stdio.h>
