@@ -4,14 +4,17 @@
 #include "libutil/cleanup.h"
 #include "libutil/hash.h"
 
-#define NO_ROOM UINT32_MAX
+#define NO_MEMORY UINT32_MAX
 
 enum { FIRST_SLOT_COUNT = 16, DICT_ENTRY_COST = 64, SUM_COST = 8192 };
 
-/* Numbers distinct nodes as they come. It takes a third of the memory that an op_dict would. */
+/* A hash set that numbers distinct nodes in order of arrival, in a third of an op_dict's memory. */
 struct node_set {
 	OP_ARRAY(struct op_node) nodes;
-	/* A node's number plus one, or 0. The bits that it cannot need hold some of its hash. */
+	/*
+	 * Each slot is 0, or a node's number plus one with part of the node's hash in the unused
+	 * high bits.
+	 */
 	uint32_t *slots;
 	size_t slot_count;
 };
@@ -23,11 +26,18 @@ struct amount {
 struct sum {
 	struct op_id image;
 	enum op_block_kind kind;
-	struct op_dict series; /* sets of strings: each label's key and value */
-	struct op_dict images; /* sets of an id and a path */
+	/* A set whose keys are each series' label keys and values, as consecutive strings. */
+	struct op_dict series;
+	/* A set whose keys are an image's id followed by its path. */
+	struct op_dict images;
 	struct node_set tree;
-	struct node_set cells; /* `parent` is the series */
-	OP_ARRAY(struct amount) amounts; /* beside the cells */
+	/*
+	 * Each distinct pair of series and key, stored as a node whose `parent` is the series'
+	 * number.
+	 */
+	struct node_set cells;
+	/* The count and weight of the cell with the same index. */
+	OP_ARRAY(struct amount) amounts;
 };
 
 static uint64_t hash_node(const struct op_node *node)
@@ -35,7 +45,10 @@ static uint64_t hash_node(const struct op_node *node)
 	return op_hash_u64(op_hash_u64(node->key) ^ (uint64_t)node->parent << 24 ^ node->image);
 }
 
-/* The slot that has @node, or else the free one for it. The hash saves most looks at a node. */
+/*
+ * Return the slot that holds @node, or the free slot where it belongs. Comparing the hash bits in
+ * *@tag first avoids most reads of the nodes themselves.
+ */
 static inline uint32_t *probe(const struct node_set *set, const struct op_node *node, uint32_t *tag)
 {
 	const uint32_t mask = (uint32_t)set->slot_count - 1;
@@ -82,12 +95,12 @@ static bool make_room(struct node_set *set, size_t nodes)
 static inline uint32_t number_of(struct node_set *set, struct op_node node)
 {
 	if (set->nodes.len >= capacity(set->slot_count) && !make_room(set, set->nodes.len + 1))
-		return NO_ROOM;
+		return NO_MEMORY;
 	uint32_t tag, *slot = probe(set, &node, &tag);
 
 	if (!*slot && op_array_push(&set->nodes, node))
 		*slot = tag | (uint32_t)set->nodes.len;
-	return *slot ? (*slot ^ tag) - 1 : NO_ROOM;
+	return *slot ? (*slot ^ tag) - 1 : NO_MEMORY;
 }
 
 static void node_set_deinit(struct node_set *set)
@@ -114,8 +127,11 @@ void op_block_merge_deinit(struct op_block_merge *merge)
 
 /* ---- Adding ---- */
 
-/* The value in @dict for the key that has been built, which this uses up; or NULL. */
-static void *take_key(struct op_block_merge *merge, struct op_dict *dict)
+/*
+ * Find or add `merge->key` in @dict, and empty that key for the next use. Returns the value, or
+ * NULL without memory.
+ */
+static void *intern_key(struct op_block_merge *merge, struct op_dict *dict)
 {
 	struct op_buffer *key = &merge->key;
 	bool added = false;
@@ -126,19 +142,19 @@ static void *take_key(struct op_block_merge *merge, struct op_dict *dict)
 	return value;
 }
 
-/* Fills @numbers with the sum's number for each of the block's nodes. */
+/* Add @block's nodes to the sum's tree, and store the number that each has there in @numbers. */
 static bool add_tree(struct op_block_merge *merge, struct sum *sum, const struct op_block *block,
 		     uint32_t *numbers)
 {
 	OP_AUTO_FREE uint32_t *images = calloc(block->image_count + 1, sizeof(*images));
 
-	/* Growing step by step would place each node twice. */
+	/* Size the table once, because growing it in steps would rehash the nodes. */
 	if (block->node_count && !make_room(&sum->tree, block->node_count))
 		return false;
 	for (size_t i = 0; images && i < block->image_count; i++) {
 		op_buffer_add(&merge->key, &block->images[i].id, sizeof(struct op_id));
 		op_buffer_add_string(&merge->key, block->images[i].path);
-		const void *known = take_key(merge, &sum->images);
+		const void *known = intern_key(merge, &sum->images);
 
 		if (!known)
 			return false;
@@ -151,7 +167,7 @@ static bool add_tree(struct op_block_merge *merge, struct sum *sum, const struct
 		if (node.parent != OP_NO_PARENT)
 			node.parent = numbers[node.parent];
 		numbers[i] = number_of(&sum->tree, node);
-		if (numbers[i] == NO_ROOM)
+		if (numbers[i] == NO_MEMORY)
 			return false;
 	}
 	return images;
@@ -164,7 +180,7 @@ static bool add_series(struct op_block_merge *merge, struct sum *sum,
 		op_buffer_add_string(&merge->key, series->labels.items[i].key);
 		op_buffer_add_string(&merge->key, series->labels.items[i].value);
 	}
-	const void *known = take_key(merge, &sum->series);
+	const void *known = intern_key(merge, &sum->series);
 
 	for (size_t i = 0; known && i < series->len; i++) {
 		const struct op_entry *entry = &series->entries[i];
@@ -173,7 +189,7 @@ static bool add_series(struct op_block_merge *merge, struct sum *sum,
 									    numbers[entry->key] };
 		uint32_t at = number_of(&sum->cells, cell);
 
-		if (at == NO_ROOM ||
+		if (at == NO_MEMORY ||
 		    (at == sum->amounts.len && !op_array_push(&sum->amounts, (struct amount){ 0 })))
 			return false;
 		struct amount *amount = &sum->amounts.items[at];
@@ -199,7 +215,7 @@ int op_block_merge_add(struct op_block_merge *merge, const struct op_block *bloc
 	merge->sums.value_size = sizeof(struct sum);
 	op_buffer_add(&merge->key, &block->image, sizeof(block->image));
 	op_buffer_add_varint(&merge->key, block->kind);
-	struct sum *sum = take_key(merge, &merge->sums);
+	struct sum *sum = intern_key(merge, &merge->sums);
 
 	if (!sum || !numbers)
 		return op_fail_memory(err);
@@ -277,7 +293,7 @@ static int yield_sum(struct sum *sum, const struct op_range *range, struct op_si
 
 	if (!series || !images || !list_series(sum, &arena, series))
 		return op_fail_memory(err);
-	/* Encoding needs memory of its own. */
+	/* Free what is no longer needed now, because the sink needs memory to encode the block. */
 	op_array_deinit(&sum->amounts);
 	free(OP_TAKE(sum->tree.slots));
 	for (size_t i = 0; i < image_count; i++) {

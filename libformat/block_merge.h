@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Adding blocks up: one comes out for each image and kind that went in. */
+/* Adds up blocks: the result is one block for each pair of image and kind that was added. */
 #pragma once
 
 #include "libformat/sink.h"
 #include "libutil/buffer.h"
 #include "libutil/dict.h"
 
-/** A zeroed one is empty. */
+/** The sums so far. A zeroed struct is empty. */
 struct op_block_merge {
 	struct op_dict sums;
 	struct op_buffer key;
-	size_t bytes; /* about how much memory it holds */
+	/* An estimate of the memory that the sums take. */
+	size_t bytes;
 };
 
-/** It is then empty again. */
+/** Free the sums. @merge is then empty, and can be used again. */
 void op_block_merge_deinit(struct op_block_merge *merge);
 
 int op_block_merge_add(struct op_block_merge *merge, const struct op_block *block,

@@ -3,7 +3,9 @@
 
 #include <time.h>
 
-/* The first multiple of @period after @time, on a clock that is @shift ahead. */
+/*
+ * The first time after @time at which a clock that runs @shift ahead shows a multiple of @period.
+ */
 static int64_t next_multiple(int64_t time, int64_t shift, int64_t period)
 {
 	int64_t past = ((time % period + shift) % period + period) % period;
@@ -24,7 +26,10 @@ static int64_t local_day_end(int64_t time)
 {
 	int64_t guess = next_multiple(time, zone_offset(time), OP_NS_PER_DAY);
 
-	/* Daylight saving may begin or end on the way there. */
+	/*
+	 * Daylight saving may begin or end before midnight, so use the offset that applies just
+	 * before it.
+	 */
 	return next_multiple(time, zone_offset(guess - 1), OP_NS_PER_DAY);
 }
 

@@ -5,7 +5,8 @@ struct listed_image {
 	struct op_image about;
 	bool described, used;
 	OP_ARRAY(struct op_name) names;
-	OP_ARRAY(uint64_t) keys; /* those in use */
+	/* The keys that blocks refer to, possibly with repeats. */
+	OP_ARRAY(uint64_t) keys;
 };
 
 void op_catalog_init(struct op_catalog *catalog)
@@ -70,7 +71,10 @@ int op_catalog_add_names(struct op_catalog *catalog, const struct op_names *name
 		struct op_name name = names->items[i];
 		bool added;
 
-		/* The text comes first, so that the dictionary's key can serve as its copy. */
+		/*
+		 * The name comes first in the key, so that the dictionary's copy of the key is also
+		 * a copy of the name.
+		 */
 		key->len = 0;
 		op_buffer_add_string(key, name.name);
 		op_buffer_add_varint(key, op_dict_entry_of(image)->index);
@@ -108,7 +112,10 @@ static struct listed_image *use_image(struct op_catalog *catalog, const struct o
 
 static bool use_key(struct listed_image *image, uint64_t key)
 {
-	/* Dropping repeats before it grows makes memory follow the distinct keys. */
+	/*
+	 * Drop repeated keys before growing the array, so that its size depends only on the
+	 * distinct keys.
+	 */
 	if (image->keys.len == image->keys.capacity && image->keys.len) {
 		image->keys.len = op_sort_unique_u64(image->keys.items, image->keys.len);
 		if (!op_array_reserve(&image->keys, 2 * image->keys.len))
@@ -157,7 +164,7 @@ static void drop_unused_names(struct listed_image *image)
 	image->names.len = kept;
 }
 
-/* No binary can be found for an image whose identity is made up. */
+/* Could a reader get this image's names from its binary? A synthetic identity matches no file. */
 static bool binary_can_name(const struct op_image *image)
 {
 	return image->kind == OP_IMAGE_FILE && image->id.kind != OP_ID_SYNTHETIC;

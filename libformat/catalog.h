@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The images and names of a stream of records, each once, and which of them its blocks use. */
+/*
+ * Collects the images and function names from a stream of records without repeats, and notes which
+ * of them the blocks refer to.
+ */
 #pragma once
 
 #include "libformat/sink.h"
@@ -8,18 +11,21 @@
 
 struct op_catalog {
 	bool only_used; /* yield only the images and names that a block refers to */
-	bool omit_file_names;
+	bool omit_file_names; /* yield no names that a reader could get from a binary */
 	struct op_dict images, names;
 	struct op_buffer key;
 };
 
-/** Set the two options afterwards. */
+/** After this call, set `only_used` and `omit_file_names` if they are wanted. */
 void op_catalog_init(struct op_catalog *catalog);
 void op_catalog_deinit(struct op_catalog *catalog);
 
 int op_catalog_add_image(struct op_catalog *catalog, const struct op_image *image,
 			 struct op_error *err);
-/** Names that first come as @known are never yielded. */
+/**
+ * Set @known for names that the destination already has: names first added that way are never
+ * yielded.
+ */
 int op_catalog_add_names(struct op_catalog *catalog, const struct op_names *names, bool known,
 			 struct op_error *err);
 int op_catalog_add_block(struct op_catalog *catalog, const struct op_block *block,

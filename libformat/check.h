@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The invariants of records.h and the limits of limits.h. Encoders and decoders apply the same
- * checks, so nothing is written that would be refused. Each returns 0, -EINVAL, -E2BIG or -ENOMEM.
+ * Checks records against the rules of records.h and the limits of limits.h. Encoders and decoders
+ * apply the same checks, so nothing is written that a reader would refuse. Each function returns 0,
+ * -EINVAL, -E2BIG or -ENOMEM.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Stored profile data that can be read, any number of times, into a sink. */
+/* The interface to stored profile data: an input can be read into a sink any number of times. */
 #pragma once
 
 #include "libformat/sink.h"
@@ -48,6 +48,6 @@ static inline void op_input_close(struct op_input *input)
 
 typedef OP_ARRAY(struct op_input *) op_inputs;
 
-/** Takes over @input, even if it fails. */
+/** Append @input to @inputs, which then owns it. On failure, @input is closed. */
 int op_inputs_add(op_inputs *inputs, struct op_input *input, struct op_error *err);
 void op_inputs_close(op_inputs *inputs);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libformat/key_counts.h"
 
-enum { LEAST_BATCH = 256 };
+enum { MIN_BATCH = 256 };
 
 struct op_tally op_entries_tally(const struct op_entry *entries, size_t len)
 {
@@ -24,7 +24,7 @@ int op_tally_compare(struct op_tally a, struct op_tally b)
 	return a.weight != b.weight ? OP_COMPARE(a.weight, b.weight) : OP_COMPARE(a.count, b.count);
 }
 
-/* Merge in @more, which is sorted but may repeat a key. */
+/* Merge @more into the sorted entries. @more is sorted too, but may repeat a key. */
 static bool merge(struct op_key_counts *counts, const struct op_entry *more, size_t more_len)
 {
 	const struct op_entry *old = counts->entries.items;
@@ -69,14 +69,17 @@ bool op_key_counts_add(struct op_key_counts *counts, uint64_t key, struct op_tal
 {
 	if (!op_array_push(&counts->pending, (struct op_entry){ key, tally.count, tally.weight }))
 		return false;
-	return counts->pending.len < LEAST_BATCH + counts->entries.len / 2 ||
+	return counts->pending.len < MIN_BATCH + counts->entries.len / 2 ||
 	       op_key_counts_merge_pending(counts);
 }
 
 bool op_key_counts_add_sorted(struct op_key_counts *counts, const struct op_entry *entries,
 			      size_t len)
 {
-	/* A merge passes over all that is held, so small windows wait and go in together. */
+	/*
+	 * Merging copies every stored entry, so a short list is queued and merged later with
+	 * others.
+	 */
 	if (len > counts->entries.len / 16)
 		return merge(counts, entries, len);
 	for (size_t i = 0; i < len; i++) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Counts and weights: one sum, and a sum for each key. */
+/* Sums of sample counts and weights: a single total, and a table with a total for each key. */
 #pragma once
 
 #include "libformat/records.h"
@@ -22,17 +22,19 @@ static inline struct op_tally op_entry_tally(const struct op_entry *entry)
 
 struct op_tally op_entries_tally(const struct op_entry *entries, size_t len);
 
-/** From 0 to 100, by weight; by count only where nothing has any weight. */
+/** @part as a percentage of @whole, by weight, or by count if @whole has no weight. */
 double op_tally_percent(struct op_tally part, struct op_tally whole);
 
 /** Orders by weight, then by count. */
 int op_tally_compare(struct op_tally a, struct op_tally b);
 
-/** A zeroed one is empty. Its memory follows the distinct keys, however often they come. */
+/**
+ * A total for each key. Memory grows with the number of distinct keys. A zeroed struct is empty.
+ */
 struct op_key_counts {
 	OP_ARRAY(struct op_entry) entries; /* sorted by key, each key once */
 	OP_ARRAY(struct op_entry)
-		pending; /* not in `entries` until op_key_counts_merge_pending() */
+	pending; /* not in `entries` until op_key_counts_merge_pending() */
 };
 
 /* These three return false when memory runs out. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The limits of the stored format. Readers check them before they allocate, and writers before
- * they write. Raising one lets a writer make what older readers refuse.
+ * The limits of the stored format. Readers check them before they allocate, and writers before they
+ * write. Raising a limit lets a writer make files that older readers refuse.
  */
 #pragma once
 
@@ -12,7 +12,8 @@ enum {
 	OP_LIMIT_FILES = 1 << 20, /* named by one journal */
 	OP_LIMIT_FILE_PREFIX = 80, /* bytes of a sample file's name before its generation */
 	OP_LIMIT_SESSION_NAME = 200,
-	OP_LIMIT_PAYLOAD = 64 << 20, /* of a chunk, uncompressed; so of any string too */
+	/* The uncompressed bytes of a chunk, which also bounds the length of any string. */
+	OP_LIMIT_PAYLOAD = 64 << 20,
 
 	OP_LIMIT_LABELS = 256, /* of a run or a series */
 	OP_LIMIT_EVENTS = 1024, /* of a run */
@@ -20,7 +21,7 @@ enum {
 	OP_LIMIT_SEGMENTS = 1 << 16, /* of an image */
 	OP_LIMIT_NAMES = 1 << 16, /* of a chunk; a longer list is split */
 
-	/* Of a block. */
+	/* These limits apply to each block. */
 	OP_LIMIT_SERIES = 1 << 19,
 	OP_LIMIT_BLOCK_LABELS = 1 << 22, /* over all its series */
 	OP_LIMIT_ENTRIES = 1 << 22, /* over all its series */
@@ -29,4 +30,5 @@ enum {
 	OP_LIMIT_TREE_DEPTH = 4096,
 };
 
-#define OP_LIMIT_BINARY_SIZE (UINT64_C(16) << 30) /* of one in an archive */
+/* The largest binary that an archive may hold. */
+#define OP_LIMIT_BINARY_SIZE (UINT64_C(16) << 30)

@@ -79,7 +79,10 @@ bool op_id_same_build(const struct op_id *a, const struct op_id *b)
 {
 	if (a->kind != OP_ID_MOVED && b->kind != OP_ID_MOVED)
 		return op_id_equal(a, b);
-	/* The mark may have displaced the end of a long build-id. */
+	/*
+	 * A moved identity may have lost the end of a long build-id, so shorten both ids in the
+	 * same way.
+	 */
 	const struct op_id left = op_id_moved(a, 0), right = op_id_moved(b, 0);
 
 	return op_id_equal(&left, &right);

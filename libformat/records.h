@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * What a profile is made of, whatever holds it. All pointers are borrowed for the length of the
- * call that passes the record. Strings hold any byte but NUL, and are never NULL.
+ * The records that make up a profile, whether it is in a session, an archive or memory. A record's
+ * pointers are valid only during the call that passes it. Strings hold any byte but NUL, and are
+ * never NULL.
  */
 #pragma once
 
@@ -15,30 +16,32 @@ struct op_label {
 	const char *key, *value;
 };
 
-/** An open set, sorted by key with strcmp(), each key once. */
+/** A set of labels, sorted by key with strcmp(). Any key is allowed, but only once. */
 struct op_labels {
 	const struct op_label *items;
 	size_t len;
 };
 
-/* Of a series. The first three are always there; numbers are decimal. */
+/* The labels of a series. Every series has the first three. Numbers are in decimal. */
 #define OP_LABEL_EVENT "event" /* the `key` of one of the run's events */
 #define OP_LABEL_APP "app" /* the path of the program that ran; "vmlinux" for kernel threads */
 #define OP_LABEL_PATH "path" /* where the block's image was mapped from */
 #define OP_LABEL_APP_ID "app-id" /* the program's identity, from op_id_text() */
 #define OP_LABEL_VARIABLE "variable" /* the symbol that covers the data address, if one does */
-/* What holds the data address: a path, or a name in brackets. */
+/* The mapping that holds the sampled data address: a path, or a name in brackets. */
 #define OP_LABEL_MAPPING "mapping"
 #define OP_LABEL_CPU "cpu"
 #define OP_LABEL_TGID "tgid"
 #define OP_LABEL_TID "tid"
-#define OP_LABEL_REGION \
-	"region" /* the names of nested regions, outermost first, with "/" between */
+/* The names of nested regions, outermost first, with "/" between. */
+#define OP_LABEL_REGION "region"
 #define OP_LABEL_STATE "state" /* of OFF_CPU: "blocked" or "runnable" */
 #define OP_LABEL_CGROUP "cgroup" /* as in /proc/PID/cgroup, or "[unknown]" */
 #define OP_LABEL_STACK "stack" /* "cut" when the stacks stop short of the outermost frame */
 
-/* Values of OP_LABEL_MAPPING. The last is never stored: reports use it where the label is absent.
+/*
+ * Values of OP_LABEL_MAPPING. The last is never stored: reports show it for a series without that
+ * label.
  */
 #define OP_MAPPING_HEAP "[heap]"
 #define OP_MAPPING_STACK "[stack]"
@@ -46,7 +49,7 @@ struct op_labels {
 #define OP_MAPPING_UNKNOWN "[unknown]"
 #define OP_MAPPING_NOT_RECORDED "[not recorded]"
 
-/* Of a run. Each may be absent. */
+/* The labels of a run. Each may be absent. */
 #define OP_RUN_HOST "host"
 #define OP_RUN_ARCH "arch" /* as `uname -m` */
 #define OP_RUN_KERNEL "kernel" /* as `uname -r` */
@@ -57,9 +60,11 @@ struct op_labels {
 #define OP_RUN_BACKEND "backend" /* "perf", "driver", or one of the two below */
 #define OP_BACKEND_OPROFILE "oprofile" /* its images are known by their paths alone */
 #define OP_BACKEND_FIRMWARE "import" /* a gmon.out, or a list of addresses */
-#define OP_RUN_BACKEND_REASON "backend-reason" /* why that one, in words */
+/* Why that backend was chosen, in words for the user. */
+#define OP_RUN_BACKEND_REASON "backend-reason"
 #define OP_RUN_SCOPE "scope" /* "system" or "process" */
-#define OP_RUN_CGROUPS "cgroups" /* those that --cgroup limited it to */
+/* The cgroups that --cgroup limited the run to. */
+#define OP_RUN_CGROUPS "cgroups"
 #define OP_RUN_SEPARATE "separate" /* how reports nest: "none" (the default), "lib" or "kernel" */
 #define OP_RUN_VMLINUX "vmlinux" /* the path that --vmlinux gave */
 
@@ -75,10 +80,17 @@ enum op_id_kind {
 	OP_ID_BUILD_ID = 1, /* a longer one keeps its first OP_ID_MAX bytes */
 	OP_ID_CONTENT = 2, /* a digest of the file's size and code */
 	OP_ID_SYNTHETIC = 3, /* a digest of whatever else is known; it matches no file */
-	OP_ID_MOVED = 4, /* a mark, then the build-id of a file whose code was moved in it */
+	/*
+	 * A 4-byte checksum and a build-id, for a file whose code is at other offsets than in the
+	 * original build.
+	 */
+	OP_ID_MOVED = 4,
 };
 
-/** Unused bytes are zero and there is no padding, so it can be compared and hashed whole. */
+/**
+ * An image's identity. Unused bytes are zero and there is no padding, so the struct can be compared
+ * and hashed as bytes.
+ */
 struct op_id {
 	uint8_t kind, len;
 	uint8_t bytes[OP_ID_MAX];
@@ -89,26 +101,33 @@ struct op_id_text {
 };
 
 struct op_id op_id_make(enum op_id_kind kind, const void *bytes, size_t len);
-/** An identity for code that has none, from a name and any numbers that tell it apart. */
+/** Make an identity for code that has none, from its name and any @numbers that distinguish it. */
 struct op_id op_synthetic_id(const char *name, const uint64_t *numbers, size_t count);
 bool op_id_equal(const struct op_id *a, const struct op_id *b);
-/** For a file of the build @id whose code is at its address less @distance. */
+/**
+ * The identity of a file of the build @id whose code was moved, so that the code's address minus
+ * its file offset is @distance.
+ */
 struct op_id op_id_moved(const struct op_id *id, uint64_t distance);
-/** The plain build-id for OP_ID_MOVED, and else @id itself. */
+/** The build-id inside @id if its kind is OP_ID_MOVED, and otherwise @id itself. */
 struct op_id op_id_of_build(const struct op_id *id);
 bool op_id_same_build(const struct op_id *a, const struct op_id *b);
-/** Hex; the kinds other than a build-id have "c:", "s:" or "m:" before it. */
+/** Format @id in hex. Kinds other than a build-id get the prefix "c:", "s:" or "m:". */
 struct op_id_text op_id_text(const struct op_id *id);
 bool op_id_parse(const char *text, struct op_id *ret);
 
-/* The kind says what a key means. */
+/* A key is a position in an image's code. Each kind of image defines its keys as noted here. */
 enum op_image_kind {
 	OP_IMAGE_FILE = 1, /* the offset in the file */
 	OP_IMAGE_KERNEL = 2, /* the offset from _stext; the image is called "vmlinux" */
 	OP_IMAGE_MODULE = 3, /* the offset from the start of its text */
 	OP_IMAGE_VDSO = 4, /* the offset in the mapping; called "[vdso]" */
 	OP_IMAGE_BPF = 5, /* the offset in the compiled program */
-	OP_IMAGE_ANON = 6, /* the offset from `start`, with the JIT load's number (or 0) above it */
+	/*
+	 * The offset from `start`. The bits from OP_ANON_OFFSET_BITS up number the JIT load, or are
+	 * 0.
+	 */
+	OP_IMAGE_ANON = 6,
 };
 
 enum { OP_ANON_OFFSET_BITS = 40 };
@@ -121,20 +140,30 @@ struct op_segment {
 struct op_image {
 	struct op_id id;
 	enum op_image_kind kind;
-	/* Its path when first seen, a module's name, or "anon (tgid:N range:0xA-0xB)". */
+	/* The file's path when first seen, a module's name, or "anon (tgid:N range:0xA-0xB)". */
 	const char *name;
 	uint16_t machine; /* ELF e_machine, or 0 */
 	uint8_t word_size; /* 4, 8, or 0 */
 	bool big_endian;
-	uint64_t mtime; /* seconds; only for foreign data, which has no better identity. Else 0 */
+	/*
+	 * The file's modification time in seconds, for imported data that has no build-id.
+	 * Otherwise 0.
+	 */
+	uint64_t mtime;
 	const struct op_segment *segments; /* the load segments; none if they are not known */
 	size_t segment_count;
-	/* Anonymous images only: the range, and the application whose file holds them. */
+	/*
+	 * For anonymous images only: the address range, and the application in whose sample file
+	 * the image is stored.
+	 */
 	uint64_t start, end;
 	struct op_id owner;
 };
 
-/** The link-time address of @key (the run-time one in anonymous code), else @key itself. */
+/**
+ * The link-time address of @key, or its run-time address in anonymous code. Returns @key itself if
+ * no segment holds it.
+ */
 uint64_t op_image_address(const struct op_image *image, uint64_t key);
 
 /** A function that covers the keys from `start` up to `start + size`. The name is mangled. */
@@ -143,10 +172,13 @@ struct op_name {
 	const char *name;
 };
 
-/** For qsort(): by start, with the outermost first. */
+/** Order names for qsort(): by start, and the larger first among those that start together. */
 int op_compare_names(const void *left, const void *right);
 
-/** Sorted by start. Lists merge by union; where ranges nest, the innermost names a key. */
+/**
+ * Functions of one image, sorted by start. An image's lists add up to one set. Where functions
+ * nest, a key belongs to the innermost.
+ */
 struct op_names {
 	struct op_id image;
 	const struct op_name *items;
@@ -175,20 +207,25 @@ struct op_run {
 	size_t event_count;
 };
 
-/** Flushes `first` to `last` of a run, which counts them from 0. Ranges nest or are disjoint. */
+/**
+ * The flushes `first` to `last` of a run, inclusive and numbered from 0. Two ranges of a run either
+ * nest or are disjoint.
+ */
 struct op_range {
 	struct op_run_id run;
 	uint64_t first, last;
 };
 
-/** Counters add up when windows merge. An absent one is zero. */
+/**
+ * A named number in a window. Merging windows adds their counters, and an absent counter is zero.
+ */
 struct op_counter {
 	const char *event; /* an event's key, or "" for the machine */
 	const char *name;
 	uint64_t value;
 };
 
-/* Of an event: taken = stored + idle + every dropped.REASON. */
+/* Counters of each event: taken = stored + idle + every dropped.REASON. */
 #define OP_COUNTER_TAKEN "taken"
 #define OP_COUNTER_STORED "stored"
 #define OP_COUNTER_IDLE "idle"
@@ -196,14 +233,20 @@ struct op_counter {
 #define OP_COUNTER_LOST "lost" /* records that the kernel had no room for */
 #define OP_COUNTER_THROTTLED "throttled"
 #define OP_COUNTER_EXPIRED "expired" /* stored once, and since removed to save space */
-/* Of a hardware event, summed over the CPUs: it runs for less while it shares a counter. */
+/*
+ * How long a hardware event was enabled and how long it ran, summed over the CPUs. It runs for less
+ * time when it shares a counter with other events.
+ */
 #define OP_COUNTER_ENABLED_NS "enabled-ns"
 #define OP_COUNTER_RUNNING_NS "running-ns"
-/* Of the machine, summed over its CPUs, from the kernel's own counters. */
+/* Counters of the machine: CPU time from the kernel's own statistics, summed over the CPUs. */
 #define OP_COUNTER_BUSY_NS "busy-ns"
 #define OP_COUNTER_IDLE_NS "idle-ns"
 #define OP_COUNTER_STEAL_NS "steal-ns"
-/* Of the machine too. Not 0: a compaction left out damaged bytes, which may have been of it. */
+/*
+ * A counter of the machine. If it is not 0, a compaction discarded damaged bytes that may have held
+ * this window's samples.
+ */
 #define OP_COUNTER_DAMAGE "damage"
 
 struct op_window {
@@ -229,7 +272,10 @@ struct op_series {
 enum op_block_kind {
 	OP_BLOCK_FLAT, /* keys are the image's own */
 	OP_BLOCK_STACKS, /* a key is the index of the leaf's node; the image is the application */
-	/* A key is a callee's node, whose parent is the caller. These add to no total. */
+	/*
+	 * In arc blocks a key is the index of a callee's node, whose parent is the caller. Arcs are
+	 * not included in any sample total.
+	 */
 	OP_BLOCK_ARC_SAMPLES,
 	OP_BLOCK_ARC_CALLS,
 };
@@ -262,5 +308,5 @@ struct op_block {
 	size_t node_count;
 };
 
-/** Is @name one of those under which OProfile put kernel samples, when it had no vmlinux? */
+/** Is @name one of the image names that OProfile gave to kernel samples when it had no vmlinux? */
 bool op_is_unnamed_oprofile_kernel(const char *name);

@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Whatever produces a profile (the collector, a session, an importer) hands its records to a
- * sink, and whatever consumes one (a session's writer, a filter, a report's model) is a sink.
+ * The interface through which records pass. Whatever produces a profile (the collector, a session,
+ * an importer) hands its records to a sink, and whatever consumes one (a session's writer, a
+ * filter, a report's model) is a sink.
  *
- * A run comes before its windows, a window before its blocks, and an image before any names,
- * block or anonymous image that refers to it. Runs, images and names may come again. Only after
- * damage may a block refer to an image that never came.
+ * A run comes before its windows, a window before its blocks, and an image before any names, block
+ * or anonymous image that refers to it. Runs, images and names may be repeated. A block refers to
+ * an image that was never passed only if the data is damaged.
  */
 #pragma once
 
 #include "libformat/records.h"
 #include "libutil/error.h"
 
-/** Embed it in the consumer. A NULL function means "not wanted": producers may skip that work. */
+/**
+ * A consumer embeds this in its own struct. It leaves a function NULL if it does not want those
+ * records, and producers may then skip making them.
+ */
 struct op_sink {
 	int (*run)(struct op_sink *sink, const struct op_run *run, struct op_error *err);
 	int (*window)(struct op_sink *sink, const struct op_window *window, struct op_error *err);
@@ -21,5 +25,5 @@ struct op_sink {
 	int (*block)(struct op_sink *sink, const struct op_block *block, struct op_error *err);
 };
 
-/** `op_sink_put(sink, image, &image, err)` passes a record on, if it is wanted. */
+/** Pass a record to @sink if the sink wants its type: `op_sink_put(sink, image, &image, err)`. */
 #define op_sink_put(sink, what, record, err) ((sink)->what ? (sink)->what(sink, record, err) : 0)

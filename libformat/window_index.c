@@ -28,7 +28,7 @@ bool op_window_index_add(op_window_index *index, const struct op_window *window)
 	return op_array_push(index, added);
 }
 
-/* Each range comes before those inside it. */
+/* Order ranges by run and first flush, with each range before the ranges inside it. */
 static int compare_ranges(const struct op_range *a, const struct op_range *b)
 {
 	return memcmp(&a->run, &b->run, sizeof(a->run)) ?:
@@ -64,19 +64,12 @@ void op_window_index_finish(op_window_index *index)
 const struct op_indexed_window *op_window_index_find(const op_window_index *index,
 						     const struct op_range *range)
 {
-	size_t low = 0, high = index->len;
+	const size_t after =
+		OP_SEARCH(i, index->len, compare_ranges(&index->items[i].range, range) <= 0);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_ranges(&index->items[middle].range, range) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!after)
 		return NULL;
-	const struct op_indexed_window *found = &index->items[low - 1];
+	const struct op_indexed_window *found = &index->items[after - 1];
 
 	if (!op_range_equal(&found->range, range))
 		found = &index->items[found->outermost];

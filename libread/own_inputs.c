@@ -93,7 +93,7 @@ static bool is_for_sessions(int parent, const char *name, int dir)
 	       op_is_inside_of_tree(name, dir);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): OP_DEEPEST_SEARCH bounds it */
+/* NOLINTNEXTLINE(misc-no-recursion): OP_MAX_SEARCH_DEPTH bounds it */
 static int search_entry(const struct op_candidate *directory, const char *name, int depth,
 			struct op_error *err, op_inputs *inputs)
 {
@@ -132,10 +132,10 @@ static int search_entry(const struct op_candidate *directory, const char *name, 
 	if (op_is_marked_tree(fd)) {
 		OP_TRY(open_sessions(&entry, err, inputs));
 		/* Its own var/lib must not make it too deep. */
-		if (depth + 2 >= OP_DEEPEST_SEARCH)
+		if (depth + 2 >= OP_MAX_SEARCH_DEPTH)
 			return search(&entry, TOP_LEVEL_ONLY, err, inputs);
 	}
-	if (depth == OP_DEEPEST_SEARCH)
+	if (depth == OP_MAX_SEARCH_DEPTH)
 		return op_hint(
 			err, op_fail(err, ELOOP, "cannot search %s: it lies too deep", entry.path),
 			"Name a directory that is nearer to the archives.");

@@ -174,7 +174,7 @@ static int open_tree(struct job *job, int dir, const char *path, struct op_error
 {
 	const op_strings *sessions = &job->specs.sides[0].sessions;
 	const size_t before = job->inputs.len;
-	struct search search = { dir, op_is_system_root(dir) ? 0 : OP_DEEPEST_SEARCH, path };
+	struct search search = { dir, op_is_system_root(dir) ? 0 : OP_MAX_SEARCH_DEPTH, path };
 
 	if (!op_has_explicit_session(sessions)) {
 		op_each_name(dir, path, mention_left_out, &search, NULL);

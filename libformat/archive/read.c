@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Verifies and reads an archive file. archive.h declares these functions. */
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -10,16 +11,17 @@
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 
-enum { LONGEST_BANNER = 8192 };
+enum { MAX_BANNER_SIZE = 8192 };
 
-/* In the order of the file. */
+/* The parts of an archive, in the order in which they are stored. */
 enum part { PART_INDEX, PART_IMAGES, PART_COUNTS, PART_BINARIES, PART_END, PART_NONE };
 
 struct archive {
 	struct op_input input;
-	int fd; /* -1 if it is opened by name */
+	/* The open archive, or -1 if each read opens `path`. */
+	int fd;
 	uint64_t ends[PART_END]; /* the offset after each part */
-	uint32_t seal;
+	uint32_t checksum;
 	char path[];
 };
 
@@ -53,7 +55,8 @@ struct survey {
 	struct op_chunk_stream stream;
 	struct archive *archive;
 	struct op_packed_files *packed;
-	uint64_t unpacked; /* what the latest binary still lacks */
+	/* How many bytes of the current binary are still to come in pieces. */
+	uint64_t bytes_left;
 };
 
 static void survey_deinit(struct survey *survey)
@@ -79,7 +82,7 @@ static int survey_binary(struct survey *survey, const struct op_chunk *chunk, st
 	OP_TRY(open_payload(&survey->stream, chunk, err, &fields.in));
 	key.image = op_take_id(&fields);
 	key.role = op_cursor_u8(&fields.in);
-	place.size = survey->unpacked = op_cursor_varint(&fields.in);
+	place.size = survey->bytes_left = op_cursor_varint(&fields.in);
 	if (op_fields_result(&fields) || op_check_id(&key.image, NULL))
 		return op_chunk_stream_reject(&survey->stream, "describes no binary", err);
 	if (place.size > OP_LIMIT_BINARY_SIZE)
@@ -88,14 +91,14 @@ static int survey_binary(struct survey *survey, const struct op_chunk *chunk, st
 	return survey->packed ? op_packed_files_add(survey->packed, &key, &place, err) : 0;
 }
 
-static int check_end(struct op_chunk_stream *stream, const struct op_chunk *chunk, uint32_t seal,
-		     struct op_error *err)
+static int check_end(struct op_chunk_stream *stream, const struct op_chunk *chunk,
+		     uint32_t checksum, struct op_error *err)
 {
 	struct op_cursor payload;
 
 	OP_TRY(open_payload(stream, chunk, err, &payload));
-	if (op_cursor_varint(&payload) != stream->chunk_offset || op_cursor_u32(&payload) != seal ||
-	    payload.failed)
+	if (op_cursor_varint(&payload) != stream->chunk_offset ||
+	    op_cursor_u32(&payload) != checksum || payload.failed)
 		return op_chunk_stream_reject(stream, "ends other chunks than those before it",
 					      err);
 	if (stream->offset != stream->end)
@@ -107,22 +110,26 @@ static int survey_chunk(struct survey *survey, const struct op_chunk *chunk, str
 {
 	bool is_piece = chunk->kind == OP_CHUNK_PIECE;
 
-	if (is_piece != (survey->unpacked > 0) || (is_piece && chunk->raw_len > survey->unpacked))
+	if (is_piece != (survey->bytes_left > 0) ||
+	    (is_piece && chunk->raw_len > survey->bytes_left))
 		return op_chunk_stream_reject(&survey->stream, "does not fit the binary before it",
 					      err);
 	if (is_piece)
-		survey->unpacked -= chunk->raw_len;
+		survey->bytes_left -= chunk->raw_len;
 	if (chunk->kind == OP_CHUNK_BINARY)
 		return survey_binary(survey, chunk, err);
 	if (chunk->kind == OP_CHUNK_END)
-		return check_end(&survey->stream, chunk, survey->archive->seal, err);
+		return check_end(&survey->stream, chunk, survey->archive->checksum, err);
 	return 0;
 }
 
-/* What `ssh device oparchive -o - > FILE` leaves when something else went wrong. */
+/*
+ * Explain two common results of `ssh device oparchive -o - > FILE`: an empty file, and a login
+ * banner before the archive.
+ */
 static int check_transfer(const struct op_chunk_stream *stream, struct op_error *err)
 {
-	uint8_t head[LONGEST_BANNER];
+	uint8_t head[MAX_BANNER_SIZE];
 	size_t len = (size_t)OP_MIN(stream->end, sizeof(head));
 
 	if (!len)
@@ -166,18 +173,22 @@ static int survey_file(struct survey *survey, struct op_error *err)
 		OP_TRY(survey_chunk(survey, &chunk, err));
 		if (part == PART_END)
 			return 0;
-		archive->seal = op_seal_chunk(archive->seal, stream->header);
+		archive->checksum = op_checksum_chunk(archive->checksum, stream->header);
 	}
 }
 
 /* ---- Reading ---- */
 
-/* It stands between the decoder and the sink, and refuses records that refer to nothing. */
+/*
+ * A sink between the decoder and `target`. It refuses a window without its run, and a block without
+ * its window.
+ */
 struct pass {
 	struct op_sink sink;
 	struct op_sink *target;
 	struct op_chunk_stream stream;
-	struct op_dict seen; /* run ids and ranges, which differ in length */
+	/* The run ids and ranges read so far. They can share a set because their lengths differ. */
+	struct op_dict seen;
 };
 
 static void pass_deinit(struct pass *pass)
@@ -216,7 +227,10 @@ static int check_block(struct op_sink *sink, const struct op_block *block, struc
 	return op_sink_put(pass->target, block, block, err);
 }
 
-/* The seal tells whether the name still leads to the archive that was verified. */
+/*
+ * Open the archive again. The checksum in its end chunk shows whether it is still the archive that
+ * was verified.
+ */
 static int reopen(const struct archive *archive, struct op_error *err,
 		  struct op_chunk_stream *stream)
 {
@@ -236,7 +250,7 @@ static int reopen(const struct archive *archive, struct op_error *err,
 	int result = op_chunk_stream_next(&end, err, &chunk);
 
 	if (!result)
-		result = check_end(&end, &chunk, archive->seal, err);
+		result = check_end(&end, &chunk, archive->checksum, err);
 	if (result == -EBADMSG)
 		return op_hint(err,
 			       op_fail(err, EBADMSG, "%s changed while it was read", archive->path),

@@ -16,7 +16,7 @@ struct op_packed_name op_packed_name(const struct op_packed_key *key)
 
 	snprintf(name.text, sizeof(name.text), "%s%s", op_id_text(&key->image).text,
 		 key->role == OP_PACKED_DEBUG_FILE ? DEBUG_SUFFIX : "");
-	/* FAT, as on a memory stick, has no colons. */
+	/* Replace the colon, which FAT, as on a memory stick, does not allow in names. */
 	if (name.text[1] == ':')
 		name.text[1] = '-';
 	return name;
@@ -37,7 +37,9 @@ static bool parse_packed_name(const char *text, struct op_packed_key *ret)
 	return op_id_parse(id.text, &ret->image);
 }
 
-/* The sessions of ours in a tree. */
+/*
+ * Where a tree keeps its opsample sessions, how many it has, and the name of the last one listed.
+ */
 struct layout {
 	const char *session_dir; /* relative to the root */
 	int samples;

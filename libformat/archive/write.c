@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Writes an archive file. archive.h declares these functions. */
 #include <sys/stat.h>
 
 #include "libformat/archive/archive.h"
@@ -9,8 +10,9 @@
 enum { WRITE_SIZE = 64 * 1024 };
 
 /*
- * Archives are made once and sent over slow links. But above this level zstd chooses its search by
- * the CPU's vector unit, so that machines would write different bytes.
+ * Archives are made once and sent over slow links, so they are worth compressing well. Above this
+ * level, however, zstd's output depends on the CPU's vector unit, and machines would write
+ * different bytes.
  */
 enum { ARCHIVE_ZSTD_LEVEL = 3 };
 
@@ -18,21 +20,24 @@ static int write_pending(struct op_archive_writer *writer, struct op_error *err)
 {
 	if (op_write_all(writer->fd, writer->pending.data, writer->pending.len) < 0)
 		return op_fail_errno(err, "cannot write %s", writer->name);
-	writer->pending.len = writer->sealed = 0;
+	writer->pending.len = writer->checksummed = 0;
 	return 0;
 }
 
-/* Account for the chunks that were just appended to `pending`. */
-static int take_chunks(struct op_archive_writer *writer, struct op_error *err)
+/*
+ * Add the chunks just appended to `pending` to the archive's size and checksum, and write `pending`
+ * out if it is full.
+ */
+static int account_for_chunks(struct op_archive_writer *writer, struct op_error *err)
 {
 	if (writer->pending.failed)
 		return op_fail_memory(err);
-	while (writer->sealed < writer->pending.len) {
-		const uint8_t *header = writer->pending.data + writer->sealed;
+	while (writer->checksummed < writer->pending.len) {
+		const uint8_t *header = writer->pending.data + writer->checksummed;
 		size_t len = OP_CHUNK_HEADER_SIZE + (size_t)op_chunk_stored_length(header);
 
-		writer->seal = op_seal_chunk(writer->seal, header);
-		writer->sealed += len;
+		writer->checksum = op_checksum_chunk(writer->checksum, header);
+		writer->checksummed += len;
 		writer->size += len;
 	}
 	return writer->pending.len < WRITE_SIZE ? 0 : write_pending(writer, err);
@@ -45,7 +50,7 @@ static int take_chunks(struct op_archive_writer *writer, struct op_error *err)
 		struct op_archive_writer *writer = \
 			OP_CONTAINER_OF(sink, struct op_archive_writer, sink); \
 		OP_TRY(op_encode_##what(&writer->packer, record, err, &writer->pending)); \
-		return take_chunks(writer, err); \
+		return account_for_chunks(writer, err); \
 	}
 
 DEFINE_PUT(run)
@@ -62,7 +67,7 @@ void op_archive_writer_init(struct op_archive_writer *writer, int fd, const char
 		.fd = fd,
 		.name = name,
 		.packer.level = ARCHIVE_ZSTD_LEVEL,
-		.sealed = OP_FILE_HEADER_SIZE,
+		.checksummed = OP_FILE_HEADER_SIZE,
 	};
 	op_add_file_header(&writer->pending, OP_FILE_ARCHIVE);
 }
@@ -77,7 +82,7 @@ static int put_payload(struct op_archive_writer *writer, enum op_chunk_kind kind
 		       struct op_error *err)
 {
 	OP_TRY(op_pack_chunk(&writer->packer, kind, OP_CHUNK_REQUIRED, err, &writer->pending));
-	return take_chunks(writer, err);
+	return account_for_chunks(writer, err);
 }
 
 int op_archive_pack(struct op_archive_writer *writer, const struct op_packed_key *key, int fd,
@@ -92,7 +97,10 @@ int op_archive_pack(struct op_archive_writer *writer, const struct op_packed_key
 
 	if (size > OP_LIMIT_BINARY_SIZE)
 		return op_fail(err, EFBIG, "cannot pack %s: it is over the limit of 16 GiB", path);
-	/* Binaries are large enough for a higher level to cost megabytes of memory. */
+	/*
+	 * Use the fastest level for binaries: they are so large that a higher level would take
+	 * megabytes of memory.
+	 */
 	writer->packer.level = 0;
 	op_add_id(payload, &key->image);
 	op_buffer_add_le(payload, key->role, 1);
@@ -115,7 +123,7 @@ int op_archive_pack(struct op_archive_writer *writer, const struct op_packed_key
 int op_archive_finish(struct op_archive_writer *writer, struct op_error *err)
 {
 	op_buffer_add_varint(&writer->packer.payload, writer->size);
-	op_buffer_add_le(&writer->packer.payload, writer->seal, sizeof(writer->seal));
+	op_buffer_add_le(&writer->packer.payload, writer->checksum, sizeof(writer->checksum));
 	OP_TRY(put_payload(writer, OP_CHUNK_END, err));
 	return write_pending(writer, err);
 }

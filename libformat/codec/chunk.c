@@ -9,15 +9,15 @@
 static const uint8_t file_magic[] = { 0x89, 'O', 'P', 'S', '\r', '\n', 0x1a, '\n' };
 static const uint8_t sync_marker[] = { 0xc5, 'o', 'p', 0x9b };
 
-enum { CRC_SIZE = 4, ZSTD_LEVEL = 1, SMALLEST_TO_COMPRESS = 96 };
+enum { CRC_SIZE = 4, ZSTD_LEVEL = 1, MIN_COMPRESSED_PAYLOAD = 96 };
 
 /* A header ends with the checksum of the rest of it. */
-static void seal(uint8_t *header, size_t size)
+static void store_crc(uint8_t *header, size_t size)
 {
 	op_store_le(header + size - CRC_SIZE, op_crc32(0, header, size - CRC_SIZE), CRC_SIZE);
 }
 
-static bool is_sealed(const uint8_t *header, size_t size)
+static bool has_valid_crc(const uint8_t *header, size_t size)
 {
 	struct op_cursor crc = op_cursor_over(header + size - CRC_SIZE, CRC_SIZE);
 
@@ -38,7 +38,7 @@ void op_add_file_header(struct op_buffer *out, enum op_file_type type)
 	memcpy(header, file_magic, sizeof(file_magic));
 	op_store_le(header + 8, OP_FORMAT_VERSION, 2);
 	op_store_le(header + 10, type, 2);
-	seal(header, sizeof(header));
+	store_crc(header, sizeof(header));
 	op_buffer_add(out, header, sizeof(header));
 }
 
@@ -47,7 +47,7 @@ static size_t compress_payload(struct op_packer *packer, uint8_t *room, size_t r
 {
 	const struct op_buffer *raw = &packer->payload;
 
-	if (raw->len < SMALLEST_TO_COMPRESS)
+	if (raw->len < MIN_COMPRESSED_PAYLOAD)
 		return 0;
 	if (!packer->zstd)
 		packer->zstd = ZSTD_createCCtx();
@@ -87,7 +87,7 @@ static int append_chunk(struct op_packer *packer, uint8_t kind, uint8_t flags, s
 	op_store_le(header + 6, stored_len, 4);
 	op_store_le(header + 10, raw->len, 4);
 	op_store_le(header + 14, op_crc32(0, stored, stored_len), CRC_SIZE);
-	seal(header, OP_CHUNK_HEADER_SIZE);
+	store_crc(header, OP_CHUNK_HEADER_SIZE);
 	out->len += OP_CHUNK_HEADER_SIZE + stored_len;
 	return 0;
 }
@@ -117,7 +117,7 @@ bool op_has_file_magic(const uint8_t *head, size_t len)
 bool op_is_chunk_header(const uint8_t *header)
 {
 	return memcmp(header, sync_marker, sizeof(sync_marker)) == 0 &&
-	       is_sealed(header, OP_CHUNK_HEADER_SIZE);
+	       has_valid_crc(header, OP_CHUNK_HEADER_SIZE);
 }
 
 uint32_t op_chunk_stored_length(const uint8_t *header)
@@ -127,10 +127,13 @@ uint32_t op_chunk_stored_length(const uint8_t *header)
 	return op_cursor_u32(&length);
 }
 
-/* Without the header's own checksum, which would cancel the rest out. */
-uint32_t op_seal_chunk(uint32_t seal, const uint8_t *header)
+/*
+ * Leave out the header's own CRC: data followed by its CRC always checksums to the same value,
+ * whatever the data.
+ */
+uint32_t op_checksum_chunk(uint32_t checksum, const uint8_t *header)
 {
-	return op_crc32(seal, header, OP_CHUNK_HEADER_SIZE - CRC_SIZE);
+	return op_crc32(checksum, header, OP_CHUNK_HEADER_SIZE - CRC_SIZE);
 }
 
 /* Move to the first sync marker after @offset, or to the end. */
@@ -162,7 +165,7 @@ int op_read_file_header(struct op_cursor *file, enum op_file_type type, const ch
 
 	if (!op_cursor_bytes(file, CRC_SIZE) ||
 	    memcmp(magic, file_magic, sizeof(file_magic)) != 0 ||
-	    !is_sealed(magic, OP_FILE_HEADER_SIZE) || !version) {
+	    !has_valid_crc(magic, OP_FILE_HEADER_SIZE) || !version) {
 		resynchronise(file, 0);
 		return op_damaged(err, "its header is not valid");
 	}
@@ -192,7 +195,10 @@ int op_read_chunk(struct op_cursor *file, const char *name, struct op_error *err
 		resynchronise(file, chunk.offset);
 		return op_damaged(err, "the chunk at byte %zu is cut short", chunk.offset);
 	}
-	/* The length is trusted from here on, so no byte is checksummed as payload twice. */
+	/*
+	 * The header is valid, so a bad payload is skipped whole. Searching inside it for chunks
+	 * could take quadratic time.
+	 */
 	if (op_crc32(0, chunk.stored, chunk.stored_len) != crc)
 		return op_damaged(err, "the chunk at byte %zu fails its checksum", chunk.offset);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The framing of every file of ours: a header, then checksummed chunks. See docs/format.md. */
+/*
+ * Writes and reads the framing of every opsample file: a header, then checksummed chunks. See
+ * docs/format.md.
+ */
 #pragma once
 
 #include "libutil/buffer.h"
@@ -38,10 +41,15 @@ enum { OP_CHUNK_REQUIRED = 1 << 0, OP_CHUNK_ZSTD = 1 << 1 };
 
 /* ---- Writing ---- */
 
-/** A zeroed one is ready, and is so again after op_packer_deinit(). */
+/**
+ * The buffer and compressor for writing chunks. It is ready when zeroed, and again after
+ * op_packer_deinit().
+ */
 struct op_packer {
-	struct op_buffer payload; /* of the next chunk */
-	int level; /* of compression; 0 for the fastest */
+	/* The payload of the next chunk. */
+	struct op_buffer payload;
+	/* The zstd level, or 0 for the fastest. */
+	int level;
 	struct ZSTD_CCtx_s *zstd;
 };
 
@@ -49,20 +57,29 @@ void op_packer_deinit(struct op_packer *packer);
 
 void op_add_file_header(struct op_buffer *out, enum op_file_type type);
 
-/** Append the packer's payload to @out as one chunk, and empty it. E2BIG past the limit. */
+/**
+ * Append the packer's payload to @out as one chunk, and empty the payload. Fails with E2BIG if it
+ * is over OP_LIMIT_PAYLOAD.
+ */
 int op_pack_chunk(struct op_packer *packer, uint8_t kind, uint8_t flags, struct op_error *err,
 		  struct op_buffer *out);
 
 /* ---- Reading ---- */
 
-/** Do these first bytes of a file agree with ours, as far as they go? */
+/**
+ * Does @head start with the magic number of opsample's files? A shorter @head matches if it is a
+ * prefix of the number.
+ */
 bool op_has_file_magic(const uint8_t *head, size_t len);
 
-/* For those who read a chunk at a time. Each takes OP_CHUNK_HEADER_SIZE bytes. */
+/* These serve code that handles one chunk at a time. @header has OP_CHUNK_HEADER_SIZE bytes. */
 bool op_is_chunk_header(const uint8_t *header);
 uint32_t op_chunk_stored_length(const uint8_t *header);
-/** Continue, from 0, a checksum that covers a run of chunks and their order. */
-uint32_t op_seal_chunk(uint32_t seal, const uint8_t *header);
+/**
+ * Add @header to a running @checksum, which starts at 0. The result covers a sequence of chunks and
+ * their order.
+ */
+uint32_t op_checksum_chunk(uint32_t checksum, const uint8_t *header);
 
 struct op_chunk {
 	size_t offset; /* of its header */
@@ -71,7 +88,7 @@ struct op_chunk {
 	uint32_t stored_len, raw_len;
 };
 
-/** A zeroed one is ready. */
+/** The buffer and decompressor for reading chunks. It is ready when zeroed. */
 struct op_unpacker {
 	struct op_buffer raw;
 	struct ZSTD_DCtx_s *zstd;
@@ -80,15 +97,18 @@ struct op_unpacker {
 void op_unpacker_deinit(struct op_unpacker *unpacker);
 
 /*
- * These two return 0, OP_DAMAGED, or -EPROTONOSUPPORT for what only a newer reader may read, in
- * which case the message names the file as @name. After damage, @file is at the next place where
- * a chunk may start, and the work over a whole file stays linear in its size.
+ * These two return 0, OP_DAMAGED, or -EPROTONOSUPPORT for data that needs a newer reader, in which
+ * case the message calls the file @name. After damage, @file is left at the next place where a
+ * chunk may start, so reading a whole file takes time linear in its size.
  */
 int op_read_file_header(struct op_cursor *file, enum op_file_type type, const char *name,
 			struct op_error *err);
 int op_read_chunk(struct op_cursor *file, const char *name, struct op_error *err,
 		  struct op_chunk *ret);
 
-/** The payload, valid until the unpacker's next use. Returns 0, OP_DAMAGED or -ENOMEM. */
+/**
+ * Decompress @chunk's payload, which is valid until the unpacker's next use. Returns 0, OP_DAMAGED
+ * or -ENOMEM.
+ */
 int op_unpack_chunk(struct op_unpacker *unpacker, const struct op_chunk *chunk,
 		    struct op_error *err, struct op_cursor *ret);

@@ -35,7 +35,10 @@ int op_chunk_stream_reject(const struct op_chunk_stream *stream, const char *pro
 		err);
 }
 
-/* The @len bytes at the stream's offset. */
+/*
+ * Point *@ret at the @len bytes at the stream's offset, reading them if need be. The offset does
+ * not move.
+ */
 static int peek(struct op_chunk_stream *stream, size_t len, struct op_error *err,
 		const uint8_t **ret)
 {

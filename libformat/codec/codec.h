@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Records to chunks and back. Each chunk stands alone, so it can be in any kind of file. */
+/*
+ * Encodes records as chunks and decodes them. A chunk needs no other to be decoded, so sessions and
+ * archives use the same chunks.
+ */
 #pragma once
 
 #include "libformat/codec/chunk.h"
 #include "libformat/sink.h"
 
 /*
- * Each appends a record's chunk to @out; a long list of names takes several and an empty one none.
- * A record that breaks records.h is EINVAL, and one past limits.h is E2BIG. A block's tree is
- * put in a canonical order, so its nodes may be read back under other indices.
+ * Each function appends a record's chunk to @out. A long list of names takes several chunks, and an
+ * empty list none. A record that breaks a rule of records.h fails with EINVAL, and one over a limit
+ * of limits.h with E2BIG. A block's tree is put in a canonical order, so its nodes may have other
+ * indexes when read back.
  */
 int op_encode_run(struct op_packer *packer, const struct op_run *run, struct op_error *err,
 		  struct op_buffer *out);
@@ -28,11 +32,14 @@ int op_encode_block(struct op_packer *packer, const struct op_block *block, stru
 int op_decode_chunk(struct op_unpacker *unpacker, const struct op_chunk *chunk,
 		    struct op_sink *sink, struct op_error *err);
 
-/** The same, but a block has only its kind, image and range, which is far less work. */
+/**
+ * Like op_decode_chunk(), but gives only a block's outline: its kind, image and range. That is far
+ * faster than decoding its samples.
+ */
 int op_decode_outline(struct op_unpacker *unpacker, const struct op_chunk *chunk,
 		      struct op_sink *sink, struct op_error *err);
 
-/* How payloads mark things. */
+/* The flags and codes that are stored in payloads. */
 enum { OP_EVENT_KERNEL = 1 << 0, OP_EVENT_USER = 1 << 1 };
 enum { OP_IMAGE_BIG_ENDIAN = 1 << 0 };
 enum op_weight_coding { OP_WEIGHTS_EXACT, OP_WEIGHTS_RESIDUALS };

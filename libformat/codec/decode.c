@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Decodes chunks into records. codec.h declares these functions. */
 #include "libformat/check.h"
 #include "libformat/codec/codec.h"
 #include "libformat/codec/fields.h"
@@ -152,7 +153,7 @@ static void take_block(struct op_fields *fields, struct op_block *block)
 	block->series = series;
 }
 
-/* Decode a record of the type that goes with @what, check it, and pass it on. */
+/* Decode a struct op_@what, check it, and pass it to the sink's function of the same name. */
 #define DECODE(what, ...) \
 	({ \
 		struct op_##what record = { __VA_ARGS__ }; \

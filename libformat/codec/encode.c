@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Encodes records as chunks. codec.h declares these functions. */
 #include "libformat/check.h"
 #include "libformat/codec/codec.h"
 #include "libformat/codec/fields.h"
@@ -127,7 +128,10 @@ static uint64_t residual(const struct op_entry *entry, uint64_t period)
 	return entry->weight - entry->count * period;
 }
 
-/* The period of most entries if there is one, by majority vote; else that of some entry. */
+/*
+ * Guess the sampling period, as weight / count, by a majority vote. If no period fits most entries,
+ * the result is one entry's period, which only makes the encoding longer.
+ */
 static uint64_t usual_period(const struct op_entry *entries, size_t len)
 {
 	uint64_t period = 0;

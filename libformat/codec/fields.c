@@ -61,7 +61,7 @@ void *op_take_array(struct op_fields *fields, size_t limit, const char *what, si
 
 	if (!fields->in.failed)
 		fields->result = op_check_limit(stated, limit, what, fields->err);
-	/* Every item of every list takes at least a byte. */
+	/* Every item takes at least one byte, so a count above the bytes left must be corrupt. */
 	if (fields->result || stated > op_cursor_left(&fields->in))
 		fields->in.failed = true;
 	void *items = op_fields_alloc(fields, (size_t)stated, size);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The fields that several kinds of payload share, in both directions. */
+/* Encodes and decodes the fields that several kinds of payload share. */
 #pragma once
 
 #include "libformat/records.h"
@@ -12,7 +12,10 @@ void op_add_id(struct op_buffer *out, const struct op_id *id);
 void op_add_range(struct op_buffer *out, const struct op_range *range);
 void op_add_labels(struct op_buffer *out, struct op_labels labels);
 
-/** A payload being decoded. After a failure reads give zeros, so a decoder checks once. */
+/**
+ * A payload being decoded. After a failure every read gives zero, so a decoder need only check at
+ * its end.
+ */
 struct op_fields {
 	struct op_cursor in;
 	struct op_arena arena; /* holds the record's arrays; its strings stay in the payload */
@@ -23,10 +26,13 @@ struct op_fields {
 /** Record that the payload is not valid, unless it has failed already. */
 void op_fields_reject(struct op_fields *fields, const char *problem);
 
-/** 0, or the first failure, described in `err`. */
+/**
+ * Return 0 if decoding has succeeded so far, or else the first failure, which is described in
+ * `err`.
+ */
 int op_fields_result(struct op_fields *fields);
 
-/** Zeroed room for @count items. NULL once anything has failed. */
+/** Allocate @count zeroed items in the payload's arena. Returns NULL once anything has failed. */
 void *op_fields_alloc(struct op_fields *fields, size_t count, size_t size);
 
 /**

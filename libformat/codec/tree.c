@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Each distinct (image, key) is stored once, as a frame, and nodes follow breadth first as frame
- * numbers. A call site nearly always leads to the same function, so a node's first child is stored
- * as its distance from the first child that the same frame had last time.
+ * Each distinct pair of image and key is stored once, as a frame. The nodes follow breadth first,
+ * as frame numbers. A call site nearly always leads to the same function, so a node's first child
+ * is stored as its difference from the first child of the previous node with the same frame. That
+ * difference is usually 0.
  */
 #include "libformat/codec/tree.h"
 
@@ -17,9 +18,12 @@ struct frame {
 
 /* A "family" is the children of one node: family 0 is the roots, and family N + 1 is node N's. */
 struct layout {
-	uint32_t *frame_of; /* by node */
-	uint32_t *children; /* nodes, by family and then by frame */
-	uint32_t *family_start; /* in `children`; one more marks the end */
+	/* The frame number of each node. */
+	uint32_t *frame_of;
+	/* The indexes of all nodes, sorted by family and then by frame. */
+	uint32_t *children;
+	/* Where each family starts in `children`. An extra element marks the end of the last. */
+	uint32_t *family_start;
 	size_t frame_count;
 };
 
@@ -28,7 +32,7 @@ static uint32_t family_of(const struct op_node *node)
 	return node->parent == OP_NO_PARENT ? 0 : node->parent + 1;
 }
 
-/* A frame for each node, by image and then key; NULL without memory. */
+/* Return one frame for each node, sorted by image and then key, or NULL without memory. */
 static struct frame *sort_frames(const struct op_block *block)
 {
 	OP_AUTO_FREE struct frame *frames = calloc(block->node_count + 1, sizeof(*frames));
@@ -171,7 +175,8 @@ uint32_t *op_add_tree(struct op_buffer *out, const struct op_block *block)
 struct stored_frame {
 	uint64_t key;
 	uint32_t image;
-	uint32_t expected; /* the frame of its first child, when it last had one */
+	/* The frame of the first child of the latest node that had this frame and any children. */
+	uint32_t expected;
 };
 
 static struct stored_frame *take_frames(struct op_fields *fields, size_t image_count, size_t *count)
@@ -199,7 +204,10 @@ static void take_parents(struct op_fields *fields, struct op_node *nodes, size_t
 {
 	size_t filled = 0;
 
-	/* Stopping at a family whose parent is not there yet keeps parents before children. */
+	/*
+	 * Read a family only once its parent has been read, so that even corrupt data puts parents
+	 * before children.
+	 */
 	for (uint32_t family = 0; family <= filled; family++) {
 		uint64_t left = op_cursor_varint(&fields->in);
 

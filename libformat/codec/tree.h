@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The prefix tree of a stack or arc block, in both directions. */
+/* Encodes and decodes the prefix tree of frames in a stack or arc block. */
 #pragma once
 
 #include "libformat/codec/fields.h"

@@ -5,11 +5,13 @@
 #include "libformat/compact/rewrite.h"
 #include "libutil/cleanup.h"
 
-enum { STEP_BYTES = 64 << 10, LEAST_BATCH_BYTES = 64 << 10, MOST_BATCH_FILES = 64 };
-enum { LEAST_GROWTH = 4 << 20, LEAST_JOURNAL_GROWTH = 1 << 20 };
-enum { MOST_FINE_WINDOWS = 2048, FEW_NAME_CHUNKS = 32 };
+enum { STEP_BYTES = 64 << 10, MIN_BATCH_BYTES = 64 << 10, MAX_BATCH_FILES = 64 };
+enum { MIN_GROWTH = 4 << 20, MIN_JOURNAL_GROWTH = 1 << 20 };
+enum { MAX_FINE_WINDOWS = 2048, FEW_NAME_CHUNKS = 32 };
 
-/* In sixteenths of the budget. The gaps between the first three keep compactions rare. */
+/*
+ * Shares of the size budget, in sixteenths. The gaps between the first three keep compactions rare.
+ */
 enum {
 	SHARE_DUE = 14,
 	SHARE_ENOUGH = 12, /* at this size or below, no further round is made */
@@ -24,13 +26,16 @@ enum {
 
 enum round { ROUND_AGE, ROUND_COARSEN, ROUND_EXPIRE };
 
-/* A round weighs the windows, changes the journal, surveys the files under it, and rewrites some.
+/*
+ * Each round measures the windows and updates the journal, then surveys the sample files against
+ * the new journal, and then rewrites the files that are worth it.
  */
-enum phase { PHASE_WEIGH, PHASE_SURVEY, PHASE_REWRITE };
+enum phase { PHASE_MEASURE, PHASE_SURVEY, PHASE_REWRITE };
 
 struct surveyed_file {
 	uint64_t generation;
-	uint64_t loose_bytes; /* of blocks that can be merged or dropped */
+	/* The bytes of blocks that a rewrite would merge or drop. */
+	uint64_t reclaimable_bytes;
 	uint64_t name_bytes, name_chunks;
 	bool has_blocks, has_other_images, damaged;
 };
@@ -40,21 +45,24 @@ typedef OP_ARRAY(struct op_file_change) change_list;
 struct op_compaction {
 	struct op_sink survey;
 	struct op_store *store;
-	struct op_ledger *ledger;
+	struct op_committer *committer;
 	uint64_t max_size;
 	enum round round;
 	enum phase phase;
-	bool expired_any; /* in this round */
+	/* The current round has expired a window. */
+	bool expired_any;
 	bool damage_is_marked;
 	struct op_history history;
 	struct op_references *references;
 
 	OP_ARRAY(struct surveyed_file) files;
-	size_t at; /* in `files` */
+	/* The index in `files` of the file being read. */
+	size_t at;
 	bool is_open;
 	struct op_file_walk walk;
 	struct op_rewrite rewrite;
-	change_list changes; /* yet to be committed */
+	/* The file changes that are not committed yet. */
+	change_list changes;
 	uint64_t changed_bytes;
 };
 
@@ -65,16 +73,16 @@ static uint64_t share(uint64_t max_size, unsigned int sixteenths)
 
 bool op_compaction_is_due(struct op_store *store, uint64_t max_size)
 {
-	const struct op_journal *journal = &op_store_ledger(store)->journal;
+	const struct op_journal *journal = &op_store_committer(store)->journal;
 	const uint64_t size = op_store_size(store);
 
-	return size > share(max_size, SHARE_DUE) || size > 2 * journal->first_size + LEAST_GROWTH ||
-	       journal->length > 2 * journal->first_length + LEAST_JOURNAL_GROWTH;
+	return size > share(max_size, SHARE_DUE) || size > 2 * journal->first_size + MIN_GROWTH ||
+	       journal->length > 2 * journal->first_length + MIN_JOURNAL_GROWTH;
 }
 
 static const struct op_sample_file *current_file(const struct op_compaction *c)
 {
-	return op_journal_find(&c->ledger->journal, c->files.items[c->at].generation);
+	return op_journal_find(&c->committer->journal, c->files.items[c->at].generation);
 }
 
 /* ---- Surveying ---- */
@@ -84,7 +92,10 @@ static struct op_compaction *compaction_of(struct op_sink *sink)
 	return OP_CONTAINER_OF(sink, struct op_compaction, survey);
 }
 
-/* Only this takes whole blocks. Coarsening drops no sample, so the round before it still serves. */
+/*
+ * Gathering references needs every block fully decoded. Skip it in the coarsening round, which
+ * drops no sample, so the previous round's references still hold.
+ */
 static bool gathers_references(const struct op_compaction *c)
 {
 	return c->phase == PHASE_SURVEY && c->round != ROUND_COARSEN;
@@ -119,7 +130,7 @@ static int survey_block(struct op_sink *sink, const struct op_block *block,
 	const bool counts = window && !window->expired;
 
 	if (!counts || !op_range_equal(&window->range, &block->range))
-		file->loose_bytes += size;
+		file->reclaimable_bytes += size;
 	file->damaged |= !window;
 	if (!counts)
 		return 0;
@@ -132,7 +143,7 @@ static int survey_block(struct op_sink *sink, const struct op_block *block,
 
 static int begin_survey(struct op_compaction *c, enum phase phase, struct op_error *err)
 {
-	const struct op_journal *journal = &c->ledger->journal;
+	const struct op_journal *journal = &c->committer->journal;
 
 	c->phase = phase;
 	c->at = c->files.len = 0;
@@ -148,37 +159,43 @@ static int begin_survey(struct op_compaction *c, enum phase phase, struct op_err
 	if (!gathers_references(c))
 		return 0;
 	free(c->references);
-	c->references = op_references_create(c->ledger->next_generation);
+	c->references = op_references_create(c->committer->next_generation);
 	return c->references ? 0 : op_fail_memory(err);
 }
 
 /* ---- Rewriting ---- */
 
-/* Unless room must be made, a rewrite has to deal with a fair part of what it copies. */
+/*
+ * Except in the expiry round, which must free space, an intact file that is still needed is
+ * rewritten only if over a quarter of it can be merged or dropped.
+ */
 static bool is_worth_rewriting(const struct op_compaction *c)
 {
 	const struct surveyed_file *file = &c->files.items[c->at];
 	const struct op_sample_file *stored = current_file(c);
-	uint64_t loose = file->loose_bytes;
+	uint64_t reclaimable = file->reclaimable_bytes;
 
 	if (file->damaged ||
 	    (!file->has_blocks && !op_references_have_image(c->references, &stored->image)))
 		return true;
 	if (c->round == ROUND_EXPIRE)
-		return loose || file->name_chunks || file->has_other_images;
+		return reclaimable || file->name_chunks || file->has_other_images;
 	if (file->name_chunks > (c->round == ROUND_AGE ? FEW_NAME_CHUNKS : 1))
-		loose += file->name_bytes;
-	return loose > stored->length / 4;
+		reclaimable += file->name_bytes;
+	return reclaimable > stored->length / 4;
 }
 
 static int commit_changes(struct op_compaction *c, struct op_error *err)
 {
 	if (!c->changes.len)
 		return 0;
-	/* A change starts with its generation, so it compares as one. */
+	/*
+	 * The generation is the first field of a change, so op_compare_u64() sorts changes by
+	 * generation.
+	 */
 	op_array_sort(&c->changes, op_compare_u64);
-	OP_TRY(op_ledger_commit_changes(
-		c->ledger,
+	OP_TRY(op_committer_commit_changes(
+		c->committer,
 		(struct op_transaction){ .changes = c->changes.items,
 					 .change_count = c->changes.len,
 					 .records = &(struct op_buffer){ 0 } },
@@ -186,10 +203,12 @@ static int commit_changes(struct op_compaction *c, struct op_error *err)
 	for (size_t i = 0; i < c->changes.len; i++) {
 		const struct op_sample_file *file = &c->changes.items[i].file;
 
-		/* What cannot be removed now is tried again before the next write. */
+		/*
+		 * If the file cannot be removed now, the cleanup before the next write tries again.
+		 */
 		if (!file->length &&
-		    unlinkat(c->ledger->directory.fd, op_sample_file_name(file).text, 0) < 0)
-			c->ledger->untidy = true;
+		    unlinkat(c->committer->directory.fd, op_sample_file_name(file).text, 0) < 0)
+			c->committer->needs_cleanup = true;
 	}
 	c->changes.len = 0;
 	c->changed_bytes = 0;
@@ -209,9 +228,9 @@ static int finish_rewrite(struct op_compaction *c, struct op_error *err)
 	if (!op_array_push(&c->changes, removal) ||
 	    (addition.file.length && !op_array_push(&c->changes, addition)))
 		return op_fail_memory(err);
-	/* Small files share a commit, which costs three syncs. */
-	if (c->changed_bytes < OP_MAX(c->max_size / 32, LEAST_BATCH_BYTES) &&
-	    c->changes.len < 2 * (size_t)MOST_BATCH_FILES)
+	/* A commit costs three syncs, so wait until several small files can share one. */
+	if (c->changed_bytes < OP_MAX(c->max_size / 32, MIN_BATCH_BYTES) &&
+	    c->changes.len < 2 * (size_t)MAX_BATCH_FILES)
 		return 0;
 	return commit_changes(c, err);
 }
@@ -222,15 +241,18 @@ static int open_file(struct op_compaction *c, struct op_error *err)
 {
 	const struct op_sample_file *file = current_file(c);
 
-	OP_TRY(op_file_walk_open(&c->walk, &c->ledger->directory, op_sample_file_name(file).text,
+	OP_TRY(op_file_walk_open(&c->walk, &c->committer->directory, op_sample_file_name(file).text,
 				 file->length, err));
 	c->is_open = true;
-	/* Damage may lie past a block's outline, and must not be copied. */
+	/*
+	 * Decode a damaged file's blocks in full: an outline could hide damage, which would then be
+	 * copied.
+	 */
 	c->walk.outlines = !gathers_references(c) && !c->files.items[c->at].damaged;
 	if (c->phase != PHASE_REWRITE)
 		return 0;
-	op_rewrite_init(&c->rewrite, c->ledger, file, &c->walk, &c->history, c->references);
-	return c->changes.len ? 0 : op_ledger_begin(c->ledger, err);
+	op_rewrite_init(&c->rewrite, c->committer, file, &c->walk, &c->history, c->references);
+	return c->changes.len ? 0 : op_committer_begin(c->committer, err);
 }
 
 static int advance_file(struct op_compaction *c, struct op_error *err)
@@ -251,7 +273,9 @@ static int advance_file(struct op_compaction *c, struct op_error *err)
 	if (rewriting)
 		OP_TRY(finish_rewrite(c, err));
 	file->damaged |= c->walk.damaged;
-	/* The mark has to be on disk before the evidence goes. */
+	/*
+	 * Mark the windows as damaged in the journal before a rewrite discards the damaged bytes.
+	 */
 	c->history.damaged |= file->damaged && !c->damage_is_marked;
 	op_file_walk_close(&c->walk);
 	c->is_open = false;
@@ -269,7 +293,7 @@ static void plan_expiry(struct op_compaction *c)
 
 	for (size_t i = 0; i < c->history.windows.len; i++)
 		block_bytes += c->history.windows.items[i].bytes;
-	/* Names and records are taken to shrink in step with the blocks. */
+	/* Assume that names and journal records shrink in the same proportion as the blocks. */
 	op_history_expire(&c->history,
 			  (uint64_t)((double)block_bytes * (double)target / (double)size));
 	c->expired_any = c->history.changed;
@@ -278,7 +302,7 @@ static void plan_expiry(struct op_compaction *c)
 static void plan(struct op_compaction *c)
 {
 	const struct op_recency fine = { FINE_AGE, share(c->max_size, SHARE_FINE),
-					 MOST_FINE_WINDOWS };
+					 MAX_FINE_WINDOWS };
 	const struct op_recency hourly = { HOURLY_AGE,
 					   c->round == ROUND_AGE ? UINT64_MAX :
 								   share(c->max_size, SHARE_HOURS),
@@ -295,18 +319,18 @@ static void plan(struct op_compaction *c)
 static int write_history(struct op_compaction *c, struct op_error *err)
 {
 	c->damage_is_marked |= c->history.damaged;
-	return op_history_write(&c->history, c->ledger, err);
+	return op_history_write(&c->history, c->committer, err);
 }
 
 static int end_survey(struct op_compaction *c, struct op_error *err)
 {
-	if (c->phase == PHASE_WEIGH)
+	if (c->phase == PHASE_MEASURE)
 		plan(c);
 	const bool changed = c->history.changed || c->history.damaged;
 
 	if (changed)
 		OP_TRY(write_history(c, err));
-	if (changed || c->phase == PHASE_WEIGH)
+	if (changed || c->phase == PHASE_MEASURE)
 		return begin_survey(c, PHASE_SURVEY, err);
 	c->phase = PHASE_REWRITE;
 	c->at = 0;
@@ -319,13 +343,16 @@ static int end_round(struct op_compaction *c, struct op_error *err)
 	OP_TRY(commit_changes(c, err));
 	if (c->round == ROUND_EXPIRE)
 		op_history_bound_expired(&c->history, share(c->max_size, SHARE_EXPIRED));
-	/* This also drops the commits, and is the mark from which growth is measured. */
+	/*
+	 * Rewriting the journal drops its old commits, and records the size that
+	 * op_compaction_is_due() measures growth from.
+	 */
 	OP_TRY(write_history(c, err));
 	if (op_store_size(c->store) <= share(c->max_size, SHARE_ENOUGH) ||
 	    (c->round == ROUND_EXPIRE && !c->expired_any))
 		return 0;
 	c->round = c->round == ROUND_AGE ? ROUND_COARSEN : ROUND_EXPIRE;
-	OP_TRY(begin_survey(c, PHASE_WEIGH, err));
+	OP_TRY(begin_survey(c, PHASE_MEASURE, err));
 	return 1;
 }
 
@@ -352,14 +379,14 @@ int op_compaction_begin(struct op_store *store, uint64_t max_size, struct op_err
 	*c = (struct op_compaction){
 		.survey = { .image = survey_image, .names = survey_names, .block = survey_block },
 		.store = store,
-		.ledger = op_store_ledger(store),
+		.committer = op_store_committer(store),
 		.max_size = max_size,
 		.walk = OP_NO_FILE_WALK,
 		.rewrite = OP_NO_REWRITE,
 	};
 	op_store_abort(store);
-	OP_TRY(op_history_read(&c->history, c->ledger, err));
-	OP_TRY(begin_survey(c, PHASE_WEIGH, err));
+	OP_TRY(op_history_read(&c->history, c->committer, err));
+	OP_TRY(begin_survey(c, PHASE_MEASURE, err));
 	*ret = OP_TAKE(c);
 	return 0;
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Keeping a session small: rolling old windows up, and expiring the oldest. See docs/history.md.
+ * Keeps a session small by joining old windows and expiring the oldest. See docs/history.md.
  *
- * The journal changes first, in one step, and that alone decides what readers see. The sample files
- * then follow a few at a time. So the work can stop or die anywhere, and needs no memory of it.
+ * The journal is replaced first, atomically, and it alone decides what readers see. The sample
+ * files are then rewritten a few at a time. A compaction can therefore stop or crash at any point,
+ * and the next one needs no saved state.
  */
 #pragma once
 
@@ -15,14 +16,17 @@ struct op_compaction;
 bool op_compaction_is_due(struct op_store *store, uint64_t max_size);
 
 /**
- * Put nothing in @store until op_compaction_end(). Names that no stored block needs will go, so
- * the caller must put again all that later blocks need.
+ * Start a compaction. Put no record in @store until op_compaction_end(). Compaction removes the
+ * names that no stored block needs, so the caller must afterwards put again every name that its
+ * later blocks need.
  */
 int op_compaction_begin(struct op_store *store, uint64_t max_size, struct op_error *err,
 			struct op_compaction **ret);
 
-/** Do some milliseconds of the work. Returns 1 if there is more, and 0 once it is done. */
+/**
+ * Do a few milliseconds of the work. Returns 1 if more remains, and 0 once the compaction is done.
+ */
 int op_compaction_step(struct op_compaction *compaction, struct op_error *err);
 
-/** Release it, done or not. */
+/** Release @compaction, whether or not it is done, and let the store take records again. */
 void op_compaction_end(struct op_compaction *compaction);

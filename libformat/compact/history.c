@@ -16,7 +16,8 @@ struct reader {
 	struct op_sink sink;
 	struct op_history *history;
 	struct op_file_walk walk;
-	size_t run_bytes; /* since the last window */
+	/* The bytes of the run chunks read since the previous window. */
+	size_t run_bytes;
 };
 
 static int read_run(struct op_sink *sink, OP_UNUSED const struct op_run *run,
@@ -49,14 +50,14 @@ static int read_window(struct op_sink *sink, const struct op_window *window, str
 	return 0;
 }
 
-int op_history_read(struct op_history *history, const struct op_ledger *ledger,
+int op_history_read(struct op_history *history, const struct op_committer *committer,
 		    struct op_error *err)
 {
 	struct reader reader = { .sink = { .run = read_run, .window = read_window },
 				 .history = history,
 				 .walk = OP_NO_FILE_WALK };
-	int result = op_file_walk_open(&reader.walk, &ledger->directory, OP_JOURNAL_NAME,
-				       ledger->journal.length, err);
+	int result = op_file_walk_open(&reader.walk, &committer->directory, OP_JOURNAL_NAME,
+				       committer->journal.length, err);
 
 	op_history_deinit(history);
 	if (result == 0)
@@ -93,7 +94,7 @@ static bool follows(const struct op_past_window *previous, const struct op_past_
 	       previous->utc_offset == next->utc_offset && previous->start <= next->start;
 }
 
-/* How many windows, from the oldest, are not recent. */
+/* The number of windows, counted from the oldest, that are beyond the limits of @recent. */
 static size_t count_old(const struct op_history *history, struct op_recency recent)
 {
 	size_t old = history->windows.len;
@@ -127,7 +128,10 @@ void op_history_roll_up(struct op_history *history, struct op_recency recent,
 	}
 }
 
-/* Where the UTC day ends that the first @count windows stop in, if that costs at most @bytes. */
+/*
+ * Extend the first @count windows to the end of their last UTC day, if the added windows hold at
+ * most @bytes. Returns the new count.
+ */
 static size_t finish_day(const struct op_history *history, size_t count, uint64_t bytes)
 {
 	const struct op_past_window *windows = history->windows.items;

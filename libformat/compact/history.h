@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A session's windows in the order they were recorded, and the choice of which to roll up, expire
- * or forget. Age is the time recorded since, never the date: a clock may say anything.
+ * Lists a session's windows in the order they were recorded, and plans which to join, expire or
+ * forget. A window's age is the total duration of the windows after it. Dates are not used for age,
+ * because the clock may be wrong.
  *
- * Only whole neighbours of one run are ever joined, so all ranges that a run has had nest.
+ * Only whole, adjacent windows of one run are joined, so all the ranges that a run has ever had
+ * nest.
  */
 #pragma once
 
@@ -13,42 +15,57 @@
 
 struct op_past_window {
 	struct op_range range;
-	int64_t start, end; /* since 1970 */
+	/* Nanoseconds since 1970. */
+	int64_t start, end;
 	int64_t utc_offset;
-	uint64_t bytes; /* of its blocks; the caller adds them up */
-	uint32_t record_bytes; /* of its chunk, and its run's if it is the run's first */
-	bool inner; /* it lies in another, as after an import, and goes with that */
+	/* The size of the window's blocks, which the caller adds up. */
+	uint64_t bytes;
+	/*
+	 * The size of the window's journal chunk, plus the run's chunks for a run's first window.
+	 */
+	uint32_t record_bytes;
+	/*
+	 * The window lies inside another, as after an import, and is treated as part of that one.
+	 */
+	bool inner;
 	bool has_samples, expired;
-	/* What is planned. */
+	/* What op_history_write() is to do with the window. */
 	bool joins_previous, expires, forgotten;
 };
 
-/** A zeroed one is empty. */
+/** A session's windows and the plan for them. A zeroed struct is empty. */
 struct op_history {
 	OP_ARRAY(struct op_past_window) windows; /* the oldest first */
 	op_window_index index;
 	bool damaged; /* if set, the windows are marked with OP_COUNTER_DAMAGE when written */
-	bool changed; /* something is planned */
+	/* A change is planned for at least one window. */
+	bool changed;
 };
 
 void op_history_deinit(struct op_history *history);
 
-/** Replace @history with what @ledger's journal says. */
-int op_history_read(struct op_history *history, const struct op_ledger *ledger,
+/** Replace @history with the windows in @committer's journal. */
+int op_history_read(struct op_history *history, const struct op_committer *committer,
 		    struct op_error *err);
 
 /** The window that a block of @range counts in, or NULL. */
 struct op_past_window *op_history_find(const struct op_history *history,
 				       const struct op_range *range);
 
-/** The newest windows keep their resolution while they are within all three. */
+/**
+ * Which windows count as recent, and so are not joined: the newest ones that together stay within
+ * all three limits.
+ */
 struct op_recency {
 	int64_t age;
 	uint64_t bytes;
 	size_t windows;
 };
 
-/** Plan to join the windows that are not @recent, as far as @period_end of the first one. */
+/**
+ * Plan to join adjacent windows that are not @recent. Each joined window ends no later than
+ * @period_end gives for its start.
+ */
 void op_history_roll_up(struct op_history *history, struct op_recency recent,
 			int64_t (*period_end)(int64_t time));
 
@@ -56,10 +73,13 @@ void op_history_roll_up(struct op_history *history, struct op_recency recent,
 void op_history_expire(struct op_history *history, uint64_t bytes);
 
 /**
- * Plan to keep the records of expired windows within @bytes, by joining them or else forgetting
- * the oldest. No block of theirs may be left.
+ * Plan to keep the journal records of expired windows within @bytes, by joining those windows or
+ * else forgetting the oldest. Their blocks must already be gone from the sample files.
  */
 void op_history_bound_expired(struct op_history *history, uint64_t bytes);
 
-/** Replace the journal with one that follows the plan, and read that. */
-int op_history_write(struct op_history *history, struct op_ledger *ledger, struct op_error *err);
+/**
+ * Replace the journal with one that carries out the plan, and reload @history from the new journal.
+ */
+int op_history_write(struct op_history *history, struct op_committer *committer,
+		     struct op_error *err);

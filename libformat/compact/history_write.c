@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Writes the journal anew as a history's plan says. The old one is read as it goes. */
+/*
+ * Writes a new journal from the old one and a history's plan. history.h declares
+ * op_history_write().
+ */
 #include "libformat/compact/history.h"
 #include "libformat/session/file_walk.h"
 #include "libutil/cleanup.h"
@@ -9,8 +12,10 @@ enum run_state { RUN_WANTED, RUN_WRITTEN };
 struct writer {
 	struct op_sink sink;
 	const struct op_history *history;
-	size_t position; /* of the next window */
-	struct op_dict runs; /* of those that keep a window: enum run_state */
+	/* The index in the history of the next window to be read. */
+	size_t position;
+	/* Maps the id of each run that keeps a window to an enum run_state. */
+	struct op_dict runs;
 	struct op_window joined;
 	bool is_open; /* `joined` is yet to be written */
 	OP_ARRAY(struct op_counter) counters;
@@ -109,7 +114,7 @@ static int write_window(struct op_sink *sink, const struct op_window *window, st
 	return add_counters(writer, window, plan) ? 0 : op_fail_memory(err);
 }
 
-static int write_records(struct writer *writer, const struct op_ledger *ledger,
+static int write_records(struct writer *writer, const struct op_committer *committer,
 			 struct op_error *err)
 {
 	for (size_t i = 0; i < writer->history->windows.len; i++) {
@@ -119,13 +124,13 @@ static int write_records(struct writer *writer, const struct op_ledger *ledger,
 		    !op_dict_add(&writer->runs, &plan->range.run, sizeof(plan->range.run), NULL))
 			return op_fail_memory(err);
 	}
-	OP_TRY(op_file_walk_open(&writer->walk, &ledger->directory, OP_JOURNAL_NAME,
-				 ledger->journal.length, err));
+	OP_TRY(op_file_walk_open(&writer->walk, &committer->directory, OP_JOURNAL_NAME,
+				 committer->journal.length, err));
 	OP_TRY(op_file_walk_advance(&writer->walk, UINT64_MAX, &writer->sink, err));
 	return close_window(writer, err);
 }
 
-static int replace_journal(const struct op_history *history, struct op_ledger *ledger,
+static int replace_journal(const struct op_history *history, struct op_committer *committer,
 			   struct op_error *err)
 {
 	OP_AUTO(writer_deinit)
@@ -135,25 +140,26 @@ static int replace_journal(const struct op_history *history, struct op_ledger *l
 				 .walk = OP_NO_FILE_WALK };
 	OP_AUTO(op_array_deinit_at) OP_ARRAY(struct op_file_change) files = { 0 };
 
-	OP_TRY(write_records(&writer, ledger, err));
-	for (size_t i = 0; i < ledger->journal.files.len; i++) {
-		const struct op_file_change kept = { ledger->journal.files.items[i], true };
+	OP_TRY(write_records(&writer, committer, err));
+	for (size_t i = 0; i < committer->journal.files.len; i++) {
+		const struct op_file_change kept = { committer->journal.files.items[i], true };
 
 		if (kept.file.length && !op_array_push(&files, kept))
 			return op_fail_memory(err);
 	}
-	OP_TRY(op_ledger_begin(ledger, err));
-	return op_ledger_commit_changes(ledger,
-					(struct op_transaction){ .changes = files.items,
-								 .change_count = files.len,
-								 .records = &writer.records,
-								 .replaces = true,
-								 .synced = true },
-					err);
+	OP_TRY(op_committer_begin(committer, err));
+	return op_committer_commit_changes(committer,
+					   (struct op_transaction){ .changes = files.items,
+								    .change_count = files.len,
+								    .records = &writer.records,
+								    .replaces = true,
+								    .synced = true },
+					   err);
 }
 
-int op_history_write(struct op_history *history, struct op_ledger *ledger, struct op_error *err)
+int op_history_write(struct op_history *history, struct op_committer *committer,
+		     struct op_error *err)
 {
-	OP_TRY(replace_journal(history, ledger, err));
-	return op_history_read(history, ledger, err);
+	OP_TRY(replace_journal(history, committer, err));
+	return op_history_read(history, committer, err);
 }

@@ -5,10 +5,11 @@
 
 #include "libutil/hash.h"
 
-/* Keys are noted by the granule, so that a function takes few probes. */
-enum { BIT_COUNT = 1 << 22, GRANULE_SHIFT = 7, MOST_PROBES = 4096 };
+/* Keys are recorded in granules of 128, so that looking up a whole function takes few probes. */
+enum { BIT_COUNT = 1 << 22, GRANULE_SHIFT = 7, MAX_PROBES = 4096 };
 
-#define WHOLE_IMAGE UINT64_MAX /* no key is in this granule */
+/* This granule number stands for the image itself. No real key has it. */
+#define WHOLE_IMAGE UINT64_MAX
 
 struct op_references {
 	uint64_t salt;
@@ -24,7 +25,7 @@ struct op_references *op_references_create(uint64_t salt)
 	return references;
 }
 
-/* What is kept shows in the files, so this must be the same on every machine. */
+/* The hash decides which names stay in the files, so it must be the same on every machine. */
 static uint64_t hash_image(const struct op_references *references, const struct op_id *image)
 {
 	return op_hash_u64(references->salt << 32 ^ op_crc32(0, image, sizeof(*image)));
@@ -97,7 +98,7 @@ bool op_references_have_name(const struct op_references *references, const struc
 	if (!has(references, hash, WHOLE_IMAGE))
 		return false;
 	for (uint64_t granule = first; granule <= last; granule++) {
-		if (granule - first == MOST_PROBES || has(references, hash, granule))
+		if (granule - first == MAX_PROBES || has(references, hash, granule))
 			return true;
 	}
 	return false;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Which images and functions a session's blocks refer to, in a fixed amount of memory. It is a
- * Bloom filter: it may keep something that nothing needs, but never the other way round.
+ * Records which images and functions a session's blocks refer to, in a fixed amount of memory. It
+ * is a Bloom filter: it may report an unused image or function as used, but never the reverse.
  */
 #pragma once
 
@@ -9,7 +9,10 @@
 
 struct op_references;
 
-/** Another @salt makes other mistakes. NULL without memory. Release it with free(). */
+/**
+ * Create an empty set, or return NULL without memory. Each @salt gives different false positives.
+ * Release the set with free().
+ */
 struct op_references *op_references_create(uint64_t salt);
 
 void op_references_add_block(struct op_references *references, const struct op_block *block);

@@ -7,21 +7,24 @@
 #include "libutil/cursor.h"
 #include "libutil/file.h"
 
-/* These bound the memory. Past them, a window gets several blocks, and a name may stay twice. */
-enum { MERGE_BYTES = 3 << 19, NAME_BATCH = 4096, MOST_SEEN = 60000, WRITE_SIZE = 64 << 10 };
+/*
+ * The first three values bound a rewrite's memory. Beyond them, a window gets several blocks, names
+ * get several chunks, and a repeated name may be kept.
+ */
+enum { MERGE_BYTES = 3 << 19, NAME_BATCH = 4096, MAX_SEEN = 60000, WRITE_SIZE = 64 << 10 };
 
 static struct op_rewrite *rewrite_of(struct op_sink *sink)
 {
 	return OP_CONTAINER_OF(sink, struct op_rewrite, sink);
 }
 
-static int write_out(struct op_rewrite *rewrite, size_t least, struct op_error *err)
+static int write_out(struct op_rewrite *rewrite, size_t min_bytes, struct op_error *err)
 {
 	struct op_buffer *out = &rewrite->out;
 
 	if (out->failed)
 		return op_fail_memory(err);
-	if (!rewrite->needed || out->len < least)
+	if (!rewrite->needed || out->len < min_bytes)
 		return 0;
 	const struct op_file_name name = op_sample_file_name(&rewrite->file);
 
@@ -34,7 +37,10 @@ static int write_out(struct op_rewrite *rewrite, size_t least, struct op_error *
 	if (op_write_all(rewrite->fd, out->data, out->len) < 0)
 		return op_fail_errno(err, "cannot write %s/%s", rewrite->directory->path,
 				     name.text);
-	/* Otherwise the sync at the commit would hold the recorder up for the whole file. */
+	/*
+	 * Start the writeback now, or the commit's sync would stall the recorder while the whole
+	 * file is written.
+	 */
 	sync_file_range(rewrite->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 	rewrite->file.length += out->len;
 	out->len = 0;
@@ -62,7 +68,7 @@ static bool is_first(struct op_rewrite *rewrite, const struct op_id *image, uint
 	op_digest_finish(&digest, bytes);
 	if (op_intmap_get(&rewrite->seen, op_load_le64(bytes)))
 		return false;
-	if (rewrite->seen.len < MOST_SEEN)
+	if (rewrite->seen.len < MAX_SEEN)
 		op_intmap_put(&rewrite->seen, op_load_le64(bytes), rewrite);
 	return true;
 }
@@ -71,7 +77,10 @@ static int take_image(struct op_sink *sink, const struct op_image *image, struct
 {
 	struct op_rewrite *rewrite = rewrite_of(sink);
 
-	/* The file's own image stays with the file: it owns the anonymous ones. */
+	/*
+	 * Always keep the file's own image, because the anonymous images in the file refer to it as
+	 * their owner.
+	 */
 	if (op_id_equal(&image->id, &rewrite->file.image)) {
 		uint8_t detail =
 			image->segment_count ? OP_FILE_DETAIL_SEGMENTS : OP_FILE_DETAIL_DESCRIBED;
@@ -82,7 +91,10 @@ static int take_image(struct op_sink *sink, const struct op_image *image, struct
 	} else {
 		return 0;
 	}
-	/* No name has this start and a size. */
+	/*
+	 * Images share `seen` with names. They cannot collide, because no name starts at UINT64_MAX
+	 * with a size above 0.
+	 */
 	return is_first(rewrite, &image->id, UINT64_MAX, image->segment_count + 1, image->name) ?
 		       copy_chunk(rewrite, err) :
 		       0;
@@ -153,11 +165,11 @@ static int end_merge(struct op_rewrite *rewrite, struct op_error *err)
 
 static int merge_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
 {
-	return op_block_merge_add(&OP_CONTAINER_OF(sink, struct op_rewrite, loose_sink)->merge,
+	return op_block_merge_add(&OP_CONTAINER_OF(sink, struct op_rewrite, unmerged_sink)->merge,
 				  block, err);
 }
 
-/* A file is in order of time, so one window's blocks come together. */
+/* A file's blocks are in time order, so the blocks to merge into one window are consecutive. */
 static int take_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
 {
 	struct op_rewrite *rewrite = rewrite_of(sink);
@@ -173,27 +185,27 @@ static int take_block(struct op_sink *sink, const struct op_block *block, struct
 	if (op_range_equal(&window->range, &block->range))
 		return copy_chunk(rewrite, err);
 	return rewrite->source->outlines ?
-		       op_file_walk_fill_in(rewrite->source, &rewrite->loose_sink, err) :
-		       merge_block(&rewrite->loose_sink, block, err);
+		       op_file_walk_decode_block(rewrite->source, &rewrite->unmerged_sink, err) :
+		       merge_block(&rewrite->unmerged_sink, block, err);
 }
 
-void op_rewrite_init(struct op_rewrite *rewrite, struct op_ledger *ledger,
+void op_rewrite_init(struct op_rewrite *rewrite, struct op_committer *committer,
 		     const struct op_sample_file *old, struct op_file_walk *source,
 		     const struct op_history *history, const struct op_references *references)
 {
 	*rewrite = (struct op_rewrite){
 		.sink = { .image = take_image, .names = take_names, .block = take_block },
 		.file = *old,
-		.directory = &ledger->directory,
+		.directory = &committer->directory,
 		.history = history,
 		.references = references,
 		.source = source,
 		.fd = -1,
 		.needed = op_references_have_image(references, &old->image),
-		.loose_sink.block = merge_block,
+		.unmerged_sink.block = merge_block,
 		.merged_sink.block = write_merged,
 	};
-	rewrite->file.generation = ledger->next_generation++;
+	rewrite->file.generation = committer->next_generation++;
 	rewrite->file.length = 0;
 	rewrite->file.detail = OP_FILE_DETAIL_NONE;
 	op_add_file_header(&rewrite->out, OP_FILE_SAMPLES);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Copying a sample file to a new one, with its blocks merged into their windows, its names merged,
- * and nothing that has expired or that no block refers to.
+ * Copies a sample file to a new, smaller one. The copy merges the blocks of each window and the
+ * lists of names, and omits expired blocks and the images and names that no block refers to.
  */
 #pragma once
 
@@ -25,8 +25,9 @@ struct op_rewrite {
 	const struct op_references *references;
 	struct op_file_walk *source;
 	int fd;
-	bool needed;
-	struct op_sink loose_sink, merged_sink; /* into `merge`, and out of it */
+	bool needed; /* something worth keeping was found, so the new file is to be written */
+	/* `unmerged_sink` adds blocks to `merge`, and `merged_sink` writes the sums out. */
+	struct op_sink unmerged_sink, merged_sink;
 	struct op_block_merge merge;
 	struct op_range merge_range;
 	struct op_intmap seen; /* hashes of the names and images that are kept */
@@ -38,11 +39,14 @@ struct op_rewrite {
 
 #define OP_NO_REWRITE ((struct op_rewrite){ .fd = -1 })
 
-/** Begin the copy of @old, which takes the ledger's next generation. */
-void op_rewrite_init(struct op_rewrite *rewrite, struct op_ledger *ledger,
+/** Begin the copy of @old. The new file gets @committer's next generation number. */
+void op_rewrite_init(struct op_rewrite *rewrite, struct op_committer *committer,
 		     const struct op_sample_file *old, struct op_file_walk *source,
 		     const struct op_history *history, const struct op_references *references);
 void op_rewrite_deinit(struct op_rewrite *rewrite);
 
-/** Write the rest. The new file's length is 0, and there is none, if nothing was worth keeping. */
+/**
+ * Write what is still buffered. If nothing was worth keeping, no file is created and `file.length`
+ * is 0.
+ */
 int op_rewrite_finish(struct op_rewrite *rewrite, struct op_error *err);

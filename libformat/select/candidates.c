@@ -3,13 +3,13 @@
 
 #include <inttypes.h>
 
-static int compare_claims(const void *left, const void *right)
+static int compare_candidates(const void *left, const void *right)
 {
-	const struct op_claim *a = *(struct op_claim *const *)left;
-	const struct op_claim *b = *(struct op_claim *const *)right;
+	const struct op_range_candidate *a = *(struct op_range_candidate *const *)left;
+	const struct op_range_candidate *b = *(struct op_range_candidate *const *)right;
 
-	if (a->group != b->group)
-		return OP_COMPARE(a->group, b->group);
+	if (a->scope != b->scope)
+		return OP_COMPARE(a->scope, b->scope);
 	if (a->first != b->first)
 		return OP_COMPARE(a->first, b->first);
 	if (a->last != b->last)
@@ -21,7 +21,7 @@ static int compare_claims(const void *left, const void *right)
 	return OP_COMPARE(a->input, b->input);
 }
 
-static int fail_overlap(const struct op_claim *a, const struct op_claim *b,
+static int fail_overlap(const struct op_range_candidate *a, const struct op_range_candidate *b,
 			struct op_input *const *inputs, struct op_error *err)
 {
 	int result = op_fail(err, EBADMSG,
@@ -35,44 +35,47 @@ static int fail_overlap(const struct op_claim *a, const struct op_claim *b,
 		"No recorder writes that, and samples would count twice. Leave one of them out.");
 }
 
-static int find_parents(op_claims *claims, struct op_input *const *inputs, struct op_error *err)
+static int find_parents(op_range_candidates *candidates, struct op_input *const *inputs,
+			struct op_error *err)
 {
-	struct op_claim *open = NULL;
+	struct op_range_candidate *open = NULL;
 
-	for (size_t i = 0; i < claims->len; i++) {
-		struct op_claim *claim = claims->items[i];
+	for (size_t i = 0; i < candidates->len; i++) {
+		struct op_range_candidate *candidate = candidates->items[i];
 
-		while (open && (open->group != claim->group || open->last < claim->first))
+		while (open && (open->scope != candidate->scope || open->last < candidate->first))
 			open = open->parent;
-		if (open && open->last < claim->last)
-			return fail_overlap(open, claim, inputs, err);
-		claim->parent = open;
-		claim->hidden = open && open->first == claim->first && open->last == claim->last;
-		if (!claim->hidden)
-			open = claim;
+		if (open && open->last < candidate->last)
+			return fail_overlap(open, candidate, inputs, err);
+		candidate->parent = open;
+		candidate->hidden =
+			open && open->first == candidate->first && open->last == candidate->last;
+		if (!candidate->hidden)
+			open = candidate;
 	}
 	return 0;
 }
 
-int op_claims_settle(op_claims *claims, struct op_input *const *inputs, struct op_error *err)
+int op_range_candidates_choose(op_range_candidates *candidates, struct op_input *const *inputs,
+			       struct op_error *err)
 {
-	op_array_sort(claims, compare_claims);
-	OP_TRY(find_parents(claims, inputs, err));
+	op_array_sort(candidates, compare_candidates);
+	OP_TRY(find_parents(candidates, inputs, err));
 
-	for (size_t i = claims->len; i--;) {
-		const struct op_claim *claim = claims->items[i];
-		struct op_claim *parent = claim->parent;
+	for (size_t i = candidates->len; i--;) {
+		const struct op_range_candidate *candidate = candidates->items[i];
+		struct op_range_candidate *parent = candidate->parent;
 
-		if (parent && !claim->hidden)
-			parent->finer = op_add_saturating(parent->finer,
-							  OP_MAX(claim->amount, claim->finer));
+		if (parent && !candidate->hidden)
+			parent->finer = op_add_saturating(
+				parent->finer, OP_MAX(candidate->amount, candidate->finer));
 	}
-	for (size_t i = 0; i < claims->len; i++) {
-		struct op_claim *claim = claims->items[i];
+	for (size_t i = 0; i < candidates->len; i++) {
+		struct op_range_candidate *candidate = candidates->items[i];
 
-		if (claim->parent && (claim->parent->chosen || claim->parent->hidden))
-			claim->hidden = true;
-		claim->chosen = !claim->hidden && claim->finer < claim->amount;
+		if (candidate->parent && (candidate->parent->chosen || candidate->parent->hidden))
+			candidate->hidden = true;
+		candidate->chosen = !candidate->hidden && candidate->finer < candidate->amount;
 	}
 	return 0;
 }

@@ -1,29 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The one rule for nested ranges of flushes, which both windows and units follow. */
+/*
+ * Chooses among nested ranges of flushes so that no flush counts twice. The same rule chooses
+ * windows (window_plan.h) and units (units.h).
+ */
 #pragma once
 
 #include "libformat/input.h"
 #include "libutil/array.h"
 
-/** An input's offer of `amount` (flushes or samples) for a range. Only a group's claims compete. */
-struct op_claim {
+/**
+ * A range of flushes that one input holds. `amount` is its number of flushes for a window, and of
+ * samples for a unit. Only candidates with the same `scope` (a run, or a series) are compared.
+ */
+struct op_range_candidate {
 	uint64_t first, last, amount;
-	/* Of equal ranges the highest rank stands, then the earliest time, then the first input. */
+	/*
+	 * Among equal ranges, the highest rank wins, then the earliest time, then the first input.
+	 */
 	uint64_t rank;
 	int64_t time;
-	uint32_t group, input;
-	/* Set by op_claims_settle(). */
-	struct op_claim *parent; /* the next larger range, or NULL */
-	uint64_t finer; /* what the ranges inside this one add up to */
-	bool hidden; /* by an equal range, or by a larger one that was chosen */
+	uint32_t scope, input;
+	/* The remaining fields are set by op_range_candidates_choose(). */
+	struct op_range_candidate *parent; /* the next larger range, or NULL */
+	/* The total amount of the ranges inside this one. */
+	uint64_t finer;
+	/* An equal range is preferred to this one, or a range that contains it was chosen. */
+	bool hidden;
 	bool chosen;
 };
 
-typedef OP_ARRAY(struct op_claim *) op_claims;
+typedef OP_ARRAY(struct op_range_candidate *) op_range_candidates;
 
 /**
- * Sort @claims by group and position, each range before those inside it, and choose disjoint
- * ones: the finer ranges where they amount to as much as the coarse one, else the coarse one.
- * Ranges that overlap without nesting are EBADMSG; @inputs names their owners.
+ * Sort @candidates by scope and position, each range before those inside it, and mark disjoint ones
+ * as `chosen`. Finer ranges are chosen if their amounts add up to at least the coarse range's;
+ * otherwise the coarse range is. Ranges that overlap without nesting fail with EBADMSG, and @inputs
+ * gives the names for that message.
  */
-int op_claims_settle(op_claims *claims, struct op_input *const *inputs, struct op_error *err);
+int op_range_candidates_choose(op_range_candidates *candidates, struct op_input *const *inputs,
+			       struct op_error *err);

@@ -6,7 +6,7 @@
 #include "libutil/cursor.h"
 #include "libutil/hash.h"
 
-/* ---- The counters ---- */
+/* ---- Reading and writing a window's conversion counters ---- */
 
 struct op_conversion op_window_conversion(const struct op_window *window)
 {
@@ -35,7 +35,7 @@ int op_window_set_conversion(struct op_window *window, struct op_conversion conv
 	return 0;
 }
 
-/* ---- Their values ---- */
+/* ---- Computing the counters from an input's data ---- */
 
 struct survey {
 	struct op_sink sink;
@@ -96,12 +96,13 @@ static int identify(struct op_input *input, struct op_error *err, struct op_conv
 	return 0;
 }
 
-/* ---- The input that adds them ---- */
+/* ---- The wrapper that adds the counters to an input ---- */
 
 struct converted {
 	struct op_input input;
 	struct op_conversion conversion;
-	struct op_sink relay, *target; /* while the index is read */
+	/* While the index is read, records pass through `relay` to `target`. */
+	struct op_sink relay, *target;
 };
 
 static int relay_run(struct op_sink *sink, const struct op_run *run, struct op_error *err)
@@ -156,7 +157,7 @@ int op_inputs_add_converted(op_inputs *inputs, struct op_input *input, struct op
 	return identify(input, err, &c->conversion);
 }
 
-/* ---- What choosing one costs ---- */
+/* ---- Telling the user of samples that were left out ---- */
 
 void op_mention_lost_samples(struct op_input *const *inputs, size_t count,
 			     const struct op_notices *notices)

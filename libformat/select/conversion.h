@@ -1,26 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Foreign data is converted with the files that are at hand, so one run can come out under other
- * images, paths and addresses each time. Its window says which conversion an input holds, and
- * op_select() never mixes two.
+ * Tells apart the conversions of one recording. Foreign data such as perf.data is converted using
+ * the binaries that are available then, so two imports of one run can differ in images, paths and
+ * addresses. Counters in the run's window identify the conversion, and op_select() never mixes the
+ * samples of two.
  */
 #pragma once
 
 #include "libformat/input.h"
 
-/* Counters of the machine, in the only window of such a run. */
+/* These counters of the machine are in the single window of a converted run. */
 #define OP_COUNTER_CONVERSION "conversion"
 #define OP_COUNTER_CONVERSION_NAMES "conversion-names"
 
-/** All zero for a window that was not converted. */
+/** What identifies a conversion. Both fields are zero for a window that was not converted. */
 struct op_conversion {
-	uint64_t digest; /* of the blocks, before any were filtered out */
-	uint64_t names; /* how many functions it found names for */
+	/* A digest of the conversion's blocks, before any were filtered out. */
+	uint64_t digest;
+	/* The number of functions that the conversion named. */
+	uint64_t names;
 };
 
 /**
- * Append @input, which holds one run with one window, to @inputs with those counters added. Takes
- * over @input, even if it fails.
+ * Append @input, which holds one run with one window, to @inputs, in a wrapper that adds the
+ * conversion counters to that window. @inputs then owns @input, which is closed even after a
+ * failure.
  */
 int op_inputs_add_converted(op_inputs *inputs, struct op_input *input, struct op_error *err);
 
@@ -32,6 +36,9 @@ struct op_conversion op_window_conversion(const struct op_window *window);
 
 typedef OP_ARRAY(struct op_counter) op_counters;
 
-/** Make @window say @conversion. Its counters are then in @room. */
+/**
+ * Set @window's conversion counters to @conversion. The window then points to counters stored in
+ * @room.
+ */
 int op_window_set_conversion(struct op_window *window, struct op_conversion conversion,
 			     op_counters *room, struct op_error *err);

@@ -3,121 +3,127 @@
 
 #include "libformat/select/units.h"
 
-static struct op_slot *slot_at(const struct op_window_plan *timeline, size_t index)
+static struct op_window_copy *copy_at(const struct op_window_plan *plan, size_t index)
 {
-	return OP_CONTAINER_OF(timeline->slots.items[index], struct op_slot, claim);
+	return OP_CONTAINER_OF(plan->copies.items[index], struct op_window_copy, candidate);
 }
 
-static struct op_stretch *find_contest(const struct op_window_plan *timeline,
-				       const struct op_range *range)
+static struct op_overlap_group *find_mixed_group(const struct op_window_plan *plan,
+						 const struct op_range *range)
 {
 	size_t begin, end;
 
-	if (!timeline->has_contest)
+	if (!plan->has_mixed_conversions)
 		return NULL;
-	op_window_plan_touched(timeline, range, &begin, &end);
-	return begin < end && timeline->stretches[begin].contested ? &timeline->stretches[begin] :
-								     NULL;
+	op_window_plan_touched(plan, range, &begin, &end);
+	return begin < end && plan->groups[begin].has_mixed_conversions ? &plan->groups[begin] :
+									  NULL;
 }
 
-static struct op_slot *find_entrant(const struct op_window_plan *timeline,
-				    const struct op_stretch *contest, uint32_t input)
+static struct op_window_copy *find_copy(const struct op_window_plan *plan,
+					const struct op_overlap_group *group, uint32_t input)
 {
-	if (!contest)
+	if (!group)
 		return NULL;
-	for (size_t at = contest->begin; at < contest->end; at++) {
-		if (timeline->slots.items[at]->input == input)
-			return slot_at(timeline, at);
+	for (size_t at = group->begin; at < group->end; at++) {
+		if (plan->copies.items[at]->input == input)
+			return copy_at(plan, at);
 	}
 	return NULL;
 }
 
-void op_conversions_weigh(struct op_window_plan *timeline, const struct op_block *block,
-			  uint32_t input)
+void op_conversions_count_held(struct op_window_plan *plan, const struct op_block *block,
+			       uint32_t input)
 {
-	struct op_slot *slot = find_entrant(timeline, find_contest(timeline, &block->range), input);
+	struct op_window_copy *copy = find_copy(plan, find_mixed_group(plan, &block->range), input);
 
-	for (size_t i = 0; slot && i < block->series_count; i++)
-		slot->held = op_add_saturating(slot->held, op_series_total(&block->series[i]));
+	for (size_t i = 0; copy && i < block->series_count; i++)
+		copy->held = op_add_saturating(copy->held, op_series_total(&block->series[i]));
 }
 
-/* The digest decides last, not the inputs' order, since a fleet's uploads have none. */
-static int compare_entrants(const struct op_window_plan *timeline, const struct op_slot *a,
-			    const struct op_slot *b)
+/*
+ * Positive if copy @a is better than @b. The digest breaks the last tie, because a fleet's uploads
+ * have no order that could.
+ */
+static int compare_copies(const struct op_window_plan *plan, const struct op_window_copy *a,
+			  const struct op_window_copy *b)
 {
 	if (a->held != b->held)
 		return OP_COMPARE(a->held, b->held);
 	if (a->conversion.names != b->conversion.names)
 		return OP_COMPARE(a->conversion.names, b->conversion.names);
-	return OP_COMPARE(op_input_status(timeline->inputs[a->claim.input])->wins_ties,
-			  op_input_status(timeline->inputs[b->claim.input])->wins_ties) ?:
+	return OP_COMPARE(op_input_status(plan->inputs[a->candidate.input])->wins_ties,
+			  op_input_status(plan->inputs[b->candidate.input])->wins_ties) ?:
 		       OP_COMPARE(a->conversion.digest, b->conversion.digest);
 }
 
-void op_conversions_settle(struct op_window_plan *timeline)
+void op_conversions_choose(struct op_window_plan *plan)
 {
-	for (size_t i = 0; i < timeline->outermost.len; i++) {
-		struct op_stretch *stretch = &timeline->stretches[i];
+	for (size_t i = 0; i < plan->outermost.len; i++) {
+		struct op_overlap_group *group = &plan->groups[i];
 
-		for (size_t at = stretch->begin; stretch->contested && at < stretch->end; at++) {
-			const struct op_slot *slot = slot_at(timeline, at);
+		for (size_t at = group->begin; group->has_mixed_conversions && at < group->end;
+		     at++) {
+			const struct op_window_copy *copy = copy_at(plan, at);
 
-			if (!stretch->winner ||
-			    compare_entrants(timeline, slot, stretch->winner) > 0)
-				stretch->winner = slot;
+			if (!group->winner || compare_copies(plan, copy, group->winner) > 0)
+				group->winner = copy;
 		}
 	}
 }
 
-bool op_conversions_reject(const struct op_window_plan *timeline, const struct op_range *range,
+bool op_conversions_reject(const struct op_window_plan *plan, const struct op_range *range,
 			   uint32_t input)
 {
-	const struct op_stretch *contest = find_contest(timeline, range);
-	const struct op_slot *slot = find_entrant(timeline, contest, input);
+	const struct op_overlap_group *group = find_mixed_group(plan, range);
+	const struct op_window_copy *copy = find_copy(plan, group, input);
 
-	return slot && slot->conversion.digest != contest->winner->conversion.digest;
+	return copy && copy->conversion.digest != group->winner->conversion.digest;
 }
 
-void op_conversions_tally(struct op_window_plan *timeline, const struct op_block *block)
+void op_conversions_count_yielded(struct op_window_plan *plan, const struct op_block *block)
 {
-	struct op_stretch *contest = find_contest(timeline, &block->range);
+	struct op_overlap_group *group = find_mixed_group(plan, &block->range);
 
-	if (!contest || (block->kind != OP_BLOCK_FLAT && block->kind != OP_BLOCK_STACKS))
+	if (!group || (block->kind != OP_BLOCK_FLAT && block->kind != OP_BLOCK_STACKS))
 		return;
 	for (size_t i = 0; i < block->series_count; i++) {
-		/* A fleet's stand-ins for arcs are flat too, but have no event. */
+		/*
+		 * `stored` counts the samples of events, so a series that belongs to no event is
+		 * left out.
+		 */
 		if (op_labels_get(block->series[i].labels, OP_LABEL_EVENT))
-			contest->yielded = op_add_saturating(contest->yielded,
-							     op_series_total(&block->series[i]));
+			group->yielded = op_add_saturating(group->yielded,
+							   op_series_total(&block->series[i]));
 	}
 }
 
-void op_conversions_mark_losers(const struct op_window_plan *timeline)
+void op_conversions_mark_losers(const struct op_window_plan *plan)
 {
-	for (size_t i = 0; i < timeline->outermost.len; i++) {
-		const struct op_stretch *stretch = &timeline->stretches[i];
-		const struct op_slot *winner = stretch->selected ? stretch->winner : NULL;
+	for (size_t i = 0; i < plan->outermost.len; i++) {
+		const struct op_overlap_group *group = &plan->groups[i];
+		const struct op_window_copy *winner = group->selected ? group->winner : NULL;
 
-		for (size_t at = stretch->begin; winner && at < stretch->end; at++) {
-			const struct op_slot *slot = slot_at(timeline, at);
-			struct op_input *input = timeline->inputs[slot->claim.input];
+		for (size_t at = group->begin; winner && at < group->end; at++) {
+			const struct op_window_copy *copy = copy_at(plan, at);
+			struct op_input *input = plan->inputs[copy->candidate.input];
 
-			if (slot->held && slot->conversion.digest != winner->conversion.digest) {
+			if (copy->held && copy->conversion.digest != winner->conversion.digest) {
 				op_input_status(input)->superseded = true;
 				op_input_status(input)->lost_samples |=
-					stretch->yielded < winner->stored;
+					group->yielded < winner->stored;
 			}
 		}
 	}
 }
 
-int op_conversions_correct(const struct op_window_plan *timeline, struct op_window *window,
+int op_conversions_correct(const struct op_window_plan *plan, struct op_window *window,
 			   op_counters *room, struct op_error *err)
 {
-	const struct op_stretch *contest = find_contest(timeline, &window->range);
+	const struct op_overlap_group *group = find_mixed_group(plan, &window->range);
 
-	/* There is no winner if only the index is wanted. */
-	if (!contest || !contest->winner)
+	/* No winner is chosen when the caller's sink wants only runs and windows. */
+	if (!group || !group->winner)
 		return 0;
-	return op_window_set_conversion(window, contest->winner->conversion, room, err);
+	return op_window_set_conversion(window, group->winner->conversion, room, err);
 }

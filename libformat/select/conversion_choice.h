@@ -1,29 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Where the copies of a window are from several conversions: which one counts. Their units cannot
- * be matched, so the others give no samples at all.
+ * Chooses one conversion when the inputs hold the same window from several. Samples cannot be
+ * matched between conversions, so those of the losing conversions are all left out.
  */
 #pragma once
 
 #include "libformat/select/window_plan.h"
 
-/** Note the samples in @block, of @input. */
-void op_conversions_weigh(struct op_window_plan *timeline, const struct op_block *block,
-			  uint32_t input);
+/** Add @block's counts to the total that @input's copy of the window holds. */
+void op_conversions_count_held(struct op_window_plan *plan, const struct op_block *block,
+			       uint32_t input);
 
-/** Once every block is weighed: the conversion of the fullest copy, then of the best named. */
-void op_conversions_settle(struct op_window_plan *timeline);
+/**
+ * After every block is counted, choose each group's winner: the copy with the most samples, then
+ * the one with the most names.
+ */
+void op_conversions_choose(struct op_window_plan *plan);
 
 /** Is @input's copy of @range from a conversion that lost? */
-bool op_conversions_reject(const struct op_window_plan *timeline, const struct op_range *range,
+bool op_conversions_reject(const struct op_window_plan *plan, const struct op_range *range,
 			   uint32_t input);
 
-/** Note the samples in @block, which is being yielded. */
-void op_conversions_tally(struct op_window_plan *timeline, const struct op_block *block);
+/** Add the samples of @block, which is being yielded, to its group's total. */
+void op_conversions_count_yielded(struct op_window_plan *plan, const struct op_block *block);
 
-/** Once every block is tallied: set `superseded` and `lost_samples` in the inputs. */
-void op_conversions_mark_losers(const struct op_window_plan *timeline);
+/**
+ * After every block is yielded, set `superseded` and `lost_samples` for the inputs whose conversion
+ * lost.
+ */
+void op_conversions_mark_losers(const struct op_window_plan *plan);
 
-/** Make @window, of any copy, name the conversion that won. Its counters may then be in @room. */
-int op_conversions_correct(const struct op_window_plan *timeline, struct op_window *window,
+/**
+ * Give @window the counters of the winning conversion, whichever copy it came from. The window may
+ * then point to counters stored in @room.
+ */
+int op_conversions_correct(const struct op_window_plan *plan, struct op_window *window,
 			   op_counters *room, struct op_error *err);

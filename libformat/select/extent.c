@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What lies around a span, for telling people why it took what it did. */
+/*
+ * Finds the times that the inputs cover, to explain a span that selects nothing. select.h declares
+ * these functions.
+ */
 #include "libformat/select/select.h"
 #include "libutil/text.h"
 

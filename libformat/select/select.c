@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The indexes alone say which windows stand and where inputs overlap. Only overlapping inputs are
- * read ahead, to choose among their units. Then the windows are yielded, and then the data.
+ * Selection first reads the inputs' indexes, which show which windows count and where inputs
+ * overlap. It then reads ahead in the data of overlapping inputs only, to choose among their units.
+ * Last, it yields the windows and then the data.
  */
 #include "libformat/select/select.h"
 
@@ -10,24 +11,30 @@
 #include "libformat/select/units.h"
 #include "libutil/cleanup.h"
 
-struct input_plan {
-	bool selected; /* it shares a stretch with a selected window */
+struct input_state {
+	/* The input has a window in a group that is selected. */
+	bool selected;
+	/* The input has a window in a group of more than one copy. */
 	bool overlaps;
 	bool queued;
 };
 
 struct selection {
-	struct op_sink sink; /* of the pass under way */
-	uint32_t input; /* that is being read */
+	/* The sink of the current pass over the inputs. */
+	struct op_sink sink;
+	/* The index of the input that is being read. */
+	uint32_t input;
 	struct op_sink *out;
-	struct op_window_plan timeline;
+	struct op_window_plan plan;
 	struct op_units units;
-	struct op_expiry ledger;
-	struct input_plan *plans;
-	OP_ARRAY(uint32_t) queue; /* the inputs to read ahead; it has room for all */
+	struct op_expiry expiry;
+	struct input_state *states;
+	/* The inputs to read ahead. Its capacity is reserved for all inputs. */
+	OP_ARRAY(uint32_t) queue;
 	OP_ARRAY(struct op_series) kept;
 	struct op_arena kept_entries;
-	op_counters counters; /* of the window that is being yielded */
+	/* The corrected counters of the window that is being yielded. */
+	op_counters counters;
 };
 
 static struct selection *selection_of(struct op_sink *sink)
@@ -37,10 +44,10 @@ static struct selection *selection_of(struct op_sink *sink)
 
 static void selection_deinit(struct selection *s)
 {
-	op_window_plan_deinit(&s->timeline);
+	op_window_plan_deinit(&s->plan);
 	op_units_deinit(&s->units);
-	op_expiry_deinit(&s->ledger);
-	free(s->plans);
+	op_expiry_deinit(&s->expiry);
+	free(s->states);
 	op_array_deinit(&s->queue);
 	op_array_deinit(&s->kept);
 	op_arena_deinit(&s->kept_entries);
@@ -49,7 +56,7 @@ static void selection_deinit(struct selection *s)
 
 static int read_index(struct selection *s, size_t index, struct op_error *err)
 {
-	struct op_input *input = s->timeline.inputs[index];
+	struct op_input *input = s->plan.inputs[index];
 
 	s->input = (uint32_t)index;
 	return input->read_index(input, &s->sink, err);
@@ -57,7 +64,7 @@ static int read_index(struct selection *s, size_t index, struct op_error *err)
 
 static int read_data(struct selection *s, size_t index, struct op_error *err)
 {
-	struct op_input *input = s->timeline.inputs[index];
+	struct op_input *input = s->plan.inputs[index];
 
 	s->input = (uint32_t)index;
 	return input->read_data(input, &s->sink, err);
@@ -67,31 +74,31 @@ static int read_data(struct selection *s, size_t index, struct op_error *err)
 
 static void enqueue(struct selection *s, uint32_t input)
 {
-	if (!s->plans[input].queued && s->plans[input].overlaps) {
-		s->plans[input].queued = true;
+	if (!s->states[input].queued && s->states[input].overlaps) {
+		s->states[input].queued = true;
 		s->queue.items[s->queue.len++] = input;
 	}
 }
 
 static int plan_inputs(struct selection *s, size_t count, struct op_error *err)
 {
-	const struct op_window_plan *timeline = &s->timeline;
+	const struct op_window_plan *plan = &s->plan;
 
-	s->plans = calloc(count + 1, sizeof(*s->plans));
-	if (!s->plans || !op_array_reserve(&s->queue, count + 1))
+	s->states = calloc(count + 1, sizeof(*s->states));
+	if (!s->states || !op_array_reserve(&s->queue, count + 1))
 		return op_fail_memory(err);
-	for (size_t i = 0; i < timeline->outermost.len; i++) {
-		const struct op_stretch *stretch = &timeline->stretches[i];
+	for (size_t i = 0; i < plan->outermost.len; i++) {
+		const struct op_overlap_group *group = &plan->groups[i];
 
-		for (size_t at = stretch->begin; at < stretch->end; at++) {
-			struct input_plan *plan = &s->plans[timeline->slots.items[at]->input];
+		for (size_t at = group->begin; at < group->end; at++) {
+			struct input_state *state = &s->states[plan->copies.items[at]->input];
 
-			plan->selected |= stretch->selected;
-			plan->overlaps |= stretch->end - stretch->begin > 1;
+			state->selected |= group->selected;
+			state->overlaps |= group->end - group->begin > 1;
 		}
 	}
 	for (uint32_t input = 0; input < count; input++) {
-		if (s->plans[input].selected)
+		if (s->states[input].selected)
 			enqueue(s, input);
 	}
 	return 0;
@@ -99,21 +106,21 @@ static int plan_inputs(struct selection *s, size_t count, struct op_error *err)
 
 /* ---- Choosing conversions ---- */
 
-static int weigh_block(struct op_sink *sink, const struct op_block *block,
-		       OP_UNUSED struct op_error *err)
+static int count_held_block(struct op_sink *sink, const struct op_block *block,
+			    OP_UNUSED struct op_error *err)
 {
 	struct selection *s = selection_of(sink);
 
-	op_conversions_weigh(&s->timeline, block, s->input);
+	op_conversions_count_held(&s->plan, block, s->input);
 	return 0;
 }
 
 static int choose_conversions(struct selection *s, struct op_error *err)
 {
-	s->sink = (struct op_sink){ .block = weigh_block };
+	s->sink = (struct op_sink){ .block = count_held_block };
 	for (size_t i = 0; i < s->queue.len; i++)
 		OP_TRY(read_data(s, s->queue.items[i], err));
-	op_conversions_settle(&s->timeline);
+	op_conversions_choose(&s->plan);
 	return 0;
 }
 
@@ -124,34 +131,40 @@ static int fail_stray_block(const struct selection *s, struct op_error *err)
 	int result = op_fail(
 		err, EBADMSG,
 		"%s has samples from beyond its own windows, which another input may hold too",
-		s->timeline.inputs[s->input]->name);
+		s->plan.inputs[s->input]->name);
 
 	return op_hint(err, result, "Read it alone, or make it again without since: and until:.");
 }
 
-/* Whether a unit in the span counts can depend on finer ones outside it, in other inputs. */
-static int enqueue_rivals(struct selection *s, const struct op_range *range, struct op_error *err)
+/*
+ * Queue every input that has a window in a selected group that @range touches. Whether a unit
+ * inside the span counts can depend on finer units outside the span, in those inputs.
+ */
+static int queue_overlapping(struct selection *s, const struct op_range *range,
+			     struct op_error *err)
 {
-	struct op_window_plan *timeline = &s->timeline;
+	struct op_window_plan *plan = &s->plan;
 	bool selected = false;
 	size_t begin, end;
 
-	op_window_plan_touched(timeline, range, &begin, &end);
+	op_window_plan_touched(plan, range, &begin, &end);
 	for (size_t i = begin; i < end; i++) {
-		const struct op_stretch *stretch = &timeline->stretches[i];
+		const struct op_overlap_group *group = &plan->groups[i];
 
-		/* The owner of a lone window streams it, and would not give way. */
-		if (stretch->end - stretch->begin == 1 &&
-		    timeline->outermost.items[i]->input != s->input)
+		/*
+		 * Only one input lists this window, so it is not de-duplicated: another input's
+		 * block here would count twice.
+		 */
+		if (group->end - group->begin == 1 && plan->outermost.items[i]->input != s->input)
 			return fail_stray_block(s, err);
-		selected |= stretch->selected;
+		selected |= group->selected;
 	}
 	for (size_t i = begin; selected && i < end; i++) {
-		struct op_stretch *stretch = &timeline->stretches[i];
+		struct op_overlap_group *group = &plan->groups[i];
 
-		for (size_t at = stretch->begin; !stretch->queued && at < stretch->end; at++)
-			enqueue(s, timeline->slots.items[at]->input);
-		stretch->queued = true;
+		for (size_t at = group->begin; !group->queued && at < group->end; at++)
+			enqueue(s, plan->copies.items[at]->input);
+		group->queued = true;
 	}
 	return 0;
 }
@@ -160,29 +173,29 @@ static int collect_block(struct op_sink *sink, const struct op_block *block, str
 {
 	struct selection *s = selection_of(sink);
 
-	if (!op_window_plan_is_shared(&s->timeline, &block->range, s->input) ||
-	    op_conversions_reject(&s->timeline, &block->range, s->input))
+	if (!op_window_plan_is_shared(&s->plan, &block->range, s->input) ||
+	    op_conversions_reject(&s->plan, &block->range, s->input))
 		return 0;
-	OP_TRY(enqueue_rivals(s, &block->range, err));
+	OP_TRY(queue_overlapping(s, &block->range, err));
 	return op_units_add(&s->units, block, s->input, err);
 }
 
 static int choose_units(struct selection *s, struct op_error *err)
 {
-	if (s->timeline.has_contest)
+	if (s->plan.has_mixed_conversions)
 		OP_TRY(choose_conversions(s, err));
 	s->sink = (struct op_sink){ .block = collect_block };
 	for (size_t i = 0; i < s->queue.len; i++)
 		OP_TRY(read_data(s, s->queue.items[i], err));
-	return op_units_settle(&s->units, s->timeline.inputs, err);
+	return op_units_choose(&s->units, s->plan.inputs, err);
 }
 
-/* Leave in @block the series that count. */
+/* Remove from @block the series and entries for which another input's copy was chosen. */
 static int drop_repeats(struct selection *s, struct op_block *block, struct op_error *err)
 {
-	if (!op_window_plan_is_shared(&s->timeline, &block->range, s->input))
+	if (!op_window_plan_is_shared(&s->plan, &block->range, s->input))
 		return 0;
-	if (op_conversions_reject(&s->timeline, &block->range, s->input))
+	if (op_conversions_reject(&s->plan, &block->range, s->input))
 		block->series_count = 0;
 	s->kept.len = 0;
 	op_arena_deinit(&s->kept_entries);
@@ -201,36 +214,38 @@ static int drop_repeats(struct selection *s, struct op_block *block, struct op_e
 	return 0;
 }
 
-/* ---- Balancing what expired ---- */
+/* ---- Correcting the counts of expired samples ---- */
 
-static int enter_window(struct op_sink *sink, const struct op_window *window, struct op_error *err)
+static int add_window_to_expiry(struct op_sink *sink, const struct op_window *window,
+				struct op_error *err)
 {
 	struct selection *s = selection_of(sink);
 	size_t index;
 
-	if (!op_window_plan_find_copy(&s->timeline, &window->range, s->input, &index))
+	if (!op_window_plan_find_copy(&s->plan, &window->range, s->input, &index))
 		return 0;
-	return op_expiry_add_window(&s->ledger, index, window, err);
+	return op_expiry_add_window(&s->expiry, index, window, err);
 }
 
-static int enter_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
+static int add_block_to_expiry(struct op_sink *sink, const struct op_block *block,
+			       struct op_error *err)
 {
 	struct selection *s = selection_of(sink);
 	struct op_block kept = *block;
 
 	OP_TRY(drop_repeats(s, &kept, err));
-	return kept.series_count ? op_expiry_add_block(&s->ledger, &s->timeline, &kept, err) : 0;
+	return kept.series_count ? op_expiry_add_block(&s->expiry, &s->plan, &kept, err) : 0;
 }
 
-static int balance_expired(struct selection *s, struct op_error *err)
+static int count_recovered(struct selection *s, struct op_error *err)
 {
-	OP_TRY(op_expiry_init(&s->ledger, s->timeline.chosen.len, err));
-	s->sink = (struct op_sink){ .window = enter_window, .block = enter_block };
+	OP_TRY(op_expiry_init(&s->expiry, s->plan.chosen.len, err));
+	s->sink = (struct op_sink){ .window = add_window_to_expiry, .block = add_block_to_expiry };
 	for (size_t i = 0; i < s->queue.len; i++) {
 		OP_TRY(read_index(s, s->queue.items[i], err));
 		OP_TRY(read_data(s, s->queue.items[i], err));
 	}
-	return op_expiry_balance(&s->ledger, s->timeline.chosen.len, err);
+	return op_expiry_sum_pools(&s->expiry, s->plan.chosen.len, err);
 }
 
 /* ---- Yielding ---- */
@@ -238,7 +253,7 @@ static int balance_expired(struct selection *s, struct op_error *err)
 static int yield_run(struct op_sink *sink, const struct op_run *run, struct op_error *err)
 {
 	struct selection *s = selection_of(sink);
-	const bool *selected = op_dict_find(&s->timeline.runs, &run->id, sizeof(run->id));
+	const bool *selected = op_dict_find(&s->plan.runs, &run->id, sizeof(run->id));
 
 	return selected && *selected ? op_sink_put(s->out, run, run, err) : 0;
 }
@@ -249,16 +264,16 @@ static int yield_window(struct op_sink *sink, const struct op_window *window, st
 	struct op_window corrected = *window;
 	size_t index;
 
-	if (!op_window_plan_find_copy(&s->timeline, &window->range, s->input, &index))
+	if (!op_window_plan_find_copy(&s->plan, &window->range, s->input, &index))
 		return 0;
-	struct op_claim *claim = s->timeline.chosen.items[index];
-	struct op_slot *slot = OP_CONTAINER_OF(claim, struct op_slot, claim);
+	struct op_range_candidate *candidate = s->plan.chosen.items[index];
+	struct op_window_copy *copy = OP_CONTAINER_OF(candidate, struct op_window_copy, candidate);
 
-	if (!slot->in_span || slot->yielded)
+	if (!copy->in_span || copy->yielded)
 		return 0;
-	slot->yielded = true;
-	OP_TRY(op_expiry_correct(&s->ledger, index, &corrected, err));
-	OP_TRY(op_conversions_correct(&s->timeline, &corrected, &s->counters, err));
+	copy->yielded = true;
+	OP_TRY(op_expiry_correct(&s->expiry, index, &corrected, err));
+	OP_TRY(op_conversions_correct(&s->plan, &corrected, &s->counters, err));
 	return op_sink_put(s->out, window, &corrected, err);
 }
 
@@ -278,20 +293,23 @@ static int yield_block(struct op_sink *sink, const struct op_block *block, struc
 	struct op_block kept = *block;
 	size_t index;
 
-	if (!op_window_plan_find(&s->timeline, &block->range, &index) ||
-	    !op_slot_is_selected(s->timeline.chosen.items[index]))
+	if (!op_window_plan_find(&s->plan, &block->range, &index) ||
+	    !op_window_copy_is_selected(s->plan.chosen.items[index]))
 		return 0;
 	OP_TRY(drop_repeats(s, &kept, err));
-	op_conversions_tally(&s->timeline, &kept);
+	op_conversions_count_yielded(&s->plan, &kept);
 	return kept.series_count ? op_sink_put(s->out, block, &kept, err) : 0;
 }
 
 static int yield_all(struct selection *s, size_t count, struct op_error *err)
 {
-	/* Indexes are read again, not kept: counters would be most of the memory. */
+	/*
+	 * Read the indexes again, because keeping every window's counters would take most of the
+	 * memory.
+	 */
 	s->sink = (struct op_sink){ .run = yield_run, .window = yield_window };
 	for (size_t i = 0; i < count; i++) {
-		if (s->plans[i].selected)
+		if (s->states[i].selected)
 			OP_TRY(read_index(s, i, err));
 	}
 	s->sink = (struct op_sink){
@@ -302,7 +320,7 @@ static int yield_all(struct selection *s, size_t count, struct op_error *err)
 	if (!s->sink.image && !s->sink.names && !s->sink.block)
 		return 0;
 	for (size_t i = 0; i < count; i++) {
-		if (s->plans[i].selected)
+		if (s->states[i].selected)
 			OP_TRY(read_data(s, i, err));
 	}
 	return 0;
@@ -311,37 +329,37 @@ static int yield_all(struct selection *s, size_t count, struct op_error *err)
 int op_select(struct op_input *const *inputs, size_t count, struct op_span span,
 	      struct op_sink *sink, struct op_error *err)
 {
-	OP_AUTO(selection_deinit) struct selection s = { .out = sink, .timeline.inputs = inputs };
+	OP_AUTO(selection_deinit) struct selection s = { .out = sink, .plan.inputs = inputs };
 
-	OP_TRY(op_window_plan_read(&s.timeline, count, span, err));
+	OP_TRY(op_window_plan_read(&s.plan, count, span, err));
 	OP_TRY(plan_inputs(&s, count, err));
 
-	bool must_balance = sink->window && s.timeline.overlap_has_expired;
+	bool must_correct_expired = sink->window && s.plan.overlap_has_expired;
 
-	if (sink->block || must_balance)
+	if (sink->block || must_correct_expired)
 		OP_TRY(choose_units(&s, err));
-	if (must_balance)
-		OP_TRY(balance_expired(&s, err));
+	if (must_correct_expired)
+		OP_TRY(count_recovered(&s, err));
 	OP_TRY(yield_all(&s, count, err));
 	if (sink->block)
-		op_conversions_mark_losers(&s.timeline);
+		op_conversions_mark_losers(&s.plan);
 	return 0;
 }
 
 int op_first_overlaps_others(struct op_input *const *inputs, size_t count, struct op_error *err,
 			     bool *ret)
 {
-	OP_AUTO(op_window_plan_deinit) struct op_window_plan timeline = { .inputs = inputs };
+	OP_AUTO(op_window_plan_deinit) struct op_window_plan plan = { .inputs = inputs };
 
-	OP_TRY(op_window_plan_read(&timeline, count, OP_ALL_TIME, err));
+	OP_TRY(op_window_plan_read(&plan, count, OP_ALL_TIME, err));
 	*ret = false;
-	for (size_t i = 0; i < timeline.outermost.len; i++) {
-		const struct op_stretch *stretch = &timeline.stretches[i];
+	for (size_t i = 0; i < plan.outermost.len; i++) {
+		const struct op_overlap_group *group = &plan.groups[i];
 		size_t own = 0;
 
-		for (size_t at = stretch->begin; at < stretch->end; at++)
-			own += timeline.slots.items[at]->input == 0;
-		*ret |= own && own < stretch->end - stretch->begin;
+		for (size_t at = group->begin; at < group->end; at++)
+			own += plan.copies.items[at]->input == 0;
+		*ret |= own && own < group->end - group->begin;
 	}
 	return 0;
 }

@@ -8,8 +8,12 @@ struct unit_key {
 };
 
 struct unit {
-	struct op_claim claim; /* the fullest copy so far */
-	/* An input may hold a unit in several blocks, whose samples are all different ones. */
+	/* The copy of the unit with the most samples so far. */
+	struct op_range_candidate candidate;
+	/*
+	 * An input may split a unit over several blocks. These fields add up the blocks of the
+	 * input being read.
+	 */
 	uint32_t latest_input;
 	uint64_t latest_count;
 };
@@ -37,8 +41,8 @@ static uint32_t part_of(const struct op_block *block, const struct op_entry *ent
 	return block->kind == OP_BLOCK_FLAT ? 0 : block->nodes[entry->key].image;
 }
 
-static bool divide(struct op_units *units, const struct op_block *block,
-		   const struct op_series *series)
+static bool sum_by_leaf_image(struct op_units *units, const struct op_block *block,
+			      const struct op_series *series)
 {
 	while (units->parts.len)
 		units->sums.items[units->parts.items[--units->parts.len]] = 0;
@@ -95,12 +99,12 @@ static bool add_unit(struct op_units *units, const struct unit_key *key, uint64_
 
 	unit->latest_input = input;
 	unit->latest_count = op_add_saturating(earlier, count);
-	if (unit->latest_count >= unit->claim.amount) {
-		unit->claim = (struct op_claim){
+	if (unit->latest_count >= unit->candidate.amount) {
+		unit->candidate = (struct op_range_candidate){
 			.first = key->first,
 			.last = key->last,
 			.amount = unit->latest_count,
-			.group = (uint32_t)key->series,
+			.scope = (uint32_t)key->series,
 			.input = input,
 		};
 	}
@@ -112,7 +116,7 @@ int op_units_add(struct op_units *units, const struct op_block *block, uint32_t 
 {
 	units->units.value_size = sizeof(struct unit);
 	for (size_t i = 0; i < block->series_count; i++) {
-		if (!divide(units, block, &block->series[i]))
+		if (!sum_by_leaf_image(units, block, &block->series[i]))
 			return op_fail_memory(err);
 		for (size_t j = 0; j < units->parts.len; j++) {
 			uint32_t part = units->parts.items[j];
@@ -126,17 +130,17 @@ int op_units_add(struct op_units *units, const struct op_block *block, uint32_t 
 	return 0;
 }
 
-int op_units_settle(struct op_units *units, struct op_input *const *inputs, struct op_error *err)
+int op_units_choose(struct op_units *units, struct op_input *const *inputs, struct op_error *err)
 {
-	OP_AUTO(op_array_deinit_at) op_claims claims = { 0 };
+	OP_AUTO(op_array_deinit_at) op_range_candidates candidates = { 0 };
 
 	for (size_t i = 0; i < op_dict_len(&units->units); i++) {
 		struct unit *unit = op_dict_at(&units->units, i);
 
-		if (!op_array_push(&claims, &unit->claim))
+		if (!op_array_push(&candidates, &unit->candidate))
 			return op_fail_memory(err);
 	}
-	return op_claims_settle(&claims, inputs, err);
+	return op_range_candidates_choose(&candidates, inputs, err);
 }
 
 int op_units_keep_chosen(struct op_units *units, const struct op_block *block, uint32_t input,
@@ -144,7 +148,7 @@ int op_units_keep_chosen(struct op_units *units, const struct op_block *block, u
 {
 	size_t chosen = 0, len = 0;
 
-	if (!divide(units, block, series))
+	if (!sum_by_leaf_image(units, block, series))
 		return -ENOMEM;
 	for (size_t i = 0; i < units->parts.len; i++) {
 		uint32_t part = units->parts.items[i];
@@ -156,7 +160,7 @@ int op_units_keep_chosen(struct op_units *units, const struct op_block *block, u
 
 		if (!unit)
 			return -ENOENT;
-		if (unit->claim.chosen && unit->claim.input == input)
+		if (unit->candidate.chosen && unit->candidate.input == input)
 			chosen++;
 		else
 			units->sums.items[part] = 0;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Where inputs overlap: which input's copy of each (run, image, kind, series, range) counts. A
- * series of stacks or arcs is a unit for each image that its leaves are in, since that is how
- * finely a specification can cut it.
+ * Chooses which input's copy of each unit counts where inputs overlap. A unit is the samples of one
+ * series, in one kind of block, for one image and one range of a run. A series of stacks or arcs is
+ * divided into one unit for each image that its leaves are in, because a specification can filter
+ * stacks that finely.
  */
 #pragma once
 
@@ -10,27 +11,31 @@
 #include "libutil/buffer.h"
 #include "libutil/dict.h"
 
-/** A zeroed one is empty. */
+/** The units seen so far. A zeroed struct is empty. */
 struct op_units {
 	struct op_dict series, units;
 	struct op_buffer key;
-	/* Of the series at hand: its sum for each of the block's images, and which are not 0. */
+	/*
+	 * Scratch space for the current series: its sample count for each of the block's images,
+	 * and the indexes of the counts that are not 0.
+	 */
 	OP_ARRAY(uint64_t) sums;
 	OP_ARRAY(uint32_t) parts;
 };
 
 void op_units_deinit(struct op_units *units);
 
-/** Note the series of @block. All of one input's blocks must come before another's. */
+/** Add the units of @block. All of one input's blocks must be added before the next input's. */
 int op_units_add(struct op_units *units, const struct op_block *block, uint32_t input,
 		 struct op_error *err);
 
-/** Choose, once every block is added. */
-int op_units_settle(struct op_units *units, struct op_input *const *inputs, struct op_error *err);
+/** Choose the copy of each unit that counts. Call this after every block is added. */
+int op_units_choose(struct op_units *units, struct op_input *const *inputs, struct op_error *err);
 
 /**
- * Leave in @series, of @block, the entries that count in @input's copy; a shorter list is put in
- * @arena. Returns 0, -ENOMEM, or -ENOENT if the series was never added.
+ * Keep in @series, which belongs to @block, only the entries of units for which @input's copy was
+ * chosen. A shortened list is allocated in @arena. Returns 0, -ENOMEM, or -ENOENT if the series was
+ * never added.
  */
 int op_units_keep_chosen(struct op_units *units, const struct op_block *block, uint32_t input,
 			 struct op_arena *arena, struct op_series *series);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Every input's windows side by side: which of them stand, and where inputs overlap. */
+/*
+ * Compares the windows of all inputs, to choose the windows that count and find where inputs
+ * overlap.
+ */
 #pragma once
 
 #include "libformat/select/candidates.h"
@@ -7,59 +10,87 @@
 #include "libformat/select/select.h"
 #include "libutil/dict.h"
 
-/** One input's copy of a window. The claim's group is its run, and its rank what has expired. */
-struct op_slot {
-	struct op_claim claim;
+/**
+ * One input's copy of a window. The candidate's scope is the run, and its rank is the number of
+ * expired samples.
+ */
+struct op_window_copy {
+	struct op_range_candidate candidate;
 	struct op_conversion conversion;
-	uint64_t stored; /* how many samples a whole copy has */
-	uint64_t held; /* the sum of its counts, if its stretch is contested */
+	/* The number of samples that a complete copy holds. */
+	uint64_t stored;
+	/* The sum of this copy's counts. It is computed only in a group with mixed conversions. */
+	uint64_t held;
 	bool in_span, yielded;
 };
 
-/** An outermost window, with every copy of it and every window inside it. */
-struct op_stretch {
-	size_t begin, end; /* in the timeline's `slots` */
-	bool selected; /* it has a chosen window in the span */
-	bool queued; /* its inputs are listed for the pass that collects units */
-	bool contested; /* its copies are from several conversions */
-	const struct op_slot *winner; /* of those, once they are weighed */
-	uint64_t yielded; /* samples so far, if it is contested */
+/**
+ * A window that lies in no larger one, together with every copy of it and every window inside it.
+ */
+struct op_overlap_group {
+	/* The group's indexes in the plan's `copies`. */
+	size_t begin, end;
+	/* The group has a chosen window in the span. */
+	bool selected;
+	/* The group's inputs are queued for the pass that collects units. */
+	bool queued;
+	/* The group's copies come from more than one conversion. */
+	bool has_mixed_conversions;
+	/* With mixed conversions: the copy whose conversion counts, once it is chosen. */
+	const struct op_window_copy *winner;
+	/* With mixed conversions: the number of samples yielded so far. */
+	uint64_t yielded;
 };
 
-/** Set `inputs`, and zero the rest. The three arrays are in order of run and flush. */
+/** To initialise a plan, set `inputs` and zero the rest. The arrays are sorted by run and flush. */
 struct op_window_plan {
 	struct op_input *const *inputs;
-	struct op_dict runs; /* from a run's id to a bool: has it a selected window? */
-	op_claims slots;
-	op_claims outermost; /* the first slot of each stretch */
-	op_claims chosen;
-	struct op_stretch *stretches;
-	bool overlap_has_expired, has_contest;
+	/* Maps a run's id to a bool that is true if the run has a selected window. */
+	struct op_dict runs;
+	op_range_candidates copies;
+	/* The first copy in each group. */
+	op_range_candidates outermost;
+	op_range_candidates chosen;
+	struct op_overlap_group *groups;
+	bool overlap_has_expired, has_mixed_conversions;
 	struct op_arena arena;
 };
 
 /** Read the index of @count inputs, and choose their windows. */
-int op_window_plan_read(struct op_window_plan *timeline, size_t count, struct op_span span,
+int op_window_plan_read(struct op_window_plan *plan, size_t count, struct op_span span,
 			struct op_error *err);
-void op_window_plan_deinit(struct op_window_plan *timeline);
+void op_window_plan_deinit(struct op_window_plan *plan);
 
-/** The index in `chosen` of the window that holds the first flush of @range. */
-bool op_window_plan_find(const struct op_window_plan *timeline, const struct op_range *range,
+/**
+ * Find the index in `chosen` of the window that holds the first flush of @range. Returns false if
+ * there is none.
+ */
+bool op_window_plan_find(const struct op_window_plan *plan, const struct op_range *range,
 			 size_t *ret);
 
-/** The same, but only if that window is @input's own copy of @range. */
-bool op_window_plan_find_copy(const struct op_window_plan *timeline, const struct op_range *range,
+/**
+ * Like op_window_plan_find(), but false unless the chosen window is @input's copy of exactly
+ * @range.
+ */
+bool op_window_plan_find_copy(const struct op_window_plan *plan, const struct op_range *range,
 			      uint32_t input, size_t *ret);
 
-/** The stretches that @range touches are those from *@begin up to *@end. */
-void op_window_plan_touched(const struct op_window_plan *timeline, const struct op_range *range,
+/**
+ * Find the groups that @range overlaps: their indexes run from *@begin up to, but not including,
+ * *@end.
+ */
+void op_window_plan_touched(const struct op_window_plan *plan, const struct op_range *range,
 			    size_t *begin, size_t *end);
 
-/** Does @range touch any window but @input's own? Only then can its samples come twice. */
-bool op_window_plan_is_shared(const struct op_window_plan *timeline, const struct op_range *range,
+/**
+ * Does @range overlap a window that is repeated, or is not @input's? Only then can its samples be
+ * counted twice.
+ */
+bool op_window_plan_is_shared(const struct op_window_plan *plan, const struct op_range *range,
 			      uint32_t input);
 
-static inline bool op_slot_is_selected(const struct op_claim *claim)
+static inline bool op_window_copy_is_selected(const struct op_range_candidate *candidate)
 {
-	return claim->chosen && OP_CONTAINER_OF(claim, const struct op_slot, claim)->in_span;
+	return candidate->chosen &&
+	       OP_CONTAINER_OF(candidate, const struct op_window_copy, candidate)->in_span;
 }

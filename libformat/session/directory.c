@@ -13,7 +13,7 @@
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 #define APPEND_FLAGS (O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
 
-enum { DEEPEST_REMOVAL = 256 };
+enum { MAX_REMOVAL_DEPTH = 256 };
 
 int op_each_name(int dir, const char *path,
 		 int (*visit)(const char *name, void *context, struct op_error *err), void *context,
@@ -86,8 +86,11 @@ void op_journal_file_deinit(struct op_journal_file *file)
 
 /* ---- Creating ---- */
 
-/* With a @mode of 0, the umask and the writer's group decide. */
-static int share(const struct op_directory *directory, int fd, mode_t mode)
+/*
+ * Give @fd the directory's owner and group, and @mode. With a @mode of 0, the file keeps the mode
+ * and group that it was created with.
+ */
+static int set_access(const struct op_directory *directory, int fd, mode_t mode)
 {
 	gid_t group = mode ? directory->access.group : (gid_t)-1;
 	struct stat status;
@@ -99,7 +102,10 @@ static int share(const struct op_directory *directory, int fd, mode_t mode)
 
 	if ((new_owner || new_group) && fchown(fd, directory->owner, group) < 0)
 		return -1;
-	/* File systems without modes, such as FAT, refuse; the mount's options decide there. */
+	/*
+	 * File systems without modes, such as FAT, fail with EPERM. Their mount options decide the
+	 * mode.
+	 */
 	if (mode && (status.st_mode & ACCESSPERMS) != mode && fchmod(fd, mode) < 0 &&
 	    errno != EPERM)
 		return -1;
@@ -116,9 +122,9 @@ static mode_t file_mode(const struct op_directory *directory)
 	return if_restricted(directory, 0640) ?: directory->found_mode;
 }
 
-int op_directory_share(const struct op_directory *directory, int fd)
+int op_directory_set_access(const struct op_directory *directory, int fd)
 {
-	return share(directory, fd, file_mode(directory));
+	return set_access(directory, fd, file_mode(directory));
 }
 
 int op_directory_create(const struct op_directory *directory, const char *name,
@@ -127,7 +133,7 @@ int op_directory_create(const struct op_directory *directory, const char *name,
 	OP_AUTO_CLOSE int fd = openat(directory->fd, name, APPEND_FLAGS | O_CREAT | O_EXCL,
 				      file_mode(directory) ? 0600 : 0644);
 
-	if (fd < 0 || op_directory_share(directory, fd) < 0)
+	if (fd < 0 || op_directory_set_access(directory, fd) < 0)
 		return op_fail_errno(err, "cannot create %s/%s", directory->path, name);
 	return op_take_fd(&fd);
 }
@@ -174,8 +180,11 @@ static int make_directory(int parent, const char *name, mode_t mode)
 	return fsync(parent) < 0 && errno != EINVAL ? -1 : 1;
 }
 
-/* To whom root gives what it creates in @place. */
-static uid_t heir_of(const struct stat *place)
+/*
+ * Root gives the files that it creates in @place to the owner of @place. Returns (uid_t)-1 if no
+ * change of owner is needed.
+ */
+static uid_t owner_for_new_files(const struct stat *place)
 {
 	return geteuid() == 0 && place->st_uid != 0 ? place->st_uid : (uid_t)-1;
 }
@@ -198,7 +207,7 @@ static int open_samples(int held, const char *session_dir, const char *name, boo
 
 	if (top < 0 || fstat(top, &status) < 0)
 		return op_fail_errno(err, "cannot open %s", session_dir);
-	directory->owner = heir_of(&status);
+	directory->owner = owner_for_new_files(&status);
 
 	int made = create ? make_directory(top, SAMPLES, 0755) : 0;
 
@@ -208,7 +217,7 @@ static int open_samples(int held, const char *session_dir, const char *name, boo
 
 	if (samples < 0)
 		return fail_to_enter(session_dir, "/" SAMPLES, err);
-	if (made && share(directory, samples, if_restricted(directory, 0755)) < 0)
+	if (made && set_access(directory, samples, if_restricted(directory, 0755)) < 0)
 		return op_fail_errno(err, "cannot set the owner of %s/" SAMPLES, session_dir);
 	return op_take_fd(&samples);
 }
@@ -230,7 +239,7 @@ static int lock_session(int samples, const char *name, bool create, struct op_er
 	return directory->fd < 0 ? fail_to_enter(directory->path, "", err) : 0;
 }
 
-/* ---- Removing ---- */
+/* ---- Opening and removing; store.h declares op_store_remove_at() ---- */
 
 struct removal {
 	int dir, depth;
@@ -245,14 +254,17 @@ static int remove_tree(const char *name, void *context, struct op_error *err)
 		return 0;
 	if (errno != EISDIR && errno != EPERM)
 		return op_fail_errno(err, "cannot remove %s from %s", name, parent->path);
-	if (parent->depth == DEEPEST_REMOVAL)
+	if (parent->depth == MAX_REMOVAL_DEPTH)
 		return op_fail(err, ELOOP, "%s has directories over %d deep", parent->path,
-			       DEEPEST_REMOVAL);
+			       MAX_REMOVAL_DEPTH);
 	OP_AUTO_CLOSE int dir = openat(parent->dir, name, DIRECTORY_FLAGS);
 	struct removal inside = { dir, parent->depth + 1, parent->path };
 
 	if (dir >= 0) {
-		/* A reader that is here already must not see a journal without its files. */
+		/*
+		 * Remove the journal first, so that a reader that has the directory open never sees
+		 * a journal without its files.
+		 */
 		unlinkat(dir, OP_JOURNAL_NAME, 0);
 		OP_TRY(op_each_name(dir, parent->path, remove_tree, &inside, err));
 	}
@@ -261,7 +273,10 @@ static int remove_tree(const char *name, void *context, struct op_error *err)
 	return 0;
 }
 
-/* Where a session goes while it is removed. No session's own name starts with a dot. */
+/*
+ * The name that a session has while it is being removed. It starts with a dot, which no session's
+ * name can.
+ */
 struct trash_name {
 	char text[OP_LIMIT_SESSION_NAME + 16];
 };
@@ -280,8 +295,9 @@ static int empty_trash(int samples, const char *name, const char *path, struct o
 }
 
 /*
- * The journal shows who may read. Before there is one, the directory does. The owner is always the
- * directory's, who can replace its files anyway.
+ * Make new files as accessible as the existing session. The group and mode come from the journal,
+ * or from the directory if there is no journal yet. The owner is always the directory's owner, who
+ * can replace its files anyway.
  */
 static int adopt_access(struct op_directory *directory, struct op_error *err)
 {
@@ -289,7 +305,7 @@ static int adopt_access(struct op_directory *directory, struct op_error *err)
 
 	if (fstat(directory->fd, &place) < 0)
 		return op_fail_errno(err, "cannot open %s", directory->path);
-	directory->owner = heir_of(&place);
+	directory->owner = owner_for_new_files(&place);
 	if (fstatat(directory->fd, OP_JOURNAL_NAME, &model, AT_SYMLINK_NOFOLLOW) < 0 ||
 	    !S_ISREG(model.st_mode))
 		model = place;
@@ -324,21 +340,27 @@ int op_directory_open(int top, const char *session_dir, const char *name,
 	const bool adopts =
 		ret->access.as_found && fstatat(samples, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
 
-	/* Already for the lock, which a crash leaves behind. */
+	/*
+	 * Set the owner before locking, so that the session's owner can reuse a lock file left by a
+	 * crash.
+	 */
 	if (adopts)
-		ret->owner = heir_of(&status);
+		ret->owner = owner_for_new_files(&status);
 	OP_TRY(lock_session(samples, name, true, err, ret));
 	if (adopts)
 		OP_TRY(adopt_access(ret, err));
-	/* New files must be for the same readers as the old ones. */
+	/*
+	 * If no group was asked for, use the directory's, so that new files have the same readers
+	 * as the old ones.
+	 */
 	if (ret->access.group == (gid_t)-1 && fstat(ret->fd, &status) == 0 &&
 	    (geteuid() == 0 || group_member(status.st_gid)))
 		ret->access.group = status.st_gid;
-	if (share(ret, ret->fd, if_restricted(ret, 0750)) < 0)
+	if (set_access(ret, ret->fd, if_restricted(ret, 0750)) < 0)
 		return op_hint(
 			err, op_fail_errno(err, "cannot set the owner and group of %s", ret->path),
 			"Give a --group that you are in, or run with CAP_CHOWN.");
-	/* What an interrupted removal left is no reason not to record. */
+	/* Try to finish an interrupted removal, but record even if that fails. */
 	empty_trash(samples, name, ret->path, NULL);
 	return 0;
 }
@@ -359,7 +381,10 @@ int op_store_remove_at(int top, const char *session_dir, const char *name, struc
 		return samples == -ENOENT ? 0 : samples;
 	int locked = lock_session(samples, name, false, err, &directory);
 
-	/* A link in a session's place is removed itself. */
+	/*
+	 * ENOTDIR means that the name is not a directory. A link there is removed below, without
+	 * being followed.
+	 */
 	if (locked < 0 && locked != -ENOENT && locked != -ENOTDIR)
 		return locked;
 	if (locked == -ENOENT) {
@@ -372,9 +397,12 @@ int op_store_remove_at(int top, const char *session_dir, const char *name, struc
 	return empty_trash(samples, name, directory.path, err);
 }
 
-/* ---- Renaming ---- */
+/* ---- Renaming; store.h declares op_store_rename_at() ---- */
 
-/* What cannot be understood is not empty. */
+/*
+ * Does the session hold no data? One that cannot be read, or has unknown files, does not count as
+ * empty.
+ */
 static bool is_empty(const struct op_directory *directory)
 {
 	OP_AUTO(op_journal_file_deinit) struct op_journal_file file = OP_NO_JOURNAL_FILE;
@@ -397,7 +425,10 @@ static int rename_without_replacing(int dir, const char *from, const char *to)
 		return 0;
 	if (errno != EINVAL && errno != ENOSYS)
 		return -1;
-	/* The file system lacks the flag. Losing the race can only replace an empty directory. */
+	/*
+	 * The file system lacks RENAME_NOREPLACE. If @to appears after this check, renameat() can
+	 * replace it only if it is an empty directory.
+	 */
 	if (fstatat(dir, to, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return renameat(dir, from, dir, to);
 	errno = EEXIST;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A session's directory as a writer holds it: locked, and reached through descriptors that follow
- * no link.
+ * Opens, lists and creates files in a session's directory. A writer holds the directory locked, and
+ * reaches its files through descriptors, following no link.
  */
 #pragma once
 
@@ -13,33 +13,43 @@ struct op_directory {
 	int fd;
 	struct op_writer_lock lock;
 	char *path; /* for messages */
-	/* Root gives what it creates to SESSION_DIR's owner, or with `as_found` to the session's.
+	/*
+	 * When root writes, new files go to SESSION_DIR's owner, or with `as_found` to the
+	 * session's owner.
 	 */
-	uid_t owner; /* else (uid_t)-1 */
+	uid_t owner; /* (uid_t)-1 to keep the writer as the owner */
 	struct op_store_access access;
-	mode_t found_mode; /* for files, if `as_found` applies; else 0 */
+	/* The mode for new files if `as_found` applies, and otherwise 0. */
+	mode_t found_mode;
 };
 
 #define OP_NO_DIRECTORY ((struct op_directory){ .fd = -1 })
 
-/** Create and lock SESSION_DIR/samples/@name; store.h explains @top. Release *@ret even after a
- * failure. */
+/**
+ * Create and lock SESSION_DIR/samples/@name. store.h explains @top. Release *@ret even after a
+ * failure.
+ */
 int op_directory_open(int top, const char *session_dir, const char *name,
 		      const struct op_store_access *access, struct op_error *err,
 		      struct op_directory *ret);
 void op_directory_close(struct op_directory *directory);
 
-/* These return a descriptor for appending, or a negative errno. */
+/* Create the file @name. Returns a descriptor for appending, or a negative errno. */
 int op_directory_create(const struct op_directory *directory, const char *name,
 			struct op_error *err);
-/** Only a regular file with no other link, so that a write can reach nothing outside. */
+/**
+ * Open the existing file @name for appending. It must be a regular file with a single link, so that
+ * no write can change a file outside the session.
+ */
 int op_directory_append(const struct op_directory *directory, const char *name,
 			struct op_error *err);
 
 /** Give an open file the directory's owner and access. Returns -1 with errno set on failure. */
-int op_directory_share(const struct op_directory *directory, int fd);
+int op_directory_set_access(const struct op_directory *directory, int fd);
 
-/** Call @visit for each name in @dir, until it returns other than 0. @path is for messages. */
+/**
+ * Call @visit for each name in @dir, stopping at its first non-zero result. @path is for messages.
+ */
 int op_each_name(int dir, const char *path,
 		 int (*visit)(const char *name, void *context, struct op_error *err), void *context,
 		 struct op_error *err);
@@ -51,7 +61,7 @@ struct op_listing {
 
 int op_list_session(int dir, const char *path, struct op_error *err, struct op_listing *ret);
 
-/** A journal as it was read. `OP_NO_JOURNAL_FILE` is ready for use. */
+/** A journal's bytes and parsed commits. Initialise it with OP_NO_JOURNAL_FILE. */
 struct op_journal_file {
 	int fd;
 	char *path;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reading one of a session's files a chunk at a time, in little memory, and past any damage. */
+/*
+ * Reads one of a session's files a chunk at a time, in little memory, skipping any damaged bytes.
+ */
 #pragma once
 
 #include "libformat/codec/chunk_stream.h"
@@ -9,13 +11,17 @@ struct op_file_walk {
 	struct op_chunk_stream stream;
 	char *path;
 	struct op_chunk chunk; /* the one being decoded */
-	bool outlines; /* pass on blocks as op_decode_outline() does; set it after opening */
+	/*
+	 * Decode blocks with op_decode_outline(), which omits their samples. Set this after
+	 * opening.
+	 */
+	bool outlines;
 	bool damaged;
 };
 
 #define OP_NO_FILE_WALK ((struct op_file_walk){ .stream.fd = -1 })
 
-/** Open the first @length bytes of @name. A missing file is damaged and empty. */
+/** Open the first @length bytes of @name. A missing file reads as empty, and sets `damaged`. */
 int op_file_walk_open(struct op_file_walk *walk, const struct op_directory *directory,
 		      const char *name, uint64_t length, struct op_error *err);
 void op_file_walk_close(struct op_file_walk *walk);
@@ -25,12 +31,16 @@ static inline bool op_file_walk_is_done(const struct op_file_walk *walk)
 	return walk->stream.offset >= walk->stream.end;
 }
 
-/** Pass on the records of the next @bytes or so. */
+/** Read about @bytes more of the file, in whole chunks, and pass their records to @sink. */
 int op_file_walk_advance(struct op_file_walk *walk, uint64_t bytes, struct op_sink *sink,
 			 struct op_error *err);
 
-/** For a sink that has been given an outline: pass all of that block to @sink. */
-int op_file_walk_fill_in(struct op_file_walk *walk, struct op_sink *sink, struct op_error *err);
+/**
+ * Decode the current block in full and pass it to @sink. A sink calls this when it was given only
+ * the block's outline.
+ */
+int op_file_walk_decode_block(struct op_file_walk *walk, struct op_sink *sink,
+			      struct op_error *err);
 
 /** The size of the chunk being decoded, which starts at `stream.header`. */
 static inline size_t op_file_walk_chunk_size(const struct op_file_walk *walk)

@@ -15,8 +15,8 @@
 enum { NAME_STEM_MAX = 64, NAME_ID_BYTES = 4 };
 enum { CHANGE_DETAIL_MASK = 3, CHANGE_IS_NEW = 4 };
 
-/* Far beyond any real one, and leaves room to count on. */
-#define LARGEST_GENERATION (UINT64_C(1) << 62)
+/* No real session gets near this generation, and counting on from it cannot overflow. */
+#define MAX_GENERATION (UINT64_C(1) << 62)
 
 struct op_sample_file op_sample_file_for(const struct op_id *image, const char *path,
 					 uint64_t generation)
@@ -57,8 +57,7 @@ uint64_t op_sample_file_generation(const char *name)
 
 	char *number = strrchr(copy.text, '.');
 
-	if (!number || !op_parse_u64(number + 1, 10, &generation) ||
-	    generation > LARGEST_GENERATION)
+	if (!number || !op_parse_u64(number + 1, 10, &generation) || generation > MAX_GENERATION)
 		return 0;
 	*number = '\0';
 
@@ -98,10 +97,10 @@ void op_journal_advance(struct op_journal *journal, size_t length)
 
 struct op_sample_file *op_journal_find(const struct op_journal *journal, uint64_t generation)
 {
-	/* A file starts with its generation, so it compares as one. */
-	return journal->files.len ? bsearch(&generation, journal->files.items, journal->files.len,
-					    sizeof(*journal->files.items), op_compare_u64) :
-				    NULL;
+	struct op_sample_file *files = journal->files.items;
+	const size_t at = OP_SEARCH(i, journal->files.len, files[i].generation < generation);
+
+	return at < journal->files.len && files[at].generation == generation ? &files[at] : NULL;
 }
 
 int op_encode_commit(struct op_packer *packer, const struct op_file_change *changes, size_t count,
@@ -126,13 +125,16 @@ int op_encode_commit(struct op_packer *packer, const struct op_file_change *chan
 	return op_pack_chunk(packer, OP_CHUNK_COMMIT, OP_CHUNK_REQUIRED, err, out);
 }
 
-/* Read the change that follows the one in @change. */
+/*
+ * Decode the next change into @change. @change must hold the previous one, because generations are
+ * stored as differences.
+ */
 static void take_change(struct op_fields *fields, struct op_file_change *change)
 {
 	struct op_sample_file *file = &change->file;
 	uint64_t step = op_cursor_varint(&fields->in);
 
-	if (!step || step > LARGEST_GENERATION - file->generation)
+	if (!step || step > MAX_GENERATION - file->generation)
 		op_fields_reject(fields, "generations are out of order");
 	file->generation += step;
 	file->length = op_cursor_varint(&fields->in);
@@ -199,13 +201,16 @@ static int apply_commit(struct op_journal *journal, struct op_unpacker *unpacker
 	return result;
 }
 
-/* Keeps the first fault of a file while the rest of it is read. */
+/* Remembers the first damage found in a file while the rest of the file is read. */
 struct faults {
 	bool any;
 	struct op_error first, latest;
 };
 
-/* Note the @result of a step that described itself in `latest`. Only a failure is passed on. */
+/*
+ * Handle the @result of a step whose message is in `faults->latest`. Damage is remembered and gives
+ * 0. Any other failure is copied to @err and returned.
+ */
 static int note(struct faults *faults, int result, struct op_error *err)
 {
 	if (result < 0 && err)
@@ -235,7 +240,10 @@ int op_journal_parse(const struct op_buffer *content, const char *name, struct o
 		if (result || chunk.kind != OP_CHUNK_COMMIT)
 			continue;
 		OP_TRY(note(&faults, apply_commit(journal, &unpacker, &chunk, fault), err));
-		/* Until a commit follows it, a fault is only a write that was interrupted. */
+		/*
+		 * Bad bytes count as damage only once a commit follows them. At the end of the
+		 * file, they are an interrupted write.
+		 */
 		journal->damaged = faults.any;
 		op_journal_advance(journal, file.pos);
 	}

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A session's journal: its runs and windows, and the commits that say which bytes count. */
+/*
+ * Parses and encodes a session's journal, which holds its runs and windows, and the commits that
+ * say how many bytes of each file are valid.
+ */
 #pragma once
 
 #include "libformat/codec/codec.h"
@@ -9,7 +12,9 @@
 #define OP_JOURNAL_NAME "journal"
 #define OP_JOURNAL_DRAFT_NAME "journal.new"
 
-/* How much a sample file says of its own image. */
+/*
+ * Whether a sample file holds a description of its own image, and whether that has load segments.
+ */
 enum op_file_detail { OP_FILE_DETAIL_NONE, OP_FILE_DETAIL_DESCRIBED, OP_FILE_DETAIL_SEGMENTS };
 
 struct op_sample_file {
@@ -17,29 +22,34 @@ struct op_sample_file {
 	uint64_t length; /* 0 once the file has left the session */
 	struct op_id image;
 	uint8_t detail;
-	char prefix[OP_LIMIT_FILE_PREFIX + 1]; /* of its name */
+	/* The part of the file's name before the generation. */
+	char prefix[OP_LIMIT_FILE_PREFIX + 1];
 };
 
 struct op_file_name {
 	char text[OP_LIMIT_FILE_PREFIX + 32];
 };
 
-/** A file with no content yet, named after the image at @path. */
+/** Describe a new, empty sample file for @image, named after the image's @path. */
 struct op_sample_file op_sample_file_for(const struct op_id *image, const char *path,
 					 uint64_t generation);
 struct op_file_name op_sample_file_name(const struct op_sample_file *file);
 /** The generation in @name, or 0 if it is not a sample file's name. */
 uint64_t op_sample_file_generation(const char *name);
 
-/** What a journal's commits add up to. A zeroed one is an empty session's. */
+/** The state of a session after all its journal's commits. A zeroed struct is an empty session. */
 struct op_journal {
 	OP_ARRAY(struct op_sample_file) files; /* by generation */
-	size_t length; /* to the end of the last commit; 0 if there is none */
-	/* The journal's length and the session's size at the first commit, as after a compaction.
+	/* The journal's length up to the end of its last commit, or 0 if it has no commit. */
+	size_t length;
+	/*
+	 * The journal's length and the session's size at the first commit. A compaction starts a
+	 * new journal, so growth is measured from these.
 	 */
 	size_t first_length;
 	uint64_t first_size;
-	bool damaged; /* in its header, or before its last commit */
+	/* The journal has damage in its header or before its last commit. */
+	bool damaged;
 };
 
 void op_journal_deinit(struct op_journal *journal);
@@ -47,7 +57,7 @@ void op_journal_deinit(struct op_journal *journal);
 /** The size of the journal and its files. */
 uint64_t op_journal_size(const struct op_journal *journal);
 
-/** Note that a commit ends at @length. */
+/** Record that the journal's latest commit ends at byte @length. */
 void op_journal_advance(struct op_journal *journal, size_t length);
 
 /** The file of that generation, or NULL. */
@@ -58,8 +68,8 @@ int op_journal_parse(const struct op_buffer *content, const char *name, struct o
 		     struct op_journal *journal);
 
 /**
- * Pass the records in the chunks of a file's first @len bytes to @sink. Damage does not stop
- * it: it returns OP_DAMAGED at the end, with the first fault in @err.
+ * Decode the first @len bytes of a file, and pass their records to @sink. Damaged chunks are
+ * skipped. The result is then OP_DAMAGED, with the first fault in @err.
  */
 int op_read_records(const uint8_t *data, size_t len, enum op_file_type type, const char *name,
 		    struct op_unpacker *unpacker, struct op_sink *sink, struct op_error *err);

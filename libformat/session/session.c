@@ -15,17 +15,19 @@
 #define DAMAGE_HINT "What could not be read is left out; the rest of the session is used."
 
 /*
- * A snapshot must outlive the removal of its files. Large ones are held open, as far as a modest
- * share of the descriptors goes, and the others are copied.
+ * A snapshot must stay readable after a writer removes its files. Large files are held open, up to
+ * a limit that spares descriptors, and the others are copied to memory.
  */
-enum { SMALLEST_HELD_OPEN = 64 * 1024, MOST_HELD_OPEN = 64, SNAPSHOT_ATTEMPTS = 100 };
+enum { MIN_HELD_OPEN_SIZE = 64 * 1024, MAX_HELD_OPEN = 64, SNAPSHOT_ATTEMPTS = 100 };
 
 struct snapshot_file {
 	const char *path;
-	const uint8_t *copy; /* or NULL, if it is held open */
+	/* The file's content, or NULL if `fd` is held open instead. */
+	const uint8_t *copy;
 	int fd;
 	size_t len;
-	const char *fault; /* found when the snapshot was taken, or NULL */
+	/* What was wrong with the file when the snapshot was taken, or NULL. */
+	const char *fault;
 	bool reported;
 };
 
@@ -38,7 +40,8 @@ struct session {
 	size_t held_open;
 	bool faulty;
 	op_window_index windows;
-	bool was_damaged; /* before a compaction */
+	/* A window says that a compaction discarded damaged bytes. */
+	bool was_damaged;
 	bool indexed; /* `windows` is complete */
 	struct op_arena arena;
 };
@@ -74,13 +77,17 @@ static void report_past_damage(struct session *session)
 	op_input_status(&session->input)->damaged = session->was_damaged = true;
 }
 
-/* One pass over some files. It keeps back the records that the sink's order does not allow. */
+/*
+ * One read of the session's files. It filters the records on their way to `target`, dropping those
+ * that would break the order that sink.h promises.
+ */
 struct pass {
 	struct op_sink sink;
 	struct op_sink *target;
 	struct session *session;
 	struct snapshot_file *file;
-	struct op_dict runs; /* those passed on */
+	/* The ids of the runs already passed to `target`. */
+	struct op_dict runs;
 	struct op_unpacker unpacker;
 	struct op_buffer content;
 };
@@ -146,7 +153,10 @@ static int pass_block(struct op_sink *sink, const struct op_block *block, struct
 		placed.range = window->range;
 		return window->expired ? 0 : op_sink_put(pass->target, block, &placed, err);
 	}
-	/* If the journal is damaged, it is what lost the window, and that has been said. */
+	/*
+	 * If the journal was reported as damaged, that explains the missing window: do not blame
+	 * this file too.
+	 */
 	if (!session->index.reported)
 		report(session, pass->file, "it has samples of a window that the journal lacks");
 	return 0;
@@ -237,7 +247,7 @@ static int note_fault(struct session *session, struct snapshot_file *file, const
 
 static int hold_content(struct session *session, struct snapshot_file *file, struct op_error *err)
 {
-	if (file->len >= SMALLEST_HELD_OPEN && session->held_open < MOST_HELD_OPEN) {
+	if (file->len >= MIN_HELD_OPEN_SIZE && session->held_open < MAX_HELD_OPEN) {
 		session->held_open++;
 		return 0;
 	}
@@ -303,13 +313,19 @@ static int fail_without_journal(int dir, const char *path, struct op_error *err)
 	return op_fail(err, ENODATA, "%s holds no samples", path);
 }
 
-/* Has a writer changed the journal since it was read? That would explain a fault. */
+/*
+ * Has a writer changed the journal's length since it was read? An apparent fault may then be only a
+ * race.
+ */
 static bool has_changed(const struct op_journal_file *journal)
 {
 	return lseek(journal->fd, 0, SEEK_END) != (off_t)journal->content.len;
 }
 
-/* -EAGAIN if it raced with a writer. */
+/*
+ * Read the journal and secure the files that it names. Returns -EAGAIN if a writer changed the
+ * session meanwhile.
+ */
 static int take_snapshot(struct session *session, struct op_error *err)
 {
 	const struct op_journal *journal = &session->journal.journal;
@@ -338,7 +354,10 @@ static int take_snapshot(struct session *session, struct op_error *err)
 		if (journal->files.items[i].length)
 			OP_TRY(hold_file(session, dir, &journal->files.items[i], err));
 	}
-	/* An emptied session counts generations from 1 again, so a name alone proves nothing. */
+	/*
+	 * If the journal was replaced, the files may be another session's: generations start from 1
+	 * again after a reset, so names repeat.
+	 */
 	if (!op_is_same_file(session->journal.fd, dir, OP_JOURNAL_NAME, AT_SYMLINK_NOFOLLOW))
 		return -EAGAIN;
 	return session->faulty && has_changed(&session->journal) ? -EAGAIN : 0;

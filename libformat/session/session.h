@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reading a session: the directory SESSION_DIR/samples/NAME. */
+/* Opens a session, which is the directory SESSION_DIR/samples/NAME, as an input. */
 #pragma once
 
 #include "libformat/input.h"

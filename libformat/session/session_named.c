@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Opening a session by its name, with advice when there is none. */
+/* Opens a session by name, with advice if it does not exist. session.h declares these functions. */
 #include <fcntl.h>
 #include <stdio.h>
 

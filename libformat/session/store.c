@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Opening a session, and committing the batches of store_batch.c. ledger.c makes them durable. */
+/* Opens a session for writing, and commits the batches of store_batch.c through committer.c. */
 #include "libformat/session/store.h"
 
 #include "libformat/session/store_batch.h"
@@ -15,17 +15,23 @@ static int list_changes(struct op_store *store, struct op_error *err, change_lis
 		const struct op_batch_file *file = op_dict_at(&store->batch.files, i);
 		const struct op_id *id = &file->change.file.image;
 
-		/* The index gets its room now, since nothing may fail once the commit is made. */
+		/*
+		 * Add the image to `generations` now, because no allocation may fail after the
+		 * commit.
+		 */
 		if (file->written && (!op_array_push(changes, file->change) ||
 				      !op_dict_add(&store->generations, id, sizeof(*id), NULL)))
 			return op_fail_memory(err);
 	}
-	/* A change starts with its generation, so it compares as one. */
+	/*
+	 * The generation is the first field of a change, so op_compare_u64() sorts changes by
+	 * generation.
+	 */
 	op_array_sort(changes, op_compare_u64);
 	return 0;
 }
 
-static void adopt_batch(struct op_store *store, const change_list *changes)
+static void mark_batch_committed(struct op_store *store, const change_list *changes)
 {
 	for (size_t i = 0; i < op_dict_len(&store->runs); i++) {
 		bool *committed = op_dict_at(&store->runs, i);
@@ -54,7 +60,7 @@ static int commit_batch(struct op_store *store, struct op_error *err)
 	if (changes.len || batch->records.len) {
 		OP_TRY(op_encode_commit(&batch->packer, changes.items, changes.len, err, &commit));
 		OP_TRY(op_batch_repeat_from(&commit, 0, err));
-	} else if (!batch->replaces || !store->ledger.has_journal) {
+	} else if (!batch->replaces || !store->committer.has_journal) {
 		return 0;
 	}
 	OP_TRY(op_batch_begin_writing(store, err));
@@ -64,10 +70,10 @@ static int commit_batch(struct op_store *store, struct op_error *err)
 					      .records = &batch->records,
 					      .commit = &commit,
 					      .replaces = batch->replaces };
-	int result = op_ledger_commit(&store->ledger, &transaction, err, &visible);
+	int result = op_committer_commit(&store->committer, &transaction, err, &visible);
 
 	if (visible)
-		adopt_batch(store, &changes);
+		mark_batch_committed(store, &changes);
 	return result;
 }
 
@@ -75,7 +81,7 @@ int op_store_commit(struct op_store *store, struct op_error *err)
 {
 	if (store->batch.failed)
 		return op_fail(err, EINVAL, "cannot commit to %s after a failure",
-			       store->ledger.directory.path);
+			       store->committer.directory.path);
 	OP_TRY(op_batch_note_result(store, commit_batch(store, err), err));
 	op_batch_end(&store->batch);
 	return 0;
@@ -85,8 +91,8 @@ void op_store_abort(struct op_store *store)
 {
 	op_batch_end(&store->batch);
 	memset(store->recent_anon, 0, sizeof(store->recent_anon));
-	/* If the disk refuses, the next batch tries again before it writes. */
-	op_ledger_tidy(&store->ledger, NULL);
+	/* If the cleanup fails, the next batch tries it again before writing. */
+	op_committer_clean_up(&store->committer, NULL);
 }
 
 void op_store_begin_replacement(struct op_store *store)
@@ -115,8 +121,8 @@ static int remember_run(struct op_sink *sink, const struct op_run *run, struct o
 
 static int index_files(struct op_store *store, struct op_error *err)
 {
-	for (size_t i = 0; i < store->ledger.journal.files.len; i++) {
-		const struct op_sample_file *file = &store->ledger.journal.files.items[i];
+	for (size_t i = 0; i < store->committer.journal.files.len; i++) {
+		const struct op_sample_file *file = &store->committer.journal.files.items[i];
 
 		if (!file->length)
 			continue;
@@ -132,7 +138,7 @@ static int index_files(struct op_store *store, struct op_error *err)
 
 static void free_store(struct op_store *store)
 {
-	op_ledger_deinit(&store->ledger);
+	op_committer_deinit(&store->committer);
 	op_dict_deinit(&store->runs);
 	op_dict_deinit(&store->generations);
 	free(store);
@@ -155,7 +161,8 @@ int op_store_open_at(int top, const char *session_dir, const char *name,
 
 	struct run_reader reader = { { .run = remember_run }, &store->runs };
 
-	OP_TRY(op_ledger_open(top, session_dir, name, access, &reader.sink, err, &store->ledger));
+	OP_TRY(op_committer_open(top, session_dir, name, access, &reader.sink, err,
+				 &store->committer));
 	OP_TRY(index_files(store, err));
 	*ret = OP_TAKE(store);
 	return 0;
@@ -201,20 +208,22 @@ struct op_sink *op_store_sink(struct op_store *store)
 
 uint64_t op_store_size(const struct op_store *store)
 {
-	return op_journal_size(&store->ledger.journal);
+	return op_journal_size(&store->committer.journal);
 }
 
-struct op_ledger *op_store_ledger(struct op_store *store)
+struct op_committer *op_store_committer(struct op_store *store)
 {
-	return &store->ledger;
+	return &store->committer;
 }
 
 void op_store_resume(struct op_store *store)
 {
 	op_store_abort(store);
-	/* Any run may be gone, and one that is written again does no harm. */
+	/*
+	 * Compaction may have removed any run, so forget them all. Writing a run twice is harmless.
+	 */
 	op_dict_deinit(&store->runs);
 	op_dict_deinit(&store->generations);
-	/* Without memory, some images get a second file. */
+	/* If this runs out of memory, the only effect is that some images get a second file. */
 	index_files(store, NULL);
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Writing a session. A session has one writer at a time, held by a lock that a crash releases. */
+/*
+ * Writes records to a session, and removes or renames sessions. A session has one writer at a time,
+ * which holds a lock that a crash releases.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -10,8 +13,10 @@ struct op_store;
 
 /** Who may read the files that are created, besides their owner. */
 struct op_store_access {
-	bool restricted; /* only `group`; otherwise the umask decides */
-	gid_t group; /* or (gid_t)-1 for the one that the session has, at first the writer's */
+	/* Only `group` may read. Without this flag, the umask decides. */
+	bool restricted;
+	/* (gid_t)-1 means the session's present group, or the writer's for a new session. */
+	gid_t group;
 	bool as_found; /* a session that exists keeps its group and modes, whatever the umask */
 };
 
@@ -33,24 +38,28 @@ int op_store_open_or_set_aside(int top, const char *session_dir, const char *nam
 			       const struct op_store_access *access,
 			       const struct op_notices *notices, struct op_error *err,
 			       struct op_store **ret);
-/** Discards what was not committed. */
+/** Close @store, discarding any records that were not committed. */
 void op_store_close(struct op_store *store);
 
 /**
- * Records put here become visible together at the next commit. Each batch repeats the run and
- * the images that it refers to; the store leaves out those that it already has. A block's window
- * must be in the same batch. A record that breaks records.h is EINVAL; one past limits.h, E2BIG.
+ * Records put in this sink form a batch, which readers see all at once after the next commit. Each
+ * batch must include the run and the images that it refers to; the store skips those that it
+ * already has. A block's window must be in the same batch. A record that breaks a rule of records.h
+ * fails with EINVAL, and one over a limit of limits.h with E2BIG.
  */
 struct op_sink *op_store_sink(struct op_store *store);
 
 /** Make the batch durable. After a failure, here or in the sink, call op_store_abort(). */
 int op_store_commit(struct op_store *store, struct op_error *err);
-/** Forget the batch. The store is as after the last commit, and the batch can be put again. */
+/**
+ * Discard the batch and return to the state of the last commit. The same records can then be put
+ * again.
+ */
 void op_store_abort(struct op_store *store);
 
 /**
- * Make the coming batch replace all that the session holds, atomically, when it is committed.
- * If only that commit's last sync fails, the replacement stays; making it again is harmless.
+ * Make the next batch replace everything in the session, atomically, when it is committed. If only
+ * that commit's last sync fails, the replacement stays in place, and repeating it is harmless.
  */
 void op_store_begin_replacement(struct op_store *store);
 
@@ -66,7 +75,7 @@ int op_store_remove_at(int top, const char *session_dir, const char *name, struc
 int op_store_rename_at(int top, const char *session_dir, const char *from, const char *to,
 		       struct op_error *err);
 
-/* The same three, by path. */
+/* These open, remove and rename a session when SESSION_DIR is given by its path alone. */
 
 static inline int op_store_open(const char *session_dir, const char *name,
 				const struct op_store_access *access, struct op_error *err,

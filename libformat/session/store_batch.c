@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which records go in which of a session's files. */
+/* The sink of a store: it encodes each record, and writes it to the right file of the session. */
 #include "libformat/session/store_batch.h"
 
 #include <fcntl.h>
@@ -48,12 +48,15 @@ void op_batch_end(struct op_batch *batch)
 int op_batch_begin_writing(struct op_store *store, struct op_error *err)
 {
 	if (!store->batch.begun)
-		OP_TRY(op_ledger_begin(&store->ledger, err));
+		OP_TRY(op_committer_begin(&store->committer, err));
 	store->batch.begun = true;
 	return 0;
 }
 
-/* Runs and commits are written twice: one bad byte in either would cost far more than itself. */
+/*
+ * Runs and commits are written twice, because one bad byte in a single copy would lose every sample
+ * that depends on it.
+ */
 int op_batch_repeat_from(struct op_buffer *buffer, size_t start, struct op_error *err)
 {
 	size_t len = buffer->len - start;
@@ -70,12 +73,15 @@ static const struct op_sample_file *extensible_file(struct op_store *store, cons
 {
 	const uint64_t *generation = op_dict_find(&store->generations, id, sizeof(*id));
 	const struct op_sample_file *file =
-		generation ? op_journal_find(&store->ledger.journal, *generation) : NULL;
+		generation ? op_journal_find(&store->committer.journal, *generation) : NULL;
 
-	return file && op_ledger_can_extend(&store->ledger, file) ? file : NULL;
+	return file && op_committer_can_extend(&store->committer, file) ? file : NULL;
 }
 
-/* The file for @id's records. A new one, named after @path, stands in for one that is damaged. */
+/*
+ * Find the file for the records of image @id. If the image has no file that can be appended to,
+ * start a new one named after @path.
+ */
 static int find_file(struct op_store *store, const struct op_id *id, const char *path,
 		     struct op_error *err, struct op_batch_file **ret)
 {
@@ -85,7 +91,7 @@ static int find_file(struct op_store *store, const struct op_id *id, const char 
 
 	OP_TRY(op_check_id(id, err));
 	if (!batch->begun)
-		OP_TRY(op_ledger_tidy(&store->ledger, err));
+		OP_TRY(op_committer_clean_up(&store->committer, err));
 	struct op_batch_file *file =
 		owner ? *owner : op_dict_add(&batch->files, id, sizeof(*id), &added);
 
@@ -97,8 +103,12 @@ static int find_file(struct op_store *store, const struct op_id *id, const char 
 
 		file->change.is_new = !old;
 		file->change.file =
-			old ? *old : op_sample_file_for(id, path, store->ledger.next_generation++);
-		/* What was described in a file that is lost must be described again. */
+			old ? *old :
+			      op_sample_file_for(id, path, store->committer.next_generation++);
+		/*
+		 * The image's previous file is unusable, so the anonymous images described in it
+		 * must be written again.
+		 */
 		if (!old && !batch->replaces && op_dict_find(&store->generations, id, sizeof(*id)))
 			memset(store->recent_anon, 0, sizeof(store->recent_anon));
 	}
@@ -108,7 +118,7 @@ static int find_file(struct op_store *store, const struct op_id *id, const char 
 
 static int open_file(struct op_store *store, struct op_batch_file *file, struct op_error *err)
 {
-	const struct op_directory *directory = &store->ledger.directory;
+	const struct op_directory *directory = &store->committer.directory;
 	struct op_batch *batch = &store->batch;
 
 	if (batch->open_file == file)
@@ -126,7 +136,9 @@ static int open_file(struct op_store *store, struct op_batch_file *file, struct 
 	return 0;
 }
 
-/* The buffer for the next chunks of @file, with the header if they are its first. */
+/*
+ * Return an empty buffer for @file's next chunks. For a new file, it starts with the file header.
+ */
 static struct op_buffer *chunks_for(struct op_store *store, const struct op_batch_file *file)
 {
 	struct op_buffer *chunks = &store->batch.chunks;
@@ -141,7 +153,7 @@ static int write_chunks(struct op_store *store, struct op_batch_file *file, stru
 {
 	const struct op_buffer *chunks = &store->batch.chunks;
 	struct op_sample_file *stored = &file->change.file;
-	const char *path = store->ledger.directory.path;
+	const char *path = store->committer.directory.path;
 
 	if (stored->length + chunks->len > OP_LIMIT_FILE_SIZE)
 		return op_hint(err,
@@ -208,7 +220,10 @@ static int add_anonymous_image(struct op_store *store, const struct op_image *im
 	OP_TRY(find_file(store, &image->owner, "", err, &file));
 
 	struct op_batch_file **owner = op_dict_add(&store->batch.owners, id, sizeof(*id), NULL);
-	/* The slot decides what is written, so its hash must be the same on every machine. */
+	/*
+	 * Collisions in this cache decide which chunks are repeated, so the hash must be the same
+	 * on every machine.
+	 */
 	struct op_id *recent =
 		&store->recent_anon[op_crc32(0, id, sizeof(*id)) % OP_RECENT_ANON_SLOTS];
 
@@ -262,7 +277,7 @@ int op_batch_note_result(struct op_store *store, int result, struct op_error *er
 {
 	store->batch.failed |= result < 0;
 	if (err && (result == -EINVAL || result == -E2BIG))
-		op_error_set(err, 0, "cannot add to %s: %s", store->ledger.directory.path,
+		op_error_set(err, 0, "cannot add to %s: %s", store->committer.directory.path,
 			     err->message);
 	return result;
 }

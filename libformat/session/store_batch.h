@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A store's insides: the records that have been put since its last commit. */
+/* The private structs of a store, and its batch: the records put since the last commit. */
 #pragma once
 
 #include "libformat/session/committer.h"
@@ -12,7 +12,7 @@ struct op_batch_file {
 	bool written;
 };
 
-/* All of this is freed when a batch ends, so a store at rest is small. */
+/* Everything here is freed when the batch ends, so a store takes little memory between flushes. */
 struct op_batch {
 	bool begun, replaces;
 	bool failed; /* a record was refused, so what is left must not be committed */
@@ -28,26 +28,29 @@ struct op_batch {
 
 struct op_store {
 	struct op_sink sink;
-	struct op_ledger ledger;
+	struct op_committer committer;
 	struct op_batch batch;
 	struct op_dict runs; /* run id -> bool, true if it is committed */
 	struct op_dict generations; /* image id -> uint64_t, of its newest committed file */
-	/* Anonymous images that need no new description. Forgetting one only repeats a chunk. */
+	/*
+	 * A cache of the anonymous images already written. An image that is evicted is merely
+	 * written again.
+	 */
 	struct op_id recent_anon[OP_RECENT_ANON_SLOTS];
 };
 
 struct op_batch op_batch_empty(void);
-/** For a store's `sink`. */
+/** The sink functions of a store. They work only when embedded as `sink` in a struct op_store. */
 struct op_sink op_batch_sink(void);
 void op_batch_close_file(struct op_batch *batch);
 /** Free @batch, and leave it empty. */
 void op_batch_end(struct op_batch *batch);
 
-/** Call this before each write. */
+/** Start the batch's transaction unless it has started. Call this before each write. */
 int op_batch_begin_writing(struct op_store *store, struct op_error *err);
-/** Append a copy of what @buffer has from @start on. */
+/** Append to @buffer a second copy of its bytes from @start on. */
 int op_batch_repeat_from(struct op_buffer *buffer, size_t start, struct op_error *err);
 /** Will the session have this run once the batch is committed? */
 bool op_batch_has_run(const struct op_store *store, const struct op_run_id *id);
-/** Returns @result. A failure spoils the batch. */
+/** Return @result. If it is a failure, mark the batch so that it cannot be committed. */
 int op_batch_note_result(struct op_store *store, int result, struct op_error *err);

@@ -20,7 +20,10 @@ static int take(int samples, const char *name, uid_t owner, int access, struct o
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		OP_AUTO_CLOSE int file = openat(samples, ret->name, flags | O_CREAT | O_EXCL, 0600);
 
-		/* So that the owner can take over after a crash of root's. */
+		/*
+		 * Give the file to the session's owner, who could otherwise not open it after a
+		 * root writer crashes.
+		 */
 		if (file >= 0 && owner != (uid_t)-1)
 			(void)!fchown(file, owner, (gid_t)-1);
 		if (file < 0 && errno == EEXIST) {
@@ -30,7 +33,10 @@ static int take(int samples, const char *name, uid_t owner, int access, struct o
 		}
 		if (file < 0 || flock(file, LOCK_EX | LOCK_NB) < 0)
 			return -1;
-		/* Its last holder may have removed it between the open and the lock. */
+		/*
+		 * The previous holder may have removed the file between our open and our lock. If
+		 * so, try again.
+		 */
 		if (op_is_same_file(file, samples, ret->name, AT_SYMLINK_NOFOLLOW)) {
 			ret->samples = op_take_fd(&directory);
 			ret->file = op_take_fd(&file);
@@ -44,7 +50,10 @@ static int take(int samples, const char *name, uid_t owner, int access, struct o
 
 int op_writer_lock_take(int samples, const char *name, uid_t owner, struct op_writer_lock *ret)
 {
-	/* Held open for writing, it would forbid a read-only remount. Only NFS asks for that. */
+	/*
+	 * A file open for writing would prevent a read-only remount. Open it so only where flock()
+	 * demands it, as on NFS.
+	 */
 	int result = take(samples, name, owner, O_RDONLY, ret);
 
 	return result < 0 && errno == EBADF ? take(samples, name, owner, O_WRONLY, ret) : result;
@@ -56,7 +65,10 @@ void op_writer_lock_release(struct op_writer_lock *lock)
 		return;
 	if (op_is_same_file(lock->file, lock->samples, lock->name, AT_SYMLINK_NOFOLLOW))
 		unlinkat(lock->samples, lock->name, 0);
-	/* A forked child may hold a copy of the descriptor, and with it the lock. */
+	/*
+	 * Unlock explicitly: closing would not release the lock if a forked child has a copy of the
+	 * descriptor.
+	 */
 	flock(lock->file, LOCK_UN);
 	op_close_at(&lock->file);
 	op_close_at(&lock->samples);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * One writer to a session: whoever holds SESSION_DIR/samples/.lock.NAME. Anyone who can open a
- * file can lock it, so this is a file of its own that readers cannot open. A crash releases it.
+ * The lock that gives a session a single writer: flock() on SESSION_DIR/samples/.lock.NAME. Anyone
+ * who can open a file can lock it, so the lock is a separate file that readers cannot open. A crash
+ * releases the lock.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 
 #include "libformat/limits.h"
 
-/** A zeroed one is not held. */
+/** A zeroed lock is not held. */
 struct op_writer_lock {
 	bool held;
 	int samples, file;
@@ -18,8 +19,9 @@ struct op_writer_lock {
 };
 
 /**
- * Lock the session @name in the directory @samples, which is duplicated. The file goes to @owner
- * unless that is (uid_t)-1. Returns -1 with errno set: EWOULDBLOCK if there is a writer.
+ * Lock the session @name in the directory @samples, whose descriptor is duplicated. A new lock file
+ * is given to @owner unless that is (uid_t)-1. On failure, returns -1 with errno set: EWOULDBLOCK
+ * if the session has a writer.
  */
 int op_writer_lock_take(int samples, const char *name, uid_t owner, struct op_writer_lock *ret);
 void op_writer_lock_release(struct op_writer_lock *lock);

@@ -56,7 +56,7 @@ void reseal(uint8_t *file, size_t len)
 			reseal_end(file + start, end - start, at, seal);
 		if (file[start - 1] != 0xff)
 			reseal_chunk(file + at, end - start);
-		seal = op_seal_chunk(seal, file + at);
+		seal = op_checksum_chunk(seal, file + at);
 		at = end;
 	}
 }

@@ -9,7 +9,10 @@
 
 enum { EXAMPLE_FLUSHES = 2 };
 
-/** Put flush number @flush, as a collector would. tests/golden/v1 is the first two. */
+/**
+ * Put the records of flush number @flush in @sink, as a collector would. tests/golden/v1 holds the
+ * first two flushes.
+ */
 int put_example(struct op_sink *sink, uint64_t flush, struct op_error *err);
 
 /**
@@ -26,7 +29,10 @@ struct transcript {
 
 void transcript_init(struct transcript *transcript);
 void transcript_deinit(struct transcript *transcript);
-/** The lines, sorted. A run or an image counts once however often it came. */
+/**
+ * Return the transcript's lines, sorted. A run or an image appears once however often it was
+ * passed.
+ */
 const char *transcript_text(struct transcript *transcript);
 
 /** What reading a session gave. */
@@ -43,7 +49,10 @@ void reading_deinit(struct reading *reading);
 
 /** Is @text the transcript of @count example flushes from @first on? */
 bool is_example(const char *text, uint64_t first, uint64_t count);
-/** Fail unless the session is undamaged and holds just those flushes. */
+/**
+ * Fail the test unless the session is undamaged and holds exactly @count example flushes from
+ * @first on.
+ */
 void assert_session_holds(const char *path, uint64_t first, uint64_t count);
 
 /* These fail the test if they cannot do their work. */

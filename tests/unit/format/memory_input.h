@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* An input held in memory. It is a sink too, so what one selection yields can feed the next. */
+/*
+ * An input held in memory for tests. It is also a sink, so the result of one selection can be an
+ * input of the next.
+ */
 #pragma once
 
 #include "libformat/input.h"
@@ -11,7 +14,10 @@ struct memory_window {
 	uint64_t stored, expired;
 };
 
-/* Part p is the series with cpu p % 2 in image p / 2. */
+/*
+ * A window's samples are in four parts. Part p is the series with the label cpu = p % 2, in image p
+ * / 2.
+ */
 enum { PARTS = 4 };
 
 struct memory_block {
@@ -97,7 +103,10 @@ static inline int memory_take_run(struct op_sink *sink, const struct op_run *run
 	return 0;
 }
 
-/* As a sink it insists on what a store would: order, and windows that do not overlap. */
+/*
+ * As a sink, the input asserts what a store needs: records in order, and windows that do not
+ * overlap.
+ */
 static inline int memory_take_window(struct op_sink *sink, const struct op_window *window,
 				     OP_UNUSED struct op_error *err)
 {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Archives: the same bytes everywhere, and never a part of one. */
+/*
+ * Tests that archives have the same bytes on every machine, and that an incomplete one is refused.
+ */
 #include <fcntl.h>
 #include <limits.h>
 #include <zstd.h>

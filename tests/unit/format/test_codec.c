@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Chunks and records, in memory. */
+/* Tests the encoding and decoding of chunks and records, in memory. */
 #include "libformat/session/journal.h"
 #include "libutil/cleanup.h"
 #include "tests/unit/format/example.h"
@@ -49,7 +49,9 @@ static int decode(const struct op_buffer *file, struct op_sink *sink, struct op_
 			       err);
 }
 
-/* The encoder checks every invariant, so it is the strictest of sinks. */
+/*
+ * Decode into an encoder, which checks every rule of the format and so catches any invalid record.
+ */
 static int decode_strictly(const struct op_buffer *file, struct op_error *err)
 {
 	OP_AUTO(encoder_deinit) struct encoder again = new_encoder();

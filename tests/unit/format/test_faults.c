@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Sessions that are damaged, and writers that fail or die. */
+/* Tests damaged sessions, and writers that fail or are killed. */
 #include <fcntl.h>
 #include <sys/wait.h>
 
@@ -22,7 +22,7 @@ static void start_with(uint64_t flushes)
 	write_example("s", flushes);
 }
 
-/* Flush number @flush, as an addition or as all that the session is to hold. */
+/* Write example flush number @flush. With @replace, it replaces everything in the session. */
 static int try_flush(struct op_store *store, uint64_t flush, bool replace)
 {
 	if (replace)
@@ -40,7 +40,10 @@ static bool holds(uint64_t first, uint64_t count)
 	       is_example(transcript_text(&reading.transcript), first, count);
 }
 
-/* Returns whether the fault struck. */
+/*
+ * Write a flush with a fault injected at @step. Returns whether the writer got far enough to meet
+ * the fault.
+ */
 static bool fail_step(enum fault_kind kind, int step, uint64_t flush, bool replace)
 {
 	uint64_t first = replace ? flush : 0, count = replace ? 1 : flush + 1;
@@ -123,7 +126,10 @@ TEST(a_torn_journal_is_not_damage)
 	assert_session_holds(SESSION, 0, 2);
 }
 
-/* The file is named, the server's samples are still read, and nothing is made up. */
+/*
+ * Assert that a notice names the file at @path, that the server's samples are still read, and that
+ * no record is invented.
+ */
 static void assert_damage_in(const char *path, const char *truth)
 {
 	OP_AUTO(reading_deinit) struct reading reading;
@@ -152,8 +158,10 @@ TEST(every_altered_byte_is_reported_or_costs_nothing)
 		for (size_t at = 0; at < file.len; at++) {
 			file.data[at] ^= 1 << at % 8;
 			save_file(paths[i], file.data, file.len);
-			/* The last commit's second copy is a torn tail, and the first does its
-			 * work. */
+			/*
+			 * Damage to the last commit's second copy looks like an interrupted write,
+			 * and the first copy still commits the data.
+			 */
 			if (i || at < file.len - 64 || !holds(0, 2))
 				assert_damage_in(paths[i], truth);
 			file.data[at] ^= 1 << at % 8;
@@ -185,7 +193,7 @@ TEST(a_writer_goes_on_after_a_file_is_lost)
 	assert_true(is_example(transcript_text(&reading.transcript), 0, 2));
 }
 
-/* Opening for writing gives @expected, and every byte is still there. */
+/* Assert that opening the session for writing returns @expected, and removes no byte. */
 static void assert_writer_keeps_all(int expected)
 {
 	struct op_store *store = NULL;

@@ -14,7 +14,10 @@
 #include "tests/unit/format/example.h"
 #include "tests/unit/scratch.h"
 
-/* The compressed bytes are those of this zstd. With another, payloads are compared unpacked. */
+/*
+ * The zstd version that compressed the golden files. With another version, only the unpacked
+ * payloads are compared.
+ */
 enum { GOLDEN_ZSTD_VERSION = 10504 };
 
 static const char *golden(const char *name)
@@ -105,7 +108,10 @@ TEST(the_golden_archive_of_a_converted_run_with_moved_code_reads_whole)
 	assert_string_equal(content, expected);
 }
 
-/* Leaves out the commits, whose lengths follow the compression. */
+/*
+ * Replace a file's @content with its uncompressed payloads. Commits are omitted, because the file
+ * lengths in them depend on the compression.
+ */
 static void unpack_in_place(struct op_buffer *content)
 {
 	OP_AUTO(op_unpacker_deinit) struct op_unpacker unpacker = { 0 };

@@ -21,7 +21,7 @@ static void inputs_deinit(struct inputs *inputs)
 	op_array_deinit(&inputs->list);
 }
 
-/* What really happened in the parts of @mask. One count in four is zero. */
+/* The true sample count of these flushes in the parts of @mask. One count in four is zero. */
 static uint64_t truth(uint8_t run, uint64_t first, uint64_t last, unsigned int mask)
 {
 	uint64_t sum = 0;
@@ -36,7 +36,10 @@ static uint64_t truth(uint8_t run, uint64_t first, uint64_t last, unsigned int m
 	return sum;
 }
 
-/* Give input @index a true window with the parts of @mask, or with none if it has EXPIRED. */
+/*
+ * Give input @index a window with the true counts of the parts in @mask, or with no samples if
+ * @mask has EXPIRED.
+ */
 static void give(struct inputs *inputs, size_t index, uint8_t run, uint64_t first, uint64_t last,
 		 unsigned int mask)
 {
@@ -202,12 +205,18 @@ TEST(a_block_cut_off_from_its_windows_never_counts_twice)
 	}
 }
 
-/* Which parts of each flush some input holds; EXPIRED marks any window at all. */
+/*
+ * For each flush, the mask of the parts that some input holds. The EXPIRED bit is set if any window
+ * covers the flush.
+ */
 struct coverage {
 	unsigned int masks[RUNS][FLUSHES];
 };
 
-/* Windows of 1, 4 and 16 flushes, some left out, some expired, some filtered. */
+/*
+ * Give the inputs random windows of 1, 4 and 16 flushes. Some are omitted, some expired and some
+ * filtered.
+ */
 static void give_random(struct inputs *inputs, uint64_t *seed, bool filtered, struct coverage *held)
 {
 	size_t index = inputs->list.len;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Writing and reading sessions that come to no harm. */
+/* Tests writing and reading sessions when nothing fails. */
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
