@@ -58,3 +58,22 @@ include completion/local.mk
 include man/local.mk
 include tests/local.mk
 include bench/local.mk
+
+# clangd and clang-tidy read how each file is compiled from this compilation database.
+json_string = "$(subst ",\",$(subst \,\\,$(1)))"
+compile_command = {"directory": $(call json_string,$(abs_builddir)), "file": "$(1)", \
+	"command": $(call json_string,$(COMPILE) -c $(1))}
+comma = ,
+compile_commands = $(foreach source,$(sort $(filter %.c,$(SOURCES))), \
+	$(call compile_command,$(srcdir)/$(source)))
+
+all-local: compile_commands.json
+compile_commands.json: Makefile
+	$(AM_V_GEN)$(file >$@,[$(subst } {,}$(comma) {,$(strip $(compile_commands)))])true
+DISTCLEANFILES = compile_commands.json
+
+# Compiling every library header as one file finds any name that two of them define.
+check-headers:
+	$(AM_V_at)(cd $(top_srcdir) && find lib*/ -name '*.h') | sort | sed 's/.*/#include "&"/' | \
+		$(COMPILE) -fsyntax-only -xc -
+.PHONY: check-headers
