@@ -22,6 +22,14 @@
 		} \
 	} while (0)
 
+/** Skip the test for something that the machine lacks. scripts/check lists the reason. */
+#define skip_because(...) \
+	do { \
+		print_message("Skipped: " __VA_ARGS__); \
+		print_message("\n"); \
+		skip(); \
+	} while (0)
+
 /** A seeded generator, the same on every machine. */
 static inline uint64_t next_random(uint64_t *seed)
 {

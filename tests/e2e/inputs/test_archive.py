@@ -358,8 +358,7 @@ def debuginfod(files):
 @pytest.mark.parametrize("binary_is_here", [False, True])
 def test_debuginfod_is_asked_only_when_set_and_never_believed(user, operf, workloads, bin_dir,
                                                               binary_is_here):
-    if b"libdebuginfod.so" not in (bin_dir / "opreport").read_bytes():
-        pytest.skip("built without debuginfod")
+    machine.require_file("/usr/include/elfutils/debuginfod.h", "libdebuginfod-dev")
     machine.require_program("readelf", "binutils")
     assert b"debuginfod" not in subprocess.check_output(["readelf", "-d", bin_dir / "opreport"])
     program = workloads("split_debuglink")

@@ -20,12 +20,11 @@ def phases(report):
 
 def own_cgroup(user):
     """The directory of the cgroup that operf gives a command."""
-    machine.require_root("make a cgroup")
+    mount = machine.require_cgroup_v2()
     inside = user.run("operf", "cat", "/proc/self/cgroup").stdout
-    if not (found := re.search(r"^0::(.*/operf-\d+)$", inside, re.MULTILINE)):
-        pytest.skip("no writable cgroup v2 hierarchy has perf_event")
-    mount = re.search(r"^\S+ (\S+) cgroup2 ", Path("/proc/mounts").read_text(), re.MULTILINE)
-    return Path(mount[1] + found[1])
+    found = re.search(r"^0::(.*/operf-\d+)$", inside, re.MULTILINE)
+    assert found, f"operf made no cgroup for its command:\n{inside}"
+    return Path(mount + found[1])
 
 
 @pytest.mark.parametrize("options", [

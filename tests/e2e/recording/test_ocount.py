@@ -28,18 +28,20 @@ def totals(text):
     return {name: int(count) for name, count, _ in rows(text)}
 
 
-def run_or_skip(user, *arguments, status=0, **options):
-    result = user.run("ocount", "-b", *arguments, status=None, **options)
-    if re.search("lacks CONFIG_UPROBE|no hardware watchpoints|are not permitted", result.stderr):
-        pytest.skip(result.stderr)
-    assert result.returncode == status, result.stderr
-    return result
+def run_ocount(user, *arguments, **options):
+    """Run ocount, or skip if the machine lacks the kind of probe that the arguments ask for."""
+    asked = {str(argument).partition("=")[0] for argument in arguments}
+    if "--calls" in asked:
+        machine.require_uprobes()
+    if asked & {"--writes", "--accesses"}:
+        machine.require_watchpoints()
+    return user.run("ocount", "-b", *arguments, **options)
 
 
 @pytest.fixture
 def ocount(user):
     machine.require_root("set uprobes, and count in the kernel")
-    return lambda *arguments, **options: run_or_skip(user, *arguments, **options)
+    return lambda *arguments, **options: run_ocount(user, *arguments, **options)
 
 
 @pytest.mark.parametrize("name", ["counted", "counted_nopie", "counted_static",
@@ -241,8 +243,8 @@ def test_the_table_goes_to_a_file(ocount, user, workloads):
 
 def test_an_ordinary_user(nobody, workloads):
     machine.require_unprivileged_sampling()
-    counts = totals(run_or_skip(nobody, "-e", "TIMER", "--writes=total", workloads("counted"),
-                                ROUNDS, *EVERYWHERE).stdout)
+    counts = totals(run_ocount(nobody, "-e", "TIMER", "--writes=total", workloads("counted"),
+                               ROUNDS, *EVERYWHERE).stdout)
     assert counts["writes(total)"] == ROUNDS * len(EVERYWHERE) and counts["TIMER"] > 0
     refused = nobody.run("ocount", "--calls=tick", workloads("counted"), status=1)
     assert "Run as root" in refused.stderr

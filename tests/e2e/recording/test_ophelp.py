@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support import machine
+
 
 def names_in(listing):
     return re.findall(r"^(\S+): \(counter: all\)\n\t.* \(min count: \d+\)$", listing, re.MULTILINE)
@@ -14,8 +16,10 @@ def names_in(listing):
 
 @pytest.fixture
 def skylake(user):
-    if (tried := user.run("ophelp", "-c", "skl", "-r", status=None)).returncode:
-        pytest.skip(tried.stderr)
+    # libpfm4 has only the tables of the architecture that it was built for.
+    machine.require_x86_64()
+    machine.require_file("/usr/include/perfmon/pfmlib.h", "libpfm4-dev")
+    user.run("ophelp", "-c", "skl", "-r")
     return lambda *words, **options: user.run("ophelp", "-c", "i386/skylake", *words, **options)
 
 

@@ -53,15 +53,14 @@ def test_a_thread_that_could_run_is_told_from_a_blocked_one(user, workloads):
 
 @pytest.mark.parametrize("scope", [[], ["--per-task"]])
 def test_a_woken_thread_is_runnable_until_it_has_a_cpu(user, workloads, scope):
-    machine.require_root("trace the scheduler")
+    machine.require_wakeup_tracepoint()
     naps, rival = workloads("naps"), workloads("one_a")
     # A batch thread never preempts on waking, so it queues behind its rivals after each nap. The
     # lower its weight, the longer.
     ran = user.run("operf", *scope, "--events=OFF_CPU", "taskset", "1", "sh", "-c",
                    f"for i in 1 2 3; do {rival} 100000 & all=\"$all $!\"; done; "
                    f"chrt --batch 0 nice -n 19 {naps} 200 0; kill $all")
-    if "blocked until it runs" in ran.stderr:
-        pytest.skip(ran.stderr)
+    assert "blocked until it runs" not in ran.stderr
     queued = float(re.search(r"queued_ms=([\d.]+)", ran.stdout)[1])
     if not queued:
         pytest.skip("this kernel does not time its run queues")

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from support.firmware import Firmware
-from support.machine import require_program
+from support.machine import require_file, require_program
 from support.oprofile import Session
 
 PROGRAM = b"""volatile unsigned sink;
@@ -69,10 +69,11 @@ def by_address(text):
 
 
 def listing(user, *options):
-    result = user.run("opannotate", "-a", *options)
-    if "this libopcodes lacks" in result.stderr:
-        pytest.skip("built without binutils-multiarch-dev")
-    return result.stdout
+    return user.run("opannotate", "-a", *options).stdout
+
+
+def require_other_architectures():
+    require_file("/usr/lib/*/libopcodes-multiarch.so", "binutils-multiarch-dev")
 
 
 @pytest.fixture
@@ -85,6 +86,7 @@ def program(user):
 
 @pytest.mark.parametrize("machine", COMPILERS)
 def test_each_architecture_reads_as_in_objdump(user, machine):
+    require_other_architectures()
     image = build(user, COMPILERS[machine])
     theirs = objdump(image)
     truth = {address: 1 + index % 3 for index, address in enumerate(theirs)}
@@ -99,6 +101,7 @@ def test_each_architecture_reads_as_in_objdump(user, machine):
 
 @pytest.mark.parametrize("big_endian", [False, True])
 def test_cortex_m_has_thumb_code_and_literal_pools(user, scratch, big_endian):
+    require_other_architectures()
     firmware = Firmware(scratch, big_endian=big_endian)
     truth = {firmware.at[name]: count for count, name in enumerate(
         ["Reset_Handler", "delay_loop", "filter", "control_task", "flash_write"], 1)}

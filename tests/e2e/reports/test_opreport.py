@@ -157,11 +157,15 @@ def test_recordings_with_and_without_the_kernel_are_added_with_a_note(operf, spl
 
 
 def test_samples_outside_any_thread_are_the_last_class(user, operf):
-    machine.require_root("sample the kernel")
-    report = operf("--events=TIMER", "--frequency=20000", "--separate-thread", sys.executable,
-                   "-c", "import threading\nfor _ in range(500): threading.Thread().start()")
-    if "tid:0" not in report.totals("class"):
-        pytest.skip("no sample fell in a task's last moments")
+    # Only an event that follows a cgroup still samples a thread after the thread has lost its id.
+    machine.require_cgroup_v2()
+
+    def sampled_an_exiting_thread():
+        report = operf("--events=TIMER", "--frequency=20000", "--separate-thread", sys.executable,
+                       "-c", "import threading\nfor _ in range(500): threading.Thread().start()")
+        return "tid:0" in report.totals("class")
+
+    machine.wait_until(sampled_an_exiting_thread, "a sample in a thread's last moments")
     threads = re.findall(r"ID of (\d+)", user.run("opreport").stdout)
     assert threads[-1] == "0" and len(threads) > 1
 

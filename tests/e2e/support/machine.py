@@ -1,8 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Where things are, and skips for what this machine or this user lacks."""
+"""Where things are, and skips for what this machine or this user lacks.
 
+A probe here never runs one of our commands: a bug in that command would then skip its own test.
+"""
+
+import ctypes
+import glob
 import os
+import re
 import shutil
+import struct
+import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -39,6 +48,63 @@ def require_program(name, package):
 def require_x86_64():
     if os.uname().machine != "x86_64":
         pytest.skip("needs an x86-64 machine")
+
+
+def require_file(pattern, package):
+    if not glob.glob(pattern):
+        pytest.skip(f"needs the package {package}")
+
+
+def require_cgroup_v2():
+    """Skip unless we can make a v2 cgroup that perf_event follows. Return the mount point."""
+    require_root("make a cgroup")
+    membership = Path("/proc/self/cgroup").read_text()
+    mount = re.search(r"^\S+ (\S+) cgroup2 ", Path("/proc/mounts").read_text(), re.MULTILINE)
+    own = re.search(r"^0::(.*)", membership, re.MULTILINE)
+    if not mount or not own or re.search(r"^\d+:[^:]*perf_event", membership, re.MULTILINE):
+        pytest.skip("no cgroup v2 hierarchy has perf_event")
+    try:
+        os.rmdir(tempfile.mkdtemp(prefix="opsample-probe-", dir=mount[1] + own[1]))
+    except OSError as error:
+        pytest.skip(f"cannot make a cgroup: {error.strerror}")
+    return mount[1]
+
+
+def require_wakeup_tracepoint():
+    require_root("trace the scheduler")
+    initial_pid_namespace = 0xeffffffc
+    if os.stat("/proc/self/ns/pid").st_ino != initial_pid_namespace:
+        pytest.skip("in a pid namespace, tracepoints give other thread ids than samples do")
+    look = """cd /sys/kernel && { test -d tracing/events || mount -t tracefs none tracing; } &&
+              test -r tracing/events/sched/sched_wakeup/format"""
+    if subprocess.run(["unshare", "--mount", "sh", "-c", look], capture_output=True).returncode:
+        pytest.skip("the tracepoint sched_wakeup cannot be read in tracefs")
+
+
+def require_uprobes():
+    if not Path("/sys/bus/event_source/devices/uprobe").exists():
+        pytest.skip("this kernel has no uprobes")
+    cap_sys_admin = 21
+    effective = re.search(r"CapEff:\s*(\w+)", Path("/proc/self/status").read_text())[1]
+    if not int(effective, 16) >> cap_sys_admin & 1:
+        pytest.skip("needs CAP_SYS_ADMIN to set uprobes")
+
+
+def require_watchpoints():
+    """Skip unless the kernel accepts a watchpoint, left disabled, on a variable of this process."""
+    perf_event_open = {"x86_64": 298, "aarch64": 241}.get(os.uname().machine)
+    if not perf_event_open:
+        pytest.skip("watchpoints are tested only on x86-64 and arm64")
+    watched = ctypes.c_uint64()
+    type_breakpoint, on_write, disabled_and_user_only = 5, 2, 1 << 0 | 1 << 5 | 1 << 6
+    # The fields of perf_event_attr that are set: type, size, the flags, bp_type, bp_addr, bp_len.
+    layout = struct.Struct("=II32xQ4xIQQ")
+    attr = layout.pack(type_breakpoint, layout.size, disabled_and_user_only, on_write,
+                       ctypes.addressof(watched), ctypes.sizeof(watched))
+    fd = ctypes.CDLL(None, use_errno=True).syscall(perf_event_open, attr, 0, -1, -1, 0)
+    if fd < 0:
+        pytest.skip(f"cannot set a hardware watchpoint: {os.strerror(ctypes.get_errno())}")
+    os.close(fd)
 
 
 def wait_until(condition, what):

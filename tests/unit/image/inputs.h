@@ -25,10 +25,8 @@ static inline OP_PRINTF(1) bool try_shell(const char *format, ...)
 
 static inline void need_tool(const char *name)
 {
-	if (try_shell("command -v %s >/dev/null", name))
-		return;
-	print_message("%s is not installed\n", name);
-	skip();
+	if (!try_shell("command -v %s >/dev/null", name))
+		skip_because("%s is not installed", name);
 }
 
 static inline void write_text(const char *path, const char *text)

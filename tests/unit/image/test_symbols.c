@@ -192,7 +192,7 @@ TEST(debug_files_are_found_by_build_id_under_the_root)
 TEST(mini_debug_info_adds_to_the_exports)
 {
 #ifndef HAVE_LZMA
-	skip();
+	skip_because("liblzma-dev was not installed for this build");
 #endif
 	build_library("full.so", 0, "");
 	shell("objcopy --only-keep-debug full.so mini && strip -g -N shown mini && xz -1f mini && "

@@ -61,9 +61,11 @@ TEST(a_models_own_names_are_encoded)
 	struct op_event_spec event;
 	struct op_error err;
 
+#if !defined(HAVE_PFM) || !(defined(__x86_64__) || defined(__i386__))
+	skip_because("Skylake's events need an x86 build with libpfm4-dev");
+#endif
 	setenv("LIBPFM_FORCE_PMU", "skl", 1);
-	if (op_event_table_open(NULL, &table) < 0)
-		skip();
+	assert_ok(op_event_table_open(&err, &table));
 	op_event_table_close(OP_TAKE(table));
 	for (size_t i = 0; i < OP_COUNT_OF(cases); i++) {
 		assert_ok(op_event_parse(cases[i].text, &err, &event));
