@@ -23,7 +23,7 @@ check_PROGRAMS =
 include_HEADERS =
 noinst_LIBRARIES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy LICENSES bench debian scripts setup.cfg
+EXTRA_DIST = .clang-format .clang-tidy CONTRIBUTING.md LICENSES bench debian scripts setup.cfg
 TESTS =
 
 include kmodule/local.mk
