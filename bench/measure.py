@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What a process costs."""
+"""Measures the time and memory that a process uses."""
 
 import ctypes
 import os
@@ -17,7 +17,7 @@ Word = str | Path
 
 
 class BenchError(Exception):
-    """What failed, and what to do about it."""
+    """An error whose text says what failed, and what to do about it."""
 
 
 @dataclass(frozen=True)

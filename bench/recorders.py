@@ -36,7 +36,7 @@ def daemon_pid(setting: Setting, place: str) -> int:
 
 
 def record_with_opcontrol(setting: Setting, hz: int, *options: str) -> Recording:
-    """The cost is that of --start, --shutdown and the daemon's whole life."""
+    """Record with opcontrol. The cost covers --start, --shutdown and the daemon's whole life."""
     session = setting.scratch / "session"
     place = f"--session-dir={session}"
     start = setting.run("opcontrol", place, "--start", "--event=TIMER", f"--frequency={hz}",
@@ -83,7 +83,7 @@ def record_with_perf(setting: Setting, hz: int, *options: str) -> Recording:
 
 
 def perf_report(data: Path, keys: str) -> list[str]:
-    """A flat report. perf is spared the work on stacks and inlining that ours would not show."""
+    """A flat perf report, without the work on stacks and inlining that opreport also omits."""
     return ["perf", "report", "-i", str(data), "--stdio", "--no-children", "--no-inline",
             "--call-graph=none", f"--sort={keys}"]
 

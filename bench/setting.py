@@ -35,7 +35,7 @@ class Setting:
         return tree / target
 
     def cheapest_of(self, runs: int, *command: Word) -> Cost:
-        """Noise only ever adds time, so the least is the best estimate."""
+        """Keep the cheapest of several runs: noise only adds time, so that is the best estimate."""
         return min((self.run(*command) for _ in range(runs)), key=lambda cost: cost.cpu_seconds)
 
     def prepare_load(self) -> None:

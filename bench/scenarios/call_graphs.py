@@ -48,7 +48,7 @@ def operf(session: Path) -> list[Word]:
 
 
 def record(setting: Setting, recorder: list[Word], output: Path) -> Recorded:
-    """The load's own time is taken off: it is busy for as long under either recorder."""
+    """Run the load under a recorder, and subtract the load's CPU time to get the recorder's."""
     note = setting.scratch / "load-seconds"
     both = setting.run(*recorder, sys.executable, "-c", TIMED, note,
                        *setting.load_command(setting.seconds))
@@ -87,7 +87,7 @@ def slowdown(setting: Setting) -> Table:
     def job_seconds(*profiler: Word) -> float:
         return float(setting.run(*profiler, *job).output)
 
-    # In turns, so that both meet the same noise.
+    # The runs alternate, so that both sides see the same noise from the machine.
     pairs = [(job_seconds(), job_seconds(*operf(setting.scratch / "session")))
              for _ in range(PLAIN_RUNS)]
     alone = statistics.median(pair[0] for pair in pairs)

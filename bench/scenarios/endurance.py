@@ -16,9 +16,9 @@ from table import Row, Table, count, seconds, size
 PROCESSES = 100_000
 MOST_BYTES = 16_000_000
 FLUSHES = 300
-# The daemon wakes for the start of the process that counts its wake-ups, too.
+# Starting ocount wakes the daemon too, so the first seconds of its counts are ignored.
 STARTING_SECONDS = 3
-# Longer than the daemon holds on to a file that is no longer mapped.
+# This is longer than the daemon keeps a file open after its last mapping has gone.
 SETTLING_SECONDS = 21
 
 
@@ -45,7 +45,7 @@ def run_processes(number: int) -> None:
 
 
 def holdings(process: Path) -> tuple[int, int]:
-    """Resident bytes and descriptors."""
+    """Return the process's resident bytes and its number of open descriptors."""
     time.sleep(SETTLING_SECONDS)
     return 1024 * status_field(process, "VmRSS"), len(os.listdir(process / "fd"))
 
@@ -66,7 +66,7 @@ def churn(setting: Setting) -> Table:
 def idle(setting: Setting) -> Table:
     """How often the daemon wakes while nothing runs. The machine must be idle."""
     with daemon(setting) as process:
-        # Context switches would also count a flush's waits for the disk.
+        # Count calls of poll(), since context switches would include a flush's waits for the disk.
         counted = setting.run("ocount", "-b", "-p", process.name, "--calls=poll@libc.so.6",
                               f"--time-interval=1000:{STARTING_SECONDS + setting.seconds}").output
     wakes = sum(map(int, re.findall(r"\),(\d+),", counted)[STARTING_SECONDS:]))

@@ -20,7 +20,7 @@ def many_archives(setting: Setting) -> Table:
                     setting.scratch / f"hosts{hosts}", str(hosts))
 
     def cost(hosts: int) -> Cost:
-        """Of as many runs as read MANY archives, since one short run can miss all the noise."""
+        """Average enough runs to read MANY archives, so both sizes meet as much noise."""
         runs = [setting.run("opreport", "-l", "--merge=all",
                             f"archive:{setting.scratch}/hosts{hosts}")
                 for _ in range(MANY // hosts)]

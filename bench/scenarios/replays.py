@@ -9,7 +9,7 @@ from table import Row, Table, seconds, size
 
 RUNS = 40
 GROWTH = 10
-# The smaller input of each kind.
+# These are the sizes of the smaller input in each comparison.
 SIZES = {"images": 500, "processes": 5_000, "symbols": 20_000, "stacks": 20_000}
 
 
@@ -28,7 +28,7 @@ def costs(setting: Setting, what: str, number: int) -> Iterator[tuple[str, Cost]
     session = setting.scratch / f"{what}-{number}"
     place, archive = f"--session-dir={session}", session / "archive.opar"
     yield "collector", setting.run(setting.build("bench/grow"), session, what, str(number))
-    # A column for each thread would be output that grows with the input, in every row.
+    # Merge the classes: with a column for each thread, every row would grow with the input.
     merged = [place, "--merge=all"]
     commands: dict[str, list[Word]] = {
         "opreport": ["opreport", *merged],

@@ -89,7 +89,7 @@ class Repository:
 
 
 def keep_links_inside(tree: Path) -> None:
-    """An absolute link would lead to the host's own file."""
+    """Make symbolic links relative, since an absolute one would lead to the host's own file."""
     for link in [path for path in tree.rglob("*") if path.is_symlink()]:
         if (target := link.readlink()).is_absolute():
             link.unlink()

@@ -18,7 +18,7 @@ Word = str | Path
 
 
 class Failure(Exception):
-    """Its text says what failed, and what to do next."""
+    """An error whose text says what failed, and what to do next."""
 
 
 def run(*command: Word, cwd: Path | None = None, input: str = "") -> str:

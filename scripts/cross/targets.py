@@ -9,7 +9,7 @@ from pathlib import Path
 from .debian import Repository
 from .host import Failure, Word, cached, fingerprint
 
-# All that --enable-collector-only needs.
+# These are all the packages that a build with --enable-collector-only needs.
 COLLECTOR_PACKAGES = ("libc6-dev", "libelf-dev", "libpopt-dev", "libzstd-dev")
 
 

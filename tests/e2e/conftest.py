@@ -81,7 +81,7 @@ def user(bin_dir, scratch):
 
 @pytest.fixture
 def nobody(bin_dir, scratch):
-    """The same, without privileges."""
+    """Runs commands as a user without privileges, in a private home."""
     account = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
     with contextlib.closing(User(bin_dir, scratch / "nobody", account)) as user:
         if user.run("/bin/sh", "-c", 'test -x "$0"', bin_dir, status=None).returncode != 0:

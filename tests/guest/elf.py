@@ -12,7 +12,7 @@ def needed_libraries(program: Path) -> list[str]:
 
 
 def interpreters(program: Path) -> list[str]:
-    """The path of its dynamic loader, unless it is static."""
+    """Return the path of the program's dynamic loader, unless the program is static."""
     return re.findall(r"program interpreter: (.+)\]", run("readelf", "--segments", program))
 
 

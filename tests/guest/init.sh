@@ -5,7 +5,7 @@
 # console, the only device that needs no module on any of the machines.
 /bin/busybox --install -s /bin
 export PATH=/usr/bin:/bin HOME=/root
-# A service manager that runs this has mounted them.
+# If a service manager runs this script, it has already mounted these file systems.
 if [ $$ = 1 ]; then
 	mount -t proc proc /proc
 	mount -t sysfs sysfs /sys

@@ -74,7 +74,7 @@ def fetch_headers(target: Target, release: str, tree: Path) -> None:
 
 
 def extract_one(target: Target, package: str, pattern: str, to: Path) -> None:
-    """Stops at the file, which spares unpacking a kernel's hundreds of megabytes of modules."""
+    """Unpack one file and stop, to avoid unpacking hundreds of megabytes of modules."""
     with target.repository.download(package) as (deb,), subprocess.Popen(
             ["dpkg-deb", "--fsys-tarfile", deb], stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL) as unpacker:

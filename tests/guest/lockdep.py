@@ -10,7 +10,7 @@ from cross.targets import TARGETS
 from .kernels import Kernel
 
 SOURCE_PACKAGE = "linux-source-6.12"
-# On top of tinyconfig.
+# These options are enabled on top of the kernel's tinyconfig.
 OPTIONS = """
     64BIT SMP PREEMPT HIGH_RES_TIMERS NO_HZ_IDLE MODULES MODULE_UNLOAD KALLSYMS BUG PRINTK
     DEBUG_KERNEL PROVE_LOCKING PROVE_RAW_LOCK_NESTING DEBUG_ATOMIC_SLEEP DEBUG_LIST
@@ -22,7 +22,7 @@ OPTIONS = """
 
 
 def lockdep_kernel() -> Kernel:
-    """For x86_64. It is built once, and cached."""
+    """Return an x86_64 kernel with lockdep. It is built once, and cached."""
     target = TARGETS["x86_64"]
 
     def build(tree: Path) -> None:

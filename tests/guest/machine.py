@@ -20,7 +20,7 @@ ACCOUNTS = {
     "passwd": "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n",
     "group": "root:x:0:\nnogroup:x:65534:\n",
 }
-# For booting and for sending the results, on a busy host.
+# This extra time allows for booting and for sending the results, on a busy host.
 MARGIN_SECONDS = 180
 
 
@@ -35,9 +35,9 @@ class Guest:
     icount: bool = False
     """Time follows the instructions executed, so a busy host costs no samples."""
     slowness: int = 0
-    """With `icount`, each step doubles the time an instruction takes, and so halves the wait."""
+    """With `icount`, adding 1 doubles each instruction's guest time, so timed work ends sooner."""
     pmu: bool = False
-    """arm64 only. It needs `icount` for exact counts."""
+    """Give the guest a PMU, on arm64 only. Its counts are exact only with `icount`."""
     kernel_arguments: Sequence[str] = ()
     qemu_arguments: Sequence[Word] = ()
 

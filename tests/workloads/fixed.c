@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/** Returns the milliseconds that it took. */
+/** Returns the milliseconds that the work took. */
 static KEEP double work(void)
 {
 	double start = cpu_ms();

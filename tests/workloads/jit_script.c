@@ -66,7 +66,7 @@ static void append_to_map(const char *function, const char *name)
 		die(path);
 }
 
-/* Without @name, unload it. */
+/* Tell libopagent of the code in a slot, or that it was unloaded if @name is NULL. */
 static void tell_agent(const char *function, const char *name)
 {
 	const struct debug_line_info line = { (uintptr_t)function, 7, "script" };

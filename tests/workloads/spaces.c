@@ -59,7 +59,7 @@ static pid_t run_with_pid(pid_t pid, const char *program, const char *ms)
 	return child;
 }
 
-/* It refers to nothing outside itself, so it runs at any address. */
+/* This function refers to nothing outside itself, so it runs at any address. */
 static KEEP __attribute__((aligned(256))) void movable(void)
 {
 	spin(200000);

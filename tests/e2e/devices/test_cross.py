@@ -50,7 +50,7 @@ def device(user, request):
 
 @pytest.fixture
 def programs(host, device):
-    """Each side must also read the other's ELF files alike."""
+    """The host's build and the foreign build must read each other's ELF files alike."""
     return [host.build.workload("split"), device.build.workload("split")]
 
 
@@ -65,7 +65,7 @@ def test_the_same_records_give_the_same_bytes(user, scratch, host, device, progr
     assert sorted(theirs) == sorted(ours)
     assert [name for name in ours if theirs[name] != ours[name]] == []
 
-    # The comparison is worth only as much as the session holds.
+    # Comparing nearly empty sessions would prove nothing, so check what this one holds.
     zstd_magic = bytes.fromhex("28b52ffd")
     assert sum(zstd_magic in data for data in theirs.values()) >= 5
     report = user.report("-l", "--merge=all", session_dir=scratch / "device")
@@ -96,7 +96,7 @@ def test_each_reads_the_others_sessions_and_archives(user, scratch, host, device
 
 @pytest.mark.parametrize("architecture", ["x86_64", *FOREIGN])
 def test_the_collector_is_small_and_needs_three_libraries(architecture):
-    """The sysroot that it was built against has the headers of no others, zlib's aside."""
+    """The sysroot has headers only for these libraries and zlib, so no other can creep in."""
     commands = list((Build(require_target(architecture)).stage() / "usr/bin").iterdir())
     assert DEVICE_COMMANDS <= {command.name for command in commands}
     assert "opreport" not in {command.name for command in commands}

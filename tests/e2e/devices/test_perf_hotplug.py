@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.cross, pytest.mark.full]
 SCRIPT = (SOURCE / "tests/guest/driver/prelude.sh").read_text() + """
 cpu() { echo "${name:-} cpu1=$1" >/dev/console; echo "$1" >/sys/devices/system/cpu/cpu1/online; }
 inside() { sh -c 'echo $$ >"$0/cgroup.procs"; exec "$@"' "$@"; }
-# The daemon may be slow here, but it has heard the news by the time that it answers.
+# The daemon is slow under emulation, but has seen the new CPU by the time it answers --dump.
 arrive_and_return() {
     cpu 1; opcontrol --dump; "$@" taskset 2 one_a 400
     cpu 0; cpu 1; opcontrol --dump; "$@" taskset 2 one_b 400

@@ -226,7 +226,7 @@ def test_a_doubtful_list_names_the_line_and_changes_nothing(user, firmware):
 
 def test_the_base_is_never_guessed(user, scratch):
     image = Firmware(scratch, flash=0)
-    # 0x108 is in the code, and 108 among the vectors; 264 is the same place, and 0x264 is beyond.
+    # Alone, each number is in the code in one base only: 108 in hexadecimal, and 264 in decimal.
     load(user, image.path, "108\n")
     assert "Nothing new" in load(user, image.path, "264\n")
     said = load(user, image.path, "108\n264\n", status=1)

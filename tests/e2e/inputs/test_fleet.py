@@ -154,7 +154,7 @@ def test_a_real_recording_on_one_server(fleet, user, operf, workloads):
 
 
 def send_addresses(fleet, image, path):
-    """To the fleet, and as an archive to its directory."""
+    """Import a list of addresses into the fleet, and keep an archive of it to compare with."""
     place = f"--session-dir=data{len(os.listdir(fleet.sent))}"
     fleet.user.run("opimport", f"--fleet={fleet.urls[0]}", f"--image={image}", path)
     fleet.user.run("opimport", place, f"--image={image}", path)

@@ -44,7 +44,7 @@ class Payload:
         return self.take(self.data.index(0) + 1)[:-1]
 
     def text(self):
-        """A string, as records.txt spells it."""
+        """Return a string with the escapes that records.txt uses."""
         return '"' + "".join(chr(byte) if 32 <= byte < 127 and byte not in b'"\\'
                              else f"\\x{byte:02x}" for byte in self.string()) + '"'
 

@@ -21,7 +21,7 @@ RANGE = RUN_ID + b"\0\0"
 
 @pytest.fixture
 def refusal(user, bin_dir):
-    """refusal(COMMAND...) is what it says as it fails under the caps."""
+    """refusal(COMMAND...) runs a command with capped memory and CPU, and returns its error."""
     sanitized = b"__asan_init" in (bin_dir / "opreport").read_bytes()
     # AddressSanitizer reserves terabytes of addresses, so it gets a cap of its own kind.
     asan = f"{user.env['ASAN_OPTIONS']}:max_allocation_size_mb={MEMORY_CAP >> 20}"
@@ -40,7 +40,7 @@ def refusal(user, bin_dir):
 
 
 def bomb(size, head=b"", fill=b"\0"):
-    """A zstd frame of `head`, and then `size` bytes from 4 for each 128 KiB."""
+    """A zstd frame that unpacks to `head` and `size` fill bytes. Each 128 KiB takes 4 bytes."""
     def block(kind, length, content, last=False):
         return (length << 3 | kind << 1 | last).to_bytes(3, "little") + content
 

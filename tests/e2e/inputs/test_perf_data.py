@@ -170,14 +170,14 @@ def test_imports_before_and_after_a_rebuild_count_once(perf, user, workloads, st
     for both in ("before,after", "after,before"):
         assert user.report("-l", f"archive:{both}").document == named.document
 
-    # A part gives way to the whole, even one with fewer names.
+    # A whole import is preferred to an extract of another, even if the whole has fewer names.
     user.run("oparchive", "-o", "part.opar", "archive:before", "event:TIMER")
     assert user.report("-l", "archive:part.opar,after").rows == nameless.rows
 
     said = user.run("opimport", "--session-dir=after", "before").stderr
     assert "Replaced the images and names" in said and "No new samples" in said
     assert user.report("-l", session_dir="after").rows == named.rows
-    # The session must know which conversion it now holds.
+    # Importing the perf.data again, now without its program, must not lose the names.
     user.run("opimport", "--session-dir=after", perf.data)
     assert user.report("-l", session_dir="after").rows == named.rows
 
@@ -197,7 +197,7 @@ def test_parts_of_two_imports_lose_no_samples_silently(perf, user, workloads, st
         assert "are left out" in user.run(*command, "archive:own.opar,after.opar").stderr
         assert "left out" not in user.run(*command, "archive:own.opar,after").stderr
 
-    # The whole takes the place of a part.
+    # Importing the whole recording replaces the extract that the session held.
     user.run("opimport", "--session-dir=own.opar.d", "after")
     assert user.report(session_dir="own.opar.d").rows == user.report(session_dir="after").rows
 

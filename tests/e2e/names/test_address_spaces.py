@@ -123,7 +123,7 @@ def test_thousands_of_short_processes_get_their_share(daemon, user, workloads):
     period_ms = report.events["TIMER"]["period"] / 1e6
     expected = int(re.search(r"short_work_ms=(\d+)", said)[1]) / period_ms
     found = report.where(app=program, symbol="short_work").samples
-    # Reading the clock takes up to 5% of that time.
+    # The workload spends up to 5% of its measured time reading the clock, outside short_work().
     assert abs(100 * found / expected - 100) < 5 + 2 * share_margin(50, expected), (found, expected)
 
 

@@ -15,7 +15,7 @@ from support.stage import Case, assert_all_named, each_recorder, in_programs, re
 
 
 def lifecycle(name, ms=300, programs="one_a one_b", root=False):
-    # The originals never run, so they cannot supply the names.
+    # Only copies of the programs run, so the recorder cannot take names from the originals.
     return Case(f"lifecycle.sh {programs}", f"./lifecycle.sh {name} . scratch {ms}", root)
 
 

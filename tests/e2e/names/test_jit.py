@@ -22,7 +22,7 @@ def can_sample():
 
 @pytest.fixture
 def generated():
-    """generated(report) is its anonymous code. Those processes' maps go with the test."""
+    """generated(report) selects anonymous code. Its perf maps are removed after the test."""
     pids = set()
 
     def select(report):
@@ -56,7 +56,7 @@ def start(user, *command):
 
 
 def reach_wait(running):
-    """The pid, and the address of slot 0."""
+    """Wait for the script's `wait` step, and return its pid and the address of slot 0."""
     pid, address = running.stdout.readline().split()
     return int(pid), int(address, 16)
 
@@ -194,7 +194,7 @@ def test_a_map_written_at_exit_in_namespaces_that_then_end(user, daemon, script,
     unshare = ("unshare", "--mount", "--pid", "--fork", "sh", "-c")
     if user.run(*unshare, "true", status=None).returncode != 0:
         pytest.skip("cannot make namespaces")
-    # The program and its library may be under /tmp, so it is covered once they are loaded.
+    # The program and its library may be under /tmp, so mount over /tmp only after they load.
     daemon.start()
     running = start(user, *unshare, 'exec "$@"', "sh", *script("wait run 0 300 wait map 0 inside"))
     assert reach_wait(running)[0] == 1

@@ -56,7 +56,7 @@ def test_no_stub_is_nameless_or_named_after_another(stage, recorder, case):
 
 
 def test_stubs_get_samples(stage):
-    """Their share depends on the CPU, and can be too small to show in one short run."""
+    """The PLT stubs' share depends on the CPU and may be tiny, so all the cases are pooled."""
     names = {name for case in PLTS for name in stage.result("nobody", case).totals("symbol")}
     assert names & {"nop_one@plt", "nop_two@plt", "strlen@plt"}, names
 
@@ -123,7 +123,7 @@ for backend in perf driver; do
     for name in first second; do
         modprobe $name
         cut -d' ' -f1,6 /proc/modules | grep $name >>/out/$backend.addresses
-        # The daemon must see the module before it is gone, and again after its samples.
+        # The daemon must see the module while it is loaded, both before and after its samples.
         $control --dump
         $name /sys/module/$name/parameters/spin_ms 800
         $control --dump

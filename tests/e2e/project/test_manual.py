@@ -9,7 +9,7 @@ from support.machine import SOURCE
 
 PAGES = SOURCE / "docs/commands"
 COMMANDS = sorted(page.stem for page in PAGES.glob("*.md"))
-# Its page leaves the settings to opcontrol's.
+# oprofiled's page does not list the settings, but refers to opcontrol's page.
 ALSO_ON = {"oprofiled": ["opcontrol"]}
 
 

@@ -13,7 +13,7 @@ import pytest
 from support.machine import wait_until
 
 TIMER = ("--event=TIMER", "--frequency=2000")
-# The maze fills this, since nearly every sample of it has a new stack.
+# The maze workload fills this budget, since nearly every one of its samples has a new stack.
 LITTLE_MEMORY = ("--event=TIMER", "--frequency=10000", "--callgraph=32", "--unwind=fp",
                  "--max-memory=512K", "--flush-interval=86400")
 KB = 1024
@@ -177,7 +177,7 @@ def test_it_goes_on_after_the_session_is_removed(user, daemon, program, removed)
 
 def test_it_ends_when_its_directory_is_removed(daemon):
     daemon.start(*TIMER, "--flush-interval=1")
-    # A flush may put a new file in it meanwhile.
+    # A flush may create a file while rm runs, so repeat rm until it succeeds.
     wait_until(lambda: not subprocess.run(["rm", "-rf", daemon.session_dir]).returncode,
                "the directory to go")
     daemon.kill(0)  # sends nothing, and fails unless the daemon exits
@@ -194,7 +194,7 @@ def test_sizes_are_checked_and_kept(user):
 
 @pytest.mark.full
 def test_readers_and_requests_are_safe_while_it_compacts(user, daemon, program):
-    """Each flush adds a little, so many of them fill the least budget that there is."""
+    """Each flush adds a little to the session, so many flushes fill the smallest budget."""
     daemon.start(*TIMER, "--max-size=256K", "--callgraph=32", "--unwind=fp", "--separate=all")
     user.run(program, 100)
     daemon.control("--save=kept")

@@ -40,7 +40,7 @@ def tree(directory):
     return sorted(directory.rglob("*"))
 
 
-# Each makes the culprit at `place`, and says where below it the session goes.
+# Each case has a function that makes `place` unsafe, the session's path below it, and the advice.
 UNSAFE = {
     "writable ancestor": (lambda place: make(place, 0o777), "a/b", "chmod go-w"),
     "group's ancestor": (lambda place: make(place, 0o775, 0, NOBODY.pw_gid), "a", "chmod go-w"),
@@ -164,7 +164,7 @@ def test_an_import_keeps_the_sessions_readers(daemon, user, nobody, umask):
     daemon.record("true", settings=[f"--group={NOBODY.pw_gid}"])
     before = access(daemon)
     (user.home / "a.opar").write_bytes(hosts.archive(0, (0, 0)))
-    # The first appends, and the second writes the session anew.
+    # The first import appends to the session, and the second rewrites it.
     for _ in range(2):
         user.run("opimport", "a.opar", umask=umask)
         assert access(daemon) == before
@@ -179,7 +179,7 @@ def test_roots_import_leaves_a_session_to_its_owner(user, nobody):
     for host in (0, 1):
         (nobody.home / f"{host}.opar").write_bytes(hosts.archive(host, (0, 0)))
     nobody.run("opimport", f"--session-dir={shared}", "0.opar", umask=0o077)
-    # The first appends, and the second writes the session anew.
+    # The first import appends to the session, and the second rewrites it.
     for _ in range(2):
         user.run("opimport", f"--session-dir={shared}", nobody.home / "1.opar")
         assert {path.stat().st_uid for path in shared.rglob("*")} == {NOBODY.pw_uid}

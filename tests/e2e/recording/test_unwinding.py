@@ -97,7 +97,7 @@ def test_the_signal_trampoline_has_its_name(user, operf, workloads):
 @pytest.mark.parametrize("name", ["plt", "plt_ibt", "plt_lld"])
 def test_stubs_and_frameless_leaves(user, operf, workloads, name):
     operf("-g", "--frequency=8000", workloads(name), 200)
-    # Which of these is hit depends on the CPU.
+    # The CPU decides whether samples land in the stubs or in their targets.
     leaf = r"(nop_one|nop_two|\w+@plt)"
     stacks = Counter({stack: count for stack, count in folded(user).items() if "_dl_" not in stack})
     assert_all_through(stacks, leaf, rf"_start;.*(call_loop|exit.*|main);{leaf}", least=1)

@@ -84,7 +84,7 @@ def test_inlined_calls_are_marked_and_leave_the_flat_report_alone(user, chain):
 
 
 def record_sources(user, compiler, sources):
-    """Each may call spin(), which is inlined."""
+    """Build and record a program from `sources`. Each file may call spin(), which is inlined."""
     for name, text in sources.items():
         (user.home / name).write_text(f'#include "tests/workloads/burn.h"\n{text}\n')
     user.run(require_program(compiler, compiler), "-O2", "-g", f"-I{SOURCE}", "-o", "program",

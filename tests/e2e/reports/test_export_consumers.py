@@ -103,7 +103,7 @@ def unpack_call_graph_session(user, shared):
 
 @pytest.fixture
 def chain(operf, workloads):
-    """Its report. middle() calls itself five times."""
+    """The report of the chain workload, in which middle() calls itself five times."""
     report = operf("-g", "-e", "TIMER", workloads("chain_nofp"), 500, 5)
     report.program = workloads("chain_nofp")
     return report

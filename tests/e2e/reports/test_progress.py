@@ -37,7 +37,7 @@ def test_a_terminal_gets_a_progress_bar_after_a_second(user):
 
 
 def test_so_does_long_work_on_one_input(user):
-    """The input comes slowly enough to take seconds, and fast enough to keep it computing."""
+    """The input comes slowly enough to take seconds, and fast enough to keep opimport busy."""
     main, terminal = pty.openpty()
     source, feed = os.pipe()
     process = user.start("opimport", "--image=/bin/sh", "-", stdin=source, stderr=terminal)

@@ -21,7 +21,7 @@ def file_header(file_type):
 
 
 def chunk(kind, stored, unpacked_size=None):
-    """With `unpacked_size`, it claims to be compressed."""
+    """Return one chunk. With `unpacked_size`, its header says that the payload is compressed."""
     flags, size = (1, len(stored)) if unpacked_size is None else (3, unpacked_size)
     return sealed(struct.pack("<4sBBIII", b"\xc5op\x9b", kind, flags, len(stored), size,
                               zlib.crc32(stored))) + stored

@@ -36,7 +36,7 @@ def series(path, cpu, steps, counts):
 
 
 def samples_per_hour(host, functions=3):
-    """On each of two CPUs: 1, 2, 3... in the library's functions, and two stacks."""
+    """Each of two CPUs has 1, 2, 3... samples in the library's functions, and two stacks."""
     return 2 * (functions * (functions + 1) // 2 + 10 + host + 1)
 
 

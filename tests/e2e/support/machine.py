@@ -20,7 +20,7 @@ import pytest
 SOURCE = Path(__file__).resolve().parents[3]
 SHARED = Path(os.environ.get("OPSAMPLE_SHARED") or SOURCE.parent / "shared")
 
-# Only a hang should ever reach this, however busy the machine is.
+# Only a hang should ever reach this timeout, however busy the machine is.
 PATIENCE_SECONDS = 180
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Many cases in one recording: the daemon's, root's operf's, and an ordinary user's operf's."""
+"""Records many cases at once: with the daemon, with operf as root, and with operf as nobody."""
 
 import contextlib
 import os

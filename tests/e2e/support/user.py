@@ -83,7 +83,7 @@ class User:
     def close(self):
         """End what still runs, and fail if a sanitizer found anything."""
         for process in self._started:
-            # Until the leader is reaped, its group id cannot pass to a stranger.
+            # Until the group's leader is reaped, no other process can reuse the group's id.
             if process.returncode is None:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)

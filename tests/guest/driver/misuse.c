@@ -83,7 +83,7 @@ static void scribble(int device)
 
 	const unsigned int true_head = ring->head;
 
-	/* A tail from nowhere makes the ring look full; the head that it publishes is its own. */
+	/* A garbage tail makes the ring look full. The driver must ignore the garbage head. */
 	memset((void *)ring, 0x55, len);
 	burn(10);
 	ring->tail = true_head;
