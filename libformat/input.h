@@ -11,11 +11,9 @@ struct op_input_status {
 	bool wins_ties;
 	/* Set by the reader when it skips data that it cannot read. It posts a notice too. */
 	bool damaged;
-	/* Set by op_select() if it left out this input's samples in favour of another conversion.
-	 */
+	/* Set by op_select() if it left out this input's samples for another conversion's. */
 	bool superseded;
-	/* Set with `superseded` if the other conversion is incomplete, and may lack those samples.
-	 */
+	/* Set with `superseded` if the other conversion is incomplete and may lack them. */
 	bool lost_samples;
 };
 

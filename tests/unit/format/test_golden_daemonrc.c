@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "libcollect/options.h"
-#include "libcontrol/settings_file.h"
+#include "libcontrol/settings/file.h"
 #include "tests/unit/format/example.h"
 #include "tests/unit/unit.h"
 
