@@ -5,7 +5,7 @@ libcollect_a_SOURCES += libcollect/options.h
 libcollect_a_SOURCES += libcollect/ring_size.c libcollect/ring_size.h
 libcollect_a_SOURCES += libcollect/run_description.c libcollect/run_description.h
 libcollect_a_SOURCES += libcollect/source.h
-libcollect_a_SOURCES += libcollect/user_state.c libcollect/user_state.h
+libcollect_a_SOURCES += libcollect/user_state.h
 
 include libcollect/core/local.mk
 include libcollect/driver/local.mk

@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-#include "libcollect/unwind/table.h"
+#include "libcollect/unwind/cfi.h"
 
 enum step { STEP_FAILED, STEP_CALLER, STEP_INTERRUPTED, STEP_END };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/unwind/table.h"
+#include "libcollect/unwind/cfi.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
