@@ -77,11 +77,11 @@ static void decode_user_state(struct op_cursor *cursor, struct op_user_state *st
 	state->stack = op_cursor_bytes(cursor, room);
 	state->stack_len = room ? op_cursor_u64(cursor) : 0;
 	/* A kernel thread has neither. */
-	if (!abi || cursor->failed || state->stack_len > room)
+	if (!count || cursor->failed || state->stack_len > room)
 		return;
-	op_user_state_from_perf(state, abi, values);
+	op_user_state_from_perf(state, op_host_arch(), abi, values);
 	sample->user = state;
-	sample->stack_pointer = state->abi ? state->stack_address : 0;
+	sample->stack_pointer = state->arch ? state->stack_address : 0;
 }
 
 static bool decode_taken(const struct op_perf_layout *layout,

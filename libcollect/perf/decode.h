@@ -5,7 +5,7 @@
 #include <linux/perf_event.h>
 
 #include "libcollect/source.h"
-#include "libcollect/user_state.h"
+#include "libcollect/unwind/arch.h"
 
 enum { OP_PERF_MAX_FRAMES = 1024 };
 

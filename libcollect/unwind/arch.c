@@ -1,62 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/user_state.h"
+#include "libcollect/unwind/arch.h"
 
-#include <elf.h>
 #include <linux/perf_event.h>
 #include <string.h>
 
-const struct op_abi op_abi_x86_64 = { EM_X86_64, 8, 16, 7, 6, OP_NO_REGISTER, UINT64_MAX };
-const struct op_abi op_abi_i386 = { EM_386, 4, 8, 4, 5, OP_NO_REGISTER, UINT32_MAX };
-const struct op_abi op_abi_arm64 = { EM_AARCH64, 8, 32, 31, 29, 30, (UINT64_C(1) << 48) - 1 };
+static const struct op_arch *const architectures[] = {
+	&op_arch_x86_64,
+	&op_arch_i386,
+	&op_arch_arm64,
+};
 
-#if defined(__x86_64__) || defined(__i386__)
-
-/* perf_event has ax, bx, cx, dx, si, di, bp, sp and ip; and from its bit 16 on, r8 to r15. */
-enum { PC_PLACE = 8 };
-static const uint8_t wide_places[] = { 0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16 };
-static const uint8_t narrow_places[] = { 0, 2, 3, 1, 7, 6, 4, 5 };
-
-uint64_t op_perf_register_mask(void)
+const struct op_arch *op_arch_of_elf_machine(uint16_t elf_machine)
 {
-	return sizeof(void *) == 8 ? 0xff01ff : 0x1ff;
+	for (size_t i = 0; i < OP_COUNT_OF(architectures); i++) {
+		if (architectures[i]->elf_machine == elf_machine)
+			return architectures[i];
+	}
+	return NULL;
 }
 
-static const struct op_abi *abi_of(bool wide)
+const struct op_arch *op_host_arch(void)
 {
-	return !wide ? &op_abi_i386 : sizeof(void *) == 8 ? &op_abi_x86_64 : NULL;
-}
-
-static size_t place_of(bool wide, size_t number)
-{
-	return wide ? wide_places[number] : narrow_places[number];
-}
-
+#if defined(__x86_64__) && defined(__LP64__)
+	return &op_arch_x86_64;
+#elif defined(__x86_64__) || defined(__i386__)
+	return &op_arch_i386;
+#elif defined(__aarch64__)
+	return &op_arch_arm64;
 #else
-
-/* On arm64, perf_event has DWARF's order, and then the pc. */
-enum { PC_PLACE = 32 };
-
-uint64_t op_perf_register_mask(void)
-{
-#ifdef __aarch64__
-	return (UINT64_C(1) << (PC_PLACE + 1)) - 1;
-#else
-	return 0;
+	return NULL;
 #endif
 }
 
-static const struct op_abi *abi_of(bool wide)
+uint64_t op_perf_register_mask(void)
 {
-	return wide ? &op_abi_arm64 : NULL;
+	const struct op_arch *host = op_host_arch();
+
+	return host ? host->perf_register_mask : 0;
 }
 
-static size_t place_of(OP_UNUSED bool wide, size_t number)
-{
-	return number;
-}
-
-#endif
-
+/* Data addresses need the stack pointer on machines that have no unwinder, too. */
 uint64_t op_perf_stack_pointer_mask(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
@@ -72,25 +55,27 @@ uint64_t op_perf_stack_pointer_mask(void)
 #endif
 }
 
-static uint64_t value_at(const void *values, size_t place, bool wide)
+static uint64_t perf_value(const void *values, size_t index, size_t word_size)
 {
 	uint64_t value;
 
-	memcpy(&value, (const uint8_t *)values + place * sizeof(value), sizeof(value));
-	return wide ? value : (uint32_t)value;
+	memcpy(&value, (const uint8_t *)values + index * sizeof(value), sizeof(value));
+	return word_size == sizeof(value) ? value : (uint32_t)value;
 }
 
-void op_user_state_from_perf(struct op_user_state *state, uint64_t perf_abi, const void *values)
+void op_user_state_from_perf(struct op_user_state *state, const struct op_arch *host,
+			     uint64_t perf_abi, const void *values)
 {
-	const bool wide = perf_abi == PERF_SAMPLE_REGS_ABI_64;
+	const size_t word_size = perf_abi == PERF_SAMPLE_REGS_ABI_64 ? 8 : 4;
+	const struct op_arch *arch = word_size == host->word_size ? host : host->compat;
 
-	state->abi = abi_of(wide);
-	state->registers.pc = value_at(values, PC_PLACE, wide);
-	if (!state->abi)
+	state->arch = arch;
+	state->registers.pc = perf_value(values, host->perf_pc_index, word_size);
+	if (!arch)
 		return;
-	for (size_t number = 0; number < state->abi->register_count; number++)
-		state->registers.values[number] = value_at(values, place_of(wide, number), wide);
-	state->stack_address = state->registers.values[state->abi->stack_pointer];
+	for (size_t i = 0; i < arch->register_count; i++)
+		state->registers.values[i] = perf_value(values, arch->perf_index[i], word_size);
+	state->stack_address = state->registers.values[arch->stack_pointer];
 }
 
 bool op_user_state_read(const struct op_user_state *state, uint64_t address, uint64_t *ret)
@@ -98,9 +83,9 @@ bool op_user_state_read(const struct op_user_state *state, uint64_t address, uin
 	const uint64_t offset = address - state->stack_address;
 	uint32_t narrow;
 
-	if (offset >= state->stack_len || state->stack_len - offset < state->abi->word_size)
+	if (offset >= state->stack_len || state->stack_len - offset < state->arch->word_size)
 		return false;
-	if (state->abi->word_size == sizeof(*ret)) {
+	if (state->arch->word_size == sizeof(*ret)) {
 		memcpy(ret, state->stack + offset, sizeof(*ret));
 	} else {
 		memcpy(&narrow, state->stack + offset, sizeof(narrow));

@@ -12,35 +12,36 @@
 #include "libutil/text.h"
 
 enum {
-	MOST_CACHED = 1 << 16,
-	MOST_STEPS = 32,
-	MOST_STUB_SECTIONS = 6,
+	MAX_CACHED_ADDRESSES = 1 << 16,
+	MAX_OPERATIONS = 32,
+	MAX_STUB_SECTIONS = 6,
 	EH_FRAME_MAX_BYTES = 256 << 20,
-	/* The dynamic loader's entry has no information, and is no longer than this. */
+	/* The dynamic loader's entry code has no rules, and is no longer than this. */
 	ENTRY_BYTES = 64,
 };
 
-struct stubs {
+struct stub_section {
 	uint64_t start, size;
-	bool lazy; /* the section is .plt itself */
+	bool binds_lazily; /* the section is .plt, whose stubs may push words for the loader */
 };
 
-struct op_unwind_table {
+struct op_cfi {
 	Elf *elf;
-	Dwarf_CFI *cfi; /* .eh_frame */
+	Dwarf_CFI *eh_frame;
 	Elf_Scn *debug_frame;
-	Dwarf *debug; /* holds only that section */
-	uint16_t machine;
+	Dwarf *debug; /* libdw's handle, which sees only .debug_frame */
+	const struct op_arch *arch; /* NULL if the file is of no known architecture */
 	bool is_vdso, is_go;
 	uint64_t entry;
-	struct stubs stubs[MOST_STUB_SECTIONS];
+	struct stub_section stubs[MAX_STUB_SECTIONS];
 	size_t stub_count;
-	struct op_intmap by_address; /* to keys of `rules` */
-	struct op_dict rules, expressions; /* sets: a few hundred rules serve a whole program */
+	struct op_intmap by_address; /* maps an address to its rule, which `rules` owns */
+	/* Equal rules are stored once, since a few hundred serve a whole program. */
+	struct op_dict rules, expressions;
 };
 
-/* False if the table is too large to read. */
-static bool survey_sections(struct op_unwind_table *table)
+/* Notes the sections that unwinding uses. Returns false if .eh_frame is too large to read. */
+static bool find_sections(struct op_cfi *table)
 {
 	size_t names;
 	GElf_Shdr header;
@@ -60,52 +61,52 @@ static bool survey_sections(struct op_unwind_table *table)
 			table->debug_frame = section;
 		table->is_go |= !strcmp(name, ".go.buildinfo");
 		if ((op_skip_prefix(name, ".plt") || !strcmp(name, ".iplt")) &&
-		    table->stub_count < MOST_STUB_SECTIONS)
+		    table->stub_count < MAX_STUB_SECTIONS)
 			table->stubs[table->stub_count++] =
-				(struct stubs){ header.sh_addr, header.sh_size,
-						!strcmp(name, ".plt") };
+				(struct stub_section){ header.sh_addr, header.sh_size,
+						       !strcmp(name, ".plt") };
 	}
 	return true;
 }
 
-struct op_unwind_table *op_unwind_table_create(int fd, const void *memory, size_t len)
+struct op_cfi *op_cfi_create(int fd, const void *memory, size_t len)
 {
-	struct op_unwind_table *table = calloc(1, sizeof(*table));
+	struct op_cfi *table = calloc(1, sizeof(*table));
 	GElf_Ehdr header;
 
 	if (!table)
 		return NULL;
 	elf_version(EV_CURRENT);
-	/* Read, not mapped: its owner may truncate it. */
+	/* The file is read rather than mapped, because its owner may truncate it. */
 	table->elf = memory ? elf_memory((char *)memory, len) : elf_begin(fd, ELF_C_READ, NULL);
 	table->is_vdso = memory != NULL;
 	if (!table->elf)
 		return table;
-	if (gelf_getehdr(table->elf, &header) && survey_sections(table)) {
-		table->machine = header.e_machine;
+	if (gelf_getehdr(table->elf, &header) && find_sections(table)) {
+		table->arch = op_arch_of_elf_machine(header.e_machine);
 		table->entry = header.e_entry;
-		table->cfi = dwarf_getcfi_elf(table->elf);
-		/* step_out_of_go() knows Go's frame records only as x86-64 has them. */
-		if (table->debug_frame && !memory && (!table->is_go || table->machine == EM_X86_64))
+		table->eh_frame = dwarf_getcfi_elf(table->elf);
+		if (table->debug_frame && !memory && table->arch &&
+		    (!table->is_go || table->arch->uses_go_debug_frame))
 			table->debug = op_debug_frame_open(table->elf, table->debug_frame);
 	}
 	elf_cntl(table->elf, ELF_C_FDDONE);
 	return table;
 }
 
-static void forget_rules(struct op_unwind_table *table)
+static void forget_rules(struct op_cfi *table)
 {
 	op_intmap_deinit(&table->by_address);
 	op_dict_deinit(&table->rules);
 	op_dict_deinit(&table->expressions);
 }
 
-void op_unwind_table_destroy(struct op_unwind_table *table)
+void op_cfi_destroy(struct op_cfi *table)
 {
 	if (!table)
 		return;
 	forget_rules(table);
-	dwarf_cfi_end(table->cfi);
+	dwarf_cfi_end(table->eh_frame);
 	dwarf_end(table->debug);
 	elf_end(table->elf);
 	free(table);
@@ -116,139 +117,135 @@ static bool fits_offset(uint64_t number)
 	return (int64_t)number >= INT32_MIN && (int64_t)number <= INT32_MAX;
 }
 
-static bool keep_expression(struct op_unwind_table *table, const Dwarf_Op *ops, size_t count,
-			    struct op_recipe *recipe)
+static bool intern_expression(struct op_cfi *table, const Dwarf_Op *ops, size_t count,
+			      struct op_value_rule *value)
 {
-	struct op_dwarf_step steps[MOST_STEPS];
+	struct op_dwarf_operation operations[MAX_OPERATIONS];
 
-	if (count > MOST_STEPS)
+	if (count > MAX_OPERATIONS)
 		return false;
 	for (size_t i = 0; i < count; i++)
-		steps[i] = (struct op_dwarf_step){ ops[i].atom, ops[i].number, ops[i].number2 };
-	const void *kept = op_dict_add(&table->expressions, steps, count * sizeof(*steps), NULL);
+		operations[i] =
+			(struct op_dwarf_operation){ ops[i].atom, ops[i].number, ops[i].number2 };
+	const void *kept =
+		op_dict_add(&table->expressions, operations, count * sizeof(*operations), NULL);
 
 	if (!kept)
 		return false;
-	recipe->steps = (const void *)op_dict_entry_of(kept)->key;
-	recipe->step_count = (uint8_t)count;
+	value->operations = (const void *)op_dict_entry_of(kept)->key;
+	value->operation_count = (uint8_t)count;
 	return true;
 }
 
-static bool compile_cfa(struct op_unwind_table *table, const struct op_abi *abi, Dwarf_Frame *frame,
-			struct op_recipe *recipe)
+static bool compile_cfa(struct op_cfi *table, const struct op_arch *arch, Dwarf_Frame *frame,
+			struct op_value_rule *value)
 {
 	Dwarf_Op *ops;
 	size_t count;
 
 	if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
 		return false;
-	if (count == 1 && ops->atom == DW_OP_bregx && ops->number < abi->register_count &&
+	if (count == 1 && ops->atom == DW_OP_bregx && ops->number < arch->register_count &&
 	    fits_offset(ops->number2)) {
-		recipe->kind = OP_RECIPE_REGISTER;
-		recipe->source = (uint8_t)ops->number;
-		recipe->offset = (int32_t)ops->number2;
+		value->kind = OP_VALUE_REGISTER;
+		value->source = (uint8_t)ops->number;
+		value->offset = (int32_t)ops->number2;
 		return true;
 	}
-	recipe->kind = OP_RECIPE_COMPUTED;
-	return keep_expression(table, ops, count, recipe);
+	value->kind = OP_VALUE_COMPUTED;
+	return intern_expression(table, ops, count, value);
 }
 
-/* Returns 1, 0 for a register that is undefined, or -1. libdw gives every rule as an expression. */
-static int compile_register(struct op_unwind_table *table, const struct op_abi *abi,
-			    Dwarf_Frame *frame, int number, struct op_recipe *recipe)
+/*
+ * libdw gives every register's rule as an expression, so the common forms are recognised here.
+ * Returns 1 on success, 0 if the register is undefined in the caller, and -1 on failure.
+ */
+static int compile_register(struct op_cfi *table, const struct op_arch *arch, Dwarf_Frame *frame,
+			    int number, struct op_value_rule *value)
 {
-	Dwarf_Op room[3];
+	Dwarf_Op scratch[3];
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (dwarf_frame_register(frame, number, room, &ops, &count) != 0)
+	if (dwarf_frame_register(frame, number, scratch, &ops, &count) != 0)
 		return -1;
 	if (!count)
 		return ops == NULL;
 	if (ops[0].atom == DW_OP_call_frame_cfa &&
 	    (count == 1 ||
 	     (count == 2 && ops[1].atom == DW_OP_plus_uconst && fits_offset(ops[1].number)))) {
-		recipe->kind = OP_RECIPE_SAVED;
-		recipe->offset = count == 2 ? (int32_t)ops[1].number : 0;
+		value->kind = OP_VALUE_SAVED;
+		value->offset = count == 2 ? (int32_t)ops[1].number : 0;
 		return 1;
 	}
 	if (count == 1 && ops[0].atom == DW_OP_regx) {
-		recipe->kind = OP_RECIPE_REGISTER;
-		recipe->source = (uint8_t)ops[0].number;
-		return ops[0].number < abi->register_count ? 1 : -1;
+		value->kind = OP_VALUE_REGISTER;
+		value->source = (uint8_t)ops[0].number;
+		return ops[0].number < arch->register_count ? 1 : -1;
 	}
 	const bool is_value = ops[count - 1].atom == DW_OP_stack_value;
 
-	recipe->kind = is_value ? OP_RECIPE_COMPUTED : OP_RECIPE_SAVED_AT;
-	return keep_expression(table, ops, count - is_value, recipe) ? 1 : -1;
+	value->kind = is_value ? OP_VALUE_COMPUTED : OP_VALUE_SAVED_AT;
+	return intern_expression(table, ops, count - is_value, value) ? 1 : -1;
 }
 
-static enum op_rule_kind compile_frame(struct op_unwind_table *table, const struct op_abi *abi,
+static enum op_rule_kind compile_frame(struct op_cfi *table, const struct op_arch *arch,
 				       Dwarf_Frame *frame, struct op_unwind_rule *rule)
 {
 	bool is_signal;
 	int column = dwarf_frame_info(frame, NULL, NULL, &is_signal);
 	int defined = column < 0 ?
 			      -1 :
-			      compile_register(table, abi, frame, column, &rule->return_address);
+			      compile_register(table, arch, frame, column, &rule->return_address);
 
 	if (defined == 0)
 		return OP_RULE_OUTERMOST;
-	if (defined < 0 || !compile_cfa(table, abi, frame, &rule->cfa))
+	if (defined < 0 || !compile_cfa(table, arch, frame, &rule->cfa))
 		return OP_RULE_NONE;
-	if (rule->return_address.kind == OP_RECIPE_SAME) {
-		if (column >= abi->register_count)
+	if (rule->return_address.kind == OP_VALUE_SAME) {
+		if (column >= arch->register_count)
 			return OP_RULE_NONE;
-		rule->return_address.kind = OP_RECIPE_REGISTER;
+		rule->return_address.kind = OP_VALUE_REGISTER;
 		rule->return_address.source = (uint8_t)column;
 	}
 	/* An undefined register is left as it is: no caller's rule can depend on one. */
-	for (uint8_t number = 0; number < abi->register_count; number++) {
-		struct op_recipe *recipe = &rule->registers[rule->count];
+	for (uint8_t number = 0; number < arch->register_count; number++) {
+		struct op_value_rule *value = &rule->registers[rule->count];
 
-		if (compile_register(table, abi, frame, number, recipe) < 0)
+		if (compile_register(table, arch, frame, number, value) < 0)
 			return OP_RULE_NONE;
 		/* The stack pointer is the CFA, unless it was saved, as for a signal or longjmp. */
-		if (number == abi->stack_pointer && recipe->kind == OP_RECIPE_COMPUTED)
-			memset(recipe, 0, sizeof(*recipe));
-		if (recipe->kind != OP_RECIPE_SAME) {
-			recipe->target = number;
+		if (number == arch->stack_pointer && value->kind == OP_VALUE_COMPUTED)
+			memset(value, 0, sizeof(*value));
+		if (value->kind != OP_VALUE_SAME) {
+			value->target = number;
 			rule->count++;
 		}
 	}
 	return is_signal ? OP_RULE_SIGNAL_FRAME : OP_RULE_FRAME;
 }
 
-/* On x86, only the first instruction of a lazy stub is sure to have pushed nothing. */
-static bool is_frameless_stub(const struct op_unwind_table *table, uint64_t address)
+static bool is_frameless_stub(const struct op_cfi *table, uint64_t address)
 {
-	enum { STUB_BYTES = 16, FIRST_STUB_ARM64 = 32 };
-
 	for (size_t i = 0; i < table->stub_count; i++) {
-		const uint64_t offset = address - table->stubs[i].start;
+		const struct stub_section *section = &table->stubs[i];
+		const uint64_t offset = address - section->start;
 
-		if (offset >= table->stubs[i].size)
-			continue;
-		if (!table->stubs[i].lazy)
-			return true;
-		return table->machine == EM_AARCH64 ?
-			       offset >= FIRST_STUB_ARM64 :
-			       offset >= STUB_BYTES && offset % STUB_BYTES == 0;
+		if (offset < section->size)
+			return !section->binds_lazily || table->arch->plt_is_frameless_at(offset);
 	}
 	return false;
 }
 
-static enum op_rule_kind compile(struct op_unwind_table *table, const struct op_abi *abi,
-				 uint64_t address, struct op_unwind_rule *rule)
+static enum op_rule_kind compile(struct op_cfi *table, const struct op_arch *arch, uint64_t address,
+				 struct op_unwind_rule *rule)
 {
 	OP_AUTO_FREE Dwarf_Frame *frame = NULL;
 
-	if (table->machine != abi->machine)
-		return OP_RULE_NONE;
-	if (table->cfi && dwarf_cfi_addrframe(table->cfi, address, &frame) == 0)
-		return compile_frame(table, abi, frame, rule);
+	if (table->eh_frame && dwarf_cfi_addrframe(table->eh_frame, address, &frame) == 0)
+		return compile_frame(table, arch, frame, rule);
 	if (table->debug && dwarf_cfi_addrframe(dwarf_getcfi(table->debug), address, &frame) == 0) {
-		const enum op_rule_kind kind = compile_frame(table, abi, frame, rule);
+		const enum op_rule_kind kind = compile_frame(table, arch, frame, rule);
 
 		return table->is_go && kind == OP_RULE_FRAME ? OP_RULE_GO_FRAME : kind;
 	}
@@ -260,21 +257,23 @@ static enum op_rule_kind compile(struct op_unwind_table *table, const struct op_
 								      OP_RULE_NONE;
 }
 
-const struct op_unwind_rule *op_unwind_table_find(struct op_unwind_table *table,
-						  const struct op_abi *abi, uint64_t address)
+const struct op_unwind_rule *op_cfi_find(struct op_cfi *table, const struct op_arch *arch,
+					 uint64_t address)
 {
 	static const struct op_unwind_rule none = { .kind = OP_RULE_NONE };
 	const struct op_unwind_rule *known = op_intmap_get(&table->by_address, address);
 	struct op_unwind_rule rule;
 
+	if (arch != table->arch)
+		return &none;
 	if (known)
 		return known;
-	if (table->by_address.len == MOST_CACHED)
+	if (table->by_address.len == MAX_CACHED_ADDRESSES)
 		forget_rules(table);
 
-	/* It is hashed with its padding. */
+	/* The rule's bytes are its key in `rules`, so its padding must be zero too. */
 	memset(&rule, 0, sizeof(rule));
-	rule.kind = compile(table, abi, address, &rule);
+	rule.kind = compile(table, arch, address, &rule);
 	const size_t len =
 		offsetof(struct op_unwind_rule, registers) + rule.count * sizeof(*rule.registers);
 	const void *kept = op_dict_add(&table->rules, &rule, len, NULL);

@@ -1,18 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One image's .eh_frame, with the rule for each address cached. Built only with libdw. */
+/*
+ * Reads an ELF file's call frame information (.eh_frame and .debug_frame) with libdw, and caches
+ * the rule for each address.
+ */
 #pragma once
+
+#include <stddef.h>
 
 #include "libcollect/unwind/rule.h"
 
-struct op_unwind_table;
+struct op_cfi;
 
 /**
- * Read the table from the ELF file at @fd, or else from @memory, which must then outlive it. One
- * with no information is still a table. NULL without memory.
+ * Read the ELF file at @fd, which is not used afterwards, or else the vdso in @memory, which must
+ * outlive the result. A file without rules is no error. Returns NULL when memory runs out.
  */
-struct op_unwind_table *op_unwind_table_create(int fd, const void *memory, size_t len);
-void op_unwind_table_destroy(struct op_unwind_table *table);
+struct op_cfi *op_cfi_create(int fd, const void *memory, size_t len);
+void op_cfi_destroy(struct op_cfi *table);
 
-/** The rule at a link-time @address, valid until the next call. Never NULL. */
-const struct op_unwind_rule *op_unwind_table_find(struct op_unwind_table *table,
-						  const struct op_abi *abi, uint64_t address);
+/**
+ * The rule at a link-time @address for a task of @arch, valid until the next call. Where there is
+ * none, the result is an OP_RULE_NONE and not NULL.
+ */
+const struct op_unwind_rule *op_cfi_find(struct op_cfi *table, const struct op_arch *arch,
+					 uint64_t address);

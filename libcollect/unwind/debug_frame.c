@@ -11,13 +11,13 @@ enum { MAX_BYTES = 32 << 20 };
 static bool is_small_enough(Elf_Scn *section)
 {
 	GElf_Shdr header;
-	GElf_Chdr packed;
+	GElf_Chdr compressed;
 
 	return gelf_getshdr(section, &header) && header.sh_size <= MAX_BYTES &&
-	       (!gelf_getchdr(section, &packed) || packed.ch_size <= MAX_BYTES);
+	       (!gelf_getchdr(section, &compressed) || compressed.ch_size <= MAX_BYTES);
 }
 
-/* libdw would read all the debug information, so our copy of the headers is made to show none. */
+/* libdw reads every debug section that it sees, so the others are marked as empty in memory. */
 static bool hide_other_sections(Elf *elf, const Elf_Scn *kept)
 {
 	GElf_Shdr header;
@@ -51,8 +51,8 @@ static uint64_t start_of_code(Elf *elf)
 }
 
 /*
- * A function that the linker discarded keeps its entry, near address 0, from where it may reach
- * over real code. libdw skips an entry whose length is 0.
+ * The linker keeps the entry of a function that it discarded, and moves it to near address 0, where
+ * it may overlap real code. Such an entry's length is set to 0 here, which makes libdw skip it.
  */
 static void blank_discarded_entries(Elf *elf, Elf_Data *data)
 {

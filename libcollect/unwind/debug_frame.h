@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* .debug_frame, which has the rules of Go and of code that was built without unwind tables. */
+/* Opens .debug_frame, which holds the rules of Go, and of code built without unwind tables. */
 #pragma once
 
 #include <elfutils/libdw.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Takes the place of the unwinder in a build without libdw. */
+/* This file takes the place of the unwinder in a build without libdw. */
 #include "libcollect/unwind/unwind.h"
 
 bool op_can_unwind(void)

@@ -1,36 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* libdw evaluates DWARF expressions only inside its own unwinder, which has no cache of rules. */
+/*
+ * Evaluates DWARF expressions. libdw does that only inside its own unwinder, which is too slow for
+ * a profiler because it caches no rules.
+ */
 #include "libcollect/unwind/rule.h"
 
 #include <dwarf.h>
 
-enum { STACK_MAX = 16 };
+enum { MAX_DEPTH = 16 };
 
-struct machine {
+struct evaluator {
 	const struct op_user_state *state;
 	const struct op_registers *registers;
 	uint64_t cfa;
-	uint64_t stack[STACK_MAX];
+	uint64_t stack[MAX_DEPTH];
 	size_t depth;
 };
 
-static bool push(struct machine *machine, uint64_t value)
+static bool push(struct evaluator *evaluator, uint64_t value)
 {
-	if (machine->depth == STACK_MAX)
+	if (evaluator->depth == MAX_DEPTH)
 		return false;
-	machine->stack[machine->depth++] = value;
+	evaluator->stack[evaluator->depth++] = value;
 	return true;
 }
 
-/* On x86 the column after the general registers is the pc, which a PLT's rule looks at. */
-static bool push_register(struct machine *machine, uint64_t number, uint64_t offset)
+/* DWARF numbers the pc just after the general registers. The rule of x86's PLT reads the pc. */
+static bool push_register(struct evaluator *evaluator, uint64_t number, uint64_t offset)
 {
-	const uint64_t count = machine->state->abi->register_count;
+	const uint64_t count = evaluator->state->arch->register_count;
 
 	if (number > count)
 		return false;
-	return push(machine, offset + (number < count ? machine->registers->values[number] :
-							machine->registers->pc));
+	return push(evaluator, offset + (number < count ? evaluator->registers->values[number] :
+							  evaluator->registers->pc));
 }
 
 static bool combine(uint64_t opcode, uint64_t *left, uint64_t right)
@@ -62,62 +65,132 @@ static bool combine(uint64_t opcode, uint64_t *left, uint64_t right)
 	}
 }
 
-/* The operations that compilers, linkers and hand-written libraries use in .eh_frame. */
-static bool run_step(struct machine *machine, const struct op_dwarf_step *step)
+/* Only the operations that compilers, linkers and assembly use in .eh_frame are supported. */
+static bool run_operation(struct evaluator *evaluator, const struct op_dwarf_operation *operation)
 {
-	const uint64_t opcode = step->opcode;
+	const uint64_t opcode = operation->opcode;
 
 	if (opcode >= DW_OP_lit0 && opcode <= DW_OP_lit31)
-		return push(machine, opcode - DW_OP_lit0);
+		return push(evaluator, opcode - DW_OP_lit0);
 	if (opcode >= DW_OP_const1u && opcode <= DW_OP_consts)
-		return push(machine, step->first);
+		return push(evaluator, operation->first);
 	if (opcode >= DW_OP_breg0 && opcode <= DW_OP_breg31)
-		return push_register(machine, opcode - DW_OP_breg0, step->first);
+		return push_register(evaluator, opcode - DW_OP_breg0, operation->first);
 	if (opcode == DW_OP_bregx)
-		return push_register(machine, step->first, step->second);
+		return push_register(evaluator, operation->first, operation->second);
 	if (opcode == DW_OP_call_frame_cfa)
-		return push(machine, machine->cfa);
-	if (!machine->depth)
+		return push(evaluator, evaluator->cfa);
+	if (!evaluator->depth)
 		return false;
 
-	uint64_t *top = &machine->stack[machine->depth - 1];
+	uint64_t *top = &evaluator->stack[evaluator->depth - 1];
 
 	switch (opcode) {
 	case DW_OP_deref:
-		return op_user_state_read(machine->state, *top, top);
+		return op_user_state_read(evaluator->state, *top, top);
 	case DW_OP_plus_uconst:
-		*top += step->first;
+		*top += operation->first;
 		return true;
 	case DW_OP_dup:
-		return push(machine, *top);
+		return push(evaluator, *top);
 	case DW_OP_drop:
-		machine->depth--;
+		evaluator->depth--;
 		return true;
 	default:
-		return --machine->depth && combine(opcode, top - 1, *top);
+		return --evaluator->depth && combine(opcode, top - 1, *top);
 	}
 }
 
-static bool evaluate(const struct op_recipe *recipe, struct machine *machine, uint64_t *ret)
+static bool evaluate(const struct op_value_rule *rule, struct evaluator *evaluator, uint64_t *ret)
 {
-	for (size_t i = 0; i < recipe->step_count; i++) {
-		if (!run_step(machine, &recipe->steps[i]))
+	for (size_t i = 0; i < rule->operation_count; i++) {
+		if (!run_operation(evaluator, &rule->operations[i]))
 			return false;
 	}
-	if (!machine->depth)
+	if (!evaluator->depth)
 		return false;
-	*ret = machine->stack[machine->depth - 1];
-	return recipe->kind == OP_RECIPE_COMPUTED || op_user_state_read(machine->state, *ret, ret);
+	*ret = evaluator->stack[evaluator->depth - 1];
+	return rule->kind == OP_VALUE_COMPUTED || op_user_state_read(evaluator->state, *ret, ret);
 }
 
-bool op_recipe_apply(const struct op_recipe *recipe, const struct op_user_state *state,
-		     const struct op_registers *registers, uint64_t cfa, uint64_t *ret)
+/* Computes a value from a frame's @registers and @cfa. @rule must not be OP_VALUE_SAME. */
+static bool recover_value(const struct op_value_rule *rule, const struct op_user_state *state,
+			  const struct op_registers *registers, uint64_t cfa, uint64_t *ret)
 {
-	if (recipe->kind == OP_RECIPE_SAVED)
-		return op_user_state_read(state, cfa + (uint64_t)(int64_t)recipe->offset, ret);
-	if (recipe->kind == OP_RECIPE_REGISTER) {
-		*ret = registers->values[recipe->source] + (uint64_t)(int64_t)recipe->offset;
+	if (rule->kind == OP_VALUE_SAVED)
+		return op_user_state_read(state, cfa + (uint64_t)(int64_t)rule->offset, ret);
+	if (rule->kind == OP_VALUE_REGISTER) {
+		*ret = registers->values[rule->source] + (uint64_t)(int64_t)rule->offset;
 		return true;
 	}
-	return evaluate(recipe, &(struct machine){ state, registers, cfa, .depth = 0 }, ret);
+	return evaluate(rule, &(struct evaluator){ state, registers, cfa, .depth = 0 }, ret);
+}
+
+static bool find_cfa(struct op_native_frame *frame, const struct op_unwind_rule *rule,
+		     uint64_t *ret)
+{
+	if (!frame->sp_is_lower_bound || (rule->cfa.kind == OP_VALUE_REGISTER &&
+					  rule->cfa.source != frame->state->arch->stack_pointer))
+		return recover_value(&rule->cfa, frame->state, &frame->registers, 0, ret);
+
+	/*
+	 * The stack pointer is not known exactly. But the frame record holds the caller's frame
+	 * pointer, and the rule says how far that slot is from the CFA.
+	 */
+	for (size_t i = 0; i < rule->count; i++) {
+		const struct op_value_rule *saved = &rule->registers[i];
+
+		if (saved->target == frame->state->arch->frame_pointer &&
+		    saved->kind == OP_VALUE_SAVED) {
+			*ret = op_frame_pointer_slot(frame) - (uint64_t)(int64_t)saved->offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+enum op_step op_step_by_rule(struct op_native_frame *frame, const struct op_unwind_rule *rule)
+{
+	uint64_t restored[OP_MAX_REGISTERS];
+	uint64_t cfa;
+	uint64_t pc;
+
+	/* The CFA may equal the stack pointer only in a function that is not making a call. */
+	if (!find_cfa(frame, rule, &cfa) || cfa < *op_frame_sp(frame) + !frame->pc_is_exact ||
+	    !recover_value(&rule->return_address, frame->state, &frame->registers, cfa, &pc))
+		return OP_STEP_FAILED;
+	/*
+	 * A register whose slot is outside the copy keeps its value: a slot below the stack pointer
+	 * is one that the epilogue has already popped.
+	 */
+	for (size_t i = 0; i < rule->count; i++) {
+		if (!recover_value(&rule->registers[i], frame->state, &frame->registers, cfa,
+				   &restored[i]))
+			restored[i] = frame->registers.values[rule->registers[i].target];
+	}
+	*op_frame_sp(frame) = cfa;
+	for (size_t i = 0; i < rule->count; i++)
+		frame->registers.values[rule->registers[i].target] = restored[i];
+	frame->registers.pc = pc;
+	frame->sp_is_lower_bound = frame->found_by_frame_pointer = false;
+	/* A pc of 0 ends a stack, unless a signal interrupted a call through a null pointer. */
+	if (rule->kind == OP_RULE_SIGNAL_FRAME)
+		return OP_STEP_INTERRUPTED;
+	return pc ? OP_STEP_CALLER : OP_STEP_END;
+}
+
+/*
+ * Go switches stacks without saying so in its rules, so its frames are followed by their frame
+ * pointers. The rule is used only where the nearest frame record belongs to a caller, which is so
+ * in a leaf function, a prologue or an epilogue.
+ */
+enum op_step op_step_out_of_go(struct op_native_frame *frame, const struct op_unwind_rule *rule)
+{
+	struct op_frame_record record;
+	uint64_t cfa;
+
+	if (op_read_frame_record(frame, &record) && find_cfa(frame, rule, &cfa) &&
+	    op_frame_pointer_slot(frame) >= cfa)
+		return op_step_by_rule(frame, rule);
+	return op_step_by_frame_pointer(frame);
 }

@@ -4,7 +4,7 @@
 
 #include "libcollect/maps/address_space.h"
 #include "libcollect/options.h"
-#include "libcollect/user_state.h"
+#include "libcollect/unwind/frame.h"
 
 /** Is there an unwinder in this build, for this machine? */
 bool op_can_unwind(void);
@@ -16,9 +16,30 @@ static inline bool op_wants_unwinding(const struct op_recorder_options *options)
 }
 
 /**
+ * A walk over a stack, from the innermost frame outwards. Between two steps, `frame` has the pc,
+ * the stack pointer and the frame pointer, and `mapping` says whose code the pc is in. The loop in
+ * op_unwind() is therefore the place where frames that are not native can join a stack.
+ */
+struct op_unwind_cursor {
+	const struct op_address_space *space;
+	struct op_native_frame frame;
+	/* An address in the frame's current instruction, which in a caller is the call. */
+	uint64_t address;
+	const struct op_mapping *mapping; /* NULL if the address is in no code */
+	const struct op_unwind_rule *rule; /* valid until any cursor moves */
+};
+
+/** Put @cursor at the sampled frame. @state's architecture must be known. */
+void op_unwind_cursor_start(struct op_unwind_cursor *cursor, const struct op_address_space *space,
+			    const struct op_user_state *state);
+
+/** Move to the next frame out. The cursor must have a mapping. */
+enum op_step op_unwind_cursor_step(struct op_unwind_cursor *cursor);
+
+/**
  * Append the pc and the return addresses to @frames, which hold *@depth, up to @limit in all. An
- * interrupted address is given plus one, as if it were a return address. True if the outermost
- * frame was reached; no frame is added that the information does not give.
+ * address that a signal interrupted is given plus one, as if it were a return address. Returns true
+ * if the outermost frame was reached. No frame is guessed.
  */
 bool op_unwind(const struct op_address_space *space, const struct op_user_state *state,
 	       uint64_t *frames, uint32_t limit, uint32_t *depth);
