@@ -51,3 +51,7 @@ tests_fuzz_session_LDADD = $(LINK_FUZZ)
 FUZZ_TARGETS += tests/fuzz/specification
 tests_fuzz_specification_SOURCES = tests/fuzz/specification.c $(FUZZ_SOURCES)
 tests_fuzz_specification_LDADD = $(LINK_FUZZ)
+
+FUZZ_TARGETS += tests/fuzz/unwind
+tests_fuzz_unwind_SOURCES = tests/fuzz/unwind.c $(FUZZ_SOURCES)
+tests_fuzz_unwind_LDADD = $(LINK_FUZZ)

@@ -155,8 +155,22 @@ def perf_map(_):
     yield b"1000 20 JS:*one a.js:1\n0x1010 0x40 two\r\n\n1000 20 three\nffffffffffffff00 ff end"
 
 
+def unwind(_):
+    """The deepest saved stack of each build, laid out as `struct header` in unwind.c."""
+    for path in sorted((Path(__file__).resolve().parents[1] / "unit/unwind/saved").glob("*.elf")):
+        program = path.read_bytes()
+        lines = [[int(word, 16) for word in line.split()]
+                 for line in path.with_suffix(".stacks").read_text().splitlines()]
+        registers, words, _ = max(zip(lines[::3], lines[1::3], lines[2::3]),
+                                  key=lambda stop: len(stop[2]))
+        stack = struct.pack(f"={len(words)}{'Q' if program[4] == 2 else 'I'}", *words)
+        for is_vdso in (0, 1):
+            yield struct.pack("=HHI264s1024s", program[18], len(stack), is_vdso,
+                              struct.pack(f"={len(registers)}Q", *registers), stack) + program
+
+
 TARGETS = [address_list, archive, daemonrc, elf, gmon, jitdump, legacy, perf_data, perf_map,
-           session, specification]
+           session, specification, unwind]
 
 if __name__ == "__main__":
     top = Path(sys.argv[1]).resolve()

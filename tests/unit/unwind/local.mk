@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+EXTRA_DIST += tests/unit/unwind/saved tests/unit/unwind/save_stacks.py
+
+if HAVE_DW
+UNIT_TESTS += tests/unit/unwind/test_saved_stacks
+tests_unit_unwind_test_saved_stacks_SOURCES = tests/unit/unwind/test_saved_stacks.c tests/unit/unwind/one_program.h
+tests_unit_unwind_test_saved_stacks_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+endif
