@@ -2,7 +2,7 @@
 /*
  * Hardware counters, through the kernel's own perf interface rather than its system call. An
  * overflow may come as an NMI, where no lock can be taken, so it is staged and then finished in
- * an ordinary interrupt.
+ * an ordinary interrupt. opsample.h declares the functions.
  */
 #include <linux/perf_event.h>
 
@@ -20,10 +20,10 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 	if (counters->produced - READ_ONCE(counters->consumed) == OPSAMPLE_STAGED) {
 		atomic_inc(&counters->missed[counter->sampler->event]);
 	} else if (opsample_capture(counter->cpu->session, counter->sampler, regs, capture)) {
-		/* This is how the core marks a counter that it is about to pause. */
+		/* The perf core sets this value on a counter that it is about to throttle. */
 		if (event->hw.interrupts == ~0ULL)
 			capture->flags |= OPSAMPLE_THROTTLED;
-		/* Both ends are on one CPU, so only the compiler could reorder them. */
+		/* The producer and the consumer run on one CPU, so a compiler barrier is enough. */
 		barrier();
 		WRITE_ONCE(counters->produced, counters->produced + 1);
 	}
@@ -54,7 +54,7 @@ static struct perf_event *create(const struct opsample_sampler *sampler, int cpu
 	return ERR_PTR(-EOPNOTSUPP);
 }
 
-/* Can @cpu count it? The counter is never enabled. */
+/* Check that @cpu can count @sampler's event, with a trial counter that is never enabled. */
 int opsample_counter_check(const struct opsample_sampler *sampler, int cpu)
 {
 	struct perf_event *event = create(sampler, cpu, NULL);

@@ -24,7 +24,10 @@ static int device_open(struct inode *inode, struct file *file)
 {
 	struct opsample_session *session;
 
-	/* It hands out descriptors for any process's files, and pids as the host sees them. */
+	/*
+	 * The device gives out descriptors for any process's files, and pids as the host sees them,
+	 * so only the host's administrator may open it.
+	 */
 	if (!capable(CAP_SYS_ADMIN) || task_active_pid_ns(current) != &init_pid_ns)
 		return -EPERM;
 	if (atomic_cmpxchg(&opened, 0, 1))
@@ -43,7 +46,7 @@ static int device_open(struct inode *inode, struct file *file)
 	return nonseekable_open(inode, file);
 }
 
-/* A mapping holds the file, so no ring is mapped any more. */
+/* Every mapping holds a reference to the file, so no ring is still mapped when this runs. */
 static int device_release(struct inode *inode, struct file *file)
 {
 	struct opsample_session *session = file->private_data;
@@ -118,7 +121,10 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	return result;
 }
 
-/* It runs under mmap_lock, which the ioctls take inside the session's lock; so it takes none. */
+/*
+ * This must not take the session's lock. It runs under mmap_lock, and the ioctls take the two locks
+ * in the opposite order.
+ */
 static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct opsample_cpu *cpu;

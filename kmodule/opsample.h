@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the parts of the driver share. */
+/* The driver's private structures, and the functions that its files call in each other. */
 #ifndef OPSAMPLE_H
 #define OPSAMPLE_H
 
@@ -18,7 +18,7 @@
 struct opsample_session;
 struct opsample_pins;
 
-/* Everything but `header` and `data`, which user space can write, is private. */
+/* One CPU's ring. User space can write what `header` and `data` point to, but no field here. */
 struct opsample_ring {
 	struct opsample_ring_header *header;
 	u8 *data;
@@ -26,26 +26,29 @@ struct opsample_ring {
 	u32 lost[OPSAMPLE_MAX_EVENTS];
 };
 
-/* The part of a sample that cannot wait, and that can be taken even in an NMI. */
+/* The part of a sample that must be taken at once. Taking it needs no lock, so an NMI can. */
 struct opsample_capture {
-	const struct task_struct *task; /* only ever compared */
+	const struct task_struct *task; /* compared with `current`, never dereferenced */
 	u64 time;
 	u32 pid, tid, flags;
 	u8 event;
 	bool user;
 	unsigned int depth;
-	unsigned long frames[OPSAMPLE_MAX_DEPTH]; /* the kernel's, or just the user's pc */
+	unsigned long frames[OPSAMPLE_MAX_DEPTH]; /* the kernel stack, or just the user pc */
 };
 
 struct opsample_timer {
 	struct hrtimer hrtimer;
-	const struct opsample_sampler *sampler; /* NULL unless it runs, or is parked */
+	const struct opsample_sampler *sampler; /* NULL unless the timer is running or parked */
 	bool parked;
-	ktime_t remaining; /* while it is parked */
+	ktime_t remaining; /* the rest of the period, while the timer is parked */
 	u32 random;
 };
 
-/* Several counters can overflow before the first one's deferred work has run. */
+/*
+ * The number of captures that can wait for deferred work. Several counters can overflow before the
+ * first one's work has run.
+ */
 #define OPSAMPLE_STAGED 8
 
 struct opsample_counter {
@@ -62,15 +65,15 @@ struct opsample_counters {
 	struct opsample_capture staged[OPSAMPLE_STAGED];
 };
 
-/* Samples touch it only on its own CPU, with interrupts off. */
+/* One CPU's state. The sampling code uses it only on that CPU, with interrupts off. */
 struct opsample_cpu {
 	struct opsample_session *session;
 	struct opsample_ring ring;
 	struct opsample_timer timer;
 	struct opsample_counters counters;
 	struct irq_work waking;
-	atomic_t news; /* the poll events to wake readers for */
-	/* Too large for an interrupt's stack. */
+	atomic_t pending_events; /* the poll events to wake readers for */
+	/* These buffers are here because they are too large for an interrupt's stack. */
 	struct opsample_capture capture;
 	u64 frames[OPSAMPLE_MAX_DEPTH];
 	struct opsample_area areas[OPSAMPLE_MAX_AREAS];
@@ -85,7 +88,7 @@ struct opsample_session {
 	bool parks_timers;
 	struct opsample_pins *pins;
 	wait_queue_head_t readers;
-	struct opsample_times past_times; /* of counters that are gone */
+	struct opsample_times past_times; /* the times of counters that have been released */
 	atomic_t rings, failed_samplers;
 	struct opsample_cpu *cpus[]; /* each is set once, when its CPU first samples */
 };

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The files that samples refer to. Each is pinned under a number until the daemon has been given
- * a descriptor for it, so a file is found even if it was deleted, or its namespace has ended.
+ * The files that samples refer to; opsample.h declares the functions. The driver holds a reference
+ * to each file (a pin), under an id, until the daemon has been given a descriptor for it. So a file
+ * is found even if it was deleted, or its namespace has ended.
  */
 #include <linux/cred.h>
 #include <linux/file.h>
@@ -15,7 +16,7 @@
 
 #define MAX_PINS 1024
 
-/* The same file is another image once it has been written. */
+/* A file's modification time and size. When either changes, the file gets a new id. */
 struct content {
 	struct timespec64 mtime;
 	loff_t size;
@@ -28,7 +29,10 @@ struct pin {
 	u32 id;
 };
 
-/* A queue: pins from `released` to `taken` have been handed over, and those up to `added` wait. */
+/*
+ * A queue of pins. Those from `released` to `taken` have been given to the daemon, and those from
+ * `taken` to `added` are waiting for it.
+ */
 struct opsample_pins {
 	raw_spinlock_t lock;
 	u32 released, taken, added;
@@ -129,7 +133,7 @@ u32 opsample_pins_waiting(struct opsample_pins *pins)
 	return waiting;
 }
 
-/* The session's lock keeps this and opsample_pins_release() apart. */
+/* The session's lock keeps this from running at the same time as opsample_pins_release(). */
 int opsample_pins_take(struct opsample_pins *pins, struct opsample_file __user *result)
 {
 	struct opsample_file taken = {};

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Takes one sample. Each user address is resolved to its mapping there and then, so the daemon
- * needs no records of mmap, fork or exit.
+ * Taking one sample; opsample.h declares the functions. Each user address is resolved to its
+ * mapping at once, so the daemon needs no records of mmap, fork or exit.
  */
 #include <linux/file.h>
 #include <linux/fs.h>
@@ -17,7 +17,10 @@
 
 #include "opsample.h"
 
-/* The size of a saved frame pointer or return address in the task; 0 if its frames vary. */
+/*
+ * The size of a saved frame pointer or return address in the interrupted task; 0 if its frames have
+ * no fixed layout.
+ */
 static unsigned int user_word_size(struct pt_regs *regs)
 {
 #if defined(CONFIG_X86_64)
@@ -61,7 +64,10 @@ static void capture_kernel_stack(struct opsample_capture *capture, unsigned int 
 	memmove(capture->frames, capture->frames + first, capture->depth * sizeof(pc));
 }
 
-/* False if the sampler does not want the mode that @regs are in. It takes no lock. */
+/*
+ * Fill a capture from @regs, without taking any lock. False if the sampler does not want the mode
+ * (user or kernel) that was interrupted.
+ */
 bool opsample_capture(const struct opsample_session *session,
 		      const struct opsample_sampler *sampler, struct pt_regs *regs,
 		      struct opsample_capture *capture)
@@ -82,7 +88,7 @@ bool opsample_capture(const struct opsample_session *session,
 	return true;
 }
 
-/* A record while it is put together, in the CPU's own memory. */
+/* A record that is being built, in the buffers of its CPU. */
 struct draft {
 	struct opsample_cpu *cpu;
 	struct opsample_record record;
@@ -106,8 +112,11 @@ static void describe_area(struct draft *draft, struct vm_area_struct *vma,
 	}
 }
 
-/* See that an area covers @address. False if it is in no code. */
-static bool cover(struct draft *draft, u64 address)
+/*
+ * Add the mapping that holds @address to the record's areas, unless it is there already. False if
+ * @address is not in executable memory, or the record has no room.
+ */
+static bool add_area_for(struct draft *draft, u64 address)
 {
 	struct opsample_area *areas = draft->cpu->areas;
 	struct vm_area_struct *vma;
@@ -143,7 +152,7 @@ static bool read_frame(unsigned long at, unsigned int word_size, u64 frame[2])
 	return !failed;
 }
 
-/* True if it reached the outermost frame. */
+/* Follow the frame pointers of the user stack. True if the walk reached the outermost frame. */
 static bool walk_user_stack(struct draft *draft, struct pt_regs *regs)
 {
 	unsigned int word_size = user_word_size(regs);
@@ -161,10 +170,13 @@ static bool walk_user_stack(struct draft *draft, struct pt_regs *regs)
 		frame[1] = without_signature(frame[1]);
 		if (!frame[1])
 			break;
-		if (!cover(draft, frame[1] - 1))
+		if (!add_area_for(draft, frame[1] - 1))
 			return false;
 		draft->cpu->frames[draft->record.depth++] = frame[1];
-		/* Stacks grow down, so anything else is no frame pointer, and could loop. */
+		/*
+		 * Stacks grow down, so a caller's frame is at a higher address. A lower value is
+		 * not a frame pointer, and following it could loop.
+		 */
 		if (frame[0] && frame[0] <= at)
 			return false;
 		at = frame[0];
@@ -172,7 +184,10 @@ static bool walk_user_stack(struct draft *draft, struct pt_regs *regs)
 	return true;
 }
 
-/* The caller holds mmap_lock. True unless a stack was wanted and is not whole. */
+/*
+ * Add the user addresses and their mappings. False if a stack was wanted and is incomplete. The
+ * caller holds mmap_lock.
+ */
 static bool add_user_part(struct draft *draft, const struct opsample_capture *capture)
 {
 	unsigned int limit = draft->cpu->session->config.stack_depth;
@@ -182,7 +197,7 @@ static bool add_user_part(struct draft *draft, const struct opsample_capture *ca
 	if (!capture->user &&
 	    (draft->record.depth == limit || (capture->flags & OPSAMPLE_STACK_CUT)))
 		return false;
-	if (!cover(draft, pc))
+	if (!add_area_for(draft, pc))
 		return false;
 	if (!capture->user)
 		draft->cpu->frames[draft->record.depth++] = pc;
@@ -190,8 +205,8 @@ static bool add_user_part(struct draft *draft, const struct opsample_capture *ca
 }
 
 /*
- * exec sets the program before the mm is in use, and exit clears it after. Only a prctl can
- * replace it in between, so it takes a reference of our own to be sure of it.
+ * Record the process's executable. exec sets it before the mm is in use, and exit clears it
+ * afterwards, but a prctl can replace it at any time. So a reference is taken before it is used.
  */
 static void add_program(struct draft *draft)
 {
@@ -271,7 +286,10 @@ void opsample_record(struct opsample_cpu *cpu, const struct opsample_capture *ca
 
 	for (i = 0; i < capture->depth; i++)
 		cpu->frames[i] = capture->frames[i];
-	/* Deferred work can come after a context switch. */
+	/*
+	 * Deferred work can run after a context switch, when the sampled task's stack is out of
+	 * reach.
+	 */
 	if (capture->task != current)
 		draft.record.flags |= OPSAMPLE_STACK_CUT;
 	else if (current->mm && !(current->flags & PF_KTHREAD))
@@ -280,16 +298,19 @@ void opsample_record(struct opsample_cpu *cpu, const struct opsample_capture *ca
 
 	if ((draft.new_file || opsample_ring_wants_reader(&cpu->ring)) &&
 	    wq_has_sleeper(&cpu->session->readers)) {
-		atomic_or((__force int)(draft.new_file ? EPOLLPRI : EPOLLIN), &cpu->news);
+		atomic_or((__force int)(draft.new_file ? EPOLLPRI : EPOLLIN), &cpu->pending_events);
 		irq_work_queue(&cpu->waking);
 	}
 }
 
-/* A wait queue's lock can sleep on a real-time kernel, so a timer's interrupt must not take it. */
+/*
+ * Readers are woken from irq_work, because a wait queue's lock can sleep on a real-time kernel and
+ * a timer's interrupt must not take it.
+ */
 void opsample_wake_readers(struct irq_work *work)
 {
 	struct opsample_cpu *cpu = container_of(work, struct opsample_cpu, waking);
 
 	wake_up_interruptible_poll(&cpu->session->readers,
-				   (__force __poll_t)atomic_xchg(&cpu->news, 0));
+				   (__force __poll_t)atomic_xchg(&cpu->pending_events, 0));
 }

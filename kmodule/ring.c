@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * One CPU's ring. User space can write all of it, so the head and the counts are kept here and
- * only copied there, and a tail that makes no sense just makes the ring look full.
+ * One CPU's ring; opsample.h declares the functions. User space can write to all of the ring, so
+ * the driver keeps its own head and counts and only copies them there. An invalid tail just makes
+ * the ring look full.
  */
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
@@ -26,7 +27,7 @@ void opsample_ring_free(struct opsample_ring *ring)
 
 static u32 bytes_used(const struct opsample_ring *ring)
 {
-	/* Pairs with the reader's release, after its last read of what is given back. */
+	/* Pairs with the reader's release store, which follows its last read of the freed bytes. */
 	u32 tail = smp_load_acquire(&ring->header->tail);
 
 	return min(READ_ONCE(ring->head) - tail, ring->size);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Checks a configuration, and starts and stops its samplers as CPUs come and go. */
+/*
+ * Checking a configuration, and starting and stopping its samplers as CPUs come and go. opsample.h
+ * declares the functions.
+ */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/log2.h>
@@ -9,7 +12,10 @@
 
 #include "opsample.h"
 
-/* Hotplug callbacks take no argument, and the device has one opener. */
+/*
+ * The session that is sampling. Hotplug callbacks take no argument of ours, and one global is
+ * enough because the device has only one opener.
+ */
 static struct opsample_session *active;
 
 static bool is_timer(const struct opsample_sampler *sampler)
@@ -26,12 +32,13 @@ static bool runs_on(const struct opsample_sampler *sampler, unsigned int cpu)
 
 static int check_sampler(const struct opsample_sampler *sampler)
 {
-	u64 least = is_timer(sampler) ? OPSAMPLE_LEAST_TIMER_PERIOD : OPSAMPLE_LEAST_COUNTER_PERIOD;
+	u64 min_period =
+		is_timer(sampler) ? OPSAMPLE_LEAST_TIMER_PERIOD : OPSAMPLE_LEAST_COUNTER_PERIOD;
 	int cpu;
 
 	if (sampler->event >= OPSAMPLE_MAX_EVENTS || !sampler->modes ||
 	    sampler->modes & ~(OPSAMPLE_SAMPLE_KERNEL | OPSAMPLE_SAMPLE_USER) ||
-	    sampler->period < least || sampler->period > S64_MAX / 4)
+	    sampler->period < min_period || sampler->period > S64_MAX / 4)
 		return -EINVAL;
 	if (is_timer(sampler))
 		return 0;
@@ -91,7 +98,7 @@ static struct opsample_cpu *create_cpu(struct opsample_session *session, unsigne
 	return cpu;
 }
 
-/* It never fails, since that would keep the CPU from coming online. */
+/* This hotplug callback always returns 0: an error would keep the CPU from coming online. */
 static int start_on_cpu(unsigned int number)
 {
 	struct opsample_cpu *cpu = active->cpus[number] ?: create_cpu(active, number);

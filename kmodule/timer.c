@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The sampling timer. It is parked while its CPU is idle, so that the CPU can sleep, and resumes
- * with the time that it had left: a fresh period would miss work that comes in short bursts.
+ * The sampling timer; opsample.h declares the functions. The timer is parked while its CPU is idle,
+ * so that the CPU can sleep. It resumes with the time that it had left, since a fresh period would
+ * miss work that comes in short bursts.
  */
 #include <linux/random.h>
 #include <linux/sched.h>
@@ -14,7 +15,10 @@
 
 #define TIMER_MODE HRTIMER_MODE_REL_PINNED_HARD
 
-/* Within an eighth of the period either way, so that no periodic load can keep step with it. */
+/*
+ * Vary the period at random by up to an eighth either way, so that no periodic load can stay in
+ * step with the timer.
+ */
 static ktime_t next_period(struct opsample_timer *timer)
 {
 	u64 period = timer->sampler->period;
@@ -37,7 +41,10 @@ static enum hrtimer_restart on_expiry(struct hrtimer *hrtimer)
 	return HRTIMER_RESTART;
 }
 
-/* Interrupts are off, so the timer cannot be running. */
+/*
+ * Park the timer when the CPU goes idle, and resume it afterwards. Interrupts are off here, so the
+ * timer's handler cannot be running.
+ */
 static void on_switch(void *session, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
@@ -63,7 +70,7 @@ static void find_sched_switch(struct tracepoint *tracepoint, void *found)
 		*(struct tracepoint **)found = tracepoint;
 }
 
-/* Its symbol is not exported. */
+/* Find the sched_switch tracepoint by name, because its symbol is not exported to modules. */
 static struct tracepoint *sched_switch(void)
 {
 	struct tracepoint *found = NULL;

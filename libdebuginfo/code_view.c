@@ -60,7 +60,10 @@ static bool is_mapping_symbol(const struct op_elf *elf, const char *name)
 	       name[0] == '$' && name[1] && strchr("atdx", name[1]);
 }
 
-/* In an object file every section starts at 0, and only .text has keys. */
+/*
+ * Does @symbol have an address that samples can refer to? In an object file every section starts at
+ * 0, so only the symbols of .text are used.
+ */
 static bool has_address(const struct op_elf *elf, const GElf_Sym *symbol)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
@@ -97,7 +100,7 @@ static int symbol_rank(const struct op_elf *elf, const GElf_Sym *symbol, const c
 static bool push_named(struct op_code_view *view, op_code_marks *marks, struct op_code_mark mark,
 		       const char *name)
 {
-	/* Symbols can share one long name, so the file's size alone is no bound. */
+	/* Many symbols can share one long name, so the copies can be far larger than the file. */
 	if (view->arena.total > MAX_NAME_BYTES)
 		return false;
 	mark.name = op_arena_strdup(&view->arena, name);
@@ -137,7 +140,10 @@ static int read_symbols(struct op_code_view *view, struct op_symbol_table *table
 	return op_symbol_table_check(table, err);
 }
 
-/* Code without a size reaches to the next symbol, unless stripped functions may lie between. */
+/*
+ * Extend each symbol that has no size to the next symbol. With @exports_only it gets one byte
+ * instead, since stripped functions may lie between the two.
+ */
 static void size_labels(struct op_code_view *view, bool exports_only)
 {
 	for (size_t i = 0; i < view->symbols.len; i++) {
@@ -259,7 +265,10 @@ enum op_code_mode op_code_view_mode(const struct op_code_view *view, uint64_t ad
 	const struct op_code_mark *mark = op_code_mark_before(&view->modes, address);
 	const struct op_code_mark *function = op_code_view_symbol(view, address);
 
-	/* An object without mapping symbols does not inherit its neighbour's last one. */
+	/*
+	 * A function from an object file without mapping symbols must not be taken for data because
+	 * the object linked before it ended with data.
+	 */
 	if (mark && (!function || mark->address >= function->address || mark->mode != OP_MODE_DATA))
 		return mark->mode;
 	if (function)

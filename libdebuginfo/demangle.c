@@ -12,8 +12,11 @@
 
 enum {
 	MAX_DEMANGLED = 65536,
-	/* libiberty refuses names over 1 KB to save its stack, but real templates are longer. */
-	MAX_UNGUARDED = 4096,
+	/*
+	 * libiberty refuses names over 1 KB to protect the stack, but real templates are longer.
+	 * Its limit is lifted for names up to this length.
+	 */
+	MAX_LEN_WITHOUT_RECURSION_LIMIT = 4096,
 };
 
 struct output {
@@ -36,7 +39,10 @@ bool op_demangle_mode_parse(const char *text, enum op_demangle_mode *ret)
 	return false;
 }
 
-/* Back references let a short name expand exponentially, and a jump is the only way to stop. */
+/*
+ * Collect the demangler's output. Back references let a short name expand exponentially, and the
+ * callback cannot return an error, so it stops the demangler with a long jump.
+ */
 static void add_text(const char *text, size_t len, void *context)
 {
 	struct output *out = context;
@@ -72,11 +78,13 @@ static const char *demangle(const char *name, enum op_demangle_mode mode, int op
 
 	if (!mangled)
 		return name;
-	/* Rust's older names are valid C++ ones too, so it goes first. */
+	/* Try Rust first, because its legacy mangling is valid C++ mangling too. */
 	bool rust = run(rust_demangle_callback, mangled, options, &out);
 
-	if (!rust && !run(cplus_demangle_v3_callback, mangled,
-			  options | (len <= MAX_UNGUARDED ? DMGL_NO_RECURSE_LIMIT : 0), &out))
+	if (!rust &&
+	    !run(cplus_demangle_v3_callback, mangled,
+		 options | (len <= MAX_LEN_WITHOUT_RECURSION_LIMIT ? DMGL_NO_RECURSE_LIMIT : 0),
+		 &out))
 		return name;
 	op_buffer_add_string(&out.text, name + len);
 	if (out.text.failed)
@@ -99,7 +107,7 @@ static const char *skip_brackets(const char *text, char open, char close)
 {
 	for (size_t depth = 0; *text;) {
 		depth += (*text == open) - (*text == close);
-		/* An arrow, as in Rust's `fn() -> u8`, closes nothing. */
+		/* The > of an arrow, as in Rust's `fn() -> u8`, is not a closing bracket. */
 		text = op_skip_prefix(text, "->") ?: text + 1;
 		if (!depth)
 			return text;
@@ -107,7 +115,10 @@ static const char *skip_brackets(const char *text, char open, char close)
 	return NULL;
 }
 
-/* Rust has "::" before its arguments, and C++ a space after `operator<` and `operator<<`. */
+/*
+ * Find template arguments at @text. Rust writes "::" before them, and C++ writes a space there
+ * after `operator<` and `operator<<`.
+ */
 static const char *find_arguments(const char *text)
 {
 	const char *bracket = op_skip_prefix(text, "::") ?: op_skip_prefix(text, " ") ?: text;
@@ -115,8 +126,11 @@ static const char *find_arguments(const char *text)
 	return *bracket == '<' ? bracket : NULL;
 }
 
-/* Past a part of a name that people leave out; NULL if none starts here. */
-static const char *skip_detail(const char *text)
+/*
+ * Skip template arguments, an ABI tag or an anonymous namespace, which people leave out of a name.
+ * NULL if none of those starts at @text.
+ */
+static const char *skip_optional_part(const char *text)
 {
 	const char *arguments = find_arguments(text);
 
@@ -132,12 +146,12 @@ bool op_is_short_for(const char *given, const char *name, struct op_arena *arena
 	const char *whole = demangle(name, OP_DEMANGLE_NORMAL, 0, arena);
 
 	while (whole && (*whole || *given)) {
-		/* A "::" that leads to arguments is not the one that leads to the next name. */
+		/* Rust's "::" before template arguments must not match a "::" between two names. */
 		if (*whole == *given && (!find_arguments(whole) || find_arguments(given))) {
 			whole++;
 			given++;
 		} else {
-			whole = skip_detail(whole);
+			whole = skip_optional_part(whole);
 		}
 	}
 	return whole;

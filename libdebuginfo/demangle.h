@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* C++ and Rust symbol names as people write them. */
+/* Turning mangled C++ and Rust symbol names into the names that people write. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,7 +13,7 @@ enum op_demangle_mode {
 	OP_DEMANGLE_SMART,
 };
 
-/** "none", "normal" or "smart". */
+/** Parse "none", "normal" or "smart". False for any other @text. */
 bool op_demangle_mode_parse(const char *text, enum op_demangle_mode *ret);
 
 /**

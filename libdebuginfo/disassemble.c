@@ -20,9 +20,10 @@ struct op_disassembler {
 	bool info_ready;
 
 	struct op_code_section section;
-	uint8_t window[WINDOW_SIZE]; /* `info.buffer` */
+	uint8_t window[WINDOW_SIZE]; /* the bytes that `info.buffer` points to */
 	struct op_buffer text, bytes, dialect;
-	const struct op_code_mark *relocation; /* that the instruction has, and has not shown yet */
+	/* The current instruction's relocation, until its name has been printed. */
+	const struct op_code_mark *relocation;
 };
 
 /* ---- libbfd reads the binary that was identified, not whatever its path names now ---- */
@@ -149,7 +150,10 @@ static void print_address(bfd_vma target, disassemble_info *info)
 	uint64_t address = bfd_get_arch_size(self->file) == 32 ? (uint32_t)target : target;
 	const struct op_code_mark *symbol = op_code_view_symbol(self->view, address);
 
-	/* Until a module is loaded, the bytes that it relocates point nowhere. */
+	/*
+	 * In a module file a relocated operand is only a placeholder, so print the relocation's
+	 * symbol instead of the address.
+	 */
 	if (self->relocation) {
 		add_name(self, OP_TAKE(self->relocation)->name, 0);
 		return;
@@ -176,7 +180,7 @@ bool op_disassembler_knows(const char *option)
 		return false;
 	disassembler_usage(stream);
 	fclose(stream);
-	/* Each is indented, or follows a comma. */
+	/* In libopcodes' usage text, an option's name is indented or follows a comma. */
 	for (size_t at = 2; len && at + len < size; at++) {
 		if (usage[at - 1] == ' ' && strchr(" ,\n", usage[at - 2]) &&
 		    !strncmp(usage + at, option, len) && strchr(" ,=\n", usage[at + len]))
@@ -222,7 +226,10 @@ int op_disassembler_open(struct op_code_view *view, const struct op_disassembly_
 	self->options = options;
 	bfd_init();
 	bfd_set_error_handler(ignore_message);
-	/* Targets that all fit a file differ in their operating system, not in their code. */
+	/*
+	 * If several BFD targets match the file, any will do: they differ in their operating
+	 * system, not in their instructions.
+	 */
 	if (!open_file(self, NULL, &candidate) &&
 	    !(candidate && open_file(self, candidate, &candidate)))
 		return op_fail(err, ENOEXEC, "cannot disassemble %s: %s", image->name,
@@ -264,7 +271,10 @@ const char *op_disassembler_format(const struct op_disassembler *self)
 
 /* ---- Decoding ---- */
 
-/* The window starts a little early, since Thumb looks back for the start of an IT block. */
+/*
+ * Load the bytes around @address for libopcodes. The window starts a little before @address, since
+ * the Thumb decoder looks back for the start of an IT block.
+ */
 static int move_window(struct op_disassembler *self, const struct op_code_section *section,
 		       uint64_t address, struct op_error *err)
 {
@@ -288,7 +298,7 @@ static int move_window(struct op_disassembler *self, const struct op_code_sectio
 
 static int decode_code(struct op_disassembler *self, uint64_t address, enum op_code_mode mode)
 {
-	/* The user's own choice comes last, and so wins. */
+	/* The user's options go last in the list, so that they override the mode chosen here. */
 	if (self->info.arch == bfd_arch_arm) {
 		self->dialect.len = 0;
 		op_buffer_printf(&self->dialect, "%sforce-thumb%s%s",
@@ -350,7 +360,10 @@ int op_disassemble(struct op_disassembler *self, const struct op_code_section *s
 	const struct op_code_mark *relocation =
 		op_code_mark_before(&self->view->relocations, address + size - 1);
 
-	/* Only now is it known which bytes are the instruction's. */
+	/*
+	 * The first decoding gave the instruction's length. If a relocation lies within it, decode
+	 * again to print the relocation's symbol.
+	 */
 	if (relocation && relocation->address >= address) {
 		self->relocation = relocation;
 		if (is_code)

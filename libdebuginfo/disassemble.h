@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Instructions as objdump writes them. Only a program that calls these links $(OPCODES_LIBS). */
+/*
+ * Disassembling instructions in objdump's notation. Only a program that calls these functions needs
+ * to link $(OPCODES_LIBS).
+ */
 #pragma once
 
 #include "libdebuginfo/code_view.h"
 #include "libdebuginfo/demangle.h"
 
-/** libopcodes has state of its own: keep one open at a time, in one thread. */
+/** libopcodes has global state, so keep only one disassembler open, and use it from one thread. */
 struct op_disassembler;
 
 struct op_disassembly_options {
-	const char
-		*dialect; /* objdump's -M list, or NULL. Other architectures' items are ignored */
+	/* The list that objdump's -M takes, or NULL. Items for other architectures are ignored. */
+	const char *dialect;
 	enum op_demangle_mode demangle; /* of the names of branch targets */
 };
 
@@ -25,7 +28,7 @@ int op_disassembler_open(struct op_code_view *view, const struct op_disassembly_
 			 struct op_error *err, struct op_disassembler **ret);
 void op_disassembler_close(struct op_disassembler *self);
 
-/** Such as "elf64-x86-64". */
+/** The name of the binary's file format, such as "elf64-x86-64". */
 const char *op_disassembler_format(const struct op_disassembler *self);
 
 /** The pointers are valid until the next op_disassemble(). */

@@ -9,7 +9,10 @@
 #include "libimage/root.h"
 #include "libutil/text.h"
 
-/* libdwfl's own search would look outside the root, and might use the network. */
+/*
+ * This callback disables libdwfl's own search for debug files, which would look outside the root
+ * and might use the network.
+ */
 static int find_nothing(OP_UNUSED Dwfl_Module *module, OP_UNUSED void **data,
 			OP_UNUSED const char *name, OP_UNUSED Dwarf_Addr base,
 			OP_UNUSED const char *path, OP_UNUSED const char *link,
@@ -87,7 +90,10 @@ static bool try_shared(struct op_dwarf_file *file, const char *root, const char 
 	return true;
 }
 
-/* False if libdw, left to itself, would take strings from another build's shared file. */
+/*
+ * Attach the file to which dwz moved shared DWARF. False if the DWARF must not be used, because
+ * libdw's own search would take strings from the shared file of another build.
+ */
 static bool attach_shared(struct op_dwarf_file *file, const char *root, const char *own_path)
 {
 	const char *name;

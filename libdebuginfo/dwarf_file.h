@@ -7,9 +7,13 @@
 #include "libimage/binary.h"
 
 struct op_dwarf_file {
-	Dwarf *dwarf; /* NULL if there is none that can be used */
-	uint64_t bias; /* added to a link-time address, gives the DWARF's */
-	bool code_at_zero; /* else ranges that start there are of code that the linker dropped */
+	Dwarf *dwarf; /* NULL if the binary has no usable DWARF */
+	uint64_t bias; /* add this to a link-time address to get the DWARF's address */
+	/*
+	 * The binary has real code at address 0. Otherwise, ranges that start at 0 describe code
+	 * that the linker dropped.
+	 */
+	bool code_at_zero;
 	Dwfl *relocator; /* owns `dwarf` in a relocatable file */
 	Dwarf *shared; /* what dwz moved out to a file of its own */
 	int shared_fd;

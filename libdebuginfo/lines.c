@@ -18,11 +18,18 @@ struct op_lines {
 	struct op_binary *binary;
 	const char *root;
 	struct op_dwarf_file file;
-	op_die_ranges
-		units; /* from the units themselves: .debug_aranges may be absent or partial */
-	struct op_dict functions; /* a unit's entry, by its place in memory -> op_die_ranges */
-	struct op_dict dropped_ends; /* likewise -> uint64_t, from dropped_code_end() */
-	struct op_dict callees; /* a declaration, likewise -> struct callee */
+	/*
+	 * The code ranges of the compilation units. They are read from the units themselves,
+	 * because .debug_aranges may be absent or partial.
+	 */
+	op_die_ranges units;
+	/*
+	 * These three caches are keyed by a DWARF entry's address in memory (Dwarf_Die.addr). This
+	 * one maps a unit to the op_die_ranges of its functions.
+	 */
+	struct op_dict functions;
+	struct op_dict dropped_ends; /* maps a unit to the result of dropped_code_end() */
+	struct op_dict callees; /* maps a declaration to its struct callee */
 	struct op_dict paths;
 	struct op_buffer scratch;
 	OP_ARRAY(struct op_inlined_call) calls;
@@ -211,7 +218,7 @@ static bool index_functions(op_die_ranges *functions, Dwarf_Die *parent, bool co
 	return true;
 }
 
-/* NULL when memory runs out. */
+/* The code ranges of @unit's functions, indexed on first use. NULL when memory runs out. */
 static const op_die_ranges *functions_of(struct op_lines *lines, Dwarf_Die *unit)
 {
 	bool added;
@@ -264,8 +271,11 @@ static struct op_source_line call_site(Dwarf_Die *call)
 	return site;
 }
 
-/* Units may reach one header by different paths. */
-static uint32_t digest_place(Dwarf_Die *declaration)
+/*
+ * Hash the file and line of @declaration. Only the file's base name counts, since units may reach
+ * one header by different paths.
+ */
+static uint32_t hash_declaration(Dwarf_Die *declaration)
 {
 	const char *file = op_base_name(dwarf_decl_file(declaration) ?: "");
 	int line = 0;
@@ -274,7 +284,10 @@ static uint32_t digest_place(Dwarf_Die *declaration)
 	return op_crc32((uint32_t)line, file, strlen(file));
 }
 
-/* A function without a mangled name. NULL when memory runs out. */
+/*
+ * The qualified name of the function that @call inlines, for a function that has no mangled name.
+ * NULL when memory runs out.
+ */
 static const struct callee *find_callee(struct op_lines *lines, Dwarf_Die *call,
 					const char *bare_name)
 {
@@ -289,7 +302,7 @@ static const struct callee *find_callee(struct op_lines *lines, Dwarf_Die *call,
 	op_add_scopes(&lines->scratch, &declaration);
 	op_buffer_printf(&lines->scratch, "%s", bare_name);
 	callee->name = op_dict_intern(&lines->paths, op_buffer_text(&lines->scratch));
-	callee->namesake = digest_place(&declaration);
+	callee->namesake = hash_declaration(&declaration);
 	return callee->name && !lines->scratch.failed ? callee : NULL;
 }
 

@@ -4,7 +4,7 @@
 
 #include "libimage/binary.h"
 
-/** Use one from one thread at a time. Different ones share nothing, even for one binary. */
+/** Use each handle from one thread at a time. Handles share no state, even for the same binary. */
 struct op_lines;
 
 /**
@@ -28,7 +28,11 @@ int op_lines_find(struct op_lines *lines, const uint64_t *addresses, size_t coun
 struct op_inlined_call {
 	const char *function; /* the callee, mangled if it has such a name; valid until the close */
 	struct op_source_line site; /* where it is called from */
-	uint32_t namesake; /* tells apart the functions that have one name, and no mangled one */
+	/*
+	 * A hash of the declaration's file and line. It tells apart functions that have the same
+	 * name and no mangled name.
+	 */
+	uint32_t namesake;
 };
 
 /** Valid until the next op_lines_inlined() on the same handle. */

@@ -14,7 +14,10 @@ bool op_die_ranges_add(op_die_ranges *ranges, Dwarf_Die *die, bool code_at_zero)
 	return true;
 }
 
-/* Several units can claim one copy of an inline function; the first is the one that was kept. */
+/*
+ * Several units can claim one copy of an inline function, and the linker kept the first unit's.
+ * Lookups walk backwards, so that unit sorts last.
+ */
 static int compare_ranges(const void *left, const void *right)
 {
 	const struct op_die_range *a = left, *b = right;
@@ -27,14 +30,15 @@ void op_die_ranges_sort(op_die_ranges *ranges)
 {
 	op_array_sort(ranges, compare_ranges);
 	for (size_t i = 1; i < ranges->len; i++)
-		ranges->items[i].reach = OP_MAX(ranges->items[i].end, ranges->items[i - 1].reach);
+		ranges->items[i].max_end =
+			OP_MAX(ranges->items[i].end, ranges->items[i - 1].max_end);
 }
 
 struct op_die_range *op_die_range_at(const op_die_ranges *ranges, uint64_t address)
 {
 	size_t after = OP_SEARCH(i, ranges->len, ranges->items[i].start <= address);
 
-	while (after-- > 0 && ranges->items[after].reach > address)
+	while (after-- > 0 && ranges->items[after].max_end > address)
 		if (ranges->items[after].end > address)
 			return &ranges->items[after];
 	return NULL;

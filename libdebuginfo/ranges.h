@@ -8,17 +8,20 @@
 
 struct op_die_range {
 	uint64_t start, end;
-	uint64_t reach; /* the furthest end of this range and those before it */
+	uint64_t max_end; /* the furthest end of this range and those before it */
 	Dwarf_Die die;
 };
 
-/** A zeroed one is empty. Add entries, sort, then find. */
+/** A zeroed list is empty. Add all the entries and sort the list before any lookup. */
 typedef OP_ARRAY(struct op_die_range) op_die_ranges;
 
-/** False when memory runs out. Ranges from address 0 are dropped code, unless @code_at_zero. */
+/**
+ * Add the code ranges of @die. A range that starts at 0 describes code that the linker dropped, and
+ * is skipped unless @code_at_zero. False when memory runs out.
+ */
 bool op_die_ranges_add(op_die_ranges *ranges, Dwarf_Die *die, bool code_at_zero);
 void op_die_ranges_sort(op_die_ranges *ranges);
 /** The range that holds @address and starts last, or NULL. */
 struct op_die_range *op_die_range_at(const op_die_ranges *ranges, uint64_t address);
-/** That range's entry, or NULL. */
+/** The DWARF entry of the range that op_die_range_at() finds, or NULL. */
 Dwarf_Die *op_die_ranges_find(const op_die_ranges *ranges, uint64_t address);

@@ -21,7 +21,10 @@ Dwarf_Die op_declaration_of(Dwarf_Die *die)
 	return declaration;
 }
 
-/* Entries are stored depth first. dwarf_getscopes_die() would walk all that come before. */
+/*
+ * Move *@scope to the child that contains the entry at @target. Entries are stored depth first, so
+ * whole subtrees can be skipped; dwarf_getscopes_die() would walk all of them.
+ */
 static bool step_towards(Dwarf_Die *scope, Dwarf_Off target)
 {
 	Dwarf_Die child;
@@ -54,7 +57,7 @@ void op_add_scopes(struct op_buffer *name, Dwarf_Die *declaration)
 {
 	Dwarf_Die scope;
 
-	/* C has no scopes, and its units can be long to search. */
+	/* Skip units written in C: their names need no qualifying, and the search can be slow. */
 	if (!dwarf_diecu(declaration, &scope, NULL, NULL) || dwarf_srclang(&scope) == DW_LANG_C89 ||
 	    dwarf_srclang(&scope) == DW_LANG_C99 || dwarf_srclang(&scope) == DW_LANG_C11)
 		return;

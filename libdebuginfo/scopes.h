@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The whole name of a C++ function that has no mangled one, as g++ leaves those of one file. */
+/*
+ * Building the qualified name of a C++ function from DWARF. g++ records no mangled name for a
+ * function that is local to one file.
+ */
 #pragma once
 
 #include <elfutils/libdw.h>

@@ -9,7 +9,7 @@
 #include "libutil/text.h"
 
 struct rewrite {
-	const char *from, *to; /* `to` is never the longer */
+	const char *from, *to; /* `to` is never longer than `from`, so names are edited in place */
 };
 
 static const struct rewrite inline_namespaces[] = {
@@ -40,14 +40,17 @@ static const struct rewrite short_names[] = {
 	{ "[abi:cxx11]", "" },
 };
 
-/* How the names of the templates that have default arguments start. */
+/* The prefixes of the standard templates that have default arguments. */
 static const char *const templates_with_defaults[] = {
 	"std::vector<",	   "std::deque<",    "std::list<",	 "std::forward_list<",
 	"std::set<",	   "std::multiset<", "std::map<",	 "std::multimap<",
 	"std::unordered_", "std::basic_",    "std::unique_ptr<",
 };
 
-/* Each is a default when applied to the first argument of the template around it. */
+/*
+ * An argument is a default if it is one of these templates applied to the first argument, as
+ * std::less<K> is in std::map<K, V, std::less<K> >.
+ */
 static const char *const defaults_of_first[] = {
 	"std::char_traits<", "std::less<", "std::equal_to<", "std::hash<", "std::default_delete<",
 };
@@ -57,7 +60,10 @@ static bool is_name_char(char c)
 	return isalnum((unsigned char)c) || c == '_' || c == ':';
 }
 
-/* The demangler keeps two closing brackets apart. After a cut, one may be left on its own. */
+/*
+ * Remove the text between @from and @to. The demangler puts a space between two closing brackets,
+ * and that space goes too if only one of the brackets is left.
+ */
 static void cut(const char *name, char *from, const char *to)
 {
 	if (to[0] == ' ' && to[1] == '>' && from > name && from[-1] != '>')

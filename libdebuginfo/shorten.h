@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The "smart" form of demangled C++ names. */
+/* Shortening demangled C++ names, for --demangle=smart. */
 #pragma once
 
 /** Rewrite @name in place: no std:: or anonymous namespaces, and no default template arguments. */

@@ -131,7 +131,10 @@ int op_binary_fd(const struct op_binary *binary, bool of_debug_file)
 
 bool op_binary_is_image(const struct op_binary *binary, const struct op_image *image)
 {
-	/* With no segments to go by, an image has the layout that the linker gave it. */
+	/*
+	 * An image that records no segments is taken to have the linker's layout, so a file whose
+	 * code was moved matches only if the identities are exactly equal.
+	 */
 	if (!image->segment_count && binary->image.id.kind == OP_ID_MOVED)
 		return op_id_equal(&binary->image.id, &image->id);
 	return op_id_same_build(&binary->image.id, &image->id) &&
@@ -157,7 +160,10 @@ bool op_binary_is_program(const struct op_binary *binary)
 		return elf->header.e_type == ET_EXEC;
 	if (op_elf_dynamic(elf, DT_FLAGS_1) & DF_1_PIE)
 		return true;
-	/* libc.so.6 asks for an interpreter too, so that it can print its version. */
+	/*
+	 * An interpreter alone does not prove a program: libc.so.6 has one too, so that it can
+	 * print its version. Only a library has a soname.
+	 */
 	return op_elf_segment_of_type(elf, PT_INTERP) && !op_elf_dynamic(elf, DT_SONAME);
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* An ELF file: its identity, its segments, and the names of the functions at given keys. */
+/*
+ * An open ELF file, with its identity and its load segments. A key is the form of a code address
+ * that a session stores; for a program or library, it is the offset in the file.
+ */
 #pragma once
 
 #include "libformat/records.h"
@@ -10,7 +13,7 @@
 
 #define OP_VDSO_NAME "[vdso]"
 
-/** Use one from one thread at a time. Different ones share nothing. */
+/** Use each binary from one thread at a time. Different binaries share no state. */
 struct op_binary;
 
 /**
@@ -19,9 +22,9 @@ struct op_binary;
  * in messages and to find debug files. Fails with ENOEXEC if it is not an ELF file.
  */
 int op_binary_open_fd(int fd, const char *path, struct op_error *err, struct op_binary **ret);
-/** The same for a path; the descriptor then belongs to *@ret. */
+/** Like op_binary_open_fd(), but open @path. The descriptor belongs to *@ret. */
 int op_binary_open(const char *path, struct op_error *err, struct op_binary **ret);
-/** The same for bytes in memory, such as the vdso. They are copied. */
+/** Like op_binary_open_fd(), but for bytes in memory, such as the vdso. The bytes are copied. */
 int op_binary_open_memory(const void *data, size_t len, const char *path, struct op_error *err,
 			  struct op_binary **ret);
 /** The vdso of this process. NULL if it has none, or memory runs out. */
@@ -30,7 +33,7 @@ void op_binary_close(struct op_binary *binary);
 OP_DEFINE_CLEANUP(struct op_binary, op_binary_close)
 
 /**
- * As an OP_IMAGE_FILE named by its path. Valid until the binary is closed.
+ * The binary described as an OP_IMAGE_FILE, named by its path. Valid until the binary is closed.
  *
  * The identity is the GNU build-id, from the program headers or else the sections. Without one it
  * is OP_ID_CONTENT: the op_digest of the file's size (8 bytes, little-endian), then of the file's
@@ -41,21 +44,24 @@ OP_DEFINE_CLEANUP(struct op_binary, op_binary_close)
  */
 const struct op_image *op_binary_image(const struct op_binary *binary);
 
-/** Is it of @image's build, with the code at the same keys? */
+/** Is @binary the same build as @image, with its code at the same file offsets? */
 bool op_binary_is_image(const struct op_binary *binary, const struct op_image *image);
-/** Make it OP_ID_MOVED, because another file has its build-id and other keys. */
+/**
+ * Give @binary an OP_ID_MOVED identity. Call this when another file has the same build-id but has
+ * its code at other file offsets.
+ */
 void op_binary_set_apart(struct op_binary *binary);
 
-/** The bytes of one that was opened from memory. */
+/** The content of a binary that was opened from memory; NULL for any other binary. */
 const void *op_binary_memory(const struct op_binary *binary, size_t *len);
 
-/** Is it a program, static or position-independent ones included, rather than a library? */
+/** Is @binary a program, static and position-independent ones included, rather than a library? */
 bool op_binary_is_program(const struct op_binary *binary);
 
-/** Has it a symbol table of its own, and not just its exports? */
+/** Does @binary have a full symbol table (.symtab), and not just its exported symbols? */
 bool op_binary_has_symbols(const struct op_binary *binary);
 
-/** Is it a module, or another object file, whose sections have no addresses yet? */
+/** Is @binary a kernel module or another object file, whose sections have no addresses yet? */
 bool op_binary_is_relocatable(const struct op_binary *binary);
 
 /** The OP_IMAGE_FILE key of a link-time address. False if no byte of the file is loaded there. */
@@ -65,6 +71,5 @@ bool op_binary_address_key(const struct op_binary *binary, uint64_t address, uin
 int op_binary_fd(const struct op_binary *binary, bool of_debug_file);
 
 struct op_elf;
-/** The binary's headers and bytes, for use with elf/elf_file.h. Valid until the binary is closed.
- */
+/** The binary's headers and bytes, for elf/elf_file.h. Valid until the binary is closed. */
 const struct op_elf *op_binary_elf(const struct op_binary *binary);

@@ -10,7 +10,10 @@ static bool add_range(struct op_code_map *map, const struct op_binary *binary, u
 {
 	uint64_t first, last;
 
-	/* Only what the file loads in one piece has keys. */
+	/*
+	 * Skip a range that is not loaded from one contiguous part of the file: its addresses could
+	 * not be turned into file offsets.
+	 */
 	if (!size || !op_binary_address_key(binary, start, &first) ||
 	    !op_binary_address_key(binary, start + size - 1, &last) || last - first != size - 1 ||
 	    !op_elf_holds(&binary->elf, first, size))

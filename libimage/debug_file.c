@@ -32,7 +32,7 @@ static bool read_debug_link(const struct op_elf *elf, struct debug_link *ret)
 
 	op_cursor_bytes(&cursor, -cursor.pos & 3);
 	ret->crc = op_cursor_u32(&cursor);
-	/* It is a base name; a path would let a binary point us at any file. */
+	/* The link must be a base name: a path would let a binary make us open any file. */
 	return !cursor.failed && *name && !strchr(name, '/') &&
 	       snprintf(ret->name, sizeof(ret->name), "%s", name) <= NAME_MAX;
 }
@@ -49,7 +49,10 @@ static bool matches(const struct op_binary *binary, const struct op_elf *file,
 	struct op_id id;
 	uint32_t crc;
 
-	/* A link can name the stripped binary itself, which matches but adds nothing. */
+	/*
+	 * Reject a file with neither symbols nor DWARF. A debug link can lead to the stripped
+	 * binary itself, which has the right build-id but adds nothing.
+	 */
 	if (!op_elf_section_of_type(file, SHT_SYMTAB) && !has_dwarf(file))
 		return false;
 	if (op_id_of_build(&binary->image.id).kind == OP_ID_BUILD_ID && op_elf_build_id(file, &id))
@@ -57,7 +60,10 @@ static bool matches(const struct op_binary *binary, const struct op_elf *file,
 	return link && op_elf_crc32(file, NULL, &crc) == 0 && crc == link->crc;
 }
 
-/* Takes over @opened, which is negative if there was no such file. */
+/*
+ * Use the descriptor @opened as the debug file if it matches, and otherwise close it. @opened is
+ * negative if there was no such file.
+ */
 static bool try_open_file(struct op_binary *binary, int opened, const char *host_path,
 			  const struct debug_link *link)
 {
@@ -92,7 +98,7 @@ static bool try_build_id(struct op_binary *binary, const char *root, const char 
 	       try_file(binary, root, path, NULL);
 }
 
-/* Try the link's name in the binary's folder, with @before and @after around that folder. */
+/* Try the path made of @before, the binary's directory, @after and the debug link's name. */
 static bool try_near(struct op_binary *binary, const char *root, const char *before,
 		     const char *after, const struct debug_link *link)
 {

@@ -5,8 +5,9 @@
 #include "libimage/binary.h"
 
 /**
- * Look for debug files in these directories too, which are not under the root: by build-id in
- * DIR/.build-id, and by the .gnu_debuglink name in DIR. They are borrowed. Call it first.
+ * Look for debug files in @directories too: by build-id in DIR/.build-id, and by the .gnu_debuglink
+ * name in DIR. They are paths on this machine, not under the root, and are borrowed. Call this
+ * before anything that searches for the debug file.
  */
 void op_binary_set_debug_directories(struct op_binary *binary, const char *const *directories,
 				     size_t count);
@@ -18,14 +19,18 @@ void op_binary_set_debug_directories(struct op_binary *binary, const char *const
  */
 const char *op_binary_debug_path(struct op_binary *binary, const char *root);
 
-/** Take the file at @fd, which stays the caller's, as the debug file, if it matches. */
+/**
+ * Use the file at @fd as the debug file, if it matches @binary and no search has been made yet. @fd
+ * stays the caller's.
+ */
 void op_binary_offer_debug_file(struct op_binary *binary, int fd);
 
 /**
- * A descriptor of the file with the DWARF: this one, else its debug file; or -1. It stays the
- * binary's, and *@path (on this machine) is set with it.
+ * A descriptor of the file that holds the DWARF: the binary itself, or else its debug file; -1 if
+ * neither does. The binary keeps owning the descriptor. *@path gets the file's path on this
+ * machine.
  */
 int op_binary_dwarf_fd(struct op_binary *binary, const char *root, const char **path);
 
-/** The matching separate debug file, or NULL. */
+/** The debug file that op_binary_debug_path() names, open for reading; or NULL. */
 const struct op_elf *op_binary_debug_file(struct op_binary *binary, const char *root);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The library brings in curl and its thirty libraries, so it is loaded only to fetch a file. */
+/* libdebuginfod pulls in curl and thirty more libraries, so it is loaded on the first fetch. */
 #include "libimage/debuginfod.h"
 
 #include <dlfcn.h>
@@ -30,7 +30,7 @@ void op_debuginfod_destroy(struct op_debuginfod *debuginfod)
 {
 	if (!debuginfod)
 		return;
-	/* The library stays: those that it loaded have handlers that run at exit. */
+	/* There is no dlclose(): the libraries that came with libdebuginfod have exit handlers. */
 	if (debuginfod->client)
 		SYMBOL(debuginfod->library, debuginfod_end)(debuginfod->client);
 	pthread_mutex_destroy(&debuginfod->lock);

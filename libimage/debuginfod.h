@@ -4,16 +4,20 @@
 
 #include "libformat/archive/packed.h"
 
-/** May be used from several threads at once. */
+/** A client may be used from several threads at once. */
 struct op_debuginfod;
 
-/** NULL if DEBUGINFOD_URLS names no server, or this build has no support. It loads nothing yet. */
+/**
+ * Create a client, without loading libdebuginfod yet. NULL if DEBUGINFOD_URLS names no server, or
+ * if opsample was built without debuginfod.
+ */
 struct op_debuginfod *op_debuginfod_create(void);
 void op_debuginfod_destroy(struct op_debuginfod *debuginfod);
 
 /**
- * A descriptor of the file in the client's cache, and its path, which the caller frees; or -1.
- * What a server sends can be anything, so the caller must check its identity.
+ * Download the file for @key into the client's cache. Returns its descriptor and sets *@path, which
+ * the caller frees; or returns -1. A server can send anything, so the caller must check the file's
+ * identity.
  */
 int op_debuginfod_fetch(struct op_debuginfod *debuginfod, const struct op_packed_key *key,
 			char **path);

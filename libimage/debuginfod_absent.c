@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* For a build without debuginfod. */
+/* The functions of debuginfod.h, for a build without libdebuginfod. */
 #include "libimage/debuginfod.h"
 
 struct op_debuginfod *op_debuginfod_create(void)

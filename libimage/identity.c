@@ -74,7 +74,10 @@ bool op_elf_build_id(const struct op_elf *elf, struct op_id *ret)
 	return false;
 }
 
-/* @budget keeps overlapping or sparse segments from costing without limit. */
+/*
+ * Add a range of the file to @digest, and take its size off *@budget. The budget bounds the time
+ * that overlapping or sparse segments can cost.
+ */
 static int digest_range(const struct op_elf *elf, uint64_t offset, uint64_t size, uint64_t *budget,
 			struct op_error *err, struct op_digest *digest)
 {
@@ -138,7 +141,10 @@ bool op_elf_has_layout(const struct op_elf *elf, const struct op_image *image)
 	for (size_t i = 0; code && i < image->segment_count; i++) {
 		const struct op_segment *segment = &image->segments[i];
 
-		/* By its last byte: the headers may have been split from the start. */
+		/*
+		 * Find the segment by the code's last byte: a tool that moved the code may have
+		 * split the ELF headers off its start.
+		 */
 		if (code->p_vaddr + code->p_filesz - 1 - segment->address < segment->size)
 			return segment->address - segment->offset == code->p_vaddr - code->p_offset;
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What tells one build from another; binary.h defines it. */
+/* Computing the identity that tells one build from another. op_binary_image() has the rules. */
 #pragma once
 
 #include "libformat/records.h"
@@ -7,9 +7,12 @@
 
 bool op_elf_build_id(const struct op_elf *elf, struct op_id *ret);
 int op_elf_identity(const struct op_elf *elf, struct op_error *err, struct op_id *ret);
-/** The identity for a file of the build @id, set apart by where @elf has the code. */
+/** The OP_ID_MOVED identity for a copy of the build @id that has its code where @elf does. */
 struct op_id op_elf_moved_identity(const struct op_elf *elf, const struct op_id *id);
-/** Is the code at the file offsets that @image's segments give? True if they do not say. */
+/**
+ * Does @elf have its code at the file offsets that @image's segments give? True also when none of
+ * those segments covers the code.
+ */
 bool op_elf_has_layout(const struct op_elf *elf, const struct op_image *image);
 
 /** The CRC of the whole file, as .gnu_debuglink holds it. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the files of libimage share about a binary. */
+/* The fields of struct op_binary, which only the files of libimage may use. */
 #pragma once
 
 #include "libimage/binary.h"
@@ -12,16 +12,19 @@ struct op_binary {
 	struct op_image image;
 	struct op_arena arena;
 
-	/* Set by the finder. */
-	const struct op_suppliers *suppliers; /* to ask last for a debug file; or NULL */
-	const char *host_path; /* where `image.name`, a path under the root, is on this machine */
+	/* The next four fields are set by finder/search.c. */
+	const struct op_suppliers *suppliers; /* asked last for a debug file; may be NULL */
+	const char *host_path; /* the file's path on this machine, with the root */
 	bool outside_root; /* `image.name` is a path on this machine whatever the root */
-	bool kernel_keys_from_text; /* as OProfile counts them */
+	bool kernel_keys_from_text; /* keys count from .text, as OProfile's do, not from _stext */
 
 	const char *const *debug_directories;
 	size_t debug_directory_count;
 	bool debug_searched;
-	struct op_elf debug; /* its `path` is NULL if there is none; else the descriptor is owned */
+	/*
+	 * The separate debug file, whose descriptor is owned. Its `path` is NULL if there is none.
+	 */
+	struct op_elf debug;
 
 	bool kernel_start_known;
 	uint64_t kernel_start;

@@ -35,7 +35,7 @@ static void drop_last_component(char *path, size_t root_len)
 		*slash = '\0';
 }
 
-/* Append @path to the root in @resolved, with every link and ".." worked out. */
+/* @resolved holds the root. Append @path to it, with every symbolic link and ".." resolved. */
 static int resolve(const char *path, char resolved[PATH_MAX])
 {
 	const size_t root_len = strlen(resolved);
@@ -71,7 +71,10 @@ static int resolve(const char *path, char resolved[PATH_MAX])
 	return 0;
 }
 
-/* The tree's owner may have put a link in since it was resolved, so follow none. */
+/*
+ * Open the resolved @path without following any link: the owner of the tree may have put one in
+ * since resolve() looked.
+ */
 static int open_without_links(const char *root, const char *path)
 {
 	OP_AUTO_CLOSE int dir = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The sources that hand over a file for an identity, and are asked after the file system. */
+/*
+ * Suppliers look a file up by its identity, not by a path: they are archives and debuginfod
+ * servers. They are asked only after the file system has been searched.
+ */
 #pragma once
 
 #include <limits.h>
@@ -14,8 +17,8 @@ struct op_suppliers {
 };
 
 /**
- * A descriptor of what @from has for @key, with a name for messages in @path. ENOENT if it has
- * nothing. The caller checks the identity.
+ * Open the file that the supplier @from has for @key, and write a name for messages to @path.
+ * Returns a descriptor, or -ENOENT if there is no such file. The caller checks the file's identity.
  */
 int op_suppliers_open(const struct op_suppliers *suppliers, enum op_supplier from,
 		      const struct op_packed_key *key, struct op_error *err, char path[PATH_MAX]);

@@ -14,7 +14,10 @@ enum jitdump_kind {
 	JITDUMP_LOAD = 0,
 	JITDUMP_MOVE = 1,
 	JITDUMP_CLOSE = 3,
-	/* libopagent's own. The format has no unload, and wants lines before their code. */
+	/*
+	 * These kinds are libopagent's extensions. Standard jitdump has no unload record, and needs
+	 * source lines before their code, while agents give them afterwards.
+	 */
 	JITDUMP_UNLOAD = 0x4f500001,
 	JITDUMP_LINES = 0x4f500002,
 };

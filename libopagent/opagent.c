@@ -44,18 +44,18 @@ struct record {
 	unsigned char body[];
 };
 
-/* A process has one file, so this is the one agent. */
+/* A process writes only one jitdump file, so all of its agents share this state. */
 static struct {
 	pthread_mutex_t lock;
 	unsigned int users;
-	pid_t pid; /* whose file is open, or 0 */
+	pid_t pid; /* the process that opened the file, or 0 */
 	int fd;
 	void *announcement;
 	off_t size;
 	unsigned long loads;
 } dump = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-/* The linker defines it: this library's own ELF header. */
+/* This library's own ELF header, whose symbol the linker defines. */
 extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 
 static int fail(int cause)
@@ -72,7 +72,10 @@ static uint64_t now(void)
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-/* The helpers from here on return 0 or an errno. A part that was written is taken back. */
+/*
+ * Append to the file, and undo a partial write. This function and the helpers after it return 0 or
+ * a positive errno.
+ */
 static int append(const void *data, size_t len)
 {
 	for (size_t done = 0; done < len;) {
@@ -103,7 +106,10 @@ static int create_in(const char *directory, pid_t pid)
 
 	if (snprintf(path, sizeof(path), "%s/jit-%d.dump", directory, pid) >= (int)sizeof(path))
 		return ENAMETOOLONG;
-	/* Whatever is there is from an earlier process, or a trap: never write through it. */
+	/*
+	 * A file at this path was left by an earlier process, or is a link that an attacker
+	 * planted. Remove it, so as never to write through it.
+	 */
 	unlink(path);
 	dump.fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (dump.fd < 0)
@@ -123,7 +129,10 @@ static int create_in(const char *directory, pid_t pid)
 	return cause;
 }
 
-/* A forked child gets a file of its own. A noexec mount refuses the mapping, so try several. */
+/*
+ * Open this process's file; a forked child gets its own. Several directories are tried, because a
+ * noexec mount refuses the executable mapping.
+ */
 static int open_own_file(void)
 {
 	static const char *const directories[] = { "/tmp", "/var/tmp", "/dev/shm" };
@@ -131,7 +140,9 @@ static int open_own_file(void)
 
 	if (dump.pid == pid)
 		return 0;
-	/* A child may have closed the parent's descriptor and reused its number, so it stays. */
+	/*
+	 * Leave the inherited descriptor open: the child may have closed it and reused its number.
+	 */
 	if (dump.pid)
 		munmap(dump.announcement, 1);
 
@@ -160,7 +171,10 @@ static __attribute__((constructor)) void watch_forks(void)
 	pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork);
 }
 
-/* A thread that was cancelled in a write would never give the lock back. */
+/*
+ * Cancellation is disabled while the lock is held, because a thread that was cancelled in a write
+ * would never release it.
+ */
 static int lock(void)
 {
 	int cancel_state;
@@ -176,7 +190,7 @@ static void unlock(int cancel_state)
 	pthread_setcancelstate(cancel_state, NULL);
 }
 
-/* Zeroed, with room for @body_size bytes; or NULL with errno set. */
+/* Allocate a zeroed record with room for @body_size bytes. NULL, with errno set, on failure. */
 static struct record *new_record(enum jitdump_kind kind, uint64_t body_size)
 {
 	struct record *record = NULL;
@@ -190,7 +204,7 @@ static struct record *new_record(enum jitdump_kind kind, uint64_t body_size)
 	return record;
 }
 
-/* Without @data, zeros. */
+/* Append @len bytes to @record: those at @data, or zeros if @data is NULL. */
 static void add(struct record *record, const void *data, size_t len)
 {
 	if (data)
@@ -198,7 +212,10 @@ static void add(struct record *record, const void *data, size_t len)
 	record->prefix.size += (uint32_t)len;
 }
 
-/* Frees @record. It is stamped under the lock, so that the file is in order of time. */
+/*
+ * Write @record and free it. Its time is taken under the lock, which keeps the file in order of
+ * time.
+ */
 static int publish(op_agent_t agent, struct record *record)
 {
 	int cancel_state = lock();

@@ -38,7 +38,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* It has the flags that strict ISO C hides. */
+/* This header has the mmap flags that <sys/mman.h> hides in strict ISO C. */
 #include <linux/mman.h>
 
 /*
@@ -68,9 +68,12 @@ struct op_region_node_ {
 	char name[OP_REGION_NAME_SIZE_];
 };
 
-/* A thread's latest marks: each is its time, and below that the node that it was then in. */
+/*
+ * A thread's latest marks. Each holds a time in its high bits, and in its low bits the node of the
+ * region that the thread was in from then on.
+ */
 struct op_region_log_ {
-	uint32_t count; /* ever; it wraps */
+	uint32_t count; /* of all marks ever written; it wraps */
 	uint32_t current;
 	uint32_t unnamed_depth; /* regions that are open, but found no free node */
 	uint32_t program; /* tells one program from the next, across an exec */
@@ -83,16 +86,16 @@ struct op_region_file_ {
 	uint32_t magic;
 	uint32_t logs_used;
 	uint64_t epoch; /* on CLOCK_MONOTONIC, outside any time namespace */
-	uint32_t to_skip; /* entries of `wanted` */
+	uint32_t to_skip; /* how many more entries into `wanted` to ignore */
 	uint32_t overflows; /* a thread found no free log, or a region no free node */
 	char wanted[OP_REGION_NAME_SIZE_];
-	uint32_t owners[OP_REGION_THREADS_]; /* of the logs: a thread's id, or 0 */
+	uint32_t owners[OP_REGION_THREADS_]; /* for each log, its thread's id, or 0 */
 	uint32_t padding[12];
 	struct op_region_node_ nodes[OP_REGION_NODES_];
 	struct op_region_log_ logs[OP_REGION_THREADS_];
 };
 
-/* In a page that fork wipes, so that a child knows that it is one. */
+/* This lives in a page that fork wipes, which is how a child finds out that it was forked. */
 struct op_region_process_ {
 	long pid;
 };
@@ -104,9 +107,9 @@ struct op_region_program_ {
 };
 
 struct op_region_thread_ {
-	long pid; /* in which `log` was found */
+	long pid; /* the process in which `log` was found */
 	struct op_region_log_ *log;
-	uint64_t epoch; /* the file's, on this thread's clock */
+	uint64_t epoch; /* the file's epoch, on this thread's clock */
 	uint32_t current; /* the node that a forked child starts in */
 };
 
@@ -114,13 +117,13 @@ struct op_region_thread_ {
 extern "C" {
 #endif
 
-/* Weak, so that every file that includes this shares one of each. */
+/* These are weak symbols, so that all the files that include this header share one of each. */
 extern struct op_region_program_ op_region_program_1_;
 extern __thread struct op_region_thread_ op_region_thread_1_;
 __attribute__((weak)) struct op_region_program_ op_region_program_1_;
 __attribute__((weak)) __thread struct op_region_thread_ op_region_thread_1_;
 
-/* The C library's own, under names that no feature macro hides. */
+/* The C library's functions, declared under private names so that no feature macro hides them. */
 extern long op_region_syscall_(long number, ...) __asm__("syscall");
 extern int op_region_clock_gettime_(int clock, long *time) __asm__("clock_gettime");
 extern int op_region_madvise_(void *start, size_t len, int advice) __asm__("madvise");
@@ -203,7 +206,9 @@ OP_REGION_FUNCTION_ uint64_t op_region_clock_offset_(void)
 		return 0;
 	offset = (uint64_t)strtol(rest, &rest, 10) * 1000000000U;
 	offset += (uint64_t)strtol(rest, NULL, 10);
-	/* The file is about its children's namespace, which differs from its own after unshare().
+	/*
+	 * timens_offsets describes the namespace of the process's children, which differs from its
+	 * own after unshare().
 	 */
 	if (offset && stat("/proc/self/ns/time", &own) == 0 &&
 	    stat("/proc/self/ns/time_for_children", &childrens) == 0 &&
@@ -248,7 +253,10 @@ OP_REGION_FUNCTION_ struct op_region_log_ *op_region_claim_log_(struct op_region
 	struct op_region_log_ *log = op_region_find_log_(file, tid);
 	uint32_t i;
 
-	/* It has one already if a library with its own copy of all this came first, or an exec. */
+	/*
+	 * The thread already has a log if it got one before an exec, or through a library that has
+	 * its own copy of this header.
+	 */
 	if (log)
 		return log;
 	for (i = 0; i < OP_REGION_THREADS_; i++) {
@@ -300,8 +308,9 @@ OP_REGION_FUNCTION_ void op_region_join_(struct op_region_file_ *file,
 }
 
 /*
- * A library may have its own copy of all this. Copies meet only in the thread's log, which a fork
- * does not hand down, so the child starts its own before a copy that knows less can.
+ * A library may have its own copy of this header's state. The copies share only the thread's log,
+ * which a child does not inherit. So the child starts its log at the fork, before a copy that does
+ * not know the current region can.
  */
 OP_REGION_FUNCTION_ void op_region_before_fork_(void)
 {
@@ -338,7 +347,7 @@ OP_REGION_FUNCTION_ int op_region_attach_(void)
 		state = 1;
 	}
 	__atomic_store_n(&program->state, state, __ATOMIC_RELEASE);
-	/* Before 2.28, glibc has it only in libpthread. */
+	/* Before glibc 2.28, pthread_atfork() was only in libpthread. */
 #if !defined(__GLIBC__) || __GLIBC__ > 2 || __GLIBC_MINOR__ >= 28
 	if (state > 0)
 		op_region_atfork_(op_region_before_fork_, NULL, op_region_after_fork_);
@@ -377,7 +386,10 @@ OP_REGION_FUNCTION_ uint16_t op_region_is_skipped_(struct op_region_file_ *file,
 	return left != 0;
 }
 
-/* 0 if the table is full. Two threads may each add the same region, which does no harm. */
+/*
+ * Find or add the node for the region @name inside @parent; 0 if the table is full. Two threads may
+ * each add the same region, which does no harm.
+ */
 OP_REGION_FUNCTION_ uint32_t op_region_find_node_(struct op_region_file_ *file, uint32_t parent,
 						  const char *name)
 {

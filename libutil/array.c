@@ -29,7 +29,7 @@ int op_compare_u64(const void *a, const void *b)
 typedef uint64_t __attribute__((may_alias)) word;
 
 /* Copy the items up to @end to @to, in the order of the byte at @shift of their first words. */
-static void deal_by_byte(const word *from, const word *end, size_t words, int shift, word *to)
+static void radix_pass(const word *from, const word *end, size_t words, int shift, word *to)
 {
 	size_t next[UINT8_MAX + 2] = { 0 };
 
@@ -73,7 +73,7 @@ void op_sort_by_u64(void *items, size_t count, size_t size)
 
 		if (!(varying >> shift & UINT8_MAX))
 			continue;
-		deal_by_byte(from, from + count * words, words, shift, to);
+		radix_pass(from, from + count * words, words, shift, to);
 		from = to;
 	}
 	if (from != items)

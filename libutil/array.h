@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Growable arrays. A zeroed one is empty. */
+/* Growable arrays, with sorting and binary search. A zeroed array is empty. */
 #pragma once
 
 #include <stdbool.h>
@@ -42,7 +42,10 @@ static inline void op_array_deinit_at(void *array)
 	free(items);
 }
 
-/** The reallocated @items with *@capacity raised to @wanted or more, or both as they were. */
+/**
+ * Reallocate @items for at least @wanted items, and update *@capacity. When memory runs out, @items
+ * is returned and *@capacity is unchanged.
+ */
 void *op_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 
 /** qsort(), except that @items may be NULL when there are none. */

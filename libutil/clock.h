@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Reading a clock as a number of nanoseconds. */
 #pragma once
 
 #include <time.h>

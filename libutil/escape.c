@@ -26,7 +26,10 @@ static size_t decode_utf8(const uint8_t *bytes, uint32_t *ret)
 	return code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : len;
 }
 
-/* C0 and C1 controls, line separators, what reorders text, and what XML forbids. */
+/*
+ * Must @code be escaped? That holds for C0 and C1 controls, line separators, the marks that reorder
+ * bidirectional text, and the characters that XML forbids.
+ */
 static bool is_control(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||

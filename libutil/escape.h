@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Names can hold any byte but NUL. These keep them text wherever they are written. */
+/*
+ * Escaping names for output. A name can hold any byte but NUL, and must never be taken for markup
+ * or for a terminal's control sequence.
+ */
 #pragma once
 
 #include "libutil/buffer.h"

@@ -20,7 +20,10 @@ static int require_regular(const struct stat *status)
 
 int op_open_regular(int dir, const char *path, int flags)
 {
-	/* Opening a device can act on it, so look first, and then open that very inode. */
+	/*
+	 * Opening a device can have side effects. So check the type through an O_PATH descriptor,
+	 * and then reopen that same inode.
+	 */
 	OP_AUTO_CLOSE int handle = openat(dir, path, O_PATH | O_CLOEXEC | flags);
 	const int read_flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
 	struct stat status;

@@ -16,17 +16,23 @@ int op_open_regular(int dir, const char *path, int flags);
 int op_read_at(int fd, void *data, size_t len, uint64_t offset);
 int op_write_all(int fd, const void *data, size_t len);
 
-/** Does @name in @dir still lead to the file that @fd is? @flags are fstatat()'s. */
+/** Is @name in @dir still the file that is open as @fd? @flags are those of fstatat(). */
 bool op_is_same_file(int fd, int dir, const char *name, int flags);
 
-/** A file with no name in $TMPDIR or /tmp, or failing that in memory. -1 with errno set. */
+/**
+ * Open an unnamed temporary file in $TMPDIR or /tmp, or failing that in memory. Returns -1 with
+ * errno set on failure.
+ */
 int op_open_scratch(void);
 
 /** Append the rest of @fd to @content. More than @limit bytes is EFBIG. @name is for messages. */
 int op_read_fd(int fd, const char *name, size_t limit, struct op_error *err,
 	       struct op_buffer *content);
 
-/** The same for a regular file; those in /proc and /sys are. @dir may be AT_FDCWD. */
+/**
+ * Like op_read_fd(), for the regular file @path. Files in /proc and /sys count as regular. @dir may
+ * be AT_FDCWD.
+ */
 int op_read_file(int dir, const char *path, size_t limit, struct op_error *err,
 		 struct op_buffer *content);
 

@@ -38,7 +38,7 @@ bool op_intmap_put(struct op_intmap *map, uint64_t key, void *value)
 }
 
 /* Move later entries back into the hole, so that no probe stops short of its entry. */
-static void vacate(struct op_intmap *map, size_t hole)
+static void remove_slot(struct op_intmap *map, size_t hole)
 {
 	size_t mask = map->slot_count - 1;
 
@@ -59,7 +59,7 @@ void *op_intmap_remove(struct op_intmap *map, uint64_t key)
 	void *value = op_intmap_get(map, key);
 
 	if (value)
-		vacate(map, (size_t)(op_intmap_probe(map, key) - map->slots));
+		remove_slot(map, (size_t)(op_intmap_probe(map, key) - map->slots));
 	return value;
 }
 
@@ -68,6 +68,6 @@ void op_intmap_remove_if(struct op_intmap *map, bool (*drop)(void *value, void *
 {
 	for (size_t i = 0; i < map->slot_count; i++) {
 		while (map->slots[i].value && drop(map->slots[i].value, context))
-			vacate(map, i);
+			remove_slot(map, i);
 	}
 }

@@ -16,13 +16,13 @@ struct op_intmap {
 	size_t slot_count, len;
 };
 
-/** The values belong to the caller. */
+/** Free the table. The values are not freed: they belong to the caller. */
 void op_intmap_deinit(struct op_intmap *map);
 
 /** Add or replace. False when memory runs out. */
 bool op_intmap_put(struct op_intmap *map, uint64_t key, void *value);
 
-/** Returns the value that was there, or NULL. */
+/** Remove @key. Returns the value that it had, or NULL. */
 void *op_intmap_remove(struct op_intmap *map, uint64_t key);
 
 /** Remove each entry for which @drop returns true. It may see a kept entry twice. */

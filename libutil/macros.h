@@ -20,7 +20,10 @@
 #define OP_NS_PER_MS INT64_C(1000000)
 #define OP_NS_PER_SECOND INT64_C(1000000000)
 
-/** Counts from files can be anything, and a sum that wrapped would look plausible. */
+/**
+ * Add, stopping at UINT64_MAX. Counts from files can be anything, and a sum that wrapped would look
+ * plausible.
+ */
 static inline uint64_t op_add_saturating(uint64_t a, uint64_t b)
 {
 	return a > UINT64_MAX - b ? UINT64_MAX : a + b;

@@ -139,7 +139,7 @@ struct op_short_text op_format_size(uint64_t bytes)
 	double value = (double)bytes / 1024;
 	const char *unit = "KMGTPE";
 
-	for (; value >= 1023.95; unit++) /* which would print as 1024.0 */
+	for (; value >= 1023.95; unit++) /* 1023.95 would print as 1024.0 */
 		value /= 1024;
 	if (bytes < 1024)
 		snprintf(result.text, sizeof(result.text), "%" PRIu64 " bytes", bytes);

@@ -6,7 +6,10 @@
 #include "libutil/cursor.h"
 #include "libutil/file.h"
 
-/* Far above what linkers write. A sparse file can claim any size at no cost to its owner. */
+/*
+ * These limits are far above what linkers write. The file's size is no limit, since a sparse file
+ * can claim any size at no cost to its owner.
+ */
 enum {
 	MAX_SEGMENTS = 1024,
 	MAX_SECTION_NAMES = 1 << 20,

@@ -25,12 +25,15 @@ struct op_elf {
 	size_t section_names_size;
 };
 
-/* Each fails with ENOEXEC if it is not ELF. Call op_elf_deinit() whatever the result. */
+/*
+ * Both init functions fail with ENOEXEC if the data is not ELF. Call op_elf_deinit() whatever the
+ * result.
+ */
 int op_elf_init_fd(struct op_elf *elf, int fd, const char *path, struct op_error *err);
 /** Takes over @memory, which came from malloc(). */
 int op_elf_init_memory(struct op_elf *elf, void *memory, size_t len, const char *path,
 		       struct op_error *err);
-/** Leaves it zeroed; a zeroed one needs no release. */
+/** Release @elf and leave it zeroed. Releasing a zeroed one does nothing. */
 void op_elf_deinit(struct op_elf *elf);
 
 static inline bool op_elf_holds(const struct op_elf *elf, uint64_t offset, uint64_t len)
@@ -44,14 +47,14 @@ int op_elf_read(const struct op_elf *elf, uint64_t offset, size_t len, struct op
 uint64_t op_elf_number(const struct op_elf *elf, uint64_t offset, size_t width);
 
 const char *op_elf_section_name(const struct op_elf *elf, const GElf_Shdr *section);
-/* Each returns the first that fits, or NULL. */
+/* These three return the first section or segment that matches, or NULL. */
 const GElf_Shdr *op_elf_section_named(const struct op_elf *elf, const char *name);
 const GElf_Shdr *op_elf_section_of_type(const struct op_elf *elf, uint32_t type);
 const GElf_Phdr *op_elf_segment_of_type(const struct op_elf *elf, uint32_t type);
 
 /** Are the section's bytes in this file? @section may be NULL. */
 bool op_elf_has_bytes(const struct op_elf *elf, const GElf_Shdr *section);
-/** Was the code taken out, as in a separate debug file? */
+/** Has the code been removed from this file, as in a separate debug file? */
 bool op_elf_is_debug_only(const struct op_elf *elf);
 bool op_elf_address_offset(const struct op_elf *elf, uint64_t address, uint64_t *ret);
 /** The value of an entry of the dynamic section, or 0. */
@@ -63,7 +66,7 @@ struct op_elf_stream {
 	struct op_error *err;
 	Elf_Type type; /* ELF_T_EHDR, PHDR, SHDR, SYM, DYN, or RELA; REL gives a GElf_Rela too */
 	size_t entry_size;
-	uint64_t offset, left; /* what has not been read yet */
+	uint64_t offset, left; /* of the entries that have not been read yet */
 	size_t used, filled;
 	int result; /* negative once a read has failed */
 	_Alignas(8) uint8_t piece[16384];
@@ -72,5 +75,5 @@ struct op_elf_stream {
 size_t op_elf_entry_size(const struct op_elf *elf, Elf_Type type);
 void op_elf_stream_init(struct op_elf_stream *stream, const struct op_elf *elf, Elf_Type type,
 			uint64_t offset, uint64_t count, struct op_error *err);
-/** The next entry, or false at the end or after a failure. */
+/** Copy the next entry to @ret. False at the end of the table, or after a failure. */
 bool op_elf_stream_next(struct op_elf_stream *stream, void *ret);

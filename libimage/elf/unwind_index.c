@@ -5,7 +5,10 @@
 
 enum { COUNT_OFFSET = 8, HEADER_BYTES = 12, WORD_BYTES = 4, ENTRY_BYTES = 2 * WORD_BYTES };
 
-/* Linkers write one form: a 4-byte count, then pairs of 4-byte offsets from the header. */
+/*
+ * Only the encoding that linkers write is read: a 4-byte count, then pairs of 4-byte offsets from
+ * the start of the header.
+ */
 struct op_unwind_index op_unwind_index_of(const struct op_elf *elf)
 {
 	static const uint8_t usual_form[] = { 1, 0x1b, 0x03, 0x3b };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* .eh_frame_hdr, which lists where functions start even when their symbols are gone. */
+/* Reading .eh_frame_hdr, which lists where functions start even when their symbols are gone. */
 #pragma once
 
 #include "libimage/elf/elf_file.h"
@@ -7,12 +7,15 @@
 struct op_unwind_index {
 	const struct op_elf *elf;
 	const GElf_Phdr *segment;
-	uint64_t count; /* 0 if there is none, or it has an unusual form */
+	uint64_t count; /* of functions; 0 if the index is absent or in an unusual encoding */
 };
 
 struct op_unwind_index op_unwind_index_of(const struct op_elf *elf);
 
-/* Link-time addresses: of function @number, in ascending order, and of its description. */
+/*
+ * These give the link-time address of function @number, and that of its frame description entry
+ * (FDE). Functions are numbered in ascending order of address.
+ */
 uint64_t op_unwind_index_start(const struct op_unwind_index *index, uint64_t number);
 uint64_t op_unwind_index_description(const struct op_unwind_index *index, uint64_t number);
 

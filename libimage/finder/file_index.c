@@ -14,7 +14,10 @@ struct file_list {
 
 OP_DEFINE_CLEANUP(FTS, fts_close)
 
-/* Returns the key's length, or 0 if no file can have such a name. */
+/*
+ * Write the index's key for a file name: in a module's name, - becomes _. Returns the key's length,
+ * or 0 if the name is too long for any file.
+ */
 static size_t make_key(const char *name, const char *suffix, char key[NAME_MAX + 1])
 {
 	int len = snprintf(key, NAME_MAX + 1, "%s%s", name, suffix);
@@ -49,7 +52,9 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
 	return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-/* Links to directories are not followed: /lib/modules/VERSION/build leads to a whole source tree.
+/*
+ * Links to directories are not followed, because /lib/modules/VERSION/build leads to a whole source
+ * tree.
  */
 static int scan(struct op_file_index *index, char *directory, struct op_error *err)
 {

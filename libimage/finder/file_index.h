@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The files under some directories, by base name. */
+/* An index that finds the files under some directories by their base names. */
 #pragma once
 
 #include "libutil/dict.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Setting up where binaries are looked for. */
+/* Creating a finder, with the places that it searches. The search itself is in search.c. */
 #include "libimage/finder/finder.h"
 
 #include <limits.h>
@@ -23,7 +23,10 @@ static int copy_directory(struct op_finder *finder, const char *path, const char
 			op_fail(err, ENOTDIR, "cannot use %s as %s: it is not a directory", path,
 				purpose),
 			"Name a directory; --image-path finds a binary in any that lies above it.");
-	/* Reports show where they found a foreign binary, which should hold from any directory. */
+	/*
+	 * Make the path absolute: reports print where a foreign binary was found, and that path
+	 * should work from any directory.
+	 */
 	OP_AUTO_FREE char *absolute = path[0] == '/' ? NULL : realpath(path, NULL);
 
 	*ret = op_arena_strdup(&finder->arena, absolute ?: path);
@@ -37,7 +40,10 @@ static bool is_directory(const char *path)
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-/* oparchive copies what it finds in an image path to the same path in its tree. */
+/*
+ * Does the image path @path exist inside @tree? OProfile's oparchive copies the files of an image
+ * path to the same path in its tree.
+ */
 static bool path_in_tree(const char *tree, const char *path, char ret[PATH_MAX])
 {
 	return path[0] == '/' && snprintf(ret, PATH_MAX, "%s%s", tree, path) < PATH_MAX &&
@@ -66,7 +72,7 @@ int op_finder_create(const struct op_finder_options *options, struct op_error *e
 
 	if (!finder)
 		return op_fail_memory(err);
-	finder->homes.value_size = sizeof(struct op_finder *);
+	finder->tree_of_image.value_size = sizeof(struct op_finder *);
 	pthread_mutex_init(&finder->index_lock, NULL);
 	OP_TRY(copy_directory(finder, options->root && *options->root ? options->root : "/",
 			      "the root", err, &finder->root));
@@ -92,7 +98,7 @@ void op_finder_destroy(struct op_finder *finder)
 	for (size_t i = 0; i < finder->trees.len; i++)
 		op_finder_destroy(finder->trees.items[i]);
 	op_array_deinit(&finder->trees);
-	op_dict_deinit(&finder->homes);
+	op_dict_deinit(&finder->tree_of_image);
 	pthread_mutex_destroy(&finder->index_lock);
 	op_file_index_deinit(&finder->index);
 	op_packed_files_deinit(&finder->suppliers.packed);
@@ -144,12 +150,12 @@ int op_finder_add_foreign_tree(struct op_finder *finder, const char *tree,
 	OP_TRY(create_for_tree(finder, tree, err, &inner));
 	finder->trees.items[finder->trees.len++] = inner;
 	for (size_t i = 0; i < count; i++) {
-		struct op_finder **home =
-			op_dict_add(&finder->homes, &images[i], sizeof(*images), NULL);
+		struct op_finder **entry =
+			op_dict_add(&finder->tree_of_image, &images[i], sizeof(*images), NULL);
 
-		if (!home)
+		if (!entry)
 			return op_fail_memory(err);
-		*home = inner;
+		*entry = inner;
 	}
 	return 0;
 }

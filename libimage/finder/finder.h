@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finding the binary of a recorded image on the analysis host. A different build is never used. */
+/*
+ * Finding the binary of a recorded image on the analysis host. A different build is never used. A
+ * foreign image is one from OProfile's data, which records no identity: only its path or base name
+ * can be matched.
+ */
 #pragma once
 
 #include "libformat/archive/packed.h"
 #include "libimage/binary.h"
 
-/** May be used from several threads at once. */
+/** A finder may be used from several threads at once. */
 struct op_finder;
 
 struct op_finder_options {
@@ -20,47 +24,53 @@ struct op_finder_options {
 /** The options are copied. Fails if the root or one of the image paths is not a directory. */
 int op_finder_create(const struct op_finder_options *options, struct op_error *err,
 		     struct op_finder **ret);
-/** Close the binaries that it found first. */
+/** The caller must first close every binary that @finder found. */
 void op_finder_destroy(struct op_finder *finder);
 OP_DEFINE_CLEANUP(struct op_finder, op_finder_destroy)
 
 /**
- * From now on look for the foreign @images in @tree, which OProfile's oparchive made: it is their
- * root unless the finder has one, and an image path that exists inside it is searched there.
- * No other thread may be using the finder.
+ * From now on, look for the foreign @images in @tree, a directory that OProfile's oparchive made.
+ * @tree is their root unless the finder was given one, and an image path that exists inside @tree
+ * is searched there. No other thread may be using the finder.
  */
 int op_finder_add_foreign_tree(struct op_finder *finder, const char *tree,
 			       const struct op_id *images, size_t count, struct op_error *err);
 
-/** The binaries that archives bring. Add to them only while no search is under way. */
+/** The table of binaries that are packed in archives. Add to it only while no search is running. */
 struct op_packed_files *op_finder_packed_files(struct op_finder *finder);
 
-/** Has the user given it a root, image paths, archived binaries or debuginfod servers? */
+/** Has the user given @finder a root, image paths, archived binaries or debuginfod servers? */
 bool op_finder_has_given_sources(const struct op_finder *finder);
 
 struct op_wanted_image {
 	const struct op_image *image;
-	const char *const *paths; /* where else it ran from, besides its name */
+	const char *const *paths; /* the image's other paths, besides its name */
 	size_t path_count;
 	const char *vmlinux; /* the run's OP_RUN_VMLINUX, or NULL; tried for the kernel */
-	bool foreign; /* OProfile's data, which has no identity: the path or base name decides */
+	bool foreign; /* the image is from OProfile's data */
 };
 
 enum op_find_status {
 	OP_FIND_MISSING,
-	OP_FIND_MISMATCH, /* only another build was there */
+	OP_FIND_MISMATCH, /* only a different build was found */
 	OP_FIND_FOUND,
 };
 
 struct op_found_image {
 	enum op_find_status status;
 	struct op_binary *binary; /* only when found */
-	const char *root; /* to pass on with `binary`; the finder's own string */
-	char *path; /* on this machine: of the binary, or of the first other build; else NULL */
+	const char *root; /* the root to use with `binary`; the finder owns it */
+	/*
+	 * The path on this machine of the binary or, after a mismatch, of the first different
+	 * build. NULL if the image is missing.
+	 */
+	char *path;
 	struct op_id id; /* of the file at `path` */
-	bool debug_only; /* it has names and lines, but no code */
-	bool time_differs; /* foreign data: the image has an mtime, and the file has another */
-	bool ambiguous; /* foreign data: different builds have that base name, so none is used */
+	bool debug_only; /* the file has names and lines, but not the image's code */
+	/* For a foreign image: the file's modification time is not the recorded one. */
+	bool time_differs;
+	/* For a foreign image: different builds have its base name, so none of them is used. */
+	bool ambiguous;
 };
 
 void op_found_image_deinit(struct op_found_image *found);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The places that a finder knows: finder.c sets them up, and finder_search.c looks in them. */
+/* The fields of a finder: finder.c sets up the places to search, and search.c looks in them. */
 #pragma once
 
 #include <pthread.h>
@@ -15,7 +15,7 @@ struct op_finder {
 	char **image_paths; /* ends with NULL */
 	size_t image_path_count;
 	OP_ARRAY(struct op_finder *) trees;
-	struct op_dict homes; /* from a foreign image's id to one of `trees` */
+	struct op_dict tree_of_image; /* maps a foreign image's id to one of `trees` */
 	struct op_suppliers suppliers;
 	pthread_mutex_t index_lock;
 	bool indexed;

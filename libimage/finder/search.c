@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Looking for one image in a finder's places, and judging each file that turns up. */
+/*
+ * The searches that finder.h declares: trying each place in turn, and checking each file that turns
+ * up against the wanted image.
+ */
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -40,13 +43,16 @@ static bool keys_are_file_offsets(const struct op_image *image)
 	return image->kind == OP_IMAGE_FILE || image->kind == OP_IMAGE_VDSO;
 }
 
-/* A debug file may yet give way to the binary, and a foreign image's first match to a doubt. */
-static bool is_settled(const struct search *s)
+/*
+ * Can the remaining places be skipped? Not when only a debug file has been found, since the binary
+ * itself may still turn up.
+ */
+static bool is_finished(const struct search *s)
 {
 	return s->found.ambiguous || (s->found.binary && !s->found.debug_only);
 }
 
-static int record(struct search *s, const struct op_binary *binary, enum op_find_status status)
+static int set_result(struct search *s, const struct op_binary *binary, enum op_find_status status)
 {
 	char *path = strdup(binary->host_path);
 
@@ -59,7 +65,7 @@ static int record(struct search *s, const struct op_binary *binary, enum op_find
 	return 0;
 }
 
-/* Takes over *@candidate. */
+/* Make *@candidate the result of the search, which takes ownership of it. */
 static int use_binary(struct search *s, struct op_binary **candidate, bool debug_only)
 {
 	const struct op_image *image = s->wanted->image;
@@ -67,7 +73,10 @@ static int use_binary(struct search *s, struct op_binary **candidate, bool debug
 	struct stat status;
 
 	if (debug_only && keys_are_file_offsets(image)) {
-		/* Its own program headers no longer say where the code was in the file. */
+		/*
+		 * Use the recorded segments: a debug file's own program headers do not say where
+		 * the code was in the original file.
+		 */
 		binary->image.segment_count = image->segment_count;
 		binary->image.segments =
 			op_arena_copy(&binary->arena, image->segments,
@@ -77,7 +86,7 @@ static int use_binary(struct search *s, struct op_binary **candidate, bool debug
 	}
 	if (!s->wanted->foreign)
 		binary->image.id = image->id;
-	OP_TRY(record(s, binary, OP_FIND_FOUND));
+	OP_TRY(set_result(s, binary, OP_FIND_FOUND));
 	binary->suppliers = &s->finder->suppliers;
 	binary->kernel_keys_from_text = s->wanted->foreign;
 	op_binary_set_debug_directories(binary, (const char *const *)s->finder->image_paths,
@@ -90,7 +99,9 @@ static int use_binary(struct search *s, struct op_binary **candidate, bool debug
 	return 0;
 }
 
-/* Takes over *@fd. Leaves *@ret NULL if it is no ELF file. */
+/*
+ * Open *@fd as a binary, which then owns the descriptor. *@ret stays NULL if the file is not ELF.
+ */
 static int open_candidate(struct search *s, int *fd, const char *path, const char *host_path,
 			  struct op_binary **ret)
 {
@@ -124,8 +135,10 @@ static int try_open_file(struct search *s, int *fd, const char *path, const char
 	    (s->found.binary || (keys_are_file_offsets(image) && !image->segment_count)))
 		return 0;
 	if (!s->wanted->foreign && !same_build)
-		return s->found.status == OP_FIND_MISSING ? record(s, binary, OP_FIND_MISMATCH) : 0;
-	if (!is_settled(s))
+		return s->found.status == OP_FIND_MISSING ?
+			       set_result(s, binary, OP_FIND_MISMATCH) :
+			       0;
+	if (!is_finished(s))
 		return use_binary(s, &binary, debug_only);
 	if (!op_id_equal(&binary->image.id, &s->found.id)) {
 		op_found_image_deinit(&s->found);
@@ -140,13 +153,16 @@ static int try_file(struct search *s, const char *path, bool outside_root)
 	OP_AUTO_CLOSE int fd =
 		op_open_in_root(outside_root ? "" : s->finder->root, path, host_path);
 
-	/* Running out of descriptors must not pass for a missing binary. */
+	/* Report a lack of descriptors as an error, or the binary would seem to be missing. */
 	if (fd < 0 && (errno == EMFILE || errno == ENFILE))
 		return op_fail_errno(s->err, "cannot open %s", path);
 	return fd < 0 ? 0 : try_open_file(s, &fd, path, host_path, outside_root);
 }
 
-/* The image's name, then its other paths, then the kernel's file; NULL after those. */
+/*
+ * Path number @index of those to try: the image's name, then its other paths, then vmlinux for the
+ * kernel. NULL after the last.
+ */
 static const char *path_at(const struct op_wanted_image *wanted, size_t index)
 {
 	if (index == 0)
@@ -163,7 +179,7 @@ static int look_at_paths(struct search *s)
 	const char *path;
 
 	/* A name such as "vmlinux" is no path: it must not find a file in the working directory. */
-	for (size_t i = 0; !is_settled(s) && (path = path_at(s->wanted, i)); i++)
+	for (size_t i = 0; !is_finished(s) && (path = path_at(s->wanted, i)); i++)
 		if (path[0] == '/')
 			OP_TRY(try_file(s, path, false));
 	return 0;
@@ -174,10 +190,13 @@ static int try_base_name(struct search *s, const char *path, const char *suffix)
 	const struct op_indexed_file *file =
 		op_file_index_find(&s->finder->index, op_base_name(path), suffix);
 
-	if (is_settled(s))
+	if (is_finished(s))
 		return 0;
-	/* With no identity to go by, every file of that name must be the same build. */
-	for (; file && !s->found.ambiguous && (s->wanted->foreign || !is_settled(s));
+	/*
+	 * A foreign image has no identity to check, so open every file of that name: they must all
+	 * be the same build.
+	 */
+	for (; file && !s->found.ambiguous && (s->wanted->foreign || !is_finished(s));
 	     file = file->next)
 		OP_TRY(try_file(s, file->path, true));
 	return 0;
@@ -208,7 +227,7 @@ static int try_build_id(struct search *s, const char *directory, bool outside_ro
 	static const char *const suffixes[] = { "", ".debug" };
 	char path[PATH_MAX];
 
-	for (size_t i = 0; i < OP_COUNT_OF(suffixes) && !is_settled(s); i++)
+	for (size_t i = 0; i < OP_COUNT_OF(suffixes) && !is_finished(s); i++)
 		if (op_build_id_path(directory, &s->wanted->image->id, suffixes[i], path))
 			OP_TRY(try_file(s, path, outside_root));
 	return 0;
@@ -222,12 +241,12 @@ static int look_by_build_id(struct search *s)
 	return 0;
 }
 
-/* Where a .gnu_debuglink usually leads, as text before and after the binary's folder. */
+/* The usual places of a debug file, each as a prefix and a suffix for the binary's directory. */
 static const char *const debug_places[][2] = { { "", "" },
 					       { "", ".debug/" },
 					       { OP_DEBUG_DIRECTORY, "" } };
 
-static bool debug_place(const char *name, size_t place, char ret[PATH_MAX])
+static bool debug_file_path(const char *name, size_t place, char ret[PATH_MAX])
 {
 	const char *base = op_base_name(name);
 
@@ -241,7 +260,7 @@ static int look_for_orphaned_debug_file(struct search *s)
 	char path[PATH_MAX];
 
 	for (size_t i = 0; i < OP_COUNT_OF(debug_places) && !s->found.binary; i++)
-		if (!s->wanted->foreign && debug_place(s->wanted->image->name, i, path))
+		if (!s->wanted->foreign && debug_file_path(s->wanted->image->name, i, path))
 			OP_TRY(try_file(s, path, false));
 	return 0;
 }
@@ -259,7 +278,7 @@ static int try_supplier(struct search *s, enum op_supplier from, enum op_packed_
 
 static int ask_suppliers(struct search *s)
 {
-	for (int from = 0; from < OP_SUPPLIER_COUNT && !s->wanted->foreign && !is_settled(s);
+	for (int from = 0; from < OP_SUPPLIER_COUNT && !s->wanted->foreign && !is_finished(s);
 	     from++) {
 		OP_TRY(try_supplier(s, from, OP_PACKED_BINARY));
 		if (!s->found.binary)
@@ -268,7 +287,7 @@ static int ask_suppliers(struct search *s)
 	return 0;
 }
 
-/* From the cheapest to the dearest. */
+/* The steps of a search, with the cheapest first. */
 static int (*const sources[])(struct search *) = {
 	look_at_paths, look_in_image_paths, look_by_build_id, look_for_orphaned_debug_file,
 	ask_suppliers,
@@ -285,11 +304,11 @@ static bool can_have_file(const struct op_wanted_image *wanted)
 int op_finder_find(struct op_finder *finder, const struct op_wanted_image *wanted,
 		   struct op_error *err, struct op_found_image *ret)
 {
-	struct op_finder **home =
-		op_dict_find(&finder->homes, &wanted->image->id, sizeof(struct op_id));
-	struct search s = { .finder = home ? *home : finder, .wanted = wanted, .err = err };
+	struct op_finder **tree =
+		op_dict_find(&finder->tree_of_image, &wanted->image->id, sizeof(struct op_id));
+	struct search s = { .finder = tree ? *tree : finder, .wanted = wanted, .err = err };
 
-	for (size_t i = 0; i < OP_COUNT_OF(sources) && can_have_file(wanted) && !is_settled(&s);
+	for (size_t i = 0; i < OP_COUNT_OF(sources) && can_have_file(wanted) && !is_finished(&s);
 	     i++) {
 		int result = sources[i](&s);
 
@@ -323,7 +342,7 @@ bool op_finder_may_have_debug_file(struct op_finder *finder, const struct op_ima
 		    exists("", path))
 			return true;
 	for (size_t i = 0; i < OP_COUNT_OF(debug_places); i++)
-		if (debug_place(image->name, i, path) && exists(finder->root, path))
+		if (debug_file_path(image->name, i, path) && exists(finder->root, path))
 			return true;
 	return ensure_index(finder, NULL) == 0 &&
 	       op_file_index_find(&finder->index, op_base_name(image->name),

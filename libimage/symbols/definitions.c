@@ -6,7 +6,7 @@
 #include "libutil/text.h"
 
 /* Is @suffix made only of numbers and of the words that compilers add to a copy's name? */
-static bool is_renaming(const char *suffix, bool *is_fragment)
+static bool is_clone_suffix(const char *suffix, bool *is_fragment)
 {
 	static const char *const words[] = { ".constprop", ".isra", ".lto_priv",   ".llvm",
 					     ".__uniq",	   ".part", ".specialized" };
@@ -42,8 +42,9 @@ static enum op_definition_kind kind_of(const struct op_elf *elf, const GElf_Sym 
 }
 
 /*
- * A Go function starts over after its stack has grown, and after a preemption. Only its first
- * instructions run twice: a comparison with the limit at 16(%r14), and a jbe.
+ * The size of the stack check at the start of a Go function, or 0. The function starts over after
+ * its stack has grown and after a preemption, so the check can run twice in one call. It is a
+ * comparison with the limit at 16(%r14), and a jbe.
  */
 static uint64_t go_stack_check_size(const struct op_elf *elf, struct op_definition function)
 {
@@ -90,7 +91,7 @@ static int search_table(const struct op_binary *binary, struct op_symbol_table *
 			continue;
 		const char *suffix = op_skip_prefix(text, name);
 
-		if (!suffix || !is_renaming(suffix, &is_fragment))
+		if (!suffix || !is_clone_suffix(suffix, &is_fragment))
 			continue;
 		struct op_definition found = {
 			.kind = is_fragment ? OP_DEFINES_FRAGMENT : kind_of(table->elf, &symbol),

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What a binary defines under a source name, and what it tells the loader. */
+/*
+ * Finding the definitions of a function or variable by its name in the source, and reading a
+ * binary's entry point, loader and soname.
+ */
 #pragma once
 
 #include <limits.h>
@@ -17,7 +20,11 @@ enum op_definition_kind {
 
 struct op_definition {
 	enum op_definition_kind kind;
-	uint64_t address, size; /* link-time; a function's is where every call passes */
+	/*
+	 * Addresses are link-time ones. A function's is that of the first instruction that runs
+	 * exactly once in every call.
+	 */
+	uint64_t address, size;
 	bool is_global;
 };
 
@@ -33,6 +40,6 @@ int op_binary_definitions(struct op_binary *binary, const char *name, struct op_
 /** The link-time address at which a program starts. */
 uint64_t op_binary_entry(const struct op_binary *binary);
 
-/* Each is false if the binary has none. */
+/* These copy the path of the dynamic loader, and the soname. False if the binary has none. */
 bool op_binary_loader(const struct op_binary *binary, char ret[PATH_MAX]);
 bool op_binary_soname(const struct op_binary *binary, char ret[PATH_MAX]);

@@ -11,8 +11,12 @@ static int compare_starts(const void *left, const void *right)
 	return OP_COMPARE(a->start, b->start) ?: strcmp(a->name, b->name);
 }
 
-/* Without a size of its own, a function reaches to the end of its section for now. */
-static bool place(const struct op_elf *elf, const GElf_Sym *symbol, struct op_name *ret)
+/*
+ * Set the range of a function symbol; false for any other symbol. A function without a size extends
+ * to the end of its section, until end_each_at_the_next() shortens it.
+ */
+static bool get_function_range(const struct op_elf *elf, const GElf_Sym *symbol,
+			       struct op_name *ret)
 {
 	if (!op_symbol_is_function(symbol) || !symbol->st_name || symbol->st_shndx == SHN_UNDEF ||
 	    symbol->st_shndx >= OP_MIN(elf->sections.len, (size_t)SHN_LORESERVE))
@@ -51,11 +55,14 @@ int op_binary_jit_functions(struct op_binary *binary, struct op_error *err,
 		return op_fail(err, EBADMSG, "%s is damaged: it has no symbol table", elf->path);
 	op_elf_stream_init(&stream, elf, ELF_T_SYM, table.offset, table.count, err);
 	while (op_elf_stream_next(&stream, &symbol)) {
-		if (!place(elf, &symbol, &name))
+		if (!get_function_range(elf, &symbol, &name))
 			continue;
 		size_t len = op_symbol_table_name(&table, symbol.st_name, text, sizeof(text));
 
-		/* Symbols can share one long name, so the file's size alone is no bound. */
+		/*
+		 * Many symbols can share one long name, so the copies can be far larger than the
+		 * file.
+		 */
 		if (list->arena.total > OP_MAX_JIT_NAME_BYTES)
 			return op_fail(err, E2BIG, "%s has more than %d MB of names", elf->path,
 				       OP_MAX_JIT_NAME_BYTES >> 20);

@@ -9,6 +9,8 @@ struct op_symbol {
 	bool is_function;
 };
 
-/** Find a function or variable that is defined here, by its mangled name. Else ENOENT. */
+/**
+ * Find a function or variable that @binary defines, by its mangled name. ENOENT if there is none.
+ */
 int op_binary_find_symbol(struct op_binary *binary, const char *root, const char *name,
 			  struct op_error *err, struct op_symbol *ret);

@@ -7,18 +7,22 @@
 #include "libimage/symbols/symbols.h"
 
 struct candidate {
-	uint64_t start, size; /* of a label, `size` is what is left of its section */
-	uint32_t name; /* 0 if there is no candidate */
+	/* A label is a code symbol without a size; its `size` here is the rest of its section. */
+	uint64_t start, size;
+	uint32_t name; /* offset in the string table; 0 if there is no candidate */
 	uint32_t file; /* the name of the STT_FILE symbol above a local symbol */
 	uint32_t index;
 	uint8_t table, binding;
 };
 
-/* What is known of the symbols that start after one address, up to and including the next. */
+/*
+ * A summary of the symbols that start between two neighbouring addresses of the query: after the
+ * first, and up to and including the second.
+ */
 struct gap {
 	uint64_t first_start, last_start;
-	uint64_t sized_end; /* the furthest that one with a size reaches */
-	struct candidate label; /* the last one without a size */
+	uint64_t sized_end; /* the highest end of the symbols that have a size */
+	struct candidate label; /* the last symbol without a size */
 	bool used;
 };
 
@@ -30,13 +34,22 @@ struct matcher {
 	 * offered to O(log n) nodes however many addresses it covers.
 	 */
 	struct candidate *tree;
-	/* Labels seldom matter and are dear to follow, so that takes a second scan when they may.
+	/*
+	 * Labels are seldom needed and are costly to resolve. The first scan only notes which
+	 * addresses they could cover, and a second scan fills `gaps` if one of those has no name.
 	 */
-	int32_t *
-		label_reach; /* by address: how many more labels may reach it than the one before */
-	struct gap *gaps; /* in that scan; one more than there are addresses */
-	/* Every symbol is searched for, so the search starts from equal slices of the range. */
-	size_t *slice_starts; /* the first address in or after each, and one more for the end */
+	/*
+	 * For each address: the number of labels that could cover it, less that for the address
+	 * before.
+	 */
+	int32_t *label_count_deltas;
+	struct gap *gaps; /* NULL in the first scan; one more than there are addresses */
+	/*
+	 * Each symbol needs a search among the addresses. To shorten it, the range of addresses is
+	 * cut into slices of 2^slice_bits bytes, and only one slice is searched.
+	 */
+	/* The index of the first address in or after each slice, and a last entry for the end. */
+	size_t *slice_starts;
 	size_t slice_count;
 	unsigned int slice_bits;
 	uint32_t file, first_file, file_count;
@@ -46,7 +59,7 @@ static void matcher_deinit(struct matcher *m)
 {
 	op_symbol_tables_deinit(&m->tables);
 	free(m->tree);
-	free(m->label_reach);
+	free(m->label_count_deltas);
 	free(m->gaps);
 	free(m->slice_starts);
 }
@@ -70,7 +83,7 @@ static bool slice_addresses(struct matcher *m)
 }
 
 /* The index of the first address that is not below @address. */
-static size_t first_from(const struct matcher *m, uint64_t address)
+static size_t first_index_from(const struct matcher *m, uint64_t address)
 {
 	const uint64_t *addresses = m->query->addresses;
 	const uint64_t slice = (OP_MAX(address, addresses[0]) - addresses[0]) >> m->slice_bits;
@@ -95,7 +108,7 @@ static struct op_alias read_alias(struct matcher *m, const struct candidate *c,
  * Is @a a better symbol than @b for an address that both cover? The innermost is best. No two
  * symbols tie, so the result does not depend on which other addresses are in the query.
  */
-static bool beats(struct matcher *m, const struct candidate *a, const struct candidate *b)
+static bool is_better(struct matcher *m, const struct candidate *a, const struct candidate *b)
 {
 	char a_name[OP_ALIAS_COMPARED_BYTES + 1], b_name[OP_ALIAS_COMPARED_BYTES + 1];
 
@@ -112,10 +125,10 @@ static bool beats(struct matcher *m, const struct candidate *a, const struct can
 	return a->table != b->table ? a->table < b->table : a->index < b->index;
 }
 
-static void offer(struct matcher *m, struct candidate *c, struct candidate *holder)
+static void offer(struct matcher *m, struct candidate *c, struct candidate *best)
 {
-	if (beats(m, c, holder))
-		*holder = *c;
+	if (is_better(m, c, best))
+		*best = *c;
 }
 
 static void offer_to_covered(struct matcher *m, struct candidate *c, size_t first)
@@ -126,7 +139,7 @@ static void offer_to_covered(struct matcher *m, struct candidate *c, size_t firs
 	if (first == count || addresses[first] >= end)
 		return;
 	size_t low = count + first;
-	size_t high = count + first_from(m, end);
+	size_t high = count + first_index_from(m, end);
 
 	for (; low < high; low /= 2, high /= 2) {
 		if (low & 1)
@@ -147,8 +160,9 @@ static bool is_marker(struct op_symbol_table *table, const GElf_Sym *symbol)
 	return name[0] == '$' || name[0] == '.';
 }
 
-/* How much of its code section follows @start; 0 if it is not in one. */
-static uint64_t code_left(const struct op_elf *elf, const GElf_Sym *symbol, uint64_t start)
+/* The number of bytes from @start to the end of the symbol's section; 0 if that is not code. */
+static uint64_t bytes_to_section_end(const struct op_elf *elf, const GElf_Sym *symbol,
+				     uint64_t start)
 {
 	if (symbol->st_shndx >= elf->sections.len)
 		return 0;
@@ -169,7 +183,8 @@ static void note_in_gap(struct gap *gap, const struct candidate *c, bool has_siz
 		gap->sized_end = OP_MAX(gap->sized_end, c->start + c->size);
 }
 
-static void consider(struct matcher *m, uint8_t table_index, uint32_t index, const GElf_Sym *symbol)
+static void match_symbol(struct matcher *m, uint8_t table_index, uint32_t index,
+			 const GElf_Sym *symbol)
 {
 	struct op_symbol_table *table = &m->tables.items[table_index];
 	struct candidate c = { .start = op_symbol_address(m->query->binary, table, symbol),
@@ -179,14 +194,15 @@ static void consider(struct matcher *m, uint8_t table_index, uint32_t index, con
 			       .table = table_index,
 			       .binding = GELF_ST_BIND(symbol->st_info) };
 	const bool is_function = op_symbol_is_function(symbol);
-	const uint64_t left =
-		is_function && symbol->st_size ? 0 : code_left(table->elf, symbol, c.start);
+	const uint64_t left = is_function && symbol->st_size ?
+				      0 :
+				      bytes_to_section_end(table->elf, symbol, c.start);
 
 	if (!is_function && (!left || is_marker(table, symbol)))
 		return;
 	c.size = OP_MIN(symbol->st_size ? symbol->st_size : left, UINT64_MAX - c.start);
-	const size_t first = first_from(m, c.start);
-	/* Data among the code ends what comes before it, and names nothing. */
+	const size_t first = first_index_from(m, c.start);
+	/* A data symbol in a code section ends the label before it, but is never used as a name. */
 	const bool is_code = GELF_ST_TYPE(symbol->st_info) != STT_OBJECT;
 	const bool is_label = is_code && !symbol->st_size && left && !m->tables.exports_only;
 
@@ -195,8 +211,8 @@ static void consider(struct matcher *m, uint8_t table_index, uint32_t index, con
 		if (is_label)
 			offer(m, &c, &m->gaps[first].label);
 	} else if (is_label) {
-		m->label_reach[first]++;
-		m->label_reach[first_from(m, c.start + c.size)]--;
+		m->label_count_deltas[first]++;
+		m->label_count_deltas[first_index_from(m, c.start + c.size)]--;
 	} else if (is_code && symbol->st_size) {
 		offer_to_covered(m, &c, first);
 	}
@@ -216,7 +232,7 @@ static int scan_table(struct matcher *m, uint8_t table_index, struct op_error *e
 
 		if (type == STT_FILE) {
 			m->file = symbol.st_name;
-			/* The linker's own has no name, and counts too. */
+			/* The linker's own file symbol has no name, but still counts as a file. */
 			if (m->file_count++ == 0)
 				m->first_file = m->file;
 			continue;
@@ -227,7 +243,7 @@ static int scan_table(struct matcher *m, uint8_t table_index, struct op_error *e
 			continue;
 		if (elf->header.e_type != ET_REL ||
 		    (text && symbol.st_shndx == text - elf->sections.items))
-			consider(m, table_index, index, &symbol);
+			match_symbol(m, table_index, index, &symbol);
 	}
 	return stream.result;
 }
@@ -245,14 +261,17 @@ static bool labels_may_matter(const struct matcher *m)
 	int32_t reaching = 0;
 
 	for (size_t i = 0; i < m->query->count; i++) {
-		reaching += m->label_reach[i];
+		reaching += m->label_count_deltas[i];
 		if (reaching && !m->tree[m->query->count + i].name)
 			return true;
 	}
 	return false;
 }
 
-/* Give each address that no function with a size covers to the label before it, if that reaches. */
+/*
+ * Give each address that no function with a size covers to the nearest label before it, if the
+ * label extends that far.
+ */
 static void extend_labels(struct matcher *m)
 {
 	const uint64_t *addresses = m->query->addresses;
@@ -272,7 +291,10 @@ static void extend_labels(struct matcher *m)
 			next++;
 		if (next <= count)
 			label.size = OP_MIN(label.size, m->gaps[next].first_start - label.start);
-		/* The function that follows may have been stripped. */
+		/*
+		 * End the label at the next function in the unwind tables, whose symbol may be
+		 * stripped.
+		 */
 		label.size = OP_MIN(label.size,
 				    op_unwind_index_next(&unwinding, label.start) - label.start);
 		for (size_t at = i; at < count && addresses[at] - label.start < label.size; at++)
@@ -286,11 +308,14 @@ static uint32_t wanted_name(const struct matcher *m, const struct candidate *c)
 		return c->name;
 	if (c->binding == STB_LOCAL)
 		return c->file;
-	/* Global symbols follow all the files, so theirs is known only if there is just one. */
+	/*
+	 * Global symbols come after all the STT_FILE symbols, so their source file is known only if
+	 * the table lists just one.
+	 */
 	return m->file_count == 1 && c->table == 0 ? m->first_file : 0;
 }
 
-static int read_winners(struct matcher *m, struct op_error *err, struct op_name *ret)
+static int read_names(struct matcher *m, struct op_error *err, struct op_name *ret)
 {
 	const struct candidate *previous = NULL;
 	const char *name = NULL;
@@ -327,8 +352,8 @@ int op_match_symbols(const struct op_address_query *query, struct op_error *err,
 	if (!query->count)
 		return 0;
 	m.tree = calloc(query->count, 2 * sizeof(*m.tree));
-	m.label_reach = calloc(query->count + 1, sizeof(*m.label_reach));
-	if (!m.tree || !m.label_reach || !slice_addresses(&m))
+	m.label_count_deltas = calloc(query->count + 1, sizeof(*m.label_count_deltas));
+	if (!m.tree || !m.label_count_deltas || !slice_addresses(&m))
 		return op_fail_memory(err);
 	op_symbol_tables_init(&m.tables, query->binary, query->root);
 	OP_TRY(scan(&m, err));
@@ -339,5 +364,5 @@ int op_match_symbols(const struct op_address_query *query, struct op_error *err,
 		OP_TRY(m.gaps ? scan(&m, err) : op_fail_memory(err));
 		extend_labels(&m);
 	}
-	return read_winners(&m, err, ret);
+	return read_names(&m, err, ret);
 }

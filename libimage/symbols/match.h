@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which symbol covers each of some addresses, in one pass over the symbol tables. */
+/*
+ * Finding the symbol that covers each of many addresses. The symbol tables are streamed, so memory
+ * grows with the number of addresses and not with the number of symbols.
+ */
 #pragma once
 
 #include "libimage/binary.h"
@@ -14,6 +17,9 @@ struct op_address_query {
 	bool source_files; /* name each symbol's source file in place of the symbol */
 };
 
-/** Set @ret[i], in addresses, for each address that is in a function. The rest stay as they are. */
+/**
+ * For each address i of @query that is in a function, set @ret[i] to the function's name and range
+ * of addresses. The other elements are not changed.
+ */
 int op_match_symbols(const struct op_address_query *query, struct op_error *err,
 		     struct op_name *ret);

@@ -7,7 +7,7 @@
 #include "libimage/symbols/plt.h"
 #include "libimage/symbols/vdso_jumps.h"
 
-/* Where each kind of key lies in the address space. */
+/* The segments that translate an image's keys into link-time addresses. */
 struct key_map {
 	const struct op_segment *segments;
 	size_t count;
@@ -79,7 +79,7 @@ bool op_binary_key_address(struct op_binary *binary, enum op_image_kind kind, co
 	return locate(&map, key, ret);
 }
 
-/* The part of @symbol that is in @segment, as keys. */
+/* The part of @symbol that lies in @segment, as a range of keys. */
 static struct op_name in_keys(const struct op_name *symbol, const struct op_segment *segment)
 {
 	uint64_t start = OP_MAX(symbol->start, segment->address);
@@ -150,7 +150,10 @@ int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const
 		}
 		previous = name.name;
 	}
-	/* A function repeats when another one nests inside it. */
+	/*
+	 * Drop repeats: a function is listed twice if it has keys on both sides of a nested
+	 * function.
+	 */
 	op_name_list_sort(list, first);
 	return 0;
 }

@@ -6,7 +6,7 @@
 #include "libimage/symbols/symbols.h"
 #include "libutil/text.h"
 
-/* No linker writes more than a few of either; a hostile file could repeat them. */
+/* Linkers write only a few such sections. The limits bound the cost of a hostile file. */
 enum { MAX_PLT_SECTIONS = 8, MAX_RELOCATION_SECTIONS = 8 };
 
 #define SUFFIX "@plt"
@@ -47,7 +47,10 @@ static uint64_t got_address(const struct op_elf *elf)
 	return address || !got ? address : got->sh_addr;
 }
 
-/* The slot is the right one only if it leads to this stub until it is bound. */
+/*
+ * Find the GOT slot of a lazy stub from its relocation. Until the loader binds it, the right slot
+ * points back at the stub, so any other slot is rejected.
+ */
 static bool find_lazy_slot(const struct op_elf *elf, struct op_stub *stub)
 {
 	const size_t word = elf->is_64 ? 8 : 4;
@@ -141,7 +144,7 @@ static int name_from_symbol(struct plt *plt, const GElf_Shdr *relocations, uint6
 	    !op_symbol_table_init(&table, elf, &elf->sections.items[relocations->sh_link]) ||
 	    index >= table.count)
 		return 0;
-	/* st_name comes first in both classes. */
+	/* st_name is the first field of both Elf32_Sym and Elf64_Sym. */
 	uint64_t offset =
 		op_elf_number(elf, table.offset + index * op_elf_entry_size(elf, ELF_T_SYM), 4);
 	size_t len = op_symbol_table_name(&table, (uint32_t)offset, name, sizeof(name));
@@ -183,7 +186,10 @@ static int read_relocations(struct plt *plt, const GElf_Shdr *section, struct op
 	return stream.result;
 }
 
-/* An IRELATIVE relocation has no symbol, but its resolver is the value of an IFUNC one. */
+/*
+ * An IRELATIVE relocation has no symbol, only the address of a resolver function. Name the stub
+ * after the IFUNC symbol at that address.
+ */
 static int name_from_resolvers(struct plt *plt, struct op_error *err)
 {
 	OP_AUTO_FREE uint64_t *resolvers = calloc(plt->hits.len, sizeof(*resolvers));
@@ -242,7 +248,10 @@ int op_match_plt_stubs(const struct op_address_query *query, struct op_error *er
 	if (!plt.hits.len)
 		return 0;
 	OP_TRY(list_slots(&plt, err));
-	/* Backwards, since the small .rela.plt follows the large .rela.dyn, and is often enough. */
+	/*
+	 * Read the last section first: the small .rela.plt follows the large .rela.dyn, and often
+	 * has every slot that is needed.
+	 */
 	for (size_t i = elf->sections.len, seen = 0; i-- > 0;)
 		if (is_dynamic_relocations(elf, &sections[i]) && seen++ < MAX_RELOCATION_SECTIONS)
 			OP_TRY(read_relocations(&plt, &sections[i], err));

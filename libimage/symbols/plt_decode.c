@@ -42,7 +42,10 @@ static bool finish_x86(struct op_cursor *code, struct op_stub *stub)
 	return !code->failed;
 }
 
-/* With IBT, the half of a stub that binds it stands apart, and names its relocation by number. */
+/*
+ * With indirect branch tracking (IBT), a stub has two halves. The half that calls the loader does
+ * not name a GOT slot, only the number or offset of its relocation.
+ */
 static bool decode_lazy_half(struct op_cursor code, uint64_t scale, struct op_stub *stub)
 {
 	stub->slot = scale * op_cursor_u32(&code);

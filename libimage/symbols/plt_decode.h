@@ -8,8 +8,11 @@ enum { OP_MAX_STUB_SIZE = 24 };
 
 struct op_stub {
 	uint64_t start, size;
-	uint64_t slot; /* the address of the GOT entry that it jumps through */
-	bool lazy; /* it only calls the loader, and `slot` is its offset in the PLT's relocations */
+	uint64_t slot; /* the address of the GOT entry that the stub jumps through */
+	/*
+	 * The stub only calls the loader. `slot` is then the offset of its relocation in DT_JMPREL.
+	 */
+	bool lazy;
 };
 
 struct op_stub_decoder {

@@ -60,7 +60,10 @@ int op_symbol_table_check(const struct op_symbol_table *table, struct op_error *
 	return op_fail_errno(err, "cannot read the symbol names of %s", table->elf->path);
 }
 
-/* Chains are in symbol order, so the last symbol ends the chain of the last bucket in use. */
+/*
+ * Count the dynamic symbols. A GNU hash table's chains are in symbol order, so the last symbol is
+ * at the end of the chain of the last bucket in use.
+ */
 static uint64_t count_from_gnu_hash(const struct op_elf *elf, uint64_t table)
 {
 	uint64_t bucket_count = op_elf_number(elf, table, 4);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A binary's symbol tables, read in pieces. */
+/* Reading a binary's symbol tables a piece at a time, without loading them whole. */
 #pragma once
 
 #include "libimage/binary.h"
@@ -13,12 +13,12 @@ struct op_symbol_table {
 	uint64_t strings_offset, strings_size;
 	int result; /* negative once a name could not be read */
 	struct {
-		uint64_t number; /* plus one, so that zero is empty */
+		uint64_t number; /* the block's number plus one; 0 if this entry is empty */
 		char bytes[OP_STRING_BLOCK_SIZE];
 	} cache[OP_STRING_BLOCKS];
 };
 
-/** From a symbol section of @elf, which may be NULL. False if it cannot be used. */
+/** Set up @table for the symbol section @section of @elf. False if @section is NULL or damaged. */
 bool op_symbol_table_init(struct op_symbol_table *table, const struct op_elf *elf,
 			  const GElf_Shdr *section);
 
@@ -28,11 +28,15 @@ size_t op_symbol_table_name(struct op_symbol_table *table, uint32_t offset, char
 /** Fails if any name could not be read. */
 int op_symbol_table_check(const struct op_symbol_table *table, struct op_error *err);
 
-/** The best tables that a binary has. */
+/**
+ * The tables that names come from: the binary's .symtab, else its debug file's, else MiniDebugInfo
+ * together with .dynsym.
+ */
 struct op_symbol_tables {
 	struct op_symbol_table items[2];
 	size_t len;
-	bool exports_only; /* so there may be any number of functions between two symbols */
+	/* There is only .dynsym, so any number of unnamed functions may lie between two symbols. */
+	bool exports_only;
 	struct op_elf mini_debug_info;
 };
 

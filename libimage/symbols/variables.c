@@ -24,7 +24,7 @@ static bool is_variable(const struct op_elf *elf, const GElf_Sym *symbol)
 	if (GELF_ST_TYPE(symbol->st_info) != STT_OBJECT || symbol->st_shndx == SHN_UNDEF ||
 	    symbol->st_shndx == SHN_ABS || symbol->st_value + symbol->st_size <= symbol->st_value)
 		return false;
-	/* The value of a symbol in a section that is never loaded is no address. */
+	/* Skip symbols in sections that are never loaded: their values are not addresses. */
 	return symbol->st_shndx >= elf->sections.len ||
 	       elf->sections.items[symbol->st_shndx].sh_flags & SHF_ALLOC;
 }
@@ -68,7 +68,7 @@ static int compare_variables(const void *left, const void *right)
 int op_binary_variables(struct op_binary *binary, struct op_error *err, struct op_variables *ret)
 {
 	OP_AUTO(op_symbol_tables_deinit) struct op_symbol_tables tables;
-	uint64_t reach = 0;
+	uint64_t max_end = 0;
 
 	op_symbol_tables_init(&tables, binary, "");
 	for (size_t i = 0; i < tables.len; i++) {
@@ -81,7 +81,7 @@ int op_binary_variables(struct op_binary *binary, struct op_error *err, struct o
 	}
 	op_array_sort(&ret->sorted, compare_variables);
 	for (size_t i = 0; i < ret->sorted.len; i++)
-		ret->sorted.items[i].reach = reach = OP_MAX(reach, ret->sorted.items[i].end);
+		ret->sorted.items[i].max_end = max_end = OP_MAX(max_end, ret->sorted.items[i].end);
 	return 0;
 }
 
@@ -96,7 +96,7 @@ const char *op_variables_find(const struct op_variables *variables, uint64_t add
 	const struct op_variable *items = variables->sorted.items;
 	size_t after = OP_SEARCH(i, variables->sorted.len, items[i].start <= address);
 
-	while (after-- > 0 && items[after].reach > address) {
+	while (after-- > 0 && items[after].max_end > address) {
 		if (items[after].end > address)
 			return items[after].name;
 	}

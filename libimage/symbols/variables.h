@@ -17,12 +17,12 @@ bool op_binary_load_segments(const struct op_binary *binary, op_load_segments *r
 
 struct op_variable {
 	uint64_t start, end;
-	uint64_t reach; /* the highest `end` of this one and all before it */
+	uint64_t max_end; /* the highest `end` of this variable and all before it */
 	const char *name;
 	uint8_t binding; /* STB_*, for the choice among aliases */
 };
 
-/** Zeroed, it is empty. */
+/** A binary's variables, sorted by address. A zeroed struct is empty. */
 struct op_variables {
 	OP_ARRAY(struct op_variable) sorted;
 	struct op_arena names;

@@ -24,7 +24,10 @@ static void list_functions(const struct op_elf *elf, struct functions *ret)
 	ret->count = 0;
 	for (uint64_t i = 0; index.count <= MAX_FUNCTIONS && i < index.count; i++) {
 		uint64_t start = op_unwind_index_start(&index, i);
-		/* The description has its length, its common part, and then the start and size. */
+		/*
+		 * An FDE holds its length, a pointer to its CIE, and then the function's start and
+		 * size.
+		 */
 		uint64_t range = op_unwind_index_description(&index, i) + 8, offset;
 
 		if (!op_elf_address_offset(elf, range, &offset) ||
@@ -58,7 +61,7 @@ static uint64_t arm64_jump(struct op_cursor code, uint64_t address)
 	return address + code.pos - 4 + (((word & 0x3ffffff) ^ 0x2000000) - 0x2000000) * 4;
 }
 
-/* Where the function at @address goes before it does anything else, or 0. */
+/* The target of the jump that the function at @address begins with; 0 if it begins otherwise. */
 static uint64_t jump_target(const struct op_elf *elf, uint64_t address)
 {
 	const uint16_t machine = elf->header.e_machine;
@@ -73,7 +76,10 @@ static uint64_t jump_target(const struct op_elf *elf, uint64_t address)
 	return machine == EM_AARCH64 ? arm64_jump(op_cursor_over(code, sizeof(code)), address) : 0;
 }
 
-/* The name of the only entry that jumps to @start. What several share belongs to none. */
+/*
+ * The name of the only entry that jumps to @start. A function that several entries share gets no
+ * name, since its samples could belong to any of them.
+ */
 static const char *entry_for(const struct op_elf *elf, const struct op_name *entries, size_t count,
 			     uint64_t start)
 {

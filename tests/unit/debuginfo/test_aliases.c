@@ -4,7 +4,7 @@
 #include "libimage/symbols/variables.h"
 #include "tests/unit/image/inputs.h"
 
-/* Each row pits one rule against all the later ones, which favour the loser. */
+/* The rows follow the rules in order: global, no underscore, strong, short, and last spelling. */
 static const struct {
 	const char *winner, *winner_binding, *loser, *loser_binding;
 } PAIRS[] = {

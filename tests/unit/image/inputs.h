@@ -89,8 +89,7 @@ static inline const char *name_in_file(const char *path, const char *root, uint6
 	return name_of(binary, OP_IMAGE_FILE, root, key);
 }
 
-/** Build the library @path, with `shown` exported and `inner` not. Each @variant is another build.
- */
+/** Build a library that exports `shown` but not `inner`. Each @variant is a different build. */
 static inline void build_library(const char *path, int variant, const char *flags)
 {
 	write_text("library.c", "static int inner(int x)\n"

@@ -7,7 +7,7 @@
 #include "libutil/hash.h"
 #include "tests/unit/image/inputs.h"
 
-/* No instructions, so that every assembler takes it. */
+/* This source has no instructions, so that the assembler of any architecture accepts it. */
 static const char layout[] =
 	".macro fn name, size\n .type \\name, %function\n .size \\name, \\size\n\\name:\n.endm\n"
 	".text\n .globl first, __alias, weak_alias, strong, cstrong, _global, last\n"
