@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The state of a running oprofiled. */
+/* The state of a running oprofiled, and the functions that its files share. */
 #pragma once
 
 #include "libcontrol/control.h"
@@ -14,23 +14,23 @@ struct daemon {
 	struct op_log log;
 	int listener, signals;
 	bool verbose;
-	/* Whoever waits for the start or for the shutdown, or -1; and what they are to be told. */
+	/* The client that waits for the start or the shutdown to finish (or -1), and its reply. */
 	int waiting;
 	struct op_buffer reply;
 	bool ending;
 };
 
-/** Answer requests and record, until a signal or a request ends it. */
+/** Record and answer requests, until a signal or a request ends the daemon. */
 int daemon_serve(struct daemon *daemon, struct op_error *err);
 
-/** Root, the session directory's owner and the daemon's own user control it. */
+/** May @user control the daemon? Root, the directory's owner and the daemon's own user may. */
 bool daemon_trusts(const struct daemon *daemon, uid_t user);
 
-/** Carry out a request from @user, and add what it has to say to @reply. */
+/** Carry out a request from @user, and append its output to @reply. */
 int daemon_handle(struct daemon *daemon, const struct op_request *request, uid_t user,
 		  struct op_buffer *reply, struct op_error *err);
 
 void daemon_log_status(struct daemon *daemon);
 
-/** Tell a service manager, if one started the daemon and asks to be told. */
+/** Send @state to the service manager, if one started the daemon and asked for notifications. */
 void daemon_notify_manager(struct daemon *daemon, const char *state);

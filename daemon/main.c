@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* oprofiled: records the whole system, and takes opcontrol's requests. */
+/*
+ * oprofiled records the whole system, and takes opcontrol's requests. daemon.h declares what this
+ * file shares with the others.
+ */
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -123,14 +126,14 @@ static void announce(struct daemon *daemon, const char *text, const char *more)
 		op_print_note("%s", line);
 }
 
-/** The events are opened first, so that a refusal leaves nothing on disk. */
+/** The events are opened first, so that nothing is left on disk if the kernel refuses them. */
 static int start_up(struct daemon *daemon, bool paused, struct op_error *err)
 {
 	struct op_recorder_options *options = &daemon->plan.options;
 
 	OP_TRY(daemon->signals = op_watch_signals(0, err));
 	OP_TRY(op_plan_init(&daemon->plan, &daemon->settings, OP_SCOPE_SYSTEM, err));
-	options->max_size = daemon->settings.max_size; /* operf keeps all that it records */
+	options->max_size = daemon->settings.max_size; /* only the daemon limits a session's size */
 	options->notices = (struct op_notices){ post_notice, daemon };
 	op_log_printf(&daemon->log, "oprofiled (" PACKAGE_STRING ") starts, pid %d", (int)getpid());
 	OP_TRY(op_recorder_create(options, err, &daemon->recorder));
@@ -193,7 +196,9 @@ int main(int argc, char **argv)
 	int result = run(&daemon, argc, argv, &err);
 
 	release(&daemon);
-	/* The connection is left for exit to close, which tells the client that this has ended. */
+	/*
+	 * The connection stays open until exit, so its closing tells the client the daemon is gone.
+	 */
 	if (daemon.waiting >= 0)
 		op_reply_send(daemon.waiting, &daemon.reply, result, &err);
 	op_buffer_deinit(&daemon.reply);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The service manager's side of things: one datagram to $NOTIFY_SOCKET, as sd_notify(3) has it. */
+/*
+ * Notifies a service manager through $NOTIFY_SOCKET, as sd_notify(3) describes. The function is
+ * declared in daemon.h.
+ */
 #include <stddef.h>
 #include <sys/socket.h>
 #include <sys/un.h>

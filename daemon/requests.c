@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What each request does. */
+/* Carries out opcontrol's requests. The public functions are declared in daemon.h. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -117,7 +117,7 @@ static int report_settings(const struct call *call, struct op_error *err)
 static const struct handler {
 	const char *verb;
 	int (*run)(const struct call *call, struct op_error *err);
-	enum { CHANGES, ASKS, FOR_ANYONE } kind; /* by default only the first is logged */
+	enum { CHANGES, ASKS, FOR_ANYONE } kind; /* only CHANGES are logged by default */
 } handlers[] = {
 	{ OP_REQUEST_START, start, CHANGES },		{ OP_REQUEST_STOP, stop, CHANGES },
 	{ OP_REQUEST_RESET, reset, CHANGES },		{ OP_REQUEST_SAVE, save, CHANGES },

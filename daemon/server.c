@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The daemon's loop: record until a client or a signal wants something. No client can stall it. */
+/*
+ * The daemon's main loop, declared in daemon.h. It records until a client or a signal needs
+ * attention, and never blocks on a client.
+ */
 #include <fcntl.h>
 #include <sys/socket.h>
 
@@ -17,9 +20,10 @@ struct client {
 
 struct server {
 	struct daemon *daemon;
-	struct client clients[MAX_CLIENTS]; /* those who have not spoken yet, oldest first */
+	/* connected clients with no request yet, oldest first */
+	struct client clients[MAX_CLIENTS];
 	size_t client_count;
-	int spare; /* a descriptor to give up when there are no others */
+	int spare; /* closed to make room when descriptors run out */
 };
 
 static void drop_client(struct server *server, size_t index)
@@ -36,7 +40,7 @@ static void close_server(struct server *server)
 	op_close_at(&server->spare);
 }
 
-/** The oldest goes, and a stranger before anyone who controls the daemon. */
+/** Disconnect the oldest untrusted client, or the oldest of all if every client is trusted. */
 static void evict_client(struct server *server)
 {
 	size_t index = 0;
@@ -49,7 +53,10 @@ static void evict_client(struct server *server)
 
 static void accept_client(struct server *server)
 {
-	/* Out of descriptors, the listener would stay ready for ever and nobody could end it. */
+	/*
+	 * Free a descriptor for accept(). Without one, the listener would stay ready for ever and
+	 * no shutdown request could get in.
+	 */
 	op_close_at(&server->spare);
 	if (server->client_count == MAX_CLIENTS)
 		evict_client(server);
@@ -65,7 +72,7 @@ static void accept_client(struct server *server)
 			(struct client){ op_take_fd(&connection), peer.uid };
 }
 
-/** Returns true when the client is done with. */
+/** Serve @client's request, if it has arrived. Returns true if the client can be dropped. */
 static bool serve_client(struct daemon *daemon, struct client *client)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer reply = { 0 };
@@ -76,7 +83,7 @@ static bool serve_client(struct daemon *daemon, struct client *client)
 	if (result < 0)
 		return result != -EAGAIN;
 	result = daemon_handle(daemon, &request, client->user, &reply, &err);
-	if (daemon->ending) /* it is answered once the lock is free */
+	if (daemon->ending) /* a shutdown is answered once the lock is released */
 		daemon->waiting = op_take_fd(&client->connection);
 	else
 		op_reply_send(client->connection, &reply, result, &err);

@@ -9,7 +9,7 @@
 static void print_event(const struct op_event_entry *entry, OP_UNUSED void *context)
 {
 	printf("%s: (counter: all)\n\t%s (min count: %" PRIu64 ")\n", entry->name,
-	       entry->description, entry->least_count);
+	       entry->description, entry->min_count);
 	if (entry->mask_count)
 		printf("\tUnit masks\n\t----------\n");
 	for (size_t i = 0; i < entry->mask_count; i++) {

@@ -14,7 +14,10 @@
 
 enum { MAX_REPLY = 256 * 1024, MAX_ERRNO = 4095, PATIENCE_SECONDS = 300 };
 
-/** An address holds about 100 bytes, so the directory is named by its descriptor where possible. */
+/**
+ * A socket's path is limited to about 100 bytes, so reach the directory through its descriptor in
+ * /proc where possible.
+ */
 static int make_address(const char *session_dir, int directory, struct op_error *err,
 			struct sockaddr_un *ret)
 {
@@ -105,7 +108,7 @@ int op_reply_receive(int connection, const struct op_reply_reader *reader, struc
 	if (len <= 0)
 		return op_hint(err, op_fail(err, EPIPE, "the daemon hung up without answering"),
 			       "See opcontrol --status, and samples/oprofiled.log.");
-	/* After a shutdown, the connection closes as the daemon exits. */
+	/* Wait for the connection to close. After a shutdown, that means the daemon has exited. */
 	(void)TEMP_FAILURE_RETRY(recv(connection, &end, 1, 0));
 	return op_reply_decode(packet, (size_t)len, reader, err);
 }
@@ -155,7 +158,10 @@ int op_control_listen(const char *session_dir, const struct op_session_lock *loc
 	    S_ISSOCK(status.st_mode))
 		unlinkat(lock->directory, SOCKET_NAME, 0);
 
-	/* Anyone may connect, and is then judged by their uid. chmod() could follow a link. */
+	/*
+	 * Anyone may connect, since requests are checked by uid. The mode is set through the umask
+	 * because chmod() could follow a link.
+	 */
 	mode_t mask = umask(0111);
 	int bound = bind(fd, (struct sockaddr *)&address, sizeof(address));
 

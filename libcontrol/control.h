@@ -18,7 +18,8 @@
 #define OP_REQUEST_SAVE "save" /* the argument is the name */
 #define OP_REQUEST_SHUTDOWN "shutdown"
 #define OP_REQUEST_STATUS "status"
-#define OP_REQUEST_SETTINGS "settings" /* an output for each of op_settings_arguments() */
+#define OP_REQUEST_SETTINGS "settings" /* replies with a line for each of op_settings_arguments() \
+					*/
 
 enum op_reply_kind {
 	OP_REPLY_RESULT,
@@ -29,7 +30,7 @@ enum op_reply_kind {
 
 /* ---- The client ---- */
 
-/** Receives the items before the result. The texts are the daemon's: escape them. */
+/** Receives a reply's items before the result. Escape the texts before printing them. */
 struct op_reply_reader {
 	void (*take)(void *context, enum op_reply_kind kind, const char *text, const char *hint);
 	void *context;
@@ -48,12 +49,14 @@ int op_reply_receive(int connection, const struct op_reply_reader *reader, struc
 int op_reply_decode(const void *data, size_t len, const struct op_reply_reader *reader,
 		    struct op_error *err);
 
-/** A daemon removes its socket as it ends, unless it crashes. */
+/** Does the control socket exist? A daemon removes it when it exits, but not if it crashes. */
 bool op_control_has_socket(const char *session_dir);
 
 /* ---- The daemon. Nothing here blocks ---- */
 
-/** Returns the listening socket, in place of any that a crash left, or a negative errno. */
+/**
+ * Create the listening socket, replacing any that a crash left. Returns it, or a negative errno.
+ */
 int op_control_listen(const char *session_dir, const struct op_session_lock *lock,
 		      struct op_error *err);
 /** Close and remove the socket, if *@listener is open. The lock must still be held. */
@@ -63,11 +66,14 @@ struct op_request {
 	char verb[32], argument[NAME_MAX + 1];
 };
 
-/** EAGAIN if nothing has come yet; EBADMSG if what came is no request. */
+/** Read a request. Fails with EAGAIN if none has arrived, or EBADMSG if the packet is malformed. */
 int op_request_receive(int connection, struct op_request *ret);
 
-/** @hint may be NULL. */
+/** Append an item to @reply. @hint may be NULL. */
 void op_reply_add(struct op_buffer *reply, enum op_reply_kind kind, const char *text,
 		  const char *hint);
-/** Add @result, with @err if it is a failure, and send. A client that cannot take it loses it. */
+/**
+ * Append @result, with @err if it is a failure, and send @reply. The reply is dropped if sending it
+ * would block.
+ */
 void op_reply_send(int connection, struct op_buffer *reply, int result, const struct op_error *err);

@@ -27,7 +27,7 @@ int op_open_unshared(int directory, const char *name, int flags, mode_t mode)
 	return -1;
 }
 
-/** The pid in the file is for people only. Nothing is ever signalled by it. */
+/** Report who holds the lock. The pid in the file is only shown, and never used for a signal. */
 static int fail_busy(const char *session_dir, int file, struct op_error *err)
 {
 	char text[24] = "";
@@ -43,7 +43,7 @@ static int fail_busy(const char *session_dir, int file, struct op_error *err)
 
 static int lock_file(const char *session_dir, int directory, int access, struct op_error *err)
 {
-	/* Private, since anyone who can open a file can hold its lock. */
+	/* The file is private, since anyone who can open a file can take its lock. */
 	OP_AUTO_CLOSE int file = op_open_unshared(directory, LOCK_NAME, access, 0600);
 
 	if (file < 0 && (errno == ELOOP || errno == EMLINK || errno == EINVAL))
@@ -62,7 +62,7 @@ static int lock_file(const char *session_dir, int directory, int access, struct 
 	return op_take_fd(&file);
 }
 
-/* The lock holds without the pid, so a full disk does not prevent a --reset. */
+/* Write @pid to the lock file. Failure is ignored, so that a full disk does not prevent --reset. */
 static void set_pid(const struct op_session_lock *lock, pid_t pid)
 {
 	if (!op_is_same_file(lock->file, lock->directory, LOCK_NAME, AT_SYMLINK_NOFOLLOW))
@@ -85,7 +85,10 @@ int op_session_lock(const char *session_dir, enum op_path_rule rule, struct op_e
 	if (fstat(directory, &status) < 0)
 		return op_fail_errno(err, "cannot open %s", session_dir);
 
-	/* Held open for writing, it would forbid a read-only remount. Only NFS asks for that. */
+	/*
+	 * Open the file read-only, since a writable descriptor would block a read-only remount.
+	 * Only NFS needs a writable one for locking.
+	 */
 	int file = lock_file(session_dir, directory, O_RDONLY, err);
 
 	if (file == -EBADF)
@@ -98,7 +101,10 @@ int op_session_lock(const char *session_dir, enum op_path_rule rule, struct op_e
 
 void op_session_unlock(struct op_session_lock *lock)
 {
-	/* Emptied, so that no script finds a stale pid; unlinking would let two holders in. */
+	/*
+	 * Empty the file, so that no script finds a stale pid. Unlinking it would let two processes
+	 * lock different files of the same name.
+	 */
 	if (lock->file >= 0)
 		set_pid(lock, 0);
 	op_close_at(&lock->file);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One recorder to a session directory: whoever holds SESSION_DIR/lock. A crash releases it. */
+/* The lock SESSION_DIR/lock, which allows one recorder in a directory. A crash releases it. */
 #pragma once
 
 #include <sys/types.h>
@@ -16,7 +16,7 @@ struct op_session_lock {
 /** Create @session_dir if need be, and take its lock without waiting. EBUSY if it is held. */
 int op_session_lock(const char *session_dir, enum op_path_rule rule, struct op_error *err,
 		    struct op_session_lock *ret);
-/** Also accepts OP_NO_SESSION_LOCK, and leaves that behind. */
+/** Release @lock and set it to OP_NO_SESSION_LOCK. It is safe to call this again. */
 void op_session_unlock(struct op_session_lock *lock);
 
 /**

@@ -19,7 +19,7 @@ bool op_driver_is_loaded(void)
 	return access("/sys/module/" MODULE_NAME, F_OK) == 0;
 }
 
-/* Returns an errno. /sbin is often missing from PATH. */
+/* Start modprobe, and return 0 or an errno. /sbin is tried too, since PATH often lacks it. */
 static int spawn_modprobe(int complaints, pid_t *ret)
 {
 	char *arguments[] = { "modprobe", MODULE_NAME, NULL };

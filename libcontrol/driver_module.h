@@ -8,8 +8,8 @@
 
 bool op_driver_is_loaded(void);
 
-/** Through modprobe, which knows where modules are and how they are packed. */
+/** Load the driver with modprobe, which knows where modules are and how they are compressed. */
 int op_driver_load(struct op_error *err);
 
-/** It succeeds if the driver is not loaded. */
+/** Unload the driver. This also succeeds if the driver is not loaded. */
 int op_driver_unload(struct op_error *err);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The path is walked by descriptors, so that what was checked is what is used. */
+/*
+ * The path is walked by descriptors, so that nothing can be swapped between its check and its use.
+ */
 #include "libcontrol/safe_path.h"
 
 #include <fcntl.h>
@@ -26,7 +28,7 @@ struct walk {
 	int here;
 	struct op_buffer where; /* the path of `here`, for messages; empty at the root */
 	struct op_buffer todo;
-	size_t done; /* of `todo` */
+	size_t done; /* how many bytes of `todo` have been walked */
 };
 
 static void walk_deinit(struct walk *walk)
@@ -41,7 +43,7 @@ static const char *where(struct walk *walk)
 	return walk->where.len ? op_buffer_text(&walk->where) : "/";
 }
 
-/* ---- Who else? ---- */
+/* ---- Who can write to a directory ---- */
 
 unsigned int op_sudo_id(const char *variable)
 {
@@ -58,7 +60,10 @@ static bool is_trusted(uid_t user)
 	return user == 0 || user == geteuid() || user == op_sudo_id("SUDO_UID");
 }
 
-/** Many systems give each user a group of their own, and a umask that lets it write. */
+/**
+ * Is the file's group its owner's private group? Many systems give each user one, with a umask that
+ * makes files group-writable.
+ */
 static bool has_owners_own_group(const struct stat *status)
 {
 	struct passwd user;
@@ -84,7 +89,9 @@ static bool others_can_write(int directory, const struct stat *status)
 		return true;
 	if (!(status->st_mode & S_IWGRP))
 		return false;
-	/* With an access list, the group's bits are the most that anyone on the list has. */
+	/*
+	 * With an ACL, the group bits are a mask for all its entries, so other users may have them.
+	 */
 	OP_AUTO_CLOSE int fd = openat(directory, ".", O_RDONLY | O_CLOEXEC);
 
 	return fd < 0 || fgetxattr(fd, "system.posix_acl_access", NULL, 0) > 0 ||
@@ -113,7 +120,7 @@ static int refuse_mode(struct walk *walk, struct op_error *err)
 
 /* ---- Walking ---- */
 
-/** Put @path before what is left to do. */
+/** Insert @path before the components that remain to be walked. */
 static int take_path(struct walk *walk, const char *path, struct op_error *err)
 {
 	struct op_buffer todo = { 0 };
@@ -164,8 +171,11 @@ static int open_or_create(const struct walk *walk, const char *name)
 	return made < 0 && errno != EEXIST ? -1 : openat(walk->here, name, STEP_FLAGS);
 }
 
-/** May the walk go on from here? *@contested is set if others can add names here. */
-static int check_ancestor(struct walk *walk, struct op_error *err, bool *contested)
+/**
+ * Check that the walk's current directory is safe to pass through. *@shared is set if other users
+ * can create names in it.
+ */
+static int check_ancestor(struct walk *walk, struct op_error *err, bool *shared)
 {
 	struct stat status;
 
@@ -173,18 +183,18 @@ static int check_ancestor(struct walk *walk, struct op_error *err, bool *contest
 		return op_fail_errno(err, "cannot open %s", where(walk));
 	if (!is_trusted(status.st_uid))
 		return refuse_owner(walk, &status, err);
-	*contested = others_can_write(walk->here, &status);
-	return *contested && !(status.st_mode & S_ISVTX) ? refuse_mode(walk, err) : 0;
+	*shared = others_can_write(walk->here, &status);
+	return *shared && !(status.st_mode & S_ISVTX) ? refuse_mode(walk, err) : 0;
 }
 
 static int step(struct walk *walk, const char *name, struct op_error *err)
 {
 	const bool strict = walk->rule == OP_PATH_UNSWAPPABLE;
-	bool contested = false;
+	bool shared = false;
 	struct stat status;
 
 	if (strict)
-		OP_TRY(check_ancestor(walk, err, &contested));
+		OP_TRY(check_ancestor(walk, err, &shared));
 	op_buffer_printf(&walk->where, "/%s", name);
 	if (walk->where.failed)
 		return op_fail_memory(err);
@@ -194,7 +204,7 @@ static int step(struct walk *walk, const char *name, struct op_error *err)
 		return op_fail_errno(err, "cannot create the directory %s", where(walk));
 	const bool is_link = S_ISLNK(status.st_mode);
 
-	if ((contested || (is_link && (strict || geteuid() == 0))) && !is_trusted(status.st_uid))
+	if ((shared || (is_link && (strict || geteuid() == 0))) && !is_trusted(status.st_uid))
 		return refuse_owner(walk, &status, err);
 	if (is_link)
 		return follow_link(walk, next, err);
@@ -222,7 +232,10 @@ static int walk_to_end(struct walk *walk, struct op_error *err)
 	}
 }
 
-/** The sticky bit is not enough here: others could create the names that a recorder will use. */
+/**
+ * Check the final directory. The sticky bit is not enough here, since other users could create the
+ * names that a recorder will use.
+ */
 static int check_destination(struct walk *walk, struct op_error *err)
 {
 	OP_AUTO_CLOSE int samples = openat(walk->here, "samples", STEP_FLAGS | O_DIRECTORY);
@@ -234,7 +247,7 @@ static int check_destination(struct walk *walk, struct op_error *err)
 	if (others_can_write(walk->here, &top))
 		return refuse_mode(walk, err);
 	if (samples < 0 || fstat(samples, &status) < 0)
-		return 0; /* the store creates it, or says what is wrong with it */
+		return 0; /* the store will create samples/, or report what is wrong */
 	op_buffer_printf(&walk->where, "/samples");
 	if (!is_trusted(status.st_uid) && status.st_uid != top.st_uid)
 		return refuse_owner(walk, &status, err);

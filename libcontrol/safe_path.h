@@ -8,18 +8,20 @@
 #include "libutil/error.h"
 
 enum op_path_rule {
-	/* Root follows no link of another user's. */
+	/* When run as root, follow no symbolic link that an untrusted user owns. */
 	OP_PATH_OWN_LINKS,
 	/*
-	 * Nobody does, and no other user can replace a directory on the way or write in the last.
-	 * That one may belong to anyone, unless they could have put it there themselves.
+	 * Whoever runs this, follow no untrusted user's link. Also refuse the path if such a user
+	 * can replace a directory on it, or if others than its owner can write in the final
+	 * directory. That directory may belong to anyone who could not have put it there.
 	 */
 	OP_PATH_UNSWAPPABLE,
 };
 
-/** Open the directory @path, creating what is missing. Returns a descriptor, or a negative errno.
+/**
+ * Open the directory @path, creating any missing parts. Returns a descriptor, or a negative errno.
  */
 int op_open_safe_directory(const char *path, enum op_path_rule rule, struct op_error *err);
 
-/** What sudo left in the environment @variable, SUDO_UID or SUDO_GID; (id_t)-1 if not under it. */
+/** Return the id in the environment @variable, SUDO_UID or SUDO_GID, or (id_t)-1 without sudo. */
 unsigned int op_sudo_id(const char *variable);

@@ -13,12 +13,15 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-/** The mode is widened last, so that a failure leaves fewer readers and not the wrong ones. */
+/**
+ * Set the log's owner, group and mode. The mode is widened last, so that a failure never leaves the
+ * log readable by the wrong group.
+ */
 static void restrict_file(const struct op_log *log, int file)
 {
 	struct stat status;
 
-	/* Doing it again for each line would shut its readers out for a moment. */
+	/* Skip a file that is already right: redoing this would briefly lock its readers out. */
 	if (fstat(file, &status) == 0 && (status.st_mode & ALLPERMS) == 0640 &&
 	    (log->owner == (uid_t)-1 || status.st_uid == log->owner) &&
 	    (log->access.group == (gid_t)-1 || status.st_gid == log->access.group))
@@ -27,7 +30,7 @@ static void restrict_file(const struct op_log *log, int file)
 		fchmod(file, 0640);
 }
 
-/* It is open only while it is written, since that would forbid a read-only remount. */
+/* The log is open only during a write, since a writable descriptor blocks a read-only remount. */
 static int open_file(const struct op_log *log, int samples)
 {
 	int file = op_open_unshared(samples, log->name, O_WRONLY | O_APPEND,
@@ -56,7 +59,7 @@ static int open_with_room(const struct op_log *log)
 	return open_file(log, samples);
 }
 
-/* False, with errno set, if the log cannot be opened. */
+/* Write the pending lines. Returns false, with errno set, if the log cannot be opened. */
 static bool write_pending(struct op_log *log)
 {
 	OP_AUTO_CLOSE int file = open_with_room(log);

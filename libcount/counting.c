@@ -17,13 +17,13 @@ struct task {
 
 struct op_counting {
 	struct op_counting_options options;
-	op_ids cpus; /* may be just ANY */
+	op_ids cpus; /* the CPUs to count on, or the single entry ANY */
 	OP_ARRAY(struct task) tasks;
-	op_count_rows rows; /* sorted; what has been read but not handed out */
+	op_count_rows rows; /* counts that were read but not yet collected, sorted */
 	bool traces;
-	bool active; /* new tasks get counters */
+	bool active; /* whether new tasks get counters */
 	bool stopped;
-	bool probed[]; /* by measure: some task has had a counter for it */
+	bool probed[]; /* for each measure, whether any task has had a counter for it */
 };
 
 static size_t meters_per_task(const struct op_counting *counting)
@@ -51,7 +51,10 @@ static int compare_rows(const struct op_count_row *a, const struct op_count_row 
 	return (a->measure > b->measure) - (a->measure < b->measure);
 }
 
-/* Rows mostly come in order, so the search starts at the end. NULL when memory runs out. */
+/*
+ * Find or insert the row for @key, or return NULL if memory runs out. Keys mostly come in order, so
+ * the search starts at the end.
+ */
 static struct op_count_row *row_for(op_count_rows *rows, struct op_count_row key)
 {
 	size_t at = rows->len;
@@ -98,14 +101,14 @@ int op_counting_collect(struct op_counting *counting, struct op_error *err, op_c
 
 static bool depends_on_program(const struct op_measure *measure)
 {
-	for (size_t i = 0; i < measure->sites.len; i++) {
-		if (measure->sites.items[i].in_program)
+	for (size_t i = 0; i < measure->points.len; i++) {
+		if (measure->points.items[i].in_program)
 			return true;
 	}
 	return false;
 }
 
-/* A task that ends meanwhile keeps the counters that it got. */
+/* Open @task's counters. If the task ends meanwhile, it keeps those that were opened. */
 static int open_meters(struct op_counting *counting, const struct task *task, bool after_exec,
 		       struct op_error *err)
 {
@@ -158,7 +161,7 @@ static void drop_tasks(struct op_counting *counting)
 		drop_task(counting, &counting->tasks.items[counting->tasks.len - 1]);
 }
 
-static int retire(struct op_counting *counting, pid_t tid, struct op_error *err)
+static int finish_task(struct op_counting *counting, pid_t tid, struct op_error *err)
 {
 	struct task *task = find_task(counting, tid);
 
@@ -169,12 +172,12 @@ static int retire(struct op_counting *counting, pid_t tid, struct op_error *err)
 	return 0;
 }
 
-/* It may now run another program, or the same one at another address. */
+/* Reopen a task's probes after an exec, which changes its program or that program's address. */
 static int follow_exec(struct op_counting *counting, const struct op_trace_report *report,
 		       struct op_error *err)
 {
 	if (report->former_tid != report->tid)
-		OP_TRY(retire(counting, report->tid, err));
+		OP_TRY(finish_task(counting, report->tid, err));
 	struct task *task = find_task(counting, report->former_tid);
 
 	counting->active = true;
@@ -191,7 +194,7 @@ static int follow(struct op_counting *counting, const struct op_trace_report *re
 	if (!counting->traces || counting->stopped)
 		return 0;
 	if (report->change == OP_TRACE_ENDED)
-		return retire(counting, report->tid, err);
+		return finish_task(counting, report->tid, err);
 	if (report->change == OP_TRACE_EXECED)
 		return follow_exec(counting, report, err);
 	if (counting->active && !find_task(counting, report->tid))
@@ -232,7 +235,7 @@ static int list_named_threads(const struct op_counting_options *options, struct 
 	return 0;
 }
 
-/** Returns 1 if there was a thread without counters. */
+/** Open counters for the threads that have none. Returns 1 if there were any such threads. */
 static int attach_missing(struct op_counting *counting, struct op_error *err)
 {
 	OP_AUTO(op_array_deinit_at) op_ids tids = { 0 };
@@ -266,7 +269,10 @@ static int attach(struct op_counting *counting, struct op_error *err)
 	}
 	counting->active = true;
 	for (int attempt = 0; attempt < ATTACH_ATTEMPTS; attempt++) {
-		/* There is no telling whether a thread that appeared has inherited counters. */
+		/*
+		 * A new thread may or may not have inherited counters. Without tracing, start over
+		 * so that none is counted twice.
+		 */
 		if (!counting->traces)
 			drop_tasks(counting);
 		OP_TRY(attach_missing(counting, err));
@@ -338,10 +344,11 @@ bool op_counting_tasks_ended(const struct op_counting *counting)
 	return true;
 }
 
-void op_counting_review(const struct op_counting *counting, const struct op_notices *notices)
+void op_counting_warn_if_low(const struct op_counting *counting, const struct op_notices *notices)
 {
 	for (size_t i = 0; i < counting->options.measure_count; i++)
-		op_measure_review(&counting->options.measures[i], counting->probed[i], notices);
+		op_measure_warn_if_low(&counting->options.measures[i], counting->probed[i],
+				       notices);
 }
 
 void op_counting_stop(struct op_counting *counting)

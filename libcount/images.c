@@ -97,7 +97,10 @@ static _Noreturn void exec_loader(int output, const char *loader, const char *pr
 	_exit(127);
 }
 
-/* Only the loader knows all of its rules: run paths, its cache, and directories by CPU model. */
+/*
+ * Run the dynamic loader with --list. Only it knows all of its search rules: run paths, its cache,
+ * and directories for each CPU model.
+ */
 static int ask_loader(const char *loader, const char *program, const char *soname,
 		      struct op_error *err, struct op_buffer *listing)
 {
@@ -121,7 +124,9 @@ static int ask_loader(const char *loader, const char *program, const char *sonam
 	return listing->failed ? op_fail_memory(err) : result;
 }
 
-/* The program is the first of @programs, which may be @images. */
+/*
+ * Append to @images the libraries of the first image in @programs. The two lists may be the same.
+ */
 static int add_libraries(op_open_images *images, const op_open_images *programs, const char *soname,
 			 struct op_error *err)
 {

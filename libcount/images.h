@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The files in which to look for a function or variable that someone names. */
+/* Opens the ELF files in which to look up a function or variable that the user names. */
 #pragma once
 
 #include <sys/stat.h>
@@ -27,12 +27,11 @@ int op_open_images_of_process(op_open_images *images, uint32_t pid, struct op_er
 
 /**
  * Fill the empty @images with the program at @path, the libraries that it would start with, and the
- * library
- * @soname (or NULL) if its loader can find that. The loader is asked; the program does not run.
- * A script gives only @soname and what that needs.
+ * library @soname (which may be NULL) if the program's loader finds it. The program is not run. For
+ * a script, only @soname and its dependencies are added.
  */
 int op_open_images_of_program(op_open_images *images, const char *path, const char *soname,
 			      struct op_error *err);
 
-/** Is @name its base name or its soname, with or without what follows a dot? */
+/** Does @name match @image's base name or soname? "libc" and "libc.so" both match "libc.so.6". */
 bool op_open_image_is_called(const struct op_open_image *image, const char *name);

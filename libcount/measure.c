@@ -11,7 +11,7 @@
 #include "libutil/text.h"
 
 /* No CPU has more watchpoint registers than this. */
-enum { MOST_WATCHPOINTS = 16 };
+enum { MAX_WATCHPOINTS = 16 };
 
 struct search {
 	struct op_measure *measure;
@@ -22,11 +22,11 @@ struct search {
 
 void op_measure_deinit(struct op_measure *measure)
 {
-	for (size_t i = 0; i < measure->sites.len; i++) {
-		close(measure->sites.items[i].fd);
-		free(measure->sites.items[i].path);
+	for (size_t i = 0; i < measure->points.len; i++) {
+		close(measure->points.items[i].fd);
+		free(measure->points.items[i].path);
 	}
-	op_array_deinit(&measure->sites);
+	op_array_deinit(&measure->points);
 	free(OP_TAKE(measure->label));
 }
 
@@ -40,26 +40,26 @@ static uint64_t version_at(const char *path)
 	       (uint64_t)status.st_mtim.tv_nsec;
 }
 
-void op_measure_review(const struct op_measure *measure, bool probed,
-		       const struct op_notices *notices)
+void op_measure_warn_if_low(const struct op_measure *measure, bool probed,
+			    const struct op_notices *notices)
 {
-	for (size_t i = 0; i < measure->sites.len; i++) {
-		const struct op_probe_point *site = &measure->sites.items[i];
+	for (size_t i = 0; i < measure->points.len; i++) {
+		const struct op_probe_point *point = &measure->points.items[i];
 
-		if (version_at(site->path) != site->version) {
+		if (version_at(point->path) != point->version) {
 			op_notify(
 				notices, "Build it before ocount starts.",
 				"%s has changed or gone, and %s holds only for the file that was there at the start",
-				site->path, measure->label);
+				point->path, measure->label);
 			return;
 		}
 	}
-	if (measure->sites.len && !probed)
+	if (measure->points.len && !probed)
 		op_notify(
 			notices,
 			"Check the path, and run it directly rather than as an argument of the loader.",
 			"%s was not counted: no process had %s as its program", measure->label,
-			measure->sites.items[0].path);
+			measure->points.items[0].path);
 }
 
 static int parse_event(struct op_measure *measure, const char *text, struct op_error *err)
@@ -74,7 +74,7 @@ static int parse_event(struct op_measure *measure, const char *text, struct op_e
 
 	char *quoted = result < 0 && err ? strstr(err->message, with_count) : NULL;
 
-	/* The message should quote what was typed. */
+	/* Remove the empty COUNT that was inserted above, so the message quotes what was typed. */
 	if (quoted)
 		memmove(quoted + name_len, quoted + name_len + 1, strlen(quoted + name_len));
 	if (result < 0 && text[name_len])
@@ -112,19 +112,19 @@ static const char *name_of(const struct op_open_image *image)
 	return op_binary_image(image->binary)->name;
 }
 
-static int add_site(const struct search *search, const struct op_open_image *image, uint64_t offset,
-		    uint8_t length)
+static int add_probe_point(const struct search *search, const struct op_open_image *image,
+			   uint64_t offset, uint8_t length)
 {
 	struct op_measure *measure = search->measure;
 	OP_AUTO_FREE char *path = strdup(name_of(image));
 
-	if (!path || !op_array_reserve(&measure->sites, measure->sites.len + 1))
+	if (!path || !op_array_reserve(&measure->points, measure->points.len + 1))
 		return op_fail_memory(search->err);
 	const int fd = fcntl(image->fd, F_DUPFD_CLOEXEC, 0);
 
 	if (fd < 0)
 		return op_fail_errno(search->err, "cannot keep %s open", name_of(image));
-	measure->sites.items[measure->sites.len++] = (struct op_probe_point){
+	measure->points.items[measure->points.len++] = (struct op_probe_point){
 		.fd = fd,
 		.path = OP_TAKE(path),
 		.version = version_at(name_of(image)),
@@ -163,10 +163,10 @@ static int add_function(const struct search *search, const struct op_open_image 
 	    !op_binary_address_key(image->binary, function->address, &offset))
 		return refuse(search, image, "is not a function",
 			      "For a variable, use --writes or --accesses.");
-	return add_site(search, image, offset, 0);
+	return add_probe_point(search, image, offset, 0);
 }
 
-/* A register watches 1, 2, 4 or 8 bytes, aligned to their number. */
+/* Cover @variable with watchpoints. Each watches 1, 2, 4 or 8 bytes, aligned to its length. */
 static int add_variable(const struct search *search, const struct op_open_image *image,
 			const struct op_definition *variable)
 {
@@ -187,13 +187,13 @@ static int add_variable(const struct search *search, const struct op_open_image 
 	for (uint64_t left = variable->size; left; pieces++) {
 		uint8_t length = sizeof(long);
 
-		if (pieces == MOST_WATCHPOINTS)
+		if (pieces == MAX_WATCHPOINTS)
 			return refuse(
 				search, image, "is too large for the watchpoint registers",
 				"Most CPUs have 4, of 8 bytes each. Watch a smaller variable.");
 		while (length > left || address % length)
 			length /= 2;
-		OP_TRY(add_site(search, image, address - entry, length));
+		OP_TRY(add_probe_point(search, image, address - entry, length));
 		address += length;
 		left -= length;
 	}
@@ -212,10 +212,10 @@ static int add_definitions(const struct search *search, const struct op_open_ima
 	const bool calls = measure->kind == OP_MEASURE_CALLS;
 	size_t whole = 0;
 
-	/* Several processes may run one file. */
-	for (size_t i = 0; i < measure->sites.len; i++) {
-		if (measure->sites.items[i].device == image->device &&
-		    measure->sites.items[i].inode == image->inode)
+	/* Several processes may map the same file, which must be probed only once. */
+	for (size_t i = 0; i < measure->points.len; i++) {
+		if (measure->points.items[i].device == image->device &&
+		    measure->points.items[i].inode == image->inode)
 			return 0;
 	}
 	for (size_t i = 0; i < found->len; i++) {
@@ -275,7 +275,7 @@ static int search_only(const struct search *search, const struct op_open_image *
 	return search_image(search, image, false) ?: not_found(search, image);
 }
 
-/* The program comes first. A library's export goes before another's private function. */
+/* Search the program first, then the libraries' exported symbols, then their private ones. */
 static int search_images(const struct search *search, const op_open_images *images)
 {
 	for (size_t i = 0; search->image && i < images->len; i++) {
@@ -313,10 +313,10 @@ static int search_processes(const struct search *search, const op_ids *pids)
 		if (result != -ENOENT)
 			OP_TRY(result);
 	}
-	return search->measure->sites.len ? 0 : -ENOENT;
+	return search->measure->points.len ? 0 : -ENOENT;
 }
 
-static int find_sites(const struct search *search, const struct op_name_scope *scope)
+static int find_probe_points(const struct search *search, const struct op_name_scope *scope)
 {
 	OP_AUTO(op_open_images_deinit) op_open_images images = { 0 };
 	struct op_error *err = search->err;
@@ -354,6 +354,6 @@ int op_measure_init_symbol(struct op_measure *measure, enum op_measure_kind kind
 		return op_hint(err,
 			       op_fail(err, EINVAL, "--%s cannot be \"%s\"", words[kind], text),
 			       "Give NAME, or NAME@IMAGE.");
-	OP_TRY(find_sites(&search, scope));
+	OP_TRY(find_probe_points(&search, scope));
 	return 0;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One thing to count: an event, a function's calls, or the uses of a variable. */
+/* A measure is one thing to count: an event, a function's calls, or accesses to a variable. */
 #pragma once
 
 #include <limits.h>
@@ -13,13 +13,15 @@ enum op_measure_kind { OP_MEASURE_EVENT, OP_MEASURE_CALLS, OP_MEASURE_WRITES, OP
 struct op_probe_point {
 	int fd; /* of the file */
 	char *path; /* owned */
-	uint64_t version; /* of what was at that path, to tell a rebuild by */
+	uint64_t version; /* identifies the file's state, so that a rebuild is noticed */
 	dev_t device;
 	ino_t inode;
-	bool in_program; /* so only the processes that run this file can reach it */
+	bool in_program; /* only processes that run this file as their program are probed */
 	uint8_t word_size;
 	uint8_t length; /* of the watched bytes */
-	/* Code: the offset in the file. Data: the distance from the program's entry point. */
+	/*
+	 * For code, the offset in the file. For data, the distance from the program's entry point.
+	 */
 	uint64_t offset;
 };
 
@@ -27,7 +29,7 @@ struct op_measure {
 	enum op_measure_kind kind;
 	char *label; /* such as TIMER or calls(parse) */
 	struct op_event_spec event;
-	OP_ARRAY(struct op_probe_point) sites; /* their counts add up */
+	OP_ARRAY(struct op_probe_point) points; /* the measure's count is the sum over these */
 };
 
 /** Where names are looked up: in the running @pids if there are any, else in @program. */
@@ -38,8 +40,8 @@ struct op_name_scope {
 };
 
 /*
- * Both fill a zeroed measure, which needs op_measure_deinit() whatever the result.
- * @text is NAME[:MASK[:KERNEL[:USER]]], or NULL for CYCLES where there is a PMU and else TIMER.
+ * Both init functions fill a zeroed measure, which needs op_measure_deinit() even if they fail.
+ * Here @text is NAME[:MASK[:KERNEL[:USER]]], or NULL for CYCLES if there is a PMU and else TIMER.
  */
 int op_measure_init_event(struct op_measure *measure, const char *text, struct op_error *err);
 /** @text is NAME[@IMAGE]. */
@@ -47,6 +49,9 @@ int op_measure_init_symbol(struct op_measure *measure, enum op_measure_kind kind
 			   const struct op_name_scope *scope, struct op_error *err);
 void op_measure_deinit(struct op_measure *measure);
 
-/** At the end, say if its file has changed, or if nothing was @probed: both leave a count short. */
-void op_measure_review(const struct op_measure *measure, bool probed,
-		       const struct op_notices *notices);
+/**
+ * After counting, warn that the count may be too low if a probed file has changed, or if no task
+ * was @probed.
+ */
+void op_measure_warn_if_low(const struct op_measure *measure, bool probed,
+			    const struct op_notices *notices);

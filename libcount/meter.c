@@ -13,7 +13,7 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-/* The kernel's own ENOTSUPP, which it lets out for an instruction that it cannot step over. */
+/* The kernel returns its internal ENOTSUPP for an instruction that a uprobe cannot step over. */
 enum { KERNEL_ENOTSUPP = 524 };
 
 /* The open_ functions return 0 or a negative errno, which explain() puts into words. */
@@ -45,9 +45,12 @@ static int open_event(struct op_meter *meter, const struct op_event_spec *event,
 		place.cpu < 0 ? NULL : op_event_variant_on(event, (uint32_t)place.cpu);
 	struct perf_event_attr attr = op_perf_attr(event);
 
-	meter->takes_turns = op_event_is_hardware(event);
-	/* A task's event counts as enabled while the task is on other CPUs, too. */
-	meter->first_is_clock = meter->takes_turns && place.tid >= 0 && place.cpu >= 0;
+	meter->multiplexed = op_event_is_hardware(event);
+	/*
+	 * A task's event is also enabled while the task runs on other CPUs, so a separate clock
+	 * must measure its time on this CPU.
+	 */
+	meter->first_is_clock = meter->multiplexed && place.tid >= 0 && place.cpu >= 0;
 	if (meter->first_is_clock)
 		OP_TRY(open_attr(meter, clock, place));
 	if (!event->variant_count)
@@ -61,7 +64,7 @@ static int open_event(struct op_meter *meter, const struct op_event_spec *event,
 	return 0;
 }
 
-static int open_uprobe(struct op_meter *meter, const struct op_probe_point *site,
+static int open_uprobe(struct op_meter *meter, const struct op_probe_point *point,
 		       struct op_meter_place place)
 {
 	char text[32];
@@ -70,10 +73,10 @@ static int open_uprobe(struct op_meter *meter, const struct op_probe_point *site
 	if (!op_read_first_line(OP_PMU_DIRECTORY "/uprobe/type", text, sizeof(text)) ||
 	    !op_parse_u64(text, 10, &type))
 		return -ENODEV;
-	snprintf(text, sizeof(text), "/proc/self/fd/%d", site->fd);
+	snprintf(text, sizeof(text), "/proc/self/fd/%d", point->fd);
 	const struct perf_event_attr attr = { .type = (uint32_t)type,
 					      .uprobe_path = (uintptr_t)text,
-					      .probe_offset = site->offset };
+					      .probe_offset = point->offset };
 
 	return open_attr(meter, attr, place);
 }
@@ -98,7 +101,7 @@ static int proc_failure(void)
 	return errno == ENOENT ? -ESRCH : -errno;
 }
 
-/** Where the kernel put the entry point of the task's program. */
+/** Find the run-time address of the entry point of the task's program. */
 static int find_entry(pid_t tid, uint8_t word_size, uint64_t *ret)
 {
 	union {
@@ -122,24 +125,24 @@ static int find_entry(pid_t tid, uint8_t word_size, uint64_t *ret)
 	return -ESRCH;
 }
 
-static int open_site(struct op_meter *meter, enum op_measure_kind kind,
-		     const struct op_probe_point *site, struct op_meter_place place)
+static int open_probe_point(struct op_meter *meter, enum op_measure_kind kind,
+			    const struct op_probe_point *point, struct op_meter_place place)
 {
 	struct stat program;
 	uint64_t entry = 0;
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", place.tid);
-	if (site->in_program) {
+	if (point->in_program) {
 		if (stat(path, &program) < 0)
 			return proc_failure();
-		if (program.st_dev != site->device || program.st_ino != site->inode)
+		if (program.st_dev != point->device || program.st_ino != point->inode)
 			return 0;
 	}
 	if (kind == OP_MEASURE_CALLS)
-		return open_uprobe(meter, site, place);
-	OP_TRY(find_entry(place.tid, site->word_size, &entry));
-	return open_watchpoint(meter, kind, entry + site->offset, site->length, place);
+		return open_uprobe(meter, point, place);
+	OP_TRY(find_entry(place.tid, point->word_size, &entry));
+	return open_watchpoint(meter, kind, entry + point->offset, point->length, place);
 }
 
 static int explain(const struct op_measure *measure, int cause, pid_t tid, struct op_error *err)
@@ -177,8 +180,8 @@ int op_meter_open(struct op_meter *meter, const struct op_measure *measure,
 
 	if (measure->kind == OP_MEASURE_EVENT)
 		result = open_event(meter, &measure->event, place);
-	for (size_t i = 0; result == 0 && i < measure->sites.len; i++)
-		result = open_site(meter, measure->kind, &measure->sites.items[i], place);
+	for (size_t i = 0; result == 0 && i < measure->points.len; i++)
+		result = open_probe_point(meter, measure->kind, &measure->points.items[i], place);
 	return result < 0 ? explain(measure, -result, place.tid, err) : 0;
 }
 
@@ -202,7 +205,7 @@ int op_meter_collect(struct op_meter *meter, struct op_error *err, struct op_rea
 {
 	struct op_reading now = { 0 };
 
-	/* Each kind of core is enabled all the time, and runs while the task is on it. */
+	/* On a hybrid CPU, each variant is always enabled but runs only on its kind of core. */
 	for (size_t i = 0; i < meter->fds.len; i++) {
 		struct op_reading part;
 
@@ -217,7 +220,7 @@ int op_meter_collect(struct op_meter *meter, struct op_error *err, struct op_rea
 	}
 	struct op_reading step = { .count = now.count - meter->last.count };
 
-	if (meter->takes_turns) {
+	if (meter->multiplexed) {
 		step.enabled = now.enabled - meter->last.enabled;
 		step.running = OP_MIN(now.running - meter->last.running, step.enabled);
 	}
@@ -230,8 +233,8 @@ int op_meter_collect(struct op_meter *meter, struct op_error *err, struct op_rea
 
 static const struct op_meter_place on_self = { .cpu = -1, .from_exec = true };
 
-static int rehearse_event(struct op_measure *measure, const struct op_notices *notices,
-			  struct op_error *err)
+static int try_event(struct op_measure *measure, const struct op_notices *notices,
+		     struct op_error *err)
 {
 	OP_AUTO(op_meter_close) struct op_meter trial = { 0 };
 	struct op_event_spec *event = &measure->event;
@@ -247,7 +250,7 @@ static int rehearse_event(struct op_measure *measure, const struct op_notices *n
 				       "Run as root, or grant CAP_PERFMON.");
 		event->kernel = false;
 		result = open_event(&trial, event, on_self);
-		/* The timer counts all of a task's time regardless. */
+		/* The timer needs no notice, since it counts a task's kernel time regardless. */
 		if (result == 0 && !op_event_is_timer(event))
 			op_notify(notices, "For the kernel too, run as root or grant CAP_PERFMON.",
 				  "counting %s in user space only", measure->label);
@@ -255,39 +258,42 @@ static int rehearse_event(struct op_measure *measure, const struct op_notices *n
 	return result < 0 ? explain(measure, -result, 0, err) : 0;
 }
 
-/* The kernel reports an instruction that it cannot probe only if that is mapped already. */
-static int rehearse_uprobe(const struct op_probe_point *site)
+/*
+ * Try a uprobe on this process. The file is mapped first, because the kernel checks the instruction
+ * only in a mapping.
+ */
+static int try_uprobe(const struct op_probe_point *point)
 {
 	OP_AUTO(op_meter_close) struct op_meter trial = { 0 };
 	const size_t page = (size_t)getpagesize();
-	void *code = mmap(NULL, page, PROT_READ, MAP_PRIVATE, site->fd,
-			  (off_t)(site->offset - site->offset % page));
+	void *code = mmap(NULL, page, PROT_READ, MAP_PRIVATE, point->fd,
+			  (off_t)(point->offset - point->offset % page));
 
 	if (code == MAP_FAILED)
 		return -errno;
-	int result = open_uprobe(&trial, site, (struct op_meter_place){ .cpu = -1 });
+	int result = open_uprobe(&trial, point, (struct op_meter_place){ .cpu = -1 });
 
 	munmap(code, page);
 	return result;
 }
 
-int op_meter_rehearse(struct op_measure *measures, size_t count, const struct op_notices *notices,
-		      struct op_error *err)
+int op_meter_try(struct op_measure *measures, size_t count, const struct op_notices *notices,
+		 struct op_error *err)
 {
-	/* They are held together, since they compete for the registers. */
+	/* All watchpoints stay open together, since they compete for the same registers. */
 	OP_AUTO(op_meter_close) struct op_meter watchpoints = { 0 };
-	static const _Alignas(8) uint64_t decoy;
+	static const _Alignas(8) uint64_t dummy;
 
 	for (struct op_measure *measure = measures; measure < measures + count; measure++) {
 		if (measure->kind == OP_MEASURE_EVENT)
-			OP_TRY(rehearse_event(measure, notices, err));
-		for (size_t i = 0; i < measure->sites.len; i++) {
-			const struct op_probe_point *site = &measure->sites.items[i];
+			OP_TRY(try_event(measure, notices, err));
+		for (size_t i = 0; i < measure->points.len; i++) {
+			const struct op_probe_point *point = &measure->points.items[i];
 			int result =
 				measure->kind == OP_MEASURE_CALLS ?
-					rehearse_uprobe(site) :
+					try_uprobe(point) :
 					open_watchpoint(&watchpoints, measure->kind,
-							(uintptr_t)&decoy, site->length, on_self);
+							(uintptr_t)&dummy, point->length, on_self);
 
 			if (result < 0)
 				return explain(measure, -result, 0, err);

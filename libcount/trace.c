@@ -48,7 +48,7 @@ int op_trace_attach(pid_t tid, bool descendants, struct op_error *err)
 
 	if (op_task_has_ended(tid))
 		return op_fail(err, ESRCH, "there is no process %d", tid);
-	/* A thread that a traced one has just started is ours already. */
+	/* A thread that a traced thread has just started is traced already. */
 	if (is_traced_by_us(tid))
 		return 0;
 	errno = cause;
@@ -87,7 +87,7 @@ void op_trace_resume(const struct op_trace_report *report)
 
 	if (report->change == OP_TRACE_ENDED)
 		return;
-	/* Job control has stopped it, and it stays so until SIGCONT. */
+	/* A task that job control has stopped must stay stopped until SIGCONT. */
 	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
 		ptrace(PTRACE_LISTEN, report->tid, NULL, NULL);
 	else

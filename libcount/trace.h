@@ -14,7 +14,7 @@
 #include "libutil/error.h"
 
 enum op_trace_change {
-	OP_TRACE_STOPPED, /* as each new task is, before its first instruction */
+	OP_TRACE_STOPPED, /* every new task stops before its first instruction */
 	OP_TRACE_EXECED,
 	OP_TRACE_ENDED,
 };
@@ -22,21 +22,21 @@ enum op_trace_change {
 struct op_trace_report {
 	enum op_trace_change change;
 	pid_t tid;
-	pid_t former_tid; /* an exec gives a thread the id of its process */
+	pid_t former_tid; /* the tid before an exec, which changes it to the pid */
 	int status; /* from waitpid() */
 };
 
 /**
- * Trace @tid, without stopping it, until this process ends. With @descendants, so are the tasks
- * that it starts. Fails with ESRCH if it has ended.
+ * Trace @tid, without stopping it, until this process ends. With @descendants, also trace the tasks
+ * that it starts. Fails with ESRCH if the task has ended.
  */
 int op_trace_attach(pid_t tid, bool descendants, struct op_error *err);
 
-/** The next change in a traced task or a child, if there is one. SIGCHLD announces them. */
+/** Get the next stop or exit of a traced task or a child, if any. SIGCHLD announces them. */
 bool op_trace_next(struct op_trace_report *ret);
 
 /** Let the task go on as it would have without a tracer. */
 void op_trace_resume(const struct op_trace_report *report);
 
-/** Has it ended? One that nobody has waited for has, too. */
+/** Has the task ended? A zombie counts as ended. */
 bool op_task_has_ended(pid_t tid);

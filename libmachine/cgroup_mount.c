@@ -22,7 +22,7 @@ static bool lists_perf_event(char *list)
 	return false;
 }
 
-/* The kernel writes white space and backslashes as three octal digits. */
+/* Decode a path from mountinfo, which has blanks and backslashes as three octal digits. */
 static void unescape(const char *text, char ret[PATH_MAX])
 {
 	size_t len = 0;
@@ -39,7 +39,7 @@ static void unescape(const char *text, char ret[PATH_MAX])
 	ret[len] = '\0';
 }
 
-/* ID PARENT DEVICE ROOT POINT OPTIONS... - TYPE SOURCE CONTROLLERS */
+/* A line of mountinfo is "ID PARENT DEVICE ROOT POINT OPTIONS... - TYPE SOURCE CONTROLLERS". */
 static bool parse_mount(char *line, struct op_cgroup_mount *ret)
 {
 	char *after = strstr(line, " - ");
@@ -62,7 +62,7 @@ static bool parse_mount(char *line, struct op_cgroup_mount *ret)
 	return true;
 }
 
-/* Of one hierarchy's mounts, the best shows the most of it. */
+/* Prefer a v1 mount to v2, and then the mount that shows more of the hierarchy. */
 static bool is_better(const struct op_cgroup_mount *mount, const struct op_cgroup_mount *than)
 {
 	return mount->v1 != than->v1 ? mount->v1 : strlen(mount->root) < strlen(than->root);
@@ -107,7 +107,7 @@ bool op_cgroup_of_thread(const struct op_cgroup_mount *mount, uint32_t pid, uint
 	snprintf(line, sizeof(line), "/proc/%" PRIu32 "/task/%" PRIu32 "/cgroup", pid, tid);
 	OP_AUTO(fclose_at) FILE *file = fopen(line, "re");
 
-	/* NUMBER:CONTROLLERS:NAME, where v2 has no controllers. */
+	/* Each line is NUMBER:CONTROLLERS:NAME. The line for v2 lists no controllers. */
 	while (file && fgets(line, sizeof(line), file)) {
 		char *rest = line;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The cgroup hierarchy that perf_event goes by: a v1 mount with that controller, else v2. */
+/* Finds the cgroup hierarchy that perf_event uses: a v1 mount with that controller, else v2. */
 #pragma once
 
 #include <limits.h>
@@ -18,12 +18,15 @@ struct op_cgroup_mount {
 
 int op_cgroup_mount_find(const char *mountinfo, struct op_error *err, struct op_cgroup_mount *ret);
 
-/** The directory for @path: a name, a path from the mount, or a directory already. */
+/**
+ * Find the directory of the cgroup @path, which may be a cgroup's name, a path relative to the
+ * mount point, or the directory itself.
+ */
 bool op_cgroup_directory(const struct op_cgroup_mount *mount, const char *path, char ret[PATH_MAX]);
 
 /** The name of the cgroup that a thread is in now. False if the thread is gone. */
 bool op_cgroup_of_thread(const struct op_cgroup_mount *mount, uint32_t pid, uint32_t tid,
 			 char ret[PATH_MAX]);
 
-/** What follows @parent in @path, if that is @parent or lies below it; else NULL. */
+/** Return the rest of @path after @parent, or NULL unless @path is @parent or lies below it. */
 const char *op_path_below(const char *path, const char *parent);

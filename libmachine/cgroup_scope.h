@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The cgroups that a recording is limited to, held open. Each takes in those below it. */
+/* Holds open the cgroups that a recording is limited to. Each includes its descendants. */
 #pragma once
 
 #include <sys/types.h>
@@ -9,11 +9,11 @@
 
 struct op_open_cgroup {
 	char *directory;
-	int fd; /* -1 while it does not exist */
+	int fd; /* -1 while the cgroup does not exist */
 	ino_t inode;
 };
 
-/** A zeroed one is empty. No cgroup in it lies below another, so no task is in two. */
+/** A zeroed scope is empty. No listed cgroup lies below another, so no task is sampled twice. */
 struct op_cgroup_scope {
 	OP_ARRAY(struct op_open_cgroup) cgroups;
 };
@@ -23,5 +23,8 @@ int op_cgroup_scope_open(struct op_cgroup_scope *scope, const char *const *paths
 			 struct op_error *err);
 void op_cgroup_scope_deinit(struct op_cgroup_scope *scope);
 
-/** Follow cgroups that were removed or made anew, as when a service restarts. True if any was. */
+/**
+ * Reopen cgroups that were removed or recreated, as when a service restarts. Returns true if any
+ * changed.
+ */
 bool op_cgroup_scope_refresh(struct op_cgroup_scope *scope);

@@ -12,7 +12,7 @@
 
 #define PREFIX "operf-"
 
-/* What is left may fork while it is being moved. */
+/* Processes may fork while they are moved out of the cgroup, so the move is retried. */
 enum { MOVE_ATTEMPTS = 8, PROCS_MAX_BYTES = 1 << 24 };
 
 static bool move_into(int dir, const char *procs, const char *pid)
@@ -22,7 +22,7 @@ static bool move_into(int dir, const char *procs, const char *pid)
 	return fd >= 0 && op_write_all(fd, pid, strlen(pid)) == 0;
 }
 
-/* An operf that was killed left its cgroup behind. One that holds a process cannot be removed. */
+/* Remove the cgroups that killed runs of operf left. The kernel refuses for any still in use. */
 static void remove_abandoned(const char *parent)
 {
 	OP_AUTO(closedir_at) DIR *listing = opendir(parent);

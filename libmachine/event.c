@@ -21,11 +21,11 @@ struct known_event {
 	const char *name, *description;
 	uint32_t type;
 	uint64_t config;
-	uint64_t least_count;
-	uint64_t usual_count; /* 0: as many as give the frequency on a busy CPU */
+	uint64_t min_count;
+	uint64_t default_count; /* the default COUNT; 0 derives it from the sampling frequency */
 };
 
-/* The counts are prime, so as not to keep step with a loop. */
+/* The default counts are prime, so that sampling does not fall into step with a loop. */
 static const struct known_event known_events[] = {
 	{ "TIMER", "CPU time, from a timer", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 10000,
 	  0 },
@@ -69,7 +69,7 @@ static struct op_event_spec spec_of(const struct known_event *known)
 		struct op_pmus pmus;
 
 		op_pmus_find(OP_PMU_DIRECTORY, &pmus);
-		op_pmus_spread(&pmus, &event);
+		op_pmus_add_generic(&pmus, &event);
 	}
 	return event;
 }
@@ -105,36 +105,39 @@ bool op_event_is_hardware(const struct op_event_spec *event)
 	return event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_RAW;
 }
 
-uint64_t op_event_least_count(const struct op_event_spec *event, bool stacks)
+uint64_t op_event_min_count(const struct op_event_spec *event, bool stacks)
 {
 	const struct known_event *known = find_known(event->name);
 
 	if (!op_event_is_hardware(event))
-		return known ? known->least_count : 1;
-	return (known ? known->least_count : OP_LEAST_COUNTER_COUNT) *
+		return known ? known->min_count : 1;
+	return (known ? known->min_count : OP_MIN_COUNTER_COUNT) *
 	       (stacks ? STACK_COUNT_FACTOR : 1);
 }
 
 int op_event_check_count(const struct op_event_spec *event, bool stacks, struct op_error *err)
 {
-	const uint64_t least = op_event_least_count(event, stacks);
+	const uint64_t min = op_event_min_count(event, stacks);
 
-	if (!event->count || event->count >= least)
+	if (!event->count || event->count >= min)
 		return 0;
 	return op_hint(err,
 		       op_fail(err, EINVAL, "COUNT cannot be %" PRIu64 " for %s%s", event->count,
 			       event->name, stacks ? " with call graphs" : ""),
-		       "Give %" PRIu64 " or more, or leave it out.", least);
+		       "Give %" PRIu64 " or more, or leave it out.", min);
 }
 
-/* The tables do not say how often an event occurs, but the names of the frequent ones do. */
-static uint64_t usual_count(const struct op_event_spec *event)
+/*
+ * Choose a default COUNT. libpfm4 does not say how often an event occurs, so the frequent events
+ * are recognised by their names.
+ */
+static uint64_t default_count(const struct op_event_spec *event)
 {
 	static const char *const each_cycle[] = { "CYCLE", "CLK", "INST", "UOPS", "SLOTS" };
 	const struct known_event *known = find_known(event->name);
 
 	if (known)
-		return known->usual_count;
+		return known->default_count;
 	for (size_t i = 0; i < OP_COUNT_OF(each_cycle); i++) {
 		if (strstr(event->name, each_cycle[i]))
 			return 0;
@@ -144,7 +147,7 @@ static uint64_t usual_count(const struct op_event_spec *event)
 
 uint64_t op_event_spec_period(const struct op_event_spec *event, unsigned int frequency)
 {
-	const uint64_t fixed = event->count ?: usual_count(event);
+	const uint64_t fixed = event->count ?: default_count(event);
 
 	if (fixed)
 		return fixed;
@@ -152,32 +155,32 @@ uint64_t op_event_spec_period(const struct op_event_spec *event, unsigned int fr
 		op_event_measures_time(event) ? OP_NS_PER_SECOND : op_machine_cpu_hz();
 
 	return OP_MAX((each_second ?: OP_NS_PER_SECOND) / frequency,
-		      op_event_least_count(event, false));
+		      op_event_min_count(event, false));
 }
 
 /* An empty or absent field leaves *@value as it is. */
-static int parse_field(const char *word, const char *text, const char *field, uint64_t least,
-		       uint64_t most, struct op_error *err, uint64_t *value)
+static int parse_field(const char *word, const char *text, const char *field, uint64_t min,
+		       uint64_t max, struct op_error *err, uint64_t *value)
 {
 	uint64_t number;
 
 	if (!word || !*word)
 		return 0;
-	if (op_parse_u64(word, 0, &number) && number >= least && number <= most) {
+	if (op_parse_u64(word, 0, &number) && number >= min && number <= max) {
 		*value = number;
 		return 0;
 	}
 	op_error_set(err, 0, "%s cannot be \"%s\" in the event %s", field, word, text);
-	if (least == most)
-		return op_hint(err, -EINVAL, "This event takes only %" PRIu64 " there.", least);
-	if (most == 1)
+	if (min == max)
+		return op_hint(err, -EINVAL, "This event takes only %" PRIu64 " there.", min);
+	if (max == 1)
 		return op_hint(err, -EINVAL, "Give 0 or 1. An event is " SPEC_SYNTAX ".");
 	return op_hint(err, -EINVAL, "Give a whole number, %" PRIu64 " or more, or leave it out.",
-		       least);
+		       min);
 }
 
-/* perf writes page-faults. */
-static const struct known_event *find_respelled(const char *name)
+/* Find a generic event by perf's spelling of its name, such as page-faults for PAGE_FAULTS. */
+static const struct known_event *find_by_perf_name(const char *name)
 {
 	char respelled[32];
 
@@ -202,14 +205,14 @@ static int find_in_table(const char *name, const char *mask, struct op_error *er
 			return result;
 		op_error_set(err, 0, "there is no event called \"%s\"", name);
 	}
-	if (find_respelled(name))
-		return op_hint(err, -ENOENT, "Write %s.", find_respelled(name)->name);
+	if (find_by_perf_name(name))
+		return op_hint(err, -ENOENT, "Write %s.", find_by_perf_name(name)->name);
 	return op_hint(
 		err, -ENOENT,
 		"Run opcontrol --list-events for those that work here. TIMER works everywhere.");
 }
 
-/* A generic name with a mask can only mean the model's own event of that name. */
+/* Generic events take no mask, so a generic name with a mask means the CPU model's own event. */
 static int find_event(const char *text, const char *name, const char *mask, struct op_error *err,
 		      struct op_event_spec *event)
 {
@@ -246,8 +249,8 @@ int op_event_parse(const char *text, struct op_error *err, struct op_event_spec 
 		return op_hint(err, op_fail(err, EINVAL, "the event %s has two masks", text),
 			       "Give them after the name or as MASK, joined by +.");
 	OP_TRY(find_event(text, name, dotted ?: mask, err, &event));
-	OP_TRY(parse_field(count, text, "COUNT", op_event_least_count(&event, false), INT64_MAX,
-			   err, &event.count));
+	OP_TRY(parse_field(count, text, "COUNT", op_event_min_count(&event, false), INT64_MAX, err,
+			   &event.count));
 	OP_TRY(parse_field(strsep(&rest, ":"), text, "KERNEL", 0, 1, err, &kernel));
 	OP_TRY(parse_field(strsep(&rest, ":"), text, "USER", 0, 1, err, &user));
 	if (rest)
@@ -278,7 +281,9 @@ static bool is_listed(const struct known_event *known, enum op_event_choice whic
 	return op_event_may_work(&event);
 }
 
-/* The kernel passes a model's own events to the PMU unchecked, so trying each would tell nothing.
+/*
+ * A CPU model's own events are not probed: the kernel accepts any code, so a probe would tell
+ * nothing.
  */
 int op_event_list(enum op_event_choice which, op_event_visitor *visit, void *context,
 		  struct op_error *err)
@@ -290,7 +295,7 @@ int op_event_list(enum op_event_choice which, op_event_visitor *visit, void *con
 		const struct op_event_entry entry = { .name = known->name,
 						      .description = known->description,
 						      .code = known->config,
-						      .least_count = known->least_count };
+						      .min_count = known->min_count };
 
 		if (is_listed(known, which))
 			visit(&entry, context);

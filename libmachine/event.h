@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Events as people name them, and as the kernel knows them. */
+/* Parses events as users write them, and translates them for perf_event_open(). */
 #pragma once
 
 #include <stdbool.h>
@@ -7,17 +7,17 @@
 #include "libutil/error.h"
 
 enum { OP_MAX_EVENTS = 8, OP_EVENT_NAME_MAX = 128, OP_EVENT_DESCRIPTION_MAX = 256 };
-enum { OP_MAX_VARIANTS = 8, OP_CPU_WORDS = 16, OP_LEAST_COUNTER_COUNT = 500 };
+enum { OP_MAX_VARIANTS = 8, OP_CPU_WORDS = 16, OP_MIN_COUNTER_COUNT = 500 };
 
-/** An event as one kind of CPU knows it. */
+/** An event's encoding for one kind of core. A hybrid CPU has several kinds. */
 struct op_event_variant {
 	uint32_t type; /* as in struct perf_event_attr */
 	uint64_t config[3];
 	uint64_t cpus[OP_CPU_WORDS]; /* a bit for each CPU; none means all */
-	bool offline; /* all CPUs of its kind are, and so none is listed */
+	bool offline; /* all CPUs of this kind are offline, so `cpus` is empty */
 };
 
-/** NAME[:COUNT[:MASK[:KERNEL[:USER]]]], understood. */
+/** The parsed form of NAME[:COUNT[:MASK[:KERNEL[:USER]]]]. */
 struct op_event_spec {
 	char name[OP_EVENT_NAME_MAX]; /* in its usual letter case */
 	char description[OP_EVENT_DESCRIPTION_MAX];
@@ -25,14 +25,14 @@ struct op_event_spec {
 	bool off_cpu; /* it follows context switches, and its COUNT is nanoseconds of waiting */
 	uint32_t type; /* as in struct perf_event_attr */
 	uint64_t config;
-	uint64_t count; /* 0: follow the frequency */
+	uint64_t count; /* events between samples; 0 derives it from the frequency */
 	uint64_t unit_mask;
-	/* If there are any, they are opened in place of `type` and `config`. */
+	/* If there are variants, they are opened in place of `type` and `config`. */
 	struct op_event_variant variants[OP_MAX_VARIANTS];
 	size_t variant_count;
 };
 
-/** The variant that @cpu is listed for, or NULL. */
+/** Return the variant whose set of CPUs includes @cpu, or NULL. */
 const struct op_event_variant *op_event_variant_on(const struct op_event_spec *event, uint32_t cpu);
 
 /** Check the syntax and the name. Whether this machine has the event is not checked. */
@@ -41,22 +41,22 @@ int op_event_parse(const char *text, struct op_error *err, struct op_event_spec 
 /** Does this machine have the event? The error says why not, and what to use instead. */
 int op_event_check(const struct op_event_spec *event, struct op_error *err);
 
-/** CYCLES where it really delivers samples, else TIMER. */
+/** Return CYCLES if it really delivers samples on this machine, and TIMER otherwise. */
 struct op_event_spec op_event_default(void);
 
-/** The least COUNT that the event accepts. With @stacks a counter's is 15 times as much. */
-uint64_t op_event_least_count(const struct op_event_spec *event, bool stacks);
+/** The smallest COUNT that @event accepts. With @stacks, a hardware event's is 15 times larger. */
+uint64_t op_event_min_count(const struct op_event_spec *event, bool stacks);
 int op_event_check_count(const struct op_event_spec *event, bool stacks, struct op_error *err);
 
-/** Events between samples: its COUNT, or else what suits @frequency. */
+/** The number of events between samples: @event's COUNT, or else one that suits @frequency. */
 uint64_t op_event_spec_period(const struct op_event_spec *event, unsigned int frequency);
 
-/** Does it take one of the PMU's counters? */
+/** Does @event occupy one of the PMU's counters? */
 bool op_event_is_hardware(const struct op_event_spec *event);
 
 bool op_event_is_timer(const struct op_event_spec *event);
 
-/** Are its COUNT and its weights nanoseconds? */
+/** Are @event's COUNT and its samples' weights in nanoseconds? */
 bool op_event_measures_time(const struct op_event_spec *event);
 
 struct op_event_mask {
@@ -65,10 +65,10 @@ struct op_event_mask {
 	bool is_default;
 };
 
-/** An event as lists show it. It is valid for the length of the visit. */
+/** One entry in a list of events. It is valid only during the call of the visitor. */
 struct op_event_entry {
 	const char *name, *description;
-	uint64_t code, least_count;
+	uint64_t code, min_count;
 	const struct op_event_mask *masks;
 	size_t mask_count;
 };
@@ -76,9 +76,9 @@ struct op_event_entry {
 typedef void op_event_visitor(const struct op_event_entry *entry, void *context);
 
 enum op_event_choice {
-	OP_EVENTS_THAT_WORK, /* on this machine, given the privilege */
+	OP_EVENTS_THAT_WORK, /* those that this machine can sample, given the privilege */
 	OP_EVENTS_OF_SOFTWARE,
-	OP_EVENTS_ALL, /* that have a name for this model of CPU */
+	OP_EVENTS_ALL, /* all that are defined for this model of CPU */
 };
 
 int op_event_list(enum op_event_choice which, op_event_visitor *visit, void *context,

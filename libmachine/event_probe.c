@@ -10,7 +10,7 @@
 #include "libutil/cleanup.h"
 #include "libutil/clock.h"
 
-/* On this thread and in user space only, which needs the least privilege. */
+/* Open the event on this thread and for user space only, which needs the least privilege. */
 static int open_variant(struct perf_event_attr attr)
 {
 	attr.sample_period = 100000;
@@ -27,7 +27,10 @@ static int open_variant(struct perf_event_attr attr)
 	return fd;
 }
 
-/* Any kind of core will do; the one that this thread is on can also be seen to sample. */
+/*
+ * Open any variant of @event. Prefer that of the current CPU, since only it can deliver samples to
+ * this thread.
+ */
 static int open_probe(const struct op_event_spec *event)
 {
 	const struct op_event_variant *own = op_event_variant_on(event, (uint32_t)sched_getcpu());

@@ -1,14 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Trying an event out on the calling thread. op_event_check() is here too. */
+/*
+ * Tests whether an event works, by opening it on the calling thread. event_probe.c also defines
+ * op_event_check(), which event.h declares.
+ */
 #pragma once
 
 #include "libmachine/event.h"
 
-/** As op_event_check(), in ocount's words. */
+/** Like op_event_check(), but the error speaks of counting instead of sampling. */
 int op_event_check_for_counting(const struct op_event_spec *event, struct op_error *err);
 
-/** It opens; or there is a PMU, and we may not try, though root or the driver might. */
+/**
+ * True if @event opens, or if there is a PMU and only permission is lacking, so that root or the
+ * driver might succeed.
+ */
 bool op_event_may_work(const struct op_event_spec *event);
 
-/** Some hypervisors offer counters that never interrupt. It spins for up to 20 ms. */
+/**
+ * Spin for up to 20 ms to see whether @event delivers a sample. Some hypervisors offer counters
+ * that never interrupt.
+ */
 bool op_event_delivers_samples(const struct op_event_spec *event);

@@ -14,8 +14,8 @@
 #define LOAD(table, name) \
 	((table)->name = (__typeof__(pfm_##name) *)dlsym((table)->library, "pfm_" #name))
 
-/* The library may be newer than its header, and know more models than PFM_PMU_MAX. */
-enum { MOST_MODEL_NUMBERS = 4096 };
+/* The installed libpfm4 may be newer than its header, and know more models than PFM_PMU_MAX. */
+enum { MAX_MODEL_NUMBERS = 4096 };
 
 struct op_event_table {
 	void *library;
@@ -29,7 +29,7 @@ struct op_event_table {
 	__typeof__(pfm_get_os_event_encoding) *get_os_event_encoding;
 	bool initialized;
 	OP_ARRAY(pfm_pmu_info_t)
-	models; /* one for each kind of core; the architecture's own last */
+	models; /* one for each kind of core, then the architectural events */
 	struct op_pmus pmus;
 	OP_ARRAY(struct op_event_mask) masks; /* of the event that was last read */
 };
@@ -38,7 +38,7 @@ struct op_event_table {
 struct choice {
 	struct op_event_entry entry;
 	const char *model;
-	struct op_buffer masks; /* each after a dot */
+	struct op_buffer masks; /* the masks' names, each preceded by a dot */
 	uint64_t value;
 };
 
@@ -86,7 +86,7 @@ int op_event_table_open(struct op_error *err, struct op_event_table **ret)
 	if (!load(table))
 		return op_fail(err, ENOTSUP, "libpfm4 (" LIBRARY ") is not installed");
 	table->initialized = table->initialize() == PFM_SUCCESS;
-	for (int number = 0; table->initialized && number < MOST_MODEL_NUMBERS; number++) {
+	for (int number = 0; table->initialized && number < MAX_MODEL_NUMBERS; number++) {
 		pfm_pmu_info_t model = { .size = sizeof(model) };
 
 		if (table->get_pmu_info((pfm_pmu_t)number, &model) == PFM_SUCCESS &&
@@ -116,7 +116,7 @@ static pfm_event_info_t event_at(const struct op_event_table *table, int index)
 	return info;
 }
 
-/* The event's index, or -1. */
+/* Return libpfm4's index of the event @name in @model, or -1. */
 static int find_event(const struct op_event_table *table, size_t model, const char *name)
 {
 	int index = table->models.items[model].first_event;
@@ -152,7 +152,7 @@ static int read_entry(struct op_event_table *table, size_t model, int index, str
 	*ret = (struct op_event_entry){ .name = info.name,
 					.description = info.desc ?: "",
 					.code = info.code,
-					.least_count = OP_LEAST_COUNTER_COUNT,
+					.min_count = OP_MIN_COUNTER_COUNT,
 					.masks = table->masks.items,
 					.mask_count = table->masks.len };
 	return 0;
@@ -210,7 +210,7 @@ static bool choose_by_name(struct choice *choice, const char *names)
 	}
 }
 
-/* People write 0 for "no mask", so that means the default unless a mask really is 0. */
+/* Users write 0 for "no mask", so 0 selects the defaults unless a mask has that value. */
 static bool choose_masks(struct choice *choice, const char *text)
 {
 	uint64_t number = 0, known_bits = 0, defaults = 0;
@@ -221,7 +221,7 @@ static bool choose_masks(struct choice *choice, const char *text)
 	for (size_t i = 0; i < choice->entry.mask_count; i++) {
 		const struct op_event_mask *mask = &choice->entry.masks[i];
 
-		/* The library takes a number for the mask's own 8 bits only. */
+		/* libpfm4 accepts only 8-bit masks as numbers, so pass a wider one by name. */
 		if (number > UINT8_MAX && number == mask->value)
 			return choose_by_name(choice, mask->name);
 		known_bits |= mask->value;
@@ -236,7 +236,7 @@ static bool choose_masks(struct choice *choice, const char *text)
 	return !(number & ~known_bits);
 }
 
-/* Returns the library's own code. */
+/* Have libpfm4 encode the event with @masks. Returns a PFM_* code, not an errno. */
 static int encode(const struct op_event_table *table, const struct choice *choice,
 		  const char *masks, struct op_event_variant *ret)
 {
@@ -255,9 +255,12 @@ static int encode(const struct op_event_table *table, const struct choice *choic
 	return result;
 }
 
-/* Reports know an event by its name and its mask's value, which may not tell all that it sets. */
-static bool value_says_it_all(const struct op_event_table *table, const struct choice *choice,
-			      const struct op_event_variant *encoding)
+/*
+ * Does the mask's number alone give the same encoding as its names? Reports identify an event by
+ * its name and that number, but a named mask may set other bits too.
+ */
+static bool mask_value_is_complete(const struct op_event_table *table, const struct choice *choice,
+				   const struct op_event_variant *encoding)
 {
 	struct op_event_variant plain;
 	char value[24];
@@ -289,7 +292,7 @@ static int add_model(struct op_event_table *table, size_t model, int index, cons
 	}
 	if (!event->variant_count) {
 		snprintf(event->name, sizeof(event->name), "%s%s", choice.entry.name,
-			 value_says_it_all(table, &choice, &encoding) ? "" : masks);
+			 mask_value_is_complete(table, &choice, &encoding) ? "" : masks);
 		snprintf(event->description, sizeof(event->description), "%s",
 			 choice.entry.description);
 		event->type = PERF_TYPE_RAW;

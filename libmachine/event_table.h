@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The events of this model of CPU, from libpfm4. Its tables take megabytes, so it is loaded only
- * while one of these is open. $LIBPFM_FORCE_PMU picks another model.
+ * The events of this model of CPU, from libpfm4. That library's tables take megabytes, so it is
+ * loaded only while an op_event_table is open. $LIBPFM_FORCE_PMU picks another model.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ int op_event_table_open(struct op_error *err, struct op_event_table **ret);
 void op_event_table_close(struct op_event_table *table);
 OP_DEFINE_CLEANUP(struct op_event_table, op_event_table_close)
 
-/** A model's short name, such as "skl", and its name for people. Valid until it is closed. */
+/** A CPU model's short name, such as "skl", and its description. Both live as long as the table. */
 struct op_event_model {
 	const char *name, *description;
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* For a build without libpfm4. No table is ever open. */
+/* Implements event_table.h for a build without libpfm4: opening a table always fails. */
 #include "libmachine/event_table.h"
 
 int op_event_table_open(struct op_error *err, OP_UNUSED struct op_event_table **ret)

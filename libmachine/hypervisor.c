@@ -20,7 +20,7 @@ static void read_signature(char *signature, size_t size)
 	snprintf(signature, size, "%.12s", words[1] ? (const char *)&words[1] : "unknown");
 }
 #else
-/* Only the firmware's description of the machine can tell. */
+/* Without CPUID, only the firmware's description of the machine names the hypervisor. */
 static void read_signature(char *signature, size_t size)
 {
 	char line[64];

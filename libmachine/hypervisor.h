@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Detects the hypervisor that this machine runs under. */
 #pragma once
 
 #include "libutil/text.h"
 
-/** What this virtual machine runs on, such as "KVM"; "" on bare metal. */
+/** Return the hypervisor's name, such as "KVM", or "" on bare metal. */
 struct op_short_text op_hypervisor(void);

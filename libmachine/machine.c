@@ -16,7 +16,7 @@ struct op_cpu_model op_machine_cpu_model(void)
 	struct op_cpu_model model = { 0 };
 	char line[512];
 
-	/* The first CPU's paragraph is enough, and the kernel makes the others only on demand. */
+	/* Stop after the first CPU's entry, which spares the kernel from generating the rest. */
 	while (file && fgets(line, sizeof(line), file) && line[0] != '\n') {
 		char *value = line;
 		const char *key = op_trim(strsep(&value, ":"));

@@ -25,8 +25,10 @@ struct perf_event_attr op_perf_attr(const struct op_event_spec *event)
 		.config = event->config,
 		.disabled = 1,
 		.exclude_kernel = !event->kernel,
-		/* Some kernels refuse an ordinary user stacks without it, though it changes
-		   nothing. */
+		/*
+		 * This flag is redundant, but without it some kernels refuse call stacks to an
+		 * ordinary user.
+		 */
 		.exclude_callchain_kernel = !event->kernel,
 		.exclude_user = !event->user,
 	};
@@ -36,7 +38,9 @@ struct perf_event_attr op_perf_attr(const struct op_event_spec *event)
 	return attr;
 }
 
-/* Newest first. */
+/*
+ * Remove from @attr the newest feature that an old kernel may lack. Returns false if none is left.
+ */
 static bool drop_a_feature(struct perf_event_attr *attr)
 {
 	if (attr->read_format & PERF_FORMAT_LOST)
@@ -52,7 +56,7 @@ static bool drop_a_feature(struct perf_event_attr *attr)
 	return true;
 }
 
-/* An event that should be precise settles for less, but not for none: it would have no address. */
+/* Lower precise_ip until the event opens, but not to 0: such samples have no data address. */
 static int open_most_precise(struct perf_event_attr *attr, int target, int cpu, unsigned long flags)
 {
 	for (struct perf_event_attr tried = *attr;; tried.precise_ip--) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* perf_event_open(), with its refusals put into words. */
+/* Wraps perf_event_open(), and turns its errors into messages for users. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -7,15 +7,15 @@
 
 #include "libmachine/event.h"
 
-/** The attributes that select @event. It is disabled, and samples nothing yet. */
+/** Return the attributes that select @event, disabled and with no sampling set up yet. */
 struct perf_event_attr op_perf_attr(const struct op_event_spec *event);
 
-/** Select another of the event's variants than its first. */
+/** Make @attr select @variant. op_perf_attr() selects an event's first variant. */
 void op_perf_select(struct perf_event_attr *attr, const struct op_event_variant *variant);
 
 /**
- * Returns a descriptor, or -1 with errno set. What came after Linux 4.19 is taken out of @attr
- * if this kernel does not know it.
+ * Returns a descriptor, or -1 with errno set. Features newer than Linux 4.19 are removed from @attr
+ * if this kernel lacks them.
  */
 int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu);
 int op_perf_open_cgroup(struct perf_event_attr *attr, int cgroup_fd, int cpu);
@@ -23,5 +23,5 @@ int op_perf_open_cgroup(struct perf_event_attr *attr, int cgroup_fd, int cpu);
 /** Explain @cause, the errno of trying to @verb the event @name on @pid (-1: the whole system). */
 int op_perf_explain(int cause, const char *verb, const char *name, pid_t pid, struct op_error *err);
 
-/** A setting under /proc/sys/kernel, or @fallback. */
+/** Read the number in /proc/sys/kernel/@name, or return @fallback if that fails. */
 long op_kernel_setting(const char *name, long fallback);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One perf_event ring buffer. All that knows about its wrapping and its barriers is here. */
+/* Reads one perf_event ring buffer, and hides its wrap-around and its memory barriers. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -10,10 +10,12 @@
 /** A record's size is 16 bits. */
 enum { OP_PERF_RECORD_MAX = 65536 };
 
-/** How far ahead to prefetch. Another CPU wrote the ring, long ago. */
+/**
+ * How far ahead to prefetch. Another CPU wrote the records, so they are not in this one's cache.
+ */
 enum { OP_PERF_RING_LEAD_BYTES = 1024 };
 
-/** Zeroed, it is not mapped. */
+/** A zeroed ring is not mapped. */
 struct op_perf_ring {
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
@@ -25,7 +27,7 @@ struct op_perf_ring {
 int op_perf_ring_map(struct op_perf_ring *ring, int fd, size_t size);
 void op_perf_ring_unmap(struct op_perf_ring *ring);
 
-/** See what the kernel has written by now. Returns how many bytes wait. */
+/** Load the kernel's write position. Returns the number of unread bytes. */
 static inline size_t op_perf_ring_refresh(struct op_perf_ring *ring)
 {
 	/* Pairs with the kernel's barrier between writing a record and moving the head. */
@@ -39,7 +41,7 @@ static inline size_t op_perf_ring_used(const struct op_perf_ring *ring)
 	return (size_t)(ring->head - ring->control->data_tail);
 }
 
-/** Let the kernel reuse what was consumed. Records that were peeked at before are then gone. */
+/** Let the kernel reuse the consumed bytes. Pointers to consumed records become invalid. */
 static inline void op_perf_ring_release(struct op_perf_ring *ring)
 {
 	/* Pairs with the kernel's read of the tail before it writes there. */
@@ -69,7 +71,7 @@ static inline const struct perf_event_header *op_perf_ring_peek(struct op_perf_r
 						 op_perf_ring_unwrap(ring, header->size, scratch);
 }
 
-/** What is unread as of the last refresh, up to the ring's end. */
+/** Return the unread bytes as of the last refresh, stopping where the ring wraps around. */
 static inline const void *op_perf_ring_unread(const struct op_perf_ring *ring, size_t *bytes)
 {
 	const size_t at = (size_t)ring->tail & (ring->size - 1);
@@ -78,7 +80,7 @@ static inline const void *op_perf_ring_unread(const struct op_perf_ring *ring, s
 	return ring->data + at;
 }
 
-/** The next record, but NULL unless it has @size bytes and can be read in place. */
+/** Return the next record if it has exactly @size bytes and does not wrap around; else NULL. */
 static inline const struct perf_event_header *
 op_perf_ring_peek_sized(const struct op_perf_ring *ring, size_t size)
 {
@@ -93,7 +95,7 @@ static inline void op_perf_ring_consume(struct op_perf_ring *ring, size_t size)
 	enum { LINE_BYTES = 64 };
 
 	ring->tail += size;
-	/* A copy of a stack is mostly left unread. */
+	/* Limit the prefetch for a large record, which is mostly a stack copy that is not read. */
 	for (size_t at = 0; at < size && at < OP_PERF_RING_LEAD_BYTES; at += LINE_BYTES)
 		__builtin_prefetch(
 			ring->data +

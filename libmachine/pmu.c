@@ -34,7 +34,7 @@ static void set_cpus(const char *list, struct op_event_variant *variant)
 	}
 }
 
-/* A PMU outside the cores has a `cpumask` instead of `cpus`. */
+/* Read a core's PMU. Other PMUs are skipped: they have a `cpumask` file instead of `cpus`. */
 static bool read_pmu(const char *directory, const char *name, struct op_pmu *ret)
 {
 	char line[4096];
@@ -77,10 +77,10 @@ bool op_machine_has_pmu(void)
 }
 
 /*
- * Intel's PMUs must be named in the config's top half. Arm's refuse that before Linux 6.6, and
- * need no naming: the kernel offers the event to each until it finds that of the CPU.
+ * On Intel, the PMU's type must be in the top half of the config. Arm refuses that before Linux 6.6
+ * and does not need it: the kernel offers the event to each PMU until the CPU's own accepts.
  */
-void op_pmus_spread(const struct op_pmus *pmus, struct op_event_spec *event)
+void op_pmus_add_generic(const struct op_pmus *pmus, struct op_event_spec *event)
 {
 	for (size_t i = 0; pmus->len > 1 && i < pmus->len; i++) {
 		struct op_event_variant variant = pmus->items[i].variant;
@@ -102,9 +102,12 @@ static const char *model_number(const char *name)
 	return digits;
 }
 
-/* For Arm, libpfm4 often names no PMU. Its "arm_ac53" is the kernel's "armv8_cortex_a53". */
-static bool takes(const struct op_pmu *pmu, const char *table,
-		  const struct op_event_variant *encoding)
+/*
+ * Is @encoding meant for @pmu? For Arm, libpfm4 often gives no PMU type, so names are compared: its
+ * "arm_ac53" is the kernel's "armv8_cortex_a53".
+ */
+static bool accepts_encoding(const struct op_pmu *pmu, const char *table,
+			     const struct op_event_variant *encoding)
 {
 	enum { FIRST_MODEL_SPECIFIC_EVENT = 0x40 };
 
@@ -136,7 +139,8 @@ void op_pmus_add_encoding(const struct op_pmus *pmus, const char *table,
 		struct op_event_variant variant = pmus->items[i].variant;
 
 		memcpy(variant.config, encoding->config, sizeof(variant.config));
-		if (takes(&pmus->items[i], table, encoding) && !has_variant(event, variant.type))
+		if (accepts_encoding(&pmus->items[i], table, encoding) &&
+		    !has_variant(event, variant.type))
 			event->variants[event->variant_count++] = variant;
 	}
 }

@@ -12,17 +12,16 @@ struct op_pmu {
 };
 
 struct op_pmus {
-	struct op_pmu items[OP_MAX_VARIANTS]; /* by name */
+	struct op_pmu items[OP_MAX_VARIANTS]; /* sorted by name */
 	size_t len;
 };
 
 void op_pmus_find(const char *directory, struct op_pmus *ret);
 bool op_machine_has_pmu(void);
 
-/** Give one of the kernel's generic hardware events a variant for each PMU, if there are several.
- */
-void op_pmus_spread(const struct op_pmus *pmus, struct op_event_spec *event);
+/** On a hybrid CPU, give the generic hardware @event one variant for each PMU. */
+void op_pmus_add_generic(const struct op_pmus *pmus, struct op_event_spec *event);
 
-/** Add the variants for an encoding from libpfm4's table @table: none, if no PMU takes it. */
+/** Add a variant to @event for each PMU that accepts @encoding, from libpfm4's table @table. */
 void op_pmus_add_encoding(const struct op_pmus *pmus, const char *table,
 			  const struct op_event_variant *encoding, struct op_event_spec *event);

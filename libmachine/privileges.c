@@ -12,7 +12,7 @@
 
 #define BIT(capability) (UINT64_C(1) << (capability))
 
-/* CAP_SYSLOG is not here: whether it is needed shows when kallsyms is read. */
+/* CAP_SYSLOG is not listed, since only reading kallsyms shows whether it is needed. */
 static const struct {
 	uint64_t any_of;
 	const char *name, *loss;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What /proc says of running processes. */
+/* Reads the lists of processes, threads and memory mappings from /proc. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,7 +11,7 @@
 
 typedef OP_ARRAY(uint32_t) op_ids;
 
-/** Append the numbers among the names in @directory. One that is gone has none. */
+/** Append to @ids each numeric name in @directory. A missing directory adds nothing. */
 int op_proc_list(const char *directory, struct op_error *err, op_ids *ids);
 int op_proc_list_threads(uint32_t pid, struct op_error *err, op_ids *tids);
 

@@ -33,7 +33,7 @@ bool op_uevent_next(int fd, struct op_uevent *ret)
 		if (len < 0)
 			return false;
 		ret->text[len] = '\0';
-		/* The first string is ACTION@PATH. Only the kernel has the port 0. */
+		/* A message starts with ACTION@PATH. Only the kernel can send from port 0. */
 		char *at = strchr(ret->text, '@');
 
 		if (at && sender.nl_pid == 0) {

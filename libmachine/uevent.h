@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The kernel's announcements of CPUs, modules and devices that come and go. */
+/* Receives uevents: the kernel's announcements that a CPU, module or device came or went. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,8 +11,8 @@ struct op_uevent {
 };
 
 /**
- * A descriptor to poll and read, or -1. Announcements can be lost, and some containers get none,
- * so whoever listens must also look for itself now and then.
+ * Return a descriptor to poll and read, or -1. Uevents can be lost, and some containers get none,
+ * so the caller must also check the state now and then.
  */
 int op_uevent_open(void);
 

@@ -11,8 +11,8 @@
 #include "libutil/clock.h"
 #include "ocount/print.h"
 
-/* How often to look whether processes that are not our children have ended. */
-enum { LOOK_INTERVAL_MS = 100 };
+/* How often to check for the end of processes that are not our children, and so send no SIGCHLD. */
+enum { POLL_INTERVAL_MS = 100 };
 
 struct run {
 	struct job *job;
@@ -66,7 +66,7 @@ static int prepare_measures(struct run *run, struct op_error *err)
 		if (job->scope == OP_COUNT_CPUS && op_event_is_timer(&measure->event))
 			op_print_note("ocount: on whole CPUs, TIMER includes idle time");
 	}
-	return op_meter_rehearse(run->measures, job->requests.len, &op_stderr_notices, err);
+	return op_meter_try(run->measures, job->requests.len, &op_stderr_notices, err);
 }
 
 static int start(struct run *run, struct op_error *err)
@@ -117,7 +117,10 @@ static int print_counts(struct run *run, struct op_error *err)
 	return 0;
 }
 
-/** Until the next interval ends, or -1 if none will. One that was missed joins the next. */
+/**
+ * Return the milliseconds until the next interval ends, or -1 if none will. A missed interval is
+ * merged into the next.
+ */
 static int64_t ms_until_print(const struct run *run)
 {
 	const int64_t interval = (int64_t)run->job->interval_ms * OP_NS_PER_MS;
@@ -130,15 +133,15 @@ static int64_t ms_until_print(const struct run *run)
 	return OP_MAX(due - op_now(CLOCK_MONOTONIC) + OP_NS_PER_MS - 1, 0) / OP_NS_PER_MS;
 }
 
-/** This and the next return 1 when it is time to end. */
+/** This function and the next return 1 when counting should end. */
 static int await_signal(struct run *run, struct op_error *err)
 {
 	struct pollfd signals = { .fd = run->signals, .events = POLLIN };
 	int64_t timeout = run->busy ? 0 : ms_until_print(run);
 	struct signalfd_siginfo signal;
 
-	if (!run->child.pid && (timeout < 0 || timeout > LOOK_INTERVAL_MS))
-		timeout = LOOK_INTERVAL_MS;
+	if (!run->child.pid && (timeout < 0 || timeout > POLL_INTERVAL_MS))
+		timeout = POLL_INTERVAL_MS;
 	if (poll(&signals, 1, (int)timeout) <= 0)
 		return 0;
 	OP_TRY(op_next_signal(run->signals, err, &signal));
@@ -179,6 +182,6 @@ int run_job(struct job *job, struct op_error *err)
 		OP_TRY(print_counts(&run, err));
 	run.output_open = false;
 	OP_TRY(op_output_close(&run.output, err));
-	op_counting_review(run.counting, &op_stderr_notices);
+	op_counting_warn_if_low(run.counting, &op_stderr_notices);
 	return run.child.status;
 }

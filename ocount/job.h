@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the command line asks for. */
+/* One run of ocount: what the command line asks for, and the function that does it. */
 #pragma once
 
 #include "libcount/counting.h"
@@ -15,7 +15,8 @@ struct job {
 	const char *const *command;
 	OP_ARRAY(struct request) requests;
 	bool separate_cpu, separate_thread, brief, verbose;
-	uint64_t interval_ms, interval_count; /* 0: none, and no limit */
+	/* 0 means no intervals, and no limit on their number */
+	uint64_t interval_ms, interval_count;
 	const char *output_path;
 };
 

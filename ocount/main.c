@@ -67,7 +67,7 @@ static int add_id(op_ids *ids, uint32_t id, struct op_error *err)
 	return contains(ids, id) || op_array_push(ids, id) ? 0 : op_fail_memory(err);
 }
 
-/** @list is NULL for all. */
+/** Add the CPUs in @list to @job, or all online CPUs if @list is NULL. */
 static int take_cpus(struct job *job, const char *list, struct op_error *err)
 {
 	OP_AUTO(op_array_deinit_at) op_ids online = { 0 };

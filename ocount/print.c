@@ -7,7 +7,7 @@
 #include "libutil/clock.h"
 #include "libutil/text.h"
 
-enum { LEAST_LABEL_WIDTH = 24, COUNT_WIDTH = 22, ID_WIDTH = 8 };
+enum { MIN_LABEL_WIDTH = 24, COUNT_WIDTH = 22, ID_WIDTH = 8 };
 
 static double percent_counted(struct op_reading reading)
 {
@@ -24,7 +24,7 @@ static void add_csv_field(struct op_buffer *text, const char *field)
 	op_buffer_printf(text, "%s", quote);
 }
 
-/* With as many decimals as the interval needs. */
+/* Append the current time, with as many decimals as @interval_ms needs. */
 static void add_timestamp(struct op_buffer *text, uint64_t interval_ms)
 {
 	const int64_t now_ms = op_now(CLOCK_REALTIME) / OP_NS_PER_MS;
@@ -57,7 +57,7 @@ static void format_brief(const struct results *results, struct op_buffer *text)
 static void format_table(const struct results *results, struct op_buffer *text)
 {
 	const struct job *job = results->job;
-	int width = LEAST_LABEL_WIDTH;
+	int width = MIN_LABEL_WIDTH;
 
 	for (size_t i = 0; i < job->requests.len; i++)
 		width = OP_MAX(width, (int)strlen(results->measures[i].label));

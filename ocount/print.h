@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The counts, as a table or as comma-separated rows. */
+/* Prints ocount's results, as a table or as comma-separated rows. */
 #pragma once
 
 #include "libutil/buffer.h"

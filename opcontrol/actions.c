@@ -68,7 +68,7 @@ static void compare_item(void *context, OP_UNUSED enum op_reply_kind kind, const
 		comparison->differs = true;
 }
 
-/** Say so if a daemon is running with other settings than the stored ones. */
+/** Print a note if a running daemon's settings differ from the stored ones. */
 static int mention_pending_settings(const struct call *call, struct op_error *err)
 {
 	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
@@ -92,7 +92,7 @@ int action_setup(struct call *call, struct op_error *err)
 	return mention_pending_settings(call, err);
 }
 
-/* ---- The daemon's life ---- */
+/* ---- Starting and stopping the daemon ---- */
 
 static int check_perf_event(struct op_error *err)
 {
@@ -137,7 +137,7 @@ static int join_daemon(struct call *call, bool paused, struct op_error *err)
 		       mention_pending_settings(call, err);
 }
 
-/** The settings are stored last, so that ones which the daemon refuses are not kept. */
+/** The settings are stored last, so that they are not kept if the daemon refuses them. */
 static int start(struct call *call, bool paused, struct op_error *err)
 {
 	int result = join_daemon(call, paused, err);
@@ -145,7 +145,8 @@ static int start(struct call *call, bool paused, struct op_error *err)
 	if (result != -ENOTCONN)
 		return result;
 	result = launch_daemon(&call->settings, paused, call->verbose, &print_reply, err);
-	if (result == -EBUSY && daemon_runs_in(call->session_dir)) /* another call was faster */
+	/* another opcontrol started it */
+	if (result == -EBUSY && daemon_runs_in(call->session_dir))
 		return join_daemon(call, paused, err);
 	OP_TRY(result);
 	result = store(call, err);
@@ -171,12 +172,15 @@ int action_dump(struct call *call, struct op_error *err)
 	return ask(call, OP_REQUEST_DUMP, err);
 }
 
-/** Asking for what is already so is no error. */
+/** Send a stop or shutdown request. It is not an error if no daemon is running. */
 static int halt(const struct call *call, const char *verb, const char *done, struct op_error *err)
 {
 	int result = ask(call, verb, err);
 
-	/* A daemon that another call is ending hangs up on its clients, and then on its backlog. */
+	/*
+	 * A daemon that another opcontrol is shutting down closes its accepted connections and then
+	 * its queued ones, so the request may fail twice.
+	 */
 	for (int tries = 0; result == -EPIPE && tries < 2; tries++) {
 		const int again = ask(call, verb, &(struct op_error){ 0 });
 
@@ -210,7 +214,10 @@ int action_deinit(struct call *call, struct op_error *err)
 
 /* ---- The session ---- */
 
-/** Have the daemon do it. Returns 1 if there is none, with @lock keeping any from starting. */
+/**
+ * Send @verb to the daemon. If none is running, return 1 with @lock held, so that none can start
+ * while the caller does the work itself.
+ */
 static int delegate_or_lock(const struct call *call, const char *verb, struct op_error *err,
 			    struct op_session_lock *lock)
 {
@@ -252,7 +259,7 @@ int action_save(struct call *call, struct op_error *err)
 	return 0;
 }
 
-/* ---- Questions ---- */
+/* ---- Status and lists ---- */
 
 int action_status(struct call *call, struct op_error *err)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What opcontrol can be asked to do. */
+/* opcontrol's actions, such as --start and --dump, with one function for each. */
 #pragma once
 
 #include "libcontrol/control.h"
@@ -7,16 +7,16 @@
 
 /** One call of opcontrol, with its settings read and checked. */
 struct call {
-	struct op_settings settings; /* the stored ones, with the command line's over them */
+	struct op_settings settings; /* the stored settings, overridden by the command line */
 	struct op_daemonrc *daemonrc; /* NULL if the action has no need of it */
 	bool changed; /* the settings are to be stored */
 	bool stored_session; /* the stored settings are meant for the directory in use */
 	const char *session_dir; /* of the daemon that is addressed */
-	const char *argument; /* the action's own */
+	const char *argument; /* the action's argument, such as the name for --save */
 	bool verbose;
 };
 
-/** Prints a reply's lines on their streams. */
+/** Prints a reply's output on stdout, and its notes and warnings on stderr. */
 extern const struct op_reply_reader print_reply;
 
 /** Does a daemon answer in @session_dir? */

@@ -27,7 +27,7 @@ static int find_daemon(struct op_error *err, char path[PATH_MAX])
 	if (access(path, X_OK) == 0)
 		return 0;
 
-	/* Before it is installed, each command is in its own folder. */
+	/* In a build tree, oprofiled is in ../daemon/ instead of beside opcontrol. */
 	char built[PATH_MAX + sizeof("../daemon/")];
 	int cause = errno;
 
@@ -51,7 +51,7 @@ static void close_from(int first)
 		close((int)fd);
 }
 
-/** Leave behind the caller's terminal, directory and descriptors; *@ready moves to READY_FD. */
+/** Detach from the caller's terminal, directory and descriptors. *@ready is moved to READY_FD. */
 static int detach(int *ready, struct op_error *err)
 {
 	int moved = fcntl(*ready, F_DUPFD, READY_FD + 1);

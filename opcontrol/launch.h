@@ -7,7 +7,8 @@
 
 /**
  * Run the oprofiled that lies beside this program, detached from the terminal and from the caller's
- * descriptors. Returns once it is ready, or with its own error. @reader gets what it says.
+ * descriptors. Returns once the daemon is ready, or with the daemon's error. @reader gets its
+ * messages.
  */
 int launch_daemon(const struct op_settings *settings, bool paused, bool verbose,
 		  const struct op_reply_reader *reader, struct op_error *err);

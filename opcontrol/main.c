@@ -14,7 +14,7 @@ enum use {
 	FINDS_SESSION, /* only needs the session directory */
 	SHOWS,
 	STORES,
-	STARTS, /* and stores */
+	STARTS, /* starts the daemon, and stores the settings */
 };
 
 static const struct action {
@@ -72,7 +72,7 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	const struct action *action = &actions[option - OPTION_FIRST_ACTION];
 	const struct action *earlier = arguments->action;
 
-	/* Starting stores the settings anyway, and scripts say both. */
+	/* Accept --setup with --start, as scripts often do: starting stores the settings anyway. */
 	if (earlier && earlier->use == STARTS && action->use == STORES)
 		return 0;
 	if (earlier && !(earlier->use == STORES && action->use == STARTS))
@@ -181,8 +181,8 @@ static bool is_same_directory(const char *a, const char *b)
 }
 
 /**
- * A new session directory applies after the shutdown, like any other setting. Until then, calls
- * that name none must still reach the daemon in @old_dir.
+ * Choose the daemon to address. A new session directory takes effect only after a shutdown, so
+ * until then a call that names no directory must still reach the daemon in @old_dir.
  */
 static void choose_session(struct call *call, enum use use, bool named, const char *old_dir)
 {
@@ -233,7 +233,7 @@ int main(int argc, char **argv)
 	OP_AUTO(arguments_deinit) struct arguments arguments = { 0 };
 	struct op_error err = { 0 };
 
-	/* So that stdout and stderr keep their order in one log. */
+	/* Buffer by lines, so that stdout and stderr keep their order in a shared log. */
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	int result = parse_arguments(argc, argv, &err, &arguments);
 

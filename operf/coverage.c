@@ -9,7 +9,7 @@ enum { FEW_TASKS = 20, SAMPLES_FOR_EACH_TASK = 10 };
 
 void warn_of_short_tasks(const struct op_recorder_status *status, const struct op_notices *notices)
 {
-	/* Each loses half a sample on average, so this is a loss of 5% or more. */
+	/* Each task loses half a sample on average, so warn only if that comes to 5% or more. */
 	if (status->ended_tasks < FEW_TASKS ||
 	    status->taken > status->ended_tasks * SAMPLES_FOR_EACH_TASK)
 		return;

@@ -5,8 +5,11 @@
 #include "libcollect/recorder/recorder.h"
 #include "libmachine/command_cgroup.h"
 
-/** For events on tasks, which miss the first period of each. */
+/** Warn if many tasks were short. Events on tasks miss each task's last, partial period. */
 void warn_of_short_tasks(const struct op_recorder_status *status, const struct op_notices *notices);
 
-/** For events on @cgroup, once the command has been waited for. */
+/**
+ * Warn if some of the command's CPU time was spent outside @cgroup, and so was not sampled. Call
+ * this after waiting for the command.
+ */
 void warn_of_escapes(const struct op_command_cgroup *cgroup, const struct op_notices *notices);

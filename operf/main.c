@@ -17,7 +17,7 @@ enum {
 	OPTION_DATA_ADDRESSES,
 	OPTION_UNWIND,
 	OPTION_STACK_COPY
-}; /* the others go by their letters */
+}; /* options with a short form are identified by their letter */
 
 static const struct poptOption options[] = {
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p',

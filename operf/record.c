@@ -15,21 +15,21 @@
 #include "libutil/cleanup.h"
 #include "operf/coverage.h"
 
-/* Where `previous` waits until the new recording is under way. */
+/* The old `previous` session is kept under this name until the new recording has started. */
 #define DISPLACED_SESSION "previous.displaced-by-operf"
 
 struct recording {
 	const struct job *job;
 	struct op_child command;
 	struct op_command_cgroup cgroup;
-	const char *cgroup_path; /* the list of one that the options point to */
+	const char *cgroup_path; /* the one-item list of cgroups that the options point to */
 	struct op_plan plan;
 	struct op_recorder *recorder;
 	struct op_session_lock lock;
 	struct op_log log;
 	int signals;
 	bool rotated; /* the last profile has become `previous` */
-	bool displaced; /* and the one before it, DISPLACED_SESSION */
+	bool displaced; /* the old `previous` has become DISPLACED_SESSION */
 };
 
 static void recording_deinit(struct recording *recording)
@@ -51,7 +51,7 @@ static void post_notice(void *context, const struct op_error *notice)
 	op_print_error(notice);
 }
 
-/* ---- Before ---- */
+/* ---- Before recording ---- */
 
 static int rename_session(const struct recording *recording, const char *from, const char *to,
 			  struct op_error *err)
@@ -78,7 +78,7 @@ static int displace_previous(struct recording *recording, struct op_error *err)
 		       result;
 }
 
-/** `current` becomes `previous`. An empty one does not push out a real profile. */
+/** Rename `current` to `previous`, unless it is empty and would replace a real profile. */
 static int rotate(struct recording *recording, struct op_error *err)
 {
 	int result = rename_session(recording, OP_CURRENT_SESSION, OP_PREVIOUS_SESSION, err);
@@ -99,13 +99,13 @@ static int prepare_command(struct recording *recording, struct op_error *err)
 
 	if (result == 0)
 		result = op_regions_announce(*regions, err);
-	/* Most programs have no regions, and can be profiled without. */
+	/* Failing to set up regions matters only with --region, since most programs have none. */
 	if (job->region)
 		OP_TRY(result);
 	return op_child_prepare(&recording->command, job->command, err);
 }
 
-/** In a cgroup of the command's own where that is allowed, else on its tasks. */
+/** Record the command through a cgroup of its own if that is permitted, else through its tasks. */
 static int create_recorder(struct recording *recording, struct op_error *err)
 {
 	struct op_recorder_options *options = &recording->plan.options;
@@ -123,7 +123,7 @@ static int create_recorder(struct recording *recording, struct op_error *err)
 	return op_recorder_create(options, err, &recording->recorder);
 }
 
-/** Whatever can be refused comes before the first change to the stored profiles. */
+/** Do every step that can be refused before making any change to the stored profiles. */
 static int prepare(struct recording *recording, struct op_error *err)
 {
 	const struct job *job = recording->job;
@@ -182,9 +182,9 @@ static void undo_rotation(struct recording *recording)
 			"operf: the profile before the last is now session:" DISPLACED_SESSION);
 }
 
-/* ---- During ---- */
+/* ---- While recording ---- */
 
-/** Returns 1 if the recording is over. */
+/** Handle one signal. Returns 1 if the recording is over. */
 static int take_signal(struct recording *recording, struct op_error *err)
 {
 	struct op_child *command = &recording->command;
@@ -197,7 +197,9 @@ static int take_signal(struct recording *recording, struct op_error *err)
 		return 0;
 	if (!op_child_interrupt(command, &signal))
 		return 1;
-	/* The command may take its time, and a SIGKILL may follow. The last flush reports errors.
+	/*
+	 * Flush now, since the command may be slow to exit and a SIGKILL may follow. The final
+	 * flush reports any error.
 	 */
 	op_recorder_flush(recording->recorder, NULL);
 	return 0;
@@ -216,7 +218,10 @@ static int collect(struct recording *recording, struct op_error *err)
 			OP_TRY(result);
 			scope_ended = result == 1;
 		}
-		/* A command can outlive its events: the kernel ends them when it runs setuid. */
+		/*
+		 * A command can outlive its events: the kernel ends them when it runs a setuid
+		 * program.
+		 */
 		if (scope_ended && op_child_has_ended(&recording->command))
 			return 0;
 		int over = take_signal(recording, err);
@@ -226,7 +231,7 @@ static int collect(struct recording *recording, struct op_error *err)
 	}
 }
 
-/* ---- After ---- */
+/* ---- After recording ---- */
 
 static void summarise(struct recording *recording)
 {
@@ -270,7 +275,10 @@ int record(const struct job *job, struct op_error *err)
 	result = collect(&recording, err);
 	int saved = op_recorder_pause(recording.recorder, result < 0 ? NULL : err);
 
-	/* Not sooner: the rings would fill meanwhile. If it stays, the next rotation says why. */
+	/*
+	 * Delete the displaced session only now, since the rings could overflow during a slow
+	 * deletion. If this fails, the next run of operf reports why.
+	 */
 	if (recording.displaced)
 		remove_session(&recording, DISPLACED_SESSION, NULL);
 	if (result < 0 || saved < 0) {

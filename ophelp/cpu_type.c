@@ -7,7 +7,7 @@
 #include "libmachine/event_table.h"
 #include "libmachine/machine.h"
 
-/* OProfile's names, and libpfm4's. */
+/* Each row has OProfile's name for a CPU type, then libpfm4's. */
 static const char *const models[][2] = {
 	{ "i386/ppro", "ppro" },
 	{ "i386/pii", "pii" },
@@ -81,7 +81,7 @@ int cpu_type_choose(const char *word, struct op_error *err, struct cpu_type *ret
 
 	if (setenv("LIBPFM_FORCE_PMU", model, 1) < 0)
 		return op_fail_memory(err);
-	/* The library takes any model whose name starts so. */
+	/* libpfm4 matches a model by prefix, so check that it chose exactly this one. */
 	if (op_event_table_open(&why, &table) < 0 ||
 	    strcasecmp(op_event_table_model(table).name, model) != 0)
 		return op_hint(

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Whose events are meant: this machine's, or those of --cpu-type. */
+/* Chooses the CPU model whose events are listed: this machine's, or that of --cpu-type. */
 #pragma once
 
 #include "libmachine/event.h"
 
 struct cpu_type {
-	char name[128]; /* for people */
+	char name[128]; /* the name to show to users */
 	enum op_event_choice events;
 };
 
-/** @word is OProfile's name or libpfm4's, or NULL for this machine. It holds for the process. */
+/**
+ * Choose the CPU type for the rest of this process. @word is OProfile's or libpfm4's name for it,
+ * or NULL for this machine.
+ */
 int cpu_type_choose(const char *word, struct op_error *err, struct cpu_type *ret);

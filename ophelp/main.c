@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* ophelp: which events there are, and whether a specification of one is right. */
+/* ophelp lists the available events, and checks event specifications. */
 #include <inttypes.h>
 #include <strings.h>
 
@@ -31,7 +31,7 @@ static const struct poptOption options[] = {
 };
 
 struct job {
-	int action; /* its option's letter, or 0 */
+	int action; /* the letter of the option that chose the action, or 0 */
 	const char *cpu_word;
 	struct cpu_type cpu;
 	bool without_counts;
@@ -78,7 +78,10 @@ static int parse_event(const struct job *job, const char *word, struct op_error 
 	return op_event_check_count(ret, job->stack_depth > 0, err);
 }
 
-/* x86 has edge, invert and threshold fields above the mask. Elsewhere those bits are the code's. */
+/*
+ * Return x86's edge, invert and threshold fields, which lie above the mask. On other architectures
+ * those bits are part of the event's code.
+ */
 static uint64_t extra_bits(OP_UNUSED const struct op_event_spec *event)
 {
 #if defined(__x86_64__) || defined(__i386__)
@@ -94,7 +97,10 @@ struct search {
 	uint64_t code;
 };
 
-/* The model's own event comes after a generic one of its name, and has the code that is meant. */
+/*
+ * The last match wins: a CPU model's own event is listed after a generic one of the same name, and
+ * has the code that the user wants.
+ */
 static void match_name(const struct op_event_entry *entry, void *context)
 {
 	struct search *search = context;
@@ -139,7 +145,7 @@ static int answer(const struct job *job, const char *word, size_t index, struct 
 	return job->cpu_word ? 0 : op_event_check(&event, err);
 }
 
-/* Nothing is printed unless every event is right. */
+/* Answer for each event in @words. Nothing is printed unless all of them are valid. */
 static int answer_each(const struct job *job, const op_strings *words, struct op_error *err)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };

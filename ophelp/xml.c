@@ -34,7 +34,7 @@ static void add_event(const struct op_event_entry *entry, void *xml)
 	op_buffer_printf(xml, "<event");
 	add_text(xml, "event_name", entry->name);
 	add_text(xml, "desc", entry->description);
-	op_buffer_printf(xml, " min_count=\"%" PRIu64 "\">\n", entry->least_count);
+	op_buffer_printf(xml, " min_count=\"%" PRIu64 "\">\n", entry->min_count);
 	if (entry->mask_count)
 		add_masks(xml, entry);
 	op_buffer_printf(xml, "</event>\n");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* ophelp --xml. */
+/* Prints the list of events as XML, for ophelp --xml. */
 #pragma once
 
 #include "ophelp/cpu_type.h"

@@ -9,7 +9,7 @@
 
 enum { CHUNK_SIZE = 64 << 10, FINGERPRINT_SIZE = 256 };
 
-/* The bytes of the file from `offset` on. */
+/* A buffer with `len` bytes of the file from `offset` on, and what is needed to parse them. */
 struct chunk {
 	struct op_jit_file *file;
 	const struct op_jit_owner *owner;
@@ -35,7 +35,7 @@ static enum op_jit_progress apply(struct chunk *chunk, const struct op_jit_event
 							       OP_JIT_UNREADABLE;
 }
 
-/* A line without its LF is still being written, or was cut short. */
+/* Apply the whole lines of a perf map. A line without its LF may still be growing, and is left. */
 static enum op_jit_progress read_lines(struct chunk *chunk)
 {
 	struct op_jit_file *file = chunk->file;
@@ -87,7 +87,7 @@ static enum op_jit_progress read_records(struct chunk *chunk)
 		if (size > file->status.st_size - file->position ||
 		    left < OP_MIN(size, (uint32_t)OP_JIT_RECORD_HEAD))
 			break;
-		/* A time outside the process's life is from another clock than the samples'. */
+		/* A time outside the process's life must be from another clock, so ignore it. */
 		if (event.time > chunk->read_at || (int64_t)event.time < chunk->owner->since)
 			event.time = 0;
 		enum op_jit_progress progress = apply(chunk, &event);
@@ -109,7 +109,8 @@ static enum op_jit_progress read_chunks(struct chunk *chunk)
 		chunk->offset = file->position;
 		chunk->len = (uint32_t)OP_MIN(file->status.st_size - file->position, CHUNK_SIZE);
 		if (op_read_at(file->fd, chunk->data, chunk->len, chunk->offset) < 0)
-			return OP_JIT_UP_TO_DATE; /* it has shrunk, as the next look will find */
+			/* the file shrank, which the next read will handle */
+			return OP_JIT_UP_TO_DATE;
 		if (!file->is_dump)
 			progress = read_lines(chunk);
 		else
@@ -118,7 +119,7 @@ static enum op_jit_progress read_chunks(struct chunk *chunk)
 	return progress;
 }
 
-/* Of the first and the last bytes that have been read. */
+/* A checksum of the first and last bytes read so far, which changes if the file is rewritten. */
 static uint32_t fingerprint(const struct op_jit_file *file)
 {
 	const uint32_t len = OP_MIN(file->position, (uint32_t)FINGERPRINT_SIZE);
@@ -136,7 +137,10 @@ static bool was_written(const struct stat *before, const struct stat *now)
 	       before->st_mtim.tv_nsec != now->st_mtim.tv_nsec;
 }
 
-/* A write moves the time before it moves the size, so only a map is judged by the time alone. */
+/*
+ * A new modification time with the same size means that a perf map was rewritten. That test is not
+ * used for a jitdump, because an append in progress updates the time before the size.
+ */
 static bool was_rewritten(const struct op_jit_file *file, const struct stat *now)
 {
 	if (!file->position)
@@ -171,7 +175,7 @@ enum op_jit_progress op_jit_file_read(struct op_jit_file *file, const struct op_
 	if (file->fd < 0 || fstat(file->fd, &now) < 0)
 		return OP_JIT_UP_TO_DATE;
 	const bool written = was_written(&file->status, &now);
-	const int date = op_jit_owner_date(owner, &now);
+	const int date = op_jit_owner_compare_mtime(owner, &now);
 
 	if (date > 0 || (!written && file->position == now.st_size))
 		return OP_JIT_UP_TO_DATE;
@@ -182,7 +186,7 @@ enum op_jit_progress op_jit_file_read(struct op_jit_file *file, const struct op_
 		return OP_JIT_REWRITTEN;
 	}
 	file->status = now;
-	/* An earlier process with this pid left it, and this one may append to it. */
+	/* Skip a perf map's content if an earlier process with this pid wrote it. */
 	if (date < 0 && !file->is_dump)
 		file->position = (uint32_t)now.st_size;
 	else

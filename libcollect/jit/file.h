@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads a perf map or a jitdump as it grows, each part once. */
+/* Reads a perf map or a jitdump incrementally, as its process appends to it. */
 #pragma once
 
 #include "libcollect/jit/loads.h"
@@ -7,23 +7,23 @@
 
 enum { OP_JIT_MAX_FILE_SIZE = 1 << 30 };
 
-/** `{ .fd = -1 }` is no file. */
+/** The reader's state. `{ .fd = -1 }` means that no file is open. */
 struct op_jit_file {
 	int fd;
 	bool is_dump;
-	struct op_jitdump_header header; /* once `position` is past it */
+	struct op_jitdump_header header; /* valid once `position` is past the header */
 	uint32_t position;
 	bool in_long_line;
-	/* As it was last seen, to tell a file that grew from one that was written anew. */
+	/* The file's state at the last read, which tells an append from a rewrite. */
 	struct stat status;
 	uint32_t fingerprint;
 };
 
 enum op_jit_progress {
 	OP_JIT_UP_TO_DATE,
-	OP_JIT_FULL, /* make room in the loads, and read on */
-	OP_JIT_REWRITTEN, /* forget the loads; reading starts again */
-	OP_JIT_UNREADABLE, /* it is damaged or too large, or memory ran out */
+	OP_JIT_FULL, /* the table of loads is full: make room and call again */
+	OP_JIT_REWRITTEN, /* the file was rewritten, and the next call reads from its start */
+	OP_JIT_UNREADABLE, /* the file is damaged or too large, or memory ran out */
 };
 
 /** Apply what is new in @file to @loads. */

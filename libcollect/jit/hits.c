@@ -7,19 +7,22 @@
 
 #define OFFSET_MASK ((UINT64_C(1) << OP_ANON_OFFSET_BITS) - 1)
 
-enum { MOST_RECENT = 16384 };
+enum { MAX_RECENT = 16384 };
 
 struct hit {
-	struct op_image_path *site;
+	struct op_image_path *image_path;
 	uint64_t key;
-	uint64_t first, last; /* the times of its samples */
-	/* While names are given: how many cover it. Repeats of the last name are not counted. */
+	uint64_t first, last; /* the times of the first and last samples with this key */
+	/*
+	 * During naming: how many names cover this key, not counting consecutive repeats, and the
+	 * checksum of the last of them.
+	 */
 	uint32_t names, checksum;
-	bool spanned; /* a load that it is named for was there for all its samples */
-	bool name_lost; /* a load that it may be in has no name any more */
+	bool spanned; /* one of the named loads was live for all of this key's samples */
+	bool name_lost; /* a load that may contain this key has lost its name from the file */
 };
 
-/* It has no padding, and is hashed whole. */
+/* Identifies a name that was added to an image. It is hashed as bytes, so it has no padding. */
 struct given_name {
 	uint64_t image, start;
 	uint32_t size, checksum;
@@ -29,7 +32,7 @@ struct naming {
 	struct op_jit_hits *hits;
 	int fd;
 	OP_ARRAY(struct hit *) sorted; /* by address */
-	OP_ARRAY(uint64_t) addresses; /* beside those */
+	OP_ARRAY(uint64_t) addresses; /* the address of each hit in `sorted` */
 	int added;
 };
 
@@ -42,14 +45,14 @@ static void naming_deinit(struct naming *naming)
 static void release_hits(struct op_dict *by_key)
 {
 	for (size_t i = 0; i < op_dict_len(by_key); i++)
-		op_image_path_release(((struct hit *)op_dict_at(by_key, i))->site);
+		op_image_path_release(((struct hit *)op_dict_at(by_key, i))->image_path);
 	op_dict_deinit(by_key);
 }
 
 void op_jit_hits_deinit(struct op_jit_hits *hits)
 {
 	for (size_t i = 0; i < hits->recent.len; i++)
-		op_image_path_release(hits->recent.items[i].site);
+		op_image_path_release(hits->recent.items[i].image_path);
 	op_array_deinit(&hits->recent);
 	release_hits(&hits->by_key);
 	op_dict_deinit(&hits->given);
@@ -60,9 +63,9 @@ static uint64_t key_of(uint32_t number, uint64_t offset)
 	return (uint64_t)number << OP_ANON_OFFSET_BITS | (offset & OFFSET_MASK);
 }
 
-static struct hit *find_hit(struct op_dict *by_key, struct op_image_path *site, uint64_t key)
+static struct hit *find_hit(struct op_dict *by_key, struct op_image_path *image_path, uint64_t key)
 {
-	const uint64_t identity[] = { site->image->serial, key };
+	const uint64_t identity[] = { image_path->image->serial, key };
 	struct hit *hit = op_dict_find(by_key, identity, sizeof(identity));
 
 	if (hit || op_dict_len(by_key) >= OP_JIT_MAX_HITS)
@@ -70,60 +73,60 @@ static struct hit *find_hit(struct op_dict *by_key, struct op_image_path *site, 
 	by_key->value_size = sizeof(*hit);
 	hit = op_dict_add(by_key, identity, sizeof(identity), NULL);
 	if (hit)
-		*hit = (struct hit){ .site = op_image_path_hold(site),
+		*hit = (struct hit){ .image_path = op_image_path_hold(image_path),
 				     .key = key,
 				     .first = UINT64_MAX };
 	return hit;
 }
 
-static bool merge(struct op_jit_hits *hits, const struct op_jit_sighting *sighting)
+static bool merge(struct op_jit_hits *hits, const struct op_jit_recent_hit *recent)
 {
-	struct hit *hit = find_hit(&hits->by_key, sighting->site, sighting->key);
+	struct hit *hit = find_hit(&hits->by_key, recent->image_path, recent->key);
 
 	if (!hit)
 		return false;
-	hit->first = OP_MIN(hit->first, sighting->time);
-	hit->last = OP_MAX(hit->last, sighting->time);
+	hit->first = OP_MIN(hit->first, recent->time);
+	hit->last = OP_MAX(hit->last, recent->time);
 	return true;
 }
 
 static bool merge_recent(struct op_jit_hits *hits)
 {
 	for (; hits->recent.len; hits->recent.len--) {
-		const struct op_jit_sighting *sighting = &hits->recent.items[hits->recent.len - 1];
+		const struct op_jit_recent_hit *recent = &hits->recent.items[hits->recent.len - 1];
 
-		if (!merge(hits, sighting))
+		if (!merge(hits, recent))
 			return false;
-		op_image_path_release(sighting->site);
+		op_image_path_release(recent->image_path);
 	}
 	op_array_deinit(&hits->recent);
 	return true;
 }
 
-static bool note(struct op_jit_hits *hits, struct op_jit_sighting sighting)
+static bool add_recent(struct op_jit_hits *hits, struct op_jit_recent_hit recent)
 {
 	hits->changed = true;
-	if (hits->recent.len == MOST_RECENT || op_jit_hits_at_most(hits) >= OP_JIT_MAX_HITS ||
-	    !op_array_push(&hits->recent, sighting))
-		return merge_recent(hits) && merge(hits, &sighting);
-	op_image_path_hold(sighting.site);
+	if (hits->recent.len == MAX_RECENT || op_jit_hits_upper_bound(hits) >= OP_JIT_MAX_HITS ||
+	    !op_array_push(&hits->recent, recent))
+		return merge_recent(hits) && merge(hits, &recent);
+	op_image_path_hold(recent.image_path);
 	return true;
 }
 
-uint64_t op_jit_hits_add(struct op_jit_hits *hits, struct op_image_path *site, uint64_t offset,
-			 uint32_t number, uint64_t time)
+uint64_t op_jit_hits_add(struct op_jit_hits *hits, struct op_image_path *image_path,
+			 uint64_t offset, uint32_t number, uint64_t time)
 {
 	const uint64_t key = key_of(number, offset);
 
 	if (number == OP_JIT_NAMELESS || offset > OFFSET_MASK ||
-	    !note(hits, (struct op_jit_sighting){ site, key, time }))
+	    !add_recent(hits, (struct op_jit_recent_hit){ image_path, key, time }))
 		return key_of(OP_JIT_NAMELESS, offset);
 	return key;
 }
 
 static uint64_t address_of(const struct hit *hit)
 {
-	return op_image_address(&hit->site->image->info, hit->key);
+	return op_image_address(&hit->image_path->image->info, hit->key);
 }
 
 static int compare_hits(const void *left, const void *right)
@@ -157,7 +160,7 @@ static bool sort_hits(struct naming *naming)
 /* The part of @load that is in @hit's image, as keys with @hit's number. */
 static struct given_name name_for(const struct hit *hit, const struct op_jit_load *load)
 {
-	const struct op_live_image *image = hit->site->image;
+	const struct op_live_image *image = hit->image_path->image;
 	const uint64_t start = OP_MAX(load->start, image->info.start);
 
 	return (struct given_name){
@@ -173,17 +176,17 @@ static bool is_given(const struct naming *naming, struct given_name name)
 	return op_dict_find(&naming->hits->given, &name, sizeof(name)) != NULL;
 }
 
-static bool give(struct naming *naming, struct op_image_path *site, struct given_name given,
-		 const char *text, size_t len)
+static bool add_name(struct naming *naming, struct op_image_path *image_path,
+		     struct given_name given, const char *text, size_t len)
 {
-	struct op_name_list *list = &site->image->unsaved_names;
+	struct op_name_list *list = &image_path->image->unsaved_names;
 	struct op_name name = { given.start, given.size, op_arena_copy(&list->arena, text, len) };
 
 	if (!name.name || !op_array_push(&list->names, name))
 		return false;
-	/* The next flush must describe the image, even if its samples went with an earlier one. */
-	site->counted = true;
-	site->image->names_were_read = true;
+	/* The next flush must describe the image, even if its samples were all flushed earlier. */
+	image_path->counted = true;
+	image_path->image->names_were_read = true;
 	naming->added++;
 	return op_dict_add(&naming->hits->given, &given, sizeof(given), NULL) != NULL;
 }
@@ -193,27 +196,32 @@ static bool name_hit(struct naming *naming, struct hit *hit, const struct op_jit
 	const struct given_name given = name_for(hit, load);
 	char text[OP_JIT_NAME_MAX];
 
-	if (hit->last < load->born || hit->first >= load->died || is_given(naming, given))
+	if (hit->last < load->loaded_at || hit->first >= load->unloaded_at ||
+	    is_given(naming, given))
 		return true;
-	/* The file may have been rewritten since. Its rivals must not win by that. */
+	/*
+	 * If the file was rewritten, the name is gone. Record that, so that another load at this
+	 * address is not reported as the only candidate.
+	 */
 	if (op_read_at(naming->fd, text, load->name.len, load->name.offset) < 0 ||
 	    op_crc32(0, text, load->name.len) != load->name.checksum) {
 		hit->name_lost = true;
 		return true;
 	}
-	return give(naming, hit->site, given, text, load->name.len);
+	return add_name(naming, hit->image_path, given, text, load->name.len);
 }
 
 /*
- * A name covers its whole function, and so also the hits there that were of another time. Several
- * loads have one name if a function comes back to an address, and any of them may be the hit's.
+ * Count the names that cover @hit. A name covers its function's whole range, including hits from
+ * times when other code was there. A function that returns to an address has several loads with one
+ * name, and it is enough that one of them was live for all of the hit's samples.
  */
 static bool check_hit(struct naming *naming, struct hit *hit, const struct op_jit_load *load)
 {
 	if (is_given(naming, name_for(hit, load))) {
 		hit->names += !hit->names || hit->checksum != load->name.checksum;
 		hit->checksum = load->name.checksum;
-		hit->spanned |= hit->first >= load->born && hit->last < load->died;
+		hit->spanned |= hit->first >= load->loaded_at && hit->last < load->unloaded_at;
 	}
 	return true;
 }
@@ -243,11 +251,12 @@ static bool mark_misnamed(struct naming *naming)
 {
 	for (size_t i = 0; i < naming->sorted.len; i++) {
 		const struct hit *hit = naming->sorted.items[i];
-		const struct given_name mark = { hit->site->image->serial, hit->key, 1, 0 };
+		const struct given_name mark = { hit->image_path->image->serial, hit->key, 1, 0 };
 
 		if (hit->names == 1 && (!hit->spanned || hit->name_lost) &&
 		    !is_given(naming, mark) &&
-		    !give(naming, hit->site, mark, OP_JIT_UNKNOWN, strlen(OP_JIT_UNKNOWN)))
+		    !add_name(naming, hit->image_path, mark, OP_JIT_UNKNOWN,
+			      strlen(OP_JIT_UNKNOWN)))
 			return false;
 	}
 	return true;
@@ -256,9 +265,9 @@ static bool mark_misnamed(struct naming *naming)
 static void sort_names(const struct naming *naming)
 {
 	for (size_t i = 0; i < naming->sorted.len; i++)
-		naming->sorted.items[i]->site->image->wants_names = true;
+		naming->sorted.items[i]->image_path->image->wants_names = true;
 	for (size_t i = 0; i < naming->sorted.len; i++) {
-		struct op_live_image *image = naming->sorted.items[i]->site->image;
+		struct op_live_image *image = naming->sorted.items[i]->image_path->image;
 
 		if (image->wants_names)
 			op_array_sort(&image->unsaved_names.names, op_compare_names);
@@ -266,22 +275,22 @@ static void sort_names(const struct naming *naming)
 	}
 }
 
-/* A jitdump is in order of time, so a named hit from before its last record needs no more. */
-static bool is_settled(const struct hit *hit, const struct op_jit_loads *loads)
+/* A jitdump is in time order, so no later record can rename a hit that precedes its last one. */
+static bool is_final(const struct hit *hit, const struct op_jit_loads *loads)
 {
 	return hit->names && hit->last < loads->last_event;
 }
 
-static void drop_settled(struct op_jit_hits *hits, const struct op_jit_loads *loads)
+static void drop_final_hits(struct op_jit_hits *hits, const struct op_jit_loads *loads)
 {
 	struct op_dict kept = { 0 };
 
 	for (size_t i = 0; i < op_dict_len(&hits->by_key); i++) {
 		const struct hit *hit = op_dict_at(&hits->by_key, i);
 
-		if (is_settled(hit, loads))
+		if (is_final(hit, loads))
 			continue;
-		struct hit *copy = find_hit(&kept, hit->site, hit->key);
+		struct hit *copy = find_hit(&kept, hit->image_path, hit->key);
 
 		if (!copy) {
 			release_hits(&kept);
@@ -299,7 +308,7 @@ int op_jit_hits_name(struct op_jit_hits *hits, const struct op_jit_loads *loads,
 
 	if (!loads->all.len)
 		return 0;
-	/* It only saves repeats, which do no harm. */
+	/* The set of given names only avoids harmless duplicates, so empty it when it is large. */
 	if (op_dict_len(&hits->given) > OP_JIT_MAX_HITS)
 		op_dict_deinit(&hits->given);
 	const bool done = merge_recent(hits) && sort_hits(&naming) &&
@@ -311,6 +320,6 @@ int op_jit_hits_name(struct op_jit_hits *hits, const struct op_jit_loads *loads,
 	if (!done)
 		return -ENOMEM;
 	if (loads->last_event)
-		drop_settled(hits, loads);
+		drop_final_hits(hits, loads);
 	return naming.added;
 }

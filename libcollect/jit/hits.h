@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Where and when one process's anonymous code was sampled. This outlives flushes, since a name, or
- * a second one that makes it ambiguous, can come at any time.
+ * The hits of one process: the addresses in its anonymous code that were sampled, and when. Hits
+ * are kept across flushes, since a JIT can publish a name at any later time, or a second name that
+ * makes the first ambiguous.
  */
 #pragma once
 
@@ -11,36 +12,44 @@
 
 enum { OP_JIT_MAX_HITS = 1 << 18 };
 
-/** Stands beside a name that is wrong for some of a key's samples, to make it ambiguous. */
+/**
+ * A second name for a key whose first is wrong for some samples, so reports show it as ambiguous.
+ */
 #define OP_JIT_UNKNOWN "[unknown]"
 
-struct op_jit_sighting {
-	struct op_image_path *site; /* held */
+struct op_jit_recent_hit {
+	struct op_image_path *image_path; /* holds a reference */
 	uint64_t key, time;
 };
 
-/** Zeroed, it is empty. */
+/** A zeroed set of hits is empty. */
 struct op_jit_hits {
-	struct op_dict by_key; /* each holds its site */
-	/* Not yet in there. Most JITs never name their code, and theirs need not be looked up. */
-	OP_ARRAY(struct op_jit_sighting) recent;
+	struct op_dict by_key; /* each hit holds a reference to its image path */
+	/*
+	 * Samples that are not yet merged into `by_key`. Most JITs never publish names, so the hash
+	 * lookups are put off until they are needed.
+	 */
+	OP_ARRAY(struct op_jit_recent_hit) recent;
 	struct op_dict given; /* the names that the session has, or will have */
 	bool changed;
 };
 
 void op_jit_hits_deinit(struct op_jit_hits *hits);
 
-static inline size_t op_jit_hits_at_most(const struct op_jit_hits *hits)
+static inline size_t op_jit_hits_upper_bound(const struct op_jit_hits *hits)
 {
 	return op_dict_len(&hits->by_key) + hits->recent.len;
 }
 
-/** Note a sample, and return its key. When there is no room, that is one that gets no name. */
-uint64_t op_jit_hits_add(struct op_jit_hits *hits, struct op_image_path *site, uint64_t offset,
-			 uint32_t number, uint64_t time);
+/**
+ * Record a sample in the load @number and return its key. If the table is full, the key is one that
+ * never gets a name.
+ */
+uint64_t op_jit_hits_add(struct op_jit_hits *hits, struct op_image_path *image_path,
+			 uint64_t offset, uint32_t number, uint64_t time);
 
 /**
- * Give the images the names, from the file @fd, of all that held a sampled address when it was
- * sampled. Returns how many are new, or -ENOMEM; it can then be repeated.
+ * Add to the images the name of each load that held an address when it was sampled. Names are read
+ * from @fd. Returns how many were added, or -ENOMEM, after which the call can be repeated.
  */
 int op_jit_hits_name(struct op_jit_hits *hits, const struct op_jit_loads *loads, int fd);

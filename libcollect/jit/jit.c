@@ -13,26 +13,26 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-/* Samples are passed on later than files are read, but never by this much. */
+/* A sample may arrive after its JIT's file was read, but never this long after. */
 #define SAMPLE_DELAY (10 * OP_NS_PER_SECOND)
-/* A file is looked for less and less often, between these intervals. */
+/* The wait between searches for a JIT's file doubles, from the first value to the last. */
 #define FIRST_SEARCH_INTERVAL (50 * OP_NS_PER_MS)
 #define LAST_SEARCH_INTERVAL (10 * OP_NS_PER_SECOND)
 
-/* One process that has anonymous code. */
+/* The state of one process that runs anonymous code. */
 struct jit {
 	struct op_jits *jits;
-	uint64_t born; /* as its op_process has it */
+	uint64_t born; /* the process's start time, which tells it from others with its pid */
 	struct op_jit_owner owner;
 	struct op_jit_file file;
 	struct op_jit_loads loads;
 	struct op_jit_hits hits;
-	uint64_t read_at; /* the jitdump was read for the samples before this */
+	uint64_t read_at; /* when the file was last read; older samples need no new read */
 	uint64_t next_search, search_interval;
-	bool closed; /* its samples get no more names */
+	bool closed; /* no more names will be found for this process */
 };
 
-static void give_names(struct jit *jit)
+static void name_hits(struct jit *jit)
 {
 	if (!jit->hits.changed && !jit->loads.changed)
 		return;
@@ -68,7 +68,7 @@ void op_jits_deinit(struct op_jits *jits)
 
 static void make_room(struct jit *jit)
 {
-	give_names(jit);
+	name_hits(jit);
 	op_jit_loads_prune(&jit->loads, UINT64_MAX);
 	if (jit->loads.all.len > OP_JIT_MAX_LOADS - OP_JIT_MAX_LOADS / 4)
 		op_jit_loads_forget(&jit->loads, jit->loads.last_event != 0);
@@ -87,7 +87,10 @@ static void read_file(struct jit *jit)
 			make_room(jit);
 			break;
 		case OP_JIT_REWRITTEN:
-			/* What a map no longer says stays a rival to what it says now. */
+			/*
+			 * A perf map has no times, so its old entries are kept: an address that has
+			 * both an old and a new name is then reported as ambiguous.
+			 */
 			if (jit->file.is_dump)
 				op_jit_loads_forget(&jit->loads, true);
 			if (restarted)
@@ -95,20 +98,23 @@ static void read_file(struct jit *jit)
 			restarted = true;
 			break;
 		case OP_JIT_UNREADABLE:
-			/* What was read holds up to the last record. After that, anything may. */
+			/*
+			 * The names are valid up to the last good record. Any code may have been
+			 * replaced after that, so treat all of it as unloaded then.
+			 */
 			op_jit_loads_apply(&jit->loads,
 					   &(struct op_jit_event){ .kind = OP_JIT_CLOSE,
 								   .time = jit->loads.last_event },
 					   (struct op_jit_name){ 0 });
 			if (jit->loads.last_event)
-				give_names(jit);
+				name_hits(jit);
 			close_jit(jit);
 			return;
 		}
 	}
 }
 
-/* One that has been deleted is still read through the descriptor. */
+/* Open the perf map anew. If it was deleted, keep reading the old descriptor. */
 static void open_map(struct jit *jit)
 {
 	int fd = jit->file.is_dump ? -1 : op_jit_owner_open_map(&jit->owner);
@@ -121,12 +127,12 @@ static void open_map(struct jit *jit)
 
 static void update(struct jit *jit)
 {
-	if (jit->closed || !op_jit_hits_at_most(&jit->hits))
+	if (jit->closed || !op_jit_hits_upper_bound(&jit->hits))
 		return;
 	op_jit_owner_refresh(&jit->owner);
 	open_map(jit);
 	read_file(jit);
-	give_names(jit);
+	name_hits(jit);
 	if (jit->read_at > SAMPLE_DELAY)
 		op_jit_loads_prune(&jit->loads, jit->read_at - SAMPLE_DELAY);
 }
@@ -145,14 +151,14 @@ static bool is_dump_path(const char *path)
 	return rest && strstr(rest, ".dump");
 }
 
-/* A forked child has its parent's mapped too. */
+/* A forked child also has its parent's jitdump mapped, so check the pid in the file's name. */
 static bool is_own_dump(const struct jit *jit, const char *path)
 {
 	return is_dump_path(path) &&
 	       strtoul(op_base_name(path) + strlen("jit-"), NULL, 10) == jit->owner.inner_pid;
 }
 
-/* It says more than a perf map, and so takes its place. */
+/* If @map is the process's jitdump, read that from now on: unlike a perf map, it has times. */
 static void adopt_dump(struct jit *jit, const struct op_map *map)
 {
 	if (jit->closed || !is_own_dump(jit, map->path) ||
@@ -164,7 +170,7 @@ static void adopt_dump(struct jit *jit, const struct op_map *map)
 		return;
 	if (jit->file.is_dump)
 		read_file(jit);
-	give_names(jit);
+	name_hits(jit);
 	op_jit_loads_forget(&jit->loads, jit->loads.all.len != 0);
 	op_close_at(&jit->file.fd);
 	jit->file = (struct op_jit_file){ .fd = fd, .is_dump = true, .status.st_ino = map->inode };
@@ -176,18 +182,21 @@ struct dump_search {
 	struct jit *jit;
 };
 
-static int offer_mapping(struct op_change_sink *sink, const struct op_change *change,
-			 OP_UNUSED struct op_error *err)
+static int check_mapping_for_dump(struct op_change_sink *sink, const struct op_change *change,
+				  OP_UNUSED struct op_error *err)
 {
 	if (change->kind == OP_CHANGE_MAP)
 		adopt_dump(OP_CONTAINER_OF(sink, struct dump_search, sink)->jit, &change->map);
 	return 0;
 }
 
-/* Get hold of the file while it is there. A source that places its samples reports no mappings. */
+/*
+ * Open the process's jitdump or perf map before it can be deleted. A source that resolves addresses
+ * itself (the driver) reports no mappings, so the jitdump is then looked for in /proc.
+ */
 static __attribute__((cold)) void search(struct jit *jit, const struct op_sample *sample)
 {
-	struct dump_search dump_search = { .sink.put = offer_mapping, .jit = jit };
+	struct dump_search dump_search = { .sink.put = check_mapping_for_dump, .jit = jit };
 
 	jit->next_search = sample->time + jit->search_interval;
 	jit->search_interval = OP_MIN(2 * jit->search_interval, (uint64_t)LAST_SEARCH_INTERVAL);
@@ -197,14 +206,19 @@ static __attribute__((cold)) void search(struct jit *jit, const struct op_sample
 	if (jit->file.fd >= 0)
 		return;
 	open_map(jit);
-	/* A stale one can be told only until the process appends to it. */
+	/*
+	 * Read now: a map left by an earlier process with this pid is recognisable only before this
+	 * process appends to it.
+	 */
 	read_file(jit);
 }
 
 static __attribute__((cold)) struct jit *replace_jit(struct op_jits *jits, struct jit *old,
 						     const struct op_process *process, uint32_t tid)
 {
-	/* After lost changes, the same process is found again. */
+	/*
+	 * After records were lost, a rescan of /proc finds the same process with a new start time.
+	 */
 	if (old && !old->closed && process->found_running && op_jit_owner_is_alive(&old->owner)) {
 		old->born = process->born;
 		return old;
@@ -236,16 +250,19 @@ static struct jit *jit_of(struct op_jits *jits, const struct op_process *process
 }
 
 static void follow_map(struct op_jits *jits, const struct op_process *process,
-		       const struct op_change *change, const struct op_image_path *site)
+		       const struct op_change *change, const struct op_image_path *image_path)
 {
-	/* Its /tmp may end with it, so that is found now. One that was running has more time. */
-	if (site ? !is_dump_path(site->path) : change->time == process->born)
+	/*
+	 * Only anonymous code and jitdumps matter. For anonymous code, open the process's /tmp now,
+	 * since a short-lived container's may vanish. Skip processes found by a scan of /proc.
+	 */
+	if (image_path ? !is_dump_path(image_path->path) : change->time == process->born)
 		return;
 	struct jit *jit = jit_of(jits, process, change->tid);
 	struct op_map map = change->map;
 
-	if (jit && site) {
-		map.path = site->path;
+	if (jit && image_path) {
+		map.path = image_path->path;
 		jit->owner.tid = change->tid;
 		adopt_dump(jit, &map);
 	}
@@ -267,7 +284,8 @@ void op_jits_follow(struct op_jits *jits, const struct op_process *process,
 }
 
 uint64_t op_jits_key(struct op_jits *jits, const struct op_process *process,
-		     const struct op_sample *sample, struct op_image_path *site, uint64_t offset)
+		     const struct op_sample *sample, struct op_image_path *image_path,
+		     uint64_t offset)
 {
 	if (!jits->enabled)
 		return offset;
@@ -276,13 +294,13 @@ uint64_t op_jits_key(struct op_jits *jits, const struct op_process *process,
 
 	if (jit && !jit->closed && !jit->file.is_dump && sample->time >= jit->next_search)
 		search(jit, sample);
-	/* Samples come in batches, all older than this read: it is one for each batch. */
+	/* Samples come in batches that are older than this read, so each batch costs one read. */
 	if (jit && jit->file.is_dump && sample->time >= jit->read_at)
 		read_file(jit);
 	if (jit && !jit->closed)
-		number = op_jit_loads_number(&jit->loads, site->image->info.start + offset,
+		number = op_jit_loads_number(&jit->loads, image_path->image->info.start + offset,
 					     sample->time);
-	return op_jit_hits_add(jit ? &jit->hits : NULL, site, offset, number, sample->time);
+	return op_jit_hits_add(jit ? &jit->hits : NULL, image_path, offset, number, sample->time);
 }
 
 bool op_jits_find_names(struct op_jits *jits)
@@ -294,7 +312,7 @@ bool op_jits_find_names(struct op_jits *jits)
 	return jits->has_unsaved_names;
 }
 
-/* Its last samples may still be on their way when it is first seen to have ended. */
+/* A process's state is kept for a second after it ends, since samples may still be queued. */
 static bool reap_one(void *value, void *now)
 {
 	struct jit *jit = value;
@@ -349,7 +367,10 @@ static bool is_shared_memory(const char *path)
 	       op_has_suffix(path, " (deleted)");
 }
 
-/* A program in a memfd can be opened for as long as its process lives. Other memfds need root. */
+/*
+ * Is this a memfd that could not be opened although its process is alive? A program in a memfd
+ * could have been opened through /proc/PID/exe, so this one is taken for a JIT's buffer.
+ */
 static bool is_unreadable_buffer(const struct op_change *change)
 {
 	char link[32];
@@ -369,7 +390,10 @@ bool op_jits_is_code_buffer(const struct op_jits *jits, const struct op_change *
 	if (!is_shared_memory(change->map.path))
 		return false;
 
-	/* It was refused if it has been written since it was mapped, as a JIT's has. */
+	/*
+	 * The first open refuses a file that was written after it was mapped, as a JIT's buffer is.
+	 * Open it again without that check.
+	 */
 	struct op_change at_any_time = *change;
 	struct stat status;
 	char magic[SELFMAG];

@@ -7,32 +7,36 @@
 
 #include "libcollect/maps/processes.h"
 
-/** Zeroed, it is empty and does nothing. */
+/** The state of every process that runs generated code. A zeroed one is empty and disabled. */
 struct op_jits {
-	bool enabled; /* the pids are this machine's, now: never so in an import or a replay */
+	bool enabled; /* true for a live recording; an import's pids are not this machine's */
 	struct op_intmap by_pid;
 	bool has_unsaved_names;
 };
 
-/** Call it before the images go. */
+/** Call this before freeing the images, since @jits holds references to them. */
 void op_jits_deinit(struct op_jits *jits);
 
-/** Is the file that @change maps, which was resolved to @backing, only memory for a JIT? */
+/** Is the file that @change maps a JIT's code buffer, rather than a program or a library? */
 bool op_jits_is_code_buffer(const struct op_jits *jits, const struct op_change *change,
 			    struct op_mapped_image backing);
 
-/** Take note of a change that has just been applied. @process may be NULL. */
+/** Update the JIT state after @change was applied to @process, which may be NULL. */
 void op_jits_follow(struct op_jits *jits, const struct op_process *process,
 		    const struct op_change *change, struct op_mapped_image backing);
 
-/** The key for a frame of @sample at @offset in the anonymous @site. */
+/**
+ * Return the key under which to count a frame of @sample at @offset in an anonymous image. The key
+ * also identifies the function that was there at the time.
+ */
 uint64_t op_jits_key(struct op_jits *jits, const struct op_process *process,
-		     const struct op_sample *sample, struct op_image_path *site, uint64_t offset);
+		     const struct op_sample *sample, struct op_image_path *image_path,
+		     uint64_t offset);
 
-/** Read what has been published, and give the images their names. True if any await a flush. */
+/** Read the JITs' files and add names to the images. Returns true if any name is unsaved. */
 bool op_jits_find_names(struct op_jits *jits);
 
-/** Let go of the processes that had ended at the last call. */
+/** Free the state of processes that an earlier call found to have ended. */
 void op_jits_reap(struct op_jits *jits);
 
 /** Record that a flush has saved the names that were found so far. */

@@ -5,12 +5,15 @@
 
 #include "libutil/cleanup.h"
 
-/* A dead load is listed by the block that it starts in, or in list 0 if it is larger than one. */
-enum { BLOCK_BYTES = 4096, DEAD_LISTS = 512 };
+/*
+ * Unloaded functions are kept in lists, hashed by the block of memory that they start in. List 0
+ * has those that are larger than a block.
+ */
+enum { BLOCK_BYTES = 4096, UNLOADED_LISTS = 512 };
 
-static size_t dead_list_at(uint64_t address)
+static size_t unloaded_list_at(uint64_t address)
 {
-	return 1 + (size_t)(address / BLOCK_BYTES) % (DEAD_LISTS - 1);
+	return 1 + (size_t)(address / BLOCK_BYTES) % (UNLOADED_LISTS - 1);
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -21,11 +24,10 @@ static int compare_ranges(const void *left, const void *right)
 	return (a->start >= b->end) - (a->end <= b->start);
 }
 
-static struct op_jit_load *find_tenant(const struct op_jit_loads *loads, uint64_t start,
-				       uint64_t end)
+static struct op_jit_load *find_live(const struct op_jit_loads *loads, uint64_t start, uint64_t end)
 {
 	const struct op_jit_load range = { .start = start, .end = end };
-	struct op_jit_load **node = tfind(&range, &loads->tenants, compare_ranges);
+	struct op_jit_load **node = tfind(&range, &loads->live_by_address, compare_ranges);
 
 	return node ? *node : NULL;
 }
@@ -36,20 +38,20 @@ static uint32_t new_number(struct op_jit_loads *loads)
 	return loads->last_number;
 }
 
-static void keep_load(OP_UNUSED void *load)
+static void free_nothing(OP_UNUSED void *load)
 {
 }
 
 void op_jit_loads_forget(struct op_jit_loads *loads, bool renumber)
 {
-	tdestroy(loads->tenants, keep_load);
-	loads->tenants = NULL;
+	tdestroy(loads->live_by_address, free_nothing);
+	loads->live_by_address = NULL;
 	for (size_t i = 0; i < loads->all.len; i++)
 		free(loads->all.items[i]);
 	op_array_deinit(&loads->all);
-	free(OP_TAKE(loads->dead));
+	free(OP_TAKE(loads->unloaded));
 	if (renumber)
-		loads->vacant = new_number(loads);
+		loads->unknown_number = new_number(loads);
 }
 
 void op_jit_loads_deinit(struct op_jit_loads *loads)
@@ -57,51 +59,58 @@ void op_jit_loads_deinit(struct op_jit_loads *loads)
 	op_jit_loads_forget(loads, false);
 }
 
-static bool bury(struct op_jit_loads *loads, struct op_jit_load *load, uint64_t time)
+static bool mark_unloaded(struct op_jit_loads *loads, struct op_jit_load *load, uint64_t time)
 {
-	const size_t list = load->end - load->start > BLOCK_BYTES ? 0 : dead_list_at(load->start);
+	const size_t list =
+		load->end - load->start > BLOCK_BYTES ? 0 : unloaded_list_at(load->start);
 
-	loads->dead = loads->dead ?: calloc(DEAD_LISTS, sizeof(struct op_jit_load *));
-	if (!loads->dead)
+	loads->unloaded = loads->unloaded ?: calloc(UNLOADED_LISTS, sizeof(struct op_jit_load *));
+	if (!loads->unloaded)
 		return false;
-	load->died = time;
-	load->next_dead = loads->dead[list];
-	loads->dead[list] = load;
+	load->unloaded_at = time;
+	load->next_unloaded = loads->unloaded[list];
+	loads->unloaded[list] = load;
 	return true;
 }
 
-static const struct op_jit_load *find_dead(const struct op_jit_loads *loads, uint64_t address,
-					   uint64_t time)
+static const struct op_jit_load *find_unloaded(const struct op_jit_loads *loads, uint64_t address,
+					       uint64_t time)
 {
-	const size_t lists[] = { dead_list_at(address), dead_list_at(address - BLOCK_BYTES), 0 };
+	const size_t lists[] = { unloaded_list_at(address), unloaded_list_at(address - BLOCK_BYTES),
+				 0 };
 
-	for (size_t i = 0; loads->dead && i < OP_COUNT_OF(lists); i++) {
-		for (const struct op_jit_load *load = loads->dead[lists[i]];
-		     load && load->died > time; load = load->next_dead) {
-			if (load->born <= time && address >= load->start && address < load->end)
+	for (size_t i = 0; loads->unloaded && i < OP_COUNT_OF(lists); i++) {
+		for (const struct op_jit_load *load = loads->unloaded[lists[i]];
+		     load && load->unloaded_at > time; load = load->next_unloaded) {
+			if (load->loaded_at <= time && address >= load->start &&
+			    address < load->end)
 				return load;
 		}
 	}
 	return NULL;
 }
 
-/* Without a @time, nothing says which samples came before, so it stays a candidate for all. */
+/*
+ * Remove @load from the live functions. If @time is 0 (unknown), any sample may have preceded the
+ * unload, so the load stays a candidate for all of them.
+ */
 static bool evict(struct op_jit_loads *loads, struct op_jit_load *load, uint64_t time)
 {
-	if (time && !bury(loads, load, time))
+	if (time && !mark_unloaded(loads, load, time))
 		return false;
-	tdelete(load, &loads->tenants, compare_ranges);
+	tdelete(load, &loads->live_by_address, compare_ranges);
 	if (time && load->late) {
-		loads->spent_start =
-			loads->spent_end ? OP_MIN(loads->spent_start, load->start) : load->start;
-		loads->spent_end = OP_MAX(loads->spent_end, load->end);
+		loads->retired_start = loads->retired_end ?
+					       OP_MIN(loads->retired_start, load->start) :
+					       load->start;
+		loads->retired_end = OP_MAX(loads->retired_end, load->end);
 	}
 	return true;
 }
 
 static bool evict_range(struct op_jit_loads *loads, uint64_t start, uint64_t end, uint64_t time)
 {
-	for (struct op_jit_load *old; (old = find_tenant(loads, start, end));) {
+	for (struct op_jit_load *old; (old = find_live(loads, start, end));) {
 		if (!evict(loads, old, time))
 			return false;
 	}
@@ -112,14 +121,15 @@ static bool add(struct op_jit_loads *loads, const struct op_jit_event *event,
 		struct op_jit_name name)
 {
 	const uint64_t end = event->start + event->size;
-	struct op_jit_load *old = find_tenant(loads, event->start, end);
+	struct op_jit_load *old = find_live(loads, event->start, end);
 	const bool late = event->time <= loads->last_sample;
-	const bool spent = event->start < loads->spent_end && end > loads->spent_start;
-	const bool shares_vacant = !event->time || (late && !old && !spent);
+	const bool in_retired_range =
+		event->start < loads->retired_end && end > loads->retired_start;
+	const bool shares_number = !event->time || (late && !old && !in_retired_range);
 
 	if (old && old->start == event->start && old->end == end && old->name.len == name.len &&
 	    old->name.checksum == name.checksum) {
-		old->name = name; /* it moves if the file is rewritten */
+		old->name = name; /* the name's offset changes if the file is rewritten */
 		return true;
 	}
 	if (!evict_range(loads, event->start, end, event->time))
@@ -136,19 +146,19 @@ static bool add(struct op_jit_loads *loads, const struct op_jit_event *event,
 	*load = (struct op_jit_load){
 		.start = event->start,
 		.end = end,
-		.born = event->time,
-		.died = UINT64_MAX,
+		.loaded_at = event->time,
+		.unloaded_at = UINT64_MAX,
 		.name = name,
-		.number = shares_vacant ? loads->vacant : new_number(loads),
+		.number = shares_number ? loads->unknown_number : new_number(loads),
 		.late = late,
 	};
-	return tsearch(load, &loads->tenants, compare_ranges) != NULL;
+	return tsearch(load, &loads->live_by_address, compare_ranges) != NULL;
 }
 
-/* The destination of a move has a new tenant, even if the function is not known. */
+/* A move evicts the code at its destination, even if the moved function is not known. */
 static bool move_or_unload(struct op_jit_loads *loads, const struct op_jit_event *event)
 {
-	struct op_jit_load *old = find_tenant(loads, event->old_start, event->old_start + 1);
+	struct op_jit_load *old = find_live(loads, event->old_start, event->old_start + 1);
 	struct op_jit_name name = { 0 };
 
 	if (old && old->start == event->old_start) {
@@ -175,34 +185,36 @@ bool op_jit_loads_apply(struct op_jit_loads *loads, const struct op_jit_event *e
 
 uint32_t op_jit_loads_number(struct op_jit_loads *loads, uint64_t address, uint64_t time)
 {
-	const struct op_jit_load *load = find_tenant(loads, address, address + 1);
+	const struct op_jit_load *load = find_live(loads, address, address + 1);
 
 	loads->last_sample = OP_MAX(loads->last_sample, time);
-	/* The file is read ahead of the samples. */
-	if (!load || load->born > time)
-		load = find_dead(loads, address, time);
+	/*
+	 * The file is read ahead of the samples, so the sample's function may be unloaded by now.
+	 */
+	if (!load || load->loaded_at > time)
+		load = find_unloaded(loads, address, time);
 	if (load)
 		return load->number;
-	if (loads->spent_end)
-		loads->vacant = new_number(loads);
-	loads->spent_start = loads->spent_end = 0;
-	return loads->vacant;
+	if (loads->retired_end)
+		loads->unknown_number = new_number(loads);
+	loads->retired_start = loads->retired_end = 0;
+	return loads->unknown_number;
 }
 
 void op_jit_loads_prune(struct op_jit_loads *loads, uint64_t time)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; loads->dead && i < DEAD_LISTS; i++) {
-		for (struct op_jit_load **link = &loads->dead[i]; *link;) {
-			if ((*link)->died < time)
-				*link = (*link)->next_dead;
+	for (size_t i = 0; loads->unloaded && i < UNLOADED_LISTS; i++) {
+		for (struct op_jit_load **link = &loads->unloaded[i]; *link;) {
+			if ((*link)->unloaded_at < time)
+				*link = (*link)->next_unloaded;
 			else
-				link = &(*link)->next_dead;
+				link = &(*link)->next_unloaded;
 		}
 	}
 	for (size_t i = 0; i < loads->all.len; i++) {
-		if (loads->all.items[i]->died >= time)
+		if (loads->all.items[i]->unloaded_at >= time)
 			loads->all.items[kept++] = loads->all.items[i];
 		else
 			free(loads->all.items[i]);

@@ -22,7 +22,7 @@ static struct op_short_text proc_path(uint32_t id, const char *name)
 	return path;
 }
 
-/* The text is empty if the task has gone. */
+/* Read /proc/@id/@name. The result is "" if the task has gone. */
 static const char *read_proc(uint32_t id, const char *name, struct op_buffer *content)
 {
 	if (op_read_file(AT_FDCWD, proc_path(id, name).text, STATUS_LIMIT, NULL, content) < 0)
@@ -30,7 +30,7 @@ static const char *read_proc(uint32_t id, const char *name, struct op_buffer *co
 	return op_buffer_text(content);
 }
 
-/* Field @number of /proc/PID/stat, given what follows the second. */
+/* Return field @number of /proc/PID/stat. @rest points to the end of field 2, the command. */
 static uint64_t stat_field(const char *rest, int number)
 {
 	for (int i = 2; rest && i < number; i++)
@@ -38,7 +38,7 @@ static uint64_t stat_field(const char *rest, int number)
 	return rest ? strtoull(rest, NULL, 10) : 0;
 }
 
-/* One more than its start time, so that 0 can mean that it has ended. */
+/* Return the process's start time in ticks plus one, or 0 if the process has ended. */
 static uint64_t read_start_ticks(uint32_t pid)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
@@ -59,7 +59,10 @@ static uint32_t status_field(const char *status, const char *label, uint32_t oth
 	return last ? (uint32_t)strtoul(last, NULL, 10) : otherwise;
 }
 
-/* A link at /tmp must lead where it does for the process. Before Linux 5.6 none is followed. */
+/*
+ * Open /tmp under a process's @root. If /tmp is a symbolic link, it must be resolved inside that
+ * root. Kernels before 5.6 cannot do that, so there a link is refused.
+ */
 static int open_tmp_under(int root)
 {
 	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
@@ -105,7 +108,7 @@ static void read_identity(struct op_jit_owner *owner)
 
 	owner->inner_pid = status_field(status, "\nNStgid:", owner->inner_pid);
 	owner->uid = status_field(status, "\nUid:", owner->uid);
-	/* A main thread that has exited has no root. */
+	/* If the main thread has exited, only the other threads have /proc/TID/root. */
 	snprintf(thread, sizeof(thread), "task/%" PRIu32, owner->tid);
 	if (!find_tmp(owner, owner->pid) && access(proc_path(owner->pid, thread).text, F_OK) == 0)
 		find_tmp(owner, owner->tid);
@@ -153,8 +156,11 @@ void op_jit_owner_refresh(struct op_jit_owner *owner)
 		read_identity(owner);
 }
 
-/* Takes @fd over. A second link could be anyone's, to a file that they cannot read. */
-static int if_trusted(const struct op_jit_owner *owner, int fd)
+/*
+ * Return @fd if the file belongs to root or to the process's user; else close it and return -1. A
+ * file with several hard links is refused: anyone could have linked a file that they cannot read.
+ */
+static int keep_if_trusted(const struct op_jit_owner *owner, int fd)
 {
 	struct stat status;
 
@@ -173,21 +179,23 @@ int op_jit_owner_open_map(const struct op_jit_owner *owner)
 		return -1;
 	snprintf(path, sizeof(path), "%sperf-%" PRIu32 ".map", owner->tmp < 0 ? "/tmp/" : "",
 		 owner->inner_pid);
-	return if_trusted(
+	return keep_if_trusted(
 		owner, op_open_regular(owner->tmp < 0 ? AT_FDCWD : owner->tmp, path, O_NOFOLLOW));
 }
 
 int op_jit_owner_open_mapped(const struct op_jit_owner *owner, const struct op_map *map)
 {
-	/* Unlike a program, it is meant to have been written since it was mapped. */
+	/*
+	 * A jitdump is written after it is mapped, so a far-off time turns off the check for that.
+	 */
 	const struct op_change change = { OP_CHANGE_MAP, .time = INT64_MAX / 2, .pid = owner->pid,
 					  .tid = owner->tid, .map = *map };
 	struct stat status;
 
-	return if_trusted(owner, op_mapped_file_open(&change, &status));
+	return keep_if_trusted(owner, op_mapped_file_open(&change, &status));
 }
 
-int op_jit_owner_date(const struct op_jit_owner *owner, const struct stat *status)
+int op_jit_owner_compare_mtime(const struct op_jit_owner *owner, const struct stat *status)
 {
 	const int64_t now = op_now(CLOCK_REALTIME);
 	struct timespec tick = { 0 };
@@ -197,7 +205,7 @@ int op_jit_owner_date(const struct op_jit_owner *owner, const struct stat *statu
 	const int64_t written = status->st_mtim.tv_sec * OP_NS_PER_SECOND +
 				status->st_mtim.tv_nsec - now + op_record_clock();
 
-	/* Files are stamped from a clock that lags by a tick, and at times by a little more. */
+	/* File times come from a coarse clock, which lags by a tick or slightly more. */
 	clock_getres(CLOCK_REALTIME_COARSE, &tick);
 	if (written + 2 * (int64_t)tick.tv_nsec < owner->since)
 		return -1;

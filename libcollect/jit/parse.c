@@ -4,7 +4,7 @@
 #include "libopagent/jitdump.h"
 #include "libutil/cursor.h"
 
-static bool has_sound_range(const struct op_jit_event *event)
+static bool has_valid_range(const struct op_jit_event *event)
 {
 	return event->size && event->size <= UINT32_MAX && event->start <= UINT64_MAX - event->size;
 }
@@ -28,7 +28,7 @@ static int hex_digit(char c)
 	return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
 }
 
-/* A number, and the blanks that must follow it. */
+/* Consume a hexadecimal number and the blanks that must follow it. */
 static bool take_hex(const char **text, const char *end, uint64_t *ret)
 {
 	const char *first = skip_blanks(*text, end);
@@ -53,7 +53,7 @@ struct op_jit_event op_jit_parse_map_line(const char *line, size_t len)
 	while (end > line && is_blank(end[-1]))
 		end--;
 	if (!take_hex(&line, end, &event.start) || !take_hex(&line, end, &event.size) ||
-	    !has_sound_range(&event) || memchr(line, '\0', (size_t)(end - line)))
+	    !has_valid_range(&event) || memchr(line, '\0', (size_t)(end - line)))
 		return (struct op_jit_event){ 0 };
 	event.name = line;
 	event.name_len = OP_MIN((size_t)(end - line), (size_t)OP_JIT_NAME_MAX);
@@ -79,7 +79,10 @@ bool op_jitdump_parse_header(const void *data, size_t len, struct op_jitdump_hea
 	       ret->size >= JITDUMP_HEADER_SIZE;
 }
 
-/* A forked child may write on through the descriptor that it inherited. */
+/*
+ * Consume a record's ids, and return false if it is another process's: a forked child may keep
+ * writing to the jitdump that it inherited.
+ */
 static bool take_own_pid(const struct op_jitdump_header *header, struct op_cursor *cursor)
 {
 	const uint32_t pid = op_cursor_u32(cursor);
@@ -92,12 +95,12 @@ static bool take_load(struct op_cursor *cursor, struct op_jit_event *event)
 {
 	event->start = op_cursor_u64(cursor);
 	event->size = op_cursor_u64(cursor);
-	op_cursor_u64(cursor); /* its index */
+	op_cursor_u64(cursor); /* the function's index, which is not used */
 	const size_t left = op_cursor_left(cursor);
 
 	event->name = (const char *)cursor->data + cursor->pos;
 	event->name_len = strnlen(event->name, OP_MIN(left, (size_t)OP_JIT_NAME_MAX));
-	return event->name_len < left && has_sound_range(event);
+	return event->name_len < left && has_valid_range(event);
 }
 
 static enum op_jit_event_kind take_body(const struct op_jitdump_header *header, uint32_t kind,
@@ -112,7 +115,7 @@ static enum op_jit_event_kind take_body(const struct op_jitdump_header *header, 
 		event->old_start = op_cursor_u64(cursor);
 		event->start = op_cursor_u64(cursor);
 		event->size = op_cursor_u64(cursor);
-		return has_sound_range(event) ? OP_JIT_MOVE : OP_JIT_NOTHING;
+		return has_valid_range(event) ? OP_JIT_MOVE : OP_JIT_NOTHING;
 	case JITDUMP_UNLOAD:
 		event->old_start = op_cursor_u64(cursor);
 		return OP_JIT_UNLOAD;

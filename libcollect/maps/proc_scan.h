@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What /proc says of running processes, as the changes that would have led there. */
+/*
+ * Describes processes that are already running, by making up exec, map and fork records from /proc.
+ */
 #pragma once
 
 #include "libcollect/source.h"

@@ -52,7 +52,7 @@ int op_recording_source_open(const struct op_recorder_options *options,
 	for (size_t i = 0; i < options->event_count; i++) {
 		const struct op_event_spec *event = &options->events[i];
 		const uint64_t period = op_event_spec_period(event, options->frequency);
-		const uint64_t least = op_event_least_count(event, options->stack_depth > 0);
+		const uint64_t least = op_event_min_count(event, options->stack_depth > 0);
 
 		OP_TRY(op_event_check_count(event, options->stack_depth > 0, err));
 		events[i] = *event;

@@ -10,7 +10,10 @@ static bool is_page_faults(const struct op_event_spec *event)
 	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_PAGE_FAULTS;
 }
 
-/* The kernel accepts any precise event, and reports 0 for those that have no address. */
+/*
+ * Only loads and stores have a data address. The kernel accepts other precise events too, but
+ * reports the address 0 for them.
+ */
 static bool is_load_or_store(const struct op_event_spec *event)
 {
 	return op_event_is_hardware(event) && op_skip_prefix(event->name, "MEM_") &&

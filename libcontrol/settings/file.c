@@ -16,7 +16,7 @@
 #include "libutil/file.h"
 
 #define FILE_NAME "daemonrc"
-/* OProfile spreads the events over numbered keys, and the separation over one key for each way. */
+/* As in OProfile, each event has a numbered key, and each word of --separate has its own key. */
 #define EVENT_KEY_PREFIX "CHOSEN_EVENTS_"
 #define OLD_EVENT_KEY_PREFIX "CHOSEN_EVENTS[" /* early releases wrote a shell array */
 #define EVENT_COUNT_KEY "NR_CHOSEN"
@@ -27,9 +27,9 @@ struct reader {
 	struct op_settings *settings;
 	op_setting_set replaced;
 	const struct op_setting *event_setting;
-	/* A key may come again and the last one counts, so the events are applied at the end. */
+	/* A key may be repeated and its last value wins, so the events are applied at the end. */
 	const struct op_rc_line *events[OP_MAX_EVENTS], *event_count;
-	const struct op_rc_line *at; /* the line to blame */
+	const struct op_rc_line *at; /* the line that an error message will cite */
 };
 
 static int set_from(struct reader *reader, const struct op_setting *setting,
@@ -150,7 +150,7 @@ int op_daemonrc_parse(const void *data, size_t len, const char *name, op_setting
 
 /* ---- Writing ---- */
 
-/** What a key is to hold. */
+/** The value to write for one key, and whether it has been written yet. */
 struct wanted {
 	const char *value;
 	bool written;
@@ -243,7 +243,10 @@ struct op_daemonrc {
 	struct op_buffer content;
 };
 
-/** Services are often started without HOME. Returns false if the user has no home at all. */
+/**
+ * Find the user's daemonrc, even without $HOME, which services often lack. Returns false if the
+ * user has no home directory.
+ */
 static bool locate(struct op_daemonrc *file)
 {
 	const char *home = getenv("HOME");
@@ -263,7 +266,10 @@ static bool locate(struct op_daemonrc *file)
 	return true;
 }
 
-/* A link into the user's dotfiles must stay one. Somebody else's could lead root anywhere. */
+/*
+ * If daemonrc is the user's own symbolic link, update its target so that the link survives. Another
+ * user's link is not followed, since it could make root write anywhere.
+ */
 static void follow_own_link(struct op_daemonrc *file)
 {
 	char target[PATH_MAX];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* daemonrc, where settings last from one call to the next: $HOME/.oprofile/daemonrc. */
+/* Reads and writes $HOME/.oprofile/daemonrc, which keeps the settings between runs of opcontrol. */
 #pragma once
 
 #include "libcontrol/settings/settings.h"
@@ -30,7 +30,7 @@ OP_DEFINE_CLEANUP(struct op_daemonrc, op_daemonrc_close)
 
 bool op_daemonrc_is_empty(const struct op_daemonrc *file);
 
-/** As op_daemonrc_parse(). */
+/** Apply @file to @settings, as op_daemonrc_parse() does. */
 int op_daemonrc_load(const struct op_daemonrc *file, op_setting_set replaced, struct op_error *err,
 		     struct op_settings *settings);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* --group. The name is what is stored, so it is looked up again at each start. */
+/*
+ * The --group setting, declared in types.h. The group's name is stored, not its id, so it is looked
+ * up again at each start.
+ */
 #include <grp.h>
 
 #include "libcontrol/settings/types.h"

@@ -5,7 +5,10 @@
 #include "libcontrol/settings/types.h"
 #include "libutil/cleanup.h"
 
-/** A profile of the whole system shows what everyone ran: it is for whoever asked for it. */
+/**
+ * Decide who may read the session. A system-wide profile shows what every user ran, so it is
+ * restricted to whoever asked for it.
+ */
 static int plan_access(struct op_store_access *access, const char *group, enum op_scope scope,
 		       struct op_error *err)
 {
@@ -26,7 +29,7 @@ static int plan_events(struct op_plan *plan, const op_strings *specs, struct op_
 	return 0;
 }
 
-/** The kernel reports a mapping by its real path, whatever link the program was run through. */
+/** Resolve the links in @images, since the kernel reports a mapping by its real path. */
 static int plan_images(struct op_plan *plan, const op_strings *images, struct op_error *err)
 {
 	if (!images->len)
@@ -47,7 +50,10 @@ static int plan_images(struct op_plan *plan, const op_strings *images, struct op
 	return 0;
 }
 
-/** OProfile has one buffer behind those of the CPUs. Here the CPUs' rings share its room. */
+/**
+ * Size the rings. OProfile has a shared buffer behind the per-CPU ones; here that buffer's size is
+ * divided among the CPUs' rings.
+ */
 static void plan_rings(struct op_recorder_options *options, const struct op_settings *settings)
 {
 	long online = sysconf(_SC_NPROCESSORS_ONLN);

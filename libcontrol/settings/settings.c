@@ -14,7 +14,7 @@ enum { MAX_BUFFER_SAMPLES = 1 << 24 };
 
 #define FIELD(kind, member) \
 	.type = &op_##kind##_setting, .offset = offsetof(struct op_settings, member)
-#define NUMBER(member, from, to) FIELD(number, member), .least = (from), .most = (to)
+#define NUMBER(member, from, to) FIELD(number, member), .min = (from), .max = (to)
 #define UNSUPPORTED(option_, key_, feature) \
 	{ \
 		.option = (option_), .value_name = "VALUE", .help = (feature), .key = (key_), \
@@ -32,7 +32,7 @@ static const char *const unwinders[] = {
 	[OP_UNWIND_AUTO] = "auto", [OP_UNWIND_FP] = "fp", [OP_UNWIND_CFI] = "cfi", NULL
 };
 
-/* In the order of --status. */
+/* The rows are in the order in which --status prints them. */
 const struct op_setting op_setting_table[] = {
 	{ .option = "session-dir",
 	  .value_name = "DIR",
@@ -162,8 +162,8 @@ const struct op_setting op_setting_table[] = {
 	  .quiet_by_default = true,
 	  .initial = "64M",
 	  FIELD(size, max_size),
-	  .least = 256 << 10,
-	  .most = OP_LIMIT_FILE_SIZE },
+	  .min = 256 << 10,
+	  .max = OP_LIMIT_FILE_SIZE },
 	{ .option = "max-memory",
 	  .value_name = "SIZE",
 	  .help = "the memory for samples that are yet to be written (24M)",
@@ -172,8 +172,8 @@ const struct op_setting op_setting_table[] = {
 	  .quiet_by_default = true,
 	  .initial = "24M",
 	  FIELD(size, max_memory),
-	  .least = 512 << 10,
-	  .most = 256 << 20 },
+	  .min = 512 << 10,
+	  .max = 256 << 20 },
 	{ .option = "include-idle",
 	  .help = "count the idle loop as kernel time",
 	  .key = "INCLUDE_IDLE",

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * What a recording can be told. One table describes each setting; the command lines of opcontrol
- * and oprofiled, daemonrc and --status all follow from it. A new setting is a field here, a row in
- * settings.c and a line in settings_plan.c.
+ * The settings of a recording. One table describes each setting; the command lines of opcontrol and
+ * oprofiled, daemonrc and --status all follow from it. A new setting needs a field here, a row in
+ * settings.c and a line in plan.c.
  */
 #pragma once
 
@@ -23,7 +23,9 @@ struct op_choice {
 
 struct op_settings {
 	const char *session_dir;
-	/* Where a daemon was running when `session_dir` was changed, or NULL. */
+	/*
+	 * The previous `session_dir`, if a daemon was running there when it was changed; or NULL.
+	 */
 	const char *running_session_dir;
 	op_strings events; /* none: the machine's default */
 	uint64_t separate; /* OP_SEPARATE_* */
@@ -54,12 +56,12 @@ struct op_setting {
 	bool repeatable; /* a list that each use on one command line adds to */
 	const char *initial; /* the default, as it would be typed */
 	const struct op_setting_type *type;
-	size_t offset; /* of its field */
-	uint64_t least, most; /* of a number */
-	const char *const *choices; /* of a choice, ending with NULL */
+	size_t offset; /* of the setting's field in struct op_settings */
+	uint64_t min, max; /* the range of a number or a size */
+	const char *const *choices; /* the words that a choice accepts, ending with NULL */
 };
 
-/** One bit for each row of the table. */
+/** A set of settings, with one bit for each row of op_setting_table. */
 typedef uint64_t op_setting_set;
 
 extern const struct op_setting op_setting_table[];
@@ -79,10 +81,13 @@ void op_settings_deinit(struct op_settings *settings);
 
 enum {
 	OP_SETTING_ADD = 1 << 0, /* keep what a repeatable setting holds */
-	OP_SETTING_STORED = 1 << 1, /* it comes from a file: a path cannot be relative */
+	OP_SETTING_STORED = 1 << 1, /* the value comes from a file, so a path must be absolute */
 };
 
-/** Set from text, which is copied. Only the form is checked. Errors call the setting @name. */
+/**
+ * Set @setting from @text, which is copied. Only the syntax is checked. Error messages call the
+ * setting @name.
+ */
 int op_settings_set(struct op_settings *settings, const struct op_setting *setting,
 		    const char *name, const char *text, unsigned int flags, struct op_error *err);
 

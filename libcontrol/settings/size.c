@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Settings that are a number of bytes, such as 512K or 64M. */
+/* The type of settings that are a number of bytes, such as 64M. It is declared in types.h. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -24,11 +24,11 @@ static int parse_size(const struct op_setting_input *input, struct op_error *err
 	const struct op_setting *setting = input->setting;
 	uint64_t size;
 
-	if (!op_parse_size(input->text, &size) || size < setting->least || size > setting->most)
+	if (!op_parse_size(input->text, &size) || size < setting->min || size > setting->max)
 		return op_hint(
 			err, op_fail(err, EINVAL, "%s cannot be \"%s\"", input->name, input->text),
 			"Give a whole number with K, M or G after it, from %s to %s.",
-			size_text(setting->least).text, size_text(setting->most).text);
+			size_text(setting->min).text, size_text(setting->max).text);
 	*(uint64_t *)field = size;
 	return 0;
 }

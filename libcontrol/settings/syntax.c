@@ -12,7 +12,7 @@ void op_rc_deinit(struct op_rc *rc)
 	op_arena_deinit(&rc->arena);
 }
 
-/** The byte that the escape at *@at stands for. Any other backslash is itself, as in `\,`. */
+/** Decode the escape at *@at. A backslash that starts no known escape is kept, as in `\,`. */
 static char take_escape(char **at)
 {
 	const char *escape = *at;
@@ -30,7 +30,7 @@ static char take_escape(char **at)
 	return *(*at)++;
 }
 
-/** Undo the quoting of @value in place. Returns how many bytes it took up, or 0 if unclosed. */
+/** Unquote @value in place. Returns its length with the quotes, or 0 if a quote is not closed. */
 static size_t unquote(char *value)
 {
 	const char quote = *value;
@@ -47,7 +47,7 @@ static size_t unquote(char *value)
 	return *at ? (size_t)(at + 1 - value) : 0;
 }
 
-/** Cut the comment and the blanks off a bare @value. Returns how many bytes are left. */
+/** Cut the comment and trailing blanks off an unquoted @value. Returns the remaining length. */
 static size_t cut_bare(char *value, bool after_blank)
 {
 	size_t len = 0;

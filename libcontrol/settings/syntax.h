@@ -12,7 +12,7 @@ struct op_rc_line {
 	const char *comment; /* what follows the value, or "" */
 };
 
-/** A zeroed one is empty. */
+/** The parsed lines of a daemonrc. A zeroed struct is empty. */
 struct op_rc {
 	OP_ARRAY(struct op_rc_line) lines;
 	struct op_arena arena;
@@ -20,7 +20,7 @@ struct op_rc {
 
 void op_rc_deinit(struct op_rc *rc);
 
-/** Split any bytes into lines. After a failure, the line at fault is the one after the last. */
+/** Parse @data into lines. After a failure, the bad line is the one after the last in @rc. */
 int op_rc_parse(const void *data, size_t len, struct op_error *err, struct op_rc *rc);
 
 /** Append KEY=value, with no line ending, so that op_rc_parse() gives back that very value. */

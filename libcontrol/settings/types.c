@@ -26,11 +26,11 @@ static int parse_number(const struct op_setting_input *input, struct op_error *e
 	const struct op_setting *setting = input->setting;
 	uint64_t number;
 
-	if (!op_parse_u64(input->text, 0, &number) || number < setting->least ||
-	    number > setting->most)
+	if (!op_parse_u64(input->text, 0, &number) || number < setting->min ||
+	    number > setting->max)
 		return op_hint(err, refuse(input, err),
-			       "Give a whole number from %" PRIu64 " to %" PRIu64 ".",
-			       setting->least, setting->most);
+			       "Give a whole number from %" PRIu64 " to %" PRIu64 ".", setting->min,
+			       setting->max);
 	*(uint64_t *)field = number;
 	return 0;
 }
@@ -100,7 +100,7 @@ static int make_absolute(const struct op_setting_input *input, const char *path,
 
 	if (!*path)
 		return op_hint(err, refuse(input, err), "Give a path.");
-	/* A shell leaves the tilde in --option=~/path alone. */
+	/* A shell does not expand the tilde in --option=~/path, so expand it here. */
 	if (op_skip_prefix(path, "~/")) {
 		base = getenv("HOME");
 		if (!base || *base != '/')
@@ -215,7 +215,7 @@ static int check_images(const void *field, const struct op_notices *notices,
 {
 	const op_strings *images = field;
 
-	/* It may be installed later, or live in a container, so this is no error. */
+	/* A missing image is only a warning: it may be installed later, or be in a container. */
 	for (size_t i = 0; i < images->len; i++)
 		if (access(images->items[i], F_OK) < 0)
 			op_notify(notices, "Only a binary with that path will be recorded.",
@@ -341,7 +341,7 @@ static uint64_t separations_named(const char *word)
 {
 	uint64_t flags = strcasecmp(word, "lib") ? 0 : OP_SEPARATE_LIB;
 
-	/* As in OProfile, so it works on a machine without cgroups. */
+	/* As in OProfile, "all" leaves out cgroups, so it works on a machine that has none. */
 	if (!strcasecmp(word, "all"))
 		return OP_SEPARATE_LIB | OP_SEPARATE_KERNEL | OP_SEPARATE_THREAD | OP_SEPARATE_CPU;
 	for (const struct op_separation *way = op_separations; way->word; way++)
@@ -387,7 +387,7 @@ const struct op_setting_type op_separation_setting = { .parse = parse_separation
 						       .format = format_separation,
 						       .describe = describe_separation };
 
-/* ---- The rest ---- */
+/* ---- Other types ---- */
 
 static int parse_range(const struct op_setting_input *input, struct op_error *err, void *field)
 {
@@ -414,7 +414,7 @@ static void format_range(const void *field, struct op_buffer *out)
 
 const struct op_setting_type op_range_setting = { .parse = parse_range, .format = format_range };
 
-/** OProfile writes these keys even when they are off, and that much is accepted. */
+/** Accept an unsupported setting only if it is off. OProfile writes its key in any case. */
 static int parse_unsupported(const struct op_setting_input *input, struct op_error *err,
 			     OP_UNUSED void *field)
 {

@@ -6,7 +6,7 @@
 
 #include "libcontrol/settings/settings.h"
 
-/** A value on its way into a field. */
+/** The text to parse for one setting, and what its parser needs. */
 struct op_setting_input {
 	const struct op_setting *setting;
 	const char *name, *text;
@@ -16,7 +16,7 @@ struct op_setting_input {
 
 struct op_setting_type {
 	int (*parse)(const struct op_setting_input *input, struct op_error *err, void *field);
-	/** Appends nothing for a value that is absent. */
+	/** Append the value as text, or nothing if it is not set. */
 	void (*format)(const void *field, struct op_buffer *out);
 	/* These may be NULL. describe() appends whole lines, in place of "LABEL: VALUE". */
 	int (*check)(const void *field, const struct op_notices *notices, struct op_error *err);
@@ -35,17 +35,17 @@ extern const struct op_setting_type op_group_setting; /* const char * */
 extern const struct op_setting_type op_range_setting; /* struct op_address_range */
 extern const struct op_setting_type op_unsupported_setting; /* no field */
 
-/** A way of splitting the data: its word in --separate, and its key in daemonrc. */
+/** One way to separate samples: its word in --separate, and its key in daemonrc. */
 struct op_separation {
 	const char *word, *key;
 	unsigned int flag;
 };
 
-/** Ends with a NULL word. */
+/** The list of all separations, which ends with a NULL word. */
 extern const struct op_separation op_separations[];
 
-/** 1, yes, true or on, and their opposites, in any letter case. */
+/** Parse 1, yes, true or on, or their opposites, in any letter case. */
 int op_parse_switch(const char *name, const char *text, struct op_error *err, bool *ret);
 
-/** A group by its name, or failing that by its number. */
+/** Look up a group by its name, or failing that by its number. */
 int op_find_group(const char *name, struct op_error *err, gid_t *ret);

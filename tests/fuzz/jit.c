@@ -10,7 +10,7 @@ static void sample_each(struct op_jit_loads *loads, size_t file_len)
 
 		REQUIRE(load->start < load->end);
 		REQUIRE((uint64_t)load->name.offset + load->name.len <= file_len);
-		op_jit_loads_number(loads, load->start, load->born);
+		op_jit_loads_number(loads, load->start, load->loaded_at);
 	}
 }
 

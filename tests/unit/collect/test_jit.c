@@ -53,7 +53,7 @@ struct world {
 	struct op_jit_loads loads;
 	struct op_jit_hits hits;
 	struct op_images images;
-	struct op_image_path *site;
+	struct op_image_path *image_path;
 };
 
 static void put(struct world *world, uint64_t value, size_t width)
@@ -72,7 +72,8 @@ static void world_init(struct world *world, bool big_endian, uint64_t flags)
 
 	*world = (struct world){ .big_endian = big_endian,
 				 .file = { .fd = op_open_scratch(), .is_dump = true } };
-	world->site = op_images_site(&world->images, op_images_add(&world->images, &image), "");
+	world->image_path =
+		op_images_site(&world->images, op_images_add(&world->images, &image), "");
 	for (size_t i = 0; i < OP_COUNT_OF(header); i++)
 		put(world, header[i], 4);
 	put(world, flags, 8);
@@ -140,7 +141,7 @@ static enum op_jit_progress deliver(struct world *world, size_t held)
 
 static uint64_t sample(struct world *world, uint64_t time, uint64_t offset)
 {
-	return op_jit_hits_add(&world->hits, world->site, offset,
+	return op_jit_hits_add(&world->hits, world->image_path, offset,
 			       op_jit_loads_number(&world->loads, CODE + offset, time), time);
 }
 
@@ -152,7 +153,7 @@ static void flush(struct world *world)
 /* As a report shows it: "" for no name, and "?" for several. */
 static const char *name_of(const struct world *world, uint64_t key)
 {
-	const struct op_name_list *list = &world->site->image->unsaved_names;
+	const struct op_name_list *list = &world->image_path->image->unsaved_names;
 	const char *found = "";
 
 	for (size_t i = 0; i < list->names.len; i++) {
@@ -210,7 +211,7 @@ TEST(test_a_late_load_names_earlier_samples_and_keeps_their_key)
 	assert_string_equal(name_of(&world, other_key), "other");
 }
 
-TEST(test_a_function_that_comes_back_is_not_its_own_rival)
+TEST(test_a_function_that_comes_back_is_not_ambiguous)
 {
 	for (int late = 0; late < 2; late++) {
 		OP_AUTO(world_deinit) struct world world;
@@ -229,7 +230,7 @@ TEST(test_a_function_that_comes_back_is_not_its_own_rival)
 	}
 }
 
-TEST(test_no_number_of_later_deaths_hides_a_function)
+TEST(test_no_number_of_later_unloads_hides_a_function)
 {
 	/* The last two begin in the page before the sample's, and further back. */
 	static const uint64_t leads[] = { 0, SLOT, 0x3000 };
@@ -273,7 +274,7 @@ enum { STEPS = 200 };
 static void check_random_run(uint64_t seed, bool buffered, bool few_names)
 {
 	OP_AUTO(world_deinit) struct world world;
-	char tenants[SLOTS][8] = { 0 };
+	char loaded[SLOTS][8] = { 0 };
 	char truth[STEPS][8];
 	uint64_t keys[STEPS];
 	size_t count = 0;
@@ -285,21 +286,21 @@ static void check_random_run(uint64_t seed, bool buffered, bool few_names)
 
 		if (action < 2) {
 			/* With few names, functions come back to where they were. */
-			snprintf(tenants[slot], sizeof(tenants[slot]), "f%u",
+			snprintf(loaded[slot], sizeof(loaded[slot]), "f%u",
 				 few_names ? time % 3 : time);
-			load(&world, time, slot, tenants[slot]);
+			load(&world, time, slot, loaded[slot]);
 		} else if (action == 2) {
-			tenants[slot][0] = '\0';
+			loaded[slot][0] = '\0';
 			unload(&world, time, slot);
 		} else if (action == 3 && slot) {
-			memcpy(tenants[slot - 1], tenants[slot], sizeof(tenants[slot]));
-			tenants[slot][0] = '\0';
+			memcpy(loaded[slot - 1], loaded[slot], sizeof(loaded[slot]));
+			loaded[slot][0] = '\0';
 			move(&world, time, slot, slot - 1);
 		} else if (action == 4) {
 			flush(&world);
 			op_jit_loads_prune(&world.loads, time);
 		} else {
-			memcpy(truth[count], tenants[slot], sizeof(tenants[slot]));
+			memcpy(truth[count], loaded[slot], sizeof(loaded[slot]));
 			keys[count++] = sample(&world, time, slot * SLOT + action % 3);
 		}
 		if (!buffered || next_random(&seed) % 20 == 0)
@@ -349,8 +350,8 @@ int main(void)
 		cmocka_unit_test(test_map_lines),
 		cmocka_unit_test(test_times_decide_in_either_byte_order),
 		cmocka_unit_test(test_a_late_load_names_earlier_samples_and_keeps_their_key),
-		cmocka_unit_test(test_a_function_that_comes_back_is_not_its_own_rival),
-		cmocka_unit_test(test_no_number_of_later_deaths_hides_a_function),
+		cmocka_unit_test(test_a_function_that_comes_back_is_not_ambiguous),
+		cmocka_unit_test(test_no_number_of_later_unloads_hides_a_function),
 		cmocka_unit_test(test_the_cpu_clock_decides_nothing),
 		cmocka_unit_test(test_prompt_records_name_exactly_and_buffered_ones_never_wrongly),
 		cmocka_unit_test(test_any_bytes_are_read_safely),

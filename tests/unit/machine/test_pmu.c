@@ -32,7 +32,7 @@ static struct op_event_spec instructions_on(const struct op_pmus *pmus)
 	struct op_event_spec event = { .type = PERF_TYPE_HARDWARE,
 				       .config = PERF_COUNT_HW_INSTRUCTIONS };
 
-	op_pmus_spread(pmus, &event);
+	op_pmus_add_generic(pmus, &event);
 	return event;
 }
 
