@@ -165,11 +165,11 @@ static int fetch_windows(struct chooser *c, struct op_error *err)
 static int mark_copies(struct op_fleet_choice *choice, struct op_error *err,
 		       struct op_buffer *wanted, struct op_buffer *shared)
 {
-	OP_AUTO(op_window_plan_deinit) struct op_window_plan timeline = {
+	OP_AUTO(op_window_plan_deinit) struct op_window_plan plan = {
 		.inputs = choice->inputs.items
 	};
 
-	OP_TRY(op_window_plan_read(&timeline, choice->inputs.len, choice->span, err));
+	OP_TRY(op_window_plan_read(&plan, choice->inputs.len, choice->span, err));
 	for (uint32_t i = 0; i < choice->inputs.len; i++) {
 		const struct op_fleet_upload *upload = op_dict_at(&choice->uploads, i);
 
@@ -177,9 +177,9 @@ static int mark_copies(struct op_fleet_choice *choice, struct op_error *err,
 			struct op_fleet_copy *copy = upload->copies.items[j];
 			size_t begin, end;
 
-			op_window_plan_touched(&timeline, &copy->range, &begin, &end);
-			copy->wanted = begin < end && timeline.stretches[begin].selected;
-			copy->shared = op_window_plan_is_shared(&timeline, &copy->range, i);
+			op_window_plan_touched(&plan, &copy->range, &begin, &end);
+			copy->wanted = begin < end && plan.groups[begin].selected;
+			copy->shared = op_window_plan_is_shared(&plan, &copy->range, i);
 			if (copy->wanted)
 				op_row_add_number(copy->shared ? shared : wanted, copy->id);
 		}
