@@ -13,5 +13,6 @@ libutil_a_SOURCES += libutil/escape.c libutil/escape.h
 libutil_a_SOURCES += libutil/file.c libutil/file.h
 libutil_a_SOURCES += libutil/hash.c libutil/hash.h
 libutil_a_SOURCES += libutil/intmap.c libutil/intmap.h
+libutil_a_SOURCES += libutil/json.c libutil/json.h
 libutil_a_SOURCES += libutil/macros.h
 libutil_a_SOURCES += libutil/text.c libutil/text.h

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opexport/html_tree.h"
 
-#include <inttypes.h>
-
-#include "libutil/escape.h"
-
 enum role { FUNCTION, INLINED, APPLICATION, IMAGE, CUT };
 
 static const char *const role_names[] = {
@@ -31,18 +27,18 @@ void html_tree_deinit(struct html_tree *tree)
 static uint32_t put_node(struct html_tree *tree, uint32_t parent, struct entry entry,
 			 const void *identity, struct op_tally self)
 {
-	struct op_buffer *text = &tree->job->out.text;
+	struct op_json *json = tree->json;
 	uintptr_t key[] = { entry.role, (uintptr_t)identity };
 	struct entry *known = op_dict_add(&tree->entries, key, sizeof(key), NULL);
 
 	if (!known)
 		return ROOT;
 	*known = entry;
-	op_buffer_printf(text, "%s%" PRIu32 ",%" PRIu32 ",%" PRIu64,
-			 tree->node_count > 1 ? "," : "", tree->node_count - parent,
-			 op_dict_entry_of(known)->index + 1, self.count);
+	op_json_uint(json, NULL, tree->node_count - parent);
+	op_json_uint(json, NULL, op_dict_entry_of(known)->index + 1);
+	op_json_uint(json, NULL, self.count);
 	if (self.count)
-		op_buffer_printf(text, ",%" PRIu64, self.weight);
+		op_json_uint(json, NULL, self.weight);
 	return tree->node_count++;
 }
 
@@ -102,7 +98,7 @@ bool html_tree_put_nodes(struct html_tree *tree, const struct op_profile_event *
 	tree->node_count = 1;
 	if (!op_array_reserve(&tree->numbers, calls->nodes.len))
 		return false;
-	op_output_add(&tree->job->out, "\"nodes\":[");
+	op_json_begin_array(tree->json, "nodes");
 	for (size_t i = 0; i < calls->roots.len; i++) {
 		const struct op_call_root *root = &calls->roots.items[i];
 
@@ -118,7 +114,8 @@ bool html_tree_put_nodes(struct html_tree *tree, const struct op_profile_event *
 		if (app_node == ROOT || top == ROOT || !put_calls(tree, root, top))
 			return false;
 	}
-	op_buffer_printf(&tree->job->out.text, "],\"node_count\":%" PRIu32, tree->node_count);
+	op_json_end_array(tree->json);
+	op_json_uint(tree->json, "node_count", tree->node_count);
 	return true;
 }
 
@@ -155,21 +152,23 @@ static const char *kind_of(const struct html_tree *tree, const struct entry *ent
 /* What many entries have in common is written once, as a place. */
 static void put_place(const struct html_tree *tree, const struct entry *entry)
 {
-	struct op_buffer *text = &tree->job->out.text;
+	struct op_json *json = tree->json;
 
-	op_buffer_printf(text, "{\"role\":\"%s\",\"inlined\":%s,\"kind\":\"%s\",\"path\":",
-			 role_names[entry->role], entry->role == INLINED ? "true" : "false",
-			 kind_of(tree, entry));
-	op_escape_json(text, entry->image_ref ? entry->image_ref->path : "");
-	op_buffer_printf(text, "}");
+	op_json_begin_object(json, NULL);
+	op_json_string(json, "role", role_names[entry->role]);
+	op_json_bool(json, "inlined", entry->role == INLINED);
+	op_json_string(json, "kind", kind_of(tree, entry));
+	op_json_string(json, "path", entry->image_ref ? entry->image_ref->path : "");
+	op_json_end_object(json);
 }
 
 bool html_tree_put_functions(struct html_tree *tree)
 {
 	OP_AUTO(op_dict_deinit) struct op_dict places = { .value_size = sizeof(struct entry) };
-	struct op_buffer *text = &tree->job->out.text;
+	struct op_json *json = tree->json;
 
-	op_buffer_printf(text, "\"functions\":[");
+	op_json_newline(json, 0);
+	op_json_begin_array(json, "functions");
 	for (size_t i = 0; i < op_dict_len(&tree->entries); i++) {
 		const struct entry *entry = op_dict_at(&tree->entries, i);
 		uintptr_t key[] = { entry->role, (uintptr_t)entry->image_ref };
@@ -178,15 +177,16 @@ bool html_tree_put_functions(struct html_tree *tree)
 		if (!place)
 			return false;
 		*place = *entry;
-		op_buffer_printf(text, "%s[", i ? "," : "");
-		op_escape_json(text, entry->name);
-		op_buffer_printf(text, ",%" PRIu32 "]", op_dict_entry_of(place)->index);
+		op_json_begin_array(json, NULL);
+		op_json_string(json, NULL, entry->name);
+		op_json_uint(json, NULL, op_dict_entry_of(place)->index);
+		op_json_end_array(json);
 	}
-	op_buffer_printf(text, "],\n\"places\":[");
-	for (size_t i = 0; i < op_dict_len(&places); i++) {
-		op_buffer_printf(text, "%s", i ? "," : "");
+	op_json_end_array(json);
+	op_json_newline(json, 0);
+	op_json_begin_array(json, "places");
+	for (size_t i = 0; i < op_dict_len(&places); i++)
 		put_place(tree, op_dict_at(&places, i));
-	}
-	op_buffer_printf(text, "]");
+	op_json_end_array(json);
 	return true;
 }

@@ -5,11 +5,13 @@
  */
 #pragma once
 
+#include "libutil/json.h"
 #include "opexport/export.h"
 
-/** Start with only `job` set. */
+/** Set `job` and `json`. The other fields start as zero. */
 struct html_tree {
 	struct export_job *job;
+	struct op_json *json;
 	struct op_dict entries; /* in the order of the page's list, after its root */
 	OP_ARRAY(uint32_t) numbers; /* the page's, for each node of the call tree */
 	uint32_t node_count; /* of the current event */

@@ -1,24 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* --json for { old } { new }. Keys may be added, but those that exist keep their meaning. */
 #include <inttypes.h>
+#include <stdio.h>
 
-#include "libutil/escape.h"
 #include "opreport/comparison.h"
 #include "opreport/json.h"
 
 static const char *const side_keys[OP_SIDES] = { "old", "new" };
 
-static void add_real(struct op_buffer *text, const char *key, bool known, double value)
+static void add_real_or_null(struct op_json *json, const char *key, bool known, double value)
 {
 	if (known)
-		op_buffer_printf(text, ", \"%s\": %.6f", key, value);
+		op_json_real(json, key, value);
 	else
-		add_string(text, key, NULL);
+		op_json_null(json, key);
 }
 
-static void add_flag(struct op_buffer *text, const char *key, bool value)
+/* The difference of two uint64_t may not fit an int64_t, so its sign and size are written apart. */
+static void add_difference(struct op_json *json, const char *key, uint64_t before, uint64_t after)
 {
-	op_buffer_printf(text, ", \"%s\": %s", key, value ? "true" : "false");
+	char digits[32];
+
+	snprintf(digits, sizeof(digits), "%s%" PRIu64, after < before ? "-" : "",
+		 after < before ? before - after : after - before);
+	op_json_number(json, key, digits);
 }
 
 static bool side_weighs_time(const struct report *report, enum op_side side, size_t class_index)
@@ -33,47 +38,49 @@ static void add_side(struct report *report, const struct op_row *row, size_t cla
 	const struct op_compared_row *compared = op_row_compared(row);
 	const struct op_image_ref *image = compared->images[side];
 	struct op_tally tally = compared->changes[class_index].sides[side].tally;
-	struct op_buffer *text = &report->out.text;
+	struct op_json *json = &report->json;
 
-	op_buffer_printf(text, ", \"%s\": {\"samples\": %" PRIu64, side_keys[side], tally.count);
-	add_number(text, "weight", tally.weight);
-	add_real(text, "percent", true,
-		 op_compared_percent(report->comparison, row, class_index, side));
+	op_json_begin_object(json, side_keys[side]);
+	op_json_uint(json, "samples", tally.count);
+	op_json_uint(json, "weight", tally.weight);
+	op_json_real(json, "percent",
+		     op_compared_percent(report->comparison, row, class_index, side));
 	if (side_weighs_time(report, side, class_index))
-		add_number(text, "time_ns", tally.weight);
+		op_json_uint(json, "time_ns", tally.weight);
 	else
-		add_string(text, "time_ns", NULL);
+		op_json_null(json, "time_ns");
 	if (row->image_ref)
-		add_build_id(text, "build_id", image && !image->collides ? &image->id : &unknown);
-	op_buffer_printf(text, "}");
+		json_add_build_id(json, "build_id",
+				  image && !image->collides ? &image->id : &unknown);
+	op_json_end_object(json);
 }
 
 static void add_change(struct report *report, const struct op_row *row, size_t class_index)
 {
 	const struct op_difference *change = &op_row_compared(row)->changes[class_index];
 	uint64_t old = change->sides[OP_OLD].tally.weight, new = change->sides[OP_NEW].tally.weight;
-	struct op_buffer *text = &report->out.text;
+	struct op_json *json = &report->json;
 	double relative = 0;
 	bool has_relative = op_relative_change(report->comparison, row, class_index, &relative);
 
-	op_buffer_printf(text, ", \"change\": {\"points\": %.6f", change->points.estimate);
-	add_real(text, "low", change->judged, change->points.low);
-	add_real(text, "high", change->judged, change->points.high);
-	add_real(text, "relative", has_relative, relative);
+	op_json_begin_object(json, "change");
+	op_json_real(json, "points", change->points.estimate);
+	add_real_or_null(json, "low", change->judged, change->points.low);
+	add_real_or_null(json, "high", change->judged, change->points.high);
+	add_real_or_null(json, "relative", has_relative, relative);
 	if (side_weighs_time(report, OP_OLD, class_index) &&
 	    side_weighs_time(report, OP_NEW, class_index))
-		op_buffer_printf(text, ", \"time_ns\": %s%" PRIu64, new < old ? "-" : "",
-				 new < old ? old - new : new - old);
+		add_difference(json, "time_ns", old, new);
 	else
-		add_string(text, "time_ns", NULL);
-	op_buffer_printf(text, "}");
-	add_flag(text, "significant", op_difference_significant(change));
-	add_flag(text, "failed", change_fails(report->options, change));
+		op_json_null(json, "time_ns");
+	op_json_end_object(json);
+	op_json_bool(json, "significant", op_difference_significant(change));
+	op_json_bool(json, "failed", change_fails(report->options, change));
 }
 
-static void add_rows(struct report *report, const op_rows *rows, const char **separator)
+static void add_rows(struct report *report, const op_rows *rows)
 {
-	struct op_buffer *text = &report->out.text;
+	struct op_json *json = &report->json;
 
 	for (size_t i = 0; i < rows->len && op_output_continue(&report->out); i++) {
 		const struct op_row *row = rows->items[i];
@@ -83,19 +90,19 @@ static void add_rows(struct report *report, const op_rows *rows, const char **se
 
 			if (!cell->tally.count)
 				continue;
-			op_buffer_printf(text, "%s\n  {\"event\": ", *separator);
-			*separator = ",";
-			op_escape_json(text,
+			op_json_newline(json, 2);
+			op_json_begin_object(json, NULL);
+			op_json_string(json, "event",
 				       report->profile->classes.items[class].event->about.key);
-			add_string(text, "app", row->app->path);
+			op_json_string(json, "app", row->app->path);
 			if (row->image_ref)
-				add_string(text, "image", row->image_ref->path);
+				op_json_string(json, "image", row->image_ref->path);
 			if (report->options->symbols)
-				add_function(report, row);
+				json_add_function(report, row);
 			add_side(report, row, class, OP_OLD);
 			add_side(report, row, class, OP_NEW);
 			add_change(report, row, class);
-			op_buffer_printf(text, "}");
+			op_json_end_object(json);
 		}
 	}
 }
@@ -103,39 +110,46 @@ static void add_rows(struct report *report, const op_rows *rows, const char **se
 static void add_verdict(struct report *report)
 {
 	struct verdict verdict = count_verdict(report);
-	struct op_buffer *text = &report->out.text;
+	struct op_json *json = &report->json;
+	char confidence[32];
 
-	op_buffer_printf(text, ",\n \"comparison\": {\"confidence\": %g", 1 - OP_FALSE_ALARM_RATE);
-	add_number(text, "tests", report->comparison->tests);
-	add_flag(text, "significant", verdict.significant);
-	add_real(text, "fail_over", report->options->has_fail_over, report->options->fail_over);
-	add_flag(text, "failed", verdict.failed);
-	op_buffer_printf(text, "}");
+	snprintf(confidence, sizeof(confidence), "%g", 1 - OP_FALSE_ALARM_RATE);
+	op_json_newline(json, 1);
+	op_json_begin_object(json, "comparison");
+	op_json_number(json, "confidence", confidence);
+	op_json_uint(json, "tests", report->comparison->tests);
+	op_json_bool(json, "significant", verdict.significant);
+	add_real_or_null(json, "fail_over", report->options->has_fail_over,
+			 report->options->fail_over);
+	op_json_bool(json, "failed", verdict.failed);
+	op_json_end_object(json);
 }
 
 void print_comparison_json(struct report *report)
 {
 	const op_rows *rows = &report->table.rows;
-	struct op_buffer *text = &report->out.text;
-	const char *separator = "";
+	struct op_json *json = json_begin_report(report);
 
-	op_buffer_printf(text, "{\"schema\": 1");
 	add_verdict(report);
 	for (int side = 0; side < OP_SIDES; side++) {
 		const struct op_profile *profile = report->comparison->profiles[side];
 
-		op_buffer_printf(text, ",\n \"%s\": {\"samples\": %" PRIu64, side_keys[side],
-				 profile->accounting.shown);
-		add_profile(text, profile);
-		op_buffer_printf(text, "}");
+		op_json_newline(json, 1);
+		op_json_begin_object(json, side_keys[side]);
+		op_json_uint(json, "samples", profile->accounting.shown);
+		json_add_profile(json, profile);
+		op_json_end_object(json);
 	}
-	op_buffer_printf(text, ",\n \"%s\": [", report->options->symbols ? "rows" : "apps");
-	add_rows(report, rows, &separator);
+	op_json_newline(json, 1);
+	op_json_begin_array(json, report->options->symbols ? "rows" : "apps");
+	add_rows(report, rows);
 	if (!report->options->symbols) {
-		op_buffer_printf(text, "],\n \"rows\": [");
-		separator = "";
+		op_json_end_array(json);
+		op_json_newline(json, 1);
+		op_json_begin_array(json, "rows");
 		for (size_t i = 0; i < rows->len; i++)
-			add_rows(report, &rows->items[i]->children, &separator);
+			add_rows(report, &rows->items[i]->children);
 	}
-	op_buffer_printf(text, "]}\n");
+	op_json_end_array(json);
+	json_end_report(report);
 }

@@ -79,41 +79,35 @@ static void add_datum(struct report *report, const struct op_data_row *datum,
 		      const struct op_cell *cell)
 {
 	const struct op_class *class = &report->profile->classes.items[cell->class_index];
-	struct op_buffer *text = &report->out.text;
-	const char *separator = "";
+	struct op_json *json = &report->json;
 
-	begin_row(report, class, datum->key.app, datum->key.image_ref);
-	add_string(text, "variable", datum->name);
-	add_string(text, "mapping", datum->key.mapping);
-	add_tally(text, cell->tally, class);
-	op_buffer_printf(text, ", \"functions\": [");
+	json_begin_row(report, class, datum->key.app, datum->key.image_ref);
+	op_json_string(json, "variable", datum->name);
+	op_json_string(json, "mapping", datum->key.mapping);
+	json_add_tally(json, cell->tally, class);
+	op_json_begin_array(json, "functions");
 	for (size_t i = 0; i < datum->functions.rows.len; i++) {
 		const struct op_row *row = datum->functions.rows.items[i];
 		const struct op_cell *own = find_cell(row->cells, cell->class_index);
 
 		if (!own)
 			continue;
-		op_buffer_printf(text, "%s{\"image\": ", separator);
-		op_escape_json(text, row->image_ref->path);
-		add_function(report, row);
-		add_tally(text, own->tally, class);
-		op_buffer_printf(text, "}");
-		separator = ", ";
+		op_json_begin_object(json, NULL);
+		op_json_string(json, "image", row->image_ref->path);
+		json_add_function(report, row);
+		json_add_tally(json, own->tally, class);
+		op_json_end_object(json);
 	}
-	op_buffer_printf(text, "]}");
+	op_json_end_array(json);
+	op_json_end_object(json);
 }
 
-void add_data_rows(struct report *report)
+void json_add_data_rows(struct report *report)
 {
-	const char *separator = "";
-
 	for (size_t i = 0; i < report->data.rows.len && op_output_continue(&report->out); i++) {
 		const struct op_data_row *datum = report->data.rows.items[i];
 
-		for (const struct op_cell *cell = datum->cells; cell; cell = cell->next) {
-			op_output_add(&report->out, separator);
+		for (const struct op_cell *cell = datum->cells; cell; cell = cell->next)
 			add_datum(report, datum, cell);
-			separator = ",";
-		}
 	}
 }

@@ -1,170 +1,175 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* --json. Keys may be added, but those that exist keep their meaning. */
-#include <inttypes.h>
-
-#include "libutil/escape.h"
 #include "opreport/json.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "libcli/accounting_fields.h"
 #include "opreport/layout.h"
 
-/* These add a member after an object's first one. */
-
-void add_string(struct op_buffer *text, const char *key, const char *value)
+/* An address is written as a string, since many readers keep only 53 bits of a number. */
+static void add_address(struct op_json *json, uint64_t address)
 {
-	op_buffer_printf(text, ", \"%s\": %s", key, value ? "" : "null");
-	if (value)
-		op_escape_json(text, value);
+	char text[sizeof("0x") + 16];
+
+	snprintf(text, sizeof(text), "0x%" PRIx64, address);
+	op_json_string(json, "address", text);
 }
 
-void add_number(struct op_buffer *text, const char *key, uint64_t value)
+struct op_json *json_begin_report(struct report *report)
 {
-	op_buffer_printf(text, ", \"%s\": %" PRIu64, key, value);
+	report->json = (struct op_json){ .out = &report->out.text };
+	op_json_begin_object(&report->json, NULL);
+	op_json_uint(&report->json, "schema", 1);
+	return &report->json;
 }
 
-/* A string, since many readers keep only 53 bits of a number. */
-static void add_address(struct op_buffer *text, uint64_t address)
+void json_end_report(struct report *report)
 {
-	op_buffer_printf(text, "\"address\": \"0x%" PRIx64 "\"", address);
+	op_json_end_object(&report->json);
+	op_output_add(&report->out, "\n");
 }
 
-void add_build_id(struct op_buffer *text, const char *key, const struct op_id *id)
+void json_add_build_id(struct op_json *json, const char *key, const struct op_id *id)
 {
 	const struct op_id build = op_id_of_build(id);
 
-	add_string(text, key, build.kind == OP_ID_BUILD_ID ? op_id_text(&build).text : NULL);
+	op_json_string(json, key, build.kind == OP_ID_BUILD_ID ? op_id_text(&build).text : NULL);
 }
 
-void add_tally(struct op_buffer *text, struct op_tally tally, const struct op_class *class)
+void json_add_tally(struct op_json *json, struct op_tally tally, const struct op_class *class)
 {
-	add_number(text, "samples", tally.count);
-	add_number(text, "weight", tally.weight);
-	op_buffer_printf(text, ", \"percent\": %.6f", op_tally_percent(tally, class->total));
+	op_json_uint(json, "samples", tally.count);
+	op_json_uint(json, "weight", tally.weight);
+	op_json_real(json, "percent", op_tally_percent(tally, class->total));
 }
 
-static void add_accounting(struct op_buffer *text, const struct op_accounting *accounting)
+static void add_dropped(struct op_json *json, const char *key,
+			const struct op_accounting *accounting)
 {
-	op_buffer_printf(text, "\"accounting\": {\"taken\": %" PRIu64, accounting->taken);
-	add_number(text, "stored", accounting->stored);
-	add_number(text, "idle", accounting->idle);
-	op_buffer_printf(text, ", \"dropped\": {");
-	for (size_t i = 0; i < accounting->dropped.len; i++) {
-		op_buffer_printf(text, "%s", i ? ", " : "");
-		op_escape_json(text, accounting->dropped.items[i].reason);
-		op_buffer_printf(text, ": %" PRIu64, accounting->dropped.items[i].count);
+	op_json_begin_object(json, key);
+	for (size_t i = 0; i < accounting->dropped.len; i++)
+		op_json_uint(json, accounting->dropped.items[i].reason,
+			     accounting->dropped.items[i].count);
+	op_json_end_object(json);
+}
+
+static void add_accounting(struct op_json *json, const struct op_accounting *accounting)
+{
+	op_json_begin_object(json, "accounting");
+	for (const struct op_accounting_field *field = op_accounting_fields; field->key; field++) {
+		if (field->by_reason)
+			add_dropped(json, field->key, accounting);
+		else
+			op_json_uint(json, field->key, op_accounting_value(accounting, field));
 	}
-	op_buffer_printf(text, "}");
-	add_number(text, "lost", accounting->lost);
-	add_number(text, "throttled", accounting->throttled);
-	add_number(text, "enabled_ns", accounting->enabled_ns);
-	add_number(text, "running_ns", accounting->running_ns);
-	add_number(text, "shown", accounting->shown);
-	add_number(text, "filtered", accounting->filtered);
-	add_number(text, "expired", accounting->expired);
-	add_number(text, "damaged", accounting->damaged);
-	add_number(text, "whole_stacks", accounting->whole_stacks);
-	add_number(text, "cut_stacks", accounting->cut_stacks);
-	op_buffer_printf(text, "}");
+	op_json_end_object(json);
 }
 
-static void add_events(struct op_buffer *text, const struct op_profile *profile)
+static void add_events(struct op_json *json, const struct op_profile *profile)
 {
-	op_buffer_printf(text, ",\n \"events\": [");
+	op_json_newline(json, 1);
+	op_json_begin_array(json, "events");
 	for (size_t i = 0; i < profile->events.len; i++) {
 		const struct op_profile_event *event = profile->events.items[i];
 
-		op_buffer_printf(text, "%s\n  {\"name\": ", i ? "," : "");
-		op_escape_json(text, event->about.name);
-		add_string(text, "key", event->about.key);
-		add_number(text, "period", op_event_period(event));
-		add_string(text, "unit", event->about.unit);
-		add_number(text, "unit_mask", event->about.unit_mask);
-		add_number(text, "weight", event->total.weight);
-		op_buffer_printf(text, ", ");
-		add_accounting(text, &event->accounting);
-		op_buffer_printf(text, "}");
+		op_json_newline(json, 2);
+		op_json_begin_object(json, NULL);
+		op_json_string(json, "name", event->about.name);
+		op_json_string(json, "key", event->about.key);
+		op_json_uint(json, "period", op_event_period(event));
+		op_json_string(json, "unit", event->about.unit);
+		op_json_uint(json, "unit_mask", event->about.unit_mask);
+		op_json_uint(json, "weight", event->total.weight);
+		add_accounting(json, &event->accounting);
+		op_json_end_object(json);
 	}
-	op_buffer_printf(text, "]");
+	op_json_end_array(json);
 }
 
-static void add_circumstances(struct op_buffer *text, const struct op_profile *profile)
+static void add_span_and_machine(struct op_json *json, const struct op_profile *profile)
 {
-	op_buffer_printf(text, ",\n \"span\": {\"start_ns\": %" PRId64 ", \"end_ns\": %" PRId64,
-			 profile->start, profile->end);
-	add_number(text, "duration_ns", profile->duration_ns);
-	add_number(text, "windows", profile->window_count);
-	op_buffer_printf(text, "},\n \"machine\": {\"busy_ns\": %" PRIu64,
-			 profile->machine.busy_ns);
-	add_number(text, "idle_ns", profile->machine.idle_ns);
-	add_number(text, "steal_ns", profile->machine.steal_ns);
-	add_string(text, "host", op_profile_run_label(profile, OP_RUN_HOST));
-	add_string(text, "arch", op_profile_run_label(profile, OP_RUN_ARCH));
-	add_string(text, "kernel", op_profile_run_label(profile, OP_RUN_KERNEL));
-	add_string(text, "hypervisor", op_profile_run_label(profile, OP_RUN_HYPERVISOR));
-	add_string(text, "cpu_name", op_profile_run_label(profile, OP_RUN_CPU_NAME));
-	op_buffer_printf(text, "}");
+	op_json_newline(json, 1);
+	op_json_begin_object(json, "span");
+	op_json_int(json, "start_ns", profile->start);
+	op_json_int(json, "end_ns", profile->end);
+	op_json_uint(json, "duration_ns", profile->duration_ns);
+	op_json_uint(json, "windows", profile->window_count);
+	op_json_end_object(json);
+	op_json_newline(json, 1);
+	op_json_begin_object(json, "machine");
+	op_json_uint(json, "busy_ns", profile->machine.busy_ns);
+	op_json_uint(json, "idle_ns", profile->machine.idle_ns);
+	op_json_uint(json, "steal_ns", profile->machine.steal_ns);
+	op_json_string(json, "host", op_profile_run_label(profile, OP_RUN_HOST));
+	op_json_string(json, "arch", op_profile_run_label(profile, OP_RUN_ARCH));
+	op_json_string(json, "kernel", op_profile_run_label(profile, OP_RUN_KERNEL));
+	op_json_string(json, "hypervisor", op_profile_run_label(profile, OP_RUN_HYPERVISOR));
+	op_json_string(json, "cpu_name", op_profile_run_label(profile, OP_RUN_CPU_NAME));
+	op_json_end_object(json);
 }
 
-void add_profile(struct op_buffer *text, const struct op_profile *profile)
+void json_add_profile(struct op_json *json, const struct op_profile *profile)
 {
-	add_events(text, profile);
-	op_buffer_printf(text, ",\n ");
-	add_accounting(text, &profile->accounting);
-	add_circumstances(text, profile);
+	add_events(json, profile);
+	op_json_newline(json, 1);
+	add_accounting(json, &profile->accounting);
+	add_span_and_machine(json, profile);
 }
 
-static void add_class(struct op_buffer *text, const struct op_profile *profile,
+static void add_class(struct op_json *json, const struct op_profile *profile,
 		      const struct op_class *class)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer name = { 0 };
 	uint64_t number;
 
 	if (profile->axis == OP_AXIS_COUNT) {
-		add_string(text, "class", NULL);
+		op_json_null(json, "class");
 		return;
 	}
 	add_class_name(&name, profile, class);
-	add_string(text, "class", op_buffer_text(&name));
+	op_json_string(json, "class", op_buffer_text(&name));
 	if (class->label && op_parse_u64(class->label, 10, &number))
-		add_number(text, op_axes[profile->axis].label, number);
+		op_json_uint(json, op_axes[profile->axis].label, number);
 	else
-		add_string(text, op_axes[profile->axis].label, class->label);
+		op_json_string(json, op_axes[profile->axis].label, class->label);
 }
 
 static void add_source(struct report *report, struct op_source_line source)
 {
 	if (!report->options->debug_info)
 		return;
-	add_string(&report->out.text, "file", source.file);
+	op_json_string(&report->json, "file", source.file);
 	if (source.line)
-		add_number(&report->out.text, "line", source.line);
+		op_json_uint(&report->json, "line", source.line);
 	else
-		add_string(&report->out.text, "line", NULL);
+		op_json_null(&report->json, "line");
 }
 
-void add_function(struct report *report, const struct op_row *row)
+void json_add_function(struct report *report, const struct op_row *row)
 {
 	const struct op_function *function = row->function;
-	struct op_buffer *text = &report->out.text;
+	struct op_json *json = &report->json;
 
-	add_string(text, "symbol", row->inlined || (function && function->name) ? row->name : NULL);
+	op_json_string(json, "symbol",
+		       row->inlined || (function && function->name) ? row->name : NULL);
 	if (options_need_stacks(report->options))
-		op_buffer_printf(text, ", \"inlined\": %s", row->inlined ? "true" : "false");
+		op_json_bool(json, "inlined", row->inlined);
 	add_source(report, row->source);
 	if (!function) {
-		add_string(text, "address", NULL);
+		op_json_null(json, "address");
 		return;
 	}
-	op_buffer_printf(text, ", ");
-	add_address(text, row->address);
+	add_address(json, row->address);
 	if (!function->candidates)
 		return;
-	op_buffer_printf(text, ", \"candidates\": [");
-	for (size_t i = 0; function->candidates[i]; i++) {
-		op_buffer_printf(text, "%s", i ? ", " : "");
-		op_escape_json(text, op_demangle(function->candidates[i],
-						 report->options->shared.profile.demangle,
-						 &report->table.arena));
-	}
-	op_buffer_printf(text, "]");
+	op_json_begin_array(json, "candidates");
+	for (size_t i = 0; function->candidates[i]; i++)
+		op_json_string(json, NULL,
+			       op_demangle(function->candidates[i],
+					   report->options->shared.profile.demangle,
+					   &report->table.arena));
+	op_json_end_array(json);
 }
 
 const struct op_cell *find_cell(const struct op_cell *cell, size_t class_index)
@@ -176,91 +181,87 @@ const struct op_cell *find_cell(const struct op_cell *cell, size_t class_index)
 
 static void add_details(struct report *report, const struct op_row *row, size_t class_index)
 {
-	struct op_buffer *text = &report->out.text;
-	const char *separator = "";
+	struct op_json *json = &report->json;
 
-	op_buffer_printf(text, ", \"details\": [");
+	op_json_begin_array(json, "details");
 	for (size_t i = 0; i < row->children.len; i++) {
 		const struct op_row *detail = row->children.items[i];
 		const struct op_cell *cell = find_cell(detail->cells, class_index);
 
 		if (!cell)
 			continue;
-		op_buffer_printf(text, "%s{", separator);
-		add_address(text, detail->address);
+		op_json_begin_object(json, NULL);
+		add_address(json, detail->address);
 		add_source(report, detail->source);
-		add_tally(text, cell->tally, &report->profile->classes.items[class_index]);
-		op_buffer_printf(text, "}");
-		separator = ", ";
+		json_add_tally(json, cell->tally, &report->profile->classes.items[class_index]);
+		op_json_end_object(json);
 	}
-	op_buffer_printf(text, "]");
+	op_json_end_array(json);
 }
 
 static void add_links(struct report *report, const char *key, const struct op_links *links,
 		      size_t class_index)
 {
-	struct op_buffer *text = &report->out.text;
-	const char *separator = "";
+	struct op_json *json = &report->json;
 
-	op_buffer_printf(text, ", \"%s\": [", key);
+	op_json_begin_array(json, key);
 	for (size_t i = 0; i < links->shown.len; i++) {
 		const struct op_link *link = &links->shown.items[i];
 		const struct op_cell *cell = find_cell(link->cells, class_index);
 
 		if (!cell || link->self)
 			continue;
-		op_buffer_printf(text, "%s{\"image\": ", separator);
-		op_escape_json(text, link->other->image_ref->path);
-		add_build_id(text, "build_id", &link->other->image_ref->id);
-		add_function(report, link->other);
+		op_json_begin_object(json, NULL);
+		op_json_string(json, "image", link->other->image_ref->path);
+		json_add_build_id(json, "build_id", &link->other->image_ref->id);
+		json_add_function(report, link->other);
 		if (report->graph.counts_calls) {
-			add_number(text, "calls", cell->tally.count);
+			op_json_uint(json, "calls", cell->tally.count);
 		} else {
-			add_number(text, "samples", cell->tally.count);
-			add_number(text, "weight", cell->tally.weight);
+			op_json_uint(json, "samples", cell->tally.count);
+			op_json_uint(json, "weight", cell->tally.weight);
 		}
-		op_buffer_printf(text, "}");
-		separator = ", ";
+		op_json_end_object(json);
 	}
-	op_buffer_printf(text, "]");
+	op_json_end_array(json);
 }
 
 static void add_inclusive(struct report *report, const struct op_cell *cell)
 {
-	struct op_buffer *text = &report->out.text;
+	struct op_json *json = &report->json;
 
-	add_number(text, "inclusive", cell->inclusive.count);
-	add_number(text, "inclusive_weight", cell->inclusive.weight);
-	op_buffer_printf(
-		text, ", \"inclusive_percent\": %.6f",
-		op_tally_percent(cell->inclusive, report->graph.totals[cell->class_index]));
+	op_json_uint(json, "inclusive", cell->inclusive.count);
+	op_json_uint(json, "inclusive_weight", cell->inclusive.weight);
+	op_json_real(json, "inclusive_percent",
+		     op_tally_percent(cell->inclusive, report->graph.totals[cell->class_index]));
 }
 
-void begin_row(struct report *report, const struct op_class *class, const struct op_image_ref *app,
-	       const struct op_image_ref *object)
+void json_begin_row(struct report *report, const struct op_class *class,
+		    const struct op_image_ref *app, const struct op_image_ref *object)
 {
-	struct op_buffer *text = &report->out.text;
+	struct op_json *json = &report->json;
 
-	op_buffer_printf(text, "\n  {\"event\": ");
-	op_escape_json(text, class->event->about.key);
-	add_class(text, report->profile, class);
-	add_string(text, "app", app->path);
-	add_build_id(text, "app_build_id", &app->id);
-	add_string(text, "image", object->path);
-	add_build_id(text, "build_id", &object->id);
+	op_json_newline(json, 2);
+	op_json_begin_object(json, NULL);
+	op_json_string(json, "event", class->event->about.key);
+	add_class(json, report->profile, class);
+	op_json_string(json, "app", app->path);
+	json_add_build_id(json, "app_build_id", &app->id);
+	op_json_string(json, "image", object->path);
+	json_add_build_id(json, "build_id", &object->id);
 	if (object->id.kind != OP_ID_BUILD_ID)
-		add_string(text, "identity", op_id_text(&object->id).text);
+		op_json_string(json, "identity", op_id_text(&object->id).text);
 }
 
 static void add_row(struct report *report, const struct op_row *row, const struct op_cell *cell)
 {
 	const struct op_class *class = &report->profile->classes.items[cell->class_index];
-	struct op_buffer *text = &report->out.text;
+	struct op_json *json = &report->json;
 
-	begin_row(report, class, row->app, row->image_ref);
+	json_begin_row(report, class, row->app, row->image_ref);
 	if (report->options->symbols)
-		add_function(report, row);
-	add_tally(text, cell->tally, class);
+		json_add_function(report, row);
+	json_add_tally(json, cell->tally, class);
 	if (report->options->inclusive)
 		add_inclusive(report, cell);
 	if (report->options->call_graph) {
@@ -269,26 +270,23 @@ static void add_row(struct report *report, const struct op_row *row, const struc
 	}
 	if (report->options->details)
 		add_details(report, row, cell->class_index);
-	op_buffer_printf(text, "}");
+	op_json_end_object(json);
 }
 
 void print_json(struct report *report)
 {
-	struct op_buffer *text = &report->out.text;
-	const char *separator = "";
+	struct op_json *json = json_begin_report(report);
 
-	op_buffer_printf(text, "{\"schema\": 1");
-	add_profile(text, report->profile);
-	op_buffer_printf(text, ",\n \"rows\": [");
-	add_data_rows(report);
+	json_add_profile(json, report->profile);
+	op_json_newline(json, 1);
+	op_json_begin_array(json, "rows");
+	json_add_data_rows(report);
 	for (size_t i = 0; i < report->table.rows.len && op_output_continue(&report->out); i++) {
 		const struct op_row *row = report->table.rows.items[i];
 
-		for (const struct op_cell *cell = row->cells; cell; cell = cell->next) {
-			op_output_add(&report->out, separator);
+		for (const struct op_cell *cell = row->cells; cell; cell = cell->next)
 			add_row(report, row, cell);
-			separator = ",";
-		}
 	}
-	op_buffer_printf(text, "]}\n");
+	op_json_end_array(json);
+	json_end_report(report);
 }

@@ -1,29 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The parts of --json that its forms share. Each adds members after an object's first one. */
+/*
+ * The parts of --json that the plain report, --data and comparisons share. Users' programs read
+ * this output: keys may be added, but those that exist keep their meaning.
+ */
 #pragma once
 
 #include "opreport/report.h"
 
-/** @value may be NULL. */
-void add_string(struct op_buffer *text, const char *key, const char *value);
-void add_number(struct op_buffer *text, const char *key, uint64_t value);
-void add_build_id(struct op_buffer *text, const char *key, const struct op_id *id);
+/** Start `report->json`, which is returned, and open the outermost object with its `schema`. */
+struct op_json *json_begin_report(struct report *report);
+void json_end_report(struct report *report);
 
-/** `events`, `accounting`, `span` and `machine`. */
-void add_profile(struct op_buffer *text, const struct op_profile *profile);
+/** Add the build id in @id, or null if the image is identified in another way. */
+void json_add_build_id(struct op_json *json, const char *key, const struct op_id *id);
 
-/** `symbol`, and what else says which function @row is. */
-void add_function(struct report *report, const struct op_row *row);
+/** Add the members `events`, `accounting`, `span` and `machine`. */
+void json_add_profile(struct op_json *json, const struct op_profile *profile);
 
-/** `samples`, `weight` and `percent`. */
-void add_tally(struct op_buffer *text, struct op_tally tally, const struct op_class *class);
+/** Add `symbol`, `address` and the other members that identify the function of @row. */
+void json_add_function(struct report *report, const struct op_row *row);
+
+/** Add the members `samples`, `weight` and `percent`. */
+void json_add_tally(struct op_json *json, struct op_tally tally, const struct op_class *class);
 
 /** Open a row's object, with its event, class, application and image. */
-void begin_row(struct report *report, const struct op_class *class, const struct op_image_ref *app,
-	       const struct op_image_ref *object);
+void json_begin_row(struct report *report, const struct op_class *class,
+		    const struct op_image_ref *app, const struct op_image_ref *object);
 
-/** A class's cell in a row's list, or NULL. */
+/** Find the cell of one class in the list that starts at @cell. Returns NULL if there is none. */
 const struct op_cell *find_cell(const struct op_cell *cell, size_t class_index);
 
-/** The rows of --data; none without it. */
-void add_data_rows(struct report *report);
+/** Add the rows of --data to the open array. Without --data there are none. */
+void json_add_data_rows(struct report *report);

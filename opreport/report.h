@@ -6,6 +6,7 @@
 #include "libprofile/compare/compare.h"
 #include "libprofile/views/call_graph.h"
 #include "libprofile/views/data_table.h"
+#include "libutil/json.h"
 #include "opreport/options.h"
 
 struct report {
@@ -17,6 +18,7 @@ struct report {
 	struct op_call_graph graph;
 	struct op_data_table data; /* with --data, in place of `table` */
 	struct op_output out;
+	struct op_json json; /* with --json, it writes to `out` */
 };
 
 static inline void report_deinit(struct report *report)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* --stats: the accounting, for people. */
+#include "libcli/accounting_fields.h"
 #include "libutil/escape.h"
 #include "opreport/report.h"
 
@@ -8,7 +9,7 @@ static double seconds_of(uint64_t nanoseconds)
 	return (double)nanoseconds / OP_NS_PER_SECOND;
 }
 
-static void print_circumstances(struct op_buffer *text, const struct op_profile *profile)
+static void print_span_and_machine(struct op_buffer *text, const struct op_profile *profile)
 {
 	const struct op_machine_time *time = &profile->machine;
 	const char *host = op_profile_run_label(profile, OP_RUN_HOST);
@@ -47,38 +48,44 @@ static void print_count(struct op_buffer *text, int depth, const char *name, uin
 	op_buffer_printf(text, "\n");
 }
 
+static bool is_part_of(const struct op_accounting_field *field,
+		       const struct op_accounting_field *whole)
+{
+	return whole ? field->part_of && !strcmp(field->part_of, whole->key) : !field->part_of;
+}
+
+/* Print each part of @whole, followed by its own parts. A NULL @whole starts at the top. */
+static void print_parts(struct op_buffer *text, const struct op_accounting *all,
+			const struct op_accounting_field *whole, int depth)
+{
+	const uint64_t total = whole ? op_accounting_value(all, whole) : 0;
+	const bool has_stacks = all->whole_stacks || all->cut_stacks;
+
+	for (size_t i = 0; whole && whole->by_reason && i < all->dropped.len; i++)
+		print_count(text, depth, all->dropped.items[i].reason, all->dropped.items[i].count,
+			    total);
+	for (const struct op_accounting_field *field = op_accounting_fields; field->key; field++) {
+		if (!field->label || !is_part_of(field, whole) ||
+		    (field->needs_stacks && !has_stacks))
+			continue;
+		print_count(text, depth, field->label, op_accounting_value(all, field), total);
+		print_parts(text, all, field, depth + 1);
+	}
+}
+
 static void print_event(struct op_buffer *text, const struct op_profile_event *event)
 {
-	const struct op_accounting *all = &event->accounting;
-	uint64_t dropped = op_accounting_dropped(all);
-
 	op_buffer_printf(text, "\n");
 	op_escape_text(text, event->about.key);
 	op_buffer_printf(text, ", one sample in %s ", op_format_count(op_event_period(event)).text);
 	op_escape_text(text, event->about.unit);
 	op_buffer_printf(text, "\n");
-	print_count(text, 0, "taken", all->taken, 0);
-	print_count(text, 1, "stored", all->stored, all->taken);
-	print_count(text, 2, "shown", all->shown, all->stored);
-	if (all->whole_stacks || all->cut_stacks) {
-		print_count(text, 3, "with a complete stack", all->whole_stacks, all->shown);
-		print_count(text, 3, "with a stack cut short", all->cut_stacks, all->shown);
-	}
-	print_count(text, 2, "filtered", all->filtered, all->stored);
-	print_count(text, 2, "expired", all->expired, all->stored);
-	print_count(text, 2, "damaged", all->damaged, all->stored);
-	print_count(text, 1, "idle", all->idle, all->taken);
-	print_count(text, 1, "dropped", dropped, all->taken);
-	for (size_t i = 0; i < all->dropped.len; i++)
-		print_count(text, 2, all->dropped.items[i].reason, all->dropped.items[i].count,
-			    dropped);
-	print_count(text, 0, "lost by the kernel", all->lost, 0);
-	print_count(text, 0, "times throttled", all->throttled, 0);
+	print_parts(text, &event->accounting, NULL, 0);
 }
 
 void print_stats(struct report *report)
 {
-	print_circumstances(&report->out.text, report->profile);
+	print_span_and_machine(&report->out.text, report->profile);
 	for (size_t i = 0; i < report->profile->events.len; i++)
 		print_event(&report->out.text, report->profile->events.items[i]);
 }

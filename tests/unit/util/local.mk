@@ -16,6 +16,10 @@ UNIT_TESTS += tests/unit/util/test_hash
 tests_unit_util_test_hash_SOURCES = tests/unit/util/test_hash.c
 tests_unit_util_test_hash_LDADD = libutil.a $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/unit/util/test_json
+tests_unit_util_test_json_SOURCES = tests/unit/util/test_json.c
+tests_unit_util_test_json_LDADD = libutil.a $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/util/test_text
 tests_unit_util_test_text_SOURCES = tests/unit/util/test_text.c
 tests_unit_util_test_text_LDADD = libutil.a $(CMOCKA_LIBS)
