@@ -16,7 +16,7 @@
 
 enum { SCRIPT_LINE_MAX = 256, SIGNAL_STATUS_BASE = 128 };
 
-/** 0, or the errno that exec would give. */
+/** Returns 0 if @path can be run, or else the errno that exec would give. */
 static int why_not_runnable(const char *path)
 {
 	struct stat status;
@@ -105,10 +105,16 @@ static bool is_elf(const char *path)
 	return op_read_first_line(path, head, sizeof(head)) && !strcmp(head, ELFMAG);
 }
 
-/** The gate closes on exec, so the parent reads either nothing or the reason for a failure. */
+/**
+ * Runs in the child. The socket @gate closes on exec, so the parent reads either nothing or the
+ * errno of a failed exec.
+ */
 static _Noreturn void wait_and_exec(int gate, const char *path, const char *const *words)
 {
-	/* execvp() gives what the kernel refuses to the shell, which suits only scripts. */
+	/*
+	 * execvp() hands a file that the kernel refuses to the shell, which is right only for
+	 * scripts.
+	 */
 	int (*exec)(const char *, char *const *) = is_elf(path) ? execv : execvp;
 	char go;
 
@@ -176,7 +182,7 @@ int op_child_await_exec(struct op_child *child, struct op_error *err)
 
 int op_child_release(struct op_child *child, struct op_error *err)
 {
-	/* Ctrl-\ is for the child, which may only print its threads. */
+	/* Leave Ctrl-\ to the child, which may survive it: a JVM only prints its threads. */
 	signal(SIGQUIT, SIG_IGN);
 	op_child_let_go(child);
 	return op_child_await_exec(child, err);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The command that is measured: a child that waits to exec until all is ready. */
+/*
+ * Runs the command that is to be measured, in a child that waits to exec until the profiler is
+ * ready.
+ */
 #pragma once
 
 #include <limits.h>
@@ -12,10 +15,10 @@
 struct op_child {
 	char path[PATH_MAX];
 	pid_t pid; /* 0 if there is none, or once it has been waited for */
-	int gate; /* open until the child is known to have run exec */
-	int status; /* once it has ended: as a shell gives it */
+	int gate; /* a socket to the child, open until its exec has succeeded */
+	int status; /* once the child has ended: its exit status, as a shell gives it */
 	bool released;
-	bool interrupted; /* it has had a signal, and time to end */
+	bool interrupted; /* the child has been asked once to end */
 };
 
 #define OP_NO_CHILD ((struct op_child){ .gate = -1 })
@@ -23,21 +26,30 @@ struct op_child {
 /** Find the program as a shell would, check that it can be run, and fork. */
 int op_child_prepare(struct op_child *child, const char *const *words, struct op_error *err);
 
-/** Let it exec. Returns once it has, or with the reason why it could not. */
+/** Let the child exec. Returns once it has done so, or with the reason why it could not. */
 int op_child_release(struct op_child *child, struct op_error *err);
 
-/** The same in two steps, for a tracer, which must serve the child's stops in between. */
+/**
+ * These are op_child_release() in two steps, for a tracer that must handle the child's stops in
+ * between.
+ */
 void op_child_let_go(struct op_child *child);
 int op_child_await_exec(struct op_child *child, struct op_error *err);
 
-/** Pass on a signal that asks us to end. False the second time: the child is then left running. */
+/**
+ * Forward a terminating signal to the child. Returns false for a second signal, and leaves the
+ * child running.
+ */
 bool op_child_interrupt(struct op_child *child, const struct signalfd_siginfo *signal);
 
-/** For a caller that has waited for the child itself. */
+/** Record the child's exit status, for a caller that has called wait() itself. */
 void op_child_set_ended(struct op_child *child, int wait_status);
 
-/** Has it ended? Does not wait. */
+/** Has the child ended? This does not block. */
 bool op_child_has_ended(struct op_child *child);
 
-/** A child that is still held ends without running; any other is left alone. */
+/**
+ * A child that was never released exits without running the command. A released child is left
+ * alone.
+ */
 void op_child_deinit(struct op_child *child);

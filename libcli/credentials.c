@@ -6,7 +6,7 @@
 #define HIDDEN "***"
 #define CLOSING_MARKS "\"':,.)"
 
-/* Where the next URL's host or user begins, even if its scheme or its slashes are mistyped. */
+/* Find where the next URL's user or host begins, even if its scheme or its slashes are mistyped. */
 static const char *find_authority(const char *text)
 {
 	for (const char *at = text; *at; at++) {
@@ -21,7 +21,10 @@ static const char *find_authority(const char *text)
 	return NULL;
 }
 
-/* The end of the word at @text, short of the message's own quotes and punctuation. */
+/*
+ * Find the end of the word at @text, leaving out quotes and punctuation that the message put after
+ * it.
+ */
 static const char *word_end(const char *text)
 {
 	const char *end = strchrnul(text, ' ');
@@ -31,7 +34,10 @@ static const char *word_end(const char *text)
 	return end;
 }
 
-/* "user:pass" is not: it is what is left of a URL that was cut at a comma in its password. */
+/*
+ * Does @authority read as HOST or HOST:PORT? "user:pass" does not: that is what remains of a URL
+ * that was split at a comma in its password.
+ */
 static bool is_host_and_port(const char *authority, const char *end)
 {
 	const char *host_end = *authority == '[' ? strchrnul(authority, ']') : authority;
@@ -42,7 +48,10 @@ static bool is_host_and_port(const char *authority, const char *end)
 	return at >= end || *at == '/' || *at == '?';
 }
 
-/* Both of these add what may be shown of the start of their text, and return the rest. */
+/*
+ * hide_user() and hide_query() each append the part of their text's start that is safe to show, and
+ * return the rest.
+ */
 
 static const char *hide_user(struct op_buffer *out, const char *authority)
 {
@@ -52,10 +61,13 @@ static const char *hide_user(struct op_buffer *out, const char *authority)
 	if (!last && is_host_and_port(authority, end))
 		return authority;
 	op_buffer_printf(out, HIDDEN);
-	/* The @ may be a query's, and what follows it the rest of a password. */
+	/*
+	 * An @ after a ? may be part of a query, with the rest of a password behind it, so hide the
+	 * whole word.
+	 */
 	if (last && memchr(authority, '?', (size_t)(last - authority)))
 		return end;
-	/* A password may hold a space. */
+	/* A password may contain a space, so look for its closing @ beyond this word too. */
 	return last ?: strrchr(end, '@') ?: end;
 }
 

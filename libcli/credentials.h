@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A mistyped command line is quoted back to the user, and may hold a URL with a password. */
+/*
+ * Hides passwords in messages: a mistyped command line is quoted back to the user, and may hold a
+ * URL.
+ */
 #pragma once
 
 #include "libutil/buffer.h"

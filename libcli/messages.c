@@ -8,7 +8,7 @@
 #include "libutil/cleanup.h"
 #include "libutil/escape.h"
 
-/* stderr's lock guards these. */
+/* These flags are guarded by the lock of stderr. */
 static bool status_shown, status_ended;
 
 void op_print_status(const char *text)
@@ -73,7 +73,7 @@ int op_finish_output(int status)
 {
 	struct op_error err;
 
-	/* A reader that has seen enough, such as head, is no failure. */
+	/* A closed pipe, as when `head` exits, is not an error. */
 	if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
 		return status;
 	op_error_set(&err, errno, "cannot write the output");

@@ -7,12 +7,15 @@
 /** Print "COMMAND: message" and the hint below it. Returns 1, the exit status for any error. */
 int op_print_error(const struct op_error *err);
 
-/** Print a line as it is, with no prefix. */
+/** Print one line on stderr, without the command's name in front. */
 void op_print_note(const char *format, ...) OP_PRINTF(1);
 
 /** Show @text on a terminal until the next message or status replaces it; "" shows nothing. */
 void op_print_status(const char *text);
-/** Erase it for good, as one must before writing what may reach the terminal. Any thread may. */
+/**
+ * Erase the status line and show no more. Call this before writing to the terminal. It is
+ * thread-safe.
+ */
 void op_end_status(void);
 
 /** Prints each notice as op_print_error() does. */

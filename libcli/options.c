@@ -90,14 +90,14 @@ void op_command_line_deinit(struct op_command_line *line)
 	op_arena_deinit(&line->arena);
 }
 
-int op_option_number(const char *name, const char *value, uint64_t least, uint64_t most,
+int op_option_number(const char *name, const char *value, uint64_t min, uint64_t max,
 		     struct op_error *err, uint64_t *ret)
 {
 	uint64_t number;
 
-	if (!op_parse_u64(value, 0, &number) || number < least || number > most)
+	if (!op_parse_u64(value, 0, &number) || number < min || number > max)
 		return op_hint(err, op_fail(err, EINVAL, "%s cannot be \"%s\"", name, value),
-			       "Give a whole number from %" PRIu64 " to %" PRIu64 ".", least, most);
+			       "Give a whole number from %" PRIu64 " to %" PRIu64 ".", min, max);
 	*ret = number;
 	return 0;
 }

@@ -10,7 +10,10 @@
 
 enum { OP_OPTION_HELP = 10000, OP_OPTION_USAGE, OP_OPTION_VERSION };
 
-/** End each table with these, then POPT_TABLEEND. The short forms differ between commands. */
+/**
+ * End each option table with these options, then POPT_TABLEEND. Their short forms differ between
+ * commands.
+ */
 #define OP_STANDARD_OPTIONS(help_letter, usage_letter) \
 	{ "version", 'v', POPT_ARG_NONE, NULL, OP_OPTION_VERSION, "show the version", NULL }, \
 		{ "help", help_letter, POPT_ARG_NONE, NULL, OP_OPTION_HELP, "show this help", NULL }, \
@@ -22,16 +25,17 @@ enum { OP_OPTION_HELP = 10000, OP_OPTION_USAGE, OP_OPTION_VERSION };
 struct op_command {
 	const char *synopsis; /* what follows the command's name */
 	const char *summary; /* the first line of --help */
-	const char *example; /* its last lines */
+	const char *example; /* the last lines of --help */
 	/* Each option has no `arg` and a positive `val`, which take_option() receives. */
 	const struct poptOption *options;
-	bool stop_at_first_word; /* the rest belongs to a command that is to be run */
+	/* What follows the first word that is no option is another command's. */
+	bool stop_at_first_word;
 	bool help_to_stderr;
 	/** @value is NULL if there is none, and lives as long as the op_command_line. */
 	int (*take_option)(void *context, int option, const char *value, struct op_error *err);
 };
 
-/** A zeroed one is empty. */
+/** A parsed command line. A zeroed struct is empty. */
 struct op_command_line {
 	op_strings words; /* what is not an option, with a NULL after the last */
 	int printed; /* OP_OPTION_HELP, _USAGE or _VERSION, if parsing ended there */
@@ -45,8 +49,8 @@ void op_command_line_deinit(struct op_command_line *line);
 
 void op_command_print_help(const struct op_command *command);
 
-/** The value of the option @name as a number from @least to @most. */
-int op_option_number(const char *name, const char *value, uint64_t least, uint64_t most,
+/** Parse @value, given to the option @name, as a number from @min to @max. */
+int op_option_number(const char *name, const char *value, uint64_t min, uint64_t max,
 		     struct op_error *err, uint64_t *ret);
 
 /** The value of the option @name as a path, which cannot be empty. */
@@ -68,5 +72,5 @@ int op_option_each_choice(const char *name, const char *list, const char *const 
 			  void (*take)(void *context, int choice), void *context,
 			  struct op_error *err);
 
-/** Check the --verbose=LIST of the tools that take a specification. Its items mean the same. */
+/** Check the --verbose=LIST of the report tools. All the valid items have the same effect. */
 int op_option_report_verbose(const char *list, struct op_error *err);

@@ -44,7 +44,10 @@ int op_output_open_whole(const char *path, struct op_error *err, struct op_outpu
 	struct stat old;
 	bool exists = path && !stat(path, &old);
 
-	/* /dev/stdout may lead to a regular file, which its opener expects to keep. */
+	/*
+	 * /dev/stdout may lead to a regular file. That file must not be replaced, since the caller
+	 * has it open.
+	 */
 	if (!path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
 		return op_output_open(NULL, err, ret);
 	if (exists && !S_ISREG(old.st_mode))
@@ -61,7 +64,7 @@ int op_output_open_whole(const char *path, struct op_error *err, struct op_outpu
 
 	if (fd < 0)
 		return fail_to_open(path, err);
-	/* Some file systems have no modes. */
+	/* A failure is ignored, since some file systems have no permission bits. */
 	(void)fchmod(fd, exists ? old.st_mode & 0777 : new_file_mode());
 	signal(SIGXFSZ, SIG_IGN);
 	*ret = (struct op_output){

@@ -10,7 +10,8 @@
 struct op_output {
 	struct op_buffer text; /* append here */
 	const char *path; /* NULL for stdout */
-	char *draft, *destination; /* with op_output_open_whole() */
+	/* With op_output_open_whole(): the temporary file and its final path. */
+	char *draft, *destination;
 	int fd;
 	int failure; /* the errno of the first write that failed */
 };
@@ -19,21 +20,24 @@ struct op_output {
 int op_output_open(const char *path, struct op_error *err, struct op_output *ret);
 
 /**
- * The same, but a regular file is replaced only when all of it has been written: op_output_close()
- * leaves the old one after any failure, and so does op_output_abandon().
+ * Like op_output_open(), but a regular file is replaced only when all the output has been written.
+ * The old file stays if a write fails, or if op_output_abandon() is called.
  */
 int op_output_open_whole(const char *path, struct op_error *err, struct op_output *ret);
 
 /** Release everything, and write no more. */
 void op_output_abandon(struct op_output *output);
 
-/** Call between rows: it writes when enough has gathered. False once it is no use going on. */
+/**
+ * Call this between rows, to write the text once enough has gathered. Returns false after a write
+ * has failed.
+ */
 bool op_output_continue(struct op_output *output);
 
-/** The same, but it writes whatever there is. */
+/** Like op_output_continue(), but writes the text however little there is. */
 bool op_output_flush(struct op_output *output);
 
-/** Write the rest and release everything. A reader that has seen enough is no failure. */
+/** Write the rest and release everything. A closed pipe, as when `head` exits, is not an error. */
 int op_output_close(struct op_output *output, struct op_error *err);
 
 static inline void op_output_add(struct op_output *output, const char *text)

@@ -46,8 +46,11 @@ static void draw_motion(unsigned int step)
 	op_print_status(line);
 }
 
-/* A process that only waits may be waiting for ssh, whose prompt must not be drawn over. */
-static void *show_motion(OP_UNUSED void *unused)
+/*
+ * Animate the bar only while the process uses CPU time. An idle process may be waiting for ssh,
+ * whose password prompt must not be drawn over.
+ */
+static void *animate_bar(OP_UNUSED void *unused)
 {
 	usleep((FIRST_DELAY_MS - INTERVAL_MS) * 1000);
 	for (unsigned int step = 0;;) {
@@ -60,15 +63,18 @@ static void *show_motion(OP_UNUSED void *unused)
 	return NULL;
 }
 
-/* Signals are for the threads that do the work. Without this one there is just less to see. */
-static void start_motion(void)
+/*
+ * Start the animation thread with all signals blocked, so that they reach the working threads. If
+ * it cannot start, only the animation is lost.
+ */
+static void start_animation(void)
 {
 	sigset_t all, before;
 	pthread_t thread;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
-	if (atexit(op_end_status) == 0 && pthread_create(&thread, NULL, show_motion, NULL) == 0)
+	if (atexit(op_end_status) == 0 && pthread_create(&thread, NULL, animate_bar, NULL) == 0)
 		pthread_detach(thread);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
@@ -82,7 +88,7 @@ struct op_progress *op_progress_bar_start(void)
 	if (!started) {
 		started = op_now(CLOCK_MONOTONIC);
 		next_count = started + FIRST_DELAY_MS * OP_NS_PER_MS;
-		start_motion();
+		start_animation();
 	}
 	return &progress;
 }

@@ -283,7 +283,10 @@ static void print_event_caveats(const struct op_profile *profile,
 		op_print_note("%s: no samples to show.", key);
 }
 
-/* The counters move in ticks of 10 ms, so a short recording proves nothing. */
+/*
+ * Warn if the hypervisor took much of the CPU time. The kernel counts that in ticks of 10 ms, so
+ * small amounts are ignored.
+ */
 static void print_steal(const struct op_profile *profile)
 {
 	const char *hypervisor = op_profile_run_label(profile, OP_RUN_HYPERVISOR);

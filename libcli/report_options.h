@@ -21,7 +21,10 @@ struct op_report_options {
 void op_report_options_init(struct op_report_options *options);
 void op_report_options_deinit(struct op_report_options *options);
 
-/* Where the data and the binaries are; and which symbols count, and how they are merged. */
+/*
+ * The first table has the options that locate samples and binaries. The second has those that
+ * select symbols and merge samples.
+ */
 extern const struct poptOption op_source_options[], op_selection_options[];
 
 #define OP_INCLUDE_OPTIONS(table, heading) \
@@ -29,20 +32,35 @@ extern const struct poptOption op_source_options[], op_selection_options[];
 		NULL, '\0', POPT_ARG_INCLUDE_TABLE, (void *)(table), 0, heading, NULL \
 	}
 
-/** Take an option of those two tables. The tool's own must have a `val` below 1000. */
+/**
+ * Handle an option of op_source_options or op_selection_options. A tool's own options must have a
+ * `val` below 1000.
+ */
 int op_report_take_option(struct op_report_options *options, int option, const char *value,
 			  struct op_error *err);
 
-/** After the last option: check them against each other, and parse the specification. */
+/**
+ * Call this after the last option, to check the options against each other and parse the
+ * specification.
+ */
 int op_report_options_finish(struct op_report_options *options, const op_strings *words,
 			     struct op_error *err);
 
-/** Load one side of the specification. It may be empty: see op_profile_require_samples(). */
+/**
+ * Load the profile of one side of the specification. The profile may have no samples: see
+ * op_profile_require_samples().
+ */
 int op_report_load(struct op_report_options *options, size_t side, struct op_error *err,
 		   struct op_profile **ret);
 
-/** Say on stderr what a report's rows do not: the idle share, and the samples it lacks. */
+/**
+ * Print on stderr what a report's rows do not show: the idle share, and the samples that are
+ * missing.
+ */
 void op_report_print_caveats(const struct op_profile *profile);
 
-/** For what shows call stacks: say on stderr how many are cut short or missing. */
+/**
+ * Print on stderr how many call stacks are cut short or missing. Reports that show stacks call
+ * this.
+ */
 void op_report_print_stack_caveats(const struct op_profile *profile);

@@ -5,11 +5,14 @@
 #include "libprofile/model/profile.h"
 #include "libutil/buffer.h"
 
-/** Seven characters wide. */
+/** Format @percent for a column that is seven characters wide. */
 struct op_short_text op_format_percent(double percent);
 
-/** The count to show for @event: the one asked for, or where runs differ the mean period. */
+/**
+ * The sampling period to show for @event: the one that was requested, or the mean if the runs
+ * differ.
+ */
 uint64_t op_event_shown_count(const struct op_profile_event *event);
 
-/** The lines that name the CPU, the events and the classes. @profile must have a class. */
+/** Append the lines that name the CPU, the events and the classes. @profile must have a class. */
 void op_add_preamble(struct op_buffer *text, const struct op_profile *profile);

@@ -6,7 +6,10 @@
 #include "libcontrol/settings/types.h"
 #include "libutil/cleanup.h"
 
-/* Each setting has two values: its own option, and the one that restores its default. */
+/*
+ * Each setting takes two popt `val`s: one for the option that sets it, and one for the option that
+ * restores its default.
+ */
 enum { SET, RESET, VALUES_PER_SETTING };
 
 static struct poptOption option_for(const struct op_setting *setting, int value)

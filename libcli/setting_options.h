@@ -13,9 +13,12 @@ struct op_given_setting {
 	const char *value;
 };
 
-/** What a command line asked for, kept until the stored settings have been read. */
+/**
+ * The settings that a command line gave. They are kept here until the stored settings have been
+ * read.
+ */
 struct op_setting_options {
-	struct poptOption *table; /* to include in the command's own */
+	struct poptOption *table; /* to include in the command's own option table */
 	OP_ARRAY(struct op_given_setting) given;
 	op_setting_set given_set;
 };
@@ -24,11 +27,13 @@ struct op_setting_options {
 int op_setting_options_init(struct op_setting_options *options, struct op_error *err);
 void op_setting_options_deinit(struct op_setting_options *options);
 
-/** For take_option(). A value of the wrong form is refused here. @value is not copied. */
+/**
+ * Call this from take_option() for a setting. It refuses a malformed @value, and does not copy it.
+ */
 int op_setting_options_take(struct op_setting_options *options, int option, const char *value,
 			    struct op_error *err);
 
-/** Put what was given over @settings. */
+/** Override @settings with the values that the command line gave. */
 int op_setting_options_apply(const struct op_setting_options *options, struct op_error *err,
 			     struct op_settings *settings);
 

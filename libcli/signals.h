@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Signals as a descriptor, so that a recorder ends between batches and with its data saved. */
+/*
+ * Delivers signals through a descriptor, so that a recorder can finish its batch and save its data
+ * before it ends.
+ */
 #pragma once
 
 #include <sys/signalfd.h>
@@ -12,5 +15,5 @@
  */
 int op_watch_signals(int also, struct op_error *err);
 
-/** Wait for the next one. */
+/** Wait for the next signal on the descriptor @signals. */
 int op_next_signal(int signals, struct op_error *err, struct signalfd_siginfo *ret);

@@ -44,8 +44,8 @@ void add_heading(const struct annotation *annotation, struct op_buffer *text)
 	text->failed |= preamble.failed;
 }
 
-void add_counts(const struct annotation *annotation, struct op_buffer *text,
-		const struct op_tally *tallies)
+void annotation_add_counts(const struct annotation *annotation, struct op_buffer *text,
+			   const struct op_tally *tallies)
 {
 	for (size_t i = 0; i < annotation->profile->classes.len; i++) {
 		struct op_tally whole = annotation->profile->classes.items[i].total;
@@ -65,7 +65,7 @@ void add_margin(const struct annotation *annotation, struct op_buffer *text,
 
 	for (size_t i = 0; tallies && i < classes; i++) {
 		if (tallies[i].count) {
-			add_counts(annotation, text, tallies);
+			annotation_add_counts(annotation, text, tallies);
 			break;
 		}
 	}
@@ -87,7 +87,7 @@ void add_function_totals(struct annotation *annotation, struct op_buffer *text,
 		op_buffer_printf(text, " ");
 		if (count > 1) {
 			op_row_add_tallies(functions[i], clear_sum(annotation));
-			add_counts(annotation, text, annotation->sum);
+			annotation_add_counts(annotation, text, annotation->sum);
 			op_buffer_printf(text, ", ");
 		}
 	}
@@ -95,7 +95,7 @@ void add_function_totals(struct annotation *annotation, struct op_buffer *text,
 	for (size_t i = 0; i < count; i++)
 		op_row_add_tallies(functions[i], annotation->sum);
 	op_buffer_printf(text, "total: ");
-	add_counts(annotation, text, annotation->sum);
+	annotation_add_counts(annotation, text, annotation->sum);
 	op_buffer_printf(text, " */");
 }
 
@@ -108,10 +108,10 @@ uint64_t row_samples(const struct op_row *row)
 	return samples;
 }
 
-int count_unshown(struct annotation *annotation, const struct op_row *row, struct op_error *err)
+int count_omitted(struct annotation *annotation, const struct op_row *row, struct op_error *err)
 {
 	const char *path = row->image_ref->path;
-	uint64_t *samples = op_dict_add(&annotation->unshown, path, strlen(path), NULL);
+	uint64_t *samples = op_dict_add(&annotation->omitted, path, strlen(path), NULL);
 
 	if (!samples)
 		return op_fail_memory(err);
@@ -119,20 +119,20 @@ int count_unshown(struct annotation *annotation, const struct op_row *row, struc
 	return 0;
 }
 
-void report_unshown(const struct annotation *annotation, const char *lacking, const char *hint)
+void report_omitted(const struct annotation *annotation, const char *lacking, const char *hint)
 {
-	size_t images = op_dict_len(&annotation->unshown);
+	size_t images = op_dict_len(&annotation->omitted);
 	uint64_t total = 0;
 
 	if (!images)
 		return;
 	for (size_t i = 0; i < images; i++)
-		op_increase(&total, *(uint64_t *)op_dict_at(&annotation->unshown, i));
+		op_increase(&total, *(uint64_t *)op_dict_at(&annotation->omitted, i));
 	op_print_note("%s of %s samples have no %s, and are not shown. %s",
 		      op_format_count(total).text,
 		      op_format_count(annotation->profile->accounting.shown).text, lacking, hint);
 	for (size_t i = 0; i < OP_MIN(images, (size_t)IMAGES_NAMED); i++) {
-		const uint64_t *samples = op_dict_at(&annotation->unshown, i);
+		const uint64_t *samples = op_dict_at(&annotation->omitted, i);
 
 		op_print_note("  %s in %s", op_format_count(*samples).text,
 			      op_dict_entry_of(samples)->key);

@@ -12,24 +12,30 @@ struct annotation {
 	struct op_table table; /* by address, hottest function first */
 	struct op_output out;
 	struct op_tally *sum; /* scratch, with an item for each class */
-	struct op_dict unshown; /* samples without a line or code, by image path */
+	struct op_dict omitted; /* by image path: samples whose line or code was not found */
 };
 
 int annotate_source(struct annotation *annotation, struct op_error *err);
 int annotate_assembly(struct annotation *annotation, struct op_error *err);
 
-/** The comment with the command line and the preamble, without its last line. */
+/**
+ * Append the opening comment, with the command line and the preamble. The caller closes the
+ * comment.
+ */
 void add_heading(const struct annotation *annotation, struct op_buffer *text);
 
-/** Each class's count and share. */
-void add_counts(const struct annotation *annotation, struct op_buffer *text,
-		const struct op_tally *tallies);
+/** Append each class's count and percentage. */
+void annotation_add_counts(const struct annotation *annotation, struct op_buffer *text,
+			   const struct op_tally *tallies);
 
-/** The margin of a line, with its colon. It is blank if @tallies is NULL or has no samples. */
+/**
+ * Append the margin of a line, up to its colon. The margin is blank if @tallies is NULL or has no
+ * samples.
+ */
 void add_margin(const struct annotation *annotation, struct op_buffer *text,
 		const struct op_tally *tallies);
 
-/** The comment that gives the totals of @functions. */
+/** Append the comment that gives the totals of @functions. */
 void add_function_totals(struct annotation *annotation, struct op_buffer *text,
 			 struct op_row *const *functions, size_t count);
 
@@ -38,8 +44,11 @@ struct op_tally *clear_sum(struct annotation *annotation);
 
 uint64_t row_samples(const struct op_row *row);
 
-/** Count @row's samples among those that the listing cannot place. */
-int count_unshown(struct annotation *annotation, const struct op_row *row, struct op_error *err);
+/** Count @row's samples as left out of the listing, because their line or code was not found. */
+int count_omitted(struct annotation *annotation, const struct op_row *row, struct op_error *err);
 
-/** Say on stderr how many samples have no @lacking, and in which images. */
-void report_unshown(const struct annotation *annotation, const char *lacking, const char *hint);
+/**
+ * Print on stderr how many samples were left out, and in which images. @lacking names what they
+ * lack.
+ */
+void report_omitted(const struct annotation *annotation, const char *lacking, const char *hint);

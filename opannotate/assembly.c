@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* --assembly: each function's instructions with their samples, and with --source their lines. */
+/*
+ * --assembly: each function's instructions with their samples, and with --source their lines.
+ * annotation.h declares annotate_assembly().
+ */
 #include <inttypes.h>
 
 #include "libcli/messages.h"
@@ -10,7 +13,10 @@
 
 enum { CONTEXT_LINES = 4, RAW_BYTES_WIDTH = 21 };
 
-/* The text of one row of the table. Images are opened one at a time, but rows go hottest first. */
+/*
+ * The finished text of one function. It is buffered because functions are disassembled image by
+ * image, but printed hottest first.
+ */
 struct listing {
 	struct op_row *row;
 	struct op_buffer text;
@@ -24,7 +30,7 @@ struct lister {
 	struct op_found_image found;
 	struct op_code_view view;
 	struct op_disassembler *disassembler; /* NULL if the image's code cannot be shown */
-	struct op_lines *lines; /* NULL unless they are wanted */
+	struct op_lines *lines; /* NULL unless source lines are shown */
 	struct op_dict *sources; /* of struct source_text, by path */
 
 	struct op_buffer *text;
@@ -32,7 +38,7 @@ struct lister {
 	struct op_source_line last_line;
 	const op_rows *samples; /* by address */
 	size_t next_sample;
-	uint64_t bias; /* added to a key in this function or range, gives its address */
+	uint64_t bias; /* address minus sample key, in the code being listed */
 };
 
 static void lister_deinit(struct lister *lister)
@@ -61,7 +67,7 @@ static int open_code(struct lister *lister, struct op_error *err)
 				    &lister->disassembler);
 }
 
-/* The vdso has no file, but this kernel's serves if it is the build that was profiled. */
+/* The vdso has no file. Use the running kernel's vdso if it is the build that was profiled. */
 static int find_vdso(const struct op_image *vdso, struct op_error *err, struct op_found_image *ret)
 {
 	OP_AUTO(op_binary_close_at) struct op_binary *own = op_binary_open_own_vdso();
@@ -104,7 +110,10 @@ static int open_image(struct lister *lister, uint64_t samples, struct op_error *
 	return 0;
 }
 
-/* A line without samples. @escaped is a name, between two pieces of our own. */
+/*
+ * Append a line with a blank margin. Only @escaped is escaped: @before and @after are written as
+ * they are.
+ */
 static void add_plain(struct lister *lister, const char *before, const char *escaped,
 		      const char *after)
 {
@@ -137,16 +146,22 @@ static int add_source(struct lister *lister, uint64_t address, struct op_error *
 	if (options->line_numbers || !same_file || !source_text_line(source, at.line))
 		add_plain(lister, "", at.file, number);
 
-	/* A short step forward shows the lines between too, so that the code reads on. */
-	bool reads_on = same_file && at.line > last.line && at.line - last.line <= CONTEXT_LINES;
+	/*
+	 * If the line is only a little after the last one shown, show the lines between too, so
+	 * that the source has no gap.
+	 */
+	bool fills_gap = same_file && at.line > last.line && at.line - last.line <= CONTEXT_LINES;
 
-	for (uint64_t line = reads_on ? last.line + 1 : at.line;
+	for (uint64_t line = fills_gap ? last.line + 1 : at.line;
 	     line <= at.line && source_text_line(source, line); line++)
 		add_plain(lister, source_text_line(source, line), "", "");
 	return 0;
 }
 
-/* A sample that is not at the start of an instruction goes to the one that it is in. */
+/*
+ * Sum and consume the samples below the address @end. A sample in the middle of an instruction thus
+ * counts for that instruction.
+ */
 static const struct op_tally *take_samples(struct lister *lister, uint64_t end)
 {
 	struct op_tally *sum = clear_sum(lister->annotation);
@@ -157,7 +172,7 @@ static const struct op_tally *take_samples(struct lister *lister, uint64_t end)
 	return sum;
 }
 
-/* Lists from *@address, and leaves that after the last instruction. */
+/* List the instructions from *@address to @end, and advance *@address past the last of them. */
 static int add_instructions(struct lister *lister, uint64_t *address, uint64_t end,
 			    struct op_error *err)
 {
@@ -204,7 +219,10 @@ static void add_title(struct lister *lister, struct op_row *row, uint64_t addres
 	lister->last_line = (struct op_source_line){ 0 };
 }
 
-/* The code to show for the next sample. False if the file has none there. */
+/*
+ * Find the range of code to list around the next sample. Returns false if the file has no code
+ * there.
+ */
 static bool find_range(struct lister *lister, const struct op_function *function, uint64_t *start,
 		       uint64_t *end)
 {
@@ -237,7 +255,7 @@ static int list_row(struct lister *lister, struct listing *listing, struct op_er
 	lister->next_sample = 0;
 	while (lister->next_sample < row->children.len) {
 		if (!lister->disassembler || !find_range(lister, row->function, &start, &end)) {
-			OP_TRY(count_unshown(lister->annotation,
+			OP_TRY(count_omitted(lister->annotation,
 					     row->children.items[lister->next_sample++], err));
 			continue;
 		}
@@ -252,7 +270,7 @@ static int list_row(struct lister *lister, struct listing *listing, struct op_er
 	return listing->text.failed ? op_fail_memory(err) : 0;
 }
 
-/* Make the text of the first of @listings, and of the others in its image. */
+/* Produce the text of the first of @listings, and of all the others that are in the same image. */
 static int list_image(struct annotation *annotation, struct listing *listings, size_t count,
 		      struct op_dict *sources, struct op_error *err)
 {
@@ -301,6 +319,6 @@ int annotate_assembly(struct annotation *annotation, struct op_error *err)
 		source_text_deinit(op_dict_at(&sources, i));
 	if (!count)
 		op_print_note("No function reaches --threshold.");
-	report_unshown(annotation, "code to disassemble", "opreport -d lists their addresses.");
+	report_omitted(annotation, "code to disassemble", "opreport -d lists their addresses.");
 	return result;
 }

@@ -7,7 +7,7 @@
 static void annotation_deinit(struct annotation *annotation)
 {
 	op_table_deinit(&annotation->table);
-	op_dict_deinit(&annotation->unshown);
+	op_dict_deinit(&annotation->omitted);
 	op_buffer_deinit(&annotation->out.text);
 	free(annotation->sum);
 }
@@ -16,7 +16,7 @@ static int annotate(const struct options *options, const struct op_profile *prof
 		    struct op_error *err)
 {
 	OP_AUTO(annotation_deinit) struct annotation annotation = {
-		.options = options, .profile = profile, .unshown.value_size = sizeof(uint64_t)
+		.options = options, .profile = profile, .omitted.value_size = sizeof(uint64_t)
 	};
 	struct op_table_options shape = { .grouping = OP_BY_ADDRESS,
 					  .demangle = options->shared.profile.demangle };

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* No objdump is run, so those of its options that make sense here are carried out by hand. */
+/*
+ * Handles --objdump-params. opannotate does not run objdump, so it implements the options that
+ * apply. options.h declares the function.
+ */
 #include "opannotate/options.h"
 
 static int take_dialect(struct options *options, const char *list, struct op_error *err)
@@ -61,7 +64,10 @@ int take_objdump_params(struct options *options, const char *params, struct op_e
 
 		if (!strcmp(word, "-M") || !strcmp(word, "--disassembler-options"))
 			list = strtok_r(rest, " \t,", &rest) ?: "";
-		/* Commas part both the arguments and the items of -M. */
+		/*
+		 * Commas separate the arguments and also the items of -M, so a word without a dash
+		 * continues an earlier -M.
+		 */
 		else if (word[0] != '-' && options->dialect.len)
 			list = word;
 		OP_TRY(list ? take_dialect(options, list, err) : take_flag(options, word, err));

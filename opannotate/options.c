@@ -104,7 +104,10 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 	if (result)
 		return result;
 	options->argv = argv;
-	/* Code is shown once whoever ran it. That is no choice of the user's, so -x may join it. */
+	/*
+	 * opannotate always merges libraries, to show code once whichever program ran it. The merge
+	 * is set after the options are checked, or -x would be refused as conflicting with it.
+	 */
 	profile->merge.libraries = false;
 	OP_TRY(op_report_options_finish(&options->shared, &options->line.words, err));
 	profile->merge.libraries = true;

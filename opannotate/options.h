@@ -15,7 +15,7 @@ struct options {
 	const char *output_dir;
 	op_strings search_dirs, base_dirs, included_files, excluded_files;
 
-	/* From --objdump-params. */
+	/* The remaining fields are set by --objdump-params. */
 	bool has_objdump_params, raw_bytes, line_numbers, demangle_targets;
 	struct op_buffer dialect;
 	struct op_disassembly_options disassembly;

@@ -30,8 +30,11 @@ static bool descend(int *dir, const char *name)
 	return *dir >= 0;
 }
 
-/* The path below the directory: `..` is `__`, and a second file of one name gains a `~`. */
-static char *choose_place(struct output_tree *tree, const char *path, struct op_buffer *place)
+/*
+ * Choose the output path for the source file @path. `..` becomes `__`, and a `~` is appended if the
+ * name is already taken.
+ */
+static char *choose_output_path(struct output_tree *tree, const char *path, struct op_buffer *place)
 {
 	bool added = false;
 
@@ -51,7 +54,7 @@ int output_tree_write(struct output_tree *tree, const char *path, const struct o
 {
 	const char *advice = "Give --output-dir a new directory.";
 	OP_AUTO(op_buffer_deinit) struct op_buffer place = { 0 };
-	OP_AUTO_FREE char *parts = choose_place(tree, path, &place);
+	OP_AUTO_FREE char *parts = choose_output_path(tree, path, &place);
 	const char *shown = op_buffer_text(&place);
 	char *name = parts;
 

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The directory of --output-dir. */
+/* Writes annotated source files below the directory that --output-dir names. */
 #pragma once
 
 #include "libutil/buffer.h"
 #include "libutil/dict.h"
 #include "libutil/error.h"
 
-/** Every annotated file ends so. That is how it is told from a source file on the next run. */
+/**
+ * Every annotated file ends with this text, so that a later run can tell it from a source file that
+ * must not be overwritten.
+ */
 #define OUTPUT_TRAILER " * \n * Written by opannotate.\n */\n"
 
 struct output_tree {

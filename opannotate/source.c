@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* --source: each source file, with the samples of every line. */
+/*
+ * --source: each source file, with the samples of every line. annotation.h declares
+ * annotate_source().
+ */
 #include <fnmatch.h>
 #include <inttypes.h>
 
@@ -53,7 +56,10 @@ static void add_line(struct annotation *annotation, struct op_buffer *text,
 	op_buffer_add(text, "\n", 1);
 }
 
-/* Lines that the text lacks come last, so that the others keep their numbers. */
+/*
+ * Append the source with its counts. Samples on lines that the file does not have are listed last,
+ * so that the real lines keep their numbers.
+ */
 static void add_lines(struct annotation *annotation, struct op_buffer *text,
 		      const struct op_file_total *file, const struct source_text *source)
 {
@@ -86,7 +92,7 @@ static void add_file_total(const struct annotation *annotation, struct op_buffer
 	op_buffer_printf(text, "/* \n * Total samples for file : \"");
 	op_escape_text(text, file->clean_path);
 	op_buffer_printf(text, "\"\n * \n * ");
-	add_counts(annotation, text, file->tallies);
+	annotation_add_counts(annotation, text, file->tallies);
 	op_buffer_printf(text, "\n */\n\n\n");
 }
 
@@ -97,7 +103,10 @@ static int load_source(const struct options *options, const struct op_file_total
 	uintptr_t key = (uintptr_t)file->image;
 	bool added;
 
-	/* Without a line, the name is only the symbol table's, and has no directory. */
+	/*
+	 * If no sample has a line number, the file name came from the symbol table. It has no
+	 * directory, so the file is not looked for.
+	 */
 	if (!file->lines.items[file->lines.len - 1]->line)
 		return 0;
 	time_t *built = op_dict_add(build_times, &key, sizeof(key), &added);
@@ -138,7 +147,7 @@ static int count_unlocated(struct annotation *annotation, struct op_error *err)
 
 		for (size_t j = 0; j < addresses->len; j++) {
 			if (!addresses->items[j]->source.file)
-				OP_TRY(count_unshown(annotation, addresses->items[j], err));
+				OP_TRY(count_omitted(annotation, addresses->items[j], err));
 		}
 	}
 	return 0;
@@ -166,6 +175,6 @@ int annotate_source(struct annotation *annotation, struct op_error *err)
 	if (totals.files.len && !shown)
 		op_print_note(
 			"No source file passes --threshold, --include-file and --exclude-file.");
-	report_unshown(annotation, "source line", "Build with -g, or see their code with -a.");
+	report_omitted(annotation, "source line", "Build with -g, or see their code with -a.");
 	return 0;
 }

@@ -12,7 +12,7 @@
 
 enum { MAX_SOURCE_SIZE = 256 << 20 };
 
-/* What follows the directory @base in @path, or NULL. */
+/* Returns the part of @path after the directory @base, or NULL if @path is not below @base. */
 static const char *below(const char *path, const char *base)
 {
 	size_t len = strlen(base);
@@ -35,7 +35,7 @@ static int open_in_search_dirs(const struct options *options, const char *path,
 	return fd;
 }
 
-static int open_spelling(const struct options *options, const char *path, char found[PATH_MAX])
+static int open_source_path(const struct options *options, const char *path, char found[PATH_MAX])
 {
 	const char *root = options->shared.root;
 	int fd = -1;
@@ -52,16 +52,22 @@ static int open_spelling(const struct options *options, const char *path, char f
 	return op_open_regular(AT_FDCWD, path, 0);
 }
 
-/* In build/../src/x.c, the directory that the compiler ran in may be gone. */
+/*
+ * Try @path as it is, then with `..` resolved: build/../src/x.c cannot be opened once build/ is
+ * gone.
+ */
 static int open_source(const struct options *options, const char *path, char found[PATH_MAX])
 {
 	OP_AUTO_FREE char *clean = op_clean_path(path);
-	int fd = open_spelling(options, path, found);
+	int fd = open_source_path(options, path, found);
 
-	return fd < 0 && clean ? open_spelling(options, clean, found) : fd;
+	return fd < 0 && clean ? open_source_path(options, clean, found) : fd;
 }
 
-/* @line ends at @end, which may be overwritten, and may hold any byte. */
+/*
+ * Append the line from @line to @end, escaped. The line may contain any byte, even NUL. The byte at
+ * @end is overwritten.
+ */
 static void add_line(struct op_buffer *content, char *line, char *end)
 {
 	*end = '\0';
@@ -76,7 +82,7 @@ static void add_line(struct op_buffer *content, char *line, char *end)
 	op_buffer_add(content, "", 1);
 }
 
-/* As for the compiler, a line ends in LF, CRLF or CR, and a byte order mark is no text. */
+/* Split lines as a compiler does: they end in LF, CRLF or CR, and a byte order mark is skipped. */
 static bool split_lines(struct source_text *text, struct op_buffer *raw)
 {
 	op_buffer_add(raw, "", 1);

@@ -6,7 +6,7 @@
 
 #include "opannotate/options.h"
 
-/** A zeroed one is empty. */
+/** The lines of one source file. A zeroed struct is empty. */
 struct source_text {
 	bool found;
 	struct op_buffer content; /* escaped, with a NUL after each line */
@@ -21,8 +21,8 @@ int source_text_load(const struct options *options, const char *path, time_t bui
 		     struct op_error *err, struct source_text *text);
 void source_text_deinit(struct source_text *text);
 
-/** Counting from 1. NULL if there is no such line. */
+/** Returns the text of @line, counting from 1, or NULL if there is no such line. */
 const char *source_text_line(const struct source_text *text, uint64_t line);
 
-/** When the binary that was found was last written, or 0. */
+/** Returns the modification time of the binary in @found, or 0 if it is not known. */
 time_t build_time(const struct op_found_image *found);

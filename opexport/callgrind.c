@@ -14,7 +14,7 @@ struct writer {
 	struct op_buffer *out;
 	struct callgrind_costs costs;
 	struct op_dict taken; /* each function's file, a NUL and its name; and the columns' names */
-	struct op_dict images, files, functions; /* the names that have a number by now */
+	struct op_dict images, files, functions; /* the names that have been given a number */
 	const char *file; /* of the last line written */
 };
 
@@ -27,7 +27,10 @@ static void writer_deinit(struct writer *w)
 	op_dict_deinit(&w->functions);
 }
 
-/* What follows @start in @key, with a number after it if @key was given before. */
+/*
+ * Returns the name that begins at @start in @key. If @key has been used before, a number between
+ * @before and @after is appended to make it unique.
+ */
 static const char *make_unique(struct writer *w, struct op_buffer *key, size_t start,
 			       const char *before, const char *after)
 {
@@ -56,8 +59,11 @@ static int compare_claims(const void *left, const void *right)
 							    OP_COMPARE(a, b);
 }
 
-/* callgrind_annotate knows a function by its file and name alone, and would add up namesakes. */
-static bool tell_apart(struct writer *w)
+/*
+ * Give functions unique names. callgrind_annotate identifies a function by file and name alone, and
+ * would add up two that share both.
+ */
+static bool make_names_unique(struct writer *w)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer key = { 0 };
 	OP_AUTO(op_array_deinit_at) OP_ARRAY(struct callgrind_function *) order = { 0 };
@@ -82,7 +88,10 @@ static bool tell_apart(struct writer *w)
 	return true;
 }
 
-/* Readers trim spaces. The number in front keeps any other start from being taken for one. */
+/*
+ * Append @name, escaping a leading space, which readers would trim. A leading "(1)" is safe, since
+ * the name's own number is always written before it.
+ */
 static void add_name(struct op_buffer *out, const char *name)
 {
 	if (*name == ' ') {
@@ -114,7 +123,7 @@ static void write_name(struct writer *w, const char *tag, struct op_dict *known,
 	op_buffer_add(w->out, "\n", 1);
 }
 
-/* A column's name is an identifier. */
+/* Turn an event's @key into a column name, which the format requires to be an identifier. */
 static const char *column_name(struct writer *w, const char *key, const char *suffix)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer name = { 0 };
@@ -133,7 +142,7 @@ static void write_columns(struct writer *w)
 
 	for (size_t i = 0; i < 2 * w->job->profile->events.len; i++) {
 		const struct op_profile_event *event = export_event_at(w->job, i / 2);
-		bool time = export_weighs_time(event), weight = i % 2;
+		bool time = export_has_time_unit(event), weight = i % 2;
 		const char *name = column_name(w, event->about.key,
 					       !weight ? "" :
 					       time    ? "_ns" :
@@ -249,7 +258,7 @@ static int write_callgrind(struct export_job *job, struct op_error *err)
 			    .out = &job->out.text,
 			    .taken.value_size = sizeof(uint32_t) };
 
-	if (!callgrind_costs_gather(&job->tree, &w.costs) || !tell_apart(&w))
+	if (!callgrind_costs_gather(&job->tree, &w.costs) || !make_names_unique(&w))
 		return op_fail_memory(err);
 	write_header(&w);
 	for (size_t i = 0; i < w.costs.sorted.len && op_output_continue(&job->out); i++) {

@@ -4,7 +4,7 @@
 #include "libutil/buffer.h"
 #include "opexport/export.h"
 
-/* Of one function and event. */
+/* The cost that one function has in one event from samples without a stack. */
 struct without_stack {
 	struct op_tally self, by_arcs;
 	bool calls_counted;
@@ -43,7 +43,10 @@ static bool add_functions(struct gatherer *g)
 		if (!op_array_push(&g->costs->functions, function))
 			return false;
 	}
-	/* Inlined and unnamed code starts at its lowest known address. */
+	/*
+	 * Inlined and unnamed code has no symbol to give its start, so use the lowest address seen
+	 * in it.
+	 */
 	for (size_t i = 0; i < g->tree->addresses.len; i++) {
 		const struct op_call_address *place = &g->tree->addresses.items[i];
 
@@ -153,7 +156,10 @@ static bool add_arc(struct gatherer *g, const struct op_call_arc *arc)
 	return charge(g, site, arc->tally.count, event, cost);
 }
 
-/* Without these a function could have less inclusive cost than it has of its own. */
+/*
+ * Charge samples without a stack to a call from the unknown caller. Otherwise a function's
+ * inclusive cost could be less than its own cost.
+ */
 static bool add_unknown_callers(struct gatherer *g)
 {
 	for (size_t i = 0; i < g->tree->functions.len * g->event_count; i++) {
@@ -167,7 +173,10 @@ static bool add_unknown_callers(struct gatherer *g)
 					 flat->self.weight -
 						 OP_MIN(flat->self.weight, flat->by_arcs.weight) };
 
-		/* Keep samples out of a true count of calls. Readers need at least one. */
+		/*
+		 * Readers need a count of at least one. If real calls were counted, add only one,
+		 * so as not to mix samples into that count.
+		 */
 		if (!charge(g, site, flat->calls_counted ? 1 : rest.count, i % g->event_count,
 			    rest))
 			return false;

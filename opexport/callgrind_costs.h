@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A call tree as Callgrind's readers see one: costs of instructions, and of calls.
- *
- * They take a function's inclusive cost to be the sum of the calls to it. So a recursive call costs
- * nothing here, and every stack has a made-up caller on top: its program, or an unknown one.
+ * Turns a call tree into what Callgrind's format holds: the costs of instructions, and of calls.
+ * Readers take a function's inclusive cost to be the sum of the calls to it. A recursive call
+ * therefore costs nothing here, and every stack gets a made-up outermost caller: its program, or an
+ * unknown one.
  */
 #pragma once
 
@@ -19,7 +19,10 @@ struct callgrind_function {
 	bool inlined;
 };
 
-/** Hashed whole, so it has no padding. */
+/**
+ * An instruction or a call that has a cost. The struct's bytes are a dictionary key, so it must
+ * have no padding.
+ */
 struct callgrind_site {
 	uint64_t address;
 	uint32_t function, callee; /* in `functions`; OP_CALL_NONE for the function's own cost */
@@ -33,13 +36,13 @@ struct callgrind_cost {
 	struct op_tally tallies[]; /* for each of the profile's events */
 };
 
-/** A zeroed one is empty. */
+/** All the costs of one export. A zeroed struct is empty. */
 struct callgrind_costs {
 	OP_ARRAY(struct callgrind_function) functions; /* the tree's, then the made-up ones */
 	OP_ARRAY(const struct callgrind_cost *) sorted; /* by function, then address */
 	struct op_dict sites, programs;
 };
 
-/** False when memory runs out. */
+/** Fill @costs from @tree. Returns false when memory runs out. */
 bool callgrind_costs_gather(const struct op_call_tree *tree, struct callgrind_costs *costs);
 void callgrind_costs_deinit(struct callgrind_costs *costs);

@@ -14,7 +14,7 @@ static bool counts_running_time(const struct op_profile_event *event)
 	return !strcmp(event->about.name, "TIMER") || !strcmp(event->about.name, "CYCLES");
 }
 
-/* CYCLES or TIMER, or failing those the event of opreport's first column. */
+/* Choose CYCLES or TIMER if the profile has one, and otherwise the first event with samples. */
 static const struct op_profile_event *choose_event(const struct export_job *job,
 						   const struct format *format)
 {
@@ -91,7 +91,7 @@ const struct op_profile_event *export_event_at(const struct export_job *job, siz
 	return job->profile->events.items[position];
 }
 
-bool export_weighs_time(const struct op_profile_event *event)
+bool export_has_time_unit(const struct op_profile_event *event)
 {
 	return !strcmp(event->about.unit, "nanoseconds");
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What a format is, and what it is given. Each has a file of its own. */
+/* Runs an export, and defines the interface that each format implements. */
 #pragma once
 
 #include "libcli/output.h"
@@ -8,45 +8,55 @@
 
 struct export_job {
 	struct op_report_options *options;
-	const struct op_profile *profile; /* it has one class for each event, unless `labels` */
-	const struct op_profile_event *event; /* the chosen one with `one_event`, else NULL */
-	const struct op_profile_event *main_event; /* the one that would be chosen */
+	/* One class for each event, unless the format has `labels`. */
+	const struct op_profile *profile;
+	/* `main_event` if the format has `one_event`, else NULL. */
+	const struct op_profile_event *event;
+	const struct op_profile_event *main_event; /* the event to show first */
 	struct op_call_tree tree;
 	struct op_output out; /* failures to write are kept here */
 };
 
 struct format {
 	const char *name;
-	bool one_event; /* it has room for no more */
+	bool one_event; /* the format can hold only one event */
 	bool lines; /* the tree needs source lines */
 	bool timeline; /* the profile needs a time_series */
-	bool binary; /* never for a terminal */
-	bool labels; /* regions stay apart, as do the threads, CPUs and cgroups not merged */
+	bool binary; /* the output is refused on a terminal */
+	bool labels; /* keep regions, threads, CPUs and cgroups apart */
 	int (*write)(struct export_job *job, struct op_error *err);
 };
 
 extern const struct format callgrind_format, folded_format, gmon_format, html_format, pprof_format;
 
-/** Load what @options select, and write it to @path (NULL for stdout): all of it, or nothing. */
+/**
+ * Load the profile that @options select, and write it to @path (NULL for stdout). A failure leaves
+ * an existing file as it was. This overrides the fields of `options->profile` that @format depends
+ * on.
+ */
 int run_export(const struct format *format, struct op_report_options *options, const char *path,
 	       struct op_error *err);
 
-/** The profile's events in the order that formats list them: `main_event`, then the others. */
+/**
+ * Returns the event at @position in the order that formats list them: `main_event`, then the
+ * others.
+ */
 const struct op_profile_event *export_event_at(const struct export_job *job, size_t position);
 /** Where @event is in the profile's `events`. */
 size_t export_event_index(const struct op_profile *profile, const struct op_profile_event *event);
-bool export_weighs_time(const struct op_profile_event *event);
+bool export_has_time_unit(const struct op_profile_event *event);
 
 /**
- * For a format with counts alone. Where periods vary it yields samples of the mean period, so that
- * shares follow the weights and the total stays. What rounding leaves is carried to the next call.
+ * Converts tallies to counts, for a format that has no weights. If sampling periods vary, each
+ * count is in units of the mean period, so that shares follow the weights and the total is
+ * unchanged. Rounding errors are carried from one export_scale_next() to the next.
  */
 struct export_scale {
 	struct op_tally whole; /* zero if the periods are equal */
-	uint64_t weight, count; /* so far */
+	uint64_t weight, count; /* the sums over the calls so far */
 };
 
-/** For the job's one event. It posts a notice if the periods vary. */
+/** Make the scale for `job->event`. This posts a notice if the periods vary. */
 struct export_scale export_scale_of(const struct export_job *job);
 uint64_t export_scale_next(struct export_scale *scale, struct op_tally tally);
 

@@ -17,7 +17,7 @@ struct level {
 	size_t prefix_len;
 };
 
-struct folder {
+struct writer {
 	const struct op_call_tree *tree;
 	struct op_dict words;
 	op_strings function_words;
@@ -27,24 +27,27 @@ struct folder {
 	struct export_scale scale;
 };
 
-static void folder_deinit(struct folder *folder)
+static void writer_deinit(struct writer *writer)
 {
-	op_dict_deinit(&folder->words);
-	op_array_deinit(&folder->function_words);
-	op_array_deinit(&folder->items);
-	op_array_deinit(&folder->levels);
-	op_buffer_deinit(&folder->line);
+	op_dict_deinit(&writer->words);
+	op_array_deinit(&writer->function_words);
+	op_array_deinit(&writer->items);
+	op_array_deinit(&writer->levels);
+	op_buffer_deinit(&writer->line);
 }
 
-/* Readers take a number after a space for a count, a leading # for a comment, and trim the ends. */
-static bool would_mislead(const char *text, const char *at)
+/*
+ * Must the character at @at in the name @text be escaped? Readers split at `;`, take a number after
+ * a space for a count and a leading # for a comment, and trim spaces at the ends.
+ */
+static bool needs_escape(const char *text, const char *at)
 {
 	if (*at == ' ')
 		return at == text || !at[1 + strspn(at + 1, "0123456789.")];
 	return *at == ';' || (*at == '#' && at == text);
 }
 
-static const char *make_word(struct folder *folder, const char *name)
+static const char *make_word(struct writer *writer, const char *name)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer escaped = { 0 };
 	OP_AUTO(op_buffer_deinit) struct op_buffer word = { 0 };
@@ -53,13 +56,13 @@ static const char *make_word(struct folder *folder, const char *name)
 	const char *text = op_buffer_text(&escaped);
 
 	for (const char *at = text; *at; at++) {
-		if (would_mislead(text, at))
+		if (needs_escape(text, at))
 			op_buffer_printf(&word, "\\x%02x", (unsigned int)*at);
 		else
 			op_buffer_add(&word, at, 1);
 	}
 	text = op_buffer_text(&word);
-	return escaped.failed || word.failed ? NULL : op_dict_intern(&folder->words, text);
+	return escaped.failed || word.failed ? NULL : op_dict_intern(&writer->words, text);
 }
 
 static int compare_items(const void *a, const void *b)
@@ -67,90 +70,96 @@ static int compare_items(const void *a, const void *b)
 	return strcmp(((const struct item *)a)->word, ((const struct item *)b)->word);
 }
 
-/* The items from @first on become a level, below what the line holds. */
-static bool descend(struct folder *folder, size_t first)
+/*
+ * Sort the items from @first on and push them as a new level, whose stacks all begin with the
+ * current line.
+ */
+static bool descend(struct writer *writer, size_t first)
 {
-	struct level level = { first, folder->items.len, folder->line.len };
+	struct level level = { first, writer->items.len, writer->line.len };
 
 	if (level.next == level.end)
 		return true;
-	op_sort(folder->items.items + first, level.end - first, sizeof(struct item), compare_items);
-	return op_array_push(&folder->levels, level);
+	op_sort(writer->items.items + first, level.end - first, sizeof(struct item), compare_items);
+	return op_array_push(&writer->levels, level);
 }
 
-static bool start(struct folder *folder)
+static bool start(struct writer *writer)
 {
-	const struct op_call_tree *tree = folder->tree;
+	const struct op_call_tree *tree = writer->tree;
 
 	for (size_t i = 0; i < tree->functions.len; i++) {
-		const char *word = make_word(folder, tree->functions.items[i]->label);
+		const char *word = make_word(writer, tree->functions.items[i]->label);
 
-		if (!word || !op_array_push(&folder->function_words, word))
+		if (!word || !op_array_push(&writer->function_words, word))
 			return false;
 	}
 	for (size_t i = 0; i < tree->roots.len; i++) {
 		const struct op_call_root *root = &tree->roots.items[i];
-		struct item item = { make_word(folder, op_base_name(root->app->path)), root->node };
+		struct item item = { make_word(writer, op_base_name(root->app->path)), root->node };
 
-		if (!item.word || !op_array_push(&folder->items, item))
+		if (!item.word || !op_array_push(&writer->items, item))
 			return false;
 	}
-	return descend(folder, 0);
+	return descend(writer, 0);
 }
 
-static bool add_children(struct folder *folder, const struct op_call_node *parent)
+static bool add_children(struct writer *writer, const struct op_call_node *parent)
 {
-	const struct op_call_node *nodes = folder->tree->nodes.items;
+	const struct op_call_node *nodes = writer->tree->nodes.items;
 
 	for (uint32_t at = parent->first_child; at != OP_CALL_NONE; at = nodes[at].next_sibling) {
-		struct item item = { folder->function_words.items[nodes[at].function->index], at };
+		struct item item = { writer->function_words.items[nodes[at].function->index], at };
 
-		if (!op_array_push(&folder->items, item))
+		if (!op_array_push(&writer->items, item))
 			return false;
 	}
 	return true;
 }
 
-/* Write the deepest level's next word, and go down to what it calls. */
-static bool advance(struct folder *folder, struct op_buffer *out)
+/*
+ * Take the deepest level's next frame, write its line if it has samples of its own, and descend to
+ * its callees.
+ */
+static bool advance(struct writer *writer, struct op_buffer *out)
 {
-	struct level *level = &folder->levels.items[folder->levels.len - 1];
-	const char *word = folder->items.items[level->next].word;
+	struct level *level = &writer->levels.items[writer->levels.len - 1];
+	const char *word = writer->items.items[level->next].word;
 	size_t end = level->end;
 	struct op_tally own = { 0 };
 
-	folder->items.len = end;
-	folder->line.len = level->prefix_len;
-	op_buffer_add(&folder->line, word, strlen(word));
-	while (level->next < end && folder->items.items[level->next].word == word) {
+	writer->items.len = end;
+	writer->line.len = level->prefix_len;
+	op_buffer_add(&writer->line, word, strlen(word));
+	while (level->next < end && writer->items.items[level->next].word == word) {
 		const struct op_call_node *node =
-			&folder->tree->nodes.items[folder->items.items[level->next++].node];
+			&writer->tree->nodes.items[writer->items.items[level->next++].node];
 
 		op_tally_add(&own, node->self);
-		if (!add_children(folder, node))
+		if (!add_children(writer, node))
 			return false;
 	}
 	if (level->next == end)
-		folder->levels.len--;
-	const uint64_t samples = export_scale_next(&folder->scale, own);
+		writer->levels.len--;
+	const uint64_t samples = export_scale_next(&writer->scale, own);
 
 	if (samples) {
-		op_buffer_add(out, folder->line.data, folder->line.len);
+		op_buffer_add(out, writer->line.data, writer->line.len);
 		op_buffer_printf(out, " %llu\n", (unsigned long long)samples);
 	}
-	op_buffer_add(&folder->line, ";", 1);
-	return !folder->line.failed && descend(folder, end);
+	op_buffer_add(&writer->line, ";", 1);
+	return !writer->line.failed && descend(writer, end);
 }
 
 static int write_folded(struct export_job *job, struct op_error *err)
 {
-	OP_AUTO(folder_deinit) struct folder folder = { .tree = &job->tree,
+	OP_AUTO(writer_deinit) struct writer writer = { .tree = &job->tree,
 							.scale = export_scale_of(job) };
 
-	if (!start(&folder))
+	if (!start(&writer))
 		return op_fail_memory(err);
-	while (folder.levels.len && op_output_continue(&job->out)) {
-		if (!advance(&folder, &job->out.text))
+	while (writer.levels.len && op_output_continue(&job->out)) {
+		if (!advance(&writer, &job->out.text))
 			return op_fail_memory(err);
 	}
 	return 0;

@@ -9,9 +9,9 @@ struct gatherer {
 	const struct export_job *job;
 	const struct op_profile_image *image;
 	const char *path;
-	struct op_found_image found; /* only sought if the profile lacks the image's layout */
+	struct op_found_image found; /* looked for only if the profile lacks the image's layout */
 	struct gmon_records records;
-	struct op_dict stack_arcs; /* from two places' numbers to a count */
+	struct op_dict stack_arcs; /* counts, keyed by the caller's and callee's place numbers */
 	struct export_scale scale;
 	uint64_t below_threshold, unplaced;
 };
@@ -23,7 +23,10 @@ static void gatherer_deinit(struct gatherer *g)
 	op_dict_deinit(&g->stack_arcs);
 }
 
-/* The first two images with samples, or only with samples from running as a program. */
+/*
+ * Put up to two images that have samples in @ret, and return how many. With @programs, count only
+ * images that ran as the program itself.
+ */
 static size_t list_images(const struct export_job *job, bool programs,
 			  const struct op_image_ref *ret[2])
 {
@@ -117,7 +120,10 @@ static bool add_sample(struct gatherer *g, const struct op_call_address *place, 
 		op_increase(&g->unplaced, count);
 		return true;
 	}
-	/* gprof gives a bin that two functions share to the second. */
+	/*
+	 * gprof credits a bin that two functions share to the second, so move a sample in a
+	 * function's last byte back by one.
+	 */
 	if (function && function->size > 1 && place->key == function->start + function->size - 1 &&
 	    bin.address)
 		bin.address--;
@@ -189,7 +195,10 @@ static bool add_stacks(struct gatherer *g, struct op_tally *total)
 	return ok;
 }
 
-/* Where calls were counted, numbers of samples are not mixed with them. */
+/*
+ * Add the caller-callee pairs. If the profile has true call counts, use only those, since they
+ * cannot be added to sample counts.
+ */
 static bool add_arcs(struct gatherer *g)
 {
 	const struct op_call_tree *tree = &g->job->tree;

@@ -5,10 +5,13 @@
 
 enum { TAG_HISTOGRAM, TAG_ARC };
 enum { FORMAT_VERSION = 1, SPARE_BYTES = 12, SAMPLES_PER_UNIT = 1 };
-/* Empty stretches that end a histogram. `gprof -c` wants each function in one. */
+/*
+ * A gap without samples of this many bytes ends a histogram. The limit is higher inside a function,
+ * since `gprof -c` needs each function in one histogram.
+ */
 enum { GAP_BETWEEN_FUNCTIONS = 4096, GAP_ANYWHERE = 1 << 20 };
 
-#define MOST_IN_ARC (UINT64_C(1) << 48)
+#define MAX_ARC_COUNT (UINT64_C(1) << 48)
 
 void gmon_records_deinit(struct gmon_records *records)
 {
@@ -49,7 +52,7 @@ static int merge_bins(struct gmon_records *records, struct op_error *err)
 				op_add_saturating(bins[kept - 1].count, bins[i].count);
 		else
 			bins[kept++] = bins[i];
-		if (bins[kept - 1].count > GMON_MOST_IN_BIN)
+		if (bins[kept - 1].count > GMON_MAX_BIN_COUNT)
 			return fail_too_many(bins[i].address, err);
 	}
 	records->bins.len = kept;
@@ -68,7 +71,7 @@ static int merge_arcs(struct gmon_records *records, struct op_error *err)
 			arc->count = op_add_saturating(arc->count, last->count);
 			last->count = 0;
 		}
-		if (arc->count > MOST_IN_ARC)
+		if (arc->count > MAX_ARC_COUNT)
 			return fail_too_many(arc->from, err);
 		last = arc;
 	}
@@ -87,7 +90,10 @@ static void put(const struct encoder *e, uint64_t value, unsigned width)
 	op_buffer_add_le(&e->out->text, value, width);
 }
 
-/* Takes what fits out of the bins. Returns whether any is left. */
+/*
+ * Write one histogram record, and subtract what it holds from @bins. Returns true if some bin has a
+ * count left for another record.
+ */
 static bool write_histogram(const struct encoder *e, struct gmon_bin *bins, size_t count)
 {
 	/* The unit's name, and its abbreviation in the last byte: gprof prints `1/call`. */

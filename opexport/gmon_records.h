@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The bytes of GNU's gmon.out. A count that overflows its field is repeated, for gprof to add up.
+/*
+ * Encodes GNU's gmon.out. A count too large for its field is split over several records, which
+ * gprof adds up.
  */
 #pragma once
 
 #include "libcli/output.h"
 #include "libutil/array.h"
 
-/* gprof's smallest bin, and the most that it can add up in one. */
-enum { GMON_BIN_BYTES = 2, GMON_MOST_IN_BIN = INT32_MAX };
+/*
+ * The size of gprof's smallest histogram bin, and the highest count that gprof can hold in a bin.
+ */
+enum { GMON_BIN_BYTES = 2, GMON_MAX_BIN_COUNT = INT32_MAX };
 
 struct gmon_bin {
 	uint64_t address; /* a multiple of GMON_BIN_BYTES */
 	uint64_t count;
-	const void *function; /* one that it lies in, or NULL */
+	const void *function; /* a function that the bin lies in, or NULL */
 };
 
 struct gmon_arc {

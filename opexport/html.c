@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One self-contained page: the files of opexport/page, with the profile as JSON inside. */
+/*
+ * The html format: one self-contained page, made of the files of opexport/page with the profile as
+ * JSON inside.
+ */
 #include "libcli/accounting_fields.h"
 #include "opexport/html_tree.h"
 

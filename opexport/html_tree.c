@@ -14,7 +14,10 @@ struct entry {
 	const char *name;
 };
 
-/* No node has this number but the page's root, which is never written. */
+/*
+ * The number of the page's root node. The root is never written, so put_node() returns this to
+ * report failure.
+ */
 enum { ROOT = 0 };
 
 void html_tree_deinit(struct html_tree *tree)
@@ -23,7 +26,10 @@ void html_tree_deinit(struct html_tree *tree)
 	op_array_deinit(&tree->numbers);
 }
 
-/* Returns the new node's number, or ROOT when memory runs out. @identity tells entries apart. */
+/*
+ * Write a node and return its number, or ROOT when memory runs out. Nodes with the same role and
+ * @identity share an entry.
+ */
 static uint32_t put_node(struct html_tree *tree, uint32_t parent, struct entry entry,
 			 const void *identity, struct op_tally self)
 {
@@ -51,7 +57,7 @@ static uint32_t put_group(struct html_tree *tree, uint32_t parent, enum role rol
 	return put_node(tree, parent, entry, image_ref, (struct op_tally){ 0 });
 }
 
-/* Write what lies below @root, as children of the page's node @top. */
+/* Write the calls below @root as descendants of the page's node @top. */
 static bool put_calls(struct html_tree *tree, const struct op_call_root *root, uint32_t top)
 {
 	OP_AUTO(op_dict_deinit) struct op_dict images = { .value_size = sizeof(uint32_t) };
@@ -132,7 +138,7 @@ static bool is_application(const struct html_tree *tree, const struct op_image_r
 	return false;
 }
 
-/* The page has a colour for each. */
+/* Classify @entry. The page draws each kind in its own colour. */
 static const char *kind_of(const struct html_tree *tree, const struct entry *entry)
 {
 	if (entry->role == APPLICATION || entry->role == CUT)
@@ -149,7 +155,7 @@ static const char *kind_of(const struct html_tree *tree, const struct entry *ent
 	}
 }
 
-/* What many entries have in common is written once, as a place. */
+/* Write a "place": the role, kind and image path that many entries share, and refer to by index. */
 static void put_place(const struct html_tree *tree, const struct entry *entry)
 {
 	struct op_json *json = tree->json;

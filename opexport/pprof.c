@@ -49,8 +49,9 @@ struct mapping {
 struct writer {
 	struct export_job *job;
 	z_stream gzip;
-	struct op_buffer profile, message, part; /* each is nested in the one before */
-	struct op_buffer labels; /* the fields for the samples of `labelled` */
+	/* `part` nests in `message`, and that in `profile`. */
+	struct op_buffer profile, message, part;
+	struct op_buffer labels; /* the encoded labels of the bucket `labelled` */
 	const struct op_bucket *labelled;
 	struct op_dict strings, mappings, functions;
 	bool measured[MEASURES];
@@ -73,7 +74,10 @@ static uint64_t as_int64(uint64_t value)
 	return OP_MIN(value, (uint64_t)INT64_MAX);
 }
 
-/* Fields may come in any order, so a string is written when first used. It must be UTF-8. */
+/*
+ * Returns the index of @text in the string table. Protobuf fields may come in any order, so a
+ * string is written when first used, escaped to be valid UTF-8.
+ */
 static uint64_t string_id(struct writer *w, const char *text)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer escaped = { 0 };
@@ -106,7 +110,7 @@ static uint64_t type_name(struct writer *w, const struct op_profile_event *event
 static void write_type(struct writer *w, unsigned field, const struct op_profile_event *event,
 		       enum measure measure)
 {
-	bool time = measure == WEIGHT && export_weighs_time(event);
+	bool time = measure == WEIGHT && export_has_time_unit(event);
 
 	proto_number(&w->message, TYPE_NAME, type_name(w, event, measure));
 	proto_number(&w->message, TYPE_UNIT, string_id(w, time ? "nanoseconds" : "count"));
@@ -169,7 +173,7 @@ static uint64_t mapping_id(struct writer *w, const struct op_call_address *place
 	return op_dict_entry_of(mapping)->index + UINT64_C(1);
 }
 
-/* Readers take the first mapping for the program. */
+/* Give the busiest program the first mapping, since readers take that one for the main binary. */
 static void map_program_first(struct writer *w)
 {
 	const struct op_image_ref *app = export_busiest_program(w->job->profile);
@@ -192,7 +196,10 @@ static void write_mapping(struct writer *w, const struct mapping *mapping)
 	proto_number(out, MAPPING_FILE, string_id(w, mapping->image_ref->path));
 	if (id.kind == OP_ID_BUILD_ID)
 		proto_number(out, MAPPING_BUILD_ID, string_id(w, op_id_text(&id).text));
-	/* Even with no names, or pprof would take them from whatever is at that path now. */
+	/*
+	 * Claim to have function names even if there are none. Otherwise pprof would read them from
+	 * whatever file is now at that path.
+	 */
 	proto_number(out, MAPPING_HAS_FUNCTIONS, true);
 	proto_number(out, MAPPING_HAS_FILES, mapping->has_lines);
 	proto_number(out, MAPPING_HAS_LINES, mapping->has_lines);
@@ -200,7 +207,10 @@ static void write_mapping(struct writer *w, const struct mapping *mapping)
 	proto_nest(&w->profile, PROFILE_MAPPING, out);
 }
 
-/* A line gets its file from its function, so there is one for each file that the code came from. */
+/*
+ * In pprof a line gets its file from its function, so a function has one entry for each source file
+ * that its code came from.
+ */
 static uint64_t function_id(struct writer *w, const struct op_call_step *step)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer out = { 0 };
@@ -216,7 +226,10 @@ static uint64_t function_id(struct writer *w, const struct op_call_step *step)
 		return id;
 	proto_number(&out, FUNCTION_ID, id);
 	proto_number(&out, FUNCTION_NAME, string_id(w, function->label));
-	/* Where the two are equal, pprof cuts out whatever looks like C++ arguments. */
+	/*
+	 * Leave out a symbol that equals the display name: pprof would then strip whatever looks
+	 * like C++ arguments from the name.
+	 */
 	if (function->symbol && strcmp(function->symbol, function->label) != 0)
 		proto_number(&out, FUNCTION_SYMBOL, string_id(w, function->symbol));
 	proto_number(&out, FUNCTION_FILE, string_id(w, file));
@@ -244,7 +257,10 @@ static void write_location(struct writer *w, const struct op_call_address *place
 	proto_nest(&w->profile, PROFILE_LOCATION, &w->message);
 }
 
-/* Numbers are text too: pprof drops a label whose number is zero, as CPU 0's would be. */
+/*
+ * Labels are always written as text, because pprof drops a numeric label of zero, such as that of
+ * CPU 0.
+ */
 static void add_label(struct writer *w, const char *key, const char *value)
 {
 	if (!value)
@@ -270,7 +286,7 @@ static void add_labels(struct writer *w, const struct op_bucket *bucket)
 	w->message.failed |= w->labels.failed;
 }
 
-/* `part` holds the locations. */
+/* Write one sample. The caller has put the ids of its locations in `w->part`. */
 static void finish_sample(struct writer *w, const struct op_bucket *bucket,
 			  const uint64_t values[MEASURES])
 {
@@ -309,8 +325,11 @@ static void write_arc(struct writer *w, const struct op_call_arc *arc)
 	finish_sample(w, arc->bucket, values);
 }
 
-/* Compress what has gathered. False once it is no use going on. */
-static bool pass_on(struct writer *w)
+/*
+ * Compress the encoded data once enough has gathered. Returns false after a failure, when the
+ * export should stop.
+ */
+static bool compress_pending(struct writer *w)
 {
 	enum { WORTH_COMPRESSING = 32 * 1024 };
 
@@ -330,13 +349,13 @@ static int write_pprof(struct export_job *job, struct op_error *err)
 		return op_fail_memory(err);
 	write_header(&w);
 	map_program_first(&w);
-	for (size_t i = 0; i < tree->addresses.len && pass_on(&w); i++)
+	for (size_t i = 0; i < tree->addresses.len && compress_pending(&w); i++)
 		write_location(&w, &tree->addresses.items[i]);
-	for (size_t i = 0; i < op_dict_len(&w.mappings) && pass_on(&w); i++)
+	for (size_t i = 0; i < op_dict_len(&w.mappings) && compress_pending(&w); i++)
 		write_mapping(&w, op_dict_at(&w.mappings, i));
-	for (size_t i = 0; i < tree->stacks.len && pass_on(&w); i++)
+	for (size_t i = 0; i < tree->stacks.len && compress_pending(&w); i++)
 		write_stack(&w, &tree->stacks.items[i]);
-	for (size_t i = 0; i < tree->arcs.len && pass_on(&w); i++)
+	for (size_t i = 0; i < tree->arcs.len && compress_pending(&w); i++)
 		write_arc(&w, &tree->arcs.items[i]);
 	return gzip_drain(&w.gzip, &w.profile, true, &job->out.text) ? 0 : op_fail_memory(err);
 }

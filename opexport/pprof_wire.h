@@ -6,14 +6,17 @@
 
 #include "libutil/buffer.h"
 
-/** A zero is left out, as readers take that for an absent field. */
+/** Append a varint field. A zero is left out, since readers take an absent field to be zero. */
 void proto_number(struct op_buffer *out, unsigned field, uint64_t value);
 void proto_bytes(struct op_buffer *out, unsigned field, const void *data, size_t len);
 
 /** Move @content, a message or a packed list, into a field of @out. */
 void proto_nest(struct op_buffer *out, unsigned field, struct op_buffer *content);
 
-/** These two return false when memory runs out. A zeroed stream may be given to gzip_deinit(). */
+/**
+ * gzip_init() and gzip_drain() return false when memory runs out. gzip_deinit() accepts a zeroed
+ * stream.
+ */
 bool gzip_init(z_stream *stream);
 /** Empty @plain into the stream, whose output is appended to @out. */
 bool gzip_drain(z_stream *stream, struct op_buffer *plain, bool last, struct op_buffer *out);

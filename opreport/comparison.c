@@ -5,7 +5,10 @@
 
 static const char *const side_names[OP_SIDES] = { "old", "new" };
 
-/* All that a comparison's report points into. */
+/*
+ * The two profiles and their tables. A comparison's report points into them, so they must outlive
+ * it.
+ */
 struct sides {
 	struct op_profile *profiles[OP_SIDES];
 	struct op_table tables[OP_SIDES];
@@ -27,7 +30,7 @@ static void print_totals(const struct op_profile *profile, enum op_side side)
 		const struct op_class *class = &profile->classes.items[i];
 		char time[32] = "";
 
-		if (weighs_time(class))
+		if (has_time_unit(class))
 			snprintf(time, sizeof(time), ", %.3f s",
 				 (double)class->total.weight / OP_NS_PER_SECOND);
 		op_print_note("The %s profile has %s samples of %s%s.", side_names[side],

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* opreport { old } { new }. */
+/* Runs `opreport { old } { new }`, which compares two profiles. */
 #pragma once
 
 #include "opreport/report.h"

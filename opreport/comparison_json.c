@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* --json for { old } { new }. Keys may be added, but those that exist keep their meaning. */
+/* Writes --json for { old } { new }. json.h declares the function. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -26,9 +26,9 @@ static void add_difference(struct op_json *json, const char *key, uint64_t befor
 	op_json_number(json, key, digits);
 }
 
-static bool side_weighs_time(const struct report *report, enum op_side side, size_t class_index)
+static bool side_has_time_unit(const struct report *report, enum op_side side, size_t class_index)
 {
-	return weighs_time(&report->comparison->profiles[side]->classes.items[class_index]);
+	return has_time_unit(&report->comparison->profiles[side]->classes.items[class_index]);
 }
 
 static void add_side(struct report *report, const struct op_row *row, size_t class_index,
@@ -45,7 +45,7 @@ static void add_side(struct report *report, const struct op_row *row, size_t cla
 	op_json_uint(json, "weight", tally.weight);
 	op_json_real(json, "percent",
 		     op_compared_percent(report->comparison, row, class_index, side));
-	if (side_weighs_time(report, side, class_index))
+	if (side_has_time_unit(report, side, class_index))
 		op_json_uint(json, "time_ns", tally.weight);
 	else
 		op_json_null(json, "time_ns");
@@ -68,8 +68,8 @@ static void add_change(struct report *report, const struct op_row *row, size_t c
 	add_real_or_null(json, "low", change->judged, change->points.low);
 	add_real_or_null(json, "high", change->judged, change->points.high);
 	add_real_or_null(json, "relative", has_relative, relative);
-	if (side_weighs_time(report, OP_OLD, class_index) &&
-	    side_weighs_time(report, OP_NEW, class_index))
+	if (side_has_time_unit(report, OP_OLD, class_index) &&
+	    side_has_time_unit(report, OP_NEW, class_index))
 		add_difference(json, "time_ns", old, new);
 	else
 		op_json_null(json, "time_ns");

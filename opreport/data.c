@@ -17,7 +17,7 @@ int build_data_table(struct report *report, struct op_error *err)
 	return op_data_table_build(report->profile, &shape, err, &report->data);
 }
 
-/* Shares are of @whole, or without one of the classes' totals. */
+/* Percentages are relative to @whole, or to each class's total if @whole is NULL. */
 static void print_cells(struct report *report, const struct op_cell *cell,
 			const struct op_data_row *whole)
 {

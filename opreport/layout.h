@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What OProfile's text layouts have in common. */
+/* Formats the names and shares that several of the report's layouts show. */
 #pragma once
 
 #include "libcli/report_text.h"
 #include "opreport/report.h"
 
-/** The lines that name the CPU, the events and the classes. */
+/** Print the lines that name the CPU, the events and the classes. */
 static inline void print_preamble(struct report *report)
 {
 	op_add_preamble(&report->out.text, report->profile);
@@ -25,9 +25,12 @@ struct op_short_text format_change(const struct report *report, const struct op_
 /** Is this a comparison, in which only the old profile has samples in this cell? */
 bool has_vanished(const struct report *report, const struct op_row *row, size_t class_index);
 
-/** EVENT:COUNT, or the class's label as in `cpu:0`. Not escaped. */
+/** Append the name of @class, unescaped: EVENT:COUNT, or its label as in `cpu:0`. */
 void add_class_name(struct op_buffer *text, const struct op_profile *profile,
 		    const struct op_class *class);
 
-/** @path or its base name, escaped, and `@` and the start of the identity if @object needs it. */
+/**
+ * Print @path or its base name, escaped. If another build has the same path, add `@` and the first
+ * digits of @object's identity.
+ */
 void print_object(struct report *report, const struct op_image_ref *object, const char *path);

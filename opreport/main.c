@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* opreport: where a profile's samples fell. */
+/* opreport: shows which programs, images and functions a profile's samples fell in. */
 #include "libcli/messages.h"
 #include "opreport/comparison.h"
 #include "opreport/xml.h"
@@ -40,11 +40,14 @@ static int print_report(const struct options *options, const struct op_profile *
 {
 	OP_AUTO(report_deinit) struct report report = { .options = options, .profile = profile };
 	bool stats_alone = options->stats && !options->json;
-	/* A pure caller that -i names has a row, though no sample is shown. */
+	/*
+	 * A function that -i names has a row even if it only calls others and has no samples
+	 * itself.
+	 */
 	bool may_be_empty =
 		options->stats || (options_need_stacks(options) && profile->classes.len);
 
-	/* The accounting is most wanted when it explains why there is nothing to show. */
+	/* --stats accepts an empty profile, since the accounting explains why it is empty. */
 	if (!may_be_empty || !profile->events.len)
 		OP_TRY(op_profile_require_samples(profile, &options->shared.specs.sides[0], err));
 	if (!stats_alone) {

@@ -34,7 +34,7 @@ static const struct poptOption report_options[] = {
 	POPT_TABLEEND
 };
 
-/* In the order of enum op_sort_key. */
+/* These names are in the order of enum op_sort_key. */
 static const char *const sort_choices[] = { "sample", "image", "app-name", "symbol",
 					    "debug",  "vma",   NULL };
 
@@ -184,12 +184,15 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 	options->shared.profile.split_each_event = options->json;
 	options->shared.profile.split_every_axis = options->xml;
 	OP_TRY(op_report_options_finish(&options->shared, &options->line.words, err));
-	/* The threads and CPUs of one run say nothing about those of another. */
+	/*
+	 * Comparisons merge threads and CPUs, since those of one run do not match those of another.
+	 * --stats shows only totals.
+	 */
 	bool merge = options_compare(options) || (options->stats && !options->json);
 
 	for (int axis = 0; merge && axis < OP_AXIS_COUNT; axis++)
 		options->shared.profile.merge.axes[axis] = true;
-	/* OProfile's schema has no place for these. */
+	/* OProfile's XML schema has no place for thread states or cgroups, so --xml merges them. */
 	options->shared.profile.merge.axes[OP_AXIS_STATE] |= options->xml;
 	options->shared.profile.merge.axes[OP_AXIS_CGROUP] |= options->xml;
 	return check_combinations(options, err);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The forms that a report takes. Failures to write are kept in the output. */
+/*
+ * One report's data and output, which every layout is given. A failure to write is kept in `out`.
+ */
 #pragma once
 
 #include "libcli/output.h"
@@ -12,9 +14,10 @@
 struct report {
 	const struct options *options;
 	const struct op_profile *profile;
-	const struct op_comparison *comparison; /* or NULL; with one, `profile` is its new side */
+	/* NULL unless comparing; `profile` is then the new side. */
+	const struct op_comparison *comparison;
 	struct op_table table;
-	struct op_call_tree tree; /* these two are empty without --callgraph and --inclusive */
+	struct op_call_tree tree; /* `tree` and `graph` are for --callgraph and --inclusive */
 	struct op_call_graph graph;
 	struct op_data_table data; /* with --data, in place of `table` */
 	struct op_output out;
@@ -29,7 +32,7 @@ static inline void report_deinit(struct report *report)
 	op_call_tree_deinit(&report->tree);
 }
 
-static inline bool weighs_time(const struct op_class *class)
+static inline bool has_time_unit(const struct op_class *class)
 {
 	return !strcmp(class->event->about.unit, "nanoseconds");
 }

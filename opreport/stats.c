@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* --stats: the accounting, for people. */
+/* --stats: what became of every sample, as text. text.h declares its function. */
 #include "libcli/accounting_fields.h"
 #include "libutil/escape.h"
 #include "opreport/report.h"
@@ -36,7 +36,7 @@ static void print_span_and_machine(struct op_buffer *text, const struct op_profi
 				 seconds_of(time->steal_ns));
 }
 
-/* Each line is a part of the nearest one above it that is less deep. */
+/* Print one count, indented by @depth, with its percentage of @whole unless that is zero. */
 static void print_count(struct op_buffer *text, int depth, const char *name, uint64_t count,
 			uint64_t whole)
 {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The summary: applications, with their images nested below them. */
+/*
+ * The default report: applications, with their images nested below them. text.h declares its
+ * functions.
+ */
 #include <inttypes.h>
 
 #include "libutil/escape.h"
@@ -47,7 +50,7 @@ void print_summary_headings(struct report *report, const char *indent)
 	print_for_each_class(report, indent, "------------------", "----------");
 }
 
-/* Shares are of @whole, or without one of the classes' totals. */
+/* Percentages are relative to the row @whole, or to each class's total if @whole is NULL. */
 static void print_row(struct report *report, const struct op_row *row, const struct op_row *whole)
 {
 	const struct op_image_ref *object = row->image_ref ?: row->app;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The symbol list, with each symbol's addresses for --details, or its arcs for --callgraph. */
+/*
+ * The symbol list, with each symbol's addresses for --details, or its callers and callees for
+ * --callgraph. text.h declares its function.
+ */
 #include <inttypes.h>
 
 #include "libutil/escape.h"
@@ -106,7 +109,10 @@ static void print_source(struct listing *listing, struct op_source_line source)
 	op_buffer_printf(listing->text, ":%" PRIu32, source.line);
 }
 
-/* @cell is NULL where the row has none. A caller's or callee's line leaves the columns empty. */
+/*
+ * Print the --inclusive columns. @cell may be NULL. @empty leaves them blank, as on a caller's or
+ * callee's line.
+ */
 static void print_inclusive(struct listing *listing, const struct op_cell *cell, size_t class_index,
 			    bool empty)
 {
@@ -120,7 +126,10 @@ static void print_inclusive(struct listing *listing, const struct op_cell *cell,
 	print_cell(listing, PERCENT_WIDTH, empty ? "" : op_format_percent(share).text);
 }
 
-/* The grand total. Symbol filters lessen that of rows, but not that of the links between them. */
+/*
+ * The total that percentages are relative to. Symbol filters reduce the total for rows, but not
+ * that for caller and callee lines.
+ */
 static struct op_tally class_total(const struct report *report, size_t class_index,
 				   const struct op_link *link)
 {
@@ -128,7 +137,10 @@ static struct op_tally class_total(const struct report *report, size_t class_ind
 		      report->profile->classes.items[class_index].total;
 }
 
-/* All but the names, of @row or of a @link to it. Shares are of @whole, or of the grand totals. */
+/*
+ * Print every column but the names, for @row or for a @link to it. Percentages are relative to
+ * @whole, or to class_total() if @whole is NULL.
+ */
 static void print_figures(struct listing *listing, const struct op_row *row,
 			  const struct op_link *link, const struct op_cell *whole,
 			  struct op_tally *running)
@@ -203,7 +215,10 @@ static void print_links(struct listing *listing, const struct op_links *links, b
 			struct op_tally *running)
 {
 	struct report *report = listing->report;
-	/* Calls are no share of the samples. */
+	/*
+	 * Call counts cannot be shown as a percentage of all samples, so they ignore
+	 * --global-percent.
+	 */
 	bool global = report->options->global_percent && !report->graph.counts_calls;
 
 	memset(running, 0, report->profile->classes.len * sizeof(*running));
@@ -250,7 +265,10 @@ static void choose_columns(struct listing *listing)
 		const struct op_row *row = rows->items[i];
 
 		listing->image_column |= row->image_ref != row->app;
-		/* A pure caller may be charged to an application that took no sample. */
+		/*
+		 * A function with no samples of its own may belong to an application that has none
+		 * either, which the check above misses.
+		 */
 		listing->app_column |= listing->report->tree.profile &&
 				       listing->report->profile->classes.len == 1 &&
 				       row->app != rows->items[0]->app;
@@ -264,7 +282,9 @@ void print_symbols(struct report *report)
 	struct listing listing = { .report = report, .text = &report->out.text };
 	size_t classes = report->profile->classes.len;
 	bool call_graph = report->options->call_graph;
-	/* Running totals for each class: of the symbols, then of one symbol's addresses or links.
+	/*
+	 * Each class has two running totals: one over the symbols, and one over the current
+	 * symbol's addresses, callers or callees.
 	 */
 	OP_AUTO_FREE struct op_tally *running = calloc(2 * classes, sizeof(*running));
 

@@ -5,7 +5,7 @@
 #include "libcli/messages.h"
 #include "opreport/comparison.h"
 
-enum { MOST_LISTED = 20 };
+enum { MAX_LISTED = 20 };
 
 struct finding {
 	const struct op_compared_row *compared;
@@ -18,7 +18,7 @@ bool change_fails(const struct options *options, const struct op_difference *cha
 	return options->has_fail_over && op_difference_exceeds(change, options->fail_over);
 }
 
-/* Step to the next change beyond noise. *@position starts as 0. */
+/* Find the next change that exceeds sampling noise. Set *@position to 0 before the first call. */
 static bool next_finding(const struct report *report, size_t *position, struct finding *ret)
 {
 	const struct op_comparison *comparison = report->comparison;
@@ -30,7 +30,10 @@ static bool next_finding(const struct report *report, size_t *position, struct f
 		size_t class_index = (*position)++ % classes;
 		const struct op_difference *change = &compared->changes[class_index];
 
-		/* An application's only image has the same figures, and speaks for it. */
+		/*
+		 * Skip an application with only one image: that image's row reports the same
+		 * change.
+		 */
 		if (compared->row.children.len == 1 || !op_difference_significant(change))
 			continue;
 		*ret = (struct finding){ compared, class_index,
@@ -115,10 +118,10 @@ int print_verdict(const struct report *report, struct op_error *err)
 	}
 	op_array_sort(&findings, compare_findings);
 	op_print_note("Changes beyond sampling noise (%g%% confidence):", confidence);
-	for (size_t i = 0; i < OP_MIN(findings.len, MOST_LISTED); i++)
+	for (size_t i = 0; i < OP_MIN(findings.len, MAX_LISTED); i++)
 		print_finding(report, &findings.items[i]);
-	if (findings.len > MOST_LISTED)
-		op_print_note("  and %zu more, which --json lists.", findings.len - MOST_LISTED);
+	if (findings.len > MAX_LISTED)
+		op_print_note("  and %zu more, which --json lists.", findings.len - MAX_LISTED);
 	if (failed)
 		op_print_note("%zu %s (!) grew by more than --fail-over=%g allows.", failed,
 			      failed == 1 ? "share" : "shares", report->options->fail_over);

@@ -1,11 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* --xml: OProfile's tree of processes and threads, or of binaries, down to their symbols. */
+/*
+ * --xml: OProfile's tree of processes and threads, or of binaries, down to their symbols. xml.h
+ * declares print_xml().
+ */
 #include "opreport/xml.h"
 
-/* Each level of the tree divides the one before it. Without threads, THREAD is a binary too. */
+/*
+ * The levels of the XML tree, outermost first. In a profile without threads, the THREAD level is
+ * the application's binary again.
+ */
 enum level { APPLICATION, THREAD, IMAGE, SYMBOL };
 
-/* Some samples at one place in the tree. Sorted, each element is a run of these. */
+/*
+ * A count of samples at one place in the tree. Once the leaves are sorted, each XML element covers
+ * a range of consecutive leaves.
+ */
 struct leaf {
 	const struct op_class *class;
 	const struct op_image_ref *app, *image_ref;
@@ -16,7 +25,7 @@ struct leaf {
 	uint64_t count;
 };
 
-struct run {
+struct leaf_range {
 	const struct leaf *begin, *end;
 };
 
@@ -100,8 +109,11 @@ static bool gather_leaves(struct tree *tree)
 	return true;
 }
 
-/* Cut the first element of @level off *@rest. False if nothing is left. */
-static bool take_run(struct run *rest, enum level level, struct run *ret)
+/*
+ * Move the leaves of the first element at @level from *@rest to *@ret. Returns false if *@rest is
+ * empty.
+ */
+static bool take_range(struct leaf_range *rest, enum level level, struct leaf_range *ret)
 {
 	ret->begin = rest->begin;
 	while (rest->begin != rest->end && !compare_down_to(level, ret->begin, rest->begin))
@@ -110,10 +122,10 @@ static bool take_run(struct run *rest, enum level level, struct run *ret)
 	return ret->begin != ret->end;
 }
 
-/* The same, passing over the elements in which the threshold has left no symbol. */
-static bool take_shown_run(struct run *rest, enum level level, struct run *ret)
+/* Like take_range(), but skips elements whose symbols are all below the threshold. */
+static bool take_shown_range(struct leaf_range *rest, enum level level, struct leaf_range *ret)
 {
-	while (take_run(rest, level, ret)) {
+	while (take_range(rest, level, ret)) {
 		for (const struct leaf *leaf = ret->begin; leaf != ret->end; leaf++) {
 			if (leaf->row)
 				return true;
@@ -122,7 +134,7 @@ static bool take_shown_run(struct run *rest, enum level level, struct run *ret)
 	return false;
 }
 
-/* A `count` for each class that has a sum, which is then zero again. */
+/* Print a `count` element for each class with a sum that is not zero, and reset the sums. */
 static void print_sums(struct tree *tree)
 {
 	for (size_t i = 0; i < tree->xml.classes.len; i++) {
@@ -132,13 +144,19 @@ static void print_sums(struct tree *tree)
 	}
 }
 
-/* The counts of one symbol, or of the totals in @run. */
-static void print_counts(struct tree *tree, struct run run, enum level level)
+/*
+ * Print the counts in @range: those of its symbol at the SYMBOL level, and otherwise the images'
+ * totals.
+ */
+static void print_counts(struct tree *tree, struct leaf_range range, enum level level)
 {
-	/* An image that holds only pure callers has no total. */
-	const struct op_row *wanted = level == SYMBOL ? run.begin->row : NULL;
+	/*
+	 * Above the SYMBOL level, sum only the leaves without a row, which are totals. An image
+	 * whose functions have no samples of their own has none.
+	 */
+	const struct op_row *wanted = level == SYMBOL ? range.begin->row : NULL;
 
-	for (const struct leaf *leaf = run.begin; leaf != run.end; leaf++) {
+	for (const struct leaf *leaf = range.begin; leaf != range.end; leaf++) {
 		if (leaf->row == wanted)
 			op_increase(&tree->sums[leaf->class_number], leaf->count);
 	}
@@ -153,7 +171,10 @@ static void finish_tag(struct op_buffer *text, const struct op_image_ref *image_
 	op_buffer_printf(text, ">\n");
 }
 
-/* Sum @link's counts in the thread of @owner. False if it has none there. */
+/*
+ * Add to `sums` the counts that @link has in the thread of @owner. Returns false if it has none
+ * there.
+ */
 static bool sum_link(struct tree *tree, const struct op_link *link, const struct leaf *owner)
 {
 	bool found = false;
@@ -183,8 +204,10 @@ static void print_links(struct tree *tree, const struct leaf *owner, bool caller
 	for (size_t i = 0; i < links->shown.len; i++) {
 		const struct op_link *link =
 			&links->shown.items[callers ? links->shown.len - 1 - i : i];
-		/* As in OProfile, it is the owner's image that decides whether the other's is
-		 * named. */
+		/*
+		 * As in OProfile, a caller's or callee's module is named only if the function that
+		 * owns the list is itself in a module.
+		 */
 		bool in_module = owner->image_ref != owner->app;
 
 		if (!sum_link(tree, link, owner))
@@ -201,36 +224,36 @@ static void print_links(struct tree *tree, const struct leaf *owner, bool caller
 	op_buffer_printf(text, "</%s>\n", callers ? "callers" : "callees");
 }
 
-static void print_symbol(struct tree *tree, struct run run)
+static void print_symbol(struct tree *tree, struct leaf_range range)
 {
 	struct xml *xml = &tree->xml;
-	struct xml_symbol *symbol = xml_open_symbol(xml, run.begin->row);
+	struct xml_symbol *symbol = xml_open_symbol(xml, range.begin->row);
 
 	if (!symbol)
 		return;
-	xml_add_details(xml, symbol, run.begin->row, run.begin->class);
+	xml_add_details(xml, symbol, range.begin->row, range.begin->class);
 	op_buffer_printf(xml->text, ">\n");
 	if (xml->report->options->call_graph) {
-		print_links(tree, run.begin, true);
-		print_links(tree, run.begin, false);
+		print_links(tree, range.begin, true);
+		print_links(tree, range.begin, false);
 	}
-	print_counts(tree, run, SYMBOL);
+	print_counts(tree, range, SYMBOL);
 	op_buffer_printf(xml->text, "</symbol>\n");
 }
 
-static void print_image_content(struct tree *tree, struct run image)
+static void print_image_content(struct tree *tree, struct leaf_range image)
 {
-	struct run symbol;
+	struct leaf_range symbol;
 
 	print_counts(tree, image, IMAGE);
 	while (op_output_continue(&tree->xml.report->out) &&
-	       take_shown_run(&image, SYMBOL, &symbol))
+	       take_shown_range(&image, SYMBOL, &symbol))
 		print_symbol(tree, symbol);
 }
 
-static void print_modules(struct tree *tree, struct run rest)
+static void print_modules(struct tree *tree, struct leaf_range rest)
 {
-	for (struct run image; take_shown_run(&rest, IMAGE, &image);) {
+	for (struct leaf_range image; take_shown_range(&rest, IMAGE, &image);) {
 		op_buffer_printf(tree->xml.text, "<module");
 		finish_tag(tree->xml.text, image.begin->image_ref);
 		print_image_content(tree, image);
@@ -238,13 +261,13 @@ static void print_modules(struct tree *tree, struct run rest)
 	}
 }
 
-static void print_binary(struct tree *tree, struct run app)
+static void print_binary(struct tree *tree, struct leaf_range app)
 {
-	struct run own;
+	struct leaf_range own;
 
 	op_buffer_printf(tree->xml.text, "<binary");
 	finish_tag(tree->xml.text, app.begin->app);
-	if (app.begin->image_ref == app.begin->app && take_run(&app, IMAGE, &own))
+	if (app.begin->image_ref == app.begin->app && take_range(&app, IMAGE, &own))
 		print_image_content(tree, own);
 	else
 		xml_count(&tree->xml, tree->xml.text, app.begin->class_number, 0);
@@ -252,18 +275,21 @@ static void print_binary(struct tree *tree, struct run app)
 	op_buffer_printf(tree->xml.text, "</binary>\n");
 }
 
-static void print_process(struct tree *tree, struct run app)
+static void print_process(struct tree *tree, struct leaf_range app)
 {
 	struct op_buffer *text = tree->xml.text;
-	struct run thread;
+	struct leaf_range thread;
 
 	op_buffer_printf(text, "<process");
 	xml_attribute(text, "pid", app.begin->class->labels[OP_AXIS_TGID]);
 	finish_tag(text, app.begin->app);
-	/* OProfile repeats each thread's counts here, and leaves the sum to the reader. */
-	for (struct run rest = app; take_run(&rest, THREAD, &thread);)
+	/*
+	 * For a process, OProfile repeats each thread's counts and leaves it to the reader to add
+	 * them up.
+	 */
+	for (struct leaf_range rest = app; take_range(&rest, THREAD, &thread);)
 		print_counts(tree, thread, THREAD);
-	while (take_shown_run(&app, THREAD, &thread)) {
+	while (take_shown_range(&app, THREAD, &thread)) {
 		op_buffer_printf(text, "<thread");
 		xml_attribute(text, "tid", thread.begin->class->labels[OP_AXIS_TID]);
 		op_buffer_printf(text, ">\n");
@@ -286,10 +312,10 @@ void print_xml(struct report *report)
 		report->out.failure = ENOMEM;
 		return;
 	}
-	struct run rest = { tree.leaves.items, tree.leaves.items + tree.leaves.len };
+	struct leaf_range rest = { tree.leaves.items, tree.leaves.items + tree.leaves.len };
 
 	xml_print_header(&tree.xml);
-	for (struct run app; take_shown_run(&rest, APPLICATION, &app);) {
+	for (struct leaf_range app; take_shown_range(&rest, APPLICATION, &app);) {
 		if (xml_shows_threads(report->profile))
 			print_process(&tree, app);
 		else

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the parts of --xml share. The profile has a class for each event, thread and CPU. */
+/*
+ * Writes --xml, and declares what its parts share. The profile has a class for each event, thread
+ * and CPU.
+ */
 #pragma once
 
 #include "opreport/report.h"
 
 /** An entry of `symboltable`. Its id is its number in the dictionary. */
 struct xml_symbol {
-	const struct op_row *row; /* the first that referred to it */
+	const struct op_row *row; /* the first row that referred to this symbol */
 	struct op_buffer details; /* its `detaildata` elements so far */
 	size_t detail_count;
 };
@@ -15,9 +18,12 @@ struct xml {
 	struct report *report;
 	struct op_buffer *text;
 	bool by_cpu;
-	/* XML's own classes are by event and CPU alone, since threads are elements. */
-	OP_ARRAY(const struct op_class *) classes; /* one of the profile's that is like each */
-	OP_ARRAY(size_t) class_numbers; /* for each of the profile's */
+	/*
+	 * The classes in the XML differ only by event and CPU, since threads are elements of the
+	 * tree.
+	 */
+	OP_ARRAY(const struct op_class *) classes; /* for each XML class, one of the profile's */
+	OP_ARRAY(size_t) class_numbers; /* for each class of the profile, its XML class */
 	struct op_dict symbols; /* of struct xml_symbol */
 };
 
@@ -34,18 +40,22 @@ void xml_count(const struct xml *xml, struct op_buffer *text, size_t class_numbe
 /** Fill `classes` and `class_numbers`. False when memory runs out. */
 bool xml_number_classes(struct xml *xml);
 
-/** The opening tag of `profile`, then `options`, `setup` and `classes`. */
+/** Print the opening tag of `profile`, then the elements `options`, `setup` and `classes`. */
 void xml_print_header(struct xml *xml);
 
 /**
- * Write `<symbol idref="N"`, and enter @row's function in `symboltable` if it is new. Whatever
- * refers to a function starts so. NULL when memory runs out, which the output then reports.
+ * Write `<symbol idref="N"`, which starts every reference to a function, and enter @row's function
+ * in `symboltable` if it is new. Returns NULL when memory runs out, which closing the output
+ * reports.
  */
 struct xml_symbol *xml_open_symbol(struct xml *xml, const struct op_row *row);
 
-/** Keep @row's addresses in @thread's thread for `detailtable`, and write the attributes for it. */
+/**
+ * Save the addresses that @row has in the thread of the class @thread, for `detailtable`, and write
+ * the attributes that refer to them.
+ */
 void xml_add_details(struct xml *xml, struct xml_symbol *symbol, const struct op_row *row,
 		     const struct op_class *thread);
 
-/** `symboltable` and, with --details, `detailtable` and `bytestable`. */
+/** Print `symboltable` and, with --details, `detailtable` and `bytestable`. */
 void xml_print_tables(struct xml *xml);

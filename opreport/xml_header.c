@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What precedes the samples in --xml: the machine, the options, the events and the classes. */
+/*
+ * Writes what precedes the samples in --xml: the machine, the options, the events and the classes.
+ * xml.h declares its functions.
+ */
 #include <inttypes.h>
 
 #include "libutil/escape.h"
@@ -18,7 +21,10 @@ static int compare_classes(const void *left, const void *right)
 	const struct op_class *a = *(const struct op_class *const *)left;
 	const struct op_class *b = *(const struct op_class *const *)right;
 
-	/* The profile's classes are in the order of their events already. */
+	/*
+	 * The profile's classes are sorted by event already, so their addresses give the order of
+	 * events.
+	 */
 	if (a->event != b->event)
 		return OP_COMPARE(a, b);
 	return strverscmp(a->labels[OP_AXIS_CPU] ?: "", b->labels[OP_AXIS_CPU] ?: "");

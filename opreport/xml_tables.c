@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The tables that end --xml: each function's name, its addresses and its machine code. */
+/*
+ * Writes the tables that end --xml: each function's name, addresses and machine code. xml.h
+ * declares its functions.
+ */
 #include <fcntl.h>
 #include <inttypes.h>
 
@@ -7,7 +10,7 @@
 #include "libprofile/model/binaries.h"
 #include "opreport/xml.h"
 
-enum { MOST_CODE_BYTES = 1 << 20 };
+enum { MAX_CODE_BYTES = 1 << 20 };
 
 struct xml_symbol *xml_open_symbol(struct xml *xml, const struct op_row *row)
 {
@@ -33,7 +36,10 @@ static void print_address(struct op_buffer *text, const char *name, uint64_t add
 			 address);
 }
 
-/* The file is left out where it is @implied. */
+/*
+ * Write the attributes for @source. The file is left out if it equals @implied, which the reader
+ * knows already.
+ */
 static void print_source(const struct xml *xml, struct op_buffer *text,
 			 struct op_source_line source, const char *implied)
 {
@@ -118,7 +124,10 @@ static void print_detail_table(struct xml *xml)
 	op_buffer_printf(xml->text, "</detailtable>\n");
 }
 
-/* The binary that was last looked for. An image's symbols mostly follow each other. */
+/*
+ * The most recently opened binary. It is kept open because the symbols of one image mostly follow
+ * each other.
+ */
 struct code_source {
 	const struct op_profile_image *image;
 	struct op_found_image found;
@@ -144,13 +153,13 @@ static void open_image(struct code_source *source, struct op_finder *finder,
 		source->fd = open(source->found.path, O_RDONLY | O_CLOEXEC);
 }
 
-/* The bytes of @function, or NULL. They last until the next call. */
+/* Read the machine code of @function, or return NULL. The bytes are valid until the next call. */
 static const uint8_t *read_code(struct code_source *source, const struct op_function *function)
 {
 	const struct op_found_image *found = &source->found;
 	uint64_t address, offset;
 
-	if (source->fd < 0 || !function->size || function->size > MOST_CODE_BYTES ||
+	if (source->fd < 0 || !function->size || function->size > MAX_CODE_BYTES ||
 	    !op_binary_key_address(found->binary, source->image->about.kind, found->root,
 				   function->start, &address) ||
 	    !op_binary_address_key(found->binary, address, &offset))

@@ -5,7 +5,7 @@ import { FRAME_HEIGHT, layOut, paintFlames } from "./flame_paint.js";
 import { counted, formatPercent, formatWeight, matcherFor } from "./format.js";
 
 const KIND_NAMES = { program: "Program", library: "Libraries", jit: "JIT", kernel: "Kernel" };
-const MOST_CRUMBS = 7;
+const MAX_CRUMBS = 7;
 
 export class FlameGraph {
   constructor(onSelect) {
@@ -62,7 +62,7 @@ export class FlameGraph {
     this.showMatched();
   }
 
-  // The top frame is zoomed already, so it leads back out.
+  // Zoom in on `box`. The top frame is zoomed already, so activating it zooms out.
   activate(box) {
     if (!box) return;
     const { tree } = this;
@@ -73,7 +73,7 @@ export class FlameGraph {
   arrange() {
     this.rows = layOut(this.tree, this.top, this.view.clientWidth);
     byId("flame-extent").style.height = `${this.rows.length * FRAME_HEIGHT}px`;
-    // That may have brought a scroll bar, or taken one away.
+    // A change of height may add or remove the scroll bar, and a new width needs a new layout.
     if (this.rows[0][0].width !== this.view.clientWidth) this.rows = layOut(this.tree, this.top, this.view.clientWidth);
     this.canvas.style.height = `${this.view.clientHeight}px`;
     this.paint();
@@ -86,8 +86,8 @@ export class FlameGraph {
   showBreadcrumbs() {
     const { tree } = this;
     const crumbs = tree.pathTo(this.top).map(node => ({ node, name: tree.functions[tree.fn[node]].name }));
-    if (crumbs.length > MOST_CRUMBS) {
-      const hidden = crumbs.splice(2, crumbs.length - MOST_CRUMBS + 1);
+    if (crumbs.length > MAX_CRUMBS) {
+      const hidden = crumbs.splice(2, crumbs.length - MAX_CRUMBS + 1);
       crumbs.splice(2, 0, { node: hidden.pop().node, name: "…" });
     }
     const follow = node => {
@@ -128,7 +128,7 @@ export class FlameGraph {
     return row.find(box => event.offsetX >= box.x && event.offsetX < box.x + box.width);
   }
 
-  // The box of a node that is drawn, with its depth and its place in the row.
+  // Find the box that is drawn for `node`, with its depth and its index in the row.
   find(node) {
     for (const [depth, row] of this.rows.entries()) {
       const index = row.findIndex(box => box.node === node && !box.merged);

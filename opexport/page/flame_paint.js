@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Where the frames of the flame graph go, and how they look. The work follows what is visible.
+// Lays out and paints the frames of the flame graph. Only visible frames are visited.
 
 export const FRAME_HEIGHT = 20;
-const NARROWEST = 1.5;
+const MIN_BOX_WIDTH = 1.5;
 const PADDING = 5;
 
 // Rows of boxes from left to right. A box covers the nodes from `node` up to `end`. It is `merged`
@@ -15,7 +15,7 @@ export function layOut(tree, top, width) {
     for (const box of row.filter(({ merged }) => !merged)) {
       const right = box.x + box.width - tree.self.weight[box.node] * scale;
       for (let node = box.node + 1, x = box.x; node < box.end;) {
-        const span = tree.total.weight[node] * scale, merged = span < NARROWEST;
+        const span = tree.total.weight[node] * scale, merged = span < MIN_BOX_WIDTH;
         const child = { node, end: merged ? box.end : tree.end[node], x, width: merged ? right - x : span, merged };
         below.push(child);
         x += span;
@@ -54,7 +54,7 @@ function paintBox(pen, view, box, y) {
   }
   context.beginPath();
   context.roundRect(box.x, y, width, height, width > 8 ? 2.5 : 0);
-  // Shades of one colour set neighbours apart, and mean nothing else.
+  // The shade varies only to tell neighbouring frames apart. It carries no meaning.
   context.globalAlpha = view.wanted ? 1 : 1 - (tree.fn[box.node] * 7 % 5) * 0.05;
   context.fill();
   context.globalAlpha = 1;

@@ -35,7 +35,7 @@ export function baseName(path) {
   return path.slice(path.lastIndexOf("/") + 1) || path;
 }
 
-// A test of names, in any letter case: a regular expression between slashes, else a piece of text.
+// Make a case-insensitive test of names. `query` is a regular expression between slashes, or plain text.
 // Throws a SyntaxError for a bad expression.
 export function matcherFor(query) {
   const pattern = /^\/(.+)\/$/.exec(query);

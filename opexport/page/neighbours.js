@@ -4,16 +4,16 @@ import { button, byId, element, nameOf, shareOf } from "./dom.js";
 import { formatCount, formatPercent } from "./format.js";
 import { ROOT } from "./tree.js";
 
-const MOST_NEIGHBOURS = 200;
+const MAX_NEIGHBOURS = 200;
 
 function listNeighbours(list, tree, sums, onSelect, nothing) {
   const found = [...tree.functions.keys()].filter(fn => fn !== ROOT && sums.count[fn])
     .sort((a, b) => sums.weight[b] - sums.weight[a]);
-  const items = found.slice(0, MOST_NEIGHBOURS).map(fn => {
+  const items = found.slice(0, MAX_NEIGHBOURS).map(fn => {
     const { name, path } = tree.functions[fn];
     const follow = () => {
       onSelect(fn);
-      // This button is gone by now.
+      // Selecting a function rebuilt the list and removed the clicked button, so move the focus.
       (list.querySelector("button") || byId("reveal")).focus({ preventScroll: true });
     };
     const link = button("", follow, shareOf(sums.count[fn], sums.weight[fn], tree.whole), nameOf(tree.functions[fn]));

@@ -3,7 +3,7 @@
 import { byId, element } from "./dom.js";
 import { counted, formatCount, formatDuration, formatMoment, formatPercent, formatWeight } from "./format.js";
 
-const MOST_TITLED = 3;
+const MAX_APPS_IN_TITLE = 3;
 
 function droppedIn(accounting) {
   return accounting.dropped.reduce((sum, [, count]) => sum + count, 0);
@@ -12,7 +12,7 @@ function droppedIn(accounting) {
 function titleOf(tree) {
   const names = [];
   for (let node = 1; node < tree.size; node = tree.end[node]) names.push(tree.functions[tree.fn[node]].name);
-  const rest = names.splice(MOST_TITLED).length;
+  const rest = names.splice(MAX_APPS_IN_TITLE).length;
   return names.join(", ") + (rest ? ` and ${formatCount(rest)} more` : "") || "No samples";
 }
 
@@ -35,7 +35,7 @@ function showHeading({ machine, span }, tree) {
     element("div", "", element("dt", "", name), element("dd", className, value))));
 }
 
-// Each line is a part of the nearest one above it that is less deep.
+// Show the counts as an indented list, in which each count is followed by its parts.
 function showAccounting({ event: { accounting: all }, hasStacks }) {
   const dropped = droppedIn(all);
   const lines = [

@@ -30,7 +30,7 @@ export class Timeline {
     byId("timeline").hidden = edges.length < 3 || !series.length;
     byId("timeline-legend").replaceChildren(...this.series.map(one => element("li", "", swatch(one.colour), one.name)));
     const samples = series.flatMap(one => one.samples).reduce((sum, count) => sum + count, 0);
-    // The options that select functions do not reach the timeline.
+    // Options that select functions do not filter the timeline, so it may hold more samples.
     byId("timeline-total").textContent = counted(samples, "sample") +
       (samples > event.accounting.shown ? ", in all functions" : "");
     this.paint();

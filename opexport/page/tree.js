@@ -2,7 +2,7 @@
 // One event's call tree, in typed arrays. Nodes are numbered depth first with the heaviest child
 // first, so the subtree of `node` is the range from `node` up to `end[node]`. Node 0 is the root.
 
-// The entry of the list of functions that the root stands for.
+// The index of the root in the list of functions.
 export const ROOT = 0;
 
 class Tallies {
@@ -99,7 +99,7 @@ export class CallTree {
     return this.sumOnce(node => {
       if (this.fn[node] !== fn) return -1;
       const above = this.parent[node];
-      // Without a stack a function hangs below its image, and that below the application.
+      // A sample without a stack is under its image. Skip that node, to reach the application.
       return this.fn[this.functions[this.fn[above]].role === "image" ? this.parent[above] : above];
     });
   }
@@ -108,7 +108,7 @@ export class CallTree {
     return this.sumOnce(node => this.fn[this.parent[node]] === fn ? this.fn[node] : -1);
   }
 
-  // The samples below `top` that have a function marked in `wanted` on their stacks, from `top` on.
+  // Sum the samples under `top` whose stack, from `top` down, has a function marked in `wanted`.
   matching(wanted, top) {
     const sum = { count: 0, weight: 0 };
     for (let node = top; node < this.end[top];) {
