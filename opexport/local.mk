@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 bin_PROGRAMS += opexport/opexport
 opexport_opexport_SOURCES = opexport/main.c
-opexport_opexport_SOURCES += opexport/export.c opexport/export.h
-opexport_opexport_SOURCES += opexport/folded.c
+opexport_opexport_SOURCES += opexport/job/export.c opexport/job/export.h
+opexport_opexport_SOURCES += opexport/formats/folded.c
 opexport_opexport_SOURCES += opexport/options.c opexport/options.h
-opexport_opexport_SOURCES += opexport/callgrind.c
-opexport_opexport_SOURCES += opexport/callgrind_costs.c opexport/callgrind_costs.h
-opexport_opexport_SOURCES += opexport/pprof.c opexport/pprof_wire.c opexport/pprof_wire.h
+opexport_opexport_SOURCES += opexport/formats/callgrind.c
+opexport_opexport_SOURCES += opexport/formats/callgrind_costs.c opexport/formats/callgrind_costs.h
+opexport_opexport_SOURCES += opexport/formats/pprof.c opexport/formats/pprof_wire.c opexport/formats/pprof_wire.h
 opexport_opexport_SOURCES += $(GMON_EXPORT_FILES)
 opexport_opexport_LDADD = $(LINK_CLI) $(LINK_PROFILE) $(ZLIB_LIBS)
 
-opexport_opexport_SOURCES += opexport/html.c opexport/html_tree.c opexport/html_tree.h
+opexport_opexport_SOURCES += opexport/formats/html.c opexport/formats/html_tree.c opexport/formats/html_tree.h
 # Each module comes after those that it imports.
 PAGE_FILES = opexport/page/page.html opexport/page/page.css
 PAGE_FILES += opexport/page/format.js opexport/page/dom.js opexport/page/tree.js
@@ -20,13 +20,13 @@ PAGE_FILES += opexport/page/main.js
 EXTRA_DIST += $(PAGE_FILES) opexport/page/embed.sh opexport/page/.eslintrc.json
 CLEANFILES += opexport/page.inc
 
-opexport/html.$(OBJEXT): opexport/page.inc
+opexport/formats/html.$(OBJEXT): opexport/page.inc
 opexport/page.inc: opexport/page/embed.sh $(PAGE_FILES)
 	$(AM_V_GEN)$(MKDIR_P) opexport && \
 		(cd $(srcdir) && $(SHELL) opexport/page/embed.sh $(PAGE_FILES)) >$@.new && mv $@.new $@
 
-GMON_EXPORT_FILES = opexport/gmon.c opexport/gmon_records.c opexport/gmon_records.h
+GMON_EXPORT_FILES = opexport/formats/gmon.c opexport/formats/gmon_records.c opexport/formats/gmon_records.h
 
 bin_PROGRAMS += opexport/opgprof
-opexport_opgprof_SOURCES = opexport/opgprof.c opexport/export.c $(GMON_EXPORT_FILES)
+opexport_opgprof_SOURCES = opexport/opgprof.c opexport/job/export.c $(GMON_EXPORT_FILES)
 opexport_opgprof_LDADD = $(LINK_CLI) $(LINK_PROFILE)

@@ -2,7 +2,7 @@
 /* opexport's command line. */
 #pragma once
 
-#include "opexport/export.h"
+#include "opexport/job/export.h"
 
 struct options {
 	struct op_command_line line;

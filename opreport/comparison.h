@@ -2,7 +2,7 @@
 /* Runs `opreport { old } { new }`, which compares two profiles. */
 #pragma once
 
-#include "opreport/report.h"
+#include "opreport/common/report.h"
 
 enum { EXIT_SHARE_GREW = 2 };
 

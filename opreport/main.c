@@ -2,7 +2,7 @@
 /* opreport: shows which programs, images and functions a profile's samples fell in. */
 #include "libcli/messages.h"
 #include "opreport/comparison.h"
-#include "opreport/xml.h"
+#include "opreport/xml/xml.h"
 
 static enum op_grouping choose_grouping(const struct options *options)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Reads the profile that opexport/html.c wrote into the page, and ties the views together.
+// Reads the profile that opexport/formats/html.c wrote into the page, and ties the views together.
 import { button, byId } from "./dom.js";
 import { FlameGraph } from "./flame.js";
 import { showNeighbours } from "./neighbours.js";

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* pprof's profile.proto, compressed with gzip. */
 #include "libutil/escape.h"
-#include "opexport/export.h"
-#include "opexport/pprof_wire.h"
+#include "opexport/job/export.h"
+#include "opexport/formats/pprof_wire.h"
 
 /* The numbers of each message's fields. */
 enum {

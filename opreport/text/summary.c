@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "libutil/escape.h"
-#include "opreport/layout.h"
+#include "opreport/common/layout.h"
 
 enum { HEADING_WIDTH = 17, CUT_HEADING_WIDTH = 14, CHANGE_WIDTH = 10 };
 

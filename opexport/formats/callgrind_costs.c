@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opexport/callgrind_costs.h"
+#include "opexport/formats/callgrind_costs.h"
 
 #include "libutil/buffer.h"
-#include "opexport/export.h"
+#include "opexport/job/export.h"
 
 /* The cost that one function has in one event from samples without a stack. */
 struct without_stack {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opexport/html_tree.h"
+#include "opexport/formats/html_tree.h"
 
 enum role { FUNCTION, INLINED, APPLICATION, IMAGE, CUT };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opreport/options.h"
+#include "opreport/common/options.h"
 
 enum { JSON = 256, DATA, INCLUSIVE, STATS, FAIL_OVER };
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "libutil/escape.h"
-#include "opreport/json.h"
-#include "opreport/layout.h"
+#include "opreport/json/json.h"
+#include "opreport/common/layout.h"
 
 int build_data_table(struct report *report, struct op_error *err)
 {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "opreport/report.h"
+#include "opreport/common/report.h"
 
 /** An entry of `symboltable`. Its id is its number in the dictionary. */
 struct xml_symbol {

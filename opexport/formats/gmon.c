@@ -2,8 +2,8 @@
 /* A gmon.out for gprof: the samples and calls of one binary, at its link-time addresses. */
 #include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
-#include "opexport/export.h"
-#include "opexport/gmon_records.h"
+#include "opexport/job/export.h"
+#include "opexport/formats/gmon_records.h"
 
 struct gatherer {
 	const struct export_job *job;

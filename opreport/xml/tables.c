@@ -8,7 +8,7 @@
 
 #include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
-#include "opreport/xml.h"
+#include "opreport/xml/xml.h"
 
 enum { MAX_CODE_BYTES = 1 << 20 };
 

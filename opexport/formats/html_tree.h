@@ -7,7 +7,7 @@
 #pragma once
 
 #include "libutil/json.h"
-#include "opexport/export.h"
+#include "opexport/job/export.h"
 
 /** Set `job` and `json`. The other fields start as zero. */
 struct html_tree {

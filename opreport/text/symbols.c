@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "libutil/escape.h"
-#include "opreport/layout.h"
+#include "opreport/common/layout.h"
 
 enum {
 	VMA_WIDTH = 9,

@@ -3,7 +3,7 @@
  * --xml: OProfile's tree of processes and threads, or of binaries, down to their symbols. xml.h
  * declares print_xml().
  */
-#include "opreport/xml.h"
+#include "opreport/xml/xml.h"
 
 /*
  * The levels of the XML tree, outermost first. In a profile without threads, the THREAD level is

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opexport/export.h"
+#include "opexport/job/export.h"
 
 #include <unistd.h>
 

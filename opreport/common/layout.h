@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libcli/report_text.h"
-#include "opreport/report.h"
+#include "opreport/common/report.h"
 
 /** Print the lines that name the CPU, the events and the classes. */
 static inline void print_preamble(struct report *report)

@@ -4,7 +4,7 @@
  * JSON inside.
  */
 #include "libcli/accounting_fields.h"
-#include "opexport/html_tree.h"
+#include "opexport/formats/html_tree.h"
 
 #define PROFILE_MARK "@PROFILE@"
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "opreport/comparison.h"
-#include "opreport/json.h"
+#include "opreport/json/json.h"
 
 static const char *const side_keys[OP_SIDES] = { "old", "new" };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opexport/gmon_records.h"
+#include "opexport/formats/gmon_records.h"
 
 #include <inttypes.h>
 

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "libutil/escape.h"
-#include "opexport/callgrind_costs.h"
-#include "opexport/export.h"
+#include "opexport/formats/callgrind_costs.h"
+#include "opexport/job/export.h"
 
 #define UNKNOWN "???"
 

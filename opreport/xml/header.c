@@ -6,8 +6,8 @@
 #include <inttypes.h>
 
 #include "libutil/escape.h"
-#include "opreport/layout.h"
-#include "opreport/xml.h"
+#include "opreport/common/layout.h"
+#include "opreport/xml/xml.h"
 
 void xml_attribute(struct op_buffer *text, const char *name, const char *value)
 {

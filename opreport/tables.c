@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The table behind --callgraph and --inclusive. */
 #include "libcli/messages.h"
-#include "opreport/report.h"
+#include "opreport/common/report.h"
 
 static int require_graph(const struct report *report, struct op_error *err)
 {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opreport/json.h"
+#include "opreport/json/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "libcli/accounting_fields.h"
-#include "opreport/layout.h"
+#include "opreport/common/layout.h"
 
 /* An address is written as a string, since many readers keep only 53 bits of a number. */
 static void add_address(struct op_json *json, uint64_t address)

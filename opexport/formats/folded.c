@@ -4,7 +4,7 @@
  * they differ in build, in inlining or in being cut.
  */
 #include "libutil/escape.h"
-#include "opexport/export.h"
+#include "opexport/job/export.h"
 
 struct item {
 	const char *word; /* interned, so that equal words are equal pointers */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opexport/pprof_wire.h"
+#include "opexport/formats/pprof_wire.h"
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 enum { GZIP_WRAPPER = 16, MEMORY_LEVEL = 8, PIECE = 64 * 1024 };

@@ -9,7 +9,7 @@
 #include "libprofile/views/call_graph.h"
 #include "libprofile/views/data_table.h"
 #include "libutil/json.h"
-#include "opreport/options.h"
+#include "opreport/common/options.h"
 
 struct report {
 	const struct options *options;

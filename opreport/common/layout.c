@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opreport/layout.h"
+#include "opreport/common/layout.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "opreport/report.h"
+#include "opreport/common/report.h"
 
 /** Start `report->json`, which is returned, and open the outermost object with its `schema`. */
 struct op_json *json_begin_report(struct report *report);
