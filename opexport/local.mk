@@ -2,6 +2,7 @@
 bin_PROGRAMS += opexport/opexport
 opexport_opexport_SOURCES = opexport/main.c
 opexport_opexport_SOURCES += opexport/job/export.c opexport/job/export.h
+opexport_opexport_SOURCES += opexport/formats/formats.h
 opexport_opexport_SOURCES += opexport/formats/folded.c
 opexport_opexport_SOURCES += opexport/options.c opexport/options.h
 opexport_opexport_SOURCES += opexport/formats/callgrind.c

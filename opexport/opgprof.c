@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opgprof: OProfile's command for the gmon format. */
 #include "libcli/messages.h"
-#include "opexport/job/export.h"
+#include "opexport/formats/formats.h"
 
 struct request {
 	struct op_command_line line;

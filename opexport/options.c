@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opexport/options.h"
 
-static const struct format *const formats[] = {
-	&callgrind_format, &pprof_format, &folded_format, &gmon_format, &html_format,
-};
+#include <stdio.h>
+
+#include "opexport/formats/formats.h"
+
+#define FORMAT_ADDRESS(name) &name##_format,
+static const struct format *const formats[] = { EXPORT_FORMATS(FORMAT_ADDRESS) };
+
+/* The names of all formats, as in "a, b or c". list_formats() fills it in before --help can run. */
+static char format_list[256];
 
 enum { FORMAT = 256 };
 
 static const struct poptOption export_options[] = {
-	{ "format", '\0', POPT_ARG_STRING, NULL, FORMAT, "callgrind, pprof, folded, gmon or html",
-	  "FORMAT" },
+	{ "format", '\0', POPT_ARG_STRING, NULL, FORMAT, format_list, "FORMAT" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to this file, not to stdout",
 	  "FILE" },
 	OP_STANDARD_OPTIONS('?', '\0'),
@@ -17,6 +22,18 @@ static const struct poptOption export_options[] = {
 	OP_INCLUDE_OPTIONS(op_source_options, "Finding samples and binaries:"),
 	POPT_TABLEEND
 };
+
+static void list_formats(void)
+{
+	size_t len = 0;
+
+	for (size_t i = 0; i < OP_COUNT_OF(formats) && len < sizeof(format_list); i++) {
+		const char *separator = !i ? "" : i + 1 < OP_COUNT_OF(formats) ? ", " : " or ";
+
+		len += (size_t)snprintf(format_list + len, sizeof(format_list) - len, "%s%s",
+					separator, formats[i]->name);
+	}
+}
 
 static int take_format(struct options *options, const char *value, struct op_error *err)
 {
@@ -55,6 +72,7 @@ static const struct op_command command = {
 
 int options_parse(int argc, char **argv, struct op_error *err, struct options *options)
 {
+	list_formats();
 	op_report_options_init(&options->shared);
 	int result = op_command_parse(&command, argc, argv, options, err, &options->line);
 
@@ -62,7 +80,7 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 		return result;
 	if (!options->format)
 		return op_hint(err, op_fail(err, EINVAL, "no format was given"), "Add --format=%s.",
-			       export_options[0].descrip);
+			       format_list);
 	if (options->shared.threshold > 0)
 		return op_hint(
 			err, op_fail(err, EINVAL, "--threshold cannot be used in an export"),

@@ -2,6 +2,9 @@
 #include "opreport/comparison.h"
 
 #include "libcli/messages.h"
+#include "opreport/common/verdict.h"
+#include "opreport/json/json.h"
+#include "opreport/text/text.h"
 
 static const char *const side_names[OP_SIDES] = { "old", "new" };
 

@@ -2,38 +2,10 @@
 /* opreport: shows which programs, images and functions a profile's samples fell in. */
 #include "libcli/messages.h"
 #include "opreport/comparison.h"
+#include "opreport/json/json.h"
+#include "opreport/tables.h"
+#include "opreport/text/text.h"
 #include "opreport/xml/xml.h"
-
-static enum op_grouping choose_grouping(const struct options *options)
-{
-	if (options->symbols)
-		return options->details ? OP_BY_ADDRESS : OP_BY_FUNCTION;
-	return options->json ? OP_BY_IMAGE : OP_BY_APPLICATION;
-}
-
-static int build_table(struct report *report, struct op_error *err)
-{
-	const struct options *options = report->options;
-	const struct op_profile_options *loaded = &options->shared.profile;
-	struct op_table_options shape = { .grouping = choose_grouping(options),
-					  .recorded_apps = options->json ||
-							   (options->xml &&
-							    xml_shows_threads(report->profile)),
-					  .demangle = loaded->demangle };
-
-	if (loaded->data)
-		return build_data_table(report, err);
-	if (options_need_stacks(options))
-		OP_TRY(build_call_graph(report, shape.recorded_apps, err));
-	else
-		OP_TRY(op_table_build(report->profile, &shape, err, &report->table));
-	op_table_apply_threshold(&report->table, options->shared.threshold,
-				 shape.grouping == OP_BY_APPLICATION ? 1 : SIZE_MAX);
-	if (options_need_lines(options) && !options_need_stacks(options))
-		OP_TRY(op_table_locate(&report->table, loaded->finder, loaded->notices, err));
-	op_table_sort(&report->table, options->order);
-	return 0;
-}
 
 static int print_report(const struct options *options, const struct op_profile *profile,
 			struct op_error *err)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The table behind --callgraph and --inclusive. */
+#include "opreport/tables.h"
+
 #include "libcli/messages.h"
-#include "opreport/common/report.h"
+#include "opreport/xml/xml.h"
 
 static int require_graph(const struct report *report, struct op_error *err)
 {
@@ -22,7 +23,8 @@ static int require_graph(const struct report *report, struct op_error *err)
 				      err);
 }
 
-int build_call_graph(struct report *report, bool recorded_apps, struct op_error *err)
+/* Fill `tree`, `graph` and `table`, for --callgraph and --inclusive. */
+static int build_call_graph(struct report *report, bool recorded_apps, struct op_error *err)
 {
 	const struct options *options = report->options;
 	const struct op_profile_options *loaded = &options->shared.profile;
@@ -46,5 +48,47 @@ int build_call_graph(struct report *report, bool recorded_apps, struct op_error 
 	if (report->graph.ignores_calls)
 		op_print_note(
 			"Imported call counts are left out, since they cannot be added to samples.");
+	return 0;
+}
+
+static int build_data_table(struct report *report, struct op_error *err)
+{
+	const struct options *options = report->options;
+	const struct op_data_table_options shape = { .by_image = options->json,
+						     .threshold = options->shared.threshold,
+						     .demangle = options->shared.profile.demangle,
+						     .order = options->order };
+
+	return op_data_table_build(report->profile, &shape, err, &report->data);
+}
+
+static enum op_grouping choose_grouping(const struct options *options)
+{
+	if (options->symbols)
+		return options->details ? OP_BY_ADDRESS : OP_BY_FUNCTION;
+	return options->json ? OP_BY_IMAGE : OP_BY_APPLICATION;
+}
+
+int build_table(struct report *report, struct op_error *err)
+{
+	const struct options *options = report->options;
+	const struct op_profile_options *loaded = &options->shared.profile;
+	struct op_table_options shape = { .grouping = choose_grouping(options),
+					  .recorded_apps = options->json ||
+							   (options->xml &&
+							    xml_shows_threads(report->profile)),
+					  .demangle = loaded->demangle };
+
+	if (loaded->data)
+		return build_data_table(report, err);
+	if (options_need_stacks(options))
+		OP_TRY(build_call_graph(report, shape.recorded_apps, err));
+	else
+		OP_TRY(op_table_build(report->profile, &shape, err, &report->table));
+	op_table_apply_threshold(&report->table, options->shared.threshold,
+				 shape.grouping == OP_BY_APPLICATION ? 1 : SIZE_MAX);
+	if (options_need_lines(options) && !options_need_stacks(options))
+		OP_TRY(op_table_locate(&report->table, loaded->finder, loaded->notices, err));
+	op_table_sort(&report->table, options->order);
 	return 0;
 }

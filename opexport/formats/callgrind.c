@@ -5,7 +5,7 @@
 
 #include "libutil/escape.h"
 #include "opexport/formats/callgrind_costs.h"
-#include "opexport/job/export.h"
+#include "opexport/formats/formats.h"
 
 #define UNKNOWN "???"
 
@@ -273,6 +273,7 @@ static int write_callgrind(struct export_job *job, struct op_error *err)
 	return w.out->failed ? op_fail_memory(err) : 0;
 }
 
+/* formats.h declares this. */
 const struct format callgrind_format = { .name = "callgrind",
 					 .lines = true,
 					 .write = write_callgrind };

@@ -4,7 +4,7 @@
  * they differ in build, in inlining or in being cut.
  */
 #include "libutil/escape.h"
-#include "opexport/job/export.h"
+#include "opexport/formats/formats.h"
 
 struct item {
 	const char *word; /* interned, so that equal words are equal pointers */
@@ -165,4 +165,5 @@ static int write_folded(struct export_job *job, struct op_error *err)
 	return 0;
 }
 
+/* formats.h declares this. */
 const struct format folded_format = { .name = "folded", .one_event = true, .write = write_folded };

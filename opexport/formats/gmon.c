@@ -2,7 +2,7 @@
 /* A gmon.out for gprof: the samples and calls of one binary, at its link-time addresses. */
 #include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
-#include "opexport/job/export.h"
+#include "opexport/formats/formats.h"
 #include "opexport/formats/gmon_records.h"
 
 struct gatherer {
@@ -256,6 +256,7 @@ static int write_gmon(struct export_job *job, struct op_error *err)
 	return gmon_records_write(&g.records, err, &job->out);
 }
 
+/* formats.h declares this. */
 const struct format gmon_format = {
 	.name = "gmon", .one_event = true, .binary = true, .write = write_gmon
 };

@@ -4,6 +4,7 @@
  * JSON inside.
  */
 #include "libcli/accounting_fields.h"
+#include "opexport/formats/formats.h"
 #include "opexport/formats/html_tree.h"
 
 #define PROFILE_MARK "@PROFILE@"
@@ -148,4 +149,5 @@ static int write_html(struct export_job *job, struct op_error *err)
 	return 0;
 }
 
+/* formats.h declares this. */
 const struct format html_format = { .name = "html", .timeline = true, .write = write_html };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* pprof's profile.proto, compressed with gzip. */
 #include "libutil/escape.h"
-#include "opexport/job/export.h"
+#include "opexport/formats/formats.h"
 #include "opexport/formats/pprof_wire.h"
 
 /* The numbers of each message's fields. */
@@ -360,6 +360,7 @@ static int write_pprof(struct export_job *job, struct op_error *err)
 	return gzip_drain(&w.gzip, &w.profile, true, &job->out.text) ? 0 : op_fail_memory(err);
 }
 
+/* formats.h declares this. */
 const struct format pprof_format = {
 	.name = "pprof", .lines = true, .binary = true, .labels = true, .write = write_pprof
 };

@@ -38,6 +38,16 @@ static const struct op_profile_event *choose_event(const struct export_job *job,
 	return chosen;
 }
 
+static void request_what_format_needs(const struct format *format,
+				      struct op_profile_options *profile)
+{
+	profile->detail = OP_DETAIL_STACKS;
+	profile->timeline = format->timeline;
+	profile->split_every_axis = profile->regions = format->labels;
+	for (int axis = 0; axis < OP_AXIS_COUNT && !format->labels; axis++)
+		profile->merge.axes[axis] = true;
+}
+
 int run_export(const struct format *format, struct op_report_options *options, const char *path,
 	       struct op_error *err)
 {
@@ -52,11 +62,7 @@ int run_export(const struct format *format, struct op_report_options *options, c
 	if (options->specs.count > 1)
 		return op_hint(err, op_fail(err, EINVAL, "{ old } { new } cannot be exported"),
 			       "Export each of the two on its own, or compare them with opreport.");
-	options->profile.detail = OP_DETAIL_STACKS;
-	options->profile.timeline = format->timeline;
-	options->profile.split_every_axis = options->profile.regions = format->labels;
-	for (int axis = 0; axis < OP_AXIS_COUNT && !format->labels; axis++)
-		options->profile.merge.axes[axis] = true;
+	request_what_format_needs(format, &options->profile);
 	OP_TRY(op_report_load(options, 0, err, &profile));
 	OP_TRY(op_profile_require_samples(profile, &options->specs.sides[0], err));
 	op_report_print_caveats(profile);

@@ -27,8 +27,6 @@ struct format {
 	int (*write)(struct export_job *job, struct op_error *err);
 };
 
-extern const struct format callgrind_format, folded_format, gmon_format, html_format, pprof_format;
-
 /**
  * Load the profile that @options select, and write it to @path (NULL for stdout). A failure leaves
  * an existing file as it was. This overrides the fields of `options->profile` that @format depends

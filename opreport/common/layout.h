@@ -11,9 +11,6 @@ static inline void print_preamble(struct report *report)
 	op_add_preamble(&report->out.text, report->profile);
 }
 
-/** The summary's three lines above its columns, unless --no-header. */
-void print_summary_headings(struct report *report, const char *indent);
-
 /** The share of @tally in @total; in a comparison, `---` for a row that has vanished. */
 struct op_short_text format_share(const struct report *report, const struct op_row *row,
 				  size_t class_index, struct op_tally tally, struct op_tally total);

@@ -36,15 +36,3 @@ static inline bool has_time_unit(const struct op_class *class)
 {
 	return !strcmp(class->event->about.unit, "nanoseconds");
 }
-
-/** Fill `tree`, `graph` and `table`. It fails if there is nothing to show. */
-int build_call_graph(struct report *report, bool recorded_apps, struct op_error *err);
-
-int build_data_table(struct report *report, struct op_error *err);
-
-void print_data(struct report *report);
-void print_summary(struct report *report);
-void print_symbols(struct report *report);
-void print_json(struct report *report);
-void print_xml(struct report *report);
-void print_stats(struct report *report);

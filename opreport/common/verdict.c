@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which changes of a comparison exceed sampling noise, and which fail --fail-over. */
+#include "opreport/common/verdict.h"
+
 #include <math.h>
 
 #include "libcli/messages.h"
-#include "opreport/comparison.h"
 
 enum { MAX_LISTED = 20 };
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "opreport/comparison.h"
+#include "opreport/common/verdict.h"
 #include "opreport/json/json.h"
 
 static const char *const side_keys[OP_SIDES] = { "old", "new" };

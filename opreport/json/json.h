@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The parts of --json that the plain report, --data and comparisons share. Users' programs read
- * this output: keys may be added, but those that exist keep their meaning.
+ * Writes --json, and declares the parts that the plain report, --data and comparisons share. Users'
+ * programs read this output: keys may be added, but those that exist keep their meaning.
  */
 #pragma once
 
 #include "opreport/common/report.h"
+
+void print_json(struct report *report);
+void print_comparison_json(struct report *report);
 
 /** Start `report->json`, which is returned, and open the outermost object with its `schema`. */
 struct op_json *json_begin_report(struct report *report);

@@ -2,7 +2,7 @@
 /* --stats: what became of every sample, as text. text.h declares its function. */
 #include "libcli/accounting_fields.h"
 #include "libutil/escape.h"
-#include "opreport/common/report.h"
+#include "opreport/text/text.h"
 
 static double seconds_of(uint64_t nanoseconds)
 {

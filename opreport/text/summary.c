@@ -7,6 +7,7 @@
 
 #include "libutil/escape.h"
 #include "opreport/common/layout.h"
+#include "opreport/text/text.h"
 
 enum { HEADING_WIDTH = 17, CUT_HEADING_WIDTH = 14, CHANGE_WIDTH = 10 };
 

@@ -7,6 +7,7 @@
 
 #include "libutil/escape.h"
 #include "opreport/common/layout.h"
+#include "opreport/text/text.h"
 
 enum {
 	VMA_WIDTH = 9,

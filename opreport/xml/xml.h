@@ -27,6 +27,8 @@ struct xml {
 	struct op_dict symbols; /* of struct xml_symbol */
 };
 
+void print_xml(struct report *report);
+
 /** Is the tree one of processes and threads, rather than of binaries? */
 static inline bool xml_shows_threads(const struct op_profile *profile)
 {
