@@ -50,7 +50,7 @@ void annotation_add_counts(const struct annotation *annotation, struct op_buffer
 	for (size_t i = 0; i < annotation->profile->classes.len; i++) {
 		struct op_tally whole = annotation->profile->classes.items[i].total;
 
-		/* A count that fills its cell must not run into the share before it. */
+		/* A count of six digits fills its column, so it needs a space before it. */
 		op_buffer_printf(text, "%s%6" PRIu64 " %s",
 				 i && tallies[i].count > 99999 ? " " : "", tallies[i].count,
 				 op_format_percent(op_tally_percent(tallies[i], whole)).text);
