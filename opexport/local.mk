@@ -19,11 +19,11 @@ PAGE_FILES += opexport/page/flame_paint.js opexport/page/flame.js opexport/page/
 PAGE_FILES += opexport/page/neighbours.js opexport/page/timeline.js opexport/page/summary.js
 PAGE_FILES += opexport/page/main.js
 EXTRA_DIST += $(PAGE_FILES) opexport/page/embed.sh opexport/page/.eslintrc.json
-CLEANFILES += opexport/page.inc
+CLEANFILES += opexport/formats/page.inc
 
-opexport/formats/html.$(OBJEXT): opexport/page.inc
-opexport/page.inc: opexport/page/embed.sh $(PAGE_FILES)
-	$(AM_V_GEN)$(MKDIR_P) opexport && \
+opexport/formats/html.$(OBJEXT): opexport/formats/page.inc
+opexport/formats/page.inc: opexport/page/embed.sh $(PAGE_FILES)
+	$(AM_V_GEN)$(MKDIR_P) opexport/formats && \
 		(cd $(srcdir) && $(SHELL) opexport/page/embed.sh $(PAGE_FILES)) >$@.new && mv $@.new $@
 
 GMON_EXPORT_FILES = opexport/formats/gmon.c opexport/formats/gmon_records.c opexport/formats/gmon_records.h

@@ -10,7 +10,7 @@
 #define PROFILE_MARK "@PROFILE@"
 
 static const unsigned char page[] = {
-#include "opexport/page.inc"
+#include "opexport/formats/page.inc"
 	0
 };
 
