@@ -222,9 +222,13 @@ int op_address_list_read(const void *data, size_t len, const char *name,
 			 struct op_error *err, struct op_pc_samples *samples)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
+	int result = op_text_normalize(data, len, &text);
 
-	if (!op_text_normalize(data, len, &text))
+	if (result == -EILSEQ)
 		return op_fail(err, EILSEQ, "%s is not text", name);
+	if (result < 0)
+		return op_fail(err, -result, "cannot decode %s with iconv: %s", name,
+			       strerror(-result));
 	OP_AUTO(list_reader_deinit) struct list_reader r = {
 		.layout = { op_buffer_text(&text), name, code, notices, err },
 		.counts = { .value_size = sizeof(uint64_t) },

@@ -2,10 +2,11 @@
 #include "libread/firmware/text_table.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
 
 #include "libread/firmware/typed_number.h"
 #include "libutil/cleanup.h"
-#include "libutil/cursor.h"
 #include "libutil/text.h"
 
 enum { ESCAPE = 0x1b, DOS_END_OF_FILE = 0x1a };
@@ -22,7 +23,6 @@ static const struct {
 	{ "\xef\xbb\xbf", "" },
 	{ "\xe2\x80\x8b", "" },
 	{ "\xc2\xa0", " " },
-	{ "\xa0", " " },
 	{ "\xe2\x80\xaf", " " },
 	{ "\xe2\x80\x89", " " },
 	{ "\xe2\x80\x9c", "\"" },
@@ -31,27 +31,52 @@ static const struct {
 	{ "\xe2\x80\x99", "'" },
 };
 
-static void add_utf8(struct op_buffer *out, unsigned code)
+/*
+ * Name the UTF-16 encoding that @data starts in, or return NULL. Without a byte order mark, UTF-16
+ * shows in the zero bytes of its first two characters, which no other text has.
+ */
+static const char *utf16_encoding(const uint8_t *data, size_t len)
 {
-	if (code < 0x80) {
-		op_buffer_add_le(out, code, 1);
-		return;
-	}
-	if (code >= 0x800)
-		op_buffer_add_le(out, 0xe0 | code >> 12, 1);
-	op_buffer_add_le(out, code >= 0x800 ? 0x80 | (code >> 6 & 0x3f) : 0xc0 | code >> 6, 1);
-	op_buffer_add_le(out, 0x80 | (code & 0x3f), 1);
+	if (len < 4)
+		return NULL;
+	if (!memcmp(data, "\xff\xfe", 2) || (!data[1] && !data[3]))
+		return "UTF-16LE";
+	return !memcmp(data, "\xfe\xff", 2) || (!data[0] && !data[2]) ? "UTF-16BE" : NULL;
 }
 
-/* Without a BOM, UTF-16 shows in the zeros of its first two characters. */
-static bool is_utf16(const uint8_t *data, size_t len, bool big_endian)
+/* Fill the empty @utf8. Returns 0, -EILSEQ if @data is not in @encoding, or another -errno. */
+static int convert_to_utf8(const char *encoding, const char *data, size_t len,
+			   struct op_buffer *utf8)
 {
-	size_t high = !big_endian, low = big_endian;
+	/* No character of these encodings takes more than twice its size in UTF-8. */
+	size_t room = 2 * len + 1;
+	char *in = (char *)data, *out = (char *)op_buffer_reserve(utf8, room);
 
-	if (len < 4 || len % 2)
-		return false;
-	return (data[high] == 0xfe && data[low] == 0xff) ||
-	       (!data[high] && !data[2 + high] && data[low] && data[2 + low]);
+	if (!out)
+		return -ENOMEM;
+	iconv_t converter = iconv_open("UTF-8", encoding);
+
+	if ((intptr_t)converter == -1)
+		return -errno;
+	const bool converted = iconv(converter, &in, &len, &out, &room) != (size_t)-1;
+
+	iconv_close(converter);
+	if (!converted)
+		return -EILSEQ;
+	utf8->len = (size_t)(out - (char *)utf8->data);
+	return 0;
+}
+
+/* Lists in all 8-bit encodings can be read as Latin-1, because their numbers are in ASCII. */
+static int decode(const char *data, size_t len, struct op_buffer *utf8)
+{
+	const char *utf16 = utf16_encoding((const uint8_t *)data, len);
+	const size_t mark = len >= 3 && !memcmp(data, "\xef\xbb\xbf", 3) ? 3 : 0;
+	int result = convert_to_utf8(utf16 ?: "UTF-8", data, len, utf8);
+
+	if (result == -EILSEQ && !utf16)
+		return convert_to_utf8("ISO-8859-1", data + mark, len - mark, utf8);
+	return result;
 }
 
 /* The length of the terminal's control sequence at @at, such as a colour in a UART log; or 0. */
@@ -93,26 +118,17 @@ static size_t add_plain(const uint8_t *at, size_t len, struct op_buffer *text)
 	return *at >= ' ' || *at == '\n' || *at == ESCAPE;
 }
 
-bool op_text_normalize(const void *data, size_t len, struct op_buffer *text)
+int op_text_normalize(const void *data, size_t len, struct op_buffer *text)
 {
-	OP_AUTO(op_buffer_deinit) struct op_buffer narrow = { 0 };
-	struct op_cursor in = op_cursor_over(data, len);
+	OP_AUTO(op_buffer_deinit) struct op_buffer utf8 = { 0 };
+	int result = len ? decode(data, len, &utf8) : 0;
 
-	in.big_endian = is_utf16(data, len, true);
-	if (in.big_endian || is_utf16(data, len, false)) {
-		while (op_cursor_left(&in))
-			add_utf8(&narrow, op_cursor_u16(&in));
-		text->failed |= narrow.failed;
-		in = op_cursor_over(narrow.data, narrow.len);
-	}
-	while (in.pos < in.len) {
-		size_t taken = add_plain(in.data + in.pos, in.len - in.pos, text);
-
+	for (size_t at = 0, taken; !result && at < utf8.len; at += taken) {
+		taken = add_plain(utf8.data + at, utf8.len - at, text);
 		if (!taken)
-			return false;
-		in.pos += taken;
+			return -EILSEQ;
 	}
-	return true;
+	return result;
 }
 
 void op_table_reader_deinit(struct op_table_reader *reader)

@@ -6,10 +6,11 @@
 #include "libutil/buffer.h"
 
 /**
- * Append @data to @text as bytes with LF line ends, plain spaces and quotes, and no BOM or colours.
- * It may be UTF-8, UTF-16 or an 8-bit encoding. False if it is not text.
+ * Append @data to @text as UTF-8 with LF line ends, plain spaces and quotes, and no byte order mark
+ * or colour codes. @data may be in UTF-8, UTF-16 or an 8-bit encoding. Returns 0, -EILSEQ if @data
+ * is not text, or another negative errno if iconv(3) cannot be set up.
  */
-bool op_text_normalize(const void *data, size_t len, struct op_buffer *text);
+int op_text_normalize(const void *data, size_t len, struct op_buffer *text);
 
 /** `{ .rest = text }` is at the start of normalized text, which must outlive it. */
 struct op_table_reader {

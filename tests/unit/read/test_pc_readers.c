@@ -103,6 +103,37 @@ TEST(a_changed_list_is_accounted_for_or_refused_by_name)
 	}
 }
 
+static uint64_t samples_in(const char *text, size_t len)
+{
+	OP_AUTO(op_pc_samples_deinit) struct op_pc_samples samples = { 0 };
+	struct op_code_range range = { 0x1000, 0x2000 };
+	const struct op_code_map code = { "image", true, { &range, 1, 1 } };
+	struct op_error err;
+
+	assert_int_equal(op_address_list_read(text, len, "pcs.txt", &code, NULL, &err, &samples),
+			 0);
+	return samples.inside;
+}
+
+/* In UTF-8 these letters end in the byte A0, which by itself is Latin-1's no-break space. */
+TEST(a_letter_of_several_bytes_does_not_split_a_cell)
+{
+	static const char text[] = "address name count\n0x1000 d\u00e9j\u00e0vu 5\n"
+				   "0x1004 \u0420un 7\n0x1008 main 9\n";
+
+	assert_int_equal(samples_in(text, strlen(text)), 21);
+}
+
+TEST(a_no_break_space_groups_digits_in_every_encoding)
+{
+	static const char utf8[] = "0x1000;1\u00a0200\n", latin1[] = "0x1000;1\240200\n";
+	static const uint_least16_t utf16[] = u"\ufeff0x1000;1\u00a0200;\U0001f600\n";
+
+	assert_int_equal(samples_in(utf8, strlen(utf8)), 1200);
+	assert_int_equal(samples_in(latin1, strlen(latin1)), 1200);
+	assert_int_equal(samples_in((const char *)utf16, sizeof(utf16) - sizeof(*utf16)), 1200);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -110,6 +141,8 @@ int main(void)
 		cmocka_unit_test(a_gmon_that_is_cut_inside_a_record_is_refused),
 		cmocka_unit_test(a_changed_gmon_gives_bins_inside_its_range),
 		cmocka_unit_test(a_changed_list_is_accounted_for_or_refused_by_name),
+		cmocka_unit_test(a_letter_of_several_bytes_does_not_split_a_cell),
+		cmocka_unit_test(a_no_break_space_groups_digits_in_every_encoding),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
