@@ -34,6 +34,7 @@ include libmachine/local.mk
 include libcount/local.mk
 include libcollect/local.mk
 include libcontrol/local.mk
+include libread/local.mk
 include libcli/local.mk
 include libopagent/local.mk
 include daemon/local.mk
@@ -45,7 +46,6 @@ include ophelp/local.mk
 
 if ANALYSIS
 include libdebuginfo/local.mk
-include libread/local.mk
 include libprofile/local.mk
 include opexport/local.mk
 include opannotate/local.mk

@@ -4,20 +4,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "libread/oprofile/kinds.h"
-#include "libread/own_inputs.h"
 #include "libutil/file.h"
 
 #define PERF_MAGIC "PERFILE2"
-
-/* The first that matches is used, so those that go by a guess come last. */
-static const struct op_input_kind *const kinds[] = {
-	&op_archive_kind, /* by its first bytes or its name */
-	&op_legacy_kind, /* by {root} or {kern} */
-	&op_session_kind, /* by its journal */
-	&op_tree_kind, /* by a journal further down */
-	&op_archive_directory_kind, /* any other directory */
-};
 
 static int copy_stream(const char *path, struct op_candidate *candidate, struct op_error *err)
 {
@@ -71,7 +60,8 @@ static void candidate_deinit(struct op_candidate *candidate)
 	op_close_at(&candidate->fd);
 }
 
-static int fail_unknown(const struct op_candidate *candidate, struct op_error *err)
+static int fail_unknown(const struct op_candidate *candidate,
+			const struct op_input_kind *const *kinds, struct op_error *err)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer known = { 0 };
 	bool empty = !candidate->is_directory && !candidate->size;
@@ -83,8 +73,11 @@ static int fail_unknown(const struct op_candidate *candidate, struct op_error *e
 			op_fail(err, EINVAL, "cannot read %s in place: it is perf's",
 				candidate->path),
 			"Add it to a session with opimport --session-dir=DIR, and report on that.");
-	for (size_t i = 0; i < OP_COUNT_OF(kinds); i++)
-		op_buffer_printf(&known, "%s%s", i ? "; " : "", kinds[i]->description);
+	for (size_t i = 0; kinds[i]; i++) {
+		if (kinds[i]->description)
+			op_buffer_printf(&known, "%s%s", known.len ? "; " : "",
+					 kinds[i]->description);
+	}
 	if (candidate->options->extra_kind)
 		op_buffer_printf(&known, "; %s", candidate->options->extra_kind->description);
 	return op_hint(err,
@@ -93,8 +86,9 @@ static int fail_unknown(const struct op_candidate *candidate, struct op_error *e
 		       "Give one of these: %s.", op_buffer_text(&known));
 }
 
-int op_inputs_open_path(const char *path, const struct op_open_options *options,
-			struct op_error *err, op_inputs *inputs)
+int op_inputs_open_as(const struct op_input_kind *const *kinds, const char *path,
+		      const struct op_open_options *options, struct op_error *err,
+		      op_inputs *inputs)
 {
 	OP_AUTO(candidate_deinit)
 	struct op_candidate candidate = { .path = path, .fd = -1, .options = options };
@@ -102,9 +96,9 @@ int op_inputs_open_path(const char *path, const struct op_open_options *options,
 	OP_TRY(examine(&candidate, err));
 	if (options->extra_kind && options->extra_kind->matches(&candidate))
 		return options->extra_kind->open(&candidate, err, inputs);
-	for (size_t i = 0; i < OP_COUNT_OF(kinds); i++) {
+	for (size_t i = 0; kinds[i]; i++) {
 		if (kinds[i]->matches(&candidate))
 			return kinds[i]->open(&candidate, err, inputs);
 	}
-	return fail_unknown(&candidate, err);
+	return fail_unknown(&candidate, kinds, err);
 }

@@ -15,9 +15,12 @@ struct op_open_options {
 	struct op_stream_copies *streams; /* so that a pipe can be named again; may be NULL */
 	const struct op_notices *notices; /* must outlive the inputs */
 	const struct op_input_kind *extra_kind; /* the command's own, tried first; or NULL */
-	/* For a fleet, which adds up before it sends: what may be left out, and what must stay
-	 * apart. */
-	bool without_callers, by_window;
+	/* Warn of archives and session directories that lie inside a tree, and do not open them. */
+	bool leave_out_nested;
+	/* A fleet's server adds up the samples, so it must be told which details the report needs.
+	 */
+	bool without_callers; /* call stacks may be reduced to their innermost frame */
+	bool by_window; /* the samples of different windows must stay apart */
 };
 
 enum { OP_CANDIDATE_HEAD = 512 };
@@ -35,12 +38,18 @@ struct op_candidate {
 };
 
 struct op_input_kind {
-	const char *description; /* "an archive", for the message that lists what can be read */
+	/* Such as "an archive", for the message that lists what can be read; NULL to go unlisted.
+	 */
+	const char *description;
 	bool (*matches)(const struct op_candidate *candidate);
 	/** Append with op_inputs_add(). */
 	int (*open)(const struct op_candidate *candidate, struct op_error *err, op_inputs *inputs);
 };
 
-/** Append what @path holds to @inputs, which starts zeroed. "-" is standard input. */
-int op_inputs_open_path(const char *path, const struct op_open_options *options,
-			struct op_error *err, op_inputs *inputs);
+/**
+ * Open @path as the first of @kinds that matches, and append what it holds to @inputs, which starts
+ * zeroed. @kinds ends with NULL. The path "-" is standard input.
+ */
+int op_inputs_open_as(const struct op_input_kind *const *kinds, const char *path,
+		      const struct op_open_options *options, struct op_error *err,
+		      op_inputs *inputs);

@@ -9,7 +9,8 @@
 #include "libformat/session/session.h"
 #include "libutil/file.h"
 
-enum { TOP_LEVEL_ONLY = -1 };
+enum { TOP_LEVEL_ONLY = -1 }; /* a depth for search(): enter no sub-directory */
+enum { STOP_SEARCH = 1 }; /* a result of search() that is no error */
 
 static struct op_packed_files *packed_files(const struct op_open_options *options)
 {
@@ -82,6 +83,10 @@ static int compare_entries(const struct dirent **a, const struct dirent **b)
 	return strcmp((*a)->d_name, (*b)->d_name);
 }
 
+/*
+ * Append the archives and trees in @directory, which lies @depth levels below the path that the
+ * user gave. If @inputs is NULL, open nothing and only warn that the first one is left out.
+ */
 static int search(const struct op_candidate *directory, int depth, struct op_error *err,
 		  op_inputs *inputs);
 
@@ -91,6 +96,15 @@ static bool is_for_sessions(int parent, const char *name, int dir)
 	return (!strcmp(name, "samples") && op_is_archive_tree(parent) &&
 		faccessat(parent, OP_TREE_SESSION_DIR, F_OK, 0) < 0) ||
 	       op_is_inside_of_tree(name, dir);
+}
+
+static int warn_left_out(const struct op_candidate *directory, const char *name)
+{
+	op_notify(directory->options->notices,
+		  "Name them too, or import the directory with opimport first.",
+		  "the archives and session directories inside %s are left out, such as %s",
+		  directory->path, name);
+	return STOP_SEARCH;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): OP_MAX_SEARCH_DEPTH bounds it */
@@ -122,14 +136,17 @@ static int search_entry(const struct op_candidate *directory, const char *name, 
 	entry.fd = fd;
 	entry.is_directory = !archive;
 	if (archive)
-		return open_archive(&entry, err, inputs);
+		return inputs ? open_archive(&entry, err, inputs) : warn_left_out(directory, name);
 	if (is_for_sessions(directory->fd, name, fd))
 		return 0;
-	if (is_session(&entry))
+	if (!inputs && op_is_archive_tree(fd))
+		return warn_left_out(directory, name);
+	if (inputs && is_session(&entry))
 		op_notify(entry.options->notices, "Name it too.", "the session %s is left out",
 			  entry.path);
-	OP_TRY(open_sessions_at_root(&entry, err, inputs));
-	if (op_is_marked_tree(fd)) {
+	if (inputs)
+		OP_TRY(open_sessions_at_root(&entry, err, inputs));
+	if (inputs && op_is_marked_tree(fd)) {
 		OP_TRY(open_sessions(&entry, err, inputs));
 		/* Its own var/lib must not make it too deep. */
 		if (depth + 2 >= OP_MAX_SEARCH_DEPTH)
@@ -169,9 +186,15 @@ int op_open_archives_in(const struct op_candidate *directory, struct op_error *e
 static int open_rest_of_tree(const struct op_candidate *tree, struct op_error *err,
 			     op_inputs *inputs)
 {
+	const int depth = op_is_system_root(tree->fd) ? TOP_LEVEL_ONLY : 0;
+
 	if (op_is_marked_tree(tree->fd))
 		OP_TRY(open_sessions_at_root(tree, err, inputs));
-	return search(tree, op_is_system_root(tree->fd) ? TOP_LEVEL_ONLY : 0, err, inputs);
+	if (!tree->options->leave_out_nested)
+		return search(tree, depth, err, inputs);
+	/* This search only gives a warning, so a directory that it cannot read is no error. */
+	search(tree, depth, err, NULL);
+	return 0;
 }
 
 static int open_tree(const struct op_candidate *candidate, struct op_error *err, op_inputs *inputs)

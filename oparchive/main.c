@@ -12,6 +12,7 @@
 #include "libformat/session/directory.h"
 #include "libformat/session/session.h"
 #include "libformat/spec/extract.h"
+#include "libread/own_inputs.h"
 #include "libutil/escape.h"
 #include "libutil/file.h"
 #include "oparchive/contents.h"
@@ -132,87 +133,38 @@ static int check_options(struct job *job, struct op_error *err)
 
 /* ---- Inputs ---- */
 
-static int fail_needs_import(const char *path, struct op_error *err)
+static bool is_directory(const struct op_candidate *candidate)
+{
+	return candidate->is_directory;
+}
+
+static int fail_needs_import(const struct op_candidate *candidate, struct op_error *err,
+			     OP_UNUSED op_inputs *inputs)
 {
 	return op_hint(
 		err,
 		op_fail(err, EINVAL,
 			"cannot read %s: archive: here takes opsample's archive files, trees and sessions",
-			path),
-		"Import anything else first: opimport --session-dir=NEW %s", path);
+			candidate->path),
+		"Import anything else first: opimport --session-dir=NEW %s", candidate->path);
 }
 
-struct search {
-	int dir, levels_left;
-	const char *top;
+static const struct op_input_kind other_directory = { .matches = is_directory,
+						      .open = fail_needs_import };
+
+/* oparchive runs on devices, so it links no reader of other tools' data. */
+static const struct op_input_kind *const kinds[] = {
+	&op_archive_kind, &op_session_kind, &op_tree_kind, &other_directory, NULL,
 };
-
-/* Reports search a tree or a session directory for more data. Stops at the first find. */
-static int mention_left_out(const char *name, void *context, OP_UNUSED struct op_error *err)
-{
-	const struct search *at = context;
-
-	if (name[0] == '.')
-		return 0;
-	if (!op_has_suffix(name, OP_ARCHIVE_SUFFIX)) {
-		OP_AUTO_CLOSE int dir =
-			openat(at->dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-		struct search inside = { dir, at->levels_left - 1, at->top };
-
-		if (dir < 0 || !at->levels_left || op_is_inside_of_tree(name, dir))
-			return 0;
-		if (!op_is_archive_tree(dir))
-			return op_each_name(dir, name, mention_left_out, &inside, NULL) > 0;
-	}
-	op_notify(&op_stderr_notices, "Name them too, or import the directory with opimport first.",
-		  "the archives and session directories inside %s are left out, such as %s",
-		  at->top, name);
-	return 1;
-}
-
-static int open_tree(struct job *job, int dir, const char *path, struct op_error *err)
-{
-	const op_strings *sessions = &job->specs.sides[0].sessions;
-	const size_t before = job->inputs.len;
-	struct search search = { dir, op_is_system_root(dir) ? 0 : OP_MAX_SEARCH_DEPTH, path };
-
-	if (!op_has_explicit_session(sessions)) {
-		op_each_name(dir, path, mention_left_out, &search, NULL);
-		if (op_is_marked_tree(dir))
-			OP_TRY(op_open_sessions_at_root(path, NULL, &op_stderr_notices, err,
-							&job->inputs));
-	}
-	return op_archive_tree_open_last(path, sessions, &op_stderr_notices,
-					 op_finder_packed_files(job->finder), before, err,
-					 &job->inputs);
-}
-
-static int open_archive(struct job *job, const char *path, struct op_error *err)
-{
-	struct op_packed_files *packed = op_finder_packed_files(job->finder);
-	OP_AUTO_CLOSE int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct op_input *input;
-
-	if (dir >= 0 && op_is_lone_session(dir)) {
-		OP_TRY(op_session_open(path, &op_stderr_notices, err, &input));
-		return op_inputs_add(&job->inputs, input, err);
-	}
-	if (dir >= 0 && op_is_archive_tree(dir))
-		return open_tree(job, dir, path, err);
-	if (dir >= 0 || !strcmp(path, "-"))
-		return fail_needs_import(path, err);
-	OP_AUTO_CLOSE int fd = op_open_regular(AT_FDCWD, path, 0);
-
-	if (fd < 0)
-		return op_fail_errno(err, "cannot open %s", path);
-	OP_TRY(op_archive_open(fd, path, false, packed, err, &input));
-	return op_inputs_add(&job->inputs, input, err);
-}
 
 static int open_inputs(struct job *job, struct op_error *err)
 {
 	const struct op_spec *spec = &job->specs.sides[0];
 	const char *session_dir = job->session_dir ?: op_default_session_dir();
+	const struct op_open_options options = { .sessions = &spec->sessions,
+						 .finder = job->finder,
+						 .notices = &op_stderr_notices,
+						 .leave_out_nested = true };
 
 	if (spec->fleets.len)
 		return op_hint(err, op_fail(err, EINVAL, "cannot make an archive of a fleet"),
@@ -221,7 +173,8 @@ static int open_inputs(struct job *job, struct op_error *err)
 		op_mention_hidden_session(session_dir, &op_stderr_notices);
 	OP_TRY(op_spec_check_session_dir(spec, session_dir, err));
 	for (size_t i = 0; i < spec->archives.len; i++)
-		OP_TRY(open_archive(job, spec->archives.items[i], err));
+		OP_TRY(op_inputs_open_as(kinds, spec->archives.items[i], &options, err,
+					 &job->inputs));
 	for (size_t i = 0; !spec->archives.len && i < spec->sessions.len; i++)
 		OP_TRY(op_session_open_named(op_session_open, session_dir, spec->sessions.items[i],
 					     &op_stderr_notices, err, &job->inputs));

@@ -10,6 +10,7 @@
 #include "libread/firmware/firmware.h"
 #include "libread/fleet/fleet.h"
 #include "libread/import.h"
+#include "libread/open/inputs.h"
 #include "libread/oprofile/convert.h"
 #include "opimport/perf_data_kind.h"
 

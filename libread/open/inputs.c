@@ -3,7 +3,28 @@
 
 #include "libformat/session/session.h"
 #include "libread/fleet/fleet.h"
+#include "libread/oprofile/kinds.h"
 #include "libread/oprofile/legacy.h"
+#include "libread/own_inputs.h"
+
+/*
+ * What the reports' `archive:` and opimport can read. The first kind that matches a path opens it,
+ * so the less specific kinds come last.
+ */
+static const struct op_input_kind *const kinds[] = {
+	&op_archive_kind, /* by its first bytes or its name */
+	&op_legacy_kind, /* by {root} or {kern} */
+	&op_session_kind, /* by its journal */
+	&op_tree_kind, /* by a journal further down */
+	&op_archive_directory_kind, /* any other directory */
+	NULL,
+};
+
+int op_inputs_open_path(const char *path, const struct op_open_options *options,
+			struct op_error *err, op_inputs *inputs)
+{
+	return op_inputs_open_as(kinds, path, options, err, inputs);
+}
 
 int op_inputs_open(const struct op_spec *spec, struct op_open_options options, struct op_error *err,
 		   op_inputs *inputs)
