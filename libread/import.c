@@ -9,7 +9,7 @@
 struct import {
 	const op_inputs *inputs;
 	struct op_store *store;
-	struct op_input *session; /* as it was; NULL if it was empty */
+	struct op_input *session; /* the target before the import; NULL if it was empty */
 	OP_ARRAY(struct op_input *) all; /* the session, then the inputs */
 };
 
@@ -39,7 +39,7 @@ int op_import_refuse_loss(struct op_input *const *inputs, size_t count, struct o
 	return 0;
 }
 
-/* This reads every record, so whatever is wrong with one shows before anything is written. */
+/* Counting decodes every record, so damage in an input shows before anything is written. */
 static int count_samples(struct op_input *const *inputs, size_t count, struct op_error *err,
 			 uint64_t *ret)
 {

@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Adding inputs to a session, each sample once however they and the session overlap. */
+/* Adds inputs to a session. A sample that is in several of them, or in the session, counts once. */
 #pragma once
 
 #include "libread/input_kinds.h"
 
 struct op_import_summary {
 	uint64_t offered; /* distinct samples in the inputs */
-	uint64_t added; /* those of them that the session lacked */
+	uint64_t added; /* offered samples that the session lacked */
 	uint64_t session_size; /* in bytes, afterwards */
-	bool superseded; /* a conversion in the inputs took the place of the session's own */
+	/* An input replaced the session's earlier import of the same foreign file. */
+	bool superseded;
 };
 
 /**
- * Add all of @inputs to SESSION_DIR/samples/@name, or after a failure none. Damage in an input is
- * EBADMSG, a merge that could lose samples EEXIST, and a session that has a writer EBUSY.
+ * Add @inputs to SESSION_DIR/samples/@name. After a failure the session is unchanged. Fails with
+ * EBADMSG if an input is damaged, with EEXIST if merging could lose samples, and with EBUSY if
+ * another process is writing the session.
  */
 int op_import(const op_inputs *inputs, const char *session_dir, const char *name,
 	      const struct op_notices *notices, struct op_error *err,

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Telling what a path holds, and opening it. opimport and the reports' `archive:` share this. */
+/*
+ * Recognises what kind of data a path holds, and opens it. opimport, oparchive and the reports'
+ * `archive:` all go through here; open/inputs.c has the full table of kinds.
+ */
 #pragma once
 
 #include "libformat/input.h"
@@ -8,29 +11,32 @@
 #include "libutil/text.h"
 
 struct op_open_options {
-	const op_strings *sessions; /* which to take from a tree; NULL for its default */
-	const char *session_dir; /* as given, or NULL: OProfile 0.9 repeats it inside a tree */
+	/* Names of the sessions to take from a tree; NULL for "current". */
+	const op_strings *sessions;
+	/* --session-dir or NULL; OProfile 0.9 repeats that path inside its trees. */
+	const char *session_dir;
 	const char *image; /* opimport's --image, or NULL */
-	struct op_finder *finder; /* it learns of the binaries that inputs bring; may be NULL */
-	struct op_stream_copies *streams; /* so that a pipe can be named again; may be NULL */
+	struct op_finder *finder; /* is told of the binaries packed in the inputs; may be NULL */
+	struct op_stream_copies *streams; /* lets one pipe be named twice; may be NULL */
 	const struct op_notices *notices; /* must outlive the inputs */
-	const struct op_input_kind *extra_kind; /* the command's own, tried first; or NULL */
+	/* A kind that only this command reads, tried first; or NULL. */
+	const struct op_input_kind *extra_kind;
 	/* Warn of archives and session directories that lie inside a tree, and do not open them. */
 	bool leave_out_nested;
-	/* A fleet's server adds up the samples, so it must be told which details the report needs.
-	 */
+	/* A fleet's server adds up the samples, so it is told what the report needs. */
 	bool without_callers; /* call stacks may be reduced to their innermost frame */
 	bool by_window; /* the samples of different windows must stay apart */
 };
 
 enum { OP_CANDIDATE_HEAD = 512 };
 
-/** What a kind of input is shown. All of it is borrowed. */
+/** A path that is being opened, as each kind of input sees it. The kind only borrows the fields. */
 struct op_candidate {
 	const char *path; /* as typed, or "standard input" */
 	int fd; /* a directory or a regular file; read the latter with op_read_at() */
 	bool is_directory;
-	bool is_copy; /* of a pipe, so only `fd` leads to it: dup() that to keep it */
+	/* The input is a pipe's temporary copy, which has no path: dup() `fd` to keep it. */
+	bool is_copy;
 	uint64_t size;
 	uint8_t head[OP_CANDIDATE_HEAD]; /* a file's first bytes */
 	size_t head_len;
@@ -38,11 +44,10 @@ struct op_candidate {
 };
 
 struct op_input_kind {
-	/* Such as "an archive", for the message that lists what can be read; NULL to go unlisted.
-	 */
+	/* Such as "an archive", for the message that lists what can be read; or NULL. */
 	const char *description;
 	bool (*matches)(const struct op_candidate *candidate);
-	/** Append with op_inputs_add(). */
+	/** Open a candidate that matched, and append the result with op_inputs_add(). */
 	int (*open)(const struct op_candidate *candidate, struct op_error *err, op_inputs *inputs);
 };
 

@@ -17,7 +17,10 @@ static struct op_packed_files *packed_files(const struct op_open_options *option
 	return options->finder ? op_finder_packed_files(options->finder) : NULL;
 }
 
-/* By its name too, so that one with a damaged header is refused as that. */
+/*
+ * The suffix counts too, so that an archive with a damaged header is reported as a damaged archive
+ * and not as an unknown kind of file.
+ */
 static bool is_archive(const struct op_candidate *candidate)
 {
 	return !candidate->is_directory && (op_is_archive(candidate->head, candidate->head_len) ||
@@ -72,7 +75,7 @@ static int open_sessions_at_root(const struct op_candidate *directory, struct op
 					directory->options->notices, err, inputs);
 }
 
-/* Hidden names are passed over: rsync and oparchive give them to files that are not whole yet. */
+/* Hidden files are skipped, because rsync and oparchive use such names for unfinished files. */
 static int is_visible(const struct dirent *entry)
 {
 	return entry->d_name[0] != '.';
@@ -90,7 +93,10 @@ static int compare_entries(const struct dirent **a, const struct dirent **b)
 static int search(const struct op_candidate *directory, int depth, struct op_error *err,
 		  op_inputs *inputs);
 
-/* Such a directory holds no archives, and may have sessions that the user cannot enter. */
+/*
+ * Is @dir where a tree keeps its sessions? The search skips such a directory: it holds no archives,
+ * and may hold sessions that the user cannot enter.
+ */
 static bool is_for_sessions(int parent, const char *name, int dir)
 {
 	return (!strcmp(name, "samples") && op_is_archive_tree(parent) &&
@@ -148,7 +154,10 @@ static int search_entry(const struct op_candidate *directory, const char *name, 
 		OP_TRY(open_sessions_at_root(&entry, err, inputs));
 	if (inputs && op_is_marked_tree(fd)) {
 		OP_TRY(open_sessions(&entry, err, inputs));
-		/* Its own var/lib must not make it too deep. */
+		/*
+		 * Near the depth limit, do not descend into the tree: its own var/lib would exceed
+		 * the limit.
+		 */
 		if (depth + 2 >= OP_MAX_SEARCH_DEPTH)
 			return search(&entry, TOP_LEVEL_ONLY, err, inputs);
 	}

@@ -8,7 +8,7 @@ extern const struct op_input_kind op_archive_kind;
 extern const struct op_input_kind op_session_kind; /* SESSION_DIR/samples/NAME */
 extern const struct op_input_kind op_tree_kind; /* from `oparchive -o DIR`, or a SESSION_DIR */
 
-/** Any directory: the archives and trees in it and below it. So it is the last kind to try. */
+/** Matches every directory, and opens the archives and trees below it. It must be tried last. */
 extern const struct op_input_kind op_archive_directory_kind;
 
 /** Append the archive files right inside @directory, unless the options name sessions. */

@@ -25,7 +25,7 @@ static void close_watched(struct op_input *input)
 {
 	struct watched *watched = OP_CONTAINER_OF(input, struct watched, input);
 
-	/* A span may have passed over the last inputs. */
+	/* Inputs outside the requested time span are never read, so complete the progress here. */
 	watched->progress->advance(watched->progress, watched->total, watched->total);
 	op_input_close(input->wrapped);
 	free(watched);

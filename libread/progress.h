@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Telling people how far the reading of many inputs has come. */
+/* Reports how many inputs have been read, so that a command can draw a progress bar. */
 #pragma once
 
 #include "libformat/input.h"
 
 struct op_progress {
-	/** @done of @total inputs are read in this pass; there may be several. All is the end. */
+	/**
+	 * Called when @done of @total inputs have been read. The inputs may be read several times
+	 * over; @done equals @total at the end of a pass.
+	 */
 	void (*advance)(struct op_progress *progress, size_t done, size_t total);
 };
 

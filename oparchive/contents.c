@@ -143,7 +143,10 @@ static int pack_image(struct contents *contents, struct noted_image *image,
 	OP_TRY(op_finder_find(finder, &wanted, err, &found));
 	if (found.status == OP_FIND_FOUND)
 		return pack_found(contents, &found, err);
-	/* Few machines have a file for their kernel, and its names are in the archive. */
+	/*
+	 * A missing kernel or module file gets no warning: few machines have one, and the function
+	 * names are in the archive anyway.
+	 */
 	if (about->kind == OP_IMAGE_FILE || found.status == OP_FIND_MISMATCH)
 		op_notify(notices, "It is left out. Point --root or --image-path at that build.",
 			  "%s %s (%s %s)", found.path ?: about->name,

@@ -12,15 +12,15 @@ struct contents {
 	struct destination *to;
 	uint64_t block_count, binary_count;
 	struct op_dict images, strings;
-	op_strings kernel_files; /* that the runs name */
+	op_strings kernel_files; /* the vmlinux paths that the runs were recorded with */
 };
 
 void contents_init(struct contents *contents, struct destination *to);
 void contents_deinit(struct contents *contents);
 
 /**
- * Pack each image's binary and debug file. One that cannot be found is posted to @notices.
- * @progress may be NULL.
+ * Add each image's binary and debug file to the archive. A binary that cannot be found is reported
+ * to @notices and left out. @progress may be NULL.
  */
 int contents_pack_binaries(struct contents *contents, struct op_finder *finder,
 			   const struct op_notices *notices, struct op_progress *progress,

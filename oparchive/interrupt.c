@@ -11,7 +11,10 @@ static void mask_interrupts(int how)
 	sigset_t set;
 
 	sigemptyset(&set);
-	/* A blocked signal is kept even if it is ignored, as SIGHUP is under nohup. */
+	/*
+	 * Do not block an ignored signal, such as SIGHUP under nohup: it would become pending and
+	 * be taken for an interrupt.
+	 */
 	for (size_t i = 0; i < OP_COUNT_OF(interrupts); i++) {
 		if (sigaction(interrupts[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
 			sigaddset(&set, interrupts[i]);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A signal that would end the command waits until what was half written has been removed. */
+/* Delays signals that would end oparchive until its half-written output has been removed. */
 #pragma once
 
 #include "libutil/error.h"
 
 void defer_interrupts(void);
 
-/** EINTR if one is waiting. */
+/** Fail with EINTR if a deferred signal is pending. */
 int check_interrupts(struct op_error *err);
 
-/** One that is waiting ends the process here. */
+/** Stop deferring signals. If one is pending, it ends the process during this call. */
 void allow_interrupts(void);

@@ -192,7 +192,7 @@ struct totals {
 static int fill(struct job *job, struct destination *to, struct op_error *err, struct totals *ret)
 {
 	struct op_filter_options filter = { &job->specs.sides[0], job->exclude_dependent };
-	/* A listing goes to the same terminal. */
+	/* --list-files prints to the terminal, where a progress bar would garble it. */
 	struct op_progress *progress = job->list_files ? NULL : op_progress_bar_start();
 	struct op_extraction extraction = { .inputs = job->inputs.items,
 					    .input_count = job->inputs.len,
@@ -306,7 +306,10 @@ int main(int argc, char **argv)
 	struct op_error err;
 	int result = op_command_parse(&command, argc, argv, &job, &err, &job.line);
 
-	/* These become failed writes, which are reported and tidied up after. */
+	/*
+	 * With these signals ignored, the write fails instead, so oparchive can report it and clean
+	 * up.
+	 */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	if (result == 0)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* An archive as one file, or as a stream. */
+/* Writes an archive as one file or as a stream. destination.h declares the entry point. */
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -17,7 +17,7 @@ struct file_destination {
 	int fd;
 	int dir; /* -1 for a stream */
 	char *path; /* with its links resolved */
-	char draft[64]; /* its name in `dir` until it is whole */
+	char draft[64]; /* the file's temporary name in `dir` */
 	bool has_draft;
 };
 
@@ -32,7 +32,10 @@ static int pack(struct destination *to, const struct op_packed_key *key, int fd,
 	return op_archive_pack(&file_of(to)->writer, key, fd, path, err);
 }
 
-/* A file from O_TMPFILE can only be given a name that is free, so it goes by the draft's. */
+/*
+ * linkat() cannot replace an existing file, so an O_TMPFILE file first gets the temporary name and
+ * is then renamed.
+ */
 static int name_draft(struct file_destination *file)
 {
 	char link[32];
@@ -77,7 +80,10 @@ static void close_file(struct destination *to)
 	free(file);
 }
 
-/* A file with no name vanishes even after SIGKILL. Returns -1 with errno set. */
+/*
+ * Create the file to write to. O_TMPFILE is preferred, because such a file vanishes even after
+ * SIGKILL. Returns a descriptor, or -1 with errno set.
+ */
 static int create_draft(struct file_destination *file, const char *path)
 {
 	char directory[PATH_MAX];
@@ -92,7 +98,10 @@ static int create_draft(struct file_destination *file, const char *path)
 	file->dir = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (file->dir < 0)
 		return -1;
-	/* Syncing needs more than O_PATH, which is all that a drop box allows. */
+	/*
+	 * fsync() needs a readable descriptor. A write-only directory allows only O_PATH, so keep
+	 * that one if this open fails.
+	 */
 	int readable = openat(file->dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (readable >= 0) {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* An archive as a directory. It is built in a hidden folder there, and then moved into place. */
+/*
+ * Writes an archive as a directory tree, which is built in a hidden staging directory and then
+ * moved into place. destination.h declares the entry point.
+ */
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
@@ -15,14 +18,14 @@
 
 #define MARK_TEXT "Written by oparchive. Read it with: opreport archive:DIRECTORY\n"
 
-enum { LONGEST_ROOT = PATH_MAX - 256, COPY_SIZE = 8 << 20 };
+enum { MAX_ROOT_LEN = PATH_MAX - 256, COPY_SIZE = 8 << 20 };
 
 struct tree_destination {
 	struct destination base;
 	struct op_store *store;
 	uint64_t binary_size;
 	bool made_root;
-	char workshop[LONGEST_ROOT + 32]; /* "" until it exists */
+	char staging_dir[MAX_ROOT_LEN + 32]; /* "" until it exists */
 };
 
 struct path {
@@ -33,7 +36,7 @@ static struct path join(const char *directory, const char *name)
 {
 	struct path path;
 
-	snprintf(path.text, sizeof(path.text), "%.*s/%.200s", LONGEST_ROOT + 32, directory, name);
+	snprintf(path.text, sizeof(path.text), "%.*s/%.200s", MAX_ROOT_LEN + 32, directory, name);
 	return path;
 }
 
@@ -46,7 +49,7 @@ static int pack(struct destination *to, const struct op_packed_key *key, int fd,
 		struct op_error *err)
 {
 	struct tree_destination *tree = tree_of(to);
-	struct path directory = join(tree->workshop, "new/" OP_TREE_BINARIES);
+	struct path directory = join(tree->staging_dir, "new/" OP_TREE_BINARIES);
 	off_t done = 0;
 	ssize_t len;
 
@@ -64,7 +67,10 @@ static int pack(struct destination *to, const struct op_packed_key *key, int fd,
 	return 0;
 }
 
-/* Only what an earlier oparchive wrote may be replaced: `-o /` leads to the system's sessions. */
+/*
+ * Only a tree that oparchive wrote may be replaced. Otherwise `-o /` would destroy the system's
+ * sessions in /var/lib/oprofile.
+ */
 static int check_replaceable(const char *root, struct op_error *err)
 {
 	struct path place = join(root, OP_TREE_SESSION_DIR);
@@ -82,13 +88,13 @@ static int check_replaceable(const char *root, struct op_error *err)
 static int move_into_place(struct tree_destination *tree, struct op_error *err)
 {
 	const char *root = tree->base.name;
-	struct path place = join(root, OP_TREE_SESSION_DIR), old = join(tree->workshop, "old");
+	struct path place = join(root, OP_TREE_SESSION_DIR), old = join(tree->staging_dir, "old");
 
 	OP_TRY(check_replaceable(root, err));
 	OP_TRY(op_make_directories(join(root, "var/lib").text, 0777, err));
 	if (rename(place.text, old.text) < 0 && errno != ENOENT)
 		return op_fail_errno(err, "cannot replace %s", place.text);
-	if (rename(join(tree->workshop, "new").text, place.text) == 0)
+	if (rename(join(tree->staging_dir, "new").text, place.text) == 0)
 		return 0;
 	int result = op_fail_errno(err, "cannot create %s", place.text);
 
@@ -100,7 +106,7 @@ static int finish(struct destination *to, struct op_error *err, uint64_t *size)
 {
 	struct tree_destination *tree = tree_of(to);
 	OP_AUTO_CLOSE int dir =
-		open(join(tree->workshop, "new").text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		open(join(tree->staging_dir, "new").text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (dir < 0)
 		return op_fail_errno(err, "cannot write %s", to->name);
@@ -123,24 +129,24 @@ static void close_tree(struct destination *to)
 	struct tree_destination *tree = tree_of(to);
 
 	op_store_close(tree->store);
-	if (tree->workshop[0])
-		nftw(tree->workshop, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-	/* It is empty, and so goes, only after a failure. */
+	if (tree->staging_dir[0])
+		nftw(tree->staging_dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	/* rmdir() succeeds only if the directory is empty, which it is only after a failure. */
 	if (tree->made_root)
 		rmdir(to->name);
 	free(tree);
 }
 
-static int make_workshop(struct tree_destination *tree, struct op_error *err)
+static int make_staging_dir(struct tree_destination *tree, struct op_error *err)
 {
 	const char *root = tree->base.name;
 
 	tree->made_root = access(root, F_OK) < 0;
 	OP_TRY(op_make_directories(root, 0777, err));
-	snprintf(tree->workshop, sizeof(tree->workshop), "%s/.oparchive.XXXXXX", root);
-	if (mkdtemp(tree->workshop))
+	snprintf(tree->staging_dir, sizeof(tree->staging_dir), "%s/.oparchive.XXXXXX", root);
+	if (mkdtemp(tree->staging_dir))
 		return 0;
-	tree->workshop[0] = '\0';
+	tree->staging_dir[0] = '\0';
 	return op_fail_errno(err, "cannot write in %s", root);
 }
 
@@ -155,7 +161,7 @@ int open_tree_destination(const char *path, const char *session, struct op_error
 		return op_fail_memory(err);
 	tree->base = (struct destination){ path, NULL, pack, finish, close_tree };
 	*ret = &tree->base;
-	if (strlen(path) > LONGEST_ROOT)
+	if (strlen(path) > MAX_ROOT_LEN)
 		return op_fail(err, ENAMETOOLONG, "the output's path is too long: %s", path);
 	if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
 		return op_hint(err,
@@ -163,8 +169,8 @@ int open_tree_destination(const char *path, const char *session, struct op_error
 			       "For an archive in one file, give a name that ends in .opar.");
 	OP_TRY(check_replaceable(path, err));
 	defer_interrupts();
-	OP_TRY(make_workshop(tree, err));
-	OP_TRY(op_store_open(join(tree->workshop, "new").text, session, &access, err,
+	OP_TRY(make_staging_dir(tree, err));
+	OP_TRY(op_store_open(join(tree->staging_dir, "new").text, session, &access, err,
 			     &tree->store));
 	tree->base.sink = op_store_sink(tree->store);
 	return 0;

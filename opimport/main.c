@@ -21,7 +21,7 @@ struct options {
 	struct op_fleet_target fleet;
 	struct op_progress *progress;
 	struct op_open_options open;
-	struct op_legacy_conversion old_form;
+	struct op_legacy_conversion abi_conversion;
 };
 
 enum {
@@ -73,11 +73,11 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		options->verbose = true;
 		return 0;
 	case OPTION_ABI:
-		return op_option_path("--abi", value, err, &options->old_form.abi);
+		return op_option_path("--abi", value, err, &options->abi_conversion.abi);
 	case OPTION_OUTPUT:
-		return op_option_path("--output", value, err, &options->old_form.output);
+		return op_option_path("--output", value, err, &options->abi_conversion.output);
 	case OPTION_FORCE:
-		options->old_form.force = true;
+		options->abi_conversion.force = true;
 		return 0;
 	default:
 		return 0;
@@ -157,9 +157,10 @@ static int import_into_session(const struct options *options, const op_strings *
 	return 0;
 }
 
-static bool is_old_form(const struct options *options)
+static bool is_abi_conversion(const struct options *options)
 {
-	return options->old_form.abi || options->old_form.output || options->old_form.force;
+	return options->abi_conversion.abi || options->abi_conversion.output ||
+	       options->abi_conversion.force;
 }
 
 static int send_to_fleet(const struct options *options, const op_strings *paths,
@@ -169,7 +170,7 @@ static int send_to_fleet(const struct options *options, const op_strings *paths,
 	const struct op_fleet_target *fleet = &options->fleet;
 	struct op_fleet_summary summary;
 
-	if (options->session_dir || is_old_form(options))
+	if (options->session_dir || is_abi_conversion(options))
 		return op_hint(
 			err,
 			op_fail(err, EINVAL, "--fleet goes with neither --session-dir nor --abi"),
@@ -196,7 +197,7 @@ static int send_to_fleet(const struct options *options, const op_strings *paths,
 static int convert_one_file(const struct options *options, const op_strings *paths,
 			    struct op_error *err)
 {
-	struct op_legacy_conversion conversion = options->old_form;
+	struct op_legacy_conversion conversion = options->abi_conversion;
 	struct op_legacy_converted done;
 
 	if (!conversion.abi || !conversion.output || paths->len != 1 || options->image ||
@@ -226,12 +227,15 @@ int main(int argc, char **argv)
 
 	if (result > 0)
 		return op_finish_output(0);
-	/* A file size limit should fail the import, which then tidies up, and not kill it. */
+	/*
+	 * Exceeding the file size limit should fail the import, which then cleans up, and not kill
+	 * opimport.
+	 */
 	signal(SIGXFSZ, SIG_IGN);
 	options.progress = op_progress_bar_start();
 	if (result == 0 && (options.fleet.urls.len || options.fleet.cluster))
 		result = send_to_fleet(&options, &line.words, &err);
-	else if (result == 0 && is_old_form(&options))
+	else if (result == 0 && is_abi_conversion(&options))
 		result = convert_one_file(&options, &line.words, &err);
 	else if (result == 0)
 		result = import_into_session(&options, &line.words, &err);

@@ -7,7 +7,7 @@
 #include "libformat/select/conversion.h"
 #include "libutil/file.h"
 
-/* The directory format has its header in a file of this name. */
+/* A recording in perf's directory format keeps its header in a file of this name. */
 #define HEADER_FILE "data"
 
 static bool matches(const struct op_candidate *candidate)
@@ -53,7 +53,10 @@ static int open_recording(const struct op_candidate *candidate, struct op_error 
 }
 
 const struct op_input_kind op_perf_data_kind = {
-	/* It ends the list of what opimport can read. */
+	/*
+	 * This description comes last in the message that lists what opimport reads, so it mentions
+	 * --image too.
+	 */
 	.description = "a perf.data; or, with --image=ELF, a gmon.out or a list of addresses",
 	.matches = matches,
 	.open = open_recording,

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* perf.data needs the collector, which libprofile may not use, so this kind of input is here. */
+/*
+ * perf.data as a kind of input. Reading one needs libcollect, which libread may not use, so only
+ * opimport has this kind.
+ */
 #pragma once
 
 #include "libread/input_kinds.h"

@@ -14,7 +14,7 @@ struct list_reader {
 	struct op_table_reader row;
 	struct op_dict counts; /* by address */
 	struct op_pc_samples *samples;
-	bool started; /* past the titles */
+	bool started; /* a row of samples has been read */
 	size_t skipped, first_skipped;
 };
 
@@ -53,8 +53,8 @@ static int parse_count(const struct list_reader *r, uint64_t *ret)
 	if (!count.valid && !(hex.valid && hex.marked))
 		return fail_cell(r, cell, "is not a count",
 				 "Write a whole number of samples, or nothing for one.");
-	if (!r->layout.counts_are_plain &&
-	    (count.sole_mark == '.' || (count.sole_mark && r->row.delimiter == ';')))
+	if (!r->layout.counts_are_plain && (count.ambiguous_separator == '.' ||
+					    (count.ambiguous_separator && r->row.delimiter == ';')))
 		return fail_cell(r, cell, "could have a decimal point or a thousands separator",
 				 "Write counts without either.");
 	const char *next = op_table_cell(&r->row, column + 1);
@@ -96,14 +96,17 @@ static int fail_not_address(const struct list_reader *r, const char *cell)
 			 "Correct the line, or start it with # to leave it out.");
 }
 
-/* Such as 0x80001g0 or 8.00E+06, but not a date or a title. */
-static bool is_spoilt_address(const char *cell)
+/* Is @cell a mistyped address, such as 0x80001g0 or 8.00E+06, rather than a date or a title? */
+static bool is_malformed_address(const char *cell)
 {
 	return isdigit((unsigned char)*cell) && !strpbrk(cell, " -/:") &&
 	       strchr(cell, '.') == strrchr(cell, '.');
 }
 
-/* What stands above the samples, unless it has their shape and only lacks the address. */
+/*
+ * Is the current row, which has no address, a title above the samples? A row that has a valid count
+ * in the count column is a sample with its address missing, and not a title.
+ */
 static bool is_title(const struct list_reader *r)
 {
 	const size_t heading = r->layout.heading.line;
@@ -121,14 +124,17 @@ static int skip_text(struct list_reader *r)
 	return 0;
 }
 
-/* A row with no address: a title, a repeated heading, a sum or a rule. Else it is a mistake. */
+/*
+ * Skip a row that has no address if it is a title, a repeated heading, a total or text without
+ * numbers. Any other such row is an error.
+ */
 static int skip_row(struct list_reader *r, const char *cell)
 {
 	const struct op_list_heading *first = &r->layout.heading;
 	struct op_list_heading heading;
 	bool has_number = false;
 
-	if (r->row.line > first->line && is_spoilt_address(cell))
+	if (r->row.line > first->line && is_malformed_address(cell))
 		return fail_not_address(r, cell);
 	if (is_title(r) || op_list_row_is_total(&r->row))
 		return 0;
@@ -193,7 +199,7 @@ static int read_row(struct list_reader *r)
 	return add_samples(r, cell, address, count);
 }
 
-static int hand_over(const struct list_reader *r)
+static int store_hits(const struct list_reader *r)
 {
 	const struct op_list_layout *layout = &r->layout;
 
@@ -241,5 +247,5 @@ int op_address_list_read(const void *data, size_t len, const char *name,
 	r.row.rest = r.layout.text;
 	while (op_list_next_row(&r.layout, &r.row))
 		OP_TRY(read_row(&r));
-	return r.row.failed ? op_fail_memory(err) : hand_over(&r);
+	return r.row.failed ? op_fail_memory(err) : store_hits(&r);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A text list of sampled addresses, with or without counts. docs/firmware.md has the forms. */
+/*
+ * Reads a text list of sampled addresses, with or without counts. docs/firmware.md has the forms.
+ */
 #pragma once
 
 #include "libimage/code_map.h"

@@ -136,7 +136,10 @@ static int read_data(struct op_input *input, struct op_sink *sink, struct op_err
 	return put_arcs(f, sink, err);
 }
 
-/* The readers yield only addresses in the code, and all of those have keys. */
+/*
+ * Turn an address into the image's key for it. This cannot fail, because the readers yield only
+ * addresses inside the code.
+ */
 static void to_key(const struct firmware *f, uint64_t *address)
 {
 	op_binary_address_key(f->binary, *address, address);
@@ -207,7 +210,10 @@ static int save_names(struct firmware *f, struct op_error *err)
 				   op_sort_unique_u64(keys, count), err, &f->names);
 }
 
-/* Sessions keep these ids, so what goes into one must never change. */
+/*
+ * Derive the run's id from the image and the samples. Stored sessions recognise a repeated import
+ * by this id, so its ingredients must never change.
+ */
 static void identify_run(struct firmware *f)
 {
 	const struct op_pc_samples *samples = &f->samples;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Samples that were taken of one ELF image by other means: a gmon.out, or a list of addresses. */
+/* Opens samples that another tool took of one ELF image: a gmon.out, or a list of addresses. */
 #pragma once
 
 #include "libformat/input.h"

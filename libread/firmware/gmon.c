@@ -10,7 +10,7 @@
 
 enum { RANGE_ROUNDING = 4, PAGE = 4096 };
 
-struct fitting {
+struct gmon_reader {
 	struct op_gmon_file file;
 	const char *name;
 	struct op_binary *binary;
@@ -19,12 +19,12 @@ struct fitting {
 	struct op_error *err;
 };
 
-static void fitting_deinit(struct fitting *f)
+static void gmon_reader_deinit(struct gmon_reader *f)
 {
 	op_gmon_file_deinit(&f->file);
 }
 
-static int fail_misfit(const struct fitting *f, const char *cause)
+static int fail_wrong_image(const struct gmon_reader *f, const char *cause)
 {
 	return op_code_map_hint(
 		f->code,
@@ -32,12 +32,12 @@ static int fail_misfit(const struct fitting *f, const char *cause)
 		f->err);
 }
 
-static bool find_symbol(const struct fitting *f, const char *name, struct op_symbol *ret)
+static bool find_symbol(const struct gmon_reader *f, const char *name, struct op_symbol *ret)
 {
 	return op_binary_find_symbol(f->binary, "", name, NULL, ret) == 0;
 }
 
-static void move_down(struct op_gmon_file *file, uint64_t bias)
+static void subtract_load_bias(struct op_gmon_file *file, uint64_t bias)
 {
 	for (size_t i = 0; i < file->bins.len; i++) {
 		file->bins.items[i].start -= bias;
@@ -50,10 +50,11 @@ static void move_down(struct op_gmon_file *file, uint64_t bias)
 }
 
 /*
- * The format holds no identity, but glibc's histogram spans exactly two of the linker's symbols.
- * That tells most builds apart, and gives the load address of a PIE that left it in.
+ * A gmon.out has no build-id, but glibc's histogram spans exactly __executable_start to etext.
+ * Comparing that range with the image detects most wrong builds, and gives the load address of a
+ * PIE whose addresses are absolute.
  */
-static int fit_glibc_range(struct fitting *f)
+static int fit_glibc_range(struct gmon_reader *f)
 {
 	const struct op_gmon_file *file = &f->file;
 	struct op_symbol start, end, hook;
@@ -66,13 +67,16 @@ static int fit_glibc_range(struct fitting *f)
 	bool same_size = file->high - bias - end.address < RANGE_ROUNDING;
 
 	if (!bias && !same_size)
-		return fail_misfit(f, "it comes from a build with another size of code");
+		return fail_wrong_image(f, "it comes from a build with another size of code");
 	if (same_size && !start.address && bias % PAGE == 0)
-		move_down(&f->file, bias);
+		subtract_load_bias(&f->file, bias);
 	return 0;
 }
 
-/* A stripped copy of the image shares the bins out differently, yet the run is the same. */
+/*
+ * Hash the bins before they are split among functions. A stripped copy of the image splits them
+ * differently, yet must give the same run id.
+ */
 static void digest_source(const struct op_gmon_file *file, struct op_pc_samples *samples)
 {
 	struct op_digest digest;
@@ -93,7 +97,7 @@ static void digest_source(const struct op_gmon_file *file, struct op_pc_samples 
 	samples->has_source_digest = true;
 }
 
-static int place_arcs(struct fitting *f, struct op_pc_samples *samples)
+static int keep_arcs_in_code(struct gmon_reader *f, struct op_pc_samples *samples)
 {
 	for (size_t i = 0; i < f->file.arcs.len; i++) {
 		struct op_pc_arc arc = f->file.arcs.items[i];
@@ -106,10 +110,11 @@ static int place_arcs(struct fitting *f, struct op_pc_samples *samples)
 }
 
 /*
- * An arc starts at a return address, so the call is just before it. But libraries round that
- * address down, and gprof's sums give the caller's entry: never step out of a function.
+ * An arc starts at a return address, so move it back one byte, into the call. Leave it if it is a
+ * function's entry: profiling libraries round the address down, and gprof's sums give the caller's
+ * entry.
  */
-static int step_into_calls(const struct fitting *f, struct op_pc_samples *samples)
+static int step_into_calls(const struct gmon_reader *f, struct op_pc_samples *samples)
 {
 	OP_AUTO(op_name_list_deinit) struct op_name_list callers = { 0 };
 	OP_AUTO_FREE uint64_t *keys = calloc(samples->arcs.len + 1, sizeof(*keys));
@@ -135,9 +140,9 @@ static int step_into_calls(const struct fitting *f, struct op_pc_samples *sample
 	return 0;
 }
 
-static void tell_what_is_missing(const struct fitting *f, const struct op_pc_samples *samples)
+static void warn_of_omissions(const struct gmon_reader *f, const struct op_pc_samples *samples)
 {
-	size_t full_bins = 0, stray_arcs = f->file.arcs.len - samples->arcs.len;
+	size_t full_bins = 0, outside_arcs = f->file.arcs.len - samples->arcs.len;
 
 	for (size_t i = 0; i < f->file.bins.len; i++)
 		full_bins += f->file.bins.items[i].count == UINT16_MAX;
@@ -145,9 +150,9 @@ static void tell_what_is_missing(const struct fitting *f, const struct op_pc_sam
 		op_notify(f->notices, "Sample for less time, and import several files.",
 			  "%s: %zu bins are full, so their functions may have had more samples",
 			  f->name, full_bins);
-	if (stray_arcs)
+	if (outside_arcs)
 		op_notify(f->notices, NULL, "%s: left out %s arcs with an end outside %s", f->name,
-			  op_format_count(stray_arcs).text, f->code->path);
+			  op_format_count(outside_arcs).text, f->code->path);
 	if (f->file.has_block_counts)
 		op_notify(f->notices, NULL, "%s: left out its basic-block counts", f->name);
 	if (!samples->inside)
@@ -159,9 +164,8 @@ int op_gmon_read(const void *data, size_t len, const char *name, struct op_binar
 		 const struct op_code_map *code, const struct op_notices *notices,
 		 struct op_error *err, struct op_pc_samples *samples)
 {
-	OP_AUTO(fitting_deinit) struct fitting f = {
-		{ .rate = 0 }, name, binary, code, notices, err
-	};
+	OP_AUTO(gmon_reader_deinit) struct gmon_reader f = { { .rate = 0 }, name,    binary,
+							     code,	    notices, err };
 
 	OP_TRY(op_gmon_file_decode(data, len, name, op_binary_image(binary), err, &f.file));
 	if (!f.file.bins.len && !f.file.arcs.len)
@@ -176,11 +180,11 @@ int op_gmon_read(const void *data, size_t len, const char *name, struct op_binar
 	if (result < 0)
 		return op_fail(err, -result, "%s: %s", name, err ? err->message : "");
 	if (samples->outside > samples->inside)
-		return fail_misfit(&f, "most of its samples are outside the code");
-	OP_TRY(place_arcs(&f, samples));
+		return fail_wrong_image(&f, "most of its samples are outside the code");
+	OP_TRY(keep_arcs_in_code(&f, samples));
 	if (f.file.arcs.len && !samples->arcs.len)
-		return fail_misfit(&f, "all of its calls are outside the code");
+		return fail_wrong_image(&f, "all of its calls are outside the code");
 	OP_TRY(step_into_calls(&f, samples));
-	tell_what_is_missing(&f, samples);
+	warn_of_omissions(&f, samples);
 	return 0;
 }

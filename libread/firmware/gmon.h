@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A gmon.out, held against the image that wrote it. */
+/* Reads the samples and calls of a gmon.out, and checks that they fit the given image. */
 #pragma once
 
 #include "libimage/code_map.h"

@@ -5,13 +5,13 @@
 #include "libimage/symbols/names.h"
 
 enum {
-	UNIT = 2, /* gprof's measure of addresses */
+	UNIT = 2, /* gprof measures addresses in units of this many bytes */
 	PADDING = 16, /* a shorter gap between two functions is alignment, not nameless code */
 	BATCH = 1 << 18, /* addresses that are named at once */
 };
 
-/* Code that starts at `start` and has one owner, a function or none, up to the next stretch. */
-struct stretch {
+/* The code from `start` up to the next region. It belongs to one function, or to none. */
+struct region {
 	uint64_t start;
 	uint64_t end; /* of the function itself; UINT64_MAX for none */
 };
@@ -20,20 +20,20 @@ struct part {
 	uint64_t address, width;
 };
 
-struct sharing {
+struct bin_splitter {
 	struct op_binary *binary;
 	const struct op_code_map *code;
 	struct op_error *err;
 	OP_ARRAY(uint64_t) keys;
-	OP_ARRAY(struct stretch) functions, stretches;
+	OP_ARRAY(struct region) functions, regions;
 	OP_ARRAY(struct part) parts;
 };
 
-static void sharing_deinit(struct sharing *s)
+static void bin_splitter_deinit(struct bin_splitter *s)
 {
 	op_array_deinit(&s->keys);
 	op_array_deinit(&s->functions);
-	op_array_deinit(&s->stretches);
+	op_array_deinit(&s->regions);
 	op_array_deinit(&s->parts);
 }
 
@@ -42,8 +42,8 @@ static uint64_t whole_units(uint64_t address)
 	return address - address % UNIT;
 }
 
-/* Move *@address on to code. False if there is none before @end. */
-static bool next_code(const struct sharing *s, uint64_t *address, uint64_t end)
+/* Advance *@address to the next byte of code. Returns false if there is none before @end. */
+static bool next_code(const struct bin_splitter *s, uint64_t *address, uint64_t end)
 {
 	const struct op_code_range *range = op_code_map_from(s->code, *address);
 
@@ -51,7 +51,7 @@ static bool next_code(const struct sharing *s, uint64_t *address, uint64_t end)
 	return *address < end;
 }
 
-static int name_batch(struct sharing *s)
+static int name_batch(struct bin_splitter *s)
 {
 	OP_AUTO(op_name_list_deinit) struct op_name_list list = { 0 };
 	size_t count = op_sort_unique_u64(s->keys.items, s->keys.len);
@@ -63,14 +63,17 @@ static int name_batch(struct sharing *s)
 		const struct op_name *name = &list.names.items[i];
 		uint64_t start = op_image_address(op_binary_image(s->binary), name->start);
 
-		if (!op_array_push(&s->functions, (struct stretch){ start, start + name->size }))
+		if (!op_array_push(&s->functions, (struct region){ start, start + name->size }))
 			return op_fail_memory(s->err);
 	}
 	return 0;
 }
 
-/* The functions in the bins, and the neighbours that tell whether a gap is padding. */
-static int find_functions(struct sharing *s, const struct op_gmon_file *file)
+/*
+ * Look up the functions in the bins, and their neighbours, which show whether a gap is only
+ * padding.
+ */
+static int find_functions(struct bin_splitter *s, const struct op_gmon_file *file)
 {
 	uint64_t at = 0, key;
 
@@ -90,41 +93,45 @@ static int find_functions(struct sharing *s, const struct op_gmon_file *file)
 	return name_batch(s);
 }
 
-static bool lay_out_stretches(struct sharing *s)
+static bool lay_out_regions(struct bin_splitter *s)
 {
 	op_array_sort(&s->functions, op_compare_u64);
-	const struct stretch *functions = s->functions.items;
+	const struct region *functions = s->functions.items;
 	const size_t count = s->functions.len;
 
-	if (!op_array_push(&s->stretches, (struct stretch){ 0, UINT64_MAX }))
+	if (!op_array_push(&s->regions, (struct region){ 0, UINT64_MAX }))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t next = i + 1 < count ? functions[i + 1].start : UINT64_MAX;
-		struct stretch gap = { functions[i].end, UINT64_MAX };
+		struct region gap = { functions[i].end, UINT64_MAX };
 
-		if (!op_array_push(&s->stretches, functions[i]) ||
+		if (!op_array_push(&s->regions, functions[i]) ||
 		    (next >= op_add_saturating(gap.start, PADDING) &&
-		     !op_array_push(&s->stretches, gap)))
+		     !op_array_push(&s->regions, gap)))
 			return false;
 	}
 	return true;
 }
 
-/* Cut the code in @bin into parts. @stretch is one that starts at or before it. */
-static bool cut_bin(struct sharing *s, const struct op_gmon_bin *bin, const struct stretch *stretch)
+/*
+ * Split the code in @bin into one part for each region. The search begins at @region, which must
+ * start at or before the bin.
+ */
+static bool cut_bin(struct bin_splitter *s, const struct op_gmon_bin *bin,
+		    const struct region *region)
 {
-	const struct stretch *last = &s->stretches.items[s->stretches.len - 1];
+	const struct region *last = &s->regions.items[s->regions.len - 1];
 
 	s->parts.len = 0;
 	for (uint64_t at = bin->start, end; next_code(s, &at, bin->end); at = end) {
-		while (stretch < last && whole_units(stretch[1].start) <= at)
-			stretch++;
+		while (region < last && whole_units(region[1].start) <= at)
+			region++;
 		end = OP_MIN(bin->end, op_code_map_from(s->code, at)->end);
-		if (stretch < last)
-			end = OP_MIN(end, whole_units(stretch[1].start));
+		if (region < last)
+			end = OP_MIN(end, whole_units(region[1].start));
 		/* The share of the padding goes to the function's last instruction. */
-		uint64_t inside = at < stretch->end ? at : whole_units(stretch->end - 1);
-		struct part part = { OP_MAX(inside, stretch->start), end - at };
+		uint64_t inside = at < region->end ? at : whole_units(region->end - 1);
+		struct part part = { OP_MAX(inside, region->start), end - at };
 
 		if (!op_code_map_contains(s->code, &part.address))
 			part.address = at;
@@ -134,8 +141,11 @@ static bool cut_bin(struct sharing *s, const struct op_gmon_bin *bin, const stru
 	return true;
 }
 
-/* Rounding the running sums, not the shares, keeps the totals. */
-static bool share_bin(const struct sharing *s, uint64_t count, struct op_pc_samples *samples)
+/*
+ * Divide @count among the bin's parts by their width. The running sums are rounded rather than each
+ * share, so that the shares add up to @count.
+ */
+static bool share_bin(const struct bin_splitter *s, uint64_t count, struct op_pc_samples *samples)
 {
 	const uint64_t weight = count * OP_MAX(samples->period_ns, 1);
 	uint64_t width = 0, covered = 0, given_count = 0, given_weight = 0;
@@ -167,20 +177,21 @@ int op_gmon_share_bins(struct op_gmon_file *file, struct op_binary *binary,
 		       const struct op_code_map *code, struct op_error *err,
 		       struct op_pc_samples *samples)
 {
-	OP_AUTO(sharing_deinit) struct sharing s = { .binary = binary, .code = code, .err = err };
+	OP_AUTO(bin_splitter_deinit) struct bin_splitter s = { .binary = binary,
+							       .code = code,
+							       .err = err };
 	size_t first = 0, part_count = 0;
 
 	op_array_sort(&file->bins, op_compare_u64);
 	OP_TRY(find_functions(&s, file));
-	if (!lay_out_stretches(&s))
+	if (!lay_out_regions(&s))
 		return op_fail_memory(err);
 	for (size_t i = 0; i < file->bins.len; i++) {
 		const struct op_gmon_bin *bin = &file->bins.items[i];
 
-		while (first + 1 < s.stretches.len &&
-		       s.stretches.items[first + 1].start <= bin->start)
+		while (first + 1 < s.regions.len && s.regions.items[first + 1].start <= bin->start)
 			first++;
-		if (!cut_bin(&s, bin, &s.stretches.items[first]))
+		if (!cut_bin(&s, bin, &s.regions.items[first]))
 			return op_fail_memory(err);
 		part_count += s.parts.len;
 		if (part_count > OP_LIMIT_ENTRIES)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Sharing a histogram's bins among the functions that they cover. */
+/* Splits the bins of a gmon.out's histogram among the functions that each bin covers. */
 #pragma once
 
 #include "libimage/code_map.h"

@@ -187,7 +187,10 @@ static bool decodes_as(struct decoder d, unsigned word_size, bool big_endian)
 
 bool op_gmon_is_tagged(const void *data, size_t len)
 {
-	/* The version's zeros tell it from a list whose title starts with the same word. */
+	/*
+	 * The zero bytes of the version field tell a gmon.out from a text list whose title starts
+	 * with "gmon".
+	 */
 	return len >= 4 && memcmp(data, "gmon", 4) == 0 && (len < 8 || memchr(data, 0, 8));
 }
 

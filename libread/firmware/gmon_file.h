@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The bytes of a gmon.out: GNU's tagged format, and those of 4.4BSD and the BSDs before it. */
+/* Decodes a gmon.out in GNU's tagged format, or in that of 4.4BSD or an older BSD. */
 #pragma once
 
 #include "libread/firmware/pc_samples.h"
 #include "libutil/error.h"
 
-/** Addresses as the file gives them. gprof measures them in units of two bytes. */
+/** One bin of a histogram, with its addresses as the file gives them. */
 struct op_gmon_bin {
 	uint64_t start, end, count;
 };
 
-/** A zeroed one is empty. */
+/** The contents of a gmon.out. A zeroed struct is empty. */
 struct op_gmon_file {
 	OP_ARRAY(struct op_gmon_bin) bins; /* of every histogram, without the empty ones */
 	OP_ARRAY(struct op_pc_arc) arcs;
@@ -20,7 +20,7 @@ struct op_gmon_file {
 	bool tagged, has_block_counts;
 };
 
-/** Does it start as GNU's format does? The BSD ones have no mark. */
+/** Does @data start with the magic of GNU's format? The BSD formats have no magic. */
 bool op_gmon_is_tagged(const void *data, size_t len);
 
 /**

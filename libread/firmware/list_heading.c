@@ -9,9 +9,12 @@
 static const char address_words[] = "address addresses addr adr adresse pc pcs ip eip rip vma";
 static const char count_words[] = "count counts cnt samples hits hit n num freq frequency weight "
 				  "ticks times total occurrences anzahl";
-/* These outrank the two above, as in "return address" and "cumulative samples". */
-static const char overruling_words[] = "percent percentage pct share cum cumulative return caller "
-				       "lr sp cycle cycles tick calls";
+/*
+ * A title with one of these words is neither address nor count, as in "return address" and
+ * "cumulative samples".
+ */
+static const char excluding_words[] = "percent percentage pct share cum cumulative return caller "
+				      "lr sp cycle cycles tick calls";
 static const char other_words[] = "time timestamp date ms us ns index idx id seq no nr row rank "
 				  "sample line size offset task thread tid pid cpu core irq xpsr "
 				  "function func symbol name file module note notes comment";
@@ -54,7 +57,7 @@ static bool has_word(const char *title, const char *list)
 
 enum op_column_role op_list_title_role(const char *title)
 {
-	if (strchr(title, '%') || has_word(title, overruling_words))
+	if (strchr(title, '%') || has_word(title, excluding_words))
 		return OP_COLUMN_OTHER;
 	if (has_word(title, address_words) || strcasestr(title, "program counter"))
 		return has_word(title, "count hits") ? OP_COLUMN_COUNT : OP_COLUMN_ADDRESS;
@@ -70,7 +73,10 @@ bool op_list_heading_read(const struct op_table_reader *row, struct op_list_head
 
 	for (size_t i = 0; i < OP_MIN(row->cells.len, OP_LIST_COLUMNS); i++) {
 		const char *title = op_table_cell(row, i);
-		/* A first "#" numbers the rows, but a later one may count. */
+		/*
+		 * A "#" over the first column means row numbers. Over a later column it may mean
+		 * counts.
+		 */
 		enum op_column_role role =
 			!i && !strcmp(title, "#") ? OP_COLUMN_OTHER : op_list_title_role(title);
 
@@ -99,7 +105,10 @@ bool op_list_heading_read_comment(const struct op_table_reader *row, struct op_l
 	for (size_t i = 0; i < row->cells.len; i++) {
 		const char *title = op_table_cell(row, i);
 
-		/* "PC sample" is a title for the whole list. */
+		/*
+		 * A comment such as "PC sample" describes the whole list, and does not name two
+		 * columns.
+		 */
 		if (strchr(title, ' ') || op_list_title_role(title) == OP_COLUMN_UNKNOWN ||
 		    !strcasecmp(title, "sample"))
 			return false;

@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the heading of an address list says about its columns. */
+/* Reads the heading row of an address list, which says what each column holds. */
 #pragma once
 
 #include "libread/firmware/text_table.h"
 
-enum { OP_LIST_COLUMNS = 64 }; /* further ones are ignored */
+enum { OP_LIST_COLUMNS = 64 }; /* columns beyond this many are ignored */
 
 enum op_column_role { OP_COLUMN_UNKNOWN, OP_COLUMN_ADDRESS, OP_COLUMN_COUNT, OP_COLUMN_OTHER };
 
-/** A zeroed one says nothing. */
+/** The meaning of a list's columns. A zeroed struct stands for a list with no heading. */
 struct op_list_heading {
 	size_t line, width;
 	enum op_column_role roles[OP_LIST_COLUMNS];
-	uint64_t doubtful; /* a bit for each column whose key may or may not mean a count */
+	uint64_t
+		ambiguous_columns; /* a bit for each column whose key may or may not mean a count */
 	bool addresses_are_keyed; /* as in `pc=0x100` */
 	unsigned base; /* 16 or 10 if the addresses' title gives it, else 0 */
 };
@@ -21,10 +22,13 @@ struct op_list_heading {
 bool op_list_heading_read(const struct op_table_reader *row, struct op_list_heading *ret);
 
 enum op_column_role op_list_title_role(const char *title);
-/** Is it letters alone, and no run of words as in camelCase? */
+/** Is @text a single word of letters only? A camelCase name counts as several words. */
 bool op_list_is_one_word(const char *text);
 
-/** The same as op_list_heading_read(), but for a comment, which may as well be prose. */
+/**
+ * Like op_list_heading_read(), for a row that was a comment. A comment may be prose, so every cell
+ * must be a known column title.
+ */
 bool op_list_heading_read_comment(const struct op_table_reader *row, struct op_list_heading *ret);
 
 /** Is the current row a sum of those above it? */

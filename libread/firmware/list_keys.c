@@ -8,7 +8,10 @@ enum op_column_role op_list_key_role(const struct op_table_reader *row, size_t c
 	const char *key = op_table_key(row, column);
 	const enum op_column_role role = op_list_title_role(key);
 
-	/* `control_task: 1200` is as likely a function and its count. */
+	/*
+	 * A compound key is not taken for a column to ignore: `control_task: 1200` may be a
+	 * function and its count.
+	 */
 	return role != OP_COLUMN_OTHER || op_list_is_one_word(key) ? role : OP_COLUMN_UNKNOWN;
 }
 
@@ -52,6 +55,7 @@ void op_list_keys_apply(const struct op_list_keys *keys, struct op_list_heading 
 				heading->roles[i] = role;
 		}
 		heading->addresses_are_keyed |= votes->by_role[OP_COLUMN_ADDRESS] > half;
-		heading->doubtful |= (uint64_t)(votes->bare + votes->lead + other > half) << i;
+		heading->ambiguous_columns |= (uint64_t)(votes->bare + votes->lead + other > half)
+					      << i;
 	}
 }

@@ -10,9 +10,12 @@
 	"Put a heading above the columns: 'address' over the addresses, 'count' over the counts if there are any, and 'note' over the rest."
 
 enum {
-	/* So many different hex addresses do not all lack the letters a to f by chance. */
-	CONVINCING_DECIMALS = 24,
-	CONVINCING_RISE = 3,
+	/*
+	 * This many different addresses with no letter a to f are taken as decimal: hex ones would
+	 * hardly all lack letters by chance.
+	 */
+	MIN_DECIMAL_ADDRESSES = 24,
+	MIN_RISING_ROWS = 3,
 };
 
 struct example {
@@ -20,19 +23,23 @@ struct example {
 	char text[40];
 };
 
-/* A column, read as addresses. */
+/* What one column looks like when its cells are read as addresses. */
 struct address_evidence {
-	size_t numbers, inside; /* under either base */
-	size_t hex_like; /* marked, padded or with letters, and inside */
+	/* Cells that are numbers, and those inside the code in either base. */
+	size_t numbers, inside;
+	size_t hex_like; /* cells inside the code that have 0x, leading zeros or letters */
 	size_t lettered, padded;
-	size_t open, open_hex,
-		open_decimal; /* those that could be either, and how many fit as each */
-	uint64_t seen[CONVINCING_DECIMALS];
+	/*
+	 * Cells that could be hex or decimal, and how many of them lie in the code under each
+	 * reading.
+	 */
+	size_t ambiguous, fit_as_hex, fit_as_decimal;
+	uint64_t seen[MIN_DECIMAL_ADDRESSES];
 	size_t seen_count;
-	struct example first, first_inside, first_open;
+	struct example first, first_inside, first_ambiguous;
 };
 
-/* A column beside the addresses, read as counts. */
+/* What one column looks like when its cells are read as counts. */
 struct count_evidence {
 	size_t numeric, whole, hex, plain, rises;
 	uint64_t last;
@@ -74,7 +81,7 @@ bool op_list_next_row(const struct op_list_layout *layout, struct op_table_reade
 	if (!op_table_next_row(row))
 		return false;
 	if (row->delimiter == '\t' && row->cells.len != layout->heading.width)
-		op_table_squeeze(row);
+		op_table_drop_empty_cells(row);
 	return true;
 }
 
@@ -91,9 +98,13 @@ static bool is_inside(const struct op_list_layout *layout, const char *cell)
 	       fits(layout, address.can_be_decimal, address.decimal);
 }
 
-/* Does @row, the first with an address after @heading, have its shape? */
-static bool stands_under(const struct op_list_layout *layout, const struct op_list_heading *heading,
-			 bool spaced, const struct op_table_reader *row)
+/*
+ * Does @row have an address in the code where @heading says that the address is? If the heading
+ * names no address column, the widths must be equal.
+ */
+static bool row_matches_heading(const struct op_list_layout *layout,
+				const struct op_list_heading *heading, bool spaced,
+				const struct op_table_reader *row)
 {
 	bool named = false;
 
@@ -108,8 +119,9 @@ static bool stands_under(const struct op_list_layout *layout, const struct op_li
 	return !named && heading->width == row->cells.len;
 }
 
-/* Is @row under @heading, though its address is missing or belongs to another image? */
-static bool strays_under(const struct op_list_heading *heading, const struct op_table_reader *row)
+/* Does @row have the width of @heading, but an address that is missing or outside the image? */
+static bool row_lacks_address(const struct op_list_heading *heading,
+			      const struct op_table_reader *row)
 {
 	for (size_t i = 0; i < OP_LIST_COLUMNS && heading->width == row->cells.len; i++) {
 		const char *cell = op_table_cell(row, i);
@@ -121,7 +133,9 @@ static bool strays_under(const struct op_list_heading *heading, const struct op_
 	return false;
 }
 
-/* The heading is the last row that reads as one before the first address under it. */
+/*
+ * Find the heading: the last row that looks like one before the first row of samples that fits it.
+ */
 static int find_heading(struct op_list_layout *layout)
 {
 	OP_AUTO(op_table_reader_deinit) struct op_table_reader row = { .rest = layout->text };
@@ -133,16 +147,21 @@ static int find_heading(struct op_list_layout *layout)
 			spaced = row.delimiter == ' ';
 			continue;
 		}
-		if (heading.line && stands_under(layout, &heading, spaced, &row)) {
+		if (heading.line && row_matches_heading(layout, &heading, spaced, &row)) {
 			layout->heading = heading;
 			return 0;
 		}
-		/* Without its heading, a count that happens to lie in the code would be a sample.
+		/*
+		 * Keep the heading even if no address is in the code. Otherwise a count that
+		 * happens to lie in the code would be read as an address.
 		 */
-		if (heading.line && strays_under(&heading, &row))
+		if (heading.line && row_lacks_address(&heading, &row))
 			layout->heading = heading;
 	}
-	/* Words between spaces need not match the columns, but the base that they give holds. */
+	/*
+	 * A space-separated heading may not line up with the columns, but its "hex" or "decimal"
+	 * still applies.
+	 */
 	layout->heading.base = heading.base;
 	return row.failed ? op_fail_memory(layout->err) : 0;
 }
@@ -156,7 +175,8 @@ static bool has_address(const struct op_list_layout *layout, const struct op_tab
 	return false;
 }
 
-static void adopt_comment(struct op_list_layout *layout, const struct op_list_heading *comment)
+static void use_comment_as_heading(struct op_list_layout *layout,
+				   const struct op_list_heading *comment)
 {
 	bool has_counts = false;
 
@@ -174,7 +194,7 @@ static void adopt_comment(struct op_list_layout *layout, const struct op_list_he
 static int find_other_titles(struct op_list_layout *layout)
 {
 	OP_AUTO(op_table_reader_deinit)
-	struct op_table_reader row = { .rest = layout->text, .uncomments = true };
+	struct op_table_reader row = { .rest = layout->text, .reads_comments = true };
 	struct op_list_heading comment = { 0 };
 	struct op_list_keys keys = { 0 };
 
@@ -185,19 +205,19 @@ static int find_other_titles(struct op_list_layout *layout)
 			continue;
 		}
 		if (!keys.rows && comment.width == row.cells.len &&
-		    stands_under(layout, &comment, true, &row))
-			adopt_comment(layout, &comment);
-		row.uncomments = false;
+		    row_matches_heading(layout, &comment, true, &row))
+			use_comment_as_heading(layout, &comment);
+		row.reads_comments = false;
 		op_list_keys_note(&keys, &row);
 	}
 	op_list_keys_apply(&keys, &layout->heading);
 	return row.failed ? op_fail_memory(layout->err) : 0;
 }
 
-static void note_open_address(struct address_evidence *column, uint64_t value)
+static void note_ambiguous_address(struct address_evidence *column, uint64_t value)
 {
-	column->open++;
-	if (column->seen_count == CONVINCING_DECIMALS)
+	column->ambiguous++;
+	if (column->seen_count == MIN_DECIMAL_ADDRESSES)
 		return;
 	for (size_t i = 0; i < column->seen_count; i++) {
 		if (column->seen[i] == value)
@@ -224,11 +244,11 @@ static bool note_address(const struct op_list_layout *layout, struct address_evi
 	column->hex_like += as_hex && (!address.can_be_decimal || address.zero_padded);
 	column->lettered += !address.can_be_decimal && !address.marked;
 	if (address.can_be_hex && address.can_be_decimal && address.hex != address.decimal) {
-		note_open_address(column, address.decimal);
-		keep_example(&column->first_open, line, cell);
+		note_ambiguous_address(column, address.decimal);
+		keep_example(&column->first_ambiguous, line, cell);
 		column->padded += address.zero_padded;
-		column->open_hex += as_hex;
-		column->open_decimal += as_decimal;
+		column->fit_as_hex += as_hex;
+		column->fit_as_decimal += as_decimal;
 	}
 	return true;
 }
@@ -247,7 +267,7 @@ static int survey_addresses(const struct op_list_layout *layout, struct survey *
 					    op_table_cell(&row, i));
 		if (!any)
 			continue;
-		op_table_squeeze(&row);
+		op_table_drop_empty_cells(&row);
 		if (!survey->rows++)
 			survey->width = survey->last_width = row.cells.len;
 		survey->ragged |=
@@ -264,8 +284,8 @@ static bool may_hold_addresses(const struct op_list_layout *layout, size_t colum
 	return role != OP_COLUMN_COUNT && role != OP_COLUMN_OTHER;
 }
 
-/* How strongly column @i claims to hold the addresses; 0 if it does not. */
-static unsigned address_claim(const struct op_list_layout *layout, const struct survey *survey,
+/* Score how likely column @i is to hold the addresses; 0 if it cannot. */
+static unsigned address_score(const struct op_list_layout *layout, const struct survey *survey,
 			      size_t i)
 {
 	const struct address_evidence *column = &survey->addresses[i];
@@ -279,7 +299,10 @@ static unsigned address_claim(const struct op_list_layout *layout, const struct 
 	return 1 + 4 * most + (column->hex_like ? 2 : column->inside == survey->rows);
 }
 
-/* Rows of one width, three or more, that hold only addresses. Two are as likely pc and lr. */
+/*
+ * Is the list a dump, in which every cell is an address? Several rows need three or more columns
+ * for that, because two could be pc and lr.
+ */
 static bool is_dump(const struct op_list_layout *layout, const struct survey *survey)
 {
 	if (survey->ragged || (survey->width < 3 && survey->rows > 1) || survey->width < 2 ||
@@ -319,18 +342,18 @@ static int fail_no_address(const struct op_list_layout *layout, const struct sur
 
 static int choose_address_column(struct op_list_layout *layout, const struct survey *survey)
 {
-	size_t rival = OP_NO_COLUMN;
+	size_t tied_column = OP_NO_COLUMN;
 	unsigned best = 0;
 
 	for (size_t i = 0; i < OP_LIST_COLUMNS; i++) {
-		unsigned claim = address_claim(layout, survey, i);
+		unsigned score = address_score(layout, survey, i);
 
-		if (claim > best) {
-			best = claim;
+		if (score > best) {
+			best = score;
 			layout->address_column = i;
-			rival = OP_NO_COLUMN;
-		} else if (claim == best && rival == OP_NO_COLUMN) {
-			rival = i;
+			tied_column = OP_NO_COLUMN;
+		} else if (score == best && tied_column == OP_NO_COLUMN) {
+			tied_column = i;
 		}
 	}
 	if (!best)
@@ -339,8 +362,8 @@ static int choose_address_column(struct op_list_layout *layout, const struct sur
 	if (layout->all_addresses)
 		op_notify(layout->notices, "If only one column holds samples, head it 'address'.",
 			  "%s: took every number as a sampled address", layout->name);
-	else if (rival != OP_NO_COLUMN)
-		return fail_at(layout, &survey->addresses[rival].first_inside,
+	else if (tied_column != OP_NO_COLUMN)
+		return fail_at(layout, &survey->addresses[tied_column].first_inside,
 			       "could be the sampled address, and so could a column before it",
 			       ADD_HEADING);
 	return 0;
@@ -348,18 +371,18 @@ static int choose_address_column(struct op_list_layout *layout, const struct sur
 
 static int choose_base(struct op_list_layout *layout, const struct address_evidence *column)
 {
-	size_t hex = column->open_hex, decimal = column->open_decimal;
+	size_t hex = column->fit_as_hex, decimal = column->fit_as_decimal;
 
 	layout->hex = layout->heading.base != 10;
 	if (layout->heading.base || !decimal ||
 	    ((column->lettered || column->padded) && hex >= decimal))
 		return 0;
 	layout->hex = false;
-	if (!column->lettered && (!hex || (column->seen_count == CONVINCING_DECIMALS &&
+	if (!column->lettered && (!hex || (column->seen_count == MIN_DECIMAL_ADDRESSES &&
 					   decimal >= hex && !column->padded)))
 		return 0;
 	return fail_at(
-		layout, &column->first_open, "could be hexadecimal or decimal",
+		layout, &column->first_ambiguous, "could be hexadecimal or decimal",
 		"Write 0x before hexadecimal addresses, or head the column 'address (hex)' or 'address (decimal)'.");
 }
 
@@ -392,7 +415,7 @@ static int survey_counts(const struct op_list_layout *layout, struct survey *sur
 	return row.failed ? op_fail_memory(layout->err) : 0;
 }
 
-static unsigned count_claim(const struct op_list_layout *layout, const struct survey *survey,
+static unsigned count_score(const struct op_list_layout *layout, const struct survey *survey,
 			    size_t i)
 {
 	const struct count_evidence *column = &survey->counts[i];
@@ -401,21 +424,24 @@ static unsigned count_claim(const struct op_list_layout *layout, const struct su
 	if (i == layout->address_column || !column->numeric || role == OP_COLUMN_OTHER ||
 	    role == OP_COLUMN_ADDRESS)
 		return 0;
-	/* A column of fractions is the counts only if nothing else is, and is then refused. */
+	/*
+	 * A column of fractions scores lowest. It is chosen only if no other column has counts, and
+	 * its cells are then refused.
+	 */
 	return role == OP_COLUMN_COUNT				 ? 3 :
 	       column->plain || column->whole == column->numeric ? 2 :
 								   1;
 }
 
-/* Without a title, the column must not be as likely something else. */
+/* Refuse an untitled column of counts that could as well hold row numbers, times or registers. */
 static int check_untitled_counts(const struct op_list_layout *layout,
 				 const struct count_evidence *column)
 {
 	bool may_number_rows = layout->count_column < layout->address_column &&
-			       column->rises == column->numeric && column->rises >= CONVINCING_RISE;
+			       column->rises == column->numeric && column->rises >= MIN_RISING_ROWS;
 
 	if (column->hex || !column->whole || may_number_rows ||
-	    layout->heading.doubtful >> layout->count_column & 1)
+	    layout->heading.ambiguous_columns >> layout->count_column & 1)
 		return fail_at(layout, &column->first,
 			       "could be a count, or something else such as a time or a register",
 			       ADD_HEADING);
@@ -428,22 +454,22 @@ static int check_untitled_counts(const struct op_list_layout *layout,
 
 static int choose_count_column(struct op_list_layout *layout, const struct survey *survey)
 {
-	size_t rival = OP_NO_COLUMN;
+	size_t tied_column = OP_NO_COLUMN;
 	unsigned best = 0;
 
 	for (size_t i = OP_LIST_COLUMNS; i--;) {
-		unsigned claim = count_claim(layout, survey, i);
+		unsigned score = count_score(layout, survey, i);
 
-		if (!claim || claim < best)
+		if (!score || score < best)
 			continue;
-		rival = claim == best ? layout->count_column : OP_NO_COLUMN;
-		best = claim;
+		tied_column = score == best ? layout->count_column : OP_NO_COLUMN;
+		best = score;
 		layout->count_column = i;
 	}
 	if (!best)
 		return 0;
-	if (rival != OP_NO_COLUMN)
-		return fail_at(layout, &survey->counts[rival].first,
+	if (tied_column != OP_NO_COLUMN)
+		return fail_at(layout, &survey->counts[tied_column].first,
 			       "could be the count, or part of it, and so could a column before it",
 			       "Write counts without separators. " ADD_HEADING);
 	const struct count_evidence *column = &survey->counts[layout->count_column];

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Working out, from the whole of an address list, which columns hold what and in which base. */
+/*
+ * Works out, from the whole of an address list, which columns hold the addresses and the counts,
+ * and whether the addresses are hex or decimal.
+ */
 #pragma once
 
 #include "libimage/code_map.h"
@@ -8,23 +11,23 @@
 #define OP_NO_COLUMN SIZE_MAX
 
 struct op_list_layout {
-	/* Given. */
+	/* The caller sets these fields. */
 	const char *text, *name;
 	const struct op_code_map *code;
 	const struct op_notices *notices;
 	struct op_error *err;
-	/* Found. */
+	/* op_list_layout_find() sets these fields. */
 	struct op_list_heading heading;
 	size_t address_column, count_column;
-	bool all_addresses; /* every cell is one, as in a dump of a buffer */
-	bool hex; /* for the addresses that could be either */
+	bool all_addresses; /* every cell is an address, as in a dump of a buffer */
+	bool hex; /* read an address as hex if it could be hex or decimal */
 	bool counts_are_plain; /* some count shows that the column has no decimal places */
 };
 
-/** EINVAL, naming a line and the fix, where the evidence leaves a choice. */
+/** Fill in @layout. If the list is ambiguous, fail with EINVAL and name a line and the fix. */
 int op_list_layout_find(struct op_list_layout *layout);
 
-/** As op_table_next_row(), with the tabs that only line things up taken out. */
+/** Like op_table_next_row(), but drops the empty cells made by tabs that only align columns. */
 bool op_list_next_row(const struct op_list_layout *layout, struct op_table_reader *row);
 
 /** Fail with EINVAL and "NAME:LINE: 'CELL' @problem". */

@@ -14,14 +14,20 @@ struct op_pc_arc {
 	uint64_t from, to, calls;
 };
 
-/** A zeroed one is empty. Addresses are link-time ones inside the image's code, and may repeat. */
+/**
+ * A zeroed struct is empty. Addresses are link-time addresses inside the image's code, and may
+ * repeat.
+ */
 struct op_pc_samples {
 	OP_ARRAY(struct op_entry) hits; /* the keys are addresses */
 	OP_ARRAY(struct op_pc_arc) arcs;
 	uint64_t period_ns; /* 0 if it is not known: each sample then weighs 1 */
 	uint64_t inside, outside; /* samples in `hits`, and those that fell outside the code */
-	uint64_t first_outside; /* an address */
-	/* Where the image's symbols shaped `hits` and `arcs`: a digest of the data before that. */
+	uint64_t first_outside; /* the address of the first sample outside the code */
+	/*
+	 * If `hits` and `arcs` depend on the image's symbols, this is a digest of the raw data,
+	 * which identifies the run instead.
+	 */
 	bool has_source_digest;
 	uint8_t source_digest[OP_DIGEST_SIZE];
 };

@@ -91,7 +91,10 @@ static size_t control_sequence_length(const uint8_t *at, size_t len)
 	return end < len && isalpha(at[end]) ? end + 1 : 0;
 }
 
-/* Returns how many of the @len bytes at @at were taken; 0 if they are not text. */
+/*
+ * Append the plain form of the text that starts at @at. Returns how many of the @len bytes were
+ * used, or 0 at a control character that no text contains.
+ */
 static size_t add_plain(const uint8_t *at, size_t len, struct op_buffer *text)
 {
 	size_t run = control_sequence_length(at, len);
@@ -137,7 +140,10 @@ void op_table_reader_deinit(struct op_table_reader *reader)
 	op_buffer_deinit(&reader->storage);
 }
 
-/* The first of @wanted outside quotes, or the end. A quote that is never closed is a letter. */
+/*
+ * Find the first character of @wanted outside quotes, or else the end of @text. A quote that is
+ * never closed is an ordinary character.
+ */
 static char *find_unquoted(char *text, const char *wanted)
 {
 	for (; *text && !strchr(wanted, *text); text++) {
@@ -159,7 +165,10 @@ static bool is_spreadsheet_error(const char *text)
 	return false;
 }
 
-/* A heading's "#" column and its "# of samples" start no comment. */
+/*
+ * Remove a # or // comment from @line. The # in a column title such as "#" or "# of samples" does
+ * not start a comment.
+ */
 static void cut_comment(char *line)
 {
 	bool numbered = false;
@@ -185,14 +194,20 @@ static bool is_number(const char *text)
 	return strpbrk(text, "0123456789") && op_typed_address(text).valid;
 }
 
-/* Is the word that stops at @end the 1 of `1 234;0x8000100`? */
+/*
+ * Is the word that ends at @end only the first digit group of a number, like the 1 of `1
+ * 234;0x8000100`?
+ */
 static bool is_digit_group(const char *word, const char *end)
 {
 	return end - word <= 3 && strspn(end + 1, "0123456789") == 3 &&
 	       !isalpha((unsigned char)end[4]);
 }
 
-/* In `0x8000100 1,234`, blanks have already set a number apart when the mark comes. */
+/*
+ * Does a number, followed by a space, come before @mark? If so, as in `0x8000100 1,234`, spaces
+ * separate the cells and @mark is not the delimiter.
+ */
 static bool has_number_before(char *line, const char *mark)
 {
 	for (char *word = line + strspn(line, " ");;) {
@@ -236,7 +251,9 @@ static size_t count_numbers(char *line, const char *delimiter)
 	}
 }
 
-/* A name or a count may hold another mark: the delimiter is the one that sets most numbers apart.
+/*
+ * A function name or a count may itself contain a comma or another delimiter, so choose the
+ * delimiter that yields the most numeric cells.
  */
 static char choose_delimiter(char *line)
 {
@@ -253,7 +270,10 @@ static char choose_delimiter(char *line)
 			best = marks[i];
 	}
 	if (best && !count_numbers(text, best) && strpbrk(text, "=:") && strcasestr(text, "0x")) {
-		/* In `pc=0x100, task=3` the marks only set the pairs apart. */
+		/*
+		 * In `pc=0x100, task=3` the commas only separate key-value pairs, so treat them as
+		 * spaces.
+		 */
 		for (char *at = text; *(at = find_unquoted(at, best)); at++)
 			*at = isdigit((unsigned char)at[1]) ? *at : ' ';
 		return ' ';
@@ -315,7 +335,7 @@ bool op_table_next_row(struct op_table_reader *reader)
 		line[len] = '\0';
 		reader->rest += len + (reader->rest[len] == '\n');
 		reader->line++;
-		if (reader->uncomments)
+		if (reader->reads_comments)
 			line += strspn(line, "# \t");
 		cut_comment(line);
 		reader->delimiter = choose_delimiter(line);
@@ -330,7 +350,7 @@ const char *op_table_key(const struct op_table_reader *reader, size_t column)
 	return column < 64 && reader->keyed >> column & 1 ? op_table_cell(reader, column - 1) : "";
 }
 
-void op_table_squeeze(struct op_table_reader *reader)
+void op_table_drop_empty_cells(struct op_table_reader *reader)
 {
 	size_t kept = 0;
 

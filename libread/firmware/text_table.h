@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Text as people and spreadsheets save it, cut into rows and cells. */
+/* Splits text, as people and spreadsheets save it, into rows and cells. */
 #pragma once
 
 #include "libutil/array.h"
@@ -12,10 +12,13 @@
  */
 int op_text_normalize(const void *data, size_t len, struct op_buffer *text);
 
-/** `{ .rest = text }` is at the start of normalized text, which must outlive it. */
+/**
+ * Reads rows one by one. Start it as `{ .rest = text }`, with text from op_text_normalize() that
+ * outlives the reader.
+ */
 struct op_table_reader {
 	const char *rest;
-	bool uncomments; /* read a line that starts with # as a row */
+	bool reads_comments; /* read a line that starts with # as a row */
 	size_t line; /* of the current row, from 1 */
 	char delimiter; /* of the current row; a space stands for any run of blanks */
 	OP_ARRAY(char *) cells; /* trimmed and unquoted; valid until the next row */
@@ -30,7 +33,7 @@ void op_table_reader_deinit(struct op_table_reader *reader);
 bool op_table_next_row(struct op_table_reader *reader);
 
 /** Take the empty cells out of the current row. */
-void op_table_squeeze(struct op_table_reader *reader);
+void op_table_drop_empty_cells(struct op_table_reader *reader);
 
 /** The word before a cell, as in `task=3`; or "". */
 const char *op_table_key(const struct op_table_reader *reader, size_t column);

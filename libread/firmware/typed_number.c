@@ -20,7 +20,9 @@ static bool add_digits(const char *text, size_t len, unsigned base, uint64_t *va
 	return true;
 }
 
-/* The digits after the mark at @text, if they are a group: three, or two before more (12,34,567).
+/*
+ * The length of the digit group after the separator at @text, or 0 if there is no group. A group
+ * has three digits, or two in the Indian style (12,34,567).
  */
 static size_t group_length(const char *text)
 {
@@ -29,7 +31,10 @@ static size_t group_length(const char *text)
 	return len == 3 || (len == 2 && text[0] == ',' && text[3] == ',') ? len : 0;
 }
 
-/* @exponent is the E of 1.234E+03. Without its sign, that could be a hex digit. */
+/*
+ * Parse a count such as 1.234E+03; @exponent points to the E. The + is required, because a bare E
+ * could be a hex digit.
+ */
 static struct op_typed_count parse_scientific(const char *text, const char *exponent)
 {
 	struct op_typed_count count = { .plain = true };
@@ -73,7 +78,7 @@ struct op_typed_count op_typed_count(const char *text)
 		text += 1 + strspn(text + 1, "0");
 		count.plain = groups > 0;
 	} else if (groups == 1 && (mark == '.' || mark == ',')) {
-		count.sole_mark = mark;
+		count.ambiguous_separator = mark;
 		count.plain = false;
 	}
 	count.times |= *text == 'x';

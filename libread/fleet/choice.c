@@ -16,11 +16,13 @@ struct chooser {
 	const struct op_spec *spec;
 	struct op_fleet_choice *choice;
 	struct op_buffer runs;
-	struct op_buffer file_dated_runs; /* those of them whose copies can lie at any time */
-	int64_t since, until; /* the reach of the windows that touch the span */
-	/* Of the record that was decoded last. */
+	/* Runs dated by a file's time, whose copies may bear any date. */
+	struct op_buffer file_dated_runs;
+	/* The earliest start and latest end of the windows that touch the span. */
+	int64_t since, until;
+	/* These fields describe the record that was decoded last. */
 	bool taken, file_dated;
-	uint64_t setup;
+	uint64_t settings_hash;
 	struct op_range range;
 };
 
@@ -46,7 +48,7 @@ void op_fleet_choice_deinit(struct op_fleet_choice *choice)
 	op_dict_deinit(&choice->runs);
 	op_dict_deinit(&choice->uploads);
 	op_dict_deinit(&choice->copies);
-	op_dict_deinit(&choice->places);
+	op_dict_deinit(&choice->sum_windows);
 	op_array_deinit(&choice->inputs);
 }
 
@@ -67,7 +69,7 @@ static int see_run(struct op_sink *sink, const struct op_run *run, OP_UNUSED str
 	c->taken = op_spec_takes_run(c->spec, run);
 	c->file_dated =
 		!strcmp(backend, OP_BACKEND_FIRMWARE) || !strcmp(backend, OP_BACKEND_OPROFILE);
-	c->setup = op_fleet_setup(run);
+	c->settings_hash = op_fleet_settings_hash(run);
 	return 0;
 }
 
@@ -104,7 +106,7 @@ static int fetch_runs(struct chooser *c, struct op_error *err)
 
 		if (!run)
 			return op_fail_memory(err);
-		*run = (struct op_fleet_run){ record, c->setup };
+		*run = (struct op_fleet_run){ record, c->settings_hash };
 		op_row_add_number(&c->runs, number);
 		if (c->file_dated)
 			op_row_add_number(&c->file_dated_runs, number);
@@ -140,8 +142,9 @@ static int add_copy(struct chooser *c, struct op_cursor *in, struct op_error *er
 }
 
 /*
- * Whether a window in the span stands can depend on its neighbours inside a coarser one, and on
- * copies with another date. The index is of no use for those, so they are sought only if need be.
+ * Fetch the windows that can affect the choice. Those include neighbours outside the span that
+ * share a coarser window, and copies of a file-dated run under another date. The time index cannot
+ * find the latter, so the query asks for them only if there are such runs.
  */
 static int fetch_windows(struct chooser *c, struct op_error *err)
 {
@@ -193,13 +196,13 @@ static int note_chosen(struct op_sink *sink, const struct op_block *block, struc
 {
 	struct op_fleet_choice *choice = OP_CONTAINER_OF(sink, struct chooser, sink)->choice;
 	struct op_fleet_copy *copy = op_fleet_find_copy(choice, block->series[0].entries[0].weight);
-	struct op_range *place =
-		op_dict_add(&choice->places, &copy->run->setup, sizeof(copy->run->setup), NULL);
+	struct op_range *sum_window = op_dict_add(&choice->sum_windows, &copy->run->settings_hash,
+						  sizeof(copy->run->settings_hash), NULL);
 	uint64_t series;
 
-	if (!place)
+	if (!sum_window)
 		return op_fail_memory(err);
-	*place = copy->range;
+	*sum_window = copy->range;
 	if (!copy->chosen)
 		op_row_add_number(&choice->windows, copy->id);
 	copy->chosen = true;
@@ -226,7 +229,7 @@ int op_fleet_choose(struct op_fleet *fleet, const struct op_spec *spec, struct o
 	choice->runs.value_size = sizeof(struct op_fleet_run);
 	choice->uploads.value_size = sizeof(struct op_fleet_upload);
 	choice->copies.value_size = sizeof(struct op_fleet_copy);
-	choice->places.value_size = sizeof(struct op_range);
+	choice->sum_windows.value_size = sizeof(struct op_range);
 	choice->span = spec->span;
 	OP_TRY(fetch_runs(&c, err));
 	if (!op_dict_len(&choice->runs))
@@ -234,7 +237,10 @@ int op_fleet_choose(struct op_fleet *fleet, const struct op_spec *spec, struct o
 	OP_TRY(fetch_windows(&c, err));
 	OP_TRY(mark_copies(choice, err, &alone, &shared));
 	OP_TRY(op_fleet_fetch_totals(fleet, &alone, &shared, err, choice));
-	/* With none in the span, the windows around it explain why. */
+	/*
+	 * If no window is in the span, keep the windows around it, so that the report can explain
+	 * why it is empty.
+	 */
 	if (!alone.len && !shared.len)
 		choice->span = OP_ALL_TIME;
 	c.sink = (struct op_sink){ .block = note_chosen };
@@ -257,7 +263,10 @@ static int relay_window(struct op_sink *sink, const struct op_window *window, st
 
 int op_fleet_yield_index(struct op_fleet_choice *choice, struct op_sink *sink, struct op_error *err)
 {
-	/* The stand-ins for blocks must not get out. */
+	/*
+	 * Forward only runs and windows: the uploads' blocks are placeholders, which must not reach
+	 * @sink.
+	 */
 	struct relay relay = { { .run = relay_run, .window = relay_window }, sink };
 
 	return op_select(choice->inputs.items, choice->inputs.len, choice->span, &relay.sink, err);

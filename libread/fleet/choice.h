@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Which of a fleet's rows count. Each upload stands in as an input that has its windows and, where
- * they overlap others, one total for each unit; op_select() then chooses as it does among archives.
+ * Chooses which of a fleet's rows a report counts, so that overlapping uploads count once. Each
+ * upload is presented to op_select() as an input that has its windows but, in place of samples,
+ * only totals. op_select() then chooses as it does among archives.
  */
 #pragma once
 
@@ -11,20 +12,24 @@
 
 struct op_fleet_run {
 	struct op_cursor record;
-	uint64_t setup;
+	uint64_t settings_hash;
 };
 
-/** A zeroed one is empty. */
+/** The candidate windows and the choice among them. A zeroed struct is empty. */
 struct op_fleet_choice {
-	struct op_buffer run_rows, window_rows; /* the answers that records point into */
+	/* The server's answers, which each `record` points into. */
+	struct op_buffer run_rows, window_rows;
 	struct op_unpacker unpacker;
 	struct op_dict runs, uploads, copies;
 	OP_ARRAY(struct op_input *) inputs;
 	struct op_span span;
-	/* Rows for the server: the windows that count at all, those that count whole, and the rest.
+	/*
+	 * The choice, as tables to send with a query: all chosen windows, the windows chosen with
+	 * all their series, and the (window, series) pairs chosen from the other windows.
 	 */
 	struct op_buffer windows, whole_windows, units;
-	struct op_dict places; /* from a setup to the range of a window that counts */
+	struct op_dict
+		sum_windows; /* from op_fleet_settings_hash() to the range of one chosen window */
 };
 
 /** Fails with EBADMSG if a window has more or fewer samples than were sent with it. */
@@ -32,9 +37,9 @@ int op_fleet_choose(struct op_fleet *fleet, const struct op_spec *spec, struct o
 		    struct op_fleet_choice *choice);
 void op_fleet_choice_deinit(struct op_fleet_choice *choice);
 
-/** Yield the runs and windows that count. */
+/** Pass the chosen runs and windows to @sink. */
 int op_fleet_yield_index(struct op_fleet_choice *choice, struct op_sink *sink,
 			 struct op_error *err);
 
-/** The range of the window with this id, or NULL. */
+/** The range of the chosen window with this id, or NULL. */
 const struct op_range *op_fleet_window_range(const struct op_fleet_choice *choice, uint64_t id);

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Profiles kept in ClickHouse. docs/fleet.md has the schema. */
+/*
+ * Sends profiles to a fleet's ClickHouse database, and reads them back. docs/fleet.md has the
+ * schema. The functions are in tables.c, write.c and read.c, in that order.
+ */
 #pragma once
 
 #include "libformat/spec/spec.h"
 #include "libread/input_kinds.h"
 
 struct op_fleet_target {
-	op_strings urls; /* each gets the tables; the first gets the data */
+	op_strings urls; /* tables are created on every server; data goes to the first */
 	const char *cluster; /* to shard new tables over, or NULL */
 };
 
@@ -23,8 +26,9 @@ int op_fleet_send(const char *url, const op_inputs *inputs, struct op_error *err
 		  struct op_fleet_summary *ret);
 
 /**
- * Append an input with the sum of what @spec takes from its fleet. Sums are filed under any one
- * window of a like run, so the input is for op_profile_load() alone, with the same @spec.
+ * Append an input that yields the summed samples that @spec selects from its fleet. Each sum is
+ * attached to an arbitrary window of a run with the same settings, so use the input only for
+ * op_profile_load(), with the same @spec.
  */
 int op_fleet_open(const struct op_spec *spec, const struct op_open_options *options,
 		  struct op_error *err, op_inputs *inputs);

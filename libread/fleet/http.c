@@ -28,9 +28,12 @@
 #define SET(fleet, option, value) \
 	((fleet)->easy_setopt((fleet)->curl, CURLOPT_##option, value) == CURLE_OK)
 
-enum { CONNECT_SECONDS = 10, DEFAULT_SECONDS = 300, MOST_SECONDS = 86400, QUOTED_BYTES = 400 };
+enum { CONNECT_SECONDS = 10, DEFAULT_SECONDS = 300, MAX_SECONDS = 86400, QUOTED_BYTES = 400 };
 
-/* An error must come as a status and not after the rows, and no shard may be late or left out. */
+/*
+ * These settings make the server report an error in the HTTP status rather than after some rows,
+ * finish an insert on every shard before it answers, and fail if a shard is down.
+ */
 static const char settings[] =
 	"wait_end_of_query=1&insert_distributed_sync=1&skip_unavailable_shards=0";
 
@@ -41,7 +44,7 @@ struct op_fleet {
 	CURL_FUNCTIONS(DECLARE)
 };
 
-/* No message shows the URL, since the fault may be a password in it. */
+/* These messages do not quote the URL, because it may contain a password. */
 static int check_url(const char *url, struct op_error *err)
 {
 	const char *rest = op_skip_prefix(url, "http://") ?: op_skip_prefix(url, "https://");
@@ -85,9 +88,9 @@ static int configure(struct op_fleet *fleet, struct op_error *err)
 	const char *netrc = variable("NETRC"), *authorities = variable("SSL_CERT_FILE");
 	uint64_t seconds = DEFAULT_SECONDS;
 
-	if (timeout && (!op_parse_u64(timeout, 10, &seconds) || !seconds || seconds > MOST_SECONDS))
+	if (timeout && (!op_parse_u64(timeout, 10, &seconds) || !seconds || seconds > MAX_SECONDS))
 		return op_fail(err, EINVAL, "OPSAMPLE_FLEET_TIMEOUT must be 1 to %d seconds",
-			       MOST_SECONDS);
+			       MAX_SECONDS);
 	fleet->curl = fleet->easy_init();
 	if (!fleet->curl || !SET(fleet, ERRORBUFFER, fleet->problem) ||
 	    !SET(fleet, WRITEFUNCTION, receive) || !SET(fleet, TIMEOUT, (long)seconds) ||
@@ -111,7 +114,7 @@ int op_fleet_connect(const char *url, struct op_error *err, struct op_fleet **re
 
 	if (!fleet)
 		return op_fail_memory(err);
-	/* It is never closed: the libraries that it loads have handlers that run at exit. */
+	/* libcurl is never unloaded, because the libraries that it loads register exit handlers. */
 	void *library = dlopen("libcurl.so.4", flags) ?: dlopen("libcurl-gnutls.so.4", flags);
 
 	CURL_FUNCTIONS(LOAD)
@@ -156,7 +159,7 @@ static int fail_status(const struct op_fleet *fleet, long status, struct op_buff
 {
 	const char *text = op_buffer_text(answer);
 
-	/* The server's own words would name the user. */
+	/* The server's message is not quoted, because it contains the user name. */
 	if (status == 401 || status == 403)
 		return op_hint(
 			err,

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* ClickHouse's HTTP interface. Rows go both ways as RowBinary, so no value is ever SQL. */
+/*
+ * A client for ClickHouse's HTTP interface. Rows travel both ways as RowBinary, so no value is ever
+ * parsed as SQL. http_absent.c replaces http.c in builds without libcurl.
+ */
 #pragma once
 
 #include "libutil/buffer.h"
@@ -8,20 +11,23 @@
 
 struct op_fleet;
 
-/** A table that lives for one query. */
+/** A temporary table that is sent along with one query. */
 struct op_fleet_list {
 	const char *name, *columns;
 	const struct op_buffer *rows;
 };
 
-/** Check @url, which must outlive *@ret. One that is accepted holds no secret. */
+/**
+ * Check @url and prepare a connection. @url must outlive *@ret. A URL with credentials is refused,
+ * so an accepted one is safe to print.
+ */
 int op_fleet_connect(const char *url, struct op_error *err, struct op_fleet **ret);
 void op_fleet_disconnect(struct op_fleet *fleet);
 OP_DEFINE_CLEANUP(struct op_fleet, op_fleet_disconnect)
 
 /**
- * Send @sql once, and replace @answer. It takes either @rows to insert, or @lists that end with a
- * NULL name, or neither. -EAGAIN is a failure that may pass.
+ * Send @sql once, and put the response in @answer. Pass @rows to insert, or @lists ending with a
+ * NULL name, or neither. Returns -EAGAIN for a failure that a retry may cure.
  */
 int op_fleet_request(struct op_fleet *fleet, const char *sql, const struct op_buffer *rows,
 		     const struct op_fleet_list *lists, struct op_error *err,

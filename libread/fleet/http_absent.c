@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Implements http.h for builds without libcurl: every use of a fleet fails with a message. */
 #include "libread/fleet/http.h"
 
 static int refuse(struct op_error *err)

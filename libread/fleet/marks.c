@@ -6,10 +6,13 @@
 
 #include "libread/fleet/tables.h"
 
-/* Every shard gets some, as long as the shards' weights add up to no more. */
+/* Every shard gets a mark as long as the shards' weights add up to no more than this number. */
 enum { MARKS = 1024 };
 
-/* A set is written in two halves. Any mark of the second proves that the first was whole. */
+/*
+ * A set of marks is written in two inserts. A mark from the second proves that the first finished,
+ * so an interrupted write is not mistaken for lost data.
+ */
 int op_fleet_put_marks(struct op_fleet *fleet, struct op_error *err)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer answer = { 0 };

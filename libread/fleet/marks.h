@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A shard that comes back empty has lost its windows along with their samples, so no total shows
- * it. Numbered marks are therefore spread over all the shards, and counted before each report.
+ * Detects a shard that has lost its data. Such a shard loses its windows along with their samples,
+ * so the totals still agree. Numbered rows, called marks, are therefore spread over all the shards
+ * and counted before each report.
  */
 #pragma once
 
@@ -13,5 +14,5 @@ enum op_fleet_marks { OP_MARKS_NONE, OP_MARKS_WHOLE, OP_MARKS_LOST };
 int op_fleet_put_marks(struct op_fleet *fleet, struct op_error *err);
 int op_fleet_count_marks(struct op_fleet *fleet, struct op_error *err, enum op_fleet_marks *ret);
 
-/** Fails with EBADMSG if any are lost. */
+/** Fail with EBADMSG if any mark is missing. */
 int op_fleet_check_marks(struct op_fleet *fleet, struct op_error *err);

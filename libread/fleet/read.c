@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A fleet as an input: turns the server's sums into records, with their images and names. */
+/*
+ * Reads a fleet as an input: turns the server's sums into records, with their images and names.
+ * fleet.h declares op_fleet_open().
+ */
 #include "libformat/limits.h"
 #include "libread/fleet/fleet.h"
 #include "libread/fleet/marks.h"
@@ -7,12 +10,12 @@
 
 struct fleet_input {
 	struct op_input input;
-	struct op_fleet_question question;
+	struct op_fleet_selection selection;
 };
 
-/* One reading of the data. */
+/* The state of one call of read_data(). */
 struct reader {
-	struct op_fleet_question *from;
+	struct op_fleet_selection *from;
 	struct op_sink *sink;
 	struct op_fleet_sums sums;
 	struct op_buffer ids, answer;
@@ -37,7 +40,10 @@ static void reader_deinit(struct reader *r)
 	op_array_deinit(&r->frame_images);
 }
 
-/* Make `nodes` one chain that ends in the row's leaf. */
+/*
+ * Decode the row's call stack into `nodes`, as a chain from the outermost caller to the sampled
+ * frame.
+ */
 static int read_stack(struct reader *r, const struct op_fleet_row *row, struct op_error *err)
 {
 	struct op_frame_image image = row->series->leaf;
@@ -85,7 +91,7 @@ static bool want_image(struct reader *r, const struct op_id *id)
 	return true;
 }
 
-/* Leaves in `ids` the images that the rows are in. */
+/* Put in `ids` every image that the rows or their callers refer to. */
 static int list_images(struct reader *r, struct op_error *err)
 {
 	for (size_t i = 0; i < op_dict_len(&r->sums.series); i++) {
@@ -166,7 +172,7 @@ static int yield_names(struct reader *r, struct op_error *err)
 	return 0;
 }
 
-/* With `entries`, and for all but a flat block with `nodes`. */
+/* Pass `entries` to the sink as one block. Blocks of stacks and arcs also take `nodes`. */
 static int yield_block(struct reader *r, const struct op_fleet_series *of,
 		       const struct op_range *range, struct op_error *err)
 {
@@ -185,12 +191,15 @@ static int yield_block(struct reader *r, const struct op_fleet_series *of,
 
 static int yield_blocks(struct reader *r, struct op_error *err)
 {
-	/* Empty, so that a report that matches nothing can still say which labels were recorded. */
+	/*
+	 * Series that the specification rejects are yielded as empty blocks, so that a report that
+	 * matches nothing can still say which labels were recorded.
+	 */
 	for (size_t i = 0; i < op_dict_len(&r->sums.series); i++) {
 		const struct op_fleet_series *series = op_dict_at(&r->sums.series, i);
 
 		if (!op_spec_takes_labels(r->from->spec, series->labels))
-			OP_TRY(yield_block(r, series, series->place, err));
+			OP_TRY(yield_block(r, series, series->sum_window, err));
 	}
 	for (size_t i = 0; i < r->sums.rows.len; i++) {
 		const struct op_fleet_row *row = &r->sums.rows.items[i];
@@ -210,15 +219,15 @@ static int yield_blocks(struct reader *r, struct op_error *err)
 	return 0;
 }
 
-static struct op_fleet_question *question_of(struct op_input *input)
+static struct op_fleet_selection *selection_of(struct op_input *input)
 {
-	return &OP_CONTAINER_OF(input, struct fleet_input, input)->question;
+	return &OP_CONTAINER_OF(input, struct fleet_input, input)->selection;
 }
 
 static int read_data(struct op_input *input, struct op_sink *sink, struct op_error *err)
 {
 	OP_AUTO(reader_deinit)
-	struct reader r = { .from = question_of(input), .sink = sink, .fields.err = err };
+	struct reader r = { .from = selection_of(input), .sink = sink, .fields.err = err };
 
 	if (!r.from->choice.windows.len)
 		return 0;
@@ -232,15 +241,15 @@ static int read_data(struct op_input *input, struct op_sink *sink, struct op_err
 
 static int read_index(struct op_input *input, struct op_sink *sink, struct op_error *err)
 {
-	return op_fleet_yield_index(&question_of(input)->choice, sink, err);
+	return op_fleet_yield_index(&selection_of(input)->choice, sink, err);
 }
 
 static void close_input(struct op_input *input)
 {
 	struct fleet_input *from = OP_CONTAINER_OF(input, struct fleet_input, input);
 
-	op_fleet_choice_deinit(&from->question.choice);
-	op_fleet_disconnect(from->question.fleet);
+	op_fleet_choice_deinit(&from->selection.choice);
+	op_fleet_disconnect(from->selection.fleet);
 	free(from);
 }
 
@@ -260,15 +269,15 @@ int op_fleet_open(const struct op_spec *spec, const struct op_open_options *opti
 		return op_fail_memory(err);
 	from->input = (struct op_input){ spec->fleets.items[0], read_index, read_data,
 					 .close = close_input };
-	from->question.spec = spec;
-	from->question.with_callers = !options->without_callers;
-	from->question.by_window = options->by_window;
+	from->selection.spec = spec;
+	from->selection.with_callers = !options->without_callers;
+	from->selection.by_window = options->by_window;
 	OP_TRY(op_inputs_add(inputs, &from->input, err));
-	OP_TRY(op_fleet_connect(from->input.name, err, &from->question.fleet));
-	OP_TRY(op_fleet_check_marks(from->question.fleet, err));
-	OP_TRY(op_fleet_choose(from->question.fleet, spec, err, &from->question.choice));
-	for (size_t i = 0; i < from->question.choice.inputs.len; i++)
+	OP_TRY(op_fleet_connect(from->input.name, err, &from->selection.fleet));
+	OP_TRY(op_fleet_check_marks(from->selection.fleet, err));
+	OP_TRY(op_fleet_choose(from->selection.fleet, spec, err, &from->selection.choice));
+	for (size_t i = 0; i < from->selection.choice.inputs.len; i++)
 		op_input_status(&from->input)->lost_samples |=
-			op_input_status(from->question.choice.inputs.items[i])->lost_samples;
+			op_input_status(from->selection.choice.inputs.items[i])->lost_samples;
 	return 0;
 }

@@ -16,7 +16,7 @@ void op_fleet_sums_deinit(struct op_fleet_sums *sums)
 	op_array_deinit(&sums->rows);
 }
 
-/* @sql may use the lists of CHOSEN, and `ids` as "asked". */
+/* Run @sql with the temporary tables that CHOSEN refers to, and with `ids` as the table "asked". */
 static int query_samples(struct op_fleet_sums *sums, const char *sql, struct op_error *err,
 			 struct op_buffer *answer)
 {
@@ -65,18 +65,19 @@ static int describe(struct op_fleet_sums *sums, struct op_fleet_series *series,
 {
 	const struct op_spec *spec = sums->from->spec;
 	struct op_cursor *in = &sums->fields.in;
-	uint64_t setup = op_cursor_u64(in), kind = op_cursor_varint(in);
+	uint64_t settings_hash = op_cursor_u64(in), kind = op_cursor_varint(in);
 
 	series->kind = (enum op_block_kind)kind;
 	series->image = op_take_id(&sums->fields);
 	series->leaf.id = op_take_id(&sums->fields);
 	series->leaf.path = op_cursor_string(in);
 	series->labels = op_take_labels(&sums->fields);
-	series->place = op_dict_find(&sums->from->choice.places, &setup, sizeof(setup));
+	series->sum_window = op_dict_find(&sums->from->choice.sum_windows, &settings_hash,
+					  sizeof(settings_hash));
 
 	const char *charged = op_cursor_string(in);
 
-	if (op_fields_result(&sums->fields) || !series->place || kind > OP_BLOCK_ARC_CALLS)
+	if (op_fields_result(&sums->fields) || !series->sum_window || kind > OP_BLOCK_ARC_CALLS)
 		return op_fleet_fail_answer(err);
 	series->taken = op_spec_takes_labels(spec, series->labels) &&
 			op_spec_takes_image(spec, charged, series->leaf.path) &&
@@ -84,7 +85,10 @@ static int describe(struct op_fleet_sums *sums, struct op_fleet_series *series,
 	return 0;
 }
 
-/* Leaves in `ids` those that are taken. */
+/*
+ * Fetch the labels of the series in `ids`, and keep in `ids` only those that the specification
+ * selects.
+ */
 static int describe_series(struct op_fleet_sums *sums, struct op_error *err)
 {
 	const struct op_fleet_list lists[] = { { "asked", "id UInt64", &sums->ids }, { 0 } };
@@ -109,7 +113,7 @@ static int describe_series(struct op_fleet_sums *sums, struct op_error *err)
 
 static int fetch_samples(struct op_fleet_sums *sums, struct op_error *err)
 {
-	const struct op_fleet_question *from = sums->from;
+	const struct op_fleet_selection *from = sums->from;
 	char columns[64], sql[512];
 
 	snprintf(columns, sizeof(columns), "series, %saddress%s",
@@ -126,7 +130,7 @@ static int fetch_samples(struct op_fleet_sums *sums, struct op_error *err)
 		if (from->by_window)
 			row.range = op_fleet_window_range(&from->choice, op_cursor_u64(&in));
 		else if (row.series)
-			row.range = row.series->place;
+			row.range = row.series->sum_window;
 		row.entry.key = op_cursor_u64(&in);
 		row.callers = from->with_callers ? op_row_take_bytes(&in) : op_cursor_over(NULL, 0);
 		row.entry.count = op_cursor_u64(&in);
@@ -140,10 +144,10 @@ static int fetch_samples(struct op_fleet_sums *sums, struct op_error *err)
 	return 0;
 }
 
-int op_fleet_fetch_sums(const struct op_fleet_question *question, struct op_error *err,
+int op_fleet_fetch_sums(const struct op_fleet_selection *selection, struct op_error *err,
 			struct op_fleet_sums *sums)
 {
-	sums->from = question;
+	sums->from = selection;
 	sums->fields.err = err;
 	sums->series.value_size = sizeof(struct op_fleet_series);
 	OP_TRY(list_series(sums, err));
@@ -152,7 +156,7 @@ int op_fleet_fetch_sums(const struct op_fleet_question *question, struct op_erro
 	for (size_t i = 0; i < op_dict_len(&sums->series); i++) {
 		const struct op_fleet_series *series = op_dict_at(&sums->series, i);
 
-		if (!series->place || (series->taken && series->found != series->total))
+		if (!series->sum_window || (series->taken && series->found != series->total))
 			return op_fleet_fail_answer(err);
 	}
 	return 0;

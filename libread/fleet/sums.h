@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The specification is matched here, on the list of series; the server sums those that it takes. */
+/*
+ * Fetches the summed samples of the chosen windows. The client matches the specification against
+ * the list of series, and the server adds up the series that match.
+ */
 #pragma once
 
 #include "libformat/codec/fields.h"
 #include "libread/fleet/choice.h"
 
-struct op_fleet_question {
+struct op_fleet_selection {
 	struct op_fleet *fleet;
 	const struct op_spec *spec;
 	bool with_callers, by_window;
@@ -14,7 +17,8 @@ struct op_fleet_question {
 
 struct op_fleet_series {
 	uint64_t total, found;
-	const struct op_range *place; /* NULL until it is described */
+	/* The window that the sums are attached to; set by describe(). */
+	const struct op_range *sum_window;
 	enum op_block_kind kind;
 	struct op_id image;
 	struct op_frame_image leaf;
@@ -29,17 +33,17 @@ struct op_fleet_row {
 	struct op_cursor callers;
 };
 
-/** A zeroed one is empty. */
+/** The series and their summed rows. A zeroed struct is empty. */
 struct op_fleet_sums {
 	struct op_dict series; /* id -> struct op_fleet_series */
 	OP_ARRAY(struct op_fleet_row) rows; /* by series, window and address */
 
-	const struct op_fleet_question *from;
+	const struct op_fleet_selection *from;
 	struct op_buffer ids, answer, series_rows, sample_rows;
 	struct op_fields fields;
 };
 
 /** Fails with EBADMSG unless the rows add up to each series' total. */
-int op_fleet_fetch_sums(const struct op_fleet_question *question, struct op_error *err,
+int op_fleet_fetch_sums(const struct op_fleet_selection *selection, struct op_error *err,
 			struct op_fleet_sums *sums);
 void op_fleet_sums_deinit(struct op_fleet_sums *sums);

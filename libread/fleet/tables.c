@@ -9,7 +9,9 @@
 
 enum { ATTEMPTS = 3, FIRST_PAUSE_MS = 500 };
 
-/* Replacing only saves space: no query counts on a merge having happened. */
+/*
+ * ReplacingMergeTree only saves space here: no query relies on duplicates having been merged away.
+ */
 static const struct table {
 	const char *name, *columns, *engine, *sharding_key;
 } tables[OP_FLEET_TABLES] = {
@@ -87,7 +89,10 @@ static int create_table(struct op_fleet *fleet, const struct table *table, const
 	return op_fleet_query(fleet, sql, NULL, err, &answer);
 }
 
-/* It looks first, so that a user who may only insert can still send. */
+/*
+ * Create only the tables that are missing, so that a user with no right to create tables can still
+ * send.
+ */
 static int create_tables(const char *url, const char *cluster, struct op_error *err, bool *created)
 {
 	OP_AUTO(op_fleet_disconnect_at) struct op_fleet *fleet = NULL;
@@ -184,7 +189,7 @@ uint64_t op_fleet_hash(const void *data, size_t len)
 	return finish_hash(&digest);
 }
 
-uint64_t op_fleet_setup(const struct op_run *run)
+uint64_t op_fleet_settings_hash(const struct op_run *run)
 {
 	static const char *const keys[] = { OP_RUN_SEPARATE, OP_RUN_BACKEND, OP_RUN_VMLINUX };
 	struct op_digest digest;

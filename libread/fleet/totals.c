@@ -5,7 +5,10 @@
 
 #include "libread/fleet/upload.h"
 
-/* The event of each series that has samples, for balancing what expired. */
+/*
+ * Fetch the event of each series that has samples. op_select() needs it to correct the count of
+ * expired samples.
+ */
 static int fetch_events(struct op_fleet *fleet, struct op_fleet_choice *choice,
 			const struct op_fleet_list *lists, struct op_error *err,
 			struct op_dict *events)
@@ -31,7 +34,10 @@ static int fetch_events(struct op_fleet *fleet, struct op_fleet_choice *choice,
 	return in.failed ? op_fleet_fail_answer(err) : 0;
 }
 
-/* Shared windows are summed by unit, and the others only to check them. */
+/*
+ * Overlapping (@shared) windows are summed by series, to choose among them. Other windows are
+ * summed whole, only to check that no rows are missing.
+ */
 static int fetch_totals(struct op_fleet *fleet, struct op_fleet_choice *choice,
 			const struct op_buffer *ids, bool shared, struct op_error *err)
 {

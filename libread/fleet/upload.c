@@ -21,7 +21,10 @@ static int read_windows(struct op_input *input, struct op_sink *sink, struct op_
 	return 0;
 }
 
-/* The series' number rides as the image, and the window's as the weight. */
+/*
+ * Yield a placeholder block. It carries the series' id in its image id and the window's id in its
+ * weight, from where note_chosen() in choice.c reads them back.
+ */
 static int yield_unit(const struct op_fleet_copy *copy, const struct op_fleet_unit *unit,
 		      struct op_sink *sink, struct op_error *err)
 {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* An upload, as the input that stands in for it while its rows are chosen. */
+/*
+ * Presents one upload as an input with placeholder blocks, so that op_select() can choose among
+ * uploads without fetching their samples.
+ */
 #pragma once
 
 #include "libread/fleet/choice.h"
@@ -16,7 +19,7 @@ struct op_fleet_copy {
 	struct op_range range;
 	struct op_cursor record;
 	bool wanted, shared, chosen;
-	OP_ARRAY(struct op_fleet_unit) units; /* if it is shared */
+	OP_ARRAY(struct op_fleet_unit) units; /* the total of each series; only if `shared` */
 };
 
 struct op_fleet_upload {
@@ -25,7 +28,7 @@ struct op_fleet_upload {
 	OP_ARRAY(struct op_fleet_copy *) copies;
 };
 
-/** For an upload's `input`. */
+/** The value for the `input` field of a struct op_fleet_upload. */
 struct op_input op_fleet_upload_input(void);
 
 struct op_fleet_copy *op_fleet_find_copy(const struct op_fleet_choice *choice, uint64_t id);

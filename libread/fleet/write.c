@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Every try has a new upload number, and counts only once that is in the table of uploads. So no
- * row that counts is ever there twice, and the server can sum without looking for repeats.
+ * Uploads inputs to a fleet; fleet.h declares op_fleet_send(). Every attempt has a new upload
+ * number, and its rows count only once that number is in the table of uploads. A retry therefore
+ * never doubles a row that counts, and the server can sum without looking for repeats.
  */
 #include <sys/random.h>
 
@@ -16,7 +17,7 @@
 enum { BATCH_BYTES = 8 << 20, SECONDS_PER_DAY = 86400 };
 
 struct run {
-	uint64_t number, setup;
+	uint64_t number, settings_hash;
 	struct op_label separate;
 	const char *host;
 	struct op_cursor record;
@@ -62,15 +63,15 @@ static void writer_deinit(struct writer *w)
 	op_arena_deinit(&w->arena);
 }
 
-/* Send each table's rows if they amount to @least bytes. */
-static int flush(struct writer *w, size_t least, struct op_error *err)
+/* Send the pending rows of each table that has at least @min_bytes of them. */
+static int flush(struct writer *w, size_t min_bytes, struct op_error *err)
 {
 	for (int table = 0; table < OP_FLEET_TABLES; table++) {
 		struct op_buffer *rows = &w->rows[table];
 
 		if (rows->failed || w->scratch.failed)
 			return op_fail_memory(err);
-		if (rows->len < least)
+		if (rows->len < min_bytes)
 			continue;
 		if (w->fleet)
 			OP_TRY(op_fleet_insert(w->fleet, table, rows, err));
@@ -100,7 +101,7 @@ static int take_run(struct op_sink *sink, const struct op_run *given, struct op_
 	if (!run || !keep_scratch(w, &run->record))
 		return op_fail_memory(err);
 	run->number = op_fleet_hash(&given->id, sizeof(given->id));
-	run->setup = op_fleet_setup(given);
+	run->settings_hash = op_fleet_settings_hash(given);
 	run->separate = (struct op_label){ OP_RUN_SEPARATE, op_arena_strdup(&w->arena, separate) };
 	run->host = op_arena_strdup(&w->arena, op_labels_get(given->labels, OP_RUN_HOST) ?: "");
 	return run->host && run->separate.value ? 0 : op_fail_memory(err);
@@ -121,7 +122,9 @@ static int take_window(struct op_sink *sink, const struct op_window *given, stru
 		return op_fail_memory(err);
 	window->run = op_dict_find(&w->runs, &given->range.run, sizeof(given->range.run));
 	window->range = given->range;
-	/* Neighbours in time are neighbours in the table's index. */
+	/*
+	 * Windows get consecutive ids, so that those close in time are close in the table's index.
+	 */
 	window->id = w->upload + op_dict_entry_of(window)->index;
 	window->start = (int64_t)((uint64_t)given->start + (uint64_t)given->utc_offset);
 	window->end = (int64_t)((uint64_t)given->end + (uint64_t)given->utc_offset);
@@ -158,7 +161,10 @@ static int take_names(struct op_sink *sink, const struct op_names *names, struct
 	return flush(w, BATCH_BYTES, err);
 }
 
-/* A series here is a unit of op_select() without its run and range. */
+/*
+ * Set *@ret to the series' id, and add its row if it is new. A fleet's series is what op_select()
+ * calls a unit, without the run and the window.
+ */
 static bool add_series(struct writer *w, const struct run *run, const struct op_block *block,
 		       struct op_labels labels, const struct op_frame_image *leaf, uint64_t *ret)
 {
@@ -168,7 +174,7 @@ static bool add_series(struct writer *w, const struct run *run, const struct op_
 	bool added;
 
 	record->len = 0;
-	op_row_add_number(record, run->setup);
+	op_row_add_number(record, run->settings_hash);
 	op_buffer_add_varint(record, block->kind);
 	op_add_id(record, &block->image);
 	op_add_id(record, &leaf->id);
@@ -191,7 +197,10 @@ static bool add_series(struct writer *w, const struct run *run, const struct op_
 	return true;
 }
 
-/* Innermost first. An image is spelled out only where it is not the callee's. */
+/*
+ * Encode the callers of @node, innermost first. A caller's image is written only if it differs from
+ * its callee's.
+ */
 static void encode_callers(const struct op_block *block, const struct op_node *node,
 			   struct op_buffer *out)
 {
@@ -208,7 +217,7 @@ static void encode_callers(const struct op_block *block, const struct op_node *n
 	}
 }
 
-/* The columns that samples and windows begin with. */
+/* Write the columns that rows of the samples and windows tables both begin with. */
 static void begin_row(struct op_buffer *row, const struct window *window)
 {
 	int64_t day = window->start / OP_NS_PER_SECOND / SECONDS_PER_DAY;
@@ -294,7 +303,10 @@ static int write_rows(struct writer *w, const op_inputs *inputs, struct op_error
 	return flush(w, 1, err);
 }
 
-/* It counts the windows, since old ones may have been dropped from under their upload. */
+/*
+ * Does the fleet already hold an upload with this digest? Its windows are counted too, because old
+ * partitions may have been dropped since.
+ */
 static int is_known(struct op_fleet *fleet, const uint8_t *digest, size_t windows,
 		    struct op_error *err, bool *ret)
 {
@@ -303,7 +315,10 @@ static int is_known(struct op_fleet *fleet, const uint8_t *digest, size_t window
 	enum op_fleet_marks marks = OP_MARKS_NONE;
 
 	OP_TRY(op_fleet_count_marks(fleet, err, &marks));
-	/* Even an upload that has all its windows may have lost names and series. */
+	/*
+	 * After a shard has lost data, always send: an upload that has all its windows may still
+	 * have lost names and series.
+	 */
 	*ret = false;
 	if (marks == OP_MARKS_LOST)
 		return 0;

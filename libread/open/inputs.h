@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Opening what a profile specification names. */
+/* Opens the inputs that a path or a profile specification names, whatever their kind. */
 #pragma once
 
 #include "libformat/spec/spec.h"
@@ -9,6 +9,9 @@
 int op_inputs_open_path(const char *path, const struct op_open_options *options,
 			struct op_error *err, op_inputs *inputs);
 
-/** Append to @inputs, which starts zeroed. The specification gives the options' `sessions`. */
+/**
+ * Append the fleet, archives or sessions that @spec names to @inputs, which starts zeroed. The
+ * `sessions` of @options is ignored in favour of the specification's.
+ */
 int op_inputs_open(const struct op_spec *spec, struct op_open_options options, struct op_error *err,
 		   op_inputs *inputs);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The `abi` file: lines of a name and a number, which describe the writer's C structures. */
+/*
+ * Parses OProfile's `abi` file, whose lines of a name and a number describe the C structures of the
+ * machine that wrote it. file.h declares op_legacy_abi_parse().
+ */
 #include "libread/oprofile/file.h"
 #include "libutil/cleanup.h"
 #include "libutil/dict.h"
 #include "libutil/text.h"
 
-enum { LARGEST_VALUE = 4096 };
+enum { MAX_VALUE = 4096 };
 
 /* Every ABI that OProfile ran on agrees on these. */
 static const struct {
@@ -41,7 +44,7 @@ static int read_lines(struct abi *abi, char *text)
 
 		if (!len)
 			continue;
-		if (!op_parse_u64(op_trim(line + len), 10, &value) || value > LARGEST_VALUE)
+		if (!op_parse_u64(op_trim(line + len), 10, &value) || value > MAX_VALUE)
 			return op_fail(abi->err, EBADMSG,
 				       "%s:%zu: expected a name and a size or offset", abi->name,
 				       number);

@@ -31,7 +31,10 @@ static int write_output(const char *path, const struct op_buffer *content, struc
 
 	if (!copy || content->failed)
 		return op_fail_memory(err);
-	/* The new file takes over the name, which must not happen to a device or a link. */
+	/*
+	 * The output is renamed into place, which would destroy a device node or a symbolic link of
+	 * that name.
+	 */
 	if (op_has_suffix(path, "/") || (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)))
 		return op_fail(err, EINVAL, "cannot write %s: it is not a regular file", path);
 	const char *parent = dirname(copy);

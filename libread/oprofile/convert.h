@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What OProfile's opimport did: rewriting one of its sample files for this machine's ABI. */
+/* Rewrites one of OProfile's sample files for this machine's ABI, as OProfile's opimport did. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,8 +18,8 @@ struct op_legacy_converted {
 };
 
 /**
- * Replace the output, which may be the input, in one step; its directories are created. Without
- * `force`, an input that needs no conversion is EALREADY.
+ * Write the output atomically, creating its directories. The output may be the input file. Without
+ * `force`, an input that needs no conversion fails with EALREADY.
  */
 int op_legacy_convert(const struct op_legacy_conversion *conversion, struct op_error *err,
 		      struct op_legacy_converted *ret);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The processors that OProfile's headers name by number. */
+/* Names the processors that OProfile's headers give by number. session.h declares the function. */
 #include "libread/oprofile/session.h"
 
 enum { RENUMBERED_VERSION = 0x13, OLD_COUNT = 84 };
 
-/* In the order of their numbers before version 0x13, and then those that came later. */
+/* The index is the CPU's number before format version 0x13. CPUs that were added later follow. */
 /* clang-format off */
 static const char *const names[] = {
 	"Pentium Pro", "Pentium II", "Pentium III", "Athlon", "CPU with timer interrupt",
@@ -27,7 +27,7 @@ static const char *const names[] = {
 };
 /* clang-format on */
 
-/* Version 0x13 dropped these, and closed the gaps. */
+/* Format version 0x13 removed the CPUs with these numbers, and renumbered the rest. */
 static const uint32_t dropped[] = { 5, 7, 8, 9, 12, 13, 14, 15, 43, 45, 50, 55 };
 
 const char *op_legacy_cpu_name(const struct op_legacy_file *file)

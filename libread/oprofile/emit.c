@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Regrouping OProfile's files into blocks: flat counts by image, and arcs by application. */
+/*
+ * Regroups OProfile's files into blocks: flat counts by image, and arcs by application. session.h
+ * declares op_legacy_emit().
+ */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -7,10 +10,11 @@
 
 struct draft {
 	OP_ARRAY(struct op_series) series;
-	struct op_key_counts counts; /* of the series in hand */
+	struct op_key_counts counts; /* of the series that is being built */
 	OP_ARRAY(struct op_frame_image) images;
 	OP_ARRAY(struct op_node) nodes;
-	struct op_dict image_set, node_set; /* in the order of those two arrays */
+	/* Give each image and node its index in the arrays above. */
+	struct op_dict image_set, node_set;
 	struct op_arena arena;
 };
 
@@ -25,7 +29,7 @@ static void draft_deinit(struct draft *draft)
 	op_arena_deinit(&draft->arena);
 }
 
-static const struct op_legacy_image *block_image(const struct op_legacy_part *part)
+static const struct op_legacy_image *block_image(const struct op_legacy_sample_file *part)
 {
 	return part->callee ? part->app : part->image;
 }
@@ -35,12 +39,14 @@ static int compare_images(const struct op_legacy_image *a, const struct op_legac
 	return OP_COMPARE(op_dict_entry_of(a)->index, op_dict_entry_of(b)->index);
 }
 
-static int compare_blocks(const struct op_legacy_part *a, const struct op_legacy_part *b)
+static int compare_blocks(const struct op_legacy_sample_file *a,
+			  const struct op_legacy_sample_file *b)
 {
 	return OP_COMPARE(!b->callee, !a->callee) ?: compare_images(block_image(a), block_image(b));
 }
 
-static int compare_series(const struct op_legacy_part *a, const struct op_legacy_part *b)
+static int compare_series(const struct op_legacy_sample_file *a,
+			  const struct op_legacy_sample_file *b)
 {
 	return compare_blocks(a, b)			      ?:
 		       compare_images(a->app, b->app)	      ?:
@@ -52,7 +58,7 @@ static int compare_series(const struct op_legacy_part *a, const struct op_legacy
 
 static int compare_parts(const void *left, const void *right)
 {
-	const struct op_legacy_part *a = left, *b = right;
+	const struct op_legacy_sample_file *a = left, *b = right;
 
 	return compare_series(a, b) ?: strcmp(a->path, b->path);
 }
@@ -75,13 +81,16 @@ static bool add_node(struct draft *draft, uint32_t parent, const struct op_legac
 	return true;
 }
 
-static bool add_arc(struct draft *draft, const struct op_legacy_part *part,
+static bool add_arc(struct draft *draft, const struct op_legacy_sample_file *part,
 		    const struct op_entry *entry)
 {
 	uint64_t from = entry->key >> 32, to = entry->key & UINT32_MAX;
 	uint32_t caller, callee;
 
-	/* A caller is a return address, except in operf 0.9.9's arc from each sample to itself. */
+	/*
+	 * A caller's address is a return address, so step back into the call. The exception is the
+	 * arc that operf 0.9.9 writes from each sample to itself.
+	 */
 	if (from && (from != to || part->image != part->callee))
 		from--;
 	return add_node(draft, OP_NO_PARENT, part->image, from, &caller) &&
@@ -89,7 +98,7 @@ static bool add_arc(struct draft *draft, const struct op_legacy_part *part,
 	       op_key_counts_add(&draft->counts, callee, op_entry_tally(entry));
 }
 
-static bool add_counts(struct draft *draft, const struct op_legacy_part *part)
+static bool add_counts(struct draft *draft, const struct op_legacy_sample_file *part)
 {
 	const struct op_entry *entries = part->counts.entries.items;
 
@@ -126,8 +135,8 @@ static void add_number(struct draft *draft, struct label_draft *labels, const ch
 		add_label(draft, labels, key, digits);
 }
 
-static bool make_labels(struct draft *draft, const struct op_legacy_part *part, const char *event,
-			struct op_labels *ret)
+static bool make_labels(struct draft *draft, const struct op_legacy_sample_file *part,
+			const char *event, struct op_labels *ret)
 {
 	struct label_draft labels = { .len = 0 };
 
@@ -145,7 +154,8 @@ static bool make_labels(struct draft *draft, const struct op_legacy_part *part, 
 	return ret->items && !labels.failed;
 }
 
-static bool finish_series(struct draft *draft, const struct op_legacy_part *part, const char *event)
+static bool finish_series(struct draft *draft, const struct op_legacy_sample_file *part,
+			  const char *event)
 {
 	struct op_series series;
 
@@ -159,8 +169,9 @@ static bool finish_series(struct draft *draft, const struct op_legacy_part *part
 	       op_array_push(&draft->series, series);
 }
 
-static int emit_block(const struct op_legacy_session *session, const struct op_legacy_part *parts,
-		      size_t count, struct op_sink *sink, struct op_error *err)
+static int emit_block(const struct op_legacy_session *session,
+		      const struct op_legacy_sample_file *parts, size_t count, struct op_sink *sink,
+		      struct op_error *err)
 {
 	OP_AUTO(draft_deinit) struct draft draft = { 0 };
 
@@ -187,7 +198,10 @@ static int emit_block(const struct op_legacy_session *session, const struct op_l
 	return sink->block(sink, &block, err);
 }
 
-/* The daemon's regions end after their last byte and operf's on it; no function starts on either.
+/*
+ * Yield the JIT functions that lie in this anonymous region. OProfile's daemon gives a region's end
+ * as exclusive and operf as inclusive. The difference is harmless, because no function starts on
+ * the last byte.
  */
 static int emit_jit_names(const struct op_legacy_image *image, struct op_sink *sink,
 			  struct op_error *err)
@@ -210,7 +224,7 @@ static int emit_jit_names(const struct op_legacy_image *image, struct op_sink *s
 
 int op_legacy_emit(struct op_legacy_session *session, struct op_sink *sink, struct op_error *err)
 {
-	const struct op_legacy_part *parts = session->parts.items;
+	const struct op_legacy_sample_file *parts = session->parts.items;
 
 	for (size_t i = 0; i < op_dict_len(&session->images); i++) {
 		const struct op_legacy_image *image = op_dict_at(&session->images, i);

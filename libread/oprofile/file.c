@@ -22,10 +22,10 @@ enum {
 	AT_NODE_COUNT = 8,
 	AT_NODE_NEXT = 12,
 	BUCKET_SIZE = 4,
-	LEAST_SLOTS = 128,
+	MIN_SLOTS = 128,
 };
 
-/* What tells ABIs apart, besides their byte order. */
+/* The properties, besides byte order, in which the ABIs that OProfile ran on differ. */
 struct machine {
 	uint32_t alignment; /* of 8-byte members */
 	uint32_t time_size;
@@ -79,14 +79,15 @@ static uint64_t claimed_length(const struct op_legacy_file *file, size_t len, ui
 {
 	uint32_t slots = len >= (size_t)header_size + 4 ? word(file, header_size) : 0;
 
-	if (slots < LEAST_SLOTS || slots & (slots - 1))
+	if (slots < MIN_SLOTS || slots & (slots - 1))
 		return 0;
 	return header_size + DESCRIPTION_SIZE + (uint64_t)slots * (NODE_SIZE + BUCKET_SIZE);
 }
 
 /*
- * With the SPU fields, a 4-byte time_t and an 8-byte one give headers of one size. Read as 8 bytes,
- * the short one takes in the flag after it, and is then no time unless both readings agree.
+ * With the SPU fields, headers have the same size whether time_t has 4 bytes or 8. Reading a 4-byte
+ * time as 8 bytes takes in the flag that follows, which gives an impossible time unless both
+ * readings agree. That tells the two layouts apart.
  */
 static bool time_is_credible(const struct op_legacy_file *file,
 			     const struct op_legacy_layout *layout)
@@ -102,7 +103,7 @@ static int fail_length(const char *name, size_t len, uint64_t claimed, struct op
 {
 	if (!claimed)
 		return op_fail(err, EBADMSG, "%s is %s", name,
-			       len < (size_t)LEAST_SLOTS * NODE_SIZE ?
+			       len < (size_t)MIN_SLOTS * NODE_SIZE ?
 				       "cut short" :
 				       "damaged: no table of samples follows its header");
 	return op_fail(err, EBADMSG, "%s is %s: it has %s bytes, and its table needs %s", name,
@@ -180,7 +181,10 @@ static size_t bucket_offset(const struct op_legacy_file *file, uint32_t bucket)
 	return slot_offset(file, file->slot_count) + (size_t)bucket * BUCKET_SIZE;
 }
 
-/* There is no checksum. The links are not needed for reading, but wild ones betray damage. */
+/*
+ * A sample file has no checksum. Its hash links are not needed for reading, but one that is out of
+ * range reveals damage.
+ */
 static int check_table(struct op_legacy_file *file, const char *name, struct op_error *err)
 {
 	uint32_t used = word(file, file->layout.size + 4);
@@ -192,8 +196,7 @@ static int check_table(struct op_legacy_file *file, const char *name, struct op_
 			       name, used, file->slot_count);
 	file->node_count = used - 1;
 	for (uint32_t i = 0; i < file->slot_count; i++) {
-		/* A writer links a node just before it counts it, so `used` itself can be linked.
-		 */
+		/* OProfile links a node before it counts it, so a link may equal `used`. */
 		if (word(file, bucket_offset(file, i)) > used ||
 		    (i < used && word(file, slot_offset(file, i) + AT_NODE_NEXT) > used))
 			return op_fail(err, EBADMSG, "%s is damaged: a link leads out of its table",
@@ -225,7 +228,7 @@ int op_legacy_file_parse(const void *data, size_t len, const char *name,
 	OP_TRY(read_version(&file, len, name, err));
 	OP_TRY(abi ? use_abi(&file, len, name, abi, err) : find_layout(&file, len, name, err));
 	OP_TRY(check_table(&file, name, err));
-	/* Their keys are not offsets in the file that the name gives. */
+	/* The keys of SPU samples are not offsets in the binary that the file's path names. */
 	if (has_spu_fields(&file.layout) && word(&file, file.layout.callee_is_kernel + 4))
 		return op_fail(err, EPROTONOSUPPORT,
 			       "%s holds samples of a Cell SPU, which cannot be read", name);
@@ -248,7 +251,10 @@ static struct op_legacy_layout local_layout(const struct op_legacy_file *file)
 		uint32_t narrow;
 		uint64_t wide;
 	};
-	/* Those releases are older than the 8-byte time_t of 32-bit machines. */
+	/*
+	 * The releases whose header has a time_t predate 64-bit time_t on 32-bit machines, so it
+	 * has the size of a long.
+	 */
 	struct machine here = { offsetof(struct probe, wide), sizeof(long) };
 
 	return lay_out(file->version, has_spu_fields(&file->layout), here,
@@ -284,7 +290,10 @@ static void localize_header(const struct op_legacy_file *file, const struct op_l
 	put(header + to->callee_anon_start, field(file, from->callee_anon_start, 8), 8);
 }
 
-/* A key's bucket depends on its value alone, so the table keeps its shape. */
+/*
+ * A key's hash bucket does not depend on the ABI, so the table is copied with only its byte order
+ * changed.
+ */
 void op_legacy_file_localize(const struct op_legacy_file *file, struct op_buffer *out)
 {
 	struct op_legacy_layout local = local_layout(file);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One sample file of OProfile 0.9.2 to 1.4: a C structure and a hash table, in its writer's ABI. */
+/*
+ * Parses one sample file of OProfile 0.9.2 to 1.4: a C structure and a hash table, laid out in the
+ * ABI of the machine that wrote it.
+ */
 #pragma once
 
 #include "libutil/buffer.h"
@@ -27,7 +30,7 @@ struct op_legacy_file {
 };
 
 struct op_legacy_node {
-	uint64_t key; /* it may come again in another node */
+	uint64_t key; /* several nodes may have the same key */
 	uint32_t count;
 };
 
@@ -39,13 +42,13 @@ int op_legacy_file_parse(const void *data, size_t len, const char *name,
 			 const struct op_legacy_layout *abi, struct op_error *err,
 			 struct op_legacy_file *ret);
 
-/** @index is below `node_count`. */
+/** Read node number @index, which must be below `node_count`. */
 struct op_legacy_node op_legacy_file_node(const struct op_legacy_file *file, uint32_t index);
 
-/** Is it laid out just as the release that wrote it would lay it out on this machine? */
+/** Does @file have the layout that the same OProfile release would give it on this machine? */
 bool op_legacy_file_is_local(const struct op_legacy_file *file);
 
-/** Append the file to @out in that layout. */
+/** Append @file to @out, converted to this machine's layout. */
 void op_legacy_file_localize(const struct op_legacy_file *file, struct op_buffer *out);
 
 /** Parse the bytes of a session directory's `abi` file. Fails with EBADMSG. */

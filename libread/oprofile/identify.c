@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Identities for data that has none: the run's from its samples, an image's from its path and time.
+/*
+ * Makes the ids that OProfile's data lacks: the run's from its samples, and an image's from its
+ * path and modification time. session.h declares the functions.
  */
 #include <stdio.h>
 
@@ -24,18 +26,21 @@ const struct op_buffer *op_legacy_key(struct op_legacy_session *session, const c
 
 static int compare_paths(const void *a, const void *b)
 {
-	return strcmp(((const struct op_legacy_part *)a)->path,
-		      ((const struct op_legacy_part *)b)->path);
+	return strcmp(((const struct op_legacy_sample_file *)a)->path,
+		      ((const struct op_legacy_sample_file *)b)->path);
 }
 
-/* Only what a copy keeps goes in, so that neither another ABI nor new file times make a new run. */
+/*
+ * Hash only what survives copying, so that a session in another ABI or with new file times is still
+ * the same run.
+ */
 static void hash_run(struct op_legacy_session *session)
 {
 	struct op_digest digest;
 
 	op_digest_init(&digest);
 	for (size_t i = 0; i < session->parts.len; i++) {
-		const struct op_legacy_part *part = &session->parts.items[i];
+		const struct op_legacy_sample_file *part = &session->parts.items[i];
 
 		op_digest_add(&digest, part->path, strlen(part->path) + 1);
 		op_digest_add_u64(&digest, part->header.mtime);
@@ -49,11 +54,11 @@ static void hash_run(struct op_legacy_session *session)
 	session->window.range.run = session->run.id;
 }
 
-static int find_event(struct op_legacy_session *session, struct op_legacy_part *part,
+static int find_event(struct op_legacy_session *session, struct op_legacy_sample_file *part,
 		      struct op_error *err)
 {
 	const struct op_legacy_name *name = &part->name;
-	size_t namesakes = 0;
+	size_t same_name_count = 0;
 
 	for (part->event = 0; part->event < session->events.len; part->event++) {
 		const struct op_event *event = &session->events.items[part->event];
@@ -62,15 +67,15 @@ static int find_event(struct op_legacy_session *session, struct op_legacy_part *
 			continue;
 		if (event->count == name->count && event->unit_mask == name->unit_mask)
 			return 0;
-		namesakes++;
+		same_name_count++;
 	}
 	if (session->events.len == OP_LIMIT_EVENTS)
 		return op_fail(err, E2BIG, "%s has more than %d events", session->input.name,
 			       OP_LIMIT_EVENTS);
 	session->key.len = 0;
 	op_buffer_printf(&session->key, "%s", name->event);
-	if (namesakes)
-		op_buffer_printf(&session->key, ":%zu", namesakes + 1);
+	if (same_name_count)
+		op_buffer_printf(&session->key, ":%zu", same_name_count + 1);
 	struct op_event event = {
 		.key = op_arena_strdup(&session->arena, op_buffer_text(&session->key)),
 		.name = name->event,
@@ -94,7 +99,10 @@ static bool label_run(struct op_legacy_session *session)
 	char speed[32];
 
 	snprintf(speed, sizeof(speed), "%g", header->cpu_mhz);
-	/* The files already say whom to charge, so reports must nest every image as it stands. */
+	/*
+	 * OProfile's paths already name the application to charge. The label separate=kernel makes
+	 * reports keep every image under that application.
+	 */
 	struct op_label labels[4] = { { OP_RUN_BACKEND, OP_BACKEND_OPROFILE },
 				      { OP_RUN_SEPARATE, "kernel" } };
 	size_t len = 2;
@@ -140,12 +148,15 @@ static const struct op_legacy_image *add_binary(struct op_legacy_session *sessio
 }
 
 static const struct op_legacy_image *add_region(struct op_legacy_session *session,
-						const struct op_legacy_part *part,
+						const struct op_legacy_sample_file *part,
 						const struct op_legacy_place *place)
 {
 	const struct op_id *owner = &part->app->about.id;
 	const struct op_buffer *key = op_legacy_key(session, part->name.app.name, place->tgid, "");
-	/* Process ids and addresses come again in other runs, with other code. */
+	/*
+	 * Other runs reuse process ids and addresses for other code, so the region's id includes
+	 * the run's.
+	 */
 	const uint64_t salt[] = { op_load_le64(session->run.id.bytes), op_load_le64(owner->bytes) };
 	struct op_image about = {
 		.id = op_synthetic_id(place->name, salt, OP_COUNT_OF(salt)),
@@ -162,31 +173,33 @@ static const struct op_legacy_image *add_region(struct op_legacy_session *sessio
 }
 
 /*
- * A header gives the time of one binary, but a file's name has up to three. The others are taken
- * from another file: of the same process if there is one, else of any.
+ * A sample file's path names up to three binaries, but its header has the modification time of only
+ * one. The others' times come from another sample file: one of the same process if possible, else
+ * any.
  */
 enum { SAME_PROCESS, ANY_PROCESS, SCOPES };
 
-static const struct op_buffer *witness_key(struct op_legacy_session *session,
-					   const struct op_legacy_part *part, int scope,
-					   const struct op_legacy_place *place)
+static const struct op_buffer *known_binary_key(struct op_legacy_session *session,
+						const struct op_legacy_sample_file *part, int scope,
+						const struct op_legacy_place *place)
 {
 	return scope == ANY_PROCESS ?
 		       op_legacy_key(session, "", 0, place->name) :
 		       op_legacy_key(session, part->name.app.name, part->name.tgid, place->name);
 }
 
-static bool add_own_binary(struct op_legacy_session *session, struct op_dict *witnesses,
-			   struct op_legacy_part *part)
+static bool add_own_binary(struct op_legacy_session *session, struct op_dict *known_binaries,
+			   struct op_legacy_sample_file *part)
 {
 	if (part->name.image.kind == OP_LEGACY_REGION)
 		return true;
 	part->image =
 		add_binary(session, &part->name.image, part->header.is_kernel, part->header.mtime);
 	for (int scope = 0; scope < SCOPES; scope++) {
-		const struct op_buffer *key = witness_key(session, part, scope, &part->name.image);
+		const struct op_buffer *key =
+			known_binary_key(session, part, scope, &part->name.image);
 		const struct op_legacy_image **seen =
-			op_dict_add(witnesses, key->data, key->len, NULL);
+			op_dict_add(known_binaries, key->data, key->len, NULL);
 
 		if (!seen)
 			return false;
@@ -195,16 +208,17 @@ static bool add_own_binary(struct op_legacy_session *session, struct op_dict *wi
 	return part->image;
 }
 
-static const struct op_legacy_image *witnessed(struct op_legacy_session *session,
-					       const struct op_dict *witnesses,
-					       const struct op_legacy_part *part,
-					       const struct op_legacy_place *place)
+static const struct op_legacy_image *find_known_binary(struct op_legacy_session *session,
+						       const struct op_dict *known_binaries,
+						       const struct op_legacy_sample_file *part,
+						       const struct op_legacy_place *place)
 {
 	if (part->image && !strcmp(place->name, part->name.image.name))
 		return part->image;
 	for (int scope = 0; scope < SCOPES; scope++) {
-		const struct op_buffer *key = witness_key(session, part, scope, place);
-		const struct op_legacy_image **seen = op_dict_find(witnesses, key->data, key->len);
+		const struct op_buffer *key = known_binary_key(session, part, scope, place);
+		const struct op_legacy_image **seen =
+			op_dict_find(known_binaries, key->data, key->len);
 
 		if (seen)
 			return *seen;
@@ -212,12 +226,13 @@ static const struct op_legacy_image *witnessed(struct op_legacy_session *session
 	return NULL;
 }
 
-static bool add_other_images(struct op_legacy_session *session, const struct op_dict *witnesses,
-			     struct op_legacy_part *part)
+static bool add_other_images(struct op_legacy_session *session,
+			     const struct op_dict *known_binaries,
+			     struct op_legacy_sample_file *part)
 {
 	const struct op_legacy_name *name = &part->name;
 
-	part->app = witnessed(session, witnesses, part, &name->app);
+	part->app = find_known_binary(session, known_binaries, part, &name->app);
 	part->app_is_known = part->app;
 	part->app = part->app ?: add_binary(session, &name->app, false, 0);
 	if (!part->app)
@@ -228,7 +243,7 @@ static bool add_other_images(struct op_legacy_session *session, const struct op_
 	if (name->callee.kind == OP_LEGACY_REGION)
 		part->callee = add_region(session, part, &name->callee);
 	else
-		part->callee = witnessed(session, witnesses, part, &name->callee) ?:
+		part->callee = find_known_binary(session, known_binaries, part, &name->callee) ?:
 				       add_binary(session, &name->callee,
 						  part->header.callee_is_kernel, 0);
 	return part->image && part->callee;
@@ -236,17 +251,17 @@ static bool add_other_images(struct op_legacy_session *session, const struct op_
 
 int op_legacy_identify(struct op_legacy_session *session, struct op_error *err)
 {
-	OP_AUTO(op_dict_deinit) struct op_dict witnesses = { .value_size = sizeof(void *) };
+	OP_AUTO(op_dict_deinit) struct op_dict known_binaries = { .value_size = sizeof(void *) };
 
 	op_array_sort(&session->parts, compare_paths);
 	hash_run(session);
 	for (size_t i = 0; i < session->parts.len; i++) {
 		OP_TRY(find_event(session, &session->parts.items[i], err));
-		if (!add_own_binary(session, &witnesses, &session->parts.items[i]))
+		if (!add_own_binary(session, &known_binaries, &session->parts.items[i]))
 			return op_fail_memory(err);
 	}
 	for (size_t i = 0; i < session->parts.len; i++) {
-		if (!add_other_images(session, &witnesses, &session->parts.items[i]))
+		if (!add_other_images(session, &known_binaries, &session->parts.items[i]))
 			return op_fail_memory(err);
 	}
 	session->run.events = session->events.items;

@@ -9,10 +9,10 @@
 #include "libread/oprofile/legacy.h"
 #include "libread/own_inputs.h"
 
-/* Where a directory keeps its sessions. */
-struct shelf {
+/* The directory that holds the sessions of the path that is being opened. */
+struct samples_dir {
 	char path[PATH_MAX];
-	bool has_binaries; /* the directory is a tree of oparchive's */
+	bool has_binaries; /* the path is a tree from OProfile's oparchive */
 };
 
 struct image_list {
@@ -30,49 +30,53 @@ static const char *session_name(const struct op_open_options *options, size_t in
 	return options->sessions ? options->sessions->items[index] : OP_CURRENT_SESSION;
 }
 
-/* A name that is a path leads out of the tree, which then serves for its binaries alone. */
-static bool session_path(const struct shelf *shelf, const char *name, char ret[PATH_MAX])
+/*
+ * A session name that is itself a path is used as it is. The tree then supplies only the binaries.
+ */
+static bool session_path(const struct samples_dir *samples_dir, const char *name,
+			 char ret[PATH_MAX])
 {
 	if (name[0] == '.' || name[0] == '/')
 		return snprintf(ret, PATH_MAX, "%s", name) < PATH_MAX;
-	return snprintf(ret, PATH_MAX, "%s/%s", shelf->path, name) < PATH_MAX;
+	return snprintf(ret, PATH_MAX, "%s/%s", samples_dir->path, name) < PATH_MAX;
 }
 
-static bool try_shelf(const struct op_candidate *candidate, const char *inside, const char *samples,
-		      struct shelf *shelf)
+static bool try_samples_dir(const struct op_candidate *candidate, const char *inside,
+			    const char *samples, struct samples_dir *samples_dir)
 {
 	const struct op_open_options *options = candidate->options;
 	char path[PATH_MAX];
 
-	shelf->has_binaries = *inside;
-	if (snprintf(shelf->path, PATH_MAX, "%s%s%s%s", candidate->path,
+	samples_dir->has_binaries = *inside;
+	if (snprintf(samples_dir->path, PATH_MAX, "%s%s%s%s", candidate->path,
 		     *inside && *inside != '/' ? "/" : "", inside, samples) >= PATH_MAX)
 		return false;
 	for (size_t i = 0; i < session_count(options); i++) {
-		if (session_path(shelf, session_name(options, i), path) &&
+		if (session_path(samples_dir, session_name(options, i), path) &&
 		    op_legacy_is_session(path))
 			return true;
 	}
 	return false;
 }
 
-static bool find_shelf(const struct op_candidate *candidate, struct shelf *ret)
+static bool find_samples_dir(const struct op_candidate *candidate, struct samples_dir *ret)
 {
 	const char *given = candidate->options->session_dir;
 
-	return (given && try_shelf(candidate, given, "/samples", ret)) ||
-	       try_shelf(candidate, OP_SYSTEM_SESSION_DIR, "/samples", ret) ||
-	       try_shelf(candidate, "", "/samples", ret) || try_shelf(candidate, "", "", ret);
+	return (given && try_samples_dir(candidate, given, "/samples", ret)) ||
+	       try_samples_dir(candidate, OP_SYSTEM_SESSION_DIR, "/samples", ret) ||
+	       try_samples_dir(candidate, "", "/samples", ret) ||
+	       try_samples_dir(candidate, "", "", ret);
 }
 
 static bool matches(const struct op_candidate *candidate)
 {
-	struct shelf shelf;
+	struct samples_dir samples_dir;
 
 	if (!candidate->is_directory)
 		return candidate->head_len >= strlen(OP_LEGACY_MAGIC) &&
 		       !memcmp(candidate->head, OP_LEGACY_MAGIC, strlen(OP_LEGACY_MAGIC));
-	return op_legacy_is_session(candidate->path) || find_shelf(candidate, &shelf);
+	return op_legacy_is_session(candidate->path) || find_samples_dir(candidate, &samples_dir);
 }
 
 static int list_image(struct op_sink *sink, const struct op_image *image, struct op_error *err)
@@ -110,7 +114,7 @@ static int open_session(const struct op_candidate *candidate, const char *path, 
 static int open_legacy(const struct op_candidate *candidate, struct op_error *err,
 		       op_inputs *inputs)
 {
-	struct shelf shelf;
+	struct samples_dir samples_dir;
 	char path[PATH_MAX];
 
 	if (!candidate->is_directory)
@@ -120,14 +124,14 @@ static int open_legacy(const struct op_candidate *candidate, struct op_error *er
 				"cannot read %s by itself: it is one of the files of an OProfile session",
 				candidate->path),
 			"Name the whole session: the directory that holds {root} or {kern}.");
-	if (op_legacy_is_session(candidate->path) || !find_shelf(candidate, &shelf))
+	if (op_legacy_is_session(candidate->path) || !find_samples_dir(candidate, &samples_dir))
 		return open_session(candidate, candidate->path, false, err, inputs);
 	for (size_t i = 0; i < session_count(candidate->options); i++) {
 		const char *name = session_name(candidate->options, i);
 
-		if (!session_path(&shelf, name, path))
+		if (!session_path(&samples_dir, name, path))
 			return op_fail(err, ENAMETOOLONG, "the session name %s is too long", name);
-		OP_TRY(open_session(candidate, path, shelf.has_binaries, err, inputs));
+		OP_TRY(open_session(candidate, path, samples_dir.has_binaries, err, inputs));
 	}
 	return op_open_archives_in(candidate, err, inputs);
 }

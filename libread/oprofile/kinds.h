@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* OProfile's data as a kind of input. */
+/* Recognises OProfile's data as a kind of input, for the table in open/inputs.c. */
 #pragma once
 
 #include "libread/input_kinds.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Sessions that OProfile 0.9.2 to 1.4 wrote, in any ABI. See docs/oprofile-data.md. */
+/* Reads sessions that OProfile 0.9.2 to 1.4 wrote, in any ABI. See docs/oprofile-data.md. */
 #pragma once
 
 #include "libformat/input.h"
@@ -15,6 +15,6 @@ bool op_legacy_is_session(const char *path);
 int op_legacy_open(const char *path, const struct op_notices *notices, struct op_error *err,
 		   struct op_input **ret);
 
-/** op_legacy_open() or op_session_open(), whichever suits @path. */
+/** Open the session at @path, whether OProfile or opsample wrote it. */
 int op_any_session_open(const char *path, const struct op_notices *notices, struct op_error *err,
 			struct op_input **ret);

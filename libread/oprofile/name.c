@@ -18,7 +18,10 @@ static char *cut_last(char *text, char separator)
 	return at;
 }
 
-/* The same at the first @marker, whose last character starts the next place and is kept. */
+/*
+ * End @text at the first @marker, and return the rest from the marker's last character, which is
+ * the "{" that starts the next name. Returns NULL if there is no marker.
+ */
 static char *cut_at_marker(char *text, const char *marker)
 {
 	char *at = strstr(text, marker);

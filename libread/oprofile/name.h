@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* OProfile says what a sample file is about in its path below the session. */
+/* Parses the path of an OProfile sample file, which names its application, image and event. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,13 +26,19 @@ struct op_legacy_place {
 struct op_legacy_name {
 	struct op_legacy_place app;
 	struct op_legacy_place image; /* in a call-graph file, the caller's */
-	struct op_legacy_place callee; /* OP_LEGACY_NOWHERE in any other */
+	struct op_legacy_place callee; /* OP_LEGACY_NOWHERE unless it is a call-graph file */
 	const char *event;
 	uint64_t count, unit_mask, tgid, tid, cpu;
 };
 
-/** Returns 0, -EINVAL if no sample file has such a @path, or -ENOMEM. Strings go in @arena. */
+/**
+ * Parse @path, which is relative to the session. Returns 0, -EINVAL if OProfile writes no sample
+ * file with such a path, or -ENOMEM. Strings are allocated in @arena.
+ */
 int op_legacy_name_parse(const char *path, struct op_arena *arena, struct op_legacy_name *ret);
 
-/** The same for APP/{dep}/{anon:LABEL}/TGID.jo. It sets only `app` and `tgid`. */
+/**
+ * Parse a JIT object's path, APP/{dep}/{anon:LABEL}/TGID.jo, likewise. Only `app` and `tgid` are
+ * set.
+ */
 int op_legacy_jit_name_parse(const char *path, struct op_arena *arena, struct op_legacy_name *ret);

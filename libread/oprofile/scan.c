@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Walking a session's tree. No link is followed, so nothing outside it is read. */
+/*
+ * Reads the files in an OProfile session's tree. No link is followed, so nothing outside the
+ * session is read. session.h declares op_legacy_scan().
+ */
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -10,15 +13,18 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-/* A call-graph file's path holds three others. Each level keeps two descriptors open. */
-enum { DEEPEST = 256 };
+/*
+ * The limit is generous because a call-graph file's path contains three other paths. A limit is
+ * needed because each level keeps two descriptors open.
+ */
+enum { MAX_DEPTH = 256 };
 
-#define SET_ASIDE "Copy the file again, or move it out of the session to read the rest."
+#define DAMAGED_FILE_HINT "Copy the file again, or move it out of the session to read the rest."
 
 struct scan {
 	struct op_legacy_session *session;
-	struct op_buffer path; /* of the entry in hand */
-	size_t session_len; /* how much of it, with the slash, is the session's */
+	struct op_buffer path; /* of the entry that is being read */
+	size_t session_len; /* the length of the session's own path and the slash after it */
 	struct op_buffer content;
 	int dir, depth;
 };
@@ -44,7 +50,7 @@ static void note_time(struct op_legacy_session *session, const struct stat *stat
 	window->end = OP_MAX(window->end, time);
 }
 
-static bool take_nodes(const struct op_legacy_file *file, struct op_legacy_part *part)
+static bool take_nodes(const struct op_legacy_file *file, struct op_legacy_sample_file *part)
 {
 	/* OProfile's timer has no known period. */
 	uint64_t period = part->name.count ?: 1;
@@ -73,9 +79,9 @@ static int read_samples(struct scan *scan, int fd, const struct stat *status,
 	OP_TRY(op_legacy_file_parse(scan->content.data, scan->content.len, full_path(scan), NULL,
 				    err, &file));
 	if (!op_array_push(&session->parts,
-			   (struct op_legacy_part){ .name = *name, .header = file }))
+			   (struct op_legacy_sample_file){ .name = *name, .header = file }))
 		return op_fail_memory(err);
-	struct op_legacy_part *part = &session->parts.items[session->parts.len - 1];
+	struct op_legacy_sample_file *part = &session->parts.items[session->parts.len - 1];
 
 	part->header.data = NULL;
 	part->path = op_arena_strdup(&session->arena, full_path(scan) + scan->session_len);
@@ -125,7 +131,7 @@ static int read_file(struct scan *scan, const char *leaf, const struct stat *sta
 		return op_fail_errno(err, "cannot open %s", full_path(scan));
 	result = is_jit ? read_jit_object(scan, fd, &name, err) :
 			  read_samples(scan, fd, status, &name, err);
-	return result < 0 && result != -ENOMEM ? op_hint(err, result, SET_ASIDE) : result;
+	return result < 0 && result != -ENOMEM ? op_hint(err, result, DAMAGED_FILE_HINT) : result;
 }
 
 static int visit(const char *name, void *context, struct op_error *err);
@@ -138,9 +144,9 @@ static int read_directory(struct scan *scan, const char *name, struct op_error *
 
 	if (dir < 0)
 		return op_fail_errno(err, "cannot open %s", full_path(scan));
-	if (scan->depth == DEEPEST)
+	if (scan->depth == MAX_DEPTH)
 		return op_fail(err, ELOOP, "%s has directories nested more than %d deep",
-			       scan->session->input.name, DEEPEST);
+			       scan->session->input.name, MAX_DEPTH);
 	OP_AUTO_FREE char *path = strdup(full_path(scan));
 
 	if (!path)

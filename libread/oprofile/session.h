@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* An OProfile session in memory, and the steps that read it. Private to the legacy_* files. */
+/*
+ * An OProfile session in memory, and the steps that read it. Only this folder includes this header.
+ * The steps are in scan.c, identify.c, stats.c and emit.c, in that order.
+ */
 #pragma once
 
 #include "libformat/input.h"
@@ -16,13 +19,13 @@ struct op_legacy_image {
 };
 
 /** One sample file that holds any samples. */
-struct op_legacy_part {
+struct op_legacy_sample_file {
 	const char *path; /* below the session */
 	struct op_legacy_name name;
 	struct op_legacy_file header; /* without its `data` */
 	struct op_key_counts counts;
 	/* Set by op_legacy_identify(). */
-	size_t event; /* an index into the run's */
+	size_t event; /* an index into the session's `events` */
 	const struct op_legacy_image *app, *image, *callee; /* `callee` only with arcs */
 	bool app_is_known; /* some file gives the time of the application's binary */
 };
@@ -30,10 +33,10 @@ struct op_legacy_part {
 struct op_legacy_session {
 	struct op_input input;
 	const struct op_notices *notices;
-	OP_ARRAY(struct op_legacy_part) parts;
+	OP_ARRAY(struct op_legacy_sample_file) parts;
 	struct op_dict jit_objects; /* from op_legacy_key() to struct op_name_list */
-	struct op_dict
-		images; /* from an id to struct op_legacy_image; a region follows its owner */
+	/* From an id to struct op_legacy_image. An anonymous region comes after its application. */
+	struct op_dict images;
 	OP_ARRAY(struct op_event) events;
 	OP_ARRAY(struct op_counter) counters;
 	struct op_run run;

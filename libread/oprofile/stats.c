@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What became of a session's samples: those in its files, and the losses in its stats/. */
+/*
+ * Builds an OProfile session's accounting from the samples in its files and the losses in its
+ * stats/ directory. session.h declares op_legacy_account().
+ */
 #include <fcntl.h>
 
 #include "libformat/session/directory.h"
@@ -9,17 +12,17 @@
 
 #define DROPPED(reason) OP_COUNTER_DROPPED_PREFIX reason
 
-/* The other files there count samples that were kept, or frames of call stacks. */
+/* The files in stats/ that count lost samples. The others count kept samples or stack frames. */
 static const struct {
 	const char *file, *counter;
 } losses[] = {
-	/* The driver's; the last two are in a directory for each CPU. */
+	/* OProfile's driver writes these. The last two are in a directory for each CPU. */
 	{ "event_lost_overflow", OP_COUNTER_LOST },
 	{ "sample_lost_no_mapping", DROPPED("no_mapping") },
 	{ "sample_lost_no_mm", DROPPED("no_process") },
 	{ "sample_lost_overflow", DROPPED("buffer_full") },
 	{ "sample_invalid_eip", DROPPED("bad_address") },
-	/* operf's. */
+	/* OProfile's operf writes these. */
 	{ "lost_records_by_kernel", OP_COUNTER_LOST },
 	{ "lost_no_mapping", DROPPED("no_mapping") },
 	{ "lost_kernel", DROPPED("no_mapping") },
@@ -51,7 +54,7 @@ static int add(struct op_legacy_session *session, size_t event, const char *name
 	return !value || op_array_push(&session->counters, added) ? 0 : op_fail_memory(err);
 }
 
-/* An absent file is a zero. */
+/* Read the counter in the file @name. A missing file counts as zero. */
 static uint64_t read_number(const struct stats_directory *stats, const char *name)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
@@ -135,7 +138,7 @@ static int compare_counters(const void *left, const void *right)
 int op_legacy_account(struct op_legacy_session *session, int dir, struct op_error *err)
 {
 	for (size_t i = 0; i < session->parts.len; i++) {
-		const struct op_legacy_part *part = &session->parts.items[i];
+		const struct op_legacy_sample_file *part = &session->parts.items[i];
 		uint64_t count =
 			op_entries_tally(part->counts.entries.items, part->counts.entries.len)
 				.count;
