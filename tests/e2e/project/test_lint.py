@@ -55,3 +55,14 @@ def test_a_tag_is_defined_in_one_header_only(lint):
     assert lint({"libutil/a.h": "struct op_x {\n};", "operf/b.h": "struct op_x;"}) == []
     assert lint({"operf/b.h": "enum op_x { X };"}, "libutil/a.h") == [
         "operf/b.h:2: libutil/a.h defines op_x too: rename one of them"]
+
+
+@pytest.mark.parametrize("text, allowed", [
+    ("/* Text.\n */", False),
+    ("int x; /** Text,\n\t* and more.\n\t*/", False),
+    ("/* Text,\n * and more. */", True),
+    ("/**\n * Text.\n */", True),
+    ('char *glob = "a/*.c";\n/*\n * Text.\n */', True)])
+def test_a_comment_ends_alone_only_if_it_starts_alone(lint, text, allowed):
+    assert [line.partition(": ")[0] for line in lint({"libutil/a.c": text})] == (
+        [] if allowed else ["libutil/a.c:2"])
