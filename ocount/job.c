@@ -15,7 +15,7 @@
 enum { POLL_INTERVAL_MS = 100 };
 
 struct run {
-	struct job *job;
+	struct count_job *job;
 	struct op_child child;
 	struct op_measure *measures; /* one for each request */
 	struct op_counting *counting;
@@ -43,7 +43,7 @@ static void run_deinit(struct run *run)
 
 static int prepare_measures(struct run *run, struct op_error *err)
 {
-	const struct job *job = run->job;
+	const struct count_job *job = run->job;
 	const struct op_name_scope scope = { run->child.path, &job->ids, &op_stderr_notices };
 
 	run->measures = calloc(job->requests.len, sizeof(*run->measures));
@@ -71,7 +71,7 @@ static int prepare_measures(struct run *run, struct op_error *err)
 
 static int start(struct run *run, struct op_error *err)
 {
-	struct job *job = run->job;
+	struct count_job *job = run->job;
 	struct op_counting_options options = {
 		.scope = job->scope,
 		.ids = &job->ids,
@@ -170,7 +170,7 @@ static int step(struct run *run, struct op_error *err)
 	return await_signal(run, err);
 }
 
-int run_job(struct job *job, struct op_error *err)
+int run_job(struct count_job *job, struct op_error *err)
 {
 	OP_AUTO(run_deinit) struct run run = { .job = job, .child = OP_NO_CHILD, .signals = -1 };
 	int result = start(&run, err);

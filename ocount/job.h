@@ -9,7 +9,7 @@ struct request {
 	const char *text; /* NULL: the default event */
 };
 
-struct job {
+struct count_job {
 	enum op_counting_scope scope;
 	op_ids ids;
 	const char *const *command;
@@ -21,4 +21,4 @@ struct job {
 };
 
 /** Count and print. Returns the exit status, or a negative errno. */
-int run_job(struct job *job, struct op_error *err);
+int run_job(struct count_job *job, struct op_error *err);

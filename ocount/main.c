@@ -34,7 +34,7 @@ static const struct poptOption options[] = {
 };
 
 struct arguments {
-	struct job job;
+	struct count_job job;
 	struct op_command_line line;
 	int target; /* the option that said what to count, or 0 */
 	bool has_probes;
@@ -68,7 +68,7 @@ static int add_id(op_ids *ids, uint32_t id, struct op_error *err)
 }
 
 /** Add the CPUs in @list to @job, or all online CPUs if @list is NULL. */
-static int take_cpus(struct job *job, const char *list, struct op_error *err)
+static int take_cpus(struct count_job *job, const char *list, struct op_error *err)
 {
 	OP_AUTO(op_array_deinit_at) op_ids online = { 0 };
 	OP_AUTO(op_array_deinit_at) op_ids listed = { 0 };
@@ -95,7 +95,7 @@ static int take_target(struct arguments *arguments, int option, const char *list
 {
 	OP_AUTO(op_array_deinit_at) op_strings items = { 0 };
 	const char *name = option == 'p' ? "--process-list" : "--thread-list";
-	struct job *job = &arguments->job;
+	struct count_job *job = &arguments->job;
 
 	if (arguments->target && arguments->target != option)
 		return wrong_target("more than one thing to count", err);
@@ -132,7 +132,7 @@ static int take_events(struct arguments *arguments, const char *list, struct op_
 	return 0;
 }
 
-static int take_interval(struct job *job, const char *value, struct op_error *err)
+static int take_interval(struct count_job *job, const char *value, struct op_error *err)
 {
 	OP_AUTO_FREE char *length = strndup(value, strcspn(value, ":"));
 	const char *times = strchr(value, ':');
@@ -149,7 +149,7 @@ static int take_interval(struct job *job, const char *value, struct op_error *er
 static int take_option(void *context, int option, const char *value, struct op_error *err)
 {
 	struct arguments *arguments = context;
-	struct job *job = &arguments->job;
+	struct count_job *job = &arguments->job;
 
 	switch (option) {
 	case 'e':
@@ -184,7 +184,7 @@ static int take_option(void *context, int option, const char *value, struct op_e
 
 static int finish_job(struct arguments *arguments, struct op_error *err)
 {
-	struct job *job = &arguments->job;
+	struct count_job *job = &arguments->job;
 
 	if (!arguments->target == !arguments->line.words.len)
 		return wrong_target(arguments->target ? "more than one thing to count" :

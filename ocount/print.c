@@ -56,7 +56,7 @@ static void format_brief(const struct results *results, struct op_buffer *text)
 
 static void format_table(const struct results *results, struct op_buffer *text)
 {
-	const struct job *job = results->job;
+	const struct count_job *job = results->job;
 	int width = MIN_LABEL_WIDTH;
 
 	for (size_t i = 0; i < job->requests.len; i++)

@@ -6,7 +6,7 @@
 #include "ocount/job.h"
 
 struct results {
-	const struct job *job;
+	const struct count_job *job;
 	const struct op_measure *measures;
 	op_count_rows rows;
 	int64_t elapsed_ns;

@@ -9,7 +9,7 @@
 
 enum { MARGIN_PER_CLASS = 16, IMAGES_NAMED = 8 };
 
-static void add_interpretation(const struct options *options, struct op_buffer *text)
+static void add_interpretation(const struct annotate_options *options, struct op_buffer *text)
 {
 	op_buffer_printf(text, " * Interpretation of command line:\n * Output annotated %s\n",
 			 options->assembly ? "assembly listing with samples" :

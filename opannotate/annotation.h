@@ -7,7 +7,7 @@
 #include "opannotate/source_text.h"
 
 struct annotation {
-	const struct options *options;
+	const struct annotate_options *options;
 	const struct op_profile *profile;
 	struct op_table table; /* by address, hottest function first */
 	struct op_output out;

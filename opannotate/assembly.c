@@ -51,7 +51,7 @@ static void lister_deinit(struct lister *lister)
 
 static int open_code(struct lister *lister, struct op_error *err)
 {
-	const struct options *options = lister->annotation->options;
+	const struct annotate_options *options = lister->annotation->options;
 	struct op_found_image *found = &lister->found;
 
 	if (found->debug_only)
@@ -125,7 +125,7 @@ static void add_plain(struct lister *lister, const char *before, const char *esc
 
 static int add_source(struct lister *lister, uint64_t address, struct op_error *err)
 {
-	const struct options *options = lister->annotation->options;
+	const struct annotate_options *options = lister->annotation->options;
 	struct op_source_line at = { 0 }, last = lister->last_line;
 	struct source_text *source = &(struct source_text){ 0 };
 	bool added = false;

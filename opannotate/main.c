@@ -12,7 +12,7 @@ static void annotation_deinit(struct annotation *annotation)
 	free(annotation->sum);
 }
 
-static int annotate(const struct options *options, const struct op_profile *profile,
+static int annotate(const struct annotate_options *options, const struct op_profile *profile,
 		    struct op_error *err)
 {
 	OP_AUTO(annotation_deinit) struct annotation annotation = {
@@ -39,7 +39,7 @@ static int annotate(const struct options *options, const struct op_profile *prof
 
 int main(int argc, char **argv)
 {
-	OP_AUTO(options_deinit) struct options options = { 0 };
+	OP_AUTO(options_deinit) struct annotate_options options = { 0 };
 	OP_AUTO(op_profile_destroy_at) struct op_profile *profile = NULL;
 	struct op_error err;
 	int result = options_parse(argc, argv, &err, &options);

@@ -5,7 +5,7 @@
  */
 #include "opannotate/options.h"
 
-static int take_dialect(struct options *options, const char *list, struct op_error *err)
+static int take_dialect(struct annotate_options *options, const char *list, struct op_error *err)
 {
 	OP_AUTO(op_array_deinit_at) op_strings items = { 0 };
 
@@ -22,7 +22,7 @@ static int take_dialect(struct options *options, const char *list, struct op_err
 	return options->dialect.failed ? op_fail_memory(err) : 0;
 }
 
-static int take_flag(struct options *options, const char *word, struct op_error *err)
+static int take_flag(struct annotate_options *options, const char *word, struct op_error *err)
 {
 	bool always;
 	const struct {
@@ -51,7 +51,7 @@ static int take_flag(struct options *options, const char *word, struct op_error 
 		"The disassembler is built in. It takes -M LIST, --show-raw-insn, -l, -C and -S.");
 }
 
-int take_objdump_params(struct options *options, const char *params, struct op_error *err)
+int take_objdump_params(struct annotate_options *options, const char *params, struct op_error *err)
 {
 	char *rest = op_arena_strdup(&options->shared.arena, params);
 

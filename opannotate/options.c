@@ -27,7 +27,7 @@ static const struct poptOption annotate_options[] = {
 
 static int take_option(void *context, int option, const char *value, struct op_error *err)
 {
-	struct options *options = context;
+	struct annotate_options *options = context;
 	struct op_arena *arena = &options->shared.arena;
 
 	switch (option) {
@@ -70,7 +70,7 @@ static int refuse(const char *message, const char *hint, struct op_error *err)
 	return op_hint(err, op_fail(err, EINVAL, "%s", message), "%s", hint);
 }
 
-static int check_combinations(const struct options *options, struct op_error *err)
+static int check_combinations(const struct annotate_options *options, struct op_error *err)
 {
 	if (options->has_objdump_params && !options->assembly)
 		return refuse("--objdump-params needs --assembly", "Add -a.", err);
@@ -94,7 +94,7 @@ static int check_combinations(const struct options *options, struct op_error *er
 	return 0;
 }
 
-int options_parse(int argc, char **argv, struct op_error *err, struct options *options)
+int options_parse(int argc, char **argv, struct op_error *err, struct annotate_options *options)
 {
 	struct op_profile_options *profile = &options->shared.profile;
 
@@ -119,7 +119,7 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 	return check_combinations(options, err);
 }
 
-void options_deinit(struct options *options)
+void options_deinit(struct annotate_options *options)
 {
 	op_array_deinit(&options->search_dirs);
 	op_array_deinit(&options->base_dirs);

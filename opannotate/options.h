@@ -6,7 +6,7 @@
 #include "libdebuginfo/disassemble.h"
 #include "libutil/buffer.h"
 
-struct options {
+struct annotate_options {
 	struct op_report_options shared;
 	struct op_command_line line;
 	char **argv;
@@ -22,7 +22,7 @@ struct options {
 };
 
 /** Returns 0 to go on, 1 after --help and the like, or a negative errno. */
-int options_parse(int argc, char **argv, struct op_error *err, struct options *options);
-void options_deinit(struct options *options);
+int options_parse(int argc, char **argv, struct op_error *err, struct annotate_options *options);
+void options_deinit(struct annotate_options *options);
 
-int take_objdump_params(struct options *options, const char *params, struct op_error *err);
+int take_objdump_params(struct annotate_options *options, const char *params, struct op_error *err);

@@ -31,7 +31,7 @@ static bool matches_any(const op_strings *globs, const char *path)
 
 static bool is_selected(const struct annotation *annotation, const struct op_file_total *file)
 {
-	const struct options *options = annotation->options;
+	const struct annotate_options *options = annotation->options;
 
 	if (matches_any(&options->excluded_files, file->clean_path) ||
 	    (options->included_files.len &&
@@ -96,7 +96,7 @@ static void add_file_total(const struct annotation *annotation, struct op_buffer
 	op_buffer_printf(text, "\n */\n\n\n");
 }
 
-static int load_source(const struct options *options, const struct op_file_total *file,
+static int load_source(const struct annotate_options *options, const struct op_file_total *file,
 		       struct op_dict *build_times, struct op_error *err, struct source_text *ret)
 {
 	OP_AUTO(op_found_image_deinit) struct op_found_image found = { 0 };

@@ -22,7 +22,7 @@ static const char *below(const char *path, const char *base)
 	return !strncmp(path, base, len) && path[len] == '/' ? path + len : NULL;
 }
 
-static int open_in_search_dirs(const struct options *options, const char *path,
+static int open_in_search_dirs(const struct annotate_options *options, const char *path,
 			       char found[PATH_MAX])
 {
 	int fd = -1;
@@ -35,7 +35,8 @@ static int open_in_search_dirs(const struct options *options, const char *path,
 	return fd;
 }
 
-static int open_source_path(const struct options *options, const char *path, char found[PATH_MAX])
+static int open_source_path(const struct annotate_options *options, const char *path,
+			    char found[PATH_MAX])
 {
 	const char *root = options->shared.root;
 	int fd = -1;
@@ -56,7 +57,8 @@ static int open_source_path(const struct options *options, const char *path, cha
  * Try @path as it is, then with `..` resolved: build/../src/x.c cannot be opened once build/ is
  * gone.
  */
-static int open_source(const struct options *options, const char *path, char found[PATH_MAX])
+static int open_source(const struct annotate_options *options, const char *path,
+		       char found[PATH_MAX])
 {
 	OP_AUTO_FREE char *clean = op_clean_path(path);
 	int fd = open_source_path(options, path, found);
@@ -107,7 +109,7 @@ static bool split_lines(struct source_text *text, struct op_buffer *raw)
 	return !text->content.failed;
 }
 
-int source_text_load(const struct options *options, const char *path, time_t built,
+int source_text_load(const struct annotate_options *options, const char *path, time_t built,
 		     struct op_error *err, struct source_text *text)
 {
 	const char *advice = "Point --search-dirs and --base-dirs at the sources of this build.";

@@ -17,7 +17,7 @@ struct source_text {
  * Read the file that was compiled as @path, into a binary that was written at @built (0 if that
  * is not known). A file that is missing, unreadable or newer is a warning, not a failure.
  */
-int source_text_load(const struct options *options, const char *path, time_t built,
+int source_text_load(const struct annotate_options *options, const char *path, time_t built,
 		     struct op_error *err, struct source_text *text);
 void source_text_deinit(struct source_text *text);
 

@@ -5,7 +5,7 @@
 
 int main(int argc, char **argv)
 {
-	OP_AUTO(options_deinit) struct options options = { 0 };
+	OP_AUTO(options_deinit) struct export_options options = { 0 };
 	struct op_error err;
 	int result = options_parse(argc, argv, &err, &options);
 

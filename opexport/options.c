@@ -35,7 +35,7 @@ static void list_formats(void)
 	}
 }
 
-static int take_format(struct options *options, const char *value, struct op_error *err)
+static int take_format(struct export_options *options, const char *value, struct op_error *err)
 {
 	const char *names[OP_COUNT_OF(formats) + 1] = { 0 };
 
@@ -51,7 +51,7 @@ static int take_format(struct options *options, const char *value, struct op_err
 
 static int take_option(void *context, int option, const char *value, struct op_error *err)
 {
-	struct options *options = context;
+	struct export_options *options = context;
 
 	if (option == FORMAT)
 		return take_format(options, value, err);
@@ -70,7 +70,7 @@ static const struct op_command command = {
 	.take_option = take_option,
 };
 
-int options_parse(int argc, char **argv, struct op_error *err, struct options *options)
+int options_parse(int argc, char **argv, struct op_error *err, struct export_options *options)
 {
 	list_formats();
 	op_report_options_init(&options->shared);
@@ -88,7 +88,7 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 	return op_report_options_finish(&options->shared, &options->line.words, err);
 }
 
-void options_deinit(struct options *options)
+void options_deinit(struct export_options *options)
 {
 	op_report_options_deinit(&options->shared);
 	op_command_line_deinit(&options->line);

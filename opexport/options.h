@@ -4,7 +4,7 @@
 
 #include "opexport/job/export.h"
 
-struct options {
+struct export_options {
 	struct op_command_line line;
 	struct op_report_options shared;
 	const struct format *format;
@@ -12,5 +12,5 @@ struct options {
 };
 
 /** Returns 0 to go on, 1 if it has printed the help or the version, or a negative errno. */
-int options_parse(int argc, char **argv, struct op_error *err, struct options *options);
-void options_deinit(struct options *options);
+int options_parse(int argc, char **argv, struct op_error *err, struct export_options *options);
+void options_deinit(struct export_options *options);
