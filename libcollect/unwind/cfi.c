@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
+#include <sys/stat.h>
 
 #include "libcollect/unwind/debug_frame.h"
 #include "libutil/cleanup.h"
@@ -27,11 +28,12 @@ struct stub_section {
 
 struct op_cfi {
 	Elf *elf;
+	Elf *whole_file; /* a second handle, for a file whose .eh_frame has no section header */
 	Dwarf_CFI *eh_frame;
 	Elf_Scn *debug_frame;
 	Dwarf *debug; /* libdw's handle, which sees only .debug_frame */
 	const struct op_arch *arch; /* NULL if the file is of no known architecture */
-	bool is_vdso, is_go;
+	bool is_vdso, is_go, has_eh_frame_section;
 	uint64_t entry;
 	struct stub_section stubs[MAX_STUB_SECTIONS];
 	size_t stub_count;
@@ -59,6 +61,7 @@ static bool find_sections(struct op_cfi *table)
 			return false;
 		if (!strcmp(name, ".debug_frame"))
 			table->debug_frame = section;
+		table->has_eh_frame_section |= !strcmp(name, ".eh_frame");
 		table->is_go |= !strcmp(name, ".go.buildinfo");
 		if ((op_skip_prefix(name, ".plt") || !strcmp(name, ".iplt")) &&
 		    table->stub_count < MAX_STUB_SECTIONS)
@@ -67,6 +70,35 @@ static bool find_sections(struct op_cfi *table)
 						       !strcmp(name, ".plt") };
 	}
 	return true;
+}
+
+static bool has_eh_frame_segment(Elf *elf)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
+		if (header.p_type == PT_GNU_EH_FRAME)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * To find .eh_frame by the program headers, libdw reads the whole file into memory, so the limit on
+ * size applies to the file. libelf then leaks any section that the handle had read before, so a new
+ * handle is used, which reads the whole file first.
+ */
+static Dwarf_CFI *open_eh_frame_segment(struct op_cfi *table, int fd)
+{
+	struct stat status;
+
+	if (!has_eh_frame_segment(table->elf) || fstat(fd, &status) < 0 ||
+	    status.st_size > EH_FRAME_MAX_BYTES)
+		return NULL;
+	table->whole_file = elf_begin(fd, ELF_C_READ, NULL);
+	if (!table->whole_file || elf_cntl(table->whole_file, ELF_C_FDREAD) != 0)
+		return NULL;
+	return dwarf_getcfi_elf(table->whole_file);
 }
 
 struct op_cfi *op_cfi_create(int fd, const void *memory, size_t len)
@@ -85,7 +117,9 @@ struct op_cfi *op_cfi_create(int fd, const void *memory, size_t len)
 	if (gelf_getehdr(table->elf, &header) && find_sections(table)) {
 		table->arch = op_arch_of_elf_machine(header.e_machine);
 		table->entry = header.e_entry;
-		table->eh_frame = dwarf_getcfi_elf(table->elf);
+		table->eh_frame = memory || table->has_eh_frame_section ?
+					  dwarf_getcfi_elf(table->elf) :
+					  open_eh_frame_segment(table, fd);
 		if (table->debug_frame && !memory && table->arch &&
 		    (!table->is_go || table->arch->uses_go_debug_frame))
 			table->debug = op_debug_frame_open(table->elf, table->debug_frame);
@@ -108,6 +142,7 @@ void op_cfi_destroy(struct op_cfi *table)
 	forget_rules(table);
 	dwarf_cfi_end(table->eh_frame);
 	dwarf_end(table->debug);
+	elf_end(table->whole_file);
 	elf_end(table->elf);
 	free(table);
 }

@@ -137,6 +137,17 @@ static void check_builds(const char *name, const struct op_arch *host, size_t wo
 	}
 }
 
+/* The first stack of x86_64-eh_frame that cannot be unwound without rules. */
+static void read_first_call(struct saved_stack *saved)
+{
+	FILE *file = open_stacks("x86_64-eh_frame");
+
+	*saved = (struct saved_stack){ 0 };
+	while (saved->chain.len < 2)
+		assert_true(read_stack(file, &op_arch_x86_64, 8, saved));
+	fclose(file);
+}
+
 TEST(x86_64_stacks_unwind_to_their_true_chains)
 {
 	check_builds("x86_64", &op_arch_x86_64, 8);
@@ -166,13 +177,9 @@ TEST(an_overwritten_program_is_unwound_by_the_rules_of_its_copy)
 TEST(an_intact_file_gives_the_rules_that_an_overwritten_one_could_not)
 {
 	OP_AUTO(process_deinit) struct process process = { 0 };
-	FILE *file = open_stacks("x86_64-eh_frame");
-	struct saved_stack saved = { 0 };
+	struct saved_stack saved;
 
-	while (saved.chain.len < 2)
-		assert_true(read_stack(file, &op_arch_x86_64, 8, &saved));
-	fclose(file);
-
+	read_first_call(&saved);
 	/* The recorder keeps no copy of a file this large. */
 	write_program("x86_64-eh_frame", "large");
 	shell("truncate -s 1M large");
@@ -185,6 +192,24 @@ TEST(an_intact_file_gives_the_rules_that_an_overwritten_one_could_not)
 	check_stacks(&process, "x86_64-eh_frame", &op_arch_x86_64, 8);
 }
 
+/* libdw reads all of such a file into memory. */
+TEST(rules_without_a_section_are_read_unless_the_file_is_huge)
+{
+	OP_AUTO(process_deinit) struct process process = { 0 };
+	OP_AUTO(process_deinit) struct process huge = { 0 };
+	struct saved_stack saved;
+
+	write_program("x86_64-eh_frame", "renamed");
+	shell("LC_ALL=C sed -i s/eh_frame/no_frame/g renamed");
+	run_program(&process, "renamed");
+	check_stacks(&process, "x86_64-eh_frame", &op_arch_x86_64, 8);
+
+	shell("cp renamed huge && truncate -s 257M huge");
+	run_program(&huge, "huge");
+	read_first_call(&saved);
+	assert_false(unwinds_whole(&huge, &saved, MAX_WORDS));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -193,6 +218,7 @@ int main(void)
 		cmocka_unit_test(arm64_stacks_unwind_through_signed_return_addresses),
 		cmocka_unit_test(an_overwritten_program_is_unwound_by_the_rules_of_its_copy),
 		cmocka_unit_test(an_intact_file_gives_the_rules_that_an_overwritten_one_could_not),
+		cmocka_unit_test(rules_without_a_section_are_read_unless_the_file_is_huge),
 	};
 
 	if (asprintf(&saved_directory, "%s/tests/unit/unwind/saved",
