@@ -10,6 +10,8 @@ const struct op_accounting_field op_accounting_fields[] = {
 	{ FIELD(stored), .label = "stored", .part_of = "taken" },
 	{ FIELD(idle), .label = "idle", .part_of = "taken" },
 	{ .key = "dropped", .label = "dropped", .part_of = "taken", .by_reason = true },
+	{ FIELD(unaccounted), .label = "unaccounted for", .part_of = "taken" },
+	{ FIELD(excess), .label = "in excess of the counters" },
 	{ FIELD(lost), .label = "lost by the kernel" },
 	{ FIELD(throttled), .label = "times throttled" },
 	{ FIELD(enabled_ns) },

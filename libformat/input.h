@@ -11,6 +11,8 @@ struct op_input_status {
 	bool wins_ties;
 	/* Set by the reader when it skips data that it cannot read. It posts a notice too. */
 	bool damaged;
+	/* Set by the reader if a specification may have left out samples that the windows count. */
+	bool may_be_cut;
 	/* Set by op_select() if it left out this input's samples for another conversion's. */
 	bool superseded;
 	/* Set with `superseded` if the other conversion is incomplete and may lack them. */

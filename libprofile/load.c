@@ -3,6 +3,7 @@
 
 #include "libformat/select/conversion.h"
 #include "libprofile/model/loading.h"
+#include "libprofile/views/focus.h"
 
 static struct op_profile *create_profile(void)
 {
@@ -45,19 +46,49 @@ static void count_shown(const struct op_bucket *bucket)
 		op_increase(&event->accounting.cut_stacks, bucket->total.count);
 }
 
-static int account(struct op_profile *profile, bool damaged, const struct op_notices *notices,
-		   struct op_error *err)
+static enum op_absence explain_absence(struct op_input *const *inputs, size_t count)
+{
+	enum op_absence absence = OP_ABSENCE_UNEXPLAINED;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct op_input_status *status = op_input_status(inputs[i]);
+
+		if (status->damaged)
+			return OP_ABSENCE_DAMAGE;
+		if (status->may_be_cut)
+			absence = OP_ABSENCE_CUT;
+	}
+	return absence;
+}
+
+static void warn_of_imbalance(const struct op_profile_event *event,
+			      const struct op_notices *notices)
+{
+	const struct op_accounting *accounting = &event->accounting;
+
+	if (accounting->unaccounted)
+		op_notify(
+			notices,
+			"Shares may be wrong. If this is part of a recording, import or archive it again; otherwise report a bug.",
+			"%s %s %s unaccounted for", op_format_count(accounting->unaccounted).text,
+			event->about.key,
+			accounting->unaccounted == 1 ? "sample is" : "samples are");
+	if (accounting->excess)
+		op_notify(notices, "Shares may be wrong, since some samples may count twice.",
+			  "the data holds %s more %s samples than its accounting says",
+			  op_format_count(accounting->excess).text, event->about.key);
+}
+
+static int account(struct op_profile *profile, enum op_absence absence,
+		   const struct op_notices *notices, struct op_error *err)
 {
 	for (size_t i = 0; i < profile->buckets.len; i++)
 		count_shown(profile->buckets.items[i]);
 	for (size_t i = 0; i < profile->events.len; i++) {
 		struct op_profile_event *event = profile->events.items[i];
-		uint64_t excess = op_accounting_balance(&event->accounting, damaged);
 
-		if (excess)
-			op_notify(notices, "They are shown, and added to those taken and stored.",
-				  "the data holds %s more %s samples than its accounting says",
-				  op_format_count(excess).text, event->about.key);
+		op_accounting_check(&event->accounting, absence);
+		warn_of_imbalance(event, notices);
 		if (!op_accounting_add(&profile->accounting, &event->accounting))
 			return op_fail_memory(err);
 	}
@@ -78,7 +109,6 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	const struct op_profile_options needed = with_needed_detail(*given), *options = &needed;
 	OP_AUTO(op_profile_destroy_at) struct op_profile *profile = create_profile();
 	struct op_loading loading = { op_loading_sink(options->detail), profile, options };
-	bool damaged = false;
 
 	if (!profile)
 		return op_fail_memory(err);
@@ -97,9 +127,7 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	}
 	OP_TRY(op_profile_classify(profile, options, err));
 	OP_TRY(op_profile_mark_collisions(profile, err));
-	for (size_t i = 0; i < count; i++)
-		damaged |= op_input_status(inputs[i])->damaged;
-	OP_TRY(account(profile, damaged, options->notices, err));
+	OP_TRY(account(profile, explain_absence(inputs, count), options->notices, err));
 	*ret = OP_TAKE(profile);
 	return 0;
 }

@@ -86,6 +86,8 @@ static int append(struct import *import, struct op_error *err, struct op_import_
 					    .known_names = import->session };
 
 	OP_TRY(op_extract(&extraction, op_store_sink(import->store), err));
+	if (extraction.cut)
+		OP_TRY(op_store_mark_cut(import->store, err));
 	summary->added = extraction.samples;
 	return op_import_refuse_loss(extraction.inputs, extraction.input_count, err);
 }
@@ -99,6 +101,8 @@ static int replace(struct import *import, struct op_error *err, struct op_import
 	OP_TRY(count_samples(&import->session, 1, err, &before));
 	op_store_begin_replacement(import->store);
 	OP_TRY(op_extract(&extraction, op_store_sink(import->store), err));
+	if (extraction.cut)
+		OP_TRY(op_store_mark_cut(import->store, err));
 	summary->added = extraction.samples - OP_MIN(before, extraction.samples);
 	summary->superseded = op_input_status(import->session)->superseded;
 	return op_import_refuse_loss(extraction.inputs, extraction.input_count, err);

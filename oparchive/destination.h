@@ -17,6 +17,7 @@ struct destination {
 	int (*finish)(struct destination *to, struct op_error *err, uint64_t *size);
 	/** Free the destination, and remove its output unless finish() succeeded. */
 	void (*close)(struct destination *to);
+	bool cut; /* set before finish() if the windows count samples that were left out */
 };
 
 /* Both functions borrow their string arguments. If *@ret is set, close it even after a failure. */

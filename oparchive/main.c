@@ -202,6 +202,7 @@ static int fill(struct job *job, struct destination *to, struct op_error *err, s
 
 	contents_init(&contents, to);
 	OP_TRY(op_extract(&extraction, &contents.sink, err));
+	to->cut = extraction.cut;
 	op_mention_lost_samples(job->inputs.items, job->inputs.len, &op_stderr_notices);
 	if (!extraction.windows && op_span_is_bounded(filter.spec->span)) {
 		struct op_extent extent;

@@ -130,7 +130,7 @@ int open_file_destination(const char *path, struct op_error *err, struct destina
 	if (!file)
 		return op_fail_memory(err);
 	file->base = (struct destination){ to_stdout ? "standard output" : path, &file->writer.sink,
-					   pack, finish, close_file };
+					   pack, finish, .close = close_file };
 	file->dir = -1;
 	*ret = &file->base;
 	if (to_stdout)

@@ -110,6 +110,8 @@ static int finish(struct destination *to, struct op_error *err, uint64_t *size)
 
 	if (dir < 0)
 		return op_fail_errno(err, "cannot write %s", to->name);
+	if (to->cut)
+		OP_TRY(op_store_mark_cut(tree->store, err));
 	OP_TRY(op_store_commit(tree->store, err));
 	OP_TRY(op_replace_file(dir, OP_TREE_MARK, MARK_TEXT, strlen(MARK_TEXT), 0644, err));
 	OP_TRY(check_interrupts(err));
@@ -159,7 +161,7 @@ int open_tree_destination(const char *path, const char *session, struct op_error
 
 	if (!tree)
 		return op_fail_memory(err);
-	tree->base = (struct destination){ path, NULL, pack, finish, close_tree };
+	tree->base = (struct destination){ path, NULL, pack, finish, .close = close_tree };
 	*ret = &tree->base;
 	if (strlen(path) > MAX_ROOT_LEN)
 		return op_fail(err, ENAMETOOLONG, "the output's path is too long: %s", path);

@@ -346,7 +346,8 @@ int op_archive_open(int fd, const char *path, bool unnamed, struct op_packed_fil
 	archive->input = (struct op_input){ .name = archive->path,
 					    .read_index = read_index,
 					    .read_data = read_data,
-					    .close = close_archive };
+					    .close = close_archive,
+					    .own_status.may_be_cut = true };
 	int result = verify(archive, fd, unnamed, packed, err);
 
 	if (result < 0)

@@ -51,7 +51,7 @@ static int classify_name(const char *name, void *context, OP_UNUSED struct op_er
 		listing->has_journal = true;
 	else if (!strcmp(name, "{root}") || !strcmp(name, "{kern}"))
 		listing->has_legacy_data = true;
-	else if (strcmp(name, OP_JOURNAL_DRAFT_NAME) != 0)
+	else if (strcmp(name, OP_JOURNAL_DRAFT_NAME) != 0 && strcmp(name, OP_CUT_MARK_NAME) != 0)
 		listing->has_other_files = true;
 	return 0;
 }

@@ -10,6 +10,7 @@
 #include "libutil/array.h"
 
 #define OP_JOURNAL_NAME "journal"
+#define OP_CUT_MARK_NAME "cut" /* an empty file; see op_store_mark_cut() */
 #define OP_JOURNAL_DRAFT_NAME "journal.new"
 
 /*

@@ -344,6 +344,8 @@ static int take_snapshot(struct session *session, struct op_error *err)
 	if (!journal->length)
 		return op_fail(err, ENODATA, "%s holds no samples", path);
 
+	op_input_status(&session->input)->may_be_cut =
+		faccessat(dir, OP_CUT_MARK_NAME, F_OK, 0) == 0;
 	session->index = (struct snapshot_file){ .path = session->journal.path,
 						 .copy = session->journal.content.data,
 						 .len = journal->length,

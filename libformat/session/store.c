@@ -95,6 +95,14 @@ void op_store_abort(struct op_store *store)
 	op_committer_clean_up(&store->committer, NULL);
 }
 
+int op_store_mark_cut(struct op_store *store, struct op_error *err)
+{
+	OP_AUTO_CLOSE int fd =
+		op_directory_create(&store->committer.directory, OP_CUT_MARK_NAME, err);
+
+	return fd >= 0 || fd == -EEXIST ? 0 : fd;
+}
+
 void op_store_begin_replacement(struct op_store *store)
 {
 	op_store_abort(store);

@@ -63,6 +63,12 @@ void op_store_abort(struct op_store *store);
  */
 void op_store_begin_replacement(struct op_store *store);
 
+/**
+ * Note that the session's windows count samples that a specification left out, so that reports
+ * call those filtered. Call this before the commit.
+ */
+int op_store_mark_cut(struct op_store *store, struct op_error *err);
+
 /** The committed size in bytes; 0 if the session is empty. */
 uint64_t op_store_size(const struct op_store *store);
 

@@ -7,6 +7,7 @@
 
 #include "libformat/catalog.h"
 #include "libformat/select/units.h"
+#include "libformat/window_index.h"
 #include "libutil/cleanup.h"
 
 struct extractor {
@@ -18,6 +19,8 @@ struct extractor {
 	struct op_dict
 		ranges; /* of windows and blocks, to a bool: has its window been passed on? */
 	size_t windows_owed;
+	uint64_t stored, expired; /* the sums of those counters over the selected windows */
+	bool filtered; /* the filter has left out some samples */
 };
 
 static struct extractor *extractor_of(struct op_sink *sink)
@@ -44,7 +47,9 @@ static int select_into_sink(struct extractor *x, struct op_error *err)
 
 	span.touching = true;
 	op_filter_init(&filter, wanted->filter, &x->sink);
-	return op_select(wanted->inputs, wanted->input_count, span, &filter.sink, err);
+	OP_TRY(op_select(wanted->inputs, wanted->input_count, span, &filter.sink, err));
+	x->filtered |= filter.removed_any;
+	return 0;
 }
 
 static int pass_run(struct op_sink *sink, const struct op_run *run, struct op_error *err)
@@ -66,6 +71,8 @@ static int pass_window(struct op_sink *sink, const struct op_window *window, str
 		return op_fail_memory(err);
 	*passed = true;
 	x->extraction->windows++;
+	op_increase(&x->stored, op_window_count(window, OP_COUNTER_STORED));
+	op_increase(&x->expired, op_window_count(window, OP_COUNTER_EXPIRED));
 	return op_sink_put(x->out, window, window, err);
 }
 
@@ -119,6 +126,20 @@ static int survey_block(struct op_sink *sink, const struct op_block *block, stru
 	return op_catalog_add_block(&x->catalog, block, err);
 }
 
+/* A shortfall that nothing explains is no cut, so that reports on the copy still warn of it. */
+static bool is_cut(const struct extractor *x)
+{
+	const struct op_extraction *extraction = x->extraction;
+	bool explained = x->filtered;
+
+	for (size_t i = 0; i < extraction->input_count; i++) {
+		const struct op_input_status *status = op_input_status(extraction->inputs[i]);
+
+		explained |= status->may_be_cut || status->damaged;
+	}
+	return explained && op_add_saturating(extraction->samples, x->expired) < x->stored;
+}
+
 int op_extract(struct op_extraction *extraction, struct op_sink *sink, struct op_error *err)
 {
 	OP_AUTO(extractor_deinit)
@@ -138,6 +159,7 @@ int op_extract(struct op_extraction *extraction, struct op_sink *sink, struct op
 	x.sink =
 		(struct op_sink){ pass_run, pass_window, survey_image, survey_names, survey_block };
 	OP_TRY(select_into_sink(&x, err));
+	extraction->cut = is_cut(&x);
 
 	x.sink = (struct op_sink){ .window = pass_owed_window };
 	for (size_t i = 0; x.windows_owed && i < extraction->input_count; i++)

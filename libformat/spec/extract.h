@@ -14,6 +14,7 @@ struct op_extraction {
 	struct op_input *known_names; /* leave out the names that this has; may be NULL */
 	/* Set by op_extract(). */
 	uint64_t samples, windows;
+	bool cut; /* the windows count more samples than were yielded, and for a known reason */
 };
 
 /**

@@ -94,19 +94,19 @@ static bool takes_image(const struct remainder *left, struct op_labels labels,
 {
 	const struct op_filter *filter = left->filter;
 	const enum op_image_kind *kind = op_dict_find(&filter->image_kinds, id, sizeof(*id));
-	const char *app = op_labels_get(labels, OP_LABEL_APP) ?: "";
-	const char *charged = op_charged_app((struct op_labels){ &left->run->separate, 1 },
-					     kind ? *kind : OP_IMAGE_FILE, app, path);
-	struct op_id app_id;
+	struct op_id app_id = { 0 };
+	const struct op_sample_origin origin = {
+		.run_labels = { &left->run->separate, 1 },
+		.app = op_labels_get(labels, OP_LABEL_APP) ?: "",
+		.app_id = &app_id,
+		.path = path,
+		.id = id,
+		.kind = kind ? *kind : OP_IMAGE_FILE,
+	};
 
-	if (filter->options.exclude_dependent && !strcmp(charged, app)) {
-		bool identified =
-			op_id_parse(op_labels_get(labels, OP_LABEL_APP_ID) ?: "", &app_id);
-
-		if (identified ? !op_id_equal(&app_id, id) : strcmp(app, path) != 0)
-			return false;
-	}
-	return op_spec_takes_image(filter->options.spec, charged, path);
+	op_id_parse(op_labels_get(labels, OP_LABEL_APP_ID) ?: "", &app_id);
+	return op_spec_takes_origin(filter->options.spec, filter->options.exclude_dependent,
+				    &origin);
 }
 
 /* Leave in @series the entries whose leaves are taken. False when memory runs out. */
@@ -213,6 +213,15 @@ static void remainder_deinit(struct remainder *left)
 	op_arena_deinit(&left->arena);
 }
 
+static size_t count_entries(const struct op_block *block)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < block->series_count; i++)
+		count += block->series[i].len;
+	return count;
+}
+
 static int filter_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
 {
 	struct op_filter *filter = filter_of(sink);
@@ -232,6 +241,7 @@ static int filter_block(struct op_sink *sink, const struct op_block *block, stru
 		if (!filter_series(&left, block->series[i]))
 			return op_fail_memory(err);
 	}
+	filter->removed_any |= count_entries(&left.block) < count_entries(block);
 	if (!left.block.series_count)
 		return 0;
 	if (block->kind != OP_BLOCK_FLAT && !prune_tree(&left))

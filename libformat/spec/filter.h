@@ -19,6 +19,7 @@ struct op_filter {
 	struct op_sink *target;
 	struct op_filter_options options;
 	struct op_dict runs, image_kinds;
+	bool removed_any; /* set once the filter has left out an entry of a block */
 };
 
 void op_filter_init(struct op_filter *filter, const struct op_filter_options *options,

@@ -139,3 +139,24 @@ const char *op_charged_app(struct op_labels run_labels, enum op_image_kind kind,
 		return nests_libraries ? app : path;
 	}
 }
+
+static const char *charged_app(const struct op_sample_origin *origin)
+{
+	return op_charged_app(origin->run_labels, origin->kind, origin->app, origin->path);
+}
+
+enum op_image_role op_image_role(const struct op_sample_origin *origin)
+{
+	if (origin->app_id->len ? op_id_equal(origin->app_id, origin->id) :
+				  !strcmp(origin->app, origin->path))
+		return OP_ROLE_PROGRAM;
+	return !strcmp(charged_app(origin), origin->app) ? OP_ROLE_DEPENDENT : OP_ROLE_STANDALONE;
+}
+
+bool op_spec_takes_origin(const struct op_spec *spec, bool exclude_dependent,
+			  const struct op_sample_origin *origin)
+{
+	if (exclude_dependent && op_image_role(origin) == OP_ROLE_DEPENDENT)
+		return false;
+	return op_spec_takes_image(spec, charged_app(origin), origin->path);
+}

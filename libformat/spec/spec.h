@@ -55,3 +55,28 @@ bool op_spec_takes_image(const struct op_spec *spec, const char *app, const char
  */
 const char *op_charged_app(struct op_labels run_labels, enum op_image_kind kind, const char *app,
 			   const char *path);
+
+/** The program that some samples were taken in, and the image that they hit. */
+struct op_sample_origin {
+	struct op_labels run_labels; /* only OP_RUN_SEPARATE is read */
+	const char *app;
+	const struct op_id *app_id; /* its `len` is 0 if the program's build is not known */
+	const char *path;
+	const struct op_id *id;
+	enum op_image_kind kind;
+};
+
+enum op_image_role {
+	OP_ROLE_PROGRAM, /* the image is the program's own executable */
+	OP_ROLE_DEPENDENT, /* the image is charged to the program, as a library may be */
+	OP_ROLE_STANDALONE, /* the image is charged to itself */
+};
+
+enum op_image_role op_image_role(const struct op_sample_origin *origin);
+
+/**
+ * Do @spec and --exclude-dependent keep the samples from @origin? Reports and archives both decide
+ * here, so that a cut archive holds just what a report with the same words shows.
+ */
+bool op_spec_takes_origin(const struct op_spec *spec, bool exclude_dependent,
+			  const struct op_sample_origin *origin);

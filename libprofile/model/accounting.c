@@ -49,21 +49,38 @@ bool op_accounting_count(struct op_accounting *accounting, const char *name, uin
 	return true;
 }
 
-uint64_t op_accounting_balance(struct op_accounting *accounting, bool damaged)
+static void count_difference(uint64_t expected, uint64_t found, uint64_t *shortfall,
+			     uint64_t *excess)
 {
-	uint64_t explained = op_add_saturating(accounting->shown, accounting->filtered);
+	if (found < expected)
+		op_increase(shortfall, expected - found);
+	else
+		op_increase(excess, found - expected);
+}
 
-	op_increase(&explained, accounting->expired);
-	if (explained <= accounting->stored) {
-		op_increase(damaged ? &accounting->damaged : &accounting->filtered,
-			    accounting->stored - explained);
-		return 0;
-	}
-	uint64_t excess = explained - accounting->stored;
+void op_accounting_check(struct op_accounting *accounting, enum op_absence absence)
+{
+	uint64_t *const absent[] = {
+		[OP_ABSENCE_UNEXPLAINED] = &accounting->unaccounted,
+		[OP_ABSENCE_CUT] = &accounting->filtered,
+		[OP_ABSENCE_DAMAGE] = &accounting->damaged,
+	};
+	uint64_t fates = op_add_saturating(accounting->stored, accounting->idle);
 
-	accounting->stored = explained;
-	op_increase(&accounting->taken, excess);
-	return excess;
+	/* The recorder must have given every sample a fate. */
+	op_increase(&fates, op_accounting_dropped(accounting));
+	count_difference(accounting->taken, fates, &accounting->unaccounted, &accounting->excess);
+
+	/* Loading must have shown or filtered every sample that it read, whatever the inputs are.
+	 */
+	count_difference(accounting->read,
+			 op_add_saturating(accounting->shown, accounting->filtered),
+			 &accounting->unaccounted, &accounting->excess);
+
+	/* The inputs must hold every stored sample that has not expired. */
+	count_difference(accounting->stored,
+			 op_add_saturating(accounting->read, accounting->expired), absent[absence],
+			 &accounting->excess);
 }
 
 bool op_accounting_add(struct op_accounting *sum, const struct op_accounting *more)
@@ -75,12 +92,15 @@ bool op_accounting_add(struct op_accounting *sum, const struct op_accounting *mo
 	op_increase(&sum->throttled, more->throttled);
 	op_increase(&sum->enabled_ns, more->enabled_ns);
 	op_increase(&sum->running_ns, more->running_ns);
+	op_increase(&sum->read, more->read);
 	op_increase(&sum->shown, more->shown);
 	op_increase(&sum->filtered, more->filtered);
 	op_increase(&sum->expired, more->expired);
 	op_increase(&sum->damaged, more->damaged);
 	op_increase(&sum->whole_stacks, more->whole_stacks);
 	op_increase(&sum->cut_stacks, more->cut_stacks);
+	op_increase(&sum->unaccounted, more->unaccounted);
+	op_increase(&sum->excess, more->excess);
 	for (size_t i = 0; i < more->dropped.len; i++) {
 		if (!add_drop(sum, more->dropped.items[i]))
 			return false;

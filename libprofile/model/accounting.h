@@ -12,25 +12,43 @@ struct op_drop {
 	uint64_t count;
 };
 
-/** A zeroed one is empty. */
+/**
+ * The fates of one event's samples, or of all events'. A zeroed one is empty. In sound data:
+ *
+ *	taken  = stored + idle + dropped
+ *	stored = shown + filtered + expired + damaged
+ */
 struct op_accounting {
-	uint64_t taken, stored, idle; /* taken = stored + idle + dropped */
-	OP_ARRAY(struct op_drop) dropped; /* in the order of their reasons */
-	uint64_t lost, throttled; /* the kernel's records */
-	uint64_t enabled_ns, running_ns; /* of hardware events; they differ under multiplexing */
-	uint64_t shown, filtered, expired, damaged; /* these add up to `stored` */
-	uint64_t whole_stacks, cut_stacks; /* of those shown */
+	/* These are sums of the counters that the recorder wrote in each window. */
+	uint64_t taken, stored, idle, expired;
+	OP_ARRAY(struct op_drop) dropped; /* sorted by reason */
+	uint64_t lost, throttled; /* as the kernel reported them */
+	uint64_t enabled_ns, running_ns; /* these differ when a hardware counter is shared */
+
+	/* These are counted while the profile is loaded. */
+	uint64_t read; /* the samples in the inputs' blocks, before any filter of this report */
+	uint64_t shown, filtered, damaged;
+	uint64_t whole_stacks, cut_stacks; /* the shown samples that have each kind of stack */
+
+	/* By how many samples the right sides of the equations fall short of, or pass, the left. */
+	uint64_t unaccounted, excess;
+};
+
+/** The known reason why the inputs may lack samples that their windows count as stored. */
+enum op_absence {
+	OP_ABSENCE_UNEXPLAINED,
+	OP_ABSENCE_CUT, /* a specification may have left samples out when an input was made */
+	OP_ABSENCE_DAMAGE,
 };
 
 /** Add a window's counter; an unknown one is ignored. @name is borrowed. False without memory. */
 bool op_accounting_count(struct op_accounting *accounting, const char *name, uint64_t value);
 
 /**
- * Explain the stored samples that were never seen: by damage if there was any, else by a filter
- * applied before we read them. Returns how many more were seen than the windows claim, which
- * sound data never has; they are added to `stored` and `taken`.
+ * Check both equations, once everything is counted. Stored samples that were not read go under
+ * the heading that @absence gives. Every other difference goes to `unaccounted` or `excess`.
  */
-uint64_t op_accounting_balance(struct op_accounting *accounting, bool damaged);
+void op_accounting_check(struct op_accounting *accounting, enum op_absence absence);
 
 /** False when memory runs out. */
 bool op_accounting_add(struct op_accounting *sum, const struct op_accounting *more);

@@ -155,6 +155,11 @@ int op_profile_require_samples(const struct op_profile *profile, const struct op
 		return fail_missed_symbol(profile->missed_symbol, err);
 	if (all->filtered)
 		return fail_filtered(profile, spec, err);
+	if (all->unaccounted)
+		return op_hint(err,
+			       op_fail(err, ENODATA, "no samples are left: %s are unaccounted for",
+				       op_format_count(all->unaccounted).text),
+			       "Choose another session or span of time, or record again.");
 	if (all->stored)
 		return op_hint(err,
 			       op_fail(err, ENODATA, "no samples are left: %s expired, %s damaged",

@@ -158,20 +158,10 @@ bool op_functions_index(struct op_functions *functions, enum op_name_conflicts c
 
 const struct op_function_span *op_functions_find(const struct op_functions *functions, uint64_t key)
 {
-	size_t low = 0, high = functions->spans.len;
+	const struct op_function_span *spans = functions->spans.items;
+	size_t at = OP_SEARCH(i, functions->spans.len, spans[i].end <= key);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct op_function_span *span = &functions->spans.items[middle];
-
-		if (key < span->start)
-			high = middle;
-		else if (key >= span->end)
-			low = middle + 1;
-		else
-			return span;
-	}
-	return NULL;
+	return at < functions->spans.len && spans[at].start <= key ? &spans[at] : NULL;
 }
 
 void op_functions_deinit(struct op_functions *functions)

@@ -32,9 +32,6 @@ int op_profile_choose_paths(struct op_profile *profile, struct op_error *err);
 int op_profile_name(struct op_profile *profile, const struct op_profile_options *options,
 		    struct op_error *err);
 
-int op_profile_focus(struct op_profile *profile, const struct op_profile_options *options,
-		     struct op_error *err);
-
 /** After some of its addresses were taken out: count their samples as filtered. */
 void op_bucket_recount(struct op_bucket *bucket);
 

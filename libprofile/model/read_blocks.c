@@ -70,12 +70,6 @@ static bool read_labels(struct series_reader *reader, struct op_labels labels)
 	return reader->key.app;
 }
 
-static bool is_program_itself(const struct op_image_ref *app, const struct op_id *id,
-			      const char *path)
-{
-	return app->id.len ? op_id_equal(&app->id, id) : !strcmp(app->path, path);
-}
-
 /* The bucket for the series' samples in one image. *@ret is NULL if they are filtered out. */
 static int find_bucket(const struct series_reader *reader, const struct op_id *id, const char *path,
 		       struct op_error *err, struct op_bucket **ret)
@@ -87,14 +81,17 @@ static int find_bucket(const struct series_reader *reader, const struct op_id *i
 
 	if (!image)
 		return op_fail_memory(err);
-	bool itself = is_program_itself(key.app, id, path);
-	const char *charged =
-		op_charged_app(reader->run->labels, image->about.kind, key.app->path, path);
-	bool dependent = !itself && !strcmp(charged, key.app->path);
+	const struct op_sample_origin origin = { .run_labels = reader->run->labels,
+						 .app = key.app->path,
+						 .app_id = &key.app->id,
+						 .path = path,
+						 .id = id,
+						 .kind = image->about.kind };
+	enum op_image_role role = op_image_role(&origin);
+	bool itself = role == OP_ROLE_PROGRAM, dependent = role == OP_ROLE_DEPENDENT;
 
 	*ret = NULL;
-	if (!op_spec_takes_image(options->spec, charged, path) ||
-	    (dependent && options->exclude_dependent))
+	if (!op_spec_takes_origin(options->spec, options->exclude_dependent, &origin))
 		return 0;
 	image->foreign |= reader->run->foreign;
 	if (image->about.kind == OP_IMAGE_KERNEL && !image->vmlinux)
@@ -271,6 +268,22 @@ static int read_series(struct series_reader reader, struct tree_reader *tree, si
 	return read_leaves(&reader, tree, index, err);
 }
 
+/* This count shares no code with the sorting into buckets, so that it can expose a loss there. */
+static void count_read(const struct op_profile_run *run, const struct op_block *block)
+{
+	if (block->kind != OP_BLOCK_FLAT && block->kind != OP_BLOCK_STACKS)
+		return;
+	for (size_t i = 0; i < block->series_count; i++) {
+		const struct op_series *series = &block->series[i];
+		struct op_profile_event *event =
+			op_run_find_event(run, op_labels_get(series->labels, OP_LABEL_EVENT));
+
+		if (event)
+			op_increase(&event->accounting.read,
+				    op_entries_tally(series->entries, series->len).count);
+	}
+}
+
 int op_loading_take_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
 {
 	struct op_loading *loading = OP_CONTAINER_OF(sink, struct op_loading, sink);
@@ -285,6 +298,7 @@ int op_loading_take_block(struct op_sink *sink, const struct op_block *block, st
 
 	if (!reader.run)
 		return 0;
+	count_read(reader.run, block);
 	if (block->kind != OP_BLOCK_FLAT && block->kind != OP_BLOCK_STACKS &&
 	    detail != OP_DETAIL_STACKS)
 		return 0;

@@ -65,19 +65,12 @@ static const struct op_dated_range *window_at(const struct op_time_series *time_
 					      const struct op_run_id *run, uint64_t flush)
 {
 	const struct op_dated_range *windows = time_series->windows.items;
-	size_t low = 0, high = time_series->windows.len;
+	size_t after = OP_SEARCH(i, time_series->windows.len,
+				 compare_to_flush(&windows[i].range, run, flush) <= 0);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_to_flush(&windows[middle].range, run, flush) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || memcmp(&windows[low - 1].range.run, run, sizeof(*run)) != 0)
+	if (!after || memcmp(&windows[after - 1].range.run, run, sizeof(*run)) != 0)
 		return NULL;
-	return &windows[low - 1];
+	return &windows[after - 1];
 }
 
 static int64_t milliseconds(int64_t nanoseconds)

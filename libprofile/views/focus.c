@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* --focus. It changes the total of every report, so it acts on the model. */
+#include "libprofile/views/focus.h"
+
 #include "libprofile/model/loading.h"
 #include "libprofile/model/symbol_filter.h"
 #include "libprofile/views/call_addresses.h"

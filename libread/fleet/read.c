@@ -268,7 +268,7 @@ int op_fleet_open(const struct op_spec *spec, const struct op_open_options *opti
 	if (!from)
 		return op_fail_memory(err);
 	from->input = (struct op_input){ spec->fleets.items[0], read_index, read_data,
-					 .close = close_input };
+					 .close = close_input, .own_status.may_be_cut = true };
 	from->selection.spec = spec;
 	from->selection.with_callers = !options->without_callers;
 	from->selection.by_window = options->by_window;

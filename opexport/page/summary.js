@@ -50,6 +50,8 @@ function showAccounting({ event: { accounting: all }, hasStacks }) {
     [1, "Idle", all.idle, all.taken],
     [1, "Dropped", dropped, all.taken],
     ...all.dropped.map(([reason, count]) => [2, reason, count, dropped]),
+    all.unaccounted && [1, "Unaccounted for", all.unaccounted, all.taken],
+    all.excess && [0, "In excess of the counters", all.excess],
     [0, "Lost by the kernel", all.lost],
     [0, "Times throttled", all.throttled],
   ];

@@ -11,7 +11,7 @@ import pytest
 
 from support import machine
 from support.oprofile import LAYOUTS, LEAF, Session, abi_file, sample_file
-from support.report import Report
+from support.report import Report, filters
 
 APP, KERNEL, MODULE = "{root}/opt/my app/v1.2", "{root}/boot/vmlinux", "{kern}/net_card"
 REGION = "{anon:anon}/77.0x7f0000000000.0x7f0000002000"
@@ -78,7 +78,7 @@ def opreport(user, session_dir, *arguments, status=0):
 def report(user, session_dir, *arguments):
     ran = opreport(user, session_dir, "--json", "-l", *arguments)
     found = Report(json.loads(ran.stdout), ran.stderr)
-    found.assert_balanced()
+    found.assert_balanced(may_filter=filters(arguments))
     found.assert_complete()
     return found
 

@@ -3,9 +3,30 @@
 
 import math
 import os
+import re
 from collections import Counter
 
 SIGMAS = 5
+
+# These tags choose whole inputs, windows or events, so what they leave out is not "filtered".
+WHOLE_TAGS = ("archive:", "fleet:", "session:", "session-exclude:", "host:", "since:", "until:",
+              "event:", "count:", "unit-mask:")
+FILTER_OPTIONS = ("--exclude-", "--include-symbols", "--focus")
+OPTIONS_WITH_VALUE = ("-o", "-t", "-p", "-r", "-R", "-s", "-m", "-D")
+
+
+def filters(arguments):
+    """Can these arguments of opreport or oparchive leave out some of a window's samples?"""
+    words = map(str, arguments)
+    for word in words:
+        if word in OPTIONS_WITH_VALUE:
+            next(words, None)
+        elif word.startswith("-"):
+            if word.startswith(FILTER_OPTIONS) or re.match(r"-[a-z]*[xie]", word):
+                return True
+        elif not word.startswith(WHOLE_TAGS):
+            return True
+    return False
 
 
 class Report:
@@ -62,10 +83,12 @@ class Report:
             assert abs(found - percent) <= allowed, (
                 f"{name} has {found:.2f}%, not {percent} ± {allowed:.2f}: {shares.most_common(8)}")
 
-    def assert_balanced(self):
+    def assert_balanced(self, may_filter=True):
         """Every sample is accounted for, in each event and in their sum."""
         parts = [event["accounting"] for event in self.document["events"]]
         for counts in (self.accounting, *parts):
+            assert counts["unaccounted"] == counts["excess"] == 0, counts
+            assert may_filter or counts["filtered"] == 0, counts
             dropped = sum(counts["dropped"].values())
             unseen = counts["filtered"] + counts["expired"] + counts["damaged"]
             assert counts["taken"] == counts["stored"] + counts["idle"] + dropped, counts

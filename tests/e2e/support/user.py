@@ -9,7 +9,7 @@ import signal
 import subprocess
 
 from .machine import PATIENCE_SECONDS
-from .report import Report
+from .report import Report, filters
 
 SANITIZER_REPORT = re.compile(r"(ERROR|SUMMARY): \w+Sanitizer|: runtime error: ")
 
@@ -21,6 +21,7 @@ class User:
         self.home = home
         self.session_dir = home / "oprofile_data"
         self._sanitizer_logs = home.with_name(f"{home.name}-sanitizers")
+        self.has_cut_archive = False  # later reports may then count samples as filtered
         self._started = []
         self._identity = {}
         if account:
@@ -48,6 +49,8 @@ class User:
         if text:
             defaults.update(encoding="utf-8", errors="surrogateescape")
         words = [word if isinstance(word, bytes) else str(word) for word in command]
+        if words[0] == "oparchive" and filters(words[1:]):
+            self.has_cut_archive = True
         process = subprocess.Popen(words, env=self.env | (env or {}), **(defaults | options))
         self._started.append(process)
         return process
@@ -72,7 +75,7 @@ class User:
         place = f"--session-dir={session_dir or self.session_dir}"
         result = self.run("opreport", place, "--json", *arguments)
         report = Report(json.loads(result.stdout), result.stderr)
-        report.assert_balanced()
+        report.assert_balanced(may_filter=self.has_cut_archive or filters(arguments))
         return report
 
     def operf(self, *arguments, **options):

@@ -23,7 +23,9 @@ struct made_up {
 	const char *separate;
 	const struct sample *samples;
 	size_t count;
-	uint64_t unseen, expired, dropped; /* in the first window */
+	/* Errors in the first window's counters, which may be negative. */
+	int64_t extra_stored, extra_taken;
+	uint64_t expired, dropped; /* in the first window */
 	const struct op_name *names; /* of every image */
 	size_t name_count;
 };
@@ -47,14 +49,16 @@ static inline int made_up_index(struct op_input *input, struct op_sink *sink, st
 	OP_TRY(op_sink_put(sink, run, &run, err));
 	for (size_t i = 0; i < data->count; i++) {
 		const char *event = data->samples[i].event ?: "TIMER";
-		uint64_t stored = data->samples[i].count + (i ? 0 : data->unseen + data->expired);
+		uint64_t stored = data->samples[i].count +
+				  (i ? 0 : (uint64_t)data->extra_stored + data->expired);
 		struct op_counter counters[] = {
 			{ "", OP_COUNTER_BUSY_NS, 1 },
 			{ "", OP_COUNTER_IDLE_NS, 3 },
 			{ event, OP_COUNTER_DROPPED_PREFIX "no_mapping", i ? 0 : data->dropped },
 			{ event, OP_COUNTER_EXPIRED, i ? 0 : data->expired },
 			{ event, OP_COUNTER_STORED, stored },
-			{ event, OP_COUNTER_TAKEN, stored + (i ? 0 : data->dropped) },
+			{ event, OP_COUNTER_TAKEN,
+			  stored + (i ? 0 : data->dropped + (uint64_t)data->extra_taken) },
 		};
 		struct op_window window = { { run.id, i, i }, (int64_t)i, (int64_t)i + 1, 1000,
 					    counters,	      6 };

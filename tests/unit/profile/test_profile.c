@@ -31,6 +31,7 @@ static struct {
 	struct op_profile_options options;
 	struct op_profile *profile;
 	struct op_buffer text, notices;
+	bool expects_imbalance;
 } fixture;
 
 static void keep_notice(OP_UNUSED void *context, const struct op_error *notice)
@@ -65,8 +66,11 @@ static const struct op_profile *load_inputs(struct op_input *const *inputs, size
 
 	const struct op_accounting *all = &fixture.profile->accounting;
 
-	assert_int_equal(all->stored, all->shown + all->filtered + all->expired + all->damaged);
-	assert_int_equal(all->taken, all->stored + all->idle + op_accounting_dropped(all));
+	assert_int_equal(all->taken + all->excess,
+			 all->shown + all->filtered + all->expired + all->damaged + all->idle +
+				 op_accounting_dropped(all) + all->unaccounted);
+	if (!fixture.expects_imbalance)
+		assert_true(!all->unaccounted && !all->excess);
 	return fixture.profile;
 }
 
@@ -240,13 +244,14 @@ TEST(test_one_axis_is_shown_and_the_others_are_merged)
 	assert_summary("/bin/server 8 6 1 (/bin/server 8 6 1); ");
 }
 
-TEST(test_unseen_samples_are_damaged_only_if_an_input_is)
+TEST(test_absent_samples_are_filtered_or_damaged_only_if_an_input_says_so)
 {
 	struct made_up data = MADE_UP(mixed);
 
-	data.unseen = 5;
+	data.extra_stored = 5;
 	data.expired = 7;
 	data.dropped = 2;
+	op_input_status(&data.input)->may_be_cut = true;
 	const struct op_accounting *all = &load(data, NULL)->accounting;
 
 	assert_true(all->filtered == 5 && all->damaged == 0 && all->expired == 7 &&
@@ -254,6 +259,43 @@ TEST(test_unseen_samples_are_damaged_only_if_an_input_is)
 	op_input_status(&data.input)->damaged = true;
 	all = &load(data, NULL)->accounting;
 	assert_true(all->filtered == 0 && all->damaged == 5 && all->shown == 80);
+}
+
+TEST(test_a_shortfall_is_unaccounted_even_under_a_filter)
+{
+	struct made_up data = MADE_UP(mixed);
+
+	fixture.expects_imbalance = true;
+	data.extra_stored = 5;
+	const struct op_accounting *all = &load(data, "lib-image:*libc")->accounting;
+
+	assert_true(all->unaccounted == 5 && all->filtered == 56 && all->excess == 0);
+	assert_string_equal(op_buffer_text(&fixture.notices),
+			    "5 TIMER samples are unaccounted for;");
+
+	/* Cutting an archive cannot explain a sample that the recorder gave no fate. */
+	data.extra_stored = 0;
+	data.extra_taken = 3;
+	op_input_status(&data.input)->may_be_cut = true;
+	all = &load(data, NULL)->accounting;
+	assert_true(all->unaccounted == 3 && all->filtered == 0 && all->taken == 83);
+}
+
+TEST(test_an_excess_is_reported_and_changes_no_counter)
+{
+	struct made_up data = MADE_UP(mixed);
+
+	fixture.expects_imbalance = true;
+	data.extra_stored = -2;
+	const struct op_accounting *all = &load(data, NULL)->accounting;
+
+	assert_true(all->excess == 2 && all->shown == 80 && all->stored == 78 && all->taken == 78);
+	assert_string_equal(op_buffer_text(&fixture.notices),
+			    "the data holds 2 more TIMER samples than its accounting says;");
+	data.extra_stored = 0;
+	data.extra_taken = -3;
+	all = &load(data, NULL)->accounting;
+	assert_true(all->excess == 3 && all->unaccounted == 0 && all->taken == 77);
 }
 
 TEST(test_more_inputs_add_counts_but_no_buckets)
@@ -339,7 +381,9 @@ int main(void)
 		CASE(test_two_builds_at_one_path_stay_apart),
 		CASE(test_rewritten_anonymous_code_is_ambiguous),
 		CASE(test_one_axis_is_shown_and_the_others_are_merged),
-		CASE(test_unseen_samples_are_damaged_only_if_an_input_is),
+		CASE(test_absent_samples_are_filtered_or_damaged_only_if_an_input_says_so),
+		CASE(test_a_shortfall_is_unaccounted_even_under_a_filter),
+		CASE(test_an_excess_is_reported_and_changes_no_counter),
 		CASE(test_more_inputs_add_counts_but_no_buckets),
 		CASE(test_stacks_count_at_their_leaves_and_share_one_tree),
 		CASE(test_an_empty_result_says_why),
