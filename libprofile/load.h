@@ -4,7 +4,10 @@
 
 #include "libprofile/model/profile.h"
 
-/** Read, merge and name. An empty result is no failure. Release with op_profile_destroy(). */
+/**
+ * Read the @count @inputs into a new profile, and give its functions their names. A profile with no
+ * samples is not an error. Release *@ret with op_profile_destroy().
+ */
 int op_profile_load(struct op_input *const *inputs, size_t count,
 		    const struct op_profile_options *given, struct op_error *err,
 		    struct op_profile **ret);

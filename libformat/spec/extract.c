@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The selection is made twice. The first time its runs and windows are passed on and the rest is
- * surveyed; the second time only its blocks are, after the images and names that they need.
+ * The inputs are selected twice. The first pass forwards the runs and windows, and notes which
+ * images and names the blocks use. Those are written next, and the second pass forwards the blocks.
  */
 #include "libformat/spec/extract.h"
 
@@ -11,14 +11,18 @@
 #include "libutil/cleanup.h"
 
 struct extractor {
-	struct op_sink sink; /* of the pass under way */
+	struct op_sink sink; /* the callbacks of the current pass */
 	struct op_extraction *extraction;
 	struct op_sink *out;
 	struct op_catalog catalog;
 	struct op_dict runs;
 	struct op_dict
-		ranges; /* of windows and blocks, to a bool: has its window been passed on? */
-	size_t windows_owed;
+		/*
+		 * Maps the range of each window and block to whether a window with that range has
+		 * been forwarded.
+		 */
+		ranges;
+	size_t missing_windows;
 	uint64_t stored, expired; /* the sums of those counters over the selected windows */
 	bool filtered; /* the filter has left out some samples */
 };
@@ -76,8 +80,8 @@ static int pass_window(struct op_sink *sink, const struct op_window *window, str
 	return op_sink_put(x->out, window, window, err);
 }
 
-static int pass_owed_window(struct op_sink *sink, const struct op_window *window,
-			    struct op_error *err)
+static int pass_missing_window(struct op_sink *sink, const struct op_window *window,
+			       struct op_error *err)
 {
 	struct extractor *x = extractor_of(sink);
 	bool *passed = op_dict_find(&x->ranges, &window->range, sizeof(window->range));
@@ -85,7 +89,7 @@ static int pass_owed_window(struct op_sink *sink, const struct op_window *window
 	if (!passed || *passed)
 		return 0;
 	*passed = true;
-	x->windows_owed--;
+	x->missing_windows--;
 	return op_sink_put(x->out, window, window, err);
 }
 
@@ -118,7 +122,7 @@ static int survey_block(struct op_sink *sink, const struct op_block *block, stru
 
 	if (!op_dict_add(&x->ranges, &block->range, sizeof(block->range), &added))
 		return op_fail_memory(err);
-	x->windows_owed += added;
+	x->missing_windows += added;
 	if (block->kind == OP_BLOCK_FLAT || block->kind == OP_BLOCK_STACKS) {
 		for (size_t i = 0; i < block->series_count; i++)
 			*samples = op_add_saturating(*samples, op_series_total(&block->series[i]));
@@ -161,8 +165,8 @@ int op_extract(struct op_extraction *extraction, struct op_sink *sink, struct op
 	OP_TRY(select_into_sink(&x, err));
 	extraction->cut = is_cut(&x);
 
-	x.sink = (struct op_sink){ .window = pass_owed_window };
-	for (size_t i = 0; x.windows_owed && i < extraction->input_count; i++)
+	x.sink = (struct op_sink){ .window = pass_missing_window };
+	for (size_t i = 0; x.missing_windows && i < extraction->input_count; i++)
 		OP_TRY(extraction->inputs[i]->read_index(extraction->inputs[i], &x.sink, err));
 	OP_TRY(op_catalog_yield(&x.catalog, sink, err));
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A selection in the shape for storing: what an archive holds, and what an import adds. */
+/* Selecting records in the order in which they are stored, for an archive or an import. */
 #pragma once
 
 #include "libformat/spec/filter.h"
@@ -7,20 +7,28 @@
 struct op_extraction {
 	struct op_input *const *inputs;
 	size_t input_count;
-	/* With one, only the images and names that its samples use are kept. NULL keeps all. */
+	/*
+	 * With a filter, only the images and names that the remaining samples use are kept. NULL
+	 * keeps everything.
+	 */
 	const struct op_filter_options *filter;
-	bool omit_file_names; /* those of OP_IMAGE_FILE images, which their binaries can give back
-			       */
-	struct op_input *known_names; /* leave out the names that this has; may be NULL */
+	/*
+	 * Leave out the function names of OP_IMAGE_FILE images, which can be read from their
+	 * binaries again.
+	 */
+	bool omit_file_names;
+	struct op_input *known_names; /* names that this input holds are left out; may be NULL */
 	/* Set by op_extract(). */
 	uint64_t samples, windows;
 	bool cut; /* the windows count more samples than were yielded, and for a known reason */
 };
 
 /**
- * Yield what op_select() does, but in this order: runs, windows, images, names, blocks. Each run
- * and image comes once, with one list of names, and every block's range is a window's. So where
- * a unit outlives the window that it came with, that window comes too, nested with the others.
- * A filter's span takes the windows that touch it.
+ * Pass to @sink what op_select() yields, but in this order: runs, windows, images, names, blocks.
+ * Each run and image comes once, and each image has one list of names.
+ *
+ * Every block has a window with exactly its range. So if a coarse block is selected although finer
+ * windows replaced its own, its coarse window is passed on as well. A filter's span of time selects
+ * every window that overlaps it.
  */
 int op_extract(struct op_extraction *extraction, struct op_sink *sink, struct op_error *err);

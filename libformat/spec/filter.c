@@ -5,10 +5,10 @@
 
 struct taken_run {
 	struct op_label separate; /* the one label that op_charged_app() needs */
-	const char **events; /* the keys of those that are taken; ends with NULL */
+	const char **events; /* the selected events' keys, followed by NULL */
 };
 
-/* What is left of one block. */
+/* The part of one block that passes the filter. */
 struct remainder {
 	struct op_filter *filter;
 	const struct taken_run *run;
@@ -109,7 +109,10 @@ static bool takes_image(const struct remainder *left, struct op_labels labels,
 				    &origin);
 }
 
-/* Leave in @series the entries whose leaves are taken. False when memory runs out. */
+/*
+ * Keep only the entries of @series whose innermost frame is in a selected image. Returns false when
+ * memory runs out.
+ */
 static bool filter_leaves(struct remainder *left, struct op_series *series)
 {
 	enum { UNDECIDED, TAKEN, LEFT };
@@ -160,7 +163,7 @@ static bool prune_tree(struct remainder *left)
 {
 	struct op_block *block = &left->block;
 	struct op_arena *arena = &left->arena;
-	/* Each is 0 for one that is dropped, and ends as its new index plus 1. */
+	/* These map each old node and image to its new index plus 1, or to 0 if it is dropped. */
 	uint32_t *node_at = op_arena_alloc(arena, block->node_count + 1, sizeof(*node_at));
 	uint32_t *image_at = op_arena_alloc(arena, block->image_count + 1, sizeof(*image_at));
 	struct op_node *nodes = op_arena_alloc(arena, block->node_count + 1, sizeof(*nodes));
@@ -195,7 +198,7 @@ static bool prune_tree(struct remainder *left)
 		node_at[i] = node_count;
 	}
 	for (size_t i = 0; i < block->series_count; i++) {
-		/* They are filter_leaves()'s copies. */
+		/* The entries are writable, because filter_leaves() copied them. */
 		struct op_entry *entries = (struct op_entry *)left->series[i].entries;
 
 		for (size_t j = 0; j < left->series[i].len; j++)

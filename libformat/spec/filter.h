@@ -6,13 +6,13 @@
 #include "libutil/dict.h"
 
 struct op_filter_options {
-	const struct op_spec *spec; /* its span is for op_select() to apply */
+	const struct op_spec *spec; /* the filter ignores its span, which op_select() applies */
 	bool exclude_dependent;
 };
 
 /**
- * Runs, windows, images and names pass whole, so the accounting still says what is left out.
- * Stacks are taken or left by their leaves.
+ * The filter changes only blocks. Windows keep their counters, so a reader can tell how many
+ * samples were left out. A stack is kept or dropped according to its innermost frame.
  */
 struct op_filter {
 	struct op_sink sink;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which samples a struct op_spec takes. */
+/* Deciding which samples a specification selects. spec.h declares the functions. */
 #include <fnmatch.h>
 #include <strings.h>
 
 #include "libformat/spec/tags.h"
 
-/* "[vdso]" and "/usr/bin/[" are names as well as patterns. */
+/* Compare literally too, since names such as "[vdso]" contain glob characters. */
 static bool glob_matches(const char *glob, const char *text)
 {
 	return !strcmp(glob, text) || !fnmatch(glob, text, 0);
@@ -26,7 +26,7 @@ static bool takes_text(const op_strings *globs, const char *text)
 	return !globs->len || (text && any_matches(globs, text));
 }
 
-/* systemd puts backslashes in its cgroups' names, so they escape nothing. */
+/* Backslashes are not escapes here, because systemd puts them in the names of cgroups. */
 static bool takes_subtree(const op_strings *globs, const char *path)
 {
 	for (size_t i = 0; path && i < globs->len; i++) {
@@ -39,7 +39,7 @@ static bool takes_subtree(const op_strings *globs, const char *path)
 	return !globs->len;
 }
 
-/* A region is found at any depth, and takes in those inside it. */
+/* A glob may match a region at any depth of @path, and then selects the regions inside it too. */
 static bool takes_nested(const op_strings *globs, const char *path)
 {
 	for (size_t i = 0; i < globs->len; i++) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Where the sessions of a specification are. */
+/* Finding and checking the session directory that reports read. spec.h declares the functions. */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>

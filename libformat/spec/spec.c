@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From words to a struct op_spec. */
+/* Parsing the words of a command line into a struct op_spec. */
 #include "libformat/spec/spec.h"
 
 #include <inttypes.h>
@@ -72,7 +72,10 @@ static int add_text(struct op_spec *spec, op_strings *list, const char *text, st
 	return copy && op_array_push(list, copy) ? 0 : op_fail_memory(err);
 }
 
-/* The word itself stays: a recording from another machine knows nothing of our links. */
+/*
+ * Add @word and, if it names a file, its real path. @word is kept too, because a recording from
+ * another machine may not have our symbolic links.
+ */
 static int add_path(struct op_spec *spec, op_strings *list, const char *word, struct op_error *err)
 {
 	OP_AUTO_FREE char *real = realpath(word, NULL);
@@ -259,7 +262,7 @@ static bool has_joined_brace(const struct parts *parts, const char *word)
 	return (*word == '{' || *word == '}' || closes) && !is_file(word);
 }
 
-static int sort_word(struct parts *parts, const char *word, struct op_error *err)
+static int assign_word(struct parts *parts, const char *word, struct op_error *err)
 {
 	op_strings *part = parts->open ? &parts->sides[parts->side_count - 1] : &parts->common;
 
@@ -274,7 +277,7 @@ static int sort_word(struct parts *parts, const char *word, struct op_error *err
 	if (has_joined_brace(parts, word))
 		return refuse(err, braces_hint, "the brace in \"%s\" must be a word of its own",
 			      word);
-	/* A URL is not shown until it is known to hold no password. */
+	/* Do not print a fleet's URL in this message: it may contain a password. */
 	if (contains(part, word))
 		return refuse(err, "Give it once.", "\"%s\" is in the profile specification twice",
 			      op_skip_prefix(word, "fleet:") ? "fleet:" : word);
@@ -285,7 +288,7 @@ static int split_sides(const char *const *words, size_t count, struct op_error *
 		       struct parts *parts)
 {
 	for (size_t i = 0; i < count; i++)
-		OP_TRY(sort_word(parts, words[i], err));
+		OP_TRY(assign_word(parts, words[i], err));
 	if (parts->open)
 		return refuse(err, braces_hint, "\"{\" is never closed");
 	if (parts->side_count == 1)

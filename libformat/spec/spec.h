@@ -5,10 +5,10 @@
 #include "libformat/select/select.h"
 #include "libutil/text.h"
 
-/** An empty list puts no condition. */
+/** A parsed specification. A list that is empty selects everything. */
 struct op_spec {
 	op_strings archives, fleets;
-	op_strings sessions; /* never empty: the default and session-exclude: are applied */
+	op_strings sessions; /* never empty; the default and session-exclude: have been applied */
 	op_strings apps, images, excluded_images, bare_words; /* globs */
 	op_strings events, counts, unit_masks;
 	op_strings cpus, tgids, tids;
@@ -32,26 +32,28 @@ void op_specs_deinit(struct op_specs *specs);
 /** Where reports look without --session-dir: ./oprofile_data if it exists, else the system's. */
 const char *op_default_session_dir(void);
 
-/** Post a notice if @default_dir, from the above, hides a newer session of the system's. */
+/** Warn if @default_dir, from op_default_session_dir(), hides a newer session of the system's. */
 void op_mention_hidden_session(const char *default_dir, const struct op_notices *notices);
 
-/** Fail if @spec reads from @path, a --session-dir that is plainly something else, such as a file.
+/**
+ * Fail if @spec would read from the --session-dir @path and that is clearly not a session
+ * directory, as when it is an archive.
  */
 int op_spec_check_session_dir(const struct op_spec *spec, const char *path, struct op_error *err);
 
 /** Does the specification take this run, going by its labels (host)? */
 bool op_spec_takes_run(const struct op_spec *spec, const struct op_run *run);
 
-/** Does it take this event, and these labels of a series (cpu, tgid, tid, cgroup, region)? */
+/** Does @spec select this event, or a series with these labels (such as cpu and cgroup)? */
 bool op_spec_takes_event(const struct op_spec *spec, const struct op_event *event);
 bool op_spec_takes_labels(const struct op_spec *spec, struct op_labels labels);
 
-/** Does it take samples in the image at @path that are charged to @app? */
+/** Does @spec select the samples in the image at @path that are charged to @app? */
 bool op_spec_takes_image(const struct op_spec *spec, const char *app, const char *path);
 
 /**
- * Whom reports charge for samples that @app took in an image of @kind at @path: the application,
- * or the image itself where the run's `separate` label says not to nest it.
+ * Return the path that reports list samples under, when @app took them in an image of @kind at
+ * @path. That is @app if the run's `separate` label nests such images under programs, else @path.
  */
 const char *op_charged_app(struct op_labels run_labels, enum op_image_kind kind, const char *app,
 			   const char *path);

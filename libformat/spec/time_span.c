@@ -6,7 +6,7 @@
 #include <time.h>
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, WEEK = 7 * DAY };
-/* Nanoseconds since 1970 fill 63 bits in 2262. */
+/* Nanoseconds since 1970 overflow an int64_t in 2262. */
 enum { FIRST_YEAR = 1970, LAST_YEAR = 2261 };
 
 struct moment {
@@ -29,13 +29,13 @@ static bool skip(const char **text, const char *any_of)
 	return found;
 }
 
-static bool read_digits(const char **text, int least, int most, int *ret)
+static bool read_digits(const char **text, int min_digits, int max_digits, int *ret)
 {
 	int count = 0;
 
-	for (*ret = 0; count < most && isdigit((unsigned char)**text); count++)
+	for (*ret = 0; count < max_digits && isdigit((unsigned char)**text); count++)
 		*ret = *ret * 10 + *(*text)++ - '0';
-	return count >= least;
+	return count >= min_digits;
 }
 
 /* One or more numbers with units, such as 90s or 1h30m. */
@@ -140,10 +140,10 @@ static bool is_real_time_of_day(const struct moment *moment)
 }
 
 /* Set the time from @fields, whose day of the month may be out of range. */
-static bool place(struct moment *moment, struct tm fields)
+static bool set_time(struct moment *moment, struct tm fields)
 {
 	fields.tm_isdst = -1;
-	fields.tm_wday = -1; /* stays so on failure, since -1 is also a valid time */
+	fields.tm_wday = -1; /* detects failure, since a result of -1 is also a valid time */
 	int64_t seconds = moment->zoned ? (int64_t)timegm(&fields) - moment->zone : mktime(&fields);
 
 	if (fields.tm_wday < 0)
@@ -152,8 +152,11 @@ static bool place(struct moment *moment, struct tm fields)
 	return true;
 }
 
-/* The first occurrence of a time of day after @anchor if @step is 1; the last up to it if -1. */
-static bool place_near(struct moment *moment, int64_t anchor, int step)
+/*
+ * Give a date to @moment's time of day: its first occurrence after @anchor if @step is 1, or its
+ * last at or before @anchor if @step is -1.
+ */
+static bool set_time_near(struct moment *moment, int64_t anchor, int step)
 {
 	time_t seconds = (time_t)(anchor / OP_NS_PER_SECOND + moment->zone);
 	struct tm day;
@@ -164,8 +167,8 @@ static bool place_near(struct moment *moment, int64_t anchor, int step)
 	day.tm_hour = moment->fields.tm_hour;
 	day.tm_min = moment->fields.tm_min;
 	day.tm_sec = moment->fields.tm_sec;
-	day.tm_mday -= step; /* 24:00 belongs to the day before */
-	for (int tries = 0; tries < 4 && place(moment, day); tries++, day.tm_mday += step) {
+	day.tm_mday -= step; /* start a day further off, since 24:00 falls on the next date */
+	for (int tries = 0; tries < 4 && set_time(moment, day); tries++, day.tm_mday += step) {
 		if (step > 0 ? moment->time > anchor : moment->time <= anchor)
 			return true;
 	}
@@ -206,11 +209,11 @@ static int parse_moment(struct moment *moment, int64_t now, struct op_error *err
 		return refuse(moment, "has no such time of day", "Times run from 00:00 to 24:00.",
 			      err);
 	if (moment->form == TIME_OF_DAY)
-		return place_near(moment, now, -1) ? 0 : refuse_range(moment, err);
+		return set_time_near(moment, now, -1) ? 0 : refuse_range(moment, err);
 	if (!is_real_date(fields))
 		return refuse(moment, "has no such date", "The order is year, month, day.", err);
 	if (fields->tm_year < FIRST_YEAR - 1900 || fields->tm_year > LAST_YEAR - 1900 ||
-	    !place(moment, *fields))
+	    !set_time(moment, *fields))
 		return refuse_range(moment, err);
 	return 0;
 }
@@ -226,10 +229,10 @@ int op_span_parse(const char *since, const char *until, int64_t now, struct op_e
 
 	/* A time of day takes its date from the other end, so 23:00 to 01:00 is two hours. */
 	if (to.form == TIME_OF_DAY && (from.form == TIME_OF_DAY || from.form == DATED)) {
-		if (!place_near(&to, from.time, 1))
+		if (!set_time_near(&to, from.time, 1))
 			return refuse_range(&to, err);
 	} else if (from.form == TIME_OF_DAY && to.form == DATED) {
-		if (!place_near(&from, to.time - 1, -1))
+		if (!set_time_near(&from, to.time - 1, -1))
 			return refuse_range(&from, err);
 	}
 	if (since && until && from.time >= to.time)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The values of since: and until:. */
+/* Parsing the values of since: and until: into a span of time. */
 #pragma once
 
 #include "libformat/select/select.h"

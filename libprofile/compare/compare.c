@@ -14,7 +14,7 @@ struct matching {
 };
 
 static bool same_events(const struct op_profile *old, const struct op_profile *new,
-			bool in_reach_too)
+			bool compare_modes)
 {
 	if (old->classes.len != new->classes.len)
 		return false;
@@ -23,7 +23,7 @@ static bool same_events(const struct op_profile *old, const struct op_profile *n
 				      *b = &new->classes.items[i].event->about;
 
 		if (strcmp(a->name, b->name) != 0 || a->unit_mask != b->unit_mask ||
-		    (in_reach_too && (a->kernel != b->kernel || a->user != b->user)))
+		    (compare_modes && (a->kernel != b->kernel || a->user != b->user)))
 			return false;
 	}
 	return true;
@@ -68,7 +68,10 @@ static const char *nesting(const struct op_profile *profile)
 	return op_profile_run_label(profile, OP_RUN_SEPARATE) ?: "none";
 }
 
-/* The row that pairs with @model under @parent, which may be NULL. NULL without memory. */
+/*
+ * Find the compared row that matches @model, or add one under @parent, which may be NULL. Returns
+ * NULL without memory.
+ */
 static struct op_compared_row *find_row(struct matching *matching, struct op_compared_row *parent,
 					struct op_row model)
 {
@@ -124,8 +127,11 @@ static bool add_row(struct matching *matching, enum op_side side, const struct o
 	return true;
 }
 
-/* A range of anonymous code that is named for its process looks new in every run. */
-static bool could_have_partner(const struct op_compared_row *compared)
+/*
+ * OProfile names anonymous code after its process id, so such a row is new in every run. Being on
+ * one side only is then no evidence of a change.
+ */
+static bool can_be_matched(const struct op_compared_row *compared)
 {
 	const struct op_profile_image *image =
 		(compared->row.image_ref ?: compared->row.app)->image;
@@ -143,7 +149,7 @@ static void fill_cells(struct op_comparison *comparison, struct op_compared_row 
 		cell->next = i + 1 < comparison->class_count ? cell + 1 : NULL;
 		cell->class_index = i;
 		cell->tally = change->sides[op_difference_vanished(change) ? OP_OLD : OP_NEW].tally;
-		change->judged = cell->tally.count && could_have_partner(compared);
+		change->judged = cell->tally.count && can_be_matched(compared);
 		comparison->tests += change->judged;
 	}
 }
@@ -158,12 +164,10 @@ static void judge(struct op_comparison *comparison, const struct op_difference *
 	for (size_t i = 0; i < op_dict_len(&comparison->rows); i++) {
 		const struct op_compared_row *compared = op_dict_at(&comparison->rows, i);
 
-		for (size_t class = 0; class < comparison->class_count; class ++) {
-			struct op_difference *change = &compared->changes[class];
-			struct op_share old = { change->sides[OP_OLD],
-						totals[class].sides[OP_OLD] };
-			struct op_share new = { change->sides[OP_NEW],
-						totals[class].sides[OP_NEW] };
+		for (size_t c = 0; c < comparison->class_count; c++) {
+			struct op_difference *change = &compared->changes[c];
+			struct op_share old = { change->sides[OP_OLD], totals[c].sides[OP_OLD] };
+			struct op_share new = { change->sides[OP_NEW], totals[c].sides[OP_NEW] };
 
 			change->points = op_share_change(old, new, limit);
 		}
@@ -259,7 +263,7 @@ void op_comparison_apply_threshold(const struct op_comparison *comparison, struc
 		struct op_row *row = table->rows.items[i];
 		bool keep = changed_by(comparison, row, percent);
 
-		/* An application's share can stand still while its images trade addresses. */
+		/* Keep an application whose own share is unchanged if one of its images changed. */
 		for (size_t child = 0; !keep && child < row->children.len; child++)
 			keep = changed_by(comparison, row->children.items[child], percent);
 		if (keep)

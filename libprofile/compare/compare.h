@@ -1,30 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Two profiles row against row, and which of the changes exceed sampling noise. */
+/* Comparing two profiles row by row, and telling which changes exceed sampling noise. */
 #pragma once
 
 #include "libprofile/compare/pairing.h"
 #include "libprofile/compare/significance.h"
 #include "libprofile/views/table.h"
 
-/** What became of one row's share of one event. */
+/** How one row's share of one event changed. */
 struct op_difference {
 	struct op_weighted_tally sides[OP_SIDES];
 	struct op_interval points;
-	bool judged; /* false where the row has no samples, or could not have had a partner */
+	/* This is false if the row has no samples, or could never be matched on the other side. */
+	bool judged;
 };
 
 struct op_compared_row {
-	/* As on the new side; where that has no samples, as on the old. */
+	/*
+	 * The row as the new profile has it, or as the old one does if the new has no samples in
+	 * it.
+	 */
 	struct op_row row;
-	const struct op_image_ref
-		*images[OP_SIDES]; /* as each side knows it; NULL without samples */
+	/* The image in each profile; NULL if it has no samples. */
+	const struct op_image_ref *images[OP_SIDES];
 	struct op_difference *changes; /* one for each class */
 };
 
 /** A zeroed one is empty. It points into the two tables that it was made from. */
 struct op_comparison {
 	const struct op_profile *profiles[OP_SIDES];
-	size_t class_count; /* both have these classes, one for each event */
+	size_t class_count; /* both profiles have one class for each event */
 	size_t tests; /* how many changes were judged */
 	bool several_apps;
 
@@ -47,7 +51,7 @@ void op_comparison_deinit(struct op_comparison *comparison);
 void op_comparison_apply_threshold(const struct op_comparison *comparison, struct op_table *table,
 				   double percent);
 
-/** For a row of the table that op_compare() filled. */
+/** Return the changes of a @row from the table that op_compare() filled. */
 static inline const struct op_compared_row *op_row_compared(const struct op_row *row)
 {
 	return OP_CONTAINER_OF(row, const struct op_compared_row, row);
@@ -57,7 +61,10 @@ static inline const struct op_compared_row *op_row_compared(const struct op_row 
 double op_compared_percent(const struct op_comparison *comparison, const struct op_row *row,
 			   size_t class_index, enum op_side side);
 
-/** 100 x (new - old) / old, of the shares. False if the old one is 0. */
+/**
+ * Set *@ret to the change of @row's share, as a percentage of its old share. Returns false if the
+ * old share is 0.
+ */
 bool op_relative_change(const struct op_comparison *comparison, const struct op_row *row,
 			size_t class_index, double *ret);
 
@@ -71,7 +78,7 @@ static inline bool op_difference_significant(const struct op_difference *change)
 	return change->judged && op_beyond_noise(change->points);
 }
 
-/** Did the share grow by more than @points, even if noise did all it could to inflate that? */
+/** Did the share grow by more than @points, even at the low end of its confidence interval? */
 static inline bool op_difference_exceeds(const struct op_difference *change, double points)
 {
 	return change->judged && change->points.low > points;

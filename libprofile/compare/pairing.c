@@ -4,20 +4,20 @@
 struct path {
 	struct op_image_ref image_ref; /* stands for every build at this path */
 	bool on_side[OP_SIDES];
-	struct path *moved_to; /* its partner on the new side, under another path */
+	struct path *moved_to; /* the same image in the new profile, at another path */
 };
 
-/* The paths with one base name that only one side has. */
-struct namesakes {
+/* The paths that share a base name and occur in only one of the two profiles. */
+struct base_name_group {
 	struct path *last[OP_SIDES];
 	size_t count[OP_SIDES];
 };
 
 /*
- * Anonymous code has another process and range in every run, so an application's is pooled.
- * OProfile's own data keeps the rows that OProfile gave it.
+ * Return a path that stays the same between runs. Anonymous code is named after a process and a
+ * range, which change, so all of it is called "anon". OProfile's data keeps its own names.
  */
-static const char *lasting_path(const struct op_image_ref *image_ref)
+static const char *stable_path(const struct op_image_ref *image_ref)
 {
 	const struct op_profile_image *image = image_ref->image;
 
@@ -28,7 +28,7 @@ static const char *lasting_path(const struct op_image_ref *image_ref)
 static bool add_image_ref(struct op_pairing *pairing, const struct op_image_ref *image_ref,
 			  enum op_side side)
 {
-	const char *name = lasting_path(image_ref);
+	const char *name = stable_path(image_ref);
 	struct path *path = op_dict_add(&pairing->paths, name, strlen(name), NULL);
 
 	if (!path)
@@ -49,7 +49,7 @@ static bool pair_by_base_name(struct op_pairing *pairing)
 
 		if (path->on_side[OP_OLD] && path->on_side[OP_NEW])
 			continue;
-		struct namesakes *group =
+		struct base_name_group *group =
 			op_dict_add(&pairing->base_names, name, strlen(name), NULL);
 
 		if (!group)
@@ -58,7 +58,7 @@ static bool pair_by_base_name(struct op_pairing *pairing)
 		group->count[side]++;
 	}
 	for (size_t i = 0; i < op_dict_len(&pairing->base_names); i++) {
-		const struct namesakes *group = op_dict_at(&pairing->base_names, i);
+		const struct base_name_group *group = op_dict_at(&pairing->base_names, i);
 		struct path *old = group->last[OP_OLD], *new = group->last[OP_NEW];
 
 		if (group->count[OP_OLD] != 1 || group->count[OP_NEW] != 1)
@@ -73,7 +73,7 @@ static bool pair_by_base_name(struct op_pairing *pairing)
 bool op_pairing_build(struct op_pairing *pairing, const struct op_profile *const sides[OP_SIDES])
 {
 	pairing->paths.value_size = sizeof(struct path);
-	pairing->base_names.value_size = sizeof(struct namesakes);
+	pairing->base_names.value_size = sizeof(struct base_name_group);
 	for (int side = 0; side < OP_SIDES; side++) {
 		for (size_t i = 0; i < sides[side]->buckets.len; i++) {
 			const struct op_bucket_key *key = &sides[side]->buckets.items[i]->key;
@@ -95,7 +95,7 @@ void op_pairing_deinit(struct op_pairing *pairing)
 const struct op_image_ref *op_pairing_find(const struct op_pairing *pairing,
 					   const struct op_image_ref *image_ref)
 {
-	const char *name = lasting_path(image_ref);
+	const char *name = stable_path(image_ref);
 	const struct path *path = op_dict_find(&pairing->paths, name, strlen(name));
 
 	return &(path->moved_to ?: path)->image_ref;

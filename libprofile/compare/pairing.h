@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which program or image of one profile is which of another, whatever was rebuilt or moved. */
+/* Matching the programs and images of two profiles, even if they were rebuilt or moved. */
 #pragma once
 
 #include "libprofile/model/profile.h"
@@ -12,13 +12,15 @@ struct op_pairing {
 };
 
 /**
- * Pair by path, and what is left by base name where each side has just one of that name.
- * False when memory runs out.
+ * Match images by path. Those left over are matched by base name, if each profile has exactly one
+ * of that name. Returns false when memory runs out.
  */
 bool op_pairing_build(struct op_pairing *pairing, const struct op_profile *const sides[OP_SIDES]);
 void op_pairing_deinit(struct op_pairing *pairing);
 
-/** The one image_ref that stands for @image_ref, which a bucket has, and for all that it pairs
- * with. */
+/**
+ * Return the reference that represents both @image_ref and its match in the other profile.
+ * @image_ref must come from a bucket of one of the profiles.
+ */
 const struct op_image_ref *op_pairing_find(const struct op_pairing *pairing,
 					   const struct op_image_ref *image_ref);

@@ -3,9 +3,12 @@
 
 #include <math.h>
 
-enum { HALVINGS = 50 };
+enum { BISECTION_STEPS = 50 };
 
-/* Samples of unequal weight, restated as fewer equal ones that are just as noisy. */
+/*
+ * A set of samples. If their weights differ, `count` is the smaller number of equal samples that
+ * would be just as noisy.
+ */
 struct group {
 	double count, weight;
 };
@@ -28,7 +31,7 @@ double op_noise_limit(size_t tests)
 	double chance = OP_FALSE_ALARM_RATE / (double)OP_MAX(tests, 1);
 	double low = 0, high = 40;
 
-	for (int i = 0; i < HALVINGS; i++) {
+	for (int i = 0; i < BISECTION_STEPS; i++) {
 		double middle = (low + high) / 2;
 
 		*(erfc(middle / M_SQRT2) > chance ? &low : &high) = middle;
@@ -44,8 +47,8 @@ static bool weights_vary(struct op_weighted_tally whole)
 }
 
 /*
- * Kish's effective sample size. The spread inside one tally is not recorded, so where weights
- * vary at all it is taken to be as wide as their mean, which halves the count.
+ * Apply Kish's effective sample size. The spread of weights within a tally is not recorded, so if
+ * weights vary at all, their deviation is assumed to equal their mean, which halves the count.
  */
 static struct group make_group(double count, double weight, double squares, bool uneven)
 {
@@ -72,7 +75,10 @@ static struct split make_split(struct op_share share)
 	};
 }
 
-/* How much more a sample of the part weighs than one of the rest; @fallback if either has none. */
+/*
+ * Return the mean weight of the part's samples over that of the rest's, or @fallback if either has
+ * no samples.
+ */
 static double weight_ratio(struct split split, double fallback)
 {
 	if (split.part.count <= 0 || split.rest.count <= 0)
@@ -81,12 +87,13 @@ static double weight_ratio(struct split split, double fallback)
 }
 
 /*
- * The least proportion that could have given @hits and @misses: where the binomial deviance
- * reaches @limit squared. Unlike a normal approximation, that holds for a handful of samples.
+ * Return the lower confidence bound of a proportion, given @hits and @misses: the point where the
+ * binomial deviance reaches @limit squared. Unlike a normal approximation, this is valid for a
+ * handful of samples.
  */
-static double least_proportion(double hits, double misses, double limit)
+static double min_proportion(double hits, double misses, double limit)
 {
-	/* Half a sample makes up for counts being whole numbers. */
+	/* This continuity correction allows for counts being whole numbers. */
 	hits -= 0.5;
 	misses += 0.5;
 	if (hits <= 0)
@@ -94,7 +101,7 @@ static double least_proportion(double hits, double misses, double limit)
 
 	double seen = hits / (hits + misses), low = 0, high = seen;
 
-	for (int i = 0; i < HALVINGS; i++) {
+	for (int i = 0; i < BISECTION_STEPS; i++) {
 		double middle = (low + high) / 2;
 		double deviance =
 			2 * (hits * log(seen / middle) + misses * (log1p(-seen) - log1p(-middle)));
@@ -104,32 +111,43 @@ static double least_proportion(double hits, double misses, double limit)
 	return low;
 }
 
-/* By what factor chance alone can have made the rest's samples lighter @here than @there. */
-static double most_shortfall(struct split here, struct split there, double limit)
+/*
+ * Return the largest factor by which chance alone could make the rest's mean weight lower in the
+ * profile @here than in the profile @there.
+ */
+static double max_weight_shortfall(struct split here, struct split there, double limit)
 {
 	double count = fmin(here.rest.count, there.rest.count);
 
-	/* A shorter profile had fewer chances to catch what the other caught. */
+	/* The profile with fewer samples had fewer chances to catch the rare heavy ones. */
 	if (there.part.count > here.part.count)
 		count = fmin(count, there.rest.count * here.part.count / there.part.count);
-	/* So few heavy samples can be missed altogether. */
+	/* With this few samples, the heavy ones may all have been missed, so there is no bound. */
 	if (count < limit * limit)
 		return INFINITY;
 	return exp(limit * limit / (2 * count) + limit / sqrt(count));
 }
 
-/* The least share that the part can have in the profile @here, given the one @there too. */
-static double least_share(struct split here, struct split there, double limit)
+/*
+ * Return the lower bound of the part's share in the profile @here. The other profile, @there, shows
+ * how heavy the samples could be that @here missed.
+ */
+static double min_share(struct split here, struct split there, double limit)
 {
-	/* Samples of the rest that were missed here may weigh as they do there, or in proportion.
+	/*
+	 * If the rest has no samples here, estimate their weight from the other profile, either
+	 * directly or scaled as the part is, whichever gives the lower bound.
 	 */
 	double borrowed = fmin(weight_ratio(there, 1),
 			       weight_ratio((struct split){ here.part, there.rest }, INFINITY));
 	double ratio = weight_ratio(here, borrowed);
-	/* As far as chance can explain a lighter rest, restate it as fewer and heavier samples. */
-	double coarsening = fmax(
-		1, fmin(ratio / weight_ratio(there, ratio), most_shortfall(here, there, limit)));
-	double proportion = least_proportion(here.part.count, here.rest.count / coarsening, limit);
+	/*
+	 * If the rest's samples are lighter here, and chance can explain it, treat them as fewer
+	 * and heavier samples, which widens the interval.
+	 */
+	double coarsening = fmax(1, fmin(ratio / weight_ratio(there, ratio),
+					 max_weight_shortfall(here, there, limit)));
+	double proportion = min_proportion(here.part.count, here.rest.count / coarsening, limit);
 	double weighted = proportion * ratio / coarsening;
 
 	return 100 * weighted / (weighted + (1 - proportion));
@@ -146,8 +164,8 @@ static struct op_interval bound_share(struct op_share share, struct op_share oth
 
 	return (struct op_interval){
 		.estimate = op_tally_percent(share.part.tally, share.whole.tally),
-		.low = least_share(here, there, limit),
-		.high = 100 - least_share(swapped(here), swapped(there), limit),
+		.low = min_share(here, there, limit),
+		.high = 100 - min_share(swapped(here), swapped(there), limit),
 	};
 }
 

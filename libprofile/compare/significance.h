@@ -12,25 +12,34 @@
 /** Some samples, and how evenly their weight is spread. A zeroed one is empty. */
 struct op_weighted_tally {
 	struct op_tally tally;
-	double squares; /* the sum of the squared weights, were each tally's samples all alike */
+	/*
+	 * The sum of the squared weights, assuming that the samples within each added tally weigh
+	 * the same.
+	 */
+	double squares;
 };
 
 void op_weighted_tally_add(struct op_weighted_tally *sum, struct op_tally tally);
 
-/** A part of one profile, and the whole, which the same tallies were added to. */
+/** One row's samples, and those of its whole profile, which include them. */
 struct op_share {
 	struct op_weighted_tally part, whole;
 };
 
-/** In percentage points. */
+/** An estimate and its confidence interval, in percentage points. */
 struct op_interval {
 	double estimate, low, high;
 };
 
-/** How many standard deviations noise may reach when @tests shares are judged together. */
+/**
+ * Return how many standard deviations a change must exceed to count as more than noise, when @tests
+ * shares are judged together.
+ */
 double op_noise_limit(size_t tests);
 
-/** The new share less the old one, and the true changes that noise within @limit leaves open. */
+/**
+ * Return the new share minus the old one, with a confidence interval of @limit standard deviations.
+ */
 struct op_interval op_share_change(struct op_share old, struct op_share new, double limit);
 
 static inline bool op_beyond_noise(struct op_interval change)

@@ -71,7 +71,8 @@ void op_accounting_check(struct op_accounting *accounting, enum op_absence absen
 	op_increase(&fates, op_accounting_dropped(accounting));
 	count_difference(accounting->taken, fates, &accounting->unaccounted, &accounting->excess);
 
-	/* Loading must have shown or filtered every sample that it read, whatever the inputs are.
+	/*
+	 * Loading must have shown or filtered every sample that it read, whatever the inputs are.
 	 */
 	count_difference(accounting->read,
 			 op_add_saturating(accounting->shown, accounting->filtered),

@@ -41,7 +41,10 @@ enum op_absence {
 	OP_ABSENCE_DAMAGE,
 };
 
-/** Add a window's counter; an unknown one is ignored. @name is borrowed. False without memory. */
+/**
+ * Add the value of a window's counter to the matching sum; unknown counters are ignored. @name is
+ * borrowed. Returns false when memory runs out.
+ */
 bool op_accounting_count(struct op_accounting *accounting, const char *name, uint64_t value);
 
 /**
@@ -50,7 +53,7 @@ bool op_accounting_count(struct op_accounting *accounting, const char *name, uin
  */
 void op_accounting_check(struct op_accounting *accounting, enum op_absence absence);
 
-/** False when memory runs out. */
+/** Add every count of @more to @sum. Returns false when memory runs out. */
 bool op_accounting_add(struct op_accounting *sum, const struct op_accounting *more);
 
 uint64_t op_accounting_dropped(const struct op_accounting *accounting);

@@ -9,7 +9,7 @@ bool op_image_may_have_file(const struct op_profile_image *image)
 
 	if (!image->described || op_is_unnamed_oprofile_kernel(image->about.name))
 		return false;
-	/* Such as [waiting], which only stands in for code. */
+	/* A made-up image such as [waiting] is only a placeholder, and has no file. */
 	if (image->about.id.kind == OP_ID_SYNTHETIC && !image->foreign &&
 	    image->about.name[0] == '[')
 		return false;

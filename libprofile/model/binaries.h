@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The files on this machine that a profile's images came from. */
+/* Finding, on this machine, the binaries that a profile's images were loaded from. */
 #pragma once
 
 #include "libprofile/model/profile.h"
 
-/** False for anonymous code, BPF and the like, for which no search can succeed. */
+/** Is it worth searching for @image's binary? Anonymous code, BPF and the like have none. */
 bool op_image_may_have_file(const struct op_profile_image *image);
 
-/** op_finder_find() with all that the profile knows. Threads may call it at once. */
+/** Search for @image's binary by its identity and recorded paths. This is thread-safe. */
 int op_image_find(struct op_finder *finder, const struct op_profile_image *image,
 		  struct op_error *err, struct op_found_image *ret);
 
 /**
- * Say, once for each image, that @found is not its binary, so that @samples of its samples have
- * no @lacking ("names", say).
+ * Warn that the search result @found is not @image's binary, and that @samples samples therefore
+ * lack what @lacking names (such as "names"). Each image gets one warning at most.
  */
 void op_image_report_missing(struct op_profile_image *image, const struct op_found_image *found,
 			     uint64_t samples, const char *lacking,

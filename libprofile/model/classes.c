@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which of the ways that the samples are split is shown, side by side. */
+/*
+ * Grouping buckets into classes, which are the columns of a report. loading.h declares
+ * op_profile_classify(), and profile.h declares op_axes.
+ */
 #include "libprofile/model/loading.h"
 
 const struct op_axis_words op_axes[OP_AXIS_COUNT] = {
@@ -57,7 +60,7 @@ static enum op_axis choose_axis(const struct op_profile *profile,
 
 	for (int axis = 0; axis < OP_AXIS_COUNT; axis++)
 		varies[axis] = labels_vary(profile, axis);
-	/* A thread implies its process, so these two are one axis. */
+	/* A thread belongs to one process, so splitting by both would add nothing: keep one. */
 	if (varies[OP_AXIS_TID] && varies[OP_AXIS_TGID])
 		varies[has_threads(profile) ? OP_AXIS_TGID : OP_AXIS_TID] = false;
 	for (int axis = 0; axis < OP_AXIS_COUNT; axis++) {
@@ -102,10 +105,13 @@ static const char *label_on(const struct op_bucket *bucket, enum op_axis axis)
 
 struct class_order {
 	enum op_axis axis;
-	bool keeps_zero_first; /* as OProfile does */
+	bool keeps_zero_first; /* OProfile's own reports put thread 0 first */
 };
 
-/* The first class decides the order of rows, and samples outside any thread are few. */
+/*
+ * Thread 0 holds the few samples taken outside any thread. Its class goes last, because rows are
+ * sorted by the first class.
+ */
 static bool goes_last(const struct op_bucket *bucket, const struct class_order *order)
 {
 	return (order->axis == OP_AXIS_TID || order->axis == OP_AXIS_TGID) &&

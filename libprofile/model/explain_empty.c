@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Why a profile shows nothing, and what to do about it. */
+/* Error messages that say why a profile shows no samples. profile.h declares the functions. */
 #include <strings.h>
 
 #include "libprofile/model/profile.h"
@@ -54,7 +54,7 @@ static int fail_missed_symbol(const char *name, struct op_error *err)
 			"opreport -l lists them. For a caller or an inlined function, use --focus.");
 }
 
-/* The first that is only a base name, or NULL. */
+/* Return the first of @globs that is a plain file name with no directory, or NULL. */
 static const char *find_base_name(const op_strings *globs)
 {
 	for (size_t i = 0; i < globs->len; i++) {

@@ -10,7 +10,10 @@ static uint64_t end_of(const struct op_function *function)
 	return op_add_saturating(function->start, function->size);
 }
 
-/* Outer before inner, and among aliases the plainest last, since the last one open wins. */
+/*
+ * Sort enclosing functions before those nested in them. Among aliases the preferred name goes last,
+ * because the index gives a range to the last function that covers it.
+ */
 static int compare_functions(const void *left, const void *right)
 {
 	const struct op_function *a = left, *b = right;
@@ -31,7 +34,7 @@ static bool is_sorted(const struct op_functions *functions)
 	return true;
 }
 
-static void drop_repeats(struct op_functions *functions)
+static void drop_duplicates(struct op_functions *functions)
 {
 	struct op_function *all = functions->all.items;
 	size_t kept = 0;
@@ -49,13 +52,13 @@ static void drop_repeats(struct op_functions *functions)
 bool op_functions_add(struct op_functions *functions, const struct op_name *name)
 {
 	if (functions->all.len > 2 * functions->distinct + 1024)
-		drop_repeats(functions);
+		drop_duplicates(functions);
 	return op_array_push(&functions->all, (struct op_function){ .start = name->start,
 								    .size = name->size,
 								    .name = name->name });
 }
 
-/* The strcmp()-least name of @open that comes after @after, which may be NULL. */
+/* Return the next name in @open after @after in strcmp() order, or the first if that is NULL. */
 static const char *next_name(const function_list *open, const char *after)
 {
 	const char *least = NULL;
@@ -85,8 +88,11 @@ static const struct op_function *make_ambiguous(const function_list *open,
 	return function;
 }
 
-/* Forget the functions that end by @at. Returns where the first of the others ends. */
-static uint64_t close_ended(function_list *open, uint64_t at)
+/*
+ * Remove from @open the functions that end at or before @at. Returns the earliest end among those
+ * that remain.
+ */
+static uint64_t remove_ended(function_list *open, uint64_t at)
 {
 	uint64_t first_end = UINT64_MAX;
 	size_t kept = 0;
@@ -103,15 +109,21 @@ static uint64_t close_ended(function_list *open, uint64_t at)
 	return first_end;
 }
 
-/* Of two names for one range, one with more underscores is only the other's internal alias. */
-static bool are_rivals(const struct op_function *a, const struct op_function *b)
+/*
+ * Two names for one range conflict only if they have equally many leading underscores. Otherwise
+ * the name with more is just an internal alias of the other.
+ */
+static bool names_conflict(const struct op_function *a, const struct op_function *b)
 {
 	return a->start == b->start && a->size == b->size &&
 	       strspn(a->name, "_") == strspn(b->name, "_");
 }
 
-/* The last of @open, which is not empty, that have an equal claim to its innermost range. */
-static function_list claimants(function_list open, enum op_name_conflicts conflicts)
+/*
+ * Return the tail of @open whose functions are equally good names for the current range. @open
+ * lists the functions that cover that range, innermost last, and is not empty.
+ */
+static function_list best_candidates(function_list open, enum op_name_conflicts conflicts)
 {
 	struct op_function const *const *last = &open.items[open.len - 1];
 	size_t count = 1;
@@ -119,7 +131,7 @@ static function_list claimants(function_list open, enum op_name_conflicts confli
 	if (conflicts == OP_NAMES_REWRITTEN)
 		return open;
 	while (conflicts == OP_NAMES_RENAMED && count < open.len &&
-	       are_rivals(*(last - count), *last))
+	       names_conflict(*(last - count), *last))
 		count++;
 	return (function_list){ .items = open.items + open.len - count, .len = count };
 }
@@ -129,7 +141,7 @@ bool op_functions_index(struct op_functions *functions, enum op_name_conflicts c
 {
 	OP_AUTO(op_array_deinit_at) function_list open = { 0 };
 
-	drop_repeats(functions);
+	drop_duplicates(functions);
 	const struct op_function *all = functions->all.items;
 	size_t count = functions->all.len, next = 0;
 
@@ -138,7 +150,7 @@ bool op_functions_index(struct op_functions *functions, enum op_name_conflicts c
 			if (!op_array_push(&open, &all[next]))
 				return false;
 		}
-		struct op_function_span span = { .start = at, .end = close_ended(&open, at) };
+		struct op_function_span span = { .start = at, .end = remove_ended(&open, at) };
 
 		if (next < count)
 			span.end = OP_MIN(span.end, all[next].start);
@@ -146,10 +158,10 @@ bool op_functions_index(struct op_functions *functions, enum op_name_conflicts c
 		if (!open.len)
 			continue;
 		span.function = open.items[open.len - 1];
-		const function_list rivals = claimants(open, conflicts);
+		const function_list candidates = best_candidates(open, conflicts);
 
-		if (rivals.len > 1 && next_name(&rivals, next_name(&rivals, NULL)))
-			span.function = make_ambiguous(&rivals, &span, arena);
+		if (candidates.len > 1 && next_name(&candidates, next_name(&candidates, NULL)))
+			span.function = make_ambiguous(&candidates, &span, arena);
 		if (!span.function || !op_array_push(&functions->spans, span))
 			return false;
 	}

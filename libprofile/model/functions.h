@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The union of an image's name lists, and the function that each key falls in. */
+/*
+ * An index from an image's keys to its functions, built from all the name lists that were saved for
+ * the image. A key is an offset in the image, as records.h defines it.
+ */
 #pragma once
 
 #include "libformat/records.h"
@@ -10,8 +13,11 @@ enum { OP_MAX_CANDIDATES = 8 };
 
 struct op_function {
 	uint64_t start, size; /* in keys */
-	const char *name; /* mangled; NULL where different names claim these keys */
-	/* Only then: the first OP_MAX_CANDIDATES of them in strcmp() order, and a NULL. */
+	const char *name; /* mangled; NULL if the range has conflicting names */
+	/*
+	 * If `name` is NULL, this lists up to OP_MAX_CANDIDATES of the conflicting names in
+	 * strcmp() order, followed by NULL.
+	 */
 	const char *const *candidates;
 };
 
@@ -23,21 +29,27 @@ struct op_function_span {
 /** A zeroed one is empty. */
 struct op_functions {
 	OP_ARRAY(struct op_function) all;
-	size_t distinct; /* how many there were when repeats were last dropped */
+	size_t distinct; /* the length of `all` when duplicates were last removed */
 	OP_ARRAY(struct op_function_span) spans; /* sorted and disjoint */
 };
 
-/** @name's text is borrowed. False when memory runs out. */
+/** Add a function, whose name is borrowed. Returns false when memory runs out. */
 bool op_functions_add(struct op_functions *functions, const struct op_name *name);
 
-/** Why a key can have several names. Unless it is for nesting or aliases, no name is picked. */
+/**
+ * What it means when several names cover one key. With aliases, one name is chosen. In the other
+ * two cases the key is shown as ambiguous, with all its candidates.
+ */
 enum op_name_conflicts {
 	OP_NAMES_ALIASED,
 	OP_NAMES_RENAMED, /* files that differ only in their symbols have one identity */
 	OP_NAMES_REWRITTEN, /* the keys held different code at different times */
 };
 
-/** Call once, after the last addition. False when memory runs out. */
+/**
+ * Build `spans`. Call this once, after the last op_functions_add(). Returns false when memory runs
+ * out.
+ */
 bool op_functions_index(struct op_functions *functions, enum op_name_conflicts conflicts,
 			struct op_arena *arena);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Builds and paths. One build may run from several paths, and one path may hold several builds. */
+/*
+ * Matching images to paths: one build may run from several paths, and one path may hold several
+ * builds. loading.h declares the functions.
+ */
 #include "libprofile/model/loading.h"
 
 struct op_profile_image *op_profile_add_image(struct op_profile *profile, const struct op_id *id,
@@ -48,30 +51,30 @@ struct op_image_ref *op_profile_add_image_path(struct op_profile *profile,
 	return op_array_push(&image->paths, image_ref->path) ? image_ref : NULL;
 }
 
-/* The builds that were met at one path. */
-struct occupants {
+/* The builds that were seen at one path. */
+struct path_builds {
 	struct op_image_ref *first;
 	bool several;
 };
 
-static struct occupants *occupants_of(const struct op_dict *paths,
-				      const struct op_image_ref *image_ref)
+static struct path_builds *builds_at(const struct op_dict *paths,
+				     const struct op_image_ref *image_ref)
 {
 	return op_dict_find(paths, &image_ref->path, sizeof(image_ref->path));
 }
 
-static bool occupy(struct op_dict *paths, struct op_image_ref *image_ref)
+static bool note_build(struct op_dict *paths, struct op_image_ref *image_ref)
 {
 	if (!image_ref->id.len)
 		return true;
-	struct occupants *occupants =
+	struct path_builds *builds =
 		op_dict_add(paths, &image_ref->path, sizeof(image_ref->path), NULL);
 
-	if (!occupants)
+	if (!builds)
 		return false;
-	if (!occupants->first)
-		occupants->first = image_ref;
-	occupants->several |= occupants->first != image_ref;
+	if (!builds->first)
+		builds->first = image_ref;
+	builds->several |= builds->first != image_ref;
 	return true;
 }
 
@@ -95,20 +98,23 @@ static void choose_busiest_paths(struct op_profile *profile)
 
 int op_profile_choose_paths(struct op_profile *profile, struct op_error *err)
 {
-	OP_AUTO(op_dict_deinit) struct op_dict paths = { .value_size = sizeof(struct occupants) };
+	OP_AUTO(op_dict_deinit) struct op_dict paths = { .value_size = sizeof(struct path_builds) };
 
 	choose_busiest_paths(profile);
 	for (size_t i = 0; i < op_dict_len(&profile->image_refs); i++) {
-		if (!occupy(&paths, op_dict_at(&profile->image_refs, i)))
+		if (!note_build(&paths, op_dict_at(&profile->image_refs, i)))
 			return op_fail_memory(err);
 	}
 	for (size_t i = 0; i < op_dict_len(&profile->bucket_table); i++) {
 		struct op_bucket_key *key =
 			&((struct op_bucket *)op_dict_at(&profile->bucket_table, i))->key;
-		const struct occupants *known = occupants_of(&paths, key->app);
+		const struct path_builds *known = builds_at(&paths, key->app);
 		bool nested = key->charged == key->app;
 
-		/* A program keeps its own path: one build under two names is often two commands. */
+		/*
+		 * A library moves to its busiest path, but a program keeps the path that it ran
+		 * from: one binary under two names is often two commands.
+		 */
 		if (key->image_ref != key->app)
 			key->image_ref = key->image_ref->image->image_ref;
 		if (!key->app->id.len && known && !known->several)
@@ -120,23 +126,23 @@ int op_profile_choose_paths(struct op_profile *profile, struct op_error *err)
 
 int op_profile_mark_collisions(struct op_profile *profile, struct op_error *err)
 {
-	OP_AUTO(op_dict_deinit) struct op_dict paths = { .value_size = sizeof(struct occupants) };
+	OP_AUTO(op_dict_deinit) struct op_dict paths = { .value_size = sizeof(struct path_builds) };
 
 	for (size_t i = 0; i < profile->buckets.len; i++) {
 		const struct op_bucket_key *key = &profile->buckets.items[i]->key;
 
-		if (!occupy(&paths, key->charged) || !occupy(&paths, key->image_ref))
+		if (!note_build(&paths, key->charged) || !note_build(&paths, key->image_ref))
 			return op_fail_memory(err);
 	}
 	for (size_t i = 0; i < op_dict_len(&profile->frames); i++) {
-		if (!occupy(&paths, op_profile_frame(profile, i)->image->image_ref))
+		if (!note_build(&paths, op_profile_frame(profile, i)->image->image_ref))
 			return op_fail_memory(err);
 	}
 	for (size_t i = 0; i < op_dict_len(&profile->image_refs); i++) {
 		struct op_image_ref *image_ref = op_dict_at(&profile->image_refs, i);
-		const struct occupants *occupants = occupants_of(&paths, image_ref);
+		const struct path_builds *builds = builds_at(&paths, image_ref);
 
-		image_ref->collides = image_ref->id.len && occupants && occupants->several;
+		image_ref->collides = image_ref->id.len && builds && builds->several;
 	}
 	return 0;
 }

@@ -8,16 +8,16 @@
 #include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
 
-/* Opening an image's DWARF twice only pays when there is this much to share out. */
+/* Every job opens the image's DWARF anew, so an image is split into jobs no smaller than this. */
 enum { MIN_LOCATIONS_PER_JOB = 20000 };
 
-/* A stretch of one image's locations, sorted by key. One thread owns it. */
+/* A job looks up consecutive locations of one image, sorted by key, on a single thread. */
 struct job {
 	struct op_profile_image *image;
 	struct op_location **locations;
 	size_t count;
 	struct op_found_image found;
-	struct op_dict strings; /* the locations point here until the job is collected */
+	struct op_dict strings; /* holds the results' strings until collect() copies them */
 	int result;
 	struct op_error err;
 };
@@ -43,8 +43,8 @@ static bool intern(struct op_dict *strings, const char **text)
 	return !*text || (*text = op_dict_intern(strings, *text));
 }
 
-/* Copy what @location points to into @strings. */
-static bool keep(struct op_dict *strings, struct op_location *location)
+/* Copy @location's strings and inlined calls into @strings, and make it point to the copies. */
+static bool copy_results(struct op_dict *strings, struct op_location *location)
 {
 	size_t count = location->inlined.len;
 	struct op_inlined_call *calls = NULL;
@@ -70,12 +70,12 @@ static int fill_in(const struct op_locate_options *options, struct job *job, str
 
 	if (options->inlined || location->starts_function)
 		OP_TRY(op_lines_inlined(lines, address, &job->err, &location->inlined));
-	/* A function may open with code that was inlined from another file. */
+	/* A function may start with code inlined from another file: use the line of that call. */
 	if (location->starts_function && calls->len && calls->items[0].site.file)
 		location->source = calls->items[0].site;
 	else if (innermost.file)
 		location->source = innermost;
-	return keep(&job->strings, location) ? 0 : op_fail_memory(&job->err);
+	return copy_results(&job->strings, location) ? 0 : op_fail_memory(&job->err);
 }
 
 static int look_up(const struct op_locate_options *options, struct job *job, struct op_lines *lines)
@@ -126,13 +126,15 @@ static void *run_jobs(void *context)
 		struct job *job = &work->jobs.items[i];
 
 		job->result = run_job(work->options, job);
-		/* A profile may have more images than a process may have open files. */
+		/*
+		 * Close the binary now: a profile may have more images than we may have open files.
+		 */
 		op_binary_close(OP_TAKE(job->found.binary));
 	}
 	return NULL;
 }
 
-static int compare_places(const void *left, const void *right)
+static int compare_locations(const void *left, const void *right)
 {
 	const struct op_location *a = *(struct op_location *const *)left;
 	const struct op_location *b = *(struct op_location *const *)right;
@@ -148,7 +150,7 @@ static int compare_larger_first(const void *a, const void *b)
 
 static bool plan_jobs(struct work *work, size_t cores)
 {
-	size_t most = OP_MAX(work->wanted->len / cores + 1, (size_t)MIN_LOCATIONS_PER_JOB);
+	size_t job_size = OP_MAX(work->wanted->len / cores + 1, (size_t)MIN_LOCATIONS_PER_JOB);
 	struct job *job = NULL;
 
 	for (size_t i = 0; i < work->wanted->len; i++) {
@@ -157,7 +159,7 @@ static bool plan_jobs(struct work *work, size_t cores)
 		if (!op_image_may_have_file((*next)->image))
 			continue;
 		if (!job || job->image != (*next)->image ||
-		    (job->count >= most && next[-1]->key != (*next)->key)) {
+		    (job->count >= job_size && next[-1]->key != (*next)->key)) {
 			if (!op_array_push(&work->jobs, (struct job){ .image = (*next)->image,
 								      .locations = next }))
 				return false;
@@ -176,7 +178,7 @@ static size_t count_cores(void)
 	return sched_getaffinity(0, sizeof(allowed), &allowed) ? 1 : (size_t)CPU_COUNT(&allowed);
 }
 
-/* This thread works too, so it all gets done even if no other can be started. */
+/* The calling thread runs jobs too, so all of them finish even if no thread can be started. */
 static void run_on_cores(struct work *work, size_t cores)
 {
 	OP_AUTO_FREE pthread_t *threads = calloc(cores, sizeof(*threads));
@@ -190,7 +192,7 @@ static void run_on_cores(struct work *work, size_t cores)
 		pthread_join(threads[--started], NULL);
 }
 
-/* By the images' numbers. NULL without memory. */
+/* Return a new array of each image's sample count, by its index, or NULL without memory. */
 static uint64_t *count_samples(const struct op_profile *profile)
 {
 	uint64_t *samples = calloc(op_dict_len(&profile->images) + 1, sizeof(*samples));
@@ -210,7 +212,7 @@ static bool collect(const struct job *job, const uint64_t *samples,
 	bool complete = job->result != -ENOMEM;
 
 	for (size_t i = 0; i < job->count; i++)
-		complete &= keep(options->strings, job->locations[i]);
+		complete &= copy_results(options->strings, job->locations[i]);
 	if (job->result < 0)
 		op_notify(options->notices,
 			  options->lines ? "Its rows have no source lines." :
@@ -234,7 +236,7 @@ int op_locate(const struct op_profile *profile, op_locations *wanted,
 		return 0;
 	OP_AUTO_FREE uint64_t *samples = count_samples(profile);
 
-	op_array_sort(wanted, compare_places);
+	op_array_sort(wanted, compare_locations);
 	if (!samples || !plan_jobs(&work, cores))
 		return op_fail_memory(err);
 	run_on_cores(&work, cores);

@@ -8,21 +8,21 @@
 struct op_location {
 	struct op_profile_image *image;
 	uint64_t key;
-	bool starts_function; /* so `source` is a line of that function's own */
-	struct op_source_line source; /* otherwise, in inlined code, the innermost line */
+	bool starts_function; /* if set, `source` is never a line of inlined code */
+	struct op_source_line source; /* otherwise it is the innermost inlined line */
 	struct op_inlined_calls inlined;
 };
 
 typedef OP_ARRAY(struct op_location *) op_locations;
 
 struct op_locate_options {
-	bool lines; /* then a binary that is missing gets a notice */
+	bool lines; /* look up source lines, and warn of missing binaries */
 	bool inlined;
 	struct op_finder *finder;
 	const struct op_notices *notices;
 	struct op_dict *strings; /* owns the results; equal names get equal pointers */
 };
 
-/** Fill in each of the @wanted, which are reordered. What is not known stays zero. */
+/** Look up every location in @wanted, and reorder that list. Unknown fields stay zero. */
 int op_locate(const struct op_profile *profile, op_locations *wanted,
 	      const struct op_locate_options *options, struct op_error *err);

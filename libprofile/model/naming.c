@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Names for keys: the saved ones first, then what files on this machine can add. */
+/*
+ * Giving functions their names: first from the names saved with the samples, then from binaries on
+ * this machine. loading.h declares op_profile_name().
+ */
 #include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
 #include "libprofile/model/loading.h"
 
-/* What one image's saved names leave unnamed. */
+/* The keys of one image that no saved name covers. */
 struct gaps {
-	bool sought; /* a file might name them */
+	bool worth_searching; /* whether a binary on this machine might name them */
 	OP_ARRAY(uint64_t) keys;
 	uint64_t samples;
 };
@@ -25,8 +28,8 @@ static bool file_may_add_names(struct op_finder *finder, const struct op_profile
 	if (!finder || !image->image_ref || !op_image_may_have_file(image))
 		return false;
 	/*
-	 * The recorder has already taken all that the binary itself can tell. But some samples may
-	 * be from an archive without names, so the sources that the user gave are always tried.
+	 * If the recorder saved names, the binary has no more to give. But some samples may come
+	 * from an archive without names, so the places that the user gave are always searched.
 	 */
 	return !image->has_saved_names || image->vmlinux || op_finder_has_given_sources(finder) ||
 	       op_finder_may_have_debug_file(finder, &image->about);
@@ -37,7 +40,7 @@ static bool note_gap(gap_list *list, const struct op_profile_image *image, uint6
 {
 	struct gaps *gaps = &list->items[op_dict_entry_of(image)->index];
 
-	if (!gaps->sought || op_functions_find(&image->saved, key))
+	if (!gaps->worth_searching || op_functions_find(&image->saved, key))
 		return true;
 	op_increase(&gaps->samples, samples);
 	return op_array_push(&gaps->keys, key);
@@ -64,9 +67,9 @@ static bool find_gaps(const struct op_profile *profile, gap_list *list)
 	return true;
 }
 
-/* Foreign data does not say where its keys were loaded, but the binary does. */
-static bool adopt_segments(struct op_profile *profile, struct op_image *image,
-			   const struct op_found_image *found)
+/* OProfile's data has no load segments, which turn keys into addresses: copy the binary's. */
+static bool copy_segments(struct op_profile *profile, struct op_image *image,
+			  const struct op_found_image *found)
 {
 	const struct op_image *file = op_binary_image(found->binary);
 	struct op_segment text = { .size = UINT64_MAX };
@@ -83,8 +86,8 @@ static bool adopt_segments(struct op_profile *profile, struct op_image *image,
 	return image->segments;
 }
 
-static bool adopt_names(struct op_profile *profile, struct op_profile_image *image,
-			const struct op_name_list *list)
+static bool copy_names(struct op_profile *profile, struct op_profile_image *image,
+		       const struct op_name_list *list)
 {
 	for (size_t i = 0; i < list->names.len; i++) {
 		struct op_name name = list->names.items[i];
@@ -126,8 +129,8 @@ static int name_from_file(struct op_profile *profile, const struct op_profile_op
 		return 0;
 	}
 	image->found_path = op_arena_strdup(&profile->arena, found.path);
-	if (!image->found_path || !adopt_names(profile, image, &list) ||
-	    (image->foreign && !adopt_segments(profile, &image->about, &found)))
+	if (!image->found_path || !copy_names(profile, image, &list) ||
+	    (image->foreign && !copy_segments(profile, &image->about, &found)))
 		return op_fail_memory(err);
 	return 0;
 }
@@ -146,7 +149,8 @@ int op_profile_name(struct op_profile *profile, const struct op_profile_options 
 
 	for (size_t i = 0; i < op_dict_len(&profile->images); i++) {
 		struct op_profile_image *image = op_dict_at(&profile->images, i);
-		struct gaps gaps = { .sought = file_may_add_names(options->finder, image) };
+		struct gaps gaps = { .worth_searching =
+					     file_may_add_names(options->finder, image) };
 
 		if (!op_array_push(&list, gaps) ||
 		    !op_functions_index(&image->saved, conflicts_in(image->about.kind),

@@ -78,7 +78,7 @@ bool op_profile_idle_percent(const struct op_profile *profile, double *ret)
 	const struct op_machine_time *time = &profile->machine;
 	const char *scope = op_profile_run_label(profile, OP_RUN_SCOPE);
 
-	/* What the rest of the machine did says nothing about one command. */
+	/* The machine's idle time says nothing about a recording of a single command. */
 	if ((!time->busy_ns && !time->idle_ns) || (scope && !strcmp(scope, "process")))
 		return false;
 	*ret = 100.0 * (double)time->idle_ns / ((double)time->busy_ns + (double)time->idle_ns);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The model behind every report and export: the selected samples of any number of inputs, merged
- * by image identity. Its memory follows the distinct keys, not the windows or the inputs.
+ * The model behind every report and export: the selected samples of any number of inputs, merged by
+ * image identity. Memory grows with the number of distinct addresses, and not with the number of
+ * windows or inputs.
  *
- * Samples lie in buckets, one for each event, application, image and set of labels. A report
- * groups the buckets into rows (table.h) and shows each class of them as a column.
+ * Samples are summed in buckets, one for each event, application, image and set of labels. A class
+ * is the set of buckets that make one column of a report. table.h groups buckets into rows. Data
+ * that is called foreign was recorded by OProfile, which knows images by their paths alone.
  */
 #pragma once
 
@@ -17,7 +19,10 @@
 #include "libprofile/model/timeline.h"
 #include "libutil/dict.h"
 
-/** The labels that can split samples into classes, in the order of their claim to be shown. */
+/**
+ * An axis is a label by which samples can be split into columns. If several of them vary, a report
+ * uses the first in this list.
+ */
 enum op_axis {
 	OP_AXIS_TGID,
 	OP_AXIS_TID,
@@ -29,76 +34,93 @@ enum op_axis {
 
 struct op_axis_words {
 	const char *label;
-	const char *sentence; /* that the label's value completes */
+	const char *sentence; /* a heading, to which the label's value is appended */
 };
 
 extern const struct op_axis_words op_axes[OP_AXIS_COUNT];
 
 struct op_run_event {
-	const char *key; /* in its run */
+	const char *key; /* the name by which this run's records refer to the event */
 	struct op_profile_event *merged;
 };
 
 struct op_profile_run {
 	struct op_labels labels;
-	struct op_run_event *events; /* the selected ones */
+	struct op_run_event *events; /* only those that the specification selects */
 	size_t event_count;
 	bool foreign;
 };
 
-/** The events of all runs that have one key, unit and unit mask. Their periods may differ. */
+/**
+ * One event, merged from all runs that give it the same key, unit and unit mask. The runs' sampling
+ * periods may differ.
+ */
 struct op_profile_event {
 	struct op_event about; /* as first seen, but its `key` is unique in the profile */
 	bool count_varies; /* the runs asked for different counts */
-	bool reach_varies; /* only some sampled the kernel, or user space */
-	struct op_tally total; /* of what is shown */
+	bool reach_varies; /* only some runs sampled the kernel, or user space */
+	struct op_tally total; /* the sum of the samples that are shown */
 	struct op_accounting accounting;
 };
 
 struct op_profile_image {
 	struct op_image about;
-	bool described; /* false only after damage: `about` is then a guess */
+	bool described; /* false if damage lost its record; `about` is then a guess */
 	bool foreign;
 	const char *vmlinux; /* the kernel's file, if its run named one */
-	op_strings paths; /* all that it ran from */
-	struct op_image_ref *image_ref; /* under its busiest path; NULL if nothing refers to it */
-	bool has_saved_names; /* even an empty list: the recorder could read the file */
-	struct op_functions saved, found; /* `found` is from files on this machine */
-	const char *found_path; /* of the file that gave those, or NULL */
+	op_strings paths; /* every path that the image was loaded from */
+	/*
+	 * The reference for the path with the most samples, or NULL if no sample or frame is in the
+	 * image.
+	 */
+	struct op_image_ref *image_ref;
+	bool has_saved_names; /* true even for an empty list, since the recorder read the file */
+	/* `found` holds the names read from binaries on this machine. */
+	struct op_functions saved, found;
+	const char *found_path; /* the binary that `found` was read from, or NULL */
 	bool reported_missing;
 };
 
-/** A program or an image as people know it: one build at one path. */
+/** One build at one path, which is how reports identify a program or a library. */
 struct op_image_ref {
 	const char *path;
 	struct op_id id; /* its `len` is 0 if the build is not known */
-	struct op_profile_image *image; /* NULL for a program that only took samples elsewhere */
+	/* This is NULL for a program that has no samples in its own executable. */
+	struct op_profile_image *image;
 	bool collides; /* the profile shows another build at this path too */
-	uint64_t samples; /* taken in it */
+	uint64_t samples; /* the samples that hit this build at this path */
 };
 
 enum op_stack_state { OP_STACK_NONE, OP_STACK_WHOLE, OP_STACK_CUT };
 
-/** Hashed whole, so it has no padding. */
+/**
+ * What all samples in a bucket share. The struct is hashed as bytes, so it must have no padding.
+ */
 struct op_bucket_key {
 	struct op_profile_event *event;
-	const char *labels[OP_AXIS_COUNT]; /* NULL where not recorded, or merged */
+	const char *labels[OP_AXIS_COUNT]; /* NULL if the label was not recorded, or is merged */
 	struct op_image_ref *app; /* the program that ran */
-	struct op_image_ref *charged; /* whom text reports charge: `app` or `image_ref` */
+	/* Text reports list the samples under this, which is either `app` or `image_ref`. */
+	struct op_image_ref *charged;
 	struct op_image_ref *image_ref; /* the image that was hit */
-	const char *mapping, *variable; /* the data that was touched; only with the option `data` */
+	/* With the option `data`, these name the data that the samples accessed. */
+	const char *mapping, *variable;
 	const char *region; /* only with the option `regions` */
 	uintptr_t stack_state; /* an op_stack_state */
 };
 
-/** With OP_DETAIL_STACKS. A key is the index of a frame: a stack's leaf, or an arc's callee. */
+/**
+ * The kinds of call-graph counts that a bucket has with OP_DETAIL_STACKS. Their keys are indexes
+ * into the profile's `frames`: the innermost frame of a stack, or the callee of an arc.
+ */
 enum op_graph_kind { OP_GRAPH_STACKS, OP_GRAPH_ARC_SAMPLES, OP_GRAPH_ARC_CALLS, OP_GRAPH_KINDS };
 
 struct op_bucket {
 	struct op_bucket_key key;
 	size_t class_index;
 	struct op_tally total; /* zero in a bucket that has only arcs */
-	struct op_key_counts addresses; /* by the image's keys, with the leaves of stacks */
+	/* Samples by their key in the image. A stack counts at its innermost frame. */
+	struct op_key_counts addresses;
 	struct op_key_counts graph[OP_GRAPH_KINDS];
 };
 
@@ -112,18 +134,20 @@ struct op_frame {
 /** One column of a report. */
 struct op_class {
 	const struct op_profile_event *event;
-	const char *label; /* its value on the profile's axis; NULL if it has none */
-	const char *labels[OP_AXIS_COUNT]; /* with `split_every_axis`, its value on each */
+	/* The value of the label that is the profile's axis, or NULL if there is none. */
+	const char *label;
+	/* With `split_every_axis`, these are the values of all the labels. */
+	const char *labels[OP_AXIS_COUNT];
 	struct op_tally total;
 };
 
-/** Summed over the CPUs. All zero if the recorder did not count them. */
+/** The machine's CPU time, summed over its CPUs. All is zero if the recorder did not count it. */
 struct op_machine_time {
 	uint64_t busy_ns, idle_ns, steal_ns;
 };
 
 struct op_profile {
-	OP_ARRAY(struct op_profile_event *) events; /* the selected ones, by name */
+	OP_ARRAY(struct op_profile_event *) events; /* the selected events, sorted by name */
 	OP_ARRAY(struct op_class) classes; /* by event, then by label */
 	enum op_axis axis; /* OP_AXIS_COUNT if the classes differ by event alone */
 	OP_ARRAY(struct op_bucket *) buckets; /* by class */
@@ -131,20 +155,21 @@ struct op_profile {
 	struct op_dict images; /* of struct op_profile_image */
 	struct op_dict frames; /* of struct op_frame */
 
-	struct op_accounting accounting; /* the sum of the events' */
+	struct op_accounting accounting; /* summed over all events */
 	struct op_machine_time machine;
 	uint64_t window_count;
-	int64_t start, end; /* of those windows, in nanoseconds since 1970 */
+	int64_t start, end; /* the selected windows' limits, in nanoseconds since 1970 */
 	bool has_span; /* since: or until: was given */
-	struct op_extent extent; /* only if that took no window */
-	uint64_t duration_ns; /* the sum of their lengths */
-	struct op_time_series time_series; /* with `timeline`; symbol filters do not apply to it */
-	op_strings recorded_events; /* the names, selected or not */
+	struct op_extent extent; /* the times on record; set only if the span selects no window */
+	uint64_t duration_ns; /* the total length of the selected windows */
+	/* This is filled only with the option `timeline`, and ignores symbol filters. */
+	struct op_time_series time_series;
+	op_strings recorded_events; /* the names of all events, selected or not */
 	bool recorded_axes[OP_AXIS_COUNT];
-	const char *missed_focus; /* set if it is the focus that left no sample */
-	const char *missed_symbol; /* the same for the included symbols */
+	const char *missed_focus; /* the first name of --focus, if that option left no sample */
+	const char *missed_symbol; /* likewise for --include-symbols */
 
-	/* What the above points into. */
+	/* These own the memory that the fields above point to. */
 	struct op_dict strings, event_table, image_refs, bucket_table;
 	struct op_arena arena;
 };
@@ -167,20 +192,27 @@ struct op_profile_options {
 	struct op_merge merge;
 	bool exclude_dependent;
 	bool data; /* keep samples apart by the data that they touched */
-	bool regions; /* and by the regions that they were taken in */
+	bool regions; /* keep samples apart by the region that they were taken in */
 	bool timeline; /* note when each application's samples were taken */
 	bool split_each_event; /* let a label split classes even where there are several events */
-	bool split_every_axis; /* a class for each event and set of labels; the profile has no axis
-				*/
-	/* Mangled or demangled. They need OP_DETAIL_ADDRESSES; what they drop counts as filtered.
+	/* Make a class for each event and set of labels. The profile then has no single axis. */
+	bool split_every_axis;
+	/*
+	 * These filter by function name, mangled or not, and need OP_DETAIL_ADDRESSES. The samples
+	 * that they remove count as filtered.
 	 */
 	op_strings included_symbols, excluded_symbols;
-	/* Those two leave `graph` whole, so that it may hold more than the total. */
+	/*
+	 * Do not apply those filters to `graph`, which may then hold more than the bucket's total.
+	 */
 	bool keep_whole_graph;
 	op_strings
-		focus; /* keep only what ran in or below one of these; implies OP_DETAIL_STACKS */
-	bool no_inlined_calls; /* in call trees: charge inlined code to the function that holds it
-				*/
+		/*
+		 * Keep only the samples in or below these functions. This implies OP_DETAIL_STACKS.
+		 */
+		focus;
+	/* In call trees: charge inlined code to the function that holds it. */
+	bool no_inlined_calls;
 	enum op_demangle_mode demangle;
 	struct op_finder *finder; /* NULL to use the saved names alone */
 	const struct op_notices *notices;
@@ -189,7 +221,7 @@ struct op_profile_options {
 void op_profile_destroy(struct op_profile *profile);
 OP_DEFINE_CLEANUP(struct op_profile, op_profile_destroy)
 
-/** Fail with ENODATA, saying why, unless the profile that @spec selected shows a sample. */
+/** If @profile shows no sample, fail with ENODATA and say what in @spec or the data caused it. */
 int op_profile_require_samples(const struct op_profile *profile, const struct op_spec *spec,
 			       struct op_error *err);
 
@@ -202,7 +234,7 @@ int op_fail_without_stacks(const char *option, struct op_error *err);
 /** The value that all runs give a label, or NULL if it is absent or they disagree. */
 const char *op_profile_run_label(const struct op_profile *profile, const char *key);
 
-/** The mean weight of the samples shown; without any, the count that was asked for. */
+/** Return the mean weight of @event's shown samples, or the requested count if there are none. */
 uint64_t op_event_period(const struct op_profile_event *event);
 
 /** The share of CPU time that was idle, from 0 to 100. False if it was not counted. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Taking in counts: filtering each series by the specification, and adding it to its bucket. */
+/*
+ * Reading blocks of counts: each series is filtered by the specification and added to its bucket.
+ * loading.h declares op_loading_take_block().
+ */
 #include "libprofile/model/loading.h"
 
 #define NOT_MAPPED OP_NO_PARENT
@@ -9,16 +12,16 @@ struct series_reader {
 	struct op_profile *profile;
 	const struct op_profile_options *options;
 	const struct op_profile_run *run;
-	struct op_bucket_key key; /* all but the image and whom it is charged to */
+	struct op_bucket_key key; /* complete except for `image_ref` and `charged` */
 };
 
-/* One of a block's frame images, as the current series sees it. */
+/* A cache of the bucket that the current series uses for one of the block's images. */
 struct leaf_image {
-	size_t series; /* the number, from 1, of the series that `bucket` is for */
+	size_t series; /* the index plus 1 of the series that `bucket` belongs to */
 	struct op_bucket *bucket; /* NULL if the series' samples in it are filtered out */
 };
 
-/* What is known about one block's prefix tree. */
+/* The state for reading one block's tree of stack frames. */
 struct tree_reader {
 	const struct op_block *block;
 	OP_ARRAY(struct leaf_image) images;
@@ -70,7 +73,10 @@ static bool read_labels(struct series_reader *reader, struct op_labels labels)
 	return reader->key.app;
 }
 
-/* The bucket for the series' samples in one image. *@ret is NULL if they are filtered out. */
+/*
+ * Find or create the bucket for the series' samples in the image @id. *@ret is set to NULL if those
+ * samples are filtered out.
+ */
 static int find_bucket(const struct series_reader *reader, const struct op_id *id, const char *path,
 		       struct op_error *err, struct op_bucket **ret)
 {
@@ -161,7 +167,10 @@ static bool add_frame(struct op_profile *profile, const struct op_frame_image *w
 	return true;
 }
 
-/* Only the nodes that a selected sample reaches enter the profile's tree. */
+/*
+ * Copy the node @leaf and its callers into the profile's frames. Doing so on demand leaves out the
+ * nodes that only filtered samples reach.
+ */
 static bool map_node(struct op_profile *profile, struct tree_reader *tree, uint32_t leaf)
 {
 	const struct op_node *nodes = tree->block->nodes;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Taking in the records that describe samples: runs, windows, images and names. */
+/*
+ * Reading the records that describe samples: runs, windows, images and names. loading.h declares
+ * the functions.
+ */
 #include "libprofile/model/loading.h"
 #include "libutil/buffer.h"
 
@@ -9,7 +12,7 @@ static struct op_loading *loading_of(struct op_sink *sink)
 }
 
 /* Replace a borrowed string with the profile's copy. */
-static bool keep(struct op_profile *profile, const char **text)
+static bool intern(struct op_profile *profile, const char **text)
 {
 	*text = op_dict_intern(&profile->strings, *text);
 	return *text;
@@ -17,7 +20,7 @@ static bool keep(struct op_profile *profile, const char **text)
 
 static bool note_recorded(struct op_profile *profile, const char *name)
 {
-	if (!keep(profile, &name))
+	if (!intern(profile, &name))
 		return false;
 	for (size_t i = 0; i < profile->recorded_events.len; i++) {
 		if (profile->recorded_events.items[i] == name)
@@ -26,28 +29,35 @@ static bool note_recorded(struct op_profile *profile, const char *name)
 	return op_array_push(&profile->recorded_events, name);
 }
 
-/* Keys are unique in a run, but two runs may give one key to different unit masks. */
+/*
+ * Make a key for a new event, such as "CYCLES:2". The runs' own keys will not do, because two runs
+ * may use one key for different unit masks.
+ */
 static const char *unique_key(struct op_profile *profile, const char *name)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer key = { 0 };
-	size_t namesakes = 0;
+	size_t same_name = 0;
 
 	for (size_t i = 0; i < profile->events.len; i++)
-		namesakes += !strcmp(profile->events.items[i]->about.name, name);
-	if (!namesakes)
+		same_name += !strcmp(profile->events.items[i]->about.name, name);
+	if (!same_name)
 		return op_dict_intern(&profile->strings, name);
-	op_buffer_printf(&key, "%s:%zu", name, namesakes + 1);
+	op_buffer_printf(&key, "%s:%zu", name, same_name + 1);
 	return key.failed ? NULL : op_dict_intern(&profile->strings, op_buffer_text(&key));
 }
 
-/* How many of the run's earlier events differ from this one in something other than their mask. */
-static uint64_t count_twins(const struct op_run *run, const struct op_event *event)
+/*
+ * Count the earlier events of @run with @event's name and unit mask. Such events differ in some
+ * other setting, so merging unit masks must keep them apart.
+ */
+static uint64_t count_similar_events(const struct op_run *run, const struct op_event *event)
 {
-	uint64_t twins = 0;
+	uint64_t similar = 0;
 
 	for (const struct op_event *other = run->events; other < event; other++)
-		twins += !strcmp(other->name, event->name) && other->unit_mask == event->unit_mask;
-	return twins;
+		similar +=
+			!strcmp(other->name, event->name) && other->unit_mask == event->unit_mask;
+	return similar;
 }
 
 static struct op_profile_event *add_event(struct op_loading *loading, const struct op_run *run,
@@ -56,13 +66,13 @@ static struct op_profile_event *add_event(struct op_loading *loading, const stru
 	struct op_profile *profile = loading->profile;
 	bool by_mask = !loading->options->merge.unit_masks, added;
 	const char *name = by_mask ? given->key : given->name;
-	/* OProfile's TIMER weighs ticks and ours nanoseconds: their sum would mean nothing. */
+	/* Keep units apart: OProfile's TIMER counts ticks, and ours nanoseconds. */
 	const char *unit = given->unit;
 
-	if (!keep(profile, &name) || !keep(profile, &unit))
+	if (!intern(profile, &name) || !intern(profile, &unit))
 		return NULL;
 	uint64_t key[] = { (uintptr_t)name, (uintptr_t)unit,
-			   by_mask ? given->unit_mask : count_twins(run, given) };
+			   by_mask ? given->unit_mask : count_similar_events(run, given) };
 	struct op_profile_event *event =
 		op_dict_add(&profile->event_table, key, sizeof(key), &added);
 
@@ -77,14 +87,14 @@ static struct op_profile_event *add_event(struct op_loading *loading, const stru
 	}
 	event->about = *given;
 	event->about.key = unique_key(profile, given->name);
-	if (!event->about.key || !keep(profile, &event->about.name) ||
-	    !keep(profile, &event->about.description) || !keep(profile, &event->about.unit) ||
+	if (!event->about.key || !intern(profile, &event->about.name) ||
+	    !intern(profile, &event->about.description) || !intern(profile, &event->about.unit) ||
 	    !op_array_push(&profile->events, event))
 		return NULL;
 	return event;
 }
 
-static bool keep_labels(struct op_profile *profile, struct op_labels given, struct op_labels *ret)
+static bool copy_labels(struct op_profile *profile, struct op_labels given, struct op_labels *ret)
 {
 	struct op_label *items = op_arena_alloc(&profile->arena, given.len + 1, sizeof(*items));
 
@@ -92,7 +102,7 @@ static bool keep_labels(struct op_profile *profile, struct op_labels given, stru
 		return false;
 	for (size_t i = 0; i < given.len; i++) {
 		items[i] = given.items[i];
-		if (!keep(profile, &items[i].key) || !keep(profile, &items[i].value))
+		if (!intern(profile, &items[i].key) || !intern(profile, &items[i].value))
 			return false;
 	}
 	*ret = (struct op_labels){ items, given.len };
@@ -105,8 +115,7 @@ static int take_run(struct op_sink *sink, const struct op_run *given, struct op_
 	struct op_profile *profile = loading->profile;
 	bool added;
 
-	/* The windows and blocks of a run that is left out here find no run, and are passed over.
-	 */
+	/* A run that is not added here has its windows and blocks skipped later. */
 	if (!op_spec_takes_run(loading->options->spec, given))
 		return 0;
 	struct op_profile_run *run =
@@ -114,7 +123,7 @@ static int take_run(struct op_sink *sink, const struct op_run *given, struct op_
 
 	if (run && !added)
 		return 0;
-	if (!run || !keep_labels(profile, given->labels, &run->labels))
+	if (!run || !copy_labels(profile, given->labels, &run->labels))
 		return op_fail_memory(err);
 	run->foreign =
 		!strcmp(op_labels_get(run->labels, OP_RUN_BACKEND) ?: "", OP_BACKEND_OPROFILE);
@@ -130,7 +139,7 @@ static int take_run(struct op_sink *sink, const struct op_run *given, struct op_
 		if (!op_spec_takes_event(loading->options->spec, event))
 			continue;
 		selected.merged = add_event(loading, given, event);
-		if (!selected.merged || !keep(profile, &selected.key))
+		if (!selected.merged || !intern(profile, &selected.key))
 			return op_fail_memory(err);
 		run->events[run->event_count++] = selected;
 	}
@@ -156,10 +165,10 @@ static void count_machine_time(struct op_machine_time *time, const struct op_cou
 		op_increase(&time->steal_ns, counter->value);
 }
 
-static bool cover(struct op_loading *loading, const struct op_window *window)
+static bool add_window_times(struct op_loading *loading, const struct op_window *window)
 {
 	struct op_profile *profile = loading->profile;
-	/* Unsigned, since a file may hold any times at all. */
+	/* Add as unsigned numbers, since the times in a damaged file could overflow. */
 	int64_t start = (int64_t)((uint64_t)window->start + (uint64_t)window->utc_offset);
 	int64_t end = (int64_t)((uint64_t)window->end + (uint64_t)window->utc_offset);
 
@@ -181,7 +190,7 @@ static int take_window(struct op_sink *sink, const struct op_window *window, str
 
 	if (!run)
 		return 0;
-	if (!cover(loading_of(sink), window))
+	if (!add_window_times(loading_of(sink), window))
 		return op_fail_memory(err);
 	for (size_t i = 0; i < window->counter_count; i++) {
 		struct op_counter counter = window->counters[i];
@@ -190,7 +199,7 @@ static int take_window(struct op_sink *sink, const struct op_window *window, str
 		if (!counter.event[0])
 			count_machine_time(&profile->machine, &counter);
 		else if (event &&
-			 (!keep(profile, &counter.name) ||
+			 (!intern(profile, &counter.name) ||
 			  !op_accounting_count(&event->accounting, counter.name, counter.value)))
 			return op_fail_memory(err);
 	}
@@ -213,7 +222,8 @@ static int take_image(struct op_sink *sink, const struct op_image *given, struct
 		image->about.segments =
 			op_arena_copy(&profile->arena, given->segments,
 				      given->segment_count * sizeof(*given->segments));
-	if (!keep(profile, &image->about.name) || (given->segment_count && !image->about.segments))
+	if (!intern(profile, &image->about.name) ||
+	    (given->segment_count && !image->about.segments))
 		return op_fail_memory(err);
 	return 0;
 }
@@ -229,7 +239,7 @@ static int take_names(struct op_sink *sink, const struct op_names *names, struct
 	for (size_t i = 0; i < names->len; i++) {
 		struct op_name name = names->items[i];
 
-		if (!keep(profile, &name.name) || !op_functions_add(&image->saved, &name))
+		if (!intern(profile, &name.name) || !op_functions_add(&image->saved, &name))
 			return op_fail_memory(err);
 	}
 	return 0;

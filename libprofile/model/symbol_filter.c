@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* --include-symbols and --exclude-symbols. They change the total, so they act on the model. */
+/*
+ * --include-symbols and --exclude-symbols change a report's total, so they are applied to the
+ * profile itself. loading.h declares the functions that do so.
+ */
 #include "libprofile/model/symbol_filter.h"
 
 #include "libprofile/model/loading.h"
@@ -40,7 +43,7 @@ bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_ima
 			    const struct op_function *function)
 {
 	const struct op_profile_options *options = filter->options;
-	/* Samples without a name are shown under their image's path, so that selects them. */
+	/* Reports show unnamed code under its image's path, so filters match that path. */
 	const char *name = function && function->name ? function->name : image_ref->path;
 	const char *verdict = op_intmap_get(&filter->verdicts, (uintptr_t)name);
 
@@ -50,15 +53,18 @@ bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_ima
 
 		verdict = included && !is_listed(filter, &options->excluded_symbols, name) ? KEEP :
 											     DROP;
-		/* Without memory for the verdict, it is worked out again. */
+		/* The map is only a cache, so a failure to add to it does no harm. */
 		op_intmap_put(&filter->verdicts, (uintptr_t)name, (void *)verdict);
 	}
 	return verdict == KEEP;
 }
 
-/* The keys of @counts are frames of @tree, or without one the image_ref's own. */
-static void sift(struct op_symbol_filter *filter, const struct op_image_ref *image_ref,
-		 const struct op_profile *tree, struct op_key_counts *counts)
+/*
+ * Remove from @counts the entries of the functions that are filtered out. The keys of @counts are
+ * indexes into @tree's frames, or keys of the image if @tree is NULL.
+ */
+static void filter_counts(struct op_symbol_filter *filter, const struct op_image_ref *image_ref,
+			  const struct op_profile *tree, struct op_key_counts *counts)
 {
 	size_t kept = 0;
 
@@ -93,9 +99,10 @@ void op_profile_filter_symbols(struct op_profile *profile, const struct op_profi
 		struct op_bucket *bucket = op_dict_at(&profile->bucket_table, i);
 
 		any_before |= bucket->total.count > 0;
-		sift(&filter, bucket->key.image_ref, NULL, &bucket->addresses);
+		filter_counts(&filter, bucket->key.image_ref, NULL, &bucket->addresses);
 		for (int kind = 0; !options->keep_whole_graph && kind < OP_GRAPH_KINDS; kind++)
-			sift(&filter, bucket->key.image_ref, profile, &bucket->graph[kind]);
+			filter_counts(&filter, bucket->key.image_ref, profile,
+				      &bucket->graph[kind]);
 		op_bucket_recount(bucket);
 		any_after |= bucket->total.count > 0;
 	}

@@ -83,26 +83,33 @@ static void add_edge(struct op_timeline *timeline, int64_t moment)
 	timeline->edges_ms[++timeline->column_count] = moment;
 }
 
-/* Every column is at least `least` wide and starts before the last moment, so they all fit. */
+/*
+ * Choose column edges from the sorted @moments at which windows start or end. Each column is at
+ * least `min_width` wide and starts before the last moment, so there are at most
+ * OP_TIMELINE_COLUMNS.
+ */
 static void choose_edges(struct op_timeline *timeline, const uint64_t *moments, size_t count)
 {
-	int64_t least = (int64_t)(moments[count - 1] - moments[0]) / OP_TIMELINE_COLUMNS + 1;
-	bool passed_over = false;
+	int64_t min_width = (int64_t)(moments[count - 1] - moments[0]) / OP_TIMELINE_COLUMNS + 1;
+	bool edge_pending = false;
 
 	timeline->edges_ms[0] = (int64_t)moments[0];
 	for (size_t i = 1; i < count; i++) {
 		int64_t edge = timeline->edges_ms[timeline->column_count];
 		int64_t moment = (int64_t)moments[i];
 
-		/* A short window must not be smeared over the long gap that follows it. */
-		if (passed_over && moment - edge >= 2 * least)
-			add_edge(timeline, edge + least);
-		passed_over = moment - edge < least;
-		if (!passed_over)
+		/*
+		 * Close a short window's column early, or its samples would seem to fill the long
+		 * gap after it.
+		 */
+		if (edge_pending && moment - edge >= 2 * min_width)
+			add_edge(timeline, edge + min_width);
+		edge_pending = moment - edge < min_width;
+		if (!edge_pending)
 			add_edge(timeline, moment);
 	}
-	if (passed_over)
-		add_edge(timeline, timeline->edges_ms[timeline->column_count] + least);
+	if (edge_pending)
+		add_edge(timeline, timeline->edges_ms[timeline->column_count] + min_width);
 }
 
 static bool lay_out_columns(const struct op_time_series *time_series, struct op_timeline *timeline)
@@ -168,7 +175,7 @@ static struct op_timeline_series *series_of(struct op_timeline *timeline, const 
 	return series;
 }
 
-/* Take @share of *@amount, from 0 to below 1, away from it. */
+/* Subtract the fraction @share from *@amount, and return what was subtracted. */
 static uint64_t take_share(uint64_t *amount, double share)
 {
 	uint64_t taken = OP_MIN((uint64_t)((double)*amount * share + 0.5), *amount);

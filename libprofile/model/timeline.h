@@ -13,18 +13,18 @@ struct op_dated_range {
 	int64_t start, end; /* nanoseconds since 1970 */
 };
 
-/** What loading notes for timelines: a sum for each window, event and application. */
+/** The raw data of timelines: a sum of samples for each window, event and application. */
 struct op_time_series {
 	OP_ARRAY(struct op_dated_range) windows;
 	struct op_dict sums;
 };
 
-/** @app is an interned path. False when memory runs out. */
+/** Add @tally to its sum. @app is an interned path. Returns false when memory runs out. */
 bool op_time_series_add(struct op_time_series *time_series, const struct op_range *range,
 			const struct op_profile_event *event, const char *app,
 			struct op_tally tally);
 
-/** Call after the last window and sum. */
+/** Call this after the last window was added, and before op_timeline_build(). */
 void op_time_series_sort_windows(struct op_time_series *time_series);
 void op_time_series_deinit(struct op_time_series *time_series);
 
@@ -36,8 +36,9 @@ struct op_timeline_series {
 };
 
 /**
- * Columns follow the windows, and the gaps between them, but none is narrower than an equal share
- * of the span. A window's samples are spread evenly over its length, and none is lost to rounding.
+ * One event's samples over time. Column edges follow the windows and the gaps between them, but no
+ * column is narrower than the whole span over OP_TIMELINE_COLUMNS. A window's samples are spread
+ * evenly over its length, and none is lost to rounding.
  */
 struct op_timeline {
 	size_t column_count; /* 0 if the windows have no times */

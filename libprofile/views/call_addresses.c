@@ -72,7 +72,7 @@ static bool name_function(struct op_call_function *function, enum op_demangle_mo
 	return (function->label = function->name);
 }
 
-/* The function that is like @model. NULL when memory runs out. */
+/* Find the function that matches @model, or add a copy of it. Returns NULL without memory. */
 static struct op_call_function *find_function(struct op_call_addresses *addresses,
 					      struct op_call_function model, uint32_t namesake,
 					      enum op_demangle_mode mode)
@@ -103,8 +103,8 @@ static void note_inlined_line(struct op_call_function *function, struct op_sourc
 		*first = seen;
 }
 
-static bool add_place(struct op_call_addresses *addresses, const struct known_address *known,
-		      enum op_demangle_mode mode, bool lines)
+static bool add_address(struct op_call_addresses *addresses, const struct known_address *known,
+			enum op_demangle_mode mode, bool lines)
 {
 	struct op_call_tree *tree = addresses->tree;
 	const struct op_location *at = &known->location;
@@ -166,7 +166,7 @@ static bool list_wanted(struct op_call_addresses *addresses, bool lines, op_loca
 	return true;
 }
 
-static void note_starts(struct op_call_addresses *addresses)
+static void set_start_lines(struct op_call_addresses *addresses)
 {
 	for (size_t i = 0; i < addresses->tree->functions.len; i++) {
 		struct op_call_function *function = addresses->tree->functions.items[i];
@@ -198,10 +198,10 @@ int op_call_addresses_name(struct op_call_addresses *addresses,
 		return op_fail_memory(err);
 	OP_TRY(op_locate(addresses->tree->profile, &wanted, &options, err));
 	for (size_t i = 0; i < addresses->locations.len; i++) {
-		if (!add_place(addresses, known_at(addresses, i), loaded->demangle, lines))
+		if (!add_address(addresses, known_at(addresses, i), loaded->demangle, lines))
 			return op_fail_memory(err);
 	}
 	if (lines)
-		note_starts(addresses);
+		set_start_lines(addresses);
 	return 0;
 }

@@ -6,25 +6,30 @@
 
 struct entry {
 	struct op_graph_row shown;
-	bool kept; /* by the symbol filters; they drop its row, but not the links to it */
-	bool hidden; /* by --exclude-dependent, which drops both */
-	bool listed; /* in the table */
+	/* If false, a symbol filter removed this row, but links to it remain. */
+	bool kept;
+	/* If true, --exclude-dependent removed this row and the links to it. */
+	bool hidden;
+	bool listed; /* whether the row has been added to the table */
 };
 
-/* A symbol filter keeps only some copies of an inlined function, so each end has its own sums. */
+/*
+ * An arc has separate sums for its caller's row and its callee's row, because a symbol filter may
+ * keep only some of the copies of an inlined function.
+ */
 enum end { CALLER, CALLEE, ENDS };
 
 struct arc {
 	struct entry *caller, *callee;
-	struct op_cell *cells[ENDS]; /* without a filter, the first serves both */
-	uint32_t open[ENDS]; /* how often it is counted on the path being walked */
+	struct op_cell *cells[ENDS]; /* without a symbol filter, cells[CALLER] serves both ends */
+	uint32_t open[ENDS]; /* how often the arc is on the current path, to count recursion once */
 };
 
-/* One node on that path. */
+/* One node on the path from the root to the node that is being visited. */
 struct step {
 	struct entry *entry;
-	struct arc *arc; /* from its parent, or NULL */
-	bool kept; /* an inlined call goes with the function that holds it */
+	struct arc *arc; /* the arc from the parent node, or NULL */
+	bool kept; /* an inlined call is kept if the function that contains it is */
 	bool counted[ENDS];
 };
 
@@ -34,9 +39,9 @@ struct builder {
 	struct op_call_graph *graph;
 	struct op_table *table;
 	struct op_symbol_filter filter;
-	enum end last_end; /* that has sums of its own */
+	enum end last_end; /* CALLEE if both ends have their own sums, else CALLER */
 	OP_ARRAY(struct step) path;
-	/* For each function: its entry in the application that it was last seen in. */
+	/* This caches, for each function, its entry in the application that it was last seen in. */
 	struct recent {
 		const struct op_image_ref *app;
 		struct entry *entry;
@@ -64,7 +69,7 @@ static bool nests_under(const struct op_profile *profile, const struct op_image_
 	return false;
 }
 
-/* NULL when memory runs out. */
+/* Find or create the entry of @function in @app. Returns NULL when memory runs out. */
 static struct entry *find_entry(struct builder *builder, const struct op_image_ref *app,
 				const struct op_call_function *function)
 {
@@ -104,7 +109,7 @@ static struct entry *find_entry(struct builder *builder, const struct op_image_r
 	return entry;
 }
 
-/* @entry's cell, with the entry now in the table. NULL when memory runs out. */
+/* Add @entry to the table if it is new, and return its cell for a class, or NULL without memory. */
 static struct op_cell *list_entry(struct builder *builder, struct entry *entry, size_t class_index)
 {
 	if (!entry->listed && !op_array_push(&builder->table->rows, &entry->shown.row))
@@ -214,7 +219,10 @@ static bool add_imported_arc(struct builder *builder, const struct op_call_arc *
 	return arc;
 }
 
-/* Calls and samples cannot be added up, so calls are shown only where there is nothing else. */
+/*
+ * Call counts cannot be added to sample counts, so they are used only if no arc or stack has
+ * samples.
+ */
 static bool add_imported_arcs(struct builder *builder)
 {
 	const struct op_call_tree *tree = builder->tree;
@@ -262,7 +270,8 @@ static int compare_links(const void *left, const void *right)
 		       OP_COMPARE(a->other->address, b->other->address);
 }
 
-static bool reaches(const struct op_cell *cell, const struct op_cell *total, double percent)
+static bool reaches_threshold(const struct op_cell *cell, const struct op_cell *total,
+			      double percent)
 {
 	for (; cell && total; total = total->next) {
 		if (op_tally_percent(op_cell_take(&cell, total->class_index), total->tally) >=
@@ -277,7 +286,7 @@ static void prune_and_sort_links(struct op_links *links, double threshold)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < links->shown.len; i++) {
-		if (reaches(links->shown.items[i].cells, links->total, threshold))
+		if (reaches_threshold(links->shown.items[i].cells, links->total, threshold))
 			links->shown.items[kept++] = links->shown.items[i];
 	}
 	links->shown.len = kept;
@@ -333,7 +342,7 @@ int op_call_graph_build(const struct op_call_tree *tree, const struct op_profile
 	builder.recent = calloc(tree->functions.len + 1, sizeof(*builder.recent));
 	bool built = graph->totals && builder.recent;
 
-	/* The last class goes first, so that each new cell is the head of its list. */
+	/* Visit the last class first, so that each new cell goes at the head of its list. */
 	for (size_t i = tree->roots.len; built && i-- > 0;)
 		built = add_root(&builder, &tree->roots.items[i]);
 	if (built && options.links)

@@ -5,17 +5,16 @@
 #include "libprofile/views/call_tree.h"
 #include "libprofile/views/table.h"
 
-/** A caller or a callee of some row. Of stacks, it counts each sample once however deep it recurs.
- */
+/** A caller or a callee of a row. A stack counts once, even if recursion repeats the call in it. */
 struct op_link {
 	const struct op_row *other;
 	const struct op_cell *cells;
-	bool self; /* among callees: the row's own samples */
+	bool self; /* marks the entry among callees that holds the row's own samples */
 };
 
 struct op_links {
 	OP_ARRAY(struct op_link) shown; /* the largest in the first class comes first */
-	struct op_cell *total; /* with those that the threshold hides */
+	struct op_cell *total; /* the sum of all links, including those below the threshold */
 };
 
 struct op_graph_row {
@@ -24,17 +23,21 @@ struct op_graph_row {
 };
 
 struct op_call_graph_options {
-	bool recorded_apps; /* the program that ran, rather than the one charged */
+	bool recorded_apps; /* group by the program that ran, not the one that is charged */
 	bool links; /* list callers and callees */
-	double threshold; /* hide a link with a smaller percentage of its group in every class */
+	/* Hide the links that are below this percentage of `total` in every class. */
+	double threshold;
 };
 
 /** A zeroed one is empty. It points into its tree. */
 struct op_call_graph {
-	/* For each class: what inclusive counts are shares of. Symbol filters do not lessen it. */
+	/*
+	 * Inclusive percentages are relative to these, one for each class. Symbol filters do not
+	 * reduce them.
+	 */
 	struct op_tally *totals;
 	bool counts_calls; /* the links count calls, not samples, and none is `self` */
-	bool ignores_calls; /* there were such arcs, beside better data */
+	bool ignores_calls; /* call counts were left out, because there are samples too */
 	struct op_dict rows, arcs;
 	struct op_arena arena;
 };
@@ -48,7 +51,7 @@ int op_call_graph_build(const struct op_call_tree *tree, const struct op_profile
 			struct op_call_graph *graph, struct op_table *table);
 void op_call_graph_deinit(struct op_call_graph *graph);
 
-/** For a row of such a table. */
+/** Return the callers and callees of a @row that op_call_graph_build() made. */
 static inline const struct op_graph_row *op_graph_row_of(const struct op_row *row)
 {
 	return (const struct op_graph_row *)row;

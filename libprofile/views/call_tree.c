@@ -10,12 +10,17 @@ typedef OP_ARRAY(uint32_t) numbers;
 struct builder {
 	struct op_call_tree *tree;
 	struct op_call_addresses addresses;
-	OP_ARRAY(const struct op_bucket *) buckets; /* by root */
-	/* First from the profile's frames to the tree's, and then from those to their nodes. */
+	/* Sorted so that those of one root are together. */
+	OP_ARRAY(const struct op_bucket *) buckets;
+	/*
+	 * gather() maps the profile's frames to the tree's here. grow_nodes() then reuses the array
+	 * to map the tree's frames to nodes.
+	 */
 	numbers map;
 	numbers path; /* scratch space */
-	numbers arc_places; /* each arc's caller and callee */
-	struct op_intmap later_children; /* from parent and function to a node that is not first */
+	numbers arc_addresses; /* each arc's caller and callee */
+	/* This finds a node by its parent and function. First children are not in it. */
+	struct op_intmap later_children;
 };
 
 static void builder_deinit(struct builder *builder)
@@ -24,7 +29,7 @@ static void builder_deinit(struct builder *builder)
 	op_array_deinit(&builder->buckets);
 	op_array_deinit(&builder->map);
 	op_array_deinit(&builder->path);
-	op_array_deinit(&builder->arc_places);
+	op_array_deinit(&builder->arc_addresses);
 	op_intmap_deinit(&builder->later_children);
 }
 
@@ -58,8 +63,11 @@ static uint32_t add_frame(struct builder *builder, uint32_t parent, struct op_pr
 	return (uint32_t)builder->tree->frames.len - 1;
 }
 
-/* Only the frames that a shown sample reaches are taken over. */
-static uint32_t adopt_frames(struct builder *builder, uint32_t leaf)
+/*
+ * Copy the profile's frame @leaf and its callers into the tree, and return the copy's index. Frames
+ * that no shown sample reaches are thus left out.
+ */
+static uint32_t copy_frames(struct builder *builder, uint32_t leaf)
 {
 	const struct op_profile *profile = builder->tree->profile;
 	uint32_t *map = builder->map.items, at = leaf;
@@ -94,7 +102,7 @@ static bool add_stacks(struct builder *builder, const struct op_bucket *bucket)
 
 		stack.frame = flat ? add_frame(builder, OP_CALL_NONE, bucket->key.image_ref->image,
 					       entry->key, true) :
-				     adopt_frames(builder, (uint32_t)entry->key);
+				     copy_frames(builder, (uint32_t)entry->key);
 		if (stack.frame == OP_CALL_NONE || !op_array_push(&builder->tree->stacks, stack))
 			return false;
 	}
@@ -105,7 +113,7 @@ static bool add_arc_end(struct builder *builder, const struct op_frame *frame)
 {
 	uint32_t place = op_call_addresses_add(&builder->addresses, frame->image, frame->key, true);
 
-	return place != OP_CALL_NONE && op_array_push(&builder->arc_places, place);
+	return place != OP_CALL_NONE && op_array_push(&builder->arc_addresses, place);
 }
 
 static bool add_arcs(struct builder *builder, const struct op_bucket *bucket,
@@ -168,7 +176,10 @@ static uint32_t add_node(struct op_call_tree *tree, uint32_t parent,
 	return (uint32_t)tree->nodes.len - 1;
 }
 
-/* Most nodes are only children, so a first child stays out of the hash table. */
+/*
+ * Find or add the child of @parent for @function. Most nodes have just one child, so the first
+ * child is kept out of the hash table.
+ */
 static uint32_t find_child(struct builder *builder, uint32_t parent,
 			   const struct op_call_function *function)
 {
@@ -196,7 +207,10 @@ static uint32_t find_child(struct builder *builder, uint32_t parent,
 	return child;
 }
 
-/* The node of @frame under the latest root. The nodes of earlier roots have smaller numbers. */
+/*
+ * Find or add the node for @frame under the newest root. An entry of `map` that is below that
+ * root's index belongs to an earlier root, and is ignored.
+ */
 static uint32_t find_node(struct builder *builder, uint32_t frame)
 {
 	const struct op_call_tree *tree = builder->tree;
@@ -253,7 +267,7 @@ static bool grow_nodes(struct builder *builder)
 	return true;
 }
 
-static bool add_up(struct op_call_tree *tree)
+static bool sum_inclusive(struct op_call_tree *tree)
 {
 	OP_AUTO_FREE uint32_t *open = calloc(tree->functions.len + 1, sizeof(*open));
 
@@ -290,13 +304,13 @@ int op_call_tree_build(const struct op_profile *profile, const struct op_profile
 		return op_fail_memory(err);
 	OP_TRY(op_call_addresses_name(&builder.addresses, loaded, options.lines, err));
 	op_call_addresses_deinit(&builder.addresses);
-	for (size_t i = 0; i < builder.arc_places.len / 2; i++) {
+	for (size_t i = 0; i < builder.arc_addresses.len / 2; i++) {
 		tree->arcs.items[i].caller =
-			&tree->addresses.items[builder.arc_places.items[2 * i]];
+			&tree->addresses.items[builder.arc_addresses.items[2 * i]];
 		tree->arcs.items[i].callee =
-			&tree->addresses.items[builder.arc_places.items[2 * i + 1]];
+			&tree->addresses.items[builder.arc_addresses.items[2 * i + 1]];
 	}
-	return grow_nodes(&builder) && add_up(tree) ? 0 : op_fail_memory(err);
+	return grow_nodes(&builder) && sum_inclusive(tree) ? 0 : op_fail_memory(err);
 }
 
 void op_call_tree_deinit(struct op_call_tree *tree)

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The named model that every call-graph output shares. It shows the same samples at two grains:
+ * The call tree that every call-graph output is made from. It holds the same samples in two forms.
  *
- *  - by address: `stacks` lead through `frames` to addresses, which know their image and lines;
- *  - by function: `nodes`, a tree in which the calls from one function to another are merged.
+ * By address, each of `stacks` is a chain of `frames`, and each frame refers to one of `addresses`.
+ * By function, `nodes` is a tree in which all calls from one function to another are merged.
  *
- * Either adds up to the profile's total. A flat sample is a stack of one frame. Imported `arcs`
- * stand beside the samples, and are no part of that total.
+ * Each form adds up to the profile's total. A sample without a stack counts as a stack of one
+ * frame. Imported caller-callee `arcs` are kept separately, and are not part of that total.
  */
 #pragma once
 
 #include "libprofile/model/locate.h"
 
-/** No node or frame. */
+/** The index that stands for no node, frame or address. */
 #define OP_CALL_NONE UINT32_MAX
 
 /** A function, all inlined copies of one in an image, or all of an image's unnamed code. */
@@ -22,26 +22,32 @@ struct op_call_function {
 	const struct op_image_ref *image_ref;
 	const struct op_function *function; /* NULL if inlined or unnamed */
 	const char *symbol; /* mangled; NULL if unnamed or ambiguous */
-	const char *name; /* for people; NULL if unnamed */
+	const char *name; /* demangled for display; NULL if unnamed */
 	const char *label; /* `name`, or the image's base name in brackets */
-	/* With `lines`: where it starts. For an inlined one, the first of its lines that was seen.
+	/*
+	 * With the option `lines`, this is the function's first line. For an inlined function it is
+	 * the lowest line that was seen.
 	 */
 	struct op_source_line source;
 };
 
 struct op_call_step {
 	const struct op_call_function *function;
-	struct op_source_line source; /* with `lines`: where in that function */
+	struct op_source_line source; /* the line in that function, with the option `lines` */
 };
 
-/** One address. In a caller it lies inside the call instruction. */
+/** One code address. In a caller's frame it points inside the call instruction. */
 struct op_call_address {
 	uint32_t index; /* in `addresses` */
-	uint32_t step_count; /* always 1 for flat samples and arcs, which may repeat an address */
+	/*
+	 * This is always 1 for arcs and for samples without stacks, which get their own entry even
+	 * if a stack has the same address.
+	 */
+	uint32_t step_count;
 	const struct op_call_step *steps; /* the real function, then each call inlined in it */
 	const struct op_image_ref *image_ref;
 	uint64_t key;
-	uint64_t address; /* the same, as people know it */
+	uint64_t address; /* `key` as an address in the binary, for display */
 };
 
 struct op_call_frame {
@@ -50,9 +56,9 @@ struct op_call_frame {
 };
 
 struct op_call_stack {
-	const struct op_bucket *bucket; /* its event, class, application and stack state */
+	const struct op_bucket *bucket; /* gives the event, class, application and stack state */
 	uint32_t frame; /* the innermost */
-	uint32_t node; /* whose `self` it is part of */
+	uint32_t node; /* the node whose `self` includes this stack's samples */
 	struct op_tally tally;
 };
 
@@ -63,7 +69,7 @@ struct op_call_arc {
 	struct op_tally tally;
 };
 
-/** The top of the stacks that have one class, application and state. */
+/** The root of all the stacks that share a class, an application and a stack state. */
 struct op_call_root {
 	size_t class_index;
 	const struct op_image_ref *app; /* the program that ran */
@@ -76,7 +82,9 @@ struct op_call_node {
 	const struct op_call_function *function; /* NULL in a root's node */
 	uint32_t parent, first_child, next_sibling; /* or OP_CALL_NONE */
 	uint32_t root : 31; /* in `roots` */
-	/* Its function is above it too. Summing `inclusive` over the others counts recursion once.
+	/*
+	 * This is set if an ancestor has the same function. Skip such nodes when summing
+	 * `inclusive`, so that recursion counts once.
 	 */
 	uint32_t recursive : 1;
 	struct op_tally self, inclusive;
@@ -93,10 +101,10 @@ struct op_call_tree {
 	OP_ARRAY(struct op_call_function *) functions;
 	OP_ARRAY(struct op_call_address) addresses;
 	OP_ARRAY(struct op_call_frame) frames;
-	OP_ARRAY(struct op_call_stack) stacks; /* by root; one frame may end several */
+	OP_ARRAY(struct op_call_stack) stacks; /* sorted by root; several may end in one frame */
 	OP_ARRAY(struct op_call_arc) arcs;
 	OP_ARRAY(struct op_call_root) roots; /* by class, then application, then state */
-	OP_ARRAY(struct op_call_node) nodes; /* each root's are together */
+	OP_ARRAY(struct op_call_node) nodes; /* the nodes of one root are contiguous */
 	struct op_dict strings; /* equal file names are equal pointers */
 };
 
@@ -115,8 +123,8 @@ static inline const struct op_call_address *op_call_frame_address(const struct o
 /** A depth-first walk. Start with `{ .top = NODE, .node = OP_CALL_NONE }`. */
 struct op_call_walk {
 	uint32_t top, node;
-	bool leaving; /* each node is met twice: before its children, and after them */
+	bool leaving; /* each node is visited twice: before its children, and after them */
 };
 
-/** Go to the next meeting, starting with `top`. False once `top` has been left. */
+/** Advance @walk to its next visit, starting at `top`. Returns false after leaving `top`. */
 bool op_call_walk_next(const struct op_call_tree *tree, struct op_call_walk *walk);

@@ -28,7 +28,8 @@ static bool add_bucket(struct op_data_table *table, struct op_bucket *bucket, bo
 	return op_array_push(&row->buckets, bucket);
 }
 
-static bool reaches(const struct op_profile *profile, const struct op_cell *cell, double percent)
+static bool reaches_threshold(const struct op_profile *profile, const struct op_cell *cell,
+			      double percent)
 {
 	while (cell && op_tally_percent(cell->tally,
 					profile->classes.items[cell->class_index].total) < percent)
@@ -77,7 +78,7 @@ int op_data_table_build(const struct op_profile *profile,
 	for (size_t i = 0; i < op_dict_len(&table->index); i++) {
 		struct op_data_row *row = op_dict_at(&table->index, i);
 
-		if (!reaches(profile, row->cells, options->threshold))
+		if (!reaches_threshold(profile, row->cells, options->threshold))
 			continue;
 		if (row->key.variable)
 			row->name = op_demangle(row->key.variable, options->demangle,

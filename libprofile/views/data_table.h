@@ -4,21 +4,24 @@
 
 #include "libprofile/views/sort.h"
 
-/** Hashed whole, so it has no padding. */
+/** What identifies a row. The struct is hashed as bytes, so it must have no padding. */
 struct op_data_row_key {
 	const struct op_image_ref *app;
-	const struct op_image_ref *image_ref; /* of the code; NULL unless `by_image` */
+	const struct op_image_ref *image_ref; /* the image of the accessing code, with `by_image` */
 	const char *mapping;
-	const char *variable; /* as it was recorded; or NULL */
+	const char *variable; /* the mangled name, or NULL */
 };
 
-/** One variable, or the rest of one mapping, in one application. */
+/**
+ * The samples of one application that accessed one variable, or else the part of one mapping that
+ * no variable covers.
+ */
 struct op_data_row {
 	struct op_data_row_key key;
-	const char *name; /* of the variable, for people; or NULL */
+	const char *name; /* the variable's demangled name, or NULL */
 	struct op_cell *cells;
 	OP_ARRAY(struct op_bucket *) buckets;
-	struct op_table functions; /* that touched it */
+	struct op_table functions; /* the functions that accessed the data */
 };
 
 struct op_data_table_options {
@@ -26,7 +29,11 @@ struct op_data_table_options {
 	double threshold; /* keep the rows that have this percentage of some class */
 	enum op_demangle_mode demangle;
 	struct op_sort_order
-		order; /* of the functions. The rows go by samples, and follow `reverse` */
+		/*
+		 * This sorts each row's functions. The rows themselves are sorted by samples, and
+		 * obey only `reverse`.
+		 */
+		order;
 };
 
 /** A zeroed one is empty. It points into its profile. */

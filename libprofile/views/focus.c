@@ -8,10 +8,11 @@
 struct focus {
 	struct op_profile *profile;
 	struct op_symbol_filter filter;
-	struct op_call_tree names; /* only its addresses and functions */
+	struct op_call_tree names; /* only its `addresses` and `functions` are filled */
 	struct op_call_addresses addresses;
-	uint32_t *frame_places;
-	bool *functions, *frames; /* whether each is in focus, or for a frame below one that is */
+	uint32_t *frame_addresses;
+	/* These flag the functions that --focus lists, and the frames in or below one of them. */
+	bool *functions, *frames;
 };
 
 static void focus_deinit(struct focus *focus)
@@ -19,7 +20,7 @@ static void focus_deinit(struct focus *focus)
 	op_symbol_filter_deinit(&focus->filter);
 	op_call_addresses_deinit(&focus->addresses);
 	op_call_tree_deinit(&focus->names);
-	free(focus->frame_places);
+	free(focus->frame_addresses);
 	free(focus->functions);
 	free(focus->frames);
 }
@@ -28,15 +29,15 @@ static int name_frames(struct focus *focus, struct op_error *err)
 {
 	size_t count = op_dict_len(&focus->profile->frames);
 
-	focus->frame_places = calloc(count + 1, sizeof(*focus->frame_places));
-	if (!focus->frame_places)
+	focus->frame_addresses = calloc(count + 1, sizeof(*focus->frame_addresses));
+	if (!focus->frame_addresses)
 		return op_fail_memory(err);
 	for (size_t i = 0; i < count; i++) {
 		const struct op_frame *frame = op_profile_frame(focus->profile, i);
 
-		focus->frame_places[i] =
+		focus->frame_addresses[i] =
 			op_call_addresses_add(&focus->addresses, frame->image, frame->key, false);
-		if (focus->frame_places[i] == OP_CALL_NONE)
+		if (focus->frame_addresses[i] == OP_CALL_NONE)
 			return op_fail_memory(err);
 	}
 	return op_call_addresses_name(&focus->addresses, focus->filter.options, false, err);
@@ -58,19 +59,19 @@ static bool mark_frames(struct focus *focus)
 			&focus->filter, function->symbol ?: function->image_ref->path);
 	}
 	for (size_t i = 0; i < count; i++) {
-		const struct op_call_address *place =
-			&names->addresses.items[focus->frame_places[i]];
+		const struct op_call_address *address =
+			&names->addresses.items[focus->frame_addresses[i]];
 		uint32_t parent = op_profile_frame(focus->profile, i)->parent;
 
 		focus->frames[i] = parent != OP_NO_PARENT && focus->frames[parent];
-		for (uint32_t step = 0; step < place->step_count; step++)
-			focus->frames[i] |= focus->functions[place->steps[step].function->index];
+		for (uint32_t step = 0; step < address->step_count; step++)
+			focus->frames[i] |= focus->functions[address->steps[step].function->index];
 	}
 	return true;
 }
 
-/* Nothing is known of a flat sample's callers, so it stays only if it fell in the function. */
-static void sift_flat(struct focus *focus, struct op_bucket *bucket)
+/* A sample without a stack has no known callers, so it is kept only if it hit a listed function. */
+static void filter_flat(struct focus *focus, struct op_bucket *bucket)
 {
 	const struct op_image_ref *image_ref = bucket->key.image_ref;
 	const char *last = NULL;
@@ -91,7 +92,7 @@ static void sift_flat(struct focus *focus, struct op_bucket *bucket)
 	bucket->addresses.entries.len = kept;
 }
 
-static bool sift_stacks(struct focus *focus, struct op_bucket *bucket)
+static bool filter_stacks(struct focus *focus, struct op_bucket *bucket)
 {
 	struct op_key_counts *stacks = &bucket->graph[OP_GRAPH_STACKS];
 	size_t kept = 0;
@@ -133,10 +134,13 @@ int op_profile_focus(struct op_profile *profile, const struct op_profile_options
 		any_before |= bucket->total.count > 0;
 		any_stacks |= bucket->key.stack_state != OP_STACK_NONE;
 		if (bucket->key.stack_state == OP_STACK_NONE)
-			sift_flat(&focus, bucket);
-		else if (!sift_stacks(&focus, bucket))
+			filter_flat(&focus, bucket);
+		else if (!filter_stacks(&focus, bucket))
 			return op_fail_memory(err);
-		/* An arc does not say what ran above its caller. */
+		/*
+		 * Drop the arcs: one caller is too little to tell whether an arc is below the
+		 * focus.
+		 */
 		op_key_counts_deinit(&bucket->graph[OP_GRAPH_ARC_SAMPLES]);
 		op_key_counts_deinit(&bucket->graph[OP_GRAPH_ARC_CALLS]);
 		op_bucket_recount(bucket);

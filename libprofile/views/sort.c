@@ -65,7 +65,10 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order->reverse ? -result : result;
 }
 
-/* A summary's row has one name, and its ties stay in path order even when it is reversed. */
+/*
+ * A summary row has a single name, which both name keys sort by. Ties are always in ascending path
+ * order, even in a reversed sort.
+ */
 static int compare_summary_rows(const void *left, const void *right, void *context)
 {
 	const struct op_row *a = *(struct op_row *const *)left, *b = *(struct op_row *const *)right;

@@ -4,9 +4,9 @@
 
 #include "libprofile/views/table.h"
 
-/** Ties fall through the keys that were not asked for, in this order. */
+/** Rows that tie on the requested keys are compared by the remaining keys, in this order. */
 enum op_sort_key {
-	OP_SORT_SAMPLE, /* of the first class, most first */
+	OP_SORT_SAMPLE, /* the samples in the first class, descending */
 	OP_SORT_IMAGE,
 	OP_SORT_APP,
 	OP_SORT_SYMBOL,
@@ -21,13 +21,13 @@ struct op_sort_order {
 	size_t key_count;
 	bool reverse;
 	bool inclusive; /* op_table_sort() sets it from the table */
-	bool full_paths; /* names are compared as they are shown */
+	bool full_paths; /* compare whole paths, because the report shows them */
 };
 
 /** Append @key, unless it is there already. */
 void op_sort_order_add(struct op_sort_order *order, enum op_sort_key key);
 
-/** By path, then by identity. */
+/** Compare two image references by path, and then by identity. */
 int op_image_ref_compare(const struct op_image_ref *a, const struct op_image_ref *b);
 
 /** Sort the rows and their children. Addresses always ascend. */

@@ -38,7 +38,9 @@ char *op_clean_path(const char *path)
 static struct op_file_total *find_file(struct op_source_totals *totals, const struct op_row *row,
 				       size_t classes)
 {
-	/* One header is spelled in as many ways as there are directories that include it. */
+	/*
+	 * Normalise the path: each directory that includes a header may spell its path differently.
+	 */
 	OP_AUTO_FREE char *path = op_clean_path(row->source.file);
 	struct op_file_total *file =
 		path ? op_dict_add(&totals->file_index, path, strlen(path), NULL) : NULL;

@@ -25,7 +25,10 @@ const char *op_row_image_path(const struct op_row *row)
 	return image->foreign && image->found_path ? image->found_path : row->image_ref->path;
 }
 
-/* The row like @model under @parent, which is NULL at the top. NULL when memory runs out. */
+/*
+ * Find the row that matches @model among @parent's children, or add a copy of it. @parent is NULL
+ * for a top-level row. Returns NULL when memory runs out.
+ */
 static struct op_row *find_row(struct op_table *table, struct op_row *parent,
 			       const struct op_row *model)
 {
@@ -57,7 +60,7 @@ struct op_cell *op_cells_find(struct op_cell **cells, size_t class_index, struct
 	return cell;
 }
 
-/* Buckets come last class first, so the cell is the row's first one or a new one before it. */
+/* Buckets are visited last class first, so finding the cell never walks far along the list. */
 static bool add_to_row(struct op_table *table, struct op_row *row, size_t class_index,
 		       struct op_tally tally)
 {
@@ -89,7 +92,7 @@ static struct op_row *find_address_row(struct op_table *table, struct op_row *pa
 				.key = key,
 				.address = op_image_address(image, key) };
 
-	/* Unnamed anonymous code is shown from 0, under a name that gives its range. */
+	/* Show unnamed anonymous code by its offset, since the row's name gives the range. */
 	if (image->kind == OP_IMAGE_ANON && !parent->function)
 		model.address -= image->start;
 	return find_row(table, parent, &model);
@@ -100,7 +103,7 @@ static bool add_functions(struct op_table *table, const struct op_bucket *bucket
 {
 	const struct op_profile_image *image = model.image_ref->image;
 	struct op_row *row = NULL;
-	uint64_t row_end = 0; /* the keys are sorted, and those below this are still in `row` */
+	uint64_t row_end = 0; /* keys ascend, and those below this need no new lookup */
 
 	for (size_t i = 0; i < bucket->addresses.entries.len; i++) {
 		const struct op_entry *entry = &bucket->addresses.entries.items[i];
@@ -179,8 +182,8 @@ void op_table_deinit(struct op_table *table)
 	op_arena_deinit(&table->arena);
 }
 
-static bool reaches(const struct op_table *table, const struct op_row *row, double percent,
-		    size_t classes)
+static bool reaches_threshold(const struct op_table *table, const struct op_row *row,
+			      double percent, size_t classes)
 {
 	for (const struct op_cell *cell = row->cells; cell && cell->class_index < classes;
 	     cell = cell->next) {
@@ -204,7 +207,7 @@ void op_table_apply_threshold(struct op_table *table, double percent, size_t cla
 	if (percent <= 0)
 		return;
 	for (size_t i = 0; i < table->rows.len; i++) {
-		if (reaches(table, table->rows.items[i], percent, classes))
+		if (reaches_threshold(table, table->rows.items[i], percent, classes))
 			table->rows.items[kept++] = table->rows.items[i];
 	}
 	table->rows.len = kept;
