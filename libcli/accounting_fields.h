@@ -11,6 +11,7 @@ struct op_accounting_field {
 	size_t offset; /* of its uint64_t in struct op_accounting, unless `by_reason` */
 	bool by_reason; /* this is `dropped`, which has a count for each reason */
 	bool needs_stacks; /* --stats leaves it out if no sample has a stack */
+	bool is_fault; /* --stats leaves it out if it is 0 */
 };
 
 /** The fields in the order of --json. The list ends with a field whose key is NULL. */

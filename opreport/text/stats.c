@@ -66,7 +66,8 @@ static void print_parts(struct op_buffer *text, const struct op_accounting *all,
 			    total);
 	for (const struct op_accounting_field *field = op_accounting_fields; field->key; field++) {
 		if (!field->label || !is_part_of(field, whole) ||
-		    (field->needs_stacks && !has_stacks))
+		    (field->needs_stacks && !has_stacks) ||
+		    (field->is_fault && !op_accounting_value(all, field)))
 			continue;
 		print_count(text, depth, field->label, op_accounting_value(all, field), total);
 		print_parts(text, all, field, depth + 1);
