@@ -122,6 +122,8 @@ def test_filtered_archives_account_for_the_rest_and_add_up(user, operf, workload
         part = user.report("-l", f"archive:{name}")
         assert content(part) == content(user.report("-l", words))
         assert 0 < part.accounting["filtered"] == whole.samples - part.samples
+        user.run("opimport", f"--session-dir={name}.alone", name)
+        assert user.report("-l", session_dir=f"{name}.alone").accounting == part.accounting
         user.run("opimport", "--session-dir=host", name)
     assert content(user.report("-l", "archive:in.opar,out.opar")) == content(whole)
     assert content(user.report("-l", session_dir="host")) == content(whole)
