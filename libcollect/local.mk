@@ -8,6 +8,7 @@ libcollect_a_SOURCES += libcollect/source.h
 libcollect_a_SOURCES += libcollect/user_state.h
 
 include libcollect/core/local.mk
+include libcollect/counts/local.mk
 include libcollect/driver/local.mk
 include libcollect/jit/local.mk
 include libcollect/kernel/local.mk

@@ -3,7 +3,7 @@
  * The hot path. A sample in known code costs a few table lookups: no system call, no string, and
  * no allocation but the tables' own growth.
  */
-#include "libcollect/core/attribution.h"
+#include "libcollect/core/internal.h"
 
 /* The idle task also runs the interrupts' deferred work, which is no idling. */
 static bool is_idle_code(const struct op_collector *collector, uint64_t address)

@@ -6,10 +6,10 @@
  */
 #pragma once
 
-#include "libcollect/core/count_table.h"
-#include "libcollect/core/fates.h"
+#include "libcollect/counts/count_table.h"
+#include "libcollect/counts/fates.h"
 #include "libcollect/core/mapping_cache.h"
-#include "libcollect/core/stack_tree.h"
+#include "libcollect/counts/stack_tree.h"
 #include "libcollect/core/waits.h"
 #include "libcollect/jit/jit.h"
 #include "libcollect/labels/cgroup_names.h"

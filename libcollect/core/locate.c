@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "libcollect/core/attribution.h"
+#include "libcollect/core/internal.h"
 #include "libcollect/unwind/unwind.h"
 
 /* How often one unexplained process, or the kernel, may be looked up. */

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "libcollect/core/fates.h"
+#include "libcollect/counts/fates.h"
 #include "libcollect/source.h"
 #include "libutil/dict.h"
 #include "libutil/intmap.h"

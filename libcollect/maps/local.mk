@@ -8,4 +8,5 @@ libcollect_a_SOURCES += libcollect/maps/name_sources.c libcollect/maps/name_sour
 libcollect_a_SOURCES += libcollect/maps/packed_symbols.c libcollect/maps/packed_symbols.h
 libcollect_a_SOURCES += libcollect/maps/proc_scan.c libcollect/maps/proc_scan.h
 libcollect_a_SOURCES += libcollect/maps/processes.c libcollect/maps/processes.h
+libcollect_a_SOURCES += libcollect/maps/sample_mappings.c
 libcollect_a_SOURCES += libcollect/maps/vdso.c libcollect/maps/vdso.h

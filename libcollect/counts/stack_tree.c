@@ -4,7 +4,7 @@
  * two for each frame. Among a million nodes, the odds that any two are confused are 1 in 37
  * million.
  */
-#include "libcollect/core/stack_tree.h"
+#include "libcollect/counts/stack_tree.h"
 
 enum { FIRST_SLOT_COUNT = 1024 };
 

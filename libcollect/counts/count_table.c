@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/core/count_table.h"
+#include "libcollect/counts/count_table.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

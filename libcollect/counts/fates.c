@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/core/fates.h"
+#include "libcollect/counts/fates.h"
 
 static const char *const fate_counters[OP_FATE_COUNT] = {
 	[OP_FATE_STORED] = OP_COUNTER_STORED,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which series a sample belongs to, and counting it there. */
-#include "libcollect/core/attribution.h"
+#include "libcollect/core/internal.h"
 #include "libcollect/labels/regions.h"
 
 /* Field by field: @b was just written so, and a wider load would wait for those stores. */
