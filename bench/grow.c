@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * grow SESSION_DIR images|processes|symbols|stacks|flushes COUNT: replays a recording with that
- * many of one thing through the collector, and writes it as a session. Flushes are 30 s apart, end
- * now, and hold stacks that rarely repeat.
+ * grow SESSION_DIR images|processes|threads|symbols|stacks|flushes COUNT: replays a recording with
+ * that many of one thing through the collector, and writes it as a session. Flushes are 30 s apart,
+ * end now, and hold stacks that rarely repeat.
  */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "libcollect/recorder/flusher.h"
+#include "libcollect/recorder/session_output.h"
 #include "libcollect/run_description.h"
-#include "libformat/session/session.h"
 #include "libutil/clock.h"
 #include "tests/unit/collect/made_up.h"
 
@@ -43,18 +43,31 @@ static void run_program(struct op_collector *collector, uint32_t pid, uint32_t p
 
 static void name_kernel(struct op_collector *collector, uint32_t functions)
 {
-	struct op_packed_symbols *symbols = op_packed_symbols_create();
+	struct op_kernel_symbols symbols = { .names = op_packed_symbols_create() };
 	const uint32_t size = functions * FUNCTION_BYTES;
+	struct op_change change = kernel_change(OP_IMAGE_KERNEL, KERNEL_TEXT, size, OP_KERNEL_NAME);
 	char name[32];
 
-	check(symbols);
-	apply(collector, kernel_change(OP_IMAGE_KERNEL, KERNEL_TEXT, size, OP_KERNEL_NAME));
-	collector->kernel_site->image->symbols = symbols;
+	check(symbols.names);
 	for (uint32_t i = 0; i < functions; i++) {
 		snprintf(name, sizeof(name), "function_%" PRIx64, op_hash_u64(i) >> 24);
-		check(op_packed_symbols_add(symbols, i * FUNCTION_BYTES, name, 1));
+		check(op_packed_symbols_add(symbols.names, i * FUNCTION_BYTES, name, 1));
 	}
-	check(op_packed_symbols_finish(symbols, size));
+	check(op_packed_symbols_finish(symbols.names, size));
+	change.map.symbols = &symbols;
+	apply(collector, change);
+	op_kernel_symbols_deinit(&symbols);
+}
+
+static void run_thread(struct op_collector *collector, uint32_t tid)
+{
+	struct op_sample stop = sample_at(PID, KERNEL_TEXT);
+
+	apply(collector, task_change(OP_CHANGE_FORK, PID, tid, PID));
+	stop.kind = OP_SAMPLE_STOPPED;
+	stop.tid = tid;
+	op_collector_sample(collector, &stop);
+	op_collector_count_ended_waits(collector);
 }
 
 /* The stack's number, in base 4, picks the way down. */
@@ -86,6 +99,8 @@ static void replay(struct op_collector *collector, const char *what, uint32_t co
 			op_collector_sample(collector, &sample);
 		else if (!strcmp(what, "stacks"))
 			take_stack(collector, i);
+		else if (!strcmp(what, "threads"))
+			run_thread(collector, PID + 1 + i);
 		else
 			run_program(collector, PID + 1 + i, strcmp(what, "images") ? 0 : i);
 	}
@@ -105,22 +120,22 @@ static void replay_flushes(struct op_flusher *flusher, uint32_t count)
 				   (uint32_t)op_hash_u64(flush << 32 | i) % (1 << 20));
 		now.boot += interval;
 		check(op_flusher_flush(flusher, now, true, &err) == 0);
-		op_flusher_end_compaction(flusher);
 	}
 }
 
 int main(int argc, char **argv)
 {
-	const struct op_store_access access = { .group = (gid_t)-1 };
+	struct op_session_output session;
 	struct op_run run = replay_run();
-	struct op_flusher flusher = { .run = &run };
+	struct op_flusher flusher = { .run = &run, .output = &session.output };
 
 	check(argc == 4);
 	const uint32_t count = (uint32_t)strtoul(argv[3], NULL, 10);
+	const struct op_recorder_options where = { argv[1], .access.group = (gid_t)-1 };
 	const struct op_collector_options options = { .by_thread = !strcmp(argv[2], "processes") };
 
 	check(op_collector_create(&options, &err, &flusher.collector) == 0);
-	check(op_store_open(argv[1], OP_CURRENT_SESSION, &access, &err, &flusher.store) == 0);
+	check(op_session_output_open(&session, &where, -1, &err) == 0);
 	if (!strcmp(argv[2], "flushes")) {
 		replay_flushes(&flusher, count);
 		return 0;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libcollect/core/collector.h"
+/* Changes, upkeep and flushing. Samples enter in intake.c. */
+#include "libcollect/core/internal.h"
 
+#include "libcollect/core/naming.h"
+#include "libcollect/counts/emit.h"
 #include "libcollect/labels/regions.h"
-#include "libcollect/maps/mapped_file.h"
-
-#include "libimage/symbols/names.h"
 #include "libutil/cleanup.h"
 
-/* How long the kernel may still work for a process after it has reported its exit. */
+/* How long the kernel may still work for a process after it has reported the process's exit. */
 #define EXIT_GRACE (500 * OP_NS_PER_MS)
 
 int op_collector_create(const struct op_collector_options *options, struct op_error *err,
@@ -18,174 +18,102 @@ int op_collector_create(const struct op_collector_options *options, struct op_er
 	if (!collector)
 		return op_fail_memory(err);
 	collector->options = *options;
-	collector->images.filter = options->image_filter;
-	collector->images.filter_count = options->image_filter_count;
-	collector->series.value_size = sizeof(struct op_live_series);
+	collector->awaits_exec = options->from_first_exec;
+	collector->maps.salt = options->salt;
+	collector->maps.resolver = options->resolver;
+	collector->maps.images.filter = options->image_filter;
+	collector->maps.images.filter_count = options->image_filter_count;
+	collector->jits.enabled = options->jit_names;
+	collector->waits.window = &collector->window;
+	op_window_counts_init(&collector->window, options->by_cpu, options->by_thread);
 	if (options->by_cgroup)
 		OP_TRY(op_cgroup_names_create(err, &collector->cgroups));
 	*ret = OP_TAKE(collector);
 	return 0;
 }
 
-static void drop_counts(struct op_collector *collector)
-{
-	op_dict_deinit(&collector->series);
-	op_extra_labels_deinit(&collector->extra_labels);
-	if (collector->cgroups)
-		op_cgroup_names_trim(collector->cgroups);
-	op_count_table_release(&collector->counts);
-	op_stack_tree_deinit(&collector->stacks);
-	collector->last_series = NULL;
-	op_shortcuts_forget_all(&collector->shortcuts);
-	collector->tally = (struct op_fates){ 0 };
-}
-
 void op_collector_destroy(struct op_collector *collector)
 {
 	if (!collector)
 		return;
-	drop_counts(collector);
+	op_window_counts_clear(&collector->window);
 	op_cgroup_names_destroy(collector->cgroups);
 	op_waits_deinit(&collector->waits);
-	op_array_deinit(&collector->idle_code);
-	op_address_space_deinit(&collector->kernel);
-	op_processes_deinit(&collector->processes);
 	op_jits_deinit(&collector->jits);
 	op_data_labels_deinit(&collector->data_labels);
-	op_files_deinit(&collector->files);
-	op_images_deinit(&collector->images);
+	op_maps_deinit(&collector->maps);
 	free(collector);
 }
 
-/* A BPF program is one function, named as its image is. */
-static bool name_whole_image(struct op_live_image *image, uint64_t size)
+const struct op_maps *op_collector_maps(const struct op_collector *collector)
 {
-	image->symbols = op_packed_symbols_create();
-	return image->symbols && op_packed_symbols_add(image->symbols, 0, image->info.name, 0) &&
-	       op_packed_symbols_finish(image->symbols, (uint32_t)size);
+	return &collector->maps;
 }
 
-static struct op_image_path *resolve_kernel_code(struct op_collector *collector,
-						 const struct op_map *map)
+bool op_collector_wants_data_maps(const struct op_collector *collector)
 {
-	const uint64_t size = map->end - map->start;
-	const uint64_t numbers[] = { collector->options.salt, size };
-	struct op_image info = { .id = map->id, .kind = map->kernel_kind, .name = map->path };
-
-	if (!info.id.len)
-		info.id = op_synthetic_id(map->path, numbers, OP_COUNT_OF(numbers));
-	struct op_live_image *image = op_images_add(&collector->images, &info);
-
-	if (image && info.kind == OP_IMAGE_BPF && !image->symbols && !name_whole_image(image, size))
-		return NULL;
-	return op_images_site(&collector->images, image, map->path);
+	return collector->options.data_addresses;
 }
+
+/* ---- Changes ---- */
 
 int op_collector_resolve(struct op_collector *collector, const struct op_change *change,
 			 struct op_error *err, struct op_mapped_image *ret)
 {
-	struct op_resolver *resolver = collector->options.resolver;
 	struct op_mapped_image backing = { 0 };
 
-	*ret = backing;
-	if (change->kind == OP_CHANGE_CGROUP && collector->cgroups &&
-	    !op_cgroup_names_learn(collector->cgroups, change->map.inode, change->map.path))
-		return op_fail_memory(err);
-	if (change->kind == OP_CHANGE_DATA_MAP) {
-		OP_TRY(op_data_resolve(&collector->images, change, err, &backing.site));
-		*ret = op_mapped_image_hold(backing);
-		return 0;
+	if (change->kind == OP_CHANGE_CGROUP) {
+		if (collector->cgroups &&
+		    !op_cgroup_names_learn(collector->cgroups, change->map.inode, change->map.path))
+			return op_fail_memory(err);
+	} else if (change->kind == OP_CHANGE_DATA_MAP) {
+		OP_TRY(op_data_resolve(&collector->maps.images, change, err, &backing.site));
+	} else {
+		OP_TRY(op_maps_resolve(&collector->maps, change, err, &backing));
+		if (backing.site && backing.site->image->info.kind == OP_IMAGE_FILE &&
+		    op_jits_is_code_buffer(&collector->jits, change, backing))
+			backing = (struct op_mapped_image){ 0 };
 	}
-	if (change->kind == OP_CHANGE_KERNEL_MAP)
-		backing.site = resolve_kernel_code(collector, &change->map);
-	else if (change->kind == OP_CHANGE_MAP && resolver &&
-		 (!strcmp(change->map.path, "[vdso]") ||
-		  !op_mapped_path_is_anonymous(change->map.path)))
-		backing.site = resolver->resolve(resolver, collector, change);
-	else if (change->kind == OP_CHANGE_MAP && !strcmp(change->map.path, "[vdso]"))
-		backing.site = op_vdsos_resolve(&collector->vdsos, &collector->images, change);
-	else if (change->kind == OP_CHANGE_MAP && !op_mapped_path_is_anonymous(change->map.path))
-		OP_TRY(op_files_resolve(&collector->files, &collector->images, change, err,
-					&backing));
-	else
-		return 0;
-	if (!backing.site)
-		return op_fail_memory(err);
-	if (backing.site->image->info.kind == OP_IMAGE_FILE &&
-	    op_jits_is_code_buffer(&collector->jits, change, backing))
-		return 0;
 	*ret = op_mapped_image_hold(backing);
 	return 0;
 }
 
-static bool map_kernel_code(struct op_collector *collector, const struct op_map *map,
-			    struct op_mapped_image backing)
+/* Pass a map, fork, exec or exit on to those who follow the processes. */
+static bool follow_process(struct op_collector *collector, const struct op_change *change,
+			   struct op_mapped_image backing)
 {
-	const struct op_mapping mapping = {
-		.start = map->start, .end = map->end, .offset = map->offset, .backing = backing
-	};
+	bool done = true;
 
-	if (map->kernel_kind == OP_IMAGE_KERNEL) {
-		op_image_path_release(collector->kernel_site);
-		collector->kernel_site = op_image_path_hold(backing.site);
-	}
-	return op_address_space_map(&collector->kernel, &mapping);
-}
-
-static bool forget_bpf_programs(struct op_address_space *kernel)
-{
-	for (size_t i = kernel->mappings.len; i-- > 0;) {
-		const struct op_mapping *mapping = &kernel->mappings.items[i];
-
-		if (mapping->backing.site->image->info.kind == OP_IMAGE_BPF &&
-		    !op_address_space_unmap(kernel, mapping->start, mapping->end))
-			return false;
-	}
-	return true;
+	op_jits_follow(&collector->jits, op_processes_find(&collector->maps.processes, change->pid),
+		       change, backing);
+	if (change->kind == OP_CHANGE_EXIT && collector->waits.by_thread.len)
+		done = op_waits_note(&collector->waits, OP_SAMPLE_RESUMED, change->tid,
+				     change->time);
+	if (collector->options.regions)
+		done &= op_regions_follow(collector->options.regions, change);
+	return done;
 }
 
 int op_collector_apply(struct op_collector *collector, const struct op_change *change,
 		       struct op_mapped_image backing, struct op_error *err)
 {
-	bool done = true;
+	const enum op_change_kind kind = change->kind;
+	struct op_maps *maps = &collector->maps;
+	bool done = op_maps_apply(maps, change, backing);
 
-	if (change->kind == OP_CHANGE_LOST || change->kind == OP_CHANGE_KERNEL_MAP ||
-	    change->kind == OP_CHANGE_KERNEL_UNMAP)
-		op_shortcuts_forget_all(&collector->shortcuts);
+	if (kind == OP_CHANGE_LOST || kind == OP_CHANGE_KERNEL_MAP ||
+	    kind == OP_CHANGE_KERNEL_UNMAP)
+		op_mapping_cache_forget_all(&collector->cache);
 	else
-		op_shortcuts_forget(&collector->shortcuts, change->pid);
-	collector->ended_tasks += change->kind == OP_CHANGE_EXIT;
-	if (change->kind == OP_CHANGE_EXEC || change->kind == OP_CHANGE_LOST)
-		collector->options.from_first_exec = false;
-	switch (change->kind) {
-	case OP_CHANGE_CGROUP:
-	case OP_CHANGE_DATA_MAP:
-		break;
-	case OP_CHANGE_LOST:
-		op_processes_deinit(&collector->processes);
-		done = forget_bpf_programs(&collector->kernel);
-		break;
-	case OP_CHANGE_KERNEL_MAP:
-		done = map_kernel_code(collector, &change->map, backing);
-		break;
-	case OP_CHANGE_KERNEL_UNMAP:
-		done = op_address_space_unmap(&collector->kernel, change->map.start,
-					      change->map.end);
-		break;
-	default:
-		done = op_processes_apply(&collector->processes, change, backing);
-		op_jits_follow(&collector->jits,
-			       op_processes_find(&collector->processes, change->pid), change,
-			       backing);
-		if (change->kind == OP_CHANGE_EXIT && collector->waits.by_thread.len)
-			done &= op_waits_note(&collector->waits, OP_SAMPLE_RESUMED, change->tid,
-					      change->time);
-		if (collector->options.regions)
-			done &= op_regions_follow(collector->options.regions, change);
-	}
+		op_mapping_cache_forget(&collector->cache, change->pid);
+	if (kind == OP_CHANGE_EXEC || kind == OP_CHANGE_LOST)
+		collector->awaits_exec = false;
+	if (kind == OP_CHANGE_MAP || kind == OP_CHANGE_FORK || kind == OP_CHANGE_EXEC ||
+	    kind == OP_CHANGE_EXIT)
+		done &= follow_process(collector, change, backing);
 	if (collector->options.data_addresses)
-		done &= op_data_labels_follow(&collector->data_labels, &collector->images,
-					      op_processes_find(&collector->processes, change->pid),
+		done &= op_data_labels_follow(&collector->data_labels, &maps->images,
+					      op_processes_find(&maps->processes, change->pid),
 					      change, backing);
 	return done ? 0 : op_fail_memory(err);
 }
@@ -202,54 +130,116 @@ int op_collector_change(struct op_collector *collector, const struct op_change *
 	return result;
 }
 
+/* ---- The open window ---- */
+
+void op_collector_count_ended_waits(struct op_collector *collector)
+{
+	op_waits_count_ended(&collector->waits);
+}
+
+void op_collector_count_open_waits(struct op_collector *collector, uint64_t time)
+{
+	op_waits_count_open(&collector->waits, time);
+}
+
+void op_collector_forget_waits(struct op_collector *collector)
+{
+	op_waits_forget_threads(&collector->waits);
+}
+
+const struct op_fates *op_collector_fates(const struct op_collector *collector)
+{
+	return &collector->window.fates;
+}
+
+void op_collector_add_fates(struct op_collector *collector, const struct op_fates *fates)
+{
+	op_fates_add(&collector->window.fates, fates);
+}
+
+size_t op_collector_pending_bytes(const struct op_collector *collector)
+{
+	return op_window_counts_bytes(&collector->window);
+}
+
+void op_collector_seal(struct op_collector *collector, bool sealed)
+{
+	collector->window.table.sealed = sealed;
+}
+
+/* ---- Upkeep ---- */
+
+static int name_endangered_files(struct op_collector *collector, struct op_error *err)
+{
+	return op_name_hits(&collector->maps, &collector->window, OP_NAME_ENDANGERED_FILES, err);
+}
+
 void op_collector_reap(struct op_collector *collector, uint64_t time)
 {
-	op_shortcuts_forget_all(&collector->shortcuts);
+	struct op_maps *maps = &collector->maps;
+
+	op_mapping_cache_forget_all(&collector->cache);
 	if (time > EXIT_GRACE)
-		op_processes_reap(&collector->processes, time - EXIT_GRACE);
+		op_processes_reap(&maps->processes, time - EXIT_GRACE);
 	/* After a failure, the names are looked for again when the file is closed. */
-	if (op_files_find_exposed(&collector->files) &&
-	    op_collector_find_names(collector, true, NULL) == 0)
-		op_files_drop_exposed_copies(&collector->files);
+	if (op_files_find_exposed(&maps->files) && name_endangered_files(collector, NULL) == 0)
+		op_files_drop_exposed_copies(&maps->files);
 }
 
 int op_collector_release_files(struct op_collector *collector, struct op_error *err)
 {
 	op_jits_reap(&collector->jits);
-	if (!op_files_age(&collector->files, OP_FILE_IDLE_ROUNDS))
+	if (!op_files_age(&collector->maps.files))
 		return 0;
-	int result = op_collector_find_names(collector, true, err);
+	int result = name_endangered_files(collector, err);
 
-	op_files_close_idle(&collector->files, OP_FILE_IDLE_ROUNDS);
-	op_images_sweep(&collector->images);
+	op_files_close_idle(&collector->maps.files);
+	op_images_sweep(&collector->maps.images);
 	return result;
 }
 
-void op_collector_forget_saved_names(struct op_collector *collector)
+/* ---- Flushing ---- */
+
+bool op_collector_read_jit_names(struct op_collector *collector)
 {
-	op_jits_forget_saved_names(&collector->jits);
-	for (size_t i = 0; i < collector->images.all.len; i++)
-		op_array_deinit(&collector->images.all.items[i]->named);
+	return op_jits_find_names(&collector->jits);
+}
+
+int op_collector_find_names(struct op_collector *collector, struct op_error *err)
+{
+	return op_name_hits(&collector->maps, &collector->window, OP_NAME_ALL_IMAGES, err);
+}
+
+int op_collector_emit(struct op_collector *collector, const struct op_run *run,
+		      struct op_range range, struct op_sink *sink, struct op_error *err)
+{
+	OP_TRY(op_collector_find_names(collector, err));
+	return op_window_counts_emit(&collector->window, &collector->maps.images, run, range, sink,
+				     err);
 }
 
 void op_collector_clear(struct op_collector *collector)
 {
 	op_jits_clear(&collector->jits);
-	drop_counts(collector);
-	for (size_t i = 0; i < collector->images.all.len; i++) {
-		struct op_live_image *image = collector->images.all.items[i];
-
-		for (struct op_image_path *site = image->sites; site; site = site->next)
-			site->counted = false;
-		op_name_list_deinit(&image->unsaved_names);
-		image->unsaved_names = (struct op_name_list){ 0 };
-		image->names_were_read = false;
-	}
-	op_images_sweep(&collector->images);
+	op_mapping_cache_forget_all(&collector->cache);
+	op_window_counts_clear(&collector->window);
+	/* The window's labels pointed into these two. */
+	op_waits_trim(&collector->waits);
+	if (collector->cgroups)
+		op_cgroup_names_trim(collector->cgroups);
+	op_images_end_window(&collector->maps.images);
 }
 
-size_t op_collector_pending_bytes(const struct op_collector *collector)
+void op_collector_forget_saved_names(struct op_collector *collector)
 {
-	return op_count_table_bytes(&collector->counts) + op_stack_tree_bytes(&collector->stacks) +
-	       collector->series.arena.total;
+	op_jits_forget_saved_names(&collector->jits);
+	for (size_t i = 0; i < collector->maps.images.all.len; i++)
+		op_array_deinit(&collector->maps.images.all.items[i]->named);
+}
+
+void op_collector_restart(struct op_collector *collector)
+{
+	op_jits_forget_samples(&collector->jits);
+	op_collector_forget_saved_names(collector);
+	op_collector_clear(collector);
 }

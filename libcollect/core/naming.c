@@ -1,8 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds the functions that were hit, so that a session needs no binary later. */
-#include "libcollect/core/collector.h"
+#include "libcollect/core/naming.h"
+
 #include "libimage/symbols/names.h"
 #include "libutil/cleanup.h"
+
+/* One image whose names are being looked up. */
+struct request {
+	op_keys keys;
+	struct op_live_image *image;
+	bool answered; /* some table of symbols has been read for these keys */
+};
+
+struct requests {
+	struct request *items; /* with room for every image */
+	size_t len;
+	struct op_intmap keys_by_serial;
+};
+
+static void requests_deinit(struct requests *requests)
+{
+	for (size_t i = 0; i < requests->len; i++)
+		op_array_deinit(&requests->items[i].keys);
+	free(requests->items);
+	op_intmap_deinit(&requests->keys_by_serial);
+}
+
+static struct request *find_request(const struct requests *requests,
+				    const struct op_live_image *image)
+{
+	op_keys *keys = op_intmap_get(&requests->keys_by_serial, image->serial);
+
+	return keys ? OP_CONTAINER_OF(keys, struct request, keys) : NULL;
+}
+
+static bool add_request(struct requests *requests, struct op_live_image *image)
+{
+	if (find_request(requests, image))
+		return true;
+	struct request *request = &requests->items[requests->len++];
+
+	request->image = image;
+	return op_intmap_put(&requests->keys_by_serial, image->serial, &request->keys);
+}
+
+static bool choose_images(const struct op_maps *maps, enum op_naming_scope scope,
+			  struct requests *requests)
+{
+	requests->items = calloc(maps->images.all.len + 1, sizeof(*requests->items));
+	if (!requests->items)
+		return false;
+	/* Anonymous code gets its names from the JIT's files instead. */
+	for (size_t i = 0; scope == OP_NAME_ALL_IMAGES && i < maps->images.all.len; i++) {
+		struct op_live_image *image = maps->images.all.items[i];
+
+		if (image->info.kind != OP_IMAGE_ANON && !add_request(requests, image))
+			return false;
+	}
+	for (size_t i = 0; i < maps->files.all.len; i++) {
+		const struct op_file *file = maps->files.all.items[i];
+
+		if (op_file_is_endangered(file) && !add_request(requests, file->site->image))
+			return false;
+	}
+	return true;
+}
+
+static void keep_unnamed_keys(struct request *request)
+{
+	const op_key_ranges *named = &request->image->named;
+	uint64_t *keys = request->keys.items;
+	const size_t count = op_sort_unique_u64(keys, request->keys.len);
+	size_t next_range = 0, kept = 0;
+	uint64_t named_until = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		for (; next_range < named->len && named->items[next_range].start <= keys[i];
+		     next_range++)
+			named_until = OP_MAX(named_until, named->items[next_range].end);
+		if (keys[i] >= named_until)
+			keys[kept++] = keys[i];
+	}
+	request->keys.len = kept;
+}
 
 static int compare_ranges(const void *a, const void *b)
 {
@@ -10,27 +89,11 @@ static int compare_ranges(const void *a, const void *b)
 			  ((const struct op_key_range *)b)->start);
 }
 
-static void drop_named_keys(struct op_live_image *image)
+/* The image's unsaved names from index @first on have just been added. */
+static int note_new_names(struct request *request, size_t first, struct op_error *err)
 {
-	uint64_t *keys = image->wanted_keys.items;
-	size_t next_range = 0;
-	uint64_t named_until = 0;
-	size_t kept = 0;
+	struct op_live_image *image = request->image;
 
-	for (size_t i = 0; i < image->wanted_keys.len; i++) {
-		for (; next_range < image->named.len &&
-		       image->named.items[next_range].start <= keys[i];
-		     next_range++)
-			named_until = OP_MAX(named_until, image->named.items[next_range].end);
-		if (keys[i] >= named_until)
-			keys[kept++] = keys[i];
-	}
-	image->wanted_keys.len = kept;
-}
-
-/* Take note of the names from index @first on, which were just added. */
-static int note_names(struct op_live_image *image, size_t first, struct op_error *err)
-{
 	for (size_t i = first; i < image->unsaved_names.names.len; i++) {
 		const struct op_name *name = &image->unsaved_names.names.items[i];
 		struct op_key_range range = { name->start, name->start + name->size };
@@ -42,146 +105,87 @@ static int note_names(struct op_live_image *image, size_t first, struct op_error
 	if (first)
 		op_name_list_sort(&image->unsaved_names, 0);
 	image->names_were_read = true;
-	image->wants_names = false;
+	request->answered = true;
 	return 0;
 }
 
-static int name_from_memory(struct op_live_image *image, struct op_error *err)
+/* For the images that have no open file: kernel code, the vdso, and those of an old recording. */
+static int name_without_file(struct op_resolver *resolver, struct request *request,
+			     struct op_error *err)
 {
-	const uint64_t *keys = image->wanted_keys.items;
-	size_t count = image->wanted_keys.len;
+	struct op_live_image *image = request->image;
+	const uint64_t *keys = request->keys.items;
+	const size_t count = request->keys.len, first = image->unsaved_names.names.len;
 	struct op_name_list *list = &image->unsaved_names;
-	size_t first = list->names.len;
 
-	if (image->symbols)
+	if (image->symbols) {
 		OP_TRY(op_packed_symbols_name_keys(image->symbols, keys, count, err, list));
-	else if (image->in_memory)
+	} else if (image->in_memory) {
 		OP_TRY(op_binary_name_keys(image->in_memory, image->info.kind, "", keys, count, err,
 					   list));
-	else
-		return 0;
-	return note_names(image, first, err);
+	} else {
+		const int found = resolver ? resolver->name_keys(resolver, &image->info, keys,
+								 count, err, list) :
+					     0;
+
+		if (found <= 0)
+			return found;
+	}
+	return note_new_names(request, first, err);
 }
 
-/* A file that is damaged, or that changes under us, only costs its names. */
-static int name_from_file(const struct op_file *file, struct op_error *err)
+/* A file that is damaged, or that changes while it is read, gives no names and no error. */
+static int name_from_file(const struct op_file *file, struct request *request, struct op_error *err)
 {
-	struct op_live_image *image = file->site->image;
-	struct op_name_list *list = &image->unsaved_names;
-	size_t first = list->names.len;
+	struct op_name_list *list = &request->image->unsaved_names;
+	const size_t first = list->names.len;
 	struct stat before;
 
-	if (!image->wanted_keys.len || (!image->wants_names && !op_file_may_rename(file)) ||
+	if (!request->keys.len || (request->answered && !op_file_may_rename(file)) ||
 	    fstat(file->fd, &before) < 0)
 		return 0;
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
 
 	if (!binary ||
-	    op_binary_name_keys(binary, OP_IMAGE_FILE, "", image->wanted_keys.items,
-				image->wanted_keys.len, NULL, list) < 0 ||
+	    op_binary_name_keys(binary, OP_IMAGE_FILE, "", request->keys.items, request->keys.len,
+				NULL, list) < 0 ||
 	    (op_binary_fd(binary, false) == file->fd && !op_file_is_unchanged(file, &before))) {
 		list->names.len = first;
 		return 0;
 	}
-	if (image->wants_names)
-		image->names_written = file->written;
-	return note_names(image, first, err);
+	if (!request->answered)
+		request->image->names_written = file->written;
+	return note_new_names(request, first, err);
 }
 
-static int name_from_files(const struct op_files *files, bool with_symbols, struct op_error *err)
+static int name_from_files(const struct op_files *files, const struct requests *requests,
+			   bool with_symbols, struct op_error *err)
 {
 	for (size_t i = 0; i < files->all.len; i++) {
-		if (files->all.items[i]->has_symbols == with_symbols)
-			OP_TRY(name_from_file(files->all.items[i], err));
+		const struct op_file *file = files->all.items[i];
+		struct request *request = find_request(requests, file->site->image);
+
+		if (request && file->has_symbols == with_symbols)
+			OP_TRY(name_from_file(file, request, err));
 	}
 	return 0;
 }
 
-static bool want_key(struct op_live_image *image, uint64_t key)
+int op_name_hits(struct op_maps *maps, struct op_window_counts *window, enum op_naming_scope scope,
+		 struct op_error *err)
 {
-	return !image->wants_names || op_array_push(&image->wanted_keys, key);
-}
+	OP_AUTO(requests_deinit) struct requests requests = { 0 };
 
-static bool want_cell(const struct op_collector *collector, const struct op_count_cell *cell)
-{
-	struct op_live_frame leaf = {
-		op_series_key_of(op_dict_at(&collector->series, cell->series))->site, cell->key
-	};
-
-	if (!leaf.site)
-		leaf = op_stack_tree_leaf(&collector->stacks, cell->key).frame;
-	return want_key(leaf.site->image, leaf.key);
-}
-
-static int gather_keys(struct op_collector *collector, struct op_error *err)
-{
-	const size_t series_count = op_dict_len(&collector->series);
-	/* One more stands for a free cell. */
-	OP_AUTO_FREE bool *wanted = calloc(series_count + 1, sizeof(*wanted));
-	bool any_stacks = false, any = false;
-
-	if (!wanted)
+	if (!choose_images(maps, scope, &requests) ||
+	    !op_window_counts_gather_keys(window, &requests.keys_by_serial))
 		return op_fail_memory(err);
-	for (size_t i = 0; i < collector->stacks.nodes.len; i++) {
-		const struct op_tree_node *node = &collector->stacks.nodes.items[i];
-
-		if (op_is_stem(node))
-			any_stacks |= node->frame.site->image->wants_names;
-		else if (!want_key(node->frame.site->image, node->frame.key))
-			return op_fail_memory(err);
+	for (size_t i = 0; i < requests.len; i++) {
+		keep_unnamed_keys(&requests.items[i]);
+		if (requests.items[i].keys.len)
+			OP_TRY(name_without_file(maps->resolver, &requests.items[i], err));
 	}
-	for (size_t i = 0; i < series_count; i++) {
-		const struct op_image_path *site =
-			op_series_key_of(op_dict_at(&collector->series, i))->site;
-
-		wanted[i] = site ? site->image->wants_names : any_stacks;
-		any |= wanted[i];
-	}
-	op_count_table_drain(&collector->counts);
-	for (size_t i = 0; any && i < collector->counts.cell_count; i++) {
-		const struct op_count_cell *cell = &collector->counts.cells[i];
-
-		if (wanted[cell->count ? cell->series : series_count] &&
-		    !want_cell(collector, cell))
-			return op_fail_memory(err);
-	}
-	return 0;
-}
-
-static int name_wanted_keys(struct op_collector *collector, struct op_error *err)
-{
-	OP_TRY(gather_keys(collector, err));
-	for (size_t i = 0; i < collector->images.all.len; i++) {
-		struct op_live_image *image = collector->images.all.items[i];
-
-		image->wanted_keys.len =
-			op_sort_unique_u64(image->wanted_keys.items, image->wanted_keys.len);
-		drop_named_keys(image);
-		if (image->wanted_keys.len)
-			OP_TRY(name_from_memory(image, err));
-	}
-	/* Stripping keeps the build-id, so some copies of an image may know more than others. */
-	OP_TRY(name_from_files(&collector->files, true, err));
-	OP_TRY(name_from_files(&collector->files, false, err));
-	return 0;
-}
-
-int op_collector_find_names(struct op_collector *collector, bool only_idle_files,
-			    struct op_error *err)
-{
-	for (size_t i = 0; i < collector->images.all.len; i++)
-		collector->images.all.items[i]->wants_names =
-			!only_idle_files &&
-			collector->images.all.items[i]->info.kind != OP_IMAGE_ANON;
-	for (size_t i = 0; i < collector->files.all.len; i++) {
-		const struct op_file *file = collector->files.all.items[i];
-
-		file->site->image->wants_names |= file->idle_rounds >= OP_FILE_IDLE_ROUNDS ||
-						  file->exposure == OP_FILE_EXPOSED;
-	}
-	int result = name_wanted_keys(collector, err);
-
-	for (size_t i = 0; i < collector->images.all.len; i++)
-		op_array_deinit(&collector->images.all.items[i]->wanted_keys);
-	return result;
+	/* Stripping keeps the build-id, so the copies of an image that have symbols are read first.
+	 */
+	OP_TRY(name_from_files(&maps->files, &requests, true, err));
+	return name_from_files(&maps->files, &requests, false, err);
 }

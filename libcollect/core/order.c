@@ -8,6 +8,9 @@ static int queue_change(struct op_change_sink *sink, const struct op_change *cha
 			struct op_error *err)
 {
 	struct op_order *order = OP_CONTAINER_OF(sink, struct op_order, sink);
+
+	if (change->kind == OP_CHANGE_FILE || change->kind == OP_CHANGE_FILE_GONE)
+		return op_collector_change(order->collector, change, err);
 	struct op_queued_change queued = { .change = *change, .arrival = order->arrivals++ };
 	size_t len = order->queue.len;
 
@@ -15,6 +18,7 @@ static int queue_change(struct op_change_sink *sink, const struct op_change *cha
 		return op_fail_memory(err);
 	OP_TRY(op_collector_resolve(order->collector, change, err, &queued.backing));
 	queued.change.map.path = NULL;
+	queued.change.map.symbols = NULL;
 	order->unsorted |= len && order->queue.items[len - 1].change.time > change->time;
 	order->lost_changes |= change->kind == OP_CHANGE_LOST;
 	order->queue.items[order->queue.len++] = queued;
@@ -24,7 +28,7 @@ static int queue_change(struct op_change_sink *sink, const struct op_change *cha
 void op_order_init(struct op_order *order, struct op_collector *collector)
 {
 	*order = (struct op_order){ .sink.put = queue_change, .collector = collector };
-	order->sink.wants_data_maps = collector->options.data_addresses;
+	order->sink.wants_data_maps = op_collector_wants_data_maps(collector);
 }
 
 void op_order_deinit(struct op_order *order)
@@ -45,18 +49,9 @@ static int compare_changes(const void *left, const void *right)
 static void read_streams(struct op_collector *collector, struct op_stream *const *streams,
 			 size_t count, uint64_t until)
 {
-	struct op_sample sample;
-
 	for (size_t i = 0; i < count; i++) {
-		struct op_stream *stream = streams[i];
-
-		if (stream->next_time >= until)
-			continue;
-		while (stream->next(stream, until, &sample)) {
-			op_collector_sample(collector, &sample);
-			if (stream->count_usual)
-				stream->count_usual(stream, until, collector);
-		}
+		if (streams[i]->next_time < until)
+			op_collector_read(collector, streams[i], until);
 	}
 }
 

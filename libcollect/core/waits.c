@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/core/waits.h"
 
-#include "libcollect/core/collector.h"
 #include "libutil/clock.h"
 
 /* A full ring loses records in hundreds of runs. Joined, they cost one pass over the threads. */
@@ -72,10 +71,17 @@ void op_waits_note_loss(struct op_waits *waits, const struct op_sample *loss)
 		op_waits_forget_threads(waits);
 }
 
-bool op_waits_stop(struct op_collector *collector, const struct op_sample *sample,
-		   const struct op_hit *hit, enum op_fate fate)
+/* A value becomes NULL when memory runs out, and the wait's samples are then over budget. */
+static void copy_labels_to(struct op_dict *values, struct wait *wait)
 {
-	struct op_waits *waits = &collector->waits;
+	for (struct op_label *label = wait->labels; label < wait->labels + wait->label_count;
+	     label++)
+		label->value = label->value ? op_dict_intern(values, label->value) : NULL;
+}
+
+bool op_waits_stop(struct op_waits *waits, const struct op_sample *sample, const struct op_hit *hit,
+		   enum op_fate fate)
+{
 	struct wait *wait = malloc(sizeof(*wait) + hit->depth * sizeof(*hit->frames));
 
 	if (!wait)
@@ -87,9 +93,8 @@ bool op_waits_stop(struct op_collector *collector, const struct op_sample *sampl
 	for (size_t i = 0; i < hit->depth; i++)
 		op_image_path_hold(hit->frames[i].site);
 	wait->label_count =
-		op_extra_labels_list(&collector->extra_labels, hit->key.extra, wait->labels);
-	for (size_t i = 0; i < wait->label_count; i++)
-		wait->labels[i].value = op_dict_intern(&waits->label_values, wait->labels[i].value);
+		op_extra_labels_list(&waits->window->extra_labels, hit->key.extra, wait->labels);
+	copy_labels_to(&waits->label_values, wait);
 
 	if (add_switch(waits, (struct op_switch){ sample->time, 0, sample->tid, OP_SAMPLE_STOPPED,
 						  .wait = wait }))
@@ -98,8 +103,7 @@ bool op_waits_stop(struct op_collector *collector, const struct op_sample *sampl
 	return false;
 }
 
-static enum op_fate store_wait(struct op_collector *collector, const struct wait *wait,
-			       uint32_t count)
+static enum op_fate store_wait(struct op_waits *waits, const struct wait *wait, uint32_t count)
 {
 	static const char key[] = OP_LABEL_STATE, runnable[] = "runnable", blocked[] = "blocked";
 	struct op_label state = { key, wait->runnable ? runnable : blocked };
@@ -107,17 +111,18 @@ static enum op_fate store_wait(struct op_collector *collector, const struct wait
 
 	hit.key.extra = OP_NO_EXTRA_LABELS;
 	for (size_t i = 0; i <= wait->label_count; i++) {
-		if (!op_extra_labels_add(&collector->extra_labels,
+		if (!op_extra_labels_add(&waits->window->extra_labels,
 					 i < wait->label_count ? wait->labels[i] : state,
 					 &hit.key.extra))
 			return OP_FATE_OVER_BUDGET;
 	}
-	return op_collector_count(collector, &hit, count, wait->period);
+	return op_window_counts_add(waits->window, &hit, count, wait->period);
 }
 
-static void count_until(struct op_collector *collector, struct wait *wait, uint64_t time)
+static void count_until(struct op_waits *waits, struct wait *wait, uint64_t time)
 {
-	uint64_t *unsampled = &collector->waits.unsampled[wait->runnable];
+	uint64_t *unsampled = &waits->unsampled[wait->runnable];
+	struct op_event_fates *event = &waits->window->fates.events[wait->hit.key.event];
 
 	if (time <= wait->since)
 		return;
@@ -128,10 +133,11 @@ static void count_until(struct op_collector *collector, struct wait *wait, uint6
 	if (!count)
 		return;
 	*unsampled -= count * wait->period;
+	event->taken += count;
 	const enum op_fate fate =
-		wait->fate == OP_FATE_STORED ? store_wait(collector, wait, count) : wait->fate;
+		wait->fate == OP_FATE_STORED ? store_wait(waits, wait, count) : wait->fate;
 
-	collector->tally.events[wait->hit.key.event].fates[fate] += count;
+	event->fates[fate] += count;
 }
 
 static bool may_end_unseen(const struct op_waits *waits, const struct wait *wait, uint64_t time)
@@ -141,7 +147,7 @@ static bool may_end_unseen(const struct op_waits *waits, const struct wait *wait
 }
 
 struct loss {
-	struct op_collector *collector;
+	struct op_waits *waits;
 	uint64_t time;
 };
 
@@ -149,16 +155,15 @@ static bool end_if_in_doubt(void *wait, void *context)
 {
 	const struct loss *loss = context;
 
-	if (!may_end_unseen(&loss->collector->waits, wait, loss->time))
+	if (!may_end_unseen(loss->waits, wait, loss->time))
 		return false;
-	count_until(loss->collector, wait, loss->time);
+	count_until(loss->waits, wait, loss->time);
 	destroy_wait(wait);
 	return true;
 }
 
-static void apply_loss(struct op_collector *collector, const struct op_switch *entry)
+static void apply_loss(struct op_waits *waits, const struct op_switch *entry)
 {
-	struct op_waits *waits = &collector->waits;
 	uint64_t *until = entry->kind == OP_SAMPLE_LOST_WAKEUPS ? &waits->wakeups_lost_until :
 								  &waits->switches_lost_until;
 	const bool is_new = entry->time >= *until;
@@ -166,20 +171,18 @@ static void apply_loss(struct op_collector *collector, const struct op_switch *e
 	*until = OP_MAX(*until, entry->end);
 	if (is_new)
 		op_intmap_remove_if(&waits->by_thread, end_if_in_doubt,
-				    &(struct loss){ collector, entry->time });
+				    &(struct loss){ waits, entry->time });
 }
 
-static void apply_switch(struct op_collector *collector, const struct op_switch *entry)
+static void apply_switch(struct op_waits *waits, const struct op_switch *entry)
 {
-	struct op_waits *waits = &collector->waits;
-
 	/* The thread that it names loses its wait below: it may have been preempted, unseen. */
 	if (entry->end)
-		apply_loss(collector, entry);
+		apply_loss(waits, entry);
 	struct wait *wait = op_intmap_get(&waits->by_thread, entry->tid);
 
 	if (wait && (entry->kind == OP_SAMPLE_WOKEN || entry->kind == OP_SAMPLE_RESUMED))
-		count_until(collector, wait, entry->time);
+		count_until(waits, wait, entry->time);
 	if (wait && (entry->kind == OP_SAMPLE_WOKEN || entry->kind == OP_SAMPLE_PREEMPTED)) {
 		wait->runnable = true;
 		if (!may_end_unseen(waits, wait, entry->time))
@@ -199,22 +202,35 @@ static int compare_switches(const void *left, const void *right)
 	return OP_COMPARE(a->time, b->time) ?: OP_COMPARE(a->arrival, b->arrival);
 }
 
-void op_waits_settle(struct op_collector *collector)
+void op_waits_count_ended(struct op_waits *waits)
 {
-	struct op_waits *waits = &collector->waits;
-
 	op_array_sort(&waits->switches, compare_switches);
 	for (size_t i = 0; i < waits->switches.len; i++)
-		apply_switch(collector, &waits->switches.items[i]);
+		apply_switch(waits, &waits->switches.items[i]);
 	waits->switches.len = 0;
 }
 
-void op_waits_count_open(struct op_collector *collector, uint64_t time)
+void op_waits_count_open(struct op_waits *waits, uint64_t time)
 {
-	const struct op_intmap *threads = &collector->waits.by_thread;
+	const struct op_intmap *threads = &waits->by_thread;
 
 	for (size_t i = 0; i < threads->slot_count; i++) {
 		if (threads->slots[i].value)
-			count_until(collector, threads->slots[i].value, time);
+			count_until(waits, threads->slots[i].value, time);
 	}
+}
+
+void op_waits_trim(struct op_waits *waits)
+{
+	struct op_dict kept = { 0 };
+
+	/* Stops that are not yet sorted have labels too, so those wait for the next flush. */
+	if (waits->switches.len)
+		return;
+	for (size_t i = 0; i < waits->by_thread.slot_count; i++) {
+		if (waits->by_thread.slots[i].value)
+			copy_labels_to(&kept, waits->by_thread.slots[i].value);
+	}
+	op_dict_deinit(&waits->label_values);
+	waits->label_values = kept;
 }

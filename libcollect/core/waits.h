@@ -10,20 +10,18 @@
  */
 #pragma once
 
-#include "libcollect/counts/fates.h"
+#include "libcollect/counts/window_counts.h"
 #include "libcollect/source.h"
 #include "libutil/dict.h"
 #include "libutil/intmap.h"
 
-struct op_collector;
-struct op_hit;
-
-/** Zeroed, it is empty. */
+/** Set `window`, and zero the rest. */
 struct op_waits {
+	struct op_window_counts *window; /* where the waiting is counted */
 	/* A thread may stop on one CPU and resume on another, so these are sorted before use. */
 	OP_ARRAY(struct op_switch) switches;
 	struct op_intmap by_thread;
-	struct op_dict label_values;
+	struct op_dict label_values; /* copies, since a wait outlives the window's own labels */
 	uint64_t switches_lost_until, wakeups_lost_until;
 	bool has_wakeups;
 	uint64_t unsampled[2]; /* nanoseconds since the last sample: blocked, and runnable */
@@ -34,15 +32,18 @@ void op_waits_deinit(struct op_waits *waits);
 void op_waits_forget_threads(struct op_waits *waits);
 
 /** A thread stops at @hit, which is copied. Its waiting will meet @fate. False without memory. */
-bool op_waits_stop(struct op_collector *collector, const struct op_sample *sample,
-		   const struct op_hit *hit, enum op_fate fate);
+bool op_waits_stop(struct op_waits *waits, const struct op_sample *sample, const struct op_hit *hit,
+		   enum op_fate fate);
 
 /** A thread was preempted, woken or resumed, or has exited. */
 bool op_waits_note(struct op_waits *waits, enum op_sample_kind kind, uint32_t tid, uint64_t time);
 void op_waits_note_loss(struct op_waits *waits, const struct op_sample *loss);
 
 /** Count the waits that have ended, once all switches up to some moment have been noted. */
-void op_waits_settle(struct op_collector *collector);
+void op_waits_count_ended(struct op_waits *waits);
 
 /** Count the waiting so far of the threads that still wait at @time. */
-void op_waits_count_open(struct op_collector *collector, uint64_t time);
+void op_waits_count_open(struct op_waits *waits, uint64_t time);
+
+/** Free the label values that no open wait uses. The window must have just been cleared. */
+void op_waits_trim(struct op_waits *waits);

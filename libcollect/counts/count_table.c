@@ -119,10 +119,16 @@ static inline void leave_queue(struct op_count_table *counts, struct op_count_ce
 	waiting->count = 0;
 }
 
-void op_count_table_drain(struct op_count_table *counts)
+static void drain(struct op_count_table *counts)
 {
 	for (size_t i = 0; i < OP_COUNTS_QUEUE; i++)
 		leave_queue(counts, &counts->queue[i]);
+}
+
+struct op_count_cell *op_count_table_cells(struct op_count_table *counts)
+{
+	drain(counts);
+	return counts->cells;
 }
 
 static __attribute__((noinline)) bool record_at_once(struct op_count_table *counts,
@@ -136,7 +142,7 @@ static __attribute__((noinline)) bool record_at_once(struct op_count_table *coun
 			return false;
 	}
 	if (counts->sealed)
-		op_count_table_drain(counts);
+		drain(counts);
 	struct op_count_cell *cell = cell_for(counts, &more);
 
 	if (counts->sealed && !cell->count)
@@ -204,9 +210,10 @@ void op_counted_keys_deinit(struct op_counted_keys *keys)
 	free(keys->by_series);
 }
 
-bool op_count_table_list_keys(const struct op_count_table *counts, size_t series_count,
+bool op_count_table_list_keys(struct op_count_table *counts, size_t series_count,
 			      struct op_counted_keys *keys)
 {
+	drain(counts);
 	uint64_t *next = keys->all = calloc(counts->len + 1, sizeof(*keys->all));
 	struct op_key_list *lists = keys->by_series = calloc(series_count + 1, sizeof(*lists));
 

@@ -47,15 +47,15 @@ static inline size_t op_count_table_room(const struct op_count_table *counts)
 void op_count_table_record_all(struct op_count_table *counts, const struct op_count_cell *samples,
 			       size_t count);
 
-/** Empty the queue into the table, as one must before reading `cells` or `len`. */
-void op_count_table_drain(struct op_count_table *counts);
+/** The `cell_count` cells, with every sample so far in them. */
+struct op_count_cell *op_count_table_cells(struct op_count_table *counts);
 
 struct op_count {
 	uint64_t samples;
 	uint64_t excess; /* modulo 2^64 */
 };
 
-/** All that was counted for a key, in a drained table that is not empty. */
+/** All that was counted for a key that op_count_table_list_keys() has listed. */
 struct op_count op_count_table_find(const struct op_count_table *counts, uint32_t series,
 				    uint64_t key);
 
@@ -68,7 +68,7 @@ struct op_counted_keys {
 };
 
 /** False without memory. Either way, release *@keys with op_counted_keys_deinit(). */
-bool op_count_table_list_keys(const struct op_count_table *counts, size_t series_count,
+bool op_count_table_list_keys(struct op_count_table *counts, size_t series_count,
 			      struct op_counted_keys *keys);
 void op_counted_keys_deinit(struct op_counted_keys *keys);
 

@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Writes the collector's counts to a sink, as one block for each image and kind. */
+#include "libcollect/counts/emit.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "libcollect/core/collector.h"
 #include "libutil/cleanup.h"
 
+/* One series, with the keys that it has counts for. */
 struct slice {
 	const struct op_live_series *series;
 	struct op_key_list keys;
 };
 
 struct emitter {
-	struct op_collector *collector;
+	struct op_window_counts *counts;
 	const struct op_run *run;
 	struct op_range range;
 	struct op_sink *sink;
@@ -24,10 +25,14 @@ struct emitter {
 	OP_ARRAY(struct op_series) series;
 	OP_ARRAY(struct op_node) nodes;
 	OP_ARRAY(struct op_frame_image) images;
-	OP_ARRAY(struct op_image_path *) sites; /* beside `images` */
-	/* Both are sorted, and `nodes` has the one and then the other. */
-	OP_ARRAY(uint64_t) callers; /* the tree's nodes */
+	/* Both are sorted. `nodes` has a node for each caller, and then one for each stack's leaf.
+	 */
+	OP_ARRAY(uint64_t) callers; /* indexes into the tree */
 	OP_ARRAY(uint64_t) stacks;
+	/* These give an index into `nodes` or `images`, plus one, and 0 for what is not in the
+	 * block. */
+	uint32_t *node_numbers; /* for each node of the tree */
+	struct op_intmap image_numbers; /* by the address of the op_image_path */
 };
 
 static void emitter_deinit(struct emitter *emitter)
@@ -38,7 +43,7 @@ static void emitter_deinit(struct emitter *emitter)
 	op_array_deinit(&emitter->series);
 	op_array_deinit(&emitter->nodes);
 	op_array_deinit(&emitter->images);
-	op_array_deinit(&emitter->sites);
+	free(emitter->node_numbers);
 	op_array_deinit(&emitter->callers);
 	op_array_deinit(&emitter->stacks);
 }
@@ -52,7 +57,8 @@ static bool is_counted(const struct op_live_image *image)
 	return false;
 }
 
-static int put_image(struct op_live_image *image, struct op_sink *sink, struct op_error *err)
+static int put_image_once(struct op_live_image *image, struct op_intmap *done, struct op_sink *sink,
+			  struct op_error *err)
 {
 	const struct op_names names = {
 		.image = image->info.id,
@@ -60,25 +66,27 @@ static int put_image(struct op_live_image *image, struct op_sink *sink, struct o
 		.len = image->unsaved_names.names.len,
 	};
 
-	if (image->in_batch)
+	if (op_intmap_get(done, image->serial))
 		return 0;
-	image->in_batch = true;
+	if (!op_intmap_put(done, image->serial, image))
+		return op_fail_memory(err);
 	OP_TRY(op_sink_put(sink, image, &image->info, err));
 	return image->names_were_read ? op_sink_put(sink, names, &names, err) : 0;
 }
 
 static int put_images(const struct op_images *images, struct op_sink *sink, struct op_error *err)
 {
-	for (size_t i = 0; i < images->all.len; i++)
-		images->all.items[i]->in_batch = false;
+	OP_AUTO(op_intmap_deinit) struct op_intmap done = { 0 };
+
 	for (size_t i = 0; i < images->all.len; i++) {
 		struct op_live_image *image = images->all.items[i];
 
 		if (!is_counted(image))
 			continue;
+		/* Anonymous code refers to its application, which must therefore come first. */
 		if (image->owner)
-			OP_TRY(put_image(image->owner->image, sink, err));
-		OP_TRY(put_image(image, sink, err));
+			OP_TRY(put_image_once(image->owner->image, &done, sink, err));
+		OP_TRY(put_image_once(image, &done, sink, err));
 	}
 	return 0;
 }
@@ -116,14 +124,13 @@ static int compare_slices(const void *left, const void *right)
 
 static bool slice_counts(struct emitter *emitter)
 {
-	const struct op_collector *collector = emitter->collector;
-	const size_t series_count = op_dict_len(&collector->series);
+	struct op_window_counts *counts = emitter->counts;
+	const size_t series_count = op_dict_len(&counts->series);
 
-	if (!op_count_table_list_keys(&collector->counts, series_count, &emitter->keys))
+	if (!op_count_table_list_keys(&counts->table, series_count, &emitter->keys))
 		return false;
 	for (size_t i = 0; i < series_count; i++) {
-		struct slice slice = { op_dict_at(&collector->series, i),
-				       emitter->keys.by_series[i] };
+		struct slice slice = { op_dict_at(&counts->series, i), emitter->keys.by_series[i] };
 
 		if (slice.keys.len && !op_array_push(&emitter->slices, slice))
 			return false;
@@ -143,7 +150,6 @@ static const char *decimal(struct op_arena *arena, uint32_t number)
 static bool build_labels(struct emitter *emitter, const struct op_series_key *key,
 			 struct op_labels *ret)
 {
-	const struct op_collector_options *options = &emitter->collector->options;
 	struct op_arena *arena = &emitter->arena;
 	struct op_id_text app_id = op_id_text(&key->app->image->info.id);
 	struct op_label labels[16 + OP_MAX_EXTRA_LABELS] = {
@@ -154,15 +160,15 @@ static bool build_labels(struct emitter *emitter, const struct op_series_key *ke
 	};
 	size_t len = 4;
 
-	if (options->by_cpu)
+	if (emitter->counts->by_cpu)
 		labels[len++] = (struct op_label){ OP_LABEL_CPU, decimal(arena, key->cpu) };
-	if (options->by_thread) {
+	if (emitter->counts->by_thread) {
 		labels[len++] = (struct op_label){ OP_LABEL_TGID, decimal(arena, key->pid) };
 		labels[len++] = (struct op_label){ OP_LABEL_TID, decimal(arena, key->tid) };
 	}
 	if (key->stack_cut)
 		labels[len++] = (struct op_label){ OP_LABEL_STACK, "cut" };
-	len += op_extra_labels_list(&emitter->collector->extra_labels, key->extra, labels + len);
+	len += op_extra_labels_list(&emitter->counts->extra_labels, key->extra, labels + len);
 	for (size_t i = 0; i < len; i++) {
 		if (!labels[i].value)
 			return false;
@@ -174,7 +180,6 @@ static bool build_labels(struct emitter *emitter, const struct op_series_key *ke
 
 static bool add_series(struct emitter *emitter, const struct slice *slice)
 {
-	const struct op_collector *collector = emitter->collector;
 	struct op_entry *entries =
 		op_arena_alloc(&emitter->arena, slice->keys.len, sizeof(*entries));
 	struct op_series series = { .entries = entries, .len = slice->keys.len };
@@ -184,7 +189,7 @@ static bool add_series(struct emitter *emitter, const struct slice *slice)
 	for (size_t i = 0, leaf = 0; i < series.len; i++) {
 		const uint64_t key = slice->keys.items[i];
 		const struct op_count count =
-			op_count_table_find(&collector->counts, series_number(slice), key);
+			op_count_table_find(&emitter->counts->table, series_number(slice), key);
 
 		while (leaf < emitter->stacks.len && emitter->stacks.items[leaf] < key)
 			leaf++;
@@ -209,59 +214,61 @@ static bool list_stacks(struct emitter *emitter, const struct slice *slices, siz
 	return true;
 }
 
-/* In the tree's order, which has parents first. */
+/* The callers come in the tree's order, which has parents first. */
 static bool list_callers(struct emitter *emitter)
 {
-	const struct op_stack_tree *tree = &emitter->collector->stacks;
-	struct op_tree_node *nodes = tree->nodes.items;
+	const struct op_stack_tree *tree = &emitter->counts->stacks;
 
 	for (size_t i = 0; i < emitter->stacks.len; i++) {
 		for (uint32_t at = op_stack_tree_leaf(tree, emitter->stacks.items[i]).parent;
-		     at != OP_NO_PARENT && !nodes[at].block_index; at = nodes[at].parent) {
+		     at != OP_NO_PARENT && !emitter->node_numbers[at];
+		     at = tree->nodes.items[at].parent) {
 			if (!op_array_push(&emitter->callers, at))
 				return false;
-			nodes[at].block_index = 1;
+			emitter->node_numbers[at] = 1;
 		}
 	}
 	op_sort_unique_u64(emitter->callers.items, emitter->callers.len);
 	return true;
 }
 
+/* The index in `images` plus one; 0 when memory runs out. */
+static uintptr_t number_image(struct emitter *emitter, const struct op_image_path *site)
+{
+	const struct op_frame_image image = { site->image->info.id, site->path };
+	const void *known = op_intmap_get(&emitter->image_numbers, (uintptr_t)site);
+
+	if (known)
+		return (uintptr_t)known;
+	if (!op_array_push(&emitter->images, image) ||
+	    !op_intmap_put(&emitter->image_numbers, (uintptr_t)site, (void *)emitter->images.len))
+		return 0;
+	return emitter->images.len;
+}
+
 static bool add_node(struct emitter *emitter, struct op_tree_node from)
 {
-	const struct op_tree_node *tree = emitter->collector->stacks.nodes.items;
-	struct op_image_path *site = from.frame.site;
-
-	if (!site->block_index) {
-		struct op_frame_image image = { site->image->info.id, site->path };
-
-		if (!op_array_push(&emitter->sites, site) ||
-		    !op_array_push(&emitter->images, image))
-			return false;
-		site->block_index = (uint32_t)emitter->images.len;
-	}
-	struct op_node node = {
+	const uintptr_t image_number = number_image(emitter, from.frame.site);
+	const struct op_node node = {
 		.parent = from.parent == OP_NO_PARENT ? OP_NO_PARENT :
-							tree[from.parent].block_index - 1,
-		.image = site->block_index - 1,
+							emitter->node_numbers[from.parent] - 1,
+		.image = (uint32_t)image_number - 1,
 		.key = from.frame.key,
 	};
 
-	return op_array_push(&emitter->nodes, node);
+	return image_number && op_array_push(&emitter->nodes, node);
 }
 
 static bool build_tree(struct emitter *emitter, const struct slice *slices, size_t count)
 {
-	struct op_stack_tree *tree = &emitter->collector->stacks;
+	struct op_stack_tree *tree = &emitter->counts->stacks;
 
 	if (!list_stacks(emitter, slices, count) || !list_callers(emitter) ||
 	    !op_array_reserve(&emitter->nodes, emitter->callers.len + emitter->stacks.len))
 		return false;
 	for (size_t i = 0; i < emitter->callers.len; i++) {
-		struct op_tree_node *caller = &tree->nodes.items[emitter->callers.items[i]];
-
-		caller->block_index = (uint32_t)i + 1;
-		if (!add_node(emitter, *caller))
+		emitter->node_numbers[emitter->callers.items[i]] = (uint32_t)i + 1;
+		if (!add_node(emitter, tree->nodes.items[emitter->callers.items[i]]))
 			return false;
 	}
 	for (size_t i = 0; i < emitter->stacks.len; i++) {
@@ -285,12 +292,10 @@ static bool build_block(struct emitter *emitter, const struct slice *slices, siz
 static void forget_block(struct emitter *emitter)
 {
 	for (size_t i = 0; i < emitter->callers.len; i++)
-		emitter->collector->stacks.nodes.items[emitter->callers.items[i]].block_index = 0;
-	for (size_t i = 0; i < emitter->sites.len; i++)
-		emitter->sites.items[i]->block_index = 0;
+		emitter->node_numbers[emitter->callers.items[i]] = 0;
+	op_intmap_deinit(&emitter->image_numbers);
 	emitter->callers.len = emitter->stacks.len = emitter->nodes.len = 0;
-	emitter->sites.len = emitter->images.len = 0;
-	emitter->series.len = 0;
+	emitter->images.len = emitter->series.len = 0;
 	op_arena_deinit(&emitter->arena);
 }
 
@@ -315,17 +320,16 @@ static int put_block(struct emitter *emitter, const struct slice *slices, size_t
 	return result;
 }
 
-int op_collector_emit(struct op_collector *collector, const struct op_run *run,
-		      struct op_range range, struct op_sink *sink, struct op_error *err)
+int op_window_counts_emit(struct op_window_counts *counts, const struct op_images *images,
+			  const struct op_run *run, struct op_range range, struct op_sink *sink,
+			  struct op_error *err)
 {
 	OP_AUTO(emitter_deinit)
-	struct emitter emitter = {
-		.collector = collector, .run = run, .range = range, .sink = sink
-	};
+	struct emitter emitter = { .counts = counts, .run = run, .range = range, .sink = sink };
 
-	OP_TRY(op_collector_find_names(collector, false, err));
-	OP_TRY(put_images(&collector->images, sink, err));
-	if (!slice_counts(&emitter))
+	OP_TRY(put_images(images, sink, err));
+	emitter.node_numbers = calloc(counts->stacks.nodes.len + 1, sizeof(*emitter.node_numbers));
+	if (!emitter.node_numbers || !slice_counts(&emitter))
 		return op_fail_memory(err);
 
 	const struct slice *slices = emitter.slices.items;

@@ -14,49 +14,49 @@ static const char *const fate_counters[OP_FATE_COUNT] = {
 	[OP_FATE_OVER_BUDGET] = OP_COUNTER_DROPPED_PREFIX "over_budget",
 };
 
-static void add_event(struct op_event_fates *sum, const struct op_event_fates *tally)
+static void add_event(struct op_event_fates *sum, const struct op_event_fates *counts)
 {
 	for (int fate = 0; fate < OP_FATE_COUNT; fate++)
-		sum->fates[fate] += tally->fates[fate];
-	sum->lost += tally->lost;
-	sum->throttled += tally->throttled;
-	sum->enabled_ns += tally->enabled_ns;
-	sum->running_ns += tally->running_ns;
+		sum->fates[fate] += counts->fates[fate];
+	sum->taken += counts->taken;
+	sum->lost += counts->lost;
+	sum->throttled += counts->throttled;
+	sum->enabled_ns += counts->enabled_ns;
+	sum->running_ns += counts->running_ns;
 }
 
-void op_fates_add(struct op_fates *sum, const struct op_fates *tally)
+void op_fates_add(struct op_fates *sum, const struct op_fates *counts)
 {
 	for (int event = 0; event < OP_MAX_EVENTS; event++)
-		add_event(&sum->events[event], &tally->events[event]);
-	sum->cpu.busy += tally->cpu.busy;
-	sum->cpu.idle += tally->cpu.idle;
-	sum->cpu.steal += tally->cpu.steal;
+		add_event(&sum->events[event], &counts->events[event]);
+	sum->cpu.busy += counts->cpu.busy;
+	sum->cpu.idle += counts->cpu.idle;
+	sum->cpu.steal += counts->cpu.steal;
 }
 
-struct op_event_fates op_fates_total(const struct op_fates *tally)
+struct op_event_fates op_fates_total(const struct op_fates *counts)
 {
 	struct op_event_fates total = { 0 };
 
 	for (int event = 0; event < OP_MAX_EVENTS; event++)
-		add_event(&total, &tally->events[event]);
+		add_event(&total, &counts->events[event]);
 	return total;
 }
 
-uint64_t op_fates_taken(const struct op_event_fates *tally)
+uint64_t op_fates_dropped(const struct op_event_fates *counts)
 {
-	uint64_t taken = 0;
+	uint64_t dropped = 0;
 
-	for (int fate = 0; fate < OP_FATE_COUNT; fate++)
-		taken += tally->fates[fate];
-	return taken;
+	for (int fate = OP_FATE_IDLE + 1; fate < OP_FATE_COUNT; fate++)
+		dropped += counts->fates[fate];
+	return dropped;
 }
 
-bool op_fates_is_quiet(const struct op_fates *tally)
+bool op_fates_is_quiet(const struct op_fates *counts)
 {
-	struct op_event_fates total = op_fates_total(tally);
+	struct op_event_fates total = op_fates_total(counts);
 
-	return op_fates_taken(&total) == total.fates[OP_FATE_IDLE] && !total.lost &&
-	       !total.throttled;
+	return total.taken == total.fates[OP_FATE_IDLE] && !total.lost && !total.throttled;
 }
 
 struct counters {
@@ -71,19 +71,19 @@ static void add_counter(struct counters *counters, const char *event, const char
 		counters->items[counters->len++] = (struct op_counter){ event, name, value };
 }
 
-int op_fates_put_window(const struct op_fates *tally, const struct op_run *run,
+int op_fates_put_window(const struct op_fates *counts, const struct op_run *run,
 			struct op_window window, struct op_sink *sink, struct op_error *err)
 {
 	struct counters counters = { .len = 0 };
 
-	add_counter(&counters, "", OP_COUNTER_BUSY_NS, tally->cpu.busy);
-	add_counter(&counters, "", OP_COUNTER_IDLE_NS, tally->cpu.idle);
-	add_counter(&counters, "", OP_COUNTER_STEAL_NS, tally->cpu.steal);
+	add_counter(&counters, "", OP_COUNTER_BUSY_NS, counts->cpu.busy);
+	add_counter(&counters, "", OP_COUNTER_IDLE_NS, counts->cpu.idle);
+	add_counter(&counters, "", OP_COUNTER_STEAL_NS, counts->cpu.steal);
 	for (size_t i = 0; i < run->event_count; i++) {
-		const struct op_event_fates *event = &tally->events[i];
+		const struct op_event_fates *event = &counts->events[i];
 		const char *key = run->events[i].key;
 
-		add_counter(&counters, key, OP_COUNTER_TAKEN, op_fates_taken(event));
+		add_counter(&counters, key, OP_COUNTER_TAKEN, event->taken);
 		for (int fate = 0; fate < OP_FATE_COUNT; fate++)
 			add_counter(&counters, key, fate_counters[fate], event->fates[fate]);
 		add_counter(&counters, key, OP_COUNTER_LOST, event->lost);

@@ -22,6 +22,7 @@ enum op_fate {
 };
 
 struct op_event_fates {
+	uint64_t taken; /* counted apart from the fates, which should add up to it */
 	uint64_t fates[OP_FATE_COUNT];
 	uint64_t lost, throttled;
 	uint64_t enabled_ns, running_ns; /* of a hardware event */
@@ -32,15 +33,15 @@ struct op_fates {
 	struct op_cpu_times cpu;
 };
 
-void op_fates_add(struct op_fates *sum, const struct op_fates *tally);
+void op_fates_add(struct op_fates *sum, const struct op_fates *counts);
 
 /** All events together. */
-struct op_event_fates op_fates_total(const struct op_fates *tally);
-uint64_t op_fates_taken(const struct op_event_fates *tally);
+struct op_event_fates op_fates_total(const struct op_fates *counts);
+uint64_t op_fates_dropped(const struct op_event_fates *counts);
 
 /** Did nothing happen but idling? */
-bool op_fates_is_quiet(const struct op_fates *tally);
+bool op_fates_is_quiet(const struct op_fates *counts);
 
-/** Put @window, with @tally for its counters. */
-int op_fates_put_window(const struct op_fates *tally, const struct op_run *run,
+/** Put @window, with @counts for its counters. */
+int op_fates_put_window(const struct op_fates *counts, const struct op_run *run,
 			struct op_window window, struct op_sink *sink, struct op_error *err);

@@ -59,7 +59,7 @@ static bool make_room(struct op_stack_tree *tree, size_t node_count)
 	return true;
 }
 
-static struct op_live_frame frame_or_stem(const struct op_live_frame *frames, size_t index)
+static struct op_live_frame frame_or_leaf_group(const struct op_live_frame *frames, size_t index)
 {
 	return (struct op_live_frame){ frames[index].site,
 				       frames[index].key | (index ? 0 : UINT32_MAX) };
@@ -69,33 +69,33 @@ static struct op_live_frame frame_or_stem(const struct op_live_frame *frames, si
 static void hash_paths(const struct op_live_frame *frames, size_t depth, uint64_t *paths)
 {
 	for (uint64_t path = 0; depth--; paths[depth] = path) {
-		const struct op_live_frame frame = frame_or_stem(frames, depth);
+		const struct op_live_frame frame = frame_or_leaf_group(frames, depth);
 
 		path = op_hash_u64(path ^ (op_hash_u64((uintptr_t)frame.site) + frame.key));
 	}
 }
 
-static uint64_t stack_of(uint32_t stem, const struct op_live_frame *leaf)
+static uint64_t stack_of(uint32_t leaf_group, const struct op_live_frame *leaf)
 {
-	return (uint64_t)stem << 32 | (uint32_t)leaf->key;
+	return (uint64_t)leaf_group << 32 | (uint32_t)leaf->key;
 }
 
-/* Returns the stem. */
+/* Returns the index of the leaf group. */
 static uint32_t add_nodes(struct op_stack_tree *tree, const struct op_live_frame *frames,
 			  size_t depth, const uint64_t *paths)
 {
 	uint32_t node = OP_NO_PARENT;
-	size_t new = 1;
+	size_t missing = 1;
 
-	while (new < depth && (node = probe(tree, paths[new])->number - 1) == OP_NO_PARENT)
-		new ++;
-	while (new --) {
-		const struct op_live_frame frame = frame_or_stem(frames, new);
+	while (missing < depth && (node = probe(tree, paths[missing])->number - 1) == OP_NO_PARENT)
+		missing++;
+	while (missing--) {
+		const struct op_live_frame frame = frame_or_leaf_group(frames, missing);
 
 		tree->nodes.items[tree->nodes.len] = (struct op_tree_node){ frame, .parent = node };
 		node = (uint32_t)tree->nodes.len++;
 		frame.site->counted = true;
-		*probe(tree, paths[new]) = (struct op_tree_slot){ paths[new], node + 1 };
+		*probe(tree, paths[missing]) = (struct op_tree_slot){ paths[missing], node + 1 };
 	}
 	return node;
 }

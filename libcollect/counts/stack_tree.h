@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The stacks since the last flush, as one prefix tree. Leaves are most of it and are seldom hit
- * again, so they have no nodes: those with one caller and image share a "stem", and a stack is
- * known by its stem's index and the low half of its leaf's key.
+ * again, so they have no nodes of their own. The leaves that have the same callers, the same image
+ * and the same upper half of their key share one node, a leaf group. A stack is then a 64-bit
+ * number: the index of its leaf group, and the lower half of its leaf's key.
  */
 #pragma once
 
@@ -15,10 +16,16 @@ struct op_live_frame {
 	uint64_t key;
 };
 
-struct op_tree_node {
+/** One sample's stack, innermost frame first. */
+struct op_live_stack {
+	struct op_live_frame frames[OP_MAX_FRAMES];
+	size_t depth;
+	bool cut; /* the outermost frame was not reached */
+};
+
+struct __attribute__((packed, aligned(4))) op_tree_node {
 	struct op_live_frame frame;
 	uint32_t parent; /* a smaller index, or OP_NO_PARENT */
-	uint32_t block_index; /* scratch, while a block is built: the index there plus one */
 };
 
 /** Zeroed, it is empty. */
@@ -39,7 +46,7 @@ void op_stack_tree_deinit(struct op_stack_tree *tree);
 uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_live_frame *frames,
 			   size_t depth, bool known_only);
 
-static inline bool op_is_stem(const struct op_tree_node *node)
+static inline bool op_is_leaf_group(const struct op_tree_node *node)
 {
 	return (uint32_t)node->frame.key == UINT32_MAX;
 }

@@ -101,13 +101,12 @@ static void woken(OP_UNUSED struct op_source *source, OP_UNUSED const struct pol
 {
 }
 
-static int read_changes(struct op_source *source, OP_UNUSED struct op_change_sink *sink,
-			struct op_error *err)
+static int read_changes(struct op_source *source, struct op_change_sink *sink, struct op_error *err)
 {
 	struct driver_source *driver = driver_of(source);
 
 	OP_TRY(follow_cpus(driver, err));
-	return op_driver_files_update(&driver->reader.files, source->collector, err);
+	return op_driver_files_update(&driver->reader.files, sink, err);
 }
 
 static struct op_event_times read_times(struct op_source *source, uint32_t event)
@@ -255,7 +254,7 @@ int op_driver_source_create(const struct op_recorder_options *options,
 		return op_fail_memory(err);
 	driver->source = (struct op_source){
 		.name = "driver",
-		.places_samples = true,
+		.samples_have_mappings = true,
 		.enable = enable,
 		.watch = watch,
 		.woken = woken,
@@ -264,7 +263,6 @@ int op_driver_source_create(const struct op_recorder_options *options,
 		.destroy = destroy,
 	};
 	driver->notices = &options->notices;
-	driver->reader.source = &driver->source;
 	driver->reader.files.device = device;
 	OP_TRY(configure(&driver->reader, options, events, err));
 	op_take_fd(&device);

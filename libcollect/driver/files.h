@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The files that the driver's records refer to by number. */
+/* The driver holds the files that its records refer to by number, and hands them over on request.
+ */
 #pragma once
 
-#include "libcollect/core/collector.h"
+#include "libcollect/source.h"
+#include "libutil/intmap.h"
 
 /** Set `device`, and zero the rest. */
 struct op_driver_files {
 	int device; /* not owned */
-	struct op_intmap by_id;
+	struct op_change_sink *sink; /* of the latest update */
+	struct op_intmap by_number; /* the files that the sink has been told of */
 	int64_t last_round, next_release; /* on op_record_clock() */
 };
 
-/** Call it before the collector is destroyed. */
 void op_driver_files_deinit(struct op_driver_files *files);
 
-/** Take over the files that wait, and let go of old ones. Call it before each reading of the rings.
- */
-int op_driver_files_update(struct op_driver_files *files, struct op_collector *collector,
+/** Tell @sink of the new files and of those that are gone, before each reading of the rings. */
+int op_driver_files_update(struct op_driver_files *files, struct op_change_sink *sink,
 			   struct op_error *err);
 
-/** What the file @id stands for, or NULL. A site of NULL is shared anonymous memory. */
-const struct op_mapped_image *op_driver_files_find(struct op_driver_files *files,
-						   struct op_collector *collector, uint32_t id);
+/** A record refers to the file @number. Tell the sink of it, if it is newer than the update. */
+void op_driver_files_require(struct op_driver_files *files, uint32_t number);

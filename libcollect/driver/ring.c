@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The part of a record that padding has too. */
+/* Every record's size is a multiple of this, that of a padding record too. */
 enum { RECORD_ALIGNMENT = 8 };
 
 static size_t content_size(const struct opsample_record *record)
@@ -42,30 +42,18 @@ static const struct opsample_record *peek(struct op_driver_ring *ring)
 	return NULL;
 }
 
-static bool place_area(struct op_driver_reader *reader, const struct opsample_record *record,
-		       const struct opsample_area *area, struct op_mapping *ret)
+static struct op_area decode_area(struct op_driver_reader *reader, const struct opsample_area *area)
 {
-	struct op_collector *collector = reader->source->collector;
+	struct op_area decoded = { area->start, area->end, area->offset, OP_AREA_ANONYMOUS,
+				   area->file };
 
-	*ret = (struct op_mapping){ .start = area->start, .end = area->end };
+	if (area->kind == OPSAMPLE_AREA_VDSO)
+		decoded.kind = OP_AREA_VDSO;
 	if (area->kind == OPSAMPLE_AREA_FILE) {
-		const struct op_mapped_image *file =
-			op_driver_files_find(&reader->files, collector, area->file);
-
-		if (!file)
-			return false;
-		ret->backing = *file;
-		ret->offset = file->site ? area->offset : 0;
-	} else if (area->kind == OPSAMPLE_AREA_VDSO) {
-		const struct op_change change = { OP_CHANGE_MAP, .tid = record->tid,
-						  .map = { .start = area->start,
-							   .end = area->end } };
-
-		ret->backing.site =
-			op_vdsos_resolve(&collector->vdsos, &collector->images, &change);
+		decoded.kind = OP_AREA_FILE;
+		op_driver_files_require(&reader->files, area->file);
 	}
-	ret->anonymous = !ret->backing.site;
-	return true;
+	return decoded;
 }
 
 static void decode(struct op_driver_reader *reader, const struct opsample_record *record,
@@ -73,19 +61,17 @@ static void decode(struct op_driver_reader *reader, const struct opsample_record
 {
 	const uint64_t *frames = (const void *)(record + 1);
 	const struct opsample_area *areas = (const void *)(frames + record->depth);
-	const struct op_mapped_image *program =
-		op_driver_files_find(&reader->files, reader->source->collector, record->program);
-	struct op_placement *placement = &reader->placement;
 
-	*placement = (struct op_placement){
+	op_driver_files_require(&reader->files, record->program);
+	for (uint32_t i = 0; i < record->area_count; i++)
+		reader->areas[i] = decode_area(reader, &areas[i]);
+	reader->mappings = (struct op_sample_mappings){
 		.instance = record->instance,
-		.app = program ? program->site : NULL,
-		.mappings = reader->mappings,
+		.program = record->program,
+		.areas = reader->areas,
+		.count = record->area_count,
 		.busy = record->flags & OPSAMPLE_MAP_BUSY,
 	};
-	for (uint32_t i = 0; i < record->area_count; i++)
-		placement->count +=
-			place_area(reader, record, &areas[i], &reader->mappings[placement->count]);
 	*sample = (struct op_sample){
 		.kind = record->type == OPSAMPLE_RECORD_USER ? OP_SAMPLE_USER : OP_SAMPLE_KERNEL,
 		.event = record->event,
@@ -98,7 +84,7 @@ static void decode(struct op_driver_reader *reader, const struct opsample_record
 		.depth = record->depth,
 		.kernel_depth = record->kernel_depth,
 		.stack_cut = record->flags & OPSAMPLE_STACK_CUT,
-		.placement = placement,
+		.mappings = &reader->mappings,
 	};
 }
 

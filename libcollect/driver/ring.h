@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One CPU's ring of the driver, read as a stream of samples that are already placed. */
+/* One CPU's ring of the driver, read as a stream of samples that list their own mappings. */
 #pragma once
 
 #include "kmodule/opsample_abi.h"
@@ -7,15 +7,15 @@
 
 /** What the rings of one source share. They are read one at a time. */
 struct op_driver_reader {
-	struct op_source *source;
 	struct op_driver_files files;
 	uint64_t periods[OPSAMPLE_MAX_EVENTS];
 	size_t event_count;
 	bool stacks;
 	uint32_t ring_size;
 
-	struct op_placement placement;
-	struct op_mapping mappings[OPSAMPLE_MAX_AREAS];
+	/* The latest sample points here. */
+	struct op_sample_mappings mappings;
+	struct op_area areas[OPSAMPLE_MAX_AREAS];
 };
 
 struct op_driver_ring {
@@ -24,7 +24,7 @@ struct op_driver_ring {
 	struct opsample_ring_header *header;
 	const uint8_t *data;
 	uint32_t cpu, head, tail;
-	uint32_t lost[OPSAMPLE_MAX_EVENTS]; /* as far as it has been passed on */
+	uint32_t lost[OPSAMPLE_MAX_EVENTS]; /* the driver's counts of losses, as last reported */
 	bool reading, owes_throttle;
 	uint32_t throttled_event;
 };

@@ -264,14 +264,16 @@ static bool mark_misnamed(struct naming *naming)
 
 static void sort_names(const struct naming *naming)
 {
-	for (size_t i = 0; i < naming->sorted.len; i++)
-		naming->sorted.items[i]->image_path->image->wants_names = true;
+	OP_AUTO(op_intmap_deinit) struct op_intmap done = { 0 };
+
 	for (size_t i = 0; i < naming->sorted.len; i++) {
 		struct op_live_image *image = naming->sorted.items[i]->image_path->image;
 
-		if (image->wants_names)
-			op_array_sort(&image->unsaved_names.names, op_compare_names);
-		image->wants_names = false;
+		if (op_intmap_get(&done, image->serial))
+			continue;
+		op_array_sort(&image->unsaved_names.names, op_compare_names);
+		/* Without the memory to note the image, its names are only sorted again. */
+		op_intmap_put(&done, image->serial, image);
 	}
 }
 

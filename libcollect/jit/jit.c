@@ -201,7 +201,7 @@ static __attribute__((cold)) void search(struct jit *jit, const struct op_sample
 	jit->next_search = sample->time + jit->search_interval;
 	jit->search_interval = OP_MIN(2 * jit->search_interval, (uint64_t)LAST_SEARCH_INTERVAL);
 	jit->owner.tid = sample->tid;
-	if (sample->placement)
+	if (sample->mappings)
 		op_proc_scan_process(jit->owner.pid, sample->time, &dump_search.sink, NULL);
 	if (jit->file.fd >= 0)
 		return;

@@ -29,9 +29,9 @@ struct op_kernel_part *op_kernel_part_at(const op_kernel_parts *parts, uint64_t 
 
 void op_kallsyms_deinit(struct op_kallsyms *reading)
 {
-	op_packed_symbols_destroy(reading->kernel.symbols);
+	op_kernel_symbols_deinit(&reading->kernel.symbols);
 	for (size_t i = 0; i < reading->modules.len; i++)
-		op_packed_symbols_destroy(reading->modules.items[i].symbols);
+		op_kernel_symbols_deinit(&reading->modules.items[i].symbols);
 	op_array_deinit(&reading->modules);
 	op_array_deinit(&reading->programs);
 }
@@ -68,7 +68,7 @@ static bool note_idle_code(struct op_kallsyms *reading, uint64_t address, const 
 
 	if (range.start && range.start < range.end) {
 		reading->idle_start = 0;
-		if (!op_array_push(&reading->collector->idle_code, range))
+		if (!op_array_push(&reading->kernel.symbols.idle_code, range))
 			return false;
 	}
 	if (is_idle_function(reading, name))
@@ -102,7 +102,7 @@ static bool add_symbol(struct op_named_part *part, uint64_t address, char type, 
 		return true;
 	if (is_code)
 		part->last_symbol = OP_MAX(part->last_symbol, address);
-	return op_packed_symbols_add(part->symbols, (uint32_t)(address - part->where.start),
+	return op_packed_symbols_add(part->symbols.names, (uint32_t)(address - part->where.start),
 				     is_code ? name : NULL, rank_of(type, name));
 }
 
@@ -115,9 +115,9 @@ static void note_bound(struct op_kallsyms *reading, uint64_t address, const char
 	if (!where->end && !strcmp(name, "_etext"))
 		where->end = address;
 	if (!strcmp(name, "__sched_text_start"))
-		reading->collector->scheduler_code.start = address;
+		reading->kernel.symbols.scheduler_code.start = address;
 	if (!strcmp(name, "__sched_text_end"))
-		reading->collector->scheduler_code.end = address;
+		reading->kernel.symbols.scheduler_code.end = address;
 }
 
 static bool add_kernel_symbol(struct op_kallsyms *reading, uint64_t address, char type,
@@ -176,7 +176,8 @@ static bool add_line(struct op_kallsyms *reading, char *line)
 	if ((name[0] == '_' && op_skip_prefix(name, "__pfx_")) || name[0] == '$')
 		return true;
 	if (!module)
-		return !reading->kernel.symbols || add_kernel_symbol(reading, address, type, name);
+		return !reading->kernel.symbols.names ||
+		       add_kernel_symbol(reading, address, type, name);
 	module[strcspn(module, "]")] = '\0';
 	struct op_named_part *part = find_module(reading, module);
 	struct op_kernel_part *program = op_kernel_part_at(&reading->programs, address);

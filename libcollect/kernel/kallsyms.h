@@ -6,14 +6,14 @@
 
 struct op_named_part {
 	struct op_kernel_part where;
-	struct op_packed_symbols *symbols; /* owned; not yet finished */
+	struct op_kernel_symbols symbols; /* the names are not yet finished */
 	uint64_t last_symbol; /* the address of its last function, or 0 */
 };
 
 /** Say what is wanted, and zero the rest. */
 struct op_kallsyms {
-	struct op_collector *collector; /* is told where the idle loop is */
-	struct op_named_part kernel; /* wanted if it has `symbols`; missing bounds are filled in */
+	struct op_named_part
+		kernel; /* wanted if it has a table of names; missing bounds are filled in */
 	OP_ARRAY(struct op_named_part) modules;
 	op_kernel_parts programs; /* sorted; each gets its full name */
 	size_t last_module;

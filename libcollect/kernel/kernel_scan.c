@@ -21,27 +21,19 @@ enum { UEVENTS_TO_HIDE_A_MODULE = 3 };
 
 struct update {
 	struct op_kernel_scan *scan;
-	struct op_collector *collector;
-	struct op_change_sink *later;
-	struct op_kallsyms new; /* what has come */
+	struct op_change_sink *now, *later;
+	struct op_kallsyms added; /* what has come */
 	bool modules_in_doubt; /* other code may have been where the new ones are */
 };
 
 static void update_deinit(struct update *update)
 {
-	op_kallsyms_deinit(&update->new);
-}
-
-void op_kernel_scan_init(struct op_kernel_scan *scan)
-{
-	*scan = (struct op_kernel_scan){ .takes_modules = access(MODULES_PATH, F_OK) == 0,
-					 .uevent_count_fd = open("/sys/kernel/uevent_seqnum",
-								 O_RDONLY | O_CLOEXEC) };
+	op_kallsyms_deinit(&update->added);
 }
 
 void op_kernel_scan_deinit(struct op_kernel_scan *scan)
 {
-	op_close_at(&scan->uevent_count_fd);
+	fclose_at(&scan->uevent_count);
 	op_array_deinit(&scan->modules);
 	op_array_deinit(&scan->programs);
 }
@@ -64,7 +56,8 @@ static uint64_t count_uevents(const struct op_kernel_scan *scan)
 {
 	char text[24] = "";
 
-	return pread(scan->uevent_count_fd, text, sizeof(text) - 1, 0) > 0 ?
+	return scan->uevent_count &&
+			       pread(fileno(scan->uevent_count), text, sizeof(text) - 1, 0) > 0 ?
 		       strtoull(text, NULL, 10) :
 		       0;
 }
@@ -122,15 +115,15 @@ static int remove_part(struct update *update, const struct op_kernel_part *part,
 	return update->later->put(update->later, &change, err);
 }
 
-static bool note_new_part(struct op_kallsyms *new, const struct op_kernel_part *part)
+static bool note_new_part(struct op_kallsyms *added, const struct op_kernel_part *part)
 {
 	if (part->kind == OP_IMAGE_BPF)
-		return op_array_push(&new->programs, *part);
-	struct op_named_part module = { *part, .symbols = op_packed_symbols_create() };
+		return op_array_push(&added->programs, *part);
+	struct op_named_part module = { *part, .symbols.names = op_packed_symbols_create() };
 
-	if (module.symbols && op_array_push(&new->modules, module))
+	if (module.symbols.names && op_array_push(&added->modules, module))
 		return true;
-	op_packed_symbols_destroy(module.symbols);
+	op_packed_symbols_destroy(module.symbols.names);
 	return false;
 }
 
@@ -151,7 +144,7 @@ static int list_again(struct update *update, int (*list)(struct op_error *, op_k
 	}
 	for (size_t i = 0; i < now.len; i++) {
 		if (!has_part(&before, &now.items[i]) &&
-		    !note_new_part(&update->new, &now.items[i]))
+		    !note_new_part(&update->added, &now.items[i]))
 			return op_fail_memory(err);
 	}
 	*known = now;
@@ -201,24 +194,16 @@ static int map_part(struct update *update, struct op_named_part *part, struct op
 		.kind = OP_CHANGE_KERNEL_MAP,
 		.time = update->scan->checked,
 		.map = { where->start, where->end, .path = where->name, .id = id,
-			 .kernel_kind = where->kind },
+			 .kernel_kind = where->kind, .symbols = &part->symbols },
 	};
-	struct op_mapped_image backing;
-
-	if (part->symbols &&
-	    !op_packed_symbols_finish(part->symbols, (uint32_t)(where->end - where->start)))
-		return op_fail_memory(err);
-	OP_TRY(op_collector_resolve(update->collector, &change, err, &backing));
-	if (!backing.site->image->symbols)
-		backing.site->image->symbols = OP_TAKE(part->symbols);
-
-	bool in_doubt =
+	const bool in_doubt =
 		update->scan->scanned && (where->kind == OP_IMAGE_BPF || update->modules_in_doubt);
-	int result = in_doubt ? update->later->put(update->later, &change, err) :
-				op_collector_apply(update->collector, &change, backing, err);
+	struct op_change_sink *sink = in_doubt ? update->later : update->now;
 
-	op_mapped_image_release(backing);
-	return result;
+	if (part->symbols.names &&
+	    !op_packed_symbols_finish(part->symbols.names, (uint32_t)(where->end - where->start)))
+		return op_fail_memory(err);
+	return sink->put(sink, &change, err);
 }
 
 static int map_module(struct update *update, struct op_named_part *part, struct op_error *err)
@@ -239,43 +224,46 @@ static int map_module(struct update *update, struct op_named_part *part, struct 
 
 static int map_new_parts(struct update *update, struct op_error *err)
 {
-	struct op_kallsyms *new = &update->new;
+	struct op_kallsyms *added = &update->added;
 	struct op_id id = { 0 };
 
-	if (new->kernel.where.start &&new->kernel.where.start < new->kernel.where.end) {
+	if (added->kernel.where.start && added->kernel.where.start < added->kernel.where.end) {
 		op_kernel_build_id(&id);
-		OP_TRY(map_part(update, &new->kernel, id, err));
+		OP_TRY(map_part(update, &added->kernel, id, err));
 	}
-	for (size_t i = 0; i < new->modules.len; i++)
-		OP_TRY(map_module(update, &new->modules.items[i], err));
-	for (size_t i = 0; i < new->programs.len; i++) {
-		struct op_named_part program = { .where = new->programs.items[i] };
+	for (size_t i = 0; i < added->modules.len; i++)
+		OP_TRY(map_module(update, &added->modules.items[i], err));
+	for (size_t i = 0; i < added->programs.len; i++) {
+		struct op_named_part program = { .where = added->programs.items[i] };
 
 		OP_TRY(map_part(update, &program, (struct op_id){ 0 }, err));
 	}
 	return 0;
 }
 
-int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_collector *collector,
+int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_change_sink *now,
 			  struct op_change_sink *later, struct op_error *err)
 {
-	OP_AUTO(update_deinit) struct update update = { scan, collector, later,
-							.new.collector = collector };
-	struct op_named_part *kernel = &update.new.kernel;
+	OP_AUTO(update_deinit) struct update update = { scan, .now = now, .later = later };
+	struct op_named_part *kernel = &update.added.kernel;
 
+	if (!scan->scanned && !scan->uevent_count) {
+		scan->takes_modules = access(MODULES_PATH, F_OK) == 0;
+		scan->uevent_count = fopen("/sys/kernel/uevent_seqnum", "re");
+	}
 	OP_TRY(check_modules(&update, err));
 	OP_TRY(check_programs(&update, err));
 	scan->checked = (uint64_t)op_record_clock();
 	if (!scan->scanned) {
 		kernel->where = (struct op_kernel_part){ OP_IMAGE_KERNEL, OP_KERNEL_NAME,
 							 scan->text_start, .end = scan->text_end };
-		kernel->symbols = op_packed_symbols_create();
-		if (!kernel->symbols)
+		kernel->symbols.names = op_packed_symbols_create();
+		if (!kernel->symbols.names)
 			return op_fail_memory(err);
 	}
-	if (kernel->symbols || update.new.modules.len)
-		OP_TRY(op_kallsyms_read(&update.new, "/proc/kallsyms", err));
-	scan->hidden |= kernel->symbols && !kernel->last_symbol;
+	if (kernel->symbols.names || update.added.modules.len)
+		OP_TRY(op_kallsyms_read(&update.added, "/proc/kallsyms", err));
+	scan->hidden |= kernel->symbols.names && !kernel->last_symbol;
 	int result = map_new_parts(&update, err);
 
 	scan->scanned = true;

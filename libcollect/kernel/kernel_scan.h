@@ -2,7 +2,9 @@
 /* Follows the running kernel's text, modules and BPF programs. */
 #pragma once
 
-#include "libcollect/core/collector.h"
+#include <stdio.h>
+
+#include "libcollect/maps/kernel_code.h"
 
 /** The kernel proper, a module, or a function of a BPF program. */
 struct op_kernel_part {
@@ -14,32 +16,33 @@ struct op_kernel_part {
 
 typedef OP_ARRAY(struct op_kernel_part) op_kernel_parts;
 
-/** The owner may set the first three fields. */
+/** The owner may set the first three fields, and zeroes the rest. */
 struct op_kernel_scan {
 	uint64_t text_start, text_end; /* as the user gave them */
 	bool bpf_is_reported; /* by the source, so only the programs from before need listing */
-	bool takes_modules;
-	bool scanned;
+	bool scanned; /* the first update is done */
+	bool takes_modules; /* this kernel can load modules; the first update finds out */
 	bool hidden; /* kallsyms showed no addresses */
 	bool bpf_was_lost; /* set by the owner when the collector is about to forget the programs */
 	op_kernel_parts modules, programs; /* sorted */
 	uint64_t checked; /* when they were last known to be right */
 	uint64_t uevents, bpf_generation; /* when those were listed */
-	int uevent_count_fd; /* read at every update, and opening costs far more; or -1 */
+	FILE *uevent_count; /* kept open, since opening it costs far more than reading it; or NULL
+			     */
 };
 
-void op_kernel_scan_init(struct op_kernel_scan *scan);
 void op_kernel_scan_deinit(struct op_kernel_scan *scan);
 
 /**
- * Bring @collector up to date, which is cheap if nothing has changed. kallsyms is read the first
- * time, and when a module is new.
+ * Report the code that has come or gone since the last call, which is cheap if none has. kallsyms
+ * is read the first time, and when a module is new.
  *
- * It is not known when, since the last call, code came or went. So @later is told that what is gone
- * went at the last call, and that what may have taken another's place came only now. The first
- * call does not use @later.
+ * Code that cannot have replaced other code goes to @now, to be applied before any waiting sample.
+ * The rest goes to @later, to be applied in time order. The moment of a change is not known, so the
+ * samples in doubt must get no name: what is gone went at the last call, and what is new came only
+ * now. The first call does not use @later.
  */
-int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_collector *collector,
+int op_kernel_scan_update(struct op_kernel_scan *scan, struct op_change_sink *now,
 			  struct op_change_sink *later, struct op_error *err);
 
 /** The running kernel's build-id. False if it has none. */

@@ -22,15 +22,6 @@ void op_data_labels_deinit(struct op_data_labels *labels)
 	op_dict_deinit(&labels->strings);
 }
 
-static struct op_image_path *named_site(struct op_images *images, const char *name)
-{
-	const struct op_image info = { .id = op_synthetic_id(name, NULL, 0),
-				       .kind = OP_IMAGE_FILE,
-				       .name = name };
-
-	return op_images_site(images, op_images_add(images, &info), name);
-}
-
 int op_data_resolve(struct op_images *images, const struct op_change *change, struct op_error *err,
 		    struct op_image_path **ret)
 {
@@ -43,7 +34,7 @@ int op_data_resolve(struct op_images *images, const struct op_change *change, st
 	const size_t mark = op_mapped_path_is_marked_deleted(change) ? strlen(" (deleted)") : 0;
 	OP_AUTO_FREE char *name = strndup(path, strlen(path) - mark);
 
-	*ret = name ? named_site(images, name) : NULL;
+	*ret = name ? op_images_placeholder(images, OP_IMAGE_FILE, name) : NULL;
 	return *ret ? 0 : op_fail_memory(err);
 }
 
@@ -80,7 +71,7 @@ bool op_data_labels_follow(struct op_data_labels *labels, struct op_images *imag
 
 	if (!backing.site && change->kind == OP_CHANGE_DATA_MAP &&
 	    op_data_space_starts_heap(space, &change->map))
-		backing.site = named_site(images, OP_MAPPING_HEAP);
+		backing.site = op_images_placeholder(images, OP_IMAGE_FILE, OP_MAPPING_HEAP);
 	return op_data_space_map(space, &change->map, backing.site) &&
 	       (!backing.site || !backing.file || !backing.file->is_elf ||
 		load_image(labels, space, &change->map, backing));

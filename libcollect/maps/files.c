@@ -12,6 +12,7 @@
 #include "libutil/file.h"
 
 enum { LARGEST_COPY = 256 << 10, MOST_COPIED_BYTES = 2 << 20 };
+enum { IDLE_ROUNDS = 3 }; /* after so many rounds without a mapping, a file is closed */
 enum { SPARE_DESCRIPTORS = 128 }; /* without them, the samples could not be written */
 
 static uint64_t inode_key(uint64_t device, uint64_t inode)
@@ -316,6 +317,11 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 	return 0;
 }
 
+bool op_file_is_endangered(const struct op_file *file)
+{
+	return file->idle_rounds >= IDLE_ROUNDS || file->exposure == OP_FILE_EXPOSED;
+}
+
 bool op_files_find_exposed(struct op_files *files)
 {
 	const bool short_of_room = files->copied_bytes > MOST_COPIED_BYTES / 2;
@@ -344,7 +350,7 @@ void op_files_drop_exposed_copies(struct op_files *files)
 	}
 }
 
-bool op_files_age(struct op_files *files, uint32_t rounds)
+bool op_files_age(struct op_files *files)
 {
 	bool any = false;
 
@@ -352,12 +358,12 @@ bool op_files_age(struct op_files *files, uint32_t rounds)
 		struct op_file *file = files->all.items[i];
 
 		file->idle_rounds += !file->holders;
-		any |= file->idle_rounds >= rounds;
+		any |= file->idle_rounds >= IDLE_ROUNDS;
 	}
 	return any;
 }
 
-void op_files_close_idle(struct op_files *files, uint32_t rounds)
+void op_files_close_idle(struct op_files *files)
 {
 	size_t kept = 0;
 
@@ -365,7 +371,7 @@ void op_files_close_idle(struct op_files *files, uint32_t rounds)
 		struct op_file *file = files->all.items[i];
 		uint64_t key = inode_key(file->device, file->inode);
 
-		if (file->idle_rounds < rounds) {
+		if (file->idle_rounds < IDLE_ROUNDS) {
 			files->all.items[kept++] = file;
 			continue;
 		}

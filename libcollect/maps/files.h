@@ -70,15 +70,18 @@ bool op_file_may_rename(const struct op_file *file);
 /** Has it stayed as it was at *@before? */
 bool op_file_is_unchanged(const struct op_file *file, const struct stat *before);
 
+/** Must @file's names be taken now, because it is about to be closed or may be overwritten? */
+bool op_file_is_endangered(const struct op_file *file);
+
 /** Mark the files that have become OP_FILE_EXPOSED since the last call. True if any has. */
 bool op_files_find_exposed(struct op_files *files);
 /** Call it once those have been read. */
 void op_files_drop_exposed_copies(struct op_files *files);
 
-/** Count a round for each file that has no holder. True if any has been so for @rounds. */
-bool op_files_age(struct op_files *files, uint32_t rounds);
-/** Close those files. */
-void op_files_close_idle(struct op_files *files, uint32_t rounds);
+/** Count a round for each file that has no holder. True if any is now due to be closed. */
+bool op_files_age(struct op_files *files);
+/** Close the files that have had no holder for several rounds. */
+void op_files_close_idle(struct op_files *files);
 
 static inline struct op_mapped_image op_mapped_image_hold(struct op_mapped_image backing)
 {

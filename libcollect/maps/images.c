@@ -20,7 +20,6 @@ static void destroy_image(struct op_live_image *image)
 	if (image->unwind_table)
 		image->destroy_unwind_table(image->unwind_table);
 	op_binary_close(image->in_memory);
-	op_array_deinit(&image->wanted_keys);
 	op_array_deinit(&image->named);
 	op_name_list_deinit(&image->unsaved_names);
 	free(image);
@@ -122,6 +121,16 @@ struct op_image_path *op_images_site(struct op_images *images, struct op_live_im
 	return site;
 }
 
+struct op_image_path *op_images_placeholder(struct op_images *images, enum op_image_kind kind,
+					    const char *name)
+{
+	const struct op_image info = { .id = op_synthetic_id(name, NULL, 0),
+				       .kind = kind,
+				       .name = name };
+
+	return op_images_site(images, op_images_add(images, &info), name);
+}
+
 static void sweep_sites(struct op_live_image *image)
 {
 	for (struct op_image_path **link = &image->sites; *link;) {
@@ -170,4 +179,18 @@ void op_images_sweep(struct op_images *images)
 		destroy_image(image);
 	}
 	images->all.len = kept;
+}
+
+void op_images_end_window(struct op_images *images)
+{
+	for (size_t i = 0; i < images->all.len; i++) {
+		struct op_live_image *image = images->all.items[i];
+
+		for (struct op_image_path *site = image->sites; site; site = site->next)
+			site->counted = false;
+		op_name_list_deinit(&image->unsaved_names);
+		image->unsaved_names = (struct op_name_list){ 0 };
+		image->names_were_read = false;
+	}
+	op_images_sweep(images);
 }

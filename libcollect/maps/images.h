@@ -11,6 +11,8 @@ struct op_key_range {
 	uint64_t start, end;
 };
 
+typedef OP_ARRAY(struct op_key_range) op_key_ranges;
+
 struct op_live_image {
 	struct op_image info;
 	uint64_t serial; /* in order of arrival, which is the same on every machine */
@@ -25,15 +27,11 @@ struct op_live_image {
 	struct op_unwind_table *unwind_table; /* owned; read when a stack first passes through it */
 	void (*destroy_unwind_table)(struct op_unwind_table *table);
 
-	/* These two are in use while names are being looked up. */
-	bool wants_names;
-	OP_ARRAY(uint64_t) wanted_keys;
-	OP_ARRAY(struct op_key_range)
-	named; /* sorted; what the session has, or will have, names for */
+	op_key_ranges
+		named; /* sorted; the keys whose names are saved already, or in `unsaved_names` */
 	struct timespec names_written; /* the mtime of the file that gave those */
 	struct op_name_list unsaved_names;
 	bool names_were_read; /* since the last flush, even if none was found */
-	bool in_batch; /* the batch being written has described it */
 };
 
 /** An image at one path. It lives while it has holders, and then until the next sweep. */
@@ -43,7 +41,6 @@ struct op_image_path {
 	uint32_t holders;
 	bool passes_filter;
 	bool counted; /* something that is not yet flushed points here */
-	uint32_t block_index; /* scratch, while a block of stacks is built */
 	char path[];
 };
 
@@ -66,6 +63,13 @@ struct op_live_image *op_images_add(struct op_images *images, const struct op_im
 /** The site of @image, which may be NULL, at @path; NULL without memory. */
 struct op_image_path *op_images_site(struct op_images *images, struct op_live_image *image,
 				     const char *path);
+
+/** An image that has only a @name, for samples of which little is known. NULL without memory. */
+struct op_image_path *op_images_placeholder(struct op_images *images, enum op_image_kind kind,
+					    const char *name);
+
+/** A flush has saved the images and their names: none counts as counted any more. */
+void op_images_end_window(struct op_images *images);
 
 /** Forget the sites that nothing holds or has counted, and the images left with none. */
 void op_images_sweep(struct op_images *images);

@@ -8,7 +8,7 @@ static void destroy_process(struct op_process *process)
 	op_image_path_release(process->app);
 	op_address_space_deinit(&process->space);
 	op_data_space_deinit(&process->data);
-	op_array_deinit(&process->threads);
+	op_intmap_deinit(&process->threads);
 	free(process);
 }
 
@@ -39,23 +39,14 @@ struct op_process *op_processes_get(struct op_processes *processes, uint32_t pid
 	return process;
 }
 
-static size_t find_thread(const struct op_process *process, uint32_t tid)
-{
-	size_t at = 0;
-
-	while (at < process->threads.len && process->threads.items[at] != tid)
-		at++;
-	return at;
-}
-
 bool op_process_has_thread(const struct op_process *process, uint32_t tid)
 {
-	return find_thread(process, tid) < process->threads.len;
+	return op_intmap_get(&process->threads, tid);
 }
 
 static bool add_thread(struct op_process *process, uint32_t tid)
 {
-	return op_process_has_thread(process, tid) || op_array_push(&process->threads, tid);
+	return op_intmap_put(&process->threads, tid, process);
 }
 
 static void set_app(struct op_process *process, struct op_image_path *app)
@@ -116,16 +107,13 @@ static bool apply_exec(struct op_process *process, const struct op_change *chang
 	process->born = change->time;
 	process->found_running = false;
 	/* A thread that execs takes over the pid, and no exit is reported for its old id. */
-	process->threads.len = 0;
+	op_intmap_deinit(&process->threads);
 	return add_thread(process, change->tid);
 }
 
 static void apply_exit(struct op_process *process, const struct op_change *change)
 {
-	size_t at = find_thread(process, change->tid);
-
-	if (at < process->threads.len)
-		process->threads.items[at] = process->threads.items[--process->threads.len];
+	op_intmap_remove(&process->threads, change->tid);
 	process->ended = change->time;
 }
 
@@ -133,7 +121,7 @@ bool op_processes_apply(struct op_processes *processes, const struct op_change *
 			struct op_mapped_image backing)
 {
 	/* Pid 0 stands for every process outside our pid namespace. */
-	if (change->pid == 0 || change->pid == OP_NO_PID)
+	if (!op_is_real_pid(change->pid))
 		return true;
 	if (change->kind == OP_CHANGE_FORK && change->parent_pid != change->pid)
 		forget(processes, change->pid);

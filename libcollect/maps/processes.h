@@ -13,7 +13,7 @@ struct op_process {
 	bool app_is_loader; /* so the first program that it maps takes over */
 	struct op_address_space space;
 	struct op_data_space data; /* empty unless data addresses are recorded */
-	OP_ARRAY(uint32_t) threads;
+	struct op_intmap threads; /* a set of thread ids */
 	uint64_t ended; /* when its last thread exited, once `threads` is empty */
 	uint64_t next_lookup; /* the earliest time to ask /proc about it again */
 };

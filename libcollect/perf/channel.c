@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "libcollect/perf/fast_path.h"
 #include "libmachine/record_clock.h"
 
 /* No change is longer than a mapping with its path. */
@@ -123,7 +122,12 @@ static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint
 	return finish_reading(channel, sample);
 }
 
-/* The usual sample takes no call. */
+static bool has_plain_samples(const struct op_perf_channel *channel)
+{
+	return channel->layout.sample_type == OP_PERF_PLAIN_FIELDS && !channel->layout.switches;
+}
+
+/* A plain sample is decoded here, without the cost of the general decoder. */
 static bool next_sample(struct op_stream *stream, uint64_t until, struct op_sample *sample)
 {
 	struct op_perf_channel *channel = OP_CONTAINER_OF(stream, struct op_perf_channel, stream);
@@ -132,8 +136,7 @@ static bool next_sample(struct op_stream *stream, uint64_t until, struct op_samp
 
 	sample->event = channel->event;
 	sample->cpu = channel->cpu;
-	if (!record || record->type != PERF_RECORD_SAMPLE ||
-	    channel->layout.sample_type != OP_PERF_PLAIN_FIELDS || channel->layout.switches)
+	if (!record || record->type != PERF_RECORD_SAMPLE || !has_plain_samples(channel))
 		return next_record(stream, until, sample);
 	op_perf_decode_plain(&channel->layout, record, sample);
 	if (sample->time >= until) {
@@ -146,13 +149,38 @@ static bool next_sample(struct op_stream *stream, uint64_t until, struct op_samp
 	return true;
 }
 
+static void next_batch(struct op_stream *stream, uint64_t until, struct op_sample_batch *batch)
+{
+	struct op_perf_channel *channel = OP_CONTAINER_OF(stream, struct op_perf_channel, stream);
+	size_t bytes, len = 0;
+	const struct op_perf_plain_record *record = op_perf_ring_unread(&channel->ring, &bytes);
+	const size_t most = has_plain_samples(channel) ?
+				    OP_MIN(bytes / sizeof(*record), (size_t)OP_BATCH_SIZE) :
+				    0;
+
+	for (; len < most && record->header.type == PERF_RECORD_SAMPLE &&
+	       record->header.size == sizeof(*record) && record->time < until;
+	     record++) {
+		__builtin_prefetch((const char *)record + OP_PERF_RING_LEAD_BYTES);
+		batch->items[len++] =
+			(struct op_plain_sample){ record->address, record->pid, record->tid,
+						  record->time,
+						  op_perf_sample_kind(&record->header) };
+	}
+	channel->ring.tail += len * sizeof(*record);
+	batch->event = channel->event;
+	batch->cpu = channel->cpu;
+	batch->weight = channel->layout.period;
+	batch->len = len;
+}
+
 struct op_perf_channel *op_perf_channel_create(const struct op_perf_layout *layout, uint32_t event,
 					       uint32_t cpu, struct op_perf_scratch *scratch)
 {
 	struct op_perf_channel *channel = malloc(sizeof(*channel));
 
 	if (channel)
-		*channel = (struct op_perf_channel){ .stream = { next_sample, op_perf_count_usual },
+		*channel = (struct op_perf_channel){ .stream = { next_sample, next_batch },
 						     .layout = *layout,
 						     .scratch = scratch,
 						     .event = event,

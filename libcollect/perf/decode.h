@@ -74,7 +74,7 @@ static inline void op_perf_decode_plain(const struct op_perf_layout *layout,
 	sample->frames = NULL;
 	sample->depth = sample->kernel_depth = 0;
 	sample->user = NULL;
-	sample->placement = NULL;
+	sample->mappings = NULL;
 }
 
 /**

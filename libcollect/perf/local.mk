@@ -2,7 +2,6 @@
 libcollect_a_SOURCES += libcollect/perf/channel.c libcollect/perf/channel.h
 libcollect_a_SOURCES += libcollect/perf/decode.c libcollect/perf/decode.h
 libcollect_a_SOURCES += libcollect/perf/event_set.c libcollect/perf/event_set.h
-libcollect_a_SOURCES += libcollect/perf/fast_path.c libcollect/perf/fast_path.h
 libcollect_a_SOURCES += libcollect/perf/hotplug.c libcollect/perf/hotplug.h
 libcollect_a_SOURCES += libcollect/perf/perf_source.c libcollect/perf/perf_source.h
 libcollect_a_SOURCES += libcollect/perf/request.c libcollect/perf/request.h

@@ -18,7 +18,7 @@
 /* How long after its last record a recording of this boot may have been written. */
 #define WRITING_TIME (60 * OP_NS_PER_SECOND)
 
-enum { MAX_PATHS = 1 << 20, OPEN_AT_ONCE = 128 };
+enum { MAX_PATHS = 1 << 20 };
 
 /* It has no padding. */
 struct inode {
@@ -219,8 +219,8 @@ static void identify(struct op_perf_data_files *files, struct op_images *images,
 	}
 }
 
-static struct op_image_path *identify_vdso(struct op_perf_data_files *files,
-					   struct op_collector *collector, struct op_change change)
+static struct op_image_path *identify_vdso(struct op_perf_data_files *files, struct op_maps *maps,
+					   struct op_change change)
 {
 	const char *arch = files->header->arch ?: "";
 	const bool is_wide = change.map.start > UINT32_MAX;
@@ -231,11 +231,11 @@ static struct op_image_path *identify_vdso(struct op_perf_data_files *files,
 	if (!id->len)
 		*id = op_perf_data_build_id(files->header, is_compat ? "[vdso32]" : OP_VDSO_NAME);
 	if (id->len && open_cached(files, id, &file))
-		return add_found(files, &collector->images, file.binary, OP_VDSO_NAME);
+		return add_found(files, &maps->images, file.binary, OP_VDSO_NAME);
 	/* With no id, ours is taken, or one of another word size is read from the process. */
 	if (!id->len && !(files->is_this_boot && is_wide == (sizeof(void *) == 8)))
 		*id = op_synthetic_id(OP_VDSO_NAME, (const uint64_t[]){ files->salt, is_wide }, 2);
-	return op_vdsos_resolve(&collector->vdsos, &collector->images, &change);
+	return op_vdsos_resolve(&maps->vdsos, &maps->images, &change);
 }
 
 static struct known_file *find_known(struct op_perf_data_files *files, const struct op_map *map)
@@ -253,11 +253,10 @@ static struct known_file *find_known(struct op_perf_data_files *files, const str
 	return op_dict_add(&files->known, key.data, key.len, NULL);
 }
 
-static struct op_image_path *resolve(struct op_resolver *resolver, struct op_collector *collector,
-				     const struct op_change *change)
+struct op_image_path *op_perf_data_files_resolve(struct op_perf_data_files *files,
+						 struct op_maps *maps,
+						 const struct op_change *change)
 {
-	struct op_perf_data_files *files =
-		OP_CONTAINER_OF(resolver, struct op_perf_data_files, resolver);
 	const struct op_map *map = &change->map;
 	struct known_file *known = find_known(files, map);
 
@@ -265,13 +264,13 @@ static struct op_image_path *resolve(struct op_resolver *resolver, struct op_col
 		return NULL;
 	if (!known->after && !strcmp(map->path, OP_VDSO_NAME)) {
 		known->before = known->after =
-			op_image_path_hold(identify_vdso(files, collector, *change));
+			op_image_path_hold(identify_vdso(files, maps, *change));
 	} else if (!known->after) {
 		size_t mark = op_has_suffix(map->path, DELETED) ? strlen(DELETED) : 0;
 		OP_AUTO_FREE char *path = strndup(map->path, strlen(map->path) - mark);
 
 		if (path)
-			identify(files, &collector->images, map, path, known);
+			identify(files, &maps->images, map, path, known);
 		op_image_path_hold(known->before);
 		op_image_path_hold(known->after);
 	}
@@ -284,7 +283,6 @@ void op_perf_data_files_init(struct op_perf_data_files *files,
 			     uint64_t salt)
 {
 	*files = (struct op_perf_data_files){
-		.resolver.resolve = resolve,
 		.header = header,
 		.cache = cache,
 		.salt = salt,
@@ -351,7 +349,8 @@ void op_perf_data_files_date(struct op_perf_data_files *files, uint64_t last_tim
 	files->utc_end = files->utc_offset + (int64_t)last_time;
 }
 
-static void post_unidentified(const struct op_images *images, const struct op_notices *notices)
+void op_perf_data_mention_unidentified(const struct op_images *images,
+				       const struct op_notices *notices)
 {
 	const char *example = NULL;
 	size_t count = 0;
@@ -371,38 +370,17 @@ static void post_unidentified(const struct op_images *images, const struct op_no
 			  example, count > 1 ? " and other files" : "");
 }
 
-/* Lend each of these images its binary while names are looked up. */
-static int name_some(const struct op_perf_data_files *files, struct op_collector *collector,
-		     size_t *next, struct op_error *err)
+int op_perf_data_files_name_keys(const struct op_perf_data_files *files,
+				 const struct op_image *image, const uint64_t *keys, size_t count,
+				 struct op_error *err, struct op_name_list *list)
 {
-	struct op_live_image *opened[OPEN_AT_ONCE];
-	size_t count = 0;
+	const char *const *location =
+		op_dict_find(&files->locations, &image->id, sizeof(image->id));
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
 
-	while (*next < collector->images.all.len && count < OPEN_AT_ONCE) {
-		struct op_live_image *image = collector->images.all.items[(*next)++];
-		const struct op_id *id = &image->info.id;
-		const char *const *location = op_dict_find(&files->locations, id, sizeof(*id));
-
-		if (!location || image->in_memory ||
-		    op_binary_open(*location, NULL, &image->in_memory) < 0)
-			continue;
-		if (op_binary_is_image(image->in_memory, &image->info))
-			opened[count++] = image;
-		else
-			op_binary_close(OP_TAKE(image->in_memory));
-	}
-	int result = op_collector_find_names(collector, false, err);
-
-	while (count--)
-		op_binary_close(OP_TAKE(opened[count]->in_memory));
-	return result;
-}
-
-int op_perf_data_files_name(struct op_perf_data_files *files, struct op_collector *collector,
-			    const struct op_notices *notices, struct op_error *err)
-{
-	for (size_t next = 0; next < collector->images.all.len;)
-		OP_TRY(name_some(files, collector, &next, err));
-	post_unidentified(&collector->images, notices);
-	return 0;
+	if (!location || op_binary_open(*location, NULL, &binary) < 0 ||
+	    !op_binary_is_image(binary, image))
+		return 0;
+	OP_TRY(op_binary_name_keys(binary, image->kind, "", keys, count, err, list));
+	return 1;
 }

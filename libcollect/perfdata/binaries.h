@@ -5,11 +5,10 @@
  */
 #pragma once
 
-#include "libcollect/core/collector.h"
+#include "libcollect/maps/maps.h"
 #include "libcollect/perfdata/header.h"
 
 struct op_perf_data_files {
-	struct op_resolver resolver;
 	const struct op_perf_data_header *header;
 	const char *cache; /* perf's store of binaries, or NULL */
 	uint64_t salt;
@@ -37,6 +36,14 @@ int op_perf_data_files_survey(struct op_perf_data_files *files, const struct op_
 /** After the survey: give the last record's time, and the file's in UTC (0 if it has none). */
 void op_perf_data_files_date(struct op_perf_data_files *files, uint64_t last_time, int64_t written);
 
-/** Look up the functions that were hit. Files without an identity are posted to @notices. */
-int op_perf_data_files_name(struct op_perf_data_files *files, struct op_collector *collector,
-			    const struct op_notices *notices, struct op_error *err);
+/* These two do for files what the functions of an op_resolver must. */
+struct op_image_path *op_perf_data_files_resolve(struct op_perf_data_files *files,
+						 struct op_maps *maps,
+						 const struct op_change *change);
+int op_perf_data_files_name_keys(const struct op_perf_data_files *files,
+				 const struct op_image *image, const uint64_t *keys, size_t count,
+				 struct op_error *err, struct op_name_list *list);
+
+/** Post a notice if some of the @images that have samples could not be identified. */
+void op_perf_data_mention_unidentified(const struct op_images *images,
+				       const struct op_notices *notices);

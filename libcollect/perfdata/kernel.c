@@ -90,31 +90,50 @@ bool op_perf_data_kernel_map(struct op_perf_data_kernel *kernel, struct op_map *
 	return known;
 }
 
-static void move_symbols(struct op_live_image *from, const struct op_images *images)
+/* Keep the symbols of each running part that has a build-id. They go by offset, not address. */
+static int keep_symbols(struct op_change_sink *sink, const struct op_change *change,
+			struct op_error *err)
 {
-	for (size_t i = 0; i < images->all.len; i++) {
-		struct op_live_image *to = images->all.items[i];
+	struct op_perf_data_kernel *kernel =
+		OP_CONTAINER_OF(sink, struct op_perf_data_kernel, sink);
+	const struct op_map *map = &change->map;
+	const struct op_running_part part = { map->id, map->kernel_kind, map->symbols->names };
 
-		if (to->info.id.kind == OP_ID_BUILD_ID && to->info.kind == from->info.kind &&
-		    !to->symbols && op_id_equal(&to->info.id, &from->info.id))
-			to->symbols = OP_TAKE(from->symbols);
-	}
+	if (map->id.kind != OP_ID_BUILD_ID || !part.names)
+		return 0;
+	if (!op_array_push(&kernel->running, part))
+		return op_fail_memory(err);
+	map->symbols->names = NULL;
+	return 0;
 }
 
-int op_perf_data_kernel_name(struct op_collector *collector, struct op_error *err)
+int op_perf_data_kernel_read_symbols(struct op_perf_data_kernel *kernel, const struct op_maps *maps,
+				     struct op_error *err)
 {
-	const struct op_image_path *site = collector->kernel_site;
+	const struct op_image_path *recorded = maps->kernel.vmlinux;
 	OP_AUTO(op_kernel_scan_deinit) struct op_kernel_scan scan = { 0 };
-	struct op_collector *running;
 
-	if (!site || !is_running(&site->image->info.id))
+	if (!recorded || !is_running(&recorded->image->info.id))
 		return 0;
-	/* The symbols are kept by offset, so it does not matter where this boot has put them. */
-	OP_TRY(op_collector_create(&(struct op_collector_options){ 0 }, err, &running));
-	int result = op_kernel_scan_update(&scan, running, NULL, err);
+	kernel->sink.put = keep_symbols;
+	return op_kernel_scan_update(&scan, &kernel->sink, NULL, err);
+}
 
-	for (size_t i = 0; result == 0 && i < running->images.all.len; i++)
-		move_symbols(running->images.all.items[i], &collector->images);
-	op_collector_destroy(running);
-	return result;
+const struct op_packed_symbols *
+op_perf_data_kernel_symbols(const struct op_perf_data_kernel *kernel, const struct op_image *image)
+{
+	for (size_t i = 0; i < kernel->running.len; i++) {
+		const struct op_running_part *part = &kernel->running.items[i];
+
+		if (part->kind == image->kind && op_id_equal(&part->id, &image->id))
+			return part->names;
+	}
+	return NULL;
+}
+
+void op_perf_data_kernel_deinit(struct op_perf_data_kernel *kernel)
+{
+	for (size_t i = 0; i < kernel->running.len; i++)
+		op_packed_symbols_destroy(kernel->running.items[i].names);
+	op_array_deinit(&kernel->running);
 }

@@ -2,8 +2,15 @@
 /* The kernel and modules of a recording, named from the running ones where those are the same. */
 #pragma once
 
-#include "libcollect/core/collector.h"
+#include "libcollect/maps/maps.h"
 #include "libcollect/perfdata/header.h"
+
+/** The running kernel or one of its modules, as kallsyms shows it. */
+struct op_running_part {
+	struct op_id id;
+	enum op_image_kind kind;
+	struct op_packed_symbols *names;
+};
 
 /** Set the first three fields and zero the rest. */
 struct op_perf_data_kernel {
@@ -11,7 +18,11 @@ struct op_perf_data_kernel {
 	uint64_t salt;
 	bool is_this_boot; /* so the kernel is the running one, even without a build-id */
 	char name[64]; /* of the latest module */
+	struct op_change_sink sink; /* fills `running` */
+	OP_ARRAY(struct op_running_part) running;
 };
+
+void op_perf_data_kernel_deinit(struct op_perf_data_kernel *kernel);
 
 /**
  * Turn perf's @map of the kernel or a module into the collector's; its path is valid until the
@@ -19,5 +30,10 @@ struct op_perf_data_kernel {
  */
 bool op_perf_data_kernel_map(struct op_perf_data_kernel *kernel, struct op_map *map);
 
-/** Give kallsyms' names to the images of @collector whose build-ids are running now. */
-int op_perf_data_kernel_name(struct op_collector *collector, struct op_error *err);
+/** Read kallsyms, if the kernel that @maps has is the build that is running now. */
+int op_perf_data_kernel_read_symbols(struct op_perf_data_kernel *kernel, const struct op_maps *maps,
+				     struct op_error *err);
+
+/** The symbols that were read for @image, or NULL. */
+const struct op_packed_symbols *
+op_perf_data_kernel_symbols(const struct op_perf_data_kernel *kernel, const struct op_image *image);

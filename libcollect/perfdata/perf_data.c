@@ -23,6 +23,8 @@ struct recording {
 	struct op_perf_data_kernel kernel;
 	struct op_perf_data_queue queue;
 	struct op_collector *collector;
+	struct op_resolver resolver;
+	bool is_named; /* every source of names has been read, so emitting need not ask again */
 
 	uint64_t first_time, last_time; /* 0 if no record has one */
 	bool has_samples; /* so far in the replay */
@@ -196,16 +198,44 @@ static int replay(void *context, const struct perf_event_header *record, struct 
 	}
 }
 
-static void settle_losses(struct recording *recording, const struct op_perf_data_options *options)
+static void count_final_losses(struct recording *recording,
+			       const struct op_perf_data_options *options)
 {
 	const uint64_t lost = OP_MAX(recording->lost_at_end, recording->lost_in_rings);
 
-	recording->collector->tally.events[0].lost += lost - recording->lost_in_rings;
+	op_collector_add_fates(
+		recording->collector,
+		&(struct op_fates){ .events[0].lost = lost - recording->lost_in_rings });
 	if (lost)
 		op_notify(
 			options->notices, "Record with a larger --mmap-pages, or a lower -F.",
 			"perf lost %s records of %s; if mappings were among them, some samples are misplaced",
 			op_format_count(lost).text, options->name);
+}
+
+static struct op_image_path *resolve(struct op_resolver *resolver, struct op_maps *maps,
+				     const struct op_change *change)
+{
+	struct recording *recording = OP_CONTAINER_OF(resolver, struct recording, resolver);
+
+	return op_perf_data_files_resolve(&recording->files, maps, change);
+}
+
+static int name_keys(struct op_resolver *resolver, const struct op_image *image,
+		     const uint64_t *keys, size_t count, struct op_error *err,
+		     struct op_name_list *list)
+{
+	const struct recording *recording = OP_CONTAINER_OF(resolver, struct recording, resolver);
+	const struct op_packed_symbols *symbols =
+		op_perf_data_kernel_symbols(&recording->kernel, image);
+
+	if (recording->is_named)
+		return 0;
+	if (!symbols)
+		return op_perf_data_files_name_keys(&recording->files, image, keys, count, err,
+						    list);
+	OP_TRY(op_packed_symbols_name_keys(symbols, keys, count, err, list));
+	return 1;
 }
 
 static int collect(struct recording *recording, const struct op_perf_data_content *content,
@@ -218,10 +248,11 @@ static int collect(struct recording *recording, const struct op_perf_data_conten
 	/* perf report shows the idle loop as the kernel's, and so must we to agree with it. */
 	const struct op_collector_options settings = { .include_idle = true,
 						       .salt = op_load_le64(recording->id.bytes),
-						       .resolver = &recording->files.resolver };
+						       .resolver = &recording->resolver };
 
 	op_perf_data_files_init(&recording->files, &recording->header, options->cache,
 				settings.salt);
+	recording->resolver = (struct op_resolver){ resolve, name_keys };
 	recording->kernel.salt = settings.salt;
 	OP_TRY(op_perf_data_walk(content, records, survey, recording, err));
 	if (!recording->header.events.len)
@@ -234,11 +265,14 @@ static int collect(struct recording *recording, const struct op_perf_data_conten
 	op_perf_data_run_begin(&recording->run);
 	OP_TRY(op_perf_data_walk(content, records, replay, recording, err));
 	OP_TRY(op_perf_data_queue_finish(&recording->queue, err));
-	settle_losses(recording, options);
+	count_final_losses(recording, options);
 
-	OP_TRY(op_perf_data_kernel_name(recording->collector, err));
-	OP_TRY(op_perf_data_files_name(&recording->files, recording->collector, options->notices,
-				       err));
+	const struct op_maps *maps = op_collector_maps(recording->collector);
+
+	OP_TRY(op_perf_data_kernel_read_symbols(&recording->kernel, maps, err));
+	OP_TRY(op_collector_find_names(recording->collector, err));
+	recording->is_named = true;
+	op_perf_data_mention_unidentified(&maps->images, options->notices);
 	OP_TRY(op_perf_data_run_describe(&recording->run, err));
 	recording->run.description.run.id = recording->id;
 	return 0;
@@ -256,7 +290,8 @@ static int read_index(struct op_input *input, struct op_sink *sink, struct op_er
 	};
 
 	OP_TRY(op_sink_put(sink, run, run, err));
-	return op_fates_put_window(&recording->collector->tally, run, window, sink, err);
+	return op_fates_put_window(op_collector_fates(recording->collector), run, window, sink,
+				   err);
 }
 
 static int read_data(struct op_input *input, struct op_sink *sink, struct op_error *err)
@@ -273,6 +308,7 @@ static void close_recording(struct op_input *input)
 
 	op_perf_data_queue_deinit(&recording->queue);
 	op_collector_destroy(recording->collector);
+	op_perf_data_kernel_deinit(&recording->kernel);
 	op_perf_data_files_deinit(&recording->files);
 	op_run_description_deinit(&recording->run.description);
 	op_perf_data_header_deinit(&recording->header);

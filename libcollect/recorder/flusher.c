@@ -10,7 +10,7 @@
 /* A flush that misses the hour by more than this has slept through it. */
 #define MOST_LATENESS (60 * OP_NS_PER_SECOND)
 
-enum { MOST_QUIET_WINDOWS = 7 * 24, FLUSHES_BEFORE_RETRY = 10 };
+enum { MOST_QUIET_WINDOWS = 7 * 24 };
 
 struct op_instant op_instant_now(void)
 {
@@ -21,11 +21,8 @@ struct op_instant op_instant_now(void)
 
 void op_flusher_deinit(struct op_flusher *flusher)
 {
-	op_flusher_end_compaction(flusher);
 	op_array_deinit(&flusher->quiet);
 }
-
-/* ---- Windows ---- */
 
 static bool clock_was_set(const struct op_flusher *flusher, struct op_instant now)
 {
@@ -46,10 +43,9 @@ static void start_window(struct op_flusher *flusher, struct op_instant start)
 	flusher->failed = false;
 }
 
-static void clear_collector(struct op_flusher *flusher)
+static void add_to_total(struct op_flusher *flusher)
 {
-	op_fates_add(&flusher->total, &flusher->collector->tally);
-	op_collector_clear(flusher->collector);
+	op_fates_add(&flusher->total, op_collector_fates(flusher->collector));
 }
 
 /* A window that could not be written in time holds later samples too, and must say so. */
@@ -64,7 +60,8 @@ static void next_window(struct op_flusher *flusher, struct op_instant now)
 
 	if (now.boot - end < MOST_LATENESS)
 		now.boot = end;
-	clear_collector(flusher);
+	add_to_total(flusher);
+	op_collector_clear(flusher->collector);
 	start_window(flusher, now);
 }
 
@@ -72,16 +69,15 @@ void op_flusher_begin_run(struct op_flusher *flusher, struct op_run_id id, struc
 {
 	flusher->run->id = id;
 	flusher->next_flush = 0;
-	op_jits_forget_samples(&flusher->collector->jits);
-	clear_collector(flusher);
-	op_collector_forget_saved_names(flusher->collector);
+	add_to_total(flusher);
+	op_collector_restart(flusher->collector);
 	flusher->window_start = now;
 	op_flusher_skip_to(flusher, now);
 }
 
 void op_flusher_skip_to(struct op_flusher *flusher, struct op_instant now)
 {
-	if (!op_fates_is_quiet(&flusher->collector->tally))
+	if (!op_fates_is_quiet(op_collector_fates(flusher->collector)))
 		return;
 	op_array_deinit(&flusher->quiet);
 	start_window(flusher, now);
@@ -98,13 +94,13 @@ int64_t op_flusher_time_left(const struct op_flusher *flusher, struct op_instant
 static bool hold_quiet_window(struct op_flusher *flusher, struct op_instant now)
 {
 	const struct op_quiet_window window = { flusher->window_start, window_end(flusher, now),
-						flusher->collector->tally };
+						*op_collector_fates(flusher->collector) };
 	struct op_quiet_window *last =
 		flusher->quiet.len ? &flusher->quiet.items[flusher->quiet.len - 1] : NULL;
 
 	if (flusher->quiet.len && last->start.utc_offset == window.start.utc_offset &&
 	    window.end <= hour_end(last->start)) {
-		op_fates_add(&last->tally, &window.tally);
+		op_fates_add(&last->fates, &window.fates);
 		last->end = window.end;
 		return true;
 	}
@@ -122,9 +118,9 @@ static struct op_window window_of(const struct op_flusher *flusher, size_t numbe
 				   .utc_offset = start.utc_offset };
 }
 
-static int write_batch(struct op_flusher *flusher, struct op_instant now, struct op_error *err)
+static int put_records(struct op_flusher *flusher, struct op_instant now, struct op_error *err)
 {
-	struct op_sink *sink = op_store_sink(flusher->store);
+	struct op_sink *sink = flusher->output->sink;
 	const struct op_window window = window_of(flusher, flusher->quiet.len,
 						  flusher->window_start, window_end(flusher, now));
 
@@ -132,21 +128,39 @@ static int write_batch(struct op_flusher *flusher, struct op_instant now, struct
 	for (size_t i = 0; i < flusher->quiet.len; i++) {
 		const struct op_quiet_window *quiet = &flusher->quiet.items[i];
 
-		OP_TRY(op_fates_put_window(&quiet->tally, flusher->run,
+		OP_TRY(op_fates_put_window(&quiet->fates, flusher->run,
 					   window_of(flusher, i, quiet->start, quiet->end), sink,
 					   err));
 	}
-	OP_TRY(op_fates_put_window(&flusher->collector->tally, flusher->run, window, sink, err));
-	OP_TRY(op_collector_emit(flusher->collector, flusher->run, window.range, sink, err));
-	return op_store_commit(flusher->store, err);
+	OP_TRY(op_fates_put_window(op_collector_fates(flusher->collector), flusher->run, window,
+				   sink, err));
+	return op_collector_emit(flusher->collector, flusher->run, window.range, sink, err);
+}
+
+static int write_batch(struct op_flusher *flusher, struct op_instant now, struct op_error *err)
+{
+	struct op_output *output = flusher->output;
+
+	if (output->begin)
+		OP_TRY(output->begin(output, err));
+	OP_TRY(put_records(flusher, now, err));
+	return output->commit ? output->commit(output, err) : 0;
+}
+
+static void notice_lost_names(struct op_flusher *flusher)
+{
+	if (flusher->output->lost_names)
+		op_collector_forget_saved_names(flusher->collector);
+	flusher->output->lost_names = false;
 }
 
 int op_flusher_flush(struct op_flusher *flusher, struct op_instant now, bool always,
 		     struct op_error *err)
 {
 	/* A JIT may name its code long after the samples were flushed. */
-	always |= op_jits_find_names(&flusher->collector->jits);
-	if (!always && !flusher->failed && op_fates_is_quiet(&flusher->collector->tally) &&
+	always |= op_collector_read_jit_names(flusher->collector);
+	if (!always && !flusher->failed &&
+	    op_fates_is_quiet(op_collector_fates(flusher->collector)) &&
 	    hold_quiet_window(flusher, now)) {
 		next_window(flusher, now);
 		return 0;
@@ -154,45 +168,16 @@ int op_flusher_flush(struct op_flusher *flusher, struct op_instant now, bool alw
 	int result = write_batch(flusher, now, err);
 
 	if (result < 0) {
-		op_store_abort(flusher->store);
+		if (flusher->output->abort)
+			flusher->output->abort(flusher->output, result);
+		notice_lost_names(flusher);
 		flusher->failed = true;
-		flusher->next_compaction = 0;
 		return result;
 	}
 	flusher->next_flush += flusher->quiet.len + 1;
 	flusher->flushes++;
 	op_array_deinit(&flusher->quiet);
 	next_window(flusher, now);
-	op_flusher_plan_compaction(flusher);
+	notice_lost_names(flusher);
 	return 0;
-}
-
-/* ---- Compaction ---- */
-
-void op_flusher_plan_compaction(struct op_flusher *flusher)
-{
-	if (!flusher->max_size || flusher->flushes < flusher->next_compaction ||
-	    !op_compaction_is_due(flusher->store, flusher->max_size))
-		return;
-	/* The session is about to lose names that the collector takes to be saved. */
-	clear_collector(flusher);
-	op_collector_forget_saved_names(flusher->collector);
-	/* If it cannot begin, it is still due at the next flush. */
-	op_compaction_begin(flusher->store, flusher->max_size, NULL, &flusher->compaction);
-}
-
-int op_flusher_compact(struct op_flusher *flusher, struct op_error *err)
-{
-	int result = op_compaction_step(flusher->compaction, err);
-
-	if (result <= 0)
-		op_flusher_end_compaction(flusher);
-	if (result < 0)
-		flusher->next_compaction = flusher->flushes + FLUSHES_BEFORE_RETRY;
-	return OP_MIN(result, 0);
-}
-
-void op_flusher_end_compaction(struct op_flusher *flusher)
-{
-	op_compaction_end(OP_TAKE(flusher->compaction));
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Cuts a run into windows, and commits what the collector has counted to a session. */
+/* Cuts a run into windows, and commits what the collector has counted to an output. */
 #pragma once
 
 #include "libcollect/core/collector.h"
-#include "libformat/compact/compact.h"
+#include "libcollect/recorder/output.h"
 
 /** A moment, on both clocks that a window needs. */
 struct op_instant {
@@ -17,15 +17,14 @@ struct op_instant op_instant_now(void);
 struct op_quiet_window {
 	struct op_instant start;
 	int64_t end;
-	struct op_fates tally;
+	struct op_fates fates;
 };
 
-/** Set the first four fields and zero the rest; then call op_flusher_begin_run(). */
+/** Set the first three fields and zero the rest; then call op_flusher_begin_run(). */
 struct op_flusher {
 	struct op_collector *collector;
 	struct op_run *run;
-	struct op_store *store; /* not owned */
-	uint64_t max_size; /* of the session; 0: it is never compacted */
+	struct op_output *output;
 
 	uint64_t next_flush; /* its number in the run */
 	struct op_instant window_start;
@@ -33,9 +32,6 @@ struct op_flusher {
 	bool failed; /* the open window could not be written */
 	/* Idling is held back, and written before the next busy window. */
 	OP_ARRAY(struct op_quiet_window) quiet;
-
-	struct op_compaction *compaction; /* under way, or NULL */
-	uint64_t next_compaction; /* none begins until `flushes` is this */
 
 	struct op_fates total; /* of all that has left the collector, in every run */
 	uint64_t flushes;
@@ -54,17 +50,8 @@ int64_t op_flusher_time_left(const struct op_flusher *flusher, struct op_instant
 
 /**
  * End the window at @now. If the machine only idled, nothing is written unless @always. After a
- * failure nothing is lost: the window stays open, and a later flush writes it. No compaction may
- * be under way; one begins if it is due.
+ * failure nothing is lost: the window stays open, and a later flush writes it. The output must not
+ * be busy.
  */
 int op_flusher_flush(struct op_flusher *flusher, struct op_instant now, bool always,
 		     struct op_error *err);
-
-/** Begin a compaction if one is due. Nothing may be pending. */
-void op_flusher_plan_compaction(struct op_flusher *flusher);
-
-/** Do a step of `compaction`, which becomes NULL when it is done or has failed. */
-int op_flusher_compact(struct op_flusher *flusher, struct op_error *err);
-
-/** Give up any compaction, as one must before the store is closed. */
-void op_flusher_end_compaction(struct op_flusher *flusher);

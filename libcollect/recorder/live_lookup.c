@@ -45,7 +45,7 @@ static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
 	const struct gap_filler *filler = OP_CONTAINER_OF(sink, struct gap_filler, sink);
 	struct op_order *order = filler->order;
 	const struct op_process *process =
-		op_processes_find(&order->collector->processes, found->pid);
+		op_processes_find(&op_collector_maps(order->collector)->processes, found->pid);
 	struct op_change change = *found;
 
 	if (process && change.kind == OP_CHANGE_MAP)
@@ -71,14 +71,21 @@ static void look_up_process(struct op_lookup *lookup, const struct op_sample *sa
 	op_proc_scan_process(sample->pid, (uint64_t)op_record_clock(), &filler.sink, NULL);
 }
 
+static int apply_at_once(struct op_change_sink *sink, const struct op_change *change,
+			 struct op_error *err)
+{
+	struct op_live_lookup *live = OP_CONTAINER_OF(sink, struct op_live_lookup, at_once);
+
+	return op_collector_change(live->order->collector, change, err);
+}
+
 static void update_kernel(struct op_live_lookup *live)
 {
 	struct op_error err;
 
 	if (live->kernel.hidden)
 		return;
-	if (op_kernel_scan_update(&live->kernel, live->order->collector, &live->order->sink, &err) <
-	    0)
+	if (op_kernel_scan_update(&live->kernel, &live->at_once, &live->order->sink, &err) < 0)
 		op_notify(live->notices, NULL, "cannot read the kernel's symbols: %s", err.message);
 	else if (live->kernel.hidden && live->kernel.text_start)
 		op_notify(
@@ -119,11 +126,11 @@ void op_live_lookup_init(struct op_live_lookup *live, struct op_order *order,
 {
 	*live = (struct op_live_lookup){
 		.lookup = { .process = look_up_process, .kernel = look_up_kernel },
+		.at_once.put = apply_at_once,
 		.order = order,
 		.notices = notices,
 	};
-	op_kernel_scan_init(&live->kernel);
-	live->kernel.bpf_is_reported = !source->places_samples && perf_reports_bpf();
+	live->kernel.bpf_is_reported = !source->samples_have_mappings && perf_reports_bpf();
 }
 
 void op_live_lookup_deinit(struct op_live_lookup *live)

@@ -22,6 +22,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 		.by_cgroup = options->separate & OP_SEPARATE_CGROUP,
 		.include_idle = options->include_idle,
 		.data_addresses = options->data_addresses,
+		.jit_names = true,
 		.image_filter = options->image_filter,
 		.image_filter_count = options->image_filter_count,
 		.from_first_exec = options->scope == OP_SCOPE_COMMAND,
@@ -32,15 +33,13 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 	};
 
 	*pump = (struct op_pump){ .options = options, .source = source };
-	pump->pace.ages_unknown = source->places_samples;
+	pump->pace.ages_unknown = source->samples_have_mappings;
 	pump->pace.last_round = op_record_clock();
 	op_live_lookup_init(&pump->lookup, &pump->order, source, &options->notices);
 	pump->lookup.kernel.text_start = options->kernel_start;
 	pump->lookup.kernel.text_end = options->kernel_end;
 	OP_TRY(op_collector_create(&collector_options, err, &pump->collector));
-	pump->collector->jits.enabled = true;
 	op_order_init(&pump->order, pump->collector);
-	source->collector = pump->collector;
 	return 0;
 }
 
@@ -60,7 +59,7 @@ int op_pump_scan(struct op_pump *pump, struct op_error *err)
 {
 	uint64_t now = (uint64_t)op_record_clock();
 
-	if (pump->source->places_samples)
+	if (pump->source->samples_have_mappings)
 		return 0;
 	if (pump->options->scope == OP_SCOPE_SYSTEM)
 		return op_proc_scan_all(now, &pump->order.sink, err);
@@ -86,7 +85,7 @@ static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 	}
 	OP_TRY(op_order_run(&pump->order, source->streams.items, source->streams.len,
 			    (uint64_t)until, err));
-	op_waits_settle(pump->collector);
+	op_collector_count_ended_waits(pump->collector);
 	return 0;
 }
 
@@ -100,17 +99,19 @@ int op_pump_drain(struct op_pump *pump, struct op_error *err)
 	const int64_t now = op_record_clock();
 
 	OP_TRY(pass_on(pump, now, err));
-	op_waits_count_open(pump->collector, (uint64_t)now);
+	op_collector_count_open_waits(pump->collector, (uint64_t)now);
 	return 0;
 }
 
 static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)
 {
+	const struct op_files *files = &op_collector_maps(pump->collector)->files;
+
 	if (now >= pump->next_reap) {
 		pump->next_reap = now + REAP_INTERVAL;
 		op_collector_reap(pump->collector, (uint64_t)now);
 	}
-	if (pump->collector->files.not_kept && !pump->told_of_descriptors) {
+	if (files->not_kept && !pump->told_of_descriptors) {
 		pump->told_of_descriptors = true;
 		op_notify(
 			&pump->options->notices,
@@ -118,7 +119,7 @@ static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)
 			"more files are mapped than can be held open");
 	}
 	/* Idle files age a round at each call, so they are soon closed. */
-	if (now < pump->next_file_round && !pump->collector->files.short_of_descriptors)
+	if (now < pump->next_file_round && !files->short_of_descriptors)
 		return 0;
 	pump->next_file_round = now + FILE_ROUND_INTERVAL;
 	return op_collector_release_files(pump->collector, err);
@@ -126,13 +127,14 @@ static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)
 
 static struct op_activity activity_of(const struct op_pump *pump)
 {
-	const struct op_collector *collector = pump->collector;
+	const struct op_files *files = &op_collector_maps(pump->collector)->files;
 
 	return (struct op_activity){
 		.changes = pump->order.arrivals,
-		.stored_samples = op_fates_total(&collector->tally).fates[OP_FATE_STORED],
-		.files_sought = collector->files.sought,
-		.files_opened = collector->files.opened,
+		.stored_samples =
+			op_fates_total(op_collector_fates(pump->collector)).fates[OP_FATE_STORED],
+		.files_sought = files->sought,
+		.files_opened = files->opened,
 	};
 }
 

@@ -1,21 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/recorder/recorder.h"
 
-#include <malloc.h>
 #include <sys/stat.h>
 
 #include "libcollect/recorder/flusher.h"
 #include "libcollect/recorder/pump.h"
 #include "libcollect/recorder/recording_source.h"
+#include "libcollect/recorder/session_output.h"
 #include "libcollect/run_description.h"
-#include "libformat/session/session.h"
 #include "libmachine/machine.h"
 #include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
 #include "libutil/cursor.h"
-
-/* How long a compaction runs before the rings and the callers get their turn. */
-#define COMPACTION_SLICE (5 * OP_NS_PER_MS)
 
 struct op_recorder {
 	struct op_recorder_options options;
@@ -23,7 +19,7 @@ struct op_recorder {
 	struct op_run_description description;
 	struct op_pump pump;
 	struct op_flusher flusher;
-	int top; /* the session directory, borrowed */
+	struct op_session_output session; /* zeroed unless it is the flusher's output */
 
 	bool sampling;
 	struct op_cpu_times cpu_times; /* as of the last time that they were counted */
@@ -31,8 +27,6 @@ struct op_recorder {
 	int64_t flush_due; /* on op_record_clock() */
 	bool write_failed;
 	struct op_error write_error;
-	bool compaction_failed;
-	struct op_error compaction_error;
 };
 
 OP_DEFINE_CLEANUP(struct op_recorder, op_recorder_destroy)
@@ -42,7 +36,7 @@ void op_recorder_destroy(struct op_recorder *recorder)
 	if (!recorder)
 		return;
 	op_flusher_deinit(&recorder->flusher);
-	op_store_close(recorder->flusher.store);
+	op_session_output_close(&recorder->session);
 	op_pump_deinit(&recorder->pump);
 	op_run_description_deinit(&recorder->description);
 	free(recorder);
@@ -75,7 +69,6 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 	OP_TRY(op_pump_scan(&recorder->pump, err));
 	recorder->flusher.collector = recorder->pump.collector;
 	recorder->flusher.run = &recorder->description.run;
-	recorder->flusher.max_size = options->max_size;
 	*ret = OP_TAKE(recorder);
 	return 0;
 }
@@ -85,37 +78,37 @@ static uint64_t growth(uint64_t before, uint64_t now)
 	return now > before ? now - before : 0; /* iowait can go backwards */
 }
 
-/* A stopped timer takes no samples, so the idle share comes from the kernel's counters. */
+/* An idle CPU may take no samples at all, so the idle share comes from the kernel's counters. */
 static void count_cpu_times(struct op_recorder *recorder)
 {
-	struct op_cpu_times *counted = &recorder->pump.collector->tally.cpu;
-	const struct op_cpu_times before = recorder->cpu_times;
+	const struct op_cpu_times before = recorder->cpu_times, now = op_machine_cpu_times();
+	const struct op_fates spent = { .cpu = { growth(before.busy, now.busy),
+						 growth(before.idle, now.idle),
+						 growth(before.steal, now.steal) } };
 
-	recorder->cpu_times = op_machine_cpu_times();
-	if (!recorder->sampling)
-		return;
-	counted->busy += growth(before.busy, recorder->cpu_times.busy);
-	counted->idle += growth(before.idle, recorder->cpu_times.idle);
-	counted->steal += growth(before.steal, recorder->cpu_times.steal);
+	recorder->cpu_times = now;
+	if (recorder->sampling)
+		op_collector_add_fates(recorder->pump.collector, &spent);
 }
 
-/* Only counters are ever shared. */
+/* A hardware event may share its counter with others, and then runs only part of the time. */
 static void count_event_times(struct op_recorder *recorder)
 {
 	struct op_source *source = recorder->pump.source;
+	struct op_fates spent = { 0 };
 
 	for (uint32_t event = 0; event < recorder->options.event_count; event++) {
-		struct op_event_fates *tally = &recorder->pump.collector->tally.events[event];
 		struct op_event_times *before = &recorder->event_times[event];
 
 		if (!op_event_is_hardware(&recorder->events[event]))
 			continue;
 		const struct op_event_times now = source->read_times(source, event);
 
-		tally->enabled_ns += growth(before->enabled, now.enabled);
-		tally->running_ns += growth(before->running, now.running);
+		spent.events[event].enabled_ns = growth(before->enabled, now.enabled);
+		spent.events[event].running_ns = growth(before->running, now.running);
 		*before = now;
 	}
+	op_collector_add_fates(recorder->pump.collector, &spent);
 }
 
 static void schedule_flush(struct op_recorder *recorder)
@@ -124,25 +117,9 @@ static void schedule_flush(struct op_recorder *recorder)
 		op_record_clock() + recorder->options.flush_interval * OP_NS_PER_SECOND;
 }
 
-static int open_store(struct op_recorder *recorder, struct op_error *err)
+void op_recorder_begin_run(struct op_recorder *recorder, struct op_output *output)
 {
-	if (recorder->flusher.store)
-		return 0;
-	return op_store_open_or_set_aside(recorder->top, recorder->options.session_dir,
-					  OP_CURRENT_SESSION, &recorder->options.access,
-					  &recorder->options.notices, err,
-					  &recorder->flusher.store);
-}
-
-static void close_store(struct op_recorder *recorder)
-{
-	op_flusher_end_compaction(&recorder->flusher);
-	op_store_close(OP_TAKE(recorder->flusher.store));
-	recorder->compaction_failed = false;
-}
-
-static void begin_run(struct op_recorder *recorder)
-{
+	recorder->flusher.output = output;
 	count_cpu_times(recorder);
 	count_event_times(recorder);
 	op_flusher_begin_run(&recorder->flusher, op_new_run_id(), op_instant_now());
@@ -151,11 +128,8 @@ static void begin_run(struct op_recorder *recorder)
 
 int op_recorder_open_session(struct op_recorder *recorder, int top, struct op_error *err)
 {
-	recorder->top = top;
-	begin_run(recorder);
-	OP_TRY(open_store(recorder, err));
-	op_flusher_plan_compaction(&recorder->flusher);
-	return 0;
+	op_recorder_begin_run(recorder, &recorder->session.output);
+	return op_session_output_open(&recorder->session, &recorder->options, top, err);
 }
 
 /* Tables double as they grow, so half of the budget is the last size that is safe. */
@@ -166,52 +140,16 @@ static bool is_memory_full(const struct op_recorder *recorder)
 		       recorder->options.max_memory / 2;
 }
 
-static void compact_awhile(struct op_recorder *recorder)
+/* If a flush could cut a compaction short, frequent flushes would defeat the budget. */
+static int wait_for_output(struct op_recorder *recorder, struct op_error *err)
 {
-	const int64_t until = op_record_clock() + COMPACTION_SLICE;
-	struct op_flusher *flusher = &recorder->flusher;
-	struct op_error err;
-	int result;
+	struct op_output *output = recorder->flusher.output;
 
-	do
-		result = op_flusher_compact(flusher, &err);
-	while (flusher->compaction && op_record_clock() < until);
-	if (flusher->compaction)
-		return;
-	if (result < 0 && !recorder->compaction_failed)
-		op_notify(&recorder->options.notices,
-			  "No samples are lost. It is tried again later.",
-			  "cannot compact the session: %s", err.message);
-	recorder->compaction_failed = result < 0;
-	if (result < 0)
-		recorder->compaction_error = err;
-#ifdef __GLIBC__
-	malloc_trim(0);
-#endif
-}
-
-/* If flushes could cut compactions short, frequent ones would defeat the budget. */
-static int finish_compaction(struct op_recorder *recorder, struct op_error *err)
-{
-	while (recorder->flusher.compaction) {
-		compact_awhile(recorder);
+	while (output->busy) {
+		output->work(output);
 		OP_TRY(op_pump_drain(&recorder->pump, err));
 	}
 	return 0;
-}
-
-static int write_window(struct op_recorder *recorder, bool always, struct op_error *err)
-{
-	int result = open_store(recorder, err);
-
-	if (result == 0)
-		result = op_flusher_flush(&recorder->flusher, op_instant_now(), always, err);
-	/* Opening the session again mends one that was damaged or removed under us. */
-	if (result == -EBADMSG || result == -ENOENT) {
-		close_store(recorder);
-		op_collector_forget_saved_names(recorder->pump.collector);
-	}
-	return result;
 }
 
 static int flush(struct op_recorder *recorder, bool always, struct op_error *err)
@@ -220,19 +158,18 @@ static int flush(struct op_recorder *recorder, bool always, struct op_error *err
 	struct op_error unasked;
 
 	err = err ? err : &unasked; /* the status needs the cause, even if the caller does not */
-	OP_TRY(finish_compaction(recorder, err));
+	OP_TRY(wait_for_output(recorder, err));
 	schedule_flush(recorder);
 	OP_TRY(op_pump_drain(&recorder->pump, err));
 	if (!recorder->sampling && !always)
 		op_flusher_skip_to(&recorder->flusher, op_instant_now());
 	count_cpu_times(recorder);
 	count_event_times(recorder);
-	int result = write_window(recorder, always, err);
+	int result = op_flusher_flush(&recorder->flusher, op_instant_now(), always, err);
 
-	if (result == -ENOENT && (result = write_window(recorder, always, err)) == 0)
-		op_notify(notices,
-			  "Recording goes on in a new one. To empty it, use opcontrol --reset.",
-			  "the session was removed while it was being written");
+	/* A session that was removed is made again by the second attempt. */
+	if (result == -ENOENT)
+		result = op_flusher_flush(&recorder->flusher, op_instant_now(), always, err);
 	if (result == 0 && recorder->write_failed)
 		op_notify(notices, NULL, "the session can be written again");
 	recorder->write_failed = result < 0;
@@ -272,8 +209,7 @@ int op_recorder_pause(struct op_recorder *recorder, struct op_error *err)
 	recorder->sampling = false;
 	int result = flush(recorder, was_sampling, err);
 
-	/* Threads will resume unseen. */
-	op_waits_forget_threads(&recorder->pump.collector->waits);
+	op_collector_forget_waits(recorder->pump.collector);
 	return result;
 }
 
@@ -286,7 +222,8 @@ static int64_t next_flush_time(const struct op_recorder *recorder)
 	if (!left || (!recorder->write_failed && is_memory_full(recorder)))
 		return 0;
 	/* A flush would have to wait for the compaction, and answer nobody meanwhile. */
-	return recorder->flusher.compaction ? window_end : OP_MIN(recorder->flush_due, window_end);
+	return recorder->flusher.output->busy ? window_end :
+						OP_MIN(recorder->flush_due, window_end);
 }
 
 static int flush_if_due(struct op_recorder *recorder, struct op_error *err)
@@ -298,8 +235,8 @@ static int flush_if_due(struct op_recorder *recorder, struct op_error *err)
 	if (op_record_clock() < next_flush_time(recorder))
 		return 0;
 	/* Its socket went with it, so nobody could end the daemon. A command ends by itself. */
-	if (recorder->options.scope == OP_SCOPE_SYSTEM && fstat(recorder->top, &top) == 0 &&
-	    !top.st_nlink)
+	if (recorder->options.scope == OP_SCOPE_SYSTEM && recorder->session.options &&
+	    fstat(recorder->session.top, &top) == 0 && !top.st_nlink)
 		return op_fail(err, ENOENT, "%s has been removed", recorder->options.session_dir);
 	if (flush(recorder, false, &failure) < 0 && !failed_before)
 		op_notify(&recorder->options.notices,
@@ -312,15 +249,15 @@ int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t cou
 		    struct op_error *err)
 {
 	for (;;) {
-		int64_t deadline = recorder->flusher.compaction ? 0 : next_flush_time(recorder);
+		int64_t deadline = recorder->flusher.output->busy ? 0 : next_flush_time(recorder);
 		int ready = op_pump_step(&recorder->pump, fds, count, deadline, err);
 
 		if (ready < 0)
 			return ready;
-		if (recorder->flusher.compaction)
-			compact_awhile(recorder);
+		if (recorder->flusher.output->busy)
+			recorder->flusher.output->work(recorder->flusher.output);
 		OP_TRY(flush_if_due(recorder, err));
-		recorder->pump.collector->counts.sealed = is_memory_full(recorder);
+		op_collector_seal(recorder->pump.collector, is_memory_full(recorder));
 		if (ready)
 			return 0;
 		if (recorder->pump.source->finished)
@@ -331,54 +268,44 @@ int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t cou
 int op_recorder_reset(struct op_recorder *recorder, struct op_error *err)
 {
 	OP_TRY(op_pump_drain(&recorder->pump, err));
-	close_store(recorder);
-	OP_TRY(op_store_remove_at(recorder->top, recorder->options.session_dir, OP_CURRENT_SESSION,
-				  err));
-	return op_recorder_open_session(recorder, recorder->top, err);
+	OP_TRY(op_session_output_reset(&recorder->session, err));
+	return op_recorder_open_session(recorder, recorder->session.top, err);
 }
 
 int op_recorder_save(struct op_recorder *recorder, const char *name, struct op_error *err)
 {
 	OP_TRY(op_recorder_flush(recorder, err));
-	close_store(recorder);
-	int result = op_store_rename_at(recorder->top, recorder->options.session_dir,
-					OP_CURRENT_SESSION, name, err);
-
-	if (result == 0)
-		return op_recorder_open_session(recorder, recorder->top, err);
-	open_store(recorder, NULL); /* if this fails too, the next flush says so */
-	return result;
+	OP_TRY(op_session_output_rename(&recorder->session, name, err));
+	return op_recorder_open_session(recorder, recorder->session.top, err);
 }
 
 struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 {
-	const struct op_collector *collector = recorder->pump.collector;
-	struct op_fates tally = recorder->flusher.total;
+	const struct op_maps *maps = op_collector_maps(recorder->pump.collector);
+	const struct op_session_output *session = &recorder->session;
+	struct op_fates fates = recorder->flusher.total;
 
-	op_fates_add(&tally, &collector->tally);
-	const struct op_event_fates total = op_fates_total(&tally);
-	const uint64_t taken = op_fates_taken(&total);
+	op_fates_add(&fates, op_collector_fates(recorder->pump.collector));
+	const struct op_event_fates total = op_fates_total(&fates);
 
 	return (struct op_recorder_status){
 		.backend = recorder->pump.source->name,
 		.backend_reason = recorder->pump.source->reason,
 		.sampling = recorder->sampling,
-		.taken = taken,
+		.taken = total.taken,
 		.stored = total.fates[OP_FATE_STORED],
 		.idle = total.fates[OP_FATE_IDLE],
-		.dropped = taken - total.fates[OP_FATE_STORED] - total.fates[OP_FATE_IDLE],
+		.dropped = op_fates_dropped(&total),
 		.lost = total.lost,
 		.throttled = total.throttled,
 		.flushes = recorder->flusher.flushes,
-		.session_bytes =
-			recorder->flusher.store ? op_store_size(recorder->flusher.store) : 0,
-		.processes = collector->processes.by_pid.len,
-		.images = collector->images.all.len,
-		.ended_tasks = collector->ended_tasks,
-		.compacting = recorder->flusher.compaction,
-		.memory_is_full = collector->counts.sealed,
-		.compaction_error =
-			recorder->compaction_failed ? &recorder->compaction_error : NULL,
+		.session_bytes = session->store ? op_store_size(session->store) : 0,
+		.processes = maps->processes.by_pid.len,
+		.images = maps->images.all.len,
+		.ended_tasks = maps->ended_tasks,
+		.compacting = session->compaction,
+		.memory_is_full = is_memory_full(recorder),
+		.compaction_error = session->compaction_failed ? &session->compaction_error : NULL,
 		.write_error = recorder->write_failed ? &recorder->write_error : NULL,
 	};
 }

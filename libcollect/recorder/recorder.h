@@ -6,6 +6,7 @@
 #include <poll.h>
 
 #include "libcollect/options.h"
+#include "libcollect/recorder/output.h"
 
 /** Totals since the recorder was created. */
 struct op_recorder_status {
@@ -32,9 +33,12 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 /** Does not flush. */
 void op_recorder_destroy(struct op_recorder *recorder);
 
+/** Send the windows to @output, which must outlive the recorder. Call it before the first start. */
+void op_recorder_begin_run(struct op_recorder *recorder, struct op_output *output);
+
 /**
- * Open `current`, to add to what it holds. Call it once, before the first start. The recorder
- * keeps to @top, the open session directory, which must outlive it.
+ * The same, with the session `current` as the output; what it holds is added to. The recorder keeps
+ * to @top, the open session directory, which must outlive it.
  */
 int op_recorder_open_session(struct op_recorder *recorder, int top, struct op_error *err);
 
@@ -52,6 +56,9 @@ int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t cou
 
 /** Returns once every sample taken so far is on disk. */
 int op_recorder_flush(struct op_recorder *recorder, struct op_error *err);
+
+/* These two are for a recorder that has opened a session. */
+
 /** Empty `current`, pending samples included, and begin a new run. */
 int op_recorder_reset(struct op_recorder *recorder, struct op_error *err);
 /** Flush, rename `current` and begin a new run. Fails as op_store_rename() does. */

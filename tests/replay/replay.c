@@ -10,9 +10,10 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "libcollect/core/internal.h"
 #include "libcollect/core/order.h"
 #include "libcollect/recorder/flusher.h"
-#include "libformat/session/session.h"
+#include "libcollect/recorder/session_output.h"
 #include "libutil/clock.h"
 #include "libutil/hash.h"
 #include "tests/unit/collect/made_up.h"
@@ -170,7 +171,7 @@ static int name_kernel(struct op_collector *collector, struct op_error *err)
 
 	if (!symbols)
 		return op_fail_memory(err);
-	collector->kernel_site->image->symbols = symbols;
+	collector->maps.kernel.vmlinux->image->symbols = symbols;
 	for (uint32_t offset = 0; offset < CODE_SIZE; offset += FUNCTION_SIZE) {
 		char name[32];
 
@@ -209,12 +210,13 @@ static void add_huge_count(struct op_collector *collector)
 	const struct op_sample sample = sample_at(SERVER, LIBRARY);
 
 	op_collector_sample(collector, &sample);
-	op_count_table_drain(&collector->counts);
-	for (size_t i = 0; i < collector->counts.cell_count; i++) {
-		struct op_count_cell *cell = &collector->counts.cells[i];
+	op_count_table_cells(&collector->window.table);
+	for (size_t i = 0; i < collector->window.table.cell_count; i++) {
+		struct op_count_cell *cell = &collector->window.table.cells[i];
 
 		if (cell->count && cell->key == LIBRARY_OFFSET) {
-			collector->tally.events[0].fates[OP_FATE_STORED] +=
+			collector->window.fates.events[0].taken += UINT32_MAX - cell->count;
+			collector->window.fates.events[0].fates[OP_FATE_STORED] +=
 				UINT32_MAX - cell->count;
 			cell->count = UINT32_MAX;
 		}
@@ -248,14 +250,14 @@ static int record(struct replay *replay, struct op_error *err)
 		OP_TRY(op_order_run(&replay->order, streams, CPUS, START + done * WINDOW, err));
 		if (done == FLUSHES)
 			add_huge_count(replay->collector);
-		replay->collector->tally.cpu = (struct op_cpu_times){ WINDOW, WINDOW, 0 };
+		replay->collector->window.fates.cpu = (struct op_cpu_times){ WINDOW, WINDOW, 0 };
 		OP_TRY(op_flusher_flush(&replay->flusher, after_windows(done), true, err));
 	}
 	printf("%" PRIu64 "\n", op_fates_total(&replay->flusher.total).fates[OP_FATE_STORED]);
 	return 0;
 }
 
-static int replay_into(struct op_store *store, char **files, uint32_t file_count,
+static int replay_into(struct op_output *output, char **files, uint32_t file_count,
 		       struct op_error *err)
 {
 	const struct op_collector_options options = { .by_cpu = true,
@@ -267,7 +269,7 @@ static int replay_into(struct op_store *store, char **files, uint32_t file_count
 	OP_TRY(op_collector_create(&options, err, &replay.collector));
 	op_order_init(&replay.order, replay.collector);
 	replay.flusher =
-		(struct op_flusher){ .collector = replay.collector, .run = &run, .store = store };
+		(struct op_flusher){ .collector = replay.collector, .run = &run, .output = output };
 	int result = record(&replay, err);
 
 	op_order_deinit(&replay.order);
@@ -277,19 +279,19 @@ static int replay_into(struct op_store *store, char **files, uint32_t file_count
 
 int main(int argc, char **argv)
 {
-	const struct op_store_access access = { .group = (gid_t)-1 };
-	struct op_store *store = NULL;
+	struct op_session_output session;
 	struct op_error err;
 
 	if (argc < 2) {
 		fputs("usage: replay SESSION_DIR [ELF_FILE...]\n", stderr);
 		return 1;
 	}
-	int result = op_store_open(argv[1], OP_CURRENT_SESSION, &access, &err, &store);
+	const struct op_recorder_options options = { argv[1], .access.group = (gid_t)-1 };
+	int result = op_session_output_open(&session, &options, -1, &err);
 
 	if (result == 0)
-		result = replay_into(store, argv + 2, (uint32_t)argc - 2, &err);
-	op_store_close(store);
+		result = replay_into(&session.output, argv + 2, (uint32_t)argc - 2, &err);
+	op_session_output_close(&session);
 	if (result < 0)
 		fprintf(stderr, "replay: %s\n", err.message);
 	return result < 0;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libcollect/recorder/flusher.h"
+#include "libcollect/recorder/session_output.h"
 #include "libformat/calendar.h"
 #include "libformat/select/select.h"
 #include "libformat/session/session.h"
@@ -22,6 +23,8 @@ enum { FUNCTION_SIZE = 256, FUNCTIONS = 256, MODULE_SIZE = FUNCTION_SIZE * FUNCT
 struct device {
 	const char *dir;
 	struct op_flusher flusher;
+	struct op_recorder_options options;
+	struct op_session_output session;
 	struct op_run run;
 	struct op_instant now;
 	uint64_t seed, boots, compactions;
@@ -35,7 +38,8 @@ static inline void load_module(struct device *device, const char *name)
 
 	map_kernel(collector, OP_IMAGE_MODULE, KERNEL_TEXT, MODULE_SIZE, name);
 	struct op_live_image *image =
-		op_address_space_find(&collector->kernel, KERNEL_TEXT)->backing.site->image;
+		op_address_space_find(&collector->maps.kernel.space, KERNEL_TEXT)
+			->backing.site->image;
 
 	image->symbols = op_packed_symbols_create();
 	for (uint32_t i = 0; i < FUNCTIONS; i++)
@@ -54,9 +58,10 @@ static inline void boot(struct device *device, int64_t date, uint64_t max_size)
 	device->flusher =
 		(struct op_flusher){ .collector = new_collector((struct op_collector_options){ 0 }),
 				     .run = &device->run,
-				     .max_size = max_size };
-	assert_ok(op_store_open(device->dir, "current", &(struct op_store_access){ 0 }, &err,
-				&device->flusher.store));
+				     .output = &device->session.output };
+	device->options =
+		(struct op_recorder_options){ .session_dir = device->dir, .max_size = max_size };
+	assert_ok(op_session_output_open(&device->session, &device->options, -1, &err));
 	start_program(device->flusher.collector, 1, "/bin/server");
 	load_module(device, "first");
 	op_store_le(id.bytes, ++device->boots, 8);
@@ -66,7 +71,7 @@ static inline void boot(struct device *device, int64_t date, uint64_t max_size)
 static inline void power_off(struct device *device)
 {
 	op_flusher_deinit(&device->flusher);
-	op_store_close(device->flusher.store);
+	op_session_output_close(&device->session);
 	op_collector_destroy(device->flusher.collector);
 }
 
@@ -94,10 +99,14 @@ static inline void work(struct device *device, int samples)
 
 static inline int compact(struct device *device)
 {
-	device->compactions += device->flusher.compaction != NULL;
-	while (device->flusher.compaction)
-		OP_TRY(op_flusher_compact(&device->flusher, NULL));
-	return 0;
+	struct op_session_output *session = &device->session;
+
+	if (!session->output.busy)
+		return 0;
+	device->compactions++;
+	while (session->output.busy)
+		session->output.work(&session->output);
+	return session->compaction_failed ? -1 : 0;
 }
 
 static inline void flush(struct device *device)

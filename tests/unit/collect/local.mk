@@ -44,3 +44,7 @@ tests_unit_collect_test_history_LDFLAGS = $(AM_LDFLAGS) $(WRAP_FOR_FAULTS)
 UNIT_TESTS += tests/unit/collect/test_files
 tests_unit_collect_test_files_SOURCES = tests/unit/collect/test_files.c tests/unit/collect/replay.h
 tests_unit_collect_test_files_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/collect/test_recorder
+tests_unit_collect_test_recorder_SOURCES = tests/unit/collect/test_recorder.c
+tests_unit_collect_test_recorder_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "libcollect/core/collector.h"
+#include "libcollect/core/internal.h"
 #include "libutil/buffer.h"
 #include "libutil/text.h"
 #include "tests/unit/collect/made_up.h"
@@ -115,10 +115,15 @@ static inline void assert_flush(struct op_collector *collector, const char *expe
 		op_collector_emit(collector, &run, (struct op_range){ 0 }, &transcript.sink, &err));
 	assert_string_equal(op_buffer_text(&transcript.text), expected);
 	op_buffer_deinit(&transcript.text);
+
+	const struct op_event_fates total = op_fates_total(op_collector_fates(collector));
+
+	assert_int_equal(total.taken, total.fates[OP_FATE_STORED] + total.fates[OP_FATE_IDLE] +
+					      op_fates_dropped(&total));
 	op_collector_clear(collector);
 }
 
 static inline uint64_t fate_count(const struct op_collector *collector, enum op_fate fate)
 {
-	return op_fates_total(&collector->tally).fates[fate];
+	return op_fates_total(&collector->window.fates).fates[fate];
 }

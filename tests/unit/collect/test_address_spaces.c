@@ -92,11 +92,11 @@ static void assert_same(const struct naive_process *naive, const struct op_proce
 static uint64_t count_at(struct op_collector *collector, const struct op_series_key *key,
 			 uint64_t offset)
 {
-	const void *series = op_dict_find(&collector->series, key, sizeof(*key));
+	const void *series = op_dict_find(&collector->window.series, key, sizeof(*key));
 
-	op_count_table_drain(&collector->counts);
-	return series ? op_count_table_find(&collector->counts, op_dict_entry_of(series)->index,
-					    offset)
+	op_count_table_cells(&collector->window.table);
+	return series ? op_count_table_find(&collector->window.table,
+					    op_dict_entry_of(series)->index, offset)
 				.samples :
 			0;
 }
@@ -105,7 +105,7 @@ static uint64_t count_at(struct op_collector *collector, const struct op_series_
 static void assert_sample_follows_mapping(struct op_collector *collector, uint32_t pid)
 {
 	const uint64_t address = (uint64_t)PAGES / 2 * PAGE;
-	const struct op_process *process = op_processes_find(&collector->processes, pid);
+	const struct op_process *process = op_processes_find(&collector->maps.processes, pid);
 	const struct op_mapping *mapping = op_address_space_find(&process->space, address);
 	const uint64_t dropped = fate_count(collector, OP_FATE_NO_MAPPING);
 
@@ -157,15 +157,16 @@ TEST(random_changes_give_what_the_naive_model_gives)
 				if (!model.processes[pid].alive)
 					continue;
 				assert_same(&model.processes[pid],
-					    op_processes_find(&collector->processes, pid));
+					    op_processes_find(&collector->maps.processes, pid));
 				assert_sample_follows_mapping(collector, pid);
 			}
 		}
 		/* Once the processes are forgotten, nothing may hold an image. */
 		apply(collector, task_change(OP_CHANGE_LOST, 0, 0, 0));
 		op_collector_clear(collector);
-		op_images_sweep(&collector->images); /* anonymous code held its program until now */
-		assert_int_equal(collector->images.all.len, 0);
+		op_images_sweep(
+			&collector->maps.images); /* anonymous code held its program until now */
+		assert_int_equal(collector->maps.images.all.len, 0);
 		op_order_deinit(&order);
 		op_collector_destroy(collector);
 	}

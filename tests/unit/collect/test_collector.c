@@ -71,9 +71,9 @@ TEST(a_process_lives_until_its_last_thread_exits)
 	hit(collector, 10, 0x1001);
 	apply(collector, task_change(OP_CHANGE_EXIT, 10, 12, 1));
 	op_collector_reap(collector, 100 * OP_NS_PER_SECOND);
-	assert_int_equal(collector->processes.by_pid.len, 0);
+	assert_int_equal(collector->maps.processes.by_pid.len, 0);
 	assert_flush(collector, "app app+1 x1\n");
-	assert_int_equal(collector->images.all.len, 0);
+	assert_int_equal(collector->maps.images.all.len, 0);
 	op_collector_destroy(collector);
 }
 
@@ -118,9 +118,9 @@ TEST(only_the_idle_loop_is_idle)
 	struct op_key_range halt = { KERNEL_TEXT + 0x100, KERNEL_TEXT + 0x110 };
 
 	map_kernel(collector, OP_IMAGE_KERNEL, KERNEL_TEXT, 0x1000, OP_KERNEL_NAME);
-	assert_true(op_array_push(&collector->idle_code, halt));
+	assert_true(op_array_push(&collector->maps.kernel.idle_code, halt));
 	hit(collector, 0, KERNEL_TEXT + 0x104);
-	assert_true(op_fates_is_quiet(&collector->tally));
+	assert_true(op_fates_is_quiet(&collector->window.fates));
 	hit(collector, 0, KERNEL_TEXT + 0x200);
 	collector->options.include_idle = true;
 	hit(collector, 0, KERNEL_TEXT + 0x104);
@@ -150,6 +150,7 @@ TEST(every_drop_has_its_reason)
 		op_collector_sample(collector, &others[i]);
 
 	const struct op_event_fates expected = {
+		.taken = 5,
 		.fates = { [OP_FATE_STORED] = 1,
 			   [OP_FATE_IMAGE_FILTER] = 1,
 			   [OP_FATE_NO_MAPPING] = 1,
@@ -159,8 +160,7 @@ TEST(every_drop_has_its_reason)
 		.throttled = 1,
 	};
 
-	assert_memory_equal(&collector->tally.events[0], &expected, sizeof(expected));
-	assert_int_equal(op_fates_taken(&expected), 5);
+	assert_memory_equal(&collector->window.fates.events[0], &expected, sizeof(expected));
 	op_collector_destroy(collector);
 }
 
@@ -191,10 +191,10 @@ TEST(a_count_goes_past_32_bits)
 
 	start_program(collector, 10, "/none/app");
 	hit(collector, 10, 0x1001);
-	op_count_table_drain(&collector->counts);
-	for (size_t i = 0; i < collector->counts.cell_count; i++) {
-		if (collector->counts.cells[i].count)
-			collector->counts.cells[i].count = UINT32_MAX;
+	op_count_table_cells(&collector->window.table);
+	for (size_t i = 0; i < collector->window.table.cell_count; i++) {
+		if (collector->window.table.cells[i].count)
+			collector->window.table.cells[i].count = UINT32_MAX;
 	}
 	hit(collector, 10, 0x1001);
 	hit(collector, 10, 0x1001);
@@ -229,7 +229,7 @@ TEST(a_name_is_saved_once_for_each_session)
 	struct op_packed_symbols *symbols = op_packed_symbols_create();
 
 	map_kernel(collector, OP_IMAGE_KERNEL, KERNEL_TEXT, 0x1000, OP_KERNEL_NAME);
-	collector->kernel_site->image->symbols = symbols;
+	collector->maps.kernel.vmlinux->image->symbols = symbols;
 	assert_true(op_packed_symbols_add(symbols, 0x80, NULL, 0) &&
 		    op_packed_symbols_add(symbols, 0x40, "__alias", 1) &&
 		    op_packed_symbols_add(symbols, 0x40, "second", 3) &&
@@ -241,10 +241,61 @@ TEST(a_name_is_saved_once_for_each_session)
 		     "name second 40+40\nvmlinux vmlinux+44 x1\nvmlinux vmlinux+80 x1\n");
 	hit(collector, 2, KERNEL_TEXT + 0x48);
 	assert_flush(collector, "vmlinux vmlinux+48 x1\n");
-	op_collector_clear(collector);
 	op_collector_forget_saved_names(collector);
 	hit(collector, 2, KERNEL_TEXT + 0x48);
 	assert_flush(collector, "name second 40+40\nvmlinux vmlinux+48 x1\n");
+	op_collector_destroy(collector);
+}
+
+/* Stands for an interpreter, whose loop is at 0x1100 and is running its function number 7. */
+static void join_script(OP_UNUSED struct op_runtime_frames *runtime,
+			OP_UNUSED const struct op_sample *sample,
+			OP_UNUSED const struct op_process *process, struct op_images *images,
+			struct op_live_stack *stack)
+{
+	for (size_t i = 0; i < stack->depth; i++) {
+		if (stack->frames[i].key == 0xff)
+			stack->frames[i] = (struct op_live_frame){
+				op_images_placeholder(images, OP_IMAGE_FILE, "script"), 7
+			};
+	}
+}
+
+TEST(a_runtime_can_put_its_frames_among_the_native_ones)
+{
+	struct op_runtime_frames runtime = { join_script };
+	struct op_collector *collector =
+		new_collector((struct op_collector_options){ .runtime_frames = &runtime });
+	const uint64_t frames[] = { 0x1010, 0x1100, 0x1200 };
+	struct op_sample sample = sample_at(10, frames[0]);
+
+	start_program(collector, 10, "/none/app");
+	sample.frames = frames;
+	sample.depth = OP_COUNT_OF(frames);
+	op_collector_sample(collector, &sample);
+	assert_flush(collector, "app app+10<script+7<app+1ff x1\n");
+	op_collector_destroy(collector);
+}
+
+TEST(a_sample_that_lists_its_mappings_needs_only_the_files)
+{
+	struct op_collector *collector = new_collector(DEFAULTS);
+	struct op_change file = map_change(0, 0, 0, 0, "/none/app");
+	const struct op_area area = { 0x5000, 0x6000, 0x2000, OP_AREA_FILE, .file = 3 };
+	const struct op_sample_mappings mappings = { 1, .program = 3, .areas = &area, .count = 1 };
+	struct op_sample sample = sample_at(10, 0x5010);
+
+	file.kind = OP_CHANGE_FILE;
+	file.file_number = 3;
+	sample.mappings = &mappings;
+	sample.depth = 1;
+	apply(collector, file);
+	op_collector_sample(collector, &sample);
+	/* The mapping that the first sample left behind must not explain the second. */
+	apply(collector, (struct op_change){ OP_CHANGE_FILE_GONE, .file_number = 3 });
+	op_collector_sample(collector, &sample);
+	assert_int_equal(fate_count(collector, OP_FATE_NO_MAPPING), 1);
+	assert_flush(collector, "app app+2010 x1\n");
 	op_collector_destroy(collector);
 }
 
@@ -263,6 +314,8 @@ int main(void)
 		cmocka_unit_test(a_count_goes_past_32_bits),
 		cmocka_unit_test(a_stack_ends_at_the_first_frame_in_no_code),
 		cmocka_unit_test(a_name_is_saved_once_for_each_session),
+		cmocka_unit_test(a_runtime_can_put_its_frames_among_the_native_ones),
+		cmocka_unit_test(a_sample_that_lists_its_mappings_needs_only_the_files),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

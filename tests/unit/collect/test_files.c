@@ -40,7 +40,7 @@ static void run_crowd(struct op_collector *collector)
 		shell("cp other %s && truncate -s 200K %s", name, name);
 		start(collector, PID + i, name);
 		finish(collector, PID + i);
-		assert_in_range(collector->files.copied_bytes, 0, 2 << 20);
+		assert_in_range(collector->maps.files.copied_bytes, 0, 2 << 20);
 	}
 }
 

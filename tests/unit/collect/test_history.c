@@ -37,10 +37,10 @@ static void compact_to(struct device *device, uint64_t max_size)
 {
 	struct op_error err;
 
-	op_collector_clear(device->flusher.collector);
 	op_collector_forget_saved_names(device->flusher.collector);
-	assert_ok(op_compaction_begin(device->flusher.store, max_size, &err,
-				      &device->flusher.compaction));
+	assert_ok(op_compaction_begin(device->session.store, max_size, &err,
+				      &device->session.compaction));
+	device->session.output.busy = true;
 }
 
 TEST(thirty_days_stay_within_the_budget_and_each_day_that_is_kept_is_exact)
@@ -75,7 +75,7 @@ TEST(thirty_days_stay_within_the_budget_and_each_day_that_is_kept_is_exact)
 	assert_in_range(read_span(&device, MIDNIGHT + 30 * DAY - 12 * HOUR, INT64_MAX).longest,
 			MINUTE, HOUR);
 	assert_in_range(device.compactions, 1, device.flusher.flushes / 100);
-	assert_int_equal(bytes_on_disk(&device), op_store_size(device.flusher.store));
+	assert_int_equal(bytes_on_disk(&device), op_store_size(device.session.store));
 	power_off(&device);
 }
 
@@ -203,7 +203,7 @@ static bool fail_step(enum fault_kind kind, int step)
 	assert_ok(op_store_remove(device.dir, "current", &err));
 	boot(&device, MIDNIGHT + 20 * HOUR, 0);
 	run_for(&device, 5 * HOUR, 30 * MINUTE, 1000);
-	const uint64_t flushed = device.samples, budget = op_store_size(device.flusher.store) / 2;
+	const uint64_t flushed = device.samples, budget = op_store_size(device.session.store) / 2;
 
 	work(&device, 100);
 	pid_t child = kind == DIE ? fork() : 0;
@@ -231,7 +231,7 @@ static bool fail_step(enum fault_kind kind, int step)
 		boot(&device, MIDNIGHT + 2 * DAY, 0);
 	}
 	run_for(&device, 1, MINUTE, 100);
-	assert_int_equal(bytes_on_disk(&device), op_store_size(device.flusher.store));
+	assert_int_equal(bytes_on_disk(&device), op_store_size(device.session.store));
 	compact_to(&device, budget);
 	assert_int_equal(compact(&device), 0);
 	assert_in_range(bytes_on_disk(&device), 1, budget);
@@ -262,8 +262,9 @@ TEST(a_reader_sees_every_sample_at_each_step_of_a_compaction)
 	const struct reading hour = read_span(&device, MIDNIGHT + 3 * HOUR, MIDNIGHT + 4 * HOUR);
 	const uint64_t size = bytes_on_disk(&device);
 
-	for (compact_to(&device, ROOMY); device.flusher.compaction;) {
-		assert_ok(op_flusher_compact(&device.flusher, &err));
+	compact_to(&device, ROOMY);
+	for (int more = 1; more;) {
+		assert_ok(more = op_compaction_step(device.session.compaction, &err));
 		assert_int_equal(read_all(&device).checksum, device.checksum);
 		assert_int_equal(read_span(&device, hour.start, hour.end).checksum, hour.checksum);
 	}
@@ -307,7 +308,7 @@ TEST(sealed_counts_take_known_places_and_drop_new_ones)
 	work(&device, 100);
 	const size_t bytes = op_collector_pending_bytes(collector);
 
-	collector->counts.sealed = true;
+	op_collector_seal(collector, true);
 	device.seed = 0;
 	work(&device, 100);
 	assert_int_equal(fate_count(collector, OP_FATE_STORED), 200);
@@ -345,12 +346,9 @@ TEST(a_jit_can_name_code_that_was_sampled_only_before_a_compaction)
 	apply(collector, map_change(pid, 0x10000, 0x20000, 0, ""));
 	hit(collector, pid, 0x10008);
 	device.now.boot += MINUTE;
-	flush(&device);
-
-	device.flusher.max_size = 1; /* any session is over this budget, so a compaction starts */
-	op_flusher_plan_compaction(&device.flusher);
-	assert_non_null(device.flusher.compaction);
-	op_flusher_end_compaction(&device.flusher);
+	device.options.max_size = 1; /* any session is over this budget, so a compaction starts */
+	assert_int_equal(op_flusher_flush(&device.flusher, device.now, true, NULL), 0);
+	assert_non_null(device.session.compaction);
 
 	FILE *map = fopen(map_path, "wxe");
 

@@ -40,17 +40,8 @@ static void read_made_up(struct op_kallsyms *reading)
 	}
 	fprintf(file, "%llx T _etext\nffffffffc0000000 t idle\t[unwanted]\n", address);
 	fclose(file);
-	assert_int_equal(
-		op_collector_create(&(struct op_collector_options){ 0 }, NULL, &reading->collector),
-		0);
-	reading->kernel.symbols = op_packed_symbols_create();
+	reading->kernel.symbols.names = op_packed_symbols_create();
 	assert_int_equal(op_kallsyms_read(reading, "kallsyms", NULL), 0);
-}
-
-static void release(struct op_kallsyms *reading)
-{
-	op_collector_destroy(reading->collector);
-	op_kallsyms_deinit(reading);
 }
 
 TEST(each_function_has_its_best_name_and_its_padding)
@@ -65,14 +56,15 @@ TEST(each_function_has_its_best_name_and_its_padding)
 	assert_int_equal(reading.kernel.where.end, TEXT + (uint64_t)COUNT * SIZE);
 	for (size_t i = 0; i < COUNT; i++)
 		keys[i] = i * SIZE + SIZE - 1;
-	assert_true(op_packed_symbols_finish(reading.kernel.symbols, COUNT * SIZE));
+	assert_true(op_packed_symbols_finish(reading.kernel.symbols.names, COUNT * SIZE));
 	assert_int_equal(
-		op_packed_symbols_name_keys(reading.kernel.symbols, keys, COUNT, NULL, &list), 0);
+		op_packed_symbols_name_keys(reading.kernel.symbols.names, keys, COUNT, NULL, &list),
+		0);
 	assert_int_equal(list.names.len, COUNT);
 	for (size_t i = 0; i < COUNT; i++)
 		assert_string_equal(list.names.items[i].name, FUNCTIONS[i].name);
 	op_name_list_deinit(&list);
-	release(&reading);
+	op_kallsyms_deinit(&reading);
 }
 
 TEST(the_idle_loop_is_known_by_whole_words_in_its_names)
@@ -84,13 +76,14 @@ TEST(the_idle_loop_is_known_by_whole_words_in_its_names)
 	for (size_t i = 0; i < OP_COUNT_OF(FUNCTIONS); i++) {
 		if (!FUNCTIONS[i].idle)
 			continue;
-		assert_true(found < reading.collector->idle_code.len);
-		assert_int_equal(reading.collector->idle_code.items[found].start, TEXT + i * SIZE);
-		assert_int_equal(reading.collector->idle_code.items[found++].end,
+		assert_true(found < reading.kernel.symbols.idle_code.len);
+		assert_int_equal(reading.kernel.symbols.idle_code.items[found].start,
+				 TEXT + i * SIZE);
+		assert_int_equal(reading.kernel.symbols.idle_code.items[found++].end,
 				 TEXT + (i + 1) * SIZE);
 	}
-	assert_int_equal(found, reading.collector->idle_code.len);
-	release(&reading);
+	assert_int_equal(found, reading.kernel.symbols.idle_code.len);
+	op_kallsyms_deinit(&reading);
 }
 
 int main(void)

@@ -97,7 +97,7 @@ TEST(samples_meet_the_mappings_of_their_own_time)
 	write_sample(cpus[1], 40, 10, 0x5004);
 
 	assert_ok(op_order_run(&order, streams, 2, 50, &err));
-	assert_int_equal(collector->tally.events[0].lost, 9);
+	assert_int_equal(collector->window.fates.events[0].lost, 9);
 	assert_int_equal(cpus[0]->control.data_tail, 32);
 	assert_flush(collector, "app second+1 x1\napp second+4 x1\napp first+3 x1\n");
 

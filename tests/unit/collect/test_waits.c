@@ -108,8 +108,8 @@ static uint64_t waited_by(struct world *world, uint64_t ms)
 		while (stream->next(stream, ms * OP_NS_PER_MS, &sample))
 			op_collector_sample(world->collector, &sample);
 	}
-	op_waits_settle(world->collector);
-	op_waits_count_open(world->collector, ms * OP_NS_PER_MS);
+	op_collector_count_ended_waits(world->collector);
+	op_collector_count_open_waits(world->collector, ms * OP_NS_PER_MS);
 	return fate_count(world->collector, OP_FATE_STORED);
 }
 
@@ -129,7 +129,7 @@ TEST(without_wakeups_a_wait_counts_up_to_the_loss)
 	/* Before the loss is reported, and after. */
 	assert_int_equal(waited_by(&world, 35), 20);
 	assert_int_equal(waited_by(&world, 100), 20 + 30);
-	assert_int_equal(world.collector->tally.events[0].lost, 7);
+	assert_int_equal(world.collector->window.fates.events[0].lost, 7);
 }
 
 TEST(a_thread_that_nothing_woke_waits_through_a_loss)
@@ -198,7 +198,44 @@ TEST(a_loss_that_no_record_follows_is_found_in_the_counter)
 		switches(&world, CPU_1, ms, OTHER, RESUMES);
 	assert_int_equal(waited_by(&world, 50), 40);
 	assert_int_equal(waited_by(&world, 100), 50);
-	assert_int_equal(world.collector->tally.events[0].lost, 7);
+	assert_int_equal(world.collector->window.fates.events[0].lost, 7);
+}
+
+/* The thread stops in a new cgroup for each window, as the workers of a busy container host do. */
+TEST(a_flush_keeps_only_the_labels_of_open_waits)
+{
+	struct op_collector *collector = new_collector((struct op_collector_options){ 0 });
+	struct op_window_counts *window = &collector->window;
+
+	start_program(collector, THREAD, "/none/app");
+	struct op_image_path *app = op_processes_find(&collector->maps.processes, THREAD)->app;
+	const struct op_live_frame frame = { app, 0 };
+	struct op_short_text name;
+
+	for (uint64_t ms = 1; ms <= 1000; ms++) {
+		const struct op_sample stop = { OP_SAMPLE_STOPPED, .tid = THREAD,
+						.time = ms * OP_NS_PER_MS, .weight = OP_NS_PER_MS };
+		struct op_hit where = { { app, .app = app }, &frame, 1 };
+
+		name = op_format_count(ms);
+		assert_true(op_extra_labels_add(&window->extra_labels,
+						(struct op_label){ OP_LABEL_CGROUP, name.text },
+						&where.key.extra));
+		assert_true(op_waits_stop(&collector->waits, &stop, &where, OP_FATE_STORED));
+		op_collector_count_ended_waits(collector);
+		op_collector_clear(collector);
+	}
+	assert_int_equal(op_dict_len(&collector->waits.label_values), 1);
+
+	struct op_label labels[OP_MAX_EXTRA_LABELS];
+
+	op_collector_count_open_waits(collector, 1005 * OP_NS_PER_MS);
+	assert_int_equal(fate_count(collector, OP_FATE_STORED), 5);
+	assert_int_equal(op_extra_labels_list(&window->extra_labels,
+					      op_series_key_of(window->last_series)->extra, labels),
+			 2);
+	assert_string_equal(labels[1].value, name.text);
+	op_collector_destroy(collector);
 }
 
 int main(void)
@@ -210,6 +247,7 @@ int main(void)
 		cmocka_unit_test(a_stop_just_before_a_loss_may_be_a_preemption),
 		cmocka_unit_test(lost_wakeups_end_a_wait_only_with_lost_switches),
 		cmocka_unit_test(a_loss_that_no_record_follows_is_found_in_the_counter),
+		cmocka_unit_test(a_flush_keeps_only_the_labels_of_open_waits),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The hot path: op_collector_read() and op_collector_sample() of collector.h. A sample in known
+ * code costs a few table lookups: no system call, no string, and no allocation but the tables'
+ * growth.
+ *
+ * `taken` is counted as samples leave their stream, apart from their fates. A sample that is
+ * mislaid after that leaves the accounting out of balance, and reports say so.
+ */
+#include "libcollect/core/attribute.h"
+
+static struct op_event_fates *fates_of(struct op_collector *collector, uint32_t event)
+{
+	return &collector->window.fates.events[event];
+}
+
+static __attribute__((noinline)) void count_uncached(struct op_collector *collector,
+						     const struct op_sample *sample)
+{
+	struct op_event_fates *event = fates_of(collector, sample->event);
+
+	switch (sample->kind) {
+	case OP_SAMPLE_USER:
+	case OP_SAMPLE_KERNEL:
+		event->fates[op_attribute(collector, sample)]++;
+		break;
+	case OP_SAMPLE_GUEST:
+		event->fates[OP_FATE_GUEST]++;
+		break;
+	case OP_SAMPLE_LOST:
+		event->lost += sample->weight;
+		break;
+	case OP_SAMPLE_LOST_SWITCHES:
+	case OP_SAMPLE_LOST_WAKEUPS:
+		event->lost += sample->weight;
+		op_waits_note_loss(&collector->waits, sample);
+		break;
+	case OP_SAMPLE_STOPPED:
+		event->lost += !op_attribute_stop(collector, sample);
+		break;
+	case OP_SAMPLE_PREEMPTED:
+	case OP_SAMPLE_WOKEN:
+	case OP_SAMPLE_RESUMED:
+		event->lost +=
+			!op_waits_note(&collector->waits, sample->kind, sample->tid, sample->time);
+		break;
+	case OP_SAMPLE_THROTTLED:
+		event->throttled++;
+		break;
+	}
+}
+
+/* False if the sample's mapping is not in the cache, or if the table has no room for it. */
+static bool count_cached(struct op_collector *collector, const struct op_sample *sample)
+{
+	const struct op_cached_mapping *cached =
+		sample->frames || sample->mappings ?
+			NULL :
+			op_mapping_cache_find(&collector->cache, op_cache_key_of(sample),
+					      sample->address);
+
+	if (!cached)
+		return false;
+	uint64_t key = op_cached_offset(cached, sample->address);
+
+	if (cached->anonymous_site)
+		key = op_jits_key(&collector->jits, cached->process, sample, cached->anonymous_site,
+				  key);
+	return op_count_table_record(&collector->window.table, cached->series, key, 1, 0);
+}
+
+static void count_sample(struct op_collector *collector, const struct op_sample *sample)
+{
+	if (count_cached(collector, sample))
+		fates_of(collector, sample->event)->fates[OP_FATE_STORED]++;
+	else
+		count_uncached(collector, sample);
+}
+
+/* Count the samples of @batch from @first on, until one misses the cache. Returns that one's index.
+ */
+static size_t count_cached_run(struct op_collector *collector, const struct op_sample_batch *batch,
+			       size_t first)
+{
+	struct op_count_table *table = &collector->window.table;
+	const size_t room = op_count_table_room(table), most = OP_MIN(batch->len - first, room);
+	struct op_cache_key key = { batch->weight, .event = (uint16_t)batch->event };
+	struct op_count_cell cells[OP_BATCH_SIZE];
+	size_t done = 0;
+
+	for (const struct op_plain_sample *sample = &batch->items[first]; done < most; sample++) {
+		key.pid = sample->pid;
+		key.kind = (uint16_t)sample->kind;
+		const struct op_cached_mapping *cached =
+			op_mapping_cache_find(&collector->cache, key, sample->address);
+
+		if (!cached || cached->anonymous_site)
+			break;
+		cells[done++] = (struct op_count_cell){ op_cached_offset(cached, sample->address),
+							cached->series, 1 };
+	}
+	op_count_table_record_all(table, cells, done);
+	fates_of(collector, batch->event)->fates[OP_FATE_STORED] += done;
+	return first + done;
+}
+
+static void count_batch(struct op_collector *collector, const struct op_sample_batch *batch)
+{
+	for (size_t i = 0; (i = count_cached_run(collector, batch, i)) < batch->len; i++) {
+		const struct op_plain_sample *plain = &batch->items[i];
+		const struct op_sample sample = { plain->kind,	      batch->event,
+						  plain->pid,	      plain->tid,
+						  batch->cpu,	      plain->time,
+						  { plain->address }, .weight = batch->weight };
+
+		count_sample(collector, &sample);
+	}
+}
+
+/* The other kinds of record report losses and context switches. */
+static bool is_taken_sample(const struct op_sample *sample)
+{
+	return sample->kind == OP_SAMPLE_USER || sample->kind == OP_SAMPLE_KERNEL ||
+	       sample->kind == OP_SAMPLE_GUEST;
+}
+
+void op_collector_sample(struct op_collector *collector, const struct op_sample *sample)
+{
+	if (collector->awaits_exec)
+		return;
+	fates_of(collector, sample->event)->taken += is_taken_sample(sample);
+	count_sample(collector, sample);
+}
+
+static void read_batches(struct op_collector *collector, struct op_stream *stream, uint64_t until)
+{
+	struct op_sample_batch batch;
+
+	do {
+		stream->next_batch(stream, until, &batch);
+		if (!batch.len)
+			return;
+		fates_of(collector, batch.event)->taken += batch.len;
+		count_batch(collector, &batch);
+	} while (batch.len == OP_BATCH_SIZE);
+}
+
+void op_collector_read(struct op_collector *collector, struct op_stream *stream, uint64_t until)
+{
+	struct op_sample sample;
+
+	while (stream->next(stream, until, &sample)) {
+		op_collector_sample(collector, &sample);
+		if (stream->next_batch && !collector->awaits_exec)
+			read_batches(collector, stream, until);
+	}
+}

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/core/stack.h"
+
+#include "libcollect/core/locate.h"
+#include "libcollect/unwind/unwind.h"
+
+/* A copy of @sample whose addresses go on from the kernel's into its process. */
+static struct op_sample unwound(struct op_collector *collector, const struct op_process *process,
+				const struct op_sample *sample)
+{
+	struct op_sample whole = *sample;
+
+	memcpy(collector->unwound, sample->frames, sample->kernel_depth * sizeof(*sample->frames));
+	whole.frames = collector->unwound;
+	whole.depth = sample->kernel_depth;
+	whole.stack_cut =
+		!process || (sample->kernel_depth && sample->stack_cut) ||
+		!op_unwind(&process->space, sample->user, collector->unwound,
+			   OP_MIN(collector->options.stack_depth, (uint32_t)OP_MAX_FRAMES),
+			   &whole.depth);
+	return whole;
+}
+
+/*
+ * Returns the depth. The first address that is in no code ends the stack, because it and all that
+ * follow it were read from a register that was not a frame pointer.
+ */
+static size_t locate_callers(struct op_collector *collector, const struct op_process *process,
+			     const struct op_sample *sample)
+{
+	size_t limit = OP_MIN(sample->depth, (uint32_t)OP_MAX_FRAMES);
+	struct op_live_frame *frames = collector->stack.frames;
+	struct op_mapping *mapping = NULL;
+	size_t depth = 1;
+
+	/* A return address can lie past the end of its function, so the byte before it is used. */
+	for (; depth < limit && depth < sample->kernel_depth; depth++) {
+		frames[depth] = op_locate_in_kernel(collector, sample, sample->frames[depth] - 1);
+		if (!frames[depth].site)
+			return depth;
+	}
+	for (; process && depth < limit; depth++) {
+		const uint64_t address = sample->frames[depth] - (depth != sample->kernel_depth);
+
+		/* Most calls stay within one image, so the last mapping is tried first. */
+		if (!mapping || address < mapping->start || address >= mapping->end)
+			mapping = op_address_space_find(&process->space, address);
+		if (!mapping || !op_locate_in_mapping(collector, process, sample, mapping, address,
+						      &frames[depth]))
+			break;
+	}
+	return depth;
+}
+
+void op_build_stack(struct op_collector *collector, const struct op_process *process,
+		    const struct op_sample *sample)
+{
+	const struct op_sample native =
+		sample->user ? unwound(collector, process, sample) : *sample;
+	struct op_runtime_frames *runtime = collector->options.runtime_frames;
+	struct op_live_stack *stack = &collector->stack;
+
+	stack->depth = locate_callers(collector, process, &native);
+	stack->cut = native.stack_cut || stack->depth < native.depth;
+	if (runtime && process)
+		runtime->join(runtime, sample, process, &collector->maps.images, stack);
+}

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/counts/window_counts.h"
+
+#include "libutil/cleanup.h"
+
+void op_window_counts_init(struct op_window_counts *counts, bool by_cpu, bool by_thread)
+{
+	*counts = (struct op_window_counts){ by_cpu, by_thread,
+					     .series.value_size = sizeof(struct op_live_series) };
+}
+
+void op_window_counts_clear(struct op_window_counts *counts)
+{
+	op_dict_deinit(&counts->series);
+	counts->last_series = NULL;
+	op_extra_labels_deinit(&counts->extra_labels);
+	op_count_table_release(&counts->table);
+	op_stack_tree_deinit(&counts->stacks);
+	counts->fates = (struct op_fates){ 0 };
+}
+
+/* @b was just written field by field, and the wider loads of memcmp() would wait for those stores.
+ */
+static bool is_same_key(const struct op_series_key *a, const struct op_series_key *b)
+{
+	return a->site == b->site && a->app == b->app && a->extra == b->extra && a->pid == b->pid &&
+	       a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
+	       a->stack_cut == b->stack_cut;
+}
+
+static struct op_live_series *find_series(struct op_window_counts *counts,
+					  const struct op_series_key *key, uint64_t weight)
+{
+	bool added;
+
+	if (counts->last_series && is_same_key(op_series_key_of(counts->last_series), key))
+		return counts->last_series;
+	if (counts->table.sealed)
+		return op_dict_find(&counts->series, key, sizeof(*key));
+	struct op_live_series *series = op_dict_add(&counts->series, key, sizeof(*key), &added);
+
+	if (series && added) {
+		series->period = weight;
+		key->app->counted = true;
+		if (key->site)
+			key->site->counted = true;
+	}
+	return series;
+}
+
+enum op_fate op_window_counts_add(struct op_window_counts *counts, const struct op_hit *hit,
+				  uint32_t count, uint64_t weight)
+{
+	uint64_t key = hit->frames[0].key;
+
+	if (!hit->key.site) {
+		key = op_stack_tree_add(&counts->stacks, hit->frames, hit->depth,
+					counts->table.sealed);
+		if (key == OP_NO_STACK)
+			return OP_FATE_OVER_BUDGET;
+	}
+	const struct op_live_series *series = counts->last_series =
+		find_series(counts, &hit->key, weight);
+
+	if (!series || !op_count_table_record(&counts->table, op_dict_entry_of(series)->index, key,
+					      count, (int64_t)((weight - series->period) * count)))
+		return OP_FATE_OVER_BUDGET;
+	return OP_FATE_STORED;
+}
+
+size_t op_window_counts_bytes(const struct op_window_counts *counts)
+{
+	return op_count_table_bytes(&counts->table) + op_stack_tree_bytes(&counts->stacks) +
+	       counts->series.arena.total;
+}
+
+static op_keys *keys_of(const struct op_intmap *wanted, const struct op_image_path *site)
+{
+	return op_intmap_get(wanted, site->image->serial);
+}
+
+static bool gather_frame(const struct op_intmap *wanted, struct op_live_frame frame)
+{
+	op_keys *keys = keys_of(wanted, frame.site);
+
+	return !keys || op_array_push(keys, frame.key);
+}
+
+/* *@has_leaves becomes true if some stack ends in a wanted image. */
+static bool gather_callers(const struct op_stack_tree *stacks, const struct op_intmap *wanted,
+			   bool *has_leaves)
+{
+	for (size_t i = 0; i < stacks->nodes.len; i++) {
+		const struct op_tree_node *node = &stacks->nodes.items[i];
+
+		if (op_is_leaf_group(node))
+			*has_leaves |= keys_of(wanted, node->frame.site) != NULL;
+		else if (!gather_frame(wanted, node->frame))
+			return false;
+	}
+	return true;
+}
+
+bool op_window_counts_gather_keys(struct op_window_counts *counts, const struct op_intmap *wanted)
+{
+	const size_t series_count = op_dict_len(&counts->series);
+	/* The extra element stands for the table's free cells, which saves a branch for each cell.
+	 */
+	OP_AUTO_FREE struct {
+		op_keys *flat;
+		bool is_wanted;
+	} *series = calloc(series_count + 1, sizeof(*series));
+	bool has_leaves = false, any = false;
+
+	if (!series || !gather_callers(&counts->stacks, wanted, &has_leaves))
+		return false;
+	for (size_t i = 0; i < series_count; i++) {
+		const struct op_image_path *site =
+			op_series_key_of(op_dict_at(&counts->series, i))->site;
+
+		series[i].flat = site ? keys_of(wanted, site) : NULL;
+		series[i].is_wanted = site ? series[i].flat != NULL : has_leaves;
+		any |= series[i].is_wanted;
+	}
+	const struct op_count_cell *cells = op_count_table_cells(&counts->table);
+
+	for (size_t i = 0; any && i < counts->table.cell_count; i++) {
+		if (!series[cells[i].count ? cells[i].series : series_count].is_wanted)
+			continue;
+		op_keys *flat = series[cells[i].series].flat;
+
+		if (flat ? !op_array_push(flat, cells[i].key) :
+			   !gather_frame(wanted,
+					 op_stack_tree_leaf(&counts->stacks, cells[i].key).frame))
+			return false;
+	}
+	return true;
+}

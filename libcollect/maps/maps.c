@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/maps/maps.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "libcollect/maps/mapped_file.h"
+
+static void destroy_numbered_file(struct op_mapped_image *file)
+{
+	if (file)
+		op_mapped_image_release(*file);
+	free(file);
+}
+
+void op_maps_deinit(struct op_maps *maps)
+{
+	for (size_t i = 0; i < maps->numbered_files.slot_count; i++)
+		destroy_numbered_file(maps->numbered_files.slots[i].value);
+	op_intmap_deinit(&maps->numbered_files);
+	op_kernel_code_deinit(&maps->kernel);
+	op_processes_deinit(&maps->processes);
+	op_files_deinit(&maps->files);
+	op_images_deinit(&maps->images);
+}
+
+int op_maps_resolve(struct op_maps *maps, const struct op_change *change, struct op_error *err,
+		    struct op_mapped_image *ret)
+{
+	const struct op_map *map = &change->map;
+	const bool is_user_code = change->kind == OP_CHANGE_MAP || change->kind == OP_CHANGE_FILE;
+	const bool is_vdso = is_user_code && !strcmp(map->path, OP_VDSO_NAME);
+	const bool is_file = is_user_code && !op_mapped_path_is_anonymous(map->path);
+
+	*ret = (struct op_mapped_image){ 0 };
+	if (change->kind == OP_CHANGE_KERNEL_MAP)
+		ret->site = op_kernel_code_resolve(&maps->kernel, &maps->images, map, maps->salt);
+	else if (maps->resolver && (is_vdso || is_file))
+		ret->site = maps->resolver->resolve(maps->resolver, maps, change);
+	else if (is_vdso)
+		ret->site = op_vdsos_resolve(&maps->vdsos, &maps->images, change);
+	else if (is_file)
+		OP_TRY(op_files_resolve(&maps->files, &maps->images, change, err, ret));
+	else
+		return 0;
+	return ret->site ? 0 : op_fail_memory(err);
+}
+
+static bool add_numbered_file(struct op_maps *maps, uint32_t number, struct op_mapped_image backing)
+{
+	struct op_mapped_image *file = malloc(sizeof(*file));
+
+	if (!file || !op_intmap_put(&maps->numbered_files, number, file)) {
+		free(file);
+		return false;
+	}
+	*file = op_mapped_image_hold(backing);
+	return true;
+}
+
+bool op_maps_apply(struct op_maps *maps, const struct op_change *change,
+		   struct op_mapped_image backing)
+{
+	switch (change->kind) {
+	case OP_CHANGE_MAP:
+	case OP_CHANGE_FORK:
+	case OP_CHANGE_EXEC:
+	case OP_CHANGE_EXIT:
+		maps->ended_tasks += change->kind == OP_CHANGE_EXIT;
+		return op_processes_apply(&maps->processes, change, backing);
+	case OP_CHANGE_LOST:
+		op_processes_deinit(&maps->processes);
+		return op_kernel_code_apply(&maps->kernel, change, backing);
+	case OP_CHANGE_KERNEL_MAP:
+	case OP_CHANGE_KERNEL_UNMAP:
+		return op_kernel_code_apply(&maps->kernel, change, backing);
+	case OP_CHANGE_FILE:
+	case OP_CHANGE_FILE_GONE:
+		destroy_numbered_file(op_intmap_remove(&maps->numbered_files, change->file_number));
+		return change->kind == OP_CHANGE_FILE_GONE ||
+		       add_numbered_file(maps, change->file_number, backing);
+	case OP_CHANGE_DATA_MAP:
+	case OP_CHANGE_CGROUP:
+		break;
+	}
+	return true;
+}
+
+struct op_image_path *op_maps_unknown_app(struct op_maps *maps)
+{
+	return op_images_placeholder(&maps->images, OP_IMAGE_FILE, "[unknown]");
+}
+
+struct op_image_path *op_maps_name_anonymous(struct op_maps *maps, const struct op_process *process,
+					     struct op_mapping *mapping)
+{
+	const uint64_t numbers[] = { maps->salt, process->born };
+	struct op_image_path *app = process->app ?: op_maps_unknown_app(maps);
+	char name[96];
+
+	if (!app)
+		return NULL;
+	snprintf(name, sizeof(name), "anon (tgid:%" PRIu32 " range:0x%" PRIx64 "-0x%" PRIx64 ")",
+		 process->pid, mapping->start, mapping->end);
+	struct op_image info = {
+		.id = op_synthetic_id(name, numbers, OP_COUNT_OF(numbers)),
+		.kind = OP_IMAGE_ANON,
+		.name = name,
+		.machine = app->image->info.machine,
+		.word_size = app->image->info.word_size,
+		.big_endian = app->image->info.big_endian,
+		.start = mapping->start,
+		.end = mapping->end,
+		.owner = app->image->info.id,
+	};
+	struct op_live_image *image = op_images_add(&maps->images, &info);
+
+	if (image && !image->owner)
+		image->owner = op_image_path_hold(app);
+	mapping->offset = 0;
+	mapping->backing.site = op_image_path_hold(op_images_site(&maps->images, image, name));
+	return mapping->backing.site;
+}

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Where a recorder's windows go: a session on disk (session_output.h), or any other sink. */
+#pragma once
+
+#include "libformat/sink.h"
+
+/** `{ .sink = &sink }` is an output. Every function is optional. */
+struct op_output {
+	/* Each flush puts the run, its windows, and then the images, names and blocks here. */
+	struct op_sink *sink;
+
+	/** Called before each flush. It may change `sink`. */
+	int (*begin)(struct op_output *output, struct op_error *err);
+	/** Called after the flush's last record, to make them last. */
+	int (*commit)(struct op_output *output, struct op_error *err);
+	/** The flush failed with @error. Its records will be put again by a later one. */
+	void (*abort)(struct op_output *output, int error);
+
+	/** Do a few milliseconds of upkeep. It is called while `busy`, and no flush begins then. */
+	void (*work)(struct op_output *output);
+	bool busy;
+
+	/** Set it when names that were put earlier are gone. The flusher then puts them again. */
+	bool lost_names;
+};

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/recorder/session_output.h"
+
+#include <malloc.h>
+
+#include "libformat/session/session.h"
+#include "libmachine/record_clock.h"
+#include "libutil/cleanup.h"
+
+/* How long a compaction runs before the rings and the daemon's clients get their turn. */
+#define COMPACTION_SLICE (5 * OP_NS_PER_MS)
+
+enum { FLUSHES_BEFORE_RETRY = 10 };
+
+static struct op_session_output *session_of(struct op_output *output)
+{
+	return OP_CONTAINER_OF(output, struct op_session_output, output);
+}
+
+static void begin_compaction_if_due(struct op_session_output *session)
+{
+	const uint64_t max_size = session->options->max_size;
+
+	if (!max_size || session->flushes_until_retry ||
+	    !op_compaction_is_due(session->store, max_size))
+		return;
+	/* A compaction drops the names that no stored block needs. */
+	session->output.lost_names = true;
+	/* If it cannot begin, it is still due at the next flush. */
+	op_compaction_begin(session->store, max_size, NULL, &session->compaction);
+	session->output.busy = session->compaction != NULL;
+}
+
+static void end_compaction(struct op_session_output *session)
+{
+	op_compaction_end(OP_TAKE(session->compaction));
+	session->output.busy = false;
+}
+
+static void compact_awhile(struct op_output *output)
+{
+	struct op_session_output *session = session_of(output);
+	const int64_t until = op_record_clock() + COMPACTION_SLICE;
+	struct op_error err;
+	int result;
+
+	do
+		result = op_compaction_step(session->compaction, &err);
+	while (result > 0 && op_record_clock() < until);
+	if (result > 0)
+		return;
+	end_compaction(session);
+	if (result < 0 && !session->compaction_failed)
+		op_notify(&session->options->notices,
+			  "No samples are lost. It is tried again later.",
+			  "cannot compact the session: %s", err.message);
+	session->compaction_failed = result < 0;
+	if (result < 0) {
+		session->compaction_error = err;
+		session->flushes_until_retry = FLUSHES_BEFORE_RETRY;
+	}
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+}
+
+static int open_store(struct op_output *output, struct op_error *err)
+{
+	struct op_session_output *session = session_of(output);
+	const struct op_recorder_options *options = session->options;
+
+	if (!session->store)
+		OP_TRY(op_store_open_or_set_aside(session->top, options->session_dir,
+						  OP_CURRENT_SESSION, &options->access,
+						  &options->notices, err, &session->store));
+	output->sink = op_store_sink(session->store);
+	return 0;
+}
+
+void op_session_output_close(struct op_session_output *session)
+{
+	end_compaction(session);
+	op_store_close(OP_TAKE(session->store));
+	session->compaction_failed = false;
+}
+
+static int commit(struct op_output *output, struct op_error *err)
+{
+	struct op_session_output *session = session_of(output);
+
+	OP_TRY(op_store_commit(session->store, err));
+	if (session->was_removed)
+		op_notify(&session->options->notices,
+			  "Recording goes on in a new one. To empty it, use opcontrol --reset.",
+			  "the session was removed while it was being written");
+	session->was_removed = false;
+	session->flushes_until_retry -= session->flushes_until_retry > 0;
+	begin_compaction_if_due(session);
+	return 0;
+}
+
+static void abort_flush(struct op_output *output, int error)
+{
+	struct op_session_output *session = session_of(output);
+
+	if (session->store)
+		op_store_abort(session->store);
+	/* The disk may be full, so the next chance to compact is taken. */
+	session->flushes_until_retry = 0;
+	/* Opening the session again mends one that was damaged or removed while it was open. */
+	if (error == -EBADMSG || error == -ENOENT) {
+		op_session_output_close(session);
+		output->lost_names = true;
+		session->was_removed = error == -ENOENT;
+	}
+}
+
+int op_session_output_open(struct op_session_output *session,
+			   const struct op_recorder_options *options, int top, struct op_error *err)
+{
+	*session = (struct op_session_output){
+		.output = { .begin = open_store,
+			    .commit = commit,
+			    .abort = abort_flush,
+			    .work = compact_awhile },
+		.options = options,
+		.top = top,
+	};
+	OP_TRY(open_store(&session->output, err));
+	begin_compaction_if_due(session);
+	return 0;
+}
+
+int op_session_output_reset(struct op_session_output *session, struct op_error *err)
+{
+	op_session_output_close(session);
+	return op_store_remove_at(session->top, session->options->session_dir, OP_CURRENT_SESSION,
+				  err);
+}
+
+int op_session_output_rename(struct op_session_output *session, const char *name,
+			     struct op_error *err)
+{
+	op_session_output_close(session);
+	int result = op_store_rename_at(session->top, session->options->session_dir,
+					OP_CURRENT_SESSION, name, err);
+
+	/* If the session cannot be opened again either, the next flush says so. */
+	if (result < 0)
+		open_store(&session->output, NULL);
+	return result;
+}
