@@ -19,7 +19,7 @@ enum {
 	TIME_SLICE = 30, /* samples */
 	PROCESSES = 8,
 	LIBRARIES = 12,
-	MOST_CPUS = 256,
+	MAX_CPUS = 256,
 	RING_BYTES = 1 << 16,
 };
 
@@ -32,8 +32,8 @@ struct cpu {
 	struct op_perf_channel *channel;
 };
 
-static struct cpu cpus[MOST_CPUS];
-static struct op_stream *streams[MOST_CPUS];
+static struct cpu cpus[MAX_CPUS];
+static struct op_stream *streams[MAX_CPUS];
 static struct op_perf_scratch scratch;
 
 static void check(bool done)
@@ -112,7 +112,7 @@ int main(int argc, char **argv)
 	struct op_order order;
 	int64_t spent = 0;
 
-	check(cpu_count >= 2 && cpu_count <= MOST_CPUS);
+	check(cpu_count >= 2 && cpu_count <= MAX_CPUS);
 	check(op_collector_create(&(struct op_collector_options){ 0 }, NULL, &collector) == 0);
 	op_order_init(&order, collector);
 	boot(&order, cpu_count);

@@ -60,32 +60,32 @@ bool op_collector_wants_data_maps(const struct op_collector *collector)
 int op_collector_resolve(struct op_collector *collector, const struct op_change *change,
 			 struct op_error *err, struct op_mapped_image *ret)
 {
-	struct op_mapped_image backing = { 0 };
+	struct op_mapped_image mapped = { 0 };
 
 	if (change->kind == OP_CHANGE_CGROUP) {
 		if (collector->cgroups &&
 		    !op_cgroup_names_learn(collector->cgroups, change->map.inode, change->map.path))
 			return op_fail_memory(err);
 	} else if (change->kind == OP_CHANGE_DATA_MAP) {
-		OP_TRY(op_data_resolve(&collector->maps.images, change, err, &backing.site));
+		OP_TRY(op_data_resolve(&collector->maps.images, change, err, &mapped.image_path));
 	} else {
-		OP_TRY(op_maps_resolve(&collector->maps, change, err, &backing));
-		if (backing.site && backing.site->image->info.kind == OP_IMAGE_FILE &&
-		    op_jits_is_code_buffer(&collector->jits, change, backing))
-			backing = (struct op_mapped_image){ 0 };
+		OP_TRY(op_maps_resolve(&collector->maps, change, err, &mapped));
+		if (mapped.image_path && mapped.image_path->image->info.kind == OP_IMAGE_FILE &&
+		    op_jits_is_code_buffer(&collector->jits, change, mapped))
+			mapped = (struct op_mapped_image){ 0 };
 	}
-	*ret = op_mapped_image_hold(backing);
+	*ret = op_mapped_image_hold(mapped);
 	return 0;
 }
 
 /* Pass a map, fork, exec or exit on to those who follow the processes. */
 static bool follow_process(struct op_collector *collector, const struct op_change *change,
-			   struct op_mapped_image backing)
+			   struct op_mapped_image mapped)
 {
 	bool done = true;
 
 	op_jits_follow(&collector->jits, op_processes_find(&collector->maps.processes, change->pid),
-		       change, backing);
+		       change, mapped);
 	if (change->kind == OP_CHANGE_EXIT && collector->waits.by_thread.len)
 		done = op_waits_note(&collector->waits, OP_SAMPLE_RESUMED, change->tid,
 				     change->time);
@@ -95,11 +95,11 @@ static bool follow_process(struct op_collector *collector, const struct op_chang
 }
 
 int op_collector_apply(struct op_collector *collector, const struct op_change *change,
-		       struct op_mapped_image backing, struct op_error *err)
+		       struct op_mapped_image mapped, struct op_error *err)
 {
 	const enum op_change_kind kind = change->kind;
 	struct op_maps *maps = &collector->maps;
-	bool done = op_maps_apply(maps, change, backing);
+	bool done = op_maps_apply(maps, change, mapped);
 
 	if (kind == OP_CHANGE_LOST || kind == OP_CHANGE_KERNEL_MAP ||
 	    kind == OP_CHANGE_KERNEL_UNMAP)
@@ -110,23 +110,23 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 		collector->awaits_exec = false;
 	if (kind == OP_CHANGE_MAP || kind == OP_CHANGE_FORK || kind == OP_CHANGE_EXEC ||
 	    kind == OP_CHANGE_EXIT)
-		done &= follow_process(collector, change, backing);
+		done &= follow_process(collector, change, mapped);
 	if (collector->options.data_addresses)
 		done &= op_data_labels_follow(&collector->data_labels, &maps->images,
 					      op_processes_find(&maps->processes, change->pid),
-					      change, backing);
+					      change, mapped);
 	return done ? 0 : op_fail_memory(err);
 }
 
 int op_collector_change(struct op_collector *collector, const struct op_change *change,
 			struct op_error *err)
 {
-	struct op_mapped_image backing;
+	struct op_mapped_image mapped;
 
-	OP_TRY(op_collector_resolve(collector, change, err, &backing));
-	int result = op_collector_apply(collector, change, backing, err);
+	OP_TRY(op_collector_resolve(collector, change, err, &mapped));
+	int result = op_collector_apply(collector, change, mapped, err);
 
-	op_mapped_image_release(backing);
+	op_mapped_image_release(mapped);
 	return result;
 }
 
@@ -182,8 +182,8 @@ void op_collector_reap(struct op_collector *collector, uint64_t time)
 	if (time > EXIT_GRACE)
 		op_processes_reap(&maps->processes, time - EXIT_GRACE);
 	/* After a failure, the names are looked for again when the file is closed. */
-	if (op_files_find_exposed(&maps->files) && name_endangered_files(collector, NULL) == 0)
-		op_files_drop_exposed_copies(&maps->files);
+	if (op_files_mark_for_naming(&maps->files) && name_endangered_files(collector, NULL) == 0)
+		op_files_drop_named_copies(&maps->files);
 }
 
 int op_collector_release_files(struct op_collector *collector, struct op_error *err)

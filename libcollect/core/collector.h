@@ -64,7 +64,7 @@ int op_collector_resolve(struct op_collector *collector, const struct op_change 
 			 struct op_error *err, struct op_mapped_image *ret);
 /** Apply a resolved change when its turn has come. The pointers in `map` are no longer needed. */
 int op_collector_apply(struct op_collector *collector, const struct op_change *change,
-		       struct op_mapped_image backing, struct op_error *err);
+		       struct op_mapped_image mapped, struct op_error *err);
 /** Resolve and apply a change that is in order already. */
 int op_collector_change(struct op_collector *collector, const struct op_change *change,
 			struct op_error *err);

@@ -56,7 +56,7 @@ enum op_fate op_describe_hit(struct op_collector *collector, const struct op_pro
 	struct op_series_key *key = &hit->key;
 
 	*key = (struct op_series_key){
-		.site = leaf.site,
+		.image_path = leaf.image_path,
 		.app = app_of(&collector->maps, process, sample),
 		.cpu = options->by_cpu ? (uint16_t)sample->cpu : 0,
 		.pid = options->by_thread && op_is_real_pid(sample->pid) ? sample->pid : 0,
@@ -67,9 +67,9 @@ enum op_fate op_describe_hit(struct op_collector *collector, const struct op_pro
 	collector->stack.frames[0] = leaf;
 	hit->frames = collector->stack.frames;
 	hit->depth = 1;
-	if (!key->site || !key->app)
+	if (!key->image_path || !key->app)
 		return OP_FATE_OVER_BUDGET;
-	if (!key->site->passes_filter && !key->app->passes_filter)
+	if (!key->image_path->passes_filter && !key->app->passes_filter)
 		return OP_FATE_IMAGE_FILTER;
 	const enum op_fate by_region =
 		options->regions ? add_region(collector, sample, &key->extra) : OP_FATE_STORED;
@@ -81,7 +81,7 @@ enum op_fate op_describe_hit(struct op_collector *collector, const struct op_pro
 	if (sample->frames) {
 		op_build_stack(collector, process, sample);
 		hit->depth = collector->stack.depth;
-		key->site = NULL;
+		key->image_path = NULL;
 		key->stack_cut = collector->stack.cut;
 	}
 	return OP_FATE_STORED;

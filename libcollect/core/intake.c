@@ -63,9 +63,9 @@ static bool count_cached(struct op_collector *collector, const struct op_sample 
 		return false;
 	uint64_t key = op_cached_offset(cached, sample->address);
 
-	if (cached->anonymous_site)
-		key = op_jits_key(&collector->jits, cached->process, sample, cached->anonymous_site,
-				  key);
+	if (cached->anonymous_image)
+		key = op_jits_key(&collector->jits, cached->process, sample,
+				  cached->anonymous_image, key);
 	return op_count_table_record(&collector->window.table, cached->series, key, 1, 0);
 }
 
@@ -94,7 +94,7 @@ static size_t count_cached_run(struct op_collector *collector, const struct op_s
 		const struct op_cached_mapping *cached =
 			op_mapping_cache_find(&collector->cache, key, sample->address);
 
-		if (!cached || cached->anonymous_site)
+		if (!cached || cached->anonymous_image)
 			break;
 		cells[done++] = (struct op_count_cell){ op_cached_offset(cached, sample->address),
 							cached->series, 1 };

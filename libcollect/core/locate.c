@@ -59,8 +59,8 @@ struct op_live_frame op_locate_in_kernel(struct op_collector *collector,
 	look_up_kernel(collector, sample);
 	if (op_locate_address(collector, NULL, sample, address, &frame))
 		return frame;
-	return (struct op_live_frame){ .site = op_kernel_unknown_code(&maps->kernel,
-								      &maps->images) };
+	return (struct op_live_frame){ .image_path = op_kernel_unknown_code(&maps->kernel,
+									    &maps->images) };
 }
 
 struct op_live_frame op_locate_stop(struct op_collector *collector, struct op_sample *stop)
@@ -68,7 +68,7 @@ struct op_live_frame op_locate_stop(struct op_collector *collector, struct op_sa
 	const struct op_key_range *scheduler = &collector->maps.kernel.scheduler_code;
 
 	if (!stop->address)
-		return (struct op_live_frame){ .site = op_images_placeholder(
+		return (struct op_live_frame){ .image_path = op_images_placeholder(
 						       &collector->maps.images, OP_IMAGE_MODULE,
 						       "[waiting]") };
 	/* The first kernel address makes `lookup` read kallsyms, which gives the scheduler's range.

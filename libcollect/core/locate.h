@@ -18,15 +18,16 @@ static inline bool op_locate_in_mapping(struct op_collector *collector,
 					const struct op_sample *sample, struct op_mapping *mapping,
 					uint64_t address, struct op_live_frame *ret)
 {
-	ret->site = mapping->backing.site;
-	if (!ret->site && process)
-		ret->site = op_maps_name_anonymous(&collector->maps, process, mapping);
-	if (!ret->site)
+	ret->image_path = mapping->mapped.image_path;
+	if (!ret->image_path && process)
+		ret->image_path = op_maps_name_anonymous(&collector->maps, process, mapping);
+	if (!ret->image_path)
 		return false;
 	/* Linkers may put text anywhere in the file, so the mapping's own offset matters. */
 	ret->key = address - mapping->start + mapping->offset;
 	if (mapping->anonymous)
-		ret->key = op_jits_key(&collector->jits, process, sample, ret->site, ret->key);
+		ret->key =
+			op_jits_key(&collector->jits, process, sample, ret->image_path, ret->key);
 	return true;
 }
 

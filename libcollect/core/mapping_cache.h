@@ -21,7 +21,7 @@ struct op_cached_mapping {
 	uint64_t start, size, offset; /* of the mapping; a free entry has size 0 */
 	/* These two are for anonymous code, whose key depends on when the JIT put it there. */
 	const struct op_process *process;
-	struct op_image_path *anonymous_site;
+	struct op_image_path *anonymous_image;
 };
 
 enum { OP_CACHE_BITS = 10, OP_CACHE_VERSIONS = 512 };
@@ -75,7 +75,7 @@ static inline void op_mapping_cache_add(struct op_mapping_cache *cache,
 		.size = mapping->end - mapping->start,
 		.offset = mapping->offset,
 		.process = process,
-		.anonymous_site = mapping->anonymous ? mapping->backing.site : NULL,
+		.anonymous_image = mapping->anonymous ? mapping->mapped.image_path : NULL,
 	};
 }
 

@@ -59,7 +59,7 @@ static bool choose_images(const struct op_maps *maps, enum op_naming_scope scope
 	for (size_t i = 0; i < maps->files.all.len; i++) {
 		const struct op_file *file = maps->files.all.items[i];
 
-		if (op_file_is_endangered(file) && !add_request(requests, file->site->image))
+		if (op_file_is_endangered(file) && !add_request(requests, file->image_path->image))
 			return false;
 	}
 	return true;
@@ -163,7 +163,7 @@ static int name_from_files(const struct op_files *files, const struct requests *
 {
 	for (size_t i = 0; i < files->all.len; i++) {
 		const struct op_file *file = files->all.items[i];
-		struct request *request = find_request(requests, file->site->image);
+		struct request *request = find_request(requests, file->image_path->image);
 
 		if (request && file->has_symbols == with_symbols)
 			OP_TRY(name_from_file(file, request, err));

@@ -16,7 +16,7 @@ static int queue_change(struct op_change_sink *sink, const struct op_change *cha
 
 	if (!op_array_reserve(&order->queue, len + 1))
 		return op_fail_memory(err);
-	OP_TRY(op_collector_resolve(order->collector, change, err, &queued.backing));
+	OP_TRY(op_collector_resolve(order->collector, change, err, &queued.mapped));
 	queued.change.map.path = NULL;
 	queued.change.map.symbols = NULL;
 	order->unsorted |= len && order->queue.items[len - 1].change.time > change->time;
@@ -34,7 +34,7 @@ void op_order_init(struct op_order *order, struct op_collector *collector)
 void op_order_deinit(struct op_order *order)
 {
 	for (size_t i = 0; i < order->queue.len; i++)
-		op_mapped_image_release(order->queue.items[i].backing);
+		op_mapped_image_release(order->queue.items[i].mapped);
 	op_array_deinit(&order->queue);
 }
 
@@ -67,8 +67,9 @@ static struct op_mapped_image program_after_exec(const struct op_order *order, u
 			continue;
 		if (next->change.kind != OP_CHANGE_MAP)
 			break;
-		if (next->backing.site && next->backing.site->image->info.kind == OP_IMAGE_FILE)
-			return next->backing;
+		if (next->mapped.image_path &&
+		    next->mapped.image_path->image->info.kind == OP_IMAGE_FILE)
+			return next->mapped;
 	}
 	return (struct op_mapped_image){ 0 };
 }
@@ -76,12 +77,12 @@ static struct op_mapped_image program_after_exec(const struct op_order *order, u
 static int apply_next(struct op_order *order, struct op_error *err)
 {
 	const struct op_queued_change *queued = &order->queue.items[order->applied++];
-	struct op_mapped_image backing = queued->change.kind == OP_CHANGE_EXEC ?
-						 program_after_exec(order, queued->change.pid) :
-						 queued->backing;
-	int result = op_collector_apply(order->collector, &queued->change, backing, err);
+	struct op_mapped_image mapped = queued->change.kind == OP_CHANGE_EXEC ?
+						program_after_exec(order, queued->change.pid) :
+						queued->mapped;
+	int result = op_collector_apply(order->collector, &queued->change, mapped, err);
 
-	op_mapped_image_release(queued->backing);
+	op_mapped_image_release(queued->mapped);
 	return result;
 }
 

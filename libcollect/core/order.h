@@ -10,7 +10,7 @@
 
 struct op_queued_change {
 	struct op_change change; /* without its path */
-	struct op_mapped_image backing; /* held */
+	struct op_mapped_image mapped; /* held */
 	uint64_t arrival;
 };
 

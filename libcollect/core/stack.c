@@ -36,7 +36,7 @@ static size_t locate_callers(struct op_collector *collector, const struct op_pro
 	/* A return address can lie past the end of its function, so the byte before it is used. */
 	for (; depth < limit && depth < sample->kernel_depth; depth++) {
 		frames[depth] = op_locate_in_kernel(collector, sample, sample->frames[depth] - 1);
-		if (!frames[depth].site)
+		if (!frames[depth].image_path)
 			return depth;
 	}
 	for (; process && depth < limit; depth++) {

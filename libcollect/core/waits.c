@@ -6,7 +6,7 @@
 /* A full ring loses records in hundreds of runs. Joined, they cost one pass over the threads. */
 #define LOSS_MARGIN (OP_NS_PER_MS / 10)
 
-/* It outlives flushes, so it holds its sites, and has its labels rather than their set's number. */
+/* It outlives flushes, so it holds its paths, and has its labels rather than their set's number. */
 struct wait {
 	uint64_t began, since, period; /* it has been counted up to `since` */
 	bool runnable;
@@ -32,7 +32,7 @@ static void destroy_wait(struct wait *wait)
 		return;
 	op_image_path_release(wait->hit.key.app);
 	for (size_t i = 0; i < wait->hit.depth; i++)
-		op_image_path_release(wait->frames[i].site);
+		op_image_path_release(wait->frames[i].image_path);
 	free(wait);
 }
 
@@ -91,7 +91,7 @@ bool op_waits_stop(struct op_waits *waits, const struct op_sample *sample, const
 	wait->hit.frames = memcpy(wait->frames, hit->frames, hit->depth * sizeof(*hit->frames));
 	op_image_path_hold(hit->key.app);
 	for (size_t i = 0; i < hit->depth; i++)
-		op_image_path_hold(hit->frames[i].site);
+		op_image_path_hold(hit->frames[i].image_path);
 	wait->label_count =
 		op_extra_labels_list(&waits->window->extra_labels, hit->key.extra, wait->labels);
 	copy_labels_to(&waits->label_values, wait);

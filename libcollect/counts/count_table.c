@@ -82,7 +82,7 @@ static __attribute__((noinline)) bool grow(struct op_count_table *counts)
 	counts->excess = OP_TAKE(excess);
 	counts->cell_count = count;
 	/* A sparse table is faster and a dense one smaller. What stays free can take the queue. */
-	counts->most_len = count * sizeof(*cells) < HUGE_PAGE_BYTES ? count / 2 : count / 4 * 3;
+	counts->max_len = count * sizeof(*cells) < HUGE_PAGE_BYTES ? count / 2 : count / 4 * 3;
 	return true;
 }
 
@@ -134,7 +134,7 @@ struct op_count_cell *op_count_table_cells(struct op_count_table *counts)
 static __attribute__((noinline)) bool record_at_once(struct op_count_table *counts,
 						     struct op_count_cell more, int64_t excess)
 {
-	if (counts->sealed ? !counts->cells : counts->len >= counts->most_len && !grow(counts))
+	if (counts->sealed ? !counts->cells : counts->len >= counts->max_len && !grow(counts))
 		return false;
 	if (excess && !counts->excess) {
 		counts->excess = calloc(counts->cell_count, sizeof(*counts->excess));

@@ -21,7 +21,7 @@ struct op_count_table {
 	/* Beside each cell, once any period has varied: its weight minus count x the series'
 	 * period. */
 	int64_t *excess;
-	size_t cell_count, len, most_len;
+	size_t cell_count, len, max_len;
 	size_t first_cell_count; /* from the size that it last had; or 0 */
 	bool has_full_cells;
 	bool sealed; /* memory is short: only the keys that it has are counted */
@@ -40,8 +40,7 @@ bool op_count_table_record(struct op_count_table *counts, uint32_t series, uint6
 /** How many op_count_table_record_all() can take now. */
 static inline size_t op_count_table_room(const struct op_count_table *counts)
 {
-	return counts->sealed || counts->len >= counts->most_len ? 0 :
-								   counts->most_len - counts->len;
+	return counts->sealed || counts->len >= counts->max_len ? 0 : counts->max_len - counts->len;
 }
 
 void op_count_table_record_all(struct op_count_table *counts, const struct op_count_cell *samples,

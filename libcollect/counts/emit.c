@@ -50,8 +50,9 @@ static void emitter_deinit(struct emitter *emitter)
 
 static bool is_counted(const struct op_live_image *image)
 {
-	for (const struct op_image_path *site = image->sites; site; site = site->next) {
-		if (site->counted)
+	for (const struct op_image_path *image_path = image->paths; image_path;
+	     image_path = image_path->next) {
+		if (image_path->counted)
 			return true;
 	}
 	return false;
@@ -95,12 +96,12 @@ static const struct op_live_image *block_image(const struct slice *slice)
 {
 	const struct op_series_key *key = op_series_key_of(slice->series);
 
-	return key->site ? key->site->image : key->app->image;
+	return key->image_path ? key->image_path->image : key->app->image;
 }
 
 static bool holds_stacks(const struct slice *slice)
 {
-	return !op_series_key_of(slice->series)->site;
+	return !op_series_key_of(slice->series)->image_path;
 }
 
 static uint32_t series_number(const struct slice *slice)
@@ -156,7 +157,7 @@ static bool build_labels(struct emitter *emitter, const struct op_series_key *ke
 		{ OP_LABEL_EVENT, emitter->run->events[key->event].key },
 		{ OP_LABEL_APP, key->app->path },
 		{ OP_LABEL_APP_ID, op_arena_strdup(arena, app_id.text) },
-		{ OP_LABEL_PATH, (key->site ?: key->app)->path },
+		{ OP_LABEL_PATH, (key->image_path ?: key->app)->path },
 	};
 	size_t len = 4;
 
@@ -233,22 +234,23 @@ static bool list_callers(struct emitter *emitter)
 }
 
 /* The index in `images` plus one; 0 when memory runs out. */
-static uintptr_t number_image(struct emitter *emitter, const struct op_image_path *site)
+static uintptr_t number_image(struct emitter *emitter, const struct op_image_path *image_path)
 {
-	const struct op_frame_image image = { site->image->info.id, site->path };
-	const void *known = op_intmap_get(&emitter->image_numbers, (uintptr_t)site);
+	const struct op_frame_image image = { image_path->image->info.id, image_path->path };
+	const void *known = op_intmap_get(&emitter->image_numbers, (uintptr_t)image_path);
 
 	if (known)
 		return (uintptr_t)known;
 	if (!op_array_push(&emitter->images, image) ||
-	    !op_intmap_put(&emitter->image_numbers, (uintptr_t)site, (void *)emitter->images.len))
+	    !op_intmap_put(&emitter->image_numbers, (uintptr_t)image_path,
+			   (void *)emitter->images.len))
 		return 0;
 	return emitter->images.len;
 }
 
 static bool add_node(struct emitter *emitter, struct op_tree_node from)
 {
-	const uintptr_t image_number = number_image(emitter, from.frame.site);
+	const uintptr_t image_number = number_image(emitter, from.frame.image_path);
 	const struct op_node node = {
 		.parent = from.parent == OP_NO_PARENT ? OP_NO_PARENT :
 							emitter->node_numbers[from.parent] - 1,

@@ -61,7 +61,7 @@ static bool make_room(struct op_stack_tree *tree, size_t node_count)
 
 static struct op_live_frame frame_or_leaf_group(const struct op_live_frame *frames, size_t index)
 {
-	return (struct op_live_frame){ frames[index].site,
+	return (struct op_live_frame){ frames[index].image_path,
 				       frames[index].key | (index ? 0 : UINT32_MAX) };
 }
 
@@ -71,7 +71,7 @@ static void hash_paths(const struct op_live_frame *frames, size_t depth, uint64_
 	for (uint64_t path = 0; depth--; paths[depth] = path) {
 		const struct op_live_frame frame = frame_or_leaf_group(frames, depth);
 
-		path = op_hash_u64(path ^ (op_hash_u64((uintptr_t)frame.site) + frame.key));
+		path = op_hash_u64(path ^ (op_hash_u64((uintptr_t)frame.image_path) + frame.key));
 	}
 }
 
@@ -94,7 +94,7 @@ static uint32_t add_nodes(struct op_stack_tree *tree, const struct op_live_frame
 
 		tree->nodes.items[tree->nodes.len] = (struct op_tree_node){ frame, .parent = node };
 		node = (uint32_t)tree->nodes.len++;
-		frame.site->counted = true;
+		frame.image_path->counted = true;
 		*probe(tree, paths[missing]) = (struct op_tree_slot){ paths[missing], node + 1 };
 	}
 	return node;

@@ -12,7 +12,7 @@
 enum { OP_MAX_FRAMES = 1024 };
 
 struct op_live_frame {
-	struct op_image_path *site;
+	struct op_image_path *image_path;
 	uint64_t key;
 };
 

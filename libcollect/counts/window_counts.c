@@ -23,8 +23,8 @@ void op_window_counts_clear(struct op_window_counts *counts)
  */
 static bool is_same_key(const struct op_series_key *a, const struct op_series_key *b)
 {
-	return a->site == b->site && a->app == b->app && a->extra == b->extra && a->pid == b->pid &&
-	       a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
+	return a->image_path == b->image_path && a->app == b->app && a->extra == b->extra &&
+	       a->pid == b->pid && a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
 	       a->stack_cut == b->stack_cut;
 }
 
@@ -42,8 +42,8 @@ static struct op_live_series *find_series(struct op_window_counts *counts,
 	if (series && added) {
 		series->period = weight;
 		key->app->counted = true;
-		if (key->site)
-			key->site->counted = true;
+		if (key->image_path)
+			key->image_path->counted = true;
 	}
 	return series;
 }
@@ -53,7 +53,7 @@ enum op_fate op_window_counts_add(struct op_window_counts *counts, const struct 
 {
 	uint64_t key = hit->frames[0].key;
 
-	if (!hit->key.site) {
+	if (!hit->key.image_path) {
 		key = op_stack_tree_add(&counts->stacks, hit->frames, hit->depth,
 					counts->table.sealed);
 		if (key == OP_NO_STACK)
@@ -74,14 +74,14 @@ size_t op_window_counts_bytes(const struct op_window_counts *counts)
 	       counts->series.arena.total;
 }
 
-static op_keys *keys_of(const struct op_intmap *wanted, const struct op_image_path *site)
+static op_keys *keys_of(const struct op_intmap *wanted, const struct op_image_path *image_path)
 {
-	return op_intmap_get(wanted, site->image->serial);
+	return op_intmap_get(wanted, image_path->image->serial);
 }
 
 static bool gather_frame(const struct op_intmap *wanted, struct op_live_frame frame)
 {
-	op_keys *keys = keys_of(wanted, frame.site);
+	op_keys *keys = keys_of(wanted, frame.image_path);
 
 	return !keys || op_array_push(keys, frame.key);
 }
@@ -94,7 +94,7 @@ static bool gather_callers(const struct op_stack_tree *stacks, const struct op_i
 		const struct op_tree_node *node = &stacks->nodes.items[i];
 
 		if (op_is_leaf_group(node))
-			*has_leaves |= keys_of(wanted, node->frame.site) != NULL;
+			*has_leaves |= keys_of(wanted, node->frame.image_path) != NULL;
 		else if (!gather_frame(wanted, node->frame))
 			return false;
 	}
@@ -115,11 +115,11 @@ bool op_window_counts_gather_keys(struct op_window_counts *counts, const struct 
 	if (!series || !gather_callers(&counts->stacks, wanted, &has_leaves))
 		return false;
 	for (size_t i = 0; i < series_count; i++) {
-		const struct op_image_path *site =
-			op_series_key_of(op_dict_at(&counts->series, i))->site;
+		const struct op_image_path *image_path =
+			op_series_key_of(op_dict_at(&counts->series, i))->image_path;
 
-		series[i].flat = site ? keys_of(wanted, site) : NULL;
-		series[i].is_wanted = site ? series[i].flat != NULL : has_leaves;
+		series[i].flat = image_path ? keys_of(wanted, image_path) : NULL;
+		series[i].is_wanted = image_path ? series[i].flat != NULL : has_leaves;
 		any |= series[i].is_wanted;
 	}
 	const struct op_count_cell *cells = op_count_table_cells(&counts->table);

@@ -12,7 +12,7 @@
 
 /** What tells one series from another. It has no padding, and is hashed whole. */
 struct op_series_key {
-	struct op_image_path *site; /* NULL for stacks, which belong to the application */
+	struct op_image_path *image_path; /* NULL for stacks, which belong to the application */
 	struct op_image_path *app;
 	uint32_t extra; /* the number of a set in `extra_labels` */
 	uint32_t pid, tid; /* these and `cpu` are 0 unless they are recorded */

@@ -269,12 +269,12 @@ static void follow_map(struct op_jits *jits, const struct op_process *process,
 }
 
 void op_jits_follow(struct op_jits *jits, const struct op_process *process,
-		    const struct op_change *change, struct op_mapped_image backing)
+		    const struct op_change *change, struct op_mapped_image mapped)
 {
 	if (!jits->enabled || !process)
 		return;
 	if (change->kind == OP_CHANGE_MAP) {
-		follow_map(jits, process, change, backing.site);
+		follow_map(jits, process, change, mapped.image_path);
 	} else if (change->kind == OP_CHANGE_EXIT && !process->threads.len) {
 		struct jit *jit = op_intmap_get(&jits->by_pid, process->pid);
 
@@ -381,12 +381,12 @@ static bool is_unreadable_buffer(const struct op_change *change)
 }
 
 bool op_jits_is_code_buffer(const struct op_jits *jits, const struct op_change *change,
-			    struct op_mapped_image backing)
+			    struct op_mapped_image mapped)
 {
 	if (!jits->enabled || is_dump_path(change->map.path))
 		return false;
-	if (backing.file)
-		return !backing.file->is_elf;
+	if (mapped.file)
+		return !mapped.file->is_elf;
 	if (!is_shared_memory(change->map.path))
 		return false;
 

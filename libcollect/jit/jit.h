@@ -19,11 +19,11 @@ void op_jits_deinit(struct op_jits *jits);
 
 /** Is the file that @change maps a JIT's code buffer, rather than a program or a library? */
 bool op_jits_is_code_buffer(const struct op_jits *jits, const struct op_change *change,
-			    struct op_mapped_image backing);
+			    struct op_mapped_image mapped);
 
 /** Update the JIT state after @change was applied to @process, which may be NULL. */
 void op_jits_follow(struct op_jits *jits, const struct op_process *process,
-		    const struct op_change *change, struct op_mapped_image backing);
+		    const struct op_change *change, struct op_mapped_image mapped);
 
 /**
  * Return the key under which to count a frame of @sample at @offset in an anonymous image. The key

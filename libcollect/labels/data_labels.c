@@ -39,42 +39,42 @@ int op_data_resolve(struct op_images *images, const struct op_change *change, st
 }
 
 /* NULL when memory runs out. */
-static struct data_image *find_image(struct op_data_labels *labels, struct op_mapped_image backing)
+static struct data_image *find_image(struct op_data_labels *labels, struct op_mapped_image mapped)
 {
-	const struct op_id *id = &backing.site->image->info.id;
+	const struct op_id *id = &mapped.image_path->image->info.id;
 
 	labels->images.value_size = sizeof(struct data_image);
 	return op_dict_add(&labels->images, id->bytes, id->len, NULL);
 }
 
 static bool load_image(struct op_data_labels *labels, struct op_data_space *space,
-		       const struct op_map *map, struct op_mapped_image backing)
+		       const struct op_map *map, struct op_mapped_image mapped)
 {
-	struct data_image *image = find_image(labels, backing);
+	struct data_image *image = find_image(labels, mapped);
 
 	if (!image)
 		return false;
 	OP_AUTO(op_binary_close_at)
-	struct op_binary *binary = image->segments.len ? NULL : op_file_read(backing.file);
+	struct op_binary *binary = image->segments.len ? NULL : op_file_read(mapped.file);
 
 	return (!binary || op_binary_load_segments(binary, &image->segments)) &&
-	       op_data_space_load(space, map, backing, &image->segments);
+	       op_data_space_load(space, map, mapped, &image->segments);
 }
 
 bool op_data_labels_follow(struct op_data_labels *labels, struct op_images *images,
 			   struct op_process *process, const struct op_change *change,
-			   struct op_mapped_image backing)
+			   struct op_mapped_image mapped)
 {
 	if (!process || (change->kind != OP_CHANGE_MAP && change->kind != OP_CHANGE_DATA_MAP))
 		return true;
 	struct op_data_space *space = &process->data;
 
-	if (!backing.site && change->kind == OP_CHANGE_DATA_MAP &&
+	if (!mapped.image_path && change->kind == OP_CHANGE_DATA_MAP &&
 	    op_data_space_starts_heap(space, &change->map))
-		backing.site = op_images_placeholder(images, OP_IMAGE_FILE, OP_MAPPING_HEAP);
-	return op_data_space_map(space, &change->map, backing.site) &&
-	       (!backing.site || !backing.file || !backing.file->is_elf ||
-		load_image(labels, space, &change->map, backing));
+		mapped.image_path = op_images_placeholder(images, OP_IMAGE_FILE, OP_MAPPING_HEAP);
+	return op_data_space_map(space, &change->map, mapped.image_path) &&
+	       (!mapped.image_path || !mapped.file || !mapped.file->is_elf ||
+		load_image(labels, space, &change->map, mapped));
 }
 
 bool op_data_is_known(const struct op_process *process, const struct op_sample *sample)
@@ -87,13 +87,13 @@ bool op_data_is_known(const struct op_process *process, const struct op_sample *
 static const char *find_variable(struct op_data_labels *labels, const struct op_mapping *segment,
 				 uint64_t address)
 {
-	struct data_image *image = find_image(labels, segment->backing);
+	struct data_image *image = find_image(labels, segment->mapped);
 
 	if (!image)
 		return NULL;
 	if (!image->variables_were_read) {
 		OP_AUTO(op_binary_close_at)
-		struct op_binary *binary = op_file_read(segment->backing.file);
+		struct op_binary *binary = op_file_read(segment->mapped.file);
 
 		if (binary)
 			op_binary_variables(binary, NULL, &image->variables);
@@ -113,7 +113,7 @@ bool op_data_labels_add(struct op_data_labels *labels, const struct op_process *
 	const char *mapping = NULL, *variable = NULL;
 
 	if (segment) {
-		mapping = segment->backing.site->path;
+		mapping = segment->mapped.image_path->path;
 		variable = find_variable(labels, segment, address);
 	} else if (process) {
 		mapping = op_data_space_name(&process->data, address, sample->stack_pointer);

@@ -14,8 +14,9 @@ struct op_data_labels {
 void op_data_labels_deinit(struct op_data_labels *labels);
 
 /**
- * A site that stands for the name of what @change maps as data: a file, which is never opened,
- * or one of the kernel's own names. *@ret is NULL for plain anonymous memory, and is not held.
+ * A image_path that stands for the name of what @change maps as data: a file, which is never
+ * opened, or one of the kernel's own names. *@ret is NULL for plain anonymous memory, and is not
+ * held.
  */
 int op_data_resolve(struct op_images *images, const struct op_change *change, struct op_error *err,
 		    struct op_image_path **ret);
@@ -23,7 +24,7 @@ int op_data_resolve(struct op_images *images, const struct op_change *change, st
 /** Follow a mapping of code or of data. @process may be NULL. False when memory runs out. */
 bool op_data_labels_follow(struct op_data_labels *labels, struct op_images *images,
 			   struct op_process *process, const struct op_change *change,
-			   struct op_mapped_image backing);
+			   struct op_mapped_image mapped);
 
 /** Is anything known to lie at the sample's data address? @process may be NULL. */
 bool op_data_is_known(const struct op_process *process, const struct op_sample *sample);

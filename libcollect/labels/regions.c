@@ -15,7 +15,7 @@
 _Static_assert(offsetof(struct op_region_file_, nodes) == 1216, "programs carry this layout");
 _Static_assert(sizeof(struct op_region_file_) == 67650752, "programs carry this layout");
 
-enum { NO_NODE = 0, UNKNOWN_NODE = OP_REGION_NODES_, MOST_DEPTH = 32 };
+enum { NO_NODE = 0, UNKNOWN_NODE = OP_REGION_NODES_, MAX_DEPTH = 32 };
 
 struct known_node {
 	const char *path; /* NULL until it has been read */
@@ -207,11 +207,11 @@ bool op_regions_follow(struct op_regions *regions, const struct op_change *chang
 	return true;
 }
 
-/* Beyond MOST_DEPTH the path has the outermost regions, and the wanted one still counts. */
+/* Beyond MAX_DEPTH the path has the outermost regions, and the wanted one still counts. */
 static struct known_node read_node(struct op_regions *regions, uint32_t index)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer path = { 0 };
-	const struct op_region_node_ *chain[MOST_DEPTH];
+	const struct op_region_node_ *chain[MAX_DEPTH];
 	struct known_node known = { 0 };
 	size_t depth = 0;
 
@@ -220,12 +220,12 @@ static struct known_node read_node(struct op_regions *regions, uint32_t index)
 
 		known.wanted |=
 			!node->skipped && !strncmp(node->name, regions->wanted, sizeof(node->name));
-		chain[depth % MOST_DEPTH] = node;
+		chain[depth % MAX_DEPTH] = node;
 		index = node->parent % OP_REGION_NODES_;
 	}
-	for (size_t i = 0; i < OP_MIN(depth, (size_t)MOST_DEPTH); i++)
+	for (size_t i = 0; i < OP_MIN(depth, (size_t)MAX_DEPTH); i++)
 		op_buffer_printf(&path, "%s%.*s", i ? "/" : "", OP_REGION_NAME_SIZE_ - 1,
-				 chain[(depth - 1 - i) % MOST_DEPTH]->name);
+				 chain[(depth - 1 - i) % MAX_DEPTH]->name);
 	known.path = op_dict_intern(&regions->paths, op_buffer_text(&path));
 	return known;
 }

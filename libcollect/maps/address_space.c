@@ -4,7 +4,7 @@
 void op_address_space_deinit(struct op_address_space *space)
 {
 	for (size_t i = 0; i < space->mappings.len; i++)
-		op_mapped_image_release(space->mappings.items[i].backing);
+		op_mapped_image_release(space->mappings.items[i].mapped);
 	op_array_deinit(&space->mappings);
 }
 
@@ -38,9 +38,9 @@ static bool replace_range(struct op_address_space *space, uint64_t start, uint64
 	}
 
 	for (size_t i = 0; i < count; i++)
-		op_mapped_image_hold(pieces[i].backing);
+		op_mapped_image_hold(pieces[i].mapped);
 	for (size_t i = first; i < after; i++)
-		op_mapped_image_release(mappings[i].backing);
+		op_mapped_image_release(mappings[i].mapped);
 	memmove(mappings + first + count, mappings + after,
 		(space->mappings.len - after) * sizeof(*mappings));
 	memcpy(mappings + first, pieces, count * sizeof(*mappings));
@@ -71,10 +71,10 @@ bool op_address_space_fork(struct op_address_space *child, const struct op_addre
 		struct op_mapping mapping = parent->mappings.items[i];
 
 		if (mapping.anonymous) {
-			mapping.backing.site = NULL;
+			mapping.mapped.image_path = NULL;
 			mapping.offset = 0;
 		}
-		op_mapped_image_hold(mapping.backing);
+		op_mapped_image_hold(mapping.mapped);
 		child->mappings.items[child->mappings.len++] = mapping;
 	}
 	return true;

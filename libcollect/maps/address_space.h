@@ -7,12 +7,12 @@
 struct op_mapping {
 	uint64_t start, end;
 	uint64_t offset; /* the key of `start` */
-	/* Anonymous memory gets a site only when a sample needs one. */
-	struct op_mapped_image backing;
+	/* Anonymous memory gets a image_path only when a sample needs one. */
+	struct op_mapped_image mapped;
 	bool anonymous;
 };
 
-/** Zeroed, it is empty. It holds the backing of each mapping. */
+/** Zeroed, it is empty. It holds the mapped of each mapping. */
 struct op_address_space {
 	OP_ARRAY(struct op_mapping) mappings; /* sorted and disjoint */
 };

@@ -28,7 +28,7 @@ static bool copy_mappings(struct op_address_space *to, const struct op_address_s
 	for (size_t i = 0; i < from->mappings.len; i++) {
 		if (!op_array_push(&to->mappings, from->mappings.items[i]))
 			return false;
-		op_mapped_image_hold(from->mappings.items[i].backing);
+		op_mapped_image_hold(from->mappings.items[i].mapped);
 	}
 	return true;
 }
@@ -43,11 +43,11 @@ bool op_data_space_fork(struct op_data_space *child, const struct op_data_space 
 
 /* Is @map the loader's work on @segment, or a change of its protection? */
 static bool belongs_to(const struct op_mapping *segment, const struct op_map *map,
-		       const struct op_image_path *site)
+		       const struct op_image_path *image_path)
 {
-	if (site && site->path[0] == '/')
-		return !strcmp(site->path, segment->backing.site->path);
-	return segment->backing.file->is_program ||
+	if (image_path && image_path->path[0] == '/')
+		return !strcmp(image_path->path, segment->mapped.image_path->path);
+	return segment->mapped.file->is_program ||
 	       (segment->anonymous && map->start == segment->start);
 }
 
@@ -56,7 +56,7 @@ static bool forget_image(struct op_address_space *images, struct op_mapping of)
 	for (size_t i = images->mappings.len; i-- > 0;) {
 		const struct op_mapping *segment = &images->mappings.items[i];
 
-		if (segment->backing.site == of.backing.site &&
+		if (segment->mapped.image_path == of.mapped.image_path &&
 		    segment->start - segment->offset == of.start - of.offset &&
 		    !op_address_space_unmap(images, segment->start, segment->end))
 			return false;
@@ -66,16 +66,16 @@ static bool forget_image(struct op_address_space *images, struct op_mapping of)
 
 /* The kernel reports no munmap: a library is known to be gone when its place is taken. */
 static bool forget_replaced_images(struct op_address_space *images, const struct op_map *map,
-				   const struct op_image_path *site)
+				   const struct op_image_path *image_path)
 {
 	size_t at = op_address_space_search(images, map->start);
 
 	while (at < images->mappings.len && images->mappings.items[at].start < map->end) {
 		const struct op_mapping segment = images->mappings.items[at++];
 
-		if (belongs_to(&segment, map, site))
+		if (belongs_to(&segment, map, image_path))
 			continue;
-		if (segment.backing.file->is_program)
+		if (segment.mapped.file->is_program)
 			return op_address_space_unmap(images, map->start, map->end);
 		if (!forget_image(images, segment))
 			return false;
@@ -89,24 +89,24 @@ static uint64_t end_before_merging(const struct op_address_space *memory, const 
 {
 	const struct op_mapping *own = op_address_space_find(memory, map->start);
 
-	if (!own || own->backing.site || own->start == map->start || own->end >= map->end)
+	if (!own || own->mapped.image_path || own->start == map->start || own->end >= map->end)
 		return map->end;
 	const struct op_mapping *above = op_address_space_find(memory, own->end);
 
-	return above && !above->backing.site && above->end == map->end ? own->end : map->end;
+	return above && !above->mapped.image_path && above->end == map->end ? own->end : map->end;
 }
 
 bool op_data_space_map(struct op_data_space *space, const struct op_map *map,
-		       struct op_image_path *site)
+		       struct op_image_path *image_path)
 {
 	const struct op_mapping mapping = {
 		.start = map->start,
-		.end = site ? map->end : end_before_merging(&space->memory, map),
-		.backing.site = site,
+		.end = image_path ? map->end : end_before_merging(&space->memory, map),
+		.mapped.image_path = image_path,
 	};
 
-	space->has_heap |= site && !strcmp(site->path, OP_MAPPING_HEAP);
-	return forget_replaced_images(&space->images, map, site) &&
+	space->has_heap |= image_path && !strcmp(image_path->path, OP_MAPPING_HEAP);
+	return forget_replaced_images(&space->images, map, image_path) &&
 	       op_address_space_map(&space->memory, &mapping);
 }
 
@@ -126,20 +126,20 @@ static bool find_bias(const struct op_map *map, const op_load_segments *segments
 }
 
 bool op_data_space_load(struct op_data_space *space, const struct op_map *map,
-			struct op_mapped_image backing, const op_load_segments *segments)
+			struct op_mapped_image mapped, const op_load_segments *segments)
 {
 	uint64_t bias;
 
 	if (!find_bias(map, segments, &bias))
 		return true;
-	const bool is_the_program = backing.file->is_program && !space->program_end;
+	const bool is_the_program = mapped.file->is_program && !space->program_end;
 
 	for (size_t i = 0; i < segments->len; i++) {
 		const struct op_load_segment *segment = &segments->items[i];
 		const uint64_t start = bias + segment->address, end = start + segment->memory_size;
 		const uint64_t zeroes = OP_MIN(page_end(start + segment->file_size), end);
-		const struct op_mapping from_file = { start, zeroes, start - bias, backing, false };
-		const struct op_mapping zeroed = { zeroes, end, zeroes - bias, backing, true };
+		const struct op_mapping from_file = { start, zeroes, start - bias, mapped, false };
+		const struct op_mapping zeroed = { zeroes, end, zeroes - bias, mapped, true };
 
 		if (!op_address_space_unmap(&space->images, start, end) ||
 		    !op_address_space_map(&space->images, &from_file) ||
@@ -170,7 +170,8 @@ static bool is_live_stack(uint64_t address, uint64_t stack_pointer)
 /* The fault that makes a stack grow comes before the growth. */
 static bool extends_stack(const struct op_mapping *above, uint64_t address, uint64_t stack_pointer)
 {
-	if (!above->backing.site || strcmp(above->backing.site->path, OP_MAPPING_STACK) != 0)
+	if (!above->mapped.image_path ||
+	    strcmp(above->mapped.image_path->path, OP_MAPPING_STACK) != 0)
 		return false;
 	return above->start - address <= USUAL_STACK_LIMIT ||
 	       (stack_pointer &&
@@ -188,8 +189,8 @@ const char *op_data_space_name(const struct op_data_space *space, uint64_t addre
 
 	if (mapping->start > address)
 		return extends_stack(mapping, address, stack_pointer) ? OP_MAPPING_STACK : NULL;
-	if (mapping->backing.site)
-		return mapping->backing.site->path;
+	if (mapping->mapped.image_path)
+		return mapping->mapped.image_path->path;
 	if (stack_pointer >= mapping->start && stack_pointer < mapping->end &&
 	    is_live_stack(address, stack_pointer))
 		return OP_MAPPING_STACK;

@@ -7,7 +7,8 @@
 
 /** Zeroed, it is empty. */
 struct op_data_space {
-	/* Every mapping. Its site's path is its name; plain anonymous memory has no site. */
+	/* Every mapping. Its image_path's path is its name; plain anonymous memory has no
+	 * image_path. */
 	struct op_address_space memory;
 	/* Load segments, by link-time address. The pages of a .bss count as `anonymous`. */
 	struct op_address_space images;
@@ -21,12 +22,12 @@ void op_data_space_deinit(struct op_data_space *space);
 
 /** Fill the empty @child. */
 bool op_data_space_fork(struct op_data_space *child, const struct op_data_space *parent);
-/** @site may be NULL. An image that was in the mapping's place is forgotten. */
+/** @image_path may be NULL. An image that was in the mapping's place is forgotten. */
 bool op_data_space_map(struct op_data_space *space, const struct op_map *map,
-		       struct op_image_path *site);
+		       struct op_image_path *image_path);
 /** Place all of an image's @segments, given one of its executable mappings. */
 bool op_data_space_load(struct op_data_space *space, const struct op_map *map,
-			struct op_mapped_image backing, const op_load_segments *segments);
+			struct op_mapped_image mapped, const op_load_segments *segments);
 
 /** Is @map, which the kernel calls anonymous, the first that brk() has made? */
 bool op_data_space_starts_heap(const struct op_data_space *space, const struct op_map *map);

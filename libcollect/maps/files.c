@@ -11,7 +11,7 @@
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 
-enum { LARGEST_COPY = 256 << 10, MOST_COPIED_BYTES = 2 << 20 };
+enum { LARGEST_COPY = 256 << 10, MAX_COPIED_BYTES = 2 << 20 };
 enum { IDLE_ROUNDS = 3 }; /* after so many rounds without a mapping, a file is closed */
 enum { SPARE_DESCRIPTORS = 128 }; /* without them, the samples could not be written */
 
@@ -33,7 +33,7 @@ static bool may_keep(struct op_files *files, int fd)
 
 static void destroy_file(struct op_file *file)
 {
-	op_image_path_release(file->site);
+	op_image_path_release(file->image_path);
 	close(file->fd);
 	op_close_at(&file->debug_fd);
 	op_close_at(&file->copy_fd);
@@ -71,15 +71,17 @@ bool op_file_is_unchanged(const struct op_file *file, const struct stat *before)
 
 bool op_file_may_rename(const struct op_file *file)
 {
-	return file->has_symbols && !same_time(file->written, file->site->image->names_written);
+	return file->has_symbols &&
+	       !same_time(file->written, file->image_path->image->names_written);
 }
 
 static struct op_binary *read_image(const struct op_file *file, int fd)
 {
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
 
-	if (!file->is_elf || fd < 0 || op_binary_open_fd(fd, file->site->path, NULL, &binary) < 0 ||
-	    !op_binary_is_image(binary, &file->site->image->info))
+	if (!file->is_elf || fd < 0 ||
+	    op_binary_open_fd(fd, file->image_path->path, NULL, &binary) < 0 ||
+	    !op_binary_is_image(binary, &file->image_path->image->info))
 		return NULL;
 	return OP_TAKE(binary);
 }
@@ -123,7 +125,7 @@ static struct op_file *tell_apart(const struct op_files *files, struct op_file *
 	OP_AUTO_CLOSE int fd = op_mapped_file_open(change, &status);
 
 	if (fd < 0)
-		return strcmp(newest->site->path, change->map.path) ? NULL : newest;
+		return strcmp(newest->image_path->path, change->map.path) ? NULL : newest;
 	for (size_t i = files->all.len; i-- > 0;) {
 		struct op_file *file = files->all.items[i];
 
@@ -141,7 +143,7 @@ static struct op_file *find_open(const struct op_files *files, const struct op_c
 	if (!file || file->device != map->device || file->inode != map->inode)
 		return NULL;
 	if (map->id.len)
-		return op_id_same_build(&map->id, &file->site->image->info.id) ? file : NULL;
+		return op_id_same_build(&map->id, &file->image_path->image->info.id) ? file : NULL;
 	if (shares_numbers(file))
 		file = tell_apart(files, file, change);
 	if (!file || (!map->fd && change->time < file->checked))
@@ -173,15 +175,15 @@ static struct op_file *add_file(struct op_files *files, const struct op_map *map
 	return file;
 }
 
-static struct op_image_path *nameless_site(struct op_images *images, const struct op_map *map,
-					   const char *path)
+static struct op_image_path *nameless_image(struct op_images *images, const struct op_map *map,
+					    const char *path)
 {
 	const uint64_t numbers[] = { map->device, map->inode };
 	struct op_image info = { .id = map->id, .kind = OP_IMAGE_FILE, .name = path };
 
 	if (!info.id.len)
 		info.id = op_synthetic_id(path, numbers, OP_COUNT_OF(numbers));
-	return op_images_site(images, op_images_add(images, &info), path);
+	return op_images_add_path(images, op_images_add(images, &info), path);
 }
 
 /* When the source gave the identity, any file will do that has it. */
@@ -207,12 +209,12 @@ static void drop_copy(struct op_files *files, struct op_file *file)
 /* The file that was opened last is the likeliest to be a program that is being worked on. */
 static void make_room_for_copy(struct op_files *files, size_t size)
 {
-	for (size_t i = 0; files->copied_bytes + size > MOST_COPIED_BYTES; i++)
+	for (size_t i = 0; files->copied_bytes + size > MAX_COPIED_BYTES; i++)
 		drop_copy(files, files->all.items[i]);
 }
 
 /* An open file outlives its deletion, but not being written over. */
-static void guard_fresh_file(struct op_files *files, struct op_file *file)
+static void snapshot_recent_file(struct op_files *files, struct op_file *file)
 {
 	const size_t size = (size_t)file->status.st_size;
 
@@ -227,23 +229,23 @@ static void guard_fresh_file(struct op_files *files, struct op_file *file)
 		files->copied_bytes += file->copy_size = size;
 }
 
-static void secure_names(struct op_files *files, struct op_file *file,
-			 const struct op_binary *binary, const struct op_change *change)
+static void prepare_for_naming(struct op_files *files, struct op_file *file,
+			       const struct op_binary *binary, const struct op_change *change)
 {
 	if (!op_binary_has_symbols(binary))
 		file->debug_fd = op_open_debug_file(binary, change);
 	file->has_symbols = op_binary_has_symbols(binary) || file->debug_fd >= 0;
 	if (op_file_may_rename(file))
-		op_array_deinit(&file->site->image->named);
-	if (!change->map.id.len && op_file_is_fresh(&file->status))
-		guard_fresh_file(files, file);
+		op_array_deinit(&file->image_path->image->named);
+	if (!change->map.id.len && op_file_is_recent(&file->status))
+		snapshot_recent_file(files, file);
 }
 
 static struct op_mapped_image open_new(struct op_files *files, struct op_images *images,
 				       const struct op_change *change, const char *path)
 {
 	const struct op_map *map = &change->map;
-	struct op_mapped_image backing = { 0 };
+	struct op_mapped_image mapped = { 0 };
 	struct stat status;
 	OP_AUTO_CLOSE int fd = open_for(change, &status);
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
@@ -257,30 +259,30 @@ static struct op_mapped_image open_new(struct op_files *files, struct op_images 
 	if (map->id.len && (!binary || !op_id_same_build(&map->id, &op_binary_image(binary)->id)))
 		result = -ENOENT;
 	if (result == 0)
-		backing.site = op_images_site(
+		mapped.image_path = op_images_add_path(
 			images, op_images_add(images, op_images_describe(images, binary)), path);
 	else
-		backing.site = nameless_site(images, map, path);
-	if (!backing.site || (result < 0 && result != -ENOEXEC))
-		return backing;
+		mapped.image_path = nameless_image(images, map, path);
+	if (!mapped.image_path || (result < 0 && result != -ENOEXEC))
+		return mapped;
 	if (!may_keep(files, fd)) {
 		files->not_kept++;
-		return backing;
+		return mapped;
 	}
 
-	backing.file = add_file(files, map, op_take_fd(&fd));
-	if (backing.file) {
-		backing.file->status = status;
-		backing.file->site = op_image_path_hold(backing.site);
-		backing.file->written = status.st_mtim;
-		backing.file->settled = change->time + OP_LONGEST_STAMP_LAG;
-		backing.file->is_elf = result == 0;
+	mapped.file = add_file(files, map, op_take_fd(&fd));
+	if (mapped.file) {
+		mapped.file->status = status;
+		mapped.file->image_path = op_image_path_hold(mapped.image_path);
+		mapped.file->written = status.st_mtim;
+		mapped.file->trusted_after = change->time + OP_LONGEST_STAMP_LAG;
+		mapped.file->is_elf = result == 0;
 	}
-	if (backing.file && result == 0) {
-		backing.file->is_program = op_binary_is_program(binary);
-		secure_names(files, backing.file, binary, change);
+	if (mapped.file && result == 0) {
+		mapped.file->is_program = op_binary_is_program(binary);
+		prepare_for_naming(files, mapped.file, binary, change);
 	}
-	return backing;
+	return mapped;
 }
 
 int op_files_resolve(struct op_files *files, struct op_images *images,
@@ -297,34 +299,35 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 		path = unmarked;
 	}
 
-	struct op_mapped_image backing = { .file = find_open(files, change) };
+	struct op_mapped_image mapped = { .file = find_open(files, change) };
 
 	/* A mapping from before the file's last write was of other content. */
-	if (backing.file && !change->map.id.len && !change->map.fd &&
-	    change->time < backing.file->settled &&
-	    op_may_postdate_mapping(backing.file->written, change))
-		backing = (struct op_mapped_image){ .site = nameless_site(images, &change->map,
-									  path) };
-	else if (backing.file)
-		backing.site = op_images_site(images, backing.file->site->image, path);
+	if (mapped.file && !change->map.id.len && !change->map.fd &&
+	    change->time < mapped.file->trusted_after &&
+	    op_may_postdate_mapping(mapped.file->written, change))
+		mapped = (struct op_mapped_image){ .image_path = nameless_image(
+							   images, &change->map, path) };
+	else if (mapped.file)
+		mapped.image_path =
+			op_images_add_path(images, mapped.file->image_path->image, path);
 	else
-		backing = open_new(files, images, change, path);
-	if (!backing.site)
+		mapped = open_new(files, images, change, path);
+	if (!mapped.image_path)
 		return op_fail_memory(err);
-	if (backing.file && backing.file->exposure > OP_FILE_IN_USE)
-		guard_fresh_file(files, backing.file);
-	*ret = backing;
+	if (mapped.file && mapped.file->exposure > OP_FILE_IN_USE)
+		snapshot_recent_file(files, mapped.file);
+	*ret = mapped;
 	return 0;
 }
 
 bool op_file_is_endangered(const struct op_file *file)
 {
-	return file->idle_rounds >= IDLE_ROUNDS || file->exposure == OP_FILE_EXPOSED;
+	return file->idle_rounds >= IDLE_ROUNDS || file->exposure == OP_FILE_NEEDS_NAMING;
 }
 
-bool op_files_find_exposed(struct op_files *files)
+bool op_files_mark_for_naming(struct op_files *files)
 {
-	const bool short_of_room = files->copied_bytes > MOST_COPIED_BYTES / 2;
+	const bool short_of_room = files->copied_bytes > MAX_COPIED_BYTES / 2;
 	bool any = false;
 
 	for (size_t i = 0; i < files->all.len; i++) {
@@ -335,17 +338,17 @@ bool op_files_find_exposed(struct op_files *files)
 		if (file->holders)
 			file->exposure = OP_FILE_IN_USE;
 		else if (file->copy_fd < 0 || short_of_room)
-			file->exposure =
-				file->exposure == OP_FILE_IN_USE ? OP_FILE_EXPOSED : OP_FILE_READ;
-		any |= file->exposure == OP_FILE_EXPOSED;
+			file->exposure = file->exposure == OP_FILE_IN_USE ? OP_FILE_NEEDS_NAMING :
+									    OP_FILE_READ;
+		any |= file->exposure == OP_FILE_NEEDS_NAMING;
 	}
 	return any;
 }
 
-void op_files_drop_exposed_copies(struct op_files *files)
+void op_files_drop_named_copies(struct op_files *files)
 {
 	for (size_t i = 0; i < files->all.len; i++) {
-		if (files->all.items[i]->exposure == OP_FILE_EXPOSED)
+		if (files->all.items[i]->exposure == OP_FILE_NEEDS_NAMING)
 			drop_copy(files, files->all.items[i]);
 	}
 }

@@ -15,7 +15,7 @@
  * A fresh file is read as soon as it can be overwritten, which is when nothing maps it. A copy puts
  * that off until the room is needed.
  */
-enum op_file_exposure { OP_FILE_SAFE, OP_FILE_IN_USE, OP_FILE_EXPOSED, OP_FILE_READ };
+enum op_file_exposure { OP_FILE_SAFE, OP_FILE_IN_USE, OP_FILE_NEEDS_NAMING, OP_FILE_READ };
 
 struct op_file {
 	int fd;
@@ -26,8 +26,9 @@ struct op_file {
 	uint64_t device, inode; /* as mappings report them */
 	struct stat status; /* when it was last known to hold the image */
 	uint64_t checked; /* a time before that, on op_record_clock() */
-	uint64_t settled; /* a mapping from this time on is surely later than its last write */
-	struct op_image_path *site; /* held: where it was first seen */
+	uint64_t
+		trusted_after; /* a mapping from this time on is surely later than its last write */
+	struct op_image_path *image_path; /* held: where it was first seen */
 	uint32_t holders;
 	uint32_t idle_rounds;
 	bool is_elf, is_program;
@@ -44,9 +45,9 @@ struct op_files {
 	uint64_t not_kept; /* ever, for that reason */
 };
 
-/** What a mapping refers to. Either may be NULL; a site is NULL for anonymous memory. */
+/** What a mapping refers to. Either may be NULL; a image_path is NULL for anonymous memory. */
 struct op_mapped_image {
-	struct op_image_path *site;
+	struct op_image_path *image_path;
 	struct op_file *file;
 };
 
@@ -73,29 +74,29 @@ bool op_file_is_unchanged(const struct op_file *file, const struct stat *before)
 /** Must @file's names be taken now, because it is about to be closed or may be overwritten? */
 bool op_file_is_endangered(const struct op_file *file);
 
-/** Mark the files that have become OP_FILE_EXPOSED since the last call. True if any has. */
-bool op_files_find_exposed(struct op_files *files);
+/** Mark the files that have become OP_FILE_NEEDS_NAMING since the last call. True if any has. */
+bool op_files_mark_for_naming(struct op_files *files);
 /** Call it once those have been read. */
-void op_files_drop_exposed_copies(struct op_files *files);
+void op_files_drop_named_copies(struct op_files *files);
 
 /** Count a round for each file that has no holder. True if any is now due to be closed. */
 bool op_files_age(struct op_files *files);
 /** Close the files that have had no holder for several rounds. */
 void op_files_close_idle(struct op_files *files);
 
-static inline struct op_mapped_image op_mapped_image_hold(struct op_mapped_image backing)
+static inline struct op_mapped_image op_mapped_image_hold(struct op_mapped_image mapped)
 {
-	op_image_path_hold(backing.site);
-	if (backing.file) {
-		backing.file->holders++;
-		backing.file->idle_rounds = 0;
+	op_image_path_hold(mapped.image_path);
+	if (mapped.file) {
+		mapped.file->holders++;
+		mapped.file->idle_rounds = 0;
 	}
-	return backing;
+	return mapped;
 }
 
-static inline void op_mapped_image_release(struct op_mapped_image backing)
+static inline void op_mapped_image_release(struct op_mapped_image mapped)
 {
-	op_image_path_release(backing.site);
-	if (backing.file)
-		backing.file->holders--;
+	op_image_path_release(mapped.image_path);
+	if (mapped.file)
+		mapped.file->holders--;
 }

@@ -10,11 +10,11 @@ static uint64_t bucket_of(const struct op_id *id)
 
 static void destroy_image(struct op_live_image *image)
 {
-	while (image->sites) {
-		struct op_image_path *next = image->sites->next;
+	while (image->paths) {
+		struct op_image_path *next = image->paths->next;
 
-		free(image->sites);
-		image->sites = next;
+		free(image->paths);
+		image->paths = next;
 	}
 	op_packed_symbols_destroy(image->symbols);
 	if (image->unwind_table)
@@ -97,28 +97,28 @@ static bool passes_filter(const struct op_images *images, const char *path)
 	return !images->filter_count;
 }
 
-struct op_image_path *op_images_site(struct op_images *images, struct op_live_image *image,
-				     const char *path)
+struct op_image_path *op_images_add_path(struct op_images *images, struct op_live_image *image,
+					 const char *path)
 {
-	struct op_image_path *site;
+	struct op_image_path *image_path;
 
 	if (!image)
 		return NULL;
-	for (site = image->sites; site; site = site->next) {
-		if (!strcmp(site->path, path))
-			return site;
+	for (image_path = image->paths; image_path; image_path = image_path->next) {
+		if (!strcmp(image_path->path, path))
+			return image_path;
 	}
 	size_t path_bytes = strlen(path) + 1;
 
-	site = calloc(1, sizeof(*site) + path_bytes);
-	if (!site)
+	image_path = calloc(1, sizeof(*image_path) + path_bytes);
+	if (!image_path)
 		return NULL;
-	memcpy(site->path, path, path_bytes);
-	site->image = image;
-	site->passes_filter = passes_filter(images, path);
-	site->next = image->sites;
-	image->sites = site;
-	return site;
+	memcpy(image_path->path, path, path_bytes);
+	image_path->image = image;
+	image_path->passes_filter = passes_filter(images, path);
+	image_path->next = image->paths;
+	image->paths = image_path;
+	return image_path;
 }
 
 struct op_image_path *op_images_placeholder(struct op_images *images, enum op_image_kind kind,
@@ -128,19 +128,19 @@ struct op_image_path *op_images_placeholder(struct op_images *images, enum op_im
 				       .kind = kind,
 				       .name = name };
 
-	return op_images_site(images, op_images_add(images, &info), name);
+	return op_images_add_path(images, op_images_add(images, &info), name);
 }
 
-static void sweep_sites(struct op_live_image *image)
+static void sweep_paths(struct op_live_image *image)
 {
-	for (struct op_image_path **link = &image->sites; *link;) {
-		struct op_image_path *site = *link;
+	for (struct op_image_path **link = &image->paths; *link;) {
+		struct op_image_path *image_path = *link;
 
-		if (site->holders || site->counted) {
-			link = &site->next;
+		if (image_path->holders || image_path->counted) {
+			link = &image_path->next;
 		} else {
-			*link = site->next;
-			free(site);
+			*link = image_path->next;
+			free(image_path);
 		}
 	}
 }
@@ -169,8 +169,8 @@ void op_images_sweep(struct op_images *images)
 	for (size_t i = 0; i < images->all.len; i++) {
 		struct op_live_image *image = images->all.items[i];
 
-		sweep_sites(image);
-		if (image->sites) {
+		sweep_paths(image);
+		if (image->paths) {
 			images->all.items[kept++] = image;
 			continue;
 		}
@@ -186,8 +186,9 @@ void op_images_end_window(struct op_images *images)
 	for (size_t i = 0; i < images->all.len; i++) {
 		struct op_live_image *image = images->all.items[i];
 
-		for (struct op_image_path *site = image->sites; site; site = site->next)
-			site->counted = false;
+		for (struct op_image_path *image_path = image->paths; image_path;
+		     image_path = image_path->next)
+			image_path->counted = false;
 		op_name_list_deinit(&image->unsaved_names);
 		image->unsaved_names = (struct op_name_list){ 0 };
 		image->names_were_read = false;

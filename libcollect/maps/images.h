@@ -16,7 +16,7 @@ typedef OP_ARRAY(struct op_key_range) op_key_ranges;
 struct op_live_image {
 	struct op_image info;
 	uint64_t serial; /* in order of arrival, which is the same on every machine */
-	struct op_image_path *sites;
+	struct op_image_path *paths;
 	struct op_live_image *next_in_bucket;
 	struct op_image_path *owner; /* of anonymous code: its application */
 
@@ -60,9 +60,9 @@ const struct op_image *op_images_describe(const struct op_images *images, struct
 /** The image with @info's identity, added as a copy of @info if it is new; NULL without memory. */
 struct op_live_image *op_images_add(struct op_images *images, const struct op_image *info);
 
-/** The site of @image, which may be NULL, at @path; NULL without memory. */
-struct op_image_path *op_images_site(struct op_images *images, struct op_live_image *image,
-				     const char *path);
+/** The image_path of @image, which may be NULL, at @path; NULL without memory. */
+struct op_image_path *op_images_add_path(struct op_images *images, struct op_live_image *image,
+					 const char *path);
 
 /** An image that has only a @name, for samples of which little is known. NULL without memory. */
 struct op_image_path *op_images_placeholder(struct op_images *images, enum op_image_kind kind,
@@ -71,18 +71,18 @@ struct op_image_path *op_images_placeholder(struct op_images *images, enum op_im
 /** A flush has saved the images and their names: none counts as counted any more. */
 void op_images_end_window(struct op_images *images);
 
-/** Forget the sites that nothing holds or has counted, and the images left with none. */
+/** Forget the paths that nothing holds or has counted, and the images left with none. */
 void op_images_sweep(struct op_images *images);
 
-static inline struct op_image_path *op_image_path_hold(struct op_image_path *site)
+static inline struct op_image_path *op_image_path_hold(struct op_image_path *image_path)
 {
-	if (site)
-		site->holders++;
-	return site;
+	if (image_path)
+		image_path->holders++;
+	return image_path;
 }
 
-static inline void op_image_path_release(struct op_image_path *site)
+static inline void op_image_path_release(struct op_image_path *image_path)
 {
-	if (site)
-		site->holders--;
+	if (image_path)
+		image_path->holders--;
 }

@@ -54,19 +54,19 @@ struct op_image_path *op_kernel_code_resolve(struct op_kernel_code *kernel,
 		take_symbols(kernel, image, map->symbols);
 	if (info.kind == OP_IMAGE_BPF && !image->symbols && !name_whole_image(image, size))
 		return NULL;
-	return op_images_site(images, image, map->path);
+	return op_images_add_path(images, image, map->path);
 }
 
 static bool map_code(struct op_kernel_code *kernel, const struct op_map *map,
-		     struct op_mapped_image backing)
+		     struct op_mapped_image mapped)
 {
 	const struct op_mapping mapping = {
-		.start = map->start, .end = map->end, .offset = map->offset, .backing = backing
+		.start = map->start, .end = map->end, .offset = map->offset, .mapped = mapped
 	};
 
 	if (map->kernel_kind == OP_IMAGE_KERNEL) {
 		op_image_path_release(kernel->vmlinux);
-		kernel->vmlinux = op_image_path_hold(backing.site);
+		kernel->vmlinux = op_image_path_hold(mapped.image_path);
 	}
 	return op_address_space_map(&kernel->space, &mapping);
 }
@@ -77,7 +77,7 @@ static bool forget_bpf_programs(struct op_address_space *space)
 	for (size_t i = space->mappings.len; i-- > 0;) {
 		const struct op_mapping *mapping = &space->mappings.items[i];
 
-		if (mapping->backing.site->image->info.kind == OP_IMAGE_BPF &&
+		if (mapping->mapped.image_path->image->info.kind == OP_IMAGE_BPF &&
 		    !op_address_space_unmap(space, mapping->start, mapping->end))
 			return false;
 	}
@@ -85,10 +85,10 @@ static bool forget_bpf_programs(struct op_address_space *space)
 }
 
 bool op_kernel_code_apply(struct op_kernel_code *kernel, const struct op_change *change,
-			  struct op_mapped_image backing)
+			  struct op_mapped_image mapped)
 {
 	if (change->kind == OP_CHANGE_KERNEL_MAP)
-		return map_code(kernel, &change->map, backing);
+		return map_code(kernel, &change->map, mapped);
 	if (change->kind == OP_CHANGE_KERNEL_UNMAP)
 		return op_address_space_unmap(&kernel->space, change->map.start, change->map.end);
 	return forget_bpf_programs(&kernel->space);

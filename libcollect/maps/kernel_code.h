@@ -38,7 +38,7 @@ struct op_image_path *op_kernel_code_resolve(struct op_kernel_code *kernel,
 
 /** Apply a map or an unmap of kernel code, or a loss of changes. False when memory runs out. */
 bool op_kernel_code_apply(struct op_kernel_code *kernel, const struct op_change *change,
-			  struct op_mapped_image backing);
+			  struct op_mapped_image mapped);
 
 /* These two return NULL when memory runs out. */
 

@@ -34,19 +34,20 @@ int op_maps_resolve(struct op_maps *maps, const struct op_change *change, struct
 
 	*ret = (struct op_mapped_image){ 0 };
 	if (change->kind == OP_CHANGE_KERNEL_MAP)
-		ret->site = op_kernel_code_resolve(&maps->kernel, &maps->images, map, maps->salt);
+		ret->image_path =
+			op_kernel_code_resolve(&maps->kernel, &maps->images, map, maps->salt);
 	else if (maps->resolver && (is_vdso || is_file))
-		ret->site = maps->resolver->resolve(maps->resolver, maps, change);
+		ret->image_path = maps->resolver->resolve(maps->resolver, maps, change);
 	else if (is_vdso)
-		ret->site = op_vdsos_resolve(&maps->vdsos, &maps->images, change);
+		ret->image_path = op_vdsos_resolve(&maps->vdsos, &maps->images, change);
 	else if (is_file)
 		OP_TRY(op_files_resolve(&maps->files, &maps->images, change, err, ret));
 	else
 		return 0;
-	return ret->site ? 0 : op_fail_memory(err);
+	return ret->image_path ? 0 : op_fail_memory(err);
 }
 
-static bool add_numbered_file(struct op_maps *maps, uint32_t number, struct op_mapped_image backing)
+static bool add_numbered_file(struct op_maps *maps, uint32_t number, struct op_mapped_image mapped)
 {
 	struct op_mapped_image *file = malloc(sizeof(*file));
 
@@ -54,12 +55,12 @@ static bool add_numbered_file(struct op_maps *maps, uint32_t number, struct op_m
 		free(file);
 		return false;
 	}
-	*file = op_mapped_image_hold(backing);
+	*file = op_mapped_image_hold(mapped);
 	return true;
 }
 
 bool op_maps_apply(struct op_maps *maps, const struct op_change *change,
-		   struct op_mapped_image backing)
+		   struct op_mapped_image mapped)
 {
 	switch (change->kind) {
 	case OP_CHANGE_MAP:
@@ -67,18 +68,18 @@ bool op_maps_apply(struct op_maps *maps, const struct op_change *change,
 	case OP_CHANGE_EXEC:
 	case OP_CHANGE_EXIT:
 		maps->ended_tasks += change->kind == OP_CHANGE_EXIT;
-		return op_processes_apply(&maps->processes, change, backing);
+		return op_processes_apply(&maps->processes, change, mapped);
 	case OP_CHANGE_LOST:
 		op_processes_deinit(&maps->processes);
-		return op_kernel_code_apply(&maps->kernel, change, backing);
+		return op_kernel_code_apply(&maps->kernel, change, mapped);
 	case OP_CHANGE_KERNEL_MAP:
 	case OP_CHANGE_KERNEL_UNMAP:
-		return op_kernel_code_apply(&maps->kernel, change, backing);
+		return op_kernel_code_apply(&maps->kernel, change, mapped);
 	case OP_CHANGE_FILE:
 	case OP_CHANGE_FILE_GONE:
 		destroy_numbered_file(op_intmap_remove(&maps->numbered_files, change->file_number));
 		return change->kind == OP_CHANGE_FILE_GONE ||
-		       add_numbered_file(maps, change->file_number, backing);
+		       add_numbered_file(maps, change->file_number, mapped);
 	case OP_CHANGE_DATA_MAP:
 	case OP_CHANGE_CGROUP:
 		break;
@@ -118,6 +119,7 @@ struct op_image_path *op_maps_name_anonymous(struct op_maps *maps, const struct 
 	if (image && !image->owner)
 		image->owner = op_image_path_hold(app);
 	mapping->offset = 0;
-	mapping->backing.site = op_image_path_hold(op_images_site(&maps->images, image, name));
-	return mapping->backing.site;
+	mapping->mapped.image_path =
+		op_image_path_hold(op_images_add_path(&maps->images, image, name));
+	return mapping->mapped.image_path;
 }

@@ -46,9 +46,9 @@ void op_maps_deinit(struct op_maps *maps);
 int op_maps_resolve(struct op_maps *maps, const struct op_change *change, struct op_error *err,
 		    struct op_mapped_image *ret);
 
-/** Apply @change, which was resolved to @backing. False when memory runs out. */
+/** Apply @change, which was resolved to @mapped. False when memory runs out. */
 bool op_maps_apply(struct op_maps *maps, const struct op_change *change,
-		   struct op_mapped_image backing);
+		   struct op_mapped_image mapped);
 
 /** The application of a sample in user code whose process has none. NULL without memory. */
 struct op_image_path *op_maps_unknown_app(struct op_maps *maps);

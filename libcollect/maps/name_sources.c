@@ -57,7 +57,7 @@ static bool is_within(struct timespec stamp, int64_t seconds)
 	return age >= 0 && age < seconds;
 }
 
-bool op_file_is_fresh(const struct stat *status)
+bool op_file_is_recent(const struct stat *status)
 {
 	return is_within(status->st_mtim, WRITTEN_SECONDS) ||
 	       is_within(status->st_ctim, COPIED_SECONDS);

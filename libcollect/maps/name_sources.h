@@ -14,7 +14,7 @@
 int op_open_debug_file(const struct op_binary *binary, const struct op_change *change);
 
 /** Was it written so lately that it may well be written again, as a program being worked on is? */
-bool op_file_is_fresh(const struct stat *status);
+bool op_file_is_recent(const struct stat *status);
 
 /** A descriptor of a copy in memory of the first @size bytes at @fd; or -1. */
 int op_copy_to_memory(int fd, size_t size);

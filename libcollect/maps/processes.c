@@ -57,29 +57,29 @@ static void set_app(struct op_process *process, struct op_image_path *app)
 }
 
 /* The kernel maps the program before its interpreter, unless the interpreter was run by name. */
-static void consider_as_app(struct op_process *process, struct op_mapped_image backing)
+static void consider_as_app(struct op_process *process, struct op_mapped_image mapped)
 {
-	const struct op_file *file = backing.file;
+	const struct op_file *file = mapped.file;
 
 	if (process->awaits_app || (process->app_is_loader && file && file->is_program)) {
-		set_app(process, backing.site);
+		set_app(process, mapped.image_path);
 		process->app_is_loader = file && file->is_elf && !file->is_program;
 	}
 }
 
 static bool apply_map(struct op_process *process, const struct op_change *change,
-		      struct op_mapped_image backing)
+		      struct op_mapped_image mapped)
 {
 	const struct op_mapping mapping = {
 		.start = change->map.start,
 		.end = change->map.end,
-		.offset = backing.site ? change->map.offset : 0,
-		.backing = backing,
-		.anonymous = !backing.site,
+		.offset = mapped.image_path ? change->map.offset : 0,
+		.mapped = mapped,
+		.anonymous = !mapped.image_path,
 	};
 
-	if (backing.site && backing.site->image->info.kind == OP_IMAGE_FILE)
-		consider_as_app(process, backing);
+	if (mapped.image_path && mapped.image_path->image->info.kind == OP_IMAGE_FILE)
+		consider_as_app(process, mapped);
 	/* Only a look at /proc reports a start and mappings at one instant. */
 	process->found_running |= change->time == process->born;
 	return add_thread(process, change->tid) && op_address_space_map(&process->space, &mapping);
@@ -118,7 +118,7 @@ static void apply_exit(struct op_process *process, const struct op_change *chang
 }
 
 bool op_processes_apply(struct op_processes *processes, const struct op_change *change,
-			struct op_mapped_image backing)
+			struct op_mapped_image mapped)
 {
 	/* Pid 0 stands for every process outside our pid namespace. */
 	if (!op_is_real_pid(change->pid))
@@ -132,12 +132,12 @@ bool op_processes_apply(struct op_processes *processes, const struct op_change *
 	if (!process)
 		return false;
 	if (change->kind == OP_CHANGE_MAP)
-		done = apply_map(process, change, backing);
+		done = apply_map(process, change, mapped);
 	else if (change->kind == OP_CHANGE_FORK)
 		done = apply_fork(process, op_processes_find(processes, change->parent_pid),
 				  change->tid);
 	else if (change->kind == OP_CHANGE_EXEC)
-		done = apply_exec(process, change, backing.site);
+		done = apply_exec(process, change, mapped.image_path);
 	else
 		apply_exit(process, change);
 	if (!done)

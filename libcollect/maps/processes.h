@@ -37,11 +37,11 @@ bool op_process_has_thread(const struct op_process *process, uint32_t tid);
 struct op_process *op_processes_get(struct op_processes *processes, uint32_t pid, uint64_t time);
 
 /**
- * Apply a map, fork, exec or exit. @backing is what a map refers to, or, if it is known yet, the
+ * Apply a map, fork, exec or exit. @mapped is what a map refers to, or, if it is known yet, the
  * program that an exec starts. False when memory runs out; the process is then forgotten.
  */
 bool op_processes_apply(struct op_processes *processes, const struct op_change *change,
-			struct op_mapped_image backing);
+			struct op_mapped_image mapped);
 
 /**
  * The process that a sample at @time has described, for a source that reports no changes. It

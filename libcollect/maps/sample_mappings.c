@@ -19,15 +19,15 @@ static struct op_mapping mapping_of(struct op_maps *maps, const struct op_sample
 
 	if (area->kind == OP_AREA_FILE) {
 		/* Shared anonymous memory and a JIT's code buffer have a file, but no image. */
-		mapping.backing = *numbered_file(maps, area->file);
-		mapping.offset = mapping.backing.site ? area->offset : 0;
+		mapping.mapped = *numbered_file(maps, area->file);
+		mapping.offset = mapping.mapped.image_path ? area->offset : 0;
 	} else if (area->kind == OP_AREA_VDSO) {
 		const struct op_change change = { OP_CHANGE_MAP, .tid = sample->tid,
 						  .map = { area->start, area->end } };
 
-		mapping.backing.site = op_vdsos_resolve(&maps->vdsos, &maps->images, &change);
+		mapping.mapped.image_path = op_vdsos_resolve(&maps->vdsos, &maps->images, &change);
 	}
-	mapping.anonymous = !mapping.backing.site;
+	mapping.anonymous = !mapping.mapped.image_path;
 	return mapping;
 }
 
@@ -37,7 +37,7 @@ static bool has_mapping(const struct op_process *process, const struct op_mappin
 
 	return known && !known->anonymous && known->start == mapping->start &&
 	       known->end == mapping->end && known->offset == mapping->offset &&
-	       known->backing.site == mapping->backing.site;
+	       known->mapped.image_path == mapping->mapped.image_path;
 }
 
 static bool covers(const struct op_maps *maps, const struct op_sample_mappings *mappings,
@@ -79,7 +79,7 @@ bool op_maps_apply_sample(struct op_maps *maps, const struct op_sample *sample)
 	const struct op_mapped_image *program = numbered_file(maps, mappings->program);
 	struct op_process *process =
 		op_processes_note_sample(&maps->processes, sample->pid, mappings->instance,
-					 program ? program->site : NULL, sample->time);
+					 program ? program->image_path : NULL, sample->time);
 
 	if (!process)
 		return false;

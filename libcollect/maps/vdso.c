@@ -26,8 +26,8 @@ static struct op_binary *read_from_process(const struct op_change *change)
 }
 
 /* Takes @binary over; without one the image has no names. */
-static struct op_image_path *add_site(struct op_images *images, struct op_binary *binary,
-				      struct op_id id)
+static struct op_image_path *add_image(struct op_images *images, struct op_binary *binary,
+				       struct op_id id)
 {
 	struct op_image info = { .id = id.len ? id : op_synthetic_id(OP_VDSO_NAME, NULL, 0) };
 
@@ -41,7 +41,7 @@ static struct op_image_path *add_site(struct op_images *images, struct op_binary
 		image->in_memory = binary;
 	else
 		op_binary_close(binary);
-	return op_images_site(images, image, OP_VDSO_NAME);
+	return op_images_add_path(images, image, OP_VDSO_NAME);
 }
 
 struct op_image_path *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images *images,
@@ -62,7 +62,7 @@ struct op_image_path *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images 
 		op_binary_close(OP_TAKE(binary));
 	/* A 64-bit process can move its vdso down to where the others have theirs. */
 	if (!binary || wide != (op_binary_image(binary)->word_size == 8))
-		return add_site(images, binary, *id);
-	*known = op_image_path_hold(add_site(images, binary, *id));
+		return add_image(images, binary, *id);
+	*known = op_image_path_hold(add_image(images, binary, *id));
 	return *known;
 }

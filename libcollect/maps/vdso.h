@@ -5,11 +5,11 @@
 #include "libcollect/maps/images.h"
 #include "libcollect/source.h"
 
-/** Zeroed, it knows none. It holds its sites for as long as the images live. */
+/** Zeroed, it knows none. It holds its paths for as long as the images live. */
 struct op_vdsos {
 	struct op_image_path *narrow, *wide;
 };
 
-/** The site for the vdso that @change maps; NULL without memory. */
+/** The image_path for the vdso that @change maps; NULL without memory. */
 struct op_image_path *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images *images,
 				       const struct op_change *change);

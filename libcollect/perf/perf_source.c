@@ -207,7 +207,7 @@ static void look_for_wakeups(struct op_perf_set *set)
 
 static int open_source(struct perf_source *perf, struct op_event_spec *events, struct op_error *err)
 {
-	enum { MOST_HALVINGS = 7 };
+	enum { MAX_HALVINGS = 7 };
 	struct op_perf_set *set = &perf->set;
 	int result;
 
@@ -224,7 +224,7 @@ static int open_source(struct perf_source *perf, struct op_event_spec *events, s
 			look_for_wakeups(set);
 	}
 	while ((result = op_perf_hotplug_start(set, err)) == -EAGAIN &&
-	       set->ring_shrink++ < MOST_HALVINGS)
+	       set->ring_shrink++ < MAX_HALVINGS)
 		op_perf_set_close(set);
 	return result;
 }

@@ -8,13 +8,13 @@
 #include "libcollect/unwind/unwind.h"
 #include "libmachine/perf_open.h"
 
-enum { CHANGE_RING_BYTES = 256 << 10, RING_LEAST_BYTES = 16 << 10, RING_MOST_BYTES = 1 << 30 };
+enum { CHANGE_RING_BYTES = 256 << 10, RING_MIN_BYTES = 16 << 10, RING_MAX_BYTES = 1 << 30 };
 
 enum { OFF_CPU_STACK_DEPTH = 64, WAKEUP_RING_BYTES = 1 << 20 };
 
 static uint32_t least_ring_size(void)
 {
-	return OP_MAX((uint32_t)getpagesize(), (uint32_t)RING_LEAST_BYTES);
+	return OP_MAX((uint32_t)getpagesize(), (uint32_t)RING_MIN_BYTES);
 }
 
 static struct op_perf_request new_request(const struct op_recorder_options *options,
@@ -83,7 +83,7 @@ static void size_sample_ring(const struct op_recorder_options *options,
 				     .copies_stacks = request->attr.sample_stack_user > 0,
 				     .bursts = options->data_addresses,
 				     .least = least_ring_size(),
-				     .most = RING_MOST_BYTES };
+				     .most = RING_MAX_BYTES };
 
 	/* A ring that cannot hold a few samples would lose them all. */
 	while (need.least < 4 * need.sample_bytes)

@@ -15,7 +15,7 @@ enum {
 	/* A cycle of more samples than this covers a load's phases finely enough. */
 	LONGEST_CYCLE = 64,
 	/* The kernel's timer is never faster. */
-	LEAST_PERIOD = 10000,
+	MIN_PERIOD = 10000,
 };
 
 struct candidate {
@@ -47,7 +47,7 @@ static struct candidate judge(uint64_t period, uint64_t asked)
 {
 	const uint64_t loads[] = { asked, OP_NS_PER_MS, 4 * OP_NS_PER_MS, 10 * OP_NS_PER_MS,
 				   OP_NS_PER_SECOND / 60 };
-	double error = period < LEAST_PERIOD ? HUGE_VAL : 0;
+	double error = period < MIN_PERIOD ? HUGE_VAL : 0;
 
 	for (size_t i = 0; i < OP_COUNT_OF(loads); i++)
 		error += 1 / (least_drift(period, loads[i]) + 1e-9);

@@ -130,7 +130,7 @@ static struct op_image_path *add_found(struct op_perf_data_files *files, struct 
 	info.name = path;
 	if (!strcmp(path, OP_VDSO_NAME))
 		info.kind = OP_IMAGE_VDSO;
-	return *location ? op_images_site(images, op_images_add(images, &info), path) : NULL;
+	return *location ? op_images_add_path(images, op_images_add(images, &info), path) : NULL;
 }
 
 static struct op_image_path *add_missing(struct op_images *images, struct op_id id,
@@ -138,7 +138,7 @@ static struct op_image_path *add_missing(struct op_images *images, struct op_id 
 {
 	const struct op_image info = { .id = id, .kind = OP_IMAGE_FILE, .name = path };
 
-	return op_images_site(images, op_images_add(images, &info), path);
+	return op_images_add_path(images, op_images_add(images, &info), path);
 }
 
 /* With its layout, a shifted program can be named from any file of the build. */
@@ -150,7 +150,7 @@ static struct op_image_path *add_missing_build(struct op_images *images, const s
 	if (!looks_shifted(map))
 		return add_missing(images, *id, path);
 	describe_mapping(map, op_id_moved(id, map->start - map->offset), path, &layout);
-	return op_images_site(images, op_images_add(images, &layout.image), path);
+	return op_images_add_path(images, op_images_add(images, &layout.image), path);
 }
 
 static int64_t nanoseconds(struct timespec time)
@@ -359,7 +359,7 @@ void op_perf_data_mention_unidentified(const struct op_images *images,
 		const struct op_live_image *image = images->all.items[i];
 
 		if (image->info.kind != OP_IMAGE_FILE || image->info.id.kind != OP_ID_SYNTHETIC ||
-		    image->info.name[0] != '/' || !image->sites || !image->sites->counted)
+		    image->info.name[0] != '/' || !image->paths || !image->paths->counted)
 			continue;
 		example = example ?: image->info.name;
 		count++;

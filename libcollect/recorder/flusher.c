@@ -6,11 +6,11 @@
 #include "libutil/clock.h"
 
 /* Slewing moves both clocks alike. A smaller difference is noise, or not worth a window. */
-#define LEAST_CLOCK_STEP (2 * OP_NS_PER_SECOND)
+#define MIN_CLOCK_STEP (2 * OP_NS_PER_SECOND)
 /* A flush that misses the hour by more than this has slept through it. */
-#define MOST_LATENESS (60 * OP_NS_PER_SECOND)
+#define MAX_LATENESS (60 * OP_NS_PER_SECOND)
 
-enum { MOST_QUIET_WINDOWS = 7 * 24 };
+enum { MAX_QUIET_WINDOWS = 7 * 24 };
 
 struct op_instant op_instant_now(void)
 {
@@ -26,7 +26,7 @@ void op_flusher_deinit(struct op_flusher *flusher)
 
 static bool clock_was_set(const struct op_flusher *flusher, struct op_instant now)
 {
-	return llabs(now.utc_offset - flusher->window_start.utc_offset) >= LEAST_CLOCK_STEP;
+	return llabs(now.utc_offset - flusher->window_start.utc_offset) >= MIN_CLOCK_STEP;
 }
 
 static int64_t hour_end(struct op_instant time)
@@ -58,7 +58,7 @@ static void next_window(struct op_flusher *flusher, struct op_instant now)
 {
 	const int64_t end = window_end(flusher, now);
 
-	if (now.boot - end < MOST_LATENESS)
+	if (now.boot - end < MAX_LATENESS)
 		now.boot = end;
 	add_to_total(flusher);
 	op_collector_clear(flusher->collector);
@@ -104,7 +104,7 @@ static bool hold_quiet_window(struct op_flusher *flusher, struct op_instant now)
 		last->end = window.end;
 		return true;
 	}
-	return flusher->quiet.len < MOST_QUIET_WINDOWS && op_array_push(&flusher->quiet, window);
+	return flusher->quiet.len < MAX_QUIET_WINDOWS && op_array_push(&flusher->quiet, window);
 }
 
 static struct op_window window_of(const struct op_flusher *flusher, size_t number,

@@ -22,8 +22,8 @@
 
 /* These are for a second. */
 enum {
-	MOST_IDLE_SAMPLES = 50,
-	MOST_STEADY_CHANGES = 4000, /* many more could fill their ring between two rounds */
+	MAX_IDLE_SAMPLES = 50,
+	MAX_STEADY_CHANGES = 4000, /* many more could fill their ring between two rounds */
 };
 
 static bool exceeds(uint64_t count, int64_t span, int64_t rate)
@@ -46,13 +46,13 @@ void op_pace_note(struct op_pace *pace, int64_t now, struct op_activity before,
 
 	pace->last_round = now;
 	pace->has_samples =
-		exceeds(after.stored_samples - before.stored_samples, span, MOST_IDLE_SAMPLES);
+		exceeds(after.stored_samples - before.stored_samples, span, MAX_IDLE_SAMPLES);
 	if (after.files_opened != before.files_opened)
 		pace->last_opened_file = now;
 	if (!changes)
 		return;
 	if (after.files_sought != before.files_sought || now > pace->last_change + YOUNG_TIME ||
-	    exceeds(changes, OP_MAX(span, CHANGE_INTERVAL), MOST_STEADY_CHANGES))
+	    exceeds(changes, OP_MAX(span, CHANGE_INTERVAL), MAX_STEADY_CHANGES))
 		pace->steady_since = now;
 	pace->last_change = now;
 	pace->deaf_until = now + change_interval(pace, now);

@@ -68,8 +68,8 @@ const struct op_unwind_rule *op_unwind_rule_at(const struct op_mapping *mapping,
 
 	if (mapping->anonymous)
 		return &none;
-	struct op_live_image *image = mapping->backing.site->image;
-	struct op_cfi *cfi = cfi_of(image, mapping->backing.file);
+	struct op_live_image *image = mapping->mapped.image_path->image;
+	struct op_cfi *cfi = cfi_of(image, mapping->mapped.file);
 	const uint64_t key = address - mapping->start + mapping->offset;
 
 	return cfi ? op_cfi_find(cfi, arch, op_image_address(&image->info, key)) : &none;

@@ -74,7 +74,7 @@ static void draw_stack(struct cpu *cpu, struct op_sample *sample)
 	sample->kernel_depth = sample->kind == OP_SAMPLE_KERNEL ? 2 : 0;
 	sample->stack_cut = sample->depth == MOST_FRAMES;
 	cpu->frames[0] = sample->address;
-	/* Few call sites, so that stacks share their outer frames. */
+	/* Few call paths, so that stacks share their outer frames. */
 	for (uint32_t i = 1; i < sample->depth; i++)
 		cpu->frames[i] = draw_address(cpu, i < sample->kernel_depth) | 0x2fff;
 }

@@ -39,7 +39,7 @@ static inline void load_module(struct device *device, const char *name)
 	map_kernel(collector, OP_IMAGE_MODULE, KERNEL_TEXT, MODULE_SIZE, name);
 	struct op_live_image *image =
 		op_address_space_find(&collector->maps.kernel.space, KERNEL_TEXT)
-			->backing.site->image;
+			->mapped.image_path->image;
 
 	image->symbols = op_packed_symbols_create();
 	for (uint32_t i = 0; i < FUNCTIONS; i++)

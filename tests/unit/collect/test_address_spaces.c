@@ -82,7 +82,8 @@ static void assert_same(const struct naive_process *naive, const struct op_proce
 		assert_int_equal(mapping != NULL, path != NULL);
 		if (!mapping || !path)
 			continue;
-		assert_string_equal(mapping->anonymous ? "" : mapping->backing.site->path, path);
+		assert_string_equal(mapping->anonymous ? "" : mapping->mapped.image_path->path,
+				    path);
 		if (*path)
 			assert_int_equal(page * PAGE - mapping->start + mapping->offset,
 					 naive->pages[page].offset);
@@ -113,7 +114,7 @@ static void assert_sample_follows_mapping(struct op_collector *collector, uint32
 	assert_int_equal(fate_count(collector, OP_FATE_NO_MAPPING), dropped + !mapping);
 	if (!mapping)
 		return;
-	const struct op_series_key key = { mapping->backing.site, .app = process->app };
+	const struct op_series_key key = { mapping->mapped.image_path, .app = process->app };
 	const uint64_t offset = address - mapping->start + mapping->offset;
 	const uint64_t before = count_at(collector, &key, offset);
 

@@ -73,7 +73,7 @@ static void world_init(struct world *world, bool big_endian, uint64_t flags)
 	*world = (struct world){ .big_endian = big_endian,
 				 .file = { .fd = op_open_scratch(), .is_dump = true } };
 	world->image_path =
-		op_images_site(&world->images, op_images_add(&world->images, &image), "");
+		op_images_add_path(&world->images, op_images_add(&world->images, &image), "");
 	for (size_t i = 0; i < OP_COUNT_OF(header); i++)
 		put(world, header[i], 4);
 	put(world, flags, 8);
