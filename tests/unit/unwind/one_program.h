@@ -27,7 +27,7 @@ static inline bool map_program(struct process *process, int fd)
 	change.map.device = status.st_dev;
 	change.map.inode = status.st_ino;
 	return op_files_resolve(&process->files, &process->images, &change, &err,
-				&mapping.backing) == 0 &&
+				&mapping.mapped) == 0 &&
 	       op_address_space_map(&process->space, &mapping);
 }
 
