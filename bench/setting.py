@@ -34,6 +34,13 @@ class Setting:
         subprocess.run(["make", "--silent", "-C", tree, target], stdout=sys.stderr, check=True)
         return tree / target
 
+    def workload(self, name: str) -> Path:
+        """A program of tests/workloads/workloads.mk, built in the scratch directory."""
+        rules = TOP / "tests/workloads/workloads.mk"
+        subprocess.run(["make", "--silent", "-C", self.scratch, "-f", rules, name],
+                       stdout=sys.stderr, check=True)
+        return self.scratch / name
+
     def cheapest_of(self, runs: int, *command: Word) -> Cost:
         """Keep the cheapest of several runs: noise only adds time, so that is the best estimate."""
         return min((self.run(*command) for _ in range(runs)), key=lambda cost: cost.cpu_seconds)

@@ -3,11 +3,11 @@
 #
 #   make -C OUTPUT_DIR -f $PWD/tests/workloads/workloads.mk [PROGRAM... | all | extra]
 #
-# `all` needs gcc, binutils and xz; `extra` adds those that need lld, Go or i686-linux-gnu-gcc.
+# `all` needs gcc, binutils and xz; `extra` adds those that need lld, Go, libfuse or i686-linux-gnu-gcc.
 # They stay outside automake because the user's CFLAGS, or sanitizers, would change the truth.
 RULES := $(abspath $(lastword $(MAKEFILE_LIST)))
 SOURCES := $(dir $(RULES))
-vpath %.c $(SOURCES)
+vpath %.c $(SOURCES) $(SOURCES)stress
 
 CC = gcc
 CC32 = i686-linux-gnu-gcc
@@ -29,7 +29,7 @@ ALL += spaces filter libregions.so
 ALL += counted counted_nopie counted_static counted_debuglink libcounted.so
 ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split_minidebug
 EXTRA = split_lld split_lld_huge split_lld_debuglink plt_lld split_i386 vdso_i386 chain_i386 handler_i386
-EXTRA += leaves
+EXTRA += leaves load stallfs
 
 all: $(ALL)
 extra: all $(EXTRA)
@@ -76,6 +76,9 @@ chain_debug_frame: chain.c
 	$(COMPILE) -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables \
 		-DWITH_DISCARDED_CODE -fno-toplevel-reorder -ffunction-sections -Wl,--gc-sections
 leaves: $(SOURCES)leaves.go ; GOCACHE=$(CURDIR)/go-cache GOTOOLCHAIN=local go build -o $@ $<
+
+load: load.c ; $(COMPILE) -O1 -fno-omit-frame-pointer
+stallfs: stallfs.c ; $(COMPILE) -D_FILE_OFFSET_BITS=64 -lfuse3
 
 split_nopie: split.c ; $(COMPILE) -no-pie
 split_huge: split.c ; $(COMPILE) $(HUGE_PAGES)

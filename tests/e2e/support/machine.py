@@ -45,6 +45,13 @@ def require_program(name, package):
     return shutil.which(name) or pytest.skip(f"needs {name}, from the package {package}")
 
 
+def require_fuse():
+    if not Path("/usr/include/fuse3/fuse.h").exists():
+        pytest.skip("needs libfuse3-dev")
+    if not os.access("/dev/fuse", os.R_OK | os.W_OK):
+        pytest.skip("cannot open /dev/fuse")
+
+
 def require_x86_64():
     if os.uname().machine != "x86_64":
         pytest.skip("needs an x86-64 machine")

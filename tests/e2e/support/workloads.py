@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from .machine import SOURCE, require_program, require_x86_64
+from .machine import SOURCE, require_fuse, require_program, require_x86_64
 
 SOURCES = SOURCE / "tests" / "workloads"
 BUILT = Path(os.environ.get("OPSAMPLE_WORKLOADS") or SOURCE / "build" / "workloads")
@@ -25,7 +25,8 @@ class Workloads:
     def __call__(self, name):
         """The path of a program, library or script, such as "split", "liba.so" or "mix.sh"."""
         if not (self.dir / name).exists():
-            for original in [SOURCES / name] if (SOURCES / name).exists() else build(name):
+            scripts = [path for path in (SOURCES / name, SOURCES / "stress" / name) if path.exists()]
+            for original in scripts or build(name):
                 copy = self.dir / original.name
                 if original.is_dir():
                     shutil.copytree(original, copy)
@@ -37,12 +38,14 @@ class Workloads:
 
 def build(name):
     """Returns the built file, and what belongs beside it."""
-    if name in ("jit", "leaves", "plt_ibt") or name.endswith("_i386"):
+    if name in ("jit", "leaves", "load", "plt_ibt") or name.endswith("_i386"):
         require_x86_64()
     if name.endswith("_i386"):
         require_program("i686-linux-gnu-gcc", "gcc-i686-linux-gnu")
     if name == "leaves":
         require_program("go", "golang-go")
+    if name == "stallfs":
+        require_fuse()
     if "_lld" in name:
         require_program("ld.lld", "lld")
     BUILT.mkdir(parents=True, exist_ok=True)
