@@ -8,7 +8,7 @@ void op_address_space_deinit(struct op_address_space *space)
 	op_array_deinit(&space->mappings);
 }
 
-/* Put @mapping, or nothing, in the place of everything from @start to @end. */
+/* Remove whatever is mapped from @start to @end, and put @mapping there unless it is NULL. */
 static bool replace_range(struct op_address_space *space, uint64_t start, uint64_t end,
 			  const struct op_mapping *mapping)
 {
@@ -52,7 +52,10 @@ bool op_address_space_map(struct op_address_space *space, const struct op_mappin
 {
 	const struct op_mapping *old = op_address_space_find(space, mapping->start);
 
-	/* A JIT reports its pages again at each mprotect; they stay part of the same range. */
+	/*
+	 * The kernel reports a JIT's pages again at each mprotect(). Keep the mapping that already
+	 * covers them, so that their samples stay in one image.
+	 */
 	if (old && old->anonymous && mapping->anonymous && mapping->end <= old->end)
 		return true;
 	return replace_range(space, mapping->start, mapping->end, mapping);

@@ -6,13 +6,13 @@
 
 struct op_mapping {
 	uint64_t start, end;
-	uint64_t offset; /* the key of `start` */
-	/* Anonymous memory gets a image_path only when a sample needs one. */
+	uint64_t offset; /* the key (offset in the image) that the address `start` has */
+	/* Anonymous memory has no image path until its first sample needs one. */
 	struct op_mapped_image mapped;
 	bool anonymous;
 };
 
-/** Zeroed, it is empty. It holds the mapped of each mapping. */
+/** A zeroed address space is empty. It holds a reference to each mapping's mapped image. */
 struct op_address_space {
 	OP_ARRAY(struct op_mapping) mappings; /* sorted and disjoint */
 };
@@ -24,7 +24,10 @@ void op_address_space_deinit(struct op_address_space *space);
 /** The kernel reports no munmap, so a new mapping trims whatever it overlaps. */
 bool op_address_space_map(struct op_address_space *space, const struct op_mapping *mapping);
 bool op_address_space_unmap(struct op_address_space *space, uint64_t start, uint64_t end);
-/** Fill the empty @child. Its anonymous memory is its own from now on. */
+/**
+ * Copy @parent's mappings into the empty @child. Anonymous mappings lose their image, because the
+ * child's code there may come to differ from the parent's.
+ */
 bool op_address_space_fork(struct op_address_space *child, const struct op_address_space *parent);
 
 /** The index of the first mapping that ends after @address. */
@@ -33,7 +36,7 @@ static inline size_t op_address_space_search(const struct op_address_space *spac
 	const struct op_mapping *mappings = space->mappings.items;
 	size_t low = 0;
 
-	/* Halving without a branch: which way a sample goes cannot be predicted. */
+	/* This binary search has no branch, because the CPU cannot predict sample addresses. */
 	for (size_t len = space->mappings.len; len; len /= 2)
 		low += (len - len / 2) & -(size_t)(mappings[low + len / 2].end <= address);
 	return low;

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 enum {
-	BELOW_STACK_POINTER = 64 << 10, /* for a red zone, or a signal's frame */
+	BELOW_STACK_POINTER = 64 << 10, /* bytes that a red zone or a signal frame may use */
 	USUAL_STACK_LIMIT = 8 << 20,
-	FARTHEST_HEAP = (1 << 30) + (1 << 20), /* from the program, where addresses are random */
+	/* How far above the program address randomisation can put the heap. */
+	FARTHEST_HEAP = (1 << 30) + (1 << 20),
 };
 
 static uint64_t page_end(uint64_t address)
@@ -41,7 +42,10 @@ bool op_data_space_fork(struct op_data_space *child, const struct op_data_space 
 	       copy_mappings(&child->images, &parent->images);
 }
 
-/* Is @map the loader's work on @segment, or a change of its protection? */
+/*
+ * Does @map leave the image of @segment loaded? It does if it is the loader mapping a part of that
+ * image, or a change of the segment's protection.
+ */
 static bool belongs_to(const struct op_mapping *segment, const struct op_map *map,
 		       const struct op_image_path *image_path)
 {
@@ -64,7 +68,10 @@ static bool forget_image(struct op_address_space *images, struct op_mapping of)
 	return true;
 }
 
-/* The kernel reports no munmap: a library is known to be gone when its place is taken. */
+/*
+ * The kernel reports no munmap(), so a library is known to be unloaded only when @map overlaps it.
+ * The whole library is then forgotten; the program loses only the overlapped range.
+ */
 static bool forget_replaced_images(struct op_address_space *images, const struct op_map *map,
 				   const struct op_image_path *image_path)
 {
@@ -84,7 +91,10 @@ static bool forget_replaced_images(struct op_address_space *images, const struct
 	return true;
 }
 
-/* A thread's stack, once its guard is split off, may be reported as one with the memory above. */
+/*
+ * Where @map really ends. Once a thread's stack has had its guard page split off, the kernel may
+ * report the stack merged with the anonymous memory above it. This keeps the two apart.
+ */
 static uint64_t end_before_merging(const struct op_address_space *memory, const struct op_map *map)
 {
 	const struct op_mapping *own = op_address_space_find(memory, map->start);
@@ -110,7 +120,10 @@ bool op_data_space_map(struct op_data_space *space, const struct op_map *map,
 	       op_address_space_map(&space->memory, &mapping);
 }
 
-/* What is added to link-time addresses. Segments can share a page of the file, hence the flag. */
+/*
+ * Find the load bias, which is added to link-time addresses to give run-time ones. Segments can
+ * share a page of the file, so only executable segments are matched against @map.
+ */
 static bool find_bias(const struct op_map *map, const op_load_segments *segments, uint64_t *ret)
 {
 	for (size_t i = 0; i < segments->len; i++) {
@@ -152,8 +165,9 @@ bool op_data_space_load(struct op_data_space *space, const struct op_map *map,
 }
 
 /*
- * brk() reports its mapping before it moves the break, by which the kernel knows the heap. It
- * lies alone, a little above the program, whereas mmap() fills up from the mappings above.
+ * The kernel recognises the heap by the program break, but brk() reports its mapping before it
+ * moves the break, so the first one is not called [heap]. It is recognised by lying alone, a little
+ * above the program, whereas mmap() puts new memory directly below an existing mapping.
  */
 bool op_data_space_starts_heap(const struct op_data_space *space, const struct op_map *map)
 {
@@ -167,7 +181,10 @@ static bool is_live_stack(uint64_t address, uint64_t stack_pointer)
 	return address >= stack_pointer || stack_pointer - address <= BELOW_STACK_POINTER;
 }
 
-/* The fault that makes a stack grow comes before the growth. */
+/*
+ * Is the unmapped @address about to become part of the stack @above it? The page fault that makes a
+ * stack grow is sampled before the stack has grown.
+ */
 static bool extends_stack(const struct op_mapping *above, uint64_t address, uint64_t stack_pointer)
 {
 	if (!above->mapped.image_path ||

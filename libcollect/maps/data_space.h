@@ -5,12 +5,11 @@
 #include "libcollect/maps/address_space.h"
 #include "libimage/symbols/variables.h"
 
-/** Zeroed, it is empty. */
+/** A zeroed data space is empty. */
 struct op_data_space {
-	/* Every mapping. Its image_path's path is its name; plain anonymous memory has no
-	 * image_path. */
+	/* Every mapping, named by its image path. Plain anonymous memory has no image path. */
 	struct op_address_space memory;
-	/* Load segments, by link-time address. The pages of a .bss count as `anonymous`. */
+	/* The images' load segments, keyed by link-time address. A .bss is `anonymous`. */
 	struct op_address_space images;
 	uint64_t program_end;
 	bool has_heap;
@@ -20,16 +19,19 @@ void op_data_space_deinit(struct op_data_space *space);
 
 /* These return false when memory runs out. */
 
-/** Fill the empty @child. */
+/** Copy @parent's mappings into the empty @child. */
 bool op_data_space_fork(struct op_data_space *child, const struct op_data_space *parent);
-/** @image_path may be NULL. An image that was in the mapping's place is forgotten. */
+/**
+ * Add @map, whose name is @image_path, or NULL for plain anonymous memory. An image that @map
+ * replaces is forgotten.
+ */
 bool op_data_space_map(struct op_data_space *space, const struct op_map *map,
 		       struct op_image_path *image_path);
-/** Place all of an image's @segments, given one of its executable mappings. */
+/** Add all of an image's @segments, at the addresses that its executable mapping @map implies. */
 bool op_data_space_load(struct op_data_space *space, const struct op_map *map,
 			struct op_mapped_image mapped, const op_load_segments *segments);
 
-/** Is @map, which the kernel calls anonymous, the first that brk() has made? */
+/** Is @map, which the kernel reports as anonymous, the first piece of the process's heap? */
 bool op_data_space_starts_heap(const struct op_data_space *space, const struct op_map *map);
 
 /** The name of the memory at @address, or NULL. @stack_pointer is the thread's, or 0. */

@@ -12,15 +12,18 @@
 #include "libutil/file.h"
 
 enum { LARGEST_COPY = 256 << 10, MAX_COPIED_BYTES = 2 << 20 };
-enum { IDLE_ROUNDS = 3 }; /* after so many rounds without a mapping, a file is closed */
-enum { SPARE_DESCRIPTORS = 128 }; /* without them, the samples could not be written */
+enum { IDLE_ROUNDS = 3 }; /* a file is closed after this many rounds without a mapping */
+enum { SPARE_DESCRIPTORS = 128 }; /* left free, so that the session can still be written */
 
 static uint64_t inode_key(uint64_t device, uint64_t inode)
 {
 	return op_hash_u64(device) ^ inode;
 }
 
-/* Descriptors are given out from the lowest, so @fd shows how many are in use. */
+/*
+ * May @fd stay open without starving the process of descriptors? The kernel gives out the lowest
+ * free number, so @fd shows how many are in use.
+ */
 static bool may_keep(struct op_files *files, int fd)
 {
 	struct rlimit limit;
@@ -95,7 +98,10 @@ struct op_binary *op_file_read(const struct op_file *file)
 	return binary;
 }
 
-/* An open file keeps its inode number from being used again, but not its content from changing. */
+/*
+ * Does the open @file still contain the image that was read from it? Holding a file open stops its
+ * inode number from being reused, but does not stop anyone from overwriting it.
+ */
 static bool still_holds_image(struct op_file *file)
 {
 	struct stat status;
@@ -111,13 +117,19 @@ static bool still_holds_image(struct op_file *file)
 	return binary != NULL;
 }
 
-/* btrfs's subvolumes and overlayfs's layers share one device number, but not their inodes. */
+/*
+ * Might another file have the same device and inode numbers in its mappings? Mappings report one
+ * device for all btrfs subvolumes or overlayfs layers, whose inode numbers can collide.
+ */
 static bool shares_numbers(const struct op_file *file)
 {
 	return file->status.st_dev != file->device;
 }
 
-/* Of the files with @newest's numbers, the one that @change maps. */
+/*
+ * Several open files may have @newest's device and inode numbers. Return the one that @change maps,
+ * or NULL if that file is not open yet.
+ */
 static struct op_file *tell_apart(const struct op_files *files, struct op_file *newest,
 				  const struct op_change *change)
 {
@@ -156,7 +168,7 @@ static struct op_file *find_open(const struct op_files *files, const struct op_c
 	return file;
 }
 
-/* Takes @fd over. */
+/* The new file owns @fd, which is closed on failure. */
 static struct op_file *add_file(struct op_files *files, const struct op_map *map, int fd)
 {
 	struct op_file *file = malloc(sizeof(*file));
@@ -186,7 +198,10 @@ static struct op_image_path *nameless_image(struct op_images *images, const stru
 	return op_images_add_path(images, op_images_add(images, &info), path);
 }
 
-/* When the source gave the identity, any file will do that has it. */
+/*
+ * Open the file that @change maps. If the source gave a build-id, any file at the path will do,
+ * since the caller compares build-ids. Otherwise it must be the very inode that was mapped.
+ */
 static int open_for(const struct op_change *change, struct stat *status)
 {
 	const struct op_map *map = &change->map;
@@ -206,14 +221,17 @@ static void drop_copy(struct op_files *files, struct op_file *file)
 	file->copy_size = 0;
 }
 
-/* The file that was opened last is the likeliest to be a program that is being worked on. */
+/* Drop the oldest files' copies first: the newest file is the likeliest to be rebuilt soon. */
 static void make_room_for_copy(struct op_files *files, size_t size)
 {
 	for (size_t i = 0; files->copied_bytes + size > MAX_COPIED_BYTES; i++)
 		drop_copy(files, files->all.items[i]);
 }
 
-/* An open file outlives its deletion, but not being written over. */
+/*
+ * Mark @file as likely to be overwritten, and copy it to memory if it is small. An open descriptor
+ * keeps a file's symbols readable after a deletion, but not after an overwrite.
+ */
 static void snapshot_recent_file(struct op_files *files, struct op_file *file)
 {
 	const size_t size = (size_t)file->status.st_size;
@@ -253,7 +271,9 @@ static struct op_mapped_image open_new(struct op_files *files, struct op_images 
 
 	files->sought++;
 
-	/* It may have been written between the check of its times and the reading. */
+	/*
+	 * The file may have been overwritten after its times were checked and before it was read.
+	 */
 	if (fd >= 0 && !map->fd && !map->id.len && was_written_since(fd, &status))
 		result = -ENOENT;
 	if (map->id.len && (!binary || !op_id_same_build(&map->id, &op_binary_image(binary)->id)))
@@ -301,7 +321,7 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 
 	struct op_mapped_image mapped = { .file = find_open(files, change) };
 
-	/* A mapping from before the file's last write was of other content. */
+	/* A mapping made before the file's last write had other content, so it gets no names. */
 	if (mapped.file && !change->map.id.len && !change->map.fd &&
 	    change->time < mapped.file->trusted_after &&
 	    op_may_postdate_mapping(mapped.file->written, change))

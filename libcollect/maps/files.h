@@ -12,8 +12,10 @@
 #include "libcollect/source.h"
 
 /**
- * A fresh file is read as soon as it can be overwritten, which is when nothing maps it. A copy puts
- * that off until the room is needed.
+ * How far a file's symbols are at risk of being overwritten. An old file is SAFE. A recently
+ * written one is IN_USE while it is mapped. Once nothing maps it, a rebuild can overwrite it, so it
+ * NEEDS_NAMING: its sampled functions are looked up at once, after which it is READ. A small file
+ * is copied to memory, so naming it can wait until room for copies runs short.
  */
 enum op_file_exposure { OP_FILE_SAFE, OP_FILE_IN_USE, OP_FILE_NEEDS_NAMING, OP_FILE_READ };
 
@@ -21,31 +23,34 @@ struct op_file {
 	int fd;
 	int debug_fd, copy_fd; /* its debug file, and its content when it was opened; or -1 */
 	size_t copy_size;
-	struct timespec written; /* its mtime then */
+	struct timespec written; /* its mtime when it was opened */
 	enum op_file_exposure exposure;
 	uint64_t device, inode; /* as mappings report them */
 	struct stat status; /* when it was last known to hold the image */
-	uint64_t checked; /* a time before that, on op_record_clock() */
-	uint64_t
-		trusted_after; /* a mapping from this time on is surely later than its last write */
-	struct op_image_path *image_path; /* held: where it was first seen */
+	uint64_t checked; /* when that was last checked, on op_record_clock() */
+	/* A mapping made from this time on is surely later than the file's last write. */
+	uint64_t trusted_after;
+	struct op_image_path *image_path; /* held; the path at which the file was first seen */
 	uint32_t holders;
 	uint32_t idle_rounds;
 	bool is_elf, is_program;
-	bool has_symbols; /* or a debug file */
+	bool has_symbols; /* in the file itself or in its debug file */
 };
 
-/** Zeroed, it is empty. */
+/** The set of open files. A zeroed one is empty. */
 struct op_files {
 	struct op_intmap by_inode; /* the newest content of each inode */
 	OP_ARRAY(struct op_file *) all;
-	uint64_t sought, opened; /* ever */
+	uint64_t sought, opened; /* how many files were ever looked for, and how many kept open */
 	size_t copied_bytes;
-	bool short_of_descriptors; /* until the idle ones are next closed */
-	uint64_t not_kept; /* ever, for that reason */
+	bool short_of_descriptors; /* set until the idle files are next closed */
+	uint64_t not_kept; /* how many files were ever closed at once for lack of descriptors */
 };
 
-/** What a mapping refers to. Either may be NULL; a image_path is NULL for anonymous memory. */
+/**
+ * What a mapping refers to. `image_path` is NULL for anonymous memory, and `file` is NULL when no
+ * file is held open for the image.
+ */
 struct op_mapped_image {
 	struct op_image_path *image_path;
 	struct op_file *file;
@@ -64,11 +69,13 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 /** Read @file again, or its copy. NULL if neither holds its image any more. */
 struct op_binary *op_file_read(const struct op_file *file);
 
-/** Renaming a function can leave the identity as it was. Might @file differ so from the one read?
+/**
+ * Might @file have other function names than the file that its image's names came from? Renaming a
+ * function can leave the build-id unchanged, so the modification times are compared.
  */
 bool op_file_may_rename(const struct op_file *file);
 
-/** Has it stayed as it was at *@before? */
+/** Does @file still have the size and times in *@before? */
 bool op_file_is_unchanged(const struct op_file *file, const struct stat *before);
 
 /** Must @file's names be taken now, because it is about to be closed or may be overwritten? */
@@ -76,7 +83,7 @@ bool op_file_is_endangered(const struct op_file *file);
 
 /** Mark the files that have become OP_FILE_NEEDS_NAMING since the last call. True if any has. */
 bool op_files_mark_for_naming(struct op_files *files);
-/** Call it once those have been read. */
+/** Free the in-memory copies of the marked files. Call it once their names have been read. */
 void op_files_drop_named_copies(struct op_files *files);
 
 /** Count a round for each file that has no holder. True if any is now due to be closed. */

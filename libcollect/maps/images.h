@@ -18,18 +18,18 @@ struct op_live_image {
 	uint64_t serial; /* in order of arrival, which is the same on every machine */
 	struct op_image_path *paths;
 	struct op_live_image *next_in_bucket;
-	struct op_image_path *owner; /* of anonymous code: its application */
+	struct op_image_path *owner; /* for anonymous code, the application that ran it */
 
-	/* Where names come from, when not from an open file. The image owns these. */
+	/* The symbols of an image with no open file, such as the kernel or the vdso. Owned. */
 	struct op_packed_symbols *symbols;
 	struct op_binary *in_memory;
 
 	struct op_unwind_table *unwind_table; /* owned; read when a stack first passes through it */
 	void (*destroy_unwind_table)(struct op_unwind_table *table);
 
-	op_key_ranges
-		named; /* sorted; the keys whose names are saved already, or in `unsaved_names` */
-	struct timespec names_written; /* the mtime of the file that gave those */
+	/* The sorted ranges of keys whose names are already saved or in `unsaved_names`. */
+	op_key_ranges named;
+	struct timespec names_written; /* the mtime of the file that those names came from */
 	struct op_name_list unsaved_names;
 	bool names_were_read; /* since the last flush, even if none was found */
 };
@@ -40,11 +40,11 @@ struct op_image_path {
 	struct op_image_path *next;
 	uint32_t holders;
 	bool passes_filter;
-	bool counted; /* something that is not yet flushed points here */
+	bool counted; /* counts that are not yet flushed refer to this path */
 	char path[];
 };
 
-/** Zeroed, it is empty and has no filter. */
+/** The set of known images. A zeroed one is empty and has no filter. */
 struct op_images {
 	struct op_intmap buckets;
 	OP_ARRAY(struct op_live_image *) all;
@@ -55,12 +55,15 @@ struct op_images {
 
 void op_images_deinit(struct op_images *images);
 
-/** @binary's image, after setting it apart from any known one with its build-id and other keys. */
+/**
+ * The description of @binary's image. If a known image has the same build-id but a different
+ * layout, so that its keys mean other code, @binary is first given an identity of its own.
+ */
 const struct op_image *op_images_describe(const struct op_images *images, struct op_binary *binary);
 /** The image with @info's identity, added as a copy of @info if it is new; NULL without memory. */
 struct op_live_image *op_images_add(struct op_images *images, const struct op_image *info);
 
-/** The image_path of @image, which may be NULL, at @path; NULL without memory. */
+/** Find or add @path among @image's paths. NULL if memory runs out or @image is NULL. */
 struct op_image_path *op_images_add_path(struct op_images *images, struct op_live_image *image,
 					 const char *path);
 
@@ -68,7 +71,10 @@ struct op_image_path *op_images_add_path(struct op_images *images, struct op_liv
 struct op_image_path *op_images_placeholder(struct op_images *images, enum op_image_kind kind,
 					    const char *name);
 
-/** A flush has saved the images and their names: none counts as counted any more. */
+/**
+ * Call it after a flush has saved the images and their names. It clears every path's `counted` and
+ * the unsaved names, and then sweeps.
+ */
 void op_images_end_window(struct op_images *images);
 
 /** Forget the paths that nothing holds or has counted, and the images left with none. */

@@ -71,7 +71,10 @@ static bool map_code(struct op_kernel_code *kernel, const struct op_map *map,
 	return op_address_space_map(&kernel->space, &mapping);
 }
 
-/* Modules are followed through /proc, so only BPF programs depend on the changes that were lost. */
+/*
+ * After records were lost, the list of BPF programs may be wrong, so it is dropped. Modules stay,
+ * because they are followed through /proc and not through records.
+ */
 static bool forget_bpf_programs(struct op_address_space *space)
 {
 	for (size_t i = space->mappings.len; i-- > 0;) {

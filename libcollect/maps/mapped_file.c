@@ -38,12 +38,18 @@ bool op_may_postdate_mapping(struct timespec stamp, const struct op_change *chan
 	int64_t age = op_record_clock() - (int64_t)change->time;
 	int64_t now = op_now(CLOCK_REALTIME);
 
-	/* On a device without a clock battery every file is from the future, and not new at all. */
+	/*
+	 * A stamp in the future does not mean a new file: on a device without a clock battery, the
+	 * clock is behind every file's stamp.
+	 */
 	if (stamp.tv_sec < 0 || stamp.tv_sec > now / OP_NS_PER_SECOND)
 		return false;
 	int64_t lead = now - age - (stamp.tv_sec * OP_NS_PER_SECOND + stamp.tv_nsec);
 
-	/* A short process can start and end, and its file be written, all within one tick. */
+	/*
+	 * Stamps are coarse, so a write just after the mapping can be stamped just before it. That
+	 * is assumed only if the process has ended, since a running program cannot be overwritten.
+	 */
 	return lead < 0 || (lead < stamp_lag(stamp) && !is_running(change->tid));
 }
 
@@ -55,7 +61,7 @@ bool op_is_mapped_inode(int fd, const struct stat *status, const struct op_map *
 
 	if (status->st_dev == map->device)
 		return status->st_ino == map->inode;
-	/* These two show stat() another device than the one that a mapping reports. */
+	/* On btrfs and overlayfs, stat() and a mapping report different device numbers. */
 	if (fstatfs(fd, &system) < 0 || ((uint32_t)system.f_type != BTRFS_SUPER_MAGIC &&
 					 (uint32_t)system.f_type != OVERLAYFS_SUPER_MAGIC))
 		return false;
@@ -71,7 +77,7 @@ static int open_inode(const char *path, const struct op_map *map, struct stat *s
 	return op_take_fd(&fd);
 }
 
-/* Through the thread's id, since a main thread that has exited shows nothing. */
+/* This uses the thread's id, because /proc/PID shows no files once the main thread has exited. */
 static int open_through_process(const struct op_change *change, struct stat *status)
 {
 	char path[96];
@@ -82,7 +88,10 @@ static int open_through_process(const struct op_change *change, struct stat *sta
 
 	if (fd >= 0)
 		return fd;
-	/* map_files needs CAP_SYS_ADMIN; this one does not. */
+	/*
+	 * Opening map_files needs CAP_SYS_ADMIN. The exe link does not, but leads only to the
+	 * program.
+	 */
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/exe", change->tid);
 	return open_inode(path, &change->map, status);
 }
@@ -101,11 +110,17 @@ int op_mapped_file_open(const struct op_change *change, struct stat *status)
 {
 	OP_AUTO_CLOSE int fd = open_through_process(change, status);
 
-	/* Still mapped, so only a write can have changed it: unlinking changes just the ctime. */
+	/*
+	 * The file is still mapped, so only a write can have changed it. Check the mtime and not
+	 * the ctime, which a harmless unlink also changes.
+	 */
 	if (fd >= 0)
 		return op_may_postdate_mapping(status->st_mtim, change) ? -1 : op_take_fd(&fd);
 
-	/* The inode may have been rewritten, or freed and used again, with any mtime. */
+	/*
+	 * A file found by its path may have been rewritten, or its inode reused, and given any
+	 * mtime. Only the ctime shows that reliably.
+	 */
 	fd = open_through_path(change, status);
 	if (fd < 0 || op_may_postdate_mapping(status->st_ctim, change))
 		return -1;

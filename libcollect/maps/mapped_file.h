@@ -7,16 +7,18 @@
 #include "libcollect/source.h"
 #include "libutil/clock.h"
 
-/** A file's time stamp can be this much earlier than its change, on FAT. */
+/** The most by which a file's time stamp can precede the write: FAT rounds to two seconds. */
 #define OP_LONGEST_STAMP_LAG (2 * OP_NS_PER_SECOND)
 
 /** Open the file behind the map in @change, and fill *@status. Returns -1 if it is gone. */
 int op_mapped_file_open(const struct op_change *change, struct stat *status);
 
-/** Is @path, as a mapping reports it, that of no real file? */
+/** Does @path, as a mapping reports it, stand for anonymous memory rather than a real file? */
 bool op_mapped_path_is_anonymous(const char *path);
 
-/** Does the path in @change end in the kernel's " (deleted)", rather than in a name like that? */
+/**
+ * Did the kernel append " (deleted)" to the path in @change? False if the file is really so named.
+ */
 bool op_mapped_path_is_marked_deleted(const struct op_change *change);
 
 /** Is the file at @fd, whose status is *@status, the inode that @map reports? */

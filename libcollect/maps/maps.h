@@ -28,8 +28,8 @@ struct op_resolver {
 /** Set the first two fields, and zero the rest. */
 struct op_maps {
 	uint64_t salt; /* tells this recording's anonymous code from any other recording's */
-	struct op_resolver
-		*resolver; /* if set, the pids are not this machine's: /proc is not read */
+	/* If this is set, the pids are not this machine's, so /proc is not read. */
+	struct op_resolver *resolver;
 
 	struct op_images images;
 	struct op_files files;

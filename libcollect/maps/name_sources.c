@@ -12,20 +12,26 @@
 #include "libutil/clock.h"
 #include "libutil/text.h"
 
-/* Installing a package sets the ctime alone, and its files are seldom written over. */
+/*
+ * A file is recent for this long after its mtime, or after its ctime. The ctime gets less time
+ * because installing a package sets only that, and installed files are seldom overwritten.
+ */
 enum { WRITTEN_SECONDS = 3600, COPIED_SECONDS = 120 };
 
 static int debug_file_under(const struct op_binary *binary, const char *root, const char *path)
 {
-	OP_AUTO(op_binary_close_at) struct op_binary *placed = NULL;
+	OP_AUTO(op_binary_close_at) struct op_binary *reopened = NULL;
 
-	if (op_binary_open_fd(op_binary_fd(binary, false), path, NULL, &placed) < 0 ||
-	    !op_binary_debug_path(placed, root))
+	if (op_binary_open_fd(op_binary_fd(binary, false), path, NULL, &reopened) < 0 ||
+	    !op_binary_debug_path(reopened, root))
 		return -1;
-	return fcntl(op_binary_fd(placed, true), F_DUPFD_CLOEXEC, 0);
+	return fcntl(op_binary_fd(reopened, true), F_DUPFD_CLOEXEC, 0);
 }
 
-/* A mapping record has the path as the process sees it, but /proc has it as we do. */
+/*
+ * @path as the process with the root directory @root sees it; NULL if @root cannot be read. A
+ * mapping record already has that form, but a path from /proc starts with the root's own path.
+ */
 static const char *path_within(const char *root, const char *path)
 {
 	char prefix[PATH_MAX] = "";
@@ -43,7 +49,7 @@ int op_open_debug_file(const struct op_binary *binary, const struct op_change *c
 	char root[32];
 
 	snprintf(root, sizeof(root), "/proc/%" PRIu32 "/root", change->tid);
-	/* An identity that came with the record is from a recording, whose pids are not ours. */
+	/* A change that carries a build-id is from an old recording, whose pids are not ours. */
 	const char *inner = change->map.id.len ? NULL : path_within(root, path);
 	int fd = debug_file_under(binary, "", path);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What else a mapped file's names may have to come from, secured while it is still there. */
+/*
+ * Keeps a mapped file's symbols within reach, by opening its debug file or copying it to memory
+ * before either can be deleted or overwritten.
+ */
 #pragma once
 
 #include <sys/stat.h>
@@ -8,12 +11,13 @@
 #include "libimage/binary.h"
 
 /**
- * A descriptor of @binary's separate debug file, from the root of the process in @change or else
- * from ours; or -1. A container takes its debug files with it, and a rebuild replaces them.
+ * Open @binary's separate debug file, under our root directory or else under that of the process in
+ * @change; -1 if there is none. It is opened early because a container's debug files vanish with
+ * the container, and a rebuild replaces them.
  */
 int op_open_debug_file(const struct op_binary *binary, const struct op_change *change);
 
-/** Was it written so lately that it may well be written again, as a program being worked on is? */
+/** Was the file written so recently that it may well be again, like a program under development? */
 bool op_file_is_recent(const struct stat *status);
 
 /** A descriptor of a copy in memory of the first @size bytes at @fd; or -1. */

@@ -11,8 +11,8 @@ enum { PAGE_BYTES = 16384, NAME_MAX_BYTES = 1024 };
 
 struct symbol {
 	uint32_t offset;
-	uint32_t page : 14; /* of names */
-	uint32_t place : 14; /* in that page */
+	uint32_t page : 14; /* the page that holds its name */
+	uint32_t place : 14; /* the name's offset in that page */
 	uint32_t named : 1;
 	uint32_t rank : 3;
 };
@@ -79,7 +79,7 @@ bool op_packed_symbols_add(struct op_packed_symbols *table, uint32_t offset, con
 	return op_array_push(&table->symbols, symbol);
 }
 
-/* By offset, with the winner among aliases first. */
+/* Orders symbols by offset. Among aliases at one offset, the preferred name comes first. */
 static int compare_symbols(const void *left, const void *right)
 {
 	const struct symbol *a = left;

@@ -56,7 +56,10 @@ static void set_app(struct op_process *process, struct op_image_path *app)
 	process->awaits_app = process->app_is_loader = false;
 }
 
-/* The kernel maps the program before its interpreter, unless the interpreter was run by name. */
+/*
+ * Decide whether @mapped is the process's application. That is the first file mapped after an exec,
+ * unless the dynamic loader was run by name: then it is the first program that the loader maps.
+ */
 static void consider_as_app(struct op_process *process, struct op_mapped_image mapped)
 {
 	const struct op_file *file = mapped.file;
@@ -80,7 +83,7 @@ static bool apply_map(struct op_process *process, const struct op_change *change
 
 	if (mapped.image_path && mapped.image_path->image->info.kind == OP_IMAGE_FILE)
 		consider_as_app(process, mapped);
-	/* Only a look at /proc reports a start and mappings at one instant. */
+	/* Only a scan of /proc gives an exec and its mappings the very same time. */
 	process->found_running |= change->time == process->born;
 	return add_thread(process, change->tid) && op_address_space_map(&process->space, &mapping);
 }

@@ -7,10 +7,10 @@
 struct op_process {
 	uint32_t pid;
 	uint64_t born; /* the time of its fork or exec, which tells it from others with this pid */
-	bool found_running; /* so `born` is only when it was found */
+	bool found_running; /* it was found in /proc, so `born` is the time of that scan */
 	struct op_image_path *app; /* held; NULL for a kernel thread */
 	bool awaits_app; /* the next file that it maps is its program */
-	bool app_is_loader; /* so the first program that it maps takes over */
+	bool app_is_loader; /* `app` is the dynamic loader; the next program mapped replaces it */
 	struct op_address_space space;
 	struct op_data_space data; /* empty unless data addresses are recorded */
 	struct op_intmap threads; /* a set of thread ids */
@@ -18,7 +18,7 @@ struct op_process {
 	uint64_t next_lookup; /* the earliest time to ask /proc about it again */
 };
 
-/** Zeroed, it is empty. */
+/** The processes, by pid. A zeroed set is empty. */
 struct op_processes {
 	struct op_intmap by_pid;
 };
@@ -33,7 +33,10 @@ static inline struct op_process *op_processes_find(const struct op_processes *pr
 
 bool op_process_has_thread(const struct op_process *process, uint32_t tid);
 
-/** The process @pid; a new one has no threads, and so counts as ended. NULL without memory. */
+/**
+ * Find or add the process @pid. A new one has no threads, so it counts as having ended at @time
+ * until one is added. NULL when memory runs out.
+ */
 struct op_process *op_processes_get(struct op_processes *processes, uint32_t pid, uint64_t time);
 
 /**
@@ -44,12 +47,16 @@ bool op_processes_apply(struct op_processes *processes, const struct op_change *
 			struct op_mapped_image mapped);
 
 /**
- * The process that a sample at @time has described, for a source that reports no changes. It
- * counts as ended after each such sighting. @app may be NULL. NULL without memory.
+ * Find or add the process of a sample taken at @time, for a source that reports no forks or exits.
+ * The process counts as having ended at its latest sample, so it is reaped once its samples stop.
+ * @app may be NULL. Returns NULL when memory runs out.
  */
 struct op_process *op_processes_note_sample(struct op_processes *processes, uint32_t pid,
 					    uint64_t born, struct op_image_path *app,
 					    uint64_t time);
 
-/** Forget those that ended before @time. The kernel runs on for a process after its exit. */
+/**
+ * Forget the processes that ended before @time. They are not forgotten at their exit record,
+ * because the kernel's work of ending a process can be sampled after that.
+ */
 void op_processes_reap(struct op_processes *processes, uint64_t time);

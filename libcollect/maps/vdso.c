@@ -25,7 +25,7 @@ static struct op_binary *read_from_process(const struct op_change *change)
 	return binary;
 }
 
-/* Takes @binary over; without one the image has no names. */
+/* Add the vdso's image, which takes @binary over. If @binary is NULL, the image has no names. */
 static struct op_image_path *add_image(struct op_images *images, struct op_binary *binary,
 				       struct op_id id)
 {
@@ -60,7 +60,10 @@ struct op_image_path *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images 
 
 	if (binary && id->len && !op_id_equal(id, &op_binary_image(binary)->id))
 		op_binary_close(OP_TAKE(binary));
-	/* A 64-bit process can move its vdso down to where the others have theirs. */
+	/*
+	 * Remember the image only if its word size is what its address suggests: a 64-bit process
+	 * can move its vdso below 4 GiB, where 32-bit processes have theirs.
+	 */
 	if (!binary || wide != (op_binary_image(binary)->word_size == 8))
 		return add_image(images, binary, *id);
 	*known = op_image_path_hold(add_image(images, binary, *id));

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The vdso has no file. The kernel maps one for each word size that it runs. */
+/* Finds the image of the vdso, which has no file. The kernel has one vdso for each word size. */
 #pragma once
 
 #include "libcollect/maps/images.h"
 #include "libcollect/source.h"
 
-/** Zeroed, it knows none. It holds its paths for as long as the images live. */
+/** The 32-bit and 64-bit vdsos, each NULL until it is first seen, and held from then on. */
 struct op_vdsos {
 	struct op_image_path *narrow, *wide;
 };
 
-/** The image_path for the vdso that @change maps; NULL without memory. */
+/** The image path of the vdso that @change maps; NULL when memory runs out. */
 struct op_image_path *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images *images,
 				       const struct op_change *change);

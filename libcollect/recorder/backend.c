@@ -22,7 +22,10 @@ int op_backend_open(const struct op_recorder_options *options, struct op_event_s
 	if (options->stack_depth && options->unwind == OP_UNWIND_CFI && !op_can_unwind())
 		return op_hint(err, op_fail(err, EOPNOTSUPP, "this build cannot do --unwind=cfi"),
 			       "It needs libdw, and x86 or arm64. Use --unwind=fp.");
-	/* Whole stacks are worth more than the driver's quiet idle. */
+	/*
+	 * Only perf_event can unwind. Complete stacks matter more than the driver's advantage,
+	 * which is that it leaves idle CPUs alone.
+	 */
 	if (options->backend == OP_BACKEND_AUTO && op_wants_unwinding(options) &&
 	    op_perf_source_create(options, events, err, ret) == 0)
 		return chosen(*ret, "only it can unwind without frame pointers");

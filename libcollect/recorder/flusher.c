@@ -5,9 +5,15 @@
 #include "libutil/cleanup.h"
 #include "libutil/clock.h"
 
-/* Slewing moves both clocks alike. A smaller difference is noise, or not worth a window. */
+/*
+ * The wall clock counts as having been set when it moves this far against the boot clock. NTP's
+ * slewing moves both clocks alike, and a smaller step is noise or not worth a new window.
+ */
 #define MIN_CLOCK_STEP (2 * OP_NS_PER_SECOND)
-/* A flush that misses the hour by more than this has slept through it. */
+/*
+ * If a flush comes this long after its window's end, the machine was suspended. The next window
+ * then starts at the flush, instead of where the last one ended.
+ */
 #define MAX_LATENESS (60 * OP_NS_PER_SECOND)
 
 enum { MAX_QUIET_WINDOWS = 7 * 24 };
@@ -48,7 +54,10 @@ static void add_to_total(struct op_flusher *flusher)
 	op_fates_add(&flusher->total, op_collector_fates(flusher->collector));
 }
 
-/* A window that could not be written in time holds later samples too, and must say so. */
+/*
+ * A window normally ends on the hour at the latest. After a failed flush it also holds later
+ * samples, so it extends to @now.
+ */
 static int64_t window_end(const struct op_flusher *flusher, struct op_instant now)
 {
 	return flusher->failed ? now.boot : OP_MIN(now.boot, flusher->window_limit);
@@ -90,7 +99,10 @@ int64_t op_flusher_time_left(const struct op_flusher *flusher, struct op_instant
 	return clock_was_set(flusher, now) ? 0 : OP_MAX(flusher->window_limit - now.boot, 0);
 }
 
-/* False if the open window has to be written after all. */
+/*
+ * Keep the open window, in which the machine only idled, in memory instead of writing it, merged
+ * with the previous one of the same hour. False if there is no room, so that it must be written.
+ */
 static bool hold_quiet_window(struct op_flusher *flusher, struct op_instant now)
 {
 	const struct op_quiet_window window = { flusher->window_start, window_end(flusher, now),
@@ -157,7 +169,9 @@ static void notice_lost_names(struct op_flusher *flusher)
 int op_flusher_flush(struct op_flusher *flusher, struct op_instant now, bool always,
 		     struct op_error *err)
 {
-	/* A JIT may name its code long after the samples were flushed. */
+	/*
+	 * New JIT names force a write, since they may belong to samples that were flushed earlier.
+	 */
 	always |= op_collector_read_jit_names(flusher->collector);
 	if (!always && !flusher->failed &&
 	    op_fates_is_quiet(op_collector_fates(flusher->collector)) &&

@@ -26,14 +26,14 @@ struct op_flusher {
 	struct op_run *run;
 	struct op_output *output;
 
-	uint64_t next_flush; /* its number in the run */
+	uint64_t next_flush; /* the number that the next window gets in the run */
 	struct op_instant window_start;
-	int64_t window_limit; /* the end of its hour, on the boot clock */
+	int64_t window_limit; /* the end of the open window's hour, on the boot clock */
 	bool failed; /* the open window could not be written */
-	/* Idling is held back, and written before the next busy window. */
+	/* Idle windows wait here, to spare the disk, and are written before the next busy one. */
 	OP_ARRAY(struct op_quiet_window) quiet;
 
-	struct op_fates total; /* of all that has left the collector, in every run */
+	struct op_fates total; /* of the samples already flushed or discarded, in every run */
 	uint64_t flushes;
 };
 
@@ -42,7 +42,10 @@ void op_flusher_deinit(struct op_flusher *flusher);
 /** Discard what is pending, and give the run a new @id. */
 void op_flusher_begin_run(struct op_flusher *flusher, struct op_run_id id, struct op_instant now);
 
-/** Leave the time up to @now out of every window, unless something is pending. */
+/**
+ * Restart the open window at @now, so that a pause belongs to no window. It does nothing if the
+ * window already holds more than idling.
+ */
 void op_flusher_skip_to(struct op_flusher *flusher, struct op_instant now);
 
 /** Nanoseconds until the open window must end: at the hour, or at once if the clock was set. */

@@ -6,7 +6,11 @@
 #include "libcollect/maps/proc_scan.h"
 #include "libmachine/record_clock.h"
 
-/* /proc shows a process as it is now, a little after the sample, so it may only fill gaps. */
+/*
+ * Receives the changes that a scan of /proc yields for one sample's process. /proc shows the
+ * process as it is now, a little after the sample, so it may only add what the collector does not
+ * know yet.
+ */
 struct gap_filler {
 	struct op_change_sink sink;
 	struct op_order *order;
@@ -28,7 +32,7 @@ static bool is_gap(const struct op_process *process, const struct op_change *cha
 	return next == space->mappings.len || space->mappings.items[next].start >= change->map.end;
 }
 
-/* mremap can grow anonymous code where it is. */
+/* mremap() can grow anonymous code in place, so trim from @map the start that is already known. */
 static void keep_only_growth(const struct op_process *process, struct op_map *map)
 {
 	for (const struct op_mapping *known;
@@ -50,7 +54,10 @@ static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
 
 	if (process && change.kind == OP_CHANGE_MAP)
 		keep_only_growth(process, &change.map);
-	/* Code that was moved here shows that whatever it overlaps is gone. */
+	/*
+	 * A mapping that holds the sample's address is applied even where it overlaps known ones:
+	 * it was moved there without a record, so whatever it overlaps is gone.
+	 */
 	const uint64_t address = change.kind == OP_CHANGE_DATA_MAP ? filler->sample->data_address :
 								     filler->sample->address;
 	bool explains = address >= change.map.start && address < change.map.end;
@@ -67,7 +74,7 @@ static void look_up_process(struct op_lookup *lookup, const struct op_sample *sa
 				     live->order,
 				     sample };
 
-	/* A failure leaves the sample unexplained, and it is counted as that. */
+	/* A failure is ignored here: the sample stays unexplained, and is counted as such. */
 	op_proc_scan_process(sample->pid, (uint64_t)op_record_clock(), &filler.sink, NULL);
 }
 
@@ -106,7 +113,7 @@ static void look_up_kernel(struct op_lookup *lookup, OP_UNUSED const struct op_s
 		update_kernel(live);
 }
 
-/* Linux 5.1 added the records for that. */
+/* Does perf_event report the loading and unloading of BPF programs? It does since Linux 5.1. */
 static bool perf_reports_bpf(void)
 {
 	struct utsname system;

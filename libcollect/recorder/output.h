@@ -11,7 +11,7 @@ struct op_output {
 
 	/** Called before each flush. It may change `sink`. */
 	int (*begin)(struct op_output *output, struct op_error *err);
-	/** Called after the flush's last record, to make them last. */
+	/** Called after the flush's last record, to make the records durable. */
 	int (*commit)(struct op_output *output, struct op_error *err);
 	/** The flush failed with @error. Its records will be put again by a later one. */
 	void (*abort)(struct op_output *output, int error);

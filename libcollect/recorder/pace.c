@@ -6,24 +6,29 @@
 
 #define IDLE_INTERVAL (6 * OP_NS_PER_SECOND)
 /*
- * Unexplained code is looked up in /proc, which works only while its process lives. One that has
- * run for long is unlikely to end just now.
+ * How long to sleep while samples arrive. Unexplained addresses are looked up in /proc, which works
+ * only while their process lives. So the sleep is short just after processes have changed, and
+ * grows from there, since a process that has run for long is unlikely to end just now.
  */
 #define YOUNG_INTERVAL (100 * OP_NS_PER_MS)
 #define OLD_INTERVAL (500 * OP_NS_PER_MS)
 #define YOUNG_TIME (200 * OP_NS_PER_MS)
 
-/* A new file must be opened before it is gone. But a build makes thousands of changes a second. */
+/*
+ * How long changes are ignored after one arrives. A newly mapped file must be opened before it is
+ * deleted, so the wait is short just after a new file was seen. But a build makes thousands of
+ * changes a second, so the wait grows while only known programs are started.
+ */
 #define EAGER_INTERVAL (2 * OP_NS_PER_MS)
 #define EAGER_TIME (250 * OP_NS_PER_MS)
 #define CHANGE_INTERVAL (25 * OP_NS_PER_MS)
 #define STEADY_INTERVAL (75 * OP_NS_PER_MS)
 #define STEADY_TIME (2 * OP_NS_PER_SECOND)
 
-/* These are for a second. */
+/* These limits are rates per second. */
 enum {
 	MAX_IDLE_SAMPLES = 50,
-	MAX_STEADY_CHANGES = 4000, /* many more could fill their ring between two rounds */
+	MAX_STEADY_CHANGES = 4000, /* many more could overflow the ring between two rounds */
 };
 
 static bool exceeds(uint64_t count, int64_t span, int64_t rate)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* When the recorder wakes. On a VM a wake-up costs as much as a thousand samples. */
+/* Decides how long the recorder sleeps. On a VM a wake-up costs as much as a thousand samples. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/** Counts that only grow. */
+/** Running totals, whose growth over a round shows how busy the machine is. */
 struct op_activity {
 	uint64_t changes, stored_samples;
 	uint64_t files_sought, files_opened;
@@ -16,9 +16,9 @@ struct op_pace {
 	bool ages_unknown; /* the source reports no changes, so any process may be young */
 	int64_t last_round;
 	int64_t last_opened_file, last_change;
-	int64_t steady_since; /* the same programs have kept starting since then */
-	int64_t deaf_until; /* changes wake nobody until then */
-	bool has_samples; /* more than an idle machine's, in the last round */
+	int64_t steady_since; /* since then, processes keep starting but map no new files */
+	int64_t deaf_until; /* until then, a change does not wake the recorder */
+	bool has_samples; /* the last round stored more samples than an idle machine gives */
 };
 
 /** Take note of a round at @now, which took the counts from @before to @after. */

@@ -5,9 +5,12 @@
 #include "libcollect/maps/proc_scan.h"
 #include "libmachine/record_clock.h"
 
-/* A record is stamped just before it is written, so the newest ones may still be on their way. */
+/*
+ * A round leaves records younger than this for the next one. The kernel stamps a record just before
+ * writing it, so another ring may yet receive one with an earlier time.
+ */
 #define SETTLING_TIME OP_NS_PER_MS
-/* A thread's marks must be read before its newer ones overwrite them. */
+/* How often to wake for region marks, which must be read before newer ones overwrite them. */
 #define REGION_INTERVAL (10 * OP_NS_PER_MS)
 #define REGION_SEARCH_INTERVAL (100 * OP_NS_PER_MS)
 #define REAP_INTERVAL (250 * OP_NS_PER_MS)
@@ -54,7 +57,7 @@ void op_pump_deinit(struct op_pump *pump)
 	op_array_deinit(&pump->fds);
 }
 
-/* Changes from the scan's start on are replayed over it, which leads to the right state. */
+/* The scan is stamped with its start time, so that changes during it are applied afterwards. */
 int op_pump_scan(struct op_pump *pump, struct op_error *err)
 {
 	uint64_t now = (uint64_t)op_record_clock();
@@ -75,7 +78,10 @@ static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 
 	OP_TRY(source->read_changes(source, &pump->order.sink, err));
 	op_live_lookup_refresh(&pump->lookup);
-	/* Whatever this scan leaves out is looked up when it is next sampled. */
+	/*
+	 * Lost changes make the known mappings unreliable, so /proc is scanned again. A process
+	 * that the scan misses is looked up when it is next sampled.
+	 */
 	if (pump->order.lost_changes) {
 		pump->order.lost_changes = false;
 		op_notify(
@@ -118,7 +124,10 @@ static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)
 			"Reports will need those files for their names. Raise the hard limit: ulimit -Hn.",
 			"more files are mapped than can be held open");
 	}
-	/* Idle files age a round at each call, so they are soon closed. */
+	/*
+	 * Each release ages the unmapped files by one round. When descriptors are short, it is done
+	 * at every wake-up, so that those files are closed sooner.
+	 */
 	if (now < pump->next_file_round && !files->short_of_descriptors)
 		return 0;
 	pump->next_file_round = now + FILE_ROUND_INTERVAL;

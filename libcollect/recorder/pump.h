@@ -18,13 +18,15 @@ struct op_pump {
 	int64_t next_reap, next_file_round; /* on op_record_clock() */
 };
 
-/** Takes @source over, even if it fails. Either way, release @pump with op_pump_deinit(). */
+/** The pump owns @source, even if this fails. Either way, release it with op_pump_deinit(). */
 int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options,
 		 struct op_source *source, uint64_t salt, struct op_error *err);
-/** It also accepts a zeroed one. */
+/** A zeroed @pump is accepted too. */
 void op_pump_deinit(struct op_pump *pump);
 
-/** Read kallsyms before sampling: later it would be part of the profile, and delay opening files.
+/**
+ * Read kallsyms now, before sampling starts. Done later, the reading would show in the profile, and
+ * would delay the opening of newly mapped files.
  */
 void op_pump_learn_kernel(struct op_pump *pump);
 
@@ -38,5 +40,5 @@ int op_pump_scan(struct op_pump *pump, struct op_error *err);
 int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t deadline,
 		 struct op_error *err);
 
-/** Pass on everything up to this moment. */
+/** Give the collector every record up to this moment, and count the waits still under way. */
 int op_pump_drain(struct op_pump *pump, struct op_error *err);

@@ -23,7 +23,8 @@ struct op_recorder {
 
 	bool sampling;
 	struct op_cpu_times cpu_times; /* as of the last time that they were counted */
-	struct op_event_times event_times[OP_MAX_EVENTS]; /* likewise */
+	/* As of the last time that they were counted. */
+	struct op_event_times event_times[OP_MAX_EVENTS];
 	int64_t flush_due; /* on op_record_clock() */
 	bool write_failed;
 	struct op_error write_error;
@@ -82,20 +83,20 @@ static uint64_t growth(uint64_t before, uint64_t now)
 static void count_cpu_times(struct op_recorder *recorder)
 {
 	const struct op_cpu_times before = recorder->cpu_times, now = op_machine_cpu_times();
-	const struct op_fates spent = { .cpu = { growth(before.busy, now.busy),
-						 growth(before.idle, now.idle),
-						 growth(before.steal, now.steal) } };
+	const struct op_fates elapsed = { .cpu = { growth(before.busy, now.busy),
+						   growth(before.idle, now.idle),
+						   growth(before.steal, now.steal) } };
 
 	recorder->cpu_times = now;
 	if (recorder->sampling)
-		op_collector_add_fates(recorder->pump.collector, &spent);
+		op_collector_add_fates(recorder->pump.collector, &elapsed);
 }
 
 /* A hardware event may share its counter with others, and then runs only part of the time. */
 static void count_event_times(struct op_recorder *recorder)
 {
 	struct op_source *source = recorder->pump.source;
-	struct op_fates spent = { 0 };
+	struct op_fates elapsed = { 0 };
 
 	for (uint32_t event = 0; event < recorder->options.event_count; event++) {
 		struct op_event_times *before = &recorder->event_times[event];
@@ -104,11 +105,11 @@ static void count_event_times(struct op_recorder *recorder)
 			continue;
 		const struct op_event_times now = source->read_times(source, event);
 
-		spent.events[event].enabled_ns = growth(before->enabled, now.enabled);
-		spent.events[event].running_ns = growth(before->running, now.running);
+		elapsed.events[event].enabled_ns = growth(before->enabled, now.enabled);
+		elapsed.events[event].running_ns = growth(before->running, now.running);
 		*before = now;
 	}
-	op_collector_add_fates(recorder->pump.collector, &spent);
+	op_collector_add_fates(recorder->pump.collector, &elapsed);
 }
 
 static void schedule_flush(struct op_recorder *recorder)
@@ -132,7 +133,7 @@ int op_recorder_open_session(struct op_recorder *recorder, int top, struct op_er
 	return op_session_output_open(&recorder->session, &recorder->options, top, err);
 }
 
-/* Tables double as they grow, so half of the budget is the last size that is safe. */
+/* The count tables double when they grow, so they must stop at half of the memory budget. */
 static bool is_memory_full(const struct op_recorder *recorder)
 {
 	return recorder->options.max_memory &&
@@ -140,7 +141,10 @@ static bool is_memory_full(const struct op_recorder *recorder)
 		       recorder->options.max_memory / 2;
 }
 
-/* If a flush could cut a compaction short, frequent flushes would defeat the budget. */
+/*
+ * Let a compaction finish before a flush, and keep collecting meanwhile. If a flush cancelled it
+ * instead, frequent flushes would keep the session from ever shrinking to its budget.
+ */
 static int wait_for_output(struct op_recorder *recorder, struct op_error *err)
 {
 	struct op_output *output = recorder->flusher.output;
@@ -157,7 +161,8 @@ static int flush(struct op_recorder *recorder, bool always, struct op_error *err
 	const struct op_notices *notices = &recorder->options.notices;
 	struct op_error unasked;
 
-	err = err ? err : &unasked; /* the status needs the cause, even if the caller does not */
+	/* op_recorder_status() needs the error, even if the caller does not. */
+	err = err ? err : &unasked;
 	OP_TRY(wait_for_output(recorder, err));
 	schedule_flush(recorder);
 	OP_TRY(op_pump_drain(&recorder->pump, err));
@@ -167,7 +172,7 @@ static int flush(struct op_recorder *recorder, bool always, struct op_error *err
 	count_event_times(recorder);
 	int result = op_flusher_flush(&recorder->flusher, op_instant_now(), always, err);
 
-	/* A session that was removed is made again by the second attempt. */
+	/* If the session was removed, the second attempt creates it again. */
 	if (result == -ENOENT)
 		result = op_flusher_flush(&recorder->flusher, op_instant_now(), always, err);
 	if (result == 0 && recorder->write_failed)
@@ -190,7 +195,7 @@ int op_recorder_start(struct op_recorder *recorder, struct op_error *err)
 
 	if (recorder->sampling)
 		return 0;
-	/* The pause is no part of the next window. */
+	/* Start the window now, so that it does not include the time elapsed paused. */
 	op_flusher_skip_to(&recorder->flusher, op_instant_now());
 	count_cpu_times(recorder);
 	OP_TRY(source->enable(source, true, err));
@@ -213,7 +218,7 @@ int op_recorder_pause(struct op_recorder *recorder, struct op_error *err)
 	return result;
 }
 
-/* On op_record_clock(). */
+/* When the next flush is due, on op_record_clock(); 0 means at once. */
 static int64_t next_flush_time(const struct op_recorder *recorder)
 {
 	const int64_t left = op_flusher_time_left(&recorder->flusher, op_instant_now());
@@ -221,7 +226,10 @@ static int64_t next_flush_time(const struct op_recorder *recorder)
 
 	if (!left || (!recorder->write_failed && is_memory_full(recorder)))
 		return 0;
-	/* A flush would have to wait for the compaction, and answer nobody meanwhile. */
+	/*
+	 * Put off the periodic flush during a compaction: it would have to wait for the
+	 * compaction's end, and the daemon's clients would get no answer meanwhile.
+	 */
 	return recorder->flusher.output->busy ? window_end :
 						OP_MIN(recorder->flush_due, window_end);
 }
@@ -234,7 +242,11 @@ static int flush_if_due(struct op_recorder *recorder, struct op_error *err)
 
 	if (op_record_clock() < next_flush_time(recorder))
 		return 0;
-	/* Its socket went with it, so nobody could end the daemon. A command ends by itself. */
+	/*
+	 * The daemon stops if its session directory is removed, because its control socket was in
+	 * there and opcontrol can no longer reach it. The recording of a command ends with the
+	 * command.
+	 */
 	if (recorder->options.scope == OP_SCOPE_SYSTEM && recorder->session.options &&
 	    fstat(recorder->session.top, &top) == 0 && !top.st_nlink)
 		return op_fail(err, ENOENT, "%s has been removed", recorder->options.session_dir);

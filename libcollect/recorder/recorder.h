@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A whole recording, from the kernel's samples to a session on disk: oprofiled's and operf's core.
+/*
+ * Runs a whole recording, from the kernel's samples to a session on disk. It is the core of both
+ * oprofiled and operf.
  */
 #pragma once
 
@@ -17,8 +19,8 @@ struct op_recorder_status {
 	size_t processes, images;
 	uint64_t ended_tasks; /* processes and threads */
 	bool compacting;
-	bool memory_is_full; /* so samples in new places are being dropped */
-	const struct op_error *compaction_error; /* why the last one failed, or NULL */
+	bool memory_is_full; /* samples that need a new table entry are being dropped */
+	const struct op_error *compaction_error; /* why the last compaction failed, or NULL */
 	const struct op_error *write_error; /* why the last flush failed, or NULL */
 };
 
@@ -30,15 +32,15 @@ struct op_recorder;
  */
 int op_recorder_create(const struct op_recorder_options *options, struct op_error *err,
 		       struct op_recorder **ret);
-/** Does not flush. */
+/** Release @recorder without flushing: samples that are still pending are discarded. */
 void op_recorder_destroy(struct op_recorder *recorder);
 
 /** Send the windows to @output, which must outlive the recorder. Call it before the first start. */
 void op_recorder_begin_run(struct op_recorder *recorder, struct op_output *output);
 
 /**
- * The same, with the session `current` as the output; what it holds is added to. The recorder keeps
- * to @top, the open session directory, which must outlive it.
+ * As op_recorder_begin_run(), with the session `current` as the output; new windows are added to
+ * what it holds. @top is the open session directory, and must outlive the recorder.
  */
 int op_recorder_open_session(struct op_recorder *recorder, int top, struct op_error *err);
 

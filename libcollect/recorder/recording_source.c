@@ -29,7 +29,10 @@ static int check_vmlinux(const char *path, struct op_error *err)
 		       "Give the right vmlinux, or none: kallsyms has the names too.");
 }
 
-/* Every mapped file is held open. A command that was forked before this keeps its own limit. */
+/*
+ * Raise the limit on descriptors, since every mapped file is held open. The profiled command was
+ * forked before this, so it keeps its original limit.
+ */
 static void allow_many_files(void)
 {
 	struct rlimit limit;

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From what a recording asks for to a source that gives it, or to the reason why not. */
+/* Checks a recording's options and opens a source for them, or explains why that cannot be done. */
 #pragma once
 
 #include "libcollect/recorder/recorder.h"
 #include "libcollect/source.h"
 
-/** Fills @events with those of @options as they are really sampled. What falls short is a notice.
+/**
+ * Open the source, and fill @events with the events of @options as they are really sampled. Where
+ * the user gets less than was asked for, such as no kernel samples, a notice says so.
  */
 int op_recording_source_open(const struct op_recorder_options *options,
 			     struct op_event_spec *events, struct op_error *err,
