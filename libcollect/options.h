@@ -44,21 +44,22 @@ struct op_recorder_options {
 	unsigned int frequency; /* samples a second, for events without a count */
 	unsigned int stack_depth; /* 0: no stacks */
 	enum op_unwind unwind;
-	uint32_t stack_copy; /* bytes of each stack to unwind from; 0: follow the depth */
+	uint32_t stack_copy; /* bytes of each stack to unwind from; 0: chosen from `stack_depth` */
 	unsigned int separate;
 	bool include_idle;
 	bool data_addresses; /* set by op_plan_data_addresses() */
-	struct op_regions *regions; /* that the command marks; or NULL */
+	struct op_regions *regions; /* the regions that the command marks; or NULL */
 	const char *const *image_filter; /* absolute paths; none: every image */
 	size_t image_filter_count;
 
-	const char *vmlinux; /* or NULL. One that is not the running kernel is refused */
+	/* The kernel's file, or NULL. A file that is not the running kernel is refused. */
+	const char *vmlinux;
 	uint64_t kernel_start, kernel_end; /* both 0: ask the kernel */
 
 	unsigned int flush_interval; /* seconds */
 	uint64_t max_size; /* of the session; 0: nothing is ever rolled up or dropped */
 	uint64_t max_memory; /* for counts that are yet to be flushed; 0: no limit */
-	uint64_t ring_samples; /* the room in each CPU's ring; 0: follow the rate */
+	uint64_t ring_samples; /* the room in each CPU's ring; 0: chosen from the sampling rate */
 	uint64_t ring_headroom; /* drain when this few samples still fit; 0: half the ring */
 
 	struct op_notices notices; /* for the log, or for stderr */

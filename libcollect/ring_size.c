@@ -8,14 +8,17 @@ enum {
 	USUAL_LEAST_BYTES = 256 << 10,
 	USUAL_MOST_BYTES = 2 << 20,
 	BURSTING_BYTES = 8 << 20,
-	/* With copies of stacks: for one CPU, and for all together. */
+	/* The limits when samples carry copies of stacks: for one CPU, and for all together. */
 	COPYING_MOST_BYTES = 16 << 20,
 	COPYING_TOTAL_BYTES = 128 << 20,
-	/* What to assume of an event whose rate cannot be known. */
+	/* The samples a second that are assumed for an event that is not a timer. */
 	GUESSED_RATE = 10000,
 };
 
-/* A second's worth outlasts a slow flush. With copies of stacks, a quarter has to do. */
+/*
+ * The default size holds a second of samples, so that none is lost during a slow flush. Samples
+ * with copies of stacks are so large that they get only a quarter of a second.
+ */
 static uint64_t usual_bytes(const struct op_ring_need *need)
 {
 	uint64_t rate = 0;

@@ -7,17 +7,18 @@
 enum { OP_GUESSED_STACK_DEPTH = 16 };
 
 struct op_ring_need {
-	const struct op_event_spec *events; /* that share the ring, each with its `count` */
+	const struct op_event_spec *events; /* the events in the ring, each with its `count` */
 	size_t event_count;
 	uint64_t sample_bytes; /* the usual size of a sample */
-	bool bursts; /* as page faults do, by the hundred thousand a second */
+	bool bursts; /* samples may come by the hundred thousand a second, as page faults do */
 	bool copies_stacks;
-	uint32_t least, most; /* powers of two that the source can work with */
+	/* The smallest and largest size that the source allows, both powers of two. */
+	uint32_t least, most;
 };
 
 struct op_ring_size {
 	uint32_t bytes; /* a power of two */
-	uint32_t wake_at; /* the fill at which the reader is woken */
+	uint32_t wake_at; /* the reader is woken when the ring holds this many bytes */
 };
 
 struct op_ring_size op_ring_size(const struct op_recorder_options *options,

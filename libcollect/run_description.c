@@ -50,7 +50,10 @@ static bool describe_machine(struct op_run_description *description)
 	       add_label(description, OP_RUN_CPU_COUNT, count);
 }
 
-/* A command's own cgroup is only a means of following it, and is left out. */
+/*
+ * Record the cgroups that the user asked for. A cgroup that was made for a command is only a means
+ * of following that command, so it is left out.
+ */
 static bool describe_cgroups(struct op_run_description *description,
 			     const struct op_recorder_options *options)
 {

@@ -7,7 +7,7 @@
 #include "libutil/arena.h"
 #include "libutil/array.h"
 
-/** Zeroed, it is empty. `run` points into the rest. */
+/** A zeroed description is empty. `run` points into the other fields. */
 struct op_run_description {
 	struct op_run run;
 	struct op_event events[OP_MAX_EVENTS];
@@ -19,7 +19,10 @@ struct op_run_description {
 int op_run_describe(struct op_run_description *description,
 		    const struct op_recorder_options *options, const struct op_event_spec *events,
 		    const struct op_source *source, struct op_error *err);
-/** The same for a recording made elsewhere. Labels whose value is NULL or empty are left out. */
+/**
+ * Describe a recording that was made elsewhere, from its @labels and @events. Labels whose value is
+ * NULL or empty are left out.
+ */
 int op_run_describe_foreign(struct op_run_description *description, const struct op_label *labels,
 			    size_t label_count, const struct op_event_spec *events,
 			    size_t event_count, struct op_error *err);

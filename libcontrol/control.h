@@ -18,8 +18,8 @@
 #define OP_REQUEST_SAVE "save" /* the argument is the name */
 #define OP_REQUEST_SHUTDOWN "shutdown"
 #define OP_REQUEST_STATUS "status"
-#define OP_REQUEST_SETTINGS "settings" /* replies with a line for each of op_settings_arguments() \
-					*/
+/* The reply has a line for each of op_settings_arguments(). */
+#define OP_REQUEST_SETTINGS "settings"
 
 enum op_reply_kind {
 	OP_REPLY_RESULT,

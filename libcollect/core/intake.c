@@ -77,8 +77,7 @@ static void count_sample(struct op_collector *collector, const struct op_sample 
 		count_uncached(collector, sample);
 }
 
-/* Count the samples of @batch from @first on, until one misses the cache. Returns that one's index.
- */
+/* Count @batch's samples from @first until one misses the cache, and return that one's index. */
 static size_t count_cached_run(struct op_collector *collector, const struct op_sample_batch *batch,
 			       size_t first)
 {

@@ -71,7 +71,8 @@ struct op_live_frame op_locate_stop(struct op_collector *collector, struct op_sa
 		return (struct op_live_frame){ .image_path = op_images_placeholder(
 						       &collector->maps.images, OP_IMAGE_MODULE,
 						       "[waiting]") };
-	/* The first kernel address makes `lookup` read kallsyms, which gives the scheduler's range.
+	/*
+	 * Locating a kernel address reads kallsyms if need be, which gives the scheduler's range.
 	 */
 	op_locate_in_kernel(collector, stop, stop->address);
 	while (stop->kernel_depth > 1 && stop->address >= scheduler->start &&

@@ -184,8 +184,7 @@ int op_name_hits(struct op_maps *maps, struct op_window_counts *window, enum op_
 		if (requests.items[i].keys.len)
 			OP_TRY(name_without_file(maps->resolver, &requests.items[i], err));
 	}
-	/* Stripping keeps the build-id, so the copies of an image that have symbols are read first.
-	 */
+	/* A stripped copy has the same build-id, so the copies with symbols are read first. */
 	OP_TRY(name_from_files(&maps->files, &requests, true, err));
 	return name_from_files(&maps->files, &requests, false, err);
 }

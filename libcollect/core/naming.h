@@ -10,7 +10,6 @@ enum op_naming_scope {
 	OP_NAME_ENDANGERED_FILES, /* those that are about to be closed, or may be overwritten */
 };
 
-/** Add to each image's `unsaved_names` the functions that @window hit and that are not yet named.
- */
+/** Add to each image's `unsaved_names` the functions that @window hit and that have no name yet. */
 int op_name_hits(struct op_maps *maps, struct op_window_counts *window, enum op_naming_scope scope,
 		 struct op_error *err);

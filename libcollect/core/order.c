@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/core/order.h"
 
-/* How far after an exec to look for its program. */
+/* How many queued changes after an exec are searched for the mapping of its program. */
 enum { EXEC_LOOKAHEAD = 256 };
 
 static int queue_change(struct op_change_sink *sink, const struct op_change *change,
@@ -55,7 +55,10 @@ static void read_streams(struct op_collector *collector, struct op_stream *const
 	}
 }
 
-/* The kernel works for a new program before it maps it. */
+/*
+ * The program that the exec of @pid starts, found by looking ahead to its first mapped file. The
+ * kernel's work between the exec and that mapping can then be charged to the new program.
+ */
 static struct op_mapped_image program_after_exec(const struct op_order *order, uint32_t pid)
 {
 	size_t end = OP_MIN(order->queue.len, order->applied + EXEC_LOOKAHEAD);

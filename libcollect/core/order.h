@@ -18,19 +18,25 @@ struct op_order {
 	struct op_change_sink sink; /* resolves a change at once, and queues it */
 	struct op_collector *collector;
 	OP_ARRAY(struct op_queued_change) queue;
-	size_t applied; /* of the queue, during op_order_run() */
+	size_t applied; /* during op_order_run(), how many queued changes have been applied */
 	uint64_t arrivals;
 	bool unsorted;
-	bool lost_changes; /* set when such a change arrives; the owner clears it */
+	bool lost_changes; /* set when an OP_CHANGE_LOST arrives; the owner clears it */
 };
 
 void op_order_init(struct op_order *order, struct op_collector *collector);
 /** Call it before the collector is destroyed. */
 void op_order_deinit(struct op_order *order);
 
-/** Pass on all that is earlier than @until. Every change before that time must have arrived. */
+/**
+ * Give the collector every change and sample that is earlier than @until. All the changes before
+ * that time must have been queued already.
+ */
 int op_order_run(struct op_order *order, struct op_stream *const *streams, size_t count,
 		 uint64_t until, struct op_error *err);
 
-/** Is a change waiting that would undo or repeat @change? Then @change is from the future. */
+/**
+ * Would a change that is still queued undo or repeat @change, which was read from /proc? If so,
+ * /proc showed a state newer than the sample being attributed, and @change must be ignored.
+ */
 bool op_order_supersedes(const struct op_order *order, const struct op_change *change);

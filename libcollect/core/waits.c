@@ -3,12 +3,18 @@
 
 #include "libutil/clock.h"
 
-/* A full ring loses records in hundreds of runs. Joined, they cost one pass over the threads. */
+/*
+ * Each loss is extended by this much. A full ring loses records in hundreds of short bursts, and
+ * joining them costs one pass over the waiting threads instead of one for each burst.
+ */
 #define LOSS_MARGIN (OP_NS_PER_MS / 10)
 
-/* It outlives flushes, so it holds its paths, and has its labels rather than their set's number. */
+/*
+ * One thread's current wait. A wait can outlast a flush, so it holds references to its image paths,
+ * and keeps the labels themselves: the number of a label set is valid for one window only.
+ */
 struct wait {
-	uint64_t began, since, period; /* it has been counted up to `since` */
+	uint64_t began, since, period; /* the time before `since` has been counted already */
 	bool runnable;
 	enum op_fate fate;
 	struct op_hit hit;
@@ -22,8 +28,8 @@ struct op_switch {
 	size_t arrival;
 	uint32_t tid;
 	enum op_sample_kind kind;
-	struct wait *wait; /* owned; for a stop */
-	uint64_t end; /* of a loss */
+	struct wait *wait; /* owned; the wait that a stop begins, else NULL */
+	uint64_t end; /* when a loss of records ended; 0 for any other kind */
 };
 
 static void destroy_wait(struct wait *wait)
@@ -71,7 +77,10 @@ void op_waits_note_loss(struct op_waits *waits, const struct op_sample *loss)
 		op_waits_forget_threads(waits);
 }
 
-/* A value becomes NULL when memory runs out, and the wait's samples are then over budget. */
+/*
+ * Make @wait's labels point to copies of their values in @values. A value becomes NULL when memory
+ * runs out, and the wait's samples are then dropped as over budget.
+ */
 static void copy_labels_to(struct op_dict *values, struct wait *wait)
 {
 	for (struct op_label *label = wait->labels; label < wait->labels + wait->label_count;
@@ -176,7 +185,10 @@ static void apply_loss(struct op_waits *waits, const struct op_switch *entry)
 
 static void apply_switch(struct op_waits *waits, const struct op_switch *entry)
 {
-	/* The thread that it names loses its wait below: it may have been preempted, unseen. */
+	/*
+	 * A loss record also ends the wait of its tid, further down: that thread stopped just
+	 * before the loss, so the record saying that it was preempted may be among the lost ones.
+	 */
 	if (entry->end)
 		apply_loss(waits, entry);
 	struct wait *wait = op_intmap_get(&waits->by_thread, entry->tid);
@@ -224,7 +236,7 @@ void op_waits_trim(struct op_waits *waits)
 {
 	struct op_dict kept = { 0 };
 
-	/* Stops that are not yet sorted have labels too, so those wait for the next flush. */
+	/* Queued switches also point into `label_values`, so trim at a later flush instead. */
 	if (waits->switches.len)
 		return;
 	for (size_t i = 0; i < waits->by_thread.slot_count; i++) {

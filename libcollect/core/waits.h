@@ -18,7 +18,7 @@
 /** Set `window`, and zero the rest. */
 struct op_waits {
 	struct op_window_counts *window; /* where the waiting is counted */
-	/* A thread may stop on one CPU and resume on another, so these are sorted before use. */
+	/* Switches are queued and sorted by time, since a thread can resume on another CPU. */
 	OP_ARRAY(struct op_switch) switches;
 	struct op_intmap by_thread;
 	struct op_dict label_values; /* copies, since a wait outlives the window's own labels */
@@ -31,7 +31,10 @@ struct op_waits {
 void op_waits_deinit(struct op_waits *waits);
 void op_waits_forget_threads(struct op_waits *waits);
 
-/** A thread stops at @hit, which is copied. Its waiting will meet @fate. False without memory. */
+/**
+ * Begin the wait of a thread that stops at @hit, which is copied. The samples of this wait are
+ * stored if @fate is OP_FATE_STORED, and else counted under @fate. False when memory runs out.
+ */
 bool op_waits_stop(struct op_waits *waits, const struct op_sample *sample, const struct op_hit *hit,
 		   enum op_fate fate);
 

@@ -10,7 +10,10 @@
 
 enum { FIRST_CELL_COUNT = 4096, HUGE_PAGE_BYTES = 2 << 20 };
 
-/* Samples land all over the table: in small pages, most of them would miss the TLB. */
+/*
+ * Allocate zeroed cells, aligned to huge pages if the table is large. Samples land all over the
+ * table, so with small pages most of them would miss the TLB.
+ */
 static struct op_count_cell *map_cells(size_t count)
 {
 	const size_t bytes = count * sizeof(struct op_count_cell);
@@ -41,11 +44,18 @@ static void free_table(struct op_count_table *counts)
 void op_count_table_release(struct op_count_table *counts)
 {
 	free_table(counts);
-	/* Half, so that a table that filled the budget does not do so again at once. */
+	/*
+	 * The next table starts at half of this size. That saves most of the growing, yet a table
+	 * that filled the memory budget does not fill it again at once.
+	 */
 	*counts = (struct op_count_table){ .first_cell_count = counts->cell_count / 2 };
 }
 
-/* The top bits of a product: neighbouring keys spread evenly, and growing writes in order. */
+/*
+ * The cell at which the search for a key starts. Taking the top bits of a product spreads
+ * neighbouring keys evenly, and keeps their order when the table doubles, so that growing writes
+ * memory sequentially.
+ */
 static size_t home_of(size_t cell_count, uint32_t series, uint64_t key)
 {
 	const uint64_t spread = (key + series * UINT64_C(0xd6e8feb86659fd93)) * OP_GOLDEN_RATIO;
@@ -81,12 +91,15 @@ static __attribute__((noinline)) bool grow(struct op_count_table *counts)
 	counts->cells = cells;
 	counts->excess = OP_TAKE(excess);
 	counts->cell_count = count;
-	/* A sparse table is faster and a dense one smaller. What stays free can take the queue. */
+	/*
+	 * A small table is kept half empty for speed, and a large one denser to save memory. Either
+	 * way, the cells that stay free are enough for the samples in the queue.
+	 */
 	counts->max_len = count * sizeof(*cells) < HUGE_PAGE_BYTES ? count / 2 : count / 4 * 3;
 	return true;
 }
 
-/* The cell that can take @more, which may be a free one. */
+/* The cell that has @more's series and key and room for its count, or else a free cell. */
 static inline struct op_count_cell *cell_for(struct op_count_table *counts,
 					     const struct op_count_cell *more)
 {

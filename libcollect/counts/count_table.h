@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Samples merged as they arrive: a count for each (series, key). */
+/* The hash table that merges samples as they arrive, into a count for each series and key. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "libutil/hash.h"
 
-/** A cell that is full is left behind, so one (series, key) can have several. */
+/** When `count` would overflow, a further cell is used, so one (series, key) can have several. */
 struct op_count_cell {
 	uint64_t key;
 	uint32_t series;
@@ -15,29 +15,34 @@ struct op_count_cell {
 
 enum { OP_COUNTS_QUEUE = 32 };
 
-/** Zeroed, it is empty. */
+/** A zeroed table is empty. */
 struct op_count_table {
 	struct op_count_cell *cells;
-	/* Beside each cell, once any period has varied: its weight minus count x the series'
-	 * period. */
+	/*
+	 * For each cell, its total weight minus `count` times its series' period. It is NULL until
+	 * some sample's weight differs from that period.
+	 */
 	int64_t *excess;
 	size_t cell_count, len, max_len;
-	size_t first_cell_count; /* from the size that it last had; or 0 */
+	size_t first_cell_count; /* the size to start with, from before the last release; or 0 */
 	bool has_full_cells;
-	bool sealed; /* memory is short: only the keys that it has are counted */
+	bool sealed; /* memory is short, so only keys that are already in the table are counted */
 	/* The table is larger than the caches, so a sample waits here while its cell is fetched. */
 	struct op_count_cell queue[OP_COUNTS_QUEUE];
-	size_t queued; /* ever */
+	size_t queued; /* how many samples have ever entered the queue */
 };
 
-/** It is then empty, and holds no memory. */
+/** Empty the table and free its memory. It can be used again. */
 void op_count_table_release(struct op_count_table *counts);
 
-/** Count samples, whose weight is their series' period each, plus @excess. False without memory. */
+/**
+ * Add @count samples. Their total weight is @count times their series' period, plus @excess. False
+ * when memory runs out, or if the table is sealed and lacks the key.
+ */
 bool op_count_table_record(struct op_count_table *counts, uint32_t series, uint64_t key,
 			   uint32_t count, int64_t excess);
 
-/** How many op_count_table_record_all() can take now. */
+/** How many samples op_count_table_record_all() can take now, without the table having to grow. */
 static inline size_t op_count_table_room(const struct op_count_table *counts)
 {
 	return counts->sealed || counts->len >= counts->max_len ? 0 : counts->max_len - counts->len;
@@ -46,7 +51,7 @@ static inline size_t op_count_table_room(const struct op_count_table *counts)
 void op_count_table_record_all(struct op_count_table *counts, const struct op_count_cell *samples,
 			       size_t count);
 
-/** The `cell_count` cells, with every sample so far in them. */
+/** Move the queued samples into their cells, and return the array of `cell_count` cells. */
 struct op_count_cell *op_count_table_cells(struct op_count_table *counts);
 
 struct op_count {
@@ -63,10 +68,13 @@ struct op_counted_keys {
 		uint64_t *items; /* sorted and distinct */
 		size_t len;
 	} * by_series;
-	uint64_t *all; /* where the items are */
+	uint64_t *all; /* the one allocation that holds every list's items */
 };
 
-/** False without memory. Either way, release *@keys with op_counted_keys_deinit(). */
+/**
+ * List the keys of each series. False when memory runs out. Either way, release *@keys with
+ * op_counted_keys_deinit().
+ */
 bool op_count_table_list_keys(struct op_count_table *counts, size_t series_count,
 			      struct op_counted_keys *keys);
 void op_counted_keys_deinit(struct op_counted_keys *keys);

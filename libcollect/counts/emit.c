@@ -25,12 +25,13 @@ struct emitter {
 	OP_ARRAY(struct op_series) series;
 	OP_ARRAY(struct op_node) nodes;
 	OP_ARRAY(struct op_frame_image) images;
-	/* Both are sorted. `nodes` has a node for each caller, and then one for each stack's leaf.
+	/*
+	 * The block's callers and stacks, both sorted. `nodes` has a node for each caller, and then
+	 * one for each stack's leaf.
 	 */
 	OP_ARRAY(uint64_t) callers; /* indexes into the tree */
 	OP_ARRAY(uint64_t) stacks;
-	/* These give an index into `nodes` or `images`, plus one, and 0 for what is not in the
-	 * block. */
+	/* These two give an index into `nodes` or `images`, plus one; 0 means not in the block. */
 	uint32_t *node_numbers; /* for each node of the tree */
 	struct op_intmap image_numbers; /* by the address of the op_image_path */
 };
@@ -215,7 +216,7 @@ static bool list_stacks(struct emitter *emitter, const struct slice *slices, siz
 	return true;
 }
 
-/* The callers come in the tree's order, which has parents first. */
+/* List every caller in the block's stacks, in the tree's order, which has parents first. */
 static bool list_callers(struct emitter *emitter)
 {
 	const struct op_stack_tree *tree = &emitter->counts->stacks;
@@ -233,7 +234,10 @@ static bool list_callers(struct emitter *emitter)
 	return true;
 }
 
-/* The index in `images` plus one; 0 when memory runs out. */
+/*
+ * Add @image_path to the block's `images` if it is new. Returns its index plus one, or 0 when
+ * memory runs out.
+ */
 static uintptr_t number_image(struct emitter *emitter, const struct op_image_path *image_path)
 {
 	const struct op_frame_image image = { image_path->image->info.id, image_path->path };

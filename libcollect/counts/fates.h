@@ -22,7 +22,7 @@ enum op_fate {
 };
 
 struct op_event_fates {
-	uint64_t taken; /* counted apart from the fates, which should add up to it */
+	uint64_t taken; /* counted independently of the fates, whose sum should equal it */
 	uint64_t fates[OP_FATE_COUNT];
 	uint64_t lost, throttled;
 	uint64_t enabled_ns, running_ns; /* of a hardware event */
@@ -39,7 +39,7 @@ void op_fates_add(struct op_fates *sum, const struct op_fates *counts);
 struct op_event_fates op_fates_total(const struct op_fates *counts);
 uint64_t op_fates_dropped(const struct op_event_fates *counts);
 
-/** Did nothing happen but idling? */
+/** Were all the samples idle, with none lost or throttled? */
 bool op_fates_is_quiet(const struct op_fates *counts);
 
 /** Put @window, with @counts for its counters. */

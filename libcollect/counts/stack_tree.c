@@ -65,7 +65,7 @@ static struct op_live_frame frame_or_leaf_group(const struct op_live_frame *fram
 				       frames[index].key | (index ? 0 : UINT32_MAX) };
 }
 
-/* Each of @paths stands for its frame and all that frame's callers. */
+/* Set each of @paths to a hash of the frame with that index and of all that frame's callers. */
 static void hash_paths(const struct op_live_frame *frames, size_t depth, uint64_t *paths)
 {
 	for (uint64_t path = 0; depth--; paths[depth] = path) {
@@ -80,7 +80,7 @@ static uint64_t stack_of(uint32_t leaf_group, const struct op_live_frame *leaf)
 	return (uint64_t)leaf_group << 32 | (uint32_t)leaf->key;
 }
 
-/* Returns the index of the leaf group. */
+/* Add the nodes of the stack that the tree lacks, and return the index of its leaf group. */
 static uint32_t add_nodes(struct op_stack_tree *tree, const struct op_live_frame *frames,
 			  size_t depth, const uint64_t *paths)
 {

@@ -28,7 +28,7 @@ struct __attribute__((packed, aligned(4))) op_tree_node {
 	uint32_t parent; /* a smaller index, or OP_NO_PARENT */
 };
 
-/** Zeroed, it is empty. */
+/** A zeroed tree is empty. */
 struct op_stack_tree {
 	OP_ARRAY(struct op_tree_node) nodes;
 	struct op_tree_slot *slots;
@@ -40,8 +40,8 @@ void op_stack_tree_deinit(struct op_stack_tree *tree);
 #define OP_NO_STACK UINT64_MAX
 
 /**
- * The stack of @frames, innermost first. OP_NO_STACK when memory runs out, or if it needs new nodes
- * and @known_only forbids them.
+ * Find or add the stack of @frames, innermost first, and return its number. OP_NO_STACK when memory
+ * runs out, or if it needs new nodes and @known_only forbids them.
  */
 uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_live_frame *frames,
 			   size_t depth, bool known_only);
@@ -51,7 +51,7 @@ static inline bool op_is_leaf_group(const struct op_tree_node *node)
 	return (uint32_t)node->frame.key == UINT32_MAX;
 }
 
-/** The node that @stack's leaf would have. */
+/** Rebuild the node of @stack's leaf, which is not stored, from its leaf group. */
 static inline struct op_tree_node op_stack_tree_leaf(const struct op_stack_tree *tree,
 						     uint64_t stack)
 {

@@ -19,7 +19,9 @@ void op_window_counts_clear(struct op_window_counts *counts)
 	counts->fates = (struct op_fates){ 0 };
 }
 
-/* @b was just written field by field, and the wider loads of memcmp() would wait for those stores.
+/*
+ * This is faster than memcmp(): @b was just written field by field, and wider loads would have to
+ * wait for those stores to finish.
  */
 static bool is_same_key(const struct op_series_key *a, const struct op_series_key *b)
 {
@@ -104,7 +106,8 @@ static bool gather_callers(const struct op_stack_tree *stacks, const struct op_i
 bool op_window_counts_gather_keys(struct op_window_counts *counts, const struct op_intmap *wanted)
 {
 	const size_t series_count = op_dict_len(&counts->series);
-	/* The extra element stands for the table's free cells, which saves a branch for each cell.
+	/*
+	 * The extra, last element stands for the table's free cells. That saves a branch per cell.
 	 */
 	OP_AUTO_FREE struct {
 		op_keys *flat;

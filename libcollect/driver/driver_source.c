@@ -50,7 +50,7 @@ static bool has_ring(const struct op_source *source, uint32_t cpu)
 	return false;
 }
 
-/* A CPU gets its ring when it first samples, which may be long after the start. */
+/* Map any new rings. The driver makes a CPU's ring when that CPU first samples, perhaps late. */
 static int follow_cpus(struct driver_source *driver, struct op_error *err)
 {
 	struct op_source *source = &driver->source;

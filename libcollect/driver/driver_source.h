@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The kernel driver as a source. It needs no changes: each sample says what was mapped. */
+/* The kernel driver as a source. It reports no forks or maps: each sample says what was mapped. */
 #pragma once
 
 #include "libcollect/options.h"

@@ -10,10 +10,16 @@
 #include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
 
-/* A file that the driver has released must be handed over and checked when it is next sampled. */
+/*
+ * How often the driver is told to release its files. Doing so more often would cost time, because a
+ * released file must be handed over and checked again when it is next sampled.
+ */
 #define RELEASE_INTERVAL OP_NS_PER_SECOND
 
-/* A round leaves the newest records in the rings, and those may use a number that was released. */
+/*
+ * A file's number stays known for this long after its release, because a round leaves the newest
+ * records in the rings, and those may still use the number.
+ */
 #define UNREAD_TIME (10 * OP_NS_PER_MS)
 
 enum { MAX_FILES_KEPT = 512 };

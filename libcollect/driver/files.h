@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The driver holds the files that its records refer to by number, and hands them over on request.
+/*
+ * Fetches files from the driver, whose records refer to them by number. The driver holds each file
+ * open, and hands a descriptor over on request.
  */
 #pragma once
 

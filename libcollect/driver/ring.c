@@ -123,7 +123,10 @@ static bool next_sample(struct op_stream *stream, uint64_t until, struct op_samp
 	ring->reading = record && record->time < until;
 	if (!ring->reading) {
 		stream->next_time = record ? record->time : UINT64_MAX;
-		/* Pairs with the driver's acquire, before it writes there again. */
+		/*
+		 * Pairs with the driver's acquire of `tail`, before it reuses the space that was
+		 * read.
+		 */
 		__atomic_store_n(&ring->header->tail, ring->tail, __ATOMIC_RELEASE);
 		return false;
 	}

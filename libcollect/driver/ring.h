@@ -13,7 +13,7 @@ struct op_driver_reader {
 	bool stacks;
 	uint32_t ring_size;
 
-	/* The latest sample points here. */
+	/* The sample that was yielded last points to these two. */
 	struct op_sample_mappings mappings;
 	struct op_area areas[OPSAMPLE_MAX_AREAS];
 };

@@ -64,7 +64,10 @@ static bool describe(uint32_t id, struct program *program)
 	return fd >= 0 && syscall(SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &attr, sizeof(attr)) == 0;
 }
 
-/* As kallsyms has it, but for the names that only BTF holds. */
+/*
+ * Name the function as kallsyms does, "bpf_prog_TAG_NAME". Only a program's first function gets the
+ * NAME here, because the names of the others are only in its BTF.
+ */
 static void name_function(const struct program *program, size_t index, struct op_kernel_part *part)
 {
 	const struct bpf_prog_info *info = &program->info;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The BPF programs that are loaded, from the bpf system call. kallsyms has no sizes for them. */
+/* Lists the loaded BPF programs through bpf(), because kallsyms does not give their sizes. */
 #pragma once
 
 #include "libcollect/kernel/kernel_scan.h"

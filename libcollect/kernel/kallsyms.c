@@ -41,14 +41,20 @@ static const char IDLE_WORDS[] = "idle halt mwait nohz irq_enable finish_task_sw
 
 _Static_assert(sizeof(IDLE_WORDS) <= 64, "each letter needs a bit");
 
-/* A bit stands for a place in IDLE_WORDS. A name has no spaces, so no match runs over one. */
+/*
+ * Prepare the table for is_idle_function(): bit N of a letter's entry is set if IDLE_WORDS has that
+ * letter at position N. Symbol names have no spaces, so no match can span two words.
+ */
 static void index_idle_words(struct op_kallsyms *reading)
 {
 	for (size_t i = 0; i < sizeof(IDLE_WORDS); i++)
 		reading->idle_letters[(unsigned char)(IDLE_WORDS[i] ?: ' ')] |= UINT64_C(1) << i;
 }
 
-/* All the words in one pass: strstr() for each would take longer than reading kallsyms. */
+/*
+ * Does @name contain any of IDLE_WORDS? This is the shift-and algorithm, which tries all the words
+ * in one pass. Calling strstr() for each would take longer than reading kallsyms does.
+ */
 static bool is_idle_function(const struct op_kallsyms *reading, const char *name)
 {
 	const uint64_t spaces = reading->idle_letters[' '];
@@ -82,11 +88,14 @@ static unsigned int rank_of(char type, const char *name)
 
 	if (name[0] != '_')
 		return rank;
-	/* The linker's marks for sections share their address with the first function there. */
+	/* A section's boundary symbol shares its address with a function, whose name should win. */
 	if (op_has_suffix(name, "_start") || op_has_suffix(name, "_end") ||
 	    !strcmp(name, "_stext") || !strcmp(name, "_text"))
 		return 0;
-	/* A system call without arguments has one entry for all ABIs; most callers are native. */
+	/*
+	 * A system call without arguments has one entry point, with an alias for each ABI. Prefer
+	 * the native name, since most callers are native.
+	 */
 	if (op_skip_prefix(name, "__ia32_") || op_skip_prefix(name, "__x32_") ||
 	    op_skip_prefix(name, "__pi_"))
 		return 1;
@@ -146,7 +155,7 @@ static struct op_named_part *find_module(struct op_kallsyms *reading, const char
 	return NULL;
 }
 
-/* The kernel writes lower-case hex, and strtoull() takes four times as long. */
+/* Parse a hex address, unchecked since the kernel wrote it. strtoull() is four times slower. */
 static uint64_t take_address(char **text)
 {
 	uint64_t address = 0;
@@ -158,7 +167,7 @@ static uint64_t take_address(char **text)
 	return address;
 }
 
-/* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
+/* A line is "ADDRESS TYPE NAME", followed for a module's symbol by a tab and "[MODULE]". */
 static bool add_line(struct op_kallsyms *reading, char *line)
 {
 	char *rest = line;
@@ -172,7 +181,9 @@ static bool add_line(struct op_kallsyms *reading, char *line)
 	char *module = end[0] == '\t' && end[1] == '[' ? end + 2 : NULL;
 
 	*end = '\0';
-	/* Padding before each function, and ARM's marks for code and data, are no functions. */
+	/*
+	 * Skip the symbols for the padding before a function, and ARM's $ marks for code and data.
+	 */
 	if ((name[0] == '_' && op_skip_prefix(name, "__pfx_")) || name[0] == '$')
 		return true;
 	if (!module)
@@ -192,13 +203,13 @@ int op_kallsyms_read(struct op_kallsyms *reading, const char *path, struct op_er
 	char buffer[1 << 14], line[1024];
 	OP_AUTO(fclose_at) FILE *file = fopen(path, "re");
 
-	/* stdio would read a kilobyte at a time. */
+	/* With its default buffer, stdio would read this large file a kilobyte at a time. */
 	if (file)
 		setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	index_idle_words(reading);
 
 	while (file && fgets_unlocked(line, sizeof(line), file)) {
-		/* If this one is hidden, they all are. */
+		/* If _stext's address is shown as 0, all addresses are hidden from us, so stop. */
 		if (line[0] == '0' && strstr(line, " T _stext\n") && !strtoull(line, NULL, 16))
 			break;
 		if (!add_line(reading, line))

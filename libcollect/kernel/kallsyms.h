@@ -6,22 +6,23 @@
 
 struct op_named_part {
 	struct op_kernel_part where;
-	struct op_kernel_symbols symbols; /* the names are not yet finished */
+	struct op_kernel_symbols symbols; /* op_packed_symbols_finish() is still to be called */
 	uint64_t last_symbol; /* the address of its last function, or 0 */
 };
 
-/** Say what is wanted, and zero the rest. */
+/** Set `kernel`, `modules` and `programs` to the parts that need names, and zero the rest. */
 struct op_kallsyms {
-	struct op_named_part
-		kernel; /* wanted if it has a table of names; missing bounds are filled in */
+	/* Its symbols are read only if `symbols.names` is set. Bounds of 0 are filled in. */
+	struct op_named_part kernel;
 	OP_ARRAY(struct op_named_part) modules;
 	op_kernel_parts programs; /* sorted; each gets its full name */
 	size_t last_module;
-	uint64_t idle_start; /* of the idle function being passed, or 0 */
+	/* Where the previous symbol starts, if it is an idle function; else 0. */
+	uint64_t idle_start;
 	uint64_t idle_letters[UINT8_MAX + 1];
 };
 
-/** A @path that cannot be read has no symbols. */
+/** Read the wanted symbols from @path. A file that cannot be read gives none, and is no error. */
 int op_kallsyms_read(struct op_kallsyms *reading, const char *path, struct op_error *err);
 void op_kallsyms_deinit(struct op_kallsyms *reading);
 

@@ -16,14 +16,17 @@
 
 enum { NOTES_MAX_BYTES = 1 << 16, MODULES_MAX_BYTES = 1 << 22, SMALLEST_PAGE = 4096 };
 
-/* It takes this many for a module to come and go unseen, and for another to follow it. */
+/*
+ * With this many uevents between two checks, a module may have been loaded and unloaded unseen, and
+ * another loaded at its address.
+ */
 enum { UEVENTS_TO_HIDE_A_MODULE = 3 };
 
 struct update {
 	struct op_kernel_scan *scan;
 	struct op_change_sink *now, *later;
-	struct op_kallsyms added; /* what has come */
-	bool modules_in_doubt; /* other code may have been where the new ones are */
+	struct op_kallsyms added; /* the parts that are new since the last update */
+	bool modules_in_doubt; /* other code may have occupied the new modules' addresses */
 };
 
 static void update_deinit(struct update *update)
@@ -51,7 +54,9 @@ bool op_kernel_build_id(struct op_id *ret)
 	return read_build_id("/sys/kernel/notes", ret);
 }
 
-/* Every load and unload of a module adds to it. 0 if it cannot be read. */
+/*
+ * The kernel's count of uevents, which each module load and unload raises; 0 if it is unreadable.
+ */
 static uint64_t count_uevents(const struct op_kernel_scan *scan)
 {
 	char text[24] = "";
@@ -62,7 +67,7 @@ static uint64_t count_uevents(const struct op_kernel_scan *scan)
 		       0;
 }
 
-/* sysfs does not use an inode number again. */
+/* A number that differs for each load of @module: its inode in sysfs, which never reuses one. */
 static uint64_t module_instance(const struct op_kernel_part *module)
 {
 	char path[sizeof(module->name) + 16];
@@ -72,7 +77,7 @@ static uint64_t module_instance(const struct op_kernel_part *module)
 	return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
-/* "NAME SIZE USERS DEPENDENTS STATE ADDRESS". The size covers the module's data too. */
+/* Each line is "NAME SIZE USERS DEPENDENTS STATE ADDRESS". SIZE includes the module's data. */
 static int list_modules(struct op_error *err, op_kernel_parts *modules)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
@@ -211,12 +216,15 @@ static int map_module(struct update *update, struct op_named_part *part, struct 
 	struct op_id id = { 0 };
 	char path[sizeof(part->where.name) + 64];
 
-	/* Nothing says where its code ends, and what follows may be another's. */
+	/*
+	 * The module's size includes its data, which may lie elsewhere, so that range can cover
+	 * other code. End it with the page that holds the module's last function.
+	 */
 	part->where.end = OP_MIN(part->where.end, (part->last_symbol | (SMALLEST_PAGE - 1)) + 1);
 	op_kernel_part_at(&update->scan->modules, part->where.start)->end = part->where.end;
 	snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", part->where.name);
 	read_build_id(path, &id);
-	/* It may have been replaced while kallsyms was read; the next update then finds that. */
+	/* Skip a module that was replaced while kallsyms was read. The next update will find it. */
 	if (!part->last_symbol || module_instance(&part->where) != part->where.instance)
 		return 0;
 	return map_part(update, part, id, err);

@@ -19,16 +19,17 @@ typedef OP_ARRAY(struct op_kernel_part) op_kernel_parts;
 /** The owner may set the first three fields, and zeroes the rest. */
 struct op_kernel_scan {
 	uint64_t text_start, text_end; /* as the user gave them */
-	bool bpf_is_reported; /* by the source, so only the programs from before need listing */
+	/* The source reports BPF programs, so only those loaded before it started are listed. */
+	bool bpf_is_reported;
 	bool scanned; /* the first update is done */
 	bool takes_modules; /* this kernel can load modules; the first update finds out */
 	bool hidden; /* kallsyms showed no addresses */
 	bool bpf_was_lost; /* set by the owner when the collector is about to forget the programs */
 	op_kernel_parts modules, programs; /* sorted */
-	uint64_t checked; /* when they were last known to be right */
-	uint64_t uevents, bpf_generation; /* when those were listed */
-	FILE *uevent_count; /* kept open, since opening it costs far more than reading it; or NULL
-			     */
+	uint64_t checked; /* when those two lists were last known to be right */
+	uint64_t uevents, bpf_generation; /* the counters' values when the lists were made */
+	/* /sys/kernel/uevent_seqnum, or NULL. It stays open, as opening costs more than reading. */
+	FILE *uevent_count;
 };
 
 void op_kernel_scan_deinit(struct op_kernel_scan *scan);

@@ -21,9 +21,10 @@ struct thread_cgroup {
 
 struct op_cgroup_names {
 	struct op_cgroup_mount mount;
-	bool in_initial_namespace; /* elsewhere the kernel's records have names that are not ours */
+	/* Outside that cgroup namespace, the paths in the kernel's records differ from ours. */
+	bool in_initial_namespace;
 	struct op_dict strings;
-	/* By the low half of the id: a 32-bit kernel has no more of it in the inode number. */
+	/* Keyed by the id's low 32 bits, which is all that a 32-bit kernel's inode number has. */
 	struct op_dict by_id;
 	struct op_dict by_thread;
 };
@@ -116,7 +117,9 @@ static __attribute__((cold)) const char *look_up(struct op_cgroup_names *names,
 	char name[PATH_MAX];
 	bool found = op_cgroup_of_thread(&names->mount, sample->pid, sample->tid, name);
 
-	/* The thread may have moved or ended since. */
+	/*
+	 * The thread may have moved or ended since the sample. If so, search for the cgroup by id.
+	 */
 	if (sample->cgroup && !(found && has_id(&names->mount, name, id)))
 		found = search(&names->mount, id, name);
 	return op_dict_intern(&names->strings, found ? name : OP_UNKNOWN_CGROUP);
@@ -136,7 +139,7 @@ static const char *find_by_thread(struct op_cgroup_names *names, const struct op
 		return known->name;
 	const char *name = look_up(names, sample);
 
-	/* A thread that has just ended was last where it was last seen. */
+	/* If the thread has just ended, /proc has no answer, so keep its last known cgroup. */
 	if (!is_same_thread || (name && strcmp(name, OP_UNKNOWN_CGROUP) != 0))
 		known->name = name;
 	known->born = born;

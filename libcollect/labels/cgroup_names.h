@@ -15,9 +15,9 @@ void op_cgroup_names_destroy(struct op_cgroup_names *names);
 bool op_cgroup_names_learn(struct op_cgroup_names *names, uint64_t id, const char *name);
 
 /**
- * The name, or NULL without memory. The system is asked once for each cgroup; or, for samples
- * that do not say their cgroup, four times a second for each thread. @born tells the process from
- * others with its pid. Equal names are one pointer, which is valid until the next trim.
+ * The name of @sample's cgroup, or NULL when memory runs out. Each cgroup id is looked up once. For
+ * samples without an id, each thread is looked up at most four times a second, and @born tells its
+ * process from others with the same pid. Equal names are one pointer, valid until the next trim.
  */
 const char *op_cgroup_names_find(struct op_cgroup_names *names, const struct op_sample *sample,
 				 uint64_t born);

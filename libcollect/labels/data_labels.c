@@ -7,7 +7,7 @@
 struct data_image {
 	op_load_segments segments;
 	struct op_variables variables;
-	bool variables_were_read; /* that waits for the first sample in it */
+	bool variables_were_read; /* they are read at the first sample in the image */
 };
 
 void op_data_labels_deinit(struct op_data_labels *labels)
@@ -83,7 +83,7 @@ bool op_data_is_known(const struct op_process *process, const struct op_sample *
 	       op_data_space_name(&process->data, sample->data_address, sample->stack_pointer);
 }
 
-/* A file that cannot be read any more has no variables. */
+/* The variable at @address, or NULL. A file that can no longer be read is taken to have none. */
 static const char *find_variable(struct op_data_labels *labels, const struct op_mapping *segment,
 				 uint64_t address)
 {

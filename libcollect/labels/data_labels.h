@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Turns the data address of a sample into two labels, so that no address is ever stored. */
+/* Turns a sample's data address into mapping and variable labels, so that no address is stored. */
 #pragma once
 
 #include "libcollect/labels/extra_labels.h"
 #include "libcollect/maps/processes.h"
 
-/** Zeroed, it is empty. */
+/** A zeroed one is empty. */
 struct op_data_labels {
-	struct op_dict images; /* by identity: the segments and the variables */
+	struct op_dict images; /* each image's segments and variables, by its identity */
 	struct op_dict strings; /* the values of the labels */
 };
 
 void op_data_labels_deinit(struct op_data_labels *labels);
 
 /**
- * A image_path that stands for the name of what @change maps as data: a file, which is never
- * opened, or one of the kernel's own names. *@ret is NULL for plain anonymous memory, and is not
- * held.
+ * Set *@ret to a placeholder image path that only carries the name of the data that @change maps: a
+ * file's path (the file is never opened), or a name such as "[heap]". *@ret is not held, and is
+ * NULL for plain anonymous memory.
  */
 int op_data_resolve(struct op_images *images, const struct op_change *change, struct op_error *err,
 		    struct op_image_path **ret);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/labels/extra_labels.h"
 
-/* Hashed whole, so it has no padding. */
+/*
+ * A set of `len` labels: `label` plus the set `rest`. It is hashed whole, so must have no padding.
+ */
 struct link {
 	struct op_label label;
 	uint32_t rest, len;

@@ -22,7 +22,10 @@ struct known_node {
 	bool wanted;
 };
 
-/* A process's main thread, from its fork or exec until its first mark. */
+/*
+ * The region that a process's main thread is in from its fork or exec until its first mark: the
+ * parent's region after a fork, and none after an exec.
+ */
 struct birth {
 	uint64_t ticks;
 	uint32_t node;
@@ -67,11 +70,14 @@ int op_regions_create(const char *wanted, uint32_t skip, struct op_error *err,
 	if (!regions)
 		return op_fail_memory(err);
 	regions->fd = -1;
-	/* Going over it would raise SIGXFSZ, which is not yet ignored. */
+	/* Exceeding the limit on file size would raise SIGXFSZ, which is not ignored yet. */
 	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
 		return op_hint(err, op_fail(err, EFBIG, "regions need a file of 65 MB in memory"),
 			       "Raise the limit on file size: ulimit -f.");
-	/* It takes memory only where it is written. Sealed, nobody can shrink it under us. */
+	/*
+	 * The file takes memory only where it is written. It is sealed, because a program that
+	 * shrank it would make our reads fault.
+	 */
 	regions->fd = memfd_create("opsample-regions", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	void *file =
 		regions->fd < 0 || ftruncate(regions->fd, (off_t)size) < 0 ||
@@ -99,7 +105,9 @@ int op_regions_announce(const struct op_regions *regions, struct op_error *err)
 	/* In a pid namespace that has the outer /proc, getpid() would name another process. */
 	if (readlink("/proc/self", self, sizeof(self) - 1) < 0)
 		return op_fail_errno(err, "regions need /proc");
-	/* A path, not a descriptor, so that it survives programs that close what they inherit. */
+	/*
+	 * Pass a path rather than a descriptor, since some programs close those that they inherit.
+	 */
 	snprintf(path, sizeof(path), "/proc/%s/fd/%d", self, regions->fd);
 	return setenv(OP_REGION_VARIABLE_, path, 1) < 0 ? op_fail_memory(err) : 0;
 }
@@ -124,13 +132,18 @@ static size_t find_log(const struct op_regions *regions, uint32_t tid)
 	return index;
 }
 
-/* Find the last mark at or before @ticks. Returns 1, 0 if there is none, or -1 if it is gone. */
+/*
+ * Find the last mark at or before @ticks. Returns 1 if it is found, 0 if there is none, and -1 if
+ * newer marks have overwritten it.
+ */
 static int find_mark(const struct op_region_log_ *log, uint64_t ticks, uint64_t *ret)
 {
 	/* Pairs with the thread's release, after it has written a mark. */
 	const uint32_t count = __atomic_load_n(&log->count, __ATOMIC_ACQUIRE);
 	const bool wrapped = log->marks[OP_REGION_MARKS_ - 1] != 0;
-	/* The thread goes on writing, over the oldest ones. */
+	/*
+	 * Leave out the oldest eighth of a full log, which the thread may overwrite as we search.
+	 */
 	const uint32_t kept = wrapped ? OP_REGION_MARKS_ / 8 * 7 : count % OP_REGION_MARKS_;
 	const uint32_t oldest = count - kept;
 	uint32_t earlier = 0;
@@ -168,7 +181,7 @@ static uint32_t node_at(const struct op_regions *regions, uint32_t tid, uint64_t
 
 	if (found < 0)
 		return UNKNOWN_NODE;
-	/* It may be of the log's last owner, or from before an exec. */
+	/* Ignore a mark that an earlier owner of this log made, or one from before an exec. */
 	if (!found || marked < log->claimed_at || (birth && marked < birth->ticks))
 		return inherited;
 	return (uint32_t)(mark % OP_REGION_NODES_);
@@ -207,7 +220,10 @@ bool op_regions_follow(struct op_regions *regions, const struct op_change *chang
 	return true;
 }
 
-/* Beyond MAX_DEPTH the path has the outermost regions, and the wanted one still counts. */
+/*
+ * Build the path of the node @index. Regions nested deeper than MAX_DEPTH are left out of the path,
+ * but are still compared with the wanted region.
+ */
 static struct known_node read_node(struct op_regions *regions, uint32_t index)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer path = { 0 };

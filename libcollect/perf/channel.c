@@ -28,13 +28,16 @@ struct op_perf_reading op_perf_channel_read(const struct op_perf_channel *channe
 	return sum;
 }
 
-/* The kernel reports a loss only with its next record, which may never come. */
+/*
+ * Ask the descriptors how many records were lost. The ring reports a loss only along with the next
+ * record, which may never come.
+ */
 static uint64_t read_lost(const struct op_perf_channel *channel)
 {
 	return channel->counts_losses ? op_perf_channel_read(channel).lost : 0;
 }
 
-/* How many of @total losses are news. */
+/* How many of the @total lost records have not been reported yet. They now count as reported. */
 static uint64_t new_losses(struct op_perf_channel *channel, uint64_t total)
 {
 	uint64_t news = total > channel->lost_reported ? total - channel->lost_reported : 0;
@@ -49,7 +52,10 @@ static bool is_nearly_full(struct op_perf_ring *ring)
 	return op_perf_ring_used(ring) > ring->size / 4 * 3;
 }
 
-/* Waits need to know when a loss began, which was after the last record. False if it is no news. */
+/*
+ * Make @sample describe a loss of switches or wake-ups. OFF_CPU needs the span of the loss, which
+ * is from the last record that was read until @end. False if the loss has been reported already.
+ */
 static bool describe_gap(struct op_perf_channel *channel, uint64_t total, uint64_t end,
 			 struct op_sample *sample)
 {
@@ -88,7 +94,7 @@ static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint
 		if (is_nearly_full(&channel->ring) && !channel->layout.switches) {
 			sample->kind = OP_SAMPLE_LOST;
 			sample->weight = new_losses(channel, read_lost(channel));
-			sample->time = until; /* it came after all that the ring holds */
+			sample->time = until; /* the loss came after every record in the ring */
 			return true;
 		}
 	}
@@ -97,7 +103,10 @@ static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint
 		bool wanted = op_perf_decode_sample(&channel->layout, record,
 						    &channel->scratch->stack, sample);
 		const bool is_loss = wanted && record->type == PERF_RECORD_LOST;
-		/* It began before its record's time, and so cannot wait for that. */
+		/*
+		 * A loss of switches began before its record's time, so report it whatever @until
+		 * is.
+		 */
 		const bool is_gap = is_loss && channel->layout.switches;
 
 		if (wanted && !is_gap && sample->time >= until) {

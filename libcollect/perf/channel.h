@@ -5,7 +5,7 @@
 #include "libcollect/perf/decode.h"
 #include "libmachine/perf_ring.h"
 
-/** Room to decode in. Channels that are read one at a time can share it. */
+/** Buffers for decoding a record. Channels that are read one at a time can share them. */
 struct op_perf_scratch {
 	uint64_t record[OP_PERF_RECORD_MAX / sizeof(uint64_t)];
 	struct op_perf_stack stack;
@@ -26,9 +26,10 @@ struct op_perf_channel {
 	uint64_t lost_in_records, lost_reported;
 	uint64_t last_time;
 	uint32_t last_stopped; /* the thread, if the last record was a stop; else 0 */
-	int64_t safe_sleep; /* as in its request */
+	/* How long the ring takes at least to reach its watermark; 0 if unknown. */
+	int64_t safe_sleep;
 	bool reading;
-	bool was_full; /* or nearly, since it was last found empty */
+	bool was_full; /* the ring has been full, or nearly, since it was last found empty */
 	bool retired;
 };
 
@@ -47,7 +48,9 @@ struct op_perf_channel *op_perf_channel_create(const struct op_perf_layout *layo
 					       uint32_t cpu, struct op_perf_scratch *scratch);
 void op_perf_channel_destroy(struct op_perf_channel *channel);
 
-/** Takes @fd over. The first one gets a ring of @ring_size. Returns -1 with errno set on failure.
+/**
+ * Add @fd, which the channel then owns. The first descriptor gets a ring of @ring_size, and later
+ * ones write to that ring. Returns -1 with errno set on failure.
  */
 int op_perf_channel_attach(struct op_perf_channel *channel, int fd, size_t ring_size);
 
@@ -55,12 +58,12 @@ int op_perf_channel_attach(struct op_perf_channel *channel, int fd, size_t ring_
 int op_perf_channel_control(const struct op_perf_channel *channel, unsigned long request,
 			    const void *argument);
 
-/** The sum over its descriptors. */
+/** The event's times and its lost records, summed over the channel's descriptors. */
 struct op_perf_reading op_perf_channel_read(const struct op_perf_channel *channel);
 
-/** Stop it for good. What its ring holds can still be read. */
+/** Disable the channel for good. The records in its ring can still be read. */
 void op_perf_channel_retire(struct op_perf_channel *channel);
 
-/** For a channel of changes rather than samples. An overflow becomes an OP_CHANGE_LOST. */
+/** Put the records of a channel of changes in @sink. An overflow becomes an OP_CHANGE_LOST. */
 int op_perf_channel_read_changes(struct op_perf_channel *channel, struct op_change_sink *sink,
 				 struct op_error *err);

@@ -62,7 +62,11 @@ static void decode_stack(const struct op_perf_layout *layout, struct op_cursor *
 	sample->frames = frames;
 	sample->depth = depth;
 	sample->kernel_depth = kernel_depth;
-	/* The kernel does not say why it stopped: at its own limit, or at a bad frame pointer. */
+	/*
+	 * The kernel does not say whether its walk reached the outermost frame or met a bad frame
+	 * pointer. So only a stack that is all in the kernel, and below the depth limit, counts as
+	 * whole.
+	 */
 	sample->stack_cut = depth == layout->max_depth || !kernel_depth || depth > kernel_depth;
 }
 
@@ -76,7 +80,7 @@ static void decode_user_state(struct op_cursor *cursor, struct op_user_state *st
 
 	state->stack = op_cursor_bytes(cursor, room);
 	state->stack_len = room ? op_cursor_u64(cursor) : 0;
-	/* A kernel thread has neither. */
+	/* A kernel thread has no user registers and no user stack. */
 	if (!count || cursor->failed || state->stack_len > room)
 		return;
 	op_user_state_from_perf(state, op_host_arch(), abi, values);
@@ -131,7 +135,7 @@ static bool decode_plain_with_stack(const struct op_perf_layout *layout,
 	return !cursor.failed;
 }
 
-/* The task is the one in the record's trailer, which our events end with its time. */
+/* The switched task is named in the record's trailer, which for our events is pid, tid and time. */
 static bool decode_switch(const struct op_perf_layout *layout,
 			  const struct perf_event_header *record, struct op_sample *sample)
 {
@@ -162,7 +166,7 @@ static bool decode_wakeup(const struct op_perf_layout *layout,
 	struct op_cursor cursor = body_of(record);
 
 	sample->kind = OP_SAMPLE_WOKEN;
-	skip_fields(&cursor, PERF_SAMPLE_TID); /* of whoever woke it */
+	skip_fields(&cursor, PERF_SAMPLE_TID); /* that is the waker, not the woken thread */
 	sample->time = op_cursor_u64(&cursor);
 	op_cursor_u32(&cursor); /* the raw data's size */
 	op_cursor_bytes(&cursor, layout->woken_offset);

@@ -9,7 +9,10 @@
 
 enum { OP_PERF_MAX_FRAMES = 1024 };
 
-/** For OFF_CPU: the event has records of switches, and perhaps a sample at each; or wake-ups. */
+/**
+ * What an event records for OFF_CPU: nothing, context switches alone, switches with a sample at
+ * each stop, or wake-ups.
+ */
 enum op_perf_switches {
 	OP_SWITCHES_NONE,
 	OP_SWITCHES_ONLY,
@@ -23,9 +26,9 @@ struct op_perf_layout {
 	uint64_t period; /* the weight of a sample that carries none */
 	uint32_t max_depth; /* stacks are cut here; at most OP_PERF_MAX_FRAMES */
 	bool data_maps; /* decode the mappings that are not executable too */
-	bool only_stack_pointer; /* of the user registers */
+	bool only_stack_pointer; /* the stack pointer is the only user register recorded */
 	enum op_perf_switches switches;
-	uint32_t woken_offset; /* of the thread's id, in a wake-up's raw data */
+	uint32_t woken_offset; /* where the woken thread's id is in a wake-up's raw data */
 };
 
 struct op_perf_stack {
@@ -35,7 +38,7 @@ struct op_perf_stack {
 
 static inline enum op_sample_kind op_perf_sample_kind(const struct perf_event_header *record)
 {
-	/* A table, since a branch on it could not be predicted. */
+	/* A table is used because a branch on the CPU mode could not be predicted. */
 	static const uint8_t kinds[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
 		OP_SAMPLE_GUEST, OP_SAMPLE_KERNEL, OP_SAMPLE_USER,  OP_SAMPLE_GUEST,
 		OP_SAMPLE_GUEST, OP_SAMPLE_GUEST,  OP_SAMPLE_GUEST, OP_SAMPLE_GUEST,
@@ -45,7 +48,7 @@ static inline enum op_sample_kind op_perf_sample_kind(const struct perf_event_he
 	return kinds[record->misc & PERF_RECORD_MISC_CPUMODE_MASK];
 }
 
-/* The usual sample has just these, and is decoded at a fraction of the general cost. */
+/* The usual sample has only these fields, and is decoded at a fraction of the general cost. */
 enum { OP_PERF_PLAIN_FIELDS = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME };
 
 struct op_perf_plain_record {
@@ -69,7 +72,7 @@ static inline void op_perf_decode_plain(const struct op_perf_layout *layout,
 	sample->tid = plain.tid;
 	sample->time = plain.time;
 	sample->weight = layout->period;
-	/* Clearing the whole of it would take as long as the rest. */
+	/* Only these fields are cleared: zeroing all of *@sample would double the decoding time. */
 	sample->cgroup = sample->data_address = sample->stack_pointer = 0;
 	sample->frames = NULL;
 	sample->depth = sample->kernel_depth = 0;

@@ -52,7 +52,10 @@ static int attach_tasks(const struct op_perf_set *set, struct op_perf_request *r
 		       op_perf_explain(ESRCH, "sample", request->name, set->options->pid, err);
 }
 
-/* The kernel has the same errno for a cgroup that it cannot use as for an event that it lacks. */
+/*
+ * The kernel gives the same errno for a cgroup that it cannot use as for an event that it lacks.
+ * Opening the event without the cgroup shows which of the two it was.
+ */
 static int explain_cgroup(const struct op_open_cgroup *cgroup, struct op_perf_request *request,
 			  uint32_t cpu, struct op_error *err)
 {
@@ -116,7 +119,9 @@ static int open_channel(struct op_perf_set *set, struct op_perf_request request,
 		return 0;
 	channel->layout.sample_type = request.attr.sample_type;
 	channel->counts_losses = request.attr.read_format & PERF_FORMAT_LOST;
-	/* Only now: a sample that is taken before its event has a ring is not even counted. */
+	/*
+	 * Enable only now: a sample taken before its event has a ring is not even counted as lost.
+	 */
 	if ((event == OP_PERF_CHANGES ? set->started : set->sampling) &&
 	    op_perf_channel_control(channel, PERF_EVENT_IOC_ENABLE, NULL) < 0)
 		return op_fail_errno(err, "cannot start sampling");
@@ -138,7 +143,10 @@ static int open_samples(struct op_perf_set *set, uint32_t index, uint32_t cpu, s
 		op_perf_select(&request.attr, own);
 	if (own || !event->variant_count)
 		return open_channel(set, request, index, cpu, err, slot);
-	/* A CPU that was offline is on no PMU's list. The kernel refuses every PMU but its own. */
+	/*
+	 * A CPU that was offline at the start is on no PMU's list, so try each variant of the
+	 * event. The kernel accepts only the one for that CPU's own PMU.
+	 */
 	for (size_t i = 0; i < event->variant_count; i++) {
 		op_perf_select(&request.attr, &event->variants[i]);
 		int result = open_channel(set, request, index, cpu, err, slot);
@@ -180,7 +188,10 @@ int op_perf_set_open_cpu(struct op_perf_set *set, uint32_t number, struct op_err
 	return 0;
 }
 
-/* A task's event for one CPU counts as enabled wherever the task runs, and runs only there. */
+/*
+ * Add @channel's times to @sum. An event that follows a task on one CPU counts as enabled wherever
+ * the task runs, so its enabled time is the maximum over the CPUs, not the sum.
+ */
 static void add_times(const struct op_perf_set *set, const struct op_perf_channel *channel,
 		      struct op_event_times *sum)
 {
@@ -244,7 +255,9 @@ int op_perf_set_enable(struct op_perf_set *set, bool on, struct op_error *err)
 {
 	set->started |= on;
 	set->sampling = on;
-	/* The kernel does it at the command's exec, so that none of our own code is sampled. */
+	/*
+	 * A command's events are enabled by the kernel at its exec, so our own code is not sampled.
+	 */
 	const bool by_exec =
 		on && set->options->scope == OP_SCOPE_COMMAND && !set->options->cgroup_count;
 

@@ -10,8 +10,8 @@
 struct op_perf_cpu {
 	struct op_perf_channel *changes, *wakeups,
 		*samples[OP_MAX_EVENTS]; /* NULL where not open */
-	bool complete; /* all that it can have is open */
-	bool failing; /* and people have been told */
+	bool complete; /* every channel that this CPU should have is open */
+	bool failing; /* opening it failed, and the user has been told */
 	/* When `changes` was last seen to work, and for how long it had been enabled then. */
 	int64_t checked;
 	uint64_t enabled;
@@ -22,27 +22,33 @@ struct op_perf_set {
 	const struct op_event_spec *events;
 	OP_ARRAY(pid_t) tasks; /* -1 for the whole system */
 	struct op_cgroup_scope cgroups;
-	struct op_wakeup_point wakeup_point; /* zero unless OFF_CPU has the use of it */
-	unsigned int ring_shrink; /* halvings, to fit the limit on locked memory */
-	bool started, sampling; /* ever, and now */
+	struct op_wakeup_point wakeup_point; /* zero unless OFF_CPU can use this tracepoint */
+	unsigned int ring_shrink; /* times the rings are halved to fit in locked memory */
+	bool started, sampling; /* sampling has ever been enabled; it is enabled now */
 
 	OP_ARRAY(struct op_perf_cpu) cpus; /* by number */
-	OP_ARRAY(struct op_perf_channel *) channels; /* owned; with the retired ones */
+	OP_ARRAY(struct op_perf_channel *) channels; /* owned; includes the retired ones */
 	struct op_event_times retired_times[OP_MAX_EVENTS];
 	struct op_perf_scratch scratch;
 };
 
-/** Close every channel, unread. */
+/** Close every channel, discarding what its ring still holds. */
 void op_perf_set_close(struct op_perf_set *set);
 void op_perf_set_deinit(struct op_perf_set *set);
 
-/** Open what a CPU lacks. Returns -EAGAIN if a ring does not fit in locked memory. */
+/** Open the channels that a CPU lacks. Returns -EAGAIN if a ring does not fit in locked memory. */
 int op_perf_set_open_cpu(struct op_perf_set *set, uint32_t number, struct op_error *err);
 
-/** Stop a CPU's samples, and with @changes those too. What the rings hold can still be read. */
+/**
+ * Retire @cpu's channels of samples, and with @changes also its channel of changes. What their
+ * rings hold can still be read.
+ */
 void op_perf_set_retire(struct op_perf_set *set, struct op_perf_cpu *cpu, bool changes);
 
-/** The same for its wake-ups alone. They belong to the CPU, whatever the other events follow. */
+/**
+ * Retire only @cpu's channel of wake-ups. That one is tied to the CPU even when the other events
+ * follow tasks, so it always ends when the CPU goes offline.
+ */
 void op_perf_set_retire_wakeups(struct op_perf_cpu *cpu);
 
 /** Destroy the retired channels that have been read to their end. */

@@ -24,7 +24,10 @@ int op_perf_hotplug_start(struct op_perf_set *set, struct op_error *err)
 	OP_TRY(op_machine_online_cpus(err, &online));
 	for (size_t i = 0; i < online.len; i++)
 		OP_TRY(op_perf_set_open_cpu(set, online.items[i], err));
-	/* Children inherit only the events that exist when they start, so do not wait for these. */
+	/*
+	 * When following tasks, open events on the offline CPUs now too. A child inherits only the
+	 * events that exist when it starts, so it would miss those opened when a CPU comes online.
+	 */
 	if (follows_tasks(set))
 		OP_TRY(op_machine_present_cpus(err, &present));
 	for (size_t i = 0; i < present.len; i++) {
@@ -57,7 +60,10 @@ static void hear_news(struct op_perf_hotplug *hotplug, struct op_perf_set *set)
 	}
 }
 
-/* Nothing else shows that a CPU went away and came back unannounced: its events' time stands. */
+/*
+ * Has @cpu gone offline and come back without a uevent? The kernel has then ended its events, and
+ * the only sign of that is that their enabled time has stopped advancing.
+ */
 static bool has_stalled(struct op_perf_cpu *cpu, int64_t now)
 {
 	const uint64_t enabled = op_perf_channel_read(cpu->changes).times.enabled;

@@ -8,15 +8,19 @@
 #include "libcollect/perf/event_set.h"
 
 struct op_perf_hotplug {
-	int uevents; /* to poll; or -1 */
+	int uevents; /* the socket that announces CPUs, for the owner to poll; or -1 */
 	bool announced; /* the owner sets it when `uevents` is readable */
 	int64_t next_check; /* on op_record_clock(); 0 asks for one at the next call */
-	bool missed_changes; /* a CPU ran unobserved; the owner clears it */
+	/* A CPU ran while its changes were not recorded; the owner clears it. */
+	bool missed_changes;
 };
 
 /** Open the CPUs that there are now. Fails as op_perf_set_open_cpu() does. */
 int op_perf_hotplug_start(struct op_perf_set *set, struct op_error *err);
 
-/** Look, if there is news or it is time to. A CPU that cannot be opened is only a notice. */
+/**
+ * Bring @set in line with the CPUs and cgroups that exist, if a uevent came or a check is due. A
+ * CPU that cannot be opened gives a notice, not an error.
+ */
 int op_perf_hotplug_follow(struct op_perf_hotplug *hotplug, struct op_perf_set *set,
 			   struct op_error *err);

@@ -52,7 +52,9 @@ static int enable(struct op_source *source, bool on, struct op_error *err)
 {
 	struct perf_source *perf = perf_of(source);
 
-	/* An event that the kernel has ended must not be enabled again. */
+	/*
+	 * Check the CPUs first: an event that ended when its CPU went offline must not be enabled.
+	 */
 	perf->hotplug.announced = true;
 	perf->hotplug.next_check = 0;
 	if (on)
@@ -61,8 +63,9 @@ static int enable(struct op_source *source, bool on, struct op_error *err)
 }
 
 /*
- * The kernel wakes a ring's reader after so many bytes, however often it has been read meanwhile.
- * So a ring that cannot fill is left alone, unless it also tells when a task has ended.
+ * The kernel wakes a ring's reader each time a fixed number of bytes has been written, even if the
+ * ring was emptied meanwhile. To avoid those wake-ups, a ring that cannot fill during this sleep is
+ * not polled, unless it is needed to learn that a task has ended.
  */
 static bool needs_watching(const struct perf_source *perf, const struct op_perf_channel *channel,
 			   bool changes, int64_t wait)
@@ -72,7 +75,10 @@ static bool needs_watching(const struct perf_source *perf, const struct op_perf_
 	return perf->set.options->scope != OP_SCOPE_SYSTEM || wait >= channel->safe_sleep;
 }
 
-/* Any descriptor of a channel is woken for its ring, but only while its task lives. */
+/*
+ * Any descriptor of a channel signals for the shared ring, but only while its task lives, so the
+ * first one that has not hung up is polled.
+ */
 static bool watch(struct op_source *source, bool changes, int64_t wait, op_pollfds *fds)
 {
 	const struct perf_source *perf = perf_of(source);
@@ -93,7 +99,7 @@ static bool watch(struct op_source *source, bool changes, int64_t wait, op_pollf
 static void woken(struct op_source *source, const struct pollfd *fds, size_t count)
 {
 	struct perf_source *perf = perf_of(source);
-	/* A cgroup's events never end, so there the changes tell when the tasks have. */
+	/* Events on a cgroup never hang up, so the channels of changes must show the tasks' end. */
 	const bool by_changes = perf->set.options->cgroup_count > 0;
 
 	perf->hotplug.announced |= fds[count - 1].revents != 0;

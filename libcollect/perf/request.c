@@ -45,7 +45,7 @@ struct op_perf_request op_perf_change_request(const struct op_recorder_options *
 	const struct op_event_spec dummy = { .type = PERF_TYPE_SOFTWARE,
 					     .config = PERF_COUNT_SW_DUMMY,
 					     .user = true };
-	/* Each mmap(), brk() and new page of stack is a record then. */
+	/* With data addresses, each mmap(), brk() and new page of stack adds a record. */
 	const uint32_t bytes = CHANGE_RING_BYTES * (options->data_addresses ? 8 : 1);
 	struct op_perf_request request = new_request(options, &dummy, false);
 
@@ -115,7 +115,10 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 					      unsigned int shrink)
 {
 	struct op_perf_request request = new_request(options, event, options->cgroup_count > 0);
-	/* A stop means nothing without its stack. */
+	/*
+	 * OFF_CPU records stacks even if none were asked for: only the stack shows why a thread
+	 * waits.
+	 */
 	long depth = OP_MIN((long)(options->stack_depth	  ?:
 					   event->off_cpu ? OFF_CPU_STACK_DEPTH :
 							    0),

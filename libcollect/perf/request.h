@@ -8,11 +8,12 @@
 
 struct op_perf_request {
 	struct perf_event_attr attr;
-	struct op_perf_layout layout; /* but for `sample_type`, which the kernel has a say in */
+	/* Its `sample_type` is left unset, since that is final only once the event is open. */
+	struct op_perf_layout layout;
 	const char *name;
 	size_t ring_size;
-	int64_t safe_sleep; /* in which the ring cannot fill to its watermark; 0 if that is not
-			       known */
+	/* A time in which the ring cannot fill to its watermark; 0 if that is not known. */
+	int64_t safe_sleep;
 	bool by_cgroup; /* it is opened on the options' cgroups, not on the scope's tasks */
 };
 
@@ -22,6 +23,6 @@ struct op_perf_request op_perf_change_request(const struct op_recorder_options *
 struct op_perf_request op_perf_sample_request(const struct op_recorder_options *options,
 					      const struct op_event_spec *event,
 					      unsigned int shrink);
-/** For every task of a CPU, since anything may wake the ones that are followed. */
+/** This event covers every task on a CPU, since any of them may wake a task that is followed. */
 struct op_perf_request op_perf_wakeup_request(const struct op_recorder_options *options,
 					      struct op_wakeup_point point, unsigned int shrink);

@@ -7,14 +7,17 @@
 #include "libutil/macros.h"
 
 enum {
-	/* In parts of 20,000. */
+	/*
+	 * Candidate periods differ from the one asked for by NEAREST to FARTHEST parts in PARTS.
+	 * One of the BEST candidates is picked at random.
+	 */
 	PARTS = 20000,
 	NEAREST = 100,
 	FARTHEST = 400,
 	BEST = 48,
-	/* A cycle of more samples than this covers a load's phases finely enough. */
+	/* Samples that visit more phases of a load than this cover it finely enough. */
 	LONGEST_CYCLE = 64,
-	/* The kernel's timer is never faster. */
+	/* The kernel's sampling timer has no shorter period than this, in nanoseconds. */
 	MIN_PERIOD = 10000,
 };
 
@@ -24,8 +27,10 @@ struct candidate {
 };
 
 /*
- * If N samples span almost a whole number of the load's periods, they fall on just N phases, and
- * move off them only by the remainder. Short cycles are the worst, so weigh it by N.
+ * How well samples every @period avoid keeping step with work that repeats every @load; 0 is worst.
+ * If N periods are almost a whole number of loads, the samples fall on just N phases of the load,
+ * and drift off them only by the remainder. A small N is worse, so the remainder is multiplied by
+ * N.
  */
 static double least_drift(uint64_t period, uint64_t load)
 {
@@ -42,7 +47,10 @@ static double least_drift(uint64_t period, uint64_t load)
 	return least;
 }
 
-/* The error in a load's shares goes as one over its drift. */
+/*
+ * Score @period against the periods that programs commonly have. The error in a periodic program's
+ * profile is inversely proportional to the drift.
+ */
 static struct candidate judge(uint64_t period, uint64_t asked)
 {
 	const uint64_t loads[] = { asked, OP_NS_PER_MS, 4 * OP_NS_PER_MS, 10 * OP_NS_PER_MS,

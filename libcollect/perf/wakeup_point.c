@@ -15,11 +15,14 @@
 
 enum { FORMAT_MOST_BYTES = 16 << 10 };
 
-/* A mount that is attached nowhere, and ends with its descriptor. Linux 5.2 brought these. */
+/*
+ * Mount tracefs without attaching it to any directory, so that the mount ends when its descriptor
+ * is closed. The system calls for this came with Linux 5.2.
+ */
 static int mount_privately(void)
 {
 #ifdef SYS_fsmount
-	/* From linux/mount.h, which some C libraries' headers cannot be included with. */
+	/* These values are from linux/mount.h, which conflicts with some C libraries' headers. */
 	enum { CLOSE_ON_EXEC = 1, CREATE = 6, READ_ONLY = 1 };
 	OP_AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", CLOSE_ON_EXEC);
 

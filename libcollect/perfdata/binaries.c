@@ -20,7 +20,7 @@
 
 enum { MAX_PATHS = 1 << 20 };
 
-/* It has no padding. */
+/* This is part of a hash key, so it must have no padding. */
 struct inode {
 	uint64_t device, number, generation;
 };
@@ -31,7 +31,10 @@ struct surveyed_path {
 };
 
 struct known_file {
-	/* From when the file on this machine last changed, a mapping is of `after`. */
+	/*
+	 * A mapping made before `changed`, when the local file last changed, gets the nameless
+	 * image `before`. A later one gets `after`.
+	 */
 	struct op_image_path *before, *after;
 	int64_t changed;
 };
@@ -57,7 +60,7 @@ static bool open_local(const char *path, struct local_file *file)
 	       op_binary_open_fd(file->fd, path, NULL, &file->binary) == 0;
 }
 
-/* perf keeps no more than the start of a long build-id. */
+/* Does @binary have the build-id @id? perf keeps only the first 20 bytes of a longer one. */
 static bool has_id(const struct op_binary *binary, const struct op_id *id)
 {
 	const struct op_id own = op_id_of_build(&op_binary_image(binary)->id);
@@ -73,7 +76,10 @@ struct mapped_layout {
 	struct op_image image;
 };
 
-/* Linkers put a 64-bit program at 4 MB, and only patchelf puts its file a little below that. */
+/*
+ * Does @map look like a program whose file offsets patchelf has shifted? Linkers load a 64-bit
+ * program's file at 4 MB, and patchelf, which keeps the build-id, moves that start a little lower.
+ */
 static bool looks_shifted(const struct op_map *map)
 {
 	return map->start - map->offset >= 3 << 20 && map->start - map->offset < 4 << 20;
@@ -117,7 +123,7 @@ static bool open_cached(const struct op_perf_data_files *files, const struct op_
 	return false;
 }
 
-/* The image of @binary, which is noted as the place to find its names. */
+/* Add @binary's image under the recorded @path, and remember the local file to read names from. */
 static struct op_image_path *add_found(struct op_perf_data_files *files, struct op_images *images,
 				       struct op_binary *binary, const char *path)
 {
@@ -141,7 +147,10 @@ static struct op_image_path *add_missing(struct op_images *images, struct op_id 
 	return op_images_add_path(images, op_images_add(images, &info), path);
 }
 
-/* With its layout, a shifted program can be named from any file of the build. */
+/*
+ * Add the image of a build for which no file was found. A shifted program keeps its mapping as its
+ * layout, so that a report can later name it from any file of the same build.
+ */
 static struct op_image_path *add_missing_build(struct op_images *images, const struct op_id *id,
 					       const struct op_map *map, const char *path)
 {
@@ -172,7 +181,10 @@ static bool is_mapped_file(const struct op_perf_data_files *files, const struct 
 		generation[0] == files->generation);
 }
 
-/* perf reads its table from the files as they are at the end, and knows them only by path. */
+/*
+ * The build-id of @path in perf's table; none if the recording mapped several files at that path.
+ * perf makes the table at the end of a recording, from whichever file is at each path then.
+ */
 static struct op_id id_from_table(const struct op_perf_data_files *files, const char *path)
 {
 	const struct surveyed_path *seen = op_dict_find(&files->paths, path, strlen(path));
@@ -181,11 +193,17 @@ static struct op_id id_from_table(const struct op_perf_data_files *files, const 
 					   op_perf_data_build_id(files->header, path);
 }
 
-/* If the file was rewritten or replaced while perf ran, the table has only its last build. */
+/*
+ * The time from which the table's build-id is right for @file. If the file was rewritten or
+ * replaced while perf ran, the table has only its last build, and earlier mappings were of another.
+ */
 static int64_t table_valid_from(const struct op_perf_data_files *files,
 				const struct local_file *file, const struct op_map *map)
 {
-	/* perf links a file into its cache, which changes the ctime. */
+	/*
+	 * For the inode that was mapped use the mtime: perf's hard link into its cache changes the
+	 * ctime.
+	 */
 	int64_t changed =
 		nanoseconds(!map->inode || is_mapped_file(files, file, map) ? file->status.st_mtim :
 									      file->status.st_ctim);
@@ -232,7 +250,10 @@ static struct op_image_path *identify_vdso(struct op_perf_data_files *files, str
 		*id = op_perf_data_build_id(files->header, is_compat ? "[vdso32]" : OP_VDSO_NAME);
 	if (id->len && open_cached(files, id, &file))
 		return add_found(files, &maps->images, file.binary, OP_VDSO_NAME);
-	/* With no id, ours is taken, or one of another word size is read from the process. */
+	/*
+	 * Without an id, op_vdsos_resolve() would use this machine's vdso or read a live process's.
+	 * Ours is right only for this boot and word size, so otherwise make up an id.
+	 */
 	if (!id->len && !(files->is_this_boot && is_wide == (sizeof(void *) == 8)))
 		*id = op_synthetic_id(OP_VDSO_NAME, (const uint64_t[]){ files->salt, is_wide }, 2);
 	return op_vdsos_resolve(&maps->vdsos, &maps->images, &change);
@@ -336,7 +357,10 @@ void op_perf_data_files_date(struct op_perf_data_files *files, uint64_t last_tim
 {
 	if (!last_time || !is_this_machine(files->header))
 		return;
-	/* perf's own clock starts near boot. The file's date shows whether it was this boot. */
+	/*
+	 * Record times count from about boot. If the file's mtime is close to the last record's
+	 * time counted from this boot, the recording was made during this boot.
+	 */
 	const int64_t by_boot = op_now(CLOCK_REALTIME) - op_record_clock();
 	const int64_t by_file = written - (int64_t)last_time;
 

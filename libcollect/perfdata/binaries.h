@@ -13,12 +13,12 @@ struct op_perf_data_files {
 	const char *cache; /* perf's store of binaries, or NULL */
 	uint64_t salt;
 
-	bool is_this_boot; /* of this machine */
-	bool is_dated; /* from this machine, and the next two fields are known */
+	bool is_this_boot; /* the recording was made on this machine, since it last booted */
+	bool is_dated; /* it was made on this machine, and the next two fields are known */
 	int64_t utc_offset, utc_end;
 
-	struct op_dict paths; /* what the survey has learned of each */
-	struct op_dict known; /* by path and inode */
+	struct op_dict paths; /* for each path, the inodes that the survey saw there */
+	struct op_dict known; /* the images already resolved, by path and inode */
 	struct op_dict locations; /* op_id to the path of that build on this machine */
 	uint32_t generation; /* of the inode being resolved; the owner sets it */
 };
@@ -29,14 +29,17 @@ void op_perf_data_files_init(struct op_perf_data_files *files,
 			     uint64_t salt);
 void op_perf_data_files_deinit(struct op_perf_data_files *files);
 
-/** Show it every mapping of the recording before the first is resolved. */
+/** Take note of @map. Call it for every mapping of the recording before the first is resolved. */
 int op_perf_data_files_survey(struct op_perf_data_files *files, const struct op_map *map,
 			      uint32_t generation, struct op_error *err);
 
-/** After the survey: give the last record's time, and the file's in UTC (0 if it has none). */
+/**
+ * After the survey, work out when the recording was made. @last_time is the last record's time, and
+ * @written the file's mtime in nanoseconds since 1970, or 0 if it has none.
+ */
 void op_perf_data_files_date(struct op_perf_data_files *files, uint64_t last_time, int64_t written);
 
-/* These two do for files what the functions of an op_resolver must. */
+/* These two implement an op_resolver's `resolve` and `name_keys` for user-space files. */
 struct op_image_path *op_perf_data_files_resolve(struct op_perf_data_files *files,
 						 struct op_maps *maps,
 						 const struct op_change *change);

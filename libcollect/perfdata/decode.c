@@ -30,7 +30,9 @@ uint64_t op_perf_data_time(const struct perf_event_attr *attr,
 	} else if (attr->sample_id_all) {
 		time = op_perf_record_time(&layout, record);
 	}
-	/* perf writes -1 for "unknown", and the rest of this range is no real clock's. */
+	/*
+	 * perf writes -1 for an unknown time. No real clock is that high, so huge times become 0.
+	 */
 	return time <= INT64_MAX / 2 ? time : 0;
 }
 
@@ -49,7 +51,7 @@ static struct op_cursor take_readings(const struct perf_event_attr *attr, struct
 	}
 	const uint8_t *bytes = op_cursor_bytes(in, len);
 
-	/* Without ids the values are nobody's. */
+	/* Without ids the values cannot be matched to events, so they are skipped. */
 	return op_perf_data_cursor(bytes, bytes && format & PERF_FORMAT_ID ? (size_t)len : 0);
 }
 
@@ -64,7 +66,10 @@ bool op_perf_data_next_reading(const struct perf_event_attr *attr, struct op_cur
 	return !readings->failed;
 }
 
-/* The collector takes the first frame to be the sample's own address. */
+/*
+ * Make the stack start in the sample's own mode, user or kernel, because the collector takes the
+ * first frame to be the sample's address.
+ */
 static void align_stack(const struct perf_event_attr *attr, struct op_perf_data_sample *decoded)
 {
 	struct op_sample *sample = &decoded->sample;
@@ -105,7 +110,10 @@ static bool make_plain(const struct perf_event_attr *attr, const struct perf_eve
 
 		if (count > op_cursor_left(&in) / WORD)
 			return false;
-		/* Beyond this the stack is cut anyway, whatever marks lie between its frames. */
+		/*
+		 * The decoder cuts a stack well before this, even with context markers among its
+		 * frames.
+		 */
 		count = OP_MIN(count, 2 * (uint64_t)OP_PERF_MAX_FRAMES);
 		*out++ = count;
 		op_cursor_copy(&in, out, (size_t)count * WORD);
@@ -156,7 +164,7 @@ static bool decode_old_map(const struct perf_event_header *record, struct op_cha
 	return !in.failed;
 }
 
-/* 24 bytes hold either the device, inode and generation, or a build-id. */
+/* An MMAP2 record has 24 bytes that hold either the device, inode and generation, or a build-id. */
 static void decode_file(const struct perf_event_header *record, struct op_map *map,
 			uint32_t *generation)
 {
@@ -202,7 +210,7 @@ bool op_perf_data_decode_change(const struct perf_event_attr *attr,
 		decode_file(record, &ret->map, generation);
 	if (mode != PERF_RECORD_MISC_KERNEL)
 		return wanted && mode == PERF_RECORD_MISC_USER;
-	/* perf gives the kernel's mappings no protection. */
+	/* perf's records of kernel mappings lack PROT_EXEC, but they are code all the same. */
 	ret->kind = OP_CHANGE_KERNEL_MAP;
 	return true;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What a perf.data may hold beyond the records that our own events are set up to give. */
+/* Decodes a perf.data's records, which can have more fields and kinds than our own events give. */
 #pragma once
 
 #include "libcollect/perf/decode.h"

@@ -50,7 +50,10 @@ int op_perf_data_add_event(struct op_perf_data_header *header, struct op_cursor 
 	return op_array_push(&header->events, event) ? 0 : op_fail_memory(err);
 }
 
-/* Before Linux 5.10 every id was padded to 20 bytes. Linkers make 8, 16 or 20. */
+/*
+ * Guess a build-id's length from its trailing zeros. Before Linux 5.10 perf padded every id to 20
+ * bytes and stored no length. Linkers make ids of 8, 16 or 20 bytes.
+ */
 static size_t unpadded_len(const uint8_t *id)
 {
 	static const uint8_t zeros[OP_PERF_BUILD_ID_MAX];
@@ -107,7 +110,7 @@ static int read_build_ids(struct op_perf_data_header *header, struct op_cursor *
 	return 0;
 }
 
-/* The first value stands, so that repeats take no memory. */
+/* Read a string into *@text unless that is set, so that repeated headers cannot use up memory. */
 static int read_text(struct op_perf_data_header *header, struct op_cursor *in, struct op_error *err,
 		     const char **text)
 {
@@ -165,7 +168,7 @@ static int read_feature(struct op_perf_data_header *header, uint64_t feature, st
 	case OP_PERF_FEATURE_EVENT_NAMES:
 		return read_event_names(header, in, err);
 	case OP_PERF_FEATURE_CPU_COUNT:
-		op_cursor_u32(in); /* the offline ones too */
+		op_cursor_u32(in); /* skip the count that includes offline CPUs */
 		header->cpu_count = op_cursor_u32(in);
 		return 0;
 	case OP_PERF_FEATURE_CLOCK:
@@ -206,7 +209,10 @@ struct op_perf_data_counter *op_perf_data_counter(const struct op_perf_data_head
 	return op_dict_find(&header->counters, &id, sizeof(id));
 }
 
-/* perf sees to it that all its events have the id in one place. 0 if there is none. */
+/*
+ * The event id in @record, or 0 if it has none. perf puts the id at the same place for all its
+ * events, so any event's @attr serves to find it.
+ */
 static uint64_t id_of(const struct perf_event_attr *attr, const struct perf_event_header *record)
 {
 	const uint64_t before =

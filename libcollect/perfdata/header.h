@@ -43,7 +43,7 @@ struct op_perf_data_header {
 	const char *scope; /* as OP_RUN_SCOPE */
 	uint32_t cpu_count;
 	bool has_clock;
-	int64_t utc_offset; /* of the records' times, with `has_clock` */
+	int64_t utc_offset; /* with `has_clock`, add it to a record's time to get UTC */
 	struct op_arena arena;
 };
 

@@ -38,7 +38,9 @@ static bool is_x86(const char *arch)
 	return arch && (!strcmp(arch, "x86_64") || (arch[0] == 'i' && op_has_suffix(arch, "86")));
 }
 
-/* perf gives the address of one symbol, usually _text, as the offset. Our keys count from _stext.
+/*
+ * perf puts the address of @symbol, usually _text, in the kernel mapping's offset. Our kernel keys
+ * count from _stext, so the mapping is made to start there.
  */
 static bool map_kernel(const struct op_perf_data_kernel *kernel, const char *symbol,
 		       struct op_map *map)
@@ -51,7 +53,11 @@ static bool map_kernel(const struct op_perf_data_kernel *kernel, const char *sym
 		map->id = op_perf_data_build_id(kernel->header, KERNEL_PATH);
 	if (!map->id.len && kernel->is_this_boot)
 		op_kernel_build_id(&map->id);
-	/* Keys that count from elsewhere must never meet this build's names. */
+	/*
+	 * If _stext cannot be located, the keys are offsets from something else. The image then
+	 * gets a made-up identity, so that it is never given this build's names at the wrong
+	 * offsets.
+	 */
 	if (!is_stext && !(is_running(&map->id) && measure_to_stext(symbol, &distance))) {
 		map->id = op_synthetic_id(OP_KERNEL_NAME, &kernel->salt, 1);
 		distance = 0;
@@ -90,7 +96,10 @@ bool op_perf_data_kernel_map(struct op_perf_data_kernel *kernel, struct op_map *
 	return known;
 }
 
-/* Keep the symbols of each running part that has a build-id. They go by offset, not address. */
+/*
+ * Keep the symbols of the running kernel and of each module that has a build-id. They are stored by
+ * offset, so they also fit a recording in which the code lay at another address.
+ */
 static int keep_symbols(struct op_change_sink *sink, const struct op_change *change,
 			struct op_error *err)
 {

@@ -16,7 +16,7 @@ struct op_running_part {
 struct op_perf_data_kernel {
 	const struct op_perf_data_header *header;
 	uint64_t salt;
-	bool is_this_boot; /* so the kernel is the running one, even without a build-id */
+	bool is_this_boot; /* recorded in this boot, so its kernel is the running one */
 	char name[64]; /* of the latest module */
 	struct op_change_sink sink; /* fills `running` */
 	OP_ARRAY(struct op_running_part) running;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The records are read twice. The survey gathers what must be known beforehand, since a pipe has
- * its header among them and a path may stand for several files. The replay feeds the collector.
+ * The records are read twice. The first pass, the survey, gathers what must be known beforehand: a
+ * piped recording has its header among the records, and one path may stand for several files. The
+ * second pass, the replay, feeds the collector.
  */
 #include "libcollect/perfdata/perf_data.h"
 
@@ -27,7 +28,7 @@ struct recording {
 	bool is_named; /* every source of names has been read, so emitting need not ask again */
 
 	uint64_t first_time, last_time; /* 0 if no record has one */
-	bool has_samples; /* so far in the replay */
+	bool has_samples; /* the replay has already met a sample */
 	uint64_t lost_in_rings, lost_at_end;
 	struct op_perf_data_sample decoded;
 };
@@ -71,7 +72,9 @@ static int survey(void *context, const struct perf_event_header *record, struct 
 	return 0;
 }
 
-/* A record with no time takes its place from the file's order. */
+/*
+ * The time by which to sort a record. One without a time gets one that keeps its order in the file.
+ */
 static uint64_t place_in_time(const struct recording *recording, uint64_t time)
 {
 	if (time)
@@ -89,7 +92,10 @@ static int queue_sample(struct recording *recording, uint32_t event, struct op_e
 	return op_perf_data_queue_sample(&recording->queue, sample, err);
 }
 
-/* A sample that reads a group is one of each member that has counted since its last reading. */
+/*
+ * A sample can carry the counter values of a whole group of events. Queue it once for each event
+ * whose counter has moved since its last reading, with the difference as the weight.
+ */
 static int queue_readings(struct recording *recording, const struct perf_event_attr *attr,
 			  struct op_error *err)
 {
@@ -103,7 +109,7 @@ static int queue_readings(struct recording *recording, const struct perf_event_a
 			return op_fail(err, EBADMSG, "a sample reads none of its events");
 		if (value == counter->value)
 			continue;
-		/* A counter that goes back is a new thread's. */
+		/* A counter that went down belongs to a new thread, and so started from 0. */
 		recording->decoded.sample.weight =
 			value > counter->value ? value - counter->value : value;
 		counter->value = value;
@@ -123,7 +129,10 @@ static int replay_sample(struct recording *recording, uint32_t event,
 	if (record->type == PERF_RECORD_LOST)
 		recording->lost_in_rings =
 			op_add_saturating(recording->lost_in_rings, sample->weight);
-	/* At its end perf adds each event's total, most of which the rings have reported. */
+	/*
+	 * perf ends a recording with each event's total of lost samples, without a time. The rings
+	 * have already reported most of those, so the totals are kept apart.
+	 */
 	if (record->type == PERF_RECORD_LOST_SAMPLES && !sample->time) {
 		if (!(record->misc & MISC_LOST_TO_BPF_FILTER))
 			recording->lost_at_end =
@@ -138,8 +147,8 @@ static int replay_sample(struct recording *recording, uint32_t event,
 }
 
 /*
- * For each task that was already running, perf makes up its name, and for a process then its
- * mappings, the program's first. That is what an exec looks like.
+ * For each task that was already running, perf makes up a COMM record, and for a process then its
+ * mappings, the program's first. So a process is treated as an exec, and a thread as a fork.
  */
 static bool decode_running_task(const struct perf_event_header *record, struct op_change *ret)
 {
@@ -189,7 +198,10 @@ static int replay(void *context, const struct perf_event_header *record, struct 
 	case PERF_RECORD_THROTTLE:
 		return replay_sample(recording, event, record, err);
 	case PERF_RECORD_FORK:
-		/* A made-up fork must not give the child its parent's mappings. */
+		/*
+		 * perf made this fork up for a running process, which must not get its parent's
+		 * maps.
+		 */
 		if (record->misc & PERF_RECORD_MISC_FORK_EXEC)
 			return 0;
 		return replay_change(recording, event, record, err);
@@ -245,7 +257,7 @@ static int collect(struct recording *recording, const struct op_perf_data_conten
 
 	OP_TRY(op_perf_data_read_header(content, &recording->header, err, &records));
 	OP_TRY(op_perf_data_digest(content, err, &recording->id));
-	/* perf report shows the idle loop as the kernel's, and so must we to agree with it. */
+	/* Idle samples are kept as kernel samples, so that our totals agree with perf report's. */
 	const struct op_collector_options settings = { .include_idle = true,
 						       .salt = op_load_le64(recording->id.bytes),
 						       .resolver = &recording->resolver };

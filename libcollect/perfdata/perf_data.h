@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* perf's recordings as a source of the collector, offered as an input of one run and window. */
+/*
+ * Reads a perf.data through the collector, and offers it as an input with one run and one window.
+ */
 #pragma once
 
 #include "libcollect/perfdata/reader.h"

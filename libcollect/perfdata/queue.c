@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/perfdata/queue.h"
 
-/* A round is at most the size of all rings. Beyond this, the older half is passed on early. */
+/*
+ * A round, one pass of perf over its rings, holds no more than the rings do. If more than this is
+ * waiting even so, the older half is passed on early to bound the memory.
+ */
 enum { MAX_WAITING_BYTES = 256 << 20 };
 
 static size_t size_of(const struct op_sample *sample)

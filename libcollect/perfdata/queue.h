@@ -13,7 +13,7 @@ struct op_perf_data_queue {
 	struct op_order order;
 	struct op_stream stream;
 	OP_ARRAY(struct op_waiting_sample) samples;
-	size_t passed; /* of the samples, while they are read */
+	size_t passed; /* how many of `samples` the collector has read so far */
 	size_t sample_bytes;
 	uint64_t arrivals;
 	uint64_t latest, latest_of_last_round;
@@ -28,6 +28,9 @@ int op_perf_data_queue_sample(struct op_perf_data_queue *queue, const struct op_
 int op_perf_data_queue_change(struct op_perf_data_queue *queue, const struct op_change *change,
 			      struct op_error *err);
 
-/** perf has read every ring once more, so nothing older than the round before is still to come. */
+/**
+ * Call it at perf's end-of-round record. perf has read every ring once more, so no record older
+ * than the previous round's latest can still come, and those are passed to the collector.
+ */
 int op_perf_data_queue_end_round(struct op_perf_data_queue *queue, struct op_error *err);
 int op_perf_data_queue_finish(struct op_perf_data_queue *queue, struct op_error *err);

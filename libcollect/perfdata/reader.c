@@ -68,7 +68,7 @@ int op_perf_data_digest(const struct op_perf_data_content *content, struct op_er
 	return 0;
 }
 
-/* *@ret reads from @storage. */
+/* Read @section into @storage, and set *@ret to a cursor over it. */
 static int load(const struct op_perf_data_content *content, struct op_perf_data_section section,
 		struct op_buffer *storage, struct op_error *err, struct op_cursor *ret)
 {
@@ -108,7 +108,7 @@ static int read_events(const struct op_perf_data_content *content, const struct 
 	return 0;
 }
 
-/* After the records comes one section for each bit that is set. */
+/* The records are followed by a table that locates one optional header for each feature bit set. */
 static int read_features(const struct op_perf_data_content *content, const struct file_header *file,
 			 struct op_perf_data_header *header, struct op_error *err)
 {
@@ -195,7 +195,10 @@ int op_perf_data_take_header_record(struct op_perf_data_header *header,
 		feature = op_cursor_u64(&in);
 		return op_perf_data_add_feature(header, feature, in, err);
 	case OP_PERF_RECORD_ID_INDEX:
-		/* The count; then the first counter's id, ring and CPU; then its thread. */
+		/*
+		 * Skip the count, and the first counter's id, ring and CPU. Its thread id follows,
+		 * which is -1 in a recording of the whole system.
+		 */
 		op_cursor_bytes(&in, 4 * sizeof(uint64_t));
 		if (!header->scope && op_cursor_left(&in))
 			header->scope =
@@ -262,7 +265,7 @@ static int unpack(struct walk *walk, struct op_error *err)
 	struct op_cursor body = op_perf_data_body(&walk->record.header);
 	const bool is_padded = walk->record.header.type == OP_PERF_RECORD_COMPRESSED2;
 
-	/* Read it in place, since the records inside will take its copy's. */
+	/* Read the compressed bytes from the window, since unpacking overwrites `walk->record`. */
 	body.data = walk->stored.bytes + walk->stored.start - body.len;
 	uint64_t len = is_padded ? op_cursor_u64(&body) : body.len;
 	ZSTD_inBuffer in = { .src = op_cursor_bytes(&body, len), .size = (size_t)len };

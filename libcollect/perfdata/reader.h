@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The container of perf's recordings: ordinary, piped and compressed ones. */
+/* Reads the header and walks the records of a perf.data, whether ordinary, piped or compressed. */
 #pragma once
 
 #include "libcollect/perfdata/header.h"
@@ -41,7 +41,9 @@ int op_perf_data_read_header(const struct op_perf_data_content *content,
 			     struct op_perf_data_header *header, struct op_error *err,
 			     struct op_perf_data_section *ret);
 
-/** Add @record to @header if it is one of those in which a pipe carries its header. */
+/**
+ * A piped recording carries its header in records. If @record is one of those, add it to @header.
+ */
 int op_perf_data_take_header_record(struct op_perf_data_header *header,
 				    const struct perf_event_header *record, struct op_error *err);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A recording's events and machine, as those of a run. */
+/* Describes a perf.data's events and machine as a run of ours. */
 #pragma once
 
 #include "libcollect/perfdata/header.h"
@@ -10,13 +10,16 @@ struct op_perf_data_run {
 	const struct op_perf_data_header *header;
 	struct op_run_description description;
 	struct {
-		uint32_t event; /* in the header */
+		uint32_t event; /* an index into the header's events */
 		uint64_t samples, weight;
 	} chosen[OP_MAX_EVENTS];
 	size_t chosen_count;
 };
 
-/** Choose all but perf's dummy events, if a run has room for them. Else they need a sample. */
+/**
+ * Make every event but perf's dummy ones an event of the run. If there are too many for a run, none
+ * is chosen here, and each is added when its first sample comes.
+ */
 void op_perf_data_run_begin(struct op_perf_data_run *run);
 
 /** Set @sample's `event` from the header's @event. Fails if too many have samples. */
