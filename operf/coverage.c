@@ -2,6 +2,7 @@
 #include "operf/coverage.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "libutil/text.h"
 
@@ -18,6 +19,19 @@ void warn_of_short_tasks(const struct op_recorder_status *status, const struct o
 		"Raise --frequency, or as root profile the command itself or use --system-wide.",
 		"%s short processes or threads ran, and are under-counted: each is first sampled a whole period after it starts",
 		op_format_count(status->ended_tasks).text);
+}
+
+void warn_of_privileged_programs(const struct op_recorder_status *status,
+				 const struct op_notices *notices)
+{
+	if (!status->ended_at_exec)
+		return;
+	op_notify(
+		notices,
+		geteuid() ? "Run operf as root, or profile a plain copy of the program." :
+			    "Use --system-wide, or profile a plain copy of the program.",
+		"the kernel stopped sampling %s process%s at the start of a set-user-ID, set-group-ID, privileged or unreadable program",
+		op_format_count(status->ended_at_exec).text, status->ended_at_exec > 1 ? "es" : "");
 }
 
 static double seconds(struct timeval time)

@@ -8,6 +8,10 @@
 /** Warn if many tasks were short. Events on tasks miss each task's last, partial period. */
 void warn_of_short_tasks(const struct op_recorder_status *status, const struct op_notices *notices);
 
+/** Warn if the kernel ended the events of some tasks when they ran a privileged program. */
+void warn_of_privileged_programs(const struct op_recorder_status *status,
+				 const struct op_notices *notices);
+
 /**
  * Warn if some of the command's CPU time was spent outside @cgroup, and so was not sampled. Call
  * this after waiting for the command.

@@ -248,6 +248,8 @@ static void summarise(struct recording *recording)
 		warn_of_escapes(&recording->cgroup, &options->notices);
 	else if (options->scope != OP_SCOPE_SYSTEM)
 		warn_of_short_tasks(&status, &options->notices);
+	if (options->scope != OP_SCOPE_SYSTEM && !options->cgroup_count)
+		warn_of_privileged_programs(&status, &options->notices);
 	if (recording->job->verbose)
 		op_print_note("Backend %s: %" PRIu64
 			      " flushes, %zu images, %s in %s/samples/" OP_CURRENT_SESSION,

@@ -59,6 +59,18 @@ static bool add_numbered_file(struct op_maps *maps, uint32_t number, struct op_m
 	return true;
 }
 
+/*
+ * The kernel ends a task's events when it runs a program that the user may not look into, such as a
+ * set-user-ID one. That shows as an exit right after the exec, before the program is even mapped.
+ */
+static void count_exit(struct op_maps *maps, const struct op_change *exit)
+{
+	const struct op_process *process = op_processes_find(&maps->processes, exit->pid);
+
+	maps->ended_tasks++;
+	maps->ended_at_exec += process && process->awaits_app && !process->space.mappings.len;
+}
+
 bool op_maps_apply(struct op_maps *maps, const struct op_change *change,
 		   struct op_mapped_image mapped)
 {
@@ -67,7 +79,8 @@ bool op_maps_apply(struct op_maps *maps, const struct op_change *change,
 	case OP_CHANGE_FORK:
 	case OP_CHANGE_EXEC:
 	case OP_CHANGE_EXIT:
-		maps->ended_tasks += change->kind == OP_CHANGE_EXIT;
+		if (change->kind == OP_CHANGE_EXIT)
+			count_exit(maps, change);
 		return op_processes_apply(&maps->processes, change, mapped);
 	case OP_CHANGE_LOST:
 		op_processes_deinit(&maps->processes);

@@ -37,6 +37,8 @@ struct op_maps {
 	struct op_processes processes;
 	struct op_kernel_code kernel;
 	struct op_intmap numbered_files; /* the op_mapped_image of each OP_CHANGE_FILE, held */
+	uint64_t
+		ended_at_exec; /* processes whose events the kernel ended as they began a program */
 	uint64_t ended_tasks; /* processes and threads, since the start */
 };
 

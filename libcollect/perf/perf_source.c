@@ -232,6 +232,12 @@ static int open_source(struct perf_source *perf, struct op_event_spec *events, s
 	while ((result = op_perf_hotplug_start(set, err)) == -EAGAIN &&
 	       set->ring_shrink++ < MAX_HALVINGS)
 		op_perf_set_close(set);
+	if (result == 0 && set->ring_shrink)
+		op_notify(
+			&set->options->notices,
+			"If samples are lost, raise ulimit -l or kernel.perf_event_mlock_kb.",
+			"the sample rings have 1/%u of their size, to fit the limit on locked memory",
+			1U << set->ring_shrink);
 	return result;
 }
 

@@ -75,7 +75,8 @@ static void align_stack(const struct perf_event_attr *attr, struct op_perf_data_
 	struct op_sample *sample = &decoded->sample;
 
 	sample->stack_cut |= sample->depth == (attr->sample_max_stack ?: USUAL_MAX_STACK) ||
-			     (attr->exclude_callchain_user && sample->pid);
+			     (attr->exclude_callchain_user && sample->pid) ||
+			     decoded->lacks_user_stack;
 	if (sample->kind == OP_SAMPLE_USER) {
 		sample->frames += sample->kernel_depth;
 		sample->depth -= sample->kernel_depth;
@@ -88,8 +89,23 @@ static void align_stack(const struct perf_event_attr *attr, struct op_perf_data_
 	}
 }
 
+/* Replace the mark and the cookie at the end of @chain with their stack. Returns the new length. */
+static uint64_t join_deferred(const struct op_deferred_stacks *deferred, uint64_t *chain,
+			      uint64_t count, struct op_perf_data_sample *decoded)
+{
+	if (count < 2 || chain[count - 2] != OP_PERF_CONTEXT_USER_DEFERRED)
+		return count;
+	uint64_t *user = &chain[count - 1];
+	const size_t depth = op_deferred_stacks_copy(deferred, *user, user, OP_PERF_MAX_FRAMES);
+
+	chain[count - 2] = PERF_CONTEXT_USER;
+	decoded->lacks_user_stack = !depth;
+	return count - 1 + depth;
+}
+
 /* Rewrite the sample in the layout of our own events, which op_perf_decode_sample() reads. */
 static bool make_plain(const struct perf_event_attr *attr, const struct perf_event_header *record,
+		       const struct op_deferred_stacks *deferred,
 		       struct op_perf_data_sample *decoded)
 {
 	const uint64_t type = attr->sample_type;
@@ -115,9 +131,9 @@ static bool make_plain(const struct perf_event_attr *attr, const struct perf_eve
 		 * frames.
 		 */
 		count = OP_MIN(count, 2 * (uint64_t)OP_PERF_MAX_FRAMES);
-		*out++ = count;
-		op_cursor_copy(&in, out, (size_t)count * WORD);
-		out += count;
+		op_cursor_copy(&in, out + 1, (size_t)count * WORD);
+		*out = join_deferred(deferred, out + 1, count, decoded);
+		out += 1 + *out;
 	}
 	header.size = (uint16_t)((size_t)(out - decoded->plain) * WORD);
 	memcpy(decoded->plain, &header, sizeof(header));
@@ -126,6 +142,7 @@ static bool make_plain(const struct perf_event_attr *attr, const struct perf_eve
 
 bool op_perf_data_decode_sample(const struct perf_event_attr *attr,
 				const struct perf_event_header *record,
+				const struct op_deferred_stacks *deferred,
 				struct op_perf_data_sample *ret)
 {
 	const struct op_perf_layout layout = {
@@ -136,7 +153,8 @@ bool op_perf_data_decode_sample(const struct perf_event_attr *attr,
 	const bool is_taken = record->type == PERF_RECORD_SAMPLE;
 
 	ret->readings = op_perf_data_cursor(NULL, 0);
-	if (is_taken && !make_plain(attr, record, ret))
+	ret->lacks_user_stack = false;
+	if (is_taken && !make_plain(attr, record, deferred, ret))
 		return false;
 	if (!op_perf_decode_sample(&layout, is_taken ? (const void *)ret->plain : record,
 				   &ret->stack, &ret->sample))

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "libcollect/perf/decode.h"
-#include "libcollect/perfdata/header.h"
+#include "libcollect/perfdata/deferred.h"
 
 /** A sample, or a record of loss or throttling. */
 struct op_perf_data_sample {
 	struct op_sample sample; /* its time is 0 if the event has none */
 	struct op_cursor readings; /* in the record: see op_perf_data_next_reading() */
+	bool lacks_user_stack; /* it was deferred, and never came */
 	struct op_perf_stack stack;
 	uint64_t plain[(UINT16_MAX + 1) / sizeof(uint64_t)]; /* scratch */
 };
@@ -20,6 +21,7 @@ uint64_t op_perf_data_time(const struct perf_event_attr *attr,
 /** False if @record is malformed. */
 bool op_perf_data_decode_sample(const struct perf_event_attr *attr,
 				const struct perf_event_header *record,
+				const struct op_deferred_stacks *deferred,
 				struct op_perf_data_sample *ret);
 
 /** Take the next counter's value from a sample's `readings`. False at their end. */

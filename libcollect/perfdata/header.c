@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/perfdata/header.h"
 
+#include "libcollect/perfdata/simpleperf.h"
+
 enum {
 	MAX_EVENTS = 1 << 14,
 	MAX_COUNTERS = 1 << 22,
@@ -26,6 +28,20 @@ void op_perf_data_header_deinit(struct op_perf_data_header *header)
 	op_arena_deinit(&header->arena);
 }
 
+int op_perf_data_add_counter(struct op_perf_data_header *header, uint32_t event, uint64_t id,
+			     struct op_error *err)
+{
+	if (op_dict_len(&header->counters) == MAX_COUNTERS)
+		return op_fail(err, EBADMSG, "it lists too many events");
+	struct op_perf_data_counter *counter =
+		op_dict_add(&header->counters, &id, sizeof(id), NULL);
+
+	if (!counter)
+		return op_fail_memory(err);
+	counter->event = event;
+	return 0;
+}
+
 int op_perf_data_add_event(struct op_perf_data_header *header, struct op_cursor attr,
 			   struct op_cursor ids, struct op_error *err)
 {
@@ -34,19 +50,12 @@ int op_perf_data_add_event(struct op_perf_data_header *header, struct op_cursor 
 
 	if (len < PERF_ATTR_SIZE_VER0)
 		return op_fail(err, EBADMSG, "an event's description is too short");
-	if (header->events.len == MAX_EVENTS ||
-	    op_dict_len(&header->counters) + op_cursor_left(&ids) / 8 > MAX_COUNTERS)
+	if (header->events.len == MAX_EVENTS)
 		return op_fail(err, EBADMSG, "it lists too many events");
 	op_cursor_copy(&attr, &event.attr, OP_MIN(len, sizeof(event.attr)));
-	while (op_cursor_left(&ids) >= sizeof(uint64_t)) {
-		uint64_t id = op_cursor_u64(&ids);
-		struct op_perf_data_counter *counter =
-			op_dict_add(&header->counters, &id, sizeof(id), NULL);
-
-		if (!counter)
-			return op_fail_memory(err);
-		counter->event = (uint32_t)header->events.len;
-	}
+	while (op_cursor_left(&ids) >= sizeof(uint64_t))
+		OP_TRY(op_perf_data_add_counter(header, (uint32_t)header->events.len,
+						op_cursor_u64(&ids), err));
 	return op_array_push(&header->events, event) ? 0 : op_fail_memory(err);
 }
 
@@ -174,6 +183,12 @@ static int read_feature(struct op_perf_data_header *header, uint64_t feature, st
 	case OP_PERF_FEATURE_CLOCK:
 		read_clock(header, in);
 		return 0;
+	case OP_SIMPLEPERF_FEATURE_FILES:
+		header->is_simpleperf = true;
+		return 0;
+	case OP_SIMPLEPERF_FEATURE_META_INFO:
+		header->is_simpleperf = true;
+		return op_simpleperf_read_meta_info(header, in, err);
 	case OP_PERF_FEATURE_STAT:
 		return op_hint(err,
 			       op_fail(err, ENOTSUP, "it holds perf stat's counts, not samples"),
@@ -189,8 +204,11 @@ static int read_feature(struct op_perf_data_header *header, uint64_t feature, st
 int op_perf_data_add_feature(struct op_perf_data_header *header, uint64_t feature,
 			     struct op_cursor in, struct op_error *err)
 {
+	/* Old versions of perf leave a header empty where they could not find its value. */
+	const bool is_empty = !op_cursor_left(&in);
+
 	OP_TRY(read_feature(header, feature, &in, err));
-	if (in.failed)
+	if (in.failed && !is_empty)
 		return op_fail(err, EBADMSG, "its header number %u is malformed",
 			       (unsigned int)feature);
 	return 0;

@@ -42,6 +42,7 @@ struct op_perf_data_header {
 	const char *host, *release, *arch, *cpu_name;
 	const char *scope; /* as OP_RUN_SCOPE */
 	uint32_t cpu_count;
+	bool is_simpleperf;
 	bool has_clock;
 	int64_t utc_offset; /* with `has_clock`, add it to a record's time to get UTC */
 	struct op_arena arena;
@@ -64,11 +65,14 @@ static inline struct op_cursor op_perf_data_body(const struct perf_event_header 
 	return op_perf_data_cursor(record + 1, record->size - sizeof(*record));
 }
 
-/* The messages of these three do not name the file. */
+/* The messages of these four do not name the file. */
 
 /** Add the event whose perf_event_attr is at @attr, with all the ids left in @ids. */
 int op_perf_data_add_event(struct op_perf_data_header *header, struct op_cursor attr,
 			   struct op_cursor ids, struct op_error *err);
+/** Note that the kernel's @id is a counter of the event with the index @event. */
+int op_perf_data_add_counter(struct op_perf_data_header *header, uint32_t event, uint64_t id,
+			     struct op_error *err);
 /** Take in an optional header. One that does not matter is skipped. */
 int op_perf_data_add_feature(struct op_perf_data_header *header, uint64_t feature,
 			     struct op_cursor in, struct op_error *err);

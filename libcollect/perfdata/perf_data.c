@@ -11,6 +11,7 @@
 #include "libcollect/perfdata/kernel.h"
 #include "libcollect/perfdata/queue.h"
 #include "libcollect/perfdata/run.h"
+#include "libcollect/perfdata/simpleperf.h"
 #include "libutil/text.h"
 
 enum { MISC_LOST_TO_BPF_FILTER = 1 << 15 };
@@ -23,6 +24,8 @@ struct recording {
 	struct op_perf_data_files files;
 	struct op_perf_data_kernel kernel;
 	struct op_perf_data_queue queue;
+	struct op_deferred_stacks deferred;
+	struct op_dict running_names; /* for simpleperf: a pid to the name that the process had */
 	struct op_collector *collector;
 	struct op_resolver resolver;
 	bool is_named; /* every source of names has been read, so emitting need not ask again */
@@ -30,6 +33,7 @@ struct recording {
 	uint64_t first_time, last_time; /* 0 if no record has one */
 	bool has_samples; /* the replay has already met a sample */
 	uint64_t lost_in_rings, lost_at_end;
+	uint64_t lacking_user_stacks;
 	struct op_perf_data_sample decoded;
 };
 
@@ -46,6 +50,22 @@ static bool is_kernels(const struct perf_event_header *record)
 static const struct perf_event_attr *attr_of(const struct recording *recording, uint32_t event)
 {
 	return &recording->header.events.items[event].attr;
+}
+
+static int note_running_name(struct recording *recording, const struct perf_event_header *record,
+			     struct op_error *err)
+{
+	struct op_cursor in = op_perf_data_body(record);
+	const uint32_t pid = op_cursor_u32(&in), tid = op_cursor_u32(&in);
+	const char *name = op_cursor_string(&in);
+
+	if (in.failed || pid != tid)
+		return 0;
+	const char **known = op_dict_add(&recording->running_names, &pid, sizeof(pid), NULL);
+
+	if (known && !*known)
+		*known = op_arena_strdup(&recording->running_names.arena, name);
+	return known && *known ? 0 : op_fail_memory(err);
 }
 
 static int survey(void *context, const struct perf_event_header *record, struct op_error *err)
@@ -66,6 +86,10 @@ static int survey(void *context, const struct perf_event_header *record, struct 
 	if (time && (!recording->first_time || time < recording->first_time))
 		recording->first_time = time;
 	recording->last_time = OP_MAX(recording->last_time, time);
+	if (record->type == OP_PERF_RECORD_CALLCHAIN_DEFERRED)
+		return op_deferred_stacks_add(&recording->deferred, record, err);
+	if (record->type == PERF_RECORD_COMM && !time && recording->header.is_simpleperf)
+		return note_running_name(recording, record, err);
 	if (record->type == PERF_RECORD_MMAP2 &&
 	    op_perf_data_decode_change(attr_of(recording, event), record, &change, &generation))
 		return op_perf_data_files_survey(&recording->files, &change.map, generation, err);
@@ -124,8 +148,9 @@ static int replay_sample(struct recording *recording, uint32_t event,
 	const struct perf_event_attr *attr = attr_of(recording, event);
 	struct op_sample *sample = &recording->decoded.sample;
 
-	if (!op_perf_data_decode_sample(attr, record, &recording->decoded))
+	if (!op_perf_data_decode_sample(attr, record, &recording->deferred, &recording->decoded))
 		return op_fail(err, EBADMSG, "a sample is malformed");
+	recording->lacking_user_stacks += recording->decoded.lacks_user_stack;
 	if (record->type == PERF_RECORD_LOST)
 		recording->lost_in_rings =
 			op_add_saturating(recording->lost_in_rings, sample->weight);
@@ -150,17 +175,37 @@ static int replay_sample(struct recording *recording, uint32_t event,
  * For each task that was already running, perf makes up a COMM record, and for a process then its
  * mappings, the program's first. So a process is treated as an exec, and a thread as a fork.
  */
-static bool decode_running_task(const struct perf_event_header *record, struct op_change *ret)
+static bool decode_running_task(const struct recording *recording,
+				const struct perf_event_header *record, struct op_change *ret)
 {
 	struct op_cursor in = op_perf_data_body(record);
 	uint32_t pid = op_cursor_u32(&in);
 	uint32_t tid = op_cursor_u32(&in);
 
-	*ret = (struct op_change){ .kind = pid == tid ? OP_CHANGE_EXEC : OP_CHANGE_FORK,
+	*ret = (struct op_change){ .kind = pid == tid && !recording->header.is_simpleperf ?
+						   OP_CHANGE_EXEC :
+						   OP_CHANGE_FORK,
 				   .pid = pid,
 				   .tid = tid,
 				   .parent_pid = pid };
 	return !in.failed;
+}
+
+/*
+ * simpleperf lists a running process's mappings first and its name last. So the exec is made up
+ * here, when the program's mapping turns up, and dated before all of the process's other records.
+ */
+static int start_if_program(struct recording *recording, struct op_change map, struct op_error *err)
+{
+	const char *const *name =
+		op_dict_find(&recording->running_names, &map.pid, sizeof(map.pid));
+	const struct op_change exec = { OP_CHANGE_EXEC, map.time - 1, map.pid, .tid = map.pid };
+
+	if (!name || !op_simpleperf_is_program(map.map.path, *name))
+		return 0;
+	map.time = exec.time;
+	OP_TRY(op_perf_data_queue_change(&recording->queue, &exec, err));
+	return op_perf_data_queue_change(&recording->queue, &map, err);
 }
 
 static int replay_change(struct recording *recording, uint32_t event,
@@ -172,12 +217,14 @@ static int replay_change(struct recording *recording, uint32_t event,
 	const bool is_made_up = !change.time && !recording->has_samples;
 
 	if (is_made_up && record->type == PERF_RECORD_COMM)
-		wanted = decode_running_task(record, &change);
+		wanted = decode_running_task(recording, record, &change);
 	if (wanted && change.kind == OP_CHANGE_KERNEL_MAP && !change.map.kernel_kind)
 		wanted = op_perf_data_kernel_map(&recording->kernel, &change.map);
 	if (!wanted)
 		return 0;
 	change.time = place_in_time(recording, change.time);
+	if (is_made_up && change.kind == OP_CHANGE_MAP)
+		OP_TRY(start_if_program(recording, change, err));
 	return op_perf_data_queue_change(&recording->queue, &change, err);
 }
 
@@ -223,6 +270,18 @@ static void count_final_losses(struct recording *recording,
 			options->notices, "Record with a larger --mmap-pages, or a lower -F.",
 			"perf lost %s records of %s; if mappings were among them, some samples are misplaced",
 			op_format_count(lost).text, options->name);
+}
+
+static void mention_lacking_stacks(const struct recording *recording,
+				   const struct op_perf_data_options *options)
+{
+	if (!recording->lacking_user_stacks)
+		return;
+	op_notify(options->notices, "Record with --call-graph fp, without defer.",
+		  "%s samples of %s are marked as cut: %s",
+		  op_format_count(recording->lacking_user_stacks).text, options->name,
+		  recording->deferred.is_full ? "it has too many deferred stacks" :
+						"their deferred user stacks are not in it");
 }
 
 static struct op_image_path *resolve(struct op_resolver *resolver, struct op_maps *maps,
@@ -278,6 +337,7 @@ static int collect(struct recording *recording, const struct op_perf_data_conten
 	OP_TRY(op_perf_data_walk(content, records, replay, recording, err));
 	OP_TRY(op_perf_data_queue_finish(&recording->queue, err));
 	count_final_losses(recording, options);
+	mention_lacking_stacks(recording, options);
 
 	const struct op_maps *maps = op_collector_maps(recording->collector);
 
@@ -320,6 +380,8 @@ static void close_recording(struct op_input *input)
 
 	op_perf_data_queue_deinit(&recording->queue);
 	op_collector_destroy(recording->collector);
+	op_deferred_stacks_deinit(&recording->deferred);
+	op_dict_deinit(&recording->running_names);
 	op_perf_data_kernel_deinit(&recording->kernel);
 	op_perf_data_files_deinit(&recording->files);
 	op_run_description_deinit(&recording->run.description);
@@ -346,6 +408,7 @@ int op_perf_data_open(const struct op_perf_data_content *content,
 	if (!recording)
 		return op_fail_memory(err);
 	op_perf_data_header_init(&recording->header);
+	recording->running_names.value_size = sizeof(const char *);
 	recording->run.header = recording->kernel.header = &recording->header;
 	recording->input = (struct op_input){
 		.name = op_arena_strdup(&recording->header.arena, options->name),

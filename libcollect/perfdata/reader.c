@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <zstd.h>
 
+#include "libcollect/perfdata/simpleperf.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 #include "libutil/hash.h"
@@ -194,6 +195,8 @@ int op_perf_data_take_header_record(struct op_perf_data_header *header,
 	case OP_PERF_RECORD_FEATURE:
 		feature = op_cursor_u64(&in);
 		return op_perf_data_add_feature(header, feature, in, err);
+	case OP_SIMPLEPERF_RECORD_EVENT_IDS:
+		return op_simpleperf_read_event_ids(header, in, err);
 	case OP_PERF_RECORD_ID_INDEX:
 		/*
 		 * Skip the count, and the first counter's id, ring and CPU. Its thread id follows,
@@ -293,13 +296,20 @@ static int unpack(struct walk *walk, struct op_error *err)
 	return 0;
 }
 
-/* Two kinds of record are followed by bytes that their size leaves out. */
+/* How many bytes follow @record that its 16-bit size leaves out. */
 static uint64_t trailer_size(const struct perf_event_header *record)
 {
 	struct op_cursor in = op_perf_data_body(record);
 
-	if (record->type == OP_PERF_RECORD_TRACING_DATA)
-		return op_cursor_u32(&in);
+	if (record->type == OP_PERF_RECORD_TRACING_DATA) {
+		const uint32_t size = op_cursor_u32(&in);
+
+		/* simpleperf puts the data inside the record, where perf has at most some padding.
+		 */
+		return op_cursor_left(&in) > sizeof(size) ? 0 : size;
+	}
+	if (record->type >= OP_SIMPLEPERF_FIRST_RECORD)
+		return (uint64_t)record->misc << 16;
 	return record->type == OP_PERF_RECORD_AUXTRACE ? op_cursor_u64(&in) : 0;
 }
 

@@ -314,6 +314,7 @@ struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 		.session_bytes = session->store ? op_store_size(session->store) : 0,
 		.processes = maps->processes.by_pid.len,
 		.images = maps->images.all.len,
+		.ended_at_exec = maps->ended_at_exec,
 		.ended_tasks = maps->ended_tasks,
 		.compacting = session->compaction,
 		.memory_is_full = is_memory_full(recorder),

@@ -17,6 +17,7 @@ struct op_recorder_status {
 	uint64_t taken, stored, idle, dropped, lost, throttled;
 	uint64_t flushes, session_bytes;
 	size_t processes, images;
+	uint64_t ended_at_exec; /* as in op_maps */
 	uint64_t ended_tasks; /* processes and threads */
 	bool compacting;
 	bool memory_is_full; /* samples that need a new table entry are being dropped */

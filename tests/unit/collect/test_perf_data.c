@@ -2,7 +2,9 @@
 /* Made-up recordings, in the form that perf writes to a pipe. */
 #include <zstd.h>
 
+#include "libcollect/perfdata/deferred.h"
 #include "libcollect/perfdata/perf_data.h"
+#include "libcollect/perfdata/simpleperf.h"
 #include "libutil/buffer.h"
 #include "libutil/cleanup.h"
 #include "tests/unit/unit.h"
@@ -210,12 +212,111 @@ TEST(damage_is_read_or_refused)
 	}
 }
 
+static int describe_stacks(struct op_sink *sink, const struct op_block *block,
+			   OP_UNUSED struct op_error *err)
+{
+	struct op_buffer *text = OP_CONTAINER_OF(sink, struct summary, sink)->text;
+
+	for (const struct op_series *series = block->series;
+	     series < block->series + block->series_count; series++) {
+		for (size_t i = 0; i < series->len; i++) {
+			op_buffer_printf(text, "%s:", op_labels_get(series->labels, OP_LABEL_APP));
+			for (uint32_t at = (uint32_t)series->entries[i].key; at != OP_NO_PARENT;
+			     at = block->nodes[at].parent)
+				op_buffer_printf(text, " %x", (unsigned int)block->nodes[at].key);
+			op_buffer_printf(text, " %s\n",
+					 op_labels_get(series->labels, OP_LABEL_STACK) ?: "whole");
+		}
+	}
+	return 0;
+}
+
+static void assert_stacks(const struct op_buffer *file, const char *expected)
+{
+	BUFFER text = { 0 };
+	struct summary summary = { { .block = describe_stacks }, &text };
+	const struct op_perf_data_content content = { .bytes = file->data, .size = file->len };
+	struct op_input *input;
+	struct op_error err;
+
+	assert_ok(op_perf_data_open(&content, &(struct op_perf_data_options){ .name = "made-up" },
+				    &err, &input));
+	assert_ok(input->read_data(input, &summary.sink, &err));
+	op_input_close(input);
+	assert_string_equal(op_buffer_text(&text), expected);
+}
+
+static void add_name(struct op_buffer *out, const char *name)
+{
+	struct {
+		uint64_t task;
+		char name[16];
+		uint64_t task_again, time;
+	} body = { .task = TASK };
+
+	snprintf(body.name, sizeof(body.name), "%s", name);
+	add_record(out, PERF_RECORD_COMM, 0, &body, sizeof(body));
+}
+
+static void add_deferring_sample(struct op_buffer *out, uint64_t time, uint64_t key,
+				 uint64_t cookie)
+{
+	add_record(out, PERF_RECORD_SAMPLE, KERNEL,
+		   WORDS(KERNEL_TEXT + key, TASK, time, 1, 4, PERF_CONTEXT_KERNEL,
+			 KERNEL_TEXT + key, OP_PERF_CONTEXT_USER_DEFERRED, cookie));
+}
+
+TEST(deferred_user_stacks_join_their_samples_wherever_they_lie)
+{
+	BUFFER file = { 0 };
+
+	add_header(&file);
+	add_map(&file, KERNEL, 0, KERNEL_TEXT, "[kernel.kallsyms]_stext");
+	add_name(&file, "app");
+	add_map(&file, USER, 0, 0x4000, "/absent/app");
+	/* This stack was written on a CPU whose ring perf read first. */
+	add_record(&file, OP_PERF_RECORD_CALLCHAIN_DEFERRED, USER,
+		   WORDS(71, 2, 0x4010, 0x4101, TASK, 110));
+	add_deferring_sample(&file, 100, 0xa, 71);
+	add_deferring_sample(&file, 200, 0xb, 72);
+	add_deferring_sample(&file, 300, 0xc, 73);
+	for (uint64_t round = 0; round < 3; round++) {
+		add_record(&file, PERF_RECORD_THROTTLE, 0, WORDS(0, 0, 0, TASK, 400 + round));
+		add_record(&file, OP_PERF_RECORD_FINISHED_ROUND, 0, "", 0);
+	}
+	add_record(&file, OP_PERF_RECORD_CALLCHAIN_DEFERRED, USER,
+		   WORDS(72, 2, 0x4020, 0x4201, TASK, 900));
+	assert_stacks(&file, "/absent/app: a 10 100 cut\n"
+			     "/absent/app: b 20 200 cut\n"
+			     "/absent/app: c cut\n");
+}
+
+TEST(simpleperfs_order_and_sizes_are_understood)
+{
+	static const uint8_t rest_of_large_record[1 << 16];
+	BUFFER file = { 0 };
+
+	add_header(&file);
+	add_record(&file, OP_PERF_RECORD_FEATURE, 0, WORDS(OP_SIMPLEPERF_FEATURE_FILES));
+	add_record(&file, OP_PERF_RECORD_FEATURE, 0, WORDS(OP_PERF_FEATURE_CPU_NAME));
+	add_record(&file, OP_PERF_RECORD_TRACING_DATA, 0, (const uint32_t[]){ 12, 1, 2, 3 }, 16);
+	add_record(&file, OP_SIMPLEPERF_FIRST_RECORD + 1, 1, WORDS(0));
+	op_buffer_add(&file, rest_of_large_record, sizeof(rest_of_large_record));
+	add_map(&file, USER, 0, 0x4000, "/absent/library");
+	add_map(&file, USER, 0, 0x8000, "/absent/server");
+	add_name(&file, "server");
+	add_sample(&file, USER, 100, 0x4010, 1);
+	assert_stacks(&file, "/absent/server: 10 cut\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_form_tells_the_same_story),
 		cmocka_unit_test(a_cut_inside_a_record_is_refused),
 		cmocka_unit_test(damage_is_read_or_refused),
+		cmocka_unit_test(deferred_user_stacks_join_their_samples_wherever_they_lie),
+		cmocka_unit_test(simpleperfs_order_and_sizes_are_understood),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
