@@ -146,17 +146,10 @@ static int find_mark(const struct op_region_log_ *log, uint64_t ticks, uint64_t 
 	 */
 	const uint32_t kept = wrapped ? OP_REGION_MARKS_ / 8 * 7 : count % OP_REGION_MARKS_;
 	const uint32_t oldest = count - kept;
-	uint32_t earlier = 0;
+	const uint32_t earlier = (uint32_t)OP_SEARCH(i, kept,
+						     log->marks[(oldest + i) % OP_REGION_MARKS_] >>
+							     OP_REGION_NODE_BITS_ <= ticks);
 
-	for (uint32_t limit = kept; earlier < limit;) {
-		const uint32_t middle = earlier + (limit - earlier) / 2;
-
-		if (log->marks[(oldest + middle) % OP_REGION_MARKS_] >> OP_REGION_NODE_BITS_ <=
-		    ticks)
-			earlier = middle + 1;
-		else
-			limit = middle;
-	}
 	*ret = log->marks[(oldest + earlier - 1) % OP_REGION_MARKS_];
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	if (__atomic_load_n(&log->count, __ATOMIC_RELAXED) - oldest >= OP_REGION_MARKS_)

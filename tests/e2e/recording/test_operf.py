@@ -208,3 +208,20 @@ os.system(sys.argv[1] + " 200")
 def test_sigquit_is_left_to_the_command(user, operf, workloads):
     program = workloads("one_a")
     assert operf("sh", "-c", f"kill -QUIT $PPID; {program} 100").of(program).samples
+
+
+def test_it_says_when_a_set_user_id_program_ends_sampling(nobody, program):
+    machine.require_unprivileged_sampling()
+    if os.statvfs(program).f_flag & os.ST_NOSUID:
+        pytest.skip("the scratch directory is mounted nosuid")
+    assert "set-user-ID" not in nobody.run("operf", "sh", "-c", f"{program} 20; true").stderr
+    os.chown(program, 54321, -1)
+    program.chmod(0o4755)
+    for command in ([program, 20], ["sh", "-c", f"{program} 20; true"]):
+        assert "1 process at the start of a set-user-ID" in nobody.run("operf", *command).stderr
+
+
+def test_it_says_when_locked_memory_shrinks_its_rings(nobody):
+    machine.require_unprivileged_sampling()
+    said = nobody.run("sh", "-c", "ulimit -l 0; operf -g --frequency=10000 true").stderr
+    assert "to fit the limit on locked memory" in said and "ulimit -l" in said
