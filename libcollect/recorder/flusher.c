@@ -151,7 +151,7 @@ static int put_records(struct op_flusher *flusher, struct op_instant now, struct
 
 static int write_batch(struct op_flusher *flusher, struct op_instant now, struct op_error *err)
 {
-	struct op_output *output = flusher->output;
+	struct op_window_output *output = flusher->output;
 
 	if (output->begin)
 		OP_TRY(output->begin(output, err));

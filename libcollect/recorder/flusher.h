@@ -24,7 +24,7 @@ struct op_quiet_window {
 struct op_flusher {
 	struct op_collector *collector;
 	struct op_run *run;
-	struct op_output *output;
+	struct op_window_output *output;
 
 	uint64_t next_flush; /* the number that the next window gets in the run */
 	struct op_instant window_start;

@@ -5,19 +5,19 @@
 #include "libformat/sink.h"
 
 /** `{ .sink = &sink }` is an output. Every function is optional. */
-struct op_output {
+struct op_window_output {
 	/* Each flush puts the run, its windows, and then the images, names and blocks here. */
 	struct op_sink *sink;
 
 	/** Called before each flush. It may change `sink`. */
-	int (*begin)(struct op_output *output, struct op_error *err);
+	int (*begin)(struct op_window_output *output, struct op_error *err);
 	/** Called after the flush's last record, to make the records durable. */
-	int (*commit)(struct op_output *output, struct op_error *err);
+	int (*commit)(struct op_window_output *output, struct op_error *err);
 	/** The flush failed with @error. Its records will be put again by a later one. */
-	void (*abort)(struct op_output *output, int error);
+	void (*abort)(struct op_window_output *output, int error);
 
 	/** Do a few milliseconds of upkeep. It is called while `busy`, and no flush begins then. */
-	void (*work)(struct op_output *output);
+	void (*work)(struct op_window_output *output);
 	bool busy;
 
 	/** Set it when names that were put earlier are gone. The flusher then puts them again. */

@@ -118,7 +118,7 @@ static void schedule_flush(struct op_recorder *recorder)
 		op_record_clock() + recorder->options.flush_interval * OP_NS_PER_SECOND;
 }
 
-void op_recorder_begin_run(struct op_recorder *recorder, struct op_output *output)
+void op_recorder_begin_run(struct op_recorder *recorder, struct op_window_output *output)
 {
 	recorder->flusher.output = output;
 	count_cpu_times(recorder);
@@ -147,7 +147,7 @@ static bool is_memory_full(const struct op_recorder *recorder)
  */
 static int wait_for_output(struct op_recorder *recorder, struct op_error *err)
 {
-	struct op_output *output = recorder->flusher.output;
+	struct op_window_output *output = recorder->flusher.output;
 
 	while (output->busy) {
 		output->work(output);

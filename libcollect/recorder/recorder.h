@@ -37,7 +37,7 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 void op_recorder_destroy(struct op_recorder *recorder);
 
 /** Send the windows to @output, which must outlive the recorder. Call it before the first start. */
-void op_recorder_begin_run(struct op_recorder *recorder, struct op_output *output);
+void op_recorder_begin_run(struct op_recorder *recorder, struct op_window_output *output);
 
 /**
  * As op_recorder_begin_run(), with the session `current` as the output; new windows are added to

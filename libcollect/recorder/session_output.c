@@ -12,7 +12,7 @@
 
 enum { FLUSHES_BEFORE_RETRY = 10 };
 
-static struct op_session_output *session_of(struct op_output *output)
+static struct op_session_output *session_of(struct op_window_output *output)
 {
 	return OP_CONTAINER_OF(output, struct op_session_output, output);
 }
@@ -37,7 +37,7 @@ static void end_compaction(struct op_session_output *session)
 	session->output.busy = false;
 }
 
-static void compact_awhile(struct op_output *output)
+static void compact_awhile(struct op_window_output *output)
 {
 	struct op_session_output *session = session_of(output);
 	const int64_t until = op_record_clock() + COMPACTION_SLICE;
@@ -64,7 +64,7 @@ static void compact_awhile(struct op_output *output)
 #endif
 }
 
-static int open_store(struct op_output *output, struct op_error *err)
+static int open_store(struct op_window_output *output, struct op_error *err)
 {
 	struct op_session_output *session = session_of(output);
 	const struct op_recorder_options *options = session->options;
@@ -84,7 +84,7 @@ void op_session_output_close(struct op_session_output *session)
 	session->compaction_failed = false;
 }
 
-static int commit(struct op_output *output, struct op_error *err)
+static int commit(struct op_window_output *output, struct op_error *err)
 {
 	struct op_session_output *session = session_of(output);
 
@@ -99,7 +99,7 @@ static int commit(struct op_output *output, struct op_error *err)
 	return 0;
 }
 
-static void abort_flush(struct op_output *output, int error)
+static void abort_flush(struct op_window_output *output, int error)
 {
 	struct op_session_output *session = session_of(output);
 

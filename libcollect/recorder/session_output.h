@@ -7,7 +7,7 @@
 #include "libformat/compact/compact.h"
 
 struct op_session_output {
-	struct op_output output;
+	struct op_window_output output;
 	const struct op_recorder_options *options;
 	int top; /* the session directory, borrowed; or -1 to go by its path */
 	struct op_store *store; /* NULL after damage, until the next flush opens it again */

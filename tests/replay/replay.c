@@ -257,7 +257,7 @@ static int record(struct replay *replay, struct op_error *err)
 	return 0;
 }
 
-static int replay_into(struct op_output *output, char **files, uint32_t file_count,
+static int replay_into(struct op_window_output *output, char **files, uint32_t file_count,
 		       struct op_error *err)
 {
 	const struct op_collector_options options = { .by_cpu = true,

@@ -69,7 +69,7 @@ TEST(a_recorder_needs_only_a_sink_for_its_output)
 	struct totals totals = {
 		.sink = { .window = add_window, .names = add_names, .block = add_block }
 	};
-	struct op_output output = { .sink = &totals.sink };
+	struct op_window_output output = { .sink = &totals.sink };
 	struct op_recorder *recorder;
 	struct op_event_spec timer;
 	struct op_error err;
