@@ -47,7 +47,8 @@ int op_report_options_finish(struct op_report_options *options, const op_strings
 			     struct op_error *err);
 
 /**
- * Load the profile of one side of the specification. The profile may have no samples: see
+ * Load the profile that `specs.sides[side]` selects; only a comparison has a second side. If no
+ * source is named, `session_dir` is set to the default. The profile may have no samples: see
  * op_profile_require_samples().
  */
 int op_report_load(struct op_report_options *options, size_t side, struct op_error *err,

@@ -29,7 +29,7 @@ int op_session_output_open(struct op_session_output *session,
 /** Give up any compaction, and close the store. It also accepts a zeroed one. */
 void op_session_output_close(struct op_session_output *session);
 
-/* These two leave the session closed when they succeed, to be opened again. */
+/* After a successful reset or rename the session is closed, and the caller opens it again. */
 
 /** Delete the session. */
 int op_session_output_reset(struct op_session_output *session, struct op_error *err);

@@ -52,7 +52,7 @@ static uint64_t start_of_code(Elf *elf)
 
 /*
  * The linker keeps the entry of a function that it discarded, and moves it to near address 0, where
- * it may overlap real code. Such an entry's length is set to 0 here, which makes libdw skip it.
+ * it may overlap real code. Such an entry's address range is emptied here, so libdw skips it.
  */
 static void blank_discarded_entries(Elf *elf, Elf_Data *data)
 {

@@ -15,7 +15,9 @@
 struct op_range_candidate {
 	uint64_t first, last, amount;
 	/*
-	 * Among equal ranges, the highest rank wins, then the earliest time, then the first input.
+	 * The caller's preference, such as a window's number of expired samples. Among candidates
+	 * for the same flushes, the highest `rank` wins, then the earliest `time`, then the lowest
+	 * `input`.
 	 */
 	uint64_t rank;
 	int64_t time;

@@ -48,7 +48,8 @@ int op_directory_append(const struct op_directory *directory, const char *name,
 int op_directory_set_access(const struct op_directory *directory, int fd);
 
 /**
- * Call @visit for each name in @dir, stopping at its first non-zero result. @path is for messages.
+ * Call @visit for each name in @dir except `.` and `..`. Stop at its first non-zero result, and
+ * return that. @path is for messages.
  */
 int op_each_name(int dir, const char *path,
 		 int (*visit)(const char *name, void *context, struct op_error *err), void *context,
