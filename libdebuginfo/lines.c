@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "libdebuginfo/dwarf_file.h"
+#include "libdebuginfo/go_lines.h"
 #include "libdebuginfo/ranges.h"
 #include "libdebuginfo/scopes.h"
 #include "libimage/symbols/names.h"
@@ -32,7 +33,9 @@ struct op_lines {
 	struct op_dict callees; /* maps a declaration to its struct callee */
 	struct op_dict paths;
 	struct op_buffer scratch;
-	OP_ARRAY(struct op_inlined_call) calls;
+	op_inlined_call_list calls;
+	bool has_go_table;
+	struct op_go_table go_table;
 };
 
 struct callee {
@@ -63,6 +66,7 @@ int op_lines_open(struct op_binary *binary, const char *root, struct op_error *e
 		return op_fail_memory(err);
 	op_dwarf_file_init(&lines->file, binary, root);
 	lines->binary = binary;
+	lines->has_go_table = op_go_table_init(&lines->go_table, op_binary_elf(binary));
 	lines->functions.value_size = sizeof(op_die_ranges);
 	lines->dropped_ends.value_size = sizeof(uint64_t);
 	lines->callees.value_size = sizeof(struct callee);
@@ -193,8 +197,12 @@ static int fill_from_symbols(struct op_lines *lines, const uint64_t *addresses, 
 int op_lines_find(struct op_lines *lines, const uint64_t *addresses, size_t count,
 		  struct op_error *err, struct op_source_line *ret)
 {
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		OP_TRY(find_line(lines, addresses[i] + lines->file.bias, err, &ret[i]));
+		if (!ret[i].file && lines->has_go_table)
+			OP_TRY(op_go_lines_find(&lines->go_table, addresses[i], &lines->paths, err,
+						&ret[i]));
+	}
 	return lines->file.dwarf ? fill_from_symbols(lines, addresses, count, err, ret) : 0;
 }
 
@@ -347,6 +355,9 @@ int op_lines_inlined(struct op_lines *lines, uint64_t address, struct op_error *
 		for (int depth = 0; depth < MAX_NESTING && descend(&scope, address); depth++)
 			if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
 				OP_TRY(add_call(lines, unit, &scope, err));
+	} else if (lines->has_go_table) {
+		OP_TRY(op_go_lines_inlined(&lines->go_table, address, &lines->paths, err,
+					   &lines->calls));
 	}
 	*ret = (struct op_inlined_calls){ lines->calls.items, lines->calls.len };
 	return 0;

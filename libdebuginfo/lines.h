@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Source lines and inlined calls, from DWARF. Addresses are those of op_binary_key_address(). */
+/*
+ * Source lines and inlined calls, from DWARF or else from Go's function table. Addresses are those
+ * of op_binary_key_address().
+ */
 #pragma once
 
 #include "libimage/binary.h"
@@ -34,6 +37,8 @@ struct op_inlined_call {
 	 */
 	uint32_t namesake;
 };
+
+typedef OP_ARRAY(struct op_inlined_call) op_inlined_call_list;
 
 /** Valid until the next op_lines_inlined() on the same handle. */
 struct op_inlined_calls {

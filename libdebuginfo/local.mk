@@ -5,6 +5,7 @@ libdebuginfo_a_SOURCES += libdebuginfo/code_view.c libdebuginfo/code_view.h
 libdebuginfo_a_SOURCES += libdebuginfo/demangle.c libdebuginfo/demangle.h
 libdebuginfo_a_SOURCES += libdebuginfo/disassemble.c libdebuginfo/disassemble.h
 libdebuginfo_a_SOURCES += libdebuginfo/dwarf_file.c libdebuginfo/dwarf_file.h
+libdebuginfo_a_SOURCES += libdebuginfo/go_lines.c libdebuginfo/go_lines.h
 libdebuginfo_a_SOURCES += libdebuginfo/lines.c libdebuginfo/lines.h
 libdebuginfo_a_SOURCES += libdebuginfo/ranges.c libdebuginfo/ranges.h
 libdebuginfo_a_SOURCES += libdebuginfo/scopes.c libdebuginfo/scopes.h

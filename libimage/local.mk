@@ -18,4 +18,5 @@ endif
 
 include libimage/elf/local.mk
 include libimage/finder/local.mk
+include libimage/go/local.mk
 include libimage/symbols/local.mk

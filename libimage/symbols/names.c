@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/symbols/names.h"
 
+#include "libimage/go/naming.h"
 #include "libimage/internal.h"
 #include "libimage/symbols/lookup.h"
 #include "libimage/symbols/match.h"
@@ -126,6 +127,8 @@ int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const
 	query.count = op_sort_unique_u64(addresses, query.count);
 	OP_TRY(op_match_symbols(&query, err, symbols));
 	OP_TRY(op_match_plt_stubs(&query, err, symbols));
+	OP_TRY(op_match_go_functions(&binary->elf, addresses, query.count, query.arena, err,
+				     symbols));
 	if (kind == OP_IMAGE_VDSO)
 		OP_TRY(op_match_vdso_jumps(&query, err, symbols));
 	for (size_t i = 0; i < key_count; i++) {

@@ -24,7 +24,8 @@ void op_name_list_sort(struct op_name_list *list, size_t first);
  * .dynsym; PLT stubs are `name@plt`. A symbol with a size ends there, and one without extends to
  * the next in its section, or to the next function in .eh_frame. Where symbols nest, a key gets the
  * innermost. alias.h chooses among aliases. `@VERSION` is dropped. With .dynsym alone, a symbol
- * without a size names nothing, because stripped functions may follow it.
+ * without a size names nothing, because stripped functions may follow it. Go code that has no
+ * symbol is named from Go's own table.
  */
 int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const char *root,
 			const uint64_t *keys, size_t key_count, struct op_error *err,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libprofile/model/functions.h"
 
+#include "libimage/go/naming.h"
 #include "libutil/cleanup.h"
 
 typedef OP_ARRAY(const struct op_function *) function_list;
@@ -111,12 +112,13 @@ static uint64_t remove_ended(function_list *open, uint64_t at)
 
 /*
  * Two names for one range conflict only if they have equally many leading underscores. Otherwise
- * the name with more is just an internal alias of the other.
+ * the name with more is just an internal alias of the other. A stripped Go program spells some of
+ * its names differently from its original.
  */
 static bool names_conflict(const struct op_function *a, const struct op_function *b)
 {
 	return a->start == b->start && a->size == b->size &&
-	       strspn(a->name, "_") == strspn(b->name, "_");
+	       strspn(a->name, "_") == strspn(b->name, "_") && !op_go_names_agree(a->name, b->name);
 }
 
 /*
