@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libformat/block_merge.h"
 
+#include "libformat/process_totals.h"
 #include "libutil/cleanup.h"
 #include "libutil/hash.h"
 
@@ -181,12 +182,12 @@ static bool add_series(struct op_block_merge *merge, struct sum *sum,
 		op_buffer_add_string(&merge->key, series->labels.items[i].value);
 	}
 	const void *known = intern_key(merge, &sum->series);
+	const bool has_tree = op_block_kind_has_tree(sum->kind);
 
 	for (size_t i = 0; known && i < series->len; i++) {
 		const struct op_entry *entry = &series->entries[i];
 		struct op_node cell = { .parent = op_dict_entry_of(known)->index,
-					.key = sum->kind == OP_BLOCK_FLAT ? entry->key :
-									    numbers[entry->key] };
+					.key = has_tree ? numbers[entry->key] : entry->key };
 		uint32_t at = number_of(&sum->cells, cell);
 
 		if (at == NO_MEMORY ||
@@ -292,6 +293,9 @@ static int yield_sum(struct sum *sum, const struct op_range *range, struct op_si
 	struct op_frame_image *images = op_arena_alloc(&arena, image_count + 1, sizeof(*images));
 
 	if (!series || !images || !list_series(sum, &arena, series))
+		return op_fail_memory(err);
+	if (sum->kind == OP_BLOCK_PROCESSES &&
+	    !op_process_totals_bound(series, &series_count, OP_JOINED_PROCESSES, &arena))
 		return op_fail_memory(err);
 	/* Free what is no longer needed now, because the sink needs memory to encode the block. */
 	op_array_deinit(&sum->amounts);

@@ -20,6 +20,9 @@ void op_block_merge_deinit(struct op_block_merge *merge);
 int op_block_merge_add(struct op_block_merge *merge, const struct op_block *block,
 		       struct op_error *err);
 
-/** Put the sums in @sink as blocks of @range, and empty @merge. */
+/**
+ * Put the sums in @sink as blocks of @range, and empty @merge. Totals by process are bounded to
+ * OP_JOINED_PROCESSES.
+ */
 int op_block_merge_yield(struct op_block_merge *merge, const struct op_range *range,
 			 struct op_sink *sink, struct op_error *err);

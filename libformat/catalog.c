@@ -164,6 +164,31 @@ static void drop_unused_names(struct listed_image *image)
 	image->names.len = kept;
 }
 
+/*
+ * Drop the unnamed functions that lie wholly inside a named one. The names are sorted, so the named
+ * one comes earlier, unless the two have the same range.
+ */
+static void drop_superseded_ranges(struct listed_image *image)
+{
+	struct op_name *names = image->names.items;
+	uint64_t named_end = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < image->names.len; i++) {
+		const struct op_name name = names[i];
+		const bool next_has_range = i + 1 < image->names.len &&
+					    names[i + 1].start == name.start &&
+					    names[i + 1].size == name.size;
+
+		if (!op_is_unnamed(&name))
+			named_end = OP_MAX(named_end, name.start + name.size);
+		else if (next_has_range || name.start + name.size <= named_end)
+			continue;
+		names[kept++] = name;
+	}
+	image->names.len = kept;
+}
+
 /* Could a reader get this image's names from its binary? A synthetic identity matches no file. */
 static bool binary_can_name(const struct op_image *image)
 {
@@ -178,6 +203,7 @@ static int yield_names(struct op_catalog *catalog, struct listed_image *image, s
 	if (catalog->only_used)
 		drop_unused_names(image);
 	op_array_sort(&image->names, op_compare_names);
+	drop_superseded_ranges(image);
 
 	struct op_names names = { image->about.id, image->names.items, image->names.len };
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "libformat/limits.h"
+#include "libformat/process_totals.h"
 #include "libutil/array.h"
 #include "libutil/cleanup.h"
 
@@ -69,8 +70,8 @@ int op_check_window(const struct op_window *window, struct op_error *err)
 
 int op_check_image(const struct op_image *image, struct op_error *err)
 {
-	REQUIRE(image->kind >= OP_IMAGE_FILE && image->kind <= OP_IMAGE_ANON,
-		"an image is of an unknown kind");
+	REQUIRE(image->kind >= OP_IMAGE_FILE && image->kind <= UINT8_MAX,
+		"an image's kind is not valid");
 	REQUIRE(image->word_size == 0 || image->word_size == 4 || image->word_size == 8,
 		"an image's word size is not 4 or 8");
 	if (image->kind == OP_IMAGE_ANON) {
@@ -115,10 +116,22 @@ static int check_tree(const struct op_block *block, struct op_error *err)
 	return 0;
 }
 
+static int check_process(const struct op_block *block, const struct op_series *series,
+			 struct op_error *err)
+{
+	REQUIRE(op_id_equal(&block->image, &OP_PROCESSES_ID), "totals by process have an image");
+	REQUIRE(op_labels_get(series->labels, OP_LABEL_EVENT), "a process lacks its event");
+	REQUIRE(series->len == 1 && !series->entries->key && series->entries->count,
+		"a process has other than one total");
+	return 0;
+}
+
 static int check_series(const struct op_block *block, const struct op_series *series,
 			struct op_error *err)
 {
 	OP_TRY(check_labels(series->labels, err));
+	if (block->kind == OP_BLOCK_PROCESSES)
+		return check_process(block, series, err);
 	REQUIRE(op_labels_get(series->labels, OP_LABEL_EVENT) &&
 			op_labels_get(series->labels, OP_LABEL_APP) &&
 			op_labels_get(series->labels, OP_LABEL_PATH),
@@ -138,19 +151,6 @@ static int check_series(const struct op_block *block, const struct op_series *se
 	return 0;
 }
 
-static int compare_label_sets(const void *left, const void *right)
-{
-	const struct op_labels *a = left, *b = right;
-	int order = OP_COMPARE(a->len, b->len);
-
-	for (size_t i = 0; !order && i < a->len; i++) {
-		order = strcmp(a->items[i].value, b->items[i].value);
-		if (!order)
-			order = strcmp(a->items[i].key, b->items[i].key);
-	}
-	return order;
-}
-
 static int check_series_differ(const struct op_block *block, struct op_error *err)
 {
 	OP_AUTO_FREE struct op_labels *sets = calloc(block->series_count + 1, sizeof(*sets));
@@ -159,9 +159,9 @@ static int check_series_differ(const struct op_block *block, struct op_error *er
 		return op_fail_memory(err);
 	for (size_t i = 0; i < block->series_count; i++)
 		sets[i] = block->series[i].labels;
-	op_sort(sets, block->series_count, sizeof(*sets), compare_label_sets);
+	op_sort(sets, block->series_count, sizeof(*sets), op_compare_labels);
 	for (size_t i = 1; i < block->series_count; i++)
-		REQUIRE(compare_label_sets(&sets[i - 1], &sets[i]),
+		REQUIRE(op_compare_labels(&sets[i - 1], &sets[i]),
 			"two series have the same labels");
 	return 0;
 }
@@ -170,8 +170,8 @@ int op_check_block(const struct op_block *block, struct op_error *err)
 {
 	uint64_t entries = 0, labels = 0;
 
-	REQUIRE(block->kind <= OP_BLOCK_ARC_CALLS, "a block is of an unknown kind");
-	REQUIRE(block->kind != OP_BLOCK_FLAT || !(block->image_count || block->node_count),
+	REQUIRE(block->kind <= OP_BLOCK_PROCESSES, "a block is of an unknown kind");
+	REQUIRE(op_block_kind_has_tree(block->kind) || !(block->image_count || block->node_count),
 		"a flat block has a tree");
 	OP_TRY(op_check_id(&block->image, err));
 	OP_TRY(check_range(&block->range, err));

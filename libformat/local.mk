@@ -8,7 +8,9 @@ libformat_a_SOURCES += libformat/check.c libformat/check.h
 libformat_a_SOURCES += libformat/input.c libformat/input.h
 libformat_a_SOURCES += libformat/key_counts.c libformat/key_counts.h
 libformat_a_SOURCES += libformat/limits.h
+libformat_a_SOURCES += libformat/process_totals.c libformat/process_totals.h
 libformat_a_SOURCES += libformat/records.c libformat/records.h
+libformat_a_SOURCES += libformat/runtime_frames.c libformat/runtime_frames.h
 libformat_a_SOURCES += libformat/sink.h
 libformat_a_SOURCES += libformat/window_index.c libformat/window_index.h
 

@@ -28,6 +28,19 @@ void op_labels_sort(struct op_label *items, size_t len)
 	op_sort(items, len, sizeof(*items), compare_labels);
 }
 
+int op_compare_labels(const void *left, const void *right)
+{
+	const struct op_labels *a = left, *b = right;
+	int order = OP_COMPARE(a->len, b->len);
+
+	for (size_t i = 0; !order && i < a->len; i++) {
+		order = strcmp(a->items[i].value, b->items[i].value);
+		if (!order)
+			order = strcmp(a->items[i].key, b->items[i].key);
+	}
+	return order;
+}
+
 struct op_id op_id_make(enum op_id_kind kind, const void *bytes, size_t len)
 {
 	struct op_id id = { .kind = (uint8_t)kind, .len = (uint8_t)OP_MIN(len, OP_ID_MAX) };

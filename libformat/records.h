@@ -22,7 +22,7 @@ struct op_labels {
 	size_t len;
 };
 
-/* The labels of a series. Every series has the first three. Numbers are in decimal. */
+/* The labels of a series. Every series of code has the first three. Numbers are in decimal. */
 #define OP_LABEL_EVENT "event" /* the `key` of one of the run's events */
 #define OP_LABEL_APP "app" /* the path of the program that ran; "vmlinux" for kernel threads */
 #define OP_LABEL_PATH "path" /* where the block's image was mapped from */
@@ -38,6 +38,9 @@ struct op_labels {
 #define OP_LABEL_STATE "state" /* of OFF_CPU: "blocked" or "runnable" */
 #define OP_LABEL_CGROUP "cgroup" /* as in /proc/PID/cgroup, or "[unknown]" */
 #define OP_LABEL_STACK "stack" /* "cut" when the stacks stop short of the outermost frame */
+/* These two are in totals by process; see process_totals.h. */
+#define OP_LABEL_PROCESS "process" /* its name, as the kernel has it */
+#define OP_LABEL_STARTED "started" /* in milliseconds on the boot clock; 0 if unknown */
 
 /*
  * Values of OP_LABEL_MAPPING. The last is never stored: reports show it for a series without that
@@ -71,6 +74,8 @@ struct op_labels {
 /** The value for @key, or NULL. */
 const char *op_labels_get(struct op_labels labels, const char *key);
 void op_labels_sort(struct op_label *items, size_t len);
+/** Order two struct op_labels for qsort(). */
+int op_compare_labels(const void *left, const void *right);
 
 /* ---- Images ---- */
 
@@ -116,7 +121,10 @@ bool op_id_same_build(const struct op_id *a, const struct op_id *b);
 struct op_id_text op_id_text(const struct op_id *id);
 bool op_id_parse(const char *text, struct op_id *ret);
 
-/* A key is a position in an image's code. Each kind of image defines its keys as noted here. */
+/*
+ * A key is a position in an image's code. Each kind of image defines its keys as noted here. A
+ * later release may write any kind up to 255: pass it on, and treat it as code without a file.
+ */
 enum op_image_kind {
 	OP_IMAGE_FILE = 1, /* the offset in the file */
 	OP_IMAGE_KERNEL = 2, /* the offset from _stext; the image is called "vmlinux" */
@@ -128,7 +136,14 @@ enum op_image_kind {
 	 * 0.
 	 */
 	OP_IMAGE_ANON = 6,
+	OP_IMAGE_RUNTIME = 7, /* a function and a line; see runtime_frames.h */
 };
+
+/** Can an ELF file hold the code of an image of this kind? */
+static inline bool op_image_kind_has_file(enum op_image_kind kind)
+{
+	return kind >= OP_IMAGE_FILE && kind <= OP_IMAGE_VDSO;
+}
 
 enum { OP_ANON_OFFSET_BITS = 40 };
 
@@ -166,18 +181,27 @@ struct op_image {
  */
 uint64_t op_image_address(const struct op_image *image, uint64_t key);
 
-/** A function that covers the keys from `start` up to `start + size`. The name is mangled. */
+/**
+ * A function that covers the keys from `start` up to `start + size`. The name is mangled, and is ""
+ * if only the function's range is known.
+ */
 struct op_name {
 	uint64_t start, size;
 	const char *name;
 };
+
+static inline bool op_is_unnamed(const struct op_name *function)
+{
+	return !function->name[0];
+}
 
 /** Order names for qsort(): by start, and the larger first among those that start together. */
 int op_compare_names(const void *left, const void *right);
 
 /**
  * Functions of one image, sorted by start. An image's lists add up to one set. Where functions
- * nest, a key belongs to the innermost.
+ * nest, a key belongs to the innermost. An unnamed function has only the keys that no named one
+ * covers.
  */
 struct op_names {
 	struct op_id image;
@@ -278,7 +302,14 @@ enum op_block_kind {
 	 */
 	OP_BLOCK_ARC_SAMPLES,
 	OP_BLOCK_ARC_CALLS,
+	/* The window's samples again, by process and not by code; see process_totals.h. */
+	OP_BLOCK_PROCESSES,
 };
+
+static inline bool op_block_kind_has_tree(enum op_block_kind kind)
+{
+	return kind != OP_BLOCK_FLAT && kind != OP_BLOCK_PROCESSES;
+}
 
 struct op_frame_image {
 	struct op_id id;
@@ -301,7 +332,7 @@ struct op_block {
 	struct op_id image;
 	const struct op_series *series;
 	size_t series_count;
-	/* Empty in a flat block. */
+	/* Empty unless the kind has a tree. */
 	const struct op_frame_image *images;
 	size_t image_count;
 	const struct op_node *nodes;

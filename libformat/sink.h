@@ -6,7 +6,7 @@
  *
  * A run comes before its windows, a window before its blocks, and an image before any names, block
  * or anonymous image that refers to it. Runs, images and names may be repeated. A block refers to
- * an image that was never passed only if the data is damaged.
+ * an image that was never passed only if it holds totals by process, or the data is damaged.
  */
 #pragma once
 

@@ -80,6 +80,8 @@ static int note_block(struct op_sink *sink, const struct op_block *block, struct
 	bool noted = true;
 
 	OP_TRY(check_interrupts(err));
+	if (block->kind == OP_BLOCK_PROCESSES)
+		return op_sink_put(contents->to->sink, block, block, err);
 	contents->block_count++;
 	for (size_t i = 0; noted && i < block->series_count; i++)
 		noted = note_image_path(contents, &block->image,

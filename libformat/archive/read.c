@@ -32,6 +32,7 @@ static enum part part_of(uint8_t kind)
 	case OP_CHUNK_WINDOW:
 		return PART_INDEX;
 	case OP_CHUNK_IMAGE:
+	case OP_CHUNK_NEWER_IMAGE:
 		return PART_IMAGES;
 	case OP_CHUNK_BINARY:
 	case OP_CHUNK_PIECE:
@@ -39,8 +40,7 @@ static enum part part_of(uint8_t kind)
 	case OP_CHUNK_END:
 		return PART_END;
 	default:
-		return kind >= OP_CHUNK_NAMES && kind <= OP_CHUNK_ARC_CALLS ? PART_COUNTS :
-									      PART_NONE;
+		return kind == OP_CHUNK_NAMES || op_chunk_is_block(kind) ? PART_COUNTS : PART_NONE;
 	}
 }
 

@@ -114,6 +114,13 @@ bool op_has_file_magic(const uint8_t *head, size_t len)
 	return len && memcmp(head, file_magic, OP_MIN(len, sizeof(file_magic))) == 0;
 }
 
+uint16_t op_file_version(const uint8_t *header)
+{
+	struct op_cursor version = op_cursor_over(header + sizeof(file_magic), 2);
+
+	return op_cursor_u16(&version);
+}
+
 bool op_is_chunk_header(const uint8_t *header)
 {
 	return memcmp(header, sync_marker, sizeof(sync_marker)) == 0 &&

@@ -9,7 +9,7 @@
 #include "libutil/cursor.h"
 #include "libutil/error.h"
 
-enum { OP_FORMAT_VERSION = 1, OP_FILE_HEADER_SIZE = 16, OP_CHUNK_HEADER_SIZE = 22 };
+enum { OP_FORMAT_VERSION = 2, OP_FILE_HEADER_SIZE = 16, OP_CHUNK_HEADER_SIZE = 22 };
 
 /**
  * What a decoder returns for bytes that are not valid, with the cause in its op_error. It is
@@ -34,8 +34,19 @@ enum op_chunk_kind {
 	OP_CHUNK_BINARY = 10,
 	OP_CHUNK_PIECE = 11,
 	OP_CHUNK_END = 12,
-	OP_CHUNK_LAST_KNOWN = OP_CHUNK_END,
+	OP_CHUNK_PROCESSES = 13,
+	/*
+	 * An image of a kind that version 1 lacks. A fleet has chunks but no file header, so only
+	 * the chunk's kind can tell a reader of version 1 that the record is newer and not damaged.
+	 */
+	OP_CHUNK_NEWER_IMAGE = 14,
+	OP_CHUNK_LAST_KNOWN = OP_CHUNK_NEWER_IMAGE,
 };
+
+static inline bool op_chunk_is_block(uint8_t kind)
+{
+	return (kind >= OP_CHUNK_FLAT && kind <= OP_CHUNK_ARC_CALLS) || kind == OP_CHUNK_PROCESSES;
+}
 
 enum { OP_CHUNK_REQUIRED = 1 << 0, OP_CHUNK_ZSTD = 1 << 1 };
 
@@ -71,6 +82,9 @@ int op_pack_chunk(struct op_packer *packer, uint8_t kind, uint8_t flags, struct 
  * prefix of the number.
  */
 bool op_has_file_magic(const uint8_t *head, size_t len);
+
+/** The version in a valid file @header. */
+uint16_t op_file_version(const uint8_t *header);
 
 /* These serve code that handles one chunk at a time. @header has OP_CHUNK_HEADER_SIZE bytes. */
 bool op_is_chunk_header(const uint8_t *header);

@@ -136,7 +136,7 @@ static void take_block(struct op_fields *fields, struct op_block *block)
 	size_t entries = 0, labels = 0;
 
 	take_outline(fields, block);
-	if (block->kind != OP_BLOCK_FLAT)
+	if (op_block_kind_has_tree(block->kind))
 		op_take_tree(fields, block);
 
 	struct op_series *series = op_take_array(fields, OP_LIMIT_SERIES, "series", sizeof(*series),
@@ -163,6 +163,11 @@ static void take_block(struct op_fields *fields, struct op_block *block)
 		fields->result ? fields->result : sink->what(sink, &record, fields->err); \
 	})
 
+static enum op_block_kind block_kind_of(uint8_t kind)
+{
+	return kind == OP_CHUNK_PROCESSES ? OP_BLOCK_PROCESSES : kind - OP_CHUNK_FLAT;
+}
+
 static int decode_record(struct op_fields *fields, uint8_t kind, struct op_sink *sink)
 {
 	switch (kind) {
@@ -171,19 +176,20 @@ static int decode_record(struct op_fields *fields, uint8_t kind, struct op_sink 
 	case OP_CHUNK_WINDOW:
 		return DECODE(window, .counter_count = 0);
 	case OP_CHUNK_IMAGE:
+	case OP_CHUNK_NEWER_IMAGE:
 		return DECODE(image, .segment_count = 0);
 	case OP_CHUNK_NAMES:
 		return DECODE(names, .len = 0);
 	default:
-		return DECODE(block, .kind = kind - OP_CHUNK_FLAT);
+		return DECODE(block, .kind = block_kind_of(kind));
 	}
 }
 
 static int decode_outline(struct op_fields *fields, uint8_t kind, struct op_sink *sink)
 {
-	if (kind < OP_CHUNK_FLAT)
+	if (!op_chunk_is_block(kind))
 		return decode_record(fields, kind, sink);
-	struct op_block block = { .kind = kind - OP_CHUNK_FLAT };
+	struct op_block block = { .kind = block_kind_of(kind) };
 
 	take_outline(fields, &block);
 	return op_fields_result(fields) ?: sink->block(sink, &block, fields->err);
@@ -197,11 +203,12 @@ static bool is_wanted(uint8_t kind, const struct op_sink *sink)
 	case OP_CHUNK_WINDOW:
 		return sink->window;
 	case OP_CHUNK_IMAGE:
+	case OP_CHUNK_NEWER_IMAGE:
 		return sink->image;
 	case OP_CHUNK_NAMES:
 		return sink->names;
 	default:
-		return kind >= OP_CHUNK_FLAT && kind <= OP_CHUNK_ARC_CALLS && sink->block;
+		return op_chunk_is_block(kind) && sink->block;
 	}
 }
 

@@ -78,7 +78,9 @@ int op_encode_image(struct op_packer *packer, const struct op_image *image, stru
 		op_buffer_add_varint(payload, image->end);
 		op_add_id(payload, &image->owner);
 	}
-	return op_pack_chunk(packer, OP_CHUNK_IMAGE, OP_CHUNK_REQUIRED, err, out);
+	return op_pack_chunk(packer,
+			     image->kind > OP_IMAGE_ANON ? OP_CHUNK_NEWER_IMAGE : OP_CHUNK_IMAGE,
+			     OP_CHUNK_REQUIRED, err, out);
 }
 
 /* How many of the @len names go in the next chunk: at least one. */
@@ -183,6 +185,11 @@ static void add_renumbered_entries(struct op_buffer *payload, const struct op_se
 	add_entry_columns(payload, entries, series->len);
 }
 
+static uint8_t chunk_kind_of(enum op_block_kind kind)
+{
+	return kind == OP_BLOCK_PROCESSES ? OP_CHUNK_PROCESSES : (uint8_t)(OP_CHUNK_FLAT + kind);
+}
+
 int op_encode_block(struct op_packer *packer, const struct op_block *block, struct op_error *err,
 		    struct op_buffer *out)
 {
@@ -193,7 +200,7 @@ int op_encode_block(struct op_packer *packer, const struct op_block *block, stru
 	op_add_range(payload, &block->range);
 
 	OP_AUTO_FREE uint32_t *stored_index =
-		block->kind == OP_BLOCK_FLAT ? NULL : op_add_tree(payload, block);
+		op_block_kind_has_tree(block->kind) ? op_add_tree(payload, block) : NULL;
 
 	op_buffer_add_varint(payload, block->series_count);
 	for (size_t i = 0; i < block->series_count && !payload->failed; i++) {
@@ -205,6 +212,5 @@ int op_encode_block(struct op_packer *packer, const struct op_block *block, stru
 		else
 			add_entry_columns(payload, series->entries, series->len);
 	}
-	return op_pack_chunk(packer, (uint8_t)(OP_CHUNK_FLAT + block->kind), OP_CHUNK_REQUIRED, err,
-			     out);
+	return op_pack_chunk(packer, chunk_kind_of(block->kind), OP_CHUNK_REQUIRED, err, out);
 }

@@ -106,7 +106,7 @@ static int survey_image(struct op_sink *sink, const struct op_image *image,
 {
 	struct op_compaction *c = compaction_of(sink);
 
-	c->files.items[c->at].has_other_images |= image->kind == OP_IMAGE_ANON;
+	c->files.items[c->at].has_other_images |= !op_id_equal(&image->id, &current_file(c)->image);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "libformat/runtime_frames.h"
 #include "libutil/hash.h"
 
 /* Keys are recorded in granules of 128, so that looking up a whole function takes few probes. */
@@ -29,6 +30,14 @@ struct op_references *op_references_create(uint64_t salt)
 static uint64_t hash_image(const struct op_references *references, const struct op_id *image)
 {
 	return op_hash_u64(references->salt << 32 ^ op_crc32(0, image, sizeof(*image)));
+}
+
+/* Keys this high are in no file. They get granules that are as wide as a runtime's function. */
+static uint64_t granule_of(uint64_t key)
+{
+	const uint64_t high = UINT64_C(1) << 48;
+
+	return key < high ? key >> GRANULE_SHIFT : high + (key >> OP_RUNTIME_LINE_BITS);
 }
 
 static void add(struct op_references *references, uint64_t image, uint64_t granule)
@@ -62,7 +71,7 @@ static void add_frames(struct op_references *references, const struct op_block *
 			latest = block->nodes[i].image;
 			image = hash_image(references, &block->images[latest].id);
 		}
-		add(references, image, block->nodes[i].key >> GRANULE_SHIFT);
+		add(references, image, granule_of(block->nodes[i].key));
 	}
 }
 
@@ -79,7 +88,7 @@ void op_references_add_block(struct op_references *references, const struct op_b
 		if (op_id_parse(op_labels_get(series->labels, OP_LABEL_APP_ID) ?: "", &app))
 			add(references, hash_image(references, &app), WHOLE_IMAGE);
 		for (size_t j = 0; block->kind == OP_BLOCK_FLAT && j < series->len; j++)
-			add(references, image, series->entries[j].key >> GRANULE_SHIFT);
+			add(references, image, granule_of(series->entries[j].key));
 	}
 }
 
@@ -92,8 +101,8 @@ bool op_references_have_name(const struct op_references *references, const struc
 			     const struct op_name *name)
 {
 	const uint64_t hash = hash_image(references, image);
-	const uint64_t first = name->start >> GRANULE_SHIFT;
-	const uint64_t last = (name->start + name->size) >> GRANULE_SHIFT;
+	const uint64_t first = granule_of(name->start);
+	const uint64_t last = granule_of(name->start + name->size);
 
 	if (!has(references, hash, WHOLE_IMAGE))
 		return false;

@@ -51,7 +51,9 @@ static void digest_text(struct op_digest *digest, const char *text)
 static int survey_names(struct op_sink *sink, const struct op_names *names,
 			OP_UNUSED struct op_error *err)
 {
-	OP_CONTAINER_OF(sink, struct survey, sink)->names += names->len;
+	for (size_t i = 0; i < names->len; i++)
+		OP_CONTAINER_OF(sink, struct survey, sink)->names +=
+			!op_is_unnamed(&names->items[i]);
 	return 0;
 }
 
@@ -60,6 +62,8 @@ static int survey_block(struct op_sink *sink, const struct op_block *block,
 {
 	struct op_digest *digest = &OP_CONTAINER_OF(sink, struct survey, sink)->digest;
 
+	if (block->kind == OP_BLOCK_PROCESSES)
+		return 0;
 	op_digest_add_u64(digest, block->kind);
 	op_digest_add(digest, &block->image, sizeof(block->image));
 	for (size_t i = 0; i < block->image_count; i++) {

@@ -37,6 +37,8 @@ void op_conversions_count_held(struct op_window_plan *plan, const struct op_bloc
 {
 	struct op_window_copy *copy = find_copy(plan, find_mixed_group(plan, &block->range), input);
 
+	if (block->kind == OP_BLOCK_PROCESSES)
+		return;
 	for (size_t i = 0; copy && i < block->series_count; i++)
 		copy->held = op_add_saturating(copy->held, op_series_total(&block->series[i]));
 }

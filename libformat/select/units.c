@@ -38,7 +38,7 @@ uint64_t op_series_total(const struct op_series *series)
 
 static uint32_t part_of(const struct op_block *block, const struct op_entry *entry)
 {
-	return block->kind == OP_BLOCK_FLAT ? 0 : block->nodes[entry->key].image;
+	return op_block_kind_has_tree(block->kind) ? block->nodes[entry->key].image : 0;
 }
 
 static bool sum_by_leaf_image(struct op_units *units, const struct op_block *block,
@@ -70,11 +70,14 @@ static bool make_key(struct op_units *units, const struct op_block *block,
 	op_buffer_add(key, &block->range.run, sizeof(block->range.run));
 	op_buffer_add(key, &block->image, sizeof(block->image));
 	op_buffer_add_varint(key, block->kind);
-	if (block->kind != OP_BLOCK_FLAT) {
+	if (op_block_kind_has_tree(block->kind)) {
 		op_buffer_add(key, &block->images[part].id, sizeof(struct op_id));
 		op_buffer_add_string(key, block->images[part].path);
 	}
 	for (size_t i = 0; i < series->labels.len; i++) {
+		if (block->kind == OP_BLOCK_PROCESSES &&
+		    strcmp(series->labels.items[i].key, OP_LABEL_EVENT) != 0)
+			continue;
 		op_buffer_add_string(key, series->labels.items[i].key);
 		op_buffer_add_string(key, series->labels.items[i].value);
 	}

@@ -3,7 +3,8 @@
  * Chooses which input's copy of each unit counts where inputs overlap. A unit is the samples of one
  * series, in one kind of block, for one image and one range of a run. A series of stacks or arcs is
  * divided into one unit for each image that its leaves are in, because a specification can filter
- * stacks that finely.
+ * stacks that finely. An event's totals by process are one unit, because a process that has its own
+ * series in one copy may be part of the rest in another.
  */
 #pragma once
 

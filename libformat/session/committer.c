@@ -221,6 +221,28 @@ void op_committer_deinit(struct op_committer *committer)
 
 /* ---- Committing ---- */
 
+/*
+ * Raise the version in the journal's header, so that older readers refuse the session before it has
+ * records that they would misread. The header is overwritten in place, which needs no free space;
+ * it lies within one sector.
+ */
+static int upgrade_journal(struct op_committer *committer, struct op_error *err)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer header = { 0 };
+	OP_AUTO_CLOSE int fd = op_directory_append(&committer->directory, OP_JOURNAL_NAME, err);
+
+	OP_TRY(fd);
+	op_add_file_header(&header, OP_FILE_JOURNAL);
+	if (header.failed)
+		return op_fail_memory(err);
+	/* Without O_APPEND, the write goes to the start of the file. */
+	if (fcntl(fd, F_SETFL, 0) < 0 || op_write_all(fd, header.data, header.len) < 0 ||
+	    fdatasync(fd) < 0)
+		return fail_on(committer, "write", OP_JOURNAL_NAME, err);
+	committer->journal.outdated = false;
+	return 0;
+}
+
 int op_committer_begin(struct op_committer *committer, struct op_error *err)
 {
 	const struct op_buffer nothing = { 0 };
@@ -228,7 +250,7 @@ int op_committer_begin(struct op_committer *committer, struct op_error *err)
 	OP_TRY(op_committer_clean_up(committer, err));
 	committer->needs_cleanup = true;
 	if (committer->has_journal)
-		return 0;
+		return committer->journal.outdated ? upgrade_journal(committer, err) : 0;
 	/*
 	 * Create the journal before any sample file. Sample files without a journal then always
 	 * mean damage, and are never removed as leftovers.

@@ -232,6 +232,7 @@ int op_journal_parse(const struct op_buffer *content, const char *name, struct o
 
 	OP_TRY(note(&faults, op_read_file_header(&file, OP_FILE_JOURNAL, name, fault), err));
 	journal->damaged = faults.any;
+	journal->outdated = !faults.any && op_file_version(content->data) < OP_FORMAT_VERSION;
 	while (op_cursor_left(&file)) {
 		struct op_chunk chunk;
 		int result = op_read_chunk(&file, name, fault, &chunk);

@@ -13,6 +13,10 @@
 #define OP_CUT_MARK_NAME "cut" /* an empty file; see op_store_mark_cut() */
 #define OP_JOURNAL_DRAFT_NAME "journal.new"
 
+/* The `image` of the sample file that small images share. No image record describes it. */
+#define OP_SHARED_FILE_ID ((struct op_id){ OP_ID_SYNTHETIC, 1, { 0 } })
+#define OP_SHARED_FILE_STEM "small-images"
+
 /*
  * Whether a sample file holds a description of its own image, and whether that has load segments.
  */
@@ -51,6 +55,8 @@ struct op_journal {
 	uint64_t first_size;
 	/* The journal has damage in its header or before its last commit. */
 	bool damaged;
+	/* The header has an older version than this writer's. */
+	bool outdated;
 };
 
 void op_journal_deinit(struct op_journal *journal);

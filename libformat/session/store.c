@@ -55,6 +55,7 @@ static int commit_batch(struct op_store *store, struct op_error *err)
 	struct op_batch *batch = &store->batch;
 	bool visible;
 
+	OP_TRY(op_batch_write_small_images(store, err));
 	op_batch_close_file(batch);
 	OP_TRY(list_changes(store, err, &changes));
 	if (changes.len || batch->records.len) {
@@ -90,7 +91,7 @@ int op_store_commit(struct op_store *store, struct op_error *err)
 void op_store_abort(struct op_store *store)
 {
 	op_batch_end(&store->batch);
-	memset(store->recent_anon, 0, sizeof(store->recent_anon));
+	op_batch_forget_descriptions(store);
 	/* If the cleanup fails, the next batch tries it again before writing. */
 	op_committer_clean_up(&store->committer, NULL);
 }
@@ -149,6 +150,7 @@ static void free_store(struct op_store *store)
 	op_committer_deinit(&store->committer);
 	op_dict_deinit(&store->runs);
 	op_dict_deinit(&store->generations);
+	op_dict_deinit(&store->small_images);
 	free(store);
 }
 
@@ -166,6 +168,7 @@ int op_store_open_at(int top, const char *session_dir, const char *name,
 	store->batch = op_batch_empty();
 	store->runs.value_size = sizeof(bool);
 	store->generations.value_size = sizeof(uint64_t);
+	store->small_images.value_size = sizeof(struct op_small_image);
 
 	struct run_reader reader = { { .run = remember_run }, &store->runs };
 

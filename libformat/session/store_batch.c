@@ -35,6 +35,12 @@ void op_batch_close_file(struct op_batch *batch)
 void op_batch_end(struct op_batch *batch)
 {
 	op_close_at(&batch->fd);
+	for (size_t i = 0; i < op_dict_len(&batch->files); i++) {
+		struct op_batch_file *file = op_dict_at(&batch->files, i);
+
+		op_buffer_deinit(&file->description);
+		op_buffer_deinit(&file->waiting);
+	}
 	op_dict_deinit(&batch->files);
 	op_dict_deinit(&batch->owners);
 	op_dict_deinit(&batch->runs);
@@ -78,42 +84,59 @@ static const struct op_sample_file *extensible_file(struct op_store *store, cons
 	return file && op_committer_can_extend(&store->committer, file) ? file : NULL;
 }
 
+void op_batch_forget_descriptions(struct op_store *store)
+{
+	memset(store->recent_anon, 0, sizeof(store->recent_anon));
+	op_dict_deinit(&store->small_images);
+}
+
 /*
- * Find the file for the records of image @id. If the image has no file that can be appended to,
- * start a new one named after @path.
+ * Find or add the batch's entry for the file of @id. Unless there is a file that can be appended
+ * to, the entry is for a new one, named after @path, which gets its generation when it is created.
  */
+static struct op_batch_file *list_file(struct op_store *store, const struct op_id *id,
+				       const char *path)
+{
+	bool added = false;
+	struct op_batch_file *file = op_dict_add(&store->batch.files, id, sizeof(*id), &added);
+
+	if (!file || !added)
+		return file;
+	const struct op_sample_file *old =
+		store->batch.replaces ? NULL : extensible_file(store, id);
+
+	file->change.is_new = !old;
+	file->change.file = old ? *old : op_sample_file_for(id, path, 0);
+	file->is_small = !old && !op_id_equal(id, &OP_SHARED_FILE_ID);
+	/* The previous file is unusable, so the images described in it must be written again. */
+	uint64_t *generation = op_dict_find(&store->generations, id, sizeof(*id));
+
+	if (!old && !store->batch.replaces && generation && *generation) {
+		*generation = 0;
+		op_batch_forget_descriptions(store);
+	}
+	return file;
+}
+
+static struct op_batch_file *shared_file(struct op_store *store)
+{
+	return list_file(store, &OP_SHARED_FILE_ID, OP_SHARED_FILE_STEM);
+}
+
+/* Find the entry that takes the records of image @id, which is at @path. */
 static int find_file(struct op_store *store, const struct op_id *id, const char *path,
 		     struct op_error *err, struct op_batch_file **ret)
 {
-	struct op_batch *batch = &store->batch;
-	struct op_batch_file **owner = op_dict_find(&batch->owners, id, sizeof(*id));
-	bool added = false;
+	struct op_batch_file **owner = op_dict_find(&store->batch.owners, id, sizeof(*id));
 
 	OP_TRY(op_check_id(id, err));
-	if (!batch->begun)
+	if (!store->batch.begun)
 		OP_TRY(op_committer_clean_up(&store->committer, err));
-	struct op_batch_file *file =
-		owner ? *owner : op_dict_add(&batch->files, id, sizeof(*id), &added);
-
-	if (!file)
+	/* The shared file is listed first, so that its loss is seen before a record is skipped. */
+	if (!shared_file(store))
 		return op_fail_memory(err);
-	if (added) {
-		const struct op_sample_file *old =
-			batch->replaces ? NULL : extensible_file(store, id);
-
-		file->change.is_new = !old;
-		file->change.file =
-			old ? *old :
-			      op_sample_file_for(id, path, store->committer.next_generation++);
-		/*
-		 * The image's previous file is unusable, so the anonymous images described in it
-		 * must be written again.
-		 */
-		if (!old && !batch->replaces && op_dict_find(&store->generations, id, sizeof(*id)))
-			memset(store->recent_anon, 0, sizeof(store->recent_anon));
-	}
-	*ret = file;
-	return 0;
+	*ret = owner ? *owner : list_file(store, id, path);
+	return *ret ? 0 : op_fail_memory(err);
 }
 
 static int open_file(struct op_store *store, struct op_batch_file *file, struct op_error *err)
@@ -136,25 +159,16 @@ static int open_file(struct op_store *store, struct op_batch_file *file, struct 
 	return 0;
 }
 
-/*
- * Return an empty buffer for @file's next chunks. For a new file, it starts with the file header.
- */
-static struct op_buffer *chunks_for(struct op_store *store, const struct op_batch_file *file)
+static int append(struct op_store *store, struct op_batch_file *file,
+		  const struct op_buffer *chunks, struct op_error *err)
 {
-	struct op_buffer *chunks = &store->batch.chunks;
-
-	chunks->len = 0;
-	if (!file->change.file.length)
-		op_add_file_header(chunks, OP_FILE_SAMPLES);
-	return chunks;
-}
-
-static int write_chunks(struct op_store *store, struct op_batch_file *file, struct op_error *err)
-{
-	const struct op_buffer *chunks = &store->batch.chunks;
 	struct op_sample_file *stored = &file->change.file;
 	const char *path = store->committer.directory.path;
 
+	if (chunks->failed)
+		return op_fail_memory(err);
+	if (!chunks->len)
+		return 0;
 	if (stored->length + chunks->len > OP_LIMIT_FILE_SIZE)
 		return op_hint(err,
 			       op_fail(err, EFBIG, "%s/%s would be over the limit of %d bytes",
@@ -166,6 +180,80 @@ static int write_chunks(struct op_store *store, struct op_batch_file *file, stru
 				     op_sample_file_name(stored).text);
 	stored->length += chunks->len;
 	file->written = true;
+	return 0;
+}
+
+/* Create @file, with its header and the chunks that waited for it. */
+static int create_file(struct op_store *store, struct op_batch_file *file, struct op_error *err)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer header = { 0 };
+
+	file->is_small = false;
+	file->change.file.generation = store->committer.next_generation++;
+	op_add_file_header(&header, OP_FILE_SAMPLES);
+	OP_TRY(append(store, file, &header, err));
+	OP_TRY(append(store, file, &file->description, err));
+	OP_TRY(append(store, file, &file->waiting, err));
+	op_buffer_deinit(&file->description);
+	op_buffer_deinit(&file->waiting);
+	return 0;
+}
+
+static int write_to(struct op_store *store, struct op_batch_file *file,
+		    const struct op_buffer *chunks, struct op_error *err)
+{
+	if (chunks->len && !file->change.file.length)
+		OP_TRY(create_file(store, file, err));
+	return append(store, file, chunks, err);
+}
+
+/* Return the batch's buffer for the next record's chunks, emptied. */
+static struct op_buffer *next_chunks(struct op_store *store)
+{
+	store->batch.chunks.len = 0;
+	return &store->batch.chunks;
+}
+
+/* Write the chunks that were just encoded to @file, or let them wait if its image is still small.
+ */
+static int write_chunks(struct op_store *store, struct op_batch_file *file, struct op_error *err)
+{
+	const struct op_buffer *chunks = &store->batch.chunks;
+	const struct op_id *id = &file->change.file.image;
+	const struct op_small_image *small = op_dict_find(&store->small_images, id, sizeof(*id));
+
+	if (!file->is_small ||
+	    (small ? small->bytes : 0) + file->waiting.len + chunks->len >= OP_OWN_FILE_BYTES)
+		return write_to(store, file, chunks, err);
+	op_buffer_add(&file->waiting, chunks->data, chunks->len);
+	return file->waiting.failed ? op_fail_memory(err) : 0;
+}
+
+int op_batch_write_small_images(struct op_store *store, struct op_error *err)
+{
+	for (size_t i = 0; i < op_dict_len(&store->batch.files); i++) {
+		const struct op_batch_file *file = op_dict_at(&store->batch.files, i);
+		const struct op_sample_file *own = &file->change.file;
+
+		if (!file->is_small)
+			continue;
+		struct op_batch_file *shared = shared_file(store);
+		struct op_small_image *small =
+			op_dict_add(&store->small_images, &own->image, sizeof(own->image), NULL);
+
+		if (!shared || !small)
+			return op_fail_memory(err);
+		if (small->detail < own->detail) {
+			OP_TRY(write_to(store, shared, &file->description, err));
+			small->detail = own->detail;
+		}
+		OP_TRY(write_to(store, shared, &file->waiting, err));
+		small->bytes += (uint32_t)file->waiting.len;
+	}
+	/* Forgetting bounds the memory, and only makes descriptions repeat and images share longer.
+	 */
+	if (op_dict_len(&store->small_images) > OP_MAX_SMALL_IMAGES)
+		op_dict_deinit(&store->small_images);
 	return 0;
 }
 
@@ -207,7 +295,7 @@ static int add_window(struct op_store *store, const struct op_window *window, st
 static int write_image(struct op_store *store, struct op_batch_file *file,
 		       const struct op_image *image, struct op_error *err)
 {
-	OP_TRY(op_encode_image(&store->batch.packer, image, err, chunks_for(store, file)));
+	OP_TRY(op_encode_image(&store->batch.packer, image, err, next_chunks(store)));
 	return write_chunks(store, file, err);
 }
 
@@ -248,6 +336,8 @@ static int add_image(struct op_store *store, const struct op_image *image, struc
 	if (file->change.file.detail >= detail)
 		return 0;
 	file->change.file.detail = detail;
+	if (file->is_small)
+		return op_encode_image(&store->batch.packer, image, err, &file->description);
 	return write_image(store, file, image, err);
 }
 
@@ -258,7 +348,7 @@ static int add_names(struct op_store *store, const struct op_names *names, struc
 	if (!names->len)
 		return 0;
 	OP_TRY(find_file(store, &names->image, "", err, &file));
-	OP_TRY(op_encode_names(&store->batch.packer, names, err, chunks_for(store, file)));
+	OP_TRY(op_encode_names(&store->batch.packer, names, err, next_chunks(store)));
 	return write_chunks(store, file, err);
 }
 
@@ -268,8 +358,9 @@ static int add_block(struct op_store *store, const struct op_block *block, struc
 
 	if (!op_dict_find(&store->batch.windows, &block->range, sizeof(block->range)))
 		return op_fail(err, EINVAL, "a block came before its window");
-	OP_TRY(find_file(store, &block->image, "", err, &file));
-	OP_TRY(op_encode_block(&store->batch.packer, block, err, chunks_for(store, file)));
+	OP_TRY(find_file(store, &block->image, block->kind == OP_BLOCK_PROCESSES ? "processes" : "",
+			 err, &file));
+	OP_TRY(op_encode_block(&store->batch.packer, block, err, next_chunks(store)));
 	return write_chunks(store, file, err);
 }
 

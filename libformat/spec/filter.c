@@ -139,6 +139,16 @@ static bool filter_leaves(struct remainder *left, struct op_series *series)
 	return true;
 }
 
+/* Totals by process cannot be divided by image or label, so they pass only with all the samples. */
+static bool takes_whole_events(const struct op_filter *filter)
+{
+	const struct op_spec *spec = filter->options.spec;
+
+	return !filter->options.exclude_dependent && !spec->bare_words.len && !spec->apps.len &&
+	       !spec->images.len && !spec->excluded_images.len &&
+	       op_spec_takes_labels(spec, (struct op_labels){ 0 });
+}
+
 static bool filter_series(struct remainder *left, struct op_series series)
 {
 	struct op_block *block = &left->block;
@@ -146,7 +156,10 @@ static bool filter_series(struct remainder *left, struct op_series series)
 	if (!takes_event(left->run, op_labels_get(series.labels, OP_LABEL_EVENT)) ||
 	    !op_spec_takes_labels(left->filter->options.spec, series.labels))
 		return true;
-	if (block->kind != OP_BLOCK_FLAT) {
+	if (block->kind == OP_BLOCK_PROCESSES) {
+		if (!takes_whole_events(left->filter))
+			return true;
+	} else if (block->kind != OP_BLOCK_FLAT) {
 		if (!filter_leaves(left, &series))
 			return false;
 	} else if (!takes_image(left, series.labels, &block->image,
@@ -244,10 +257,11 @@ static int filter_block(struct op_sink *sink, const struct op_block *block, stru
 		if (!filter_series(&left, block->series[i]))
 			return op_fail_memory(err);
 	}
-	filter->removed_any |= count_entries(&left.block) < count_entries(block);
+	if (block->kind != OP_BLOCK_PROCESSES)
+		filter->removed_any |= count_entries(&left.block) < count_entries(block);
 	if (!left.block.series_count)
 		return 0;
-	if (block->kind != OP_BLOCK_FLAT && !prune_tree(&left))
+	if (op_block_kind_has_tree(block->kind) && !prune_tree(&left))
 		return op_fail_memory(err);
 	return op_sink_put(filter->target, block, &left.block, err);
 }

@@ -128,15 +128,14 @@ const char *op_charged_app(struct op_labels run_labels, enum op_image_kind kind,
 	bool nests_libraries = nests_kernel || (separate && !strcmp(separate, "lib"));
 
 	switch (kind) {
-	case OP_IMAGE_ANON:
-	case OP_IMAGE_VDSO:
-		return app;
+	case OP_IMAGE_FILE:
+		return nests_libraries ? app : path;
 	case OP_IMAGE_KERNEL:
 	case OP_IMAGE_MODULE:
 	case OP_IMAGE_BPF:
 		return nests_kernel ? app : path;
 	default:
-		return nests_libraries ? app : path;
+		return app;
 	}
 }
 

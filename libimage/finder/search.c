@@ -297,7 +297,7 @@ static bool can_have_file(const struct op_wanted_image *wanted)
 {
 	const struct op_image *image = wanted->image;
 
-	return image->kind != OP_IMAGE_ANON && image->kind != OP_IMAGE_BPF &&
+	return op_image_kind_has_file(image->kind) &&
 	       (wanted->foreign || image->id.kind != OP_ID_SYNTHETIC);
 }
 

@@ -137,7 +137,7 @@ static int name_from_file(struct op_profile *profile, const struct op_profile_op
 
 static enum op_name_conflicts conflicts_in(enum op_image_kind kind)
 {
-	if (kind == OP_IMAGE_ANON)
+	if (kind == OP_IMAGE_ANON || kind >= OP_IMAGE_RUNTIME)
 		return OP_NAMES_REWRITTEN;
 	return kind == OP_IMAGE_FILE ? OP_NAMES_RENAMED : OP_NAMES_ALIASED;
 }

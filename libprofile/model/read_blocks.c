@@ -305,7 +305,7 @@ int op_loading_take_block(struct op_sink *sink, const struct op_block *block, st
 	OP_AUTO(tree_reader_deinit) struct tree_reader tree = { .block = block };
 	enum op_detail detail = loading->options->detail;
 
-	if (!reader.run)
+	if (!reader.run || block->kind == OP_BLOCK_PROCESSES)
 		return 0;
 	count_read(reader.run, block);
 	if (block->kind != OP_BLOCK_FLAT && block->kind != OP_BLOCK_STACKS &&

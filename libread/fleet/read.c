@@ -148,12 +148,14 @@ static int yield_names(struct reader *r, struct op_error *err)
 	OP_TRY(query_images(
 		r,
 		"SELECT image, arraySort(groupUniqArray((address, size, name))) FROM "
-		"opsample_names WHERE image GLOBAL IN asked GROUP BY image FORMAT RowBinary",
+		"opsample_names WHERE image GLOBAL IN (SELECT arrayJoin([id, concat('" OP_FLEET_UNNAMED
+		"', id)]) FROM asked) GROUP BY image FORMAT RowBinary",
 		err, &in));
 	while (op_cursor_left(&in)) {
+		const char *image = take_text(r, &in) ?: "";
 		struct op_names names = { 0 };
 
-		if (!op_id_parse(take_text(r, &in) ?: "", &names.image))
+		if (!op_id_parse(op_skip_prefix(image, OP_FLEET_UNNAMED) ?: image, &names.image))
 			return op_fleet_fail_answer(err);
 		r->names.len = 0;
 		for (uint64_t left = op_cursor_varint(&in); left && !in.failed; left--) {

@@ -20,6 +20,12 @@ enum op_fleet_table {
 	OP_FLEET_TABLES,
 };
 
+/*
+ * In the table of names, the `image` of an unnamed function starts with this. Readers and queries
+ * that know only named functions then never meet one.
+ */
+#define OP_FLEET_UNNAMED "unnamed:"
+
 /**
  * Decide whether to retry after attempt number @attempt, counted from 0, gave @result. If so, sleep
  * first.

@@ -151,9 +151,11 @@ static int take_names(struct op_sink *sink, const struct op_names *names, struct
 	struct writer *w = writer_of(sink);
 	struct op_buffer *row = &w->rows[OP_FLEET_NAMES];
 	const struct op_id_text image = op_id_text(&names->image);
+	char unnamed[sizeof(OP_FLEET_UNNAMED) + sizeof(image.text)];
 
+	snprintf(unnamed, sizeof(unnamed), OP_FLEET_UNNAMED "%s", image.text);
 	for (size_t i = 0; i < names->len; i++) {
-		op_row_add_text(row, image.text);
+		op_row_add_text(row, op_is_unnamed(&names->items[i]) ? unnamed : image.text);
 		op_row_add_number(row, names->items[i].start);
 		op_row_add_number(row, names->items[i].size);
 		op_row_add_text(row, names->items[i].name);
@@ -268,6 +270,8 @@ static int take_block(struct op_sink *sink, const struct op_block *block, struct
 
 	if (!window)
 		return fail_orphan(err);
+	if (block->kind == OP_BLOCK_PROCESSES)
+		return 0;
 	for (size_t i = 0; i < block->series_count; i++)
 		OP_TRY(add_samples(w, window, block, &block->series[i], err));
 	return 0;

@@ -22,14 +22,14 @@ def uncompressed(path, file_type):
 
 
 def archive(_):
-    path = golden.GOLDEN / "archive.opar"
+    path = golden.GOLDEN / "v2/archive.opar"
     yield path.read_bytes()
     yield chunks.archive(*(chunks.chunk(*each) for each in uncompressed(path, chunks.ARCHIVE)
                            if each[0] != chunks.END))
 
 
 def session(_):
-    journal = golden.GOLDEN / "session" / "journal"
+    journal = golden.GOLDEN / "v2/session" / "journal"
     files = sorted(journal.parent.glob("*.ops"), key=lambda path: path.suffixes[-2])
     samples = b"".join(path.read_bytes() for path in files)
     yield journal.read_bytes() + samples

@@ -15,6 +15,7 @@ import zlib
 
 import pytest
 
+from inputs.test_format_spec import read_archive, read_session
 from support import hosts, machine
 from support.workloads import SPLIT_TRUTH
 
@@ -134,8 +135,8 @@ def test_what_is_filtered_out_leaves_no_trace(user, operf, workloads):
     operf("sh", "-c", f"{kept} 100; {other} 100")
     user.run("oparchive", "-o", "a.opar", "-x", kept)
     user.run("opimport", "--session-dir=host", "a.opar")
-    stored = [path.name.split(".")[0] for path in user.home.glob("host/samples/current/*.ops")]
-    assert stored == ["one_a"]
+    records = read_session(user.home / "host/samples/current")
+    assert [line.split()[3] for line in records if line.startswith("image ")] == [f'"{kept}"']
     said = user.run("oparchive", "-o", "none.opar", "image:/no/such", status=1).stderr
     assert "no samples" in said and not (user.home / "none.opar").exists()
 
@@ -199,7 +200,7 @@ def test_a_newer_system_session_is_not_hidden_silently(user, split):
 
 
 def newer(data):
-    header = data[:8] + struct.pack("<HH", 2, 3)
+    header = data[:8] + struct.pack("<HH", 3, 3)
     return header + struct.pack("<I", zlib.crc32(header)) + data[16:]
 
 
@@ -384,3 +385,16 @@ def test_debuginfod_is_asked_only_when_set_and_never_believed(user, operf, workl
         files[path] = debug_file
         user.env["DEBUGINFOD_CACHE_PATH"] = str(user.home / "right")
         assert functions() >= set(SPLIT_TRUTH)
+
+
+def test_unnamed_functions_and_totals_by_process_are_carried_and_change_no_report(user):
+    (user.home / "plain.opar").write_bytes(hosts.archive(0, (0, 0)))
+    (user.home / "more.opar").write_bytes(hosts.archive(0, (0, 0), with_optional=True))
+    user.run("opimport", "--session-dir=host", "more.opar")
+    user.run("oparchive", "--session-dir=host", "-o", "again.opar")
+    records, _ = read_archive((user.home / "again.opar").read_bytes())
+    assert [line for line in records if line.endswith(' ""')] == ['name 4c4c4c4c 32 64 ""']
+    assert sum(line.startswith("process ") for line in records) == 1
+    expected = user.report("-l", "archive:plain.opar").document
+    for name in ("more", "again"):
+        assert user.report("-l", f"archive:{name}.opar").document == expected

@@ -102,6 +102,17 @@ def relay(fleet, meddle, tls=None):
             server.shutdown()
 
 
+def test_unnamed_functions_are_stored_apart_from_named_ones_and_read_back(fleet, user):
+    fleet.send(hosts.archive(0, *HOURS, with_optional=True))
+    rows = fleet.sql("SELECT DISTINCT image, address, size FROM opsample_names WHERE name = ''")
+    assert rows.split() == ["unnamed:4c4c4c4c", "32", "64"]
+    assert fleet.assert_equals_merge().samples == 4 * hosts.samples_per_hour(0)
+    answers = []
+    with relay(fleet, lambda _, answer: answers.append(answer) or answer) as url:
+        user.report("-l", f"fleet:{url}")
+    assert b"unnamed:4c4c4c4c" in b"".join(answers)
+
+
 def test_reports_equal_the_local_merge(fleet, user):
     archives = [hosts.archive(host, *HOURS) for host in HOSTS]
     fleet.send(*archives)

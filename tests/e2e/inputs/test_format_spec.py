@@ -6,8 +6,10 @@ import struct
 import zlib
 from pathlib import Path
 
-GOLDEN = Path(__file__).parents[2] / "golden" / "v1"
-BLOCK_KINDS = {6: "flat", 7: "stack", 8: "arc-samples", 9: "arc-calls"}
+import pytest
+
+GOLDEN = Path(__file__).parents[2] / "golden"
+BLOCK_KINDS = {6: "flat", 7: "stack", 8: "arc-samples", 9: "arc-calls", 13: "process"}
 WRAP = 2**64
 
 
@@ -69,8 +71,8 @@ class Payload:
 
 
 def chunks(data, file_type):
-    assert struct.unpack_from("<8sHHI", data) == (
-        b"\x89OPS\r\n\x1a\n", 1, file_type, zlib.crc32(data[:12]))
+    assert struct.unpack_from("<8sHHI", data) in [
+        (b"\x89OPS\r\n\x1a\n", version, file_type, zlib.crc32(data[:12])) for version in (1, 2)]
     data = data[16:]
     while data:
         sync, kind, flags, size, raw_size, crc, header_crc = struct.unpack_from("<4sBBIIII", data)
@@ -135,7 +137,7 @@ def tree(p):
 
 def block(p, kind):
     head = [BLOCK_KINDS[kind], p.identity(), *p.flushes()]
-    stacks = None if kind == 6 else tree(p)
+    stacks = None if kind in (6, 13) else tree(p)
     for _ in p.each():
         labels, keys = p.labels(), list(p.deltas())
         counts = [p.varint() for _ in keys]
@@ -149,7 +151,7 @@ def records(kind, payload):
     if kind in BLOCK_KINDS:
         lines = block(payload, kind)
     else:
-        lines = {1: run, 2: window, 4: image, 5: names}[kind](payload)
+        lines = {1: run, 2: window, 4: image, 5: names, 14: image}[kind](payload)
     return {" ".join(map(str, line)) for line in lines}
 
 
@@ -183,7 +185,7 @@ def read_archive(data):
     """The records, and the packed files by (identity, role)."""
     lines, files, sizes, order, headers, offset = set(), {}, {}, [], b"", 16
     for kind, payload in chunks(data, 3):
-        order.append({1: 0, 2: 0, 4: 1, 10: 3, 11: 3, 12: 4}.get(kind, 2))
+        order.append({1: 0, 2: 0, 4: 1, 14: 1, 10: 3, 11: 3, 12: 4}.get(kind, 2))
         if kind == 10:
             key = payload.identity(), payload.fixed(1)
             files[key], sizes[key] = b"", payload.varint()
@@ -200,18 +202,16 @@ def read_archive(data):
     return sorted(lines), files
 
 
-def test_the_specification_is_enough_to_read_the_golden_archive():
-    lines, files = read_archive((GOLDEN / "archive.opar").read_bytes())
-    assert lines == (GOLDEN / "records.txt").read_text().splitlines()
-    assert files == {("0102", 2): b"not really a debug file"}
-
-
-def test_the_specification_is_enough_to_read_the_golden_session():
-    assert read_session(GOLDEN / "session") == (GOLDEN / "records.txt").read_text().splitlines()
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_the_specification_is_enough_to_read_the_golden_files(version):
+    expected = (GOLDEN / version / "records.txt").read_text().splitlines()
+    assert read_session(GOLDEN / version / "session") == expected
+    assert read_archive((GOLDEN / version / "archive.opar").read_bytes()) == (
+        expected, {("0102", 2): b"not really a debug file"})
 
 
 def test_the_specification_is_enough_to_read_a_converted_run_with_moved_code():
-    converted = GOLDEN / "converted"
+    converted = GOLDEN / "v1/converted"
     expected = (converted / "records.txt").read_text().splitlines()
     assert read_session(converted / "session") == expected
     assert read_archive((converted / "archive.opar").read_bytes())[0] == expected

@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from inputs.test_format_spec import chunks
 from support import machine
 from support.workloads import SOURCES, SPLIT_TRUTH
 
@@ -219,8 +220,13 @@ def test_stats(user, split):
 def test_damage_is_counted_and_the_rest_is_shown(user, operf, workloads):
     one, other = workloads("one_a"), workloads("one_b")
     before = operf(*FAST, "sh", "-c", '"$0" 50; "$1" 50', one, other)
-    victim, = (user.session_dir / "samples" / "current").glob("*one_a*")
-    victim.write_bytes(victim.read_bytes()[:20])
+    for path in user.session_dir.glob("samples/current/*.ops"):
+        data, offset = bytearray(path.read_bytes()), 16
+        for _, payload in chunks(bytes(data), 2):
+            offset += 22 + int.from_bytes(data[offset + 6:offset + 10], "little")
+            if b"path\0%s\0" % os.fsencode(one) in payload.take(len(payload.data)):
+                data[offset - 1] ^= 1
+        path.write_bytes(data)
     after = user.report("-l")
     assert after.accounting["damaged"] == before.where(image=one).samples > 0
     assert after.where(image=other).samples == before.where(image=other).samples

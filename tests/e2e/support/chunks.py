@@ -6,6 +6,7 @@ import zlib
 
 JOURNAL, SAMPLES, ARCHIVE = 1, 2, 3
 RUN, WINDOW, COMMIT, IMAGE, NAMES, FLAT, STACKS, END = 1, 2, 3, 4, 5, 6, 7, 12
+PROCESSES = 13
 
 
 def varint(value):
@@ -17,7 +18,7 @@ def sealed(header):
 
 
 def file_header(file_type):
-    return sealed(b"\x89OPS\r\n\x1a\n" + struct.pack("<HH", 1, file_type))
+    return sealed(b"\x89OPS\r\n\x1a\n" + struct.pack("<HH", 2, file_type))
 
 
 def chunk(kind, stored, unpacked_size=None):

@@ -61,7 +61,15 @@ def blocks(host, where, hours, functions):
         [series(APP, cpu, [1, 1], [hours * 10, hours * (host + 1)]) for cpu in (0, 1)]))
 
 
-def archive(host, *ranges, expired=False, functions=3):
+def optional_records(where):
+    """Unnamed functions inside a named one and around another, and a total by process."""
+    yield chunk(chunks.NAMES, IDS[LIBRARY] + numbers(2, 4, 64, 0, 2 * 28) + strings(b"", b""))
+    yield chunk(chunks.PROCESSES, b"\3\x09processes" + where + listed(
+        [labels(event=b"TIMER", process=b"app", started=b"0", tgid=b"7")
+         + numbers(1, 0, 5, 1000, 0)]))
+
+
+def archive(host, *ranges, expired=False, functions=3, with_optional=False):
     """A window for each (first, last) range of hours. Expired ones have lost their samples."""
     run = struct.pack("<QQ", host, 1)
     separate = b"lib" if host % 2 else b"none"
@@ -78,6 +86,8 @@ def archive(host, *ranges, expired=False, functions=3):
             + listed([strings(b"TIMER", name) + varint(n) for name, n in counters.items()])))
         if not expired:
             data += blocks(host, where, hours, functions)
+        if with_optional:
+            data += optional_records(where)
     return chunks.archive(*index, *data)
 
 

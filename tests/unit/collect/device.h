@@ -134,7 +134,7 @@ struct reading {
 	uint64_t stored, expired, shown, checksum;
 	uint64_t windows, longest, across_midnight;
 	int64_t start, end;
-	uint64_t images, names, unnamed;
+	uint64_t names, unnamed;
 	bool damaged;
 	struct op_dict functions; /* a module's id and a function's number: has it a name? */
 };
@@ -158,13 +158,6 @@ static inline int read_window(struct op_sink *sink, const struct op_window *wind
 	reading->start = reading->windows ? OP_MIN(reading->start, start) : start;
 	reading->end = OP_MAX(reading->end, end);
 	reading->windows++;
-	return 0;
-}
-
-static inline int read_image(struct op_sink *sink, OP_UNUSED const struct op_image *image,
-			     OP_UNUSED struct op_error *err)
-{
-	((struct reading *)sink)->images++;
 	return 0;
 }
 
@@ -219,7 +212,7 @@ static inline struct op_input *snapshot(const struct device *device)
 static inline struct reading read_inputs(struct op_input **inputs, size_t count,
 					 struct op_span span)
 {
-	struct reading reading = { { NULL, read_window, read_image, read_names, read_block },
+	struct reading reading = { { NULL, read_window, NULL, read_names, read_block },
 				   .functions.value_size = sizeof(bool) };
 	struct op_error err;
 

@@ -168,6 +168,19 @@ TEST(sleeping_and_idling_write_nothing_and_stretch_no_window)
 	power_off(&device);
 }
 
+struct image_names {
+	struct op_sink sink;
+	struct op_dict set;
+};
+
+static int add_image_name(struct op_sink *sink, const struct op_image *image,
+			  OP_UNUSED struct op_error *err)
+{
+	assert_non_null(
+		op_dict_intern(&OP_CONTAINER_OF(sink, struct image_names, sink)->set, image->name));
+	return 0;
+}
+
 TEST(many_boots_in_1970_lose_the_oldest_and_keep_the_record_small)
 {
 	struct device device = { .dir = "boots" };
@@ -180,15 +193,18 @@ TEST(many_boots_in_1970_lose_the_oldest_and_keep_the_record_small)
 		power_off(&device);
 	}
 	struct reading all = read_all(&device);
-	char path[64];
-	glob_t found;
 
 	assert_true(all.expired > 0 && all.shown > 0);
+	struct image_names images = { .sink.image = add_image_name };
+	struct op_input *input = snapshot(&device);
+	struct op_error err;
+
+	assert_ok(input->read_data(input, &images.sink, &err));
+	op_input_close(input);
 	/* Of 500 modules, only those with samples are left, give or take the filter's errors. */
-	assert_in_range(all.images, 1, all.shown / 200 + 3);
-	snprintf(path, sizeof(path), "%s/samples/current/499.*", device.dir);
-	assert_int_equal(glob(path, 0, NULL, &found), 0);
-	globfree(&found);
+	assert_in_range(op_dict_len(&images.set), 1, all.shown / 200 + 3);
+	assert_non_null(op_dict_find(&images.set, "499", 3));
+	op_dict_deinit(&images.set);
 }
 
 /* ---- Faults ---- */

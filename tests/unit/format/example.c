@@ -8,6 +8,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "libformat/compact/compact.h"
+#include "libformat/process_totals.h"
+#include "libformat/runtime_frames.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -20,6 +23,8 @@
 #define PERIOD UINT64_C(2004008)
 
 /* ---- The recording ---- */
+
+enum example_contents example_contents = EXAMPLE_WITH_LARGE_IMAGE;
 
 static const struct op_segment segments[] = { { 0, 0x1000, 0x400000 },
 					      { 0x1000, 0x8000, UINT64_C(0xffff800000001000) } };
@@ -143,6 +148,68 @@ static int put_names(struct op_sink *sink, int image, struct op_error *err)
 	return op_sink_put(sink, names, &names, err);
 }
 
+static int put_processes(struct op_sink *sink, struct op_range range, struct op_error *err)
+{
+	const struct op_label labels[] = { { "event", "TIMER" },
+					   { "process", "s\xe9rver" },
+					   { "started", "1250" },
+					   { "tgid", "7" } };
+	const struct op_entry totals[] = { { 0, 70, 70 * PERIOD + 1 }, { 0, 2, 2 * PERIOD } };
+	const struct op_series series[] = { { { LIST(labels) }, &totals[0], 1 },
+					    { { labels, 1 }, &totals[1], 1 } };
+	const struct op_block block = { OP_BLOCK_PROCESSES, range, OP_PROCESSES_ID, series,
+					.series_count = 2 };
+
+	return op_sink_put(sink, block, &block, err);
+}
+
+/* A runtime's function calls code of a kind that no release knows, which calls an unnamed one. */
+static int put_newer_code(struct op_sink *sink, struct op_range range, struct op_error *err)
+{
+	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
+	const struct op_image python = op_runtime_image("[python]");
+	const struct op_image future = { .id = { OP_ID_BUILD_ID, 6, "future" },
+					 .kind = (enum op_image_kind)200,
+					 .name = "[future]" };
+	const struct op_runtime_function source = { "Cart.total", "/srv/shop.py", 40 };
+	const struct op_name unnamed = { 0x2000 + 0x100 * range.first, 0x40, "" };
+	struct op_name function;
+
+	assert_true(op_runtime_name(&source, &arena, &function));
+	const struct op_names names[] = { { images[SERVER]->id, &unnamed, 1 },
+					  { python.id, &function, range.first == 0 } };
+	const struct op_label labels[] = { { "app", APP }, { "event", "TIMER" }, { "path", APP } };
+	const struct op_frame_image table[] = { { python.id, python.name },
+						{ future.id, future.name },
+						{ images[SERVER]->id, APP } };
+	const struct op_node nodes[] = { { OP_NO_PARENT, 0, op_runtime_key(&function, 42) },
+					 { 0, 1, 5 },
+					 { 1, 2, unnamed.start + 8 } };
+	const struct op_series series = { { LIST(labels) }, &(struct op_entry){ 2, 1, PERIOD }, 1 };
+	const struct op_block block = { OP_BLOCK_STACKS, range,	     images[SERVER]->id, &series, 1,
+					LIST(table),	 LIST(nodes) };
+
+	OP_TRY(op_sink_put(sink, image, &python, err));
+	OP_TRY(op_sink_put(sink, image, &future, err));
+	for (size_t i = 0; i < OP_COUNT_OF(names); i++)
+		OP_TRY(op_sink_put(sink, names, &names[i], err));
+	return op_sink_put(sink, block, &block, err);
+}
+
+/* The name is random, so that it stays larger than a block when it is compressed. */
+static int put_long_name(struct op_sink *sink, struct op_error *err)
+{
+	char text[6000] = "";
+	const struct op_names names = { images[KERNEL]->id, &(struct op_name){ 0x10, 8, text }, 1 };
+	uint32_t state = 1;
+
+	for (size_t i = 0; i + 1 < sizeof(text); i++) {
+		state = state * 1664525 + 1013904223;
+		text[i] = (char)('#' + (state >> 16) % 57);
+	}
+	return op_sink_put(sink, names, &names, err);
+}
+
 int put_example(struct op_sink *sink, uint64_t flush, struct op_error *err)
 {
 	struct op_range range = { { "a made-up run.." }, flush, flush };
@@ -151,6 +218,12 @@ int put_example(struct op_sink *sink, uint64_t flush, struct op_error *err)
 	OP_TRY(put_index(sink, range, err));
 	for (size_t i = 0; i < OP_COUNT_OF(images); i++)
 		OP_TRY(op_sink_put(sink, image, images[i], err));
+	if (example_contents >= EXAMPLE_VERSION_2) {
+		OP_TRY(put_newer_code(sink, range, err));
+		OP_TRY(put_processes(sink, range, err));
+	}
+	if (example_contents == EXAMPLE_WITH_LARGE_IMAGE && !odd)
+		OP_TRY(put_long_name(sink, err));
 	OP_TRY(put_names(sink, odd ? JIT : SERVER, err));
 	OP_TRY(put_flat(sink, range, odd ? JIT : SERVER, err));
 	OP_TRY(put_flat(sink, range, odd ? KERNEL : LIBRARY, err));
@@ -195,7 +268,7 @@ static void say_labels(struct transcript *transcript, struct op_labels labels)
 
 static void say_id(struct transcript *transcript, const struct op_id *id)
 {
-	if (!transcript->images_may_be_lost)
+	if (!transcript->images_may_be_lost && !op_id_equal(id, &OP_PROCESSES_ID))
 		assert_non_null(op_dict_find(&transcript->seen, id, sizeof(*id)));
 	op_buffer_printf(&transcript->text, " %s", op_id_text(id).text);
 }
@@ -318,7 +391,7 @@ static int take_names(struct op_sink *sink, const struct op_names *names,
 
 static void say_key(struct transcript *transcript, const struct op_block *block, uint64_t key)
 {
-	if (block->kind == OP_BLOCK_FLAT) {
+	if (!op_block_kind_has_tree(block->kind)) {
 		say_number(transcript, key);
 		return;
 	}
@@ -334,7 +407,8 @@ static void say_key(struct transcript *transcript, const struct op_block *block,
 static int take_block(struct op_sink *sink, const struct op_block *block,
 		      OP_UNUSED struct op_error *err)
 {
-	static const char *const words[] = { "flat", "stack", "arc-samples", "arc-calls" };
+	static const char *const words[] = { "flat", "stack", "arc-samples", "arc-calls",
+					     "process" };
 
 	for (size_t i = 0; i < block->series_count; i++) {
 		const struct op_series *series = &block->series[i];
@@ -459,6 +533,17 @@ void write_example(const char *session_dir, uint64_t flushes)
 	for (uint64_t i = 0; i < flushes; i++)
 		commit_example(store, i);
 	op_store_close(store);
+}
+
+void compact_store(struct op_store *store, uint64_t max_size)
+{
+	struct op_compaction *compaction;
+	struct op_error err;
+
+	assert_ok(op_compaction_begin(store, max_size, &err, &compaction));
+	for (int more = 1; more;)
+		assert_ok(more = op_compaction_step(compaction, &err));
+	op_compaction_end(compaction);
 }
 
 struct op_buffer load_file(const char *path)

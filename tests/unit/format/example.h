@@ -9,10 +9,15 @@
 
 enum { EXAMPLE_FLUSHES = 2 };
 
-/**
- * Put the records of flush number @flush in @sink, as a collector would. tests/golden/v1 holds the
- * first two flushes.
- */
+/** What the example holds. Each value adds to the one before, and the last is the default. */
+extern enum example_contents {
+	EXAMPLE_VERSION_1, /* tests/golden/v1 holds the first two flushes of this */
+	EXAMPLE_VERSION_2,
+	/* Even flushes have a name that earns the kernel its own file. This is tests/golden/v2. */
+	EXAMPLE_WITH_LARGE_IMAGE,
+} example_contents;
+
+/** Put the records of flush number @flush in @sink, as a collector would. */
 int put_example(struct op_sink *sink, uint64_t flush, struct op_error *err);
 
 /**
@@ -59,6 +64,7 @@ void assert_session_holds(const char *path, uint64_t first, uint64_t count);
 struct op_store *open_store(const char *session_dir);
 void commit_example(struct op_store *store, uint64_t flush);
 void write_example(const char *session_dir, uint64_t flushes);
+void compact_store(struct op_store *store, uint64_t max_size);
 struct op_buffer load_file(const char *path);
 void save_file(const char *path, const void *data, size_t len);
 /** The total size of the files in a directory, and in *@count their number. */

@@ -36,3 +36,7 @@ tests_unit_format_test_store_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/format/test_archive
 tests_unit_format_test_archive_SOURCES = tests/unit/format/test_archive.c $(FORMAT_EXAMPLE)
 tests_unit_format_test_archive_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/format/test_round_trips
+tests_unit_format_test_round_trips_SOURCES = tests/unit/format/test_round_trips.c $(FORMAT_EXAMPLE)
+tests_unit_format_test_round_trips_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)

@@ -24,7 +24,7 @@ static struct op_buffer load_golden(const char *name)
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/tests/golden/v1/%s", getenv("OPSAMPLE_SOURCE_DIR") ?: ".",
+	snprintf(path, sizeof(path), "%s/tests/golden/%s", getenv("OPSAMPLE_SOURCE_DIR") ?: ".",
 		 name);
 	return load_file(path);
 }
@@ -95,11 +95,21 @@ TEST(a_binary_of_several_pieces_comes_back)
 	assert_holds("large.opar", content, len);
 }
 
+TEST(the_golden_archive_of_version_1_is_still_read)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer golden = load_golden("v1/archive.opar");
+
+	save_file("old.opar", golden.data, golden.len);
+	example_contents = EXAMPLE_VERSION_1;
+	assert_holds("old.opar", CONTENT, strlen(CONTENT));
+	example_contents = EXAMPLE_WITH_LARGE_IMAGE;
+}
+
 TEST(the_golden_archive_is_still_read_and_written)
 {
 	write_archive("today.opar", EXAMPLE_FLUSHES, CONTENT, strlen(CONTENT));
 
-	OP_AUTO(op_buffer_deinit) struct op_buffer golden = load_golden("archive.opar");
+	OP_AUTO(op_buffer_deinit) struct op_buffer golden = load_golden("v2/archive.opar");
 	OP_AUTO(op_buffer_deinit) struct op_buffer today = load_file("today.opar");
 
 	save_file("golden.opar", golden.data, golden.len);
@@ -124,7 +134,7 @@ static void assert_refused(const void *data, size_t len, int result, const char 
 
 TEST(every_truncation_and_every_changed_byte_is_refused)
 {
-	OP_AUTO(op_buffer_deinit) struct op_buffer file = load_golden("archive.opar");
+	OP_AUTO(op_buffer_deinit) struct op_buffer file = load_golden("v2/archive.opar");
 
 	for (size_t at = 0; at < file.len; at++) {
 		assert_refused(file.data, at, -EBADMSG, "cut short");
@@ -143,7 +153,7 @@ static size_t chunk_end(const struct op_buffer *file, size_t at)
 
 TEST(whole_chunks_cannot_be_lost_or_swapped)
 {
-	OP_AUTO(op_buffer_deinit) struct op_buffer file = load_golden("archive.opar");
+	OP_AUTO(op_buffer_deinit) struct op_buffer file = load_golden("v2/archive.opar");
 
 	for (size_t at = OP_FILE_HEADER_SIZE; chunk_end(&file, at) < file.len;) {
 		OP_AUTO(op_buffer_deinit) struct op_buffer changed = { 0 };
@@ -194,6 +204,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_binary_of_several_pieces_comes_back),
+		cmocka_unit_test(the_golden_archive_of_version_1_is_still_read),
 		cmocka_unit_test(the_golden_archive_is_still_read_and_written),
 		cmocka_unit_test(every_truncation_and_every_changed_byte_is_refused),
 		cmocka_unit_test(whole_chunks_cannot_be_lost_or_swapped),

@@ -267,5 +267,6 @@ int main(void)
 		cmocka_unit_test(long_name_lists_and_random_trees_come_back_the_same),
 	};
 
+	example_contents = EXAMPLE_VERSION_2;
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,7 +12,8 @@
 
 #define SESSION "s/samples/current"
 #define JOURNAL SESSION "/journal"
-#define KERNEL_FILE SESSION "/vmlinux.beef0000.3.ops"
+#define KERNEL_FILE SESSION "/vmlinux.beef0000.1.ops"
+#define SHARED_FILE SESSION "/small-images.00000000.2.ops"
 
 static void start_with(uint64_t flushes)
 {
@@ -143,6 +144,12 @@ static void assert_damage_in(const char *path, const char *truth)
 		assert_non_null(strstr(truth, reading.transcript.lines.items[i]));
 }
 
+/* The next offset to try in @file. The long name in the kernel's file is only sampled. */
+static size_t next_offset(const char *path, const struct op_buffer *file, size_t at)
+{
+	return at + (!strcmp(path, KERNEL_FILE) && at > 200 && at + 400 < file->len ? 97 : 1);
+}
+
 TEST(every_altered_byte_is_reported_or_costs_nothing)
 {
 	const char *paths[] = { JOURNAL, KERNEL_FILE };
@@ -155,7 +162,7 @@ TEST(every_altered_byte_is_reported_or_costs_nothing)
 	for (size_t i = 0; i < OP_COUNT_OF(paths); i++) {
 		OP_AUTO(op_buffer_deinit) struct op_buffer file = load_file(paths[i]);
 
-		for (size_t at = 0; at < file.len; at++) {
+		for (size_t at = 0; at < file.len; at = next_offset(paths[i], &file, at)) {
 			file.data[at] ^= 1 << at % 8;
 			save_file(paths[i], file.data, file.len);
 			/*
@@ -170,7 +177,7 @@ TEST(every_altered_byte_is_reported_or_costs_nothing)
 	}
 	OP_AUTO(op_buffer_deinit) struct op_buffer file = load_file(KERNEL_FILE);
 
-	for (size_t len = 0; len < file.len; len++) {
+	for (size_t len = 0; len < file.len; len = next_offset(KERNEL_FILE, &file, len)) {
 		save_file(KERNEL_FILE, file.data, len);
 		assert_damage_in(KERNEL_FILE " is damaged: it is cut short", truth);
 	}
@@ -190,7 +197,33 @@ TEST(a_writer_goes_on_after_a_file_is_lost)
 	op_store_close(store);
 	read_session(SESSION, &reading);
 	assert_true(reading.damaged);
+	/* The lost file held only the kernel's description and its long name. */
+	example_contents = EXAMPLE_VERSION_2;
 	assert_true(is_example(transcript_text(&reading.transcript), 0, 2));
+	example_contents = EXAMPLE_WITH_LARGE_IMAGE;
+}
+
+TEST(small_images_are_described_again_after_their_file_is_lost)
+{
+	OP_AUTO(transcript_deinit) struct transcript transcript;
+	struct op_input *input;
+	struct op_error err;
+
+	start_with(0);
+	struct op_store *store = open_store("s");
+
+	commit_example(store, 0);
+	assert_int_equal(unlink(SHARED_FILE), 0);
+	commit_example(store, 1);
+	op_store_close(store);
+
+	/* The transcript fails the test if a record refers to an image that it was not given. */
+	transcript_init(&transcript);
+	assert_ok(op_session_open(SESSION, NULL, &err, &input));
+	assert_ok(input->read_index(input, &transcript.sink, &err));
+	assert_ok(input->read_data(input, &transcript.sink, &err));
+	op_input_close(input);
+	assert_non_null(strstr(transcript_text(&transcript), "\nstack 9a1c07e2"));
 }
 
 /* Assert that opening the session for writing returns @expected, and removes no byte. */
@@ -243,6 +276,7 @@ int main(void)
 		cmocka_unit_test(a_torn_journal_is_not_damage),
 		cmocka_unit_test(every_altered_byte_is_reported_or_costs_nothing),
 		cmocka_unit_test(a_writer_goes_on_after_a_file_is_lost),
+		cmocka_unit_test(small_images_are_described_again_after_their_file_is_lost),
 		cmocka_unit_test(a_writer_keeps_what_a_damaged_or_newer_journal_may_describe),
 	};
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The files in tests/golden/v1 never change: every later version must read them. */
+/* The files in tests/golden never change: every later version must read them. */
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
@@ -26,16 +26,72 @@ static const char *golden(const char *name)
 	const char *source = getenv("OPSAMPLE_SOURCE_DIR");
 
 	assert_non_null(source);
-	snprintf(path, sizeof(path), "%s/tests/golden/v1/%s", source, name);
+	snprintf(path, sizeof(path), "%s/tests/golden/%s", source, name);
 	return path;
 }
 
-TEST(the_golden_session_reads_as_its_listing)
+static void assert_reads_as_listing(const char *session, const char *records)
 {
-	OP_AUTO(op_buffer_deinit) struct op_buffer listing = load_file(golden("records.txt"));
+	OP_AUTO(op_buffer_deinit) struct op_buffer listing = load_file(golden(records));
 
 	assert_true(is_example(op_buffer_text(&listing), 0, EXAMPLE_FLUSHES));
-	assert_session_holds(golden("session"), 0, EXAMPLE_FLUSHES);
+	assert_session_holds(golden(session), 0, EXAMPLE_FLUSHES);
+}
+
+TEST(the_golden_sessions_read_as_their_listings)
+{
+	example_contents = EXAMPLE_VERSION_1;
+	assert_reads_as_listing("v1/session", "v1/records.txt");
+	example_contents = EXAMPLE_WITH_LARGE_IMAGE;
+	assert_reads_as_listing("v2/session", "v2/records.txt");
+}
+
+static void copy_files(const char *pattern, const char *to)
+{
+	OP_AUTO(globfree) glob_t found = { 0 };
+	char path[PATH_MAX];
+	struct op_error err;
+
+	assert_ok(op_make_directories(to, 0755, &err));
+	assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		OP_AUTO(op_buffer_deinit) struct op_buffer content = load_file(found.gl_pathv[i]);
+
+		snprintf(path, sizeof(path), "%s/%s", to, op_base_name(found.gl_pathv[i]));
+		save_file(path, content.data, content.len);
+	}
+}
+
+static int version_of(const char *path)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer content = load_file(path);
+
+	return op_file_version(content.data);
+}
+
+TEST(a_writer_goes_on_in_a_session_of_version_1_and_raises_its_version)
+{
+	OP_AUTO(transcript_deinit) struct transcript truth;
+	OP_AUTO(reading_deinit) struct reading reading;
+	struct op_error err;
+
+	transcript_init(&truth);
+	example_contents = EXAMPLE_VERSION_1;
+	for (uint64_t flush = 0; flush < EXAMPLE_FLUSHES; flush++)
+		assert_ok(put_example(&truth.sink, flush, &err));
+	example_contents = EXAMPLE_WITH_LARGE_IMAGE;
+	assert_ok(put_example(&truth.sink, EXAMPLE_FLUSHES, &err));
+
+	copy_files(golden("v1/session/*"), "old/samples/current");
+	struct op_store *store = open_store("old");
+
+	assert_int_equal(version_of("old/samples/current/journal"), 1);
+	commit_example(store, EXAMPLE_FLUSHES);
+	op_store_close(store);
+	assert_int_equal(version_of("old/samples/current/journal"), 2);
+	read_session("old/samples/current", &reading);
+	assert_false(reading.damaged);
+	assert_string_equal(transcript_text(&reading.transcript), transcript_text(&truth));
 }
 
 /* The identity of the program in converted/, made from its build-id as today's collector would. */
@@ -59,7 +115,7 @@ static int check_conversion(OP_UNUSED struct op_sink *sink, const struct op_wind
 static void assert_holds_converted_run(struct op_input *input)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer listing =
-		load_file(golden("converted/records.txt"));
+		load_file(golden("v1/converted/records.txt"));
 	OP_AUTO(transcript_deinit) struct transcript transcript;
 	const struct op_id program = moved_program();
 	struct op_error err;
@@ -78,7 +134,7 @@ TEST(the_golden_session_of_a_converted_run_with_moved_code_reads_whole)
 	struct op_input *input = NULL;
 	struct op_error err;
 
-	assert_ok(op_session_open(golden("converted/session"), NULL, &err, &input));
+	assert_ok(op_session_open(golden("v1/converted/session"), NULL, &err, &input));
 	assert_holds_converted_run(input);
 	op_input_close(input);
 }
@@ -88,7 +144,7 @@ TEST(the_golden_archive_of_a_converted_run_with_moved_code_reads_whole)
 	static const char expected[] = "not really a binary";
 	OP_AUTO(op_packed_files_deinit) struct op_packed_files packed = { 0 };
 	const struct op_packed_key key = { moved_program(), OP_PACKED_BINARY };
-	const char *path = golden("converted/archive.opar");
+	const char *path = golden("v1/converted/archive.opar");
 	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char content[sizeof(expected)] = "";
 	struct op_input *input = NULL;
@@ -143,7 +199,7 @@ TEST(the_writer_still_gives_the_golden_bytes)
 	OP_AUTO(globfree) glob_t written = { 0 };
 
 	write_example("today", EXAMPLE_FLUSHES);
-	assert_int_equal(glob(golden("session/*"), 0, NULL, &expected), 0);
+	assert_int_equal(glob(golden("v2/session/*"), 0, NULL, &expected), 0);
 	assert_int_equal(glob("today/samples/current/*", 0, NULL, &written), 0);
 	assert_int_equal(written.gl_pathc, expected.gl_pathc);
 	for (size_t i = 0; i < expected.gl_pathc; i++) {
@@ -163,7 +219,8 @@ TEST(the_writer_still_gives_the_golden_bytes)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_golden_session_reads_as_its_listing),
+		cmocka_unit_test(the_golden_sessions_read_as_their_listings),
+		cmocka_unit_test(a_writer_goes_on_in_a_session_of_version_1_and_raises_its_version),
 		cmocka_unit_test(the_golden_session_of_a_converted_run_with_moved_code_reads_whole),
 		cmocka_unit_test(the_golden_archive_of_a_converted_run_with_moved_code_reads_whole),
 		cmocka_unit_test(the_writer_still_gives_the_golden_bytes),

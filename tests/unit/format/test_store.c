@@ -22,7 +22,7 @@ static int try_to_open(const char *session_dir, struct op_error *err)
 	return result;
 }
 
-TEST(flushes_add_up_across_writers_with_one_file_per_image)
+TEST(flushes_add_up_across_writers_and_small_images_share_a_file)
 {
 	struct op_error err;
 	struct op_input *input;
@@ -38,8 +38,17 @@ TEST(flushes_add_up_across_writers_with_one_file_per_image)
 	commit_example(store, 2);
 	assert_session_holds("a/b" CURRENT, 0, 3);
 	assert_int_equal(op_store_size(store), directory_size("a/b" CURRENT, &count));
-	assert_int_equal(count, 4);
+	assert_int_equal(count, 3);
 	op_store_close(store);
+}
+
+TEST(a_small_image_gets_its_own_file_once_it_has_filled_a_block)
+{
+	const uint64_t flushes = 8;
+
+	write_example("grown", flushes);
+	assert_session_holds("grown" CURRENT, 0, flushes);
+	assert_int_equal(access("grown" CURRENT "/server.9a1c07e2.3.ops", F_OK), 0);
 }
 
 TEST(a_batch_with_nothing_new_writes_nothing)
@@ -239,7 +248,7 @@ TEST(no_link_is_followed)
 	/* A backup made of hard links stays as it was, and the session goes on. */
 	assert_int_equal(mkdir("backup", 0755), 0);
 	assert_int_equal(link("target" CURRENT "/journal", "backup/a"), 0);
-	assert_int_equal(link("target" CURRENT "/server.9a1c07e2.1.ops", "backup/b"), 0);
+	assert_int_equal(link("target" CURRENT "/small-images.00000000.2.ops", "backup/b"), 0);
 
 	uint64_t size = directory_size("backup", &count);
 	struct op_store *store = open_store("target");
@@ -253,7 +262,7 @@ TEST(no_link_is_followed)
 TEST(restricted_files_belong_to_the_directorys_owner_and_the_group)
 {
 	const char *paths[] = { "own" CURRENT, "own" CURRENT "/journal",
-				"own" CURRENT "/vmlinux.beef0000.3.ops" };
+				"own" CURRENT "/vmlinux.beef0000.1.ops" };
 	uid_t owner = geteuid() ? geteuid() : 4242;
 	gid_t group = geteuid() ? getegid() : 4343;
 	struct op_store *store;
@@ -304,7 +313,8 @@ TEST(many_images_need_few_descriptors)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(flushes_add_up_across_writers_with_one_file_per_image),
+		cmocka_unit_test(flushes_add_up_across_writers_and_small_images_share_a_file),
+		cmocka_unit_test(a_small_image_gets_its_own_file_once_it_has_filled_a_block),
 		cmocka_unit_test(a_batch_with_nothing_new_writes_nothing),
 		cmocka_unit_test(an_aborted_batch_leaves_nothing_and_can_be_put_again),
 		cmocka_unit_test(a_replacement_is_one_step_and_a_snapshot_outlives_it),
