@@ -5,6 +5,11 @@
 #include "libformat/sink.h"
 #include "libutil/array.h"
 
+/** The size of some chunks, with their headers, and the size of their payloads once unpacked. */
+struct op_chunk_bytes {
+	uint64_t stored, unpacked;
+};
+
 /** The flags that an input shares with its wrappers. Reach them through op_input_status(). */
 struct op_input_status {
 	/* Set by the caller: op_select() prefers this input's conversion to equally good ones. */
@@ -17,6 +22,11 @@ struct op_input_status {
 	bool superseded;
 	/* Set with `superseded` if the other conversion is incomplete and may lack them. */
 	bool lost_samples;
+	/* Set by the reader of a compressed format when it opens the input. */
+	struct op_chunk_bytes records, binaries;
+	/* Set by op_check_expansion(): the bytes that the input needs beyond its allowance. */
+	uint64_t excess;
+	bool weighed;
 };
 
 /** A reader embeds this in its own struct. No input holds the same sample twice. */

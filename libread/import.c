@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libread/import.h"
 
+#include "libformat/select/expansion.h"
 #include "libformat/session/session.h"
 #include "libformat/session/store.h"
 #include "libformat/spec/extract.h"
@@ -76,7 +77,8 @@ static int open_target(struct import *import, const char *session_dir, const cha
 		if (!op_array_push(&import->all, import->inputs->items[i]))
 			return op_fail_memory(err);
 	}
-	return 0;
+	/* Imports that are each within the limit must not add up to a session that is past it. */
+	return op_check_expansion(import->all.items, import->all.len, err);
 }
 
 static int append(struct import *import, struct op_error *err, struct op_import_summary *summary)

@@ -108,8 +108,11 @@ static int check_end(struct op_chunk_stream *stream, const struct op_chunk *chun
 
 static int survey_chunk(struct survey *survey, const struct op_chunk *chunk, struct op_error *err)
 {
+	struct op_input_status *status = op_input_status(&survey->archive->input);
 	bool is_piece = chunk->kind == OP_CHUNK_PIECE;
 
+	op_measure_chunks(survey->stream.header, OP_CHUNK_HEADER_SIZE + (size_t)chunk->stored_len,
+			  is_piece ? &status->binaries : &status->records);
 	if (is_piece != (survey->bytes_left > 0) ||
 	    (is_piece && chunk->raw_len > survey->bytes_left))
 		return op_chunk_stream_reject(&survey->stream, "does not fit the binary before it",

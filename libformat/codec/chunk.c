@@ -154,6 +154,29 @@ static void resynchronise(struct op_cursor *file, size_t offset)
 	file->failed = false;
 }
 
+void op_measure_chunks(const uint8_t *data, size_t len, struct op_chunk_bytes *sum)
+{
+	struct op_cursor file = op_cursor_over(data, len);
+
+	while (op_cursor_left(&file)) {
+		const size_t offset = file.pos;
+		const uint8_t *header = op_cursor_bytes(&file, OP_CHUNK_HEADER_SIZE);
+
+		if (!header || !op_is_chunk_header(header) ||
+		    !op_cursor_bytes(&file, op_chunk_stored_length(header))) {
+			resynchronise(&file, offset);
+			continue;
+		}
+		struct op_cursor field = op_cursor_over(header + 10, 4);
+		const uint32_t raw_len = op_cursor_u32(&field);
+
+		sum->stored += file.pos - offset;
+		/* A longer payload is damage, and is never unpacked. */
+		if (raw_len <= OP_LIMIT_PAYLOAD)
+			sum->unpacked += raw_len;
+	}
+}
+
 static int refuse_newer(struct op_error *err, const char *name, const char *what, int number)
 {
 	return op_hint(err,

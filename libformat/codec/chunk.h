@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "libformat/input.h"
 #include "libutil/buffer.h"
 #include "libutil/cursor.h"
 #include "libutil/error.h"
@@ -94,6 +95,9 @@ uint32_t op_chunk_stored_length(const uint8_t *header);
  * their order.
  */
 uint32_t op_checksum_chunk(uint32_t checksum, const uint8_t *header);
+
+/** Add to @sum the sizes that the headers of the chunks in @data state. Damage is passed over. */
+void op_measure_chunks(const uint8_t *data, size_t len, struct op_chunk_bytes *sum);
 
 struct op_chunk {
 	size_t offset; /* of its header */

@@ -7,6 +7,7 @@
 #include "libformat/select/select.h"
 
 #include "libformat/select/conversion_choice.h"
+#include "libformat/select/expansion.h"
 #include "libformat/select/expiry.h"
 #include "libformat/select/units.h"
 #include "libutil/cleanup.h"
@@ -331,6 +332,7 @@ int op_select(struct op_input *const *inputs, size_t count, struct op_span span,
 {
 	OP_AUTO(selection_deinit) struct selection s = { .out = sink, .plan.inputs = inputs };
 
+	OP_TRY(op_check_expansion(inputs, count, err));
 	OP_TRY(op_window_plan_read(&s.plan, count, span, err));
 	OP_TRY(plan_inputs(&s, count, err));
 

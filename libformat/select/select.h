@@ -49,7 +49,7 @@ int op_fail_empty_span(const struct op_extent *extent, struct op_error *err);
  * flushes. A block keeps its own range, which after a merge need not equal a window's, and belongs
  * to the window that holds its first flush. Samples that expired in one input but are present in
  * another are subtracted from the "expired" counter. Ranges that overlap without nesting fail with
- * EBADMSG.
+ * EBADMSG, and inputs that expand too far (see expansion.h) with EFBIG.
  *
  * The data of an input that overlaps no other is read once, or never if @span selects none of it.
  */

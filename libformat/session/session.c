@@ -365,6 +365,28 @@ static int take_snapshot(struct session *session, struct op_error *err)
 	return session->faulty && has_changed(&session->journal) ? -EAGAIN : 0;
 }
 
+/* A file that cannot be read is left out here, and reported when its records are wanted. */
+static int measure_files(struct session *session, struct op_error *err)
+{
+	struct op_chunk_bytes *sum = &op_input_status(&session->input)->records;
+	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
+
+	op_measure_chunks(session->index.copy, session->index.len, sum);
+	for (size_t i = 0; i < session->files.len; i++) {
+		const struct snapshot_file *file = &session->files.items[i];
+
+		if (file->copy) {
+			op_measure_chunks(file->copy, file->len, sum);
+		} else if (file->len) {
+			if (!op_buffer_reserve(&content, file->len))
+				return op_fail_memory(err);
+			if (op_read_at(file->fd, content.data, file->len, 0) == 0)
+				op_measure_chunks(content.data, file->len, sum);
+		}
+	}
+	return 0;
+}
+
 static int try_open(const char *path, const struct op_notices *notices, struct op_error *err,
 		    struct op_input **ret)
 {
@@ -380,6 +402,8 @@ static int try_open(const char *path, const struct op_notices *notices, struct o
 					    .close = close_session };
 	int result = session->input.name ? take_snapshot(session, err) : op_fail_memory(err);
 
+	if (result == 0)
+		result = measure_files(session, err);
 	if (result < 0)
 		close_session(&session->input);
 	else

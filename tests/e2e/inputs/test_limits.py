@@ -4,12 +4,15 @@
 import os
 import resource
 import struct
+import subprocess
+import sys
 
 import pytest
 
-from support import chunks, oprofile
+from support import chunks, hosts, oprofile
 from support.chunks import chunk, varint
 from support.firmware import Firmware
+from support.workloads import SOURCES
 
 MEMORY_CAP = 200 << 20
 CPU_SECONDS_CAP = 5
@@ -81,6 +84,63 @@ def test_archives(user, refusal, case):
     (user.home / "big.opar").write_bytes(chunks.archive(*content))
     said = refusal("opimport", "--session-dir=new", "big.opar")
     assert "big.opar" in said and cause in said
+
+
+def swell(user, kind):
+    subprocess.run([sys.executable, SOURCES / "stress/swollen.py", "--sessions", kind],
+                   cwd=user.home, check=True)
+
+
+@pytest.mark.parametrize("kind", [
+    "addresses", "few_blocks", "functions", "binary", "nodes", "buckets",
+    *(pytest.param(kind, marks=pytest.mark.full)
+      for kind in ("names", "labels", "images", "windows", "runs"))])
+def test_a_small_input_that_expands_too_far(user, refusal, kind):
+    swell(user, kind)
+    assert f"{kind}.opar is only" in refusal("opreport", "-l", f"archive:{kind}.opar")
+    if kind != "binary":
+        assert f"{kind}/samples/current is only" in refusal("opreport", f"--session-dir={kind}")
+
+
+def test_every_reader_names_the_input_that_expands_among_others(user, refusal):
+    swell(user, "few_blocks")
+    (user.home / "good.opar").write_bytes(hosts.archive(0, (0, 0)))
+    both = "archive:good.opar,few_blocks.opar"
+    for command in (["opreport", both], ["opexport", "--format=folded", both],
+                    ["opannotate", "-s", both], ["opgprof", both],
+                    ["oparchive", "-o", "new.opar", both],
+                    ["opimport", "--session-dir=new", "good.opar", "few_blocks.opar"],
+                    ["opimport", "--session-dir=few_blocks", "good.opar"]):
+        said = refusal(*command)
+        assert "few_blocks" in said and "good" not in said and "OPSAMPLE_MAX_EXPANSION=" in said
+    assert not list(user.home.glob("new*"))
+
+
+def padded(host, size):
+    """A host's archive, with `size` bytes that readers ignore at the end of one more run."""
+    head = bytes([host]) * 16 + b"\0\0"
+    return chunks.archive(chunk(chunks.RUN, bomb(size, head), len(head) + size),
+                          *hosts.records(host, (0, 0)))
+
+
+def test_the_limit_is_for_all_inputs_together_and_can_be_raised(user, refusal):
+    for host in (1, 2):
+        (user.home / f"{host}.opar").write_bytes(padded(host, 40 << 20))
+        assert user.report(f"archive:{host}.opar").samples == hosts.samples_per_hour(host)
+    assert "with the other inputs" in refusal("opreport", "archive:1.opar,2.opar")
+    user.env["OPSAMPLE_MAX_EXPANSION"] = "1G"
+    assert user.report("archive:1.opar,2.opar").samples == sum(map(hosts.samples_per_hour, (1, 2)))
+    user.env["OPSAMPLE_MAX_EXPANSION"] = "lots"
+    assert 'OPSAMPLE_MAX_EXPANSION cannot be "lots"' in refusal("opreport", "archive:1.opar")
+
+
+def test_real_recursion_needs_none_of_the_limit(user, operf):
+    source = """volatile long sink;
+                void down(int depth) { if (depth) down(depth - 1); else while (++sink % 999); }
+                int main(void) { for (int i = 0; i < 30000; i++) down(i % 120); }"""
+    user.run("gcc", "-O0", "-xc", "-", "-o", "deep", input=source)
+    user.env["OPSAMPLE_MAX_EXPANSION"] = "0"
+    assert operf("-g", "./deep").totals("symbol")["down"]
 
 
 def test_a_journal(user, refusal):

@@ -69,7 +69,7 @@ def optional_records(where):
          + numbers(1, 0, 5, 1000, 0)]))
 
 
-def archive(host, *ranges, expired=False, functions=3, with_optional=False):
+def records(host, *ranges, expired=False, functions=3, with_optional=False):
     """A window for each (first, last) range of hours. Expired ones have lost their samples."""
     run = struct.pack("<QQ", host, 1)
     separate = b"lib" if host % 2 else b"none"
@@ -88,7 +88,11 @@ def archive(host, *ranges, expired=False, functions=3, with_optional=False):
             data += blocks(host, where, hours, functions)
         if with_optional:
             data += optional_records(where)
-    return chunks.archive(*index, *data)
+    return index + data
+
+
+def archive(host, *ranges, **options):
+    return chunks.archive(*records(host, *ranges, **options))
 
 
 if __name__ == "__main__":

@@ -25,8 +25,8 @@ class Workloads:
     def __call__(self, name):
         """The path of a program, library or script, such as "split", "liba.so" or "mix.sh"."""
         if not (self.dir / name).exists():
-            scripts = [path for path in (SOURCES / name, SOURCES / "stress" / name) if path.exists()]
-            for original in scripts or build(name):
+            places = SOURCES / name, SOURCES / "stress" / name
+            for original in [path for path in places if path.exists()] or build(name):
                 copy = self.dir / original.name
                 if original.is_dir():
                     shutil.copytree(original, copy)
