@@ -2,6 +2,7 @@
 bin_PROGRAMS += daemon/oprofiled
 daemon_oprofiled_SOURCES = daemon/daemon.h daemon/main.c daemon/notify.c daemon/requests.c \
 	daemon/server.c
+daemon_oprofiled_SOURCES += daemon/dump_queue.c daemon/dump_queue.h
 daemon_oprofiled_LDADD = $(LINK_CLI) $(LINK_CONTROL)
 
 # systemd looks here under both /usr and /usr/local, whatever the libdir.

@@ -176,5 +176,12 @@ int daemon_handle(struct daemon *daemon, const struct op_request *request, uid_t
 		op_log_error(&daemon->log, err);
 	if (daemon->verbose)
 		daemon_log_status(daemon);
+	/* The full message may name a sample file, and so a program that another user ran. */
+	if (result < 0 && !daemon_trusts(daemon, user))
+		return op_hint(err,
+			       op_fail(err, -result, "the daemon cannot write its samples: %s",
+				       strerror(-result)),
+			       "Root or the owner of %s can see more with opcontrol --status.",
+			       daemon->settings.session_dir);
 	return result;
 }

@@ -7,11 +7,12 @@
 #include <sys/socket.h>
 
 #include "daemon/daemon.h"
+#include "daemon/dump_queue.h"
 #include "libcli/signals.h"
 #include "libutil/cleanup.h"
 
 enum { MAX_CLIENTS = 24 };
-enum { SIGNALS, LISTENER, FIRST_CLIENT };
+enum { SIGNALS, LISTENER, DUMP_TIMER, FIRST_CLIENT };
 
 struct client {
 	int connection;
@@ -23,6 +24,7 @@ struct server {
 	/* connected clients with no request yet, oldest first */
 	struct client clients[MAX_CLIENTS];
 	size_t client_count;
+	struct dump_queue dumps;
 	int spare; /* closed to make room when descriptors run out */
 };
 
@@ -37,6 +39,7 @@ static void close_server(struct server *server)
 {
 	while (server->client_count)
 		drop_client(server, 0);
+	dump_queue_deinit(&server->dumps);
 	op_close_at(&server->spare);
 }
 
@@ -65,16 +68,21 @@ static void accept_client(struct server *server)
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
 
-	if (connection < 0 && (errno == EMFILE || errno == ENFILE) && server->client_count)
-		evict_client(server);
+	if (connection < 0 && (errno == EMFILE || errno == ENFILE)) {
+		if (server->dumps.len)
+			dump_queue_evict(&server->dumps);
+		else if (server->client_count)
+			evict_client(server);
+	}
 	if (connection >= 0 && getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0)
 		server->clients[server->client_count++] =
 			(struct client){ op_take_fd(&connection), peer.uid };
 }
 
 /** Serve @client's request, if it has arrived. Returns true if the client can be dropped. */
-static bool serve_client(struct daemon *daemon, struct client *client)
+static bool serve_client(struct server *server, struct client *client)
 {
+	struct daemon *daemon = server->daemon;
 	OP_AUTO(op_buffer_deinit) struct op_buffer reply = { 0 };
 	struct op_request request;
 	struct op_error err = { 0 };
@@ -82,6 +90,10 @@ static bool serve_client(struct daemon *daemon, struct client *client)
 
 	if (result < 0)
 		return result != -EAGAIN;
+	if (!strcmp(request.verb, OP_REQUEST_DUMP) && !daemon_trusts(daemon, client->user)) {
+		dump_queue_add(&server->dumps, op_take_fd(&client->connection), client->user);
+		return true;
+	}
 	result = daemon_handle(daemon, &request, client->user, &reply, &err);
 	if (daemon->ending) /* a shutdown is answered once the lock is released */
 		daemon->waiting = op_take_fd(&client->connection);
@@ -106,6 +118,7 @@ static int serve_once(struct server *server, struct op_error *err)
 	struct pollfd fds[FIRST_CLIENT + MAX_CLIENTS] = {
 		[SIGNALS] = { .fd = daemon->signals, .events = POLLIN },
 		[LISTENER] = { .fd = daemon->listener, .events = POLLIN },
+		[DUMP_TIMER] = { .fd = server->dumps.timer, .events = POLLIN },
 	};
 
 	if (server->spare < 0)
@@ -123,10 +136,11 @@ static int serve_once(struct server *server, struct op_error *err)
 	if (fds[SIGNALS].revents)
 		return end_on_signal(daemon, err);
 	for (size_t i = server->client_count; i-- && !daemon->ending;)
-		if (fds[FIRST_CLIENT + i].revents && serve_client(daemon, &server->clients[i]))
+		if (fds[FIRST_CLIENT + i].revents && serve_client(server, &server->clients[i]))
 			drop_client(server, i);
 	if (fds[LISTENER].revents && !daemon->ending)
 		accept_client(server);
+	dump_queue_serve(&server->dumps);
 	return 0;
 }
 
@@ -134,6 +148,7 @@ int daemon_serve(struct daemon *daemon, struct op_error *err)
 {
 	OP_AUTO(close_server) struct server server = { .daemon = daemon, .spare = -1 };
 
+	OP_TRY(dump_queue_init(&server.dumps, daemon, err));
 	while (!daemon->ending)
 		OP_TRY(serve_once(&server, err));
 	return 0;
