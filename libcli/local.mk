@@ -3,6 +3,7 @@ noinst_LIBRARIES += libcli.a
 libcli_a_SOURCES =
 libcli_a_SOURCES += libcli/child.c libcli/child.h
 libcli_a_SOURCES += libcli/credentials.c libcli/credentials.h
+libcli_a_SOURCES += libcli/draft.c libcli/draft.h
 libcli_a_SOURCES += libcli/event_list.c libcli/event_list.h
 libcli_a_SOURCES += libcli/messages.c libcli/messages.h
 libcli_a_SOURCES += libcli/options.c libcli/options.h

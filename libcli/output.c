@@ -20,57 +20,68 @@ static int fail_to_open(const char *path, struct op_error *err)
 		       "Name a file in a directory that exists and that you may write to.");
 }
 
+/*
+ * Could another file take the place of @old without anyone's noticing? A name in /dev or /proc
+ * stands for a descriptor that the caller has open.
+ */
+static bool is_replaceable(const char *path, const struct stat *old)
+{
+	return old->st_nlink == 1 && !op_skip_prefix(path, "/dev/") &&
+	       !op_skip_prefix(path, "/proc/");
+}
+
+/* Begin a draft with the owner and mode of @old. Returns its descriptor, or -1. */
+static int begin_replacement(struct op_output *output, const struct stat *old)
+{
+	OP_AUTO_CLOSE int fd = op_draft_create(&output->draft, output->path);
+	struct stat new;
+
+	/* A file on another device than its directory is a mount point, which rename() refuses. */
+	if (fd < 0 || fstat(fd, &new) < 0 || new.st_dev != old->st_dev ||
+	    fchown(fd, old->st_uid, old->st_gid) < 0 || fchmod(fd, old->st_mode & 0777) < 0) {
+		op_draft_deinit(&output->draft);
+		return -1;
+	}
+	return op_take_fd(&fd);
+}
+
+/* Returns the descriptor to write to, or -1 with errno set. */
+static int open_file(struct op_output *output)
+{
+	struct stat old;
+
+	if (lstat(output->path, &old) < 0 && errno == ENOENT) {
+		output->route = OP_OUTPUT_BY_DRAFT;
+		return op_draft_create(&output->draft, output->path);
+	}
+	/* This checks the permission to write, and creates the target of a dangling link. */
+	OP_AUTO_CLOSE int fd = open(output->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+
+	if (fd < 0 || fstat(fd, &old) < 0)
+		return -1;
+	if (!S_ISREG(old.st_mode))
+		return op_take_fd(&fd);
+	int draft = is_replaceable(output->path, &old) ? begin_replacement(output, &old) : -1;
+
+	output->route = draft >= 0 ? OP_OUTPUT_BY_DRAFT : OP_OUTPUT_IN_PLACE;
+	return draft >= 0 ? draft : op_take_fd(&fd);
+}
+
 int op_output_open(const char *path, struct op_error *err, struct op_output *ret)
 {
 	*ret = (struct op_output){ .fd = STDOUT_FILENO };
 	signal(SIGPIPE, SIG_IGN);
-	if (!path || !strcmp(path, "-"))
-		return 0;
-	ret->path = path;
-	ret->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	return ret->fd < 0 ? fail_to_open(path, err) : 0;
-}
-
-static mode_t new_file_mode(void)
-{
-	mode_t mask = umask(0);
-
-	umask(mask);
-	return 0666 & ~mask;
-}
-
-int op_output_open_whole(const char *path, struct op_error *err, struct op_output *ret)
-{
-	struct stat old;
-	bool exists = path && !stat(path, &old);
-
-	/*
-	 * /dev/stdout may lead to a regular file. That file must not be replaced, since the caller
-	 * has it open.
-	 */
 	if (!path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
-		return op_output_open(NULL, err, ret);
-	if (exists && !S_ISREG(old.st_mode))
-		return op_output_open(path, err, ret);
-	OP_AUTO_FREE char *destination = exists ? realpath(path, NULL) : strdup(path);
-	OP_AUTO(op_buffer_deinit) struct op_buffer name = { 0 };
-
-	if (!destination || (exists && access(destination, W_OK) < 0))
-		return fail_to_open(path, err);
-	op_buffer_printf(&name, "%.*s.opsample-XXXXXX",
-			 (int)(op_base_name(destination) - destination), destination);
-	OP_AUTO_FREE char *draft = strdup(op_buffer_text(&name));
-	int fd = draft ? mkostemp(draft, O_CLOEXEC) : -1;
-
-	if (fd < 0)
-		return fail_to_open(path, err);
-	/* A failure is ignored, since some file systems have no permission bits. */
-	(void)fchmod(fd, exists ? old.st_mode & 0777 : new_file_mode());
+		return 0;
 	signal(SIGXFSZ, SIG_IGN);
-	*ret = (struct op_output){
-		.path = path, .draft = OP_TAKE(draft), .destination = OP_TAKE(destination), .fd = fd
-	};
-	return 0;
+	ret->path = path;
+	ret->fd = open_file(ret);
+	if (ret->fd >= 0)
+		return 0;
+	int result = fail_to_open(path, err);
+
+	op_output_abandon(ret);
+	return result;
 }
 
 void op_output_abandon(struct op_output *output)
@@ -78,10 +89,9 @@ void op_output_abandon(struct op_output *output)
 	op_buffer_deinit(&output->text);
 	if (output->path)
 		op_close_at(&output->fd);
-	if (output->draft)
-		unlink(output->draft);
-	free(OP_TAKE(output->draft));
-	free(OP_TAKE(output->destination));
+	if (output->route == OP_OUTPUT_BY_DRAFT)
+		op_draft_deinit(&output->draft);
+	output->route = OP_OUTPUT_DIRECT;
 }
 
 static void write_out(struct op_output *output)
@@ -97,30 +107,53 @@ static void write_out(struct op_output *output)
 	output->text.len = 0;
 }
 
+static void publish_draft(struct op_output *output)
+{
+	write_out(output);
+	/* Some file systems tell of a full disk only when the data is synced. */
+	if (!output->failure &&
+	    (fsync(output->fd) < 0 || op_draft_publish(&output->draft, output->fd) < 0))
+		output->failure = errno;
+	op_draft_deinit(&output->draft);
+}
+
+/* The whole text has been held back, so that its room can be claimed before a byte is changed. */
+static void overwrite(struct op_output *output)
+{
+	const off_t size = (off_t)output->text.len;
+
+	if (size && fallocate(output->fd, FALLOC_FL_KEEP_SIZE, 0, size) < 0 &&
+	    (errno == ENOSPC || errno == EDQUOT))
+		output->failure = errno;
+	write_out(output);
+	if (!output->failure && ftruncate(output->fd, size) < 0)
+		output->failure = errno;
+}
+
 bool op_output_continue(struct op_output *output)
 {
-	if (output->text.len >= PIECE_SIZE)
+	if (output->text.len >= PIECE_SIZE && output->route != OP_OUTPUT_IN_PLACE)
 		write_out(output);
-	return !output->failure;
+	return !output->failure && !output->text.failed;
 }
 
 bool op_output_flush(struct op_output *output)
 {
-	write_out(output);
+	if (output->route == OP_OUTPUT_BY_DRAFT)
+		publish_draft(output);
+	else if (output->route == OP_OUTPUT_IN_PLACE)
+		overwrite(output);
+	else
+		write_out(output);
+	output->route = OP_OUTPUT_DIRECT;
 	return !output->failure;
 }
 
 int op_output_close(struct op_output *output, struct op_error *err)
 {
-	write_out(output);
+	op_output_flush(output);
 	if (output->path && close(op_take_fd(&output->fd)) < 0 && !output->failure)
 		output->failure = errno;
-	if (output->draft && !output->failure) {
-		if (rename(output->draft, output->destination) < 0)
-			output->failure = errno;
-		else
-			free(OP_TAKE(output->draft));
-	}
 	op_output_abandon(output);
 	if (!output->failure || output->failure == EPIPE)
 		return 0;

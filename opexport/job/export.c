@@ -74,7 +74,7 @@ int run_export(const struct format *format, struct op_report_options *options, c
 	struct op_call_tree_options shape = { .event = job.event, .lines = format->lines };
 
 	OP_TRY(op_call_tree_build(profile, &options->profile, shape, err, &job.tree));
-	OP_TRY(op_output_open_whole(path, err, &job.out));
+	OP_TRY(op_output_open(path, err, &job.out));
 	OP_TRY(format->write(&job, err));
 	return op_output_close(&job.out, err);
 }
