@@ -6,17 +6,22 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "libformat/archive/tree.h"
+#include "libformat/session/directory.h"
 #include "libformat/session/store.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
+#include "libutil/text.h"
 #include "oparchive/destination.h"
 #include "oparchive/interrupt.h"
 
 #define MARK_TEXT "Written by oparchive. Read it with: opreport archive:DIRECTORY\n"
+#define STAGING_PREFIX ".oparchive."
+#define STAGING_TEMPLATE STAGING_PREFIX "XXXXXX"
 
 enum { MAX_ROOT_LEN = PATH_MAX - 256, COPY_SIZE = 8 << 20 };
 
@@ -26,6 +31,7 @@ struct tree_destination {
 	uint64_t binary_size;
 	bool made_root;
 	char staging_dir[MAX_ROOT_LEN + 32]; /* "" until it exists */
+	int staging_lock; /* tells other runs that `staging_dir` is in use */
 };
 
 struct path {
@@ -126,17 +132,60 @@ static int remove_entry(const char *path, OP_UNUSED const struct stat *status, O
 	return 0;
 }
 
+static void remove_staging_dir(const char *path)
+{
+	nftw(join(path, "old").text, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	nftw(join(path, "new").text, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	rmdir(path);
+}
+
 static void close_tree(struct destination *to)
 {
 	struct tree_destination *tree = tree_of(to);
 
 	op_store_close(tree->store);
 	if (tree->staging_dir[0])
-		nftw(tree->staging_dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+		remove_staging_dir(tree->staging_dir);
+	op_close_at(&tree->staging_lock);
 	/* rmdir() succeeds only if the directory is empty, which it is only after a failure. */
 	if (tree->made_root)
 		rmdir(to->name);
 	free(tree);
+}
+
+static int open_staging_dir(const char *path)
+{
+	return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Remove @name if it is the staging directory of a run that was killed, and so holds no lock. */
+static int remove_if_abandoned(const char *name, void *context, OP_UNUSED struct op_error *err)
+{
+	const struct tree_destination *tree = context;
+	const struct path path = join(tree->base.name, name);
+	struct stat status;
+
+	if (!op_skip_prefix(name, STAGING_PREFIX) || strlen(name) != strlen(STAGING_TEMPLATE))
+		return 0;
+	OP_AUTO_CLOSE int dir = open_staging_dir(path.text);
+
+	if (dir < 0 || fstat(dir, &status) < 0 || status.st_uid != geteuid() ||
+	    flock(dir, LOCK_EX | LOCK_NB) < 0)
+		return 0;
+	/* A run that died between the two renames of move_into_place() left no tree in place. */
+	if (faccessat(dir, "new", F_OK, 0) == 0)
+		rename(join(path.text, "old").text,
+		       join(tree->base.name, OP_TREE_SESSION_DIR).text);
+	remove_staging_dir(path.text);
+	return 0;
+}
+
+static void remove_abandoned_staging_dirs(struct tree_destination *tree)
+{
+	OP_AUTO_CLOSE int root = open(tree->base.name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (root >= 0)
+		op_each_name(root, tree->base.name, remove_if_abandoned, tree, NULL);
 }
 
 static int make_staging_dir(struct tree_destination *tree, struct op_error *err)
@@ -145,11 +194,22 @@ static int make_staging_dir(struct tree_destination *tree, struct op_error *err)
 
 	tree->made_root = access(root, F_OK) < 0;
 	OP_TRY(op_make_directories(root, 0777, err));
-	snprintf(tree->staging_dir, sizeof(tree->staging_dir), "%s/.oparchive.XXXXXX", root);
-	if (mkdtemp(tree->staging_dir))
-		return 0;
-	tree->staging_dir[0] = '\0';
-	return op_fail_errno(err, "cannot write in %s", root);
+	remove_abandoned_staging_dirs(tree);
+	/* Until the new directory is locked, another run may take it for abandoned. */
+	do {
+		op_close_at(&tree->staging_lock);
+		snprintf(tree->staging_dir, sizeof(tree->staging_dir), "%s/" STAGING_TEMPLATE,
+			 root);
+		if (!mkdtemp(tree->staging_dir)) {
+			tree->staging_dir[0] = '\0';
+			return op_fail_errno(err, "cannot write in %s", root);
+		}
+		tree->staging_lock = open_staging_dir(tree->staging_dir);
+		/* Where this fails for want of locks, no other run can lock and remove it either.
+		 */
+		flock(tree->staging_lock, LOCK_EX);
+	} while (access(tree->staging_dir, F_OK) < 0 && errno == ENOENT);
+	return 0;
 }
 
 int open_tree_destination(const char *path, const char *session, struct op_error *err,
@@ -162,6 +222,7 @@ int open_tree_destination(const char *path, const char *session, struct op_error
 	if (!tree)
 		return op_fail_memory(err);
 	tree->base = (struct destination){ path, NULL, pack, finish, .close = close_tree };
+	tree->staging_lock = -1;
 	*ret = &tree->base;
 	if (strlen(path) > MAX_ROOT_LEN)
 		return op_fail(err, ENAMETOOLONG, "the output's path is too long: %s", path);

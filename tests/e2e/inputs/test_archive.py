@@ -2,6 +2,7 @@
 """oparchive, opimport, and reports on archives."""
 
 import contextlib
+import fcntl
 import http.server
 import os
 import pty
@@ -245,6 +246,39 @@ def test_a_failure_or_a_signal_leaves_things_as_they_were(user, split, output):
         user.run(*command, preexec_fn=interrupt, status=-signal.SIGTERM)
         assert files_in(user.home) == before
         user.run("oparchive", "-o", output)
+
+
+def test_the_next_run_removes_what_a_killed_one_left_but_not_a_live_ones(user, split):
+    def staging():
+        return list(tree.glob(".oparchive.*"))
+
+    # The warning of the missing binary blocks on a full pipe, while the tree is half written.
+    tree = user.home / "tree"
+    split.unlink()
+    reader, writer = os.pipe()
+    with open(reader), open(writer, "wb", buffering=0) as full:
+        full.write(bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+        stuck = user.start("oparchive", "-o", tree, "--with-binaries", stderr=full)
+        machine.wait_until(lambda: list(tree.glob(".oparchive.*/new/samples")), "a half tree")
+        user.run("oparchive", "-o", tree)
+        assert len(staging()) == 1
+        stuck.kill()
+        user.finish(stuck, status=-signal.SIGKILL)
+    notes = tree / ".oparchive.backup/notes"
+    notes.parent.mkdir()
+    notes.touch()
+    user.run("oparchive", "-o", tree)
+    assert staging() == [notes.parent] and notes.exists()
+
+
+def test_a_tree_that_a_killed_run_had_moved_aside_comes_back(user, split):
+    user.run("oparchive", "-o", "tree")
+    before = files_in(user.home)
+    staging = user.home / "tree/.oparchive.AbC123"
+    (staging / "new").mkdir(parents=True)
+    (user.home / "tree/var/lib/oprofile").rename(staging / "old")
+    user.run("oparchive", "-o", "tree", "event:TIMER", "image:absent", status=1)
+    assert files_in(user.home) == before
 
 
 def test_a_tree_replaces_only_a_tree(user, split):
