@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A guest: its root file system, which is an initramfs, and its QEMU."""
 
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -70,6 +71,19 @@ class Guest:
         stage = self._build.stage()
         for command in (stage / "usr/bin").iterdir():
             self.add(command)
+
+    def add_host_program(self, program: Path) -> None:
+        """A program of this machine, with its own loader and libraries kept apart in /host."""
+        listing = subprocess.check_output(["ldd", program], text=True)
+        libraries = [Path(path) for path in re.findall(r"(/\S+) \(0x", listing)]
+        loader = next(library.name for library in libraries if library.name.startswith("ld-"))
+        self._on_host("/host").mkdir(exist_ok=True)
+        for file in (program, *libraries):
+            shutil.copy(file, self._on_host("/host"))
+        script = self._on_host(f"/usr/bin/{program.name}")
+        script.write_text(
+            f'#!/bin/sh\nexec /host/{loader} --library-path /host /host/{program.name} "$@"\n')
+        script.chmod(0o755)
 
     def add_workload(self, name: str) -> str:
         """A program of tests/workloads/, such as "split" or, for x86_64, "split_i386"."""

@@ -5,10 +5,12 @@ import os
 import re
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
-from support import machine
+from support import hosts, machine
+from support.guests import make_guest
 
 FORMS = {"ordinary": [], "piped": [], "compressed": ["-z"], "stacks": ["-g"]}
 ROW = re.compile(r"\s*(\d+)\s*;(.*)")
@@ -142,6 +144,33 @@ def test_a_live_pipe_has_the_names_of_the_running_kernel(user, perf):
              "dd if=/dev/zero of=/dev/null bs=512 count=200000 | opimport -")
     kernel = user.report("-l").where(image="vmlinux")
     assert kernel.totals("symbol")[None] < kernel.samples / 10
+
+
+def test_another_input_may_follow_on_standard_input(perf, user, workloads):
+    split = workloads("split")
+    perf.record(split, 50)
+    user.run("opimport", perf.data, "-", input=hosts.archive(0, (0, 0)), text=False)
+    report = user.report("-l")
+    assert report.of(split).samples
+    assert report.samples == sum(perf.counts("dso")[0].values()) + hosts.samples_per_hour(0)
+
+
+@pytest.mark.full
+@pytest.mark.cross
+def test_a_module_has_names_from_kallsyms(perf, user, scratch, bin_dir):
+    machine.require_x86_64()
+    guest = make_guest(scratch / "guest", "x86_64")
+    guest.add_modules(machine.SOURCE / "tests/guest/driver/hot_module")
+    guest.add_host_program(Path(shutil.which("perf")))
+    guest.add_host_program(bin_dir / "opimport")
+    files = guest.run("""
+        cd /tmp; modprobe hot
+        perf record -q -N --no-bpf-event -e cpu-clock -F 500 \\
+            sh -c 'echo 500 >/sys/module/hot/parameters/spin_ms'
+        rm -r /lib/modules
+        opimport --session-dir=/out/session perf.data""").files
+    module = user.report("-l", session_dir=files / "session").where(image="hot")
+    assert module.totals("symbol")["hot_function"] > 0.9 * module.samples > 0
 
 
 def test_a_second_import_adds_nothing_after_the_program_has_gone(perf, user, workloads):
