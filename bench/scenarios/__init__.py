@@ -6,7 +6,7 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import call_graphs, counting, endurance, merging, overhead, recording, replays
+from . import call_graphs, counting, endurance, merging, overhead, recording, replays, soak
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -22,4 +22,9 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "idle": endurance.idle,
     "compaction": endurance.compaction,
     "counting": counting.counting,
+    "soak": soak.soak,
 }
+
+DEFAULT_SECONDS = 60
+# These run only when they are named, and by default for this many seconds.
+LONG_SCENARIOS = {"soak": 1800}

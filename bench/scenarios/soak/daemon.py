@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The daemon under test: its settings, and how to start, ask and kill it."""
+
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+from measure import BenchError, reap
+from recorders import daemon_pid
+from setting import Setting
+
+from .cgroup import Cgroup
+
+FREQUENCY = 2000
+FLUSH_SECONDS = 1
+MAX_SIZE = 2 << 20
+MAX_MEMORY = 8 << 20
+MAX_RSS = 48 << 20
+# A hung daemon must not hang the scenario, so the wait for --status ends here.
+STATUS_PATIENCE_SECONDS = 30
+
+
+def memory_of(pid: int, field: str) -> int:
+    """A field of a process's status in bytes, or 0 if it has ended."""
+    try:
+        match = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    except (FileNotFoundError, ProcessLookupError):
+        return 0
+    return 1024 * int(match[1]) if match else 0
+
+
+class Daemon:
+    """It samples the cgroup `sampled`, and lives in `own`, where any helper of its is found."""
+
+    def __init__(self, setting: Setting, sampled: Cgroup, own: Cgroup) -> None:
+        self._setting, self._sampled, self._own = setting, sampled, own
+        self.place = f"--session-dir={setting.scratch / 'session'}"
+        self.session = setting.scratch / "session/samples/current"
+        self.pid = 0
+
+    def __enter__(self) -> "Daemon":
+        self.start()
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        # After an error, the end of its cgroup ends the daemon.
+        if not error:
+            self._setting.run("opcontrol", self.place, "--shutdown")
+            reap(self.pid)
+
+    def start(self) -> None:
+        self._setting.run(*self._own.enclose(
+            "opcontrol", self.place, "--start", "--event=TIMER", f"--frequency={FREQUENCY}",
+            f"--cgroup={self._sampled.path}", "--callgraph=64", f"--flush-interval={FLUSH_SECONDS}",
+            f"--max-size={MAX_SIZE}", f"--max-memory={MAX_MEMORY}", f"--max-rss={MAX_RSS}"))
+        self.pid = daemon_pid(self._setting, self.place)
+
+    def kill(self) -> None:
+        os.kill(self.pid, signal.SIGKILL)
+        os.waitpid(self.pid, 0)
+
+    def status(self) -> str:
+        """What --status says, or "" if it gives no answer in time."""
+        try:
+            said = subprocess.run(["opcontrol", self.place, "--status"], env=self._setting.env,
+                                  stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                                  timeout=STATUS_PATIENCE_SECONDS).stdout
+        except subprocess.TimeoutExpired:
+            return ""
+        if f"Daemon running: pid {self.pid}\n" not in said:
+            raise BenchError(f"the daemon has ended by itself. opcontrol --status says:\n{said}")
+        return said
+
+    def rss(self) -> int:
+        """With its helpers. A page that they share counts once for each."""
+        return sum(memory_of(pid, "VmRSS") for pid in self._own.pids())
+
+    def own_peak_rss(self) -> int:
+        return memory_of(self.pid, "VmHWM")
