@@ -205,8 +205,7 @@ static int make_staging_dir(struct tree_destination *tree, struct op_error *err)
 			return op_fail_errno(err, "cannot write in %s", root);
 		}
 		tree->staging_lock = open_staging_dir(tree->staging_dir);
-		/* Where this fails for want of locks, no other run can lock and remove it either.
-		 */
+		/* Where locks do not work, no other run can lock and remove it either. */
 		flock(tree->staging_lock, LOCK_EX);
 	} while (access(tree->staging_dir, F_OK) < 0 && errno == ENOENT);
 	return 0;

@@ -92,8 +92,7 @@ static int weigh_tree(struct op_sink *sink, const struct op_block *block, struct
 {
 	struct scales *scales = scales_of(sink);
 
-	/* The nodes of one block all differ, so a tree that is too large by itself needs no search.
-	 */
+	/* The nodes of one block all differ, so a tree that is too large needs no search. */
 	if ((uint64_t)block->node_count * COST_OF_NODE > scales->most)
 		return charge(sink, block->node_count, COST_OF_NODE);
 	OP_AUTO_FREE uint64_t *hashes = calloc(block->node_count + 1, sizeof(*hashes));

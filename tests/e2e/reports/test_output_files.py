@@ -12,7 +12,7 @@ OLD = "the old report\n"
 REPORT = "opreport", "-l", "archive:a.opar"
 WRITERS = {
     "opreport": (*REPORT, "-o"),
-    "a comparison": ("opreport", "-l", "{", "archive:a.opar", "}", "{", "archive:a.opar", "}", "-o"),
+    "a comparison": ("opreport", "-l", *("{", "archive:a.opar", "}") * 2, "-o"),
     "opexport": ("opexport", "--format=callgrind", "archive:a.opar", "-o"),
     "oparchive": ("oparchive", "archive:a.opar", "-o"),
     "ocount": ("sh", "-c", 'ocount -e PAGE_FAULTS -f "$0" true'),
