@@ -42,6 +42,8 @@ class Daemon:
 
     def __enter__(self) -> "Daemon":
         self.start()
+        # A session has no journal to watch until its first flush.
+        self._setting.run("opcontrol", self.place, "--dump")
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
