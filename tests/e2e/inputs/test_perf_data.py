@@ -165,7 +165,7 @@ def test_a_module_has_names_from_kallsyms(perf, user, scratch, bin_dir):
     guest.add_host_program(bin_dir / "opimport")
     files = guest.run("""
         cd /tmp; modprobe hot
-        perf record -q -N --no-bpf-event -e cpu-clock -F 500 \\
+        perf record -q -N --buildid-all --no-bpf-event -e cpu-clock -F 500 \\
             sh -c 'echo 500 >/sys/module/hot/parameters/spin_ms'
         rm -r /lib/modules
         opimport --session-dir=/out/session perf.data""").files
