@@ -104,6 +104,8 @@ static void maps(size_t count, double ms)
 	const size_t stride = (size_t)2 * PAGE;
 	char *base = map_memory(NULL, count * stride, PROT_NONE, MAP_NORESERVE);
 
+	/* The gaps must not be mappings too, since a process may have only 65,530 by default. */
+	munmap(base, count * stride);
 	for (size_t i = count; i--;) {
 		memcpy(map_code(base + i * stride, PAGE), count_down, sizeof(count_down));
 		/* The pause lets the recorder empty its ring. */
