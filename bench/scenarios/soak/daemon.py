@@ -13,7 +13,9 @@ from setting import Setting
 
 from .cgroup import Cgroup
 
-FREQUENCY = 2000
+FREQUENCY = 6000
+# Stacks are unwound by their rules, from copies small enough for a ring of 4 MB on each CPU.
+STACK_COPY = 2048
 FLUSH_SECONDS = 1
 MAX_SIZE = 2 << 20
 MAX_MEMORY = 8 << 20
@@ -55,8 +57,9 @@ class Daemon:
     def start(self) -> None:
         self._setting.run(*self._own.enclose(
             "opcontrol", self.place, "--start", "--event=TIMER", f"--frequency={FREQUENCY}",
-            f"--cgroup={self._sampled.path}", "--callgraph=64", f"--flush-interval={FLUSH_SECONDS}",
-            f"--max-size={MAX_SIZE}", f"--max-memory={MAX_MEMORY}", f"--max-rss={MAX_RSS}"))
+            f"--cgroup={self._sampled.path}", "--callgraph=64", f"--stack-copy={STACK_COPY}",
+            f"--flush-interval={FLUSH_SECONDS}", f"--max-size={MAX_SIZE}",
+            f"--max-memory={MAX_MEMORY}", f"--max-rss={MAX_RSS}"))
         self.pid = daemon_pid(self._setting, self.place)
 
     def kill(self) -> None:
