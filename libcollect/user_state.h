@@ -16,4 +16,12 @@ struct op_user_state {
 	struct op_registers registers;
 	const uint8_t *stack; /* a copy of the stack, from the stack pointer upwards */
 	uint64_t stack_address, stack_len;
+	/* How long the copy could have been. It ends early at a page that is not in memory. */
+	uint64_t stack_room;
+	/*
+	 * The pc, and then the return address in each frame record that the kernel reached from the
+	 * frame pointer, wherever those lay. Each takes 8 bytes.
+	 */
+	const uint8_t *chain;
+	uint32_t chain_len;
 };

@@ -4,6 +4,7 @@
 
 #include "libcollect/core/collector.h"
 #include "libcollect/core/mapping_cache.h"
+#include "libcollect/core/stack_gaps.h"
 #include "libcollect/core/waits.h"
 #include "libcollect/jit/jit.h"
 #include "libcollect/labels/cgroup_names.h"
@@ -21,6 +22,7 @@ struct op_collector {
 
 	struct op_waits waits;
 	struct op_mapping_cache cache;
+	struct op_stack_gaps stack_gaps;
 	bool awaits_exec; /* `from_first_exec` is set, and no exec has come yet */
 	uint64_t next_kernel_lookup; /* the earliest time to ask `lookup` about the kernel again */
 

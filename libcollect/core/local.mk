@@ -9,4 +9,5 @@ libcollect_a_SOURCES += libcollect/core/mapping_cache.h
 libcollect_a_SOURCES += libcollect/core/naming.c libcollect/core/naming.h
 libcollect_a_SOURCES += libcollect/core/order.c libcollect/core/order.h
 libcollect_a_SOURCES += libcollect/core/stack.c libcollect/core/stack.h
+libcollect_a_SOURCES += libcollect/core/stack_gaps.c libcollect/core/stack_gaps.h
 libcollect_a_SOURCES += libcollect/core/waits.c libcollect/core/waits.h

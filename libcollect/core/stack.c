@@ -9,6 +9,7 @@ static struct op_sample unwound(struct op_collector *collector, const struct op_
 				const struct op_sample *sample)
 {
 	struct op_sample whole = *sample;
+	uint64_t needed_up_to = 0;
 
 	memcpy(collector->unwound, sample->frames, sample->kernel_depth * sizeof(*sample->frames));
 	whole.frames = collector->unwound;
@@ -17,7 +18,9 @@ static struct op_sample unwound(struct op_collector *collector, const struct op_
 		!process || (sample->kernel_depth && sample->stack_cut) ||
 		!op_unwind(&process->space, sample->user, collector->unwound,
 			   OP_MIN(collector->options.stack_depth, (uint32_t)OP_MAX_FRAMES),
-			   &whole.depth);
+			   &whole.depth, &needed_up_to);
+	if (whole.stack_cut)
+		op_fill_stack_gap(&collector->stack_gaps, sample, needed_up_to);
 	return whole;
 }
 

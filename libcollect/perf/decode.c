@@ -37,17 +37,27 @@ uint64_t op_perf_record_time(const struct op_perf_layout *layout,
 }
 
 static void decode_stack(const struct op_perf_layout *layout, struct op_cursor *cursor,
-			 uint64_t *frames, struct op_sample *sample)
+			 struct op_perf_stack *stack, struct op_sample *sample)
 {
 	const uint64_t count = op_cursor_u64(cursor);
 	const uint8_t *entries = op_cursor_bytes(cursor, OP_MIN(count, UINT16_MAX) * sizeof(count));
 	uint64_t context = PERF_CONTEXT_USER;
 	uint32_t depth = 0, kernel_depth = 0;
+	uint64_t *frames = stack->frames;
 
+	stack->user.chain_len = 0;
 	for (size_t i = 0; entries && i < count && depth < layout->max_depth; i++) {
 		uint64_t address;
 
 		memcpy(&address, entries + i * sizeof(address), sizeof(address));
+		/*
+		 * With a copy of the stack, it is for the unwinder to say which of these are true.
+		 */
+		if (address == PERF_CONTEXT_USER && layout->sample_type & PERF_SAMPLE_STACK_USER) {
+			stack->user.chain = entries + (i + 1) * sizeof(address);
+			stack->user.chain_len = (uint32_t)(OP_MIN(count, UINT16_MAX) - i - 1);
+			break;
+		}
 		if (address >= PERF_CONTEXT_MAX) {
 			context = address;
 			continue;
@@ -79,6 +89,7 @@ static void decode_user_state(struct op_cursor *cursor, struct op_user_state *st
 	const uint64_t room = op_cursor_u64(cursor);
 
 	state->stack = op_cursor_bytes(cursor, room);
+	state->stack_room = room;
 	state->stack_len = room ? op_cursor_u64(cursor) : 0;
 	/* A kernel thread has no user registers and no user stack. */
 	if (!count || cursor->failed || state->stack_len > room)
@@ -110,7 +121,7 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	}
 	sample->weight = type & PERF_SAMPLE_PERIOD ? op_cursor_u64(&cursor) : layout->period;
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		decode_stack(layout, &cursor, stack->frames, sample);
+		decode_stack(layout, &cursor, stack, sample);
 	if (layout->only_stack_pointer)
 		sample->stack_pointer = op_cursor_u64(&cursor) ? op_cursor_u64(&cursor) : 0;
 	else if (type & PERF_SAMPLE_REGS_USER)
@@ -131,7 +142,7 @@ static bool decode_plain_with_stack(const struct op_perf_layout *layout,
 	    !op_cursor_bytes(&cursor, sizeof(struct op_perf_plain_record) - sizeof(*record)))
 		return false;
 	op_perf_decode_plain(layout, record, sample);
-	decode_stack(layout, &cursor, stack->frames, sample);
+	decode_stack(layout, &cursor, stack, sample);
 	return !cursor.failed;
 }
 

@@ -141,9 +141,9 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 		request.attr.sample_max_stack = (uint16_t)depth;
 		request.layout.max_depth = (uint32_t)depth;
 	}
+	/* The kernel still follows the frame pointers, which may lead beyond the copy. */
 	if (depth > 0 && op_wants_unwinding(options)) {
 		request.attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		request.attr.exclude_callchain_user = 1;
 		request.attr.sample_regs_user = op_perf_register_mask();
 		request.attr.sample_stack_user = stack_copy_size(options);
 	}

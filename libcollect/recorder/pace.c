@@ -69,6 +69,10 @@ int64_t op_pace_wait(const struct op_pace *pace, int64_t now)
 
 	if (!op_pace_hears_changes(pace, now))
 		return pace->deaf_until - now;
+	/* Stacks stay cut at an untouched page until a round fills it, so a new program's come
+	 * soon. */
+	if (pace->copies_stacks && now - pace->last_opened_file < YOUNG_INTERVAL)
+		return OP_MAX(now - pace->last_opened_file, EAGER_INTERVAL);
 	if (age >= YOUNG_TIME && !pace->has_samples)
 		return IDLE_INTERVAL;
 	if (pace->ages_unknown)

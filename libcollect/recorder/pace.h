@@ -11,9 +11,10 @@ struct op_activity {
 	uint64_t files_sought, files_opened;
 };
 
-/** Set the first two fields, and zero the rest. Times are on op_record_clock(). */
+/** Set the first three fields, and zero the rest. Times are on op_record_clock(). */
 struct op_pace {
 	bool ages_unknown; /* the source reports no changes, so any process may be young */
+	bool copies_stacks;
 	int64_t last_round;
 	int64_t last_opened_file, last_change;
 	int64_t steady_since; /* since then, processes keep starting but map no new files */

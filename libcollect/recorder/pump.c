@@ -3,6 +3,7 @@
 
 #include "libcollect/labels/regions.h"
 #include "libcollect/maps/proc_scan.h"
+#include "libcollect/unwind/unwind.h"
 #include "libmachine/record_clock.h"
 
 /*
@@ -37,6 +38,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 
 	*pump = (struct op_pump){ .options = options, .source = source };
 	pump->pace.ages_unknown = source->samples_have_mappings;
+	pump->pace.copies_stacks = op_wants_unwinding(options);
 	pump->pace.last_round = op_record_clock();
 	op_live_lookup_init(&pump->lookup, &pump->order, source, &options->notices);
 	pump->lookup.kernel.text_start = options->kernel_start;

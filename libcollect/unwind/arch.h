@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 
+#include "libcollect/unwind/instruction.h"
 #include "libcollect/user_state.h"
 #include "libutil/macros.h"
 
@@ -20,6 +21,14 @@ enum op_step {
 	OP_STEP_END, /* the frame was the outermost one */
 };
 
+/** The instructions with which a C library or a runtime returns from a signal handler. */
+struct op_trampoline {
+	const char *code;
+	uint8_t len;
+	uint16_t registers_offset; /* from the stack pointer to the registers that the kernel saved
+				    */
+};
+
 struct op_arch {
 	uint16_t elf_machine;
 	uint8_t word_size;
@@ -31,6 +40,7 @@ struct op_arch {
 	/* The general registers have the DWARF numbers below `register_count`. */
 	uint8_t register_count;
 	uint8_t stack_pointer, frame_pointer;
+	uint8_t link_register; /* 0 if a call pushes its return address */
 
 	/* The `sample_regs_user` to ask perf_event for. A sample has one value for each bit. */
 	uint64_t perf_register_mask;
@@ -45,16 +55,22 @@ struct op_arch {
 		/* The caller's stack pointer is always just above the return address. */
 		bool is_at_top_of_frame;
 	} frame_record;
-	/* Go's .debug_frame can be combined with Go's frame records on this architecture. */
-	bool uses_go_debug_frame;
+	/* Go makes such a record in every function that has a frame. */
+	bool follows_go_frame_records;
 
+	const struct op_trampoline *trampolines; /* the last one has a `len` of 0 */
+	/* The index among the saved words of each general register, and of the pc. */
+	uint8_t signal_index[OP_MAX_REGISTERS];
+	uint8_t signal_pc_index;
+
+	void (*decode)(struct op_cursor code, struct op_decoded *ret);
 	/** Step out of code that has changed neither the stack nor a register since its call. */
 	enum op_step (*step_out_of_stub)(struct op_native_frame *frame);
 	/** Is the instruction at @offset in the .plt section sure to be such code? */
 	bool (*plt_is_frameless_at)(uint64_t offset);
 	/**
 	 * Step out of code that has no rule in the vdso, which is mapped from @start up to @end. If
-	 * this is NULL, the frame pointer is followed there.
+	 * this is NULL, the vdso is treated as any other image.
 	 */
 	enum op_step (*step_out_of_vdso)(struct op_native_frame *frame, uint64_t start,
 					 uint64_t end);

@@ -4,6 +4,7 @@
 #include "libcollect/unwind/frame.h"
 
 enum { FRAME_POINTER = 29, LINK_REGISTER = 30, STACK_POINTER = 31, REGISTER_COUNT = 32 };
+enum { SAVED_REGISTERS_OFFSET = 312 }; /* of uc.uc_mcontext.regs in a struct rt_sigframe */
 
 /* Pointer authentication signs a return address in the bits above a 48-bit address. */
 #define ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
@@ -29,22 +30,15 @@ static bool plt_is_frameless_at(uint64_t offset)
  */
 static bool step_out_of_signal_frame(struct op_native_frame *frame)
 {
-	enum { SAVED_REGISTERS_OFFSET = 312 }; /* of uc.uc_mcontext.regs: x0 to x30, sp and pc */
-	const uint64_t start = *op_frame_sp(frame) + SAVED_REGISTERS_OFFSET;
+	struct op_native_frame next = *frame;
 	struct op_frame_record record;
-	struct op_registers saved;
 
-	for (size_t i = 0; i <= REGISTER_COUNT; i++) {
-		if (!op_user_state_read(frame->state, start + i * sizeof(uint64_t),
-					i < REGISTER_COUNT ? &saved.values[i] : &saved.pc))
-			return false;
-	}
-	if (!op_read_frame_record(frame, &record) ||
-	    record.frame_pointer != saved.values[FRAME_POINTER] ||
-	    record.return_address != saved.values[LINK_REGISTER])
+	if (op_step_by_saved_registers(&next, SAVED_REGISTERS_OFFSET) == OP_STEP_FAILED ||
+	    !op_read_frame_record(frame, &record) ||
+	    record.frame_pointer != next.registers.values[FRAME_POINTER] ||
+	    record.return_address != next.registers.values[LINK_REGISTER])
 		return false;
-	frame->registers = saved;
-	frame->sp_is_lower_bound = frame->found_by_frame_pointer = false;
+	*frame = next;
 	return true;
 }
 
@@ -68,6 +62,11 @@ static enum op_step step_out_of_vdso(struct op_native_frame *frame, uint64_t sta
 	return step_by_link_register(frame);
 }
 
+static const struct op_trampoline trampolines[] = {
+	{ "\x68\x11\x80\xd2\x01\0\0\xd4", 8, SAVED_REGISTERS_OFFSET }, /* mov x8, #139; svc #0 */
+	{ 0 },
+};
+
 const struct op_arch op_arch_arm64 = {
 	.elf_machine = EM_AARCH64,
 	.word_size = 8,
@@ -75,6 +74,7 @@ const struct op_arch op_arch_arm64 = {
 	.register_count = REGISTER_COUNT,
 	.stack_pointer = STACK_POINTER,
 	.frame_pointer = FRAME_POINTER,
+	.link_register = LINK_REGISTER,
 	/* perf_event and DWARF have the same order: x0 to x30, sp, and then the pc. */
 	.perf_register_mask = (UINT64_C(1) << (REGISTER_COUNT + 1)) - 1,
 	.perf_index = { 0,  1,	2,  3,	4,  5,	6,  7,	8,  9,	10, 11, 12, 13, 14, 15,
@@ -84,6 +84,11 @@ const struct op_arch op_arch_arm64 = {
 	.frame_record = { .frame_pointer_offset = 0,
 			  .return_address_offset = 8,
 			  .is_at_top_of_frame = false },
+	.trampolines = trampolines,
+	.signal_index = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+			  16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31 },
+	.signal_pc_index = REGISTER_COUNT,
+	.decode = op_decode_arm64,
 	.step_out_of_stub = step_by_link_register,
 	.plt_is_frameless_at = plt_is_frameless_at,
 	.step_out_of_vdso = step_out_of_vdso,

@@ -11,6 +11,17 @@ static bool plt_is_frameless_at(uint64_t offset)
 	return offset >= ENTRY_BYTES && offset % ENTRY_BYTES == 0;
 }
 
+/*
+ * For sigreturn, the signal's number and the registers are at the stack pointer. For rt_sigreturn,
+ * three arguments, a siginfo_t and the start of a ucontext_t come before the registers.
+ */
+static const struct op_trampoline trampolines[] = {
+	{ "\xb8\x77\0\0\0\xcd\x80", 7, 0 }, /* mov $119, %eax; int $0x80 */
+	{ "\x58\xb8\x77\0\0\0\xcd\x80", 8, 4 }, /* the same, before its pop %eax */
+	{ "\xb8\xad\0\0\0\xcd\x80", 7, 12 + 128 + 20 }, /* mov $173, %eax; int $0x80 */
+	{ 0 },
+};
+
 const struct op_arch op_arch_i386 = {
 	.elf_machine = EM_386,
 	.word_size = 4,
@@ -26,6 +37,11 @@ const struct op_arch op_arch_i386 = {
 	.frame_record = { .frame_pointer_offset = 0,
 			  .return_address_offset = 4,
 			  .is_at_top_of_frame = true },
+	.trampolines = trampolines,
+	/* The kernel saves four segments, di, si, bp, sp, bx, dx, cx, ax, two codes, and ip. */
+	.signal_index = { 11, 10, 9, 8, 7, 6, 5, 4 },
+	.signal_pc_index = 14,
+	.decode = op_decode_i386,
 	.step_out_of_stub = op_step_by_popping,
 	.plt_is_frameless_at = plt_is_frameless_at,
 };

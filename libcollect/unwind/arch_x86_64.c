@@ -11,6 +11,13 @@ static bool plt_is_frameless_at(uint64_t offset)
 	return offset >= ENTRY_BYTES && offset % ENTRY_BYTES == 0;
 }
 
+/* Both make the call rt_sigreturn, with a ucontext_t at the stack pointer. */
+static const struct op_trampoline trampolines[] = {
+	{ "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9, 40 }, /* mov $15, %rax; syscall */
+	{ "\xb8\x0f\0\0\0\x0f\x05", 7, 40 }, /* mov $15, %eax; syscall */
+	{ 0 },
+};
+
 const struct op_arch op_arch_x86_64 = {
 	.elf_machine = EM_X86_64,
 	.word_size = 8,
@@ -27,7 +34,12 @@ const struct op_arch op_arch_x86_64 = {
 	.frame_record = { .frame_pointer_offset = 0,
 			  .return_address_offset = 8,
 			  .is_at_top_of_frame = true },
-	.uses_go_debug_frame = true,
+	.follows_go_frame_records = true,
+	.trampolines = trampolines,
+	/* The kernel saves r8 to r15, di, si, bp, bx, dx, ax, cx, sp and ip. */
+	.signal_index = { 13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7 },
+	.signal_pc_index = 16,
+	.decode = op_decode_x86_64,
 	.step_out_of_stub = op_step_by_popping,
 	.plt_is_frameless_at = plt_is_frameless_at,
 };

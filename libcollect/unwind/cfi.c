@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "libcollect/unwind/debug_frame.h"
+#include "libcollect/unwind/eh_frame.h"
 #include "libutil/cleanup.h"
 #include "libutil/dict.h"
 #include "libutil/intmap.h"
@@ -30,10 +31,11 @@ struct op_cfi {
 	Elf *elf;
 	Elf *whole_file; /* a second handle, for a file whose .eh_frame has no section header */
 	Dwarf_CFI *eh_frame;
-	Elf_Scn *debug_frame;
+	Elf *debug_file; /* the handle of a separate debug file */
+	Elf_Scn *eh_frame_section, *debug_frame;
 	Dwarf *debug; /* libdw's handle, which sees only .debug_frame */
 	const struct op_arch *arch; /* NULL if the file is of no known architecture */
-	bool is_vdso, is_go, has_eh_frame_section;
+	bool is_vdso, is_go;
 	uint64_t entry;
 	struct stub_section stubs[MAX_STUB_SECTIONS];
 	size_t stub_count;
@@ -61,7 +63,8 @@ static bool find_sections(struct op_cfi *table)
 			return false;
 		if (!strcmp(name, ".debug_frame"))
 			table->debug_frame = section;
-		table->has_eh_frame_section |= !strcmp(name, ".eh_frame");
+		if (!strcmp(name, ".eh_frame"))
+			table->eh_frame_section = section;
 		table->is_go |= !strcmp(name, ".go.buildinfo");
 		if ((op_skip_prefix(name, ".plt") || !strcmp(name, ".iplt")) &&
 		    table->stub_count < MAX_STUB_SECTIONS)
@@ -117,11 +120,13 @@ struct op_cfi *op_cfi_create(int fd, const void *memory, size_t len)
 	if (gelf_getehdr(table->elf, &header) && find_sections(table)) {
 		table->arch = op_arch_of_elf_machine(header.e_machine);
 		table->entry = header.e_entry;
-		table->eh_frame = memory || table->has_eh_frame_section ?
+		if (table->eh_frame_section && !memory)
+			op_eh_frame_join_parts(table->elf, table->eh_frame_section);
+		table->eh_frame = memory || table->eh_frame_section ?
 					  dwarf_getcfi_elf(table->elf) :
 					  open_eh_frame_segment(table, fd);
-		if (table->debug_frame && !memory && table->arch &&
-		    (!table->is_go || table->arch->uses_go_debug_frame))
+		/* Go's .debug_frame knows nothing of its runtime's changes of stack. */
+		if (table->debug_frame && !memory && table->arch && !table->is_go)
 			table->debug = op_debug_frame_open(table->elf, table->debug_frame);
 	}
 	elf_cntl(table->elf, ELF_C_FDDONE);
@@ -135,6 +140,21 @@ static void forget_rules(struct op_cfi *table)
 	op_dict_deinit(&table->expressions);
 }
 
+void op_cfi_add_debug_file(struct op_cfi *table, int fd)
+{
+	if (table->debug || table->debug_file || table->is_go || !table->arch)
+		return;
+	table->debug_file = elf_begin(fd, ELF_C_READ, NULL);
+	if (!table->debug_file)
+		return;
+	Elf_Scn *section = op_debug_frame_find(table->debug_file);
+
+	if (section)
+		table->debug = op_debug_frame_open(table->debug_file, section);
+	elf_cntl(table->debug_file, ELF_C_FDDONE);
+	forget_rules(table);
+}
+
 void op_cfi_destroy(struct op_cfi *table)
 {
 	if (!table)
@@ -142,6 +162,7 @@ void op_cfi_destroy(struct op_cfi *table)
 	forget_rules(table);
 	dwarf_cfi_end(table->eh_frame);
 	dwarf_end(table->debug);
+	elf_end(table->debug_file);
 	elf_end(table->whole_file);
 	elf_end(table->elf);
 	free(table);
@@ -279,16 +300,13 @@ static enum op_rule_kind compile(struct op_cfi *table, const struct op_arch *arc
 
 	if (table->eh_frame && dwarf_cfi_addrframe(table->eh_frame, address, &frame) == 0)
 		return compile_frame(table, arch, frame, rule);
-	if (table->debug && dwarf_cfi_addrframe(dwarf_getcfi(table->debug), address, &frame) == 0) {
-		const enum op_rule_kind kind = compile_frame(table, arch, frame, rule);
-
-		return table->is_go && kind == OP_RULE_FRAME ? OP_RULE_GO_FRAME : kind;
-	}
+	if (table->debug && dwarf_cfi_addrframe(dwarf_getcfi(table->debug), address, &frame) == 0)
+		return compile_frame(table, arch, frame, rule);
 	if (table->is_vdso)
 		return OP_RULE_VDSO;
 	if (is_frameless_stub(table, address))
 		return OP_RULE_STUB;
-	return table->entry && address - table->entry < ENTRY_BYTES ? OP_RULE_OUTERMOST :
+	return table->entry && address - table->entry < ENTRY_BYTES ? OP_RULE_NEAR_ENTRY :
 								      OP_RULE_NONE;
 }
 

@@ -8,6 +8,24 @@
 
 enum { MAX_BYTES = 32 << 20 };
 
+Elf_Scn *op_debug_frame_find(Elf *elf)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) < 0)
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(elf, names, header.sh_name) :
+					   NULL;
+
+		if (name && !strcmp(name, ".debug_frame"))
+			return section;
+	}
+	return NULL;
+}
+
 static bool is_small_enough(Elf_Scn *section)
 {
 	GElf_Shdr header;

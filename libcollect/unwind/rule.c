@@ -126,27 +126,102 @@ static bool recover_value(const struct op_value_rule *rule, const struct op_user
 	return evaluate(rule, &(struct evaluator){ state, registers, cfa, .depth = 0 }, ret);
 }
 
+static const struct op_value_rule *frame_pointer_rule(const struct op_unwind_rule *rule,
+						      const struct op_arch *arch)
+{
+	for (size_t i = 0; i < rule->count; i++) {
+		if (rule->registers[i].target == arch->frame_pointer)
+			return &rule->registers[i];
+	}
+	return NULL;
+}
+
+/*
+ * The stack slot that @value is saved in, if it is a fixed distance from one of the two pointers.
+ */
+static struct op_value slot_of(const struct op_unwind_rule *rule, const struct op_value_rule *value,
+			       const struct op_arch *arch)
+{
+	const int64_t offset = (int64_t)rule->cfa.offset + value->offset;
+	const uint8_t base = rule->cfa.source;
+
+	if (value->kind != OP_VALUE_SAVED || rule->cfa.kind != OP_VALUE_REGISTER ||
+	    (base != arch->stack_pointer && base != arch->frame_pointer) ||
+	    offset != (int32_t)offset)
+		return op_value_of(OP_OTHER, 0);
+	return op_value_at(base == arch->stack_pointer ? OP_SP : OP_FP, (int32_t)offset);
+}
+
+static bool has_frame_record(struct op_native_frame *frame, const struct op_unwind_rule *rule)
+{
+	const struct op_arch *arch = frame->state->arch;
+	const struct op_value_rule *saved = frame_pointer_rule(rule, arch);
+
+	if (!saved || rule->kind != OP_RULE_FRAME)
+		return false;
+	/*
+	 * GCC gives a function that realigns its stack a record with a copy of the return address.
+	 */
+	if (saved->kind == OP_VALUE_SAVED_AT && saved->operation_count &&
+	    rule->cfa.kind == OP_VALUE_COMPUTED && !frame->pc_is_exact) {
+		const struct op_dwarf_operation *last =
+			&saved->operations[saved->operation_count - 1];
+
+		return last->opcode == (uint64_t)DW_OP_breg0 + arch->frame_pointer && !last->first;
+	}
+	return op_is_frame_record(frame, slot_of(rule, saved, arch),
+				  slot_of(rule, &rule->return_address, arch));
+}
+
 static bool find_cfa(struct op_native_frame *frame, const struct op_unwind_rule *rule,
 		     uint64_t *ret)
 {
-	if (!frame->sp_is_lower_bound || (rule->cfa.kind == OP_VALUE_REGISTER &&
-					  rule->cfa.source != frame->state->arch->stack_pointer))
-		return recover_value(&rule->cfa, frame->state, &frame->registers, 0, ret);
+	const struct op_arch *arch = frame->state->arch;
 
+	if (!frame->sp_is_lower_bound ||
+	    (rule->cfa.kind == OP_VALUE_REGISTER && rule->cfa.source != arch->stack_pointer))
+		return recover_value(&rule->cfa, frame->state, &frame->registers, 0, ret);
+	if (!has_frame_record(frame, rule))
+		return false;
 	/*
 	 * The stack pointer is not known exactly. But the frame record holds the caller's frame
 	 * pointer, and the rule says how far that slot is from the CFA.
 	 */
-	for (size_t i = 0; i < rule->count; i++) {
-		const struct op_value_rule *saved = &rule->registers[i];
+	const struct op_value_rule *saved = frame_pointer_rule(rule, arch);
 
-		if (saved->target == frame->state->arch->frame_pointer &&
-		    saved->kind == OP_VALUE_SAVED) {
-			*ret = op_frame_pointer_slot(frame) - (uint64_t)(int64_t)saved->offset;
-			return true;
-		}
-	}
+	if (saved->kind != OP_VALUE_SAVED)
+		return recover_value(&rule->cfa, frame->state, &frame->registers, 0, ret);
+	*ret = op_frame_pointer_slot(frame) - (uint64_t)(int64_t)saved->offset;
+	return true;
+}
+
+static bool find_return_address(struct op_native_frame *frame, const struct op_unwind_rule *rule,
+				uint64_t *cfa, uint64_t *pc)
+{
+	if (frame->chain_index || !find_cfa(frame, rule, cfa))
+		return false;
+	/*
+	 * The CFA may equal the stack pointer only in a function that is not making a call. A
+	 * signal handler may have a stack of its own, anywhere.
+	 */
+	if (rule->kind != OP_RULE_SIGNAL_FRAME && *cfa < *op_frame_sp(frame) + !frame->pc_is_exact)
+		return false;
+	if (recover_value(&rule->return_address, frame->state, &frame->registers, *cfa, pc))
+		return true;
+	frame->needed_up_to = frame->needed_up_to ?: *cfa;
 	return false;
+}
+
+/*
+ * Frame pointers go on where the copy does not, for as long as each function is known to keep one.
+ */
+static enum op_step step_beyond_copy(struct op_native_frame *frame,
+				     const struct op_unwind_rule *rule)
+{
+	if (!has_frame_record(frame, rule) || op_step_by_frame_pointer(frame) != OP_STEP_CALLER)
+		return OP_STEP_FAILED;
+	frame->sp_is_lower_bound = true;
+	return OP_STEP_CALLER;
 }
 
 enum op_step op_step_by_rule(struct op_native_frame *frame, const struct op_unwind_rule *rule)
@@ -155,10 +230,8 @@ enum op_step op_step_by_rule(struct op_native_frame *frame, const struct op_unwi
 	uint64_t cfa;
 	uint64_t pc;
 
-	/* The CFA may equal the stack pointer only in a function that is not making a call. */
-	if (!find_cfa(frame, rule, &cfa) || cfa < *op_frame_sp(frame) + !frame->pc_is_exact ||
-	    !recover_value(&rule->return_address, frame->state, &frame->registers, cfa, &pc))
-		return OP_STEP_FAILED;
+	if (!find_return_address(frame, rule, &cfa, &pc))
+		return step_beyond_copy(frame, rule);
 	/*
 	 * A register whose slot is outside the copy keeps its value: a slot below the stack pointer
 	 * is one that the epilogue has already popped.
@@ -177,20 +250,4 @@ enum op_step op_step_by_rule(struct op_native_frame *frame, const struct op_unwi
 	if (rule->kind == OP_RULE_SIGNAL_FRAME)
 		return OP_STEP_INTERRUPTED;
 	return pc ? OP_STEP_CALLER : OP_STEP_END;
-}
-
-/*
- * Go switches stacks without saying so in its rules, so its frames are followed by their frame
- * pointers. The rule is used only where the nearest frame record belongs to a caller, which is so
- * in a leaf function, a prologue or an epilogue.
- */
-enum op_step op_step_out_of_go(struct op_native_frame *frame, const struct op_unwind_rule *rule)
-{
-	struct op_frame_record record;
-	uint64_t cfa;
-
-	if (op_read_frame_record(frame, &record) && find_cfa(frame, rule, &cfa) &&
-	    op_frame_pointer_slot(frame) >= cfa)
-		return op_step_by_rule(frame, rule);
-	return op_step_by_frame_pointer(frame);
 }

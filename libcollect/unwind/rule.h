@@ -31,11 +31,11 @@ struct op_value_rule {
 };
 
 enum op_rule_kind {
-	OP_RULE_NONE, /* there is no usable information: only a frame pointer can help */
+	OP_RULE_NONE, /* there is no usable call frame information */
 	OP_RULE_FRAME,
 	OP_RULE_SIGNAL_FRAME, /* a signal interrupted the next frame, which made no call */
-	OP_RULE_GO_FRAME, /* Go's rules give only the CFA and the return address */
 	OP_RULE_OUTERMOST,
+	OP_RULE_NEAR_ENTRY, /* there is no rule, and the image's entry point is just before */
 	OP_RULE_STUB, /* the address is in a PLT stub, which has no frame */
 	OP_RULE_VDSO, /* the address is in a vdso that has no rule for it, as on arm64 */
 };
@@ -50,6 +50,3 @@ struct op_unwind_rule {
 
 /** Replace @frame by its caller's, with an OP_RULE_FRAME or OP_RULE_SIGNAL_FRAME @rule. */
 enum op_step op_step_by_rule(struct op_native_frame *frame, const struct op_unwind_rule *rule);
-
-/** Replace @frame by its caller's, with an OP_RULE_GO_FRAME @rule. */
-enum op_step op_step_out_of_go(struct op_native_frame *frame, const struct op_unwind_rule *rule);

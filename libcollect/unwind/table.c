@@ -2,17 +2,27 @@
 #include "libcollect/unwind/table.h"
 
 #include "libcollect/unwind/cfi.h"
+#include "libcollect/unwind/code.h"
+#include "libimage/debug_file.h"
 
 /** What the unwinder keeps for one image, which owns it. */
 struct op_unwind_table {
 	struct op_cfi *cfi; /* NULL until a file that still holds the image has been read */
 	/* The last file that no longer held the image. It is not read again for every sample. */
 	struct stat overwritten;
+	bool has_read_debug_file;
+
+	struct op_code *code;
+	/* The headers of the file that code was last read from, and that file's status then. */
+	struct op_elf elf;
+	struct stat verified;
 };
 
 static void destroy_table(struct op_unwind_table *table)
 {
 	op_cfi_destroy(table->cfi);
+	op_code_destroy(table->code);
+	op_elf_deinit(&table->elf);
 	free(table);
 }
 
@@ -38,13 +48,18 @@ static void read_from_file(struct op_unwind_table *table, const struct op_file *
 		table->overwritten = file->status;
 }
 
-static struct op_cfi *cfi_of(struct op_live_image *image, const struct op_file *file)
+static struct op_unwind_table *table_of(struct op_live_image *image)
 {
 	if (!image->unwind_table) {
 		image->unwind_table = calloc(1, sizeof(*image->unwind_table));
 		image->destroy_unwind_table = destroy_table;
 	}
-	struct op_unwind_table *table = image->unwind_table;
+	return image->unwind_table;
+}
+
+static struct op_cfi *cfi_of(struct op_live_image *image, const struct op_file *file)
+{
+	struct op_unwind_table *table = table_of(image);
 
 	if (!table)
 		return NULL;
@@ -61,6 +76,20 @@ static struct op_cfi *cfi_of(struct op_live_image *image, const struct op_file *
 	return table->cfi;
 }
 
+/* Most images have a rule for every address, so the debug file is read only when one is missing. */
+static bool read_debug_file(struct op_unwind_table *table, const struct op_file *file)
+{
+	if (table->has_read_debug_file || !file || file->debug_fd < 0)
+		return false;
+	table->has_read_debug_file = true;
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
+
+	if (!binary || !op_binary_debug_path(binary, ""))
+		return false;
+	op_cfi_add_debug_file(table->cfi, op_binary_fd(binary, true));
+	return true;
+}
+
 const struct op_unwind_rule *op_unwind_rule_at(const struct op_mapping *mapping,
 					       const struct op_arch *arch, uint64_t address)
 {
@@ -70,7 +99,63 @@ const struct op_unwind_rule *op_unwind_rule_at(const struct op_mapping *mapping,
 		return &none;
 	struct op_live_image *image = mapping->mapped.image_path->image;
 	struct op_cfi *cfi = cfi_of(image, mapping->mapped.file);
-	const uint64_t key = address - mapping->start + mapping->offset;
 
-	return cfi ? op_cfi_find(cfi, arch, op_image_address(&image->info, key)) : &none;
+	if (!cfi)
+		return &none;
+	address = op_link_time_address(mapping, address);
+	const struct op_unwind_rule *rule = op_cfi_find(cfi, arch, address);
+
+	if ((rule->kind == OP_RULE_NONE || rule->kind == OP_RULE_NEAR_ENTRY) &&
+	    read_debug_file(image->unwind_table, mapping->mapped.file))
+		return op_cfi_find(cfi, arch, address);
+	return rule;
+}
+
+struct op_code **op_unwind_code_of(const struct op_mapping *mapping)
+{
+	if (mapping->anonymous || !mapping->mapped.image_path->image->info.segment_count)
+		return NULL;
+	struct op_unwind_table *table = table_of(mapping->mapped.image_path->image);
+
+	return table ? &table->code : NULL;
+}
+
+/* Checking an identity may mean hashing the code, so it is done once for each version of a file. */
+static bool verify(struct op_unwind_table *table, const struct op_file *file, int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0 || is_same_version(&status, &table->overwritten))
+		return false;
+	if (is_same_version(&status, &table->verified))
+		return true;
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
+
+	op_elf_deinit(&table->elf);
+	table->verified = (struct stat){ 0 };
+	if (!binary || op_binary_fd(binary, false) != fd ||
+	    op_elf_init_fd(&table->elf, fd, "", NULL) < 0) {
+		table->overwritten = status;
+		return false;
+	}
+	table->verified = status;
+	return true;
+}
+
+const struct op_elf *op_unwind_elf_of(const struct op_mapping *mapping)
+{
+	struct op_live_image *image = mapping->mapped.image_path->image;
+	struct op_unwind_table *table = table_of(image);
+	const struct op_file *file = mapping->mapped.file;
+
+	if (image->in_memory)
+		return op_binary_elf(image->in_memory);
+	if (!table || !file || !file->is_elf)
+		return NULL;
+	const int fd = file->copy_fd >= 0 ? file->copy_fd : file->fd;
+
+	if (!verify(table, file, fd))
+		return NULL;
+	table->elf.fd = fd;
+	return &table->elf;
 }

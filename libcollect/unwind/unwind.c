@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/unwind/unwind.h"
 
+#include "libcollect/unwind/code.h"
+#include "libcollect/unwind/evidence.h"
+#include "libcollect/unwind/go.h"
 #include "libcollect/unwind/table.h"
+#include "libutil/text.h"
 
 bool op_can_unwind(void)
 {
@@ -20,11 +24,17 @@ static void look_up_frame(struct op_unwind_cursor *cursor)
 	if (!cursor->mapping)
 		return;
 	cursor->rule = op_unwind_rule_at(cursor->mapping, arch, cursor->address);
-	if (frame->pc_is_exact || cursor->rule->kind == OP_RULE_FRAME)
+	if (cursor->rule->kind == OP_RULE_FRAME)
+		return;
+	cursor->layout =
+		op_layout_at(cursor->mapping, arch, frame->registers.pc, !frame->pc_is_exact);
+	if (frame->pc_is_exact)
 		return;
 	/* A signal handler returns to the first byte of a trampoline, which follows no call. */
-	if (op_unwind_rule_at(cursor->mapping, arch, frame->registers.pc)->kind ==
-	    OP_RULE_SIGNAL_FRAME)
+	if (cursor->layout.kind == OP_LAYOUT_SIGNAL ||
+	    (!cursor->layout.kind &&
+	     op_unwind_rule_at(cursor->mapping, arch, frame->registers.pc)->kind ==
+		     OP_RULE_SIGNAL_FRAME))
 		cursor->address = frame->registers.pc;
 	/* The second look-up may have emptied the cache that held the first rule. */
 	cursor->rule = op_unwind_rule_at(cursor->mapping, arch, cursor->address);
@@ -40,17 +50,58 @@ void op_unwind_cursor_start(struct op_unwind_cursor *cursor, const struct op_add
 	look_up_frame(cursor);
 }
 
+/* A JIT compiler may keep its code in a file, so as to map it twice. */
+static bool is_generated(const struct op_mapping *mapping)
+{
+	if (mapping->anonymous)
+		return true;
+	return mapping->mapped.file ?
+		       !mapping->mapped.file->is_elf :
+		       op_skip_prefix(mapping->mapped.image_path->path, "/memfd:") != NULL;
+}
+
+static enum op_step step_without_rule(struct op_unwind_cursor *cursor)
+{
+	struct op_native_frame *frame = &cursor->frame;
+	const struct op_layout *layout = &cursor->layout;
+
+	switch (layout->kind) {
+	case OP_LAYOUT_SIGNAL:
+		return frame->sp_is_lower_bound ?
+			       OP_STEP_FAILED :
+			       op_step_by_saved_registers(frame, layout->stack_pointer.offset);
+	case OP_LAYOUT_OUTERMOST:
+		return OP_STEP_END;
+	case OP_LAYOUT_GO:
+	case OP_LAYOUT_GO_INJECTED:
+	case OP_LAYOUT_GO_SWITCH:
+	case OP_LAYOUT_GO_DETACHED:
+		return op_step_out_of_go(frame, cursor->mapping, layout);
+	default:
+		break;
+	}
+	/* The code at an entry point never returns, unlike a function that happens to follow it. */
+	if (cursor->rule->kind == OP_RULE_NEAR_ENTRY && layout->kind != OP_LAYOUT_CERTAIN &&
+	    layout->kind != OP_LAYOUT_PAST_CALL)
+		return OP_STEP_END;
+	if (is_generated(cursor->mapping))
+		return op_step_out_of_generated_code(frame, cursor->space);
+	return op_step_by_evidence(frame, cursor->space, cursor->mapping, layout);
+}
+
 static enum op_step step_out_of_frame(struct op_unwind_cursor *cursor)
 {
 	struct op_native_frame *frame = &cursor->frame;
 	const struct op_arch *arch = frame->state->arch;
 
+	if (frame->owns_frame_record) {
+		frame->owns_frame_record = false;
+		return op_step_by_frame_pointer(frame);
+	}
 	switch (cursor->rule->kind) {
 	case OP_RULE_FRAME:
 	case OP_RULE_SIGNAL_FRAME:
 		return op_step_by_rule(frame, cursor->rule);
-	case OP_RULE_GO_FRAME:
-		return op_step_out_of_go(frame, cursor->rule);
 	case OP_RULE_OUTERMOST:
 		return OP_STEP_END;
 	case OP_RULE_STUB:
@@ -61,10 +112,11 @@ static enum op_step step_out_of_frame(struct op_unwind_cursor *cursor)
 			return arch->step_out_of_vdso(frame, cursor->mapping->start,
 						      cursor->mapping->end);
 		break;
+	case OP_RULE_NEAR_ENTRY:
 	case OP_RULE_NONE:
 		break;
 	}
-	return op_step_by_frame_pointer(frame);
+	return step_without_rule(cursor);
 }
 
 enum op_step op_unwind_cursor_step(struct op_unwind_cursor *cursor)
@@ -80,11 +132,12 @@ enum op_step op_unwind_cursor_step(struct op_unwind_cursor *cursor)
 }
 
 bool op_unwind(const struct op_address_space *space, const struct op_user_state *state,
-	       uint64_t *frames, uint32_t limit, uint32_t *depth)
+	       uint64_t *frames, uint32_t limit, uint32_t *depth, uint64_t *needed_up_to)
 {
 	const uint32_t innermost = *depth;
 	struct op_unwind_cursor cursor;
 
+	*needed_up_to = 0;
 	/* A task of an unknown architecture has a pc, but no callers can be found for it. */
 	if (!state->arch) {
 		if (*depth < limit && op_address_space_find(space, state->registers.pc))
@@ -97,6 +150,7 @@ bool op_unwind(const struct op_address_space *space, const struct op_user_state 
 		++*depth;
 		const enum op_step step = op_unwind_cursor_step(&cursor);
 
+		*needed_up_to = cursor.frame.needed_up_to;
 		if (step == OP_STEP_END || step == OP_STEP_FAILED)
 			return step == OP_STEP_END;
 	}

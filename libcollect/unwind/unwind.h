@@ -27,6 +27,7 @@ struct op_unwind_cursor {
 	uint64_t address;
 	const struct op_mapping *mapping; /* NULL if the address is in no code */
 	const struct op_unwind_rule *rule; /* valid until any cursor moves */
+	struct op_layout layout; /* set only if the rule does not give the caller */
 };
 
 /** Put @cursor at the sampled frame. @state's architecture must be known. */
@@ -40,6 +41,8 @@ enum op_step op_unwind_cursor_step(struct op_unwind_cursor *cursor);
  * Append the pc and the return addresses to @frames, which hold *@depth, up to @limit in all. An
  * address that a signal interrupted is given plus one, as if it were a return address. Returns true
  * if the outermost frame was reached. No frame is guessed.
+ *
+ * *@needed_up_to gets the address that the copy of the stack should have reached, or else 0.
  */
 bool op_unwind(const struct op_address_space *space, const struct op_user_state *state,
-	       uint64_t *frames, uint32_t limit, uint32_t *depth);
+	       uint64_t *frames, uint32_t limit, uint32_t *depth, uint64_t *needed_up_to);

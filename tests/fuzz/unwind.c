@@ -20,7 +20,9 @@ static void unwind(const struct process *process, const struct op_user_state *st
 {
 	uint64_t frames[MAX_DEPTH];
 	uint32_t depth = 0;
-	const bool complete = op_unwind(&process->space, state, frames, MAX_DEPTH, &depth);
+	uint64_t needed_up_to;
+	const bool complete =
+		op_unwind(&process->space, state, frames, MAX_DEPTH, &depth, &needed_up_to);
 
 	REQUIRE(depth <= MAX_DEPTH && (depth || !complete));
 	for (size_t i = 0; i < depth; i++)
@@ -56,6 +58,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 				arch->word_size == 8 ? PERF_SAMPLE_REGS_ABI_64 :
 						       PERF_SAMPLE_REGS_ABI_32,
 				header.registers);
+	/* Any words will do for the kernel's chain of return addresses. */
+	state.chain = stack;
+	state.chain_len = header.stack_len / sizeof(uint64_t);
 	/* Starting from the following addresses too reaches more of the file's rules. */
 	for (int i = 0; i < 32; i++, state.registers.pc += 8)
 		unwind(&process, &state);

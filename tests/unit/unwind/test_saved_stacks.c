@@ -91,7 +91,9 @@ static bool unwinds_whole(const struct process *process, const struct saved_stac
 {
 	uint64_t frames[MAX_WORDS];
 	uint32_t depth = 0;
-	const bool complete = op_unwind(&process->space, &saved->state, frames, limit, &depth);
+	uint64_t needed_up_to;
+	const bool complete =
+		op_unwind(&process->space, &saved->state, frames, limit, &depth, &needed_up_to);
 
 	assert_in_range(depth, 1, OP_MIN(limit, saved->chain.len));
 	for (size_t i = 0; i < depth; i++)
@@ -137,13 +139,13 @@ static void check_builds(const char *name, const struct op_arch *host, size_t wo
 	}
 }
 
-/* The first stack of x86_64-eh_frame that cannot be unwound without rules. */
-static void read_first_call(struct saved_stack *saved)
+/* The deepest stack of x86_64-eh_frame, whose realigned frame cannot be passed without rules. */
+static void read_deepest_stack(struct saved_stack *saved)
 {
 	FILE *file = open_stacks("x86_64-eh_frame");
 
 	*saved = (struct saved_stack){ 0 };
-	while (saved->chain.len < 2)
+	while (saved->chain.len < 5)
 		assert_true(read_stack(file, &op_arch_x86_64, 8, saved));
 	fclose(file);
 }
@@ -164,6 +166,34 @@ TEST(arm64_stacks_unwind_through_signed_return_addresses)
 	check_builds("arm64", &op_arch_arm64, 8);
 }
 
+/* Returns how many of the stacks are whole, as a percentage. */
+static size_t check_without_rules(const char *build, const struct op_arch *arch)
+{
+	OP_AUTO(process_deinit) struct process process = { 0 };
+	FILE *file = open_stacks(build);
+	struct saved_stack saved;
+	size_t whole = 0, all = 0;
+
+	write_program(build, build);
+	shell("LC_ALL=C sed -i s/debug_frame/other_bytes/g %s", build);
+	run_program(&process, build);
+	for (; read_stack(file, arch, arch->word_size, &saved); all++) {
+		whole += unwinds_whole(&process, &saved, MAX_WORDS);
+		while (saved.state.stack_len--)
+			unwinds_whole(&process, &saved, MAX_WORDS);
+	}
+	fclose(file);
+	return 100 * whole / OP_MAX(all, (size_t)1);
+}
+
+/* On x86 the stacks that pass through realigned() are cut. */
+TEST(code_without_rules_or_frame_pointers_gets_no_false_frame)
+{
+	assert_in_range(check_without_rules("x86_64-debug_frame", &op_arch_x86_64), 40, 99);
+	assert_in_range(check_without_rules("i386-debug_frame", &op_arch_i386), 40, 99);
+	assert_int_equal(check_without_rules("arm64-debug_frame", &op_arch_arm64), 100);
+}
+
 TEST(an_overwritten_program_is_unwound_by_the_rules_of_its_copy)
 {
 	OP_AUTO(process_deinit) struct process process = { 0 };
@@ -179,7 +209,7 @@ TEST(an_intact_file_gives_the_rules_that_an_overwritten_one_could_not)
 	OP_AUTO(process_deinit) struct process process = { 0 };
 	struct saved_stack saved;
 
-	read_first_call(&saved);
+	read_deepest_stack(&saved);
 	/* The recorder keeps no copy of a file this large. */
 	write_program("x86_64-eh_frame", "large");
 	shell("truncate -s 1M large");
@@ -206,7 +236,7 @@ TEST(rules_without_a_section_are_read_unless_the_file_is_huge)
 
 	shell("cp renamed huge && truncate -s 257M huge");
 	run_program(&huge, "huge");
-	read_first_call(&saved);
+	read_deepest_stack(&saved);
 	assert_false(unwinds_whole(&huge, &saved, MAX_WORDS));
 }
 
@@ -216,6 +246,7 @@ int main(void)
 		cmocka_unit_test(x86_64_stacks_unwind_to_their_true_chains),
 		cmocka_unit_test(i386_stacks_unwind_on_either_kind_of_host),
 		cmocka_unit_test(arm64_stacks_unwind_through_signed_return_addresses),
+		cmocka_unit_test(code_without_rules_or_frame_pointers_gets_no_false_frame),
 		cmocka_unit_test(an_overwritten_program_is_unwound_by_the_rules_of_its_copy),
 		cmocka_unit_test(an_intact_file_gives_the_rules_that_an_overwritten_one_could_not),
 		cmocka_unit_test(rules_without_a_section_are_read_unless_the_file_is_huge),
