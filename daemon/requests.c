@@ -88,6 +88,11 @@ static int report_status(const struct call *call, struct op_error *err)
 			 op_format_size(status.session_bytes).text,
 			 op_format_size(daemon->settings.max_size).text,
 			 status.compacting ? " (compacting)" : "");
+	if (status.since_last_flush < 0)
+		op_buffer_printf(&notes, "Last flush: none yet\n");
+	else
+		op_buffer_printf(&notes, "Last flush: %.1f s ago\n",
+				 (double)status.since_last_flush / OP_NS_PER_SECOND);
 	OP_TRY(add_lines(call->reply, OP_REPLY_OUTPUT, &output, err));
 	OP_TRY(add_lines(call->reply, OP_REPLY_NOTE, &notes, err));
 	if (status.write_error)

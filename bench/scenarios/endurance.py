@@ -4,6 +4,7 @@
 import contextlib
 import os
 import re
+import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,6 +38,12 @@ def daemon(setting: Setting) -> Iterator[Path]:
 
 def status_field(process: Path, name: str) -> int:
     return number_after(f"\n{name}:", (process / "status").read_text())
+
+
+def status_of(setting: Setting, place: str) -> str:
+    """All that --status prints, on both of its streams."""
+    return subprocess.run(["opcontrol", place, "--status"], env=setting.env, check=True, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
 
 
 def run_processes(number: int) -> None:
@@ -83,7 +90,8 @@ def compaction(setting: Setting) -> Table:
         setting.run("opcontrol", place, "--start-daemon", f"--max-size={before}")
         try:
             pid = daemon_pid(setting, place)
-            setting.run("opcontrol", place, "--dump")
+            while "(compacting)" in status_of(setting, place):
+                time.sleep(0.1)
         finally:
             setting.run("opcontrol", place, "--shutdown")
         cost = reap(pid)

@@ -53,8 +53,7 @@ int64_t op_flusher_time_left(const struct op_flusher *flusher, struct op_instant
 
 /**
  * End the window at @now. If the machine only idled, nothing is written unless @always. After a
- * failure nothing is lost: the window stays open, and a later flush writes it. The output must not
- * be busy.
+ * failure nothing is lost: the window stays open, and a later flush writes it.
  */
 int op_flusher_flush(struct op_flusher *flusher, struct op_instant now, bool always,
 		     struct op_error *err);

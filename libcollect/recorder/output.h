@@ -16,9 +16,14 @@ struct op_window_output {
 	/** The flush failed with @error. Its records will be put again by a later one. */
 	void (*abort)(struct op_window_output *output, int error);
 
-	/** Do a few milliseconds of upkeep. It is called while `busy`, and no flush begins then. */
+	/** Do a few milliseconds of upkeep. It is called while `busy`, between flushes. */
 	void (*work)(struct op_window_output *output);
 	bool busy;
+	/** The upkeep is so far behind that a flush should first give it some time. */
+	bool overrun;
+
+	/** Flush early once the pending counts take this much memory. 0 is no limit. */
+	size_t max_pending_bytes;
 
 	/** Set it when names that were put earlier are gone. The flusher then puts them again. */
 	bool lost_names;

@@ -13,6 +13,9 @@
 #include "libutil/cleanup.h"
 #include "libutil/cursor.h"
 
+/* This is short enough that the flush is not late, and that clients are answered in time. */
+#define MAX_WAIT_FOR_OUTPUT (250 * OP_NS_PER_MS)
+
 struct op_recorder {
 	struct op_recorder_options options;
 	struct op_event_spec events[OP_MAX_EVENTS]; /* as they are really sampled */
@@ -25,7 +28,7 @@ struct op_recorder {
 	struct op_cpu_times cpu_times; /* as of the last time that they were counted */
 	/* As of the last time that they were counted. */
 	struct op_event_times event_times[OP_MAX_EVENTS];
-	int64_t flush_due; /* on op_record_clock() */
+	int64_t flush_due, last_flush; /* on op_record_clock() */
 	bool write_failed;
 	struct op_error write_error;
 };
@@ -141,16 +144,23 @@ static bool is_memory_full(const struct op_recorder *recorder)
 		       recorder->options.max_memory / 2;
 }
 
-/*
- * Let a compaction finish before a flush, and keep collecting meanwhile. If a flush cancelled it
- * instead, frequent flushes would keep the session from ever shrinking to its budget.
- */
+static bool is_window_full(const struct op_recorder *recorder)
+{
+	const size_t limit = recorder->flusher.output->max_pending_bytes;
+
+	return is_memory_full(recorder) ||
+	       (limit && op_collector_pending_bytes(recorder->pump.collector) >= limit);
+}
+
+/* Keep collecting meanwhile, within the memory budget. */
 static int wait_for_output(struct op_recorder *recorder, struct op_error *err)
 {
 	struct op_window_output *output = recorder->flusher.output;
+	const int64_t until = op_record_clock() + MAX_WAIT_FOR_OUTPUT;
 
-	while (output->busy) {
+	while (output->overrun && op_record_clock() < until) {
 		output->work(output);
+		op_collector_seal(recorder->pump.collector, is_memory_full(recorder));
 		OP_TRY(op_pump_drain(&recorder->pump, err));
 	}
 	return 0;
@@ -181,6 +191,8 @@ static int flush(struct op_recorder *recorder, bool always, struct op_error *err
 	recorder->flusher.failed = result < 0;
 	if (result < 0)
 		recorder->write_error = *err;
+	else
+		recorder->last_flush = op_record_clock();
 	return result;
 }
 
@@ -195,7 +207,7 @@ int op_recorder_start(struct op_recorder *recorder, struct op_error *err)
 
 	if (recorder->sampling)
 		return 0;
-	/* Start the window now, so that it does not include the time elapsed paused. */
+	/* Start the window now, so that it does not include the time spent paused. */
 	op_flusher_skip_to(&recorder->flusher, op_instant_now());
 	count_cpu_times(recorder);
 	OP_TRY(source->enable(source, true, err));
@@ -224,14 +236,9 @@ static int64_t next_flush_time(const struct op_recorder *recorder)
 	const int64_t left = op_flusher_time_left(&recorder->flusher, op_instant_now());
 	const int64_t window_end = op_record_clock() + left;
 
-	if (!left || (!recorder->write_failed && is_memory_full(recorder)))
+	if (!left || (!recorder->write_failed && is_window_full(recorder)))
 		return 0;
-	/*
-	 * Put off the periodic flush during a compaction: it would have to wait for the
-	 * compaction's end, and the daemon's clients would get no answer meanwhile.
-	 */
-	return recorder->flusher.output->busy ? window_end :
-						OP_MIN(recorder->flush_due, window_end);
+	return OP_MIN(recorder->flush_due, window_end);
 }
 
 static int flush_if_due(struct op_recorder *recorder, struct op_error *err)
@@ -311,6 +318,8 @@ struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 		.lost = total.lost,
 		.throttled = total.throttled,
 		.flushes = recorder->flusher.flushes,
+		.since_last_flush =
+			recorder->last_flush ? op_record_clock() - recorder->last_flush : -1,
 		.session_bytes = session->store ? op_store_size(session->store) : 0,
 		.processes = maps->processes.by_pid.len,
 		.images = maps->images.all.len,

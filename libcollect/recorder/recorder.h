@@ -16,6 +16,8 @@ struct op_recorder_status {
 	bool sampling;
 	uint64_t taken, stored, idle, dropped, lost, throttled;
 	uint64_t flushes, session_bytes;
+	/* Nanoseconds since a flush succeeded, even one that had nothing to write; or -1. */
+	int64_t since_last_flush;
 	size_t processes, images;
 	uint64_t ended_at_exec; /* as in op_maps */
 	uint64_t ended_tasks; /* processes and threads */

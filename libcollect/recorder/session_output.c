@@ -9,6 +9,8 @@
 
 /* How long a compaction runs before the rings and the daemon's clients get their turn. */
 #define COMPACTION_SLICE (5 * OP_NS_PER_MS)
+/* Under the load that hurries a compaction, the rings and the flushes take long turns too. */
+#define HURRIED_SLICE (20 * OP_NS_PER_MS)
 
 enum { FLUSHES_BEFORE_RETRY = 10 };
 
@@ -34,34 +36,51 @@ static void begin_compaction_if_due(struct op_session_output *session)
 static void end_compaction(struct op_session_output *session)
 {
 	op_compaction_end(OP_TAKE(session->compaction));
-	session->output.busy = false;
+	session->output.busy = session->output.overrun = false;
+}
+
+/* @result is 0 if the compaction is done, and otherwise its failure, which @err describes. */
+static void conclude_compaction(struct op_session_output *session, int result,
+				const struct op_error *err)
+{
+	end_compaction(session);
+	if (result < 0 && !session->compaction_failed)
+		op_notify(&session->options->notices,
+			  "No samples are lost. It is tried again later.",
+			  "cannot compact the session: %s", err->message);
+	session->compaction_failed = result < 0;
+	if (result < 0) {
+		session->compaction_error = *err;
+		session->flushes_until_retry = FLUSHES_BEFORE_RETRY;
+	}
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+}
+
+static void note_overrun(struct op_session_output *session)
+{
+	const uint64_t max_size = session->options->max_size;
+
+	session->output.overrun =
+		session->compaction && op_store_size(session->store) > max_size + max_size / 16;
 }
 
 static void compact_awhile(struct op_window_output *output)
 {
 	struct op_session_output *session = session_of(output);
-	const int64_t until = op_record_clock() + COMPACTION_SLICE;
+	const int64_t until =
+		op_record_clock() +
+		(op_compaction_is_hurried(session->compaction) ? HURRIED_SLICE : COMPACTION_SLICE);
 	struct op_error err;
 	int result;
 
 	do
 		result = op_compaction_step(session->compaction, &err);
 	while (result > 0 && op_record_clock() < until);
-	if (result > 0)
-		return;
-	end_compaction(session);
-	if (result < 0 && !session->compaction_failed)
-		op_notify(&session->options->notices,
-			  "No samples are lost. It is tried again later.",
-			  "cannot compact the session: %s", err.message);
-	session->compaction_failed = result < 0;
-	if (result < 0) {
-		session->compaction_error = err;
-		session->flushes_until_retry = FLUSHES_BEFORE_RETRY;
-	}
-#ifdef __GLIBC__
-	malloc_trim(0);
-#endif
+	if (result <= 0)
+		conclude_compaction(session, result, &err);
+	note_overrun(session);
 }
 
 static int open_store(struct op_window_output *output, struct op_error *err)
@@ -75,6 +94,18 @@ static int open_store(struct op_window_output *output, struct op_error *err)
 						  &options->notices, err, &session->store));
 	output->sink = op_store_sink(session->store);
 	return 0;
+}
+
+static int begin_flush(struct op_window_output *output, struct op_error *err)
+{
+	struct op_session_output *session = session_of(output);
+	struct op_error failure;
+	const int result =
+		session->compaction ? op_compaction_before_flush(session->compaction, &failure) : 0;
+
+	if (result < 0)
+		conclude_compaction(session, result, &failure);
+	return open_store(output, err);
 }
 
 void op_session_output_close(struct op_session_output *session)
@@ -95,7 +126,11 @@ static int commit(struct op_window_output *output, struct op_error *err)
 			  "the session was removed while it was being written");
 	session->was_removed = false;
 	session->flushes_until_retry -= session->flushes_until_retry > 0;
-	begin_compaction_if_due(session);
+	if (session->compaction)
+		op_compaction_after_flush(session->compaction);
+	else
+		begin_compaction_if_due(session);
+	note_overrun(session);
 	return 0;
 }
 
@@ -119,10 +154,16 @@ int op_session_output_open(struct op_session_output *session,
 			   const struct op_recorder_options *options, int top, struct op_error *err)
 {
 	*session = (struct op_session_output){
-		.output = { .begin = open_store,
+		.output = { .begin = begin_flush,
 			    .commit = commit,
 			    .abort = abort_flush,
-			    .work = compact_awhile },
+			    .work = compact_awhile,
+			    /*
+			     * A window can only expire whole, so a flush must be a small part of
+			     * the budget. Counts take about an eighth as much on disk as in memory,
+			     * or less.
+			     */
+			    .max_pending_bytes = (size_t)options->max_size },
 		.options = options,
 		.top = top,
 	};

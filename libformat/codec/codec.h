@@ -34,10 +34,16 @@ int op_decode_chunk(struct op_unpacker *unpacker, const struct op_chunk *chunk,
 
 /**
  * Like op_decode_chunk(), but gives only a block's outline: its kind, image and range. That is far
- * faster than decoding its samples.
+ * faster than decoding its samples, and takes little memory however large the block is.
  */
 int op_decode_outline(struct op_unpacker *unpacker, const struct op_chunk *chunk,
 		      struct op_sink *sink, struct op_error *err);
+
+/** The kind of block in a chunk of @kind, for which op_chunk_is_block() is true. */
+static inline enum op_block_kind op_block_kind_of(uint8_t kind)
+{
+	return kind == OP_CHUNK_PROCESSES ? OP_BLOCK_PROCESSES : kind - OP_CHUNK_FLAT;
+}
 
 /* The flags and codes that are stored in payloads. */
 enum { OP_EVENT_KERNEL = 1 << 0, OP_EVENT_USER = 1 << 1 };

@@ -3,6 +3,7 @@
 #include "libformat/check.h"
 #include "libformat/codec/codec.h"
 #include "libformat/codec/fields.h"
+#include "libformat/codec/skim.h"
 #include "libformat/codec/tree.h"
 #include "libformat/limits.h"
 
@@ -125,17 +126,12 @@ static void take_entries(struct op_fields *fields, size_t limit, struct op_serie
 	series->entries = entries;
 }
 
-static void take_outline(struct op_fields *fields, struct op_block *block)
-{
-	block->image = op_take_id(fields);
-	block->range = op_take_range(fields);
-}
-
 static void take_block(struct op_fields *fields, struct op_block *block)
 {
 	size_t entries = 0, labels = 0;
 
-	take_outline(fields, block);
+	block->image = op_take_id(fields);
+	block->range = op_take_range(fields);
 	if (op_block_kind_has_tree(block->kind))
 		op_take_tree(fields, block);
 
@@ -163,11 +159,6 @@ static void take_block(struct op_fields *fields, struct op_block *block)
 		fields->result ? fields->result : sink->what(sink, &record, fields->err); \
 	})
 
-static enum op_block_kind block_kind_of(uint8_t kind)
-{
-	return kind == OP_CHUNK_PROCESSES ? OP_BLOCK_PROCESSES : kind - OP_CHUNK_FLAT;
-}
-
 static int decode_record(struct op_fields *fields, uint8_t kind, struct op_sink *sink)
 {
 	switch (kind) {
@@ -181,18 +172,8 @@ static int decode_record(struct op_fields *fields, uint8_t kind, struct op_sink 
 	case OP_CHUNK_NAMES:
 		return DECODE(names, .len = 0);
 	default:
-		return DECODE(block, .kind = block_kind_of(kind));
+		return DECODE(block, .kind = op_block_kind_of(kind));
 	}
-}
-
-static int decode_outline(struct op_fields *fields, uint8_t kind, struct op_sink *sink)
-{
-	if (!op_chunk_is_block(kind))
-		return decode_record(fields, kind, sink);
-	struct op_block block = { .kind = block_kind_of(kind) };
-
-	take_outline(fields, &block);
-	return op_fields_result(fields) ?: sink->block(sink, &block, fields->err);
 }
 
 static bool is_wanted(uint8_t kind, const struct op_sink *sink)
@@ -212,9 +193,8 @@ static bool is_wanted(uint8_t kind, const struct op_sink *sink)
 	}
 }
 
-static int unpack_and_decode(int (*decode)(struct op_fields *, uint8_t, struct op_sink *),
-			     struct op_unpacker *unpacker, const struct op_chunk *chunk,
-			     struct op_sink *sink, struct op_error *err)
+int op_decode_chunk(struct op_unpacker *unpacker, const struct op_chunk *chunk,
+		    struct op_sink *sink, struct op_error *err)
 {
 	struct op_fields fields = { .err = err };
 
@@ -224,7 +204,7 @@ static int unpack_and_decode(int (*decode)(struct op_fields *, uint8_t, struct o
 
 	if (result)
 		return result;
-	result = decode(&fields, chunk->kind, sink);
+	result = decode_record(&fields, chunk->kind, sink);
 	op_arena_deinit(&fields.arena);
 	if (fields.result && fields.result != -ENOMEM)
 		return op_damaged(err, "in the chunk at byte %zu, %s", chunk->offset,
@@ -232,14 +212,12 @@ static int unpack_and_decode(int (*decode)(struct op_fields *, uint8_t, struct o
 	return OP_MIN(result, 0);
 }
 
-int op_decode_chunk(struct op_unpacker *unpacker, const struct op_chunk *chunk,
-		    struct op_sink *sink, struct op_error *err)
-{
-	return unpack_and_decode(decode_record, unpacker, chunk, sink, err);
-}
-
 int op_decode_outline(struct op_unpacker *unpacker, const struct op_chunk *chunk,
 		      struct op_sink *sink, struct op_error *err)
 {
-	return unpack_and_decode(decode_outline, unpacker, chunk, sink, err);
+	struct op_block block;
+
+	if (!op_chunk_is_block(chunk->kind) || !sink->block)
+		return op_decode_chunk(unpacker, chunk, sink, err);
+	return op_skim_outline(unpacker, chunk, err, &block) ?: sink->block(sink, &block, err);
 }

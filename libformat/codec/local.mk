@@ -5,4 +5,5 @@ libformat_a_SOURCES += libformat/codec/codec.h
 libformat_a_SOURCES += libformat/codec/decode.c
 libformat_a_SOURCES += libformat/codec/encode.c
 libformat_a_SOURCES += libformat/codec/fields.c libformat/codec/fields.h
+libformat_a_SOURCES += libformat/codec/skim.c libformat/codec/skim.h
 libformat_a_SOURCES += libformat/codec/tree.c libformat/codec/tree.h

@@ -5,9 +5,10 @@
 #include "libformat/compact/rewrite.h"
 #include "libutil/cleanup.h"
 
-enum { STEP_BYTES = 64 << 10, MIN_BATCH_BYTES = 64 << 10, MAX_BATCH_FILES = 64 };
+enum { STEP_BYTES = 64 << 10, MIN_BATCH_BYTES = 64 << 10, MAX_BATCH_FILES = 32 };
 enum { MIN_GROWTH = 4 << 20, MIN_JOURNAL_GROWTH = 1 << 20 };
-enum { MAX_FINE_WINDOWS = 2048, FEW_NAME_CHUNKS = 32 };
+/* The journal is rewritten in one step, so the first two also keep that step short. */
+enum { MAX_FINE_WINDOWS = 2048, MAX_EXPIRED_BYTES = 1 << 20, FEW_NAME_CHUNKS = 32 };
 
 /*
  * Shares of the size budget, in sixteenths. The gaps between the first three keep compactions rare.
@@ -16,8 +17,10 @@ enum {
 	SHARE_DUE = 14,
 	SHARE_ENOUGH = 12, /* at this size or below, no further round is made */
 	SHARE_AFTER_EXPIRY = 10,
+	SHARE_AFTER_WHOLE_DAYS = 8, /* the least that is left, in order to drop a day whole */
 	SHARE_HOURS = 6,
 	SHARE_FINE = 2,
+	SHARE_JOINED = 2, /* of one window, since a window can only expire whole */
 	SHARE_EXPIRED = 1,
 };
 
@@ -32,12 +35,22 @@ enum round { ROUND_AGE, ROUND_COARSEN, ROUND_EXPIRE };
  */
 enum phase { PHASE_MEASURE, PHASE_SURVEY, PHASE_REWRITE };
 
-struct surveyed_file {
-	uint64_t generation;
-	/* The bytes of blocks that a rewrite would merge or drop. */
-	uint64_t reclaimable_bytes;
+/* What the latest survey found in a file. */
+struct survey {
+	/* The bytes of blocks that a rewrite would merge, and that it would drop. */
+	uint64_t mergeable_bytes, dead_bytes;
 	uint64_t name_bytes, name_chunks;
 	bool has_blocks, has_other_images, damaged;
+};
+
+struct surveyed_file {
+	uint64_t generation;
+	/*
+	 * The bytes beyond this were flushed after the compaction began. They describe their own
+	 * images and names, so they need not be surveyed.
+	 */
+	uint64_t tail_offset;
+	struct survey found;
 };
 
 typedef OP_ARRAY(struct op_file_change) change_list;
@@ -49,8 +62,12 @@ struct op_compaction {
 	uint64_t max_size;
 	enum round round;
 	enum phase phase;
-	/* The current round has expired a window. */
-	bool expired_any;
+	/* The current round has joined or expired a window. */
+	bool changed_windows;
+	/* The bytes that flushes have added: in all, and up to the start of the current round. */
+	uint64_t flushed, flushed_before_round;
+	uint64_t size_before_flush;
+	bool hurried;
 	bool damage_is_marked;
 	struct op_history history;
 	struct op_references *references;
@@ -93,7 +110,7 @@ static struct op_compaction *compaction_of(struct op_sink *sink)
 }
 
 /*
- * Gathering references needs every block fully decoded. Skip it in the coarsening round, which
+ * Gathering references needs every block read to its end. Skip it in the coarsening round, which
  * drops no sample, so the previous round's references still hold.
  */
 static bool gathers_references(const struct op_compaction *c)
@@ -106,7 +123,8 @@ static int survey_image(struct op_sink *sink, const struct op_image *image,
 {
 	struct op_compaction *c = compaction_of(sink);
 
-	c->files.items[c->at].has_other_images |= !op_id_equal(&image->id, &current_file(c)->image);
+	c->files.items[c->at].found.has_other_images |=
+		!op_id_equal(&image->id, &current_file(c)->image);
 	return 0;
 }
 
@@ -115,45 +133,39 @@ static int survey_names(struct op_sink *sink, OP_UNUSED const struct op_names *n
 {
 	struct op_compaction *c = compaction_of(sink);
 
-	c->files.items[c->at].name_bytes += op_file_walk_chunk_size(&c->walk);
-	c->files.items[c->at].name_chunks++;
+	c->files.items[c->at].found.name_bytes += op_file_walk_chunk_size(&c->walk);
+	c->files.items[c->at].found.name_chunks++;
 	return 0;
 }
 
-static int survey_block(struct op_sink *sink, const struct op_block *block,
-			OP_UNUSED struct op_error *err)
+static int survey_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
 {
 	struct op_compaction *c = compaction_of(sink);
-	struct surveyed_file *file = &c->files.items[c->at];
+	struct survey *found = &c->files.items[c->at].found;
 	struct op_past_window *window = op_history_find(&c->history, &block->range);
 	const size_t size = op_file_walk_chunk_size(&c->walk);
-	const bool counts = window && !window->expired;
 
-	if (!counts || !op_range_equal(&window->range, &block->range))
-		file->reclaimable_bytes += size;
-	file->damaged |= !window;
-	if (!counts)
+	found->damaged |= !window;
+	if (!window || window->expired) {
+		found->dead_bytes += size;
 		return 0;
-	file->has_blocks = true;
+	}
+	if (!op_range_equal(&window->range, &block->range) && op_rewrite_can_merge(&c->walk))
+		found->mergeable_bytes += size;
+	found->has_blocks = true;
 	window->bytes += size;
-	if (gathers_references(c))
-		op_references_add_block(c->references, block);
-	return 0;
+	if (!gathers_references(c))
+		return 0;
+	return op_references_add_block(c->references, &c->walk.stream.unpacker, &c->walk.chunk,
+				       err);
 }
 
 static int begin_survey(struct op_compaction *c, enum phase phase, struct op_error *err)
 {
-	const struct op_journal *journal = &c->committer->journal;
-
 	c->phase = phase;
-	c->at = c->files.len = 0;
-	for (size_t i = 0; i < journal->files.len; i++) {
-		const struct surveyed_file file = { .generation =
-							    journal->files.items[i].generation };
-
-		if (journal->files.items[i].length && !op_array_push(&c->files, file))
-			return op_fail_memory(err);
-	}
+	c->at = 0;
+	for (size_t i = 0; i < c->files.len; i++)
+		c->files.items[i].found = (struct survey){ 0 };
 	for (size_t i = 0; i < c->history.windows.len; i++)
 		c->history.windows.items[i].bytes = 0;
 	if (!gathers_references(c))
@@ -172,17 +184,20 @@ static int begin_survey(struct op_compaction *c, enum phase phase, struct op_err
 static bool is_worth_rewriting(const struct op_compaction *c)
 {
 	const struct surveyed_file *file = &c->files.items[c->at];
-	const struct op_sample_file *stored = current_file(c);
-	uint64_t reclaimable = file->reclaimable_bytes;
+	const struct survey *found = &file->found;
+	uint64_t reclaimable = found->dead_bytes;
 
-	if (file->damaged ||
-	    (!file->has_blocks && !op_references_have_image(c->references, &stored->image)))
+	if (found->damaged || (!found->has_blocks &&
+			       !op_references_have_image(c->references, &current_file(c)->image)))
 		return true;
 	if (c->round == ROUND_EXPIRE)
-		return reclaimable || file->name_chunks || file->has_other_images;
-	if (file->name_chunks > (c->round == ROUND_AGE ? FEW_NAME_CHUNKS : 1))
-		reclaimable += file->name_bytes;
-	return reclaimable > stored->length / 4;
+		return reclaimable || found->name_chunks || found->has_other_images;
+	/* If no more windows were joined, the first round has tried to merge the same blocks. */
+	if (c->round == ROUND_AGE || c->changed_windows)
+		reclaimable += found->mergeable_bytes;
+	if (found->name_chunks > (c->round == ROUND_AGE ? FEW_NAME_CHUNKS : 1))
+		reclaimable += found->name_bytes;
+	return reclaimable > file->tail_offset / 4;
 }
 
 static int commit_changes(struct op_compaction *c, struct op_error *err)
@@ -194,6 +209,7 @@ static int commit_changes(struct op_compaction *c, struct op_error *err)
 	 * generation.
 	 */
 	op_array_sort(&c->changes, op_compare_u64);
+	OP_TRY(op_committer_begin(c->committer, err));
 	OP_TRY(op_committer_commit_changes(
 		c->committer,
 		(struct op_transaction){ .changes = c->changes.items,
@@ -212,16 +228,17 @@ static int commit_changes(struct op_compaction *c, struct op_error *err)
 	}
 	c->changes.len = 0;
 	c->changed_bytes = 0;
+	op_store_resume(c->store);
 	return 0;
 }
 
-static int finish_rewrite(struct op_compaction *c, struct op_error *err)
+static int replace_file(struct op_compaction *c, struct op_error *err)
 {
 	struct op_file_change removal = { .file = *current_file(c) };
-
-	OP_TRY(op_rewrite_finish(&c->rewrite, err));
 	const struct op_file_change addition = { c->rewrite.file, true };
 
+	c->files.items[c->at].generation = addition.file.generation;
+	c->files.items[c->at].tail_offset = addition.file.length ? c->rewrite.tail_start : 0;
 	op_rewrite_deinit(&c->rewrite);
 	c->changed_bytes += removal.file.length;
 	removal.file.length = 0;
@@ -242,17 +259,28 @@ static int open_file(struct op_compaction *c, struct op_error *err)
 	const struct op_sample_file *file = current_file(c);
 
 	OP_TRY(op_file_walk_open(&c->walk, &c->committer->directory, op_sample_file_name(file).text,
-				 file->length, err));
+				 c->files.items[c->at].tail_offset, err));
 	c->is_open = true;
-	/*
-	 * Decode a damaged file's blocks in full: an outline could hide damage, which would then be
-	 * copied.
-	 */
-	c->walk.outlines = !gathers_references(c) && !c->files.items[c->at].damaged;
-	if (c->phase != PHASE_REWRITE)
-		return 0;
-	op_rewrite_init(&c->rewrite, c->committer, file, &c->walk, &c->history, c->references);
-	return c->changes.len ? 0 : op_committer_begin(c->committer, err);
+	c->walk.outlines = true;
+	if (c->phase == PHASE_REWRITE)
+		op_rewrite_init(&c->rewrite, c->committer, file, &c->walk, &c->history,
+				c->references);
+	return 0;
+}
+
+/* The work of a step follows the payloads, which may be many times the bytes that are stored. */
+static int read_some(struct op_compaction *c, struct op_sink *sink, struct op_error *err)
+{
+	struct op_file_walk *walk = &c->walk;
+
+	for (uint64_t bytes = 0; bytes < STEP_BYTES && !op_file_walk_is_done(walk);) {
+		const uint64_t start = walk->stream.offset;
+
+		walk->chunk.raw_len = 0;
+		OP_TRY(op_file_walk_advance(walk, 1, sink, err));
+		bytes += OP_MAX(walk->stream.offset - start, walk->chunk.raw_len);
+	}
+	return 0;
 }
 
 static int advance_file(struct op_compaction *c, struct op_error *err)
@@ -260,23 +288,30 @@ static int advance_file(struct op_compaction *c, struct op_error *err)
 	const bool rewriting = c->phase == PHASE_REWRITE;
 	struct surveyed_file *file = &c->files.items[c->at];
 
-	if (!c->is_open && rewriting && !is_worth_rewriting(c)) {
+	if (!c->is_open && (!file->tail_offset || (rewriting && !is_worth_rewriting(c)))) {
 		c->at++;
 		return 0;
 	}
 	if (!c->is_open)
 		OP_TRY(open_file(c, err));
-	OP_TRY(op_file_walk_advance(&c->walk, STEP_BYTES, rewriting ? &c->rewrite.sink : &c->survey,
-				    err));
+	/* An expiry has planned with the sizes that the blocks have now, and must be quick. */
+	c->rewrite.only_copies = c->hurried || c->round == ROUND_EXPIRE;
+	OP_TRY(read_some(c, rewriting ? &c->rewrite.sink : &c->survey, err));
 	if (!op_file_walk_is_done(&c->walk))
 		return 0;
-	if (rewriting)
-		OP_TRY(finish_rewrite(c, err));
-	file->damaged |= c->walk.damaged;
+	if (rewriting) {
+		const int more =
+			op_rewrite_finish(&c->rewrite, current_file(c), file->tail_offset, err);
+
+		if (more)
+			return more;
+		OP_TRY(replace_file(c, err));
+	}
+	file->found.damaged |= c->walk.damaged;
 	/*
 	 * Mark the windows as damaged in the journal before a rewrite discards the damaged bytes.
 	 */
-	c->history.damaged |= file->damaged && !c->damage_is_marked;
+	c->history.damaged |= file->found.damaged && !c->damage_is_marked;
 	op_file_walk_close(&c->walk);
 	c->is_open = false;
 	c->at++;
@@ -285,18 +320,31 @@ static int advance_file(struct op_compaction *c, struct op_error *err)
 
 /* ---- Rounds ---- */
 
-static void plan_expiry(struct op_compaction *c)
+static uint64_t less(uint64_t value, uint64_t amount)
 {
-	const uint64_t size = op_store_size(c->store);
-	const uint64_t target = share(c->max_size, SHARE_AFTER_EXPIRY);
-	uint64_t block_bytes = 0;
+	return value - OP_MIN(value, amount);
+}
 
+/* The bytes of surveyed blocks that would leave the session at that share of its budget. */
+static uint64_t blocks_within(const struct op_compaction *c, unsigned int sixteenths)
+{
+	uint64_t size = less(op_store_size(c->store), c->flushed), block_bytes = 0;
+
+	for (size_t i = 0; i < c->files.len; i++)
+		size = less(size, c->files.items[i].found.dead_bytes);
 	for (size_t i = 0; i < c->history.windows.len; i++)
 		block_bytes += c->history.windows.items[i].bytes;
 	/* Assume that names and journal records shrink in the same proportion as the blocks. */
+	return (uint64_t)((double)less(share(c->max_size, sixteenths), c->flushed) *
+			  (double)block_bytes / (double)OP_MAX(size, block_bytes + 1));
+}
+
+static void plan_expiry(struct op_compaction *c)
+{
 	op_history_expire(&c->history,
-			  (uint64_t)((double)block_bytes * (double)target / (double)size));
-	c->expired_any = c->history.changed;
+			  (struct op_retention){ .aim = blocks_within(c, SHARE_AFTER_EXPIRY),
+						 .least = blocks_within(c, SHARE_AFTER_WHOLE_DAYS),
+						 .most = blocks_within(c, SHARE_DUE) });
 }
 
 static void plan(struct op_compaction *c)
@@ -312,8 +360,8 @@ static void plan(struct op_compaction *c)
 		plan_expiry(c);
 		return;
 	}
-	op_history_roll_up(&c->history, hourly, op_day_end);
-	op_history_roll_up(&c->history, fine, op_hour_end);
+	op_history_roll_up(&c->history, hourly, op_day_end, share(c->max_size, SHARE_JOINED));
+	op_history_roll_up(&c->history, fine, op_hour_end, share(c->max_size, SHARE_JOINED));
 }
 
 static int write_history(struct op_compaction *c, struct op_error *err)
@@ -324,8 +372,10 @@ static int write_history(struct op_compaction *c, struct op_error *err)
 
 static int end_survey(struct op_compaction *c, struct op_error *err)
 {
-	if (c->phase == PHASE_MEASURE)
+	if (c->phase == PHASE_MEASURE) {
 		plan(c);
+		c->changed_windows = c->history.changed;
+	}
 	const bool changed = c->history.changed || c->history.damaged;
 
 	if (changed)
@@ -337,34 +387,112 @@ static int end_survey(struct op_compaction *c, struct op_error *err)
 	return 0;
 }
 
+static int begin_round(struct op_compaction *c, enum round round, struct op_error *err)
+{
+	c->round = round;
+	c->flushed_before_round = c->flushed;
+	return begin_survey(c, PHASE_MEASURE, err);
+}
+
 /* Returns 1 if another round follows. */
 static int end_round(struct op_compaction *c, struct op_error *err)
 {
 	OP_TRY(commit_changes(c, err));
 	if (c->round == ROUND_EXPIRE)
-		op_history_bound_expired(&c->history, share(c->max_size, SHARE_EXPIRED));
+		op_history_bound_expired(
+			&c->history, OP_MIN(share(c->max_size, SHARE_EXPIRED), MAX_EXPIRED_BYTES));
 	/*
 	 * Rewriting the journal drops its old commits, and records the size that
 	 * op_compaction_is_due() measures growth from.
 	 */
 	OP_TRY(write_history(c, err));
-	if (op_store_size(c->store) <= share(c->max_size, SHARE_ENOUGH) ||
-	    (c->round == ROUND_EXPIRE && !c->expired_any))
+	/* Under a steady load, a round that had to make up for the flushes during it would not end.
+	 */
+	if (less(op_store_size(c->store), c->flushed - c->flushed_before_round) <=
+		    share(c->max_size, SHARE_ENOUGH) ||
+	    (c->round == ROUND_EXPIRE && !c->changed_windows))
 		return 0;
-	c->round = c->round == ROUND_AGE ? ROUND_COARSEN : ROUND_EXPIRE;
-	OP_TRY(begin_survey(c, PHASE_MEASURE, err));
+	OP_TRY(begin_round(c, c->round == ROUND_AGE && !c->hurried ? ROUND_COARSEN : ROUND_EXPIRE,
+			   err));
 	return 1;
+}
+
+/*
+ * A hurried compaction goes straight to the expiry. It first joins windows by age, or the journal
+ * would keep a record of every flush, and completes the file that it is rewriting.
+ */
+static bool skips_to_expiry(const struct op_compaction *c)
+{
+	if (!c->hurried || c->round == ROUND_EXPIRE)
+		return false;
+	if (c->phase == PHASE_REWRITE)
+		return !c->is_open && c->at < c->files.len;
+	return c->phase == PHASE_SURVEY || c->round == ROUND_COARSEN;
+}
+
+static int skip_to_expiry(struct op_compaction *c, struct op_error *err)
+{
+	op_file_walk_close(&c->walk);
+	c->is_open = false;
+	OP_TRY(commit_changes(c, err));
+	return begin_round(c, ROUND_EXPIRE, err);
 }
 
 int op_compaction_step(struct op_compaction *c, struct op_error *err)
 {
-	if (c->at < c->files.len)
+	/* A failed flush may have left a cleanup due, which would later remove finished copies. */
+	OP_TRY(op_committer_clean_up(c->committer, err));
+	if (skips_to_expiry(c))
+		OP_TRY(skip_to_expiry(c, err));
+	else if (c->at < c->files.len)
 		OP_TRY(advance_file(c, err));
 	else if (c->phase != PHASE_REWRITE)
 		OP_TRY(end_survey(c, err));
 	else
 		return end_round(c, err);
 	return 1;
+}
+
+/* ---- Flushes between the steps ---- */
+
+int op_compaction_before_flush(struct op_compaction *c, struct op_error *err)
+{
+	/* The flush must add to the finished copies, and not to the files that they replace. */
+	OP_TRY(commit_changes(c, err));
+	c->size_before_flush = op_store_size(c->store);
+	return 0;
+}
+
+void op_compaction_after_flush(struct op_compaction *c)
+{
+	const uint64_t size = op_store_size(c->store);
+
+	c->flushed += less(size, c->size_before_flush);
+	/* Leave three quarters of the room above SHARE_DUE for the flushes during the expiry. */
+	c->hurried |= size > c->max_size ||
+		      (size > share(c->max_size, SHARE_DUE) && c->flushed > c->max_size / 32);
+}
+
+bool op_compaction_is_hurried(const struct op_compaction *c)
+{
+	return c->hurried;
+}
+
+/* ---- Beginning and ending ---- */
+
+static int list_files(struct op_compaction *c, struct op_error *err)
+{
+	const struct op_journal *journal = &c->committer->journal;
+
+	for (size_t i = 0; i < journal->files.len; i++) {
+		const struct surveyed_file file = { .generation =
+							    journal->files.items[i].generation,
+						    .tail_offset = journal->files.items[i].length };
+
+		if (file.tail_offset && !op_array_push(&c->files, file))
+			return op_fail_memory(err);
+	}
+	return 0;
 }
 
 OP_DEFINE_CLEANUP(struct op_compaction, op_compaction_end)
@@ -384,9 +512,12 @@ int op_compaction_begin(struct op_store *store, uint64_t max_size, struct op_err
 		.walk = OP_NO_FILE_WALK,
 		.rewrite = OP_NO_REWRITE,
 	};
-	op_store_abort(store);
-	OP_TRY(op_history_read(&c->history, c->committer, err));
-	OP_TRY(begin_survey(c, PHASE_MEASURE, err));
+	/* The compaction may drop any run or image, so later flushes must not rely on those. */
+	op_store_resume(store);
+	op_store_repeat_images(store, true);
+	OP_TRY(op_history_read(&c->history, c->committer, SIZE_MAX, err));
+	OP_TRY(list_files(c, err));
+	OP_TRY(begin_round(c, ROUND_AGE, err));
 	*ret = OP_TAKE(c);
 	return 0;
 }
@@ -395,12 +526,14 @@ void op_compaction_end(struct op_compaction *c)
 {
 	if (!c)
 		return;
+	c->committer->needs_cleanup |= c->is_open || c->changes.len;
 	op_rewrite_deinit(&c->rewrite);
 	op_file_walk_close(&c->walk);
 	op_history_deinit(&c->history);
 	op_array_deinit(&c->files);
 	op_array_deinit(&c->changes);
 	free(c->references);
+	op_store_repeat_images(c->store, false);
 	op_store_resume(c->store);
 	free(c);
 }

@@ -5,6 +5,9 @@
  * The journal is replaced first, atomically, and it alone decides what readers see. The sample
  * files are then rewritten a few at a time. A compaction can therefore stop or crash at any point,
  * and the next one needs no saved state.
+ *
+ * A compaction works on what the session held when it began. Flushes may be committed between its
+ * steps, and it keeps their records unchanged.
  */
 #pragma once
 
@@ -16,9 +19,8 @@ struct op_compaction;
 bool op_compaction_is_due(struct op_store *store, uint64_t max_size);
 
 /**
- * Start a compaction. Put no record in @store until op_compaction_end(). Compaction removes the
- * names that no stored block needs, so the caller must afterwards put again every name that its
- * later blocks need.
+ * Start a compaction. It removes the names that no block stored so far needs, so the caller must
+ * from now on put again every name that its later blocks need.
  */
 int op_compaction_begin(struct op_store *store, uint64_t max_size, struct op_error *err,
 			struct op_compaction **ret);
@@ -28,5 +30,15 @@ int op_compaction_begin(struct op_store *store, uint64_t max_size, struct op_err
  */
 int op_compaction_step(struct op_compaction *compaction, struct op_error *err);
 
-/** Release @compaction, whether or not it is done, and let the store take records again. */
+/*
+ * Call these two before a batch's first record is put in the store, and after its commit. After a
+ * failure of the first, as of a step, the compaction can only be ended.
+ */
+int op_compaction_before_flush(struct op_compaction *compaction, struct op_error *err);
+void op_compaction_after_flush(struct op_compaction *compaction);
+
+/** Do flushes fill the budget so fast that @compaction has stopped merging, and only expires? */
+bool op_compaction_is_hurried(const struct op_compaction *compaction);
+
+/** Release @compaction, whether or not it is done. The store must have no batch. */
 void op_compaction_end(struct op_compaction *compaction);

@@ -18,6 +18,7 @@ struct reader {
 	struct op_file_walk walk;
 	/* The bytes of the run chunks read since the previous window. */
 	size_t run_bytes;
+	size_t max_windows;
 };
 
 static int read_run(struct op_sink *sink, OP_UNUSED const struct op_run *run,
@@ -44,17 +45,20 @@ static int read_window(struct op_sink *sink, const struct op_window *window, str
 	};
 
 	reader->run_bytes = 0;
+	if (reader->history->windows.len == reader->max_windows)
+		return 0;
 	if (!op_array_push(&reader->history->windows, past) ||
 	    !op_window_index_add(&reader->history->index, window))
 		return op_fail_memory(err);
 	return 0;
 }
 
-int op_history_read(struct op_history *history, const struct op_committer *committer,
+int op_history_read(struct op_history *history, const struct op_committer *committer, size_t count,
 		    struct op_error *err)
 {
 	struct reader reader = { .sink = { .run = read_run, .window = read_window },
 				 .history = history,
+				 .max_windows = count,
 				 .walk = OP_NO_FILE_WALK };
 	int result = op_file_walk_open(&reader.walk, &committer->directory, OP_JOURNAL_NAME,
 				       committer->journal.length, err);
@@ -111,46 +115,57 @@ static size_t count_old(const struct op_history *history, struct op_recency rece
 }
 
 void op_history_roll_up(struct op_history *history, struct op_recency recent,
-			int64_t (*period_end)(int64_t time))
+			int64_t (*period_end)(int64_t time), uint64_t max_bytes)
 {
 	const size_t old = count_old(history, recent);
 	struct op_past_window *windows = history->windows.items;
+	uint64_t joined_bytes = 0;
 	int64_t limit = 0;
 
 	for (size_t i = 0; i < old; i++) {
 		struct op_past_window *window = &windows[i];
+		const bool fits = !window->bytes || joined_bytes + window->bytes <= max_bytes;
 
 		if (i && follows(&windows[i - 1], window) && !windows[i - 1].expired &&
-		    !window->expired && window->start < limit && window->end <= limit)
+		    !window->expired && window->start < limit && window->end <= limit && fits) {
 			window->joins_previous = history->changed = true;
-		else if (!window->joins_previous)
+		} else if (!window->joins_previous) {
 			limit = period_end(window->start);
+			joined_bytes = 0;
+		}
+		joined_bytes += window->bytes;
 	}
 }
 
-/*
- * Extend the first @count windows to the end of their last UTC day, if the added windows hold at
- * most @bytes. Returns the new count.
- */
-static size_t finish_day(const struct op_history *history, size_t count, uint64_t bytes)
+/* The number of windows, counted from the oldest, that are to expire. */
+static size_t count_expiring(const struct op_history *history, struct op_retention retention)
 {
 	const struct op_past_window *windows = history->windows.items;
-	const int64_t day_end = op_utc_day_end(windows[count - 1].start);
+	size_t count = history->windows.len;
+	uint64_t kept = 0;
 
-	for (size_t i = count; i < history->windows.len && windows[i].bytes <= bytes; i++) {
+	while (count && kept + windows[count - 1].bytes <= retention.aim)
+		kept += windows[--count].bytes;
+	if (!count)
+		return 0;
+	const int64_t day_end = op_utc_day_end(windows[count - 1].start);
+	const uint64_t with_last = kept + windows[count - 1].bytes;
+	uint64_t left = kept;
+
+	for (size_t i = count; i < history->windows.len && left >= retention.least; i++) {
 		if (op_utc_day_end(windows[i].start) != day_end)
 			return i;
-		bytes -= windows[i].bytes;
+		left -= windows[i].bytes;
 	}
+	if (with_last <= retention.most && with_last - retention.aim < retention.aim - kept)
+		return count - 1;
 	return count;
 }
 
-void op_history_expire(struct op_history *history, uint64_t bytes)
+void op_history_expire(struct op_history *history, struct op_retention retention)
 {
-	size_t count = count_old(history, (struct op_recency){ INT64_MAX, bytes, SIZE_MAX });
+	const size_t count = count_expiring(history, retention);
 
-	if (count)
-		count = finish_day(history, count, bytes / 2);
 	for (size_t i = 0; i < count; i++) {
 		struct op_past_window *window = &history->windows.items[i];
 

@@ -44,8 +44,8 @@ struct op_history {
 
 void op_history_deinit(struct op_history *history);
 
-/** Replace @history with the windows in @committer's journal. */
-int op_history_read(struct op_history *history, const struct op_committer *committer,
+/** Replace @history with the first @count windows in @committer's journal, or all it has. */
+int op_history_read(struct op_history *history, const struct op_committer *committer, size_t count,
 		    struct op_error *err);
 
 /** The window that a block of @range counts in, or NULL. */
@@ -64,13 +64,20 @@ struct op_recency {
 
 /**
  * Plan to join adjacent windows that are not @recent. Each joined window ends no later than
- * @period_end gives for its start.
+ * @period_end gives for its start, and has blocks of at most @max_bytes.
  */
 void op_history_roll_up(struct op_history *history, struct op_recency recent,
-			int64_t (*period_end)(int64_t time));
+			int64_t (*period_end)(int64_t time), uint64_t max_bytes);
 
-/** Plan to expire the oldest windows, until blocks of no more than @bytes are left. */
-void op_history_expire(struct op_history *history, uint64_t bytes);
+/** How many bytes of blocks an expiry should leave. Windows only expire whole. */
+struct op_retention {
+	uint64_t aim;
+	uint64_t least; /* down to this, it goes on to the end of a UTC day */
+	uint64_t most; /* up to this, it spares a window if that comes nearer to `aim` */
+};
+
+/** Plan to expire the oldest windows. */
+void op_history_expire(struct op_history *history, struct op_retention retention);
 
 /**
  * Plan to keep the journal records of expired windows within @bytes, by joining those windows or
@@ -80,6 +87,7 @@ void op_history_bound_expired(struct op_history *history, uint64_t bytes);
 
 /**
  * Replace the journal with one that carries out the plan, and reload @history from the new journal.
+ * Windows that were flushed after @history was read are kept as they are, and stay out of it.
  */
 int op_history_write(struct op_history *history, struct op_committer *committer,
 		     struct op_error *err);

@@ -14,6 +14,8 @@ struct writer {
 	const struct op_history *history;
 	/* The index in the history of the next window to be read. */
 	size_t position;
+	/* The number of windows that the history has once the plan is carried out. */
+	size_t remaining;
 	/* Maps the id of each run that keeps a window to an enum run_state. */
 	struct op_dict runs;
 	struct op_window joined;
@@ -38,8 +40,14 @@ static void writer_deinit(struct writer *writer)
 static int write_run(struct op_sink *sink, const struct op_run *run, struct op_error *err)
 {
 	struct writer *writer = OP_CONTAINER_OF(sink, struct writer, sink);
-	enum run_state *state = op_dict_find(&writer->runs, &run->id, sizeof(run->id));
+	/* A run that follows the history's last window was flushed since, and so is wanted. */
+	const bool is_newer = writer->position == writer->history->windows.len;
+	enum run_state *state =
+		is_newer ? op_dict_add(&writer->runs, &run->id, sizeof(run->id), NULL) :
+			   op_dict_find(&writer->runs, &run->id, sizeof(run->id));
 
+	if (is_newer && !state)
+		return op_fail_memory(err);
 	if (!state || *state == RUN_WRITTEN)
 		return 0;
 	*state = RUN_WRITTEN;
@@ -96,10 +104,14 @@ static bool add_counters(struct writer *writer, const struct op_window *window,
 static int write_window(struct op_sink *sink, const struct op_window *window, struct op_error *err)
 {
 	struct writer *writer = OP_CONTAINER_OF(sink, struct writer, sink);
-	const struct op_past_window *plan = &writer->history->windows.items[writer->position];
 
-	if (writer->position++ == writer->history->windows.len ||
-	    !op_range_equal(&plan->range, &window->range))
+	if (writer->position == writer->history->windows.len) {
+		OP_TRY(close_window(writer, err));
+		return op_encode_window(&writer->packer, window, err, &writer->records);
+	}
+	const struct op_past_window *plan = &writer->history->windows.items[writer->position++];
+
+	if (!op_range_equal(&plan->range, &window->range))
 		return op_fail(err, ESTALE, "%s changed while it was compacted", writer->walk.path);
 	if (plan->inner || plan->forgotten)
 		return 0;
@@ -110,6 +122,7 @@ static int write_window(struct op_sink *sink, const struct op_window *window, st
 		OP_TRY(close_window(writer, err));
 		writer->joined = *window;
 		writer->is_open = true;
+		writer->remaining++;
 	}
 	return add_counters(writer, window, plan) ? 0 : op_fail_memory(err);
 }
@@ -120,7 +133,8 @@ static int write_records(struct writer *writer, const struct op_committer *commi
 	for (size_t i = 0; i < writer->history->windows.len; i++) {
 		const struct op_past_window *plan = &writer->history->windows.items[i];
 
-		if (!plan->forgotten &&
+		/* Newer windows may belong to the last window's run. */
+		if ((!plan->forgotten || i + 1 == writer->history->windows.len) &&
 		    !op_dict_add(&writer->runs, &plan->range.run, sizeof(plan->range.run), NULL))
 			return op_fail_memory(err);
 	}
@@ -131,7 +145,7 @@ static int write_records(struct writer *writer, const struct op_committer *commi
 }
 
 static int replace_journal(const struct op_history *history, struct op_committer *committer,
-			   struct op_error *err)
+			   struct op_error *err, size_t *remaining)
 {
 	OP_AUTO(writer_deinit)
 	struct writer writer = { .sink = { .run = write_run, .window = write_window },
@@ -141,6 +155,7 @@ static int replace_journal(const struct op_history *history, struct op_committer
 	OP_AUTO(op_array_deinit_at) OP_ARRAY(struct op_file_change) files = { 0 };
 
 	OP_TRY(write_records(&writer, committer, err));
+	*remaining = writer.remaining;
 	for (size_t i = 0; i < committer->journal.files.len; i++) {
 		const struct op_file_change kept = { committer->journal.files.items[i], true };
 
@@ -160,6 +175,8 @@ static int replace_journal(const struct op_history *history, struct op_committer
 int op_history_write(struct op_history *history, struct op_committer *committer,
 		     struct op_error *err)
 {
-	OP_TRY(replace_journal(history, committer, err));
-	return op_history_read(history, committer, err);
+	size_t remaining;
+
+	OP_TRY(replace_journal(history, committer, err, &remaining));
+	return op_history_read(history, committer, remaining, err);
 }

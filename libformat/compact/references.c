@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "libformat/codec/skim.h"
 #include "libformat/runtime_frames.h"
 #include "libutil/hash.h"
 
@@ -59,37 +60,36 @@ static bool has(const struct op_references *references, uint64_t image, uint64_t
 	return true;
 }
 
-static void add_frames(struct op_references *references, const struct op_block *block)
-{
-	uint32_t latest = UINT32_MAX;
-	uint64_t image = 0;
+struct adder {
+	struct op_skimmer skimmer;
+	struct op_references *references;
+	uint64_t image; /* the hash of the image that the keys are in */
+};
 
-	for (size_t i = 0; i < block->image_count; i++)
-		add(references, hash_image(references, &block->images[i].id), WHOLE_IMAGE);
-	for (size_t i = 0; i < block->node_count; i++) {
-		if (block->nodes[i].image != latest) {
-			latest = block->nodes[i].image;
-			image = hash_image(references, &block->images[latest].id);
-		}
-		add(references, image, granule_of(block->nodes[i].key));
-	}
+static void add_image(struct op_skimmer *skimmer, const struct op_id *image)
+{
+	struct adder *adder = OP_CONTAINER_OF(skimmer, struct adder, skimmer);
+
+	adder->image = hash_image(adder->references, image);
+	add(adder->references, adder->image, WHOLE_IMAGE);
 }
 
-void op_references_add_block(struct op_references *references, const struct op_block *block)
+static void add_key(struct op_skimmer *skimmer, uint64_t key)
 {
-	const uint64_t image = hash_image(references, &block->image);
+	struct adder *adder = OP_CONTAINER_OF(skimmer, struct adder, skimmer);
 
-	add(references, image, WHOLE_IMAGE);
-	add_frames(references, block);
-	for (size_t i = 0; i < block->series_count; i++) {
-		const struct op_series *series = &block->series[i];
-		struct op_id app;
+	add(adder->references, adder->image, granule_of(key));
+}
 
-		if (op_id_parse(op_labels_get(series->labels, OP_LABEL_APP_ID) ?: "", &app))
-			add(references, hash_image(references, &app), WHOLE_IMAGE);
-		for (size_t j = 0; block->kind == OP_BLOCK_FLAT && j < series->len; j++)
-			add(references, image, granule_of(series->entries[j].key));
-	}
+int op_references_add_block(struct op_references *references, struct op_unpacker *unpacker,
+			    const struct op_chunk *chunk, struct op_error *err)
+{
+	struct adder adder = { { add_image, add_key }, references, 0 };
+	const int result = op_skim_block(unpacker, chunk, &adder.skimmer, err);
+
+	if (result == OP_DAMAGED)
+		memset(references->bits, UINT8_MAX, sizeof(references->bits));
+	return OP_MIN(result, 0);
 }
 
 bool op_references_have_image(const struct op_references *references, const struct op_id *image)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "libformat/codec/chunk.h"
 #include "libformat/records.h"
 
 struct op_references;
@@ -15,7 +16,9 @@ struct op_references;
  */
 struct op_references *op_references_create(uint64_t salt);
 
-void op_references_add_block(struct op_references *references, const struct op_block *block);
+/** Add what the block in @chunk refers to. One that cannot be skimmed refers to everything. */
+int op_references_add_block(struct op_references *references, struct op_unpacker *unpacker,
+			    const struct op_chunk *chunk, struct op_error *err);
 
 bool op_references_have_image(const struct op_references *references, const struct op_id *image);
 bool op_references_have_name(const struct op_references *references, const struct op_id *image,

@@ -2,20 +2,57 @@
 #include "libformat/compact/rewrite.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "libutil/cleanup.h"
 #include "libutil/cursor.h"
 #include "libutil/file.h"
 
 /*
- * The first three values bound a rewrite's memory. Beyond them, a window gets several blocks, names
- * get several chunks, and a repeated name may be kept.
+ * These bound a rewrite's memory. Beyond them, a window gets several blocks, names get several
+ * chunks, and a repeated name may be kept. Merging takes up to 50 times a block's payload.
  */
-enum { MERGE_BYTES = 3 << 19, NAME_BATCH = 4096, MAX_SEEN = 60000, WRITE_SIZE = 64 << 10 };
+enum { MAX_MERGED_PAYLOAD = 192 << 10, MERGE_BYTES = 3 << 19, NAME_BATCH = 4096, MAX_SEEN = 60000 };
+
+/*
+ * Merging stacks that never repeat costs a second for each megabyte, and saves nothing. So if
+ * merging FAIR_TRIAL bytes or more saves under an eighth, COPY_FACTOR times as many are copied.
+ */
+enum { FAIR_TRIAL = 32 << 10, COPY_FACTOR = 15 };
+
+enum { WRITE_SIZE = 64 << 10, TAIL_STEP = 256 << 10 };
 
 static struct op_rewrite *rewrite_of(struct op_sink *sink)
 {
 	return OP_CONTAINER_OF(sink, struct op_rewrite, sink);
+}
+
+static uint64_t bytes_so_far(const struct op_rewrite *rewrite)
+{
+	return rewrite->file.length + rewrite->out.len;
+}
+
+static int write_bytes(struct op_rewrite *rewrite, const void *data, size_t len,
+		       struct op_error *err)
+{
+	const struct op_directory *directory = &rewrite->committer->directory;
+	const struct op_file_name name = op_sample_file_name(&rewrite->file);
+
+	if (rewrite->fd < 0)
+		rewrite->fd = op_directory_create(directory, name.text, err);
+	OP_TRY(rewrite->fd);
+	if (rewrite->file.length + len > OP_LIMIT_FILE_SIZE)
+		return op_fail(err, EFBIG, "%s/%s would be over the limit of %d bytes",
+			       directory->path, name.text, OP_LIMIT_FILE_SIZE);
+	if (op_write_all(rewrite->fd, data, len) < 0)
+		return op_fail_errno(err, "cannot write %s/%s", directory->path, name.text);
+	/*
+	 * Start the writeback now, or the commit's sync would stall the recorder while the whole
+	 * file is written.
+	 */
+	sync_file_range(rewrite->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+	rewrite->file.length += len;
+	return 0;
 }
 
 static int write_out(struct op_rewrite *rewrite, size_t min_bytes, struct op_error *err)
@@ -26,31 +63,22 @@ static int write_out(struct op_rewrite *rewrite, size_t min_bytes, struct op_err
 		return op_fail_memory(err);
 	if (!rewrite->needed || out->len < min_bytes)
 		return 0;
-	const struct op_file_name name = op_sample_file_name(&rewrite->file);
-
-	if (rewrite->fd < 0)
-		rewrite->fd = op_directory_create(rewrite->directory, name.text, err);
-	OP_TRY(rewrite->fd);
-	if (rewrite->file.length + out->len > OP_LIMIT_FILE_SIZE)
-		return op_fail(err, EFBIG, "%s/%s would be over the limit of %d bytes",
-			       rewrite->directory->path, name.text, OP_LIMIT_FILE_SIZE);
-	if (op_write_all(rewrite->fd, out->data, out->len) < 0)
-		return op_fail_errno(err, "cannot write %s/%s", rewrite->directory->path,
-				     name.text);
-	/*
-	 * Start the writeback now, or the commit's sync would stall the recorder while the whole
-	 * file is written.
-	 */
-	sync_file_range(rewrite->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
-	rewrite->file.length += out->len;
+	OP_TRY(write_bytes(rewrite, out->data, out->len, err));
 	out->len = 0;
 	return 0;
 }
 
 static int copy_chunk(struct op_rewrite *rewrite, struct op_error *err)
 {
-	op_buffer_add(&rewrite->out, rewrite->source->stream.header,
-		      op_file_walk_chunk_size(rewrite->source));
+	const uint8_t *chunk = rewrite->source->stream.header;
+	const size_t size = op_file_walk_chunk_size(rewrite->source);
+
+	/* A large chunk bypasses the buffer, so that it is not in memory twice. */
+	if (rewrite->needed && size >= WRITE_SIZE) {
+		OP_TRY(write_out(rewrite, 1, err));
+		return write_bytes(rewrite, chunk, size, err);
+	}
+	op_buffer_add(&rewrite->out, chunk, size);
 	return write_out(rewrite, WRITE_SIZE, err);
 }
 
@@ -159,8 +187,14 @@ static int write_merged(struct op_sink *sink, const struct op_block *block, stru
 
 static int end_merge(struct op_rewrite *rewrite, struct op_error *err)
 {
-	return op_block_merge_yield(&rewrite->merge, &rewrite->merge_range, &rewrite->merged_sink,
-				    err);
+	const uint64_t input = rewrite->merge_input, before = bytes_so_far(rewrite);
+
+	rewrite->merge_input = 0;
+	OP_TRY(op_block_merge_yield(&rewrite->merge, &rewrite->merge_range, &rewrite->merged_sink,
+				    err));
+	if (input >= FAIR_TRIAL && bytes_so_far(rewrite) - before > input - input / 8)
+		rewrite->bytes_to_copy = COPY_FACTOR * input;
+	return 0;
 }
 
 static int merge_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
@@ -169,7 +203,16 @@ static int merge_block(struct op_sink *sink, const struct op_block *block, struc
 				  block, err);
 }
 
-/* A file's blocks are in time order, so the blocks to merge into one window are consecutive. */
+bool op_rewrite_can_merge(const struct op_file_walk *walk)
+{
+	return walk->chunk.raw_len <= MAX_MERGED_PAYLOAD;
+}
+
+/*
+ * A file's blocks are in time order, so the blocks to merge into one window are consecutive. A
+ * block that is copied keeps its own range, and readers count it in the window that holds that
+ * range.
+ */
 static int take_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
 {
 	struct op_rewrite *rewrite = rewrite_of(sink);
@@ -182,11 +225,21 @@ static int take_block(struct op_sink *sink, const struct op_block *block, struct
 	    rewrite->merge.bytes > MERGE_BYTES)
 		OP_TRY(end_merge(rewrite, err));
 	rewrite->merge_range = window->range;
-	if (op_range_equal(&window->range, &block->range))
+	struct op_file_walk *source = rewrite->source;
+	const size_t size = op_file_walk_chunk_size(source);
+
+	if (op_range_equal(&window->range, &block->range) || rewrite->only_copies ||
+	    rewrite->bytes_to_copy || !op_rewrite_can_merge(source)) {
+		rewrite->bytes_to_copy -= OP_MIN(rewrite->bytes_to_copy, size);
 		return copy_chunk(rewrite, err);
-	return rewrite->source->outlines ?
-		       op_file_walk_decode_block(rewrite->source, &rewrite->unmerged_sink, err) :
-		       merge_block(&rewrite->unmerged_sink, block, err);
+	}
+	rewrite->merge_input += size;
+	const int result = op_decode_chunk(&source->stream.unpacker, &source->chunk,
+					   &rewrite->unmerged_sink, err);
+
+	/* The survey does not check a block's samples. Keep a bad one, so that readers report it.
+	 */
+	return result == OP_DAMAGED ? copy_chunk(rewrite, err) : result;
 }
 
 void op_rewrite_init(struct op_rewrite *rewrite, struct op_committer *committer,
@@ -196,7 +249,7 @@ void op_rewrite_init(struct op_rewrite *rewrite, struct op_committer *committer,
 	*rewrite = (struct op_rewrite){
 		.sink = { .image = take_image, .names = take_names, .block = take_block },
 		.file = *old,
-		.directory = &committer->directory,
+		.committer = committer,
 		.history = history,
 		.references = references,
 		.source = source,
@@ -206,6 +259,7 @@ void op_rewrite_init(struct op_rewrite *rewrite, struct op_committer *committer,
 		.merged_sink.block = write_merged,
 	};
 	rewrite->file.generation = committer->next_generation++;
+	committer->draft_generation = rewrite->file.generation;
 	rewrite->file.length = 0;
 	rewrite->file.detail = OP_FILE_DETAIL_NONE;
 	op_add_file_header(&rewrite->out, OP_FILE_SAMPLES);
@@ -213,6 +267,8 @@ void op_rewrite_init(struct op_rewrite *rewrite, struct op_committer *committer,
 
 void op_rewrite_deinit(struct op_rewrite *rewrite)
 {
+	if (rewrite->committer)
+		rewrite->committer->draft_generation = 0;
 	op_close_at(&rewrite->fd);
 	op_block_merge_deinit(&rewrite->merge);
 	op_intmap_deinit(&rewrite->seen);
@@ -223,9 +279,52 @@ void op_rewrite_deinit(struct op_rewrite *rewrite)
 	*rewrite = OP_NO_REWRITE;
 }
 
-int op_rewrite_finish(struct op_rewrite *rewrite, struct op_error *err)
+static int copy_tail(struct op_rewrite *rewrite, uint64_t offset, size_t len, struct op_error *err)
 {
-	OP_TRY(end_merge(rewrite, err));
-	OP_TRY(write_names(rewrite, err));
+	uint8_t *room = op_buffer_reserve(&rewrite->out, len);
+
+	if (!room)
+		return op_fail_memory(err);
+	if (op_read_at(rewrite->source->stream.fd, room, len, offset) < 0)
+		return op_fail_errno(err, "cannot read %s", rewrite->source->path);
+	rewrite->out.len += len;
+	rewrite->tail_copied += len;
+	rewrite->needed = true;
 	return write_out(rewrite, 1, err);
+}
+
+/* A commit's new files must have the highest generations, and a flush may have taken a later one.
+ */
+static int renumber(struct op_rewrite *rewrite, struct op_error *err)
+{
+	struct op_committer *committer = rewrite->committer;
+	const struct op_file_name draft = op_sample_file_name(&rewrite->file);
+	const int dir = committer->directory.fd;
+
+	if (!rewrite->file.length || rewrite->file.generation + 1 == committer->next_generation)
+		return 0;
+	rewrite->file.generation = committer->next_generation++;
+	if (renameat(dir, draft.text, dir, op_sample_file_name(&rewrite->file).text) < 0)
+		return op_fail_errno(err, "cannot rename %s/%s", committer->directory.path,
+				     draft.text);
+	return 0;
+}
+
+int op_rewrite_finish(struct op_rewrite *rewrite, const struct op_sample_file *old,
+		      uint64_t tail_offset, struct op_error *err)
+{
+	const uint64_t offset = tail_offset + rewrite->tail_copied;
+
+	if (!rewrite->tail_start) {
+		OP_TRY(end_merge(rewrite, err));
+		OP_TRY(write_names(rewrite, err));
+		OP_TRY(write_out(rewrite, 1, err));
+		rewrite->tail_start = bytes_so_far(rewrite);
+	}
+	if (offset < old->length) {
+		OP_TRY(copy_tail(rewrite, offset, (size_t)OP_MIN(old->length - offset, TAIL_STEP),
+				 err));
+		rewrite->file.detail = OP_MAX(rewrite->file.detail, old->detail);
+	}
+	return tail_offset + rewrite->tail_copied < old->length ? 1 : renumber(rewrite, err);
 }

@@ -85,7 +85,8 @@ static int clean_up_file(const char *name, void *context, struct op_error *err)
 	int dir = committer->directory.fd;
 	struct stat status;
 
-	if (generation ? generation < committer->protected_below :
+	if (generation ? generation < committer->protected_below ||
+				 generation == committer->draft_generation :
 			 strcmp(name, OP_JOURNAL_DRAFT_NAME) != 0)
 		return 0;
 	if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(status.st_mode))

@@ -16,6 +16,8 @@ struct op_committer {
 	 * have lost their commits.
 	 */
 	uint64_t protected_below;
+	/* A file that a compaction is still writing, which a cleanup must spare; or 0. */
+	uint64_t draft_generation;
 	bool has_journal;
 	bool needs_cleanup; /* the disk may hold more than is committed */
 };
@@ -63,8 +65,10 @@ int op_committer_commit_changes(struct op_committer *committer, struct op_transa
 				struct op_error *err);
 
 /*
- * store.c defines these two for compaction, which changes a store's files directly. The store must
+ * store.c defines these for compaction, which changes a store's files directly. The store must
  * have no batch meanwhile. op_store_resume() then reloads what it knows of the files.
  */
 struct op_committer *op_store_committer(struct op_store *store);
 void op_store_resume(struct op_store *store);
+/** While @repeat is set, each batch describes an image again in the image's own file. */
+void op_store_repeat_images(struct op_store *store, bool repeat);

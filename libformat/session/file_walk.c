@@ -58,11 +58,3 @@ int op_file_walk_advance(struct op_file_walk *walk, uint64_t bytes, struct op_si
 	}
 	return 0;
 }
-
-int op_file_walk_decode_block(struct op_file_walk *walk, struct op_sink *sink, struct op_error *err)
-{
-	int result = op_decode_chunk(&walk->stream.unpacker, &walk->chunk, sink, err);
-
-	walk->damaged |= result == OP_DAMAGED;
-	return OP_MIN(result, 0);
-}

@@ -35,13 +35,6 @@ static inline bool op_file_walk_is_done(const struct op_file_walk *walk)
 int op_file_walk_advance(struct op_file_walk *walk, uint64_t bytes, struct op_sink *sink,
 			 struct op_error *err);
 
-/**
- * Decode the current block in full and pass it to @sink. A sink calls this when it was given only
- * the block's outline.
- */
-int op_file_walk_decode_block(struct op_file_walk *walk, struct op_sink *sink,
-			      struct op_error *err);
-
 /** The size of the chunk being decoded, which starts at `stream.header`. */
 static inline size_t op_file_walk_chunk_size(const struct op_file_walk *walk)
 {

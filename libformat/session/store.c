@@ -227,6 +227,11 @@ struct op_committer *op_store_committer(struct op_store *store)
 	return &store->committer;
 }
 
+void op_store_repeat_images(struct op_store *store, bool repeat)
+{
+	store->repeats_images = repeat;
+}
+
 void op_store_resume(struct op_store *store)
 {
 	op_store_abort(store);

@@ -333,9 +333,9 @@ static int add_image(struct op_store *store, const struct op_image *image, struc
 	if (image->kind == OP_IMAGE_ANON)
 		return add_anonymous_image(store, image, err);
 	OP_TRY(find_file(store, &image->id, image->name, err, &file));
-	if (file->change.file.detail >= detail)
+	if (file->change.file.detail >= detail && !store->repeats_images)
 		return 0;
-	file->change.file.detail = detail;
+	file->change.file.detail = OP_MAX(file->change.file.detail, detail);
 	if (file->is_small)
 		return op_encode_image(&store->batch.packer, image, err, &file->description);
 	return write_image(store, file, image, err);

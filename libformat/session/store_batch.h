@@ -56,6 +56,7 @@ struct op_store {
 	 * written again.
 	 */
 	struct op_id recent_anon[OP_RECENT_ANON_SLOTS];
+	bool repeats_images;
 };
 
 struct op_batch op_batch_empty(void);

@@ -153,6 +153,31 @@ def test_what_fits_neither_memory_nor_disk_is_accounted_for(user, daemon, disk, 
     assert "--max-memory is used up" not in daemon.control("--status").stderr
 
 
+@pytest.mark.full
+def test_a_flush_interval_larger_than_the_budget_keeps_its_newest_part(user, daemon, workloads):
+    maze, last = workloads("maze_fp"), workloads("one_a")
+    daemon.start("--event=TIMER", "--frequency=20000", "--callgraph=32", "--unwind=fp",
+                 "--max-size=256K", "--flush-interval=86400")
+    user.run(maze, 3000)
+    user.run(last, 20)
+    daemon.dump()
+    wait_until(lambda: "(compacting)" not in daemon.control("--status").stderr, "the compaction")
+    assert 128 * KB <= sum(path.stat().st_size for path in current(daemon).iterdir()) <= 256 * KB
+    assert daemon.report().accounting["expired"]
+    assert samples_of(daemon, maze) and samples_of(daemon, last)
+
+
+def test_the_status_tells_when_the_last_flush_was(daemon):
+    def age():
+        return float(re.search(r"Last flush: (\S+) s ago", daemon.control("--status").stderr)[1])
+
+    daemon.start(*TIMER, "--flush-interval=86400")
+    began = time.monotonic()
+    daemon.dump()
+    assert age() <= time.monotonic() - began + 0.05
+    wait_until(lambda: age() >= 0.3, "the flush to age")
+
+
 def test_a_start_sets_aside_what_it_cannot_add_to(daemon, program):
     daemon.record(program, 50, settings=TIMER)
     (current(daemon) / "journal").write_bytes(b"not a journal at all")

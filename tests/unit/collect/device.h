@@ -19,6 +19,7 @@
 #define MIDNIGHT (20000 * DAY) /* 2024-10-04, UTC */
 
 enum { FUNCTION_SIZE = 256, FUNCTIONS = 256, MODULE_SIZE = FUNCTION_SIZE * FUNCTIONS };
+enum { MAX_RANDOM_FRAMES = 60 };
 
 struct device {
 	const char *dir;
@@ -28,6 +29,7 @@ struct device {
 	struct op_run run;
 	struct op_instant now;
 	uint64_t seed, boots, compactions;
+	unsigned int random_frames; /* added to each stack, so that stacks never repeat */
 	uint64_t samples, checksum; /* of all that it has taken */
 };
 
@@ -81,13 +83,15 @@ static inline void work(struct device *device, int samples)
 	for (int i = 0; i < samples; i++) {
 		uint64_t key = next_random(&device->seed) % MODULE_SIZE;
 		uint64_t caller = next_random(&device->seed) % 16 * 16 + 16;
-		uint64_t frames[] = { KERNEL_TEXT + key, 0x1000 + caller };
+		uint64_t frames[2 + MAX_RANDOM_FRAMES] = { KERNEL_TEXT + key, 0x1000 + caller };
 		struct op_sample sample = sample_at(1, frames[0]);
 
 		sample.weight += i % 7 == 0;
 		if (i % 4 == 0) {
+			for (unsigned int j = 0; j < device->random_frames; j++)
+				frames[2 + j] = 0x1010 + next_random(&device->seed) % 16 * 16;
 			sample.frames = frames;
-			sample.depth = 2;
+			sample.depth = 2 + device->random_frames;
 			sample.kernel_depth = 1;
 		}
 		op_collector_sample(device->flusher.collector, &sample);
@@ -134,7 +138,11 @@ struct reading {
 	uint64_t stored, expired, shown, checksum;
 	uint64_t windows, longest, across_midnight;
 	int64_t start, end;
-	uint64_t names, unnamed;
+	/* The end of the last expired window, and the start of the first that has samples. */
+	int64_t expired_until, kept_since;
+	uint64_t names, unnamed, undescribed;
+	size_t most_nodes; /* in one block */
+	struct op_dict described; /* the ids of the images */
 	bool damaged;
 	struct op_dict functions; /* a module's id and a function's number: has it a name? */
 };
@@ -157,7 +165,20 @@ static inline int read_window(struct op_sink *sink, const struct op_window *wind
 	reading->across_midnight += end > op_utc_day_end(start);
 	reading->start = reading->windows ? OP_MIN(reading->start, start) : start;
 	reading->end = OP_MAX(reading->end, end);
+	if (op_window_is_expired(window))
+		reading->expired_until = OP_MAX(reading->expired_until, end);
+	else if (op_window_count(window, OP_COUNTER_STORED))
+		reading->kept_since = OP_MIN(reading->kept_since, start);
 	reading->windows++;
+	return 0;
+}
+
+static inline int read_image(struct op_sink *sink, const struct op_image *image,
+			     OP_UNUSED struct op_error *err)
+{
+	struct reading *reading = (struct reading *)sink;
+
+	assert_non_null(op_dict_add(&reading->described, &image->id, sizeof(image->id), NULL));
 	return 0;
 }
 
@@ -191,9 +212,15 @@ static inline void read_entry(struct reading *reading, const struct op_block *bl
 static inline int read_block(struct op_sink *sink, const struct op_block *block,
 			     OP_UNUSED struct op_error *err)
 {
+	struct reading *reading = (struct reading *)sink;
+
+	reading->most_nodes = OP_MAX(reading->most_nodes, block->node_count);
+	for (size_t i = 0; i < block->image_count; i++)
+		reading->undescribed += !op_dict_find(&reading->described, &block->images[i].id,
+						      sizeof(struct op_id));
 	for (size_t i = 0; i < block->series_count; i++) {
 		for (size_t j = 0; j < block->series[i].len; j++)
-			read_entry((struct reading *)sink, block, &block->series[i].entries[j]);
+			read_entry(reading, block, &block->series[i].entries[j]);
 	}
 	return 0;
 }
@@ -212,7 +239,8 @@ static inline struct op_input *snapshot(const struct device *device)
 static inline struct reading read_inputs(struct op_input **inputs, size_t count,
 					 struct op_span span)
 {
-	struct reading reading = { { NULL, read_window, NULL, read_names, read_block },
+	struct reading reading = { { NULL, read_window, read_image, read_names, read_block },
+				   .kept_since = INT64_MAX,
 				   .functions.value_size = sizeof(bool) };
 	struct op_error err;
 
@@ -220,6 +248,7 @@ static inline struct reading read_inputs(struct op_input **inputs, size_t count,
 	for (size_t i = 0; i < op_dict_len(&reading.functions); i++)
 		reading.unnamed += !*(bool *)op_dict_at(&reading.functions, i);
 	op_dict_deinit(&reading.functions);
+	op_dict_deinit(&reading.described);
 	for (size_t i = 0; i < count; i++) {
 		reading.damaged |= op_input_status(inputs[i])->damaged;
 		op_input_close(inputs[i]);
@@ -236,6 +265,7 @@ static inline struct reading read_span(const struct device *device, int64_t sinc
 	assert_false(reading.damaged);
 	assert_int_equal(reading.stored, reading.shown + reading.expired);
 	assert_int_equal(reading.unnamed, 0);
+	assert_int_equal(reading.undescribed, 0);
 	return reading;
 }
 
