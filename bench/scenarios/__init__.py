@@ -6,7 +6,8 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import call_graphs, counting, endurance, merging, overhead, recording, replays, soak
+from . import (budgets, call_graphs, counting, endurance, merging, overhead, recording, replays,
+               soak)
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -21,6 +22,8 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "churn": endurance.churn,
     "idle": endurance.idle,
     "compaction": endurance.compaction,
+    "small-disk": budgets.small_disk,
+    "flood": budgets.flood,
     "counting": counting.counting,
     "soak": soak.soak,
 }

@@ -406,8 +406,7 @@ static int end_round(struct op_compaction *c, struct op_error *err)
 	 * op_compaction_is_due() measures growth from.
 	 */
 	OP_TRY(write_history(c, err));
-	/* Under a steady load, a round that had to make up for the flushes during it would not end.
-	 */
+	/* Ignore the flushes during the round, or under a steady load the rounds would not end. */
 	if (less(op_store_size(c->store), c->flushed - c->flushed_before_round) <=
 		    share(c->max_size, SHARE_ENOUGH) ||
 	    (c->round == ROUND_EXPIRE && !c->changed_windows))

@@ -237,8 +237,7 @@ static int take_block(struct op_sink *sink, const struct op_block *block, struct
 	const int result = op_decode_chunk(&source->stream.unpacker, &source->chunk,
 					   &rewrite->unmerged_sink, err);
 
-	/* The survey does not check a block's samples. Keep a bad one, so that readers report it.
-	 */
+	/* The survey checks no samples. A block with bad ones is kept, for readers to report. */
 	return result == OP_DAMAGED ? copy_chunk(rewrite, err) : result;
 }
 
@@ -293,8 +292,7 @@ static int copy_tail(struct op_rewrite *rewrite, uint64_t offset, size_t len, st
 	return write_out(rewrite, 1, err);
 }
 
-/* A commit's new files must have the highest generations, and a flush may have taken a later one.
- */
+/* A new file must have the highest generation, and a flush may have taken a later one. */
 static int renumber(struct op_rewrite *rewrite, struct op_error *err)
 {
 	struct op_committer *committer = rewrite->committer;
