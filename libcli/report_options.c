@@ -40,7 +40,7 @@ const struct poptOption op_selection_options[] = {
 	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, EXCLUDE_DEPENDENT,
 	  "keep only each application's own binary", NULL },
 	{ "merge", 'm', POPT_ARG_STRING, NULL, MERGE,
-	  "merge cpu, tid, tgid, cgroup, state, unitmask, lib or all", "LIST" },
+	  "merge cpu, tid, tgid, cgroup, state, unitmask, lib, all or unnamed", "LIST" },
 	{ "include-symbols", 'i', POPT_ARG_STRING, NULL, INCLUDE_SYMBOLS, "keep only these symbols",
 	  "LIST" },
 	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, EXCLUDE_SYMBOLS, "leave out these symbols",
@@ -81,11 +81,12 @@ enum {
 	MERGE_STATE,
 	MERGE_UNIT_MASK,
 	MERGE_LIB,
-	MERGE_ALL
+	MERGE_ALL,
+	MERGE_UNNAMED,
 };
 
-static const char *const merge_choices[] = { "cpu",	 "tid", "tgid", "cgroup", "state",
-					     "unitmask", "lib", "all",	NULL };
+static const char *const merge_choices[] = { "cpu",	 "tid", "tgid", "cgroup",  "state",
+					     "unitmask", "lib", "all",	"unnamed", NULL };
 
 static void take_merge(void *context, int choice)
 {
@@ -99,6 +100,7 @@ static void take_merge(void *context, int choice)
 	merge->axes[OP_AXIS_STATE] |= all || choice == MERGE_STATE;
 	merge->unit_masks |= all || choice == MERGE_UNIT_MASK;
 	merge->libraries |= all || choice == MERGE_LIB;
+	merge->unnamed |= choice == MERGE_UNNAMED;
 }
 
 int op_report_take_option(struct op_report_options *options, int option, const char *value,
@@ -269,6 +271,15 @@ static void print_losses(const char *event, const struct op_accounting *accounti
 			      op_format_count(accounting->stored).text);
 }
 
+/* Firmware has no kernel, and OProfile's data is reported as OProfile reports it. */
+static bool could_sample_kernel(const struct op_profile *profile)
+{
+	const char *backend = op_profile_run_label(profile, OP_RUN_BACKEND) ?: "";
+
+	return strcmp(backend, OP_BACKEND_FIRMWARE) != 0 &&
+	       strcmp(backend, OP_BACKEND_OPROFILE) != 0;
+}
+
 static void print_event_caveats(const struct op_profile *profile,
 				const struct op_profile_event *event)
 {
@@ -278,6 +289,10 @@ static void print_event_caveats(const struct op_profile *profile,
 	if (event->reach_varies)
 		op_print_note(
 			"%s: some of these recordings left out the kernel or user space, which lowers its share.",
+			key);
+	else if (!event->about.kernel && event->accounting.shown && could_sample_kernel(profile))
+		op_print_note(
+			"%s: the kernel was not sampled, so its share is left out. Sampling it takes root or CAP_PERFMON, and an event that does not exclude it.",
 			key);
 	if (profile->accounting.shown && !event->accounting.shown)
 		op_print_note("%s: no samples to show.", key);

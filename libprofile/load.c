@@ -3,6 +3,7 @@
 
 #include "libformat/select/conversion.h"
 #include "libprofile/model/loading.h"
+#include "libprofile/model/missing_names.h"
 #include "libprofile/views/focus.h"
 
 static struct op_profile *create_profile(void)
@@ -128,6 +129,8 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	OP_TRY(op_profile_classify(profile, options, err));
 	OP_TRY(op_profile_mark_collisions(profile, err));
 	OP_TRY(account(profile, explain_absence(inputs, count), options->notices, err));
+	if (options->detail != OP_DETAIL_IMAGES && options->finder && !options->data)
+		OP_TRY(op_profile_explain_missing_names(profile, options, err));
 	*ret = OP_TAKE(profile);
 	return 0;
 }

@@ -8,5 +8,6 @@ libimage_a_SOURCES += libimage/symbols/names.c libimage/symbols/names.h
 libimage_a_SOURCES += libimage/symbols/plt.c libimage/symbols/plt.h
 libimage_a_SOURCES += libimage/symbols/plt_decode.c libimage/symbols/plt_decode.h
 libimage_a_SOURCES += libimage/symbols/symbols.c libimage/symbols/symbols.h
+libimage_a_SOURCES += libimage/symbols/unnamed.c libimage/symbols/unnamed.h
 libimage_a_SOURCES += libimage/symbols/variables.c libimage/symbols/variables.h
 libimage_a_SOURCES += libimage/symbols/vdso_jumps.c libimage/symbols/vdso_jumps.h

@@ -366,3 +366,32 @@ int op_match_symbols(const struct op_address_query *query, struct op_error *err,
 	}
 	return read_names(&m, err, ret);
 }
+
+int op_clip_to_symbols(const struct op_address_query *query, struct op_error *err,
+		       struct op_name *ranges)
+{
+	OP_AUTO(matcher_deinit) struct matcher m = { .query = query };
+	uint64_t low = 0;
+
+	m.gaps = calloc(query->count + 1, sizeof(*m.gaps));
+	if (!m.gaps || !slice_addresses(&m))
+		return op_fail_memory(err);
+	op_symbol_tables_init(&m.tables, query->binary, query->root);
+	OP_TRY(scan(&m, err));
+	for (size_t i = 0, next = 0; i < query->count; i++) {
+		struct op_name *range = &ranges[i];
+
+		low = OP_MAX(low, OP_MAX(m.gaps[i].sized_end, m.gaps[i].last_start));
+		for (next = OP_MAX(next, i + 1); next <= query->count && !m.gaps[next].used;)
+			next++;
+		const uint64_t high = next <= query->count ? m.gaps[next].first_start : UINT64_MAX;
+		const uint64_t end = OP_MIN(range->start + range->size, high);
+
+		range->start = OP_MAX(range->start, low);
+		range->size = end - range->start;
+		/* The address lies in a data symbol among the code. */
+		if (!range->name || low > query->addresses[i])
+			*range = (struct op_name){ 0 };
+	}
+	return 0;
+}

@@ -23,3 +23,10 @@ struct op_address_query {
  */
 int op_match_symbols(const struct op_address_query *query, struct op_error *err,
 		     struct op_name *ret);
+
+/**
+ * @ranges[i] holds address i of @query, which no symbol names; or it has no name, and is ignored.
+ * Shorten each range to the space between the symbols on either side of its address.
+ */
+int op_clip_to_symbols(const struct op_address_query *query, struct op_error *err,
+		       struct op_name *ranges);

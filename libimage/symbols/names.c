@@ -6,6 +6,7 @@
 #include "libimage/symbols/lookup.h"
 #include "libimage/symbols/match.h"
 #include "libimage/symbols/plt.h"
+#include "libimage/symbols/unnamed.h"
 #include "libimage/symbols/vdso_jumps.h"
 
 /* The segments that translate an image's keys into link-time addresses. */
@@ -131,6 +132,9 @@ int op_binary_name_keys(struct op_binary *binary, enum op_image_kind kind, const
 				     symbols));
 	if (kind == OP_IMAGE_VDSO)
 		OP_TRY(op_match_vdso_jumps(&query, err, symbols));
+	/* A module's table has not been relocated, and the kernel has none. */
+	if (kind == OP_IMAGE_FILE || kind == OP_IMAGE_VDSO)
+		OP_TRY(op_match_unnamed_functions(&query, err, symbols));
 	for (size_t i = 0; i < key_count; i++) {
 		uint64_t address;
 		const struct op_segment *segment = locate(&map, keys[i], &address);

@@ -16,9 +16,10 @@ void op_name_list_sort(struct op_name_list *list, size_t first);
 
 /**
  * Append to @list, sorted by start and each once, the functions that cover any of @keys (sorted,
- * each once). @kind says what the keys mean. A key outside every symbol gets nothing. Separate
- * debug files are looked for under @root ("" for this machine), and used only if they match.
- * Time is linear in the symbol table, and memory follows the keys.
+ * each once). @kind says what the keys mean. A key outside every symbol gets its function's range
+ * from .eh_frame, with the name "", or else nothing. Separate debug files are looked for under
+ * @root ("" for this machine), and used only if they match. Time is linear in the symbol table, and
+ * memory follows the keys.
  *
  * Names come from .symtab (the file's own, else its debug file's), or else from MiniDebugInfo and
  * .dynsym; PLT stubs are `name@plt`. A symbol with a size ends there, and one without extends to

@@ -217,7 +217,7 @@ static int name_from_resolvers(struct plt *plt, struct op_error *err)
 	return 0;
 }
 
-static bool is_plt(const struct op_elf *elf, const GElf_Shdr *section)
+bool op_is_plt_section(const struct op_elf *elf, const GElf_Shdr *section)
 {
 	const char *name = op_elf_section_name(elf, section);
 
@@ -243,7 +243,7 @@ int op_match_plt_stubs(const struct op_address_query *query, struct op_error *er
 	if (!plt.decoder || elf->header.e_type == ET_REL)
 		return 0;
 	for (size_t i = 0, seen = 0; i < elf->sections.len; i++)
-		if (is_plt(elf, &sections[i]) && seen++ < MAX_PLT_SECTIONS)
+		if (op_is_plt_section(elf, &sections[i]) && seen++ < MAX_PLT_SECTIONS)
 			OP_TRY(find_hits(&plt, &sections[i], err));
 	if (!plt.hits.len)
 		return 0;

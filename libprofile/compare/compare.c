@@ -110,6 +110,9 @@ static bool add_row(struct matching *matching, enum op_side side, const struct o
 	struct op_row model = *row;
 
 	model.image_ref = op_pairing_find(pairing, row->image_ref);
+	/* In another build an address means other code, so all the nameless code is one row. */
+	if (row->function && row->function->unnamed && !op_pairing_has_same_ranges(model.image_ref))
+		model = (struct op_row){ .image_ref = model.image_ref };
 	model.app = matching->unnested ? model.image_ref : op_pairing_find(pairing, row->app);
 	if (matching->table->grouping == OP_BY_APPLICATION) {
 		parent = find_row(matching, NULL, (struct op_row){ .app = model.app });

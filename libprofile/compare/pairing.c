@@ -5,6 +5,8 @@ struct path {
 	struct op_image_ref image_ref; /* stands for every build at this path */
 	bool on_side[OP_SIDES];
 	struct path *moved_to; /* the same image in the new profile, at another path */
+	const struct op_id *build; /* the first that was seen there */
+	bool has_several_builds, lacks_ranges;
 };
 
 /* The paths that share a base name and occur in only one of the two profiles. */
@@ -25,6 +27,13 @@ static const char *stable_path(const struct op_image_ref *image_ref)
 										image_ref->path;
 }
 
+static void note_build(struct path *path, const struct op_id *build, bool lacks_ranges)
+{
+	path->has_several_builds |= path->build && !op_id_equal(path->build, build);
+	path->build = path->build ?: build;
+	path->lacks_ranges |= lacks_ranges;
+}
+
 static bool add_image_ref(struct op_pairing *pairing, const struct op_image_ref *image_ref,
 			  enum op_side side)
 {
@@ -35,8 +44,10 @@ static bool add_image_ref(struct op_pairing *pairing, const struct op_image_ref 
 		return false;
 	path->on_side[side] = true;
 	path->image_ref.path = name;
-	if (image_ref->image)
-		path->image_ref.image = image_ref->image;
+	if (!image_ref->image)
+		return true;
+	path->image_ref.image = image_ref->image;
+	note_build(path, &image_ref->image->about.id, !image_ref->image->unnamed.spans.len);
 	return true;
 }
 
@@ -64,6 +75,9 @@ static bool pair_by_base_name(struct op_pairing *pairing)
 		if (group->count[OP_OLD] != 1 || group->count[OP_NEW] != 1)
 			continue;
 		old->moved_to = new;
+		new->has_several_builds |= old->has_several_builds;
+		if (old->build)
+			note_build(new, old->build, old->lacks_ranges);
 		if (!new->image_ref.image)
 			new->image_ref.image = old->image_ref.image;
 	}
@@ -99,4 +113,11 @@ const struct op_image_ref *op_pairing_find(const struct op_pairing *pairing,
 	const struct path *path = op_dict_find(&pairing->paths, name, strlen(name));
 
 	return &(path->moved_to ?: path)->image_ref;
+}
+
+bool op_pairing_has_same_ranges(const struct op_image_ref *paired)
+{
+	const struct path *path = OP_CONTAINER_OF(paired, const struct path, image_ref);
+
+	return !path->has_several_builds && !path->lacks_ranges;
 }

@@ -24,3 +24,9 @@ void op_pairing_deinit(struct op_pairing *pairing);
  */
 const struct op_image_ref *op_pairing_find(const struct op_pairing *pairing,
 					   const struct op_image_ref *image_ref);
+
+/**
+ * Can the unnamed functions of @paired, a result of op_pairing_find(), be matched by address? That
+ * takes one build, whose ranges both profiles know.
+ */
+bool op_pairing_has_same_ranges(const struct op_image_ref *paired);

@@ -85,7 +85,8 @@ static const struct op_function *make_ambiguous(const function_list *open,
 		return NULL;
 	for (size_t i = 0; i < OP_MAX_CANDIDATES && (name = next_name(open, name)); i++)
 		names[i] = name;
-	*function = (struct op_function){ span->start, span->end - span->start, NULL, names };
+	*function =
+		(struct op_function){ span->start, span->end - span->start, .candidates = names };
 	return function;
 }
 

@@ -19,6 +19,7 @@ struct op_function {
 	 * strcmp() order, followed by NULL.
 	 */
 	const char *const *candidates;
+	bool unnamed; /* only its range is known, and `name` is made from its image and address */
 };
 
 struct op_function_span {

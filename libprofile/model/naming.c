@@ -6,6 +6,7 @@
 #include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
 #include "libprofile/model/loading.h"
+#include "libprofile/model/unnamed.h"
 
 /* The keys of one image that no saved name covers. */
 struct gaps {
@@ -92,11 +93,26 @@ static bool copy_names(struct op_profile *profile, struct op_profile_image *imag
 	for (size_t i = 0; i < list->names.len; i++) {
 		struct op_name name = list->names.items[i];
 
+		/* OProfile's data is shown as OProfile shows it, with one row for nameless code. */
+		if (op_is_unnamed(&name) && image->foreign)
+			continue;
 		name.name = op_arena_strdup(&profile->arena, name.name);
-		if (!name.name || !op_functions_add(&image->found, &name))
+		if (!name.name ||
+		    !op_functions_add(op_is_unnamed(&name) ? &image->unnamed : &image->found,
+				      &name))
 			return false;
 	}
 	return op_functions_index(&image->found, OP_NAMES_ALIASED, &profile->arena);
+}
+
+/* Whether it deserves a notice depends on how many samples are shown in the end. */
+static bool keep_failed_search(struct op_profile *profile, struct op_profile_image *image,
+			       struct op_found_image found)
+{
+	if (found.path && !(found.path = op_arena_strdup(&profile->arena, found.path)))
+		return false;
+	image->failed_search = op_arena_copy(&profile->arena, &found, sizeof(found));
+	return image->failed_search;
 }
 
 static int name_from_file(struct op_profile *profile, const struct op_profile_options *options,
@@ -107,12 +123,12 @@ static int name_from_file(struct op_profile *profile, const struct op_profile_op
 	struct op_error problem;
 
 	OP_TRY(op_image_find(options->finder, image, err, &found));
-	if (found.status != OP_FIND_FOUND) {
-		if (!image->has_saved_names)
-			op_image_report_missing(image, &found, gaps->samples, "names",
-						options->notices);
+	if (found.status != OP_FIND_FOUND && image->foreign) {
+		op_image_report_missing(image, &found, gaps->samples, "names", options->notices);
 		return 0;
 	}
+	if (found.status != OP_FIND_FOUND)
+		return keep_failed_search(profile, image, found) ? 0 : op_fail_memory(err);
 	if (found.time_differs)
 		op_notify(
 			options->notices,
@@ -166,5 +182,6 @@ int op_profile_name(struct op_profile *profile, const struct op_profile_options 
 			OP_TRY(name_from_file(profile, options, op_dict_at(&profile->images, i),
 					      &list.items[i], err));
 	}
-	return 0;
+	return options->merge.unnamed || op_profile_label_unnamed(profile) ? 0 :
+									     op_fail_memory(err);
 }

@@ -20,6 +20,7 @@ void op_profile_destroy(struct op_profile *profile)
 		op_array_deinit(&image->paths);
 		op_functions_deinit(&image->saved);
 		op_functions_deinit(&image->found);
+		op_functions_deinit(&image->unnamed);
 	}
 	for (size_t i = 0; i < profile->events.len; i++)
 		op_accounting_deinit(&profile->events.items[i]->accounting);
@@ -87,8 +88,9 @@ bool op_profile_idle_percent(const struct op_profile *profile, double *ret)
 
 const struct op_function *op_image_function(const struct op_profile_image *image, uint64_t key)
 {
-	const struct op_function_span *span =
-		op_functions_find(&image->saved, key) ?: op_functions_find(&image->found, key);
+	const struct op_function_span *span = op_functions_find(&image->saved, key)	    ?:
+						      op_functions_find(&image->found, key) ?:
+						      op_functions_find(&image->unnamed, key);
 
 	return span ? span->function : NULL;
 }

@@ -77,6 +77,8 @@ struct op_profile_image {
 	bool has_saved_names; /* true even for an empty list, since the recorder read the file */
 	/* `found` holds the names read from binaries on this machine. */
 	struct op_functions saved, found;
+	struct op_functions unnamed; /* ranges from either source, for the keys that have no name */
+	const struct op_found_image *failed_search; /* if its binary was sought for names in vain */
 	const char *found_path; /* the binary that `found` was read from, or NULL */
 	bool reported_missing;
 };
@@ -184,6 +186,8 @@ struct op_merge {
 	bool axes[OP_AXIS_COUNT];
 	bool unit_masks;
 	bool libraries; /* charge every image to itself */
+	bool unnamed; /* show an image's unnamed functions as one, with its code outside any
+			 function */
 };
 
 struct op_profile_options {

@@ -235,13 +235,13 @@ static int take_names(struct op_sink *sink, const struct op_names *names, struct
 
 	if (!image)
 		return op_fail_memory(err);
+	image->has_saved_names = true;
 	for (size_t i = 0; i < names->len; i++) {
 		struct op_name name = names->items[i];
+		struct op_functions *functions =
+			op_is_unnamed(&name) ? &image->unnamed : &image->saved;
 
-		if (op_is_unnamed(&name))
-			continue;
-		image->has_saved_names = true;
-		if (!intern(profile, &name.name) || !op_functions_add(&image->saved, &name))
+		if (!intern(profile, &name.name) || !op_functions_add(functions, &name))
 			return op_fail_memory(err);
 	}
 	return 0;

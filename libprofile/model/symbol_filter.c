@@ -34,25 +34,40 @@ static bool is_listed(struct op_symbol_filter *filter, const op_strings *list, c
 	return false;
 }
 
-bool op_symbol_filter_focuses(struct op_symbol_filter *filter, const char *name)
+/*
+ * Code without a name answers to its image's path. An unnamed function answers to its own label as
+ * well.
+ */
+static bool lists_function(struct op_symbol_filter *filter, const op_strings *list,
+			   const struct op_image_ref *image_ref, const struct op_function *function)
 {
-	return is_listed(filter, &filter->options->focus, name);
+	const bool has_name = function && function->name;
+
+	return (has_name && is_listed(filter, list, function->name)) ||
+	       ((!has_name || function->unnamed) && is_listed(filter, list, image_ref->path));
+}
+
+bool op_symbol_filter_focuses(struct op_symbol_filter *filter, const struct op_image_ref *image_ref,
+			      const struct op_function *function)
+{
+	return lists_function(filter, &filter->options->focus, image_ref, function);
 }
 
 bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_image_ref *image_ref,
 			    const struct op_function *function)
 {
 	const struct op_profile_options *options = filter->options;
-	/* Reports show unnamed code under its image's path, so filters match that path. */
 	const char *name = function && function->name ? function->name : image_ref->path;
 	const char *verdict = op_intmap_get(&filter->verdicts, (uintptr_t)name);
 
 	if (!verdict) {
-		bool included = !options->included_symbols.len ||
-				is_listed(filter, &options->included_symbols, name);
+		const bool included =
+			!options->included_symbols.len ||
+			lists_function(filter, &options->included_symbols, image_ref, function);
+		const bool excluded =
+			lists_function(filter, &options->excluded_symbols, image_ref, function);
 
-		verdict = included && !is_listed(filter, &options->excluded_symbols, name) ? KEEP :
-											     DROP;
+		verdict = included && !excluded ? KEEP : DROP;
 		/* The map is only a cache, so a failure to add to it does no harm. */
 		op_intmap_put(&filter->verdicts, (uintptr_t)name, (void *)verdict);
 	}

@@ -18,5 +18,6 @@ void op_symbol_filter_deinit(struct op_symbol_filter *filter);
 bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_image_ref *image_ref,
 			    const struct op_function *function);
 
-/** Does --focus list the mangled @name? A name without parameters matches every overload. */
-bool op_symbol_filter_focuses(struct op_symbol_filter *filter, const char *name);
+/** Does --focus list @function? A name without parameters matches every overload. */
+bool op_symbol_filter_focuses(struct op_symbol_filter *filter, const struct op_image_ref *image_ref,
+			      const struct op_function *function);

@@ -54,9 +54,11 @@ static bool mark_frames(struct focus *focus)
 		return false;
 	for (size_t i = 0; i < names->functions.len; i++) {
 		const struct op_call_function *function = names->functions.items[i];
+		const struct op_function inlined = { .name = function->symbol };
 
-		focus->functions[i] = op_symbol_filter_focuses(
-			&focus->filter, function->symbol ?: function->image_ref->path);
+		focus->functions[i] =
+			op_symbol_filter_focuses(&focus->filter, function->image_ref,
+						 function->inlined ? &inlined : function->function);
 	}
 	for (size_t i = 0; i < count; i++) {
 		const struct op_call_address *address =
@@ -74,18 +76,17 @@ static bool mark_frames(struct focus *focus)
 static void filter_flat(struct focus *focus, struct op_bucket *bucket)
 {
 	const struct op_image_ref *image_ref = bucket->key.image_ref;
-	const char *last = NULL;
+	const struct op_function *last = NULL;
 	bool wanted = false;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < bucket->addresses.entries.len; i++) {
 		struct op_entry entry = bucket->addresses.entries.items[i];
 		const struct op_function *function = op_image_function(image_ref->image, entry.key);
-		const char *name = function && function->name ? function->name : image_ref->path;
 
-		if (name != last)
-			wanted = op_symbol_filter_focuses(&focus->filter, name);
-		last = name;
+		if (!i || function != last)
+			wanted = op_symbol_filter_focuses(&focus->filter, image_ref, function);
+		last = function;
 		if (wanted)
 			bucket->addresses.entries.items[kept++] = entry;
 	}

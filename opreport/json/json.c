@@ -153,6 +153,8 @@ void json_add_function(struct report *report, const struct op_row *row)
 
 	op_json_string(json, "symbol",
 		       row->inlined || (function && function->name) ? row->name : NULL);
+	if (function && function->unnamed)
+		op_json_bool(json, "unnamed", true);
 	if (options_need_stacks(report->options))
 		op_json_bool(json, "inlined", row->inlined);
 	add_source(report, row->source);

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libimage/elf/frame_ranges.h"
+
+#include "libutil/cursor.h"
+
+/* A pointer's encoding has its size in the low four bits, and what it is relative to above them. */
+enum {
+	POINTER_WORD = 0x00,
+	POINTER_U32 = 0x03,
+	POINTER_U64 = 0x04,
+	POINTER_S32 = 0x0b,
+	POINTER_S64 = 0x0c,
+	POINTER_SIZE_BITS = 0x0f,
+	POINTER_PC_RELATIVE = 0x10,
+	POINTER_UNKNOWN = 0xff,
+};
+
+/* All that is read of an entry lies in its first bytes. */
+enum { ENTRY_HEAD_BYTES = 64, PIECE_BYTES = 16384 };
+
+struct table {
+	const struct op_elf *elf;
+	uint64_t offset, address, size;
+	/* The piece of the table that is in memory. */
+	uint64_t piece_start;
+	size_t piece_len;
+	uint8_t piece[PIECE_BYTES];
+	/* The common entry that the last function referred to. Most functions share one. */
+	uint64_t common_at;
+	uint8_t encoding;
+};
+
+static struct op_cursor cursor_over(const struct op_elf *elf, const uint8_t *bytes, size_t len)
+{
+	struct op_cursor cursor = op_cursor_over(bytes, len);
+
+	cursor.big_endian = elf->big_endian;
+	return cursor;
+}
+
+static uint64_t read_number(const struct op_elf *elf, struct op_cursor *in, uint8_t encoding)
+{
+	switch (encoding & POINTER_SIZE_BITS) {
+	case POINTER_WORD:
+		return elf->is_64 ? op_cursor_u64(in) : op_cursor_u32(in);
+	case POINTER_U32:
+		return op_cursor_u32(in);
+	case POINTER_S32:
+		return (uint64_t)(int32_t)op_cursor_u32(in);
+	case POINTER_U64:
+	case POINTER_S64:
+		return op_cursor_u64(in);
+	default:
+		in->failed = true;
+		return 0;
+	}
+}
+
+/* @address is where the first byte of @in lies. */
+static uint64_t read_pointer(const struct op_elf *elf, struct op_cursor *in, uint8_t encoding,
+			     uint64_t address)
+{
+	const uint64_t base = encoding & POINTER_PC_RELATIVE ? address + in->pos : 0;
+	const uint64_t pointer = base + read_number(elf, in, encoding);
+
+	in->failed |= (encoding & ~(POINTER_SIZE_BITS | POINTER_PC_RELATIVE)) != 0;
+	return elf->is_64 ? pointer : (uint32_t)pointer;
+}
+
+/* A file without section headers still has .eh_frame_hdr, which says where the table begins. */
+static bool find_through_index(struct table *table)
+{
+	const struct op_elf *elf = table->elf;
+	const GElf_Phdr *index = op_elf_segment_of_type(elf, PT_GNU_EH_FRAME);
+	uint8_t head[12];
+
+	if (!index || op_elf_read(elf, index->p_offset, sizeof(head), NULL, head) < 0)
+		return false;
+	struct op_cursor in = cursor_over(elf, head, sizeof(head));
+
+	op_cursor_u32(&in); /* the version, and three encodings of which the first is needed */
+	table->address = read_pointer(elf, &in, head[1], index->p_vaddr);
+	if (in.failed || !op_elf_address_offset(elf, table->address, &table->offset) ||
+	    table->offset > elf->size)
+		return false;
+	table->size = elf->size - table->offset;
+	return true;
+}
+
+static struct op_cursor entry_head(struct table *table, uint64_t at)
+{
+	const size_t len = (size_t)OP_MIN(table->size - at, (uint64_t)ENTRY_HEAD_BYTES);
+
+	if (at + len > table->piece_start + table->piece_len) {
+		table->piece_start = at;
+		table->piece_len = (size_t)OP_MIN(table->size - at, (uint64_t)PIECE_BYTES);
+		if (op_elf_read(table->elf, table->offset + at, table->piece_len, NULL,
+				table->piece) < 0)
+			return cursor_over(table->elf, NULL, 0);
+	}
+	return cursor_over(table->elf, table->piece + (at - table->piece_start), len);
+}
+
+/* How the functions that refer to the common entry at @at encode their addresses. */
+static uint8_t read_encoding(const struct table *table, uint64_t at)
+{
+	uint8_t head[ENTRY_HEAD_BYTES];
+	const size_t len = (size_t)OP_MIN(table->size - at, (uint64_t)sizeof(head));
+	struct op_cursor in = cursor_over(table->elf, head, len);
+
+	if (op_elf_read(table->elf, table->offset + at, len, NULL, head) < 0 ||
+	    !op_cursor_u32(&in) || op_cursor_u32(&in))
+		return POINTER_UNKNOWN;
+	const uint8_t version = op_cursor_u8(&in);
+	const char *letters = op_cursor_string(&in);
+
+	if (in.failed || (letters[0] && letters[0] != 'z'))
+		return POINTER_UNKNOWN;
+	op_cursor_varint(&in); /* the alignment of code */
+	op_cursor_varint(&in); /* the alignment of data */
+	op_cursor_bytes(&in, version == 1); /* the return address's register */
+	if (version != 1)
+		op_cursor_varint(&in);
+	/* Each letter announces one field, in the same order. */
+	for (const char *letter = letters; *letter && !in.failed; letter++) {
+		if (*letter == 'z')
+			op_cursor_varint(&in);
+		else if (*letter == 'L')
+			op_cursor_u8(&in);
+		else if (*letter == 'P')
+			read_number(table->elf, &in, op_cursor_u8(&in));
+		else if (*letter == 'R' && op_cursor_left(&in))
+			return op_cursor_u8(&in);
+		else if (*letter != 'S')
+			return POINTER_UNKNOWN;
+	}
+	return in.failed ? POINTER_UNKNOWN : POINTER_WORD;
+}
+
+void op_elf_each_frame_range(const struct op_elf *elf,
+			     void (*visit)(void *context, uint64_t start, uint64_t size),
+			     void *context)
+{
+	const GElf_Shdr *section = op_elf_section_named(elf, ".eh_frame");
+	const bool has_section = op_elf_has_bytes(elf, section);
+	struct table table = { elf, .common_at = UINT64_MAX };
+
+	if (has_section) {
+		table.offset = section->sh_offset;
+		table.address = section->sh_addr;
+		table.size = section->sh_size;
+	} else if (section || !find_through_index(&table)) {
+		return;
+	}
+	for (uint64_t at = 0, len; at < table.size; at += sizeof(uint32_t) + len) {
+		struct op_cursor in = entry_head(&table, at);
+
+		len = op_cursor_u32(&in);
+		/* A length of 0 marks the end, but tools that rewrite a binary append after it. */
+		if (in.failed || len > table.size - at - in.pos || (!len && !has_section))
+			return;
+		in.len = (size_t)OP_MIN((uint64_t)in.len, in.pos + len);
+		/* A function's entry gives the distance back to its common entry, which has 0 here.
+		 */
+		const uint64_t here = at + in.pos, distance = op_cursor_u32(&in);
+
+		if (!distance || distance > here)
+			continue;
+		if (here - distance != table.common_at) {
+			table.common_at = here - distance;
+			table.encoding = read_encoding(&table, table.common_at);
+		}
+		const uint64_t start = read_pointer(elf, &in, table.encoding, table.address + at);
+		const uint64_t size = read_number(elf, &in, table.encoding);
+
+		if (!in.failed && size && size <= UINT64_MAX - start)
+			visit(context, start, size);
+	}
+}
