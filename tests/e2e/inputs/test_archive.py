@@ -407,7 +407,7 @@ def test_debuginfod_is_asked_only_when_set_and_never_believed(user, operf, workl
 
     def functions():
         """A stripped binary can still name its PLT stubs."""
-        found = names(user.report("-l", "archive:bare.opar"), program)
+        found = names(user.report("-l", "--merge=unnamed", "archive:bare.opar"), program)
         return {name for name in found if name and not name.endswith("@plt")}
 
     path = f"/buildid/{build_id}/debuginfo"

@@ -30,9 +30,10 @@ def test_any_layout_and_any_symbol_table(stage, recorder, case):
 
 @each_recorder
 def test_stripped_code_is_given_to_no_neighbour(stage, recorder):
-    totals = in_programs(stage.result(recorder, "split_stripped")).totals("symbol")
-    assert totals[None] > 100
-    assert all(name.endswith("@plt") for name in totals if name), totals
+    report = in_programs(stage.result(recorder, "split_stripped"))
+    assert report.where(unnamed=True).samples > 100
+    named = report.select(lambda row: "unnamed" not in row).totals("symbol")
+    assert all(name.endswith("@plt") for name in named if name), named
 
 
 def test_a_label_does_not_reach_over_a_stripped_function(user, operf):
@@ -43,8 +44,8 @@ def test_a_label_does_not_reach_over_a_stripped_function(user, operf):
         int main(void) { hidden(); }""")
     user.run("gcc", "-O1", "-fno-toplevel-reorder", f"-I{machine.SOURCE}", "-Wl,-x", "-o", "label",
              "label.c")
-    totals = in_programs(operf("./label")).totals("symbol")
-    assert totals[None] > 50 and not totals["label"], totals
+    report = in_programs(operf("./label"))
+    assert report.where(unnamed=True).samples > 50 and not report.where(symbol="label").rows
 
 
 @each_recorder

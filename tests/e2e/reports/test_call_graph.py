@@ -199,7 +199,7 @@ def test_odd_names(user, operf, workloads):
 
 def test_unnamed_frames_show_their_image(user, operf, workloads):
     operf(*STACKS, workloads("split_stripped"), 50)
-    assert folded(user).most_common(1)[0][0].endswith(";[split_stripped]")
+    assert folded(user, "--merge=unnamed").most_common(1)[0][0].endswith(";[split_stripped]")
 
 
 def test_flat_samples_export_but_have_no_call_graph(user, operf, workloads):

@@ -123,7 +123,7 @@ def test_stripped_code_is_shown_without_names(user, machine, flags):
     theirs = objdump(build(user, COMPILERS[machine], flags=flags))
     first, second = list(theirs)[:2]
     sample(user, build(user, COMPILERS[machine], flags=[*flags, "-s"]), [second] * 3)
-    ours = listing(user)
+    ours = listing(user, "--merge=unnamed")
     assert by_address(ours) == {second: 3} and "(no symbol) total:" in ours
     assert min(instructions(ours)) == (first if flags else second)
     assert instructions(ours)[second] == theirs[second].split(" <")[0]

@@ -126,7 +126,7 @@ def test_names_need_no_binary_and_lines_need_the_right_one(user, split, workload
 def test_a_debug_file_that_comes_later_adds_names(user, operf, workloads):
     program = workloads("split_buildid")
     assert not operf(*FAST, program, 100).totals("symbol").keys() & SPLIT_TRUTH.keys()
-    assert symbol_names(user, "-x")[0] == str(program)
+    assert symbol_names(user, "-x")[0].startswith(f"{program.name}+0x")
     assert set(symbol_names(user, "-x", "-p", workloads.dir / "debug")) >= SPLIT_TRUTH.keys()
 
 
