@@ -6,6 +6,8 @@
  */
 #include "libformat/select/expansion.h"
 
+#include <inttypes.h>
+
 #include "libutil/cleanup.h"
 #include "libutil/intmap.h"
 #include "libutil/text.h"
@@ -23,6 +25,7 @@ enum {
 /* Roughly the bytes of memory that the hungriest command takes for each thing. */
 enum {
 	COST_OF_BYTE = 4, /* of a payload: text is copied several times on its way */
+	COST_OF_COMMIT_BYTE = 32, /* a few bytes name a file, which then needs some hundreds */
 	COST_OF_LABEL = 32,
 	COST_OF_EVENT = 512,
 	COST_OF_COUNTER = 32,
@@ -186,20 +189,27 @@ static int read_limit(struct op_error *err, uint64_t *ret)
 	return 0;
 }
 
-static int refuse(struct op_input *worst, uint64_t limit, struct op_error *err)
+static int refuse(const char *name, uint64_t stored, bool alone, uint64_t limit,
+		  struct op_error *err)
 {
-	const struct op_input_status *status = op_input_status(worst);
-	const uint64_t stored = status->records.stored + status->binaries.stored;
+	const int result =
+		op_fail(err, EFBIG, "%s is only %s, but%s it expands past the limit of %s", name,
+			op_format_size(stored).text, alone ? "" : " with the other inputs",
+			op_format_size(limit).text);
 
 	return op_hint(
-		err,
-		op_fail(err, EFBIG, "%s is only %s, but%s it expands past the limit of %s",
-			worst->name, op_format_size(stored).text,
-			status->excess > limit ? "" : " with the other inputs",
-			op_format_size(limit).text),
-		"It could use up memory or disk. If you trust it, raise the limit, as with " LIMIT_VARIABLE
-		"=%lluG in the environment.",
-		(unsigned long long)((limit >> 30) + 1) * 4);
+		err, result,
+		"It could use up memory or disk. If you trust it, raise the limit, as with %s=%" PRIu64
+		"G in the environment.",
+		LIMIT_VARIABLE, ((limit >> 30) + 1) * 4);
+}
+
+static int refuse_input(struct op_input *input, uint64_t limit, struct op_error *err)
+{
+	const struct op_input_status *status = op_input_status(input);
+
+	return refuse(input->name, status->records.stored + status->binaries.stored,
+		      status->excess > limit, limit, err);
 }
 
 int op_check_expansion(struct op_input *const *inputs, size_t count, struct op_error *err)
@@ -216,7 +226,18 @@ int op_check_expansion(struct op_input *const *inputs, size_t count, struct op_e
 		if (!worst || status->excess > op_input_status(worst)->excess)
 			worst = inputs[i];
 		if (total > limit)
-			return refuse(worst, limit, err);
+			return refuse_input(worst, limit, err);
 	}
 	return 0;
+}
+
+int op_check_commit_expansion(const char *name, uint64_t stored, uint64_t unpacked,
+			      struct op_error *err)
+{
+	const uint64_t excess = beyond(unpacked * COST_OF_COMMIT_BYTE, stored * ALLOWED_RATIO);
+	uint64_t limit = 0;
+
+	if (excess)
+		OP_TRY(read_limit(err, &limit));
+	return excess > limit ? refuse(name, stored, true, limit, err) : 0;
 }

@@ -13,3 +13,10 @@
  * being read.
  */
 int op_check_expansion(struct op_input *const *inputs, size_t count, struct op_error *err);
+
+/**
+ * A session's commits are applied before it is an input. Fail in the same way if @unpacked bytes of
+ * them are too many for the journal @name, which has @stored bytes.
+ */
+int op_check_commit_expansion(const char *name, uint64_t stored, uint64_t unpacked,
+			      struct op_error *err);

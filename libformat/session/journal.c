@@ -6,6 +6,7 @@
 
 #include "libformat/check.h"
 #include "libformat/codec/fields.h"
+#include "libformat/select/expansion.h"
 #include "libutil/cleanup.h"
 #include "libutil/text.h"
 
@@ -229,6 +230,7 @@ int op_journal_parse(const struct op_buffer *content, const char *name, struct o
 	struct op_cursor file = op_cursor_over(content->data, content->len);
 	struct faults faults = { 0 };
 	struct op_error *fault = &faults.latest;
+	uint64_t commit_bytes = 0;
 
 	OP_TRY(note(&faults, op_read_file_header(&file, OP_FILE_JOURNAL, name, fault), err));
 	journal->damaged = faults.any;
@@ -240,6 +242,9 @@ int op_journal_parse(const struct op_buffer *content, const char *name, struct o
 		OP_TRY(note(&faults, result, err));
 		if (result || chunk.kind != OP_CHUNK_COMMIT)
 			continue;
+		if (chunk.raw_len <= OP_LIMIT_PAYLOAD)
+			commit_bytes += chunk.raw_len;
+		OP_TRY(op_check_commit_expansion(name, content->len, commit_bytes, err));
 		OP_TRY(note(&faults, apply_commit(journal, &unpacker, &chunk, fault), err));
 		/*
 		 * Bad bytes count as damage only once a commit follows them. At the end of the

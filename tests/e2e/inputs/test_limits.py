@@ -149,6 +149,15 @@ def test_a_journal(user, refusal):
     assert f"{journal.relative_to(user.home)} is larger than the limit" in refusal("opreport")
 
 
+def test_a_journal_of_commits_that_expand_too_far(user, refusal):
+    head, size = varint(1 << 24), 60 << 20
+    commit = chunk(chunks.COMMIT, bomb(size, head, b"\1"), len(head) + size)
+    journal = user.session_dir / "samples/current/journal"
+    journal.parent.mkdir(parents=True)
+    journal.write_bytes(chunks.file_header(chunks.JOURNAL) + commit * 20)
+    assert "journal is only" in refusal("opreport")
+
+
 def test_oprofiles_files(user, refusal):
     session = oprofile.Session(user.session_dir)
     path = session.add("{root}/bin/sh", "{root}/bin/sh", [(16, 1)])
