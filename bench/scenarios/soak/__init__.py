@@ -34,14 +34,15 @@ def run_loads(setting: Setting, loads: Loads, watch: Watch) -> None:
     rounds = max(2, round(setting.seconds / (TURN_SECONDS * len(turns))))
     for number in range(rounds):
         for name, load in turns.items():
-            # A restart would hide a leak, so the last daemon lives through a third of the run.
-            watch.begin(name, may_kill=number < rounds * 2 // 3)
+            # A restart would hide a leak, so the last daemon lives through a third of the run,
+            # unless the run is so short that it has seen no compaction by then.
+            watch.begin(name, may_kill=number < rounds * 2 // 3 or not watch.kills)
             load(time.monotonic() + setting.seconds / (rounds * len(turns)))
             tell(watch, began)
     # Samples are sure to have been at risk only if a compaction follows them.
     watch.begin("newest", may_kill=False)
     loads.mark(MARK_SECONDS)
-    shrinks, deadline = watch.shrinks, time.monotonic() + TURN_SECONDS
+    shrinks, deadline = watch.shrinks, time.monotonic() + 3 * TURN_SECONDS
     while watch.shrinks == shrinks and time.monotonic() < deadline:
         loads.stacks(time.monotonic() + 1)
     tell(watch, began)
