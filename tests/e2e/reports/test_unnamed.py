@@ -102,7 +102,8 @@ def test_a_comparison_pairs_them_only_within_one_build(user, recorded):
         return [row for row in json.loads(text)["rows"] if row["image"] == str(recorded.path)]
 
     user.run("operf", recorded.path, 400)
-    paired = {row["symbol"] for row in compared() if row["old"]["samples"] and row["new"]["samples"]}
+    paired = {row["symbol"] for row in compared()
+              if row["old"]["samples"] and row["new"]["samples"]}
     assert paired >= set(recorded.truth)
     # Only the build-id differs, so every function is where it was, and would pair by its label.
     Stripped(user.home, "-Wl,--build-id=0x1234567890")
