@@ -1,19 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * grow SESSION_DIR images|processes|threads|symbols|stacks|flushes COUNT: replays a recording with
- * that many of one thing through the collector, and writes it as a session. Flushes are 30 s apart,
- * end now, and hold stacks that rarely repeat.
+ * grow SESSION_DIR WHAT COUNT: replays a recording with that many of one thing through the
+ * collector, and writes it as a session. WHAT is images, processes, threads, symbols, stacks, maps,
+ * jit (functions in a perf map), binaries (real files, each run once) or flushes. Flushes are 30 s
+ * apart, end now, and hold stacks that rarely repeat.
  */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "libcollect/recorder/flusher.h"
 #include "libcollect/recorder/session_output.h"
 #include "libcollect/run_description.h"
+#include "libutil/cleanup.h"
 #include "libutil/clock.h"
+#include "libutil/file.h"
 #include "tests/unit/collect/made_up.h"
 
 enum { FUNCTION_BYTES = 64, STACK_FUNCTIONS = 1000, STACK_DEPTH = 12, PID = 1 };
+
+enum { GENERATED_CODE = 0x10000000, RARELY = 16 };
+
+#define SMALL_PROGRAM "/bin/true"
 
 static struct op_error err;
 
@@ -106,6 +114,97 @@ static void replay(struct op_collector *collector, const char *what, uint32_t co
 	}
 }
 
+/* The mappings go from high addresses to low, as mmap() gives them out. */
+static void replay_maps(struct op_collector *collector, uint32_t count)
+{
+	run_program(collector, PID, 0);
+	for (uint64_t i = count; i > 0; i--) {
+		const uint64_t start = GENERATED_CODE + i * 0x2000;
+		const struct op_sample sample = sample_at(PID, start);
+
+		apply(collector, map_change(PID, start, start + 0x1000, 0, ""));
+		if (i % RARELY == 0)
+			op_collector_sample(collector, &sample);
+	}
+}
+
+/* A perf map is believed only if its process exists, so this process poses as the JIT. */
+static void replay_jit(struct op_collector *collector, uint32_t count)
+{
+	const uint32_t pid = (uint32_t)getpid();
+	const uint64_t end = GENERATED_CODE + (uint64_t)count * FUNCTION_BYTES;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%" PRIu32 ".map", pid);
+	unlink(path);
+	FILE *map = fopen(path, "wxe");
+
+	check(map);
+	for (uint64_t start = GENERATED_CODE; start < end; start += FUNCTION_BYTES)
+		fprintf(map, "%" PRIx64 " %x generated_%" PRIx64 "\n", start, FUNCTION_BYTES, start);
+	check(fclose(map) == 0);
+	run_program(collector, pid, 0);
+	apply(collector, map_change(pid, GENERATED_CODE, end, 0, ""));
+	for (uint64_t address = GENERATED_CODE; address < end; address += RARELY * FUNCTION_BYTES) {
+		const struct op_sample sample = sample_at(pid, address);
+
+		op_collector_sample(collector, &sample);
+	}
+	const bool has_names = op_collector_read_jit_names(collector);
+
+	unlink(path);
+	check(has_names);
+}
+
+static void run_binary(struct op_collector *collector, uint32_t pid, const char *path,
+		       const struct op_buffer *content, uint64_t time)
+{
+	OP_AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	const struct op_sample sample = sample_at(pid, 0x2400);
+	struct op_change map = map_change(pid, 0, content->len, 0, path);
+	struct op_change exit = task_change(OP_CHANGE_EXIT, pid, pid, 0);
+	struct stat status;
+
+	check(fd >= 0 && op_write_all(fd, content->data, content->len) == 0 &&
+	      fstat(fd, &status) == 0);
+	map.map = (struct op_map){ .end = content->len,
+				   .path = path,
+				   .device = status.st_dev,
+				   .inode = status.st_ino,
+				   .fd = &fd };
+	exit.time = time;
+	apply(collector, task_change(OP_CHANGE_EXEC, pid, pid, 0));
+	apply(collector, map);
+	op_collector_sample(collector, &sample);
+	apply(collector, exit);
+	unlink(path);
+}
+
+/* Copies of one program with different build-ids run 1 ms apart, with a live recorder's upkeep. */
+static void replay_binaries(struct op_collector *collector, const char *directory, uint32_t count)
+{
+	enum { REAP_EVERY = 250, RELEASE_EVERY = 5000 };
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
+	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
+	char path[PATH_MAX];
+
+	check(op_binary_open(SMALL_PROGRAM, &err, &binary) == 0 &&
+	      op_read_file(AT_FDCWD, SMALL_PROGRAM, 1 << 24, &err, &content) == 0);
+	const struct op_id *id = &op_binary_image(binary)->id;
+	void *build_id = memmem(content.data, content.len, id->bytes, id->len);
+
+	check(build_id);
+	for (uint32_t i = 1; i <= count; i++) {
+		memcpy(build_id, &i, sizeof(i));
+		snprintf(path, sizeof(path), "%s/program-%" PRIu32, directory, i);
+		run_binary(collector, PID + i, path, &content, i * OP_NS_PER_MS);
+		if (i % REAP_EVERY == 0)
+			op_collector_reap(collector, i * OP_NS_PER_MS);
+		if (i % RELEASE_EVERY == 0)
+			check(op_collector_release_files(collector, &err) == 0);
+	}
+}
+
 static void replay_flushes(struct op_flusher *flusher, uint32_t count)
 {
 	enum { STACKS_A_FLUSH = 20000, INTERVAL_SECONDS = 30 };
@@ -132,7 +231,8 @@ int main(int argc, char **argv)
 	check(argc == 4);
 	const uint32_t count = (uint32_t)strtoul(argv[3], NULL, 10);
 	const struct op_recorder_options where = { argv[1], .access.group = (gid_t)-1 };
-	const struct op_collector_options options = { .by_thread = !strcmp(argv[2], "processes") };
+	const struct op_collector_options options = { .by_thread = !strcmp(argv[2], "processes"),
+		.jit_names = !strcmp(argv[2], "jit") };
 
 	check(op_collector_create(&options, &err, &flusher.collector) == 0);
 	check(op_session_output_open(&session, &where, -1, &err) == 0);
@@ -141,7 +241,14 @@ int main(int argc, char **argv)
 		return 0;
 	}
 	op_flusher_begin_run(&flusher, op_new_run_id(), op_instant_now());
-	replay(flusher.collector, argv[2], count);
+	if (!strcmp(argv[2], "maps"))
+		replay_maps(flusher.collector, count);
+	else if (!strcmp(argv[2], "jit"))
+		replay_jit(flusher.collector, count);
+	else if (!strcmp(argv[2], "binaries"))
+		replay_binaries(flusher.collector, argv[1], count);
+	else
+		replay(flusher.collector, argv[2], count);
 	check(op_flusher_flush(&flusher, op_instant_now(), true, &err) == 0);
 	return 0;
 }

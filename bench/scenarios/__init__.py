@@ -7,7 +7,7 @@ from setting import Setting
 from table import Table
 
 from . import (budgets, call_graphs, counting, endurance, merging, overhead, recording, replays,
-               soak)
+               scaling, soak)
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -18,6 +18,7 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "regions": overhead.regions,
     "hot-path": replays.hot_path,
     "growth": replays.growth,
+    "scaling": scaling.scaling,
     "many-archives": merging.many_archives,
     "churn": endurance.churn,
     "idle": endurance.idle,

@@ -23,7 +23,7 @@ __attribute__((cold)) struct op_process *op_look_up_process(struct op_collector 
 	if (!process)
 		return NULL;
 	process->next_lookup = sample->time + PROCESS_LOOKUP_INTERVAL;
-	if (sample->kind != OP_SAMPLE_USER && !process->space.mappings.len)
+	if (sample->kind != OP_SAMPLE_USER && !process->space.len)
 		process->ended = sample->time + KERNEL_THREAD_MEMORY;
 	return process;
 }

@@ -12,14 +12,22 @@ struct op_mapping {
 	bool anonymous;
 };
 
-/** A zeroed address space is empty. It holds a reference to each mapping's mapped image. */
+typedef OP_ARRAY(struct op_mapping) op_mapping_group;
+
+/**
+ * A zeroed address space is empty. It holds a reference to each mapping's mapped image.
+ *
+ * The mappings are sorted and disjoint. They are kept in short groups, so that a new one moves only
+ * its neighbours however many there are. Most processes have a single group.
+ */
 struct op_address_space {
-	OP_ARRAY(struct op_mapping) mappings; /* sorted and disjoint */
+	OP_ARRAY(op_mapping_group) groups; /* none is empty */
+	size_t len; /* of all the groups together */
 };
 
 void op_address_space_deinit(struct op_address_space *space);
 
-/* These return false when memory runs out, and leave @space as it was. */
+/* These return false when memory runs out. Mapping and unmapping then leave @space as it was. */
 
 /** The kernel reports no munmap, so a new mapping trims whatever it overlaps. */
 bool op_address_space_map(struct op_address_space *space, const struct op_mapping *mapping);
@@ -29,26 +37,36 @@ bool op_address_space_unmap(struct op_address_space *space, uint64_t start, uint
  * child's code there may come to differ from the parent's.
  */
 bool op_address_space_fork(struct op_address_space *child, const struct op_address_space *parent);
+/** Copy @from's mappings, as they are, into the empty @to. */
+bool op_address_space_copy(struct op_address_space *to, const struct op_address_space *from);
 
-/** The index of the first mapping that ends after @address. */
-static inline size_t op_address_space_search(const struct op_address_space *space, uint64_t address)
+/** The first group that ends after @address, or else the last one. @space must not be empty. */
+static inline op_mapping_group *op_address_space_group(const struct op_address_space *space,
+						       uint64_t address)
 {
-	const struct op_mapping *mappings = space->mappings.items;
-	size_t low = 0;
+	op_mapping_group *groups = space->groups.items;
 
-	/* This binary search has no branch, because the CPU cannot predict sample addresses. */
-	for (size_t len = space->mappings.len; len; len /= 2)
-		low += (len - len / 2) & -(size_t)(mappings[low + len / 2].end <= address);
-	return low;
+	return groups + OP_SEARCH(i, space->groups.len - 1,
+				  groups[i].items[groups[i].len - 1].end <= address);
+}
+
+/** The first mapping that ends after @address, or NULL. Valid until @space changes. */
+static inline struct op_mapping *op_address_space_next(const struct op_address_space *space,
+						       uint64_t address)
+{
+	if (!space->len)
+		return NULL;
+	const op_mapping_group *group = op_address_space_group(space, address);
+	const size_t at = OP_SEARCH(i, group->len, group->items[i].end <= address);
+
+	return at < group->len ? &group->items[at] : NULL;
 }
 
 /** The mapping that holds @address, or NULL. Valid until @space changes. */
 static inline struct op_mapping *op_address_space_find(const struct op_address_space *space,
 						       uint64_t address)
 {
-	size_t at = op_address_space_search(space, address);
+	struct op_mapping *mapping = op_address_space_next(space, address);
 
-	if (at == space->mappings.len || space->mappings.items[at].start > address)
-		return NULL;
-	return &space->mappings.items[at];
+	return mapping && mapping->start <= address ? mapping : NULL;
 }

@@ -24,22 +24,12 @@ void op_data_space_deinit(struct op_data_space *space)
 	*space = (struct op_data_space){ 0 };
 }
 
-static bool copy_mappings(struct op_address_space *to, const struct op_address_space *from)
-{
-	for (size_t i = 0; i < from->mappings.len; i++) {
-		if (!op_array_push(&to->mappings, from->mappings.items[i]))
-			return false;
-		op_mapped_image_hold(from->mappings.items[i].mapped);
-	}
-	return true;
-}
-
 bool op_data_space_fork(struct op_data_space *child, const struct op_data_space *parent)
 {
 	child->program_end = parent->program_end;
 	child->has_heap = parent->has_heap;
-	return copy_mappings(&child->memory, &parent->memory) &&
-	       copy_mappings(&child->images, &parent->images);
+	return op_address_space_copy(&child->memory, &parent->memory) &&
+	       op_address_space_copy(&child->images, &parent->images);
 }
 
 /*
@@ -57,9 +47,10 @@ static bool belongs_to(const struct op_mapping *segment, const struct op_map *ma
 
 static bool forget_image(struct op_address_space *images, struct op_mapping of)
 {
-	for (size_t i = images->mappings.len; i-- > 0;) {
-		const struct op_mapping *segment = &images->mappings.items[i];
+	uint64_t address = 0;
 
+	for (const struct op_mapping *segment; (segment = op_address_space_next(images, address));) {
+		address = segment->end;
 		if (segment->mapped.image_path == of.mapped.image_path &&
 		    segment->start - segment->offset == of.start - of.offset &&
 		    !op_address_space_unmap(images, segment->start, segment->end))
@@ -75,18 +66,19 @@ static bool forget_image(struct op_address_space *images, struct op_mapping of)
 static bool forget_replaced_images(struct op_address_space *images, const struct op_map *map,
 				   const struct op_image_path *image_path)
 {
-	size_t at = op_address_space_search(images, map->start);
+	uint64_t address = map->start;
 
-	while (at < images->mappings.len && images->mappings.items[at].start < map->end) {
-		const struct op_mapping segment = images->mappings.items[at++];
+	for (const struct op_mapping *next;
+	     (next = op_address_space_next(images, address)) && next->start < map->end;) {
+		const struct op_mapping segment = *next;
 
+		address = segment.end;
 		if (belongs_to(&segment, map, image_path))
 			continue;
 		if (segment.mapped.file->is_program)
 			return op_address_space_unmap(images, map->start, map->end);
 		if (!forget_image(images, segment))
 			return false;
-		at = op_address_space_search(images, map->start);
 	}
 	return true;
 }
@@ -198,12 +190,10 @@ static bool extends_stack(const struct op_mapping *above, uint64_t address, uint
 const char *op_data_space_name(const struct op_data_space *space, uint64_t address,
 			       uint64_t stack_pointer)
 {
-	const size_t at = op_address_space_search(&space->memory, address);
+	const struct op_mapping *mapping = op_address_space_next(&space->memory, address);
 
-	if (!address || at == space->memory.mappings.len)
+	if (!address || !mapping)
 		return NULL;
-	const struct op_mapping *mapping = &space->memory.mappings.items[at];
-
 	if (mapping->start > address)
 		return extends_stack(mapping, address, stack_pointer) ? OP_MAPPING_STACK : NULL;
 	if (mapping->mapped.image_path)

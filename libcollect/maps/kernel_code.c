@@ -77,9 +77,10 @@ static bool map_code(struct op_kernel_code *kernel, const struct op_map *map,
  */
 static bool forget_bpf_programs(struct op_address_space *space)
 {
-	for (size_t i = space->mappings.len; i-- > 0;) {
-		const struct op_mapping *mapping = &space->mappings.items[i];
+	uint64_t address = 0;
 
+	for (const struct op_mapping *mapping; (mapping = op_address_space_next(space, address));) {
+		address = mapping->end;
 		if (mapping->mapped.image_path->image->info.kind == OP_IMAGE_BPF &&
 		    !op_address_space_unmap(space, mapping->start, mapping->end))
 			return false;
@@ -108,7 +109,7 @@ struct op_image_path *op_kernel_image(struct op_kernel_code *kernel, struct op_i
 struct op_image_path *op_kernel_unknown_code(struct op_kernel_code *kernel,
 					     struct op_images *images)
 {
-	if (!kernel->space.mappings.len)
+	if (!kernel->space.len)
 		return op_kernel_image(kernel, images);
 	if (!kernel->unknown_code)
 		kernel->unknown_code = op_image_path_hold(

@@ -27,9 +27,9 @@ static bool is_gap(const struct op_process *process, const struct op_change *cha
 		return true;
 	const struct op_address_space *space =
 		change->kind == OP_CHANGE_MAP ? &process->space : &process->data.memory;
-	size_t next = op_address_space_search(space, change->map.start);
+	const struct op_mapping *next = op_address_space_next(space, change->map.start);
 
-	return next == space->mappings.len || space->mappings.items[next].start >= change->map.end;
+	return !next || next->start >= change->map.end;
 }
 
 /* mremap() can grow anonymous code in place, so trim from @map the start that is already known. */

@@ -173,9 +173,50 @@ TEST(random_changes_give_what_the_naive_model_gives)
 	}
 }
 
+/* Short ranges make many groups of mappings, and long ones then cut across several. */
+TEST(test_thousands_of_mappings_agree_with_a_table_of_pages)
+{
+	enum { MANY_PAGES = 4000, STEPS = 20000, UNMAPPED = 0 };
+	OP_AUTO(op_address_space_deinit) struct op_address_space space = { 0 };
+	static uint64_t offsets[MANY_PAGES];
+	uint64_t seed = 1;
+	size_t most_groups = 0;
+
+	for (uint64_t step = 1; step <= STEPS; step++) {
+		const uint64_t start = next_random(&seed) % MANY_PAGES;
+		const uint64_t pages = 1 + next_random(&seed) % (step % 499 ? 3 : MANY_PAGES / 2);
+		const struct op_mapping mapping = { .start = start,
+						    .end = OP_MIN(start + pages, MANY_PAGES),
+						    .offset = step * MANY_PAGES };
+		const bool maps = step % 3;
+
+		assert_true(maps ? op_address_space_map(&space, &mapping) :
+				   op_address_space_unmap(&space, start, mapping.end));
+		for (uint64_t page = start; page < mapping.end; page++)
+			offsets[page] = maps ? mapping.offset + page - start : UNMAPPED;
+		most_groups = OP_MAX(most_groups, space.groups.len);
+		if (step % 499)
+			continue;
+		OP_AUTO(op_address_space_deinit) struct op_address_space child = { 0 };
+		size_t count = 0;
+
+		assert_true(op_address_space_fork(&child, &space));
+		for (uint64_t page = 0; page < MANY_PAGES; page++) {
+			const struct op_mapping *found = op_address_space_find(&child, page);
+
+			assert_int_equal(found ? found->offset + page - found->start : UNMAPPED,
+					 offsets[page]);
+			count += found && found->start == page;
+		}
+		assert_int_equal(space.len, count);
+	}
+	assert_true(most_groups > 10);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_thousands_of_mappings_agree_with_a_table_of_pages),
 		cmocka_unit_test(random_changes_give_what_the_naive_model_gives),
 	};
 
