@@ -141,7 +141,8 @@ static void replay_jit(struct op_collector *collector, uint32_t count)
 
 	check(map);
 	for (uint64_t start = GENERATED_CODE; start < end; start += FUNCTION_BYTES)
-		fprintf(map, "%" PRIx64 " %x generated_%" PRIx64 "\n", start, FUNCTION_BYTES, start);
+		fprintf(map, "%" PRIx64 " %x generated_%" PRIx64 "\n", start, FUNCTION_BYTES,
+			start);
 	check(fclose(map) == 0);
 	run_program(collector, pid, 0);
 	apply(collector, map_change(pid, GENERATED_CODE, end, 0, ""));
@@ -232,7 +233,7 @@ int main(int argc, char **argv)
 	const uint32_t count = (uint32_t)strtoul(argv[3], NULL, 10);
 	const struct op_recorder_options where = { argv[1], .access.group = (gid_t)-1 };
 	const struct op_collector_options options = { .by_thread = !strcmp(argv[2], "processes"),
-		.jit_names = !strcmp(argv[2], "jit") };
+						      .jit_names = !strcmp(argv[2], "jit") };
 
 	check(op_collector_create(&options, &err, &flusher.collector) == 0);
 	check(op_session_output_open(&session, &where, -1, &err) == 0);

@@ -134,6 +134,7 @@ static int start_up(struct daemon *daemon, bool paused, struct op_error *err)
 	OP_TRY(daemon->signals = op_watch_signals(0, err));
 	OP_TRY(op_plan_init(&daemon->plan, &daemon->settings, OP_SCOPE_SYSTEM, err));
 	options->max_size = daemon->settings.max_size; /* only the daemon limits a session's size */
+	options->max_rss = op_settings_max_rss(&daemon->settings);
 	options->notices = (struct op_notices){ post_notice, daemon };
 	op_log_printf(&daemon->log, "oprofiled (" PACKAGE_STRING ") starts, pid %d", (int)getpid());
 	OP_TRY(op_recorder_create(options, err, &daemon->recorder));

@@ -67,6 +67,17 @@ static int add_lines(struct op_buffer *reply, enum op_reply_kind kind, struct op
 	return 0;
 }
 
+static void report_shortages(const struct op_memory_status *memory, struct op_buffer *reply)
+{
+	for (enum op_memory_use use = 0; use < OP_MEMORY_USES; use++) {
+		if (!memory->shed[use])
+			continue;
+		const struct op_error notice = op_memory_notice(memory, use);
+
+		op_reply_add(reply, OP_REPLY_NOTICE, notice.message, notice.hint);
+	}
+}
+
 static int report_status(const struct call *call, struct op_error *err)
 {
 	const struct daemon *daemon = call->daemon;
@@ -93,8 +104,12 @@ static int report_status(const struct call *call, struct op_error *err)
 	else
 		op_buffer_printf(&notes, "Last flush: %.1f s ago\n",
 				 (double)status.since_last_flush / OP_NS_PER_SECOND);
+	op_buffer_printf(&notes, "Memory: %s of %s%s\n", op_format_size(status.memory.used).text,
+			 op_format_size(status.memory.limit).text,
+			 status.memory.limited_by_cgroup ? " (limited by the cgroup)" : "");
 	OP_TRY(add_lines(call->reply, OP_REPLY_OUTPUT, &output, err));
 	OP_TRY(add_lines(call->reply, OP_REPLY_NOTE, &notes, err));
+	report_shortages(&status.memory, call->reply);
 	if (status.write_error)
 		op_reply_add(
 			call->reply, OP_REPLY_NOTICE, status.write_error->message,

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libcollect.a
 libcollect_a_SOURCES =
+libcollect_a_SOURCES += libcollect/allowance.h
 libcollect_a_SOURCES += libcollect/options.h
 libcollect_a_SOURCES += libcollect/ring_size.c libcollect/ring_size.h
 libcollect_a_SOURCES += libcollect/run_description.c libcollect/run_description.h

@@ -59,6 +59,8 @@ struct op_recorder_options {
 	unsigned int flush_interval; /* seconds */
 	uint64_t max_size; /* of the session; 0: nothing is ever rolled up or dropped */
 	uint64_t max_memory; /* for counts that are yet to be flushed; 0: no limit */
+	uint64_t max_rss; /* for all of the process; 0: no limit, not even the cgroup's */
+	uint64_t ring_limit; /* bytes for one CPU's rings of samples; 0: no limit */
 	uint64_t ring_samples; /* the room in each CPU's ring; 0: chosen from the sampling rate */
 	uint64_t ring_headroom; /* drain when this few samples still fit; 0: half the ring */
 

@@ -48,8 +48,10 @@ struct op_ring_size op_ring_size(const struct op_recorder_options *options,
 						  usual_bytes(need);
 	uint64_t headroom = options->ring_headroom * need->sample_bytes;
 	uint32_t bytes = need->least;
+	/* Each event has a ring of its own, unless they all share this one. */
+	const uint64_t limit = options->ring_limit * need->event_count / options->event_count;
 
-	while (bytes < wanted && bytes < need->most)
+	while (bytes < wanted && bytes < need->most && (!limit || bytes <= limit / 2))
 		bytes *= 2;
 	if (!headroom || headroom >= bytes)
 		headroom = need->copies_stacks ? bytes / 4 * 3 : bytes / 2;

@@ -13,10 +13,10 @@ const char *op_path_below(const char *path, const char *parent)
 	return rest && (!*rest || *rest == '/') ? rest : NULL;
 }
 
-static bool lists_perf_event(char *list)
+static bool lists(char *list, const char *controller)
 {
 	for (const char *item; (item = strsep(&list, ",\n"));) {
-		if (!strcmp(item, "perf_event"))
+		if (!strcmp(item, controller))
 			return true;
 	}
 	return false;
@@ -52,7 +52,7 @@ static bool parse_mount(char *line, struct op_cgroup_mount *ret)
 	const char *type = strsep(&after, " ");
 
 	strsep(&after, " ");
-	ret->v1 = !strcmp(type, "cgroup") && lists_perf_event(after);
+	ret->v1 = !strcmp(type, "cgroup") && lists(after, ret->controller);
 	if (!ret->v1 && strcmp(type, "cgroup2") != 0)
 		return false;
 	for (size_t i = 0; i < OP_COUNT_OF(fields); i++)
@@ -68,11 +68,12 @@ static bool is_better(const struct op_cgroup_mount *mount, const struct op_cgrou
 	return mount->v1 != than->v1 ? mount->v1 : strlen(mount->root) < strlen(than->root);
 }
 
-int op_cgroup_mount_find(const char *mountinfo, struct op_error *err, struct op_cgroup_mount *ret)
+int op_cgroup_mount_find_controller(const char *mountinfo, const char *controller,
+				    struct op_error *err, struct op_cgroup_mount *ret)
 {
 	OP_AUTO(fclose_at) FILE *file = fopen(mountinfo, "re");
 	OP_AUTO_FREE char *line = NULL;
-	struct op_cgroup_mount mount;
+	struct op_cgroup_mount mount = { .controller = controller };
 	size_t room = 0;
 	bool found = false;
 
@@ -87,8 +88,13 @@ int op_cgroup_mount_find(const char *mountinfo, struct op_error *err, struct op_
 	if (found)
 		return 0;
 	return op_hint(err,
-		       op_fail(err, ENOENT, "neither cgroup v2 nor v1's perf_event is mounted"),
+		       op_fail(err, ENOENT, "neither cgroup v2 nor v1's %s is mounted", controller),
 		       "Mount one, as with: mount -t cgroup2 none /sys/fs/cgroup");
+}
+
+int op_cgroup_mount_find(const char *mountinfo, struct op_error *err, struct op_cgroup_mount *ret)
+{
+	return op_cgroup_mount_find_controller(mountinfo, "perf_event", err, ret);
 }
 
 bool op_cgroup_directory(const struct op_cgroup_mount *mount, const char *path, char ret[PATH_MAX])
@@ -99,13 +105,11 @@ bool op_cgroup_directory(const struct op_cgroup_mount *mount, const char *path, 
 	return snprintf(ret, PATH_MAX, "%s/%s", mount->point, rest + strspn(rest, "/")) < PATH_MAX;
 }
 
-bool op_cgroup_of_thread(const struct op_cgroup_mount *mount, uint32_t pid, uint32_t tid,
-			 char ret[PATH_MAX])
+bool op_cgroup_read_membership(const struct op_cgroup_mount *mount, const char *membership,
+			       char ret[PATH_MAX])
 {
 	char line[PATH_MAX + 256];
-
-	snprintf(line, sizeof(line), "/proc/%" PRIu32 "/task/%" PRIu32 "/cgroup", pid, tid);
-	OP_AUTO(fclose_at) FILE *file = fopen(line, "re");
+	OP_AUTO(fclose_at) FILE *file = fopen(membership, "re");
 
 	/* Each line is NUMBER:CONTROLLERS:NAME. The line for v2 lists no controllers. */
 	while (file && fgets(line, sizeof(line), file)) {
@@ -114,8 +118,17 @@ bool op_cgroup_of_thread(const struct op_cgroup_mount *mount, uint32_t pid, uint
 		strsep(&rest, ":");
 		char *controllers = strsep(&rest, ":");
 
-		if (rest && (mount->v1 ? lists_perf_event(controllers) : !*controllers))
+		if (rest && (mount->v1 ? lists(controllers, mount->controller) : !*controllers))
 			return snprintf(ret, PATH_MAX, "%s", strsep(&rest, "\n")) < PATH_MAX;
 	}
 	return false;
+}
+
+bool op_cgroup_of_thread(const struct op_cgroup_mount *mount, uint32_t pid, uint32_t tid,
+			 char ret[PATH_MAX])
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task/%" PRIu32 "/cgroup", pid, tid);
+	return op_cgroup_read_membership(mount, path, ret);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds the cgroup hierarchy that perf_event uses: a v1 mount with that controller, else v2. */
+/* Finds the cgroup hierarchy that a controller uses: a v1 mount with that controller, else v2. */
 #pragma once
 
 #include <limits.h>
@@ -11,11 +11,16 @@
 struct op_cgroup_mount {
 	char point[PATH_MAX];
 	char root[PATH_MAX]; /* the name of the cgroup that is mounted there; "" for the top one */
+	const char *controller;
 	bool v1;
 };
 
 #define OP_MOUNTINFO "/proc/self/mountinfo"
 
+/** @controller must outlive *@ret. */
+int op_cgroup_mount_find_controller(const char *mountinfo, const char *controller,
+				    struct op_error *err, struct op_cgroup_mount *ret);
+/** Find the hierarchy of perf_event. */
 int op_cgroup_mount_find(const char *mountinfo, struct op_error *err, struct op_cgroup_mount *ret);
 
 /**
@@ -23,6 +28,10 @@ int op_cgroup_mount_find(const char *mountinfo, struct op_error *err, struct op_
  * mount point, or the directory itself.
  */
 bool op_cgroup_directory(const struct op_cgroup_mount *mount, const char *path, char ret[PATH_MAX]);
+
+/** The name of the cgroup that the file @membership, a /proc/PID/cgroup, gives for @mount. */
+bool op_cgroup_read_membership(const struct op_cgroup_mount *mount, const char *membership,
+			       char ret[PATH_MAX]);
 
 /** The name of the cgroup that a thread is in now. False if the thread is gone. */
 bool op_cgroup_of_thread(const struct op_cgroup_mount *mount, uint32_t pid, uint32_t tid,

@@ -87,6 +87,8 @@ static enum op_fate attribute_user(struct op_collector *collector, const struct 
 	if (!op_is_real_pid(sample->pid))
 		return sample->pid ? OP_FATE_NO_MAPPING : OP_FATE_OTHER_NAMESPACE;
 	if (!process || !op_locate_address(collector, process, sample, sample->address, &leaf)) {
+		if (!op_processes_may_map(&collector->maps.processes, process, 1))
+			return OP_FATE_OVER_BUDGET;
 		process = op_look_up_process(collector, sample, process);
 		if (!process ||
 		    !op_locate_address(collector, process, sample, sample->address, &leaf))

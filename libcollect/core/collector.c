@@ -189,6 +189,7 @@ void op_collector_reap(struct op_collector *collector, uint64_t time)
 int op_collector_release_files(struct op_collector *collector, struct op_error *err)
 {
 	op_jits_reap(&collector->jits);
+	op_images_age_unwind_tables(&collector->maps.images);
 	if (!op_files_age(&collector->maps.files))
 		return 0;
 	int result = name_endangered_files(collector, err);

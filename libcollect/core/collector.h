@@ -93,6 +93,23 @@ size_t op_collector_pending_bytes(const struct op_collector *collector);
 /** While it is sealed, the counts take no more memory: samples in new places are dropped. */
 void op_collector_seal(struct op_collector *collector, bool sealed);
 
+/* ---- Memory ---- */
+
+/** From now on the tables ask @allowance, which must outlive the collector, before they grow. */
+void op_collector_limit_memory(struct op_collector *collector, struct op_allowance *allowance);
+
+/** What a measurement of the process does not show, in bytes. */
+struct op_collector_memory {
+	size_t counts; /* as op_collector_pending_bytes() */
+	size_t flush_work; /* what a flush of those counts would need besides */
+	size_t in_kernel; /* for open files and their copies, which are not resident */
+};
+
+struct op_collector_memory op_collector_memory(const struct op_collector *collector);
+
+/** Free what is held for @use, which is caches or names. No sample gets a wrong name from that. */
+void op_collector_shed(struct op_collector *collector, enum op_memory_use use);
+
 /* ---- Upkeep ---- */
 
 /** Forget the processes that ended well before @time, and name the files that may now change. */

@@ -6,6 +6,7 @@ libcollect_a_SOURCES += libcollect/core/intake.c
 libcollect_a_SOURCES += libcollect/core/internal.h
 libcollect_a_SOURCES += libcollect/core/locate.c libcollect/core/locate.h
 libcollect_a_SOURCES += libcollect/core/mapping_cache.h
+libcollect_a_SOURCES += libcollect/core/memory.c
 libcollect_a_SOURCES += libcollect/core/naming.c libcollect/core/naming.h
 libcollect_a_SOURCES += libcollect/core/order.c libcollect/core/order.h
 libcollect_a_SOURCES += libcollect/core/stack.c libcollect/core/stack.h

@@ -3,6 +3,8 @@
 
 /* How many queued changes after an exec are searched for the mapping of its program. */
 enum { EXEC_LOOKAHEAD = 256 };
+/* A queue that has grown beyond this, as in a scan of /proc, is freed once it is empty. */
+enum { USUAL_MOST_CHANGES = 2048 };
 
 static int queue_change(struct op_change_sink *sink, const struct op_change *change,
 			struct op_error *err)
@@ -117,6 +119,8 @@ int op_order_run(struct op_order *order, struct op_stream *const *streams, size_
 			order->queue.len * sizeof(*order->queue.items));
 		order->applied = 0;
 	}
+	if (!order->queue.len && order->queue.capacity > USUAL_MOST_CHANGES)
+		op_array_deinit(&order->queue);
 	return result;
 }
 

@@ -46,9 +46,15 @@ void op_count_table_release(struct op_count_table *counts)
 	free_table(counts);
 	/*
 	 * The next table starts at half of this size. That saves most of the growing, yet a table
-	 * that filled the memory budget does not fill it again at once.
+	 * that filled the memory budget does not fill it again at once. After a quiet window it
+	 * starts smaller still.
 	 */
-	*counts = (struct op_count_table){ .first_cell_count = counts->cell_count / 2 };
+	size_t next_count = counts->cell_count / 2;
+
+	while (next_count > counts->len * 4)
+		next_count /= 2;
+	*counts = (struct op_count_table){ .first_cell_count = next_count,
+					   .allowance = counts->allowance };
 }
 
 /*
@@ -63,10 +69,20 @@ static size_t home_of(size_t cell_count, uint32_t series, uint64_t key)
 	return (size_t)((spread >> 32) * cell_count >> 32);
 }
 
+/* Double the table, or seal it if that is not allowed. False when memory runs out. */
 static __attribute__((noinline)) bool grow(struct op_count_table *counts)
 {
 	size_t count = counts->cells ? counts->cell_count * 2 :
 				       OP_MAX(counts->first_cell_count, (size_t)FIRST_CELL_COUNT);
+	const size_t cell_bytes =
+		sizeof(*counts->cells) + (counts->excess ? sizeof(*counts->excess) : 0);
+
+	if (!op_may_take(counts->allowance, OP_MEMORY_COUNTS, count * cell_bytes)) {
+		counts->sealed = counts->cells != NULL;
+		if (counts->sealed)
+			return true;
+		count = FIRST_CELL_COUNT;
+	}
 	OP_AUTO_FREE int64_t *excess = counts->excess ? calloc(count, sizeof(*excess)) : NULL;
 
 	if ((counts->excess && !excess) || count > INT32_MAX / sizeof(*counts->cells))

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "libcollect/allowance.h"
 #include "libutil/hash.h"
 
 /** When `count` would overflow, a further cell is used, so one (series, key) can have several. */
@@ -25,6 +26,7 @@ struct op_count_table {
 	int64_t *excess;
 	size_t cell_count, len, max_len;
 	size_t first_cell_count; /* the size to start with, from before the last release; or 0 */
+	struct op_allowance *allowance; /* or NULL; a refusal seals the table */
 	bool has_full_cells;
 	bool sealed; /* memory is short, so only keys that are already in the table are counted */
 	/* The table is larger than the caches, so a sample waits here while its cell is fetched. */

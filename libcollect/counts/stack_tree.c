@@ -17,7 +17,7 @@ void op_stack_tree_deinit(struct op_stack_tree *tree)
 {
 	op_array_deinit(&tree->nodes);
 	free(tree->slots);
-	*tree = (struct op_stack_tree){ 0 };
+	*tree = (struct op_stack_tree){ .allowance = tree->allowance };
 }
 
 static struct op_tree_slot *home_of(const struct op_stack_tree *tree, uint64_t path)
@@ -38,12 +38,17 @@ static bool make_room(struct op_stack_tree *tree, size_t node_count)
 {
 	size_t count = OP_MAX(tree->slot_count, (size_t)FIRST_SLOT_COUNT);
 
-	if (node_count > INT32_MAX / 4 || !op_array_reserve(&tree->nodes, node_count))
+	if (node_count > INT32_MAX / 4 ||
+	    !op_may_take(tree->allowance, OP_MEMORY_COUNTS,
+			 (node_count - tree->nodes.len) * sizeof(struct op_tree_node)) ||
+	    !op_array_reserve(&tree->nodes, node_count))
 		return false;
 	while (count / 4 * 3 < node_count)
 		count *= 2;
 	if (count == tree->slot_count)
 		return true;
+	if (!op_may_take(tree->allowance, OP_MEMORY_COUNTS, count * sizeof(*tree->slots)))
+		return false;
 
 	struct op_stack_tree grown = { .slots = calloc(count, sizeof(*grown.slots)), count };
 

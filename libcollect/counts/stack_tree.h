@@ -33,6 +33,7 @@ struct op_stack_tree {
 	OP_ARRAY(struct op_tree_node) nodes;
 	struct op_tree_slot *slots;
 	size_t slot_count;
+	struct op_allowance *allowance; /* or NULL */
 };
 
 void op_stack_tree_deinit(struct op_stack_tree *tree);

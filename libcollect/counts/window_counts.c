@@ -3,6 +3,10 @@
 
 #include "libutil/cleanup.h"
 
+enum { SERIES_BYTES = 96 };
+/* What naming, emitting and encoding need for each cell, node and series. */
+enum { FLUSH_BYTES_FOR_A_CELL = 80, FLUSH_BYTES_FOR_A_NODE = 48, FLUSH_BYTES_FOR_A_SERIES = 320 };
+
 void op_window_counts_init(struct op_window_counts *counts, bool by_cpu, bool by_thread)
 {
 	*counts = (struct op_window_counts){ by_cpu, by_thread,
@@ -33,15 +37,15 @@ static bool is_same_key(const struct op_series_key *a, const struct op_series_ke
 static struct op_live_series *find_series(struct op_window_counts *counts,
 					  const struct op_series_key *key, uint64_t weight)
 {
-	bool added;
-
 	if (counts->last_series && is_same_key(op_series_key_of(counts->last_series), key))
 		return counts->last_series;
-	if (counts->table.sealed)
-		return op_dict_find(&counts->series, key, sizeof(*key));
-	struct op_live_series *series = op_dict_add(&counts->series, key, sizeof(*key), &added);
+	struct op_live_series *series = op_dict_find(&counts->series, key, sizeof(*key));
 
-	if (series && added) {
+	if (series || counts->table.sealed ||
+	    !op_may_take(counts->table.allowance, OP_MEMORY_COUNTS, SERIES_BYTES))
+		return series;
+	series = op_dict_add(&counts->series, key, sizeof(*key), NULL);
+	if (series) {
 		series->period = weight;
 		key->app->counted = true;
 		if (key->image_path)
@@ -74,6 +78,13 @@ size_t op_window_counts_bytes(const struct op_window_counts *counts)
 {
 	return op_count_table_bytes(&counts->table) + op_stack_tree_bytes(&counts->stacks) +
 	       counts->series.arena.total;
+}
+
+size_t op_window_counts_flush_bytes(const struct op_window_counts *counts)
+{
+	return counts->table.len * FLUSH_BYTES_FOR_A_CELL +
+	       counts->stacks.nodes.len * FLUSH_BYTES_FOR_A_NODE +
+	       op_dict_len(&counts->series) * FLUSH_BYTES_FOR_A_SERIES;
 }
 
 static op_keys *keys_of(const struct op_intmap *wanted, const struct op_image_path *image_path)

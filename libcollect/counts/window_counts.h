@@ -55,6 +55,8 @@ enum op_fate op_window_counts_add(struct op_window_counts *counts, const struct 
 
 /** The memory that op_window_counts_clear() would give back. */
 size_t op_window_counts_bytes(const struct op_window_counts *counts);
+/** An estimate of the memory that a flush of @counts needs while it lasts. */
+size_t op_window_counts_flush_bytes(const struct op_window_counts *counts);
 
 typedef OP_ARRAY(uint64_t) op_keys;
 

@@ -199,9 +199,12 @@ static int add_samplers(struct opsample_config *config, const struct op_event_sp
 	return event->variant_count ? 0 : add_sampler(config, event, &plain, number, err);
 }
 
-static int configure(struct op_driver_reader *reader, const struct op_recorder_options *options,
+static int configure(struct driver_source *driver, const struct op_recorder_options *options,
 		     const struct op_event_spec *events, struct op_error *err)
 {
+	struct op_driver_reader *reader = &driver->reader;
+	struct op_recorder_options unlimited = *options;
+	const uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 	const size_t usual_frames = options->stack_depth ? OP_GUESSED_STACK_DEPTH : 1;
 	const size_t usual_areas = options->stack_depth ? 3 : 1;
 	const struct op_ring_need need = {
@@ -221,6 +224,9 @@ static int configure(struct op_driver_reader *reader, const struct op_recorder_o
 		.stack_depth = options->stack_depth,
 	};
 
+	unlimited.ring_limit = 0;
+	driver->source.wanted_ring_bytes = cpus * op_ring_size(&unlimited, &need).bytes;
+	driver->source.ring_bytes = cpus * ring.bytes;
 	reader->ring_size = ring.bytes;
 	reader->stacks = options->stack_depth > 0;
 	reader->event_count = options->event_count;
@@ -264,7 +270,7 @@ int op_driver_source_create(const struct op_recorder_options *options,
 	};
 	driver->notices = &options->notices;
 	driver->reader.files.device = device;
-	OP_TRY(configure(&driver->reader, options, events, err));
+	OP_TRY(configure(driver, options, events, err));
 	op_take_fd(&device);
 	*ret = &OP_TAKE(driver)->source;
 	return 0;

@@ -23,7 +23,7 @@ static enum op_jit_progress apply(struct chunk *chunk, const struct op_jit_event
 {
 	struct op_jit_name name = { 0 };
 
-	if (chunk->loads->all.len >= OP_JIT_MAX_LOADS)
+	if (!op_jit_loads_have_room(chunk->loads))
 		return OP_JIT_FULL;
 	if (event->kind == OP_JIT_LOAD)
 		name = (struct op_jit_name){
@@ -188,9 +188,16 @@ enum op_jit_progress op_jit_file_read(struct op_jit_file *file, const struct op_
 	file->status = now;
 	/* Skip a perf map's content if an earlier process with this pid wrote it. */
 	if (date < 0 && !file->is_dump)
-		file->position = (uint32_t)now.st_size;
+		file->position = file->start = (uint32_t)now.st_size;
 	else
 		progress = read_new_part(file, owner, loads);
 	file->fingerprint = fingerprint(file);
 	return progress;
+}
+
+void op_jit_file_rewind(struct op_jit_file *file)
+{
+	file->position = file->start;
+	file->in_long_line = false;
+	file->fingerprint = fingerprint(file);
 }

@@ -13,6 +13,7 @@ struct op_jit_file {
 	bool is_dump;
 	struct op_jitdump_header header; /* valid once `position` is past the header */
 	uint32_t position;
+	uint32_t start; /* what lies before this was left by an earlier process */
 	bool in_long_line;
 	/* The file's state at the last read, which tells an append from a rewrite. */
 	struct stat status;
@@ -29,3 +30,6 @@ enum op_jit_progress {
 /** Apply what is new in @file to @loads. */
 enum op_jit_progress op_jit_file_read(struct op_jit_file *file, const struct op_jit_owner *owner,
 				      struct op_jit_loads *loads);
+
+/** Make the next read begin with the process's first record again. */
+void op_jit_file_rewind(struct op_jit_file *file);

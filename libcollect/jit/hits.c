@@ -7,7 +7,9 @@
 
 #define OFFSET_MASK ((UINT64_C(1) << OP_ANON_OFFSET_BITS) - 1)
 
-enum { MAX_RECENT = 16384 };
+enum { MAX_RECENT = 2048 };
+/* The memory of a hit, and of a name without its text, with their tables and their naming. */
+enum { HIT_BYTES = 160, NAME_BYTES = 128 };
 
 struct hit {
 	struct op_image_path *image_path;
@@ -20,6 +22,11 @@ struct hit {
 	uint32_t names, checksum;
 	bool spanned; /* one of the named loads was live for all of this key's samples */
 	bool name_lost; /* a load that may contain this key has lost its name from the file */
+	bool doubted; /* the same, but for good: that load is not in the table either */
+	/* During naming: the loads that hold this address, and the names that it has got, up to 2.
+	 */
+	uint8_t candidates, given;
+	uint32_t given_checksum; /* of the first of those names */
 };
 
 /* Identifies a name that was added to an image. It is hashed as bytes, so it has no padding. */
@@ -30,7 +37,9 @@ struct given_name {
 
 struct naming {
 	struct op_jit_hits *hits;
+	const struct op_jit_loads *loads;
 	int fd;
+	bool has_counted_candidates;
 	OP_ARRAY(struct hit *) sorted; /* by address */
 	OP_ARRAY(uint64_t) addresses; /* the address of each hit in `sorted` */
 	int added;
@@ -56,6 +65,7 @@ void op_jit_hits_deinit(struct op_jit_hits *hits)
 	op_array_deinit(&hits->recent);
 	release_hits(&hits->by_key);
 	op_dict_deinit(&hits->given);
+	hits->lack_loads = false;
 }
 
 static uint64_t key_of(uint32_t number, uint64_t offset)
@@ -90,7 +100,7 @@ static bool merge(struct op_jit_hits *hits, const struct op_jit_recent_hit *rece
 	return true;
 }
 
-static bool merge_recent(struct op_jit_hits *hits)
+bool op_jit_hits_merge(struct op_jit_hits *hits)
 {
 	for (; hits->recent.len; hits->recent.len--) {
 		const struct op_jit_recent_hit *recent = &hits->recent.items[hits->recent.len - 1];
@@ -103,12 +113,21 @@ static bool merge_recent(struct op_jit_hits *hits)
 	return true;
 }
 
+static bool is_known(const struct op_jit_hits *hits, const struct op_jit_recent_hit *recent)
+{
+	const uint64_t identity[] = { recent->image_path->image->serial, recent->key };
+
+	return op_dict_find(&hits->by_key, identity, sizeof(identity));
+}
+
 static bool add_recent(struct op_jit_hits *hits, struct op_jit_recent_hit recent)
 {
 	hits->changed = true;
+	if (!op_may_take(hits->allowance, OP_MEMORY_NAMES, HIT_BYTES))
+		return is_known(hits, &recent) && merge(hits, &recent);
 	if (hits->recent.len == MAX_RECENT || op_jit_hits_upper_bound(hits) >= OP_JIT_MAX_HITS ||
 	    !op_array_push(&hits->recent, recent))
-		return merge_recent(hits) && merge(hits, &recent);
+		return op_jit_hits_merge(hits) && merge(hits, &recent);
 	op_image_path_hold(recent.image_path);
 	return true;
 }
@@ -144,8 +163,9 @@ static bool sort_hits(struct naming *naming)
 	for (size_t i = 0; i < op_dict_len(by_key); i++) {
 		struct hit *hit = op_dict_at(by_key, i);
 
-		hit->names = 0;
-		hit->spanned = hit->name_lost = false;
+		hit->names = hit->candidates = hit->given = 0;
+		hit->spanned = false;
+		hit->name_lost = hit->doubted;
 		if (!op_array_push(&naming->sorted, hit))
 			return false;
 	}
@@ -155,6 +175,27 @@ static bool sort_hits(struct naming *naming)
 			return false;
 	}
 	return true;
+}
+
+bool op_jit_hits_thin_loads(struct op_jit_hits *hits, struct op_jit_loads *loads)
+{
+	OP_AUTO(op_array_deinit_at) OP_ARRAY(uint64_t) addresses = { 0 };
+
+	if (!op_jit_hits_merge(hits) || !op_array_reserve(&addresses, op_dict_len(&hits->by_key)))
+		return false;
+	for (; addresses.len < op_dict_len(&hits->by_key); addresses.len++)
+		addresses.items[addresses.len] =
+			address_of(op_dict_at(&hits->by_key, addresses.len));
+	op_jit_loads_thin(loads, addresses.items,
+			  op_sort_unique_u64(addresses.items, addresses.len));
+	return true;
+}
+
+void op_jit_hits_doubt(struct op_jit_hits *hits, size_t first)
+{
+	op_jit_hits_merge(hits);
+	for (size_t i = first; i < op_dict_len(&hits->by_key); i++)
+		((struct hit *)op_dict_at(&hits->by_key, i))->doubted = true;
 }
 
 /* The part of @load that is in @hit's image, as keys with @hit's number. */
@@ -191,44 +232,10 @@ static bool add_name(struct naming *naming, struct op_image_path *image_path,
 	return op_dict_add(&naming->hits->given, &given, sizeof(given), NULL) != NULL;
 }
 
-static bool name_hit(struct naming *naming, struct hit *hit, const struct op_jit_load *load)
-{
-	const struct given_name given = name_for(hit, load);
-	char text[OP_JIT_NAME_MAX];
-
-	if (hit->last < load->loaded_at || hit->first >= load->unloaded_at ||
-	    is_given(naming, given))
-		return true;
-	/*
-	 * If the file was rewritten, the name is gone. Record that, so that another load at this
-	 * address is not reported as the only candidate.
-	 */
-	if (op_read_at(naming->fd, text, load->name.len, load->name.offset) < 0 ||
-	    op_crc32(0, text, load->name.len) != load->name.checksum) {
-		hit->name_lost = true;
-		return true;
-	}
-	return add_name(naming, hit->image_path, given, text, load->name.len);
-}
-
-/*
- * Count the names that cover @hit. A name covers its function's whole range, including hits from
- * times when other code was there. A function that returns to an address has several loads with one
- * name, and it is enough that one of them was live for all of the hit's samples.
- */
-static bool check_hit(struct naming *naming, struct hit *hit, const struct op_jit_load *load)
-{
-	if (is_given(naming, name_for(hit, load))) {
-		hit->names += !hit->names || hit->checksum != load->name.checksum;
-		hit->checksum = load->name.checksum;
-		hit->spanned |= hit->first >= load->loaded_at && hit->last < load->unloaded_at;
-	}
-	return true;
-}
-
-static bool visit_pairs(struct naming *naming, const struct op_jit_loads *loads,
+static bool visit_pairs(struct naming *naming,
 			bool (*visit)(struct naming *, struct hit *, const struct op_jit_load *))
 {
+	const struct op_jit_loads *loads = naming->loads;
 	const uint64_t *addresses = naming->addresses.items;
 	const size_t count = naming->addresses.len;
 
@@ -243,6 +250,82 @@ static bool visit_pairs(struct naming *naming, const struct op_jit_loads *loads,
 			    !visit(naming, hit, load))
 				return false;
 		}
+	}
+	return true;
+}
+
+static bool spans(const struct op_jit_load *load, const struct hit *hit)
+{
+	return hit->first >= load->loaded_at && hit->last < load->unloaded_at;
+}
+
+static bool count_candidate(OP_UNUSED struct naming *naming, struct hit *hit,
+			    OP_UNUSED const struct op_jit_load *load)
+{
+	hit->candidates += hit->candidates < 2;
+	return true;
+}
+
+/*
+ * Leaving out one of two names would make the other look certain. So a name may be left out only if
+ * it is the hit's one candidate, or if the hit is ambiguous without it.
+ */
+static bool may_leave_out(struct naming *naming, const struct hit *hit,
+			  const struct op_jit_load *load)
+{
+	if (!naming->has_counted_candidates)
+		naming->has_counted_candidates = visit_pairs(naming, count_candidate);
+	return hit->given > 1 || (hit->candidates == 1 && spans(load, hit) && !hit->doubted &&
+				  !naming->hits->lack_loads);
+}
+
+static void note_given(struct hit *hit, const struct op_jit_load *load)
+{
+	if (!hit->given)
+		hit->given_checksum = load->name.checksum;
+	hit->given = hit->given > 1 || hit->given_checksum != load->name.checksum ? 2 : 1;
+}
+
+static bool name_hit(struct naming *naming, struct hit *hit, const struct op_jit_load *load)
+{
+	const struct given_name given = name_for(hit, load);
+	char text[OP_JIT_NAME_MAX];
+
+	if (hit->last < load->loaded_at || hit->first >= load->unloaded_at)
+		return true;
+	if (is_given(naming, given)) {
+		note_given(hit, load);
+		return true;
+	}
+	/* The text is copied once more when it is flushed. */
+	if (!op_may_take(naming->hits->allowance, OP_MEMORY_NAMES,
+			 NAME_BYTES + 2 * load->name.len) &&
+	    may_leave_out(naming, hit, load))
+		return true;
+	/*
+	 * If the file was rewritten, the name is gone. Record that, so that another load at this
+	 * address is not reported as the only candidate.
+	 */
+	if (op_read_at(naming->fd, text, load->name.len, load->name.offset) < 0 ||
+	    op_crc32(0, text, load->name.len) != load->name.checksum) {
+		hit->name_lost = true;
+		return true;
+	}
+	note_given(hit, load);
+	return add_name(naming, hit->image_path, given, text, load->name.len);
+}
+
+/*
+ * Count the names that cover @hit. A name covers its function's whole range, including hits from
+ * times when other code was there. A function that returns to an address has several loads with one
+ * name, and it is enough that one of them was live for all of the hit's samples.
+ */
+static bool check_hit(struct naming *naming, struct hit *hit, const struct op_jit_load *load)
+{
+	if (is_given(naming, name_for(hit, load))) {
+		hit->names += !hit->names || hit->checksum != load->name.checksum;
+		hit->checksum = load->name.checksum;
+		hit->spanned |= spans(load, hit);
 	}
 	return true;
 }
@@ -306,16 +389,16 @@ static void drop_final_hits(struct op_jit_hits *hits, const struct op_jit_loads 
 
 int op_jit_hits_name(struct op_jit_hits *hits, const struct op_jit_loads *loads, int fd)
 {
-	OP_AUTO(naming_deinit) struct naming naming = { .hits = hits, .fd = fd };
+	OP_AUTO(naming_deinit) struct naming naming = { .hits = hits, .loads = loads, .fd = fd };
 
 	if (!loads->all.len)
 		return 0;
 	/* The set of given names only avoids harmless duplicates, so empty it when it is large. */
 	if (op_dict_len(&hits->given) > OP_JIT_MAX_HITS)
 		op_dict_deinit(&hits->given);
-	const bool done = merge_recent(hits) && sort_hits(&naming) &&
-			  visit_pairs(&naming, loads, name_hit) &&
-			  visit_pairs(&naming, loads, check_hit) && mark_misnamed(&naming);
+	const bool done = op_jit_hits_merge(hits) && sort_hits(&naming) &&
+			  visit_pairs(&naming, name_hit) && visit_pairs(&naming, check_hit) &&
+			  mark_misnamed(&naming);
 
 	if (naming.added)
 		sort_names(&naming);

@@ -31,6 +31,9 @@ struct op_jit_hits {
 	 */
 	OP_ARRAY(struct op_jit_recent_hit) recent;
 	struct op_dict given; /* the names that the session has, or will have */
+	struct op_allowance *allowance; /* or NULL */
+	/* Set this once loads that held a hit were forgotten. No name may then be left out. */
+	bool lack_loads;
 	bool changed;
 };
 
@@ -42,14 +45,24 @@ static inline size_t op_jit_hits_upper_bound(const struct op_jit_hits *hits)
 }
 
 /**
- * Record a sample in the load @number and return its key. If the table is full, the key is one that
- * never gets a name.
+ * Record a sample in the load @number and return its key. If the table is full, or memory is
+ * short, the key is one that never gets a name.
  */
 uint64_t op_jit_hits_add(struct op_jit_hits *hits, struct op_image_path *image_path,
 			 uint64_t offset, uint32_t number, uint64_t time);
 
+/** Bring `by_key` up to date. False when memory runs out. */
+bool op_jit_hits_merge(struct op_jit_hits *hits);
+
+/** Forget the @loads that hold no hit. False when memory runs out. */
+bool op_jit_hits_thin_loads(struct op_jit_hits *hits, struct op_jit_loads *loads);
+
+/** The hits from index @first of `by_key` on may have been in functions that are now unknown. */
+void op_jit_hits_doubt(struct op_jit_hits *hits, size_t first);
+
 /**
  * Add to the images the name of each load that held an address when it was sampled. Names are read
- * from @fd. Returns how many were added, or -ENOMEM, after which the call can be repeated.
+ * from @fd. Returns how many were added, or -ENOMEM, after which the call can be repeated. While
+ * memory is short, names are left out where that makes no other name wrong.
  */
 int op_jit_hits_name(struct op_jit_hits *hits, const struct op_jit_loads *loads, int fd);

@@ -19,6 +19,9 @@
 #define FIRST_SEARCH_INTERVAL (50 * OP_NS_PER_MS)
 #define LAST_SEARCH_INTERVAL (10 * OP_NS_PER_SECOND)
 
+/* When memory is short, a file is read in batches of at least this many loads. */
+enum { LEAST_BATCH = 512 };
+
 /* The state of one process that runs anonymous code. */
 struct jit {
 	struct op_jits *jits;
@@ -29,6 +32,13 @@ struct jit {
 	struct op_jit_hits hits;
 	uint64_t read_at; /* when the file was last read; older samples need no new read */
 	uint64_t next_search, search_interval;
+	/*
+	 * In a file without times, `thinned` means that the loads are complete only for the first
+	 * `covered_hits` hits. The file must be read again from its start for any later one.
+	 */
+	bool thinned;
+	size_t covered_hits;
+	size_t loads_after_thinning;
 	bool closed; /* no more names will be found for this process */
 };
 
@@ -66,12 +76,57 @@ void op_jits_deinit(struct op_jits *jits)
 	op_intmap_deinit(&jits->by_pid);
 }
 
+static bool has_uncovered_hits(struct jit *jit)
+{
+	if (!jit->thinned || jit->closed)
+		return false;
+	op_jit_hits_merge(&jit->hits);
+	return op_jit_hits_upper_bound(&jit->hits) > jit->covered_hits;
+}
+
+/* The file was rewritten, so the loads that were thinned out cannot be read again. */
+static void doubt_uncovered_hits(struct jit *jit)
+{
+	if (jit->thinned)
+		op_jit_hits_doubt(&jit->hits, jit->covered_hits);
+	jit->thinned = false;
+}
+
+static void thin(struct jit *jit)
+{
+	const size_t before = jit->loads.all.len;
+
+	if (!op_jit_hits_thin_loads(&jit->hits, &jit->loads))
+		return;
+	jit->loads_after_thinning = jit->loads.all.len;
+	if (jit->loads.last_event || jit->thinned || jit->loads.all.len == before)
+		return;
+	jit->thinned = true;
+	jit->covered_hits = op_jit_hits_upper_bound(&jit->hits);
+}
+
 static void make_room(struct jit *jit)
 {
-	name_hits(jit);
-	op_jit_loads_prune(&jit->loads, UINT64_MAX);
-	if (jit->loads.all.len > OP_JIT_MAX_LOADS - OP_JIT_MAX_LOADS / 4)
+	const size_t hits = op_jit_hits_upper_bound(&jit->hits), before = jit->loads.all.len;
+
+	if (jit->loads.unloaded) {
+		name_hits(jit);
+		op_jit_loads_prune(&jit->loads, UINT64_MAX);
+	}
+	if (jit->loads.all.len > before - before / 4)
+		thin(jit);
+	/* The same few addresses may have been given to very many functions. */
+	if (jit->loads.all.len > OP_MIN(2 * hits + LEAST_BATCH, (size_t)OP_JIT_MAX_LOADS / 4 * 3) &&
+	    jit->loads.all.len > before - before / 4) {
+		name_hits(jit);
 		op_jit_loads_forget(&jit->loads, jit->loads.last_event != 0);
+		jit->hits.lack_loads = true;
+		jit->covered_hits =
+			jit->thinned ? jit->covered_hits : op_dict_len(&jit->hits.by_key);
+		jit->thinned = !jit->loads.last_event;
+	}
+	/* Thinning takes time for every hit, so the more there are, the larger a batch is. */
+	op_jit_loads_allow(&jit->loads, LEAST_BATCH + hits / 8);
 }
 
 static void read_file(struct jit *jit)
@@ -93,6 +148,7 @@ static void read_file(struct jit *jit)
 			 */
 			if (jit->file.is_dump)
 				op_jit_loads_forget(&jit->loads, true);
+			doubt_uncovered_hits(jit);
 			if (restarted)
 				return;
 			restarted = true;
@@ -125,6 +181,16 @@ static void open_map(struct jit *jit)
 	}
 }
 
+static void cover_new_hits(struct jit *jit)
+{
+	if (!has_uncovered_hits(jit))
+		return;
+	jit->thinned = false;
+	op_jit_loads_forget(&jit->loads, false);
+	op_jit_file_rewind(&jit->file);
+	read_file(jit);
+}
+
 static void update(struct jit *jit)
 {
 	if (jit->closed || !op_jit_hits_upper_bound(&jit->hits))
@@ -132,6 +198,7 @@ static void update(struct jit *jit)
 	op_jit_owner_refresh(&jit->owner);
 	open_map(jit);
 	read_file(jit);
+	cover_new_hits(jit);
 	name_hits(jit);
 	if (jit->read_at > SAMPLE_DELAY)
 		op_jit_loads_prune(&jit->loads, jit->read_at - SAMPLE_DELAY);
@@ -170,8 +237,10 @@ static void adopt_dump(struct jit *jit, const struct op_map *map)
 		return;
 	if (jit->file.is_dump)
 		read_file(jit);
+	cover_new_hits(jit);
 	name_hits(jit);
-	op_jit_loads_forget(&jit->loads, jit->loads.all.len != 0);
+	op_jit_loads_forget(&jit->loads, jit->loads.all.len || jit->thinned);
+	jit->thinned = false;
 	op_close_at(&jit->file.fd);
 	jit->file = (struct op_jit_file){ .fd = fd, .is_dump = true, .status.st_ino = map->inode };
 	jit->read_at = 0;
@@ -236,6 +305,8 @@ static __attribute__((cold)) struct jit *replace_jit(struct op_jits *jits, struc
 	*jit = (struct jit){ .jits = jits,
 			     .born = process->born,
 			     .file.fd = -1,
+			     .loads.allowance = jits->allowance,
+			     .hits.allowance = jits->allowance,
 			     .search_interval = FIRST_SEARCH_INTERVAL };
 	op_jit_owner_init(&jit->owner, process->pid, tid,
 			  process->found_running ? 0 : process->born);
@@ -336,6 +407,17 @@ void op_jits_reap(struct op_jits *jits)
 	op_intmap_remove_if(&jits->by_pid, reap_one, &now);
 }
 
+void op_jits_shed(struct op_jits *jits, enum op_memory_use use)
+{
+	for (size_t i = 0; i < jits->by_pid.slot_count; i++) {
+		struct jit *jit = jits->by_pid.slots[i].value;
+
+		if (jit && jit->loads.all.len > jit->loads_after_thinning &&
+		    (use == OP_MEMORY_NAMES || !jit->loads.last_event))
+			thin(jit);
+	}
+}
+
 void op_jits_clear(struct op_jits *jits)
 {
 	jits->has_unsaved_names = false;
@@ -356,8 +438,10 @@ void op_jits_forget_samples(struct op_jits *jits)
 	for (size_t i = 0; i < jits->by_pid.slot_count; i++) {
 		struct jit *jit = jits->by_pid.slots[i].value;
 
-		if (jit)
-			op_jit_hits_deinit(&jit->hits);
+		if (!jit)
+			continue;
+		op_jit_hits_deinit(&jit->hits);
+		jit->covered_hits = 0;
 	}
 }
 

@@ -10,6 +10,7 @@
 /** The state of every process that runs generated code. A zeroed one is empty and disabled. */
 struct op_jits {
 	bool enabled; /* true for a live recording; an import's pids are not this machine's */
+	struct op_allowance *allowance; /* or NULL */
 	struct op_intmap by_pid;
 	bool has_unsaved_names;
 };
@@ -35,6 +36,12 @@ uint64_t op_jits_key(struct op_jits *jits, const struct op_process *process,
 
 /** Read the JITs' files and add names to the images. Returns true if any name is unsaved. */
 bool op_jits_find_names(struct op_jits *jits);
+
+/**
+ * Forget the functions that no sample has hit. A perf map's are a cache, since it is read again for
+ * new hits. A jitdump's go only with OP_MEMORY_NAMES: later samples in them have no names.
+ */
+void op_jits_shed(struct op_jits *jits, enum op_memory_use use);
 
 /** Free the state of processes that an earlier call found to have ended. */
 void op_jits_reap(struct op_jits *jits);

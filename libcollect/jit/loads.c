@@ -11,6 +11,9 @@
  */
 enum { BLOCK_BYTES = 4096, UNLOADED_LISTS = 512 };
 
+/* Memory is asked for in batches of loads. Each takes a node of the tree and a pointer too. */
+enum { LOAD_BYTES = 112, LOADS_IN_A_BATCH = 256 };
+
 static size_t unloaded_list_at(uint64_t address)
 {
 	return 1 + (size_t)(address / BLOCK_BYTES) % (UNLOADED_LISTS - 1);
@@ -26,6 +29,9 @@ static int compare_ranges(const void *left, const void *right)
 
 static struct op_jit_load *find_live(const struct op_jit_loads *loads, uint64_t start, uint64_t end)
 {
+	/* JITs mostly fill their memory upwards, so most new functions need no search. */
+	if (start >= loads->highest_end)
+		return NULL;
 	const struct op_jit_load range = { .start = start, .end = end };
 	struct op_jit_load **node = tfind(&range, &loads->live_by_address, compare_ranges);
 
@@ -46,6 +52,7 @@ void op_jit_loads_forget(struct op_jit_loads *loads, bool renumber)
 {
 	tdestroy(loads->live_by_address, free_nothing);
 	loads->live_by_address = NULL;
+	loads->highest_end = loads->allowed_len = 0;
 	for (size_t i = 0; i < loads->all.len; i++)
 		free(loads->all.items[i]);
 	op_array_deinit(&loads->all);
@@ -132,7 +139,7 @@ static bool add(struct op_jit_loads *loads, const struct op_jit_event *event,
 		old->name = name; /* the name's offset changes if the file is rewritten */
 		return true;
 	}
-	if (!evict_range(loads, event->start, end, event->time))
+	if (old && !evict_range(loads, event->start, end, event->time))
 		return false;
 	if (!name.len)
 		return true;
@@ -152,6 +159,7 @@ static bool add(struct op_jit_loads *loads, const struct op_jit_event *event,
 		.number = shares_number ? loads->unknown_number : new_number(loads),
 		.late = late,
 	};
+	loads->highest_end = OP_MAX(loads->highest_end, end);
 	return tsearch(load, &loads->live_by_address, compare_ranges) != NULL;
 }
 
@@ -167,6 +175,21 @@ static bool move_or_unload(struct op_jit_loads *loads, const struct op_jit_event
 			return false;
 	}
 	return event->kind == OP_JIT_UNLOAD || add(loads, event, name);
+}
+
+void op_jit_loads_allow(struct op_jit_loads *loads, size_t count)
+{
+	loads->allowed_len = OP_MIN(loads->all.len + count, (size_t)OP_JIT_MAX_LOADS);
+}
+
+/* A file without times can be read again with the same result, so its loads are only a cache. */
+bool op_jit_loads_have_room(struct op_jit_loads *loads)
+{
+	if (loads->all.len >= loads->allowed_len &&
+	    op_may_take(loads->allowance, loads->last_event ? OP_MEMORY_NAMES : OP_MEMORY_CACHES,
+			(size_t)LOADS_IN_A_BATCH * LOAD_BYTES))
+		op_jit_loads_allow(loads, LOADS_IN_A_BATCH);
+	return loads->all.len < loads->allowed_len;
 }
 
 bool op_jit_loads_apply(struct op_jit_loads *loads, const struct op_jit_event *event,
@@ -220,4 +243,38 @@ void op_jit_loads_prune(struct op_jit_loads *loads, uint64_t time)
 			free(loads->all.items[i]);
 	}
 	loads->all.len = kept;
+}
+
+static bool is_wanted(const struct op_jit_loads *loads, const struct op_jit_load *load,
+		      const uint64_t *addresses, size_t count)
+{
+	const size_t at = op_lower_bound_u64(addresses, count, load->start);
+
+	return (at < count && addresses[at] < load->end) || (loads->last_event && !load->loaded_at);
+}
+
+void op_jit_loads_thin(struct op_jit_loads *loads, const uint64_t *addresses, size_t count)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; loads->unloaded && i < UNLOADED_LISTS; i++) {
+		for (struct op_jit_load **link = &loads->unloaded[i]; *link;) {
+			if (is_wanted(loads, *link, addresses, count))
+				link = &(*link)->next_unloaded;
+			else
+				*link = (*link)->next_unloaded;
+		}
+	}
+	for (size_t i = 0; i < loads->all.len; i++) {
+		struct op_jit_load *load = loads->all.items[i];
+
+		if (is_wanted(loads, load, addresses, count)) {
+			loads->all.items[kept++] = load;
+			continue;
+		}
+		if (find_live(loads, load->start, load->end) == load)
+			tdelete(load, &loads->live_by_address, compare_ranges);
+		free(load);
+	}
+	loads->all.len = loads->allowed_len = kept;
 }

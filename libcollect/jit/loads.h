@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "libcollect/allowance.h"
 #include "libcollect/jit/parse.h"
 #include "libformat/records.h"
 #include "libutil/array.h"
@@ -45,10 +46,18 @@ struct op_jit_loads {
 	uint64_t retired_start, retired_end;
 	uint64_t last_sample; /* the time of the newest sample that was given a number */
 	uint64_t last_event;
+	uint64_t highest_end; /* no live function reaches above this */
+	struct op_allowance *allowance; /* or NULL */
+	size_t allowed_len; /* `all` may grow to this before the allowance is asked again */
 	bool changed;
 };
 
 void op_jit_loads_deinit(struct op_jit_loads *loads);
+
+/** Is there room for one more load? */
+bool op_jit_loads_have_room(struct op_jit_loads *loads);
+/** Make sure of room for @count more loads, whatever the allowance says. */
+void op_jit_loads_allow(struct op_jit_loads *loads, size_t count);
 
 /** Apply one record of the file. @name is used for a load. Returns false if memory runs out. */
 bool op_jit_loads_apply(struct op_jit_loads *loads, const struct op_jit_event *event,
@@ -59,5 +68,10 @@ uint32_t op_jit_loads_number(struct op_jit_loads *loads, uint64_t address, uint6
 
 /** Forget the functions that were unloaded before @time. */
 void op_jit_loads_prune(struct op_jit_loads *loads, uint64_t time);
+/**
+ * Forget the loads that hold none of the sorted @addresses. In a file with times, loads that have
+ * none are kept, since nothing else would show that they replaced a function.
+ */
+void op_jit_loads_thin(struct op_jit_loads *loads, const uint64_t *addresses, size_t count);
 /** Forget all loads. With @renumber, their names will not apply to later samples. */
 void op_jit_loads_forget(struct op_jit_loads *loads, bool renumber);

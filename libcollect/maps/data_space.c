@@ -49,7 +49,8 @@ static bool forget_image(struct op_address_space *images, struct op_mapping of)
 {
 	uint64_t address = 0;
 
-	for (const struct op_mapping *segment; (segment = op_address_space_next(images, address));) {
+	for (const struct op_mapping *segment;
+	     (segment = op_address_space_next(images, address));) {
 		address = segment->end;
 		if (segment->mapped.image_path == of.mapped.image_path &&
 		    segment->start - segment->offset == of.start - of.offset &&

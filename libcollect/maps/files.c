@@ -224,8 +224,8 @@ static void drop_copy(struct op_files *files, struct op_file *file)
 /* Drop the oldest files' copies first: the newest file is the likeliest to be rebuilt soon. */
 static void make_room_for_copy(struct op_files *files, size_t size)
 {
-	for (size_t i = 0; files->copied_bytes + size > MAX_COPIED_BYTES; i++)
-		drop_copy(files, files->all.items[i]);
+	while (files->copied_bytes + size > MAX_COPIED_BYTES)
+		drop_copy(files, files->all.items[files->next_copy_to_drop++ % files->all.len]);
 }
 
 /*
@@ -404,5 +404,6 @@ void op_files_close_idle(struct op_files *files)
 		destroy_file(file);
 	}
 	files->all.len = kept;
+	files->next_copy_to_drop = 0;
 	files->short_of_descriptors = false;
 }

@@ -42,6 +42,7 @@ struct op_files {
 	struct op_intmap by_inode; /* the newest content of each inode */
 	OP_ARRAY(struct op_file *) all;
 	uint64_t sought, opened; /* how many files were ever looked for, and how many kept open */
+	size_t next_copy_to_drop; /* the index in `all`, modulo its length, to go on from */
 	size_t copied_bytes;
 	bool short_of_descriptors; /* set until the idle files are next closed */
 	uint64_t not_kept; /* how many files were ever closed at once for lack of descriptors */

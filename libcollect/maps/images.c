@@ -2,6 +2,9 @@
 #include "libcollect/maps/images.h"
 
 #include "libimage/symbols/names.h"
+#include "libutil/cleanup.h"
+
+enum { LONGEST_UNWIND_IDLE_ROUNDS = 10 };
 
 static uint64_t bucket_of(const struct op_id *id)
 {
@@ -83,6 +86,7 @@ struct op_live_image *op_images_add(struct op_images *images, const struct op_im
 		return NULL;
 	}
 	image->next_in_bucket = first;
+	image->allowance = images->allowance;
 	image->serial = images->next_serial++;
 	images->all.items[images->all.len++] = image;
 	return image;
@@ -194,4 +198,21 @@ void op_images_end_window(struct op_images *images)
 		image->names_were_read = false;
 	}
 	op_images_sweep(images);
+}
+
+void op_images_drop_unwind_tables(struct op_images *images, uint32_t idle_rounds)
+{
+	for (size_t i = 0; i < images->all.len; i++) {
+		struct op_live_image *image = images->all.items[i];
+
+		if (image->unwind_table && image->unwind_idle_rounds >= idle_rounds)
+			image->destroy_unwind_table(OP_TAKE(image->unwind_table));
+	}
+}
+
+void op_images_age_unwind_tables(struct op_images *images)
+{
+	for (size_t i = 0; i < images->all.len; i++)
+		images->all.items[i]->unwind_idle_rounds++;
+	op_images_drop_unwind_tables(images, LONGEST_UNWIND_IDLE_ROUNDS);
 }

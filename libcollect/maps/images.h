@@ -2,6 +2,7 @@
 /* The images that a recording has met, by identity, and the paths that they ran from. */
 #pragma once
 
+#include "libcollect/allowance.h"
 #include "libcollect/maps/packed_symbols.h"
 #include "libimage/binary.h"
 #include "libimage/symbols/names.h"
@@ -26,6 +27,8 @@ struct op_live_image {
 
 	struct op_unwind_table *unwind_table; /* owned; read when a stack first passes through it */
 	void (*destroy_unwind_table)(struct op_unwind_table *table);
+	uint32_t unwind_idle_rounds; /* the unwinder zeroes this whenever it uses the table */
+	struct op_allowance *allowance; /* that of the set of images */
 
 	/* The sorted ranges of keys whose names are already saved or in `unsaved_names`. */
 	op_key_ranges named;
@@ -51,6 +54,7 @@ struct op_images {
 	uint64_t next_serial;
 	const char *const *filter;
 	size_t filter_count;
+	struct op_allowance *allowance; /* or NULL */
 };
 
 void op_images_deinit(struct op_images *images);
@@ -79,6 +83,11 @@ void op_images_end_window(struct op_images *images);
 
 /** Forget the paths that nothing holds or has counted, and the images left with none. */
 void op_images_sweep(struct op_images *images);
+
+/** Count a round for each unwind table, and free those that have long gone unused. */
+void op_images_age_unwind_tables(struct op_images *images);
+/** Free the unwind tables that have gone unused for at least @idle_rounds. */
+void op_images_drop_unwind_tables(struct op_images *images, uint32_t idle_rounds);
 
 static inline struct op_image_path *op_image_path_hold(struct op_image_path *image_path)
 {

@@ -68,7 +68,7 @@ static void count_exit(struct op_maps *maps, const struct op_change *exit)
 	const struct op_process *process = op_processes_find(&maps->processes, exit->pid);
 
 	maps->ended_tasks++;
-	maps->ended_at_exec += process && process->awaits_app && !process->space.mappings.len;
+	maps->ended_at_exec += process && process->awaits_app && !process->space.len;
 }
 
 bool op_maps_apply(struct op_maps *maps, const struct op_change *change,

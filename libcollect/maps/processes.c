@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/maps/processes.h"
 
+enum { USUAL_MOST_MAPPINGS = 1024 };
+
 static void destroy_process(struct op_process *process)
 {
 	if (!process)
@@ -39,6 +41,17 @@ struct op_process *op_processes_get(struct op_processes *processes, uint32_t pid
 	return process;
 }
 
+/* A huge address space gives way sooner, so that it cannot keep other processes from being seen. */
+bool op_processes_may_map(const struct op_processes *processes, const struct op_process *process,
+			  size_t count)
+{
+	const size_t total = count + (process ? process->space.len : 0);
+
+	return op_may_take(processes->allowance,
+			   total > USUAL_MOST_MAPPINGS ? OP_MEMORY_NAMES : OP_MEMORY_MAPS,
+			   count * 2 * sizeof(struct op_mapping));
+}
+
 bool op_process_has_thread(const struct op_process *process, uint32_t tid)
 {
 	return op_intmap_get(&process->threads, tid);
@@ -70,8 +83,8 @@ static void consider_as_app(struct op_process *process, struct op_mapped_image m
 	}
 }
 
-static bool apply_map(struct op_process *process, const struct op_change *change,
-		      struct op_mapped_image mapped)
+static bool apply_map(const struct op_processes *processes, struct op_process *process,
+		      const struct op_change *change, struct op_mapped_image mapped)
 {
 	const struct op_mapping mapping = {
 		.start = change->map.start,
@@ -85,18 +98,25 @@ static bool apply_map(struct op_process *process, const struct op_change *change
 		consider_as_app(process, mapped);
 	/* Only a scan of /proc gives an exec and its mappings the very same time. */
 	process->found_running |= change->time == process->born;
-	return add_thread(process, change->tid) && op_address_space_map(&process->space, &mapping);
+	return add_thread(process, change->tid) &&
+	       (op_processes_may_map(processes, process, 1) ?
+			op_address_space_map(&process->space, &mapping) :
+			op_address_space_unmap(&process->space, mapping.start, mapping.end));
 }
 
-static bool apply_fork(struct op_process *process, const struct op_process *parent, uint32_t tid)
+static bool apply_fork(const struct op_processes *processes, struct op_process *process,
+		       const struct op_change *change)
 {
+	const struct op_process *parent = op_processes_find(processes, change->parent_pid);
+
 	if (parent && parent != process) {
 		set_app(process, parent->app);
-		if (!op_address_space_fork(&process->space, &parent->space) ||
+		if ((op_processes_may_map(processes, process, parent->space.len) &&
+		     !op_address_space_fork(&process->space, &parent->space)) ||
 		    !op_data_space_fork(&process->data, &parent->data))
 			return false;
 	}
-	return add_thread(process, tid);
+	return add_thread(process, change->tid);
 }
 
 static bool apply_exec(struct op_process *process, const struct op_change *change,
@@ -135,10 +155,9 @@ bool op_processes_apply(struct op_processes *processes, const struct op_change *
 	if (!process)
 		return false;
 	if (change->kind == OP_CHANGE_MAP)
-		done = apply_map(process, change, mapped);
+		done = apply_map(processes, process, change, mapped);
 	else if (change->kind == OP_CHANGE_FORK)
-		done = apply_fork(process, op_processes_find(processes, change->parent_pid),
-				  change->tid);
+		done = apply_fork(processes, process, change);
 	else if (change->kind == OP_CHANGE_EXEC)
 		done = apply_exec(process, change, mapped.image_path);
 	else

@@ -21,6 +21,7 @@ struct op_process {
 /** The processes, by pid. A zeroed set is empty. */
 struct op_processes {
 	struct op_intmap by_pid;
+	struct op_allowance *allowance; /* or NULL */
 };
 
 void op_processes_deinit(struct op_processes *processes);
@@ -30,6 +31,13 @@ static inline struct op_process *op_processes_find(const struct op_processes *pr
 {
 	return op_intmap_get(&processes->by_pid, pid);
 }
+
+/**
+ * Is there memory for @count more mappings in @process, which may be NULL? A mapping that there is
+ * none for is left out, as if it had not been reported.
+ */
+bool op_processes_may_map(const struct op_processes *processes, const struct op_process *process,
+			  size_t count);
 
 bool op_process_has_thread(const struct op_process *process, uint32_t tid);
 

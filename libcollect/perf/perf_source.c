@@ -211,6 +211,24 @@ static void look_for_wakeups(struct op_perf_set *set)
 			  why.message);
 }
 
+/* Each ring has a page of control data before it. */
+static uint64_t ring_bytes(const struct op_perf_set *set, uint64_t ring_limit)
+{
+	const uint64_t page = (uint64_t)getpagesize();
+	const unsigned int shrink = set->ring_shrink;
+	struct op_recorder_options options = *set->options;
+
+	options.ring_limit = ring_limit;
+	uint64_t bytes = page + op_perf_change_request(&options, shrink).ring_size;
+
+	for (size_t i = 0; i < options.event_count; i++)
+		bytes += page + op_perf_sample_request(&options, &set->events[i], shrink).ring_size;
+	if (set->wakeup_point.id)
+		bytes += page +
+			 op_perf_wakeup_request(&options, set->wakeup_point, shrink).ring_size;
+	return bytes * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 static int open_source(struct perf_source *perf, struct op_event_spec *events, struct op_error *err)
 {
 	enum { MAX_HALVINGS = 7 };
@@ -232,6 +250,8 @@ static int open_source(struct perf_source *perf, struct op_event_spec *events, s
 	while ((result = op_perf_hotplug_start(set, err)) == -EAGAIN &&
 	       set->ring_shrink++ < MAX_HALVINGS)
 		op_perf_set_close(set);
+	perf->source.ring_bytes = ring_bytes(set, set->options->ring_limit);
+	perf->source.wanted_ring_bytes = ring_bytes(set, 0);
 	if (result == 0 && set->ring_shrink)
 		op_notify(
 			&set->options->notices,

@@ -17,6 +17,15 @@ static uint32_t least_ring_size(void)
 	return OP_MAX((uint32_t)getpagesize(), (uint32_t)RING_MIN_BYTES);
 }
 
+/* The size of a ring that is not for samples, which may take half as much as those for samples. */
+static uint32_t side_ring_size(const struct op_recorder_options *options, uint32_t usual,
+			       unsigned int shrink)
+{
+	while (options->ring_limit && usual > options->ring_limit / 2)
+		usual /= 2;
+	return OP_MAX(usual >> shrink, least_ring_size());
+}
+
 static struct op_perf_request new_request(const struct op_recorder_options *options,
 					  const struct op_event_spec *event, bool by_cgroup)
 {
@@ -50,7 +59,7 @@ struct op_perf_request op_perf_change_request(const struct op_recorder_options *
 	struct op_perf_request request = new_request(options, &dummy, false);
 
 	request.name = options->events[0].name;
-	request.ring_size = OP_MAX(bytes >> shrink, least_ring_size());
+	request.ring_size = side_ring_size(options, bytes, shrink);
 	request.attr.disabled = request.attr.enable_on_exec;
 	request.attr.mmap = request.attr.mmap2 = 1;
 	request.attr.mmap_data = request.layout.data_maps = options->data_addresses;
@@ -162,7 +171,7 @@ struct op_perf_request op_perf_wakeup_request(const struct op_recorder_options *
 	struct op_perf_request request = new_request(options, &tracepoint, false);
 
 	request.name = "sched_wakeup";
-	request.ring_size = OP_MAX((uint32_t)WAKEUP_RING_BYTES >> shrink, least_ring_size());
+	request.ring_size = side_ring_size(options, WAKEUP_RING_BYTES, shrink);
 	request.attr.inherit = request.attr.enable_on_exec = 0;
 	request.attr.sample_period = 1;
 	request.attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;

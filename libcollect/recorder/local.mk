@@ -2,6 +2,7 @@
 libcollect_a_SOURCES += libcollect/recorder/backend.c libcollect/recorder/backend.h
 libcollect_a_SOURCES += libcollect/recorder/flusher.c libcollect/recorder/flusher.h
 libcollect_a_SOURCES += libcollect/recorder/live_lookup.c libcollect/recorder/live_lookup.h
+libcollect_a_SOURCES += libcollect/recorder/memory_budget.c libcollect/recorder/memory_budget.h
 libcollect_a_SOURCES += libcollect/recorder/output.h
 libcollect_a_SOURCES += libcollect/recorder/pace.c libcollect/recorder/pace.h
 libcollect_a_SOURCES += libcollect/recorder/pump.c libcollect/recorder/pump.h

@@ -20,6 +20,7 @@ struct op_recorder {
 	struct op_recorder_options options;
 	struct op_event_spec events[OP_MAX_EVENTS]; /* as they are really sampled */
 	struct op_run_description description;
+	struct op_memory_budget budget;
 	struct op_pump pump;
 	struct op_flusher flusher;
 	struct op_session_output session; /* zeroed unless it is the flusher's output */
@@ -42,6 +43,7 @@ void op_recorder_destroy(struct op_recorder *recorder)
 	op_flusher_deinit(&recorder->flusher);
 	op_session_output_close(&recorder->session);
 	op_pump_deinit(&recorder->pump);
+	op_memory_budget_deinit(&recorder->budget);
 	op_run_description_deinit(&recorder->description);
 	free(recorder);
 }
@@ -64,9 +66,11 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 	if (!recorder)
 		return op_fail_memory(err);
 	recorder->options = *options;
+	OP_TRY(op_memory_budget_init(&recorder->budget, &recorder->options, err));
 	OP_TRY(op_recording_source_open(&recorder->options, recorder->events, err, &source));
 	OP_TRY(op_pump_init(&recorder->pump, &recorder->options, source,
 			    op_load_le64(op_new_run_id().bytes), err));
+	OP_TRY(op_memory_budget_attach(&recorder->budget, source, recorder->pump.collector, err));
 	OP_TRY(op_run_describe(&recorder->description, options, recorder->events, source, err));
 	if (samples_kernel(recorder))
 		op_pump_learn_kernel(&recorder->pump);
@@ -139,9 +143,10 @@ int op_recorder_open_session(struct op_recorder *recorder, int top, struct op_er
 /* The count tables double when they grow, so they must stop at half of the memory budget. */
 static bool is_memory_full(const struct op_recorder *recorder)
 {
-	return recorder->options.max_memory &&
-	       op_collector_pending_bytes(recorder->pump.collector) >=
-		       recorder->options.max_memory / 2;
+	return op_memory_budget_needs_flush(&recorder->budget) ||
+	       (recorder->options.max_memory &&
+		op_collector_pending_bytes(recorder->pump.collector) >=
+			recorder->options.max_memory / 2);
 }
 
 static bool is_window_full(const struct op_recorder *recorder)
@@ -187,6 +192,7 @@ static int flush(struct op_recorder *recorder, bool always, struct op_error *err
 		result = op_flusher_flush(&recorder->flusher, op_instant_now(), always, err);
 	if (result == 0 && recorder->write_failed)
 		op_notify(notices, NULL, "the session can be written again");
+	op_memory_budget_review(&recorder->budget);
 	recorder->write_failed = result < 0;
 	recorder->flusher.failed = result < 0;
 	if (result < 0)
@@ -275,6 +281,7 @@ int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t cou
 			return ready;
 		if (recorder->flusher.output->busy)
 			recorder->flusher.output->work(recorder->flusher.output);
+		op_memory_budget_review(&recorder->budget);
 		OP_TRY(flush_if_due(recorder, err));
 		op_collector_seal(recorder->pump.collector, is_memory_full(recorder));
 		if (ready)
@@ -325,6 +332,7 @@ struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 		.images = maps->images.all.len,
 		.ended_at_exec = maps->ended_at_exec,
 		.ended_tasks = maps->ended_tasks,
+		.memory = recorder->budget.status,
 		.compacting = session->compaction,
 		.memory_is_full = is_memory_full(recorder),
 		.compaction_error = session->compaction_failed ? &session->compaction_error : NULL,

@@ -8,6 +8,7 @@
 #include <poll.h>
 
 #include "libcollect/options.h"
+#include "libcollect/recorder/memory_budget.h"
 #include "libcollect/recorder/output.h"
 
 /** Totals since the recorder was created. */
@@ -23,6 +24,7 @@ struct op_recorder_status {
 	uint64_t ended_tasks; /* processes and threads */
 	bool compacting;
 	bool memory_is_full; /* samples that need a new table entry are being dropped */
+	struct op_memory_status memory;
 	const struct op_error *compaction_error; /* why the last compaction failed, or NULL */
 	const struct op_error *write_error; /* why the last flush failed, or NULL */
 };

@@ -174,6 +174,16 @@ const struct op_setting op_setting_table[] = {
 	  FIELD(size, max_memory),
 	  .min = 512 << 10,
 	  .max = 256 << 20 },
+	{ .option = "max-rss",
+	  .value_name = "SIZE",
+	  .help = "all the daemon's memory (default: --max-memory plus 40M, and at least 64M)",
+	  .key = "MAX_RSS",
+	  .label = "Max RSS",
+	  .quiet_by_default = true,
+	  .initial = "default",
+	  FIELD(size, max_rss),
+	  .min = 16 << 20,
+	  .max = UINT64_C(1024) << 30 },
 	{ .option = "include-idle",
 	  .help = "count the idle loop as kernel time",
 	  .key = "INCLUDE_IDLE",
@@ -255,6 +265,11 @@ void op_settings_format(const struct op_settings *settings, const struct op_sett
 			struct op_buffer *out)
 {
 	setting->type->format(field_of(settings, setting), out);
+}
+
+uint64_t op_settings_max_rss(const struct op_settings *settings)
+{
+	return settings->max_rss ?: OP_MAX(settings->max_memory + (40 << 20), UINT64_C(64) << 20);
 }
 
 static int check_counts_for_stacks(const struct op_settings *settings, struct op_error *err)

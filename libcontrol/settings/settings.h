@@ -38,6 +38,7 @@ struct op_settings {
 	struct op_address_range kernel_range;
 	uint64_t frequency, flush_interval, include_idle;
 	uint64_t max_size, max_memory; /* bytes */
+	uint64_t max_rss; /* bytes; 0: it follows `max_memory` */
 	struct op_choice backend; /* enum op_backend */
 	struct op_choice unwind; /* enum op_unwind */
 	uint64_t stack_copy;
@@ -90,6 +91,9 @@ enum {
  */
 int op_settings_set(struct op_settings *settings, const struct op_setting *setting,
 		    const char *name, const char *text, unsigned int flags, struct op_error *err);
+
+/** The value of --max-rss, or its default. */
+uint64_t op_settings_max_rss(const struct op_settings *settings);
 
 /** Append a value as op_settings_set() takes it. */
 void op_settings_format(const struct op_settings *settings, const struct op_setting *setting,

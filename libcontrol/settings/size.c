@@ -22,20 +22,28 @@ static struct op_short_text size_text(uint64_t size)
 static int parse_size(const struct op_setting_input *input, struct op_error *err, void *field)
 {
 	const struct op_setting *setting = input->setting;
+	/* A size whose default depends on other settings is 0 until it is given. */
+	const bool may_be_unset = !strcmp(setting->initial, "default");
 	uint64_t size;
 
-	if (!op_parse_size(input->text, &size) || size < setting->min || size > setting->max)
+	if (may_be_unset && !strcmp(input->text, setting->initial))
+		size = 0;
+	else if (!op_parse_size(input->text, &size) || size < setting->min || size > setting->max)
 		return op_hint(
 			err, op_fail(err, EINVAL, "%s cannot be \"%s\"", input->name, input->text),
-			"Give a whole number with K, M or G after it, from %s to %s.",
-			size_text(setting->min).text, size_text(setting->max).text);
+			"Give a whole number with K, M or G after it, from %s to %s%s.",
+			size_text(setting->min).text, size_text(setting->max).text,
+			may_be_unset ? ", or default" : "");
 	*(uint64_t *)field = size;
 	return 0;
 }
 
 static void format_size(const void *field, struct op_buffer *out)
 {
-	op_buffer_printf(out, "%s", size_text(*(const uint64_t *)field).text);
+	const uint64_t *size = field;
+
+	if (*size)
+		op_buffer_printf(out, "%s", size_text(*size).text);
 }
 
 const struct op_setting_type op_size_setting = { .parse = parse_size, .format = format_size };

@@ -51,9 +51,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 	REQUIRE(stack && map_program(&process, fd));
 	memcpy(stack, header.stack, header.stack_len);
 	if (header.is_vdso)
-		op_binary_open_memory(
-			data, len, OP_VDSO_NAME, NULL,
-			&op_address_space_next(&process.space, 0)->mapped.image_path->image->in_memory);
+		op_binary_open_memory(data, len, OP_VDSO_NAME, NULL,
+				      &op_address_space_next(&process.space, 0)
+					       ->mapped.image_path->image->in_memory);
 	op_user_state_from_perf(&state, arch,
 				arch->word_size == 8 ? PERF_SAMPLE_REGS_ABI_64 :
 						       PERF_SAMPLE_REGS_ABI_32,
