@@ -23,8 +23,7 @@ struct hit {
 	bool spanned; /* one of the named loads was live for all of this key's samples */
 	bool name_lost; /* a load that may contain this key has lost its name from the file */
 	bool doubted; /* the same, but for good: that load is not in the table either */
-	/* During naming: the loads that hold this address, and the names that it has got, up to 2.
-	 */
+	/* During naming: how many loads hold this address, and its names so far; up to 2. */
 	uint8_t candidates, given;
 	uint32_t given_checksum; /* of the first of those names */
 };

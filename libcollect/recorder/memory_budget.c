@@ -127,8 +127,7 @@ static void note_shortage(struct op_memory_budget *budget, enum op_memory_use us
 	op_notify(&budget->options->notices, notice.hint, "%s", notice.message);
 }
 
-/* A refusal stands until the next review, so that a table that keeps asking costs no system call.
- */
+/* A refusal stands until the next review, so that asking again costs no system call. */
 static bool ask(struct op_allowance *allowance, enum op_memory_use use, size_t bytes)
 {
 	struct op_memory_budget *budget =
