@@ -182,19 +182,19 @@ static void run_binary(struct op_collector *collector, uint32_t pid, const char 
 }
 
 /* Copies of one program with different build-ids run 1 ms apart, with a live recorder's upkeep. */
-static void replay_binaries(struct op_collector *collector, const char *directory, uint32_t count)
+static void replay_binaries(struct op_collector *collector, const char *session_dir, uint32_t count)
 {
 	enum { REAP_EVERY = 250, RELEASE_EVERY = 5000 };
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
 	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
-	char path[PATH_MAX];
+	char directory[PATH_MAX], path[PATH_MAX + 32];
 
 	check(op_binary_open(SMALL_PROGRAM, &err, &binary) == 0 &&
 	      op_read_file(AT_FDCWD, SMALL_PROGRAM, 1 << 24, &err, &content) == 0);
 	const struct op_id *id = &op_binary_image(binary)->id;
 	void *build_id = memmem(content.data, content.len, id->bytes, id->len);
 
-	check(build_id);
+	check(build_id && realpath(session_dir, directory));
 	for (uint32_t i = 1; i <= count; i++) {
 		memcpy(build_id, &i, sizeof(i));
 		snprintf(path, sizeof(path), "%s/program-%" PRIu32, directory, i);

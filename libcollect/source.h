@@ -142,6 +142,11 @@ struct op_change_sink {
 	int (*put)(struct op_change_sink *sink, const struct op_change *change,
 		   struct op_error *err);
 	bool wants_data_maps; /* asks a scan of /proc for OP_CHANGE_DATA_MAP too */
+	/*
+	 * Each change takes memory, so a scan of /proc may leave out most of a huge number of
+	 * anonymous mappings. They are looked up when one is sampled.
+	 */
+	bool queues_changes;
 };
 
 /** Samples in time order, usually one CPU's. Embed it in the reader. */

@@ -75,8 +75,7 @@ def scaling(setting: Setting) -> Table:
     def cheapest(load: Callable[[int], object], number: int) -> float:
         return min(daemon_cost(setting, lambda: load(number)) for _ in range(RUNS))
 
-    # Each mapping has a gap beside it, and vm.max_map_count is 65,530 on most machines.
-    loads = [("mappings", 3_000, stress("maps")), ("JIT functions", 20_000, stress("jit")),
+    loads = [("mappings", 5_000, stress("maps")), ("JIT functions", 20_000, stress("jit")),
              ("binaries", len(binaries) // GROWTH, run_binaries)]
     return Table([Row(f"{GROWTH * number:,} {what}", seconds, cheapest(load, GROWTH * number),
                       cheapest(load, number), MOST_RATIO) for what, number, load in loads],

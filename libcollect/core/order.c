@@ -30,6 +30,7 @@ static int queue_change(struct op_change_sink *sink, const struct op_change *cha
 void op_order_init(struct op_order *order, struct op_collector *collector)
 {
 	*order = (struct op_order){ .sink.put = queue_change, .collector = collector };
+	order->sink.queues_changes = true;
 	order->sink.wants_data_maps = op_collector_wants_data_maps(collector);
 }
 

@@ -10,7 +10,11 @@
 #include "libutil/cleanup.h"
 #include "libutil/text.h"
 
+/* The anonymous mappings of code that are listed in memory, for one process. */
+enum { MAX_LISTED_ANONYMOUS = 1024 };
+
 struct maps {
+	size_t anonymous_count; /* of the executable ones, listed or not */
 	OP_ARRAY(struct op_map) executable, data;
 	bool with_data;
 	struct op_arena paths;
@@ -44,6 +48,11 @@ static const char *copy_path(struct op_arena *arena, uint32_t tid, const struct 
 	return op_arena_strdup(arena, map->path);
 }
 
+static bool is_anonymous_code(const struct op_proc_map *line)
+{
+	return line->executable && !*line->path;
+}
+
 static int read_maps(uint32_t tid, struct op_error *err, struct maps *maps)
 {
 	OP_AUTO(op_proc_maps_close) struct op_proc_maps reader = { 0 };
@@ -52,6 +61,8 @@ static int read_maps(uint32_t tid, struct op_error *err, struct maps *maps)
 		return 0;
 	for (struct op_proc_map line; op_proc_maps_next(&reader, &line);) {
 		if (!line.executable && !maps->with_data)
+			continue;
+		if (is_anonymous_code(&line) && ++maps->anonymous_count > MAX_LISTED_ANONYMOUS)
 			continue;
 		const struct op_map map = { .start = line.start,
 					    .end = line.end,
@@ -87,6 +98,22 @@ static void move_program_first(uint32_t tid, struct maps *maps)
 	}
 }
 
+static int put_unlisted_maps(struct op_change change, struct op_change_sink *sink,
+			     struct op_error *err)
+{
+	OP_AUTO(op_proc_maps_close) struct op_proc_maps reader = { 0 };
+	size_t count = 0;
+
+	if (!op_proc_maps_open(&reader, change.tid))
+		return 0;
+	for (struct op_proc_map line; op_proc_maps_next(&reader, &line);) {
+		change.map = (struct op_map){ .start = line.start, .end = line.end, .path = "" };
+		if (is_anonymous_code(&line) && ++count > MAX_LISTED_ANONYMOUS)
+			OP_TRY(sink->put(sink, &change, err));
+	}
+	return 0;
+}
+
 int op_proc_scan_process(uint32_t pid, uint64_t time, struct op_change_sink *sink,
 			 struct op_error *err)
 {
@@ -111,6 +138,8 @@ int op_proc_scan_process(uint32_t pid, uint64_t time, struct op_change_sink *sin
 		change.map = maps.executable.items[i];
 		OP_TRY(sink->put(sink, &change, err));
 	}
+	if (maps.anonymous_count > MAX_LISTED_ANONYMOUS && !sink->queues_changes)
+		OP_TRY(put_unlisted_maps(change, sink, err));
 	change.kind = OP_CHANGE_DATA_MAP;
 	for (size_t i = 0; i < maps.data.len; i++) {
 		change.map = maps.data.items[i];

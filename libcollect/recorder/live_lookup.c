@@ -70,7 +70,8 @@ static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
 static void look_up_process(struct op_lookup *lookup, const struct op_sample *sample)
 {
 	struct op_live_lookup *live = OP_CONTAINER_OF(lookup, struct op_live_lookup, lookup);
-	struct gap_filler filler = { { fill_gap, live->order->sink.wants_data_maps },
+	struct gap_filler filler = { { fill_gap,
+				       .wants_data_maps = live->order->sink.wants_data_maps },
 				     live->order,
 				     sample };
 

@@ -54,7 +54,17 @@ static uint64_t fixed_bytes(const struct op_memory_budget *budget)
 	return CODE_BYTES + budget->source->ring_bytes;
 }
 
-static void measure(struct op_memory_budget *budget)
+#ifdef __SANITIZE_ADDRESS__
+size_t __sanitizer_get_current_allocated_bytes(void); /* NOLINT(bugprone-reserved-identifier) */
+
+/* The sanitizer's own memory would fill any budget, so only the live allocations count. */
+static void read_resident(const struct op_memory_budget *budget, uint64_t *heap, uint64_t *in_files)
+{
+	*heap = __sanitizer_get_current_allocated_bytes() + budget->tables.counts;
+	*in_files = 0;
+}
+#else
+static void read_resident(const struct op_memory_budget *budget, uint64_t *heap, uint64_t *in_files)
 {
 	const uint64_t page = (uint64_t)getpagesize();
 	char text[128] = { 0 };
@@ -65,10 +75,18 @@ static void measure(struct op_memory_budget *budget)
 		return;
 	strsep(&field, " ");
 	const uint64_t resident = strtoull(field ?: text, &field, 10) * page;
-	const uint64_t in_files = strtoull(field, NULL, 10) * page;
+
+	*in_files = strtoull(field, NULL, 10) * page;
+	*heap = resident - *in_files;
+}
+#endif
+
+static void measure(struct op_memory_budget *budget)
+{
+	uint64_t in_files = 0;
 
 	budget->tables = op_collector_memory(budget->collector);
-	budget->heap = resident - in_files;
+	read_resident(budget, &budget->heap, &in_files);
 	/* Whether a ring counts as resident depends on the kernel. */
 	budget->status.used =
 		budget->heap + OP_MAX(in_files, fixed_bytes(budget)) + budget->tables.in_kernel;

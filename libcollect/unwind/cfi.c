@@ -37,6 +37,7 @@ struct op_cfi {
 	const struct op_arch *arch; /* NULL if the file is of no known architecture */
 	bool is_vdso, is_go;
 	uint64_t entry;
+	uint64_t eh_frame_bytes; /* with its index */
 	struct stub_section stubs[MAX_STUB_SECTIONS];
 	size_t stub_count;
 	struct op_intmap by_address; /* maps an address to its rule, which `rules` owns */
@@ -61,6 +62,8 @@ static bool find_sections(struct op_cfi *table)
 			continue;
 		if (op_skip_prefix(name, ".eh_frame") && header.sh_size > EH_FRAME_MAX_BYTES)
 			return false;
+		if (op_skip_prefix(name, ".eh_frame"))
+			table->eh_frame_bytes += header.sh_size;
 		if (!strcmp(name, ".debug_frame"))
 			table->debug_frame = section;
 		if (!strcmp(name, ".eh_frame"))
@@ -131,6 +134,29 @@ struct op_cfi *op_cfi_create(int fd, const void *memory, size_t len)
 	}
 	elf_cntl(table->elf, ELF_C_FDDONE);
 	return table;
+}
+
+size_t op_cfi_bytes(int fd)
+{
+	/* .debug_frame has no index, so libdw keeps a record of every function in it. */
+	enum { DEBUG_FRAME_EXPANSION = 4, HANDLE_BYTES = 32 << 10 };
+	struct op_cfi table = { 0 };
+	struct stat status;
+	GElf_Shdr header;
+	uint64_t bytes = HANDLE_BYTES;
+
+	elf_version(EV_CURRENT);
+	table.elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (table.elf && find_sections(&table)) {
+		bytes += table.eh_frame_bytes;
+		if (table.debug_frame && gelf_getshdr(table.debug_frame, &header))
+			bytes += DEBUG_FRAME_EXPANSION * OP_MIN(header.sh_size, EH_FRAME_MAX_BYTES);
+		if (!table.eh_frame_section && has_eh_frame_segment(table.elf) &&
+		    fstat(fd, &status) == 0 && status.st_size <= EH_FRAME_MAX_BYTES)
+			bytes += (uint64_t)status.st_size;
+	}
+	elf_end(table.elf);
+	return (size_t)OP_MIN(bytes, INT32_MAX);
 }
 
 static void forget_rules(struct op_cfi *table)

@@ -21,6 +21,9 @@ void op_cfi_destroy(struct op_cfi *table);
 /** Use the .debug_frame of the separate debug file at @fd too. @fd is not used afterwards. */
 void op_cfi_add_debug_file(struct op_cfi *table, int fd);
 
+/** About how much memory op_cfi_create() would take for the file at @fd. */
+size_t op_cfi_bytes(int fd);
+
 /**
  * The rule at a link-time @address for a task of @arch, valid until the next call. Where there is
  * none, the result is an OP_RULE_NONE and not NULL.

@@ -32,6 +32,7 @@ struct op_value_rule {
 
 enum op_rule_kind {
 	OP_RULE_NONE, /* there is no usable call frame information */
+	OP_RULE_UNREAD, /* the image's rules are not in memory, so the stack is cut here */
 	OP_RULE_FRAME,
 	OP_RULE_SIGNAL_FRAME, /* a signal interrupted the next frame, which made no call */
 	OP_RULE_OUTERMOST,

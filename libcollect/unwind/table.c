@@ -10,6 +10,8 @@ struct op_unwind_table {
 	struct op_cfi *cfi; /* NULL until a file that still holds the image has been read */
 	/* The last file that no longer held the image. It is not read again for every sample. */
 	struct stat overwritten;
+	size_t refused_bytes; /* what `cfi` needs, if there was no memory for it; or 0 */
+	size_t debug_bytes; /* what the debug file's rules need; 0 until that is asked */
 	bool has_read_debug_file;
 
 	struct op_code *code;
@@ -36,9 +38,15 @@ static bool is_same_version(const struct stat *a, const struct stat *b)
  * Another build's rules would give plausible but false frames. The rules are therefore read through
  * the descriptor whose identity was checked, which may be that of the file's copy in memory.
  */
-static void read_from_file(struct op_unwind_table *table, const struct op_file *file)
+static void read_from_file(struct op_unwind_table *table, const struct op_file *file,
+			   struct op_allowance *allowance)
 {
 	if (!file || !file->is_elf || is_same_version(&file->status, &table->overwritten))
+		return;
+	const size_t bytes = allowance ? table->refused_bytes ?: op_cfi_bytes(file->fd) : 0;
+
+	table->refused_bytes = op_may_take(allowance, OP_MEMORY_NAMES, bytes) ? 0 : bytes;
+	if (table->refused_bytes)
 		return;
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
 
@@ -63,6 +71,7 @@ static struct op_cfi *cfi_of(struct op_live_image *image, const struct op_file *
 
 	if (!table)
 		return NULL;
+	image->unwind_idle_rounds = 0;
 	if (table->cfi)
 		return table->cfi;
 	if (image->in_memory) {
@@ -71,15 +80,20 @@ static struct op_cfi *cfi_of(struct op_live_image *image, const struct op_file *
 
 		table->cfi = op_cfi_create(-1, memory, len);
 	} else {
-		read_from_file(table, file);
+		read_from_file(table, file, image->allowance);
 	}
 	return table->cfi;
 }
 
 /* Most images have a rule for every address, so the debug file is read only when one is missing. */
-static bool read_debug_file(struct op_unwind_table *table, const struct op_file *file)
+static bool read_debug_file(struct op_unwind_table *table, const struct op_file *file,
+			    struct op_allowance *allowance)
 {
 	if (table->has_read_debug_file || !file || file->debug_fd < 0)
+		return false;
+	if (allowance && !table->debug_bytes)
+		table->debug_bytes = op_cfi_bytes(file->debug_fd);
+	if (!op_may_take(allowance, OP_MEMORY_NAMES, table->debug_bytes))
 		return false;
 	table->has_read_debug_file = true;
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
@@ -94,6 +108,7 @@ const struct op_unwind_rule *op_unwind_rule_at(const struct op_mapping *mapping,
 					       const struct op_arch *arch, uint64_t address)
 {
 	static const struct op_unwind_rule none = { .kind = OP_RULE_NONE };
+	static const struct op_unwind_rule unread = { .kind = OP_RULE_UNREAD };
 
 	if (mapping->anonymous)
 		return &none;
@@ -101,12 +116,12 @@ const struct op_unwind_rule *op_unwind_rule_at(const struct op_mapping *mapping,
 	struct op_cfi *cfi = cfi_of(image, mapping->mapped.file);
 
 	if (!cfi)
-		return &none;
+		return image->unwind_table && image->unwind_table->refused_bytes ? &unread : &none;
 	address = op_link_time_address(mapping, address);
 	const struct op_unwind_rule *rule = op_cfi_find(cfi, arch, address);
 
 	if ((rule->kind == OP_RULE_NONE || rule->kind == OP_RULE_NEAR_ENTRY) &&
-	    read_debug_file(image->unwind_table, mapping->mapped.file))
+	    read_debug_file(image->unwind_table, mapping->mapped.file, image->allowance))
 		return op_cfi_find(cfi, arch, address);
 	return rule;
 }

@@ -104,6 +104,8 @@ static enum op_step step_out_of_frame(struct op_unwind_cursor *cursor)
 		return op_step_by_rule(frame, cursor->rule);
 	case OP_RULE_OUTERMOST:
 		return OP_STEP_END;
+	case OP_RULE_UNREAD:
+		return OP_STEP_FAILED;
 	case OP_RULE_STUB:
 		/* A stub makes no calls, so a return address in one is false. */
 		return frame->pc_is_exact ? arch->step_out_of_stub(frame) : OP_STEP_FAILED;

@@ -77,6 +77,31 @@ def require_cgroup_v2():
     return mount[1]
 
 
+def require_memory_cgroup():
+    """Skip unless we can limit the memory of a new cgroup below our own.
+
+    Returns the directory to make it in, and the name of the file that sets its limit.
+    """
+    require_root("make a cgroup")
+    membership, mounts = Path("/proc/self/cgroup").read_text(), Path("/proc/mounts").read_text()
+    for line, kind, limit in [(r"\d+:[^:]*\bmemory\b[^:]*", r"cgroup \S*\bmemory\b",
+                               "memory.limit_in_bytes"), ("0:", "cgroup2 ", "memory.max")]:
+        own = re.search(rf"^{line}:(.*)", membership, re.MULTILINE)
+        mount = re.search(rf"^\S+ (\S+) {kind}", mounts, re.MULTILINE)
+        if own and mount and os.access(parent := Path(mount[1] + own[1]), os.W_OK):
+            probe = Path(tempfile.mkdtemp(prefix="opsample-probe-", dir=parent))
+            has_limit = (probe / limit).exists()
+            probe.rmdir()
+            if has_limit:
+                return parent, limit
+    pytest.skip("cannot make a cgroup with a memory limit")
+
+
+def require_plain_build(program):
+    if b"__asan_init" in Path(program).read_bytes():
+        pytest.skip("a sanitizer's own memory and instructions would be measured")
+
+
 def require_wakeup_tracepoint():
     require_root("trace the scheduler")
     initial_pid_namespace = 0xeffffffc

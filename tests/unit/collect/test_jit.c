@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/jit/file.h"
 #include "libcollect/jit/hits.h"
+#include "libcollect/jit/jit.h"
 #include "libimage/symbols/names.h"
 #include "libopagent/jitdump.h"
 #include "libutil/cleanup.h"
@@ -271,8 +272,24 @@ TEST(test_the_cpu_clock_decides_nothing)
 
 enum { STEPS = 200 };
 
-static void check_random_run(uint64_t seed, bool buffered, bool few_names)
+/* It refuses one request in `odds`, at random. */
+struct fickle_allowance {
+	struct op_allowance allowance;
+	uint64_t seed, odds;
+};
+
+static bool refuse_some(struct op_allowance *allowance, OP_UNUSED enum op_memory_use use,
+			OP_UNUSED size_t bytes)
 {
+	struct fickle_allowance *fickle =
+		OP_CONTAINER_OF(allowance, struct fickle_allowance, allowance);
+
+	return next_random(&fickle->seed) % fickle->odds != 0;
+}
+
+static void check_random_run(uint64_t seed, bool buffered, bool few_names, bool short_of_memory)
+{
+	struct fickle_allowance fickle = { .allowance.ask = refuse_some, seed, 3 };
 	OP_AUTO(world_deinit) struct world world;
 	char loaded[SLOTS][8] = { 0 };
 	char truth[STEPS][8];
@@ -280,6 +297,7 @@ static void check_random_run(uint64_t seed, bool buffered, bool few_names)
 	size_t count = 0;
 
 	world_init(&world, seed & 1, 0);
+	world.hits.allowance = short_of_memory ? &fickle.allowance : NULL;
 	for (unsigned int time = 1; time <= STEPS; time++) {
 		const uint64_t slot = next_random(&seed) % SLOTS;
 		const uint64_t action = next_random(&seed) % 16;
@@ -299,6 +317,8 @@ static void check_random_run(uint64_t seed, bool buffered, bool few_names)
 		} else if (action == 4) {
 			flush(&world);
 			op_jit_loads_prune(&world.loads, time);
+		} else if (action == 5 && short_of_memory) {
+			assert_true(op_jit_hits_thin_loads(&world.hits, &world.loads));
 		} else {
 			memcpy(truth[count], loaded[slot], sizeof(loaded[slot]));
 			keys[count++] = sample(&world, time, slot * SLOT + action % 3);
@@ -311,7 +331,7 @@ static void check_random_run(uint64_t seed, bool buffered, bool few_names)
 	for (size_t i = 0; i < count; i++) {
 		const char *name = name_of(&world, keys[i]);
 
-		if (!buffered || (*name && *name != '?'))
+		if ((!buffered && !short_of_memory) || (*name && *name != '?'))
 			assert_string_equal(name, truth[i]);
 	}
 }
@@ -319,7 +339,72 @@ static void check_random_run(uint64_t seed, bool buffered, bool few_names)
 TEST(test_prompt_records_name_exactly_and_buffered_ones_never_wrongly)
 {
 	for (uint64_t seed = 0; seed < 800; seed++)
-		check_random_run(seed, seed >= 100, seed & 2);
+		check_random_run(seed, seed >= 100, seed & 2, false);
+}
+
+TEST(test_a_shortage_of_memory_makes_no_name_from_a_jitdump_wrong)
+{
+	for (uint64_t seed = 0; seed < 2000; seed++)
+		check_random_run(seed, seed & 4, seed & 2, true);
+}
+
+/* This process's own perf map, in which most addresses are used once and some several times. */
+static void check_perf_map(uint64_t seed, bool refuses)
+{
+	enum { FUNCTIONS = 3000, ROUNDS = 12, PER_ROUND = 300, SAMPLES_PER_ROUND = 60 };
+	const struct op_image image = {
+		.kind = OP_IMAGE_ANON, .name = "", .start = CODE, .end = CODE + SLOT * FUNCTIONS
+	};
+	const struct op_process process = { .pid = (uint32_t)getpid(), .found_running = true };
+	struct fickle_allowance fickle = { .allowance.ask = refuse_some, seed, 2 };
+	struct op_jits jits = { .enabled = true, .allowance = refuses ? &fickle.allowance : NULL };
+	OP_AUTO(world_deinit) struct world world = { .file.fd = -1 };
+	unsigned int loaded[FUNCTIONS] = { 0 }, truth[ROUNDS * SAMPLES_PER_ROUND];
+	uint64_t keys[OP_COUNT_OF(truth)];
+	size_t count = 0, named = 0;
+	char text[32];
+
+	snprintf(text, sizeof(text), "/tmp/perf-%d.map", (int)getpid());
+	unlink(text);
+	OP_AUTO(fclose_at) FILE *map = fopen(text, "wxe");
+
+	assert_non_null(map);
+	world.image_path =
+		op_images_add_path(&world.images, op_images_add(&world.images, &image), "");
+	for (unsigned int number = 1; number <= ROUNDS * PER_ROUND; number++) {
+		const unsigned int slot = (unsigned int)(next_random(&seed) % FUNCTIONS);
+		const uint64_t hit = next_random(&seed) % FUNCTIONS;
+		const struct op_sample sample = { .tid = process.pid, .time = number };
+
+		fprintf(map, "%x %x f%u\n", CODE + slot * SLOT, SLOT, loaded[slot] = number);
+		if (number % (PER_ROUND / SAMPLES_PER_ROUND) == 0 && loaded[hit]) {
+			truth[count] = loaded[hit];
+			keys[count++] = op_jits_key(&jits, &process, &sample, world.image_path,
+						    hit * SLOT + number % 3);
+		}
+		if (number % PER_ROUND == 0) {
+			fflush(map);
+			op_jits_find_names(&jits);
+			op_jits_shed(&jits, OP_MEMORY_CACHES);
+		}
+	}
+	unlink(text);
+	op_jits_deinit(&jits);
+	for (size_t i = 0; i < count; i++) {
+		const char *name = name_of(&world, keys[i]);
+
+		snprintf(text, sizeof(text), "f%u", truth[i]);
+		if (*name != '?' && (*name || !refuses))
+			assert_string_equal(name, text);
+		named += *name == 'f';
+	}
+	assert_true(named > 0);
+}
+
+TEST(test_a_perf_map_that_is_shed_loses_no_name_and_refusals_make_none_wrong)
+{
+	for (uint64_t seed = 0; seed < 20; seed++)
+		check_perf_map(seed, seed & 1);
 }
 
 TEST(test_any_bytes_are_read_safely)
@@ -354,6 +439,9 @@ int main(void)
 		cmocka_unit_test(test_no_number_of_later_unloads_hides_a_function),
 		cmocka_unit_test(test_the_cpu_clock_decides_nothing),
 		cmocka_unit_test(test_prompt_records_name_exactly_and_buffered_ones_never_wrongly),
+		cmocka_unit_test(test_a_shortage_of_memory_makes_no_name_from_a_jitdump_wrong),
+		cmocka_unit_test(
+			test_a_perf_map_that_is_shed_loses_no_name_and_refusals_make_none_wrong),
 		cmocka_unit_test(test_any_bytes_are_read_safely),
 	};
 
