@@ -28,8 +28,8 @@ int op_deferred_stacks_add(struct op_deferred_stacks *stacks,
 	const void **known = op_dict_add(&stacks->by_cookie, &cookie, sizeof(cookie), &added);
 
 	if (!stack || !known)
+		return op_fail_memory(err);
 	/* Each event repeats the stack under one cookie. Differing stacks cannot be trusted. */
-	 */
 	*known = added || *known == stack ? stack : NULL;
 	return 0;
 }

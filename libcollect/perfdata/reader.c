@@ -303,8 +303,8 @@ static uint64_t trailer_size(const struct perf_event_header *record)
 
 	if (record->type == OP_PERF_RECORD_TRACING_DATA) {
 		const uint32_t size = op_cursor_u32(&in);
+
 		/* simpleperf puts the data in the record, where perf has only some padding. */
-		 */
 		return op_cursor_left(&in) > sizeof(size) ? 0 : size;
 	}
 	if (record->type >= OP_SIMPLEPERF_FIRST_RECORD)

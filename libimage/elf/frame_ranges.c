@@ -159,8 +159,8 @@ void op_elf_each_frame_range(const struct op_elf *elf,
 		/* A length of 0 marks the end, but tools that rewrite a binary append after it. */
 		if (in.failed || len > table.size - at - in.pos || (!len && !has_section))
 			return;
+		in.len = (size_t)OP_MIN((uint64_t)in.len, in.pos + len);
 		/* A function's entry has the distance back to its common entry, which has 0. */
-		 */
 		const uint64_t here = at + in.pos, distance = op_cursor_u32(&in);
 
 		if (!distance || distance > here)
