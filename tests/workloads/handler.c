@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * handler [MS=1000] [CRASH=0]. Ground truth: the time is in main > interrupted > (a signal) >
+ * handler [MS=1000] [CRASH=0] [OWN_STACK=0]
+ *
+ * Truth: the time is in main > interrupted > (a signal) >
  * on_signal > in_handler. interrupted() is a leaf that makes no call: the signal stops it mid-loop.
- * With CRASH, the signal comes of a call to address 0, whose caller no unwinder can know.
+ * With CRASH, the signal comes of a call to address 0, whose caller no unwinder can know. With
+ * OWN_STACK, the handler runs on a stack at higher addresses than the interrupted one.
  */
 #include "tests/workloads/burn.h"
 
@@ -47,12 +50,16 @@ static KEEP void crash(void)
 
 int main(int argc, char **argv)
 {
-	const struct sigaction action = { .sa_handler = on_signal };
+	const size_t room = number_argument(argc, argv, 3, 0) ? 1 << 16 : 1;
+	const stack_t own_stack = { .ss_sp = __builtin_alloca(room), .ss_size = room };
+	const struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_ONSTACK };
 	const struct itimerval soon = { .it_value.tv_usec = 10000 };
 
 	total_ms = number_argument(argc, argv, 1, 1000);
 	if (number_argument(argc, argv, 2, 0))
 		crash();
+	if (room > 1 && sigaltstack(&own_stack, NULL) < 0)
+		die("sigaltstack");
 	/* A timer of user time cannot expire inside setitimer(). */
 	if (sigaction(SIGVTALRM, &action, NULL) < 0 || setitimer(ITIMER_VIRTUAL, &soon, NULL) < 0)
 		die("setitimer");

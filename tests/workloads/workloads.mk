@@ -3,11 +3,11 @@
 #
 #   make -C OUTPUT_DIR -f $PWD/tests/workloads/workloads.mk [PROGRAM... | all | extra]
 #
-# `all` needs gcc, binutils and xz; `extra` adds those that need lld, Go, libfuse or i686-linux-gnu-gcc.
+# `all` needs gcc, binutils and xz; `extra` adds those that need other tools or libraries.
 # They stay outside automake because the user's CFLAGS, or sanitizers, would change the truth.
 RULES := $(abspath $(lastword $(MAKEFILE_LIST)))
 SOURCES := $(dir $(RULES))
-vpath %.c $(SOURCES) $(SOURCES)stress
+vpath %.c $(SOURCES) $(SOURCES)stress $(SOURCES)stacks
 
 CC = gcc
 CC32 = i686-linux-gnu-gcc
@@ -28,8 +28,10 @@ ALL += touch touch_nopie touch_debuglink libtouch.so
 ALL += spaces filter libregions.so
 ALL += counted counted_nopie counted_static counted_debuglink libcounted.so
 ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split_minidebug
+ALL += chain_debuglink roomy roomy_fp
 EXTRA = split_lld split_lld_huge split_lld_debuglink plt_lld split_i386 vdso_i386 chain_i386 handler_i386
 EXTRA += leaves load stallfs
+EXTRA += no_rules no_rules_fp chain_bolt handler_musl switches switches_stripped leaves_386
 
 all: $(ALL)
 extra: all $(EXTRA)
@@ -75,7 +77,25 @@ chain_nofp: chain.c ; $(COMPILE) -fomit-frame-pointer
 chain_debug_frame: chain.c
 	$(COMPILE) -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables \
 		-DWITH_DISCARDED_CODE -fno-toplevel-reorder -ffunction-sections -Wl,--gc-sections
-leaves: $(SOURCES)leaves.go ; GOCACHE=$(CURDIR)/go-cache GOTOOLCHAIN=local go build -o $@ $<
+chain_debuglink: chain.c
+	$(COMPILE) $(OWN_ID) -DWITHOUT_RETURN -fno-asynchronous-unwind-tables -fno-unwind-tables -gz
+	$(SPLIT_OFF_DEBUG_FILE)
+# BOLT moves only the function in its profile. The others' rules follow a zero in .eh_frame.
+chain_bolt: chain.c
+	$(CC) $(FLAGS) -g0 $(OWN_ID) -DWITHOUT_RETURN -no-pie -Wl,-q -o $@.in $<
+	printf 'no_lbr\n1 leaf/1 0 1000\n' >$@.fdata
+	llvm-bolt-16 $@.in -o $@ --data=$@.fdata --reorder-functions=hfsort >/dev/null
+handler_musl: handler.c ; musl-gcc $(FLAGS) -static -o $@ $<
+roomy_fp: roomy.c ; $(COMPILE) -pthread -fno-omit-frame-pointer
+libno_rules.so: no_rules.c ; $(COMPILE) -DLIB -shared -fPIC
+no_rules no_rules_fp: no_rules.c libno_rules.so
+	$(COMPILE) -L. -lno_rules -Wl,-rpath,'$$ORIGIN' $(if $(findstring fp,$@),-fno-omit-frame-pointer)
+
+GO_BUILD = GOCACHE=$(CURDIR)/go-cache GOTOOLCHAIN=local go build -o $@
+leaves: $(SOURCES)leaves.go ; $(GO_BUILD) $<
+leaves_386: $(SOURCES)leaves.go ; GOARCH=386 $(GO_BUILD) $<
+switches: $(SOURCES)stacks/switches.go ; $(GO_BUILD) $<
+switches_stripped: $(SOURCES)stacks/switches.go ; $(GO_BUILD) -ldflags='-s -w' $<
 
 load: load.c ; $(COMPILE) -O1 -fno-omit-frame-pointer
 stallfs: stallfs.c ; $(COMPILE) -D_FILE_OFFSET_BITS=64 -lfuse3

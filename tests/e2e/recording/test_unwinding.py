@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Whole stacks from programs without frame pointers, judged by their folded form."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 
@@ -11,27 +10,7 @@ from guest import Guest
 from support import machine
 from support.guests import make_guest
 from support.report import share_margin
-
-
-def folded(user, *arguments):
-    """Sample counts by stack: its functions, outermost first, with ; between."""
-    stacks = Counter()
-    for line in user.run("opexport", "--format=folded", "--no-inline",
-                         *arguments).stdout.splitlines():
-        stack, _, count = line.rpartition(" ")
-        stacks[stack.partition(";")[2]] += int(count)
-    return stacks
-
-
-def matching(stacks, pattern):
-    return sum(count for stack, count in stacks.items() if re.search(pattern, stack))
-
-
-def assert_all_through(stacks, leaf, path, least=50):
-    """Every stack with this leaf is exactly this path."""
-    strays = {stack: count for stack, count in stacks.items()
-              if re.search(f"(^|;){leaf}$", stack) and not re.fullmatch(path, stack)}
-    assert matching(stacks, f";{leaf}$") >= least and not strays, strays
+from support.stacks import assert_all_through, complete_share, folded, matching
 
 
 def assert_chain(stacks, depth, start="_start;.*main;"):
@@ -39,11 +18,6 @@ def assert_chain(stacks, depth, start="_start;.*main;"):
     assert_all_through(stacks, "leaf", f"{start}via_[ab];{middles}leaf")
     total = matching(stacks, ";leaf$")
     assert abs(100 * matching(stacks, "via_a;.*leaf$") / total - 75) <= share_margin(75, total)
-
-
-def complete_share(user, *arguments):
-    stats = user.run("opreport", "--stats", *arguments).stdout
-    return float(re.search(r"([\d.]+)%\s+with a complete stack", stats)[1])
 
 
 @pytest.mark.parametrize("name, depth", [

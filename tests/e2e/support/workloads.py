@@ -44,6 +44,14 @@ def build(name):
         require_program("i686-linux-gnu-gcc", "gcc-i686-linux-gnu")
     if name == "leaves":
         require_program("go", "golang-go")
+    if name.startswith(("no_rules", "switches")) or name in ("chain_bolt", "leaves_386"):
+        require_x86_64()
+    if name.startswith(("switches", "leaves_")):
+        require_program("go", "golang-go")
+    if name.endswith("_bolt"):
+        require_program("llvm-bolt-16", "bolt-16")
+    if name.endswith("_musl"):
+        require_program("musl-gcc", "musl-tools")
     if name == "stallfs":
         require_fuse()
     if "_lld" in name:
@@ -56,6 +64,8 @@ def build(name):
 
 
 def companions(name):
+    if name.startswith("no_rules"):
+        return ["libno_rules.so"]
     if name.startswith("plt"):
         return ["libnop.so"]
     if name.startswith("counted") and name != "counted_static":
