@@ -25,8 +25,7 @@ enum op_step {
 struct op_trampoline {
 	const char *code;
 	uint8_t len;
-	uint16_t registers_offset; /* from the stack pointer to the registers that the kernel saved
-				    */
+	uint16_t registers_offset; /* of what the kernel saved, from the stack pointer */
 };
 
 struct op_arch {

@@ -121,7 +121,10 @@ enum op_step op_step_out_of_go(struct op_native_frame *frame, const struct op_ma
 {
 	const uint64_t address = frame->registers.pc - !frame->pc_is_exact;
 
-	if (layout->kind == OP_LAYOUT_GO_SWITCH)
+	/* Beyond the copy, a function with no frame is passed as one that has changed stacks is. */
+	if (layout->kind == OP_LAYOUT_GO_SWITCH ||
+	    (layout->kind == OP_LAYOUT_GO && frame->chain_index &&
+	     !layout->frame_pointer.is_loaded))
 		return step_to_other_stack(frame, mapping, address - layout->entry_distance);
 	if (layout->kind == OP_LAYOUT_GO)
 		return step_within_stack(frame, *layout);

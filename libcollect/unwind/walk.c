@@ -8,6 +8,7 @@ enum {
 	MAX_BLOCK_READS = 128,
 	MAX_BRANCHES = 512,
 	MAX_PENDING = 64,
+	MAX_LOOP_BYTES = 256,
 	MAX_OFFSET = 1 << 30,
 	CALL_ALIGNMENT = 16,
 };
@@ -24,7 +25,7 @@ struct path {
 	struct op_value last_store; /* the address that was last written to */
 	/* Bit n is set if a call was made with the stack pointer n bytes past an alignment. */
 	uint16_t call_phases;
-	bool passed_call;
+	uint16_t call_count;
 };
 
 struct walk {
@@ -124,7 +125,7 @@ static uint16_t phase_of(struct op_value address)
 static void pass_call(struct path *path)
 {
 	path->values[OP_LINK] = unknown;
-	path->passed_call = true;
+	path->call_count++;
 	if (path->values[OP_SP].base == OP_SP)
 		path->call_phases |= phase_of(path->values[OP_SP]);
 }
@@ -170,6 +171,22 @@ static void leave_pending(struct walk *walk, uint64_t address)
 	other->address = address;
 }
 
+/* Any call might never return, so the path that has passed the fewest is the one to trust. */
+static void prefer_fewer_calls(struct walk *walk)
+{
+	struct path *best = &walk->path;
+
+	for (size_t i = walk->pending_count; i--;) {
+		if (walk->pending[i].call_count < best->call_count)
+			best = &walk->pending[i];
+	}
+	const struct path chosen = *best;
+
+	walk->path.forked_at = 0;
+	*best = walk->path;
+	walk->path = chosen;
+}
+
 /* Moves the path past its instruction. Returns false if the path ends there. */
 static bool execute(struct walk *walk)
 {
@@ -186,7 +203,9 @@ static bool execute(struct walk *walk)
 	case OP_FLOW_CALL:
 	case OP_FLOW_INDIRECT_CALL:
 		pass_call(path);
-		break;
+		path->address = next;
+		prefer_fewer_calls(walk);
+		return true;
 	case OP_FLOW_JUMP:
 		if (!enter_branch(walk))
 			return false;
@@ -195,9 +214,16 @@ static bool execute(struct walk *walk)
 	case OP_FLOW_BRANCH:
 		if (!enter_branch(walk))
 			return false;
-		/* A loop is gone round before it is left, to see what it does to the stack. */
-		leave_pending(walk, OP_MAX(next, target));
-		next = OP_MIN(next, target);
+		/*
+		 * A loop is gone round before it is left, to see what it does to the stack. A
+		 * branch that goes far back more likely leads to the handling of an error.
+		 */
+		if (path->address - target < MAX_LOOP_BYTES) {
+			leave_pending(walk, next);
+			next = target;
+		} else {
+			leave_pending(walk, target);
+		}
 		break;
 	default:
 		return false;
@@ -240,6 +266,7 @@ static bool advance(struct walk *walk)
 		if (!walk->pending_count)
 			return false;
 		walk->path = walk->pending[--walk->pending_count];
+		prefer_fewer_calls(walk);
 	}
 	fetch(walk);
 	return true;
@@ -249,8 +276,8 @@ static bool advance(struct walk *walk)
 static struct op_layout layout_at_return(const struct op_arch *arch, const struct path *path)
 {
 	const struct op_value top = path->values[OP_SP];
-	struct op_layout layout = { .kind = path->passed_call ? OP_LAYOUT_PAST_CALL :
-								OP_LAYOUT_CERTAIN,
+	struct op_layout layout = { .kind = path->call_count ? OP_LAYOUT_PAST_CALL :
+							       OP_LAYOUT_CERTAIN,
 				    .stack_pointer = top,
 				    .frame_pointer = path->values[OP_FP],
 				    .return_address = path->values[OP_LINK] };

@@ -67,6 +67,16 @@ TEST(a_new_file_ends_that_at_once)
 	assert_int_equal(play(&pace, 1, (struct op_activity){ .changes = 1000 }), 25);
 }
 
+TEST(a_new_programs_first_stacks_are_read_soon)
+{
+	const struct op_pace pace = { .copies_stacks = true,
+				      .last_change = START,
+				      .last_opened_file = START };
+
+	assert_int_equal(op_pace_wait(&pace, START + 8 * OP_NS_PER_MS), 8 * OP_NS_PER_MS);
+	assert_int_equal(op_pace_wait(&pace, START + 150 * OP_NS_PER_MS), 100 * OP_NS_PER_MS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -74,6 +84,7 @@ int main(void)
 		cmocka_unit_test(samples_are_read_less_often_as_their_processes_age),
 		cmocka_unit_test(changes_wait_longest_while_the_same_programs_keep_starting),
 		cmocka_unit_test(a_new_file_ends_that_at_once),
+		cmocka_unit_test(a_new_programs_first_stacks_are_read_soon),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,4 +5,7 @@ if HAVE_DW
 UNIT_TESTS += tests/unit/unwind/test_saved_stacks
 tests_unit_unwind_test_saved_stacks_SOURCES = tests/unit/unwind/test_saved_stacks.c tests/unit/unwind/one_program.h
 tests_unit_unwind_test_saved_stacks_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/unwind/test_layouts
+tests_unit_unwind_test_layouts_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 endif

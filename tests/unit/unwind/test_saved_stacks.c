@@ -102,11 +102,28 @@ static bool unwinds_whole(const struct process *process, const struct saved_stac
 	return complete;
 }
 
+/* Gives @saved the chain of return addresses that the kernel would find by its frame pointer. */
+static void follow_frame_pointers(struct saved_stack *saved, struct words *chain)
+{
+	struct op_user_state *state = &saved->state;
+	uint64_t record = state->registers.values[state->arch->frame_pointer];
+
+	*chain = (struct words){ { state->registers.pc }, 1 };
+	while (chain->len < MAX_WORDS &&
+	       op_user_state_read(state, record + state->arch->word_size,
+				  &chain->items[chain->len]) &&
+	       op_user_state_read(state, record, &record))
+		chain->len++;
+	state->chain = (const uint8_t *)chain->items;
+	state->chain_len = chain->len;
+}
+
 static void check_stacks(const struct process *process, const char *build,
 			 const struct op_arch *host, size_t word_size)
 {
 	FILE *file = open_stacks(build);
 	struct saved_stack saved;
+	struct words by_kernel;
 	uint32_t deepest = 0;
 
 	while (read_stack(file, host, word_size, &saved)) {
@@ -115,9 +132,14 @@ static void check_stacks(const struct process *process, const char *build,
 				 saved.chain.items[0]);
 		if (saved.chain.len > 1)
 			assert_false(unwinds_whole(process, &saved, saved.chain.len - 1));
-		/* A shorter copy may cut the chain, but adds no false frame. */
-		while (saved.state.stack_len--)
-			unwinds_whole(process, &saved, MAX_WORDS);
+		/* A shorter copy may cut the chain, unless it has frame pointers. No frame is
+		 * false. */
+		follow_frame_pointers(&saved, &by_kernel);
+		while (saved.state.stack_len--) {
+			if (!unwinds_whole(process, &saved, MAX_WORDS) &&
+			    strstr(build, "frame_pointer"))
+				fail_msg("%s: the frame pointers are not followed", build);
+		}
 		deepest = OP_MAX(deepest, saved.chain.len);
 	}
 	fclose(file);

@@ -22,8 +22,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#define FUNCTION(name, code)                                                             \
-	void name(void);                                                                 \
+#define FUNCTION(name, code) \
+	void name(void); \
 	__asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name \
 		":\n" code "\n.size " #name ", . - " #name "\n.popsection")
 #define LOOP "mov $1000000, %ecx\n 1: dec %ecx\n jnz 1b\n"

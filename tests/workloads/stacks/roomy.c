@@ -27,7 +27,8 @@ static KEEP void roomy(void)
 	char *first_page = buffer + -(uintptr_t)buffer % page;
 
 	/* The dynamic loader may have used these pages before. */
-	if (madvise(first_page, (size_t)(buffer + bytes - first_page) / page * page, MADV_DONTNEED) < 0)
+	if (madvise(first_page, (size_t)(buffer + bytes - first_page) / page * page,
+		    MADV_DONTNEED) < 0)
 		die("madvise");
 	memset(buffer, 1, (size_t)written);
 	leaf();
