@@ -37,6 +37,17 @@ static void writer_deinit(struct writer *writer)
 	op_file_walk_close(&writer->walk);
 }
 
+static int close_window(struct writer *writer, struct op_error *err)
+{
+	if (!writer->is_open)
+		return 0;
+	writer->is_open = false;
+	writer->joined.counters = writer->counters.items;
+	writer->joined.counter_count = writer->counters.len;
+	writer->counters.len = 0;
+	return op_encode_window(&writer->packer, &writer->joined, err, &writer->records);
+}
+
 static int write_run(struct op_sink *sink, const struct op_run *run, struct op_error *err)
 {
 	struct writer *writer = OP_CONTAINER_OF(sink, struct writer, sink);
@@ -51,19 +62,11 @@ static int write_run(struct op_sink *sink, const struct op_run *run, struct op_e
 	if (!state || *state == RUN_WRITTEN)
 		return 0;
 	*state = RUN_WRITTEN;
+	/* The run must stay behind the history's last window, or the next rewrite would drop it. */
+	if (is_newer)
+		OP_TRY(close_window(writer, err));
 	OP_TRY(op_encode_run(&writer->packer, run, err, &writer->records));
 	return op_encode_run(&writer->packer, run, err, &writer->records);
-}
-
-static int close_window(struct writer *writer, struct op_error *err)
-{
-	if (!writer->is_open)
-		return 0;
-	writer->is_open = false;
-	writer->joined.counters = writer->counters.items;
-	writer->joined.counter_count = writer->counters.len;
-	writer->counters.len = 0;
-	return op_encode_window(&writer->packer, &writer->joined, err, &writer->records);
 }
 
 static bool add_counter(struct writer *writer, const char *event, const char *name, uint64_t value)
