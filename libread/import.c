@@ -123,7 +123,7 @@ int op_import(const op_inputs *inputs, const char *session_dir, const char *name
 		OP_TRY(op_first_overlaps_others(import.all.items, import.all.len, err, &overlaps));
 	OP_TRY((overlaps ? replace : append)(&import, err, &summary));
 	OP_TRY(op_store_commit(import.store, err));
-	summary.session_size = op_store_size(import.store);
+	summary.session_size = op_store_length(import.store);
 	*ret = summary;
 	return 0;
 }

@@ -121,7 +121,7 @@ static int finish(struct destination *to, struct op_error *err, uint64_t *size)
 	OP_TRY(op_store_commit(tree->store, err));
 	OP_TRY(op_replace_file(dir, OP_TREE_MARK, MARK_TEXT, strlen(MARK_TEXT), 0644, err));
 	OP_TRY(check_interrupts(err));
-	*size = op_store_size(tree->store) + tree->binary_size + strlen(MARK_TEXT);
+	*size = op_store_length(tree->store) + tree->binary_size + strlen(MARK_TEXT);
 	return move_into_place(tree, err);
 }
 

@@ -305,6 +305,15 @@ int op_recorder_save(struct op_recorder *recorder, const char *name, struct op_e
 	return op_recorder_open_session(recorder, recorder->session.top, err);
 }
 
+/* A session with a budget is measured as the budget counts it. */
+static uint64_t session_bytes(const struct op_session_output *session)
+{
+	if (!session->store)
+		return 0;
+	return session->options->max_size ? op_store_size(session->store) :
+					    op_store_length(session->store);
+}
+
 struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 {
 	const struct op_maps *maps = op_collector_maps(recorder->pump.collector);
@@ -327,7 +336,7 @@ struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 		.flushes = recorder->flusher.flushes,
 		.since_last_flush =
 			recorder->last_flush ? op_record_clock() - recorder->last_flush : -1,
-		.session_bytes = session->store ? op_store_size(session->store) : 0,
+		.session_bytes = session_bytes(session),
 		.processes = maps->processes.by_pid.len,
 		.images = maps->images.all.len,
 		.ended_at_exec = maps->ended_at_exec,

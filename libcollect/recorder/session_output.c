@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include "libformat/session/session.h"
+#include "libformat/session/space.h"
 #include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
 
@@ -13,24 +14,78 @@
 #define HURRIED_SLICE (20 * OP_NS_PER_MS)
 
 enum { FLUSHES_BEFORE_RETRY = 10 };
+/* A full disk does not make a session this small expire samples, which would free too little. */
+enum { MIN_BUDGET = 64 << 10 };
 
 static struct op_session_output *session_of(struct op_window_output *output)
 {
 	return OP_CONTAINER_OF(output, struct op_session_output, output);
 }
 
-static void begin_compaction_if_due(struct op_session_output *session)
+static bool begin_compaction_if_due(struct op_session_output *session, uint64_t budget)
 {
-	const uint64_t max_size = session->options->max_size;
-
-	if (!max_size || session->flushes_until_retry ||
-	    !op_compaction_is_due(session->store, max_size))
-		return;
+	if (session->flushes_until_retry || !op_compaction_is_due(session->store, budget))
+		return false;
+	session->budget = budget;
 	/* A compaction drops the names that no stored block needs. */
 	session->output.lost_names = true;
 	/* If it cannot begin, it is still due at the next flush. */
-	op_compaction_begin(session->store, max_size, NULL, &session->compaction);
+	op_compaction_begin(session->store, budget, NULL, &session->compaction);
 	session->output.busy = session->compaction != NULL;
+	return session->output.busy;
+}
+
+/* Compact as if the session filled its budget, because the file system has no more to give. */
+static bool make_room(struct op_session_output *session)
+{
+	const uint64_t room = OP_MAX(op_store_size(session->store), MIN_BUDGET);
+
+	if (!begin_compaction_if_due(session, OP_MIN(room, session->options->max_size)))
+		return false;
+	if (!session->has_made_room)
+		op_notify(
+			&session->options->notices,
+			"To keep more, free some space or use another --session-dir.",
+			"the disk is nearly full, so old samples expire before --max-size is reached");
+	session->has_made_room = true;
+	return true;
+}
+
+static void keep_within_budget(struct op_session_output *session)
+{
+	const uint64_t max_size = session->options->max_size;
+
+	if (!max_size)
+		return;
+	const bool has_room = op_store_keep_reserve(session->store, max_size);
+
+	if (has_room ? begin_compaction_if_due(session, max_size) : make_room(session))
+		op_store_shrink_reserve(session->store);
+}
+
+/* A session that is too small to shrink gives the flush its whole reserve instead. */
+static void make_room_for_flush(struct op_session_output *session)
+{
+	if (make_room(session))
+		op_store_shrink_reserve(session->store);
+	else
+		op_store_release_reserve(session->store);
+}
+
+/*
+ * Follow a compaction that ran out of space with one that only expires, and that keeps less each
+ * time, until its copies fit.
+ */
+static bool retry_with_less(struct op_session_output *session, bool was_hurried)
+{
+	const uint64_t room = OP_MIN(session->budget, op_store_size(session->store));
+	const uint64_t budget = was_hurried ? room / 4 * 3 : room;
+
+	if (!budget || !op_store_release_reserve(session->store) ||
+	    !begin_compaction_if_due(session, budget))
+		return false;
+	op_compaction_hurry(session->compaction);
+	return true;
 }
 
 static void end_compaction(struct op_session_output *session)
@@ -43,7 +98,15 @@ static void end_compaction(struct op_session_output *session)
 static void conclude_compaction(struct op_session_output *session, int result,
 				const struct op_error *err)
 {
+	const bool was_hurried = op_compaction_is_hurried(session->compaction);
+	const uint64_t max_size = session->options->max_size;
+
 	end_compaction(session);
+	if (max_size && op_is_out_of_space(result) && retry_with_less(session, was_hurried))
+		return;
+	/* A flush that is waiting for space comes before the reserve. */
+	if (max_size && !session->flush_lacks_space)
+		op_store_keep_reserve(session->store, max_size);
 	if (result < 0 && !session->compaction_failed)
 		op_notify(&session->options->notices,
 			  "No samples are lost. It is tried again later.",
@@ -124,12 +187,12 @@ static int commit(struct op_window_output *output, struct op_error *err)
 		op_notify(&session->options->notices,
 			  "Recording goes on in a new one. To empty it, use opcontrol --reset.",
 			  "the session was removed while it was being written");
-	session->was_removed = false;
+	session->was_removed = session->flush_lacks_space = false;
 	session->flushes_until_retry -= session->flushes_until_retry > 0;
 	if (session->compaction)
 		op_compaction_after_flush(session->compaction);
 	else
-		begin_compaction_if_due(session);
+		keep_within_budget(session);
 	note_overrun(session);
 	return 0;
 }
@@ -142,6 +205,10 @@ static void abort_flush(struct op_window_output *output, int error)
 		op_store_abort(session->store);
 	/* The disk may be full, so the next chance to compact is taken. */
 	session->flushes_until_retry = 0;
+	session->flush_lacks_space = op_is_out_of_space(error);
+	if (session->flush_lacks_space && session->store && session->options->max_size &&
+	    !session->compaction)
+		make_room_for_flush(session);
 	/* Opening the session again mends one that was damaged or removed while it was open. */
 	if (error == -EBADMSG || error == -ENOENT) {
 		op_session_output_close(session);
@@ -168,7 +235,7 @@ int op_session_output_open(struct op_session_output *session,
 		.top = top,
 	};
 	OP_TRY(open_store(&session->output, err));
-	begin_compaction_if_due(session);
+	keep_within_budget(session);
 	return 0;
 }
 

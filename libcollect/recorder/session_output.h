@@ -14,6 +14,8 @@ struct op_session_output {
 	bool was_removed; /* the session vanished, and the user has not been told yet */
 
 	struct op_compaction *compaction; /* under way, or NULL */
+	uint64_t budget; /* of that compaction: --max-size, or less on a full disk */
+	bool flush_lacks_space, has_made_room;
 	unsigned int flushes_until_retry; /* after a compaction has failed */
 	bool compaction_failed;
 	struct op_error compaction_error;

@@ -91,9 +91,9 @@ static uint64_t share(uint64_t max_size, unsigned int sixteenths)
 bool op_compaction_is_due(struct op_store *store, uint64_t max_size)
 {
 	const struct op_journal *journal = &op_store_committer(store)->journal;
-	const uint64_t size = op_store_size(store);
 
-	return size > share(max_size, SHARE_DUE) || size > 2 * journal->first_size + MIN_GROWTH ||
+	return op_store_size(store) > share(max_size, SHARE_DUE) ||
+	       op_store_length(store) > 2 * journal->first_size + MIN_GROWTH ||
 	       journal->length > 2 * journal->first_length + MIN_JOURNAL_GROWTH;
 }
 
@@ -470,6 +470,11 @@ void op_compaction_after_flush(struct op_compaction *c)
 	/* Leave three quarters of the room above SHARE_DUE for the flushes during the expiry. */
 	c->hurried |= size > c->max_size ||
 		      (size > share(c->max_size, SHARE_DUE) && c->flushed > c->max_size / 32);
+}
+
+void op_compaction_hurry(struct op_compaction *c)
+{
+	c->hurried = true;
 }
 
 bool op_compaction_is_hurried(const struct op_compaction *c)

@@ -40,5 +40,8 @@ void op_compaction_after_flush(struct op_compaction *compaction);
 /** Do flushes fill the budget so fast that @compaction has stopped merging, and only expires? */
 bool op_compaction_is_hurried(const struct op_compaction *compaction);
 
+/** Make it so, as when the disk has no room for merging. */
+void op_compaction_hurry(struct op_compaction *compaction);
+
 /** Release @compaction, whether or not it is done. The store must have no batch. */
 void op_compaction_end(struct op_compaction *compaction);

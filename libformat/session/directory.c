@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
@@ -14,6 +15,7 @@
 #define APPEND_FLAGS (O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
 
 enum { MAX_REMOVAL_DEPTH = 256 };
+enum { USUAL_BLOCK_SIZE = 4096, MAX_BLOCK_SIZE = 64 << 10 };
 
 int op_each_name(int dir, const char *path,
 		 int (*visit)(const char *name, void *context, struct op_error *err), void *context,
@@ -326,6 +328,16 @@ static int adopt_access(struct op_directory *directory, struct op_error *err)
 	return 0;
 }
 
+/* NFS and ZFS report a size of transfer or of record, which no small file costs. */
+static uint64_t block_size_of(int fd)
+{
+	struct statvfs space;
+
+	if (fstatvfs(fd, &space) < 0 || !space.f_frsize || space.f_frsize > MAX_BLOCK_SIZE)
+		return USUAL_BLOCK_SIZE;
+	return space.f_frsize;
+}
+
 int op_directory_open(int top, const char *session_dir, const char *name,
 		      const struct op_store_access *access, struct op_error *err,
 		      struct op_directory *ret)
@@ -347,6 +359,7 @@ int op_directory_open(int top, const char *session_dir, const char *name,
 	if (adopts)
 		ret->owner = owner_for_new_files(&status);
 	OP_TRY(lock_session(samples, name, true, err, ret));
+	ret->block_size = block_size_of(ret->fd);
 	if (adopts)
 		OP_TRY(adopt_access(ret, err));
 	/*

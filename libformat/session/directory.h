@@ -21,6 +21,7 @@ struct op_directory {
 	struct op_store_access access;
 	/* The mode for new files if `as_found` applies, and otherwise 0. */
 	mode_t found_mode;
+	uint64_t block_size; /* the unit in which the file system charges for a file */
 };
 
 #define OP_NO_DIRECTORY ((struct op_directory){ .fd = -1 })

@@ -217,7 +217,7 @@ struct op_sink *op_store_sink(struct op_store *store)
 	return &store->sink;
 }
 
-uint64_t op_store_size(const struct op_store *store)
+uint64_t op_store_length(const struct op_store *store)
 {
 	return op_journal_size(&store->committer.journal);
 }

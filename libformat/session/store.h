@@ -69,7 +69,12 @@ void op_store_begin_replacement(struct op_store *store);
  */
 int op_store_mark_cut(struct op_store *store, struct op_error *err);
 
-/** The committed size in bytes; 0 if the session is empty. */
+/** The sum of the committed files' lengths; 0 if the session is empty. */
+uint64_t op_store_length(const struct op_store *store);
+/**
+ * What the file system charges for them: whole blocks for each file, and the directory. It is 0 if
+ * the session is empty, and never includes the reserve of space.h.
+ */
 uint64_t op_store_size(const struct op_store *store);
 
 /*

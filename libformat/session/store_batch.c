@@ -214,8 +214,7 @@ static struct op_buffer *next_chunks(struct op_store *store)
 	return &store->batch.chunks;
 }
 
-/* Write the chunks that were just encoded to @file, or let them wait if its image is still small.
- */
+/* Write the chunks just encoded to @file, or let them wait if its image is still small. */
 static int write_chunks(struct op_store *store, struct op_batch_file *file, struct op_error *err)
 {
 	const struct op_buffer *chunks = &store->batch.chunks;
@@ -250,8 +249,7 @@ int op_batch_write_small_images(struct op_store *store, struct op_error *err)
 		OP_TRY(write_to(store, shared, &file->waiting, err));
 		small->bytes += (uint32_t)file->waiting.len;
 	}
-	/* Forgetting bounds the memory, and only makes descriptions repeat and images share longer.
-	 */
+	/* Forgetting bounds the memory. It only repeats descriptions and delays own files. */
 	if (op_dict_len(&store->small_images) > OP_MAX_SMALL_IMAGES)
 		op_dict_deinit(&store->small_images);
 	return 0;

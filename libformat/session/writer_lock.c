@@ -17,6 +17,7 @@ static int take(int samples, const char *name, uid_t owner, int access, struct o
 	if (directory < 0)
 		return -1;
 	snprintf(ret->name, sizeof(ret->name), ".lock.%s", name);
+	snprintf(ret->reserve_name, sizeof(ret->reserve_name), ".reserve.%s", name);
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		OP_AUTO_CLOSE int file = openat(samples, ret->name, flags | O_CREAT | O_EXCL, 0600);
 
@@ -63,8 +64,10 @@ void op_writer_lock_release(struct op_writer_lock *lock)
 {
 	if (!lock->held)
 		return;
-	if (op_is_same_file(lock->file, lock->samples, lock->name, AT_SYMLINK_NOFOLLOW))
+	if (op_is_same_file(lock->file, lock->samples, lock->name, AT_SYMLINK_NOFOLLOW)) {
+		unlinkat(lock->samples, lock->reserve_name, 0);
 		unlinkat(lock->samples, lock->name, 0);
+	}
 	/*
 	 * Unlock explicitly: closing would not release the lock if a forked child has a copy of the
 	 * descriptor.

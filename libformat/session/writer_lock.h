@@ -16,6 +16,8 @@ struct op_writer_lock {
 	bool held;
 	int samples, file;
 	char name[OP_LIMIT_SESSION_NAME + sizeof(".lock.")];
+	/* The holder may keep the reserve of space.h in this file, which goes with the lock. */
+	char reserve_name[OP_LIMIT_SESSION_NAME + sizeof(".reserve.")];
 };
 
 /**

@@ -41,6 +41,10 @@ tests_unit_collect_test_history_SOURCES = tests/unit/collect/test_history.c test
 tests_unit_collect_test_history_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 tests_unit_collect_test_history_LDFLAGS = $(AM_LDFLAGS) $(WRAP_FOR_FAULTS)
 
+UNIT_TESTS += tests/unit/collect/test_disk
+tests_unit_collect_test_disk_SOURCES = tests/unit/collect/test_disk.c tests/unit/collect/device.h
+tests_unit_collect_test_disk_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/collect/test_files
 tests_unit_collect_test_files_SOURCES = tests/unit/collect/test_files.c tests/unit/collect/replay.h
 tests_unit_collect_test_files_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)

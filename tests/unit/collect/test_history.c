@@ -76,7 +76,7 @@ TEST(thirty_days_stay_within_the_budget_and_each_day_that_is_kept_is_exact)
 	assert_in_range(read_span(&device, MIDNIGHT + 30 * DAY - 12 * HOUR, INT64_MAX).longest,
 			MINUTE, HOUR);
 	assert_in_range(device.compactions, 1, device.flusher.flushes / 100);
-	assert_int_equal(bytes_on_disk(&device), op_store_size(device.session.store));
+	assert_int_equal(bytes_on_disk(&device), op_store_length(device.session.store));
 	power_off(&device);
 }
 
@@ -302,7 +302,7 @@ TEST(a_flush_between_any_two_steps_of_a_compaction_is_kept_with_its_names)
 				.checksum,
 			device.checksum - before.checksum);
 		assert_newest_are_kept(&device);
-		assert_int_equal(bytes_on_disk(&device), op_store_size(device.session.store));
+		assert_int_equal(bytes_on_disk(&device), op_store_length(device.session.store));
 		power_off(&device);
 		assert_int_equal(op_store_remove(device.dir, "current", NULL), 0);
 	}
@@ -399,7 +399,7 @@ static bool fail_step(enum fault_kind kind, int step)
 		boot(&device, MIDNIGHT + 2 * DAY, 0);
 	}
 	run_for(&device, 1, MINUTE, 100);
-	assert_int_equal(bytes_on_disk(&device), op_store_size(device.session.store));
+	assert_int_equal(bytes_on_disk(&device), op_store_length(device.session.store));
 	compact_to(&device, budget);
 	assert_int_equal(compact(&device), 0);
 	assert_in_range(bytes_on_disk(&device), 1, budget);

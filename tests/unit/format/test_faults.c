@@ -78,7 +78,7 @@ static bool fail_step(enum fault_kind kind, int step, uint64_t flush, bool repla
 		assert_int_equal(try_flush(store, flush, replace), 0);
 	commit_example(store, flush + 1);
 	assert_session_holds(SESSION, first, count + 1);
-	assert_int_equal(directory_size(SESSION, &files), op_store_size(store));
+	assert_int_equal(directory_size(SESSION, &files), op_store_length(store));
 	op_store_close(store);
 	return struck;
 }

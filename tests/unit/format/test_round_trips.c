@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Takes unnamed functions, runtime frames and totals by process through compactions and archives.
- */
+/* Takes the records of version 2 through sessions, compactions and archives. */
 #include "libformat/archive/archive.h"
 #include "libformat/process_totals.h"
 #include "libformat/runtime_frames.h"
@@ -13,8 +12,7 @@
 
 /* Six hours, of which a compaction joins the first four. */
 enum { WINDOWS = 36, WINDOW_SECONDS = 600, JOINED_HOURS = 4 };
-/* Each window has the server, processes that are never seen again with a sample each, and a rest.
- */
+/* A window has the server, short-lived processes with one sample each, and a rest. */
 enum { SERVER_SAMPLES = 50, PASSERS = 100, REST = 7, SAMPLES = SERVER_SAMPLES + PASSERS + REST };
 enum { PERIOD = 1000, LINE = 42 };
 

@@ -37,7 +37,7 @@ TEST(flushes_add_up_across_writers_and_small_images_share_a_file)
 
 	commit_example(store, 2);
 	assert_session_holds("a/b" CURRENT, 0, 3);
-	assert_int_equal(op_store_size(store), directory_size("a/b" CURRENT, &count));
+	assert_int_equal(op_store_length(store), directory_size("a/b" CURRENT, &count));
 	assert_int_equal(count, 3);
 	op_store_close(store);
 }
@@ -58,10 +58,11 @@ TEST(a_batch_with_nothing_new_writes_nothing)
 	size_t count;
 
 	assert_ok(op_store_commit(store, &err));
-	assert_int_equal(directory_size("idle" CURRENT, &count) + count + op_store_size(store), 0);
+	assert_int_equal(directory_size("idle" CURRENT, &count) + count + op_store_length(store),
+			 0);
 	commit_example(store, 0);
 
-	uint64_t size = op_store_size(store);
+	uint64_t size = op_store_length(store);
 	struct op_sink *sink = op_store_sink(store), whole = *sink;
 
 	*sink = (struct op_sink){ .run = whole.run, .image = whole.image };
@@ -81,7 +82,7 @@ TEST(an_aborted_batch_leaves_nothing_and_can_be_put_again)
 		assert_session_holds("abort" CURRENT, 0, flush);
 		op_store_abort(store);
 		assert_int_equal(directory_size("abort" CURRENT, &count),
-				 flush ? op_store_size(store) : 16);
+				 flush ? op_store_length(store) : 16);
 		commit_example(store, flush);
 	}
 	assert_ok(put_example(op_store_sink(store), 2, &err));
@@ -117,11 +118,11 @@ TEST(a_replacement_is_one_step_and_a_snapshot_outlives_it)
 	commit_example(store, 5);
 	commit_example(store, 6);
 	assert_session_holds("swap" CURRENT, 5, 2);
-	assert_int_equal(op_store_size(store), directory_size("swap" CURRENT, &count));
+	assert_int_equal(op_store_length(store), directory_size("swap" CURRENT, &count));
 
 	op_store_begin_replacement(store);
 	assert_ok(op_store_commit(store, &err));
-	assert_int_equal(op_store_size(store), 0);
+	assert_int_equal(op_store_length(store), 0);
 	assert_session_holds("swap" CURRENT, 0, 0);
 	commit_example(store, 8);
 	assert_session_holds("swap" CURRENT, 8, 1);
