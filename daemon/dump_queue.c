@@ -11,7 +11,7 @@
 #define MAX_PAUSE (60 * OP_NS_PER_SECOND)
 enum { PAUSE_RATIO = 10 };
 
-/* How often to look whether a compaction has ended, or another flush has done the work. */
+/* How often to look whether the pause is over, or another flush has done the work. */
 #define LOOK_INTERVAL (100 * OP_NS_PER_MS)
 
 int dump_queue_init(struct dump_queue *queue, struct daemon *daemon, struct op_error *err)
@@ -93,9 +93,7 @@ void dump_queue_serve(struct dump_queue *queue)
 	if (!queue->len && !queue->ticking)
 		return;
 	answer_if_flushed(queue);
-	/* A flush during a compaction could wait for it, and the daemon would answer nobody. */
-	if (queue->len && op_now(CLOCK_MONOTONIC) >= queue->next_flush &&
-	    !op_recorder_status(queue->daemon->recorder).compacting)
+	if (queue->len && op_now(CLOCK_MONOTONIC) >= queue->next_flush)
 		flush_and_answer(queue);
 	queue->ticking = queue->len > 0;
 
