@@ -2,6 +2,7 @@
 libimage_a_SOURCES += libimage/symbols/alias.h
 libimage_a_SOURCES += libimage/symbols/definitions.c libimage/symbols/definitions.h
 libimage_a_SOURCES += libimage/symbols/jit_object.c libimage/symbols/jit_object.h
+libimage_a_SOURCES += libimage/symbols/jump.c libimage/symbols/jump.h
 libimage_a_SOURCES += libimage/symbols/lookup.c libimage/symbols/lookup.h
 libimage_a_SOURCES += libimage/symbols/match.c libimage/symbols/match.h
 libimage_a_SOURCES += libimage/symbols/names.c libimage/symbols/names.h

@@ -3,7 +3,7 @@
 
 #include "libimage/elf/unwind_index.h"
 #include "libimage/internal.h"
-#include "libutil/cursor.h"
+#include "libimage/symbols/jump.h"
 
 enum { MAX_FUNCTIONS = 128 };
 
@@ -39,43 +39,6 @@ static void list_functions(const struct op_elf *elf, struct functions *ret)
 	}
 }
 
-static uint64_t x86_jump(struct op_cursor code, uint64_t address)
-{
-	if (memcmp(code.data, "\xf3\x0f\x1e", 3) == 0) /* endbr64 or endbr32 */
-		op_cursor_u32(&code);
-	uint8_t opcode = op_cursor_u8(&code);
-	int32_t distance =
-		opcode == 0xe9 ? (int32_t)op_cursor_u32(&code) : (int8_t)op_cursor_u8(&code);
-
-	return opcode == 0xe9 || opcode == 0xeb ? address + code.pos + (uint64_t)distance : 0;
-}
-
-static uint64_t arm64_jump(struct op_cursor code, uint64_t address)
-{
-	uint64_t word = op_cursor_u32(&code);
-
-	while ((word & 0xfffff01f) == 0xd503201f) /* a hint: bti, or pointer authentication */
-		word = op_cursor_u32(&code);
-	if (word >> 26 != 5) /* b */
-		return 0;
-	return address + code.pos - 4 + (((word & 0x3ffffff) ^ 0x2000000) - 0x2000000) * 4;
-}
-
-/* The target of the jump that the function at @address begins with; 0 if it begins otherwise. */
-static uint64_t jump_target(const struct op_elf *elf, uint64_t address)
-{
-	const uint16_t machine = elf->header.e_machine;
-	uint8_t code[16];
-	uint64_t offset;
-
-	if (!op_elf_address_offset(elf, address, &offset) ||
-	    op_elf_read(elf, offset, sizeof(code), NULL, code) < 0)
-		return 0;
-	if (machine == EM_X86_64 || machine == EM_386)
-		return x86_jump(op_cursor_over(code, sizeof(code)), address);
-	return machine == EM_AARCH64 ? arm64_jump(op_cursor_over(code, sizeof(code)), address) : 0;
-}
-
 /*
  * The name of the only entry that jumps to @start. A function that several entries share gets no
  * name, since its samples could belong to any of them.
@@ -86,7 +49,7 @@ static const char *entry_for(const struct op_elf *elf, const struct op_name *ent
 	const char *name = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		if (!entries[i].name || jump_target(elf, entries[i].start) != start)
+		if (!entries[i].name || op_jump_target(elf, entries[i].start) != start)
 			continue;
 		if (name)
 			return NULL;
