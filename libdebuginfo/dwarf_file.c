@@ -117,6 +117,17 @@ static bool attach_shared(struct op_dwarf_file *file, const char *root, const ch
 	return !guess || has_build_id(guess, &id);
 }
 
+/* Open the package of the file at @path. Its units have ids, so a stale one gives nothing. */
+static struct op_package *open_package(const char *path)
+{
+	char name[PATH_MAX], host_path[PATH_MAX];
+	const int fd = snprintf(name, sizeof(name), "%s.dwp", path) < PATH_MAX ?
+			       op_open_in_root("", name, host_path) :
+			       -1;
+
+	return fd < 0 ? NULL : op_package_open(fd);
+}
+
 void op_dwarf_file_init(struct op_dwarf_file *file, struct op_binary *binary, const char *root)
 {
 	const char *path;
@@ -132,6 +143,7 @@ void op_dwarf_file_init(struct op_dwarf_file *file, struct op_binary *binary, co
 	if (!file->dwarf)
 		return;
 	file->code_at_zero = code_address(dwarf_getelf(file->dwarf), NULL) == 0;
+	file->package = open_package(path) ?: open_package(op_binary_host_path(binary));
 	if (!attach_shared(file, root, path))
 		op_dwarf_file_deinit(file);
 }
@@ -143,6 +155,7 @@ void op_dwarf_file_deinit(struct op_dwarf_file *file)
 	else
 		dwarf_end(file->dwarf);
 	dwarf_end(file->shared);
+	op_package_close(file->package);
 	op_close_at(&file->shared_fd);
 	*file = (struct op_dwarf_file){ .shared_fd = -1 };
 }

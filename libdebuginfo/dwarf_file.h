@@ -4,6 +4,7 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "libdebuginfo/package.h"
 #include "libimage/binary.h"
 
 struct op_dwarf_file {
@@ -17,6 +18,7 @@ struct op_dwarf_file {
 	Dwfl *relocator; /* owns `dwarf` in a relocatable file */
 	Dwarf *shared; /* what dwz moved out to a file of its own */
 	int shared_fd;
+	struct op_package *package; /* the .dwp, or NULL */
 };
 
 void op_dwarf_file_init(struct op_dwarf_file *file, struct op_binary *binary, const char *root);

@@ -3,15 +3,14 @@
 
 #include <dwarf.h>
 
-#include "libdebuginfo/dwarf_file.h"
 #include "libdebuginfo/go_lines.h"
+#include "libdebuginfo/range_walk.h"
 #include "libdebuginfo/ranges.h"
 #include "libdebuginfo/scopes.h"
+#include "libdebuginfo/units.h"
 #include "libimage/symbols/names.h"
 #include "libutil/buffer.h"
 #include "libutil/dict.h"
-#include "libutil/hash.h"
-#include "libutil/text.h"
 
 enum { MAX_NESTING = 256 };
 
@@ -26,7 +25,7 @@ struct op_lines {
 	op_die_ranges units;
 	/*
 	 * These three caches are keyed by a DWARF entry's address in memory (Dwarf_Die.addr). This
-	 * one maps a unit to the op_die_ranges of its functions.
+	 * one maps a unit's head to its struct indexed_unit.
 	 */
 	struct op_dict functions;
 	struct op_dict dropped_ends; /* maps a unit to the result of dropped_code_end() */
@@ -38,6 +37,12 @@ struct op_lines {
 	struct op_go_table go_table;
 };
 
+struct indexed_unit {
+	struct op_unit unit;
+	op_die_ranges functions;
+	bool code_at_zero;
+};
+
 struct callee {
 	const char *name;
 	uint32_t namesake;
@@ -47,11 +52,9 @@ static bool index_units(struct op_lines *lines)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
-	uint8_t type;
 
-	while (dwarf_get_units(lines->file.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
-		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-		    !op_die_ranges_add(&lines->units, &die, lines->file.code_at_zero))
+	while (op_next_unit(&lines->file, &unit, &die))
+		if (!op_die_ranges_add(&lines->units, &die, NULL, lines->file.code_at_zero))
 			return false;
 	op_die_ranges_sort(&lines->units);
 	return true;
@@ -67,7 +70,7 @@ int op_lines_open(struct op_binary *binary, const char *root, struct op_error *e
 	op_dwarf_file_init(&lines->file, binary, root);
 	lines->binary = binary;
 	lines->has_go_table = op_go_table_init(&lines->go_table, op_binary_elf(binary));
-	lines->functions.value_size = sizeof(op_die_ranges);
+	lines->functions.value_size = sizeof(struct indexed_unit);
 	lines->dropped_ends.value_size = sizeof(uint64_t);
 	lines->callees.value_size = sizeof(struct callee);
 	lines->root = op_dict_intern(&lines->paths, root);
@@ -81,8 +84,11 @@ void op_lines_close(struct op_lines *lines)
 {
 	if (!lines)
 		return;
-	for (size_t i = 0; i < op_dict_len(&lines->functions); i++)
-		op_array_deinit_at(op_dict_at(&lines->functions, i));
+	for (size_t i = 0; i < op_dict_len(&lines->functions); i++) {
+		struct indexed_unit *indexed = op_dict_at(&lines->functions, i);
+
+		op_array_deinit(&indexed->functions);
+	}
 	op_dict_deinit(&lines->functions);
 	op_dict_deinit(&lines->dropped_ends);
 	op_dict_deinit(&lines->callees);
@@ -94,20 +100,13 @@ void op_lines_close(struct op_lines *lines)
 	free(lines);
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
 /* Make a relative @source->file absolute, if its unit says where it was compiled. */
-static int complete_path(struct op_lines *lines, Dwarf_Die *unit, struct op_error *err,
+static int complete_path(struct op_lines *lines, Dwarf_Die unit, struct op_error *err,
 			 struct op_source_line *source)
 {
 	if (!source->file || source->file[0] == '/')
 		return 0;
-	const char *directory = string_of(unit, DW_AT_comp_dir);
+	const char *directory = op_die_string(&unit, DW_AT_comp_dir);
 
 	if (!directory || directory[0] != '/')
 		return 0;
@@ -133,7 +132,7 @@ static bool dropped_code_end(Dwarf_Die *unit, uint64_t *ret)
 	if (dwarf_getsrclines(unit, &rows, &count) != 0 ||
 	    dwarf_lineaddr(dwarf_onesrcline(rows, 0), &address) != 0 || address)
 		return true;
-	if (!op_die_ranges_add(&code, unit, false))
+	if (!op_die_ranges_add(&code, unit, NULL, false))
 		return false;
 	op_die_ranges_sort(&code);
 	while (count-- > 0 && !*ret) {
@@ -170,7 +169,7 @@ static int find_line(struct op_lines *lines, uint64_t address, struct op_error *
 	if (address < *dropped_end)
 		return 0;
 	*ret = (struct op_source_line){ dwarf_linesrc(row, NULL, NULL), (uint32_t)number };
-	return complete_path(lines, unit, err, ret);
+	return complete_path(lines, *unit, err, ret);
 }
 
 /* Where there is no line, the symbol table may still know the file. */
@@ -206,53 +205,50 @@ int op_lines_find(struct op_lines *lines, const uint64_t *addresses, size_t coun
 	return lines->file.dwarf ? fill_from_symbols(lines, addresses, count, err, ret) : 0;
 }
 
-/* Functions can be anywhere in the tree: in namespaces, in classes, and in other functions. */
-static bool index_functions(op_die_ranges *functions, Dwarf_Die *parent, bool code_at_zero,
-			    int depth)
+static bool index_function(void *context, const struct op_unit *unit, Dwarf_Die *function)
 {
-	Dwarf_Die die;
+	struct indexed_unit *indexed = context;
 
-	if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
-		return true;
-	do {
-		int tag = dwarf_tag(&die);
-
-		if (tag == DW_TAG_subprogram && !op_die_ranges_add(functions, &die, code_at_zero))
-			return false;
-		if (tag != DW_TAG_inlined_subroutine &&
-		    !index_functions(functions, &die, code_at_zero, depth + 1))
-			return false;
-	} while (dwarf_siblingof(&die, &die) == 0);
-	return true;
+	return op_die_ranges_add(&indexed->functions, function, unit->packaged,
+				 indexed->code_at_zero);
 }
 
-/* The code ranges of @unit's functions, indexed on first use. NULL when memory runs out. */
-static const op_die_ranges *functions_of(struct op_lines *lines, Dwarf_Die *unit)
+/* The unit of @head, with its functions indexed on first use. NULL when memory runs out. */
+static const struct indexed_unit *index_unit(struct op_lines *lines, Dwarf_Die *head)
 {
 	bool added;
-	op_die_ranges *functions =
-		op_dict_add(&lines->functions, &unit->addr, sizeof(unit->addr), &added);
-	Dwarf_Die split = { 0 };
+	struct indexed_unit *indexed =
+		op_dict_add(&lines->functions, &head->addr, sizeof(head->addr), &added);
 
-	if (!functions || !added)
-		return functions;
-	dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	bool complete =
-		index_functions(functions, split.addr ? &split : unit, lines->file.code_at_zero, 0);
+	if (!indexed || !added)
+		return indexed;
+	indexed->unit = op_unit_of(&lines->file, head);
+	indexed->code_at_zero = lines->file.code_at_zero;
+	bool complete = op_unit_visit_functions(&indexed->unit, index_function, indexed);
 
-	op_die_ranges_sort(functions);
-	return complete ? functions : NULL;
+	op_die_ranges_sort(&indexed->functions);
+	return complete ? indexed : NULL;
+}
+
+static bool holds(const struct op_unit *unit, Dwarf_Die *die, uint64_t address)
+{
+	struct op_range_walk at = { .die = die, .packaged = unit->packaged };
+
+	while (op_range_walk_next(&at))
+		if (at.start <= address && address < at.end)
+			return true;
+	return false;
 }
 
 /* Move *@scope to its child that holds @address. */
-static bool descend(Dwarf_Die *scope, uint64_t address)
+static bool descend(const struct op_unit *unit, Dwarf_Die *scope, uint64_t address)
 {
 	Dwarf_Die child;
 
 	if (dwarf_child(scope, &child) != 0)
 		return false;
 	do {
-		if (dwarf_haspc(&child, address) > 0) {
+		if (holds(unit, &child, address)) {
 			*scope = child;
 			return true;
 		}
@@ -260,19 +256,13 @@ static bool descend(Dwarf_Die *scope, uint64_t address)
 	return false;
 }
 
-static struct op_source_line call_site(Dwarf_Die *call)
+static struct op_source_line call_site(const struct op_unit *unit, Dwarf_Die *call)
 {
 	struct op_source_line site = { 0 };
 	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
 	Dwarf_Word number;
-	Dwarf_Die unit;
-	size_t count;
 
-	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &number) == 0 &&
-	    dwarf_diecu(call, &unit, NULL, NULL) && dwarf_getsrcfiles(&unit, &files, &count) == 0 &&
-	    number < count)
-		site.file = dwarf_filesrc(files, (size_t)number, NULL, NULL);
+	site.file = op_unit_file(unit, dwarf_attr(call, DW_AT_call_file, &attribute));
 	if (site.file &&
 	    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &number) == 0)
 		site.line = (uint32_t)number;
@@ -280,24 +270,11 @@ static struct op_source_line call_site(Dwarf_Die *call)
 }
 
 /*
- * Hash the file and line of @declaration. Only the file's base name counts, since units may reach
- * one header by different paths.
- */
-static uint32_t hash_declaration(Dwarf_Die *declaration)
-{
-	const char *file = op_base_name(dwarf_decl_file(declaration) ?: "");
-	int line = 0;
-
-	dwarf_decl_line(declaration, &line);
-	return op_crc32((uint32_t)line, file, strlen(file));
-}
-
-/*
  * The qualified name of the function that @call inlines, for a function that has no mangled name.
  * NULL when memory runs out.
  */
-static const struct callee *find_callee(struct op_lines *lines, Dwarf_Die *call,
-					const char *bare_name)
+static const struct callee *find_callee(struct op_lines *lines, const struct op_unit *unit,
+					Dwarf_Die *call, const char *bare_name)
 {
 	Dwarf_Die declaration = op_declaration_of(call);
 	bool added;
@@ -310,30 +287,30 @@ static const struct callee *find_callee(struct op_lines *lines, Dwarf_Die *call,
 	op_add_scopes(&lines->scratch, &declaration);
 	op_buffer_printf(&lines->scratch, "%s", bare_name);
 	callee->name = op_dict_intern(&lines->paths, op_buffer_text(&lines->scratch));
-	callee->namesake = hash_declaration(&declaration);
+	callee->namesake = op_unit_hash_declaration(unit, &declaration);
 	return callee->name && !lines->scratch.failed ? callee : NULL;
 }
 
-static int add_call(struct op_lines *lines, Dwarf_Die *unit, Dwarf_Die *die, struct op_error *err)
+static int add_call(struct op_lines *lines, const struct op_unit *unit, Dwarf_Die *die,
+		    struct op_error *err)
 {
-	const char *bare_name = string_of(die, DW_AT_name);
+	const char *bare_name = op_die_string(die, DW_AT_name);
 	struct op_inlined_call call = {
-		.function = string_of(die, DW_AT_linkage_name) ?:
-				    string_of(die, DW_AT_MIPS_linkage_name),
-		.site = call_site(die),
+		.function = op_die_linkage_name(die),
+		.site = call_site(unit, die),
 	};
 
 	if (!call.function && !bare_name)
 		return 0;
 	if (!call.function) {
-		const struct callee *callee = find_callee(lines, die, bare_name);
+		const struct callee *callee = find_callee(lines, unit, die, bare_name);
 
 		if (!callee)
 			return op_fail_memory(err);
 		call.function = callee->name;
 		call.namesake = callee->namesake;
 	}
-	OP_TRY(complete_path(lines, unit, err, &call.site));
+	OP_TRY(complete_path(lines, unit->head, err, &call.site));
 	return op_array_push(&lines->calls, call) ? 0 : op_fail_memory(err);
 }
 
@@ -341,18 +318,20 @@ int op_lines_inlined(struct op_lines *lines, uint64_t address, struct op_error *
 		     struct op_inlined_calls *ret)
 {
 	address += lines->file.bias;
-	Dwarf_Die *unit = op_die_ranges_find(&lines->units, address);
-	const op_die_ranges *functions = unit ? functions_of(lines, unit) : NULL;
+	Dwarf_Die *head = op_die_ranges_find(&lines->units, address);
+	const struct indexed_unit *indexed = head ? index_unit(lines, head) : NULL;
 
-	if (unit && !functions)
+	if (head && !indexed)
 		return op_fail_memory(err);
-	const Dwarf_Die *function = functions ? op_die_ranges_find(functions, address) : NULL;
+	const Dwarf_Die *function =
+		indexed ? op_die_ranges_find(&indexed->functions, address) : NULL;
 
 	lines->calls.len = 0;
 	if (function) {
+		const struct op_unit *unit = &indexed->unit;
 		Dwarf_Die scope = *function;
 
-		for (int depth = 0; depth < MAX_NESTING && descend(&scope, address); depth++)
+		for (int depth = 0; depth < MAX_NESTING && descend(unit, &scope, address); depth++)
 			if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
 				OP_TRY(add_call(lines, unit, &scope, err));
 	} else if (lines->has_go_table) {

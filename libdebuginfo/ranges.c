@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libdebuginfo/ranges.h"
 
+#include "libdebuginfo/range_walk.h"
 #include "libutil/macros.h"
 
-bool op_die_ranges_add(op_die_ranges *ranges, Dwarf_Die *die, bool code_at_zero)
+bool op_die_ranges_add(op_die_ranges *ranges, Dwarf_Die *die,
+		       const struct op_packaged_unit *packaged, bool code_at_zero)
 {
-	Dwarf_Addr base, start, end;
+	struct op_range_walk at = { .die = die, .packaged = packaged };
 
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
-		if (start < end && (start || code_at_zero) &&
-		    !op_array_push(ranges, (struct op_die_range){ start, end, end, *die }))
+	while (op_range_walk_next(&at))
+		if (at.start < at.end && (at.start || code_at_zero) &&
+		    !op_array_push(ranges, (struct op_die_range){ at.start, at.end, at.end, *die }))
 			return false;
 	return true;
 }

@@ -2,8 +2,7 @@
 /* Finding the DWARF entry whose code holds an address. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
+#include "libdebuginfo/package.h"
 #include "libutil/array.h"
 
 struct op_die_range {
@@ -16,10 +15,12 @@ struct op_die_range {
 typedef OP_ARRAY(struct op_die_range) op_die_ranges;
 
 /**
- * Add the code ranges of @die. A range that starts at 0 describes code that the linker dropped, and
- * is skipped unless @code_at_zero. False when memory runs out.
+ * Add the code ranges of @die, whose unit is @packaged if it is in a package. A range that starts
+ * at 0 describes code that the linker dropped, and is skipped unless @code_at_zero. False when
+ * memory runs out.
  */
-bool op_die_ranges_add(op_die_ranges *ranges, Dwarf_Die *die, bool code_at_zero);
+bool op_die_ranges_add(op_die_ranges *ranges, Dwarf_Die *die,
+		       const struct op_packaged_unit *packaged, bool code_at_zero);
 void op_die_ranges_sort(op_die_ranges *ranges);
 /** The range that holds @address and starts last, or NULL. */
 struct op_die_range *op_die_range_at(const op_die_ranges *ranges, uint64_t address);

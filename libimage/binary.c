@@ -124,6 +124,11 @@ const struct op_elf *op_binary_elf(const struct op_binary *binary)
 	return &binary->elf;
 }
 
+const char *op_binary_host_path(const struct op_binary *binary)
+{
+	return binary->host_path;
+}
+
 int op_binary_fd(const struct op_binary *binary, bool of_debug_file)
 {
 	return of_debug_file ? binary->debug.fd : binary->elf.fd;

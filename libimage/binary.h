@@ -67,6 +67,9 @@ bool op_binary_is_relocatable(const struct op_binary *binary);
 /** The OP_IMAGE_FILE key of a link-time address. False if no byte of the file is loaded there. */
 bool op_binary_address_key(const struct op_binary *binary, uint64_t address, uint64_t *ret);
 
+/** The file's path on this machine, with the root if it was found under one. */
+const char *op_binary_host_path(const struct op_binary *binary);
+
 /** The file's own descriptor, or that of the debug file that op_binary_debug_path() has found. */
 int op_binary_fd(const struct op_binary *binary, bool of_debug_file);
 
