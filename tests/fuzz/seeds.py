@@ -94,6 +94,17 @@ def elf(directory):
     yield (directory / "stripped.elf").read_bytes()
 
 
+def go_table(directory):
+    source = Path(__file__).resolve().parents[1] / "unit/debuginfo/go_table.S"
+    for release, target, gap in ((16, "x86_64", 0), (18, "powerpc", 32), (20, "i386", 0),
+                                 (26, "x86_64", 32)):
+        subprocess.check_call(["clang", f"--target={target}-linux-gnu", f"-DRELEASE={release}",
+                               f"-DGAP={gap}", "-c", source, "-o", "go.o"], cwd=directory)
+        subprocess.check_call(["ld.lld", "-e", "0", "-s", "-pie", "go.o", "-o", "go.elf"],
+                              cwd=directory)
+        yield (directory / "go.elf").read_bytes()
+
+
 def perf_data(_):
     def record(kind, misc, body):
         return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
@@ -169,8 +180,8 @@ def unwind(_):
                               struct.pack(f"={len(registers)}Q", *registers), stack) + program
 
 
-TARGETS = [address_list, archive, daemonrc, elf, gmon, jitdump, legacy, perf_data, perf_map,
-           session, specification, unwind]
+TARGETS = [address_list, archive, daemonrc, elf, gmon, go_table, jitdump, legacy, perf_data,
+           perf_map, session, specification, unwind]
 
 if __name__ == "__main__":
     top = Path(sys.argv[1]).resolve()
