@@ -123,6 +123,7 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	OP_TRY(op_profile_choose_paths(profile, err));
 	if (options->detail != OP_DETAIL_IMAGES) {
 		OP_TRY(op_profile_name(profile, options, err));
+		OP_TRY(op_profile_mark_folded(profile, options, err));
 		OP_TRY(op_profile_focus(profile, options, err));
 		op_profile_filter_symbols(profile, options);
 	}

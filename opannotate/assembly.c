@@ -173,11 +173,13 @@ static const struct op_tally *take_samples(struct lister *lister, uint64_t end)
 }
 
 /* List the instructions from *@address to @end, and advance *@address past the last of them. */
-static int add_instructions(struct lister *lister, uint64_t *address, uint64_t end,
-			    struct op_error *err)
+static int add_instructions(struct lister *lister, const struct op_function *function,
+			    uint64_t *address, uint64_t end, struct op_error *err)
 {
+	const bool has_source = lister->lines && !(function && function->folding == OP_FOLDED);
+
 	for (struct op_instruction instruction; *address < end; *address += instruction.size) {
-		if (lister->lines)
+		if (has_source)
 			OP_TRY(add_source(lister, *address, err));
 		OP_TRY(op_disassemble(lister->disassembler, &lister->section, *address, err,
 				      &instruction));
@@ -264,7 +266,7 @@ static int list_row(struct lister *lister, struct listing *listing, struct op_er
 		else if (start != at)
 			add_plain(lister, "\t...", "", "");
 		at = start;
-		OP_TRY(add_instructions(lister, &at, end, err));
+		OP_TRY(add_instructions(lister, row->function, &at, end, err));
 	}
 	listing->done = true;
 	return listing->text.failed ? op_fail_memory(err) : 0;

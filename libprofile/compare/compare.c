@@ -76,7 +76,9 @@ static struct op_compared_row *find_row(struct matching *matching, struct op_com
 					struct op_row model)
 {
 	struct op_comparison *comparison = matching->comparison;
-	const char *name = model.name ? op_dict_intern(&comparison->names, model.name) : NULL;
+	/* The old build is often gone, and then only the new side knows of folded functions. */
+	const char *paired = model.name_without_dwarf ?: model.name;
+	const char *name = paired ? op_dict_intern(&comparison->names, paired) : NULL;
 	const void *identity[] = { model.app, model.image_ref, name };
 	bool added;
 	struct op_compared_row *found =
@@ -124,6 +126,11 @@ static bool add_row(struct matching *matching, enum op_side side, const struct o
 
 	if (!found)
 		return false;
+	if (row->name_without_dwarf && !found->row.name_without_dwarf) {
+		found->row.function = row->function;
+		found->row.name = row->name;
+		found->row.name_without_dwarf = row->name_without_dwarf;
+	}
 	found->images[side] = row->image_ref;
 	add_cells(found->changes, side, row);
 	add_cells(matching->totals, side, row);

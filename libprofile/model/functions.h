@@ -11,15 +11,24 @@
 
 enum { OP_MAX_CANDIDATES = 8 };
 
+/** Whether identical functions share this code. DWARF then describes it for only one of them. */
+enum op_folding {
+	OP_NOT_FOLDED,
+	OP_FOLDED,
+	OP_FOLDED_FROM_ONE_SOURCE, /* instances of one template, which share their lines */
+};
+
 struct op_function {
 	uint64_t start, size; /* in keys */
 	const char *name; /* mangled; NULL if the range has conflicting names */
 	/*
-	 * If `name` is NULL, this lists up to OP_MAX_CANDIDATES of the conflicting names in
-	 * strcmp() order, followed by NULL.
+	 * If `name` is NULL, this lists the conflicting names in strcmp() order, followed by NULL:
+	 * all of them if they were folded, and otherwise up to OP_MAX_CANDIDATES.
 	 */
 	const char *const *candidates;
 	bool unnamed; /* only its range is known, and `name` is made from its image and address */
+	enum op_folding folding;
+	const char *name_without_dwarf; /* if it is folded: the one name that its symbols give */
 };
 
 struct op_function_span {

@@ -38,6 +38,10 @@ int op_profile_choose_paths(struct op_profile *profile, struct op_error *err);
 int op_profile_name(struct op_profile *profile, const struct op_profile_options *options,
 		    struct op_error *err);
 
+/** Make the functions ambiguous that the binaries' DWARF shows were folded into one. */
+int op_profile_mark_folded(struct op_profile *profile, const struct op_profile_options *options,
+			   struct op_error *err);
+
 /** Recompute @bucket's total after a filter removed addresses, and count the rest as filtered. */
 void op_bucket_recount(struct op_bucket *bucket);
 

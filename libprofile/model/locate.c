@@ -67,14 +67,22 @@ static int fill_in(const struct op_locate_options *options, struct job *job, str
 		   uint64_t address, struct op_source_line innermost, struct op_location *location)
 {
 	const struct op_inlined_calls *calls = &location->inlined;
+	const struct op_function *function = op_image_function(job->image, location->key);
+	const enum op_folding folding = function ? function->folding : OP_NOT_FOLDED;
+	/* A function may start with inlined code, and each folded one may have inlined other code.
+	 */
+	const bool own_line = location->starts_function || folding != OP_NOT_FOLDED;
 
-	if (options->inlined || location->starts_function)
+	if (folding == OP_FOLDED)
+		return 0;
+	if (options->inlined || own_line)
 		OP_TRY(op_lines_inlined(lines, address, &job->err, &location->inlined));
-	/* A function may start with code inlined from another file: use the line of that call. */
-	if (location->starts_function && calls->len && calls->items[0].site.file)
+	if (own_line && calls->len && calls->items[0].site.file)
 		location->source = calls->items[0].site;
 	else if (innermost.file)
 		location->source = innermost;
+	if (folding != OP_NOT_FOLDED)
+		location->inlined.len = 0;
 	return copy_results(&job->strings, location) ? 0 : op_fail_memory(&job->err);
 }
 

@@ -36,13 +36,19 @@ static bool is_listed(struct op_symbol_filter *filter, const op_strings *list, c
 
 /*
  * Code without a name answers to its image's path. An unnamed function answers to its own label as
- * well.
+ * well, and folded code to each of the functions that share it.
  */
 static bool lists_function(struct op_symbol_filter *filter, const op_strings *list,
 			   const struct op_image_ref *image_ref, const struct op_function *function)
 {
 	const bool has_name = function && function->name;
 
+	if (function && function->folding != OP_NOT_FOLDED) {
+		for (size_t i = 0; function->candidates[i]; i++)
+			if (is_listed(filter, list, function->candidates[i]))
+				return true;
+		return false;
+	}
 	return (has_name && is_listed(filter, list, function->name)) ||
 	       ((!has_name || function->unnamed) && is_listed(filter, list, image_ref->path));
 }
@@ -57,8 +63,10 @@ bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_ima
 			    const struct op_function *function)
 {
 	const struct op_profile_options *options = filter->options;
-	const char *name = function && function->name ? function->name : image_ref->path;
-	const char *verdict = op_intmap_get(&filter->verdicts, (uintptr_t)name);
+	const uintptr_t key = function && (function->name || function->folding != OP_NOT_FOLDED) ?
+				      (uintptr_t)function :
+				      (uintptr_t)image_ref->path;
+	const char *verdict = op_intmap_get(&filter->verdicts, key);
 
 	if (!verdict) {
 		const bool included =
@@ -69,7 +77,7 @@ bool op_symbol_filter_keeps(struct op_symbol_filter *filter, const struct op_ima
 
 		verdict = included && !excluded ? KEEP : DROP;
 		/* The map is only a cache, so a failure to add to it does no harm. */
-		op_intmap_put(&filter->verdicts, (uintptr_t)name, (void *)verdict);
+		op_intmap_put(&filter->verdicts, key, (void *)verdict);
 	}
 	return verdict == KEEP;
 }

@@ -8,12 +8,16 @@ const char *op_function_label(const struct op_function *function, enum op_demang
 			      struct op_arena *arena)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
+	size_t count = 0;
 
 	if (function->name)
 		return op_demangle(function->name, mode, arena);
-	for (size_t i = 0; function->candidates[i]; i++)
-		op_buffer_printf(&text, "%s%s", i ? " | " : "(ambiguous: ",
-				 op_demangle(function->candidates[i], mode, arena));
+	for (; function->candidates[count]; count++)
+		if (count < OP_MAX_CANDIDATES)
+			op_buffer_printf(&text, "%s%s", count ? " | " : "(ambiguous: ",
+					 op_demangle(function->candidates[count], mode, arena));
+	if (count > OP_MAX_CANDIDATES)
+		op_buffer_printf(&text, " | %zu more", count - OP_MAX_CANDIDATES);
 	op_buffer_add(&text, ")", 1);
 	return text.failed ? NULL : op_arena_copy(arena, text.data, text.len);
 }
@@ -81,6 +85,9 @@ static struct op_row *find_function_row(struct op_table *table, struct op_row mo
 	row->key = row->function->start;
 	row->address = op_image_address(&row->image_ref->image->about, row->key);
 	row->name = op_function_label(row->function, mode, &table->arena);
+	if (row->function->folding != OP_NOT_FOLDED)
+		row->name_without_dwarf =
+			op_demangle(row->function->name_without_dwarf, mode, &table->arena);
 	return row->name ? row : NULL;
 }
 

@@ -23,6 +23,7 @@ struct op_row {
 	const struct op_image_ref *image_ref; /* NULL in an application's row */
 	const struct op_function *function; /* NULL for the samples outside every function */
 	const char *name; /* the function's demangled name, or NULL */
+	const char *name_without_dwarf; /* of a folded function, as shown; otherwise NULL */
 	bool inlined; /* a call-graph row for inlined code, with a name but no `function` */
 	uint64_t key; /* the key of the function's start or of the address; else 0 */
 	uint64_t address; /* `key` as an address in the binary, for display */
