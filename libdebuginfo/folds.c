@@ -96,8 +96,7 @@ static bool choose_suspects(struct search *s)
 	return true;
 }
 
-/* Linkers give dropped code the address 0, or 1 where 0 would end a list, or one of the last two.
- */
+/* Linkers put dropped code at 0, at 1 where 0 would end a list, or at the top. */
 static bool is_dropped(uint64_t address)
 {
 	return address <= 1 || address >= UINT64_MAX - 1 || address == UINT32_MAX ||

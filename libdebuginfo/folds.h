@@ -14,8 +14,7 @@
 
 struct op_fold {
 	uint64_t start, size; /* the code of one function symbol, by link-time address */
-	/* The functions that share it, mangled, sorted and followed by NULL. NULL if there is one.
-	 */
+	/* The functions that share it: mangled, sorted and followed by NULL. Or NULL. */
 	const char *const *names;
 	/* They are all declared on one line, as the instances of a template are. */
 	bool same_source;

@@ -68,8 +68,7 @@ const char *op_unit_file(const struct op_unit *unit, Dwarf_Attribute *attribute)
 
 	if (dwarf_formudata(attribute, &number) != 0)
 		return NULL;
-	/* A split unit uses its head's files. Any other may refer to the entries of another unit.
-	 */
+	/* A split unit uses its head's files. Any other may refer to another unit's entries. */
 	if (unit->root.addr == unit->head.addr &&
 	    !dwarf_cu_die(attribute->cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL))
 		return NULL;

@@ -69,8 +69,7 @@ static int fill_in(const struct op_locate_options *options, struct job *job, str
 	const struct op_inlined_calls *calls = &location->inlined;
 	const struct op_function *function = op_image_function(job->image, location->key);
 	const enum op_folding folding = function ? function->folding : OP_NOT_FOLDED;
-	/* A function may start with inlined code, and each folded one may have inlined other code.
-	 */
+	/* A function may start with inlined code, and folded ones may inline different code. */
 	const bool own_line = location->starts_function || folding != OP_NOT_FOLDED;
 
 	if (folding == OP_FOLDED)
