@@ -4,6 +4,7 @@
 import json
 import sys
 import time
+from collections.abc import Callable
 
 from setting import Setting
 from table import Row, Table, count, seconds, size
@@ -28,6 +29,19 @@ def tell(watch: Watch, began: float) -> None:
           f"{watch.kills} kills", file=sys.stderr, flush=True)
 
 
+def mark_newest(loads: Loads, watch: Watch) -> None:
+    """Run the marker just before a compaction that has to drop samples, and must keep its."""
+    def fill_until(condition: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + 3 * TURN_SECONDS
+        while not condition() and time.monotonic() < deadline:
+            loads.stacks(time.monotonic() + 0.1)
+
+    fill_until(lambda: watch.disk_now > 0.75 * MAX_SIZE)
+    shrinks = watch.shrinks
+    loads.mark(MARK_SECONDS)
+    fill_until(lambda: watch.shrinks > shrinks)
+
+
 def run_loads(setting: Setting, loads: Loads, watch: Watch) -> None:
     began = time.monotonic()
     turns = loads.all()
@@ -39,12 +53,8 @@ def run_loads(setting: Setting, loads: Loads, watch: Watch) -> None:
             watch.begin(name, may_kill=number < rounds * 2 // 3 or not watch.kills)
             load(time.monotonic() + setting.seconds / (rounds * len(turns)))
             tell(watch, began)
-    # Samples are sure to have been at risk only if a compaction follows them.
     watch.begin("newest", may_kill=False)
-    loads.mark(MARK_SECONDS)
-    shrinks, deadline = watch.shrinks, time.monotonic() + 3 * TURN_SECONDS
-    while watch.shrinks == shrinks and time.monotonic() < deadline:
-        loads.stacks(time.monotonic() + 1)
+    mark_newest(loads, watch)
     tell(watch, began)
 
 
