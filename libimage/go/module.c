@@ -177,7 +177,8 @@ bool op_go_module_find(struct op_go_reader *reader, struct op_go_module *ret)
 {
 	const struct op_elf *elf = reader->elf;
 	const GElf_Shdr *section = module_section(elf);
-	struct search search = { .reader = reader, .bytes_left = MAX_SEARCHED_BYTES };
+	struct search search = { .reader = reader,
+				 .bytes_left = OP_MIN(elf->size, MAX_SEARCHED_BYTES) };
 
 	if (section)
 		return search_range(&search, section->sh_addr, section->sh_size, ret);
