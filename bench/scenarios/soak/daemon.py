@@ -17,7 +17,8 @@ FREQUENCY = 6000
 # Stacks are unwound by their rules, from copies small enough for a ring of 4 MB on each CPU.
 STACK_COPY = 2048
 FLUSH_SECONDS = 1
-MAX_SIZE = 2 << 20
+# A window expires whole, and one second of 50,000 mappings can take 1 MB: an eighth of this.
+MAX_SIZE = 8 << 20
 MAX_MEMORY = 8 << 20
 MAX_RSS = 48 << 20
 # A hung daemon must not hang the scenario, so the wait for --status ends here.

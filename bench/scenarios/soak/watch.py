@@ -49,7 +49,7 @@ class Watch:
         # Held from a kill to the restart, when there is no daemon to measure.
         self._restarting = threading.Lock()
         self._journal = JournalTail(daemon.session / "journal")
-        self._last_flush = time.monotonic()
+        self._last_flush, self._load_at_flush = time.monotonic(), self.load
         self._pool = ThreadPoolExecutor(4)
 
     def __enter__(self) -> "Watch":
@@ -112,9 +112,10 @@ class Watch:
         with self._restarting:
             now = time.monotonic()
             if not self._resting:
-                self.lateness.see(now - self._last_flush - FLUSH_SECONDS, self.load)
+                during = " to ".join(dict.fromkeys((self._load_at_flush, self.load)))
+                self.lateness.see(now - self._last_flush - FLUSH_SECONDS, during)
             if self._journal.has_new_flush():
-                self._last_flush = now
+                self._last_flush, self._load_at_flush = now, self.load
 
     def _ask_status(self) -> None:
         if self._resting:
