@@ -184,7 +184,7 @@ static void run_binary(struct op_collector *collector, uint32_t pid, const char 
 /* Copies of one program with different build-ids run 1 ms apart, with a live recorder's upkeep. */
 static void replay_binaries(struct op_collector *collector, const char *session_dir, uint32_t count)
 {
-	enum { REAP_EVERY = 250, RELEASE_EVERY = 5000 };
+	enum { REAP_EVERY = 100, RELEASE_EVERY = 5000 };
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
 	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
 	char directory[PATH_MAX], path[PATH_MAX + 32];
@@ -200,7 +200,7 @@ static void replay_binaries(struct op_collector *collector, const char *session_
 		snprintf(path, sizeof(path), "%s/program-%" PRIu32, directory, i);
 		run_binary(collector, PID + i, path, &content, i * OP_NS_PER_MS);
 		if (i % REAP_EVERY == 0)
-			op_collector_reap(collector, i * OP_NS_PER_MS);
+			op_collector_reap(collector, i * OP_NS_PER_MS + OP_NS_PER_SECOND);
 		if (i % RELEASE_EVERY == 0)
 			check(op_collector_release_files(collector, &err) == 0);
 	}

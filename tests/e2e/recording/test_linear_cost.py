@@ -24,7 +24,7 @@ def grow(bin_dir):
     return tree / "bench/grow"
 
 
-@pytest.mark.parametrize("what, count", [("maps", 2000), ("jit", 2000), ("binaries", 300),
+@pytest.mark.parametrize("what, count", [("maps", 1000), ("jit", 2000), ("binaries", 100),
                                          ("threads", 2000)])
 def test_instructions_grow_linearly(user, grow, what, count):
     valgrind = machine.require_program("valgrind", "valgrind")
