@@ -70,7 +70,7 @@ def scaling(setting: Setting) -> Table:
 
     def run_binaries(number: int) -> None:
         for path in binaries[:number]:
-            os.waitpid(os.posix_spawn(path, [path], {}), 0)
+            os.waitpid(os.posix_spawn(path, [str(path)], os.environ), 0)
 
     def cheapest(load: Callable[[int], object], number: int) -> float:
         return min(daemon_cost(setting, lambda: load(number)) for _ in range(RUNS))

@@ -276,7 +276,7 @@ void op_jit_loads_thin(struct op_jit_loads *loads, const uint64_t *addresses, si
 			tdelete(load, &loads->live_by_address, compare_ranges);
 		free(load);
 	}
-	/* The end of a forgotten load will go unseen, so later samples must not share its number. */
+	/* A forgotten load's end will go unseen, so later samples must not share its number. */
 	if (loads->last_event && kept < loads->all.len)
 		loads->unknown_number = new_number(loads);
 	loads->all.len = loads->allowed_len = kept;

@@ -72,7 +72,7 @@ static void drop_empty_groups(struct op_address_space *space, size_t first, size
 /* Without the memory for this, the group is only slower to change. */
 static void split_group(struct op_address_space *space, size_t index)
 {
-	const size_t moved = space->groups.items[index].len / 2;
+	const size_t moved = LONGEST_GROUP / 2;
 	op_mapping_group upper = { 0 };
 
 	if (!op_array_reserve(&space->groups, space->groups.len + 1) ||
