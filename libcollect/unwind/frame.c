@@ -26,13 +26,13 @@ bool op_read_frame_record(struct op_native_frame *frame, struct op_frame_record 
 static uint32_t find_in_chain(struct op_native_frame *frame)
 {
 	const struct op_user_state *state = frame->state;
-	const int64_t offset = state->arch->frame_record.frame_pointer_offset;
+	const uint64_t offset = op_frame_pointer_slot(frame) - *op_frame_fp(frame);
 	uint64_t record = state->registers.values[state->arch->frame_pointer];
 
 	for (uint32_t index = 1; index < state->chain_len; index++) {
 		if (record == *op_frame_fp(frame))
 			return index;
-		if (!op_user_state_read(state, record + (uint64_t)offset, &record))
+		if (!op_user_state_read(state, record + offset, &record))
 			break;
 	}
 	return 0;

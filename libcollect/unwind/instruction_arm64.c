@@ -93,13 +93,12 @@ static void add_effects(struct op_decoded *instruction, uint32_t word)
 		add_transfer(instruction, word, 1, (int64_t)bits(word, 10, 12) * WORD_BYTES,
 			     AT_OFFSET);
 	} else if ((word & 0xbfe00000) == 0x8b200000 || /* add or sub, with an extended register */
+		   (word & 0xffa0f800) == 0x04205000 || /* SVE's addvl and addpl */
 		   ((word & 0x9f800000) == 0x92000000 && bits(word, 29, 2) != 3)) { /* and, orr */
 		op_add_effect(instruction, OP_EFFECT_SET, role_at(word, 0, true), OP_OTHER, 0);
 	} else if ((word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000) {
 		/* The rest of the integer arithmetic cannot write to the stack pointer. */
 		op_add_effect(instruction, OP_EFFECT_SET, role_at(word, 0, false), OP_OTHER, 0);
-	} else if ((word & 0xffa0f800) == 0x04205000) { /* SVE's addvl and addpl */
-		op_add_effect(instruction, OP_EFFECT_SET, role_at(word, 0, true), OP_OTHER, 0);
 	}
 }
 

@@ -175,9 +175,11 @@ def unwind(_):
         registers, words, _ = max(zip(lines[::3], lines[1::3], lines[2::3]),
                                   key=lambda stop: len(stop[2]))
         stack = struct.pack(f"={len(words)}{'Q' if program[4] == 2 else 'I'}", *words)
-        for is_vdso in (0, 1):
+        # With its rules under another name, a program is unwound by its instructions.
+        for is_vdso, name in ((0, b"debug_frame"), (1, b"debug_frame"), (0, b"other_bytes")):
             yield struct.pack("=HHI264s1024s", program[18], len(stack), is_vdso,
-                              struct.pack(f"={len(registers)}Q", *registers), stack) + program
+                              struct.pack(f"={len(registers)}Q", *registers), stack
+                              ) + program.replace(b"debug_frame", name)
 
 
 TARGETS = [address_list, archive, daemonrc, elf, gmon, go_table, jitdump, legacy, perf_data,

@@ -56,7 +56,7 @@ TEST(the_c_librarys_instructions_agree_with_its_rules)
 	OP_AUTO(op_elf_deinit) struct op_elf elf = { 0 };
 	struct op_code_reader reader = { .arch = op_host_arch(), .elf = &elf };
 	struct tally tally = { 0 };
-	Dl_info library = { 0 };
+	Dl_info library = { .dli_fname = "" };
 
 	if (!reader.arch || !dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &library))
 		skip_because("needs a shared glibc, on an architecture that can be unwound");
