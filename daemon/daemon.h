@@ -34,3 +34,8 @@ void daemon_log_status(struct daemon *daemon);
 
 /** Send @state to the service manager, if one started the daemon and asked for notifications. */
 void daemon_notify_manager(struct daemon *daemon, const char *state);
+
+/** If the service manager expects pings, set *@ret to a timer that is readable when one is due. */
+int daemon_start_watchdog(struct op_error *err, int *ret);
+/** Call it when @timer is readable, from the main loop, so that the pings stop if that hangs. */
+void daemon_ping_watchdog(struct daemon *daemon, int timer);

@@ -12,7 +12,7 @@
 #include "libutil/cleanup.h"
 
 enum { MAX_CLIENTS = 24 };
-enum { SIGNALS, LISTENER, DUMP_TIMER, FIRST_CLIENT };
+enum { SIGNALS, LISTENER, DUMP_TIMER, WATCHDOG, FIRST_CLIENT };
 
 struct client {
 	int connection;
@@ -25,6 +25,7 @@ struct server {
 	struct client clients[MAX_CLIENTS];
 	size_t client_count;
 	struct dump_queue dumps;
+	int watchdog; /* a timer; -1 unless the service manager expects pings */
 	int spare; /* closed to make room when descriptors run out */
 };
 
@@ -41,6 +42,7 @@ static void close_server(struct server *server)
 		drop_client(server, 0);
 	dump_queue_deinit(&server->dumps);
 	op_close_at(&server->spare);
+	op_close_at(&server->watchdog);
 }
 
 /** Disconnect the oldest untrusted client, or the oldest of all if every client is trusted. */
@@ -119,6 +121,7 @@ static int serve_once(struct server *server, struct op_error *err)
 		[SIGNALS] = { .fd = daemon->signals, .events = POLLIN },
 		[LISTENER] = { .fd = daemon->listener, .events = POLLIN },
 		[DUMP_TIMER] = { .fd = server->dumps.timer, .events = POLLIN },
+		[WATCHDOG] = { .fd = server->watchdog, .events = POLLIN },
 	};
 
 	if (server->spare < 0)
@@ -133,6 +136,8 @@ static int serve_once(struct server *server, struct op_error *err)
 		op_recorder_flush(daemon->recorder, NULL);
 		return result;
 	}
+	if (fds[WATCHDOG].revents)
+		daemon_ping_watchdog(daemon, server->watchdog);
 	if (fds[SIGNALS].revents)
 		return end_on_signal(daemon, err);
 	for (size_t i = server->client_count; i-- && !daemon->ending;)
@@ -146,9 +151,12 @@ static int serve_once(struct server *server, struct op_error *err)
 
 int daemon_serve(struct daemon *daemon, struct op_error *err)
 {
-	OP_AUTO(close_server) struct server server = { .daemon = daemon, .spare = -1 };
+	OP_AUTO(close_server) struct server server = { .daemon = daemon,
+						       .watchdog = -1,
+						       .spare = -1 };
 
 	OP_TRY(dump_queue_init(&server.dumps, daemon, err));
+	OP_TRY(daemon_start_watchdog(err, &server.watchdog));
 	while (!daemon->ending)
 		OP_TRY(serve_once(&server, err));
 	return 0;
