@@ -11,6 +11,7 @@ libcollect_a_SOURCES += libcollect/user_state.h
 include libcollect/core/local.mk
 include libcollect/counts/local.mk
 include libcollect/driver/local.mk
+include libcollect/helper/local.mk
 include libcollect/jit/local.mk
 include libcollect/kernel/local.mk
 include libcollect/labels/local.mk

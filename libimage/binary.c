@@ -22,7 +22,7 @@ static struct op_binary *create(const char *path)
 	return NULL;
 }
 
-static int describe(struct op_binary *binary, struct op_error *err)
+static int describe(struct op_binary *binary, const struct op_id *id, struct op_error *err)
 {
 	const struct op_elf *elf = &binary->elf;
 	struct op_image *image = &binary->image;
@@ -44,17 +44,26 @@ static int describe(struct op_binary *binary, struct op_error *err)
 	image->machine = elf->header.e_machine;
 	image->word_size = elf->is_64 ? 8 : 4;
 	image->big_endian = elf->big_endian;
-	return op_elf_identity(elf, err, &image->id);
+	if (!id)
+		return op_elf_identity(elf, err, &image->id);
+	image->id = *id;
+	return 0;
 }
 
 int op_binary_open_fd(int fd, const char *path, struct op_error *err, struct op_binary **ret)
+{
+	return op_binary_open_known(fd, path, NULL, err, ret);
+}
+
+int op_binary_open_known(int fd, const char *path, const struct op_id *id, struct op_error *err,
+			 struct op_binary **ret)
 {
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = create(path);
 
 	if (!binary)
 		return op_fail_memory(err);
 	OP_TRY(op_elf_init_fd(&binary->elf, fd, binary->image.name, err));
-	OP_TRY(describe(binary, err));
+	OP_TRY(describe(binary, id, err));
 	*ret = OP_TAKE(binary);
 	return 0;
 }
@@ -82,7 +91,7 @@ int op_binary_open_memory(const void *data, size_t len, const char *path, struct
 	if (len)
 		memcpy(copy, data, len);
 	OP_TRY(op_elf_init_memory(&binary->elf, copy, len, binary->image.name, err));
-	OP_TRY(describe(binary, err));
+	OP_TRY(describe(binary, NULL, err));
 	*ret = OP_TAKE(binary);
 	return 0;
 }
@@ -98,6 +107,41 @@ struct op_binary *op_binary_open_own_vdso(void)
 			header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize,
 			OP_VDSO_NAME, NULL, &binary);
 	return binary;
+}
+
+void op_binary_write_outline(const struct op_binary *binary, struct op_buffer *out)
+{
+	const struct op_elf *elf = &binary->elf;
+
+	op_buffer_add(out, &binary->image.id, sizeof(binary->image.id));
+	op_buffer_add_le(out, elf->is_64, 1);
+	op_buffer_add_le(out, elf->big_endian, 1);
+	op_buffer_add(out, &elf->header, sizeof(elf->header));
+	op_buffer_add(out, elf->segments.items, elf->segments.len * sizeof(*elf->segments.items));
+}
+
+struct op_binary *op_binary_read_outline(struct op_cursor outline, const char *path)
+{
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = create(path);
+	struct op_id id;
+
+	if (!binary)
+		return NULL;
+	struct op_elf *elf = &binary->elf;
+
+	*elf = (struct op_elf){ .path = binary->image.name, .fd = -1 };
+	op_cursor_copy(&outline, &id, sizeof(id));
+	elf->is_64 = op_cursor_u8(&outline);
+	elf->big_endian = op_cursor_u8(&outline);
+	op_cursor_copy(&outline, &elf->header, sizeof(elf->header));
+	while (op_cursor_left(&outline)) {
+		GElf_Phdr segment;
+
+		op_cursor_copy(&outline, &segment, sizeof(segment));
+		if (!op_array_push(&elf->segments, segment))
+			return NULL;
+	}
+	return outline.failed || describe(binary, &id, NULL) < 0 ? NULL : OP_TAKE(binary);
 }
 
 void op_binary_close(struct op_binary *binary)

@@ -8,7 +8,9 @@
 #include "libformat/records.h"
 #include "libutil/arena.h"
 #include "libutil/array.h"
+#include "libutil/buffer.h"
 #include "libutil/cleanup.h"
+#include "libutil/cursor.h"
 #include "libutil/error.h"
 
 #define OP_VDSO_NAME "[vdso]"
@@ -22,6 +24,9 @@ struct op_binary;
  * in messages and to find debug files. Fails with ENOEXEC if it is not an ELF file.
  */
 int op_binary_open_fd(int fd, const char *path, struct op_error *err, struct op_binary **ret);
+/** Like op_binary_open_fd(), but trust that the file has the identity @id, unless that is NULL. */
+int op_binary_open_known(int fd, const char *path, const struct op_id *id, struct op_error *err,
+			 struct op_binary **ret);
 /** Like op_binary_open_fd(), but open @path. The descriptor belongs to *@ret. */
 int op_binary_open(const char *path, struct op_error *err, struct op_binary **ret);
 /** Like op_binary_open_fd(), but for bytes in memory, such as the vdso. The bytes are copied. */
@@ -31,6 +36,14 @@ int op_binary_open_memory(const void *data, size_t len, const char *path, struct
 struct op_binary *op_binary_open_own_vdso(void);
 void op_binary_close(struct op_binary *binary);
 OP_DEFINE_CLEANUP(struct op_binary, op_binary_close)
+
+/**
+ * An outline has a binary's identity and segments, but no sections and no bytes. It is how one
+ * process describes a file to another of the same program, and is never stored.
+ */
+void op_binary_write_outline(const struct op_binary *binary, struct op_buffer *out);
+/** NULL if @outline is empty, or memory runs out. */
+struct op_binary *op_binary_read_outline(struct op_cursor outline, const char *path);
 
 /**
  * The binary described as an OP_IMAGE_FILE, named by its path. Valid until the binary is closed.

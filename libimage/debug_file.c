@@ -165,6 +165,11 @@ void op_binary_offer_debug_file(struct op_binary *binary, int fd)
 				      read_debug_link(&binary->elf, &link) ? &link : NULL);
 }
 
+void op_binary_skip_debug_search(struct op_binary *binary)
+{
+	binary->debug_searched = true;
+}
+
 void op_binary_set_debug_directories(struct op_binary *binary, const char *const *directories,
 				     size_t count)
 {

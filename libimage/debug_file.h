@@ -25,6 +25,9 @@ const char *op_binary_debug_path(struct op_binary *binary, const char *root);
  */
 void op_binary_offer_debug_file(struct op_binary *binary, int fd);
 
+/** Follow no path to a debug file. One that was offered and accepted is still used. */
+void op_binary_skip_debug_search(struct op_binary *binary);
+
 /**
  * A descriptor of the file that holds the DWARF: the binary itself, or else its debug file; -1 if
  * neither does. The binary keeps owning the descriptor. *@path gets the file's path on this

@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 
 #include "libutil/cleanup.h"
+#include "libutil/file.h"
 #include "libutil/text.h"
 
 int op_proc_list(const char *directory, struct op_error *err, op_ids *ids)
@@ -28,6 +29,14 @@ int op_proc_list_threads(uint32_t pid, struct op_error *err, op_ids *tids)
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task", pid);
 	return op_proc_list(path, err, tids);
+}
+
+bool op_proc_has_memory(uint32_t tid)
+{
+	char path[32], pages[8];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/statm", tid);
+	return op_read_first_line(path, pages, sizeof(pages)) && pages[0] > '0';
 }
 
 /* Read the number at *@text, and step over it and the @separator that must follow it. */

@@ -68,6 +68,22 @@ int op_write_all(int fd, const void *data, size_t len)
 	return 0;
 }
 
+int op_copy_range(int from, int to, uint64_t offset, uint64_t len)
+{
+	char piece[32768];
+
+	if (lseek(to, (off_t)offset, SEEK_SET) < 0)
+		return -1;
+	for (uint64_t done = 0; done < len; done += sizeof(piece)) {
+		const size_t step = (size_t)OP_MIN(len - done, sizeof(piece));
+
+		if (op_read_at(from, piece, step, offset + done) < 0 ||
+		    op_write_all(to, piece, step) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 bool op_is_same_file(int fd, int dir, const char *name, int flags)
 {
 	struct stat held, named;

@@ -39,7 +39,8 @@ static double seconds(struct timeval time)
 	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-void warn_of_escapes(const struct op_command_cgroup *cgroup, const struct op_notices *notices)
+void warn_of_escapes(const struct op_command_cgroup *cgroup, double helper_seconds,
+		     const struct op_notices *notices)
 {
 	struct rusage children;
 	uint64_t inside_ns;
@@ -47,7 +48,7 @@ void warn_of_escapes(const struct op_command_cgroup *cgroup, const struct op_not
 	if (!op_command_cgroup_cpu_time(cgroup, &inside_ns) ||
 	    getrusage(RUSAGE_CHILDREN, &children) < 0)
 		return;
-	const double all = seconds(children.ru_utime) + seconds(children.ru_stime);
+	const double all = seconds(children.ru_utime) + seconds(children.ru_stime) - helper_seconds;
 	const double outside = all - (double)inside_ns / OP_NS_PER_SECOND;
 
 	if (outside > 0.05 + all / 20)

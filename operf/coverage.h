@@ -16,4 +16,5 @@ void warn_of_privileged_programs(const struct op_recorder_status *status,
  * Warn if some of the command's CPU time was spent outside @cgroup, and so was not sampled. Call
  * this after waiting for the command.
  */
-void warn_of_escapes(const struct op_command_cgroup *cgroup, const struct op_notices *notices);
+void warn_of_escapes(const struct op_command_cgroup *cgroup, double helper_seconds,
+		     const struct op_notices *notices);

@@ -245,7 +245,9 @@ static void summarise(struct recording *recording)
 	if (options->regions)
 		op_regions_review(options->regions, &options->notices);
 	if (options->scope == OP_SCOPE_COMMAND && options->cgroup_count)
-		warn_of_escapes(&recording->cgroup, &options->notices);
+		warn_of_escapes(&recording->cgroup,
+				op_recorder_status(recording->recorder).helper_seconds,
+				&options->notices);
 	else if (options->scope != OP_SCOPE_SYSTEM)
 		warn_of_short_tasks(&status, &options->notices);
 	if (options->scope != OP_SCOPE_SYSTEM && !options->cgroup_count)

@@ -23,6 +23,9 @@ int op_collector_create(const struct op_collector_options *options, struct op_er
 	collector->maps.resolver = options->resolver;
 	collector->maps.images.filter = options->image_filter;
 	collector->maps.images.filter_count = options->image_filter_count;
+	collector->maps.files.helpers = options->helpers;
+	collector->maps.vdsos.helpers = options->helpers;
+	collector->jits.helpers = options->helpers;
 	collector->jits.enabled = options->jit_names;
 	collector->waits.window = &collector->window;
 	op_window_counts_init(&collector->window, options->by_cpu, options->by_thread);
@@ -67,7 +70,8 @@ int op_collector_resolve(struct op_collector *collector, const struct op_change 
 		    !op_cgroup_names_learn(collector->cgroups, change->map.inode, change->map.path))
 			return op_fail_memory(err);
 	} else if (change->kind == OP_CHANGE_DATA_MAP) {
-		OP_TRY(op_data_resolve(&collector->maps.images, change, err, &mapped.image_path));
+		OP_TRY(op_data_resolve(collector->options.helpers, &collector->maps.images, change,
+				       err, &mapped.image_path));
 	} else {
 		OP_TRY(op_maps_resolve(&collector->maps, change, err, &mapped));
 		if (mapped.image_path && mapped.image_path->image->info.kind == OP_IMAGE_FILE &&
@@ -199,7 +203,19 @@ int op_collector_release_files(struct op_collector *collector, struct op_error *
 	return result;
 }
 
+void op_collector_take_answers(struct op_collector *collector)
+{
+	op_mapping_cache_forget_all(&collector->cache);
+	op_maps_take_answers(&collector->maps);
+	collector->has_late_names |= op_take_late_names(&collector->maps);
+}
+
 /* ---- Flushing ---- */
+
+bool op_collector_has_late_names(const struct op_collector *collector)
+{
+	return collector->has_late_names;
+}
 
 bool op_collector_read_jit_names(struct op_collector *collector)
 {
@@ -222,6 +238,7 @@ int op_collector_emit(struct op_collector *collector, const struct op_run *run,
 void op_collector_clear(struct op_collector *collector)
 {
 	op_jits_clear(&collector->jits);
+	collector->has_late_names = false;
 	op_mapping_cache_forget_all(&collector->cache);
 	op_window_counts_clear(&collector->window);
 	/* The window's labels pointed into these two. */

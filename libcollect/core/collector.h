@@ -41,6 +41,7 @@ struct op_collector_options {
 	bool from_first_exec; /* ignore earlier samples, which are of the recorder's own child */
 	uint64_t salt; /* as in op_maps */
 	/* Each of these may be NULL. */
+	struct op_helpers *helpers;
 	struct op_regions *regions;
 	struct op_lookup *lookup;
 	struct op_resolver *resolver;
@@ -118,7 +119,13 @@ void op_collector_reap(struct op_collector *collector, uint64_t time);
 /** Take the names from files that have been unmapped for several calls, and close those files. */
 int op_collector_release_files(struct op_collector *collector, struct op_error *err);
 
+/** Take the identities and names that helpers have found late. */
+void op_collector_take_answers(struct op_collector *collector);
+
 /* ---- Flushing ---- */
+
+/** Has a helper found names for samples that may be in an earlier window? */
+bool op_collector_has_late_names(const struct op_collector *collector);
 
 /** Read the JITs' files. True if they name code that was hit, even in an earlier window. */
 bool op_collector_read_jit_names(struct op_collector *collector);

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/core/naming.h"
 
+#include "libcollect/maps/file_content.h"
+#include "libcollect/maps/remote_file.h"
+#include "libimage/debug_file.h"
 #include "libimage/symbols/names.h"
 #include "libutil/cleanup.h"
+
+enum { MAX_UNNAMED_KEYS = 1 << 16 }; /* for each file that does not answer */
 
 /* One image whose names are being looked up. */
 struct request {
@@ -110,9 +115,10 @@ static int note_new_names(struct request *request, size_t first, struct op_error
 }
 
 /* For the images that have no open file: kernel code, the vdso, and those of an old recording. */
-static int name_without_file(struct op_resolver *resolver, struct request *request,
+static int name_without_file(const struct op_maps *maps, struct request *request,
 			     struct op_error *err)
 {
+	struct op_resolver *resolver = maps->resolver;
 	struct op_live_image *image = request->image;
 	const uint64_t *keys = request->keys.items;
 	const size_t count = request->keys.len, first = image->unsaved_names.names.len;
@@ -121,6 +127,8 @@ static int name_without_file(struct op_resolver *resolver, struct request *reque
 	if (image->symbols) {
 		OP_TRY(op_packed_symbols_name_keys(image->symbols, keys, count, err, list));
 	} else if (image->in_memory) {
+		if (op_needs_helper(maps->files.helpers, 0))
+			op_binary_skip_debug_search(image->in_memory);
 		OP_TRY(op_binary_name_keys(image->in_memory, image->info.kind, "", keys, count, err,
 					   list));
 	} else {
@@ -134,35 +142,69 @@ static int name_without_file(struct op_resolver *resolver, struct request *reque
 	return note_new_names(request, first, err);
 }
 
-/* A file that is damaged, or that changes while it is read, gives no names and no error. */
-static int name_from_file(const struct op_file *file, struct request *request, struct op_error *err)
+static int note_names_of_file(const struct op_file *file, struct request *request, size_t first,
+			      struct op_error *err)
 {
-	struct op_name_list *list = &request->image->unsaved_names;
-	const size_t first = list->names.len;
-	struct stat before;
-
-	if (!request->keys.len || (request->answered && !op_file_may_rename(file)) ||
-	    fstat(file->fd, &before) < 0)
-		return 0;
-	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
-
-	if (!binary ||
-	    op_binary_name_keys(binary, OP_IMAGE_FILE, "", request->keys.items, request->keys.len,
-				NULL, list) < 0 ||
-	    (op_binary_fd(binary, false) == file->fd && !op_file_is_unchanged(file, &before))) {
-		list->names.len = first;
-		return 0;
-	}
 	if (!request->answered)
 		request->image->names_written = file->written;
 	return note_new_names(request, first, err);
+}
+
+/* Returns 1 if a helper has answered with names, which are now in the image's list. */
+static int take_names(struct op_file *file, struct request *request, struct op_error *err)
+{
+	struct op_name_list *list = &request->image->unsaved_names;
+	const size_t first = list->names.len;
+
+	if (!op_job_answer(file->names_job))
+		return 0;
+	const bool found = op_remote_file_take_names(op_job_answer(file->names_job), list);
+
+	op_job_end(&file->names_job);
+	if (!found)
+		return 0;
+	OP_TRY(note_names_of_file(file, request, first, err));
+	return list->names.len > first;
+}
+
+/* Keys that are hit while the file does not answer are remembered, and asked for once it does. */
+static int name_through_helper(struct op_file *file, struct request *request, struct op_error *err)
+{
+	const op_keys *keys = &request->keys;
+
+	if (!file->names_job) {
+		file->names_job = op_remote_file_find_names(file, keys->items, keys->len);
+		return take_names(file, request, err);
+	}
+	for (size_t i = 0; i < keys->len && file->unnamed_keys.len < MAX_UNNAMED_KEYS; i++) {
+		if (!op_array_push(&file->unnamed_keys, keys->items[i]))
+			return op_fail_memory(err);
+	}
+	file->unnamed_keys.len =
+		op_sort_unique_u64(file->unnamed_keys.items, file->unnamed_keys.len);
+	return 0;
+}
+
+/* A file that is damaged, or that changes while it is read, gives no names and no error. */
+static int name_from_file(struct op_file *file, struct request *request, struct op_error *err)
+{
+	struct op_name_list *list = &request->image->unsaved_names;
+	const size_t first = list->names.len;
+
+	if (!request->keys.len || !file->is_elf || (request->answered && !op_file_may_rename(file)))
+		return 0;
+	if (file->is_remote || file->debug_is_remote)
+		return name_through_helper(file, request, err);
+	if (!op_file_name_keys(file, request->keys.items, request->keys.len, list))
+		return 0;
+	return note_names_of_file(file, request, first, err);
 }
 
 static int name_from_files(const struct op_files *files, const struct requests *requests,
 			   bool with_symbols, struct op_error *err)
 {
 	for (size_t i = 0; i < files->all.len; i++) {
-		const struct op_file *file = files->all.items[i];
+		struct op_file *file = files->all.items[i];
 		struct request *request = find_request(requests, file->image_path->image);
 
 		if (request && file->has_symbols == with_symbols)
@@ -182,9 +224,36 @@ int op_name_hits(struct op_maps *maps, struct op_window_counts *window, enum op_
 	for (size_t i = 0; i < requests.len; i++) {
 		keep_unnamed_keys(&requests.items[i]);
 		if (requests.items[i].keys.len)
-			OP_TRY(name_without_file(maps->resolver, &requests.items[i], err));
+			OP_TRY(name_without_file(maps, &requests.items[i], err));
 	}
 	/* A stripped copy has the same build-id, so the copies with symbols are read first. */
 	OP_TRY(name_from_files(&maps->files, &requests, true, err));
 	return name_from_files(&maps->files, &requests, false, err);
+}
+
+static bool take_late_names(struct op_file *file)
+{
+	struct request request = { .image = file->image_path->image };
+	bool any = take_names(file, &request, NULL) > 0;
+
+	request.keys.items = file->unnamed_keys.items;
+	request.keys.len = file->unnamed_keys.len;
+	keep_unnamed_keys(&request);
+	if (request.keys.len)
+		any |= name_through_helper(file, &request, NULL) > 0;
+	op_array_deinit(&file->unnamed_keys);
+	/* The next flush must describe the image, even if its samples were all flushed earlier. */
+	file->image_path->counted |= any;
+	return any;
+}
+
+bool op_take_late_names(struct op_maps *maps)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < maps->files.all.len; i++) {
+		if (op_job_answer(maps->files.all.items[i]->names_job))
+			any |= take_late_names(maps->files.all.items[i]);
+	}
+	return any;
 }

@@ -13,3 +13,6 @@ enum op_naming_scope {
 /** Add to each image's `unsaved_names` the functions that @window hit and that have no name yet. */
 int op_name_hits(struct op_maps *maps, struct op_window_counts *window, enum op_naming_scope scope,
 		 struct op_error *err);
+
+/** Add the names that helpers found after op_name_hits() had returned. True if there are any. */
+bool op_take_late_names(struct op_maps *maps);

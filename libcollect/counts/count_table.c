@@ -31,6 +31,8 @@ static struct op_count_cell *map_cells(size_t count)
 		munmap(mapped, before);
 	munmap(mapped + before + bytes, slack - before);
 	madvise(mapped + before, bytes, MADV_HUGEPAGE);
+	/* Sharing the table with a forked helper would break its huge pages up. */
+	madvise(mapped + before, bytes, MADV_DONTFORK);
 	return (void *)(mapped + before);
 }
 

@@ -150,6 +150,8 @@ struct op_driver_ring *op_driver_ring_map(struct op_driver_reader *reader, uint3
 		free(ring);
 		return NULL;
 	}
+	/* A helper that inherited the mapping, and then hung, would keep the device busy. */
+	madvise(base, page + reader->ring_size, MADV_DONTFORK);
 	*ring = (struct op_driver_ring){
 		.stream.next = next_sample,
 		.reader = reader,

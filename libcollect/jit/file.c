@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/jit/file.h"
 
+#include <fcntl.h>
+
+#include "libcollect/helper/handle.h"
 #include "libmachine/record_clock.h"
 #include "libopagent/jitdump.h"
 #include "libutil/cleanup.h"
@@ -172,7 +175,8 @@ enum op_jit_progress op_jit_file_read(struct op_jit_file *file, const struct op_
 	enum op_jit_progress progress = OP_JIT_UP_TO_DATE;
 	struct stat now;
 
-	if (file->fd < 0 || fstat(file->fd, &now) < 0)
+	if (file->fd < 0 || (file->mirror && !op_mirror_update(file->mirror)) ||
+	    fstat(file->fd, &now) < 0)
 		return OP_JIT_UP_TO_DATE;
 	const bool written = was_written(&file->status, &now);
 	const int date = op_jit_owner_compare_mtime(owner, &now);
@@ -182,7 +186,9 @@ enum op_jit_progress op_jit_file_read(struct op_jit_file *file, const struct op_
 	if (now.st_size > OP_JIT_MAX_FILE_SIZE)
 		return OP_JIT_UNREADABLE;
 	if (written && was_rewritten(file, &now)) {
-		*file = (struct op_jit_file){ .fd = file->fd, .is_dump = file->is_dump };
+		*file = (struct op_jit_file){ .fd = file->fd,
+					      .mirror = file->mirror,
+					      .is_dump = file->is_dump };
 		return OP_JIT_REWRITTEN;
 	}
 	file->status = now;
@@ -200,4 +206,37 @@ void op_jit_file_rewind(struct op_jit_file *file)
 	file->position = file->start;
 	file->in_long_line = false;
 	file->fingerprint = fingerprint(file);
+}
+
+void op_jit_file_close(struct op_jit_file *file)
+{
+	op_close_at(&file->fd);
+	op_mirror_destroy(OP_TAKE(file->mirror));
+}
+
+void op_jit_file_set_fd(struct op_jit_file *file, int fd, struct op_helpers *helpers,
+			struct op_job_subject subject)
+{
+	const struct op_mirror_options options = {
+		.helpers = helpers,
+		.subject = subject,
+		.time_shows_rewrite = !file->is_dump,
+		.size_when_too_large = OP_JIT_MAX_FILE_SIZE + 1,
+	};
+
+	if (!op_is_handle(fd)) {
+		op_jit_file_close(file);
+		file->fd = fd;
+		return;
+	}
+	if (!file->mirror) {
+		op_close_at(&file->fd);
+		file->mirror = op_mirror_create(&options);
+		if (!file->mirror) {
+			close(fd);
+			return;
+		}
+		file->fd = fcntl(op_mirror_fd(file->mirror), F_DUPFD_CLOEXEC, 0);
+	}
+	op_mirror_follow(file->mirror, fd);
 }

@@ -2,6 +2,7 @@
 /* Reads a perf map or a jitdump incrementally, as its process appends to it. */
 #pragma once
 
+#include "libcollect/helper/mirror.h"
 #include "libcollect/jit/loads.h"
 #include "libcollect/jit/owner.h"
 
@@ -10,6 +11,7 @@ enum { OP_JIT_MAX_FILE_SIZE = 1 << 30 };
 /** The reader's state. `{ .fd = -1 }` means that no file is open. */
 struct op_jit_file {
 	int fd;
+	struct op_mirror *mirror; /* if the file is remote, `fd` is that of this copy */
 	bool is_dump;
 	struct op_jitdump_header header; /* valid once `position` is past the header */
 	uint32_t position;
@@ -26,6 +28,14 @@ enum op_jit_progress {
 	OP_JIT_REWRITTEN, /* the file was rewritten, and the next call reads from its start */
 	OP_JIT_UNREADABLE, /* the file is damaged or too large, or memory ran out */
 };
+
+/**
+ * Read from @fd from now on, which @file takes over. It is a handle if the file is remote, and
+ * @subject then describes it.
+ */
+void op_jit_file_set_fd(struct op_jit_file *file, int fd, struct op_helpers *helpers,
+			struct op_job_subject subject);
+void op_jit_file_close(struct op_jit_file *file);
 
 /** Apply what is new in @file to @loads. */
 enum op_jit_progress op_jit_file_read(struct op_jit_file *file, const struct op_jit_owner *owner,

@@ -39,6 +39,8 @@ struct jit {
 	bool thinned;
 	size_t covered_hits;
 	size_t loads_after_thinning;
+	uint64_t dump_inode; /* of the jitdump that `file` reads */
+	bool missed_dump; /* its jitdump did not answer, so it must be looked for again */
 	bool closed; /* no more names will be found for this process */
 };
 
@@ -58,7 +60,7 @@ static void close_jit(struct jit *jit)
 	op_jit_hits_deinit(&jit->hits);
 	op_jit_loads_deinit(&jit->loads);
 	op_jit_owner_deinit(&jit->owner);
-	op_close_at(&jit->file.fd);
+	op_jit_file_close(&jit->file);
 	jit->closed = true;
 }
 
@@ -174,11 +176,11 @@ static void read_file(struct jit *jit)
 static void open_map(struct jit *jit)
 {
 	int fd = jit->file.is_dump ? -1 : op_jit_owner_open_map(&jit->owner);
+	struct op_short_text path;
 
-	if (fd >= 0) {
-		op_close_at(&jit->file.fd);
-		jit->file.fd = fd;
-	}
+	if (fd >= 0)
+		op_jit_file_set_fd(&jit->file, fd, jit->jits->helpers,
+				   op_jit_owner_map_subject(&jit->owner, &path));
 }
 
 static void cover_new_hits(struct jit *jit)
@@ -229,10 +231,11 @@ static bool is_own_dump(const struct jit *jit, const char *path)
 static void adopt_dump(struct jit *jit, const struct op_map *map)
 {
 	if (jit->closed || !is_own_dump(jit, map->path) ||
-	    (jit->file.is_dump && jit->file.status.st_ino == map->inode))
+	    (jit->file.is_dump && jit->dump_inode == map->inode))
 		return;
 	int fd = op_jit_owner_open_mapped(&jit->owner, map);
 
+	jit->missed_dump = fd == -ETIMEDOUT;
 	if (fd < 0)
 		return;
 	if (jit->file.is_dump)
@@ -241,8 +244,11 @@ static void adopt_dump(struct jit *jit, const struct op_map *map)
 	name_hits(jit);
 	op_jit_loads_forget(&jit->loads, jit->loads.all.len || jit->thinned);
 	jit->thinned = false;
-	op_close_at(&jit->file.fd);
-	jit->file = (struct op_jit_file){ .fd = fd, .is_dump = true, .status.st_ino = map->inode };
+	op_jit_file_close(&jit->file);
+	jit->file = (struct op_jit_file){ .fd = -1, .is_dump = true };
+	op_jit_file_set_fd(&jit->file, fd, jit->jits->helpers,
+			   op_file_subject(map->device, map->inode, map->path));
+	jit->dump_inode = map->inode;
 	jit->read_at = 0;
 }
 
@@ -270,8 +276,9 @@ static __attribute__((cold)) void search(struct jit *jit, const struct op_sample
 	jit->next_search = sample->time + jit->search_interval;
 	jit->search_interval = OP_MIN(2 * jit->search_interval, (uint64_t)LAST_SEARCH_INTERVAL);
 	jit->owner.tid = sample->tid;
-	if (sample->mappings)
-		op_proc_scan_process(jit->owner.pid, sample->time, &dump_search.sink, NULL);
+	if (sample->mappings || jit->missed_dump)
+		op_proc_scan_process(jit->jits->helpers, jit->owner.pid, sample->time,
+				     &dump_search.sink, NULL);
 	if (jit->file.fd >= 0)
 		return;
 	open_map(jit);
@@ -308,7 +315,7 @@ static __attribute__((cold)) struct jit *replace_jit(struct op_jits *jits, struc
 			     .loads.allowance = jits->allowance,
 			     .hits.allowance = jits->allowance,
 			     .search_interval = FIRST_SEARCH_INTERVAL };
-	op_jit_owner_init(&jit->owner, process->pid, tid,
+	op_jit_owner_init(&jit->owner, jits->helpers, process->pid, tid,
 			  process->found_running ? 0 : process->born);
 	return jit;
 }
@@ -464,12 +471,24 @@ static bool is_unreadable_buffer(const struct op_change *change)
 	       (!change->tid || access(link, F_OK) == 0);
 }
 
+static void check_for_buffer(const struct op_change *change, struct op_inspected *ret)
+{
+	OP_AUTO_CLOSE int fd = op_mapped_file_open(change, &ret->status);
+	char magic[SELFMAG];
+
+	if (fd < 0)
+		ret->is_so = is_unreadable_buffer(change);
+	else
+		ret->is_so = op_read_at(fd, magic, SELFMAG, 0) == 0 &&
+			     memcmp(magic, ELFMAG, SELFMAG) != 0;
+}
+
 bool op_jits_is_code_buffer(const struct op_jits *jits, const struct op_change *change,
 			    struct op_mapped_image mapped)
 {
 	if (!jits->enabled || is_dump_path(change->map.path))
 		return false;
-	if (mapped.file)
+	if (mapped.file && !mapped.file->find_job)
 		return !mapped.file->is_elf;
 	if (!is_shared_memory(change->map.path))
 		return false;
@@ -479,13 +498,9 @@ bool op_jits_is_code_buffer(const struct op_jits *jits, const struct op_change *
 	 * Open it again without that check.
 	 */
 	struct op_change at_any_time = *change;
-	struct stat status;
-	char magic[SELFMAG];
+	struct op_inspected buffer;
 
 	at_any_time.time = INT64_MAX / 2;
-	OP_AUTO_CLOSE int fd = op_mapped_file_open(&at_any_time, &status);
-
-	if (fd < 0)
-		return is_unreadable_buffer(change);
-	return op_read_at(fd, magic, SELFMAG, 0) == 0 && memcmp(magic, ELFMAG, SELFMAG) != 0;
+	op_mapping_inspect(jits->helpers, &at_any_time, check_for_buffer, &buffer);
+	return buffer.is_so;
 }

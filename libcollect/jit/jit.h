@@ -11,6 +11,7 @@
 struct op_jits {
 	bool enabled; /* true for a live recording; an import's pids are not this machine's */
 	struct op_allowance *allowance; /* or NULL */
+	struct op_helpers *helpers; /* borrowed; may be NULL */
 	struct op_intmap by_pid;
 	bool has_unsaved_names;
 };

@@ -3,8 +3,10 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/syscall.h>
 
+#include "libcollect/helper/handle.h"
 #include "libcollect/maps/mapped_file.h"
 #include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
@@ -97,6 +99,9 @@ static bool find_tmp(struct op_jit_owner *owner, uint32_t task)
 	owner->tmp_is_unknown = owner->tmp < 0;
 	if (owner->tmp >= 0 && is_our_tmp(owner->tmp))
 		op_close_at(&owner->tmp);
+	struct stat status;
+
+	owner->tmp_device = owner->tmp >= 0 && fstat(owner->tmp, &status) == 0 ? status.st_dev : 0;
 	return true;
 }
 
@@ -114,6 +119,60 @@ static void read_identity(struct op_jit_owner *owner)
 		find_tmp(owner, owner->tid);
 }
 
+/* Reading /proc/PID/stat takes a lock that an exec holds while it closes files. */
+static bool needs_helper(struct op_jit_owner *owner)
+{
+	owner->needs_helper =
+		owner->needs_helper || op_needs_helper(owner->helpers, owner->pid) ||
+		(owner->tid != owner->pid && op_needs_helper(owner->helpers, owner->tid));
+	return owner->needs_helper;
+}
+
+static int read_start_in_helper(void *data, OP_UNUSED int fd)
+{
+	struct op_jit_owner *owner = data;
+
+	owner->start_ticks = read_start_ticks(owner->pid);
+	return -1;
+}
+
+/* As read_start_ticks(). If the process does not answer, the result is what was known before. */
+static uint64_t current_start_ticks(struct op_jit_owner *owner)
+{
+	struct op_jit_owner copy = *owner;
+	const struct op_helper_call call = { read_start_in_helper, &copy, sizeof(copy), -1 };
+
+	if (!needs_helper(owner))
+		return read_start_ticks(owner->pid);
+	op_helpers_call(owner->helpers, op_process_subject(owner->pid), call, NULL);
+	return copy.start_ticks;
+}
+
+static int read_identity_in_helper(void *data, int tmp)
+{
+	struct op_jit_owner *owner = data;
+
+	owner->tmp = tmp < 0 ? -1 : fcntl(tmp, F_DUPFD_CLOEXEC, 0);
+	read_identity(owner);
+	return owner->tmp;
+}
+
+static void update_identity(struct op_jit_owner *owner)
+{
+	struct op_jit_owner copy = *owner;
+	const struct op_helper_call call = { read_identity_in_helper, &copy, sizeof(copy),
+					     owner->tmp };
+	int tmp;
+
+	if (!owner->needs_helper) {
+		read_identity(owner);
+	} else if (op_helpers_call(owner->helpers, op_process_subject(owner->pid), call, &tmp)) {
+		op_close_at(&owner->tmp);
+		*owner = copy;
+		owner->tmp = tmp;
+	}
+}
+
 static int64_t start_time(uint64_t start_ticks)
 {
 	const int64_t tick = OP_NS_PER_SECOND / sysconf(_SC_CLK_TCK);
@@ -121,20 +180,22 @@ static int64_t start_time(uint64_t start_ticks)
 	return (int64_t)(start_ticks - 1) * tick - op_now(CLOCK_BOOTTIME) + op_record_clock();
 }
 
-void op_jit_owner_init(struct op_jit_owner *owner, uint32_t pid, uint32_t tid, uint64_t born)
+void op_jit_owner_init(struct op_jit_owner *owner, struct op_helpers *helpers, uint32_t pid,
+		       uint32_t tid, uint64_t born)
 {
 	*owner = (struct op_jit_owner){
 		.pid = pid,
 		.tid = tid,
 		.inner_pid = pid,
-		.start_ticks = read_start_ticks(pid),
+		.helpers = helpers,
 		.uid = geteuid(),
 		.tmp = -1,
 		.since = born ? (int64_t)born : op_record_clock(),
 		.until = INT64_MAX,
 	};
+	owner->start_ticks = current_start_ticks(owner);
 	if (owner->start_ticks)
-		read_identity(owner);
+		update_identity(owner);
 	if (owner->start_ticks && !born)
 		owner->since = start_time(owner->start_ticks);
 	owner->first_uid = owner->uid;
@@ -145,15 +206,15 @@ void op_jit_owner_deinit(struct op_jit_owner *owner)
 	op_close_at(&owner->tmp);
 }
 
-bool op_jit_owner_is_alive(const struct op_jit_owner *owner)
+bool op_jit_owner_is_alive(struct op_jit_owner *owner)
 {
-	return owner->start_ticks && read_start_ticks(owner->pid) == owner->start_ticks;
+	return owner->start_ticks && current_start_ticks(owner) == owner->start_ticks;
 }
 
 void op_jit_owner_refresh(struct op_jit_owner *owner)
 {
 	if (op_jit_owner_is_alive(owner))
-		read_identity(owner);
+		update_identity(owner);
 }
 
 /*
@@ -171,7 +232,7 @@ static int keep_if_trusted(const struct op_jit_owner *owner, int fd)
 	return fd;
 }
 
-int op_jit_owner_open_map(const struct op_jit_owner *owner)
+static int open_map(const struct op_jit_owner *owner)
 {
 	char path[32];
 
@@ -183,16 +244,73 @@ int op_jit_owner_open_map(const struct op_jit_owner *owner)
 		owner, op_open_regular(owner->tmp < 0 ? AT_FDCWD : owner->tmp, path, O_NOFOLLOW));
 }
 
-int op_jit_owner_open_mapped(const struct op_jit_owner *owner, const struct op_map *map)
+static int open_map_in_helper(void *data, int tmp)
+{
+	struct op_jit_owner *owner = data;
+
+	owner->tmp = tmp;
+	return op_make_safe_to_hold(open_map(owner));
+}
+
+struct op_job_subject op_jit_owner_map_subject(const struct op_jit_owner *owner,
+					       struct op_short_text *path)
+{
+	snprintf(path->text, sizeof(path->text), "/tmp/perf-%" PRIu32 ".map", owner->inner_pid);
+	/* The file's inode is not known, so the pid stands in for it. */
+	return op_file_subject(owner->tmp_device, ~(uint64_t)owner->pid, path->text);
+}
+
+int op_jit_owner_open_map(struct op_jit_owner *owner)
+{
+	struct op_jit_owner copy = *owner;
+	const struct op_helper_call call = { open_map_in_helper, &copy, sizeof(copy), owner->tmp };
+	struct op_short_text path;
+	int fd;
+
+	if (!needs_helper(owner))
+		return open_map(owner);
+	return op_helpers_call(owner->helpers, op_jit_owner_map_subject(owner, &path), call, &fd) ?
+		       fd :
+		       -ETIMEDOUT;
+}
+
+struct mapped_dump {
+	struct op_jit_owner owner;
+	struct op_change change;
+	char path[PATH_MAX];
+};
+
+static int open_dump(struct mapped_dump *dump)
+{
+	struct stat status;
+
+	dump->change.map.path = dump->path;
+	return keep_if_trusted(&dump->owner, op_mapped_file_open(&dump->change, &status));
+}
+
+static int open_dump_in_helper(void *dump, OP_UNUSED int fd)
+{
+	return op_make_safe_to_hold(open_dump(dump));
+}
+
+int op_jit_owner_open_mapped(struct op_jit_owner *owner, const struct op_map *map)
 {
 	/*
 	 * A jitdump is written after it is mapped, so a far-off time turns off the check for that.
 	 */
 	const struct op_change change = { OP_CHANGE_MAP, .time = INT64_MAX / 2, .pid = owner->pid,
 					  .tid = owner->tid, .map = *map };
-	struct stat status;
+	struct mapped_dump dump = { .owner = *owner, .change = change };
+	const struct op_helper_call call = { open_dump_in_helper, &dump, sizeof(dump), -1 };
+	int fd;
 
-	return keep_if_trusted(owner, op_mapped_file_open(&change, &status));
+	snprintf(dump.path, sizeof(dump.path), "%s", map->path);
+	if (!op_mapping_needs_helper(owner->helpers, &change))
+		return open_dump(&dump);
+	return op_helpers_call(owner->helpers, op_mapping_subject(owner->helpers, &change), call,
+			       &fd) ?
+		       fd :
+		       -ETIMEDOUT;
 }
 
 int op_jit_owner_compare_mtime(const struct op_jit_owner *owner, const struct stat *status)

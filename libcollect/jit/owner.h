@@ -4,7 +4,8 @@
 
 #include <sys/stat.h>
 
-#include "libcollect/source.h"
+#include "libcollect/helper/helpers.h"
+#include "libutil/text.h"
 
 struct op_jit_owner {
 	uint32_t pid, tid;
@@ -13,7 +14,11 @@ struct op_jit_owner {
 	uid_t first_uid, uid;
 	/* The process's /tmp, or -1 if it shares ours: an open descriptor would block umount. */
 	int tmp;
+	dev_t tmp_device; /* 0 if it shares ours */
 	bool tmp_is_unknown;
+	struct op_helpers *helpers; /* borrowed; may be NULL */
+	/* It stays set when the process has gone, since `tmp` may be on a remote mount. */
+	bool needs_helper;
 	/*
 	 * The process's lifetime, on op_record_clock(). A file that was last written outside it
 	 * belongs to another process with the same pid.
@@ -22,16 +27,25 @@ struct op_jit_owner {
 };
 
 /** @born is when the process forked or called exec, or 0 to read that from /proc. */
-void op_jit_owner_init(struct op_jit_owner *owner, uint32_t pid, uint32_t tid, uint64_t born);
+void op_jit_owner_init(struct op_jit_owner *owner, struct op_helpers *helpers, uint32_t pid,
+		       uint32_t tid, uint64_t born);
 void op_jit_owner_deinit(struct op_jit_owner *owner);
 
-bool op_jit_owner_is_alive(const struct op_jit_owner *owner);
+/** A process that does not answer counts as alive. */
+bool op_jit_owner_is_alive(struct op_jit_owner *owner);
 /** Read the process's user and root directory again, since it may have changed them. */
 void op_jit_owner_refresh(struct op_jit_owner *owner);
 
-/** Open the process's perf map, or the file mapped as @map. Returns -1 if absent or untrusted. */
-int op_jit_owner_open_map(const struct op_jit_owner *owner);
-int op_jit_owner_open_mapped(const struct op_jit_owner *owner, const struct op_map *map);
+/*
+ * These open the process's perf map, or the file mapped as @map, and give a handle if it is remote.
+ * They return -1 if it is absent or untrusted, and -ETIMEDOUT if it does not answer.
+ */
+int op_jit_owner_open_map(struct op_jit_owner *owner);
+int op_jit_owner_open_mapped(struct op_jit_owner *owner, const struct op_map *map);
+
+/** The perf map as the subject of a job, whose path is kept in @path. */
+struct op_job_subject op_jit_owner_map_subject(const struct op_jit_owner *owner,
+					       struct op_short_text *path);
 
 /** Was the file last written before (-1), during (0) or after (1) the process's life? */
 int op_jit_owner_compare_mtime(const struct op_jit_owner *owner, const struct stat *status);

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/labels/data_labels.h"
 
+#include "libcollect/maps/file_content.h"
 #include "libcollect/maps/mapped_file.h"
+#include "libcollect/maps/remote_file.h"
 #include "libutil/text.h"
 
 struct data_image {
 	op_load_segments segments;
 	struct op_variables variables;
+	struct op_job *job; /* reads the variables of a remote file; NULL unless it is late */
 	bool variables_were_read; /* they are read at the first sample in the image */
 };
 
@@ -17,12 +20,14 @@ void op_data_labels_deinit(struct op_data_labels *labels)
 
 		op_array_deinit(&image->segments);
 		op_variables_deinit(&image->variables);
+		op_job_end(&image->job);
 	}
 	op_dict_deinit(&labels->images);
 	op_dict_deinit(&labels->strings);
 }
 
-int op_data_resolve(struct op_images *images, const struct op_change *change, struct op_error *err,
+int op_data_resolve(struct op_helpers *helpers, struct op_images *images,
+		    const struct op_change *change, struct op_error *err,
 		    struct op_image_path **ret)
 {
 	const char *path = change->map.path;
@@ -31,7 +36,8 @@ int op_data_resolve(struct op_images *images, const struct op_change *change, st
 	*ret = NULL;
 	if (!named_by_kernel && op_mapped_path_is_anonymous(path))
 		return 0;
-	const size_t mark = op_mapped_path_is_marked_deleted(change) ? strlen(" (deleted)") : 0;
+	const size_t mark =
+		op_mapped_path_is_marked_deleted(helpers, change) ? strlen(" (deleted)") : 0;
 	OP_AUTO_FREE char *name = strndup(path, strlen(path) - mark);
 
 	*ret = name ? op_images_placeholder(images, OP_IMAGE_FILE, name) : NULL;
@@ -56,8 +62,11 @@ static bool load_image(struct op_data_labels *labels, struct op_data_space *spac
 		return false;
 	OP_AUTO(op_binary_close_at)
 	struct op_binary *binary = image->segments.len ? NULL : op_file_read(mapped.file);
+	const struct op_binary *source = image->segments.len ? NULL :
+					 binary		     ?:
+							       mapped.file->outline;
 
-	return (!binary || op_binary_load_segments(binary, &image->segments)) &&
+	return (!source || op_binary_load_segments(source, &image->segments)) &&
 	       op_data_space_load(space, map, mapped, &image->segments);
 }
 
@@ -83,6 +92,19 @@ bool op_data_is_known(const struct op_process *process, const struct op_sample *
 	       op_data_space_name(&process->data, sample->data_address, sample->stack_pointer);
 }
 
+static void read_variables(struct data_image *image, const struct op_file *file)
+{
+	image->variables_were_read = true;
+	if (file->is_remote || file->debug_is_remote) {
+		image->job = op_remote_file_find_variables(file);
+		return;
+	}
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
+
+	if (binary)
+		op_binary_variables(binary, NULL, &image->variables);
+}
+
 /* The variable at @address, or NULL. A file that can no longer be read is taken to have none. */
 static const char *find_variable(struct op_data_labels *labels, const struct op_mapping *segment,
 				 uint64_t address)
@@ -91,13 +113,11 @@ static const char *find_variable(struct op_data_labels *labels, const struct op_
 
 	if (!image)
 		return NULL;
-	if (!image->variables_were_read) {
-		OP_AUTO(op_binary_close_at)
-		struct op_binary *binary = op_file_read(segment->mapped.file);
-
-		if (binary)
-			op_binary_variables(binary, NULL, &image->variables);
-		image->variables_were_read = true;
+	if (!image->variables_were_read)
+		read_variables(image, segment->mapped.file);
+	if (op_job_answer(image->job)) {
+		op_remote_file_take_variables(op_job_answer(image->job), &image->variables);
+		op_job_end(&image->job);
 	}
 	return op_variables_find(&image->variables, address - segment->start + segment->offset);
 }

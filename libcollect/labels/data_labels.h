@@ -18,7 +18,8 @@ void op_data_labels_deinit(struct op_data_labels *labels);
  * file's path (the file is never opened), or a name such as "[heap]". *@ret is not held, and is
  * NULL for plain anonymous memory.
  */
-int op_data_resolve(struct op_images *images, const struct op_change *change, struct op_error *err,
+int op_data_resolve(struct op_helpers *helpers, struct op_images *images,
+		    const struct op_change *change, struct op_error *err,
 		    struct op_image_path **ret);
 
 /** Follow a mapping of code or of data. @process may be NULL. False when memory runs out. */

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/maps/files.h"
 
-#include <fcntl.h>
 #include <sys/resource.h>
 
+#include "libcollect/helper/handle.h"
+#include "libcollect/maps/file_content.h"
+#include "libcollect/maps/find_file.h"
 #include "libcollect/maps/mapped_file.h"
 #include "libcollect/maps/name_sources.h"
-#include "libimage/debug_file.h"
+#include "libcollect/maps/remote_file.h"
 #include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
-#include "libutil/file.h"
 
 enum { LARGEST_COPY = 256 << 10, MAX_COPIED_BYTES = 2 << 20 };
 enum { IDLE_ROUNDS = 3 }; /* a file is closed after this many rounds without a mapping */
@@ -37,7 +38,15 @@ static bool may_keep(struct op_files *files, int fd)
 static void destroy_file(struct op_file *file)
 {
 	op_image_path_release(file->image_path);
-	close(file->fd);
+	op_image_path_release(file->stand_in);
+	op_job_end(&file->find_job);
+	op_job_end(&file->debug_job);
+	op_job_end(&file->names_job);
+	op_job_end(&file->unwind_job);
+	op_binary_close(file->outline);
+	op_array_deinit(&file->unnamed_keys);
+	op_close_at(&file->fd);
+	op_close_at(&file->unwind_fd);
 	op_close_at(&file->debug_fd);
 	op_close_at(&file->copy_fd);
 	free(file);
@@ -51,70 +60,10 @@ void op_files_deinit(struct op_files *files)
 	op_intmap_deinit(&files->by_inode);
 }
 
-static bool same_time(struct timespec a, struct timespec b)
-{
-	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
-static bool was_written_since(int fd, const struct stat *before)
-{
-	struct stat now;
-
-	return fstat(fd, &now) < 0 || now.st_size != before->st_size ||
-	       !same_time(now.st_mtim, before->st_mtim);
-}
-
-bool op_file_is_unchanged(const struct op_file *file, const struct stat *before)
-{
-	struct stat now;
-
-	return fstat(file->fd, &now) == 0 && now.st_size == before->st_size &&
-	       same_time(now.st_mtim, before->st_mtim) && same_time(now.st_ctim, before->st_ctim);
-}
-
 bool op_file_may_rename(const struct op_file *file)
 {
 	return file->has_symbols &&
-	       !same_time(file->written, file->image_path->image->names_written);
-}
-
-static struct op_binary *read_image(const struct op_file *file, int fd)
-{
-	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
-
-	if (!file->is_elf || fd < 0 ||
-	    op_binary_open_fd(fd, file->image_path->path, NULL, &binary) < 0 ||
-	    !op_binary_is_image(binary, &file->image_path->image->info))
-		return NULL;
-	return OP_TAKE(binary);
-}
-
-struct op_binary *op_file_read(const struct op_file *file)
-{
-	struct op_binary *binary = read_image(file, file->copy_fd) ?: read_image(file, file->fd);
-
-	if (binary && file->debug_fd >= 0)
-		op_binary_offer_debug_file(binary, file->debug_fd);
-	return binary;
-}
-
-/*
- * Does the open @file still contain the image that was read from it? Holding a file open stops its
- * inode number from being reused, but does not stop anyone from overwriting it.
- */
-static bool still_holds_image(struct op_file *file)
-{
-	struct stat status;
-
-	if (op_file_is_unchanged(file, &file->status))
-		return true;
-	if (fstat(file->fd, &status) < 0)
-		return false;
-	OP_AUTO(op_binary_close_at) struct op_binary *binary = read_image(file, file->fd);
-
-	if (binary)
-		file->status = status;
-	return binary != NULL;
+	       !op_is_same_time(file->written, file->image_path->image->names_written);
 }
 
 /*
@@ -126,6 +75,13 @@ static bool shares_numbers(const struct op_file *file)
 	return file->status.st_dev != file->device;
 }
 
+static void read_mapped_status(const struct op_change *change, struct op_inspected *ret)
+{
+	OP_AUTO_CLOSE int fd = op_mapped_file_open(change, &ret->status);
+
+	ret->is_so = fd >= 0;
+}
+
 /*
  * Several open files may have @newest's device and inode numbers. Return the one that @change maps,
  * or NULL if that file is not open yet.
@@ -133,10 +89,13 @@ static bool shares_numbers(const struct op_file *file)
 static struct op_file *tell_apart(const struct op_files *files, struct op_file *newest,
 				  const struct op_change *change)
 {
-	struct stat status;
-	OP_AUTO_CLOSE int fd = op_mapped_file_open(change, &status);
+	struct op_inspected opened;
 
-	if (fd < 0)
+	if (!op_mapping_inspect(files->helpers, change, read_mapped_status, &opened))
+		return NULL;
+	const struct stat status = opened.status;
+
+	if (!opened.is_so)
 		return strcmp(newest->image_path->path, change->map.path) ? NULL : newest;
 	for (size_t i = files->all.len; i-- > 0;) {
 		struct op_file *file = files->all.items[i];
@@ -147,13 +106,16 @@ static struct op_file *tell_apart(const struct op_files *files, struct op_file *
 	return NULL;
 }
 
-static struct op_file *find_open(const struct op_files *files, const struct op_change *change)
+static struct op_file *find_open(const struct op_files *files, const struct op_change *change,
+				 const char *path)
 {
 	const struct op_map *map = &change->map;
 	struct op_file *file = op_intmap_get(&files->by_inode, inode_key(map->device, map->inode));
 
 	if (!file || file->device != map->device || file->inode != map->inode)
 		return NULL;
+	if (file->find_job)
+		return strcmp(path, file->image_path->path) ? NULL : file;
 	if (map->id.len)
 		return op_id_same_build(&map->id, &file->image_path->image->info.id) ? file : NULL;
 	if (shares_numbers(file))
@@ -162,25 +124,36 @@ static struct op_file *find_open(const struct op_files *files, const struct op_c
 		return file;
 	const uint64_t now = (uint64_t)op_record_clock();
 
-	if (!still_holds_image(file))
+	if (!(file->is_remote ? op_remote_file_is_unchanged(file) : op_file_holds_image(file)))
 		return NULL;
 	file->checked = now;
 	return file;
 }
 
-/* The new file owns @fd, which is closed on failure. */
-static struct op_file *add_file(struct op_files *files, const struct op_map *map, int fd)
+/* Add a file that has no descriptor yet. */
+static struct op_file *add_file(struct op_files *files, const struct op_change *change,
+				struct op_image_path *image_path)
 {
+	const struct op_map *map = &change->map;
 	struct op_file *file = malloc(sizeof(*file));
 
 	if (!file || !op_array_reserve(&files->all, files->all.len + 1) ||
 	    !op_intmap_put(&files->by_inode, inode_key(map->device, map->inode), file)) {
 		free(file);
-		close(fd);
 		return NULL;
 	}
 	*file = (struct op_file){
-		.fd = fd, .debug_fd = -1, .copy_fd = -1, .device = map->device, .inode = map->inode
+		.fd = -1,
+		.debug_fd = -1,
+		.copy_fd = -1,
+		.unwind_fd = -1,
+		.device = map->device,
+		.inode = map->inode,
+		.trusted_after = change->time + OP_LONGEST_STAMP_LAG,
+		.image_path = op_image_path_hold(image_path),
+		.helpers = files->helpers,
+		/* A change with a build-id is from an old recording, whose pids are not ours. */
+		.first_tid = map->id.len ? 0 : change->tid,
 	};
 	files->all.items[files->all.len++] = file;
 	files->opened++;
@@ -196,22 +169,6 @@ static struct op_image_path *nameless_image(struct op_images *images, const stru
 	if (!info.id.len)
 		info.id = op_synthetic_id(path, numbers, OP_COUNT_OF(numbers));
 	return op_images_add_path(images, op_images_add(images, &info), path);
-}
-
-/*
- * Open the file that @change maps. If the source gave a build-id, any file at the path will do,
- * since the caller compares build-ids. Otherwise it must be the very inode that was mapped.
- */
-static int open_for(const struct op_change *change, struct stat *status)
-{
-	const struct op_map *map = &change->map;
-
-	if (!map->id.len && !map->fd)
-		return op_mapped_file_open(change, status);
-	OP_AUTO_CLOSE int fd = map->fd ? fcntl(*map->fd, F_DUPFD_CLOEXEC, 0) :
-					 op_open_regular(AT_FDCWD, map->path, 0);
-
-	return fd >= 0 && fstat(fd, status) == 0 ? op_take_fd(&fd) : -1;
 }
 
 static void drop_copy(struct op_files *files, struct op_file *file)
@@ -237,7 +194,7 @@ static void snapshot_recent_file(struct op_files *files, struct op_file *file)
 	const size_t size = (size_t)file->status.st_size;
 
 	file->exposure = OP_FILE_IN_USE;
-	if (file->copy_fd >= 0 || file->status.st_size > LARGEST_COPY)
+	if (file->copy_fd >= 0 || file->is_remote || file->status.st_size > LARGEST_COPY)
 		return;
 	make_room_for_copy(files, size);
 	file->copy_fd = op_copy_to_memory(file->fd, size);
@@ -247,62 +204,163 @@ static void snapshot_recent_file(struct op_files *files, struct op_file *file)
 		files->copied_bytes += file->copy_size = size;
 }
 
-static void prepare_for_naming(struct op_files *files, struct op_file *file,
-			       const struct op_binary *binary, const struct op_change *change)
+static void note_symbols(struct op_file *file)
 {
-	if (!op_binary_has_symbols(binary))
-		file->debug_fd = op_open_debug_file(binary, change);
-	file->has_symbols = op_binary_has_symbols(binary) || file->debug_fd >= 0;
+	file->has_symbols |= file->debug_fd >= 0;
 	if (op_file_may_rename(file))
 		op_array_deinit(&file->image_path->image->named);
-	if (!change->map.id.len && op_file_is_recent(&file->status))
-		snapshot_recent_file(files, file);
+}
+
+static void take_debug_file(struct op_file *file)
+{
+	if (!op_job_answer(file->debug_job))
+		return;
+	file->debug_fd = op_message_take_fd(op_job_answer(file->debug_job));
+	file->debug_is_remote = op_is_handle(file->debug_fd);
+	op_job_end(&file->debug_job);
+	note_symbols(file);
+}
+
+/* Give @file, whose image is known by now, what @found holds. */
+static void adopt(struct op_file *file, struct op_found_file *found)
+{
+	file->fd = op_take_fd(&found->fd);
+	file->is_remote = op_is_handle(file->fd);
+	file->status = found->status;
+	file->written = found->status.st_mtim;
+	file->is_elf = found->binary != NULL;
+	file->is_program = found->is_program;
+	file->has_symbols = found->has_symbols;
+	if (!file->is_elf)
+		return;
+	const bool is_outline = op_binary_fd(found->binary, false) < 0;
+
+	if (!file->has_symbols && is_outline)
+		file->debug_job = op_remote_file_find_debug_file(file);
+	else if (!file->has_symbols)
+		file->debug_fd = op_open_debug_file(found->binary, file->first_tid);
+	note_symbols(file);
+	take_debug_file(file);
+	if (file->is_remote)
+		file->outline = OP_TAKE(found->binary);
+}
+
+/*
+ * Until @job has found it, the file is an image of its own. The time sets that image apart from
+ * earlier contents of the inode, whose samples must not get this file's names.
+ */
+static struct op_mapped_image add_late_file(struct op_files *files, struct op_images *images,
+					    const struct op_change *change, const char *path,
+					    struct op_job *job)
+{
+	const uint64_t numbers[] = { change->map.device, change->map.inode, change->time,
+				     files->sought };
+	const struct op_image info = { .id = op_synthetic_id(path, numbers, OP_COUNT_OF(numbers)),
+				       .kind = OP_IMAGE_FILE,
+				       .name = path };
+	struct op_mapped_image mapped = { .image_path = op_images_add_path(
+						  images, op_images_add(images, &info), path) };
+
+	mapped.file = mapped.image_path ? add_file(files, change, mapped.image_path) : NULL;
+	if (mapped.file)
+		mapped.file->find_job = job;
+	else
+		op_job_end(&job);
+	return mapped;
+}
+
+static struct op_live_image *image_of(struct op_images *images, struct op_binary *binary)
+{
+	return op_images_add(images, op_images_describe(images, binary));
 }
 
 static struct op_mapped_image open_new(struct op_files *files, struct op_images *images,
 				       const struct op_change *change, const char *path)
 {
-	const struct op_map *map = &change->map;
+	OP_AUTO(op_found_file_deinit) struct op_found_file found = { .fd = -1 };
+	struct op_job *late = op_find_file(files->helpers, change, path, &found);
 	struct op_mapped_image mapped = { 0 };
-	struct stat status;
-	OP_AUTO_CLOSE int fd = open_for(change, &status);
-	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
-	int result = fd < 0 ? -ENOENT : op_binary_open_fd(fd, path, NULL, &binary);
 
 	files->sought++;
-
-	/*
-	 * The file may have been overwritten after its times were checked and before it was read.
-	 */
-	if (fd >= 0 && !map->fd && !map->id.len && was_written_since(fd, &status))
-		result = -ENOENT;
-	if (map->id.len && (!binary || !op_id_same_build(&map->id, &op_binary_image(binary)->id)))
-		result = -ENOENT;
-	if (result == 0)
-		mapped.image_path = op_images_add_path(
-			images, op_images_add(images, op_images_describe(images, binary)), path);
-	else
-		mapped.image_path = nameless_image(images, map, path);
-	if (!mapped.image_path || (result < 0 && result != -ENOEXEC))
+	if (late)
+		return add_late_file(files, images, change, path, late);
+	mapped.image_path =
+		found.binary ? op_images_add_path(images, image_of(images, found.binary), path) :
+			       nameless_image(images, &change->map, path);
+	if (!mapped.image_path || found.fd < 0)
 		return mapped;
-	if (!may_keep(files, fd)) {
+	if (!may_keep(files, found.fd)) {
 		files->not_kept++;
 		return mapped;
 	}
-
-	mapped.file = add_file(files, map, op_take_fd(&fd));
-	if (mapped.file) {
-		mapped.file->status = status;
-		mapped.file->image_path = op_image_path_hold(mapped.image_path);
-		mapped.file->written = status.st_mtim;
-		mapped.file->trusted_after = change->time + OP_LONGEST_STAMP_LAG;
-		mapped.file->is_elf = result == 0;
-	}
-	if (mapped.file && result == 0) {
-		mapped.file->is_program = op_binary_is_program(binary);
-		prepare_for_naming(files, mapped.file, binary, change);
-	}
+	mapped.file = add_file(files, change, mapped.image_path);
+	if (!mapped.file)
+		return mapped;
+	adopt(mapped.file, &found);
+	if (mapped.file->is_elf && !change->map.id.len && op_file_is_recent(&mapped.file->status))
+		snapshot_recent_file(files, mapped.file);
 	return mapped;
+}
+
+static void forget_inode(struct op_files *files, const struct op_file *file)
+{
+	const uint64_t key = inode_key(file->device, file->inode);
+
+	if (op_intmap_get(&files->by_inode, key) == file)
+		op_intmap_remove(&files->by_inode, key);
+}
+
+/*
+ * Make @image the image of @file. If its path can move there, the samples that are not yet flushed
+ * move with it. False when memory runs out.
+ */
+static bool set_late_image(struct op_images *images, struct op_file *file,
+			   struct op_live_image *image)
+{
+	if (!image || op_images_move_path(images, file->image_path, image))
+		return image != NULL;
+	struct op_image_path *known = op_images_add_path(images, image, file->image_path->path);
+
+	file->stand_in = file->image_path;
+	file->image_path = op_image_path_hold(known);
+	return true;
+}
+
+static void take_late_file(struct op_files *files, struct op_images *images, struct op_file *file)
+{
+	OP_AUTO(op_found_file_deinit) struct op_found_file found = { .fd = -1 };
+
+	op_found_file_take(op_job_answer(file->find_job), file->image_path->path, &found);
+	op_job_end(&file->find_job);
+	if (found.binary && !set_late_image(images, file, image_of(images, found.binary)))
+		op_found_file_deinit(&found);
+	if (found.fd >= 0 && !may_keep(files, found.fd)) {
+		files->not_kept++;
+		op_found_file_deinit(&found);
+	}
+	if (found.fd < 0) {
+		forget_inode(files, file);
+		return;
+	}
+	adopt(file, &found);
+	if (file->is_elf && op_file_is_recent(&file->status))
+		snapshot_recent_file(files, file);
+}
+
+bool op_files_take_answers(struct op_files *files, struct op_images *images)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < files->all.len; i++) {
+		struct op_file *file = files->all.items[i];
+
+		take_debug_file(file);
+		if (!op_job_answer(file->find_job))
+			continue;
+		take_late_file(files, images, file);
+		any |= file->stand_in != NULL;
+	}
+	return any;
 }
 
 int op_files_resolve(struct op_files *files, struct op_images *images,
@@ -312,14 +370,14 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 	const char *path = change->map.path;
 	OP_AUTO_FREE char *unmarked = NULL;
 
-	if (op_mapped_path_is_marked_deleted(change)) {
+	if (op_mapped_path_is_marked_deleted(files->helpers, change)) {
 		unmarked = strndup(path, strlen(path) - strlen(" (deleted)"));
 		if (!unmarked)
 			return op_fail_memory(err);
 		path = unmarked;
 	}
 
-	struct op_mapped_image mapped = { .file = find_open(files, change) };
+	struct op_mapped_image mapped = { .file = find_open(files, change, path) };
 
 	/* A mapping made before the file's last write had other content, so it gets no names. */
 	if (mapped.file && !change->map.id.len && !change->map.fd &&
@@ -392,14 +450,15 @@ void op_files_close_idle(struct op_files *files)
 
 	for (size_t i = 0; i < files->all.len; i++) {
 		struct op_file *file = files->all.items[i];
-		uint64_t key = inode_key(file->device, file->inode);
 
+		/* A file whose names are late stays, as if it had just been unmapped. */
+		if (file->names_job)
+			file->idle_rounds = 0;
 		if (file->idle_rounds < IDLE_ROUNDS) {
 			files->all.items[kept++] = file;
 			continue;
 		}
-		if (op_intmap_get(&files->by_inode, key) == file)
-			op_intmap_remove(&files->by_inode, key);
+		forget_inode(files, file);
 		files->copied_bytes -= file->copy_size;
 		destroy_file(file);
 	}

@@ -8,8 +8,8 @@
 
 #include <sys/stat.h>
 
+#include "libcollect/helper/helpers.h"
 #include "libcollect/maps/images.h"
-#include "libcollect/source.h"
 
 /**
  * How far a file's symbols are at risk of being overwritten. An old file is SAFE. A recently
@@ -20,7 +20,7 @@
 enum op_file_exposure { OP_FILE_SAFE, OP_FILE_IN_USE, OP_FILE_NEEDS_NAMING, OP_FILE_READ };
 
 struct op_file {
-	int fd;
+	int fd; /* -1 until `find_job` has found it */
 	int debug_fd, copy_fd; /* its debug file, and its content when it was opened; or -1 */
 	size_t copy_size;
 	struct timespec written; /* its mtime when it was opened */
@@ -35,10 +35,25 @@ struct op_file {
 	uint32_t idle_rounds;
 	bool is_elf, is_program;
 	bool has_symbols; /* in the file itself or in its debug file */
+	bool is_overwritten; /* as of the last check */
+
+	/* The rest is for what helpers read. The file owns each job, which is NULL unless it is
+	 * late. */
+	struct op_helpers *helpers;
+	bool is_remote, debug_is_remote; /* `fd`, or `debug_fd`, is only a handle */
+	bool is_in_helper; /* this is a helper's own opening of the recorder's file */
+	uint32_t first_tid; /* the task under whose root its debug file may be; or 0 */
+	struct op_job *find_job, *debug_job, *names_job, *unwind_job;
+	struct op_binary *outline; /* of a remote file */
+	int unwind_fd; /* see op_remote_file_unwind_copy() */
+	OP_ARRAY(uint64_t) unnamed_keys; /* hit while `names_job` was late */
+	/* Held: what mappings got while `find_job` was late, if they must now get `image_path`. */
+	struct op_image_path *stand_in;
 };
 
 /** The set of open files. A zeroed one is empty. */
 struct op_files {
+	struct op_helpers *helpers; /* borrowed; if NULL, every file is read directly */
 	struct op_intmap by_inode; /* the newest content of each inode */
 	OP_ARRAY(struct op_file *) all;
 	uint64_t sought, opened; /* how many files were ever looked for, and how many kept open */
@@ -61,23 +76,24 @@ void op_files_deinit(struct op_files *files);
 
 /**
  * Identify the file that @change maps. One that cannot be opened, or that has changed since,
- * becomes an image of its own with no names. *@ret is not yet held.
+ * becomes an image of its own with no names. So does one that does not answer, until
+ * op_files_take_answers() learns what it is. *@ret is not yet held.
  */
 int op_files_resolve(struct op_files *files, struct op_images *images,
 		     const struct op_change *change, struct op_error *err,
 		     struct op_mapped_image *ret);
 
-/** Read @file again, or its copy. NULL if neither holds its image any more. */
-struct op_binary *op_file_read(const struct op_file *file);
+/**
+ * Take the identities and debug files that helpers have found late. Returns true if a file now has
+ * a `stand_in`, which its mappings must give up.
+ */
+bool op_files_take_answers(struct op_files *files, struct op_images *images);
 
 /**
  * Might @file have other function names than the file that its image's names came from? Renaming a
  * function can leave the build-id unchanged, so the modification times are compared.
  */
 bool op_file_may_rename(const struct op_file *file);
-
-/** Does @file still have the size and times in *@before? */
-bool op_file_is_unchanged(const struct op_file *file, const struct stat *before);
 
 /** Must @file's names be taken now, because it is about to be closed or may be overwritten? */
 bool op_file_is_endangered(const struct op_file *file);

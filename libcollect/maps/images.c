@@ -135,6 +135,24 @@ struct op_image_path *op_images_placeholder(struct op_images *images, enum op_im
 	return op_images_add_path(images, op_images_add(images, &info), name);
 }
 
+bool op_images_move_path(struct op_images *images, struct op_image_path *image_path,
+			 struct op_live_image *image)
+{
+	for (const struct op_image_path *other = image->paths; other; other = other->next) {
+		if (!strcmp(other->path, image_path->path))
+			return false;
+	}
+	image_path->image->paths = NULL;
+	image_path->image = image;
+	image_path->next = image->paths;
+	image->paths = image_path;
+	for (size_t i = 0; i < images->all.len; i++) {
+		if (images->all.items[i]->owner == image_path)
+			images->all.items[i]->info.owner = image->info.id;
+	}
+	return true;
+}
+
 static void sweep_paths(struct op_live_image *image)
 {
 	for (struct op_image_path **link = &image->paths; *link;) {

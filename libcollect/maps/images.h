@@ -76,6 +76,13 @@ struct op_image_path *op_images_placeholder(struct op_images *images, enum op_im
 					    const char *name);
 
 /**
+ * Move @image_path, the only path of its image, to @image, with whatever is counted under it.
+ * Returns false, and does nothing, if @image has that path already.
+ */
+bool op_images_move_path(struct op_images *images, struct op_image_path *image_path,
+			 struct op_live_image *image);
+
+/**
  * Call it after a flush has saved the images and their names. It clears every path's `counted` and
  * the unsaved names, and then sweeps.
  */

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/vfs.h>
 
+#include "libmachine/proc.h"
 #include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
 #include "libutil/clock.h"
@@ -22,15 +23,6 @@ static int64_t stamp_lag(struct timespec stamp)
 	if (!stamp.tv_nsec || clock_getres(CLOCK_REALTIME_COARSE, &tick) < 0)
 		return OP_LONGEST_STAMP_LAG;
 	return 2 * (int64_t)tick.tv_nsec;
-}
-
-static bool is_running(uint32_t tid)
-{
-	char link[32];
-	char first;
-
-	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/exe", tid);
-	return readlink(link, &first, 1) > 0;
 }
 
 bool op_may_postdate_mapping(struct timespec stamp, const struct op_change *change)
@@ -50,7 +42,7 @@ bool op_may_postdate_mapping(struct timespec stamp, const struct op_change *chan
 	 * Stamps are coarse, so a write just after the mapping can be stamped just before it. That
 	 * is assumed only if the process has ended, since a running program cannot be overwritten.
 	 */
-	return lead < 0 || (lead < stamp_lag(stamp) && !is_running(change->tid));
+	return lead < 0 || (lead < stamp_lag(stamp) && !op_proc_has_memory(change->tid));
 }
 
 bool op_is_mapped_inode(int fd, const struct stat *status, const struct op_map *map)
@@ -127,15 +119,57 @@ int op_mapped_file_open(const struct op_change *change, struct stat *status)
 	return op_take_fd(&fd);
 }
 
-bool op_mapped_path_is_marked_deleted(const struct op_change *change)
+struct inspection {
+	op_mapping_inspector *inspect;
+	struct op_change change;
+};
+
+static void inspect_in_helper(struct op_message *request, struct op_message *answer)
 {
-	struct stat status;
+	struct inspection inspection;
+	struct op_inspected result = { 0 };
+
+	op_message_take(request, &inspection);
+	inspection.change.map.path = op_message_take_string(request);
+	inspection.change.map.fd = NULL;
+	inspection.inspect(&inspection.change, &result);
+	op_message_add(answer, result);
+}
+
+bool op_mapping_inspect(struct op_helpers *helpers, const struct op_change *change,
+			op_mapping_inspector *inspect, struct op_inspected *ret)
+{
+	OP_AUTO(op_message_deinit) struct op_message answer = { 0 };
+	const struct inspection inspection = { inspect, *change };
+	struct op_message request = { 0 };
+
+	*ret = (struct op_inspected){ 0 };
+	if (!op_mapping_needs_helper(helpers, change)) {
+		inspect(change, ret);
+		return true;
+	}
+	op_message_add(&request, inspection);
+	op_buffer_add_string(&request.bytes, change->map.path);
+	return op_helpers_ask(helpers, op_mapping_subject(helpers, change), inspect_in_helper,
+			      &request, &answer) &&
+	       op_message_take(&answer, ret);
+}
+
+static void find_at_path(const struct op_change *change, struct op_inspected *ret)
+{
+	OP_AUTO_CLOSE int fd = open_through_path(change, &ret->status);
+
+	ret->is_so = fd >= 0;
+}
+
+bool op_mapped_path_is_marked_deleted(struct op_helpers *helpers, const struct op_change *change)
+{
+	struct op_inspected at_path;
 
 	if (!op_has_suffix(change->map.path, " (deleted)"))
 		return false;
-	OP_AUTO_CLOSE int fd = open_through_path(change, &status);
-
-	return fd < 0;
+	op_mapping_inspect(helpers, change, find_at_path, &at_path);
+	return !at_path.is_so;
 }
 
 /* Shared anonymous memory has an inode, and a path that only looks like a file's. */

@@ -71,9 +71,51 @@ static void count_exit(struct op_maps *maps, const struct op_change *exit)
 	maps->ended_at_exec += process && process->awaits_app && !process->space.len;
 }
 
+/* The image path that @mapped should have now. */
+static struct op_image_path *without_stand_in(struct op_mapped_image mapped)
+{
+	return mapped.file && mapped.file->stand_in == mapped.image_path ? mapped.file->image_path :
+									   mapped.image_path;
+}
+
+static void replace_held(struct op_image_path **held, struct op_image_path *image_path)
+{
+	op_image_path_release(*held);
+	*held = op_image_path_hold(image_path);
+}
+
+static void drop_stand_ins(struct op_process *process)
+{
+	for (struct op_mapping *mapping = op_address_space_next(&process->space, 0); mapping;
+	     mapping = op_address_space_next(&process->space, mapping->end)) {
+		struct op_mapped_image *mapped = &mapping->mapped;
+
+		if (process->app == mapped->image_path)
+			replace_held(&process->app, without_stand_in(*mapped));
+		replace_held(&mapped->image_path, without_stand_in(*mapped));
+	}
+}
+
+void op_maps_take_answers(struct op_maps *maps)
+{
+	if (!op_files_take_answers(&maps->files, &maps->images))
+		return;
+	for (size_t i = 0; i < maps->processes.by_pid.slot_count; i++) {
+		if (maps->processes.by_pid.slots[i].value)
+			drop_stand_ins(maps->processes.by_pid.slots[i].value);
+	}
+	for (size_t i = 0; i < maps->numbered_files.slot_count; i++) {
+		struct op_mapped_image *mapped = maps->numbered_files.slots[i].value;
+
+		if (mapped)
+			replace_held(&mapped->image_path, without_stand_in(*mapped));
+	}
+}
+
 bool op_maps_apply(struct op_maps *maps, const struct op_change *change,
 		   struct op_mapped_image mapped)
 {
+	mapped.image_path = without_stand_in(mapped);
 	switch (change->kind) {
 	case OP_CHANGE_MAP:
 	case OP_CHANGE_FORK:

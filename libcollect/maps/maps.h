@@ -52,6 +52,9 @@ int op_maps_resolve(struct op_maps *maps, const struct op_change *change, struct
 bool op_maps_apply(struct op_maps *maps, const struct op_change *change,
 		   struct op_mapped_image mapped);
 
+/** Take what helpers have found out about the mapped files since they were resolved. */
+void op_maps_take_answers(struct op_maps *maps);
+
 /** The application of a sample in user code whose process has none. NULL without memory. */
 struct op_image_path *op_maps_unknown_app(struct op_maps *maps);
 

@@ -22,7 +22,8 @@ static int debug_file_under(const struct op_binary *binary, const char *root, co
 {
 	OP_AUTO(op_binary_close_at) struct op_binary *reopened = NULL;
 
-	if (op_binary_open_fd(op_binary_fd(binary, false), path, NULL, &reopened) < 0 ||
+	if (op_binary_open_known(op_binary_fd(binary, false), path, &op_binary_image(binary)->id,
+				 NULL, &reopened) < 0 ||
 	    !op_binary_debug_path(reopened, root))
 		return -1;
 	return fcntl(op_binary_fd(reopened, true), F_DUPFD_CLOEXEC, 0);
@@ -43,14 +44,13 @@ static const char *path_within(const char *root, const char *path)
 	return rest && *rest == '/' ? rest : path;
 }
 
-int op_open_debug_file(const struct op_binary *binary, const struct op_change *change)
+int op_open_debug_file(const struct op_binary *binary, uint32_t tid)
 {
 	const char *path = op_binary_image(binary)->name;
 	char root[32];
 
-	snprintf(root, sizeof(root), "/proc/%" PRIu32 "/root", change->tid);
-	/* A change that carries a build-id is from an old recording, whose pids are not ours. */
-	const char *inner = change->map.id.len ? NULL : path_within(root, path);
+	snprintf(root, sizeof(root), "/proc/%" PRIu32 "/root", tid);
+	const char *inner = tid ? path_within(root, path) : NULL;
 	int fd = debug_file_under(binary, "", path);
 
 	return fd < 0 && inner ? debug_file_under(binary, root, inner) : fd;

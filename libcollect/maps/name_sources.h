@@ -7,15 +7,14 @@
 
 #include <sys/stat.h>
 
-#include "libcollect/source.h"
 #include "libimage/binary.h"
 
 /**
- * Open @binary's separate debug file, under our root directory or else under that of the process in
- * @change; -1 if there is none. It is opened early because a container's debug files vanish with
- * the container, and a rebuild replaces them.
+ * Open @binary's separate debug file, under our root directory or else under that of the task
+ * @tid, which may be 0; -1 if there is none. It is opened early because a container's debug files
+ * vanish with the container, and a rebuild replaces them.
  */
-int op_open_debug_file(const struct op_binary *binary, const struct op_change *change);
+int op_open_debug_file(const struct op_binary *binary, uint32_t tid);
 
 /** Was the file written so recently that it may well be again, like a program under development? */
 bool op_file_is_recent(const struct stat *status);

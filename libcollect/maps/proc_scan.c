@@ -17,6 +17,7 @@ struct maps {
 	size_t anonymous_count; /* of the executable ones, listed or not */
 	OP_ARRAY(struct op_map) executable, data;
 	bool with_data;
+	bool lists_all; /* set in a helper, since the recorder may not read the rest itself */
 	struct op_arena paths;
 };
 
@@ -62,7 +63,8 @@ static int read_maps(uint32_t tid, struct op_error *err, struct maps *maps)
 	for (struct op_proc_map line; op_proc_maps_next(&reader, &line);) {
 		if (!line.executable && !maps->with_data)
 			continue;
-		if (is_anonymous_code(&line) && ++maps->anonymous_count > MAX_LISTED_ANONYMOUS)
+		if (!maps->lists_all && is_anonymous_code(&line) &&
+		    ++maps->anonymous_count > MAX_LISTED_ANONYMOUS)
 			continue;
 		const struct op_map map = { .start = line.start,
 					    .end = line.end,
@@ -114,8 +116,70 @@ static int put_unlisted_maps(struct op_change change, struct op_change_sink *sin
 	return 0;
 }
 
-int op_proc_scan_process(uint32_t pid, uint64_t time, struct op_change_sink *sink,
-			 struct op_error *err)
+static int read_task_directly(uint32_t tid, struct op_error *err, struct maps *maps)
+{
+	OP_TRY(read_maps(tid, err, maps));
+	if (maps->executable.len)
+		move_program_first(tid, maps);
+	return 0;
+}
+
+static void add_maps(struct op_message *answer, const struct op_map *items, size_t count,
+		     bool is_executable)
+{
+	for (size_t i = 0; i < count; i++) {
+		op_message_add(answer, is_executable);
+		op_message_add(answer, items[i]);
+		op_buffer_add_string(&answer->bytes, items[i].path);
+	}
+}
+
+static void read_task_in_helper(struct op_message *request, struct op_message *answer)
+{
+	OP_AUTO(maps_deinit) struct maps maps = { .lists_all = true };
+	uint32_t tid;
+
+	op_message_take(request, &tid);
+	op_message_take(request, &maps.with_data);
+	if (read_task_directly(tid, NULL, &maps) < 0)
+		return;
+	add_maps(answer, maps.executable.items, maps.executable.len, true);
+	add_maps(answer, maps.data.items, maps.data.len, false);
+}
+
+/*
+ * Reading the maps takes locks of the process, which it may hold while it waits for a remote file.
+ * Returns 1 if it does not answer.
+ */
+static int read_task(struct op_helpers *helpers, uint32_t tid, struct op_error *err,
+		     struct maps *maps)
+{
+	OP_AUTO(op_message_deinit) struct op_message answer = { 0 };
+	struct op_message request = { 0 };
+
+	if (!op_proc_has_memory(tid))
+		return 0;
+	if (!op_needs_helper(helpers, tid))
+		return read_task_directly(tid, err, maps);
+	op_message_add(&request, tid);
+	op_message_add(&request, maps->with_data);
+	if (!op_helpers_ask(helpers, op_process_subject(tid), read_task_in_helper, &request,
+			    &answer))
+		return 1;
+	for (bool is_executable; op_message_take(&answer, &is_executable);) {
+		struct op_map map;
+
+		op_message_take(&answer, &map);
+		map.path = op_arena_strdup(&maps->paths, op_message_take_string(&answer));
+		if (!map.path || !(is_executable ? op_array_push(&maps->executable, map) :
+						   op_array_push(&maps->data, map)))
+			return op_fail_memory(err);
+	}
+	return 0;
+}
+
+int op_proc_scan_process(struct op_helpers *helpers, uint32_t pid, uint64_t time,
+			 struct op_change_sink *sink, struct op_error *err)
 {
 	OP_AUTO(op_array_deinit_at) op_ids tids = { 0 };
 	OP_AUTO(maps_deinit) struct maps maps = { .with_data = sink->wants_data_maps };
@@ -126,11 +190,13 @@ int op_proc_scan_process(uint32_t pid, uint64_t time, struct op_change_sink *sin
 	OP_TRY(op_proc_list_threads(pid, err, &tids));
 	while (next < tids.len && !maps.executable.len) {
 		change.tid = tids.items[next++];
-		OP_TRY(read_maps(change.tid, err, &maps));
+		const int result = read_task(helpers, change.tid, err, &maps);
+
+		if (result)
+			return OP_MIN(result, 0);
 	}
 	if (!maps.executable.len)
 		return 0;
-	move_program_first(change.tid, &maps);
 
 	OP_TRY(sink->put(sink, &change, err));
 	change.kind = OP_CHANGE_MAP;
@@ -153,12 +219,13 @@ int op_proc_scan_process(uint32_t pid, uint64_t time, struct op_change_sink *sin
 	return 0;
 }
 
-int op_proc_scan_all(uint64_t time, struct op_change_sink *sink, struct op_error *err)
+int op_proc_scan_all(struct op_helpers *helpers, uint64_t time, struct op_change_sink *sink,
+		     struct op_error *err)
 {
 	OP_AUTO(op_array_deinit_at) op_ids pids = { 0 };
 
 	OP_TRY(op_proc_list("/proc", err, &pids));
 	for (size_t i = 0; i < pids.len; i++)
-		OP_TRY(op_proc_scan_process(pids.items[i], time, sink, err));
+		OP_TRY(op_proc_scan_process(helpers, pids.items[i], time, sink, err));
 	return 0;
 }

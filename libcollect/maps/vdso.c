@@ -10,18 +10,50 @@
 
 enum { VDSO_MAX_BYTES = 1 << 20 };
 
-static struct op_binary *read_from_process(const struct op_change *change)
+struct place {
+	uint32_t tid;
+	uint64_t start, end;
+};
+
+static void read_memory(struct place place, struct op_buffer *ret)
 {
-	uint64_t len = change->map.end - change->map.start;
-	struct op_binary *binary = NULL;
+	const uint64_t len = place.end - place.start;
 	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/mem", change->tid);
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/mem", place.tid);
 	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	OP_AUTO_FREE void *bytes = fd >= 0 && len <= VDSO_MAX_BYTES ? malloc((size_t)len) : NULL;
+	void *room = fd >= 0 && len <= VDSO_MAX_BYTES ? op_buffer_reserve(ret, (size_t)len) : NULL;
 
-	if (bytes && op_read_at(fd, bytes, (size_t)len, change->map.start) == 0)
-		op_binary_open_memory(bytes, (size_t)len, OP_VDSO_NAME, NULL, &binary);
+	if (room && op_read_at(fd, room, (size_t)len, place.start) == 0)
+		ret->len = (size_t)len;
+}
+
+static void read_in_helper(struct op_message *request, struct op_message *answer)
+{
+	struct place place;
+
+	op_message_take(request, &place);
+	read_memory(place, &answer->bytes);
+}
+
+static struct op_binary *read_from_process(struct op_helpers *helpers,
+					   const struct op_change *change)
+{
+	const struct place place = { change->tid, change->map.start, change->map.end };
+	OP_AUTO(op_message_deinit) struct op_message answer = { 0 };
+	struct op_message request = { 0 };
+	struct op_binary *binary = NULL;
+
+	if (op_needs_helper(helpers, place.tid)) {
+		op_message_add(&request, place);
+		op_helpers_ask(helpers, op_process_subject(place.tid), read_in_helper, &request,
+			       &answer);
+	} else {
+		read_memory(place, &answer.bytes);
+	}
+	if (answer.bytes.len)
+		op_binary_open_memory(answer.bytes.data, answer.bytes.len, OP_VDSO_NAME, NULL,
+				      &binary);
 	return binary;
 }
 
@@ -56,7 +88,7 @@ struct op_image_path *op_vdsos_resolve(struct op_vdsos *vdsos, struct op_images 
 
 	bool like_ours = id->len || wide == (sizeof(void *) == 8);
 	struct op_binary *binary =
-		like_ours ? op_binary_open_own_vdso() : read_from_process(change);
+		like_ours ? op_binary_open_own_vdso() : read_from_process(vdsos->helpers, change);
 
 	if (binary && id->len && !op_id_equal(id, &op_binary_image(binary)->id))
 		op_binary_close(OP_TAKE(binary));

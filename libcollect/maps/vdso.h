@@ -2,12 +2,13 @@
 /* Finds the image of the vdso, which has no file. The kernel has one vdso for each word size. */
 #pragma once
 
+#include "libcollect/helper/helpers.h"
 #include "libcollect/maps/images.h"
-#include "libcollect/source.h"
 
 /** The 32-bit and 64-bit vdsos, each NULL until it is first seen, and held from then on. */
 struct op_vdsos {
 	struct op_image_path *narrow, *wide;
+	struct op_helpers *helpers; /* borrowed; may be NULL */
 };
 
 /** The image path of the vdso that @change maps; NULL when memory runs out. */

@@ -173,6 +173,7 @@ int op_flusher_flush(struct op_flusher *flusher, struct op_instant now, bool alw
 	 * New JIT names force a write, since they may belong to samples that were flushed earlier.
 	 */
 	always |= op_collector_read_jit_names(flusher->collector);
+	always |= op_collector_has_late_names(flusher->collector);
 	if (!always && !flusher->failed &&
 	    op_fates_is_quiet(op_collector_fates(flusher->collector)) &&
 	    hold_quiet_window(flusher, now)) {

@@ -76,7 +76,8 @@ static void look_up_process(struct op_lookup *lookup, const struct op_sample *sa
 				     sample };
 
 	/* A failure is ignored here: the sample stays unexplained, and is counted as such. */
-	op_proc_scan_process(sample->pid, (uint64_t)op_record_clock(), &filler.sink, NULL);
+	op_proc_scan_process(live->helpers, sample->pid, (uint64_t)op_record_clock(), &filler.sink,
+			     NULL);
 }
 
 static int apply_at_once(struct op_change_sink *sink, const struct op_change *change,

@@ -10,6 +10,7 @@ struct op_live_lookup {
 	struct op_change_sink at_once; /* applies a change ahead of those that wait in `order` */
 	struct op_order *order;
 	const struct op_notices *notices;
+	struct op_helpers *helpers; /* borrowed; may be NULL */
 	struct op_kernel_scan kernel;
 };
 

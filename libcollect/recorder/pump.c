@@ -20,6 +20,7 @@
 int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options,
 		 struct op_source *source, uint64_t salt, struct op_error *err)
 {
+	struct op_helpers *helpers = op_helpers_create(&options->notices);
 	const struct op_collector_options collector_options = {
 		.by_cpu = options->separate & OP_SEPARATE_CPU,
 		.by_thread = options->separate & OP_SEPARATE_THREAD,
@@ -31,16 +32,20 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 		.image_filter_count = options->image_filter_count,
 		.from_first_exec = options->scope == OP_SCOPE_COMMAND,
 		.stack_depth = options->stack_depth,
+		.helpers = helpers,
 		.regions = options->regions,
 		.salt = salt,
 		.lookup = &pump->lookup.lookup,
 	};
 
-	*pump = (struct op_pump){ .options = options, .source = source };
+	*pump = (struct op_pump){ .options = options, .source = source, .helpers = helpers };
+	if (!helpers)
+		return op_fail_memory(err);
 	pump->pace.ages_unknown = source->samples_have_mappings;
 	pump->pace.copies_stacks = op_wants_unwinding(options);
 	pump->pace.last_round = op_record_clock();
 	op_live_lookup_init(&pump->lookup, &pump->order, source, &options->notices);
+	pump->lookup.helpers = helpers;
 	pump->lookup.kernel.text_start = options->kernel_start;
 	pump->lookup.kernel.text_end = options->kernel_end;
 	OP_TRY(op_collector_create(&collector_options, err, &pump->collector));
@@ -55,6 +60,7 @@ void op_pump_deinit(struct op_pump *pump)
 	pump->source->destroy(pump->source);
 	op_order_deinit(&pump->order);
 	op_collector_destroy(pump->collector);
+	op_helpers_destroy(pump->helpers);
 	op_live_lookup_deinit(&pump->lookup);
 	op_array_deinit(&pump->fds);
 }
@@ -67,10 +73,10 @@ int op_pump_scan(struct op_pump *pump, struct op_error *err)
 	if (pump->source->samples_have_mappings)
 		return 0;
 	if (pump->options->scope == OP_SCOPE_SYSTEM)
-		return op_proc_scan_all(now, &pump->order.sink, err);
+		return op_proc_scan_all(pump->helpers, now, &pump->order.sink, err);
 	if (pump->options->scope == OP_SCOPE_PROCESS)
-		return op_proc_scan_process((uint32_t)pump->options->pid, now, &pump->order.sink,
-					    err);
+		return op_proc_scan_process(pump->helpers, (uint32_t)pump->options->pid, now,
+					    &pump->order.sink, err);
 	return 0;
 }
 
@@ -78,6 +84,8 @@ static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 {
 	struct op_source *source = pump->source;
 
+	if (op_helpers_collect(pump->helpers))
+		op_collector_take_answers(pump->collector);
 	OP_TRY(source->read_changes(source, &pump->order.sink, err));
 	op_live_lookup_refresh(&pump->lookup);
 	/*
@@ -111,6 +119,26 @@ int op_pump_drain(struct op_pump *pump, struct op_error *err)
 	return 0;
 }
 
+static int await_helpers(struct op_pump *pump, int64_t deadline, struct op_error *err)
+{
+	while (op_record_clock() < deadline && op_helpers_await(pump->helpers))
+		OP_TRY(pass_on(pump, op_record_clock() - SETTLING_TIME, err));
+	return 0;
+}
+
+int op_pump_await_names(struct op_pump *pump, int64_t deadline, struct op_error *err)
+{
+	OP_TRY(op_pump_drain(pump, err));
+	if (!op_helpers_were_used(pump->helpers))
+		return 0;
+	/* A file's names can be asked for only once it is identified. */
+	OP_TRY(await_helpers(pump, deadline, err));
+	op_collector_read_jit_names(pump->collector);
+	/* The flush looks again, and reports any failure. */
+	op_collector_find_names(pump->collector, NULL);
+	return await_helpers(pump, deadline, err);
+}
+
 static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)
 {
 	const struct op_files *files = &op_collector_maps(pump->collector)->files;
@@ -133,6 +161,7 @@ static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)
 	if (now < pump->next_file_round && !files->short_of_descriptors)
 		return 0;
 	pump->next_file_round = now + FILE_ROUND_INTERVAL;
+	op_helpers_trim(pump->helpers);
 	return op_collector_release_files(pump->collector, err);
 }
 
@@ -174,7 +203,11 @@ int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t
 	wait = OP_MAX(OP_MIN(wait, deadline - now), 0);
 
 	pump->fds.len = 0;
-	if (!source->watch(source, op_pace_hears_changes(&pump->pace, now), wait, &pump->fds) ||
+	if (!source->watch(source, op_pace_hears_changes(&pump->pace, now), wait, &pump->fds))
+		return op_fail_memory(err);
+	const size_t source_count = pump->fds.len;
+
+	if (!op_helpers_watch(pump->helpers, &pump->fds, &wait) ||
 	    !op_array_reserve(&pump->fds, pump->fds.len + count))
 		return op_fail_memory(err);
 	struct pollfd *callers = pump->fds.items + pump->fds.len;
@@ -189,7 +222,7 @@ int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t
 		fds[i].revents = callers[i].revents;
 		ready += fds[i].revents != 0;
 	}
-	source->woken(source, pump->fds.items, pump->fds.len);
+	source->woken(source, pump->fds.items, source_count);
 	OP_TRY(do_round(pump, err));
 	return ready;
 }

@@ -10,6 +10,7 @@ struct op_pump {
 	const struct op_recorder_options *options;
 	struct op_source *source;
 	struct op_collector *collector;
+	struct op_helpers *helpers;
 	struct op_order order;
 	struct op_live_lookup lookup;
 	op_pollfds fds;
@@ -42,3 +43,9 @@ int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t
 
 /** Give the collector every record up to this moment, and count the waits still under way. */
 int op_pump_drain(struct op_pump *pump, struct op_error *err);
+
+/**
+ * Give the helpers until @deadline to identify the files that were sampled and to find their names,
+ * unless they have stalled. The rings are read meanwhile.
+ */
+int op_pump_await_names(struct op_pump *pump, int64_t deadline, struct op_error *err);

@@ -15,6 +15,9 @@
 
 /* This is short enough that the flush is not late, and that clients are answered in time. */
 #define MAX_WAIT_FOR_OUTPUT (250 * OP_NS_PER_MS)
+/* How long a flush that was asked for may wait for slow files: while sampling, and at a pause. */
+#define DUMP_PATIENCE (500 * OP_NS_PER_MS)
+#define PAUSE_PATIENCE (10 * OP_NS_PER_SECOND)
 
 struct op_recorder {
 	struct op_recorder_options options;
@@ -204,6 +207,7 @@ static int flush(struct op_recorder *recorder, bool always, struct op_error *err
 
 int op_recorder_flush(struct op_recorder *recorder, struct op_error *err)
 {
+	OP_TRY(op_pump_await_names(&recorder->pump, op_record_clock() + DUMP_PATIENCE, err));
 	return flush(recorder, recorder->sampling, err);
 }
 
@@ -230,6 +234,7 @@ int op_recorder_pause(struct op_recorder *recorder, struct op_error *err)
 	OP_TRY(source->enable(source, false, err));
 	count_cpu_times(recorder);
 	recorder->sampling = false;
+	OP_TRY(op_pump_await_names(&recorder->pump, op_record_clock() + PAUSE_PATIENCE, err));
 	int result = flush(recorder, was_sampling, err);
 
 	op_collector_forget_waits(recorder->pump.collector);
@@ -342,6 +347,7 @@ struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 		.ended_at_exec = maps->ended_at_exec,
 		.ended_tasks = maps->ended_tasks,
 		.memory = recorder->budget.status,
+		.helper_seconds = op_helpers_cpu_seconds(recorder->pump.helpers),
 		.compacting = session->compaction,
 		.memory_is_full = is_memory_full(recorder),
 		.compaction_error = session->compaction_failed ? &session->compaction_error : NULL,

@@ -8,6 +8,7 @@
 
 #include "libcollect/unwind/debug_frame.h"
 #include "libcollect/unwind/eh_frame.h"
+#include "libcollect/unwind/large_eh_frame.h"
 #include "libutil/cleanup.h"
 #include "libutil/dict.h"
 #include "libutil/intmap.h"
@@ -31,6 +32,7 @@ struct op_cfi {
 	Elf *elf;
 	Elf *whole_file; /* a second handle, for a file whose .eh_frame has no section header */
 	Dwarf_CFI *eh_frame;
+	struct op_large_eh_frame *large_eh_frame; /* takes the place of `eh_frame` */
 	Elf *debug_file; /* the handle of a separate debug file */
 	Elf_Scn *eh_frame_section, *debug_frame;
 	Dwarf *debug; /* libdw's handle, which sees only .debug_frame */
@@ -107,6 +109,14 @@ static Dwarf_CFI *open_eh_frame_segment(struct op_cfi *table, int fd)
 	return dwarf_getcfi_elf(table->whole_file);
 }
 
+static Dwarf_CFI *open_eh_frame(struct op_cfi *table, int fd)
+{
+	if (table->eh_frame_section && !table->is_vdso)
+		op_eh_frame_join_parts(table->elf, table->eh_frame_section);
+	return table->is_vdso || table->eh_frame_section ? dwarf_getcfi_elf(table->elf) :
+							   open_eh_frame_segment(table, fd);
+}
+
 struct op_cfi *op_cfi_create(int fd, const void *memory, size_t len)
 {
 	struct op_cfi *table = calloc(1, sizeof(*table));
@@ -123,11 +133,9 @@ struct op_cfi *op_cfi_create(int fd, const void *memory, size_t len)
 	if (gelf_getehdr(table->elf, &header) && find_sections(table)) {
 		table->arch = op_arch_of_elf_machine(header.e_machine);
 		table->entry = header.e_entry;
-		if (table->eh_frame_section && !memory)
-			op_eh_frame_join_parts(table->elf, table->eh_frame_section);
-		table->eh_frame = memory || table->eh_frame_section ?
-					  dwarf_getcfi_elf(table->elf) :
-					  open_eh_frame_segment(table, fd);
+		table->large_eh_frame = memory ? NULL : op_large_eh_frame_open(fd);
+		if (!table->large_eh_frame)
+			table->eh_frame = open_eh_frame(table, fd);
 		/* Go's .debug_frame knows nothing of its runtime's changes of stack. */
 		if (table->debug_frame && !memory && table->arch && !table->is_go)
 			table->debug = op_debug_frame_open(table->elf, table->debug_frame);
@@ -187,6 +195,7 @@ void op_cfi_destroy(struct op_cfi *table)
 		return;
 	forget_rules(table);
 	dwarf_cfi_end(table->eh_frame);
+	op_large_eh_frame_close(table->large_eh_frame);
 	dwarf_end(table->debug);
 	elf_end(table->debug_file);
 	elf_end(table->whole_file);
@@ -319,12 +328,13 @@ static bool is_frameless_stub(const struct op_cfi *table, uint64_t address)
 	return false;
 }
 
-static enum op_rule_kind compile(struct op_cfi *table, const struct op_arch *arch, uint64_t address,
+static enum op_rule_kind compile(struct op_cfi *table, Dwarf_CFI *eh_frame,
+				 const struct op_arch *arch, uint64_t address,
 				 struct op_unwind_rule *rule)
 {
 	OP_AUTO_FREE Dwarf_Frame *frame = NULL;
 
-	if (table->eh_frame && dwarf_cfi_addrframe(table->eh_frame, address, &frame) == 0)
+	if (eh_frame && dwarf_cfi_addrframe(eh_frame, address, &frame) == 0)
 		return compile_frame(table, arch, frame, rule);
 	if (table->debug && dwarf_cfi_addrframe(dwarf_getcfi(table->debug), address, &frame) == 0)
 		return compile_frame(table, arch, frame, rule);
@@ -336,10 +346,11 @@ static enum op_rule_kind compile(struct op_cfi *table, const struct op_arch *arc
 								      OP_RULE_NONE;
 }
 
-const struct op_unwind_rule *op_cfi_find(struct op_cfi *table, const struct op_arch *arch,
-					 uint64_t address)
+const struct op_unwind_rule *op_cfi_find(struct op_cfi *table, struct op_file *file,
+					 const struct op_arch *arch, uint64_t address)
 {
 	static const struct op_unwind_rule none = { .kind = OP_RULE_NONE };
+	static const struct op_unwind_rule unread = { .kind = OP_RULE_UNREAD };
 	const struct op_unwind_rule *known = op_intmap_get(&table->by_address, address);
 	struct op_unwind_rule rule;
 
@@ -347,12 +358,19 @@ const struct op_unwind_rule *op_cfi_find(struct op_cfi *table, const struct op_a
 		return &none;
 	if (known)
 		return known;
+	Dwarf_CFI *eh_frame = table->large_eh_frame ?
+				      op_large_eh_frame_load(table->large_eh_frame, file, address) :
+				      table->eh_frame;
+
+	/* The failure is not cached, since another file may still hold the image. */
+	if (table->large_eh_frame && !eh_frame)
+		return &unread;
 	if (table->by_address.len == MAX_CACHED_ADDRESSES)
 		forget_rules(table);
 
 	/* The rule's bytes are its key in `rules`, so its padding must be zero too. */
 	memset(&rule, 0, sizeof(rule));
-	rule.kind = compile(table, arch, address, &rule);
+	rule.kind = compile(table, eh_frame, arch, address, &rule);
 	const size_t len =
 		offsetof(struct op_unwind_rule, registers) + rule.count * sizeof(*rule.registers);
 	const void *kept = op_dict_add(&table->rules, &rule, len, NULL);

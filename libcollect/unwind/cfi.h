@@ -7,6 +7,7 @@
 
 #include <stddef.h>
 
+#include "libcollect/maps/files.h"
 #include "libcollect/unwind/rule.h"
 
 struct op_cfi;
@@ -26,7 +27,8 @@ size_t op_cfi_bytes(int fd);
 
 /**
  * The rule at a link-time @address for a task of @arch, valid until the next call. Where there is
- * none, the result is an OP_RULE_NONE and not NULL.
+ * none, the result is an OP_RULE_NONE and not NULL. A large table's entries are read from @file,
+ * which may be NULL, when they are first needed.
  */
-const struct op_unwind_rule *op_cfi_find(struct op_cfi *table, const struct op_arch *arch,
-					 uint64_t address);
+const struct op_unwind_rule *op_cfi_find(struct op_cfi *table, struct op_file *file,
+					 const struct op_arch *arch, uint64_t address);

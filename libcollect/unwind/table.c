@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/unwind/table.h"
 
+#include "libcollect/maps/file_content.h"
+#include "libcollect/maps/remote_file.h"
 #include "libcollect/unwind/cfi.h"
 #include "libcollect/unwind/code.h"
 #include "libimage/debug_file.h"
@@ -38,16 +40,24 @@ static bool is_same_version(const struct stat *a, const struct stat *b)
  * Another build's rules would give plausible but false frames. The rules are therefore read through
  * the descriptor whose identity was checked, which may be that of the file's copy in memory.
  */
-static void read_from_file(struct op_unwind_table *table, const struct op_file *file,
+static void read_from_file(struct op_unwind_table *table, struct op_file *file,
 			   struct op_allowance *allowance)
 {
 	if (!file || !file->is_elf || is_same_version(&file->status, &table->overwritten))
 		return;
-	const size_t bytes = allowance ? table->refused_bytes ?: op_cfi_bytes(file->fd) : 0;
+	const int fd = file->is_remote ? op_remote_file_unwind_copy(file) : file->fd;
+
+	if (fd < 0)
+		return;
+	const size_t bytes = allowance ? table->refused_bytes ?: op_cfi_bytes(fd) : 0;
 
 	table->refused_bytes = op_may_take(allowance, OP_MEMORY_NAMES, bytes) ? 0 : bytes;
 	if (table->refused_bytes)
 		return;
+	if (file->is_remote) {
+		table->cfi = op_cfi_create(fd, NULL, 0);
+		return;
+	}
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
 
 	if (binary)
@@ -65,7 +75,7 @@ static struct op_unwind_table *table_of(struct op_live_image *image)
 	return image->unwind_table;
 }
 
-static struct op_cfi *cfi_of(struct op_live_image *image, const struct op_file *file)
+static struct op_cfi *cfi_of(struct op_live_image *image, struct op_file *file)
 {
 	struct op_unwind_table *table = table_of(image);
 
@@ -89,7 +99,7 @@ static struct op_cfi *cfi_of(struct op_live_image *image, const struct op_file *
 static bool read_debug_file(struct op_unwind_table *table, const struct op_file *file,
 			    struct op_allowance *allowance)
 {
-	if (table->has_read_debug_file || !file || file->debug_fd < 0)
+	if (table->has_read_debug_file || !file || file->debug_fd < 0 || file->debug_is_remote)
 		return false;
 	if (allowance && !table->debug_bytes)
 		table->debug_bytes = op_cfi_bytes(file->debug_fd);
@@ -104,6 +114,12 @@ static bool read_debug_file(struct op_unwind_table *table, const struct op_file 
 	return true;
 }
 
+/* Has a helper yet to say what @file is, or to copy its rules? */
+static bool is_awaited(const struct op_file *file)
+{
+	return file && (file->find_job || (file->unwind_job && !op_job_answer(file->unwind_job)));
+}
+
 const struct op_unwind_rule *op_unwind_rule_at(const struct op_mapping *mapping,
 					       const struct op_arch *arch, uint64_t address)
 {
@@ -115,14 +131,16 @@ const struct op_unwind_rule *op_unwind_rule_at(const struct op_mapping *mapping,
 	struct op_live_image *image = mapping->mapped.image_path->image;
 	struct op_cfi *cfi = cfi_of(image, mapping->mapped.file);
 
+	if (!cfi && is_awaited(mapping->mapped.file))
+		return &unread;
 	if (!cfi)
 		return image->unwind_table && image->unwind_table->refused_bytes ? &unread : &none;
 	address = op_link_time_address(mapping, address);
-	const struct op_unwind_rule *rule = op_cfi_find(cfi, arch, address);
+	const struct op_unwind_rule *rule = op_cfi_find(cfi, mapping->mapped.file, arch, address);
 
 	if ((rule->kind == OP_RULE_NONE || rule->kind == OP_RULE_NEAR_ENTRY) &&
 	    read_debug_file(image->unwind_table, mapping->mapped.file, image->allowance))
-		return op_cfi_find(cfi, arch, address);
+		return op_cfi_find(cfi, mapping->mapped.file, arch, address);
 	return rule;
 }
 
@@ -165,7 +183,7 @@ const struct op_elf *op_unwind_elf_of(const struct op_mapping *mapping)
 
 	if (image->in_memory)
 		return op_binary_elf(image->in_memory);
-	if (!table || !file || !file->is_elf)
+	if (!table || !file || !file->is_elf || file->is_remote)
 		return NULL;
 	const int fd = file->copy_fd >= 0 ? file->copy_fd : file->fd;
 

@@ -17,13 +17,14 @@ WITH_LIBNOP = -L. -lnop -Wl,-rpath,'$$ORIGIN'
 HUGE_PAGES = -Wl,-z,max-page-size=0x200000
 # Each stripped variant has a build-id of its own, so that no cache can answer for it.
 OWN_ID = -Wl,--build-id=uuid
+NO_ID = -Wl,--build-id=none
 SPLIT_OFF_DEBUG_FILE = objcopy --only-keep-debug $@ $@.debug && \
 	objcopy --strip-all --add-gnu-debuglink=$@.debug $@
 FIXED_ID_TAIL = 1d000102030405060708090a0b0c0d0e0f1011
 
 ALL = split shift short dlswap memfd vdso jit mainexit periodic fixed
 ALL += one_a one_b one_a_static one_b_static liba.so libb.so libnop.so plt plt_ibt
-ALL += chain_fp chain_nofp chain_debug_frame regions handler naps maze maze_fp
+ALL += chain_fp chain_nofp chain_debug_frame chain_vast chain_vast_no_id regions handler naps maze maze_fp
 ALL += touch touch_nopie touch_debuglink libtouch.so
 ALL += spaces filter libregions.so
 ALL += counted counted_nopie counted_static counted_debuglink libcounted.so
@@ -77,6 +78,9 @@ chain_nofp: chain.c ; $(COMPILE) -fomit-frame-pointer
 chain_debug_frame: chain.c
 	$(COMPILE) -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables \
 		-DWITH_DISCARDED_CODE -fno-toplevel-reorder -ffunction-sections -Wl,--gc-sections
+chain_vast chain_vast_no_id: chain.c vast.o
+	$(COMPILE) vast.o -fomit-frame-pointer $(if $(findstring no_id,$@),$(NO_ID))
+vast.o: $(SOURCES)vast.s ; $(CC) -c -o $@ $<
 chain_debuglink: chain.c
 	$(COMPILE) $(OWN_ID) -DWITHOUT_RETURN -fno-asynchronous-unwind-tables -fno-unwind-tables -gz
 	$(SPLIT_OFF_DEBUG_FILE)

@@ -16,7 +16,7 @@ static void compare_at(struct op_code_reader *reader, struct op_cfi *cfi, uint64
 		       bool after_call, struct tally *tally)
 {
 	const struct op_arch *arch = reader->arch;
-	const struct op_unwind_rule *rule = op_cfi_find(cfi, arch, pc - after_call);
+	const struct op_unwind_rule *rule = op_cfi_find(cfi, NULL, arch, pc - after_call);
 
 	if (rule->kind != OP_RULE_FRAME || rule->cfa.kind != OP_VALUE_REGISTER)
 		return;
