@@ -5,12 +5,14 @@ import contextlib
 import errno
 import re
 import subprocess
+import tempfile
 import time
 from datetime import datetime, timezone
+from pathlib import Path
 
 import pytest
 
-from support.machine import wait_until
+from support.machine import require_cgroup_v2, wait_until
 
 TIMER = ("--event=TIMER", "--frequency=2000")
 # The maze workload fills this budget, since nearly every one of its samples has a new stack.
@@ -37,6 +39,16 @@ def disk(daemon):
             yield disk
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.fixture
+def cgroup():
+    """A new cgroup, so that other programs' samples take no part of a budget."""
+    mount = require_cgroup_v2()
+    own = re.search(r"^0::(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE)[1]
+    path = Path(tempfile.mkdtemp(prefix="opsample-test-", dir=mount + own))
+    yield path
+    path.rmdir()
 
 
 def samples_of(daemon, program, *spec):
@@ -154,15 +166,15 @@ def test_what_fits_neither_memory_nor_disk_is_accounted_for(user, daemon, disk, 
 
 
 @pytest.mark.full
-def test_a_flush_interval_larger_than_the_budget_keeps_its_newest_part(user, daemon, workloads):
+def test_an_interval_larger_than_the_budget_keeps_its_newest_part(user, daemon, workloads, cgroup):
     maze, last = workloads("maze_fp"), workloads("one_a")
     daemon.start("--event=TIMER", "--frequency=20000", "--callgraph=32", "--unwind=fp",
-                 "--max-size=256K", "--flush-interval=86400")
-    user.run(maze, 3000)
-    user.run(last, 20)
+                 "--max-size=256K", "--flush-interval=86400", f"--cgroup={cgroup}")
+    user.run("sh", "-c", 'echo $$ >"$0/cgroup.procs" && "$1" 3000 && "$2" 20', cgroup, maze, last)
     daemon.dump()
     wait_until(lambda: "(compacting)" not in daemon.control("--status").stderr, "the compaction")
-    assert 128 * KB <= sum(path.stat().st_size for path in current(daemon).iterdir()) <= 256 * KB
+    used = sum(512 * path.stat().st_blocks for path in current(daemon).iterdir())
+    assert 128 * KB <= used <= 256 * KB
     assert daemon.report().accounting["expired"]
     assert samples_of(daemon, maze) and samples_of(daemon, last)
 
