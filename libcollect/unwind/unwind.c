@@ -28,13 +28,12 @@ static void look_up_frame(struct op_unwind_cursor *cursor)
 		return;
 	cursor->layout =
 		op_layout_at(cursor->mapping, arch, frame->registers.pc, !frame->pc_is_exact);
-	if (frame->pc_is_exact)
+	if (frame->pc_is_exact || (cursor->layout.kind && cursor->layout.kind != OP_LAYOUT_SIGNAL))
 		return;
 	/* A signal handler returns to the first byte of a trampoline, which follows no call. */
 	if (cursor->layout.kind == OP_LAYOUT_SIGNAL ||
-	    (!cursor->layout.kind &&
-	     op_unwind_rule_at(cursor->mapping, arch, frame->registers.pc)->kind ==
-		     OP_RULE_SIGNAL_FRAME))
+	    op_unwind_rule_at(cursor->mapping, arch, frame->registers.pc)->kind ==
+		    OP_RULE_SIGNAL_FRAME)
 		cursor->address = frame->registers.pc;
 	/* The second look-up may have emptied the cache that held the first rule. */
 	cursor->rule = op_unwind_rule_at(cursor->mapping, arch, cursor->address);

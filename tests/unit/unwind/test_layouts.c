@@ -58,8 +58,10 @@ TEST(the_c_librarys_instructions_agree_with_its_rules)
 	struct tally tally = { 0 };
 	Dl_info library = { .dli_fname = "" };
 
-	if (!reader.arch || !dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &library))
+	if (!reader.arch || !dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &library)) {
 		skip_because("needs a shared glibc, on an architecture that can be unwound");
+		return;
+	}
 	OP_AUTO_CLOSE int fd = open(library.dli_fname, O_RDONLY | O_CLOEXEC);
 
 	assert_int_equal(op_elf_init_fd(&elf, fd, library.dli_fname, NULL), 0);
