@@ -20,7 +20,8 @@ static struct op_sample unwound(struct op_collector *collector, const struct op_
 			   OP_MIN(collector->options.stack_depth, (uint32_t)OP_MAX_FRAMES),
 			   &whole.depth, &needed_up_to);
 	if (whole.stack_cut)
-		op_fill_stack_gap(&collector->stack_gaps, sample, needed_up_to);
+		op_fill_stack_gap(&collector->stack_gaps, collector->options.helpers, sample,
+				  needed_up_to);
 	return whole;
 }
 

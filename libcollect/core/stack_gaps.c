@@ -13,24 +13,31 @@
 /* The samples that were taken before a gap was filled all ask for it again. */
 #define RETRY_INTERVAL (100 * OP_NS_PER_MS)
 
+struct pages {
+	uint64_t tid, start, end;
+};
+
 /* Unlike process_vm_readv(), a read of this file never waits for a userfaultfd's handler. */
-static void touch_pages(uint32_t tid, uint64_t start, uint64_t end)
+static int touch_pages(void *data, OP_UNUSED int unused_fd)
 {
+	const struct pages *pages = data;
 	const uint64_t page_size = (uint64_t)getpagesize();
 	char path[32];
 	char byte;
 
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/mem", tid);
+	snprintf(path, sizeof(path), "/proc/%" PRIu64 "/mem", pages->tid);
 	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	for (uint64_t at = start - start % page_size; fd >= 0 && at < end; at += page_size) {
+	for (uint64_t at = pages->start / page_size * page_size; fd >= 0 && at < pages->end;
+	     at += page_size) {
 		if (pread(fd, &byte, 1, (off_t)at) != 1)
-			return;
+			break;
 	}
+	return -1;
 }
 
-void op_fill_stack_gap(struct op_stack_gaps *gaps, const struct op_sample *sample,
-		       uint64_t needed_up_to)
+void op_fill_stack_gap(struct op_stack_gaps *gaps, struct op_helpers *helpers,
+		       const struct op_sample *sample, uint64_t needed_up_to)
 {
 	const struct op_user_state *state = sample->user;
 	const uint64_t needed = needed_up_to - state->stack_address;
@@ -41,5 +48,12 @@ void op_fill_stack_gap(struct op_stack_gaps *gaps, const struct op_sample *sampl
 	     sample->time < gaps->time + RETRY_INTERVAL))
 		return;
 	*gaps = (struct op_stack_gaps){ sample->tid, start, sample->time };
-	touch_pages(sample->tid, start, needed_up_to);
+	struct pages pages = { sample->tid, start, needed_up_to };
+	const struct op_helper_call call = { touch_pages, &pages, sizeof(pages), -1 };
+
+	/* A process may put its stack in a mapping of a file whose server does not answer. */
+	if (op_needs_helper(helpers, sample->tid))
+		op_helpers_call(helpers, op_process_subject(sample->tid), call, NULL);
+	else
+		touch_pages(&pages, -1);
 }

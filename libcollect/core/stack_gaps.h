@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "libcollect/source.h"
+#include "libcollect/helper/helpers.h"
 
 /** The last gap that was filled, or tried. A zeroed one is ready. */
 struct op_stack_gaps {
@@ -15,5 +15,5 @@ struct op_stack_gaps {
 };
 
 /** Fill the gap, if it is one that kept @sample's copy from reaching @needed_up_to. */
-void op_fill_stack_gap(struct op_stack_gaps *gaps, const struct op_sample *sample,
-		       uint64_t needed_up_to);
+void op_fill_stack_gap(struct op_stack_gaps *gaps, struct op_helpers *helpers,
+		       const struct op_sample *sample, uint64_t needed_up_to);
