@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/unwind/code.h"
 
+#include "libcollect/helper/handle.h"
+#include "libcollect/maps/file_content.h"
 #include "libcollect/unwind/go.h"
 #include "libcollect/unwind/table.h"
 #include "libcollect/unwind/walk.h"
@@ -151,10 +153,10 @@ static bool prepare_go_table(struct op_code *code, const struct op_elf *elf)
 	return code->sought_go;
 }
 
-static bool read_answer(struct op_code *code, const struct op_mapping *mapping,
-			const struct op_arch *arch, struct question question, union answer *ret)
+static bool read_answer(struct op_code *code, const struct op_elf *elf, const struct op_arch *arch,
+			struct question question, union answer *ret)
 {
-	struct op_code_reader reader = { .arch = arch, .elf = op_unwind_elf_of(mapping) };
+	struct op_code_reader reader = { .arch = arch, .elf = elf };
 
 	if (!reader.elf || reader.elf->header.e_machine != arch->elf_machine ||
 	    !prepare_go_table(code, reader.elf))
@@ -166,6 +168,71 @@ static bool read_answer(struct op_code *code, const struct op_mapping *mapping,
 		return false;
 	}
 	return !reader.failed;
+}
+
+/** What travels to a helper and back. Go's table goes too, so that it is searched for only once. */
+struct errand {
+	struct stat status; /* of the file, when it was last known to hold the image */
+	uint16_t elf_machine;
+	struct question question;
+	union answer answer;
+	bool is_answered, sought_go, has_go;
+	struct op_go_table go;
+};
+
+static int answer_in_helper(void *data, int handle)
+{
+	struct errand *errand = data;
+	OP_AUTO_CLOSE int fd = op_handle_open(handle);
+	OP_AUTO(op_elf_deinit) struct op_elf elf = { 0 };
+	struct op_code code = { .sought_go = errand->sought_go };
+	struct stat status;
+
+	if (fd < 0 || op_elf_init_fd(&elf, fd, "", NULL) < 0)
+		return -1;
+	if (errand->has_go) {
+		code.go = malloc(sizeof(*code.go));
+		if (!code.go)
+			return -1;
+		*code.go = errand->go;
+	}
+	errand->is_answered = read_answer(&code, &elf, op_arch_of_elf_machine(errand->elf_machine),
+					  errand->question, &errand->answer) &&
+			      fstat(fd, &status) == 0 &&
+			      op_is_same_version(&status, &errand->status);
+	errand->sought_go = code.sought_go;
+	errand->has_go = code.go != NULL;
+	if (code.go)
+		errand->go = *code.go;
+	free(code.go);
+	return -1;
+}
+
+/* Only a helper may read a remote file. Asking it costs less memory than a copy of the code. */
+static bool ask_helper(struct op_code *code, const struct op_file *file, const struct op_arch *arch,
+		       struct question question, union answer *ret)
+{
+	struct errand errand = { .status = file->status,
+				 .elf_machine = arch->elf_machine,
+				 .question = question,
+				 .sought_go = code->sought_go,
+				 .has_go = code->go != NULL };
+	const struct op_helper_call call = { answer_in_helper, &errand, sizeof(errand), file->fd };
+
+	if (code->go)
+		errand.go = *code->go;
+	if (!op_helpers_call(file->helpers,
+			     op_file_subject(file->device, file->inode, file->image_path->path),
+			     call, NULL) ||
+	    !errand.is_answered)
+		return false;
+	if (errand.has_go && !code->go)
+		code->go = malloc(sizeof(*code->go));
+	if (errand.has_go && code->go)
+		*code->go = errand.go;
+	code->sought_go = errand.sought_go && (code->go || !errand.has_go);
+	*ret = errand.answer;
+	return true;
 }
 
 /* @address must be in @mapping, so for a return address it is the byte before. */
@@ -190,7 +257,11 @@ static union answer ask(const struct op_mapping *mapping, const struct op_arch *
 
 	if (kept)
 		return *kept;
-	if (!read_answer(code, mapping, arch, question, &answer))
+	const struct op_file *file = mapping->mapped.file;
+
+	if (file && file->is_remote ?
+		    !ask_helper(code, file, arch, question, &answer) :
+		    !read_answer(code, op_unwind_elf_of(mapping), arch, question, &answer))
 		return (union answer){ 0 };
 	if (op_dict_len(&code->answers) == MAX_ANSWERS)
 		op_dict_deinit(&code->answers);

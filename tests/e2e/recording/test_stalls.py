@@ -13,6 +13,7 @@ import pytest
 
 from support import machine
 from support.daemon import Daemon
+from support.stacks import folded, matching
 from support.stalling import StallingMount
 from support.workloads import SPLIT_TRUTH
 
@@ -186,6 +187,14 @@ def test_a_mount_that_answers_gives_stacks_and_debug_files(user, workloads, moun
     assert share_of_true_stacks(user) > 0.9
     user.run(*mount.enter, "operf", mount.point / "split_debuglink", 400)
     user.report("-l").of(mount.point).assert_shares(SPLIT_TRUTH)
+
+
+def test_it_gives_the_stacks_of_go_too(user, workloads, mount):
+    workloads("leaves")
+    user.run(*mount.enter, "operf", "-g", mount.point / "leaves")
+    stacks = folded(user)
+    whole = matching(stacks, "^runtime.goexit.*;main.main;main.middle;main.leaf$")
+    assert whole > matching(stacks, "main.leaf$") / 2, stacks
 
 
 def test_local_files_need_no_helper(user, operf, workloads):
