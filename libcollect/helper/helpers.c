@@ -413,7 +413,7 @@ static void check_for_stall(struct op_job *job, int64_t now)
 	job->has_stalled = true;
 	report_stall(job->helpers, job);
 	/* A wait for a process's lock ends at SIGKILL, which frees the slot. */
-	if (job->is_abandoned && !*job->path)
+	if (job->helper && job->is_abandoned && !*job->path)
 		kill(job->helper->pid, SIGKILL);
 }
 

@@ -53,8 +53,8 @@ struct op_job *op_job_start(struct op_helpers *helpers, struct op_job_subject su
 			    op_job_work *work, struct op_message *request);
 /** NULL until @job is done, or if @job is NULL. The answer is empty if the helper died. */
 struct op_message *op_job_answer(struct op_job *job);
-/** Free *@job, done or not, and set it to NULL. */
-void op_job_end(struct op_job **job);
+/** Free the job at *@pointer, done or not, and set it to NULL. */
+void op_job_end(struct op_job **pointer);
 
 /* ---- Questions that are answered in a moment, or not at all ---- */
 

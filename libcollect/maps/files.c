@@ -211,14 +211,16 @@ static void note_symbols(struct op_file *file)
 		op_array_deinit(&file->image_path->image->named);
 }
 
-static void take_debug_file(struct op_file *file)
+/* Returns true if the search has ended, and has found the debug file. */
+static bool take_debug_file(struct op_file *file)
 {
 	if (!op_job_answer(file->debug_job))
-		return;
+		return false;
 	file->debug_fd = op_message_take_fd(op_job_answer(file->debug_job));
 	file->debug_is_remote = op_is_handle(file->debug_fd);
 	op_job_end(&file->debug_job);
 	note_symbols(file);
+	return file->debug_fd >= 0;
 }
 
 /* Give @file, whose image is known by now, what @found holds. */
@@ -354,7 +356,9 @@ bool op_files_take_answers(struct op_files *files, struct op_images *images)
 	for (size_t i = 0; i < files->all.len; i++) {
 		struct op_file *file = files->all.items[i];
 
-		take_debug_file(file);
+		/* Whatever was named without the debug file must be looked up again. */
+		if (take_debug_file(file))
+			op_array_deinit(&file->image_path->image->named);
 		if (!op_job_answer(file->find_job))
 			continue;
 		take_late_file(files, images, file);

@@ -225,7 +225,7 @@ static bool copy_part(const struct op_elf *elf, int copy, uint64_t offset, uint6
 
 static bool copy_section(const struct op_elf *elf, int copy, const GElf_Shdr *section)
 {
-	return !op_elf_has_bytes(elf, section) ||
+	return !section || !op_elf_has_bytes(elf, section) ||
 	       copy_part(elf, copy, section->sh_offset, section->sh_size);
 }
 

@@ -198,7 +198,8 @@ def test_it_gives_the_stacks_of_go_too(user, workloads, mount):
 
 
 def test_local_files_need_no_helper(user, operf, workloads):
-    if re.search(r" - (fuse|nfs|autofs|9p|cifs|virtiofs)", Path("/proc/self/mountinfo").read_text()):
+    mounts = Path("/proc/self/mountinfo").read_text()
+    if re.search(r" - (fuse|nfs|autofs|9p|cifs|virtiofs)", mounts):
         pytest.skip("this machine has remote mounts")
     listed = user.run("operf", "sh", "-c",
                       f"{workloads('split')} 200; grep -sl opsample-helper /proc/[0-9]*/comm"
