@@ -19,6 +19,7 @@ LINK_PROFILE = libprofile.a libread.a $(LINK_DEBUGINFO) -lm
 LINK_CLI = libcli.a $(POPT_LIBS) -lpthread
 
 bin_PROGRAMS =
+DEVICE_PATHS =
 check_PROGRAMS =
 include_HEADERS =
 noinst_LIBRARIES =
@@ -53,7 +54,7 @@ include opimport/local.mk
 include opreport/local.mk
 endif
 
-COMMANDS = $(notdir $(bin_PROGRAMS))
+include multicall/local.mk
 include completion/local.mk
 include man/local.mk
 include tests/local.mk

@@ -8,7 +8,7 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
-dnl A device has little flash, and each command has its own copy of the libraries.
+dnl A device has little flash.
 AS_IF([test "$enable_collector_only" = yes], [: "${CFLAGS=-g -Os -flto}"])
 
 AC_USE_SYSTEM_EXTENSIONS

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-bin_PROGRAMS += daemon/oprofiled
+DEVICE_PATHS += daemon/oprofiled
 daemon_oprofiled_SOURCES = daemon/daemon.h daemon/main.c daemon/notify.c daemon/requests.c \
 	daemon/server.c
 daemon_oprofiled_SOURCES += daemon/dump_queue.c daemon/dump_queue.h

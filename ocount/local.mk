@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-bin_PROGRAMS += ocount/ocount
+DEVICE_PATHS += ocount/ocount
 ocount_ocount_SOURCES = ocount/main.c
 ocount_ocount_SOURCES += ocount/job.c ocount/job.h
 ocount_ocount_SOURCES += ocount/print.c ocount/print.h

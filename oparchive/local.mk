@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-bin_PROGRAMS += oparchive/oparchive
+DEVICE_PATHS += oparchive/oparchive
 oparchive_oparchive_SOURCES = oparchive/main.c
 oparchive_oparchive_SOURCES += oparchive/contents.c oparchive/contents.h
 oparchive_oparchive_SOURCES += oparchive/destination.h oparchive/to_file.c oparchive/to_tree.c

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-bin_PROGRAMS += operf/operf
+DEVICE_PATHS += operf/operf
 operf_operf_SOURCES = operf/main.c
 operf_operf_SOURCES += operf/record.c operf/record.h
 operf_operf_LDADD = $(LINK_CLI) $(LINK_CONTROL)

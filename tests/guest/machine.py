@@ -70,7 +70,11 @@ class Guest:
         """Our commands, as scripts/cross-build stages them."""
         stage = self._build.stage()
         for command in (stage / "usr/bin").iterdir():
-            self.add(command)
+            if command.is_symlink():
+                self._on_host("/usr/bin").mkdir(parents=True, exist_ok=True)
+                self._on_host(f"/usr/bin/{command.name}").symlink_to(command.readlink())
+            else:
+                self.add(command)
 
     def add_host_program(self, program: Path) -> None:
         """A program of this machine, with its own loader and libraries kept apart in /host."""

@@ -103,4 +103,4 @@ def test_the_collector_is_small_and_needs_three_libraries(architecture):
     libraries = {name.partition(".so")[0] for command in commands
                  for name in needed_libraries(command) if not name.startswith("ld")}
     assert libraries == {"libc", "libelf", "libpopt", "libzstd"}
-    assert sum(command.stat().st_size for command in commands) < 1_000_000
+    assert sum(command.lstat().st_size for command in commands) < 1_000_000
