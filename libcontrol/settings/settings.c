@@ -2,6 +2,7 @@
 #include "libcontrol/settings/settings.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "libcollect/recorder/recorder.h"
 #include "libcontrol/settings/types.h"
@@ -176,7 +177,7 @@ const struct op_setting op_setting_table[] = {
 	  .max = 256 << 20 },
 	{ .option = "max-rss",
 	  .value_name = "SIZE",
-	  .help = "all the daemon's memory (default: --max-memory plus 40M, and at least 64M)",
+	  .help = "all the daemon's memory (default: 64M, or more to suit --max-memory and the CPUs)",
 	  .key = "MAX_RSS",
 	  .label = "Max RSS",
 	  .quiet_by_default = true,
@@ -269,7 +270,10 @@ void op_settings_format(const struct op_settings *settings, const struct op_sett
 
 uint64_t op_settings_max_rss(const struct op_settings *settings)
 {
-	return settings->max_rss ?: OP_MAX(settings->max_memory + (40 << 20), UINT64_C(64) << 20);
+	/* Each CPU has its own rings, which a fixed default would starve on a large machine. */
+	const uint64_t cpus = (uint64_t)OP_MAX(sysconf(_SC_NPROCESSORS_ONLN), 4);
+
+	return settings->max_rss ?: OP_MAX(settings->max_memory + (40 << 20), cpus * (16 << 20));
 }
 
 static int check_counts_for_stacks(const struct op_settings *settings, struct op_error *err)
