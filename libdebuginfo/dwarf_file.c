@@ -101,7 +101,7 @@ static bool attach_shared(struct op_dwarf_file *file, const char *root, const ch
 	ssize_t len = dwelf_dwarf_gnu_debugaltlink(file->dwarf, &name, &bytes);
 	char path[PATH_MAX];
 
-	if (len <= 0 || len > OP_ID_MAX)
+	if (len <= 0 || len > OP_BUILD_ID_MAX)
 		return len <= 0;
 	struct op_id id = op_id_make(OP_ID_BUILD_ID, bytes, (size_t)len);
 	int folder_len = name[0] == '/' ? 0 : (int)(op_base_name(own_path) - own_path);

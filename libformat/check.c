@@ -24,8 +24,9 @@ int op_check_limit(uint64_t count, size_t limit, const char *what, struct op_err
 
 int op_check_id(const struct op_id *id, struct op_error *err)
 {
-	REQUIRE(id->kind >= OP_ID_BUILD_ID && id->kind <= OP_ID_MOVED && id->len &&
-			id->len <= OP_ID_MAX,
+	REQUIRE(id->kind >= OP_ID_BUILD_ID && id->kind <= OP_ID_MARKED &&
+			id->len > (id->kind == OP_ID_MARKED ? OP_MARK_SIZE : 0) &&
+			id->len <= (id->kind == OP_ID_MARKED ? OP_ID_MAX : OP_BUILD_ID_MAX),
 		"an image has no valid identity");
 	return 0;
 }

@@ -72,7 +72,7 @@ enum { MOVED_MARK_BYTES = 4 };
 struct op_id op_id_moved(const struct op_id *id, uint64_t distance)
 {
 	const struct op_id build = op_id_of_build(id);
-	const size_t len = OP_MIN((size_t)build.len, (size_t)OP_ID_MAX - MOVED_MARK_BYTES);
+	const size_t len = OP_MIN((size_t)build.len, (size_t)OP_BUILD_ID_MAX - MOVED_MARK_BYTES);
 	struct op_id moved = { OP_ID_MOVED, .len = (uint8_t)(MOVED_MARK_BYTES + len) };
 
 	op_store_le(moved.bytes, op_crc32((uint32_t)distance, build.bytes, len), MOVED_MARK_BYTES);
@@ -80,8 +80,43 @@ struct op_id op_id_moved(const struct op_id *id, uint64_t distance)
 	return moved;
 }
 
+struct op_id op_id_marked(const struct op_id *build, struct op_mark mark)
+{
+	struct op_id id = *build;
+	uint8_t *end = id.bytes + id.len;
+
+	if (id.kind == OP_ID_BUILD_ID)
+		id.kind = OP_ID_MARKED;
+	id.len += OP_MARK_SIZE;
+	op_store_le(end, mark.content, 4);
+	op_store_le(end + 4, mark.addresses, 2);
+	op_store_le(end + 6, mark.offsets, 2);
+	return id;
+}
+
+static bool has_mark(const struct op_id *id)
+{
+	return (id->kind == OP_ID_MARKED && id->len > OP_MARK_SIZE) ||
+	       (id->kind == OP_ID_CONTENT && id->len == OP_DIGEST_SIZE + OP_MARK_SIZE);
+}
+
+bool op_id_mark(const struct op_id *id, struct op_mark *ret)
+{
+	if (!has_mark(id))
+		return false;
+	struct op_cursor in = op_cursor_over(id->bytes + id->len - OP_MARK_SIZE, OP_MARK_SIZE);
+
+	ret->content = op_cursor_u32(&in);
+	ret->addresses = op_cursor_u16(&in);
+	ret->offsets = op_cursor_u16(&in);
+	return true;
+}
+
 struct op_id op_id_of_build(const struct op_id *id)
 {
+	if (has_mark(id))
+		return op_id_make(id->kind == OP_ID_MARKED ? OP_ID_BUILD_ID : OP_ID_CONTENT,
+				  id->bytes, (size_t)id->len - OP_MARK_SIZE);
 	if (id->kind != OP_ID_MOVED || id->len <= MOVED_MARK_BYTES)
 		return *id;
 	return op_id_make(OP_ID_BUILD_ID, id->bytes + MOVED_MARK_BYTES,
@@ -90,8 +125,10 @@ struct op_id op_id_of_build(const struct op_id *id)
 
 bool op_id_same_build(const struct op_id *a, const struct op_id *b)
 {
+	const struct op_id a_build = op_id_of_build(a), b_build = op_id_of_build(b);
+
 	if (a->kind != OP_ID_MOVED && b->kind != OP_ID_MOVED)
-		return op_id_equal(a, b);
+		return op_id_equal(&a_build, &b_build);
 	/*
 	 * A moved identity may have lost the end of a long build-id, so shorten both ids in the
 	 * same way.
@@ -110,6 +147,14 @@ struct op_id_text op_id_text(const struct op_id *id)
 	struct op_id_text result;
 	char *digits = result.text;
 
+	if (id->kind == OP_ID_MARKED && has_mark(id)) {
+		const size_t len = (size_t)id->len - OP_MARK_SIZE;
+
+		op_format_hex(id->bytes, len, digits);
+		digits[2 * len] = '-';
+		op_format_hex(id->bytes + len, OP_MARK_SIZE, digits + 2 * len + 1);
+		return result;
+	}
 	if (id->kind != OP_ID_BUILD_ID) {
 		*digits++ = KIND_LETTERS[id->kind && id->kind <= OP_ID_MOVED ? id->kind :
 									       OP_ID_SYNTHETIC];
@@ -131,6 +176,11 @@ bool op_id_parse(const char *text, struct op_id *ret)
 		text += 2;
 	}
 	for (; *text; text += 2) {
+		if (*text == '-' && id.kind == OP_ID_BUILD_ID && id.len &&
+		    strlen(text + 1) == (size_t)2 * OP_MARK_SIZE) {
+			id.kind = OP_ID_MARKED;
+			text++;
+		}
 		char pair[] = { text[0], text[1], '\0' };
 		uint64_t byte;
 
@@ -142,6 +192,29 @@ bool op_id_parse(const char *text, struct op_id *ret)
 	if (id.len)
 		*ret = id;
 	return id.len > 0;
+}
+
+struct op_id op_image_unmarked_id(const struct op_image *image)
+{
+	if (image->former.len)
+		return image->former;
+	return image->id.kind == OP_ID_MARKED ? op_id_of_build(&image->id) : image->id;
+}
+
+bool op_images_are_same(const struct op_image *a, const struct op_image *b)
+{
+	const struct op_id a_id = op_image_unmarked_id(a), b_id = op_image_unmarked_id(b);
+
+	if (has_mark(&a->id) == has_mark(&b->id))
+		return op_id_equal(&a->id, &b->id);
+	if (a->kind != b->kind)
+		return false;
+	/* Of a file that could not be read, only the name backs up the build-id. */
+	if (!a->segment_count || !b->segment_count)
+		return op_id_equal(&a_id, &b_id) &&
+		       !strcmp(op_base_name(a->name), op_base_name(b->name));
+	return op_id_same_build(&a_id, &b_id) && a->segment_count == b->segment_count &&
+	       !memcmp(a->segments, b->segments, a->segment_count * sizeof(*a->segments));
 }
 
 uint64_t op_image_address(const struct op_image *image, uint64_t key)

@@ -79,17 +79,28 @@ int op_compare_labels(const void *left, const void *right);
 
 /* ---- Images ---- */
 
-enum { OP_ID_MAX = 32 };
+enum { OP_BUILD_ID_MAX = 32, OP_MARK_SIZE = 8, OP_ID_MAX = OP_BUILD_ID_MAX + OP_MARK_SIZE };
 
 enum op_id_kind {
-	OP_ID_BUILD_ID = 1, /* a longer one keeps its first OP_ID_MAX bytes */
-	OP_ID_CONTENT = 2, /* a digest of the file's size and code */
+	OP_ID_BUILD_ID = 1, /* a longer one keeps its first OP_BUILD_ID_MAX bytes */
+	OP_ID_CONTENT =
+		2, /* a digest of a file that has no build-id, with a mark after it or not */
 	OP_ID_SYNTHETIC = 3, /* a digest of whatever else is known; it matches no file */
 	/*
 	 * A 4-byte checksum and a build-id, for a file whose code is at other offsets than in the
-	 * original build.
+	 * original build, and which has no mark.
 	 */
 	OP_ID_MOVED = 4,
+	OP_ID_MARKED = 5, /* a build-id and a mark */
+};
+
+/**
+ * What a file's code is and where it lies. A build-id cannot be trusted for that: some build
+ * systems give every program the same one, and tools that rewrite a program keep it.
+ */
+struct op_mark {
+	uint32_t content;
+	uint16_t addresses, offsets;
 };
 
 /**
@@ -114,10 +125,17 @@ bool op_id_equal(const struct op_id *a, const struct op_id *b);
  * its file offset is @distance.
  */
 struct op_id op_id_moved(const struct op_id *id, uint64_t distance);
-/** The build-id inside @id if its kind is OP_ID_MOVED, and otherwise @id itself. */
+/** Add @mark to @build, which is a build-id or a digest of content. */
+struct op_id op_id_marked(const struct op_id *build, struct op_mark mark);
+/** Does @id have a mark? *@ret is set only if so. */
+bool op_id_mark(const struct op_id *id, struct op_mark *ret);
+/** The build-id or digest inside @id if it is moved or has a mark, and otherwise @id itself. */
 struct op_id op_id_of_build(const struct op_id *id);
 bool op_id_same_build(const struct op_id *a, const struct op_id *b);
-/** Format @id in hex. Kinds other than a build-id get the prefix "c:", "s:" or "m:". */
+/**
+ * Format @id in hex. A build-id's mark follows it after a dash. The kinds that do not start with a
+ * build-id get the prefix "c:", "s:" or "m:".
+ */
 struct op_id_text op_id_text(const struct op_id *id);
 bool op_id_parse(const char *text, struct op_id *ret);
 
@@ -154,6 +172,8 @@ struct op_segment {
 
 struct op_image {
 	struct op_id id;
+	/* The file's identity in version 1, unless that is its build-id or is not known. */
+	struct op_id former;
 	enum op_image_kind kind;
 	/* The file's path when first seen, a module's name, or "anon (tgid:N range:0xA-0xB)". */
 	const char *name;
@@ -174,6 +194,15 @@ struct op_image {
 	uint64_t start, end;
 	struct op_id owner;
 };
+
+/** The identity that @image's file has where marks are not used. */
+struct op_id op_image_unmarked_id(const struct op_image *image);
+
+/**
+ * Are @a and @b the same code at the same keys, as far as their records show? Their identities may
+ * differ if only one has a mark, as when the other was recorded by an earlier release.
+ */
+bool op_images_are_same(const struct op_image *a, const struct op_image *b);
 
 /**
  * The link-time address of @key, or its run-time address in anonymous code. Returns @key itself if

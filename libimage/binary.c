@@ -44,9 +44,11 @@ static int describe(struct op_binary *binary, const struct op_id *id, struct op_
 	image->machine = elf->header.e_machine;
 	image->word_size = elf->is_64 ? 8 : 4;
 	image->big_endian = elf->big_endian;
-	if (!id)
-		return op_elf_identity(elf, err, &image->id);
-	image->id = *id;
+	if (id)
+		image->id = *id;
+	else
+		OP_TRY(op_elf_identify(elf, err, image));
+	binary->own_id = image->id;
 	return 0;
 }
 
@@ -64,6 +66,19 @@ int op_binary_open_known(int fd, const char *path, const struct op_id *id, struc
 		return op_fail_memory(err);
 	OP_TRY(op_elf_init_fd(&binary->elf, fd, binary->image.name, err));
 	OP_TRY(describe(binary, id, err));
+	*ret = OP_TAKE(binary);
+	return 0;
+}
+
+int op_binary_open_part(int fd, uint64_t offset, uint64_t size, const char *path,
+			struct op_error *err, struct op_binary **ret)
+{
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = create(path);
+
+	if (!binary)
+		return op_fail_memory(err);
+	OP_TRY(op_elf_init_part(&binary->elf, fd, offset, size, binary->image.name, err));
+	OP_TRY(describe(binary, NULL, err));
 	*ret = OP_TAKE(binary);
 	return 0;
 }
@@ -114,6 +129,7 @@ void op_binary_write_outline(const struct op_binary *binary, struct op_buffer *o
 	const struct op_elf *elf = &binary->elf;
 
 	op_buffer_add(out, &binary->image.id, sizeof(binary->image.id));
+	op_buffer_add(out, &binary->image.former, sizeof(binary->image.former));
 	op_buffer_add_le(out, elf->is_64, 1);
 	op_buffer_add_le(out, elf->big_endian, 1);
 	op_buffer_add(out, &elf->header, sizeof(elf->header));
@@ -131,6 +147,7 @@ struct op_binary *op_binary_read_outline(struct op_cursor outline, const char *p
 
 	*elf = (struct op_elf){ .path = binary->image.name, .fd = -1 };
 	op_cursor_copy(&outline, &id, sizeof(id));
+	op_cursor_copy(&outline, &binary->image.former, sizeof(binary->image.former));
 	elf->is_64 = op_cursor_u8(&outline);
 	elf->big_endian = op_cursor_u8(&outline);
 	op_cursor_copy(&outline, &elf->header, sizeof(elf->header));
@@ -178,21 +195,14 @@ int op_binary_fd(const struct op_binary *binary, bool of_debug_file)
 	return of_debug_file ? binary->debug.fd : binary->elf.fd;
 }
 
-bool op_binary_is_image(const struct op_binary *binary, const struct op_image *image)
+enum op_fit op_binary_fit(const struct op_binary *binary, const struct op_image *image)
 {
-	/*
-	 * An image that records no segments is taken to have the linker's layout, so a file whose
-	 * code was moved matches only if the identities are exactly equal.
-	 */
-	if (!image->segment_count && binary->image.id.kind == OP_ID_MOVED)
-		return op_id_equal(&binary->image.id, &image->id);
-	return op_id_same_build(&binary->image.id, &image->id) &&
-	       op_elf_has_layout(&binary->elf, image);
+	return op_elf_fit(&binary->elf, &binary->own_id, image);
 }
 
-void op_binary_set_apart(struct op_binary *binary)
+bool op_binary_is_image(const struct op_binary *binary, const struct op_image *image)
 {
-	binary->image.id = op_elf_moved_identity(&binary->elf, &binary->image.id);
+	return op_binary_fit(binary, image) == OP_FIT_WHOLE;
 }
 
 const void *op_binary_memory(const struct op_binary *binary, size_t *len)

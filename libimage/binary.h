@@ -27,6 +27,9 @@ int op_binary_open_fd(int fd, const char *path, struct op_error *err, struct op_
 /** Like op_binary_open_fd(), but trust that the file has the identity @id, unless that is NULL. */
 int op_binary_open_known(int fd, const char *path, const struct op_id *id, struct op_error *err,
 			 struct op_binary **ret);
+/** Like op_binary_open_fd(), but for the @size bytes from @offset of a larger file. */
+int op_binary_open_part(int fd, uint64_t offset, uint64_t size, const char *path,
+			struct op_error *err, struct op_binary **ret);
 /** Like op_binary_open_fd(), but open @path. The descriptor belongs to *@ret. */
 int op_binary_open(const char *path, struct op_error *err, struct op_binary **ret);
 /** Like op_binary_open_fd(), but for bytes in memory, such as the vdso. The bytes are copied. */
@@ -47,23 +50,24 @@ struct op_binary *op_binary_read_outline(struct op_cursor outline, const char *p
 
 /**
  * The binary described as an OP_IMAGE_FILE, named by its path. Valid until the binary is closed.
- *
- * The identity is the GNU build-id, from the program headers or else the sections. Without one it
- * is OP_ID_CONTENT: the op_digest of the file's size (8 bytes, little-endian), then of the file's
- * bytes in each executable PT_LOAD segment, in the order of the program headers. A file with no
- * load segments, such as a module, gives the bytes of its executable sections instead. No more
- * bytes are taken in all than the file holds, nor more than 1 GiB. A program that patchelf has
- * shifted keeps its build-id but not its keys, and is OP_ID_MOVED.
+ * The identity is the GNU build-id or else a digest, followed by a mark of the code. A module, a
+ * separate debug file and a binary in memory have no mark.
  */
 const struct op_image *op_binary_image(const struct op_binary *binary);
 
-/** Is @binary the same build as @image, with its code at the same file offsets? */
+enum op_fit {
+	OP_FIT_NONE, /* other code, even if it has the same build-id */
+	/*
+	 * The right names and lines for each address, but not the code at the image's keys: a
+	 * separate debug file, or a copy whose code was moved within the file.
+	 */
+	OP_FIT_ADDRESSES,
+	OP_FIT_WHOLE,
+};
+
+enum op_fit op_binary_fit(const struct op_binary *binary, const struct op_image *image);
+/** Is @binary the same code as @image, at the same file offsets? */
 bool op_binary_is_image(const struct op_binary *binary, const struct op_image *image);
-/**
- * Give @binary an OP_ID_MOVED identity. Call this when another file has the same build-id but has
- * its code at other file offsets.
- */
-void op_binary_set_apart(struct op_binary *binary);
 
 /** The content of a binary that was opened from memory; NULL for any other binary. */
 const void *op_binary_memory(const struct op_binary *binary, size_t *len);

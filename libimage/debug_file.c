@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "libimage/code_mark.h"
+#include "libimage/elf/unwind_index.h"
 #include "libimage/identity.h"
 #include "libimage/internal.h"
 #include "libimage/root.h"
@@ -43,6 +45,50 @@ static bool has_dwarf(const struct op_elf *elf)
 	       op_elf_has_bytes(elf, op_elf_section_named(elf, ".zdebug_info"));
 }
 
+/*
+ * Do the functions of @file lie where the unwind table of @elf has them? A few of them are tried.
+ * Hand-written code may have several entries in one function, so a small share of misses is
+ * allowed.
+ */
+static bool functions_agree(const struct op_elf *elf, const struct op_elf *file)
+{
+	enum { MAX_TRIED = 64, TRIED_PER_MISS = 8 };
+	const GElf_Shdr *table = op_elf_section_of_type(file, SHT_SYMTAB);
+	const struct op_unwind_index index = op_unwind_index_of(elf);
+	const size_t entry_size = op_elf_entry_size(file, ELF_T_SYM);
+	const uint64_t count = table && index.count ? table->sh_size / entry_size : 0;
+	size_t tried = 0, missed = 0;
+	struct op_elf_stream stream;
+	GElf_Sym symbol;
+
+	for (uint64_t i = 0; i < count; i += count / MAX_TRIED + 1) {
+		op_elf_stream_init(&stream, file, ELF_T_SYM, table->sh_offset + i * entry_size, 1,
+				   NULL);
+		if (!op_elf_stream_next(&stream, &symbol) ||
+		    GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !symbol.st_size)
+			continue;
+		tried++;
+		/* The address of a Thumb function is one too high. */
+		missed += op_unwind_index_next(&index, symbol.st_value) - symbol.st_value <
+			  symbol.st_size - 1;
+	}
+	return missed * TRIED_PER_MISS <= tried;
+}
+
+/* Is there any sign that @file, which has the build-id of @binary, describes other code? */
+static bool is_other_code(const struct op_binary *binary, const struct op_elf *file)
+{
+	struct op_mark own, other;
+	struct op_image image = { 0 };
+
+	if (!op_id_mark(&binary->own_id, &own) || !op_elf_has_code_segment(file))
+		return false;
+	if (op_elf_addresses_mark(file) != own.addresses || op_elf_identify(file, NULL, &image) < 0)
+		return true;
+	return op_id_mark(&image.id, &other) ? other.content != own.content :
+					       !functions_agree(&binary->elf, file);
+}
+
 static bool matches(const struct op_binary *binary, const struct op_elf *file,
 		    const struct debug_link *link)
 {
@@ -55,8 +101,14 @@ static bool matches(const struct op_binary *binary, const struct op_elf *file,
 	 */
 	if (!op_elf_section_of_type(file, SHT_SYMTAB) && !has_dwarf(file))
 		return false;
-	if (op_id_of_build(&binary->image.id).kind == OP_ID_BUILD_ID && op_elf_build_id(file, &id))
-		return op_id_same_build(&id, &binary->image.id);
+	if (op_id_of_build(&binary->image.id).kind == OP_ID_BUILD_ID &&
+	    op_elf_build_id(file, &id)) {
+		if (!op_id_same_build(&id, &binary->image.id))
+			return false;
+		if (!is_other_code(binary, file))
+			return true;
+	}
+	/* The link's checksum settles any doubt, but costs a read of the whole file. */
 	return link && op_elf_crc32(file, NULL, &crc) == 0 && crc == link->crc;
 }
 
@@ -134,13 +186,14 @@ static void search(struct op_binary *binary, const char *root)
 
 static void ask_suppliers(struct op_binary *binary)
 {
-	struct op_packed_key key = { binary->image.id, OP_PACKED_DEBUG_FILE };
 	struct debug_link link;
 	bool has_link = read_debug_link(&binary->elf, &link);
 	char path[PATH_MAX];
 
 	for (int from = 0; from < OP_SUPPLIER_COUNT && !binary->debug.path; from++)
-		try_open_file(binary, op_suppliers_open(binary->suppliers, from, &key, NULL, path),
+		try_open_file(binary,
+			      op_suppliers_open(binary->suppliers, from, &binary->image,
+						OP_PACKED_DEBUG_FILE, NULL, path),
 			      path, has_link ? &link : NULL);
 }
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/identity.h"
 
+#include "libimage/code_mark.h"
 #include "libutil/cursor.h"
 #include "libutil/hash.h"
 
-enum { PIECE_SIZE = 16384, MAX_DIGESTED = 1 << 30 };
+enum { PIECE_SIZE = 16384, MAX_DIGESTED = 1 << 30, MAX_DIGESTED_UNASKED = 4 << 20 };
 
 static void skip_padding(struct op_cursor *cursor, size_t alignment)
 {
@@ -25,7 +26,7 @@ static bool find_build_id(struct op_cursor notes, size_t alignment, struct op_id
 		if (name && content && size && type == NT_GNU_BUILD_ID &&
 		    name_size == sizeof(ELF_NOTE_GNU) &&
 		    memcmp(name, ELF_NOTE_GNU, name_size) == 0) {
-			*ret = op_id_make(OP_ID_BUILD_ID, content, OP_MIN(size, OP_ID_MAX));
+			*ret = op_id_make(OP_ID_BUILD_ID, content, OP_MIN(size, OP_BUILD_ID_MAX));
 			return true;
 		}
 		skip_padding(&notes, alignment);
@@ -127,13 +128,6 @@ static const GElf_Phdr *code_segment(const struct op_elf *elf)
 	return NULL;
 }
 
-struct op_id op_elf_moved_identity(const struct op_elf *elf, const struct op_id *id)
-{
-	const GElf_Phdr *code = code_segment(elf);
-
-	return op_id_moved(id, code ? code->p_vaddr - code->p_offset : 0);
-}
-
 bool op_elf_has_layout(const struct op_elf *elf, const struct op_image *image)
 {
 	const GElf_Phdr *code = image->kind == OP_IMAGE_FILE ? code_segment(elf) : NULL;
@@ -152,7 +146,7 @@ bool op_elf_has_layout(const struct op_elf *elf, const struct op_image *image)
 }
 
 /* patchelf makes room in a fixed-address program by putting a writable segment before the rest. */
-static bool was_shifted(const struct op_elf *elf)
+bool op_elf_was_shifted(const struct op_elf *elf)
 {
 	const GElf_Phdr *first = op_elf_segment_of_type(elf, PT_LOAD);
 
@@ -160,14 +154,15 @@ static bool was_shifted(const struct op_elf *elf)
 	       first->p_flags == (PF_R | PF_W) && op_elf_segment_of_type(elf, PT_DYNAMIC);
 }
 
-int op_elf_identity(const struct op_elf *elf, struct op_error *err, struct op_id *ret)
+int op_elf_unmarked_identity(const struct op_elf *elf, struct op_error *err, struct op_id *ret)
 {
+	const GElf_Phdr *code = code_segment(elf);
 	struct op_digest digest;
 	uint8_t bytes[OP_DIGEST_SIZE];
 
 	if (op_elf_build_id(elf, ret)) {
-		if (was_shifted(elf))
-			*ret = op_elf_moved_identity(elf, ret);
+		if (op_elf_was_shifted(elf))
+			*ret = op_id_moved(ret, code ? code->p_vaddr - code->p_offset : 0);
 		return 0;
 	}
 	op_digest_init(&digest);
@@ -176,6 +171,100 @@ int op_elf_identity(const struct op_elf *elf, struct op_error *err, struct op_id
 	op_digest_finish(&digest, bytes);
 	*ret = op_id_make(OP_ID_CONTENT, bytes, sizeof(bytes));
 	return 0;
+}
+
+static bool is_cheap_to_digest(const struct op_elf *elf)
+{
+	uint64_t size = 0;
+
+	for (size_t i = 0; i < elf->segments.len; i++) {
+		const GElf_Phdr *p = &elf->segments.items[i];
+
+		if (p->p_type == PT_LOAD && p->p_flags & PF_X)
+			size += OP_MIN(p->p_filesz, (uint64_t)MAX_DIGESTED);
+	}
+	return size <= MAX_DIGESTED_UNASKED;
+}
+
+int op_elf_identify(const struct op_elf *elf, struct op_error *err, struct op_image *image)
+{
+	struct op_id build;
+	const bool has_build_id = op_elf_build_id(elf, &build);
+	uint8_t digest[OP_DIGEST_SIZE];
+	struct op_mark mark;
+
+	/* The kernel patches its vdso, so the copy in memory differs from the file of its build. */
+	if (elf->memory || !op_elf_has_code_segment(elf) || op_elf_is_debug_only(elf))
+		return op_elf_unmarked_identity(elf, err, &image->id);
+	OP_TRY(op_elf_code_mark(elf, !has_build_id, err, digest, &mark));
+	if (!has_build_id)
+		build = op_id_make(OP_ID_CONTENT, digest, sizeof(digest));
+	image->id = op_id_marked(&build, mark);
+	if (has_build_id ? op_elf_was_shifted(elf) : is_cheap_to_digest(elf))
+		return op_elf_unmarked_identity(elf, err, &image->former);
+	return 0;
+}
+
+static bool has_segment_ending_at(const struct op_image *image, uint64_t end)
+{
+	for (size_t i = 0; i < image->segment_count; i++)
+		if (image->segments[i].address + image->segments[i].size == end)
+			return true;
+	return false;
+}
+
+/* A debug file gives only a segment's size in memory, which may include zeros if it is writable. */
+static bool code_ends_as_recorded(const struct op_elf *elf, const struct op_image *image)
+{
+	for (size_t i = 0; i < elf->segments.len; i++) {
+		const GElf_Phdr *p = &elf->segments.items[i];
+
+		if (p->p_type == PT_LOAD && (p->p_flags & (PF_X | PF_W)) == PF_X && p->p_memsz &&
+		    !has_segment_ending_at(image, p->p_vaddr + p->p_memsz) &&
+		    !has_segment_ending_at(image, p->p_vaddr + p->p_filesz))
+			return false;
+	}
+	return true;
+}
+
+/* An image with no mark has only its segments, if even those, to back up its build-id. */
+static enum op_fit fit_unmarked(const struct op_elf *elf, const struct op_id *own,
+				const struct op_image *image)
+{
+	struct op_id former;
+
+	if (own->kind == OP_ID_CONTENT ? image->id.kind != OP_ID_CONTENT :
+					 !op_id_same_build(own, &image->id))
+		return OP_FIT_NONE;
+	if (op_elf_unmarked_identity(elf, NULL, &former) < 0 ||
+	    !op_id_same_build(&former, &image->id))
+		return OP_FIT_NONE;
+	if (image->kind == OP_IMAGE_FILE && image->id.kind == OP_ID_BUILD_ID &&
+	    image->segment_count && !code_ends_as_recorded(elf, image))
+		return OP_FIT_NONE;
+	/* An image that records no segments is taken to have the linker's layout. */
+	const bool has_offsets = !image->segment_count && former.kind == OP_ID_MOVED ?
+					 op_id_equal(&former, &image->id) :
+					 op_elf_has_layout(elf, image);
+
+	return has_offsets && !op_elf_is_debug_only(elf) ? OP_FIT_WHOLE : OP_FIT_ADDRESSES;
+}
+
+enum op_fit op_elf_fit(const struct op_elf *elf, const struct op_id *own,
+		       const struct op_image *image)
+{
+	struct op_mark wanted, found;
+
+	if (!op_id_mark(&image->id, &wanted))
+		return fit_unmarked(elf, own, image);
+	if (!op_id_same_build(own, &image->id) ||
+	    (op_elf_has_code_segment(elf) && op_elf_addresses_mark(elf) != wanted.addresses))
+		return OP_FIT_NONE;
+	if (!op_id_mark(own, &found))
+		return OP_FIT_ADDRESSES;
+	if (found.content != wanted.content)
+		return OP_FIT_NONE;
+	return found.offsets == wanted.offsets ? OP_FIT_WHOLE : OP_FIT_ADDRESSES;
 }
 
 int op_elf_crc32(const struct op_elf *elf, struct op_error *err, uint32_t *ret)

@@ -1,14 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Computing the identity that tells one build from another. op_binary_image() has the rules. */
+/* Computing the identity that tells one build from another. docs/format.md has the rules. */
 #pragma once
 
-#include "libformat/records.h"
+#include "libimage/binary.h"
 #include "libimage/elf/elf_file.h"
 
 bool op_elf_build_id(const struct op_elf *elf, struct op_id *ret);
-int op_elf_identity(const struct op_elf *elf, struct op_error *err, struct op_id *ret);
-/** The OP_ID_MOVED identity for a copy of the build @id that has its code where @elf does. */
-struct op_id op_elf_moved_identity(const struct op_elf *elf, const struct op_id *id);
+/** Set the `id` of @image, and its `former` if the file has one that is cheap to compute. */
+int op_elf_identify(const struct op_elf *elf, struct op_error *err, struct op_image *image);
+/** The identity that version 1 gave the file. Without a build-id, this reads all of its code. */
+int op_elf_unmarked_identity(const struct op_elf *elf, struct op_error *err, struct op_id *ret);
+/** What can @elf, whose own identity is @own, tell about @image? */
+enum op_fit op_elf_fit(const struct op_elf *elf, const struct op_id *own,
+		       const struct op_image *image);
+
+/** Is @elf a program with fixed addresses whose code patchelf has moved within the file? */
+bool op_elf_was_shifted(const struct op_elf *elf);
 /**
  * Does @elf have its code at the file offsets that @image's segments give? True also when none of
  * those segments covers the code.

@@ -3,6 +3,7 @@ noinst_LIBRARIES += libimage.a
 libimage_a_SOURCES =
 libimage_a_SOURCES += libimage/binary.c libimage/binary.h
 libimage_a_SOURCES += libimage/code_map.c libimage/code_map.h
+libimage_a_SOURCES += libimage/code_mark.c libimage/code_mark.h
 libimage_a_SOURCES += libimage/debug_file.c libimage/debug_file.h
 libimage_a_SOURCES += libimage/debuginfod.h
 libimage_a_SOURCES += libimage/identity.c libimage/identity.h

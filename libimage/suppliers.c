@@ -4,10 +4,17 @@
 #include "libutil/cleanup.h"
 
 int op_suppliers_open(const struct op_suppliers *suppliers, enum op_supplier from,
-		      const struct op_packed_key *key, struct op_error *err, char path[PATH_MAX])
+		      const struct op_image *image, enum op_packed_role role, struct op_error *err,
+		      char path[PATH_MAX])
 {
+	const struct op_packed_key key = { image->id, role };
+
 	if (from == OP_SUPPLIER_ARCHIVES) {
-		const struct op_packed_place *place = op_packed_files_find(&suppliers->packed, key);
+		/* An archive from an earlier release has the file under its unmarked identity. */
+		const struct op_packed_key unmarked = { op_image_unmarked_id(image), role };
+		const struct op_packed_place *place =
+			op_packed_files_find(&suppliers->packed, &key) ?:
+				op_packed_files_find(&suppliers->packed, &unmarked);
 
 		if (!place)
 			return -ENOENT;
@@ -15,7 +22,7 @@ int op_suppliers_open(const struct op_suppliers *suppliers, enum op_supplier fro
 		return op_packed_open(place, err);
 	}
 	OP_AUTO_FREE char *cached = NULL;
-	int fd = suppliers->debuginfod ? op_debuginfod_fetch(suppliers->debuginfod, key, &cached) :
+	int fd = suppliers->debuginfod ? op_debuginfod_fetch(suppliers->debuginfod, &key, &cached) :
 					 -1;
 
 	snprintf(path, PATH_MAX, "%s", cached ?: "debuginfod");

@@ -17,8 +17,9 @@ struct op_suppliers {
 };
 
 /**
- * Open the file that the supplier @from has for @key, and write a name for messages to @path.
+ * Open @image's file of this @role from the supplier @from, and write a name for messages to @path.
  * Returns a descriptor, or -ENOENT if there is no such file. The caller checks the file's identity.
  */
 int op_suppliers_open(const struct op_suppliers *suppliers, enum op_supplier from,
-		      const struct op_packed_key *key, struct op_error *err, char path[PATH_MAX]);
+		      const struct op_image *image, enum op_packed_role role, struct op_error *err,
+		      char path[PATH_MAX]);

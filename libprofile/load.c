@@ -13,6 +13,8 @@ static struct op_profile *create_profile(void)
 	if (!profile)
 		return NULL;
 	profile->runs.value_size = sizeof(struct op_profile_run);
+	profile->builds.value_size = sizeof(struct op_profile_image *);
+	profile->image_aliases.value_size = sizeof(struct op_profile_image *);
 	profile->images.value_size = sizeof(struct op_profile_image);
 	profile->frames.value_size = sizeof(struct op_frame);
 	profile->event_table.value_size = sizeof(struct op_profile_event);

@@ -133,6 +133,7 @@ static int pack_image(struct contents *contents, struct noted_image *image,
 {
 	OP_AUTO(op_found_image_deinit) struct op_found_image found = { 0 };
 	const struct op_image *about = &image->about;
+	const struct op_id build = op_id_of_build(&about->id);
 
 	for (size_t i = 0; about->kind == OP_IMAGE_KERNEL && i < contents->kernel_files.len; i++) {
 		if (!note_path(contents, &image->paths, contents->kernel_files.items[i]))
@@ -153,8 +154,8 @@ static int pack_image(struct contents *contents, struct noted_image *image,
 		op_notify(notices, "It is left out. Point --root or --image-path at that build.",
 			  "%s %s (%s %s)", found.path ?: about->name,
 			  found.path ? "is not the build that was profiled" : "could not be found",
-			  about->id.kind == OP_ID_BUILD_ID ? "build-id" : "identity",
-			  op_id_text(&about->id).text);
+			  build.kind == OP_ID_BUILD_ID ? "build-id" : "identity",
+			  op_id_text(&build).text);
 	return 0;
 }
 

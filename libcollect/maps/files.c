@@ -273,7 +273,7 @@ static struct op_mapped_image add_late_file(struct op_files *files, struct op_im
 
 static struct op_live_image *image_of(struct op_images *images, struct op_binary *binary)
 {
-	return op_images_add(images, op_images_describe(images, binary));
+	return op_images_add(images, op_binary_image(binary));
 }
 
 static struct op_mapped_image open_new(struct op_files *files, struct op_images *images,

@@ -59,17 +59,6 @@ static struct op_live_image *find_in_bucket(struct op_live_image *image, const s
 	return image;
 }
 
-const struct op_image *op_images_describe(const struct op_images *images, struct op_binary *binary)
-{
-	const struct op_image *info = op_binary_image(binary);
-	const struct op_live_image *known =
-		find_in_bucket(op_intmap_get(&images->buckets, bucket_of(&info->id)), &info->id);
-
-	if (known && !op_binary_is_image(binary, &known->info))
-		op_binary_set_apart(binary);
-	return info;
-}
-
 struct op_live_image *op_images_add(struct op_images *images, const struct op_image *info)
 {
 	uint64_t bucket = bucket_of(&info->id);

@@ -59,11 +59,6 @@ struct op_images {
 
 void op_images_deinit(struct op_images *images);
 
-/**
- * The description of @binary's image. If a known image has the same build-id but a different
- * layout, so that its keys mean other code, @binary is first given an identity of its own.
- */
-const struct op_image *op_images_describe(const struct op_images *images, struct op_binary *binary);
 /** The image with @info's identity, added as a copy of @info if it is new; NULL without memory. */
 struct op_live_image *op_images_add(struct op_images *images, const struct op_image *info);
 

@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 
 #include "libcollect/maps/mapped_file.h"
+#include "libimage/identity.h"
 #include "libmachine/record_clock.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
@@ -99,12 +100,12 @@ static void describe_mapping(const struct op_map *map, struct op_id id, const ch
 /* Is @binary of the build @id, with its code where @map found it? */
 static bool fits(const struct op_binary *binary, const struct op_id *id, const struct op_map *map)
 {
-	const struct op_id *own = &op_binary_image(binary)->id;
+	const struct op_elf *elf = op_binary_elf(binary);
 	struct mapped_layout layout;
 
-	describe_mapping(map, *own, "", &layout);
-	return has_id(binary, id) && (!(looks_shifted(map) || own->kind == OP_ID_MOVED) ||
-				      op_binary_is_image(binary, &layout.image));
+	describe_mapping(map, *id, "", &layout);
+	return has_id(binary, id) && (!(looks_shifted(map) || op_elf_was_shifted(elf)) ||
+				      op_elf_has_layout(elf, &layout.image));
 }
 
 static bool open_cached(const struct op_perf_data_files *files, const struct op_id *id,
@@ -127,15 +128,18 @@ static bool open_cached(const struct op_perf_data_files *files, const struct op_
 static struct op_image_path *add_found(struct op_perf_data_files *files, struct op_images *images,
 				       struct op_binary *binary, const char *path)
 {
-	struct op_image info = *op_images_describe(images, binary);
+	struct op_image info = *op_binary_image(binary);
+
+	if (!strcmp(path, OP_VDSO_NAME)) {
+		info.kind = OP_IMAGE_VDSO;
+		info.id = op_image_unmarked_id(&info);
+	}
 	const char **location = op_dict_add(&files->locations, &info.id, sizeof(info.id), NULL);
 
 	if (!location)
 		return NULL;
 	*location = *location ?: op_arena_strdup(&files->locations.arena, info.name);
 	info.name = path;
-	if (!strcmp(path, OP_VDSO_NAME))
-		info.kind = OP_IMAGE_VDSO;
 	return *location ? op_images_add_path(images, op_images_add(images, &info), path) : NULL;
 }
 

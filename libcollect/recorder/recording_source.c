@@ -20,7 +20,7 @@ static int check_vmlinux(const char *path, struct op_error *err)
 			"Give the uncompressed kernel, or none: kallsyms has the names too.");
 	const struct op_id *found = &op_binary_image(binary)->id;
 
-	if (!op_kernel_build_id(&running) || op_id_equal(&running, found))
+	if (!op_kernel_build_id(&running) || op_id_same_build(&running, found))
 		return 0;
 	return op_hint(err,
 		       op_fail(err, EINVAL,

@@ -47,5 +47,5 @@ static inline enum op_block_kind op_block_kind_of(uint8_t kind)
 
 /* The flags and codes that are stored in payloads. */
 enum { OP_EVENT_KERNEL = 1 << 0, OP_EVENT_USER = 1 << 1 };
-enum { OP_IMAGE_BIG_ENDIAN = 1 << 0 };
+enum { OP_IMAGE_BIG_ENDIAN = 1 << 0, OP_IMAGE_HAS_FORMER = 1 << 1 };
 enum op_weight_coding { OP_WEIGHTS_EXACT, OP_WEIGHTS_RESIDUALS };

@@ -61,7 +61,10 @@ static void take_image(struct op_fields *fields, struct op_image *image)
 	image->name = op_cursor_string(in);
 	image->machine = op_cursor_u16(in);
 	image->word_size = op_cursor_u8(in);
-	image->big_endian = op_cursor_varint(in) & OP_IMAGE_BIG_ENDIAN;
+
+	const uint64_t flags = op_cursor_varint(in);
+
+	image->big_endian = flags & OP_IMAGE_BIG_ENDIAN;
 	image->mtime = op_cursor_varint(in);
 
 	struct op_segment *segments = op_take_array(fields, OP_LIMIT_SEGMENTS, "segments",
@@ -78,6 +81,8 @@ static void take_image(struct op_fields *fields, struct op_image *image)
 		image->end = op_cursor_varint(in);
 		image->owner = op_take_id(fields);
 	}
+	if (image->kind == OP_IMAGE_FILE && flags & OP_IMAGE_HAS_FORMER)
+		image->former = op_take_id(fields);
 }
 
 static void take_names(struct op_fields *fields, struct op_names *names)

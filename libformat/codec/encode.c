@@ -58,6 +58,7 @@ int op_encode_image(struct op_packer *packer, const struct op_image *image, stru
 		    struct op_buffer *out)
 {
 	struct op_buffer *payload = &packer->payload;
+	const bool has_former = image->kind == OP_IMAGE_FILE && image->former.len;
 
 	OP_TRY(op_check_image(image, err));
 	op_add_id(payload, &image->id);
@@ -65,7 +66,8 @@ int op_encode_image(struct op_packer *packer, const struct op_image *image, stru
 	op_buffer_add_string(payload, image->name);
 	op_buffer_add_le(payload, image->machine, 2);
 	op_buffer_add_le(payload, image->word_size, 1);
-	op_buffer_add_varint(payload, image->big_endian ? OP_IMAGE_BIG_ENDIAN : 0);
+	op_buffer_add_varint(payload, (image->big_endian ? OP_IMAGE_BIG_ENDIAN : 0) |
+					      (has_former ? OP_IMAGE_HAS_FORMER : 0));
 	op_buffer_add_varint(payload, image->mtime);
 	op_buffer_add_varint(payload, image->segment_count);
 	for (size_t i = 0; i < image->segment_count; i++) {
@@ -78,6 +80,8 @@ int op_encode_image(struct op_packer *packer, const struct op_image *image, stru
 		op_buffer_add_varint(payload, image->end);
 		op_add_id(payload, &image->owner);
 	}
+	if (has_former)
+		op_add_id(payload, &image->former);
 	return op_pack_chunk(packer,
 			     image->kind > OP_IMAGE_ANON ? OP_CHUNK_NEWER_IMAGE : OP_CHUNK_IMAGE,
 			     OP_CHUNK_REQUIRED, err, out);

@@ -24,7 +24,7 @@ int op_elf_read(const struct op_elf *elf, uint64_t offset, size_t len, struct op
 		return op_fail(err, ENODATA, "%s is cut short", elf->path);
 	if (elf->memory)
 		memcpy(ret, elf->memory + offset, len);
-	else if (op_read_at(elf->fd, ret, len, offset) < 0)
+	else if (op_read_at(elf->fd, ret, len, elf->start + offset) < 0)
 		return op_fail_errno(err, "cannot read %s", elf->path);
 	return 0;
 }
@@ -238,6 +238,13 @@ int op_elf_init_fd(struct op_elf *elf, int fd, const char *path, struct op_error
 	if (fstat(fd, &status) < 0)
 		return op_fail_errno(err, "cannot read %s", path);
 	elf->size = (uint64_t)status.st_size;
+	return read_headers(elf, err);
+}
+
+int op_elf_init_part(struct op_elf *elf, int fd, uint64_t start, uint64_t size, const char *path,
+		     struct op_error *err)
+{
+	*elf = (struct op_elf){ .path = path, .fd = fd, .start = start, .size = size };
 	return read_headers(elf, err);
 }
 

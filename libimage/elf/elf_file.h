@@ -15,6 +15,8 @@ struct op_elf {
 	const char *path; /* borrowed, for messages */
 	int fd; /* borrowed; unused when there is `memory` */
 	uint8_t *memory; /* owned */
+	uint64_t
+		start; /* the offset in `fd` at which the ELF file begins, as it may inside a zip */
 	uint64_t size;
 	bool is_64, big_endian;
 	GElf_Ehdr header;
@@ -26,10 +28,12 @@ struct op_elf {
 };
 
 /*
- * Both init functions fail with ENOEXEC if the data is not ELF. Call op_elf_deinit() whatever the
+ * The init functions fail with ENOEXEC if the data is not ELF. Call op_elf_deinit() whatever the
  * result.
  */
 int op_elf_init_fd(struct op_elf *elf, int fd, const char *path, struct op_error *err);
+int op_elf_init_part(struct op_elf *elf, int fd, uint64_t start, uint64_t size, const char *path,
+		     struct op_error *err);
 /** Takes over @memory, which came from malloc(). */
 int op_elf_init_memory(struct op_elf *elf, void *memory, size_t len, const char *path,
 		       struct op_error *err);

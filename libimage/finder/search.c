@@ -4,9 +4,12 @@
  * up against the wanted image.
  */
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "libimage/debug_file.h"
+#include "libimage/elf/zip.h"
 #include "libimage/finder/places.h"
 #include "libimage/internal.h"
 #include "libimage/root.h"
@@ -84,8 +87,10 @@ static int use_binary(struct search *s, struct op_binary **candidate, bool debug
 		if (!binary->image.segments)
 			return op_fail_memory(s->err);
 	}
-	if (!s->wanted->foreign)
+	if (!s->wanted->foreign) {
 		binary->image.id = image->id;
+		binary->image.former = image->former;
+	}
 	OP_TRY(set_result(s, binary, OP_FIND_FOUND));
 	binary->suppliers = &s->finder->suppliers;
 	binary->kernel_keys_from_text = s->wanted->foreign;
@@ -126,15 +131,13 @@ static int try_open_file(struct search *s, int *fd, const char *path, const char
 		return 0;
 	binary->outside_root = outside_root;
 
-	const bool same_build = op_id_same_build(&binary->image.id, &image->id);
-	/* A copy whose code was moved still has the right names and lines for each address. */
-	const bool debug_only = op_elf_is_debug_only(&binary->elf) ||
-				(same_build && !op_binary_is_image(binary, image));
+	const enum op_fit fit = op_binary_fit(binary, image);
+	const bool debug_only = fit == OP_FIT_ADDRESSES || op_elf_is_debug_only(&binary->elf);
 
 	if (debug_only &&
 	    (s->found.binary || (keys_are_file_offsets(image) && !image->segment_count)))
 		return 0;
-	if (!s->wanted->foreign && !same_build)
+	if (!s->wanted->foreign && fit == OP_FIT_NONE)
 		return s->found.status == OP_FIND_MISSING ?
 			       set_result(s, binary, OP_FIND_MISMATCH) :
 			       0;
@@ -145,6 +148,35 @@ static int try_open_file(struct search *s, int *fd, const char *path, const char
 		s->found.ambiguous = true;
 	}
 	return 0;
+}
+
+/*
+ * Try the member @name of the zip at @path. It is copied to memory, because the libraries that read
+ * DWARF, and oparchive, take whole files.
+ */
+static int try_zip_member(struct search *s, const char *path, const char *name, bool outside_root)
+{
+	char host_path[PATH_MAX], label[2 * PATH_MAX + sizeof(OP_ZIP_SEPARATOR)];
+	OP_AUTO_CLOSE int zip =
+		op_open_in_root(outside_root ? "" : s->finder->root, path, host_path);
+	struct op_zip_member member;
+
+	if (zip < 0 || is_finished(s) || !op_zip_member_named(zip, name, &member))
+		return 0;
+	OP_AUTO_CLOSE int copy = memfd_create("opsample-member", MFD_CLOEXEC);
+	off_t from = (off_t)member.offset;
+
+	snprintf(label, sizeof(label), "%s" OP_ZIP_SEPARATOR "%s", host_path, member.name);
+	for (uint64_t left = member.size; left;) {
+		const ssize_t done = copy < 0 ? -1 :
+						sendfile(copy, zip, &from,
+							 (size_t)OP_MIN(left, (uint64_t)INT_MAX));
+
+		if (done <= 0)
+			return done ? op_fail_errno(s->err, "cannot read %s", label) : 0;
+		left -= (uint64_t)done;
+	}
+	return try_open_file(s, &copy, label, label, true);
 }
 
 static int try_file(struct search *s, const char *path, bool outside_root)
@@ -182,6 +214,35 @@ static int look_at_paths(struct search *s)
 	for (size_t i = 0; !is_finished(s) && (path = path_at(s->wanted, i)); i++)
 		if (path[0] == '/')
 			OP_TRY(try_file(s, path, false));
+	return 0;
+}
+
+/* For a path ZIP!/MEMBER, look in the zip at that path and in those of its base name. */
+static int look_in_zip(struct search *s, const char *path)
+{
+	for (const char *at = path; (at = strstr(at, OP_ZIP_SEPARATOR)); at++) {
+		OP_AUTO_FREE char *zip = strndup(path, (size_t)(at - path));
+		const char *member = at + strlen(OP_ZIP_SEPARATOR);
+
+		if (!zip)
+			return op_fail_memory(s->err);
+		OP_TRY(try_zip_member(s, zip, member, false));
+		for (const struct op_indexed_file *file =
+			     op_file_index_find(&s->finder->index, op_base_name(zip), "");
+		     file; file = file->next)
+			OP_TRY(try_zip_member(s, file->path, member, true));
+	}
+	return 0;
+}
+
+static int look_in_zips(struct search *s)
+{
+	const char *path;
+
+	OP_TRY(ensure_index(s->finder, s->err));
+	for (size_t i = 0; (path = path_at(s->wanted, i)); i++)
+		if (path[0] == '/')
+			OP_TRY(look_in_zip(s, path));
 	return 0;
 }
 
@@ -267,9 +328,9 @@ static int look_for_orphaned_debug_file(struct search *s)
 
 static int try_supplier(struct search *s, enum op_supplier from, enum op_packed_role role)
 {
-	struct op_packed_key key = { s->wanted->image->id, role };
 	char path[PATH_MAX];
-	OP_AUTO_CLOSE int fd = op_suppliers_open(&s->finder->suppliers, from, &key, s->err, path);
+	OP_AUTO_CLOSE int fd = op_suppliers_open(&s->finder->suppliers, from, s->wanted->image,
+						 role, s->err, path);
 
 	if (fd < 0)
 		return fd == -ENOENT ? 0 : fd;
@@ -289,8 +350,8 @@ static int ask_suppliers(struct search *s)
 
 /* The steps of a search, with the cheapest first. */
 static int (*const sources[])(struct search *) = {
-	look_at_paths, look_in_image_paths, look_by_build_id, look_for_orphaned_debug_file,
-	ask_suppliers,
+	look_at_paths,	  look_in_image_paths,		look_in_zips,
+	look_by_build_id, look_for_orphaned_debug_file, ask_suppliers,
 };
 
 static bool can_have_file(const struct op_wanted_image *wanted)

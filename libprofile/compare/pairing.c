@@ -5,7 +5,7 @@ struct path {
 	struct op_image_ref image_ref; /* stands for every build at this path */
 	bool on_side[OP_SIDES];
 	struct path *moved_to; /* the same image in the new profile, at another path */
-	const struct op_id *build; /* the first that was seen there */
+	const struct op_image *build; /* the first that was seen there */
 	bool has_several_builds, lacks_ranges;
 };
 
@@ -27,9 +27,9 @@ static const char *stable_path(const struct op_image_ref *image_ref)
 										image_ref->path;
 }
 
-static void note_build(struct path *path, const struct op_id *build, bool lacks_ranges)
+static void note_build(struct path *path, const struct op_image *build, bool lacks_ranges)
 {
-	path->has_several_builds |= path->build && !op_id_equal(path->build, build);
+	path->has_several_builds |= path->build && !op_images_are_same(path->build, build);
 	path->build = path->build ?: build;
 	path->lacks_ranges |= lacks_ranges;
 }
@@ -47,7 +47,7 @@ static bool add_image_ref(struct op_pairing *pairing, const struct op_image_ref 
 	if (!image_ref->image)
 		return true;
 	path->image_ref.image = image_ref->image;
-	note_build(path, &image_ref->image->about.id, !image_ref->image->unnamed.spans.len);
+	note_build(path, &image_ref->image->about, !image_ref->image->unnamed.spans.len);
 	return true;
 }
 

@@ -19,8 +19,14 @@ bool op_image_may_have_file(const struct op_profile_image *image)
 int op_image_find(struct op_finder *finder, const struct op_profile_image *image,
 		  struct op_error *err, struct op_found_image *ret)
 {
+	struct op_image about = image->about;
+
+	if (image->marked_id.len) {
+		about.former = about.id;
+		about.id = image->marked_id;
+	}
 	struct op_wanted_image wanted = {
-		.image = &image->about,
+		.image = &about,
 		.paths = image->paths.items,
 		.path_count = image->paths.len,
 		.vmlinux = image->vmlinux,
@@ -35,6 +41,7 @@ void op_image_report_missing(struct op_profile_image *image, const struct op_fou
 			     const struct op_notices *notices)
 {
 	const struct op_id build = op_id_of_build(&image->about.id), *id = &build;
+	const struct op_id other = op_id_of_build(&found->id);
 	const char *path = image->image_ref->path;
 	const char *kind = id->kind == OP_ID_BUILD_ID ? "build-id" : "identity";
 	const char *advice = "Point --root or --image-path at that build.";
@@ -61,9 +68,14 @@ void op_image_report_missing(struct op_profile_image *image, const struct op_fou
 		op_notify(notices, hint, "%s could not be found", path);
 	else if (id->kind == OP_ID_SYNTHETIC)
 		op_notify(notices, hint, "%s could not be identified when it was profiled", path);
+	else if (found->status == OP_FIND_MISMATCH && op_id_same_build(id, &found->id))
+		op_notify(
+			notices, hint,
+			"%s is not the build that was profiled (it has other code under the same %s, %s)",
+			found->path, kind, op_id_text(id).text);
 	else if (found->status == OP_FIND_MISMATCH)
 		op_notify(notices, hint, "%s is not the build that was profiled (%s %s, found %s)",
-			  found->path, kind, op_id_text(id).text, op_id_text(&found->id).text);
+			  found->path, kind, op_id_text(id).text, op_id_text(&other).text);
 	else
 		op_notify(notices, hint, "%s could not be found (%s %s)", path, kind,
 			  op_id_text(id).text);

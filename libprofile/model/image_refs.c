@@ -5,10 +5,22 @@
  */
 #include "libprofile/model/loading.h"
 
+/* The identity under which @profile keeps the image @id. */
+static const struct op_id *kept_id(const struct op_profile *profile, const struct op_id *id)
+{
+	struct op_profile_image *const *alias =
+		op_dict_find(&profile->image_aliases, id, sizeof(*id));
+
+	return alias && *alias ? &(*alias)->about.id : id;
+}
+
 struct op_profile_image *op_profile_add_image(struct op_profile *profile, const struct op_id *id,
 					      const char *path)
 {
 	bool added;
+
+	id = kept_id(profile, id);
+
 	struct op_profile_image *image = op_dict_add(&profile->images, id, sizeof(*id), &added);
 
 	if (!image || !added)
@@ -19,11 +31,62 @@ struct op_profile_image *op_profile_add_image(struct op_profile *profile, const 
 	return image->about.name ? image : NULL;
 }
 
+/* The one image from @first on that is the same as @given. NULL if there is none, or several. */
+static struct op_profile_image *find_same(struct op_profile_image *first,
+					  const struct op_image *given)
+{
+	struct op_profile_image *found = NULL;
+
+	for (struct op_profile_image *image = first; image; image = image->next_of_build) {
+		if ((image->marked_id.len && !op_id_equal(&image->marked_id, &given->id)) ||
+		    !op_images_are_same(&image->about, given))
+			continue;
+		if (found)
+			return NULL;
+		found = image;
+	}
+	return found;
+}
+
+struct op_profile_image *op_profile_add_described(struct op_profile *profile,
+						  const struct op_image *given)
+{
+	const struct op_id unmarked = op_image_unmarked_id(given),
+			   build = op_id_of_build(&unmarked);
+	struct op_mark mark;
+
+	if (given->kind != OP_IMAGE_FILE ||
+	    op_dict_find(&profile->images, &given->id, sizeof(given->id)))
+		return op_profile_add_image(profile, &given->id, given->name);
+	struct op_profile_image **last = op_dict_add(&profile->builds, &build, sizeof(build), NULL);
+	struct op_profile_image **alias =
+		op_dict_add(&profile->image_aliases, &given->id, sizeof(given->id), NULL);
+
+	if (!last || !alias)
+		return NULL;
+	/* A bare build-id may stand for other code in each input, so it is looked up every time. */
+	if (!*alias || !op_id_mark(&given->id, &mark))
+		*alias = find_same(*last, given);
+	if (*alias && op_id_mark(&given->id, &mark))
+		(*alias)->marked_id = given->id;
+	if (*alias)
+		return *alias;
+
+	struct op_profile_image *image = op_profile_add_image(profile, &given->id, given->name);
+
+	if (image) {
+		image->next_of_build = *last;
+		*last = image;
+	}
+	return image;
+}
+
 struct op_image_ref *op_profile_add_image_ref(struct op_profile *profile, const char *path,
 					      const struct op_id *id)
 {
 	unsigned char key[sizeof(path) + sizeof(*id)];
 
+	id = kept_id(profile, id);
 	path = op_dict_intern(&profile->strings, path);
 	if (!path)
 		return NULL;
@@ -96,6 +159,41 @@ static void choose_busiest_paths(struct op_profile *profile)
 	}
 }
 
+/* The images that were seen with one build-id. */
+struct build_images {
+	const struct op_id *first;
+	bool several;
+};
+
+static struct build_images *images_of_build(struct op_dict *builds, const struct op_id *id)
+{
+	const struct op_id build = op_id_of_build(id);
+
+	return op_dict_add(builds, &build, sizeof(build), NULL);
+}
+
+static bool mark_shared_build_ids(struct op_profile *profile)
+{
+	OP_AUTO(op_dict_deinit) struct op_dict builds = { .value_size =
+								  sizeof(struct build_images) };
+
+	for (size_t i = 0; i < op_dict_len(&profile->image_refs); i++) {
+		const struct op_image_ref *image_ref = op_dict_at(&profile->image_refs, i);
+		struct build_images *images = images_of_build(&builds, &image_ref->id);
+
+		if (!images)
+			return false;
+		images->first = images->first ?: &image_ref->id;
+		images->several |= !op_id_equal(images->first, &image_ref->id);
+	}
+	for (size_t i = 0; i < op_dict_len(&profile->image_refs); i++) {
+		struct op_image_ref *image_ref = op_dict_at(&profile->image_refs, i);
+
+		image_ref->shares_build_id = images_of_build(&builds, &image_ref->id)->several;
+	}
+	return true;
+}
+
 int op_profile_choose_paths(struct op_profile *profile, struct op_error *err)
 {
 	OP_AUTO(op_dict_deinit) struct op_dict paths = { .value_size = sizeof(struct path_builds) };
@@ -121,7 +219,7 @@ int op_profile_choose_paths(struct op_profile *profile, struct op_error *err)
 			key->app = known->first;
 		key->charged = nested ? key->app : key->image_ref;
 	}
-	return 0;
+	return mark_shared_build_ids(profile) ? 0 : op_fail_memory(err);
 }
 
 int op_profile_mark_collisions(struct op_profile *profile, struct op_error *err)

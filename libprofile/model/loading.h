@@ -20,7 +20,13 @@ int op_loading_take_block(struct op_sink *sink, const struct op_block *block, st
 /** Return the event that @run calls @key, or NULL if it has none that was selected. */
 struct op_profile_event *op_run_find_event(const struct op_profile_run *run, const char *key);
 
-/* These three find an entry or else create it. They return NULL when memory runs out. */
+/*
+ * These four find an entry or else create it. They return NULL when memory runs out. The first
+ * takes a description, and joins an image that has a mark to the same one recorded without. From
+ * then on, the others accept either identity.
+ */
+struct op_profile_image *op_profile_add_described(struct op_profile *profile,
+						  const struct op_image *given);
 struct op_profile_image *op_profile_add_image(struct op_profile *profile, const struct op_id *id,
 					      const char *path);
 struct op_image_ref *op_profile_add_image_ref(struct op_profile *profile, const char *path,

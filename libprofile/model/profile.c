@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#include "libutil/cursor.h"
+#include "libutil/text.h"
+
 void op_profile_destroy(struct op_profile *profile)
 {
 	if (!profile)
@@ -32,6 +35,8 @@ void op_profile_destroy(struct op_profile *profile)
 	op_array_deinit(&profile->recorded_events);
 	op_dict_deinit(&profile->runs);
 	op_dict_deinit(&profile->images);
+	op_dict_deinit(&profile->builds);
+	op_dict_deinit(&profile->image_aliases);
 	op_dict_deinit(&profile->frames);
 	op_dict_deinit(&profile->strings);
 	op_dict_deinit(&profile->event_table);
@@ -84,6 +89,30 @@ bool op_profile_idle_percent(const struct op_profile *profile, double *ret)
 		return false;
 	*ret = 100.0 * (double)time->idle_ns / ((double)time->busy_ns + (double)time->idle_ns);
 	return true;
+}
+
+struct op_id_text op_image_ref_tag(const struct op_image_ref *image_ref)
+{
+	struct op_id_text tag;
+	struct op_mark mark;
+	uint8_t bytes[4];
+
+	memcpy(bytes, image_ref->id.bytes, sizeof(bytes));
+	if (image_ref->shares_build_id && op_id_mark(&image_ref->id, &mark))
+		op_store_le(bytes, mark.content ^ ((uint32_t)mark.addresses << 16 | mark.offsets),
+			    sizeof(bytes));
+	op_format_hex(bytes, OP_MIN((size_t)image_ref->id.len, sizeof(bytes)), tag.text);
+	return tag;
+}
+
+struct op_id op_image_ref_shown_id(const struct op_image_ref *image_ref)
+{
+	const bool was_moved =
+		image_ref->image && image_ref->image->about.former.kind == OP_ID_MOVED;
+
+	if (image_ref->id.kind != OP_ID_MARKED || image_ref->shares_build_id || was_moved)
+		return image_ref->id;
+	return op_id_of_build(&image_ref->id);
 }
 
 const struct op_function *op_image_function(const struct op_profile_image *image, uint64_t key)

@@ -65,6 +65,12 @@ struct op_profile_event {
 
 struct op_profile_image {
 	struct op_image about;
+	/*
+	 * An image recorded both with a mark and without has the first identity in `about`, and the
+	 * one with the mark here. Otherwise this is empty.
+	 */
+	struct op_id marked_id;
+	struct op_profile_image *next_of_build; /* another with the same build-id */
 	bool described; /* false if damage lost its record; `about` is then a guess */
 	bool foreign;
 	const char *vmlinux; /* the kernel's file, if its run named one */
@@ -90,8 +96,14 @@ struct op_image_ref {
 	/* This is NULL for a program that has no samples in its own executable. */
 	struct op_profile_image *image;
 	bool collides; /* the profile shows another build at this path too */
+	bool shares_build_id; /* with other code in the profile */
 	uint64_t samples; /* the samples that hit this build at this path */
 };
+
+/** The identity to show for @image_ref: its plain build-id, if that is enough. */
+struct op_id op_image_ref_shown_id(const struct op_image_ref *image_ref);
+/** Eight hex digits that tell @image_ref from other builds of the same name. */
+struct op_id_text op_image_ref_tag(const struct op_image_ref *image_ref);
 
 enum op_stack_state { OP_STACK_NONE, OP_STACK_WHOLE, OP_STACK_CUT };
 
@@ -155,6 +167,8 @@ struct op_profile {
 	OP_ARRAY(struct op_bucket *) buckets; /* by class */
 	struct op_dict runs; /* of struct op_profile_run */
 	struct op_dict images; /* of struct op_profile_image */
+	/* These point into `images`: to the last image of each build-id, and by second ids. */
+	struct op_dict builds, image_aliases;
 	struct op_dict frames; /* of struct op_frame */
 
 	struct op_accounting accounting; /* summed over all events */

@@ -91,7 +91,7 @@ static int find_bucket(const struct series_reader *reader, const struct op_id *i
 						 .app = key.app->path,
 						 .app_id = &key.app->id,
 						 .path = path,
-						 .id = id,
+						 .id = &image->about.id,
 						 .kind = image->about.kind };
 	enum op_image_role role = op_image_role(&origin);
 	bool itself = role == OP_ROLE_PROGRAM, dependent = role == OP_ROLE_DEPENDENT;

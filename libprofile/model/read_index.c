@@ -209,7 +209,7 @@ static int take_window(struct op_sink *sink, const struct op_window *window, str
 static int take_image(struct op_sink *sink, const struct op_image *given, struct op_error *err)
 {
 	struct op_profile *profile = loading_of(sink)->profile;
-	struct op_profile_image *image = op_profile_add_image(profile, &given->id, given->name);
+	struct op_profile_image *image = op_profile_add_described(profile, given);
 
 	if (!image)
 		return op_fail_memory(err);
@@ -217,7 +217,11 @@ static int take_image(struct op_sink *sink, const struct op_image *given, struct
 		return 0;
 	image->described = true;
 	image->foreign |= given->mtime != 0;
+
+	const struct op_id kept = image->about.id;
+
 	image->about = *given;
+	image->about.id = kept;
 	if (given->segment_count)
 		image->about.segments =
 			op_arena_copy(&profile->arena, given->segments,

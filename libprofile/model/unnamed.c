@@ -28,7 +28,7 @@ static bool label_image(struct op_profile *profile, struct op_profile_image *ima
 		label.len = 0;
 		op_buffer_printf(&label, "%s", op_base_name(image->image_ref->path));
 		if (with_build)
-			op_buffer_printf(&label, "@%.8s", op_id_text(&image->about.id).text);
+			op_buffer_printf(&label, "@%s", op_image_ref_tag(image->image_ref).text);
 		op_buffer_printf(&label, "+0x%" PRIx64,
 				 op_image_address(&image->about, function->start));
 		function->unnamed = true;

@@ -217,10 +217,12 @@ static int save_names(struct firmware *f, struct op_error *err)
 static void identify_run(struct firmware *f)
 {
 	const struct op_pc_samples *samples = &f->samples;
+	const struct op_id id = op_image_unmarked_id(op_binary_image(f->binary));
 	struct op_digest digest;
 
 	op_digest_init(&digest);
-	op_digest_add(&digest, &op_binary_image(f->binary)->id, sizeof(struct op_id));
+	/* Hash what earlier releases did, so that samples which they imported are recognised. */
+	op_digest_add(&digest, &id, offsetof(struct op_id, bytes) + OP_BUILD_ID_MAX);
 	op_digest_add_u64(&digest, samples->period_ns);
 	if (samples->has_source_digest) {
 		op_digest_add(&digest, samples->source_digest, sizeof(samples->source_digest));

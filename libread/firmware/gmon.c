@@ -3,12 +3,10 @@
 
 #include <inttypes.h>
 
-#include "libimage/symbols/lookup.h"
 #include "libimage/symbols/names.h"
 #include "libread/firmware/gmon_bins.h"
+#include "libread/firmware/gmon_fit.h"
 #include "libutil/text.h"
-
-enum { RANGE_ROUNDING = 4, PAGE = 4096 };
 
 struct gmon_reader {
 	struct op_gmon_file file;
@@ -30,47 +28,6 @@ static int fail_wrong_image(const struct gmon_reader *f, const char *cause)
 		f->code,
 		op_fail(f->err, EINVAL, "%s does not fit %s: %s", f->name, f->code->path, cause),
 		f->err);
-}
-
-static bool find_symbol(const struct gmon_reader *f, const char *name, struct op_symbol *ret)
-{
-	return op_binary_find_symbol(f->binary, "", name, NULL, ret) == 0;
-}
-
-static void subtract_load_bias(struct op_gmon_file *file, uint64_t bias)
-{
-	for (size_t i = 0; i < file->bins.len; i++) {
-		file->bins.items[i].start -= bias;
-		file->bins.items[i].end -= bias;
-	}
-	for (size_t i = 0; i < file->arcs.len; i++) {
-		file->arcs.items[i].from -= bias;
-		file->arcs.items[i].to -= bias;
-	}
-}
-
-/*
- * A gmon.out has no build-id, but glibc's histogram spans exactly __executable_start to etext.
- * Comparing that range with the image detects most wrong builds, and gives the load address of a
- * PIE whose addresses are absolute.
- */
-static int fit_glibc_range(struct gmon_reader *f)
-{
-	const struct op_gmon_file *file = &f->file;
-	struct op_symbol start, end, hook;
-
-	if (!file->tagged || file->histogram_count != 1 ||
-	    !find_symbol(f, "__gmon_start__", &hook) ||
-	    !find_symbol(f, "__executable_start", &start) || !find_symbol(f, "etext", &end))
-		return 0;
-	uint64_t bias = file->low - start.address;
-	bool same_size = file->high - bias - end.address < RANGE_ROUNDING;
-
-	if (!bias && !same_size)
-		return fail_wrong_image(f, "it comes from a build with another size of code");
-	if (same_size && !start.address && bias % PAGE == 0)
-		subtract_load_bias(&f->file, bias);
-	return 0;
 }
 
 /*
@@ -171,7 +128,11 @@ int op_gmon_read(const void *data, size_t len, const char *name, struct op_binar
 	if (!f.file.bins.len && !f.file.arcs.len)
 		return op_hint(err, op_fail(err, ENODATA, "%s has no samples and no calls", name),
 			       "Let the program run for longer, and check that its timer ticks.");
-	OP_TRY(fit_glibc_range(&f));
+
+	const char *misfit = op_gmon_fit_to_build(&f.file, binary);
+
+	if (misfit)
+		return fail_wrong_image(&f, misfit);
 	digest_source(&f.file, samples);
 	if (f.file.rate)
 		samples->period_ns = (OP_NS_PER_SECOND + f.file.rate / 2) / f.file.rate;

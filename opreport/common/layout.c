@@ -72,12 +72,8 @@ void add_class_name(struct op_buffer *text, const struct op_profile *profile,
 
 void print_object(struct report *report, const struct op_image_ref *object, const char *path)
 {
-	char digits[2 * OP_ID_MAX + 1];
-
 	op_escape_text(&report->out.text,
 		       report->options->long_filenames ? path : op_base_name(path));
-	if (!object->collides)
-		return;
-	op_format_hex(object->id.bytes, object->id.len, digits);
-	op_buffer_printf(&report->out.text, "@%.8s", digits);
+	if (object->collides)
+		op_buffer_printf(&report->out.text, "@%s", op_image_ref_tag(object).text);
 }

@@ -251,8 +251,11 @@ void json_begin_row(struct report *report, const struct op_class *class,
 	json_add_build_id(json, "app_build_id", &app->id);
 	op_json_string(json, "image", object->path);
 	json_add_build_id(json, "build_id", &object->id);
-	if (object->id.kind != OP_ID_BUILD_ID)
-		op_json_string(json, "identity", op_id_text(&object->id).text);
+
+	const struct op_id id = op_image_ref_shown_id(object);
+
+	if (id.kind != OP_ID_BUILD_ID)
+		op_json_string(json, "identity", op_id_text(&id).text);
 }
 
 static void add_row(struct report *report, const struct op_row *row, const struct op_cell *cell)

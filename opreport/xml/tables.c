@@ -150,7 +150,7 @@ static void open_image(struct code_source *source, struct op_finder *finder,
 	if (op_image_may_have_file(image) &&
 	    op_image_find(finder, image, NULL, &source->found) == 0 &&
 	    source->found.status == OP_FIND_FOUND && !source->found.debug_only)
-		source->fd = open(source->found.path, O_RDONLY | O_CLOEXEC);
+		source->fd = fcntl(op_binary_fd(source->found.binary, false), F_DUPFD_CLOEXEC, 0);
 }
 
 /* Read the machine code of @function, or return NULL. The bytes are valid until the next call. */

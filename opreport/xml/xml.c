@@ -165,9 +165,11 @@ static void print_counts(struct tree *tree, struct leaf_range range, enum level 
 
 static void finish_tag(struct op_buffer *text, const struct op_image_ref *image_ref)
 {
+	const struct op_id id = op_image_ref_shown_id(image_ref);
+
 	xml_attribute(text, "name", image_ref->path);
 	if (image_ref->collides)
-		xml_attribute(text, "identity", op_id_text(&image_ref->id).text);
+		xml_attribute(text, "identity", op_id_text(&id).text);
 	op_buffer_printf(text, ">\n");
 }
 

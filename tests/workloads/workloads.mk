@@ -26,13 +26,14 @@ ALL = split shift short dlswap memfd vdso jit mainexit periodic fixed
 ALL += one_a one_b one_a_static one_b_static liba.so libb.so libnop.so plt plt_ibt
 ALL += chain_fp chain_nofp chain_debug_frame chain_vast chain_vast_no_id regions handler naps maze maze_fp
 ALL += touch touch_nopie touch_debuglink libtouch.so
+ALL += twin_a twin_b twin_a_pg twin_b_pg twin_relocs huge_text zipped libzipped_a.so libzipped_b.so
 ALL += spaces filter libregions.so
 ALL += counted counted_nopie counted_static counted_debuglink libcounted.so
 ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split_minidebug
 ALL += chain_debuglink roomy roomy_fp
 EXTRA = split_lld split_lld_huge split_lld_debuglink plt_lld split_i386 vdso_i386 chain_i386 handler_i386
-EXTRA += leaves load stallfs
 EXTRA += no_rules no_rules_fp chain_bolt handler_musl switches switches_stripped leaves_386
+EXTRA += twin_a_fentry leaves load stallfs
 
 all: $(ALL)
 extra: all $(EXTRA)
@@ -48,6 +49,15 @@ extra: all $(EXTRA)
 one_a one_b: one_%: one.c ; $(COMPILE) -DNAME=work_$*
 one_a_static one_b_static: one_%_static: one.c ; $(COMPILE) -DNAME=work_$* -static
 liba.so libb.so: lib%.so: one.c ; $(COMPILE) -DNAME=work_$* -DLIB -shared -fPIC
+
+TWIN = $(COMPILE) -fno-toplevel-reorder -fno-reorder-functions -Wl,--build-id=0x7b$(FIXED_ID_TAIL)
+twin_a twin_a_pg: twins.c ; $(TWIN) $(if $(findstring _pg,$@),-pg)
+twin_b twin_b_pg: twins.c ; $(TWIN) $(if $(findstring _pg,$@),-pg) -DNAME=work_b -DWORK_COMES_LAST
+twin_a_fentry: twins.c ; $(TWIN) -pg -mfentry
+twin_relocs: twins.c ; $(TWIN) -no-pie -Wl,--emit-relocs
+
+libzipped_a.so libzipped_b.so: libzipped_%.so: zipped.c
+	$(COMPILE) -DLIB -DNAME=work_$* -shared -fPIC -nostdlib -Wl,-e,enter,-z,separate-code
 
 libnop.so: plt.c ; $(COMPILE) -DLIB -shared -fPIC
 plt: plt.c libnop.so ; $(COMPILE) $(WITH_LIBNOP)

@@ -54,7 +54,10 @@ class Payload:
         return range(self.varint())
 
     def identity(self):
-        return {1: "", 2: "c:", 3: "s:", 4: "m:"}[self.fixed(1)] + self.take(self.fixed(1)).hex()
+        kind, digits = self.fixed(1), self.take(self.fixed(1)).hex()
+        if kind == 5:
+            return f"{digits[:-16]}-{digits[-16:]}"
+        return {1: "", 2: "c:", 3: "s:", 4: "m:"}[kind] + digits
 
     def flushes(self):
         run, first = self.take(16).hex(), self.varint()
@@ -102,8 +105,12 @@ def window(p):
 
 def image(p):
     identity, kind = p.identity(), p.fixed(1)
-    line = ["image", identity, kind, p.text(), p.fixed(2), p.fixed(1), p.varint() & 1, p.varint()]
+    line = ["image", identity, kind, p.text(), p.fixed(2), p.fixed(1)]
+    flags = p.varint()
+    line += [flags & 1, p.varint()]
     line += [p.varint() for _ in range(3 * p.varint())]
+    if kind == 1 and flags & 2:
+        p.identity()
     yield line + ([p.varint(), p.varint(), p.identity()] if kind == 6 else [])
 
 

@@ -5,6 +5,10 @@ UNIT_TESTS += tests/unit/image/test_finder
 tests_unit_image_test_finder_SOURCES = tests/unit/image/test_finder.c
 tests_unit_image_test_finder_LDADD = $(LINK_IMAGE) $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/unit/image/test_identity
+tests_unit_image_test_identity_SOURCES = tests/unit/image/test_identity.c
+tests_unit_image_test_identity_LDADD = $(LINK_IMAGE) $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/image/test_plt
 tests_unit_image_test_plt_SOURCES = tests/unit/image/test_plt.c
 tests_unit_image_test_plt_LDADD = $(LINK_IMAGE) $(CMOCKA_LIBS)

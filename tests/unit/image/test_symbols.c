@@ -183,7 +183,7 @@ TEST(debug_files_are_found_by_build_id_under_the_root)
 	      "objcopy --only-keep-debug full.so root/real && ln -s /real $d/cdef0123456789.debug");
 	AUTO_BINARY *binary = open_binary("stripped.so");
 
-	assert_string_equal(op_id_text(&op_binary_image(binary)->id).text, "abcdef0123456789");
+	assert_memory_equal(op_id_text(&op_binary_image(binary)->id).text, "abcdef0123456789-", 17);
 	assert_string_equal(op_binary_debug_path(binary, "root"), "root/real");
 	assert_string_equal(name_of(binary, OP_IMAGE_FILE, "root", key_of("full.so", "inner")),
 			    "inner");
@@ -201,7 +201,7 @@ TEST(mini_debug_info_adds_to_the_exports)
 	assert_string_equal(name_in_file("mini.so", "", key_of("full.so", "shown")), "shown");
 }
 
-TEST(content_identity_is_the_size_and_the_code)
+TEST(former_content_identity_is_the_size_and_the_code)
 {
 	link_layout("cc", "-static -Wl,--build-id=none,-z,separate-code");
 	OP_AUTO(op_buffer_deinit) struct op_buffer file = read_whole("layout");
@@ -216,8 +216,8 @@ TEST(content_identity_is_the_size_and_the_code)
 	op_digest_add_u64(&digest, file.len);
 	op_digest_add(&digest, file.data + code->offset, (size_t)code->size);
 	op_digest_finish(&digest, bytes);
-	assert_int_equal(image->id.kind, OP_ID_CONTENT);
-	assert_memory_equal(image->id.bytes, bytes, sizeof(bytes));
+	assert_int_equal(image->former.kind, OP_ID_CONTENT);
+	assert_memory_equal(image->former.bytes, bytes, sizeof(bytes));
 }
 
 TEST(programs_are_told_from_libraries)
@@ -305,7 +305,7 @@ int main(void)
 		cmocka_unit_test(debug_links_are_followed_only_to_the_same_build),
 		cmocka_unit_test(debug_files_are_found_by_build_id_under_the_root),
 		cmocka_unit_test(mini_debug_info_adds_to_the_exports),
-		cmocka_unit_test(content_identity_is_the_size_and_the_code),
+		cmocka_unit_test(former_content_identity_is_the_size_and_the_code),
 		cmocka_unit_test(programs_are_told_from_libraries),
 		cmocka_unit_test(a_file_that_shrinks_is_an_error),
 		cmocka_unit_test(damaged_files_give_only_names_that_cover_a_key),

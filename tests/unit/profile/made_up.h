@@ -28,11 +28,20 @@ struct made_up {
 	uint64_t expired, dropped; /* in the first window */
 	const struct op_name *names; /* of every image */
 	size_t name_count;
+	uint32_t code; /* if not 0, the files' identities have a mark with this content */
+	uint64_t code_size; /* if not 0, they have a segment of this size */
 };
 
 static inline struct op_id build_id(char build)
 {
 	return op_id_make(OP_ID_BUILD_ID, &build, 1);
+}
+
+static inline struct op_id id_in(const struct made_up *data, char build)
+{
+	const struct op_id id = build_id(build);
+
+	return data->code ? op_id_marked(&id, (struct op_mark){ .content = data->code }) : id;
 }
 
 static inline int made_up_index(struct op_input *input, struct op_sink *sink, struct op_error *err)
@@ -71,21 +80,24 @@ static inline int made_up_index(struct op_input *input, struct op_sink *sink, st
 static inline int put_image(const struct made_up *data, char build, const char *path,
 			    struct op_sink *sink, struct op_error *err)
 {
-	struct op_image image = { .id = build_id(build),
+	const struct op_segment segment = { .size = data->code_size };
+	struct op_image image = { .id = id_in(data, build),
 				  .kind = build == 'K' ? OP_IMAGE_KERNEL :
 					  build == 'J' ? OP_IMAGE_ANON :
 							 OP_IMAGE_FILE,
-				  .name = path };
+				  .name = path,
+				  .segments = &segment,
+				  .segment_count = data->code_size != 0 };
 	struct op_names names = { image.id, data->names, data->name_count };
 
 	OP_TRY(op_sink_put(sink, image, &image, err));
 	return data->names ? op_sink_put(sink, names, &names, err) : 0;
 }
 
-static inline int put_sample(const struct sample *sample, struct op_range range,
-			     struct op_sink *sink, struct op_error *err)
+static inline int put_sample(const struct made_up *data, const struct sample *sample,
+			     struct op_range range, struct op_sink *sink, struct op_error *err)
 {
-	struct op_id app = build_id(sample->app_build), image = build_id(sample->build);
+	struct op_id app = id_in(data, sample->app_build), image = id_in(data, sample->build);
 	struct op_id_text app_text = op_id_text(&app);
 	struct op_label labels[] = {
 		{ OP_LABEL_APP, sample->app },
@@ -122,7 +134,8 @@ static inline int made_up_data(struct op_input *input, struct op_sink *sink, str
 		if (sample->caller)
 			OP_TRY(put_image(data, sample->app_build, sample->app, sink, err));
 		OP_TRY(put_image(data, sample->build, sample->path, sink, err));
-		OP_TRY(put_sample(sample, (struct op_range){ { { data->run } }, i, i }, sink, err));
+		OP_TRY(put_sample(data, sample, (struct op_range){ { { data->run } }, i, i }, sink,
+				  err));
 	}
 	return 0;
 }

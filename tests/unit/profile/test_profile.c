@@ -127,6 +127,40 @@ static const char *rows(enum op_grouping grouping, bool recorded_apps, double th
 #define assert_summary(text) assert_string_equal(rows(OP_BY_APPLICATION, false, 0), text)
 #define assert_symbols(text) assert_string_equal(rows(OP_BY_FUNCTION, false, 0), text)
 
+/* Load three recordings of one build-id, each with its mark or 0, and its size of code. */
+static void load_builds(const uint32_t builds[3][2])
+{
+	static const struct sample samples[] = { { SERVER, .key = 1, .count = 10 } };
+	struct made_up data[3];
+	struct op_input *inputs[3];
+
+	for (uint8_t i = 0; i < 3; i++) {
+		data[i] = MADE_UP(samples);
+		data[i].run = i;
+		data[i].code = builds[i][0];
+		data[i].code_size = builds[i][1];
+		inputs[i] = &data[i].input;
+	}
+	load_inputs(inputs, 3, NULL);
+}
+
+TEST(test_an_image_without_a_mark_joins_the_one_with_its_segments)
+{
+	const char *two = "/bin/server@ 20 (/bin/server@ 20); /bin/server@ 10 (/bin/server@ 10); ";
+
+	load_builds((const uint32_t[][2]){ { 0, 64 }, { 1, 64 }, { 0, 64 } });
+	assert_summary("/bin/server 30 (/bin/server 30); ");
+	load_builds((const uint32_t[][2]){ { 1, 64 }, { 0, 64 }, { 0, 0 } });
+	assert_summary("/bin/server 30 (/bin/server 30); ");
+	load_builds((const uint32_t[][2]){ { 0, 64 }, { 1, 64 }, { 2, 64 } });
+	assert_summary(two);
+	load_builds((const uint32_t[][2]){ { 1, 64 }, { 0, 64 }, { 0, 80 } });
+	assert_summary(two);
+	/* Either of two images could be meant, so neither is chosen. */
+	load_builds((const uint32_t[][2]){ { 1, 64 }, { 2, 64 }, { 0, 64 } });
+	assert_int_equal(op_dict_len(&fixture.profile->images), 3);
+}
+
 TEST(test_the_run_says_how_images_nest)
 {
 	struct made_up data = MADE_UP(mixed);
@@ -374,6 +408,7 @@ TEST(test_an_empty_result_says_why)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		CASE(test_an_image_without_a_mark_joins_the_one_with_its_segments),
 		CASE(test_the_run_says_how_images_nest),
 		CASE(test_filters_change_the_total_and_are_accounted_for),
 		CASE(test_samples_outside_every_symbol_keep_a_row),
