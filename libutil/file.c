@@ -68,11 +68,11 @@ int op_write_all(int fd, const void *data, size_t len)
 	return 0;
 }
 
-int op_copy_range(int from, int to, uint64_t offset, uint64_t len)
+int op_copy_range(int from, uint64_t offset, int to, uint64_t to_offset, uint64_t len)
 {
 	char piece[32768];
 
-	if (lseek(to, (off_t)offset, SEEK_SET) < 0)
+	if (lseek(to, (off_t)to_offset, SEEK_SET) < 0)
 		return -1;
 	for (uint64_t done = 0; done < len; done += sizeof(piece)) {
 		const size_t step = (size_t)OP_MIN(len - done, sizeof(piece));

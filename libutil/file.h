@@ -16,8 +16,8 @@ int op_open_regular(int dir, const char *path, int flags);
 int op_read_at(int fd, void *data, size_t len, uint64_t offset);
 int op_write_all(int fd, const void *data, size_t len);
 
-/** Copy @len bytes at @offset in @from to the same offset in @to. Returns -1 with errno set. */
-int op_copy_range(int from, int to, uint64_t offset, uint64_t len);
+/** Copy @len bytes at @offset in @from to @to_offset in @to. Returns -1 with errno set. */
+int op_copy_range(int from, uint64_t offset, int to, uint64_t to_offset, uint64_t len);
 
 /** Is @name in @dir still the file that is open as @fd? @flags are those of fstatat(). */
 bool op_is_same_file(int fd, int dir, const char *name, int flags);

@@ -27,9 +27,26 @@ static int queue_change(struct op_change_sink *sink, const struct op_change *cha
 	return 0;
 }
 
+/* A copy of a file's code is queued as a mapping of that file, over the memory that holds it. */
+static int queue_with_original(struct op_change_sink *sink, const struct op_change *change,
+			       struct op_error *err)
+{
+	struct op_order *order = OP_CONTAINER_OF(sink, struct op_order, sink);
+	char path[PATH_MAX];
+	struct op_map map;
+
+	OP_TRY(queue_change(sink, change, err));
+	if (!order->copied_code || !op_copied_code_find(order->copied_code, change, path, &map))
+		return 0;
+	struct op_change original = *change;
+
+	original.map = map;
+	return queue_change(sink, &original, err);
+}
+
 void op_order_init(struct op_order *order, struct op_collector *collector)
 {
-	*order = (struct op_order){ .sink.put = queue_change, .collector = collector };
+	*order = (struct op_order){ .sink.put = queue_with_original, .collector = collector };
 	order->sink.queues_changes = true;
 	order->sink.wants_data_maps = op_collector_wants_data_maps(collector);
 }

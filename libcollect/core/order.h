@@ -7,6 +7,7 @@
 #pragma once
 
 #include "libcollect/core/collector.h"
+#include "libcollect/maps/copied_code.h"
 
 struct op_queued_change {
 	struct op_change change; /* without its path */
@@ -17,6 +18,7 @@ struct op_queued_change {
 struct op_order {
 	struct op_change_sink sink; /* resolves a change at once, and queues it */
 	struct op_collector *collector;
+	struct op_copied_code *copied_code; /* borrowed; NULL if no process's memory may be read */
 	OP_ARRAY(struct op_queued_change) queue;
 	size_t applied; /* during op_order_run(), how many queued changes have been applied */
 	uint64_t arrivals;

@@ -94,7 +94,7 @@ static void update_copy(struct op_message *request, struct op_message *answer)
 		done = ftruncate(copy, options.size_when_too_large) == 0;
 	else
 		done = (only_grew || ftruncate(copy, 0) == 0) &&
-		       op_copy_range(file, copy, (uint64_t)kept,
+		       op_copy_range(file, (uint64_t)kept, copy, (uint64_t)kept,
 				     (uint64_t)OP_MAX(theirs.st_size - kept, 0)) == 0;
 	done = done && futimens(copy, (struct timespec[]){ theirs.st_atim, theirs.st_mtim }) == 0;
 	op_message_add(answer, done);

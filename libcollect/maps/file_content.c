@@ -33,9 +33,14 @@ static struct op_binary *read_image(const struct op_file *file, int fd)
 				   file->status.st_size > OP_LARGE_FILE_BYTES &&
 				   op_file_is_unchanged(file, &file->status);
 
-	if (op_binary_open_known(fd, file->image_path->path, skips_hashing ? &image->id : NULL,
-				 NULL, &binary) < 0 ||
-	    !op_binary_is_image(binary, image))
+	const char *path = file->image_path->path;
+	const int result = file->member_size ?
+				   op_binary_open_part(fd, file->member_start, file->member_size,
+						       path, NULL, &binary) :
+				   op_binary_open_known(fd, path, skips_hashing ? &image->id : NULL,
+							NULL, &binary);
+
+	if (result < 0 || !op_binary_is_image(binary, image))
 		return NULL;
 	return OP_TAKE(binary);
 }
@@ -73,7 +78,7 @@ bool op_file_holds_image(struct op_file *file)
 bool op_file_read_part(struct op_file *file, void *data, size_t len, uint64_t offset)
 {
 	return !file->is_overwritten && op_file_holds_image(file) &&
-	       op_read_at(file->fd, data, len, offset) == 0 &&
+	       op_read_at(file->fd, data, len, file->member_start + offset) == 0 &&
 	       op_file_is_unchanged(file, &file->status);
 }
 

@@ -106,6 +106,21 @@ static struct op_file *tell_apart(const struct op_files *files, struct op_file *
 	return NULL;
 }
 
+/* The open library of the zip @zip that @map maps, or NULL. */
+static struct op_file *find_member(const struct op_files *files, const struct op_file *zip,
+				   const struct op_map *map)
+{
+	for (size_t i = files->all.len; i-- > 0;) {
+		struct op_file *file = files->all.items[i];
+
+		if (file->status.st_dev == zip->status.st_dev &&
+		    file->status.st_ino == zip->status.st_ino &&
+		    map->offset - file->member_start < file->member_size)
+			return file;
+	}
+	return NULL;
+}
+
 static struct op_file *find_open(const struct op_files *files, const struct op_change *change,
 				 const char *path)
 {
@@ -120,6 +135,8 @@ static struct op_file *find_open(const struct op_files *files, const struct op_c
 		return op_id_same_build(&map->id, &file->image_path->image->info.id) ? file : NULL;
 	if (shares_numbers(file))
 		file = tell_apart(files, file, change);
+	if (file && file->member_size)
+		file = find_member(files, file, map);
 	if (!file || (!map->fd && change->time < file->checked))
 		return file;
 	const uint64_t now = (uint64_t)op_record_clock();
@@ -229,6 +246,8 @@ static void adopt(struct op_file *file, struct op_found_file *found)
 	file->fd = op_take_fd(&found->fd);
 	file->is_remote = op_is_handle(file->fd);
 	file->status = found->status;
+	file->member_start = found->member.offset;
+	file->member_size = found->member.size;
 	file->written = found->status.st_mtim;
 	file->is_elf = found->binary != NULL;
 	file->is_program = found->is_program;
@@ -276,6 +295,17 @@ static struct op_live_image *image_of(struct op_images *images, struct op_binary
 	return op_images_add(images, op_binary_image(binary));
 }
 
+static struct op_image_path *add_member_image(struct op_images *images, const char *zip,
+					      const struct op_found_file *found)
+{
+	struct op_image info = *op_binary_image(found->binary);
+	char path[2 * PATH_MAX + sizeof(OP_ZIP_SEPARATOR)];
+
+	snprintf(path, sizeof(path), "%s" OP_ZIP_SEPARATOR "%s", zip, found->member.name);
+	info.name = path;
+	return op_images_add_path(images, op_images_add(images, &info), path);
+}
+
 static struct op_mapped_image open_new(struct op_files *files, struct op_images *images,
 				       const struct op_change *change, const char *path)
 {
@@ -286,9 +316,18 @@ static struct op_mapped_image open_new(struct op_files *files, struct op_images 
 	files->sought++;
 	if (late)
 		return add_late_file(files, images, change, path, late);
-	mapped.image_path =
-		found.binary ? op_images_add_path(images, image_of(images, found.binary), path) :
-			       nameless_image(images, &change->map, path);
+	/* Only an open file tells its mappings where in the zip their library starts. */
+	if (found.member.size && found.fd >= 0 && !may_keep(files, found.fd)) {
+		files->not_kept++;
+		op_found_file_deinit(&found);
+	}
+	if (!found.binary)
+		mapped.image_path = nameless_image(images, &change->map, path);
+	else if (found.member.size)
+		mapped.image_path = add_member_image(images, path, &found);
+	else
+		mapped.image_path =
+			op_images_add_path(images, image_of(images, found.binary), path);
 	if (!mapped.image_path || found.fd < 0)
 		return mapped;
 	if (!may_keep(files, found.fd)) {
@@ -334,6 +373,9 @@ static void take_late_file(struct op_files *files, struct op_images *images, str
 
 	op_found_file_take(op_job_answer(file->find_job), file->image_path->path, &found);
 	op_job_end(&file->find_job);
+	/* The keys that have been counted are offsets in the zip, and not in its library. */
+	if (found.member.size)
+		op_found_file_deinit(&found);
 	if (found.binary && !set_late_image(images, file, image_of(images, found.binary)))
 		op_found_file_deinit(&found);
 	if (found.fd >= 0 && !may_keep(files, found.fd)) {
@@ -389,6 +431,8 @@ int op_files_resolve(struct op_files *files, struct op_images *images,
 	    op_may_postdate_mapping(mapped.file->written, change))
 		mapped = (struct op_mapped_image){ .image_path = nameless_image(
 							   images, &change->map, path) };
+	else if (mapped.file && mapped.file->member_size)
+		mapped.image_path = mapped.file->image_path;
 	else if (mapped.file)
 		mapped.image_path =
 			op_images_add_path(images, mapped.file->image_path->image, path);

@@ -23,6 +23,7 @@ struct op_file {
 	int fd; /* -1 until `find_job` has found it */
 	int debug_fd, copy_fd; /* its debug file, and its content when it was opened; or -1 */
 	size_t copy_size;
+	uint64_t member_start, member_size; /* where the image lies if the file is a zip; else 0 */
 	struct timespec written; /* its mtime when it was opened */
 	enum op_file_exposure exposure;
 	uint64_t device, inode; /* as mappings report them */

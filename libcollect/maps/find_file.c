@@ -47,7 +47,14 @@ static void identify(const struct op_map *map, const char *path, struct op_found
 {
 	if (found->fd < 0)
 		return;
-	const int result = op_binary_open_fd(found->fd, path, NULL, &found->binary);
+	struct op_zip_member *member = &found->member;
+	int result = op_binary_open_fd(found->fd, path, NULL, &found->binary);
+
+	if (result == -ENOEXEC && map->offset && op_zip_member_at(found->fd, map->offset, member))
+		result = op_binary_open_part(found->fd, member->offset, member->size, path, NULL,
+					     &found->binary);
+	if (!found->binary || !op_binary_elf(found->binary)->start)
+		member->offset = member->size = 0;
 	bool is_right = result == 0 || result == -ENOEXEC;
 
 	/* The file may have been overwritten between the check of its times and the reading. */
@@ -77,6 +84,7 @@ static void find_in_helper(struct op_message *request, struct op_message *answer
 						  open_for(&change, &found.status);
 	identify(&change.map, change.map.path, &found);
 	op_message_add(answer, found.status);
+	op_message_add(answer, found.member);
 	op_message_add(answer, found.is_program);
 	op_message_add(answer, found.has_symbols);
 	if (found.binary)
@@ -87,6 +95,7 @@ static void find_in_helper(struct op_message *request, struct op_message *answer
 void op_found_file_take(struct op_message *answer, const char *path, struct op_found_file *ret)
 {
 	op_message_take(answer, &ret->status);
+	op_message_take(answer, &ret->member);
 	op_message_take(answer, &ret->is_program);
 	if (op_message_take(answer, &ret->has_symbols))
 		ret->fd = op_message_take_fd(answer);

@@ -6,6 +6,7 @@
 
 #include "libcollect/helper/helpers.h"
 #include "libimage/binary.h"
+#include "libimage/elf/zip.h"
 
 /** Start with `{ .fd = -1 }`, which means that the file is gone or has changed. */
 struct op_found_file {
@@ -14,6 +15,8 @@ struct op_found_file {
 	struct op_binary *binary;
 	struct stat status;
 	bool is_program, has_symbols;
+	struct op_zip_member
+		member; /* if the file is a zip, what is mapped of it; else of size 0 */
 };
 
 void op_found_file_deinit(struct op_found_file *found);

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 libcollect_a_SOURCES += libcollect/maps/address_space.c libcollect/maps/address_space.h
+libcollect_a_SOURCES += libcollect/maps/copied_code.c libcollect/maps/copied_code.h
 libcollect_a_SOURCES += libcollect/maps/data_space.c libcollect/maps/data_space.h
 libcollect_a_SOURCES += libcollect/maps/file_content.c libcollect/maps/file_content.h
 libcollect_a_SOURCES += libcollect/maps/files.c libcollect/maps/files.h

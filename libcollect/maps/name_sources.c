@@ -9,6 +9,7 @@
 #include <sys/sendfile.h>
 
 #include "libimage/debug_file.h"
+#include "libimage/elf/elf_file.h"
 #include "libutil/clock.h"
 #include "libutil/text.h"
 
@@ -21,10 +22,14 @@ enum { WRITTEN_SECONDS = 3600, COPIED_SECONDS = 120 };
 static int debug_file_under(const struct op_binary *binary, const char *root, const char *path)
 {
 	OP_AUTO(op_binary_close_at) struct op_binary *reopened = NULL;
+	const struct op_elf *elf = op_binary_elf(binary);
+	const int result =
+		elf->start ?
+			op_binary_open_part(elf->fd, elf->start, elf->size, path, NULL, &reopened) :
+			op_binary_open_known(elf->fd, path, &op_binary_image(binary)->id, NULL,
+					     &reopened);
 
-	if (op_binary_open_known(op_binary_fd(binary, false), path, &op_binary_image(binary)->id,
-				 NULL, &reopened) < 0 ||
-	    !op_binary_debug_path(reopened, root))
+	if (result < 0 || !op_binary_debug_path(reopened, root))
 		return -1;
 	return fcntl(op_binary_fd(reopened, true), F_DUPFD_CLOEXEC, 0);
 }

@@ -80,24 +80,45 @@ static int read_maps(uint32_t tid, struct op_error *err, struct maps *maps)
 	return 0;
 }
 
+/*
+ * A program that has copied all its code to anonymous memory has no executable mapping left. An
+ * empty one then says which program it is.
+ */
+static bool add_missing_program(uint32_t tid, const char *program, struct maps *maps)
+{
+	OP_AUTO(op_proc_maps_close) struct op_proc_maps reader = { 0 };
+
+	if (!op_proc_maps_open(&reader, tid))
+		return false;
+	for (struct op_proc_map line; op_proc_maps_next(&reader, &line);) {
+		if (strcmp(line.path, program) != 0)
+			continue;
+		const struct op_map map = { line.start, line.start,
+					    .path = op_arena_strdup(&maps->paths, program),
+					    .device = line.device, .inode = line.inode };
+
+		return map.path && op_array_push(&maps->executable, map);
+	}
+	return false;
+}
+
 static void move_program_first(uint32_t tid, struct maps *maps)
 {
-	struct op_map *items = maps->executable.items;
 	char link[32];
 	char program[PATH_MAX];
+	size_t at = 0;
 
 	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/exe", tid);
 	if (!read_link(link, program))
 		return;
-	for (size_t i = 0; i < maps->executable.len; i++) {
-		if (!strcmp(items[i].path, program)) {
-			struct op_map first = items[0];
+	while (at < maps->executable.len && strcmp(maps->executable.items[at].path, program) != 0)
+		at++;
+	if (at == maps->executable.len && !add_missing_program(tid, program, maps))
+		return;
+	const struct op_map first = maps->executable.items[0];
 
-			items[0] = items[i];
-			items[i] = first;
-			return;
-		}
-	}
+	maps->executable.items[0] = maps->executable.items[at];
+	maps->executable.items[at] = first;
 }
 
 static int put_unlisted_maps(struct op_change change, struct op_change_sink *sink,

@@ -86,10 +86,11 @@ static void consider_as_app(struct op_process *process, struct op_mapped_image m
 static bool apply_map(const struct op_processes *processes, struct op_process *process,
 		      const struct op_change *change, struct op_mapped_image mapped)
 {
+	const uint64_t image_start = mapped.file ? mapped.file->member_start : 0;
 	const struct op_mapping mapping = {
 		.start = change->map.start,
 		.end = change->map.end,
-		.offset = mapped.image_path ? change->map.offset : 0,
+		.offset = mapped.image_path ? change->map.offset - image_start : 0,
 		.mapped = mapped,
 		.anonymous = !mapped.image_path,
 	};

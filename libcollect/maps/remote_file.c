@@ -34,6 +34,8 @@ static struct op_message describe(const struct op_file *file)
 	op_message_lend_fd(&request, file->debug_fd);
 	op_message_add(&request, file->status);
 	op_message_add(&request, file->first_tid);
+	op_message_add(&request, file->member_start);
+	op_message_add(&request, file->member_size);
 	op_message_add(&request, *image);
 	op_buffer_add(&request.bytes, image->segments,
 		      image->segment_count * sizeof(*image->segments));
@@ -57,6 +59,8 @@ static struct reopened reopen(struct op_message *request)
 	ret.file.debug_fd = open_next_file(request);
 	op_message_take(request, &ret.file.status);
 	op_message_take(request, &ret.file.first_tid);
+	op_message_take(request, &ret.file.member_start);
+	op_message_take(request, &ret.file.member_size);
 	op_message_take(request, &image);
 	OP_AUTO_FREE struct op_segment *segments =
 		calloc(image.segment_count + 1, sizeof(*segments));
@@ -220,7 +224,8 @@ static bool copy_part(const struct op_elf *elf, int copy, uint64_t offset, uint6
 {
 	/* The reader of the copy refuses a part that lies outside it, as it would in the file. */
 	return !op_elf_holds(elf, offset, len) ||
-	       (len <= MAX_COPIED_PART && op_copy_range(elf->fd, copy, offset, len) == 0);
+	       (len <= MAX_COPIED_PART &&
+		op_copy_range(elf->fd, elf->start + offset, copy, offset, len) == 0);
 }
 
 static bool copy_section(const struct op_elf *elf, int copy, const GElf_Shdr *section)
@@ -268,7 +273,7 @@ static void copy_rules(struct op_message *request, struct op_message *answer)
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = read_reopened(&reopened);
 	const struct op_elf *elf = binary ? op_binary_elf(binary) : NULL;
 
-	if (elf && ftruncate(copy, before.st_size) == 0 && copy_headers(elf, copy) &&
+	if (elf && ftruncate(copy, (off_t)elf->size) == 0 && copy_headers(elf, copy) &&
 	    copy_eh_frame(elf, copy) &&
 	    copy_section(elf, copy, op_elf_section_named(elf, ".debug_frame")) &&
 	    op_file_is_unchanged(&reopened.file, &before))

@@ -50,6 +50,9 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 	pump->lookup.kernel.text_end = options->kernel_end;
 	OP_TRY(op_collector_create(&collector_options, err, &pump->collector));
 	op_order_init(&pump->order, pump->collector);
+	pump->copied_code.helpers = helpers;
+	if (options->scope != OP_SCOPE_SYSTEM || op_wants_unwinding(options))
+		pump->order.copied_code = &pump->copied_code;
 	return 0;
 }
 

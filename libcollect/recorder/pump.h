@@ -12,6 +12,7 @@ struct op_pump {
 	struct op_collector *collector;
 	struct op_helpers *helpers;
 	struct op_order order;
+	struct op_copied_code copied_code;
 	struct op_live_lookup lookup;
 	op_pollfds fds;
 	struct op_pace pace;

@@ -45,7 +45,9 @@ static void read_from_file(struct op_unwind_table *table, struct op_file *file,
 {
 	if (!file || !file->is_elf || is_same_version(&file->status, &table->overwritten))
 		return;
-	const int fd = file->is_remote ? op_remote_file_unwind_copy(file) : file->fd;
+	/* libelf takes only whole files, so the rules of a library in a zip are copied too. */
+	const bool reads_copy = file->is_remote || file->member_size;
+	const int fd = reads_copy ? op_remote_file_unwind_copy(file) : file->fd;
 
 	if (fd < 0)
 		return;
@@ -54,7 +56,7 @@ static void read_from_file(struct op_unwind_table *table, struct op_file *file,
 	table->refused_bytes = op_may_take(allowance, OP_MEMORY_NAMES, bytes) ? 0 : bytes;
 	if (table->refused_bytes)
 		return;
-	if (file->is_remote) {
+	if (reads_copy) {
 		table->cfi = op_cfi_create(fd, NULL, 0);
 		return;
 	}
@@ -167,7 +169,8 @@ static bool verify(struct op_unwind_table *table, const struct op_file *file, in
 	op_elf_deinit(&table->elf);
 	table->verified = (struct stat){ 0 };
 	if (!binary || op_binary_fd(binary, false) != fd ||
-	    op_elf_init_fd(&table->elf, fd, "", NULL) < 0) {
+	    op_elf_init_part(&table->elf, fd, file->member_start, op_binary_elf(binary)->size, "",
+			     NULL) < 0) {
 		table->overwritten = status;
 		return false;
 	}

@@ -5,7 +5,6 @@
  */
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "libimage/debug_file.h"
@@ -13,6 +12,7 @@
 #include "libimage/finder/places.h"
 #include "libimage/internal.h"
 #include "libimage/root.h"
+#include "libutil/file.h"
 #include "libutil/text.h"
 
 struct search {
@@ -164,18 +164,10 @@ static int try_zip_member(struct search *s, const char *path, const char *name, 
 	if (zip < 0 || is_finished(s) || !op_zip_member_named(zip, name, &member))
 		return 0;
 	OP_AUTO_CLOSE int copy = memfd_create("opsample-member", MFD_CLOEXEC);
-	off_t from = (off_t)member.offset;
 
 	snprintf(label, sizeof(label), "%s" OP_ZIP_SEPARATOR "%s", host_path, member.name);
-	for (uint64_t left = member.size; left;) {
-		const ssize_t done = copy < 0 ? -1 :
-						sendfile(copy, zip, &from,
-							 (size_t)OP_MIN(left, (uint64_t)INT_MAX));
-
-		if (done <= 0)
-			return done ? op_fail_errno(s->err, "cannot read %s", label) : 0;
-		left -= (uint64_t)done;
-	}
+	if (copy < 0 || op_copy_range(zip, member.offset, copy, 0, member.size) < 0)
+		return op_fail_errno(s->err, "cannot read %s", label);
 	return try_open_file(s, &copy, label, label, true);
 }
 
