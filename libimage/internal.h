@@ -9,8 +9,8 @@
 struct op_binary {
 	struct op_elf elf;
 	bool owns_fd;
-	struct op_image image;
 	struct op_id own_id; /* the file's; a finder replaces `image.id` with the recorded one */
+	struct op_image image;
 	struct op_arena arena;
 
 	/* The next four fields are set by finder/search.c. */

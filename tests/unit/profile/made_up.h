@@ -28,7 +28,7 @@ struct made_up {
 	uint64_t expired, dropped; /* in the first window */
 	const struct op_name *names; /* of every image */
 	size_t name_count;
-	uint32_t code; /* if not 0, the files' identities have a mark with this content */
+	uint64_t code; /* if not 0, the files' identities have a mark with this content */
 	uint64_t code_size; /* if not 0, they have a segment of this size */
 };
 
@@ -41,7 +41,8 @@ static inline struct op_id id_in(const struct made_up *data, char build)
 {
 	const struct op_id id = build_id(build);
 
-	return data->code ? op_id_marked(&id, (struct op_mark){ .content = data->code }) : id;
+	return data->code ? op_id_marked(&id, (struct op_mark){ .content = (uint32_t)data->code }) :
+			    id;
 }
 
 static inline int made_up_index(struct op_input *input, struct op_sink *sink, struct op_error *err)
