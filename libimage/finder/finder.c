@@ -112,9 +112,14 @@ struct op_packed_files *op_finder_packed_files(struct op_finder *finder)
 	return &finder->suppliers.packed;
 }
 
+bool op_finder_has_given_directories(const struct op_finder *finder)
+{
+	return *finder->root || finder->image_path_count;
+}
+
 bool op_finder_has_given_sources(const struct op_finder *finder)
 {
-	return *finder->root || finder->image_path_count || finder->suppliers.debuginfod ||
+	return op_finder_has_given_directories(finder) || finder->suppliers.debuginfod ||
 	       op_dict_len(&finder->suppliers.packed.places);
 }
 

@@ -39,7 +39,9 @@ int op_finder_add_foreign_tree(struct op_finder *finder, const char *tree,
 /** The table of binaries that are packed in archives. Add to it only while no search is running. */
 struct op_packed_files *op_finder_packed_files(struct op_finder *finder);
 
-/** Has the user given @finder a root, image paths, archived binaries or debuginfod servers? */
+/** Has the user given @finder a root or image paths? */
+bool op_finder_has_given_directories(const struct op_finder *finder);
+/** Has the user given @finder directories, archived binaries or debuginfod servers? */
 bool op_finder_has_given_sources(const struct op_finder *finder);
 
 struct op_wanted_image {

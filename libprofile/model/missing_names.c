@@ -60,14 +60,17 @@ static void explain_stripped(const struct shortage *shortage, double percent,
 	const bool is_packaged = is_from_a_package(path);
 	const bool servers_may_help = is_packaged && !(servers && *servers) &&
 				      op_id_of_build(&image->about.id).kind == OP_ID_BUILD_ID;
+	const bool was_searched =
+		options->finder && op_finder_has_given_directories(options->finder);
 	OP_AUTO(op_buffer_deinit) struct op_buffer hint = { 0 };
 
 	if (is_packaged)
 		op_buffer_printf(&hint, "Install its dbgsym or debuginfo package%s, or put",
 				 servers_may_help ? ", set DEBUGINFOD_URLS" : "");
-	op_buffer_printf(&hint,
-			 "%s its unstripped build or debug file under --root or --image-path.",
-			 is_packaged ? "" : "Put");
+	op_buffer_printf(&hint, "%s its unstripped build or debug file %s.",
+			 is_packaged ? "" : "Put",
+			 was_searched ? "in the directories given, which have neither" :
+					"under --root or --image-path");
 	op_notify(options->notices, op_buffer_text(&hint),
 		  "%s has no symbols for %s samples (%.0f%%)", path,
 		  op_format_count(shortage->samples).text, percent);
@@ -81,7 +84,7 @@ static void explain(const struct shortage *shortage, double percent,
 	if (image->about.kind == OP_IMAGE_ANON)
 		op_notify(
 			options->notices,
-			"Have the runtime write a perf map: node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf.",
+			"If a JIT made it, have that write a perf map: node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf.",
 			"generated code has no names for %s samples (%.0f%%)",
 			op_format_count(shortage->samples).text, percent);
 	else if (image->failed_search && !image->has_saved_names)

@@ -27,6 +27,11 @@ def functions_of(path):
             for words in map(str.split, lines) if len(words) == 4 and words[2] in "tT"}
 
 
+def in_stubs(report):
+    """The samples in PLT stubs, which have names even in a stripped program."""
+    return sum(row["samples"] for row in report.rows if (row["symbol"] or "").endswith("@plt"))
+
+
 class Stripped:
     """The workload split, as `path` without symbols, and as `original` with them."""
 
@@ -78,14 +83,14 @@ def test_filters_take_a_label_or_the_images_path(user, recorded):
     fifty = recorded.labels["fifty"]
     own = user.report("-l").where(image=recorded.path)
     assert user.report("-l", "-i", fifty).totals("symbol") == {fifty: own.totals("symbol")[fifty]}
-    assert user.report("-l", "-i", recorded.path).samples == own.samples
+    assert user.report("-l", "-i", recorded.path).samples == own.samples - in_stubs(own)
     assert user.report("-l", f"--focus={recorded.labels['main']}").samples > 0.9 * own.samples
 
 
 def test_they_can_be_merged(user, recorded):
     own = user.report("-l").where(image=recorded.path)
     merged = user.report("-l", "--merge=unnamed").where(image=recorded.path)
-    assert merged.totals("symbol") == {None: own.samples}
+    assert merged.totals("symbol")[None] == own.samples - in_stubs(own)
 
 
 def test_a_debug_file_found_later_names_them(user, recorded):
@@ -108,8 +113,18 @@ def test_a_comparison_pairs_them_only_within_one_build(user, recorded):
     # Only the build-id differs, so every function is where it was, and would pair by its label.
     Stripped(user.home, "-Wl,--build-id=0x1234567890")
     user.run("operf", recorded.path, 400)
-    (row,) = compared()
+    (row,) = [row for row in compared() if not (row["symbol"] or "").endswith("@plt")]
     assert row["symbol"] is None and row["old"]["samples"] > 100 < row["new"]["samples"]
+
+
+def test_a_comparison_pairs_them_when_one_side_has_a_namesake(user, recorded):
+    (user.home / "other").mkdir()
+    namesake = Stripped(user.home / "other", "-Wl,--build-id=0x1234567890")
+    user.run("operf", "sh", "-c", f"{recorded.path} 400; {namesake.path} 100")
+    text = user.run("opreport", "-l", "--json", "{", "session:previous", "}", "{", "}").stdout
+    paired = [row for row in json.loads(text)["rows"] if row["image"] == str(recorded.path)
+              and row.get("unnamed") and row["old"]["samples"] and row["new"]["samples"]]
+    assert len(paired) >= len(recorded.truth)
 
 
 def test_no_range_spans_two_symbols(user):
@@ -131,6 +146,9 @@ def test_the_notice_names_the_image_that_costs_most(user, workloads, recorded):
     assert f"{recorded.path} has no symbols for " in said and "--image-path" in said
     assert str(small) not in said and "dbgsym" not in said
     assert "has no symbols" not in user.report().stderr
+    (user.home / "empty").mkdir()
+    said = user.report("-l", "-p", "empty").stderr
+    assert "which have neither" in said and "--image-path" not in said
 
 
 def test_the_notice_on_generated_code(user, workloads):
