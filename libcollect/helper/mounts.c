@@ -57,6 +57,11 @@ void op_mounts_trim(struct op_mounts *mounts)
 {
 	for (size_t i = 0; i < OP_MOUNT_TABLES; i++)
 		forget_table(&mounts->others[i]);
+	if (mounts->ours.file)
+		return;
+	/* A table that could not be opened has no first mount, and shows nothing to be remote. */
+	mounts->had_remote |= mounts->ours.first_mount != 0;
+	forget_table(&mounts->ours);
 }
 
 void op_mounts_deinit(struct op_mounts *mounts)
@@ -162,7 +167,8 @@ static const struct op_mount_table *table_of(struct op_mounts *mounts, uint32_t 
 
 bool op_mounts_are_local(struct op_mounts *mounts, uint32_t tid)
 {
-	return our_table(mounts)->file && (!tid || table_of(mounts, tid)->file);
+	return !mounts->had_remote && our_table(mounts)->file &&
+	       (!tid || table_of(mounts, tid)->file);
 }
 
 static bool lists_device(const struct op_mount_table *table, uint64_t device)

@@ -25,10 +25,14 @@ struct op_mount_table {
 struct op_mounts {
 	struct op_mount_table ours, others[OP_MOUNT_TABLES];
 	size_t next_other;
+	bool had_remote; /* one of our tables that has been forgotten was not all local */
 };
 
 void op_mounts_deinit(struct op_mounts *mounts);
-/** Forget other processes' tables, since an open one keeps its namespace's mounts alive. */
+/**
+ * Forget other processes' tables, since an open one keeps its namespace's mounts alive. Forget ours
+ * too if it is closed, since nothing then reports its changes.
+ */
 void op_mounts_trim(struct op_mounts *mounts);
 
 /**
