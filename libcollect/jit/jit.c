@@ -317,6 +317,8 @@ static __attribute__((cold)) struct jit *replace_jit(struct op_jits *jits, struc
 			     .search_interval = FIRST_SEARCH_INTERVAL };
 	op_jit_owner_init(&jit->owner, jits->helpers, process->pid, tid,
 			  process->found_running ? 0 : process->born);
+	/* A jitdump is recognised by the inner pid in its name. */
+	jit->missed_dump = jit->owner.is_unknown;
 	return jit;
 }
 

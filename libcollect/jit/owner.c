@@ -136,16 +136,18 @@ static int read_start_in_helper(void *data, OP_UNUSED int fd)
 	return -1;
 }
 
-/* As read_start_ticks(). If the process does not answer, the result is what was known before. */
-static uint64_t current_start_ticks(struct op_jit_owner *owner)
+/* Set *@ret as read_start_ticks() does. False if the process does not answer. */
+static bool ask_start_ticks(struct op_jit_owner *owner, uint64_t *ret)
 {
 	struct op_jit_owner copy = *owner;
 	const struct op_helper_call call = { read_start_in_helper, &copy, sizeof(copy), -1 };
 
 	if (!needs_helper(owner))
-		return read_start_ticks(owner->pid);
-	op_helpers_call(owner->helpers, op_process_subject(owner->pid), call, NULL);
-	return copy.start_ticks;
+		copy.start_ticks = read_start_ticks(owner->pid);
+	else if (!op_helpers_call(owner->helpers, op_process_subject(owner->pid), call, NULL))
+		return false;
+	*ret = copy.start_ticks;
+	return true;
 }
 
 static int read_identity_in_helper(void *data, int tmp)
@@ -157,7 +159,8 @@ static int read_identity_in_helper(void *data, int tmp)
 	return owner->tmp;
 }
 
-static void update_identity(struct op_jit_owner *owner)
+/* False if the process does not answer. */
+static bool update_identity(struct op_jit_owner *owner)
 {
 	struct op_jit_owner copy = *owner;
 	const struct op_helper_call call = { read_identity_in_helper, &copy, sizeof(copy),
@@ -166,11 +169,14 @@ static void update_identity(struct op_jit_owner *owner)
 
 	if (!owner->needs_helper) {
 		read_identity(owner);
-	} else if (op_helpers_call(owner->helpers, op_process_subject(owner->pid), call, &tmp)) {
-		op_close_at(&owner->tmp);
-		*owner = copy;
-		owner->tmp = tmp;
+		return true;
 	}
+	if (!op_helpers_call(owner->helpers, op_process_subject(owner->pid), call, &tmp))
+		return false;
+	op_close_at(&owner->tmp);
+	*owner = copy;
+	owner->tmp = tmp;
+	return true;
 }
 
 static int64_t start_time(uint64_t start_ticks)
@@ -178,6 +184,30 @@ static int64_t start_time(uint64_t start_ticks)
 	const int64_t tick = OP_NS_PER_SECOND / sysconf(_SC_CLK_TCK);
 
 	return (int64_t)(start_ticks - 1) * tick - op_now(CLOCK_BOOTTIME) + op_record_clock();
+}
+
+/* Learn who the process is, unless that is known. False if it does not answer. */
+static bool identify(struct op_jit_owner *owner)
+{
+	uint64_t ticks;
+
+	if (!owner->is_unknown)
+		return true;
+	if (!ask_start_ticks(owner, &ticks))
+		return false;
+	/* By the time of a late answer, the pid may belong to a younger process. */
+	if (ticks && start_time(ticks) > owner->since + OP_NS_PER_SECOND)
+		ticks = 0;
+	if (ticks && !update_identity(owner))
+		return false;
+	if (ticks && owner->lacks_birth) {
+		owner->since = start_time(ticks);
+		owner->lacks_birth = false;
+	}
+	owner->start_ticks = ticks;
+	owner->first_uid = owner->uid;
+	owner->is_unknown = false;
+	return true;
 }
 
 void op_jit_owner_init(struct op_jit_owner *owner, struct op_helpers *helpers, uint32_t pid,
@@ -188,17 +218,14 @@ void op_jit_owner_init(struct op_jit_owner *owner, struct op_helpers *helpers, u
 		.tid = tid,
 		.inner_pid = pid,
 		.helpers = helpers,
+		.is_unknown = true,
+		.lacks_birth = !born,
 		.uid = geteuid(),
 		.tmp = -1,
 		.since = born ? (int64_t)born : op_record_clock(),
 		.until = INT64_MAX,
 	};
-	owner->start_ticks = current_start_ticks(owner);
-	if (owner->start_ticks)
-		update_identity(owner);
-	if (owner->start_ticks && !born)
-		owner->since = start_time(owner->start_ticks);
-	owner->first_uid = owner->uid;
+	identify(owner);
 }
 
 void op_jit_owner_deinit(struct op_jit_owner *owner)
@@ -208,12 +235,19 @@ void op_jit_owner_deinit(struct op_jit_owner *owner)
 
 bool op_jit_owner_is_alive(struct op_jit_owner *owner)
 {
-	return owner->start_ticks && current_start_ticks(owner) == owner->start_ticks;
+	uint64_t ticks;
+
+	if (owner->is_unknown)
+		return !identify(owner) || owner->start_ticks;
+	return owner->start_ticks &&
+	       (!ask_start_ticks(owner, &ticks) || ticks == owner->start_ticks);
 }
 
 void op_jit_owner_refresh(struct op_jit_owner *owner)
 {
-	if (op_jit_owner_is_alive(owner))
+	if (owner->is_unknown)
+		identify(owner);
+	else if (op_jit_owner_is_alive(owner))
 		update_identity(owner);
 }
 
@@ -262,6 +296,8 @@ struct op_job_subject op_jit_owner_map_subject(const struct op_jit_owner *owner,
 
 int op_jit_owner_open_map(struct op_jit_owner *owner)
 {
+	if (!identify(owner))
+		return -ETIMEDOUT;
 	struct op_jit_owner copy = *owner;
 	const struct op_helper_call call = { open_map_in_helper, &copy, sizeof(copy), owner->tmp };
 	struct op_short_text path;
@@ -295,6 +331,8 @@ static int open_dump_in_helper(void *dump, OP_UNUSED int fd)
 
 int op_jit_owner_open_mapped(struct op_jit_owner *owner, const struct op_map *map)
 {
+	if (!identify(owner))
+		return -ETIMEDOUT;
 	/*
 	 * A jitdump is written after it is mapped, so a far-off time turns off the check for that.
 	 */

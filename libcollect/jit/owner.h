@@ -11,6 +11,9 @@ struct op_jit_owner {
 	uint32_t pid, tid;
 	uint32_t inner_pid; /* its pid in its own pid namespace */
 	uint64_t start_ticks; /* its start time from /proc; 0 if it had already ended */
+	/* The process has yet to answer, so its start time, user and /tmp must be asked again. */
+	bool is_unknown;
+	bool lacks_birth; /* `since` is only when the process was first seen */
 	uid_t first_uid, uid;
 	/* The process's /tmp, or -1 if it shares ours: an open descriptor would block umount. */
 	int tmp;
