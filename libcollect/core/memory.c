@@ -9,6 +9,7 @@ void op_collector_limit_memory(struct op_collector *collector, struct op_allowan
 	collector->window.table.allowance = collector->window.stacks.allowance = allowance;
 	collector->maps.images.allowance = collector->maps.processes.allowance = allowance;
 	collector->jits.allowance = allowance;
+	op_helpers_limit_memory(collector->options.helpers, allowance);
 }
 
 struct op_collector_memory op_collector_memory(const struct op_collector *collector)
@@ -18,7 +19,8 @@ struct op_collector_memory op_collector_memory(const struct op_collector *collec
 	return (struct op_collector_memory){
 		.counts = op_window_counts_bytes(&collector->window),
 		.flush_work = op_window_counts_flush_bytes(&collector->window),
-		.in_kernel = files->copied_bytes + files->all.len * KERNEL_BYTES_FOR_A_FILE,
+		.in_kernel = files->copied_bytes + files->all.len * KERNEL_BYTES_FOR_A_FILE +
+			     op_helpers_reserved_bytes(collector->options.helpers),
 	};
 }
 

@@ -51,6 +51,8 @@ struct op_job {
 
 struct op_helpers {
 	const struct op_notices *notices;
+	struct op_allowance *allowance; /* or NULL */
+	size_t reserved_bytes;
 	struct op_mounts mounts;
 	struct helper slots[MAX_HELPERS];
 	size_t process_count;
@@ -378,6 +380,31 @@ bool op_helpers_call(struct op_helpers *helpers, struct op_job_subject subject,
 	if (ret_fd)
 		*ret_fd = answered ? op_message_take_fd(&answer) : -1;
 	return answered;
+}
+
+/* ---- Memory for copies ---- */
+
+void op_helpers_limit_memory(struct op_helpers *helpers, struct op_allowance *allowance)
+{
+	if (helpers)
+		helpers->allowance = allowance;
+}
+
+bool op_helpers_reserve(struct op_helpers *helpers, size_t *reserved, size_t bytes)
+{
+	if (bytes == *reserved)
+		return true;
+	if (bytes > *reserved &&
+	    !op_may_take(helpers->allowance, OP_MEMORY_NAMES, bytes - *reserved))
+		return false;
+	helpers->reserved_bytes = helpers->reserved_bytes - *reserved + bytes;
+	*reserved = bytes;
+	return true;
+}
+
+size_t op_helpers_reserved_bytes(const struct op_helpers *helpers)
+{
+	return helpers ? helpers->reserved_bytes : 0;
 }
 
 /* ---- The recorder's loop ---- */

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "libcollect/allowance.h"
 #include "libcollect/helper/message.h"
 #include "libcollect/source.h"
 
@@ -75,6 +76,15 @@ struct op_helper_call {
 /** Make @call. *@ret_fd gets the function's result, or -1 without an answer. It may be NULL. */
 bool op_helpers_call(struct op_helpers *helpers, struct op_job_subject subject,
 		     struct op_helper_call call, int *ret_fd);
+
+/* ---- Memory for the copies that helpers make, which no process has resident ---- */
+
+/** From now on op_helpers_reserve() asks @allowance. */
+void op_helpers_limit_memory(struct op_helpers *helpers, struct op_allowance *allowance);
+/** Change *@reserved, the room of one copy, to @bytes. False if it may not grow that far. */
+bool op_helpers_reserve(struct op_helpers *helpers, size_t *reserved, size_t bytes);
+/** The room of all copies, which includes those that are still being made. */
+size_t op_helpers_reserved_bytes(const struct op_helpers *helpers);
 
 /* ---- For the recorder's loop ---- */
 

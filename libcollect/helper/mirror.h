@@ -11,7 +11,7 @@ struct op_mirror_options {
 	struct op_job_subject subject;
 	/* A new modification time with the same size means that the file was rewritten. */
 	bool time_shows_rewrite;
-	/* The size that the copy shows, with a hole, once the file is too large to copy. */
+	/* The size that the copy shows, with a hole, once there is no room for the file. */
 	off_t size_when_too_large;
 };
 

@@ -47,6 +47,7 @@ static void destroy_file(struct op_file *file)
 	op_array_deinit(&file->unnamed_keys);
 	op_close_at(&file->fd);
 	op_close_at(&file->unwind_fd);
+	op_helpers_reserve(file->helpers, &file->unwind_room, 0);
 	op_close_at(&file->debug_fd);
 	op_close_at(&file->copy_fd);
 	free(file);

@@ -47,6 +47,8 @@ struct op_file {
 	struct op_job *find_job, *debug_job, *names_job, *unwind_job;
 	struct op_binary *outline; /* of a remote file */
 	int unwind_fd; /* see op_remote_file_unwind_copy() */
+	size_t unwind_room; /* the bytes that are reserved for that copy */
+	size_t unwind_wanted; /* the room that the copy is waiting for; or 0 */
 	OP_ARRAY(uint64_t) unnamed_keys; /* hit while `names_job` was late */
 	/* Held: what mappings got while `find_job` was late, if they must now get `image_path`. */
 	struct op_image_path *stand_in;

@@ -12,6 +12,7 @@
 #include "libutil/text.h"
 
 enum { MAX_COPIED_PART = 64 << 20 };
+enum { USUAL_COPY_BYTES = 256 << 10 }; /* most files' rules fit, and so take only one job */
 
 /* In a helper: the recorder's file, opened again. */
 struct reopened {
@@ -220,22 +221,34 @@ void op_remote_file_take_variables(struct op_message *answer, struct op_variable
 
 /* ---- Unwinding rules ---- */
 
-static bool copy_part(const struct op_elf *elf, int copy, uint64_t offset, uint64_t len)
+/* Once `needed` exceeds `room`, parts are only added up. */
+struct copy {
+	int fd;
+	size_t room, needed;
+};
+
+static bool copy_part(const struct op_elf *elf, struct copy *copy, uint64_t offset, uint64_t len)
 {
+	const uint64_t page = (uint64_t)getpagesize();
+
 	/* The reader of the copy refuses a part that lies outside it, as it would in the file. */
-	return !op_elf_holds(elf, offset, len) ||
-	       (len <= MAX_COPIED_PART &&
-		op_copy_range(elf->fd, elf->start + offset, copy, offset, len) == 0);
+	if (!op_elf_holds(elf, offset, len))
+		return true;
+	if (len > MAX_COPIED_PART)
+		return false;
+	copy->needed += (size_t)((offset % page + len + page - 1) / page * page);
+	return copy->needed > copy->room ||
+	       op_copy_range(elf->fd, elf->start + offset, copy->fd, offset, len) == 0;
 }
 
-static bool copy_section(const struct op_elf *elf, int copy, const GElf_Shdr *section)
+static bool copy_section(const struct op_elf *elf, struct copy *copy, const GElf_Shdr *section)
 {
 	return !section || !op_elf_has_bytes(elf, section) ||
 	       copy_part(elf, copy, section->sh_offset, section->sh_size);
 }
 
 /* Without section headers, .eh_frame is only known to be in the segment that holds its index. */
-static bool copy_eh_frame(const struct op_elf *elf, int copy)
+static bool copy_eh_frame(const struct op_elf *elf, struct copy *copy)
 {
 	const GElf_Phdr *index = op_elf_segment_of_type(elf, PT_GNU_EH_FRAME);
 	const GElf_Shdr *section = op_elf_section_named(elf, ".eh_frame");
@@ -251,7 +264,7 @@ static bool copy_eh_frame(const struct op_elf *elf, int copy)
 	       (!index || copy_part(elf, copy, index->p_offset, index->p_filesz));
 }
 
-static bool copy_headers(const struct op_elf *elf, int copy)
+static bool copy_headers(const struct op_elf *elf, struct copy *copy)
 {
 	const GElf_Ehdr *header = &elf->header;
 
@@ -262,30 +275,66 @@ static bool copy_headers(const struct op_elf *elf, int copy)
 		copy_section(elf, copy, &elf->sections.items[header->e_shstrndx]));
 }
 
+/* The answer is the room that the copy needs, and the copy if it had that much. */
 static void copy_rules(struct op_message *request, struct op_message *answer)
 {
 	OP_AUTO(close_reopened) struct reopened reopened = reopen(request);
-	OP_AUTO_CLOSE int copy = memfd_create("opsample-rules", MFD_CLOEXEC);
+	OP_AUTO_CLOSE int fd = memfd_create("opsample-rules", MFD_CLOEXEC);
+	struct copy copy = { .fd = fd };
 	struct stat before;
 
-	if (copy < 0 || fstat(reopened.file.fd, &before) < 0)
+	op_message_take(request, &copy.room);
+	if (fd < 0 || fstat(reopened.file.fd, &before) < 0)
 		return;
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = read_reopened(&reopened);
 	const struct op_elf *elf = binary ? op_binary_elf(binary) : NULL;
 
-	if (elf && ftruncate(copy, (off_t)elf->size) == 0 && copy_headers(elf, copy) &&
-	    copy_eh_frame(elf, copy) &&
-	    copy_section(elf, copy, op_elf_section_named(elf, ".debug_frame")) &&
-	    op_file_is_unchanged(&reopened.file, &before))
-		op_message_add_fd(answer, op_take_fd(&copy));
+	if (!elf || ftruncate(fd, (off_t)elf->size) < 0 || !copy_headers(elf, &copy) ||
+	    !copy_eh_frame(elf, &copy) ||
+	    !copy_section(elf, &copy, op_elf_section_named(elf, ".debug_frame")) ||
+	    !op_file_is_unchanged(&reopened.file, &before))
+		return;
+	op_message_add(answer, copy.needed);
+	if (copy.needed <= copy.room)
+		op_message_add_fd(answer, op_take_fd(&fd));
+}
+
+static void start_copy(struct op_file *file)
+{
+	file->unwind_wanted = file->unwind_wanted ?: USUAL_COPY_BYTES;
+	if (!op_helpers_reserve(file->helpers, &file->unwind_room, file->unwind_wanted))
+		return;
+	struct op_message request = describe(file);
+
+	file->unwind_wanted = 0;
+	op_message_add(&request, file->unwind_room);
+	file->unwind_job = op_job_start(file->helpers, subject_of(file), copy_rules, &request);
+}
+
+static void take_copy(struct op_file *file)
+{
+	struct op_message *answer = op_job_answer(file->unwind_job);
+	size_t needed;
+
+	if (!answer)
+		return;
+	op_message_take(answer, &needed);
+	file->unwind_fd = op_message_take_fd(answer);
+	/* Any other job is kept, so that a file that gave no copy is not asked at every sample. */
+	if (needed > file->unwind_room) {
+		file->unwind_wanted = needed;
+		op_job_end(&file->unwind_job);
+	}
+	op_helpers_reserve(file->helpers, &file->unwind_room, file->unwind_fd < 0 ? 0 : needed);
 }
 
 int op_remote_file_unwind_copy(struct op_file *file)
 {
-	if (file->unwind_fd < 0 && !file->unwind_job)
-		file->unwind_job = start(file, copy_rules);
-	/* The job is kept, so that a file that gave no copy is not asked at every sample. */
-	if (file->unwind_fd < 0 && op_job_answer(file->unwind_job))
-		file->unwind_fd = op_message_take_fd(op_job_answer(file->unwind_job));
+	/* The first job may only find out how much room the second needs. */
+	for (int i = 0; i < 2 && file->unwind_fd < 0; i++) {
+		if (!file->unwind_job)
+			start_copy(file);
+		take_copy(file);
+	}
 	return file->unwind_fd;
 }

@@ -26,6 +26,7 @@ void op_remote_file_take_variables(struct op_message *answer, struct op_variable
 
 /**
  * A sparse copy in memory of @file's headers and unwinding rules, which @file owns. It is -1 until
- * the file has answered, and for good if the file no longer holds its image.
+ * the file has answered and there is memory for the copy, and for good if the file no longer holds
+ * its image.
  */
 int op_remote_file_unwind_copy(struct op_file *file);

@@ -119,7 +119,8 @@ static bool read_debug_file(struct op_unwind_table *table, const struct op_file 
 /* Has a helper yet to say what @file is, or to copy its rules? */
 static bool is_awaited(const struct op_file *file)
 {
-	return file && (file->find_job || (file->unwind_job && !op_job_answer(file->unwind_job)));
+	return file && (file->find_job || file->unwind_wanted ||
+			(file->unwind_job && !op_job_answer(file->unwind_job)));
 }
 
 const struct op_unwind_rule *op_unwind_rule_at(const struct op_mapping *mapping,

@@ -52,3 +52,7 @@ tests_unit_collect_test_files_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/collect/test_recorder
 tests_unit_collect_test_recorder_SOURCES = tests/unit/collect/test_recorder.c
 tests_unit_collect_test_recorder_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/collect/test_helpers
+tests_unit_collect_test_helpers_SOURCES = tests/unit/collect/test_helpers.c
+tests_unit_collect_test_helpers_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
