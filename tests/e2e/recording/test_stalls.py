@@ -189,6 +189,14 @@ def test_a_mount_that_answers_gives_stacks_and_debug_files(user, workloads, moun
     user.report("-l").of(mount.point).assert_shares(SPLIT_TRUTH)
 
 
+@pytest.mark.full
+def test_vast_rules_are_copied_once_there_is_room_for_them(user, workloads, mount):
+    """They take 8 MB, so the first job only measures them. Stacks are cut until the second ends."""
+    workloads("chain_vast")
+    user.run(*mount.enter, "operf", "-g", mount.point / "chain_vast", 2000)
+    assert share_of_true_stacks(user) > 0.3
+
+
 def test_it_gives_the_stacks_of_go_too(user, workloads, mount):
     workloads("leaves")
     user.run(*mount.enter, "operf", "-g", mount.point / "leaves")
