@@ -271,9 +271,11 @@ void op_settings_format(const struct op_settings *settings, const struct op_sett
 uint64_t op_settings_max_rss(const struct op_settings *settings)
 {
 	/* Each CPU has its own rings, which a fixed default would starve on a large machine. */
-	const uint64_t cpus = (uint64_t)OP_MAX(sysconf(_SC_NPROCESSORS_ONLN), 4);
+	const uint64_t per_cpu = settings->stack_depth ? 16 << 20 : 1 << 20;
+	const uint64_t for_cpus = per_cpu * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+	const uint64_t usual = OP_MAX(settings->max_memory + (40 << 20), UINT64_C(64) << 20);
 
-	return settings->max_rss ?: OP_MAX(settings->max_memory + (40 << 20), cpus * (16 << 20));
+	return settings->max_rss ?: OP_MAX(usual, for_cpus);
 }
 
 static int check_counts_for_stacks(const struct op_settings *settings, struct op_error *err)
