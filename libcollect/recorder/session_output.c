@@ -27,6 +27,7 @@ static bool begin_compaction_if_due(struct op_session_output *session, uint64_t 
 	if (session->flushes_until_retry || !op_compaction_is_due(session->store, budget))
 		return false;
 	session->budget = budget;
+	session->is_retry = false;
 	/* A compaction drops the names that no stored block needs. */
 	session->output.lost_names = true;
 	/* If it cannot begin, it is still due at the next flush. */
@@ -35,13 +36,35 @@ static bool begin_compaction_if_due(struct op_session_output *session, uint64_t 
 	return session->output.busy;
 }
 
-/* Compact as if the session filled its budget, because the file system has no more to give. */
-static bool make_room(struct op_session_output *session)
+/*
+ * One shortage of space may cost half of the session. Without that floor, a program that keeps the
+ * disk full would take whatever each expiry frees, until no history was left.
+ */
+static uint64_t shortage_floor(const struct op_session_output *session)
 {
-	const uint64_t room = OP_MAX(op_store_size(session->store), MIN_BUDGET);
+	return session->size_at_shortage / 2;
+}
 
-	if (!begin_compaction_if_due(session, OP_MIN(room, session->options->max_size)))
+/* Begin a shortage unless one is under way, and return the budget nearest @room that it allows. */
+static uint64_t budget_in_shortage(struct op_session_output *session, uint64_t room)
+{
+	const uint64_t max_size = session->options->max_size;
+
+	if (!session->size_at_shortage)
+		session->size_at_shortage = OP_MIN(op_store_size(session->store), max_size);
+	/* A compaction is content with 3/4 of its budget, so none is due at the floor. */
+	const uint64_t least = OP_MAX(shortage_floor(session) / 3 * 4, MIN_BUDGET);
+
+	return OP_MIN(OP_MAX(room, least), max_size);
+}
+
+static bool begin_compaction_in_shortage(struct op_session_output *session, uint64_t budget)
+{
+	if (!begin_compaction_if_due(session, budget))
 		return false;
+	if (budget == session->options->max_size)
+		return true;
+	op_compaction_set_floor(session->compaction, shortage_floor(session));
 	if (!session->has_made_room)
 		op_notify(
 			&session->options->notices,
@@ -49,6 +72,13 @@ static bool make_room(struct op_session_output *session)
 			"the disk is nearly full, so old samples expire before --max-size is reached");
 	session->has_made_room = true;
 	return true;
+}
+
+/* Compact as if the session filled its budget, because the file system has no more to give. */
+static bool make_room(struct op_session_output *session)
+{
+	return begin_compaction_in_shortage(
+		session, budget_in_shortage(session, op_store_size(session->store)));
 }
 
 static void keep_within_budget(struct op_session_output *session)
@@ -59,6 +89,9 @@ static void keep_within_budget(struct op_session_output *session)
 		return;
 	const bool has_room = op_store_keep_reserve(session->store, max_size);
 
+	/* The room that an expiry made does not end a shortage, so the session must grow back. */
+	if (has_room && op_store_size(session->store) >= session->size_at_shortage)
+		session->size_at_shortage = 0;
 	if (has_room ? begin_compaction_if_due(session, max_size) : make_room(session))
 		op_store_shrink_reserve(session->store);
 }
@@ -74,17 +107,20 @@ static void make_room_for_flush(struct op_session_output *session)
 
 /*
  * Follow a compaction that ran out of space with one that only expires, and that keeps less each
- * time, until its copies fit.
+ * time, until its copies fit or it has reached the floor.
  */
 static bool retry_with_less(struct op_session_output *session, bool was_hurried)
 {
 	const uint64_t room = OP_MIN(session->budget, op_store_size(session->store));
-	const uint64_t budget = was_hurried ? room / 4 * 3 : room;
+	const uint64_t budget = budget_in_shortage(session, was_hurried ? room / 4 * 3 : room);
 
-	if (!budget || !op_store_release_reserve(session->store) ||
-	    !begin_compaction_if_due(session, budget))
+	if (session->is_retry && budget >= session->budget)
 		return false;
-	op_compaction_hurry(session->compaction);
+	if (!op_store_release_reserve(session->store) ||
+	    !begin_compaction_in_shortage(session, budget))
+		return false;
+	op_compaction_spare_space(session->compaction);
+	session->is_retry = true;
 	return true;
 }
 
@@ -108,8 +144,7 @@ static void conclude_compaction(struct op_session_output *session, int result,
 	if (max_size && !session->flush_lacks_space)
 		op_store_keep_reserve(session->store, max_size);
 	if (result < 0 && !session->compaction_failed)
-		op_notify(&session->options->notices,
-			  "No samples are lost. It is tried again later.",
+		op_notify(&session->options->notices, "It is tried again later.",
 			  "cannot compact the session: %s", err->message);
 	session->compaction_failed = result < 0;
 	if (result < 0) {
@@ -176,6 +211,7 @@ void op_session_output_close(struct op_session_output *session)
 	end_compaction(session);
 	op_store_close(OP_TAKE(session->store));
 	session->compaction_failed = false;
+	session->size_at_shortage = 0;
 }
 
 static int commit(struct op_window_output *output, struct op_error *err)

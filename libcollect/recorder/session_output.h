@@ -15,6 +15,9 @@ struct op_session_output {
 
 	struct op_compaction *compaction; /* under way, or NULL */
 	uint64_t budget; /* of that compaction: --max-size, or less on a full disk */
+	bool is_retry; /* that compaction follows one that ran out of space */
+	/* The session's size when the present shortage of space began, or 0 if there is none. */
+	uint64_t size_at_shortage;
 	bool flush_lacks_space, has_made_room;
 	unsigned int flushes_until_retry; /* after a compaction has failed */
 	bool compaction_failed;

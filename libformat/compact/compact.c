@@ -60,6 +60,7 @@ struct op_compaction {
 	struct op_store *store;
 	struct op_committer *committer;
 	uint64_t max_size;
+	uint64_t floor; /* no expiry leaves the session smaller than this */
 	enum round round;
 	enum phase phase;
 	/* The current round has joined or expired a window. */
@@ -67,7 +68,7 @@ struct op_compaction {
 	/* The bytes that flushes have added: in all, and up to the start of the current round. */
 	uint64_t flushed, flushed_before_round;
 	uint64_t size_before_flush;
-	bool hurried;
+	bool hurried, lacks_space;
 	bool damage_is_marked;
 	struct op_history history;
 	struct op_references *references;
@@ -245,8 +246,11 @@ static int replace_file(struct op_compaction *c, struct op_error *err)
 	if (!op_array_push(&c->changes, removal) ||
 	    (addition.file.length && !op_array_push(&c->changes, addition)))
 		return op_fail_memory(err);
-	/* A commit costs three syncs, so wait until several small files can share one. */
-	if (c->changed_bytes < OP_MAX(c->max_size / 32, MIN_BATCH_BYTES) &&
+	/*
+	 * A commit costs three syncs, so wait until several small files can share one. But each
+	 * copy that waits holds an inode and blocks, which a full disk cannot spare.
+	 */
+	if (!c->lacks_space && c->changed_bytes < OP_MAX(c->max_size / 32, MIN_BATCH_BYTES) &&
 	    c->changes.len < 2 * (size_t)MAX_BATCH_FILES)
 		return 0;
 	return commit_changes(c, err);
@@ -325,8 +329,8 @@ static uint64_t less(uint64_t value, uint64_t amount)
 	return value - OP_MIN(value, amount);
 }
 
-/* The bytes of surveyed blocks that would leave the session at that share of its budget. */
-static uint64_t blocks_within(const struct op_compaction *c, unsigned int sixteenths)
+/* The bytes of surveyed blocks that would leave the session at @target bytes. */
+static uint64_t blocks_within(const struct op_compaction *c, uint64_t target)
 {
 	uint64_t size = less(op_store_size(c->store), c->flushed), block_bytes = 0;
 
@@ -335,16 +339,20 @@ static uint64_t blocks_within(const struct op_compaction *c, unsigned int sixtee
 	for (size_t i = 0; i < c->history.windows.len; i++)
 		block_bytes += c->history.windows.items[i].bytes;
 	/* Assume that names and journal records shrink in the same proportion as the blocks. */
-	return (uint64_t)((double)less(share(c->max_size, sixteenths), c->flushed) *
-			  (double)block_bytes / (double)OP_MAX(size, block_bytes + 1));
+	return (uint64_t)((double)less(target, c->flushed) * (double)block_bytes /
+			  (double)OP_MAX(size, block_bytes + 1));
 }
 
 static void plan_expiry(struct op_compaction *c)
 {
-	op_history_expire(&c->history,
-			  (struct op_retention){ .aim = blocks_within(c, SHARE_AFTER_EXPIRY),
-						 .least = blocks_within(c, SHARE_AFTER_WHOLE_DAYS),
-						 .most = blocks_within(c, SHARE_DUE) });
+	const struct op_retention retention = {
+		.aim = blocks_within(c, share(c->max_size, SHARE_AFTER_EXPIRY)),
+		.least = blocks_within(c, share(c->max_size, SHARE_AFTER_WHOLE_DAYS)),
+		.most = blocks_within(c, share(c->max_size, SHARE_DUE)),
+		.floor = blocks_within(c, c->floor),
+	};
+
+	op_history_expire(&c->history, retention);
 }
 
 static void plan(struct op_compaction *c)
@@ -472,9 +480,14 @@ void op_compaction_after_flush(struct op_compaction *c)
 		      (size > share(c->max_size, SHARE_DUE) && c->flushed > c->max_size / 32);
 }
 
-void op_compaction_hurry(struct op_compaction *c)
+void op_compaction_spare_space(struct op_compaction *c)
 {
-	c->hurried = true;
+	c->hurried = c->lacks_space = true;
+}
+
+void op_compaction_set_floor(struct op_compaction *c, uint64_t size)
+{
+	c->floor = size;
 }
 
 bool op_compaction_is_hurried(const struct op_compaction *c)
@@ -513,6 +526,8 @@ int op_compaction_begin(struct op_store *store, uint64_t max_size, struct op_err
 		.store = store,
 		.committer = op_store_committer(store),
 		.max_size = max_size,
+		/* A compaction may begin within a flush, and miss op_compaction_before_flush(). */
+		.size_before_flush = op_store_size(store),
 		.walk = OP_NO_FILE_WALK,
 		.rewrite = OP_NO_REWRITE,
 	};

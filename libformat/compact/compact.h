@@ -40,8 +40,11 @@ void op_compaction_after_flush(struct op_compaction *compaction);
 /** Do flushes fill the budget so fast that @compaction has stopped merging, and only expires? */
 bool op_compaction_is_hurried(const struct op_compaction *compaction);
 
-/** Make it so, as when the disk has no room for merging. */
-void op_compaction_hurry(struct op_compaction *compaction);
+/** For a full disk: hurry, and replace each file before the next is copied. */
+void op_compaction_spare_space(struct op_compaction *compaction);
+
+/** Spare the windows that the session needs to keep @size bytes, whatever the budget. */
+void op_compaction_set_floor(struct op_compaction *compaction, uint64_t size);
 
 /** Release @compaction, whether or not it is done. The store must have no batch. */
 void op_compaction_end(struct op_compaction *compaction);

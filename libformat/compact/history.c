@@ -162,9 +162,20 @@ static size_t count_expiring(const struct op_history *history, struct op_retenti
 	return count;
 }
 
+/* The most windows, counted from the oldest, that can expire and leave @floor bytes. */
+static size_t count_above_floor(const struct op_history *history, uint64_t floor)
+{
+	size_t count = history->windows.len;
+
+	for (uint64_t kept = 0; count && kept < floor;)
+		kept += history->windows.items[--count].bytes;
+	return count;
+}
+
 void op_history_expire(struct op_history *history, struct op_retention retention)
 {
-	const size_t count = count_expiring(history, retention);
+	const size_t count = OP_MIN(count_expiring(history, retention),
+				    count_above_floor(history, retention.floor));
 
 	for (size_t i = 0; i < count; i++) {
 		struct op_past_window *window = &history->windows.items[i];

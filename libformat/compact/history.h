@@ -74,6 +74,7 @@ struct op_retention {
 	uint64_t aim;
 	uint64_t least; /* down to this, it goes on to the end of a UTC day */
 	uint64_t most; /* up to this, it spares a window if that comes nearer to `aim` */
+	uint64_t floor; /* it never leaves less, whatever the others say */
 };
 
 /** Plan to expire the oldest windows. */

@@ -4,8 +4,10 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "libformat/session/committer.h"
 #include "libutil/file.h"
 #include "tests/unit/collect/device.h"
 #include "tests/unit/scratch.h"
@@ -23,6 +25,18 @@ int fallocate(int fd, int mode, off_t offset, off_t len)
 	assert_int_equal(mode, 0);
 	errno = can_allocate ? posix_fallocate(fd, offset, len) : EOPNOTSUPP;
 	return errno ? -1 : 0;
+}
+
+static bool next_sync_fails;
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int fdatasync(int fd)
+{
+	if (!next_sync_fails)
+		return (int)syscall(SYS_fdatasync, fd);
+	next_sync_fails = false;
+	errno = ENOSPC;
+	return -1;
 }
 
 static uint64_t blocks_seen;
@@ -68,6 +82,26 @@ static void fill_disk(void)
 	while (write(fd, block, sizeof(block)) > 0)
 		continue;
 	assert_int_equal(errno, ENOSPC);
+}
+
+static void use_up_inodes(void)
+{
+	char path[32];
+
+	for (int i = 0;; i++) {
+		snprintf(path, sizeof(path), DISK "/filler%d", i);
+		if (mknod(path, S_IFREG | 0600, 0) < 0)
+			break;
+	}
+	assert_int_equal(errno, ENOSPC);
+}
+
+/* Flush a minute's @samples, and leave any compaction to the caller. */
+static int try_flush(struct device *device, int samples)
+{
+	work(device, samples);
+	device->now.boot += MINUTE;
+	return op_flusher_flush(&device->flusher, device->now, true, NULL);
 }
 
 /* Returns the number of flushes that failed before one succeeded. */
@@ -184,18 +218,120 @@ TEST(the_oldest_samples_make_room_when_others_fill_the_disk)
 	assert_recovers_from_a_full_disk(&device, 60);
 }
 
+/* Take all free space before every @period flushes, until the session has stopped giving way. */
+static void keep_disk_full(struct device *device, int period)
+{
+	const uint64_t before = read_all(device).shown;
+	int result = 0;
+
+	for (int i = 0; i < 12 * period || result == 0; i++) {
+		assert_in_range(i, 0, 1000);
+		if (i % period == 0)
+			fill_disk();
+		result = try_flush(device, 200);
+		compact(device);
+	}
+	assert_int_equal(result, -ENOSPC);
+	/* The floor is in bytes, and a sample's share of them varies a little. */
+	assert_in_range(read_all(device).shown, before * 45 / 100, device->samples);
+}
+
+static void assert_recovers_once_there_is_room(struct device *device)
+{
+	assert_int_equal(unlink(DISK "/filler"), 0);
+	assert_int_equal(flush_until_it_succeeds(device), 0);
+	assert_int_equal(read_all(device).stored, device->samples);
+	assert_newest_are_kept(device, 30);
+}
+
+TEST(a_program_that_keeps_the_disk_full_costs_at_most_half_each_time)
+{
+	struct device device = { .dir = DISK };
+
+	mount_disk("size=8m");
+	record_up_to(&device, ROOMY, MB);
+	keep_disk_full(&device, 1);
+	assert_recovers_once_there_is_room(&device);
+	while (op_store_size(device.session.store) < 2 * MB)
+		run_for(&device, 1, MINUTE, 2000);
+	keep_disk_full(&device, 1);
+	power_off(&device);
+}
+
+TEST(the_room_that_an_expiry_made_does_not_lower_the_floor)
+{
+	struct device device = { .dir = DISK };
+
+	mount_disk("size=4m");
+	record_up_to(&device, ROOMY, MB);
+	keep_disk_full(&device, 3);
+	power_off(&device);
+}
+
+static bool has_uncommitted_copies(struct op_store *store)
+{
+	const struct op_committer *committer = op_store_committer(store);
+	const struct op_journal *journal = &committer->journal;
+
+	return !committer->draft_generation &&
+	       committer->next_generation - 1 >
+		       journal->files.items[journal->files.len - 1].generation;
+}
+
+TEST(a_compaction_that_begins_within_a_flush_keeps_its_share)
+{
+	struct device device = { .dir = "once" };
+
+	boot(&device, MIDNIGHT, MB);
+	while (!device.session.compaction) {
+		load_module(&device, op_format_count(device.samples / 40000).text);
+		assert_int_equal(try_flush(&device, 2000), 0);
+	}
+	while (!has_uncommitted_copies(device.session.store))
+		assert_int_equal(op_compaction_step(device.session.compaction, NULL), 1);
+	next_sync_fails = true;
+	assert_int_equal(try_flush(&device, 2000), 0);
+	assert_true(device.session.is_retry);
+	assert_int_equal(compact(&device), 0);
+	assert_in_range(read_all(&device).shown, device.samples / 2, device.samples);
+	power_off(&device);
+}
+
+TEST(a_compaction_succeeds_with_one_free_inode)
+{
+	struct device device = { .dir = DISK };
+
+	mount_disk("size=32m,nr_inodes=200");
+	boot(&device, MIDNIGHT, ROOMY);
+	for (uint64_t i = 0; op_store_size(device.session.store) < MB; i++) {
+		load_module(&device, op_format_count(i % 40).text);
+		run_for(&device, 1, MINUTE, 2000);
+	}
+	use_up_inodes();
+	load_module(&device, "new");
+	/* The module's samples go to the shared file until it has enough for a file of its own. */
+	for (int i = 0; try_flush(&device, 4000) != -ENOSPC; i++)
+		assert_in_range(i, 0, 5);
+	assert_int_equal(compact(&device), 0);
+	assert_int_equal(flush_until_it_succeeds(&device), 0);
+	assert_in_range(read_all(&device).shown, device.samples * 45 / 100, device.samples);
+	power_off(&device);
+}
+
 /* Near its budget, the session has a reserve too small for a copy of its largest file. */
-TEST(more_samples_go_if_the_reserve_is_too_small_for_a_compaction)
+TEST(retries_stop_at_the_floor_if_the_reserve_is_too_small_for_a_compaction)
 {
 	struct device device = { .dir = DISK };
 
 	mount_disk("size=4m");
 	record_up_to(&device, MB, 860 * KB);
 	assert_true(disk_usage(RESERVE) < 128 * KB);
-	assert_recovers_from_a_full_disk(&device, 10);
+	keep_disk_full(&device, 1);
+	assert_recovers_once_there_is_room(&device);
+	power_off(&device);
 }
 
-TEST(it_recovers_when_others_take_the_space_that_a_compaction_was_given)
+TEST(the_floor_holds_when_others_take_the_space_that_a_compaction_was_given)
 {
 	struct device device = { .dir = DISK };
 
@@ -206,7 +342,9 @@ TEST(it_recovers_when_others_take_the_space_that_a_compaction_was_given)
 		device.now.boot += MINUTE;
 		assert_int_equal(op_flusher_flush(&device.flusher, device.now, true, NULL), 0);
 	}
-	assert_recovers_from_a_full_disk(&device, 1);
+	keep_disk_full(&device, 1);
+	assert_recovers_once_there_is_room(&device);
+	power_off(&device);
 }
 
 TEST(the_reserve_of_a_writer_that_died_serves_the_next)
@@ -256,8 +394,12 @@ int main(void)
 		ON_DISK(no_flush_fails_on_a_partition_that_is_smaller_than_the_budget),
 		ON_DISK(nor_does_one_where_space_cannot_be_set_aside),
 		ON_DISK(the_oldest_samples_make_room_when_others_fill_the_disk),
-		ON_DISK(more_samples_go_if_the_reserve_is_too_small_for_a_compaction),
-		ON_DISK(it_recovers_when_others_take_the_space_that_a_compaction_was_given),
+		cmocka_unit_test(a_compaction_that_begins_within_a_flush_keeps_its_share),
+		ON_DISK(a_compaction_succeeds_with_one_free_inode),
+		ON_DISK(a_program_that_keeps_the_disk_full_costs_at_most_half_each_time),
+		ON_DISK(the_room_that_an_expiry_made_does_not_lower_the_floor),
+		ON_DISK(retries_stop_at_the_floor_if_the_reserve_is_too_small_for_a_compaction),
+		ON_DISK(the_floor_holds_when_others_take_the_space_that_a_compaction_was_given),
 		ON_DISK(the_reserve_of_a_writer_that_died_serves_the_next),
 	};
 
