@@ -4,8 +4,8 @@
 #include "libutil/cursor.h"
 
 /* These numbers are part of every stored identity, so they must never change. */
-enum { PIECE_SIZE = 4096, PIECES_WITH_BUILD_ID = 32, PIECES_ALONE = 1024 };
-enum { MAX_DYNAMIC_ENTRIES = 512, MAX_HEADER_GAP = 64, GO_HEADERS_SIZE = 4096 };
+enum { PIECE_SIZE = 4096, PIECES_WITH_BUILD_ID = 32, PIECES_ALONE = 1 << 18 };
+enum { MAX_DYNAMIC_ENTRIES = 512, MAX_HEADER_GAP = 64, GO_HEADERS_SIZE = 4096, GO_TABLE_START = 8 };
 
 static bool is_code(const GElf_Phdr *segment)
 {
@@ -23,8 +23,11 @@ static bool has_layout_of_go(const struct op_elf *elf)
 	return headers && headers->p_align >= GO_HEADERS_SIZE;
 }
 
-static bool is_digested(const GElf_Phdr *segment, bool with_constants)
+static bool is_digested(const struct op_elf *elf, const GElf_Phdr *segment, bool with_constants)
 {
+	/* A position-independent Go program keeps its function table here. */
+	if (segment->p_type == PT_GNU_RELRO)
+		return with_constants && has_layout_of_go(elf);
 	return is_code(segment) ||
 	       (with_constants && segment->p_type == PT_LOAD && !(segment->p_flags & PF_W));
 }
@@ -162,6 +165,38 @@ static void erase_traps(uint8_t *bytes, size_t len)
 		bytes[i] = bytes[i] == X86_TRAP || bytes[i] == ARM_TRAP ? 0 : bytes[i];
 }
 
+/* Go's function table starts with a version, two zeros, and the sizes of instruction and word. */
+static bool starts_go_table(const struct op_elf *elf, const uint8_t bytes[GO_TABLE_START])
+{
+	struct op_cursor in = op_cursor_over(bytes, GO_TABLE_START);
+
+	in.big_endian = elf->big_endian;
+	return op_cursor_u32(&in) >= 0xfffffff0 && !op_cursor_u16(&in) && bytes[6] >= 1 &&
+	       bytes[6] <= 4 && (bytes[7] == 4 || bytes[7] == 8);
+}
+
+/*
+ * Advance *@offset to Go's function table, or beyond @end if there is none. The table has the names
+ * and lines, and comes after the section names that strip erases.
+ */
+static int skip_to_go_table(const struct op_elf *elf, uint64_t end, struct op_error *err,
+			    uint64_t *offset)
+{
+	uint8_t piece[PIECE_SIZE];
+
+	end = OP_MIN(end, (uint64_t)PIECES_ALONE * PIECE_SIZE);
+	while (*offset + GO_TABLE_START <= end) {
+		const size_t len = (size_t)OP_MIN(end - *offset, sizeof(piece));
+
+		OP_TRY(op_elf_read(elf, *offset, len, err, piece));
+		for (size_t at = 0; at + GO_TABLE_START <= len; at += 4, *offset += 4)
+			if (starts_go_table(elf, piece + at))
+				return 0;
+	}
+	*offset = UINT64_MAX;
+	return 0;
+}
+
 /*
  * Add up to @pieces pieces of a range to @digest: all of it if they suffice, and otherwise its two
  * ends and even steps between. Code that moves changes the calls to it from everywhere else, so a
@@ -185,31 +220,41 @@ static int digest_pieces(const struct op_elf *elf, uint64_t offset, uint64_t siz
 	return 0;
 }
 
-int op_elf_code_mark(const struct op_elf *elf, bool stands_alone, struct op_error *err,
-		     uint8_t digest[OP_DIGEST_SIZE], struct op_mark *ret)
+int op_elf_code_mark(const struct op_elf *elf, bool stands_alone, const struct op_id *go_build_id,
+		     struct op_error *err, uint8_t digest[OP_DIGEST_SIZE], struct op_mark *ret)
 {
 	const struct table_ends tables = find_table_ends(elf);
-	const uint64_t pieces = stands_alone ? PIECES_ALONE : PIECES_WITH_BUILD_ID;
+	/* The budget bounds the time that overlapping or sparse segments can cost. */
+	uint64_t budget = PIECES_ALONE;
 	struct op_digest state;
 	size_t count = 0;
 
 	for (size_t i = 0; i < elf->segments.len; i++)
-		count += is_digested(&elf->segments.items[i], stands_alone);
+		count += is_digested(elf, &elf->segments.items[i], stands_alone);
 	op_digest_init(&state);
-	for (size_t i = 0; count && i < elf->segments.len; i++) {
+	op_digest_add(&state, go_build_id->bytes, go_build_id->len);
+	for (size_t i = 0; count && budget && i < elf->segments.len; i++) {
 		const GElf_Phdr *segment = &elf->segments.items[i];
 
-		if (!is_digested(segment, stands_alone) || segment->p_offset > elf->size)
+		if (!is_digested(elf, segment, stands_alone) || segment->p_offset > elf->size)
 			continue;
 		const uint64_t size = OP_MIN(segment->p_filesz, elf->size - segment->p_offset);
 		const uint64_t skipped = OP_MIN(leading_tables(elf, segment, &tables), size);
 
 		if (skipped == size)
 			continue;
+		const uint64_t pieces =
+			stands_alone ? budget : OP_MAX(PIECES_WITH_BUILD_ID / count, 1);
+		const uint64_t end = segment->p_offset + size;
+		uint64_t start = segment->p_offset + skipped;
+
+		if (!is_code(segment) && has_layout_of_go(elf))
+			OP_TRY(skip_to_go_table(elf, end, err, &start));
+		budget -= OP_MIN(budget, OP_MIN(pieces, size / PIECE_SIZE + 1));
+		if (start >= end)
+			continue;
 		op_digest_add_u64(&state, segment->p_vaddr + size);
-		if (is_code(segment) || !has_layout_of_go(elf))
-			OP_TRY(digest_pieces(elf, segment->p_offset + skipped, size - skipped,
-					     OP_MAX(pieces / count, 1), err, &state));
+		OP_TRY(digest_pieces(elf, start, end - start, pieces, err, &state));
 	}
 	op_digest_finish(&state, digest);
 

@@ -17,8 +17,8 @@ uint16_t op_elf_addresses_mark(const struct op_elf *elf);
 
 /**
  * Mark the code of @elf, and give the whole digest that the mark's `content` is cut from. If the
- * digest must tell the file from all others, set @stands_alone: it then takes in more of the code,
- * and the constants too. A bounded number of bytes is read, however large the file is.
+ * digest must tell the file from all others, set @stands_alone: it then takes in all the code and
+ * constants, which is slow for a large file. @go_build_id, which may be empty, is digested too.
  */
-int op_elf_code_mark(const struct op_elf *elf, bool stands_alone, struct op_error *err,
-		     uint8_t digest[OP_DIGEST_SIZE], struct op_mark *ret);
+int op_elf_code_mark(const struct op_elf *elf, bool stands_alone, const struct op_id *go_build_id,
+		     struct op_error *err, uint8_t digest[OP_DIGEST_SIZE], struct op_mark *ret);

@@ -7,12 +7,21 @@
 
 enum { PIECE_SIZE = 16384, MAX_DIGESTED = 1 << 30, MAX_DIGESTED_UNASKED = 4 << 20 };
 
+struct note_kind {
+	char owner[4];
+	uint32_t type;
+};
+
+static const struct note_kind GNU_BUILD_ID = { ELF_NOTE_GNU, NT_GNU_BUILD_ID };
+static const struct note_kind GO_BUILD_ID = { "Go", 4 };
+
 static void skip_padding(struct op_cursor *cursor, size_t alignment)
 {
 	op_cursor_bytes(cursor, -cursor->pos & (alignment - 1));
 }
 
-static bool find_build_id(struct op_cursor notes, size_t alignment, struct op_id *ret)
+static bool find_build_id(struct op_cursor notes, size_t alignment, struct note_kind kind,
+			  struct op_id *ret)
 {
 	while (op_cursor_left(&notes)) {
 		uint32_t name_size = op_cursor_u32(&notes);
@@ -23,9 +32,8 @@ static bool find_build_id(struct op_cursor notes, size_t alignment, struct op_id
 		skip_padding(&notes, alignment);
 		const uint8_t *content = op_cursor_bytes(&notes, size);
 
-		if (name && content && size && type == NT_GNU_BUILD_ID &&
-		    name_size == sizeof(ELF_NOTE_GNU) &&
-		    memcmp(name, ELF_NOTE_GNU, name_size) == 0) {
+		if (name && content && size && type == kind.type &&
+		    name_size == sizeof(kind.owner) && memcmp(name, kind.owner, name_size) == 0) {
 			*ret = op_id_make(OP_ID_BUILD_ID, content, OP_MIN(size, OP_BUILD_ID_MAX));
 			return true;
 		}
@@ -39,11 +47,11 @@ bool op_notes_build_id(const void *notes, size_t len, struct op_id *ret)
 	struct op_cursor cursor = op_cursor_over(notes, len);
 
 	cursor.big_endian = BYTE_ORDER == BIG_ENDIAN;
-	return find_build_id(cursor, 4, ret);
+	return find_build_id(cursor, 4, GNU_BUILD_ID, ret);
 }
 
 static bool read_build_id(const struct op_elf *elf, uint64_t offset, uint64_t size,
-			  uint64_t alignment, struct op_id *ret)
+			  uint64_t alignment, struct note_kind kind, struct op_id *ret)
 {
 	uint8_t notes[PIECE_SIZE];
 	struct op_cursor cursor = { .data = notes,
@@ -53,23 +61,31 @@ static bool read_build_id(const struct op_elf *elf, uint64_t offset, uint64_t si
 	if (op_elf_read(elf, offset, cursor.len, NULL, notes) < 0)
 		return false;
 	/* Some linkers put 4-byte-aligned notes in an 8-byte-aligned segment. */
-	return (alignment == 8 && find_build_id(cursor, 8, ret)) || find_build_id(cursor, 4, ret);
+	return (alignment == 8 && find_build_id(cursor, 8, kind, ret)) ||
+	       find_build_id(cursor, 4, kind, ret);
 }
 
-bool op_elf_build_id(const struct op_elf *elf, struct op_id *ret)
+static bool loaded_build_id(const struct op_elf *elf, struct note_kind kind, struct op_id *ret)
 {
 	for (size_t i = 0; i < elf->segments.len; i++) {
 		const GElf_Phdr *p = &elf->segments.items[i];
 
 		if (p->p_type == PT_NOTE &&
-		    read_build_id(elf, p->p_offset, p->p_filesz, p->p_align, ret))
+		    read_build_id(elf, p->p_offset, p->p_filesz, p->p_align, kind, ret))
 			return true;
 	}
+	return false;
+}
+
+bool op_elf_build_id(const struct op_elf *elf, struct op_id *ret)
+{
+	if (loaded_build_id(elf, GNU_BUILD_ID, ret))
+		return true;
 	for (size_t i = 0; i < elf->sections.len; i++) {
 		const GElf_Shdr *s = &elf->sections.items[i];
 
-		if (s->sh_type == SHT_NOTE &&
-		    read_build_id(elf, s->sh_offset, s->sh_size, s->sh_addralign, ret))
+		if (s->sh_type == SHT_NOTE && read_build_id(elf, s->sh_offset, s->sh_size,
+							    s->sh_addralign, GNU_BUILD_ID, ret))
 			return true;
 	}
 	return false;
@@ -188,7 +204,7 @@ static bool is_cheap_to_digest(const struct op_elf *elf)
 
 int op_elf_identify(const struct op_elf *elf, struct op_error *err, struct op_image *image)
 {
-	struct op_id build;
+	struct op_id build, go_build = { 0 };
 	const bool has_build_id = op_elf_build_id(elf, &build);
 	uint8_t digest[OP_DIGEST_SIZE];
 	struct op_mark mark;
@@ -196,7 +212,9 @@ int op_elf_identify(const struct op_elf *elf, struct op_error *err, struct op_im
 	/* The kernel patches its vdso, so the copy in memory differs from the file of its build. */
 	if (elf->memory || !op_elf_has_code_segment(elf) || op_elf_is_debug_only(elf))
 		return op_elf_unmarked_identity(elf, err, &image->id);
-	OP_TRY(op_elf_code_mark(elf, !has_build_id, err, digest, &mark));
+	if (!has_build_id)
+		loaded_build_id(elf, GO_BUILD_ID, &go_build);
+	OP_TRY(op_elf_code_mark(elf, !has_build_id, &go_build, err, digest, &mark));
 	if (!has_build_id)
 		build = op_id_make(OP_ID_CONTENT, digest, sizeof(digest));
 	image->id = op_id_marked(&build, mark);

@@ -4,6 +4,7 @@
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -92,6 +93,24 @@ def test_a_go_program_is_one_image_with_its_stripped_copy(user, workloads):
                  input=f"{entry} {count}\n")
     rows = user.report()
     assert rows.samples == 3 and len({row.get("identity") for row in rows.rows}) == 1
+
+
+@pytest.mark.parametrize("flag", ["-buildmode=exe", "-ldflags=-buildid=",
+                                  pytest.param("-buildmode=pie", marks=pytest.mark.full)])
+def test_a_go_program_whose_lines_moved_is_another_image(user, tmp_path, flag):
+    go = machine.require_program("go", "golang-go")
+    machine.require_x86_64()
+    for name, comments in ("old", ""), ("new", "// moved\n" * 3):
+        (tmp_path / "main.go").write_text(f"package main\n{comments}func main() {{ println() }}\n")
+        subprocess.run([go, "build", flag, "-o", name, "main.go"], cwd=tmp_path, check=True,
+                       env={**os.environ, "CGO_ENABLED": "0"})
+        shutil.copy(tmp_path / name, user.home)
+    user.run("strip", "old", "-o", "stripped")
+    entry = re.search(r"Entry point address: *(\w+)", user.run("readelf", "-h", "old").stdout)[1]
+    for image, count in ("old", 1), ("stripped", 2), ("new", 4):
+        user.run("opimport", f"--session-dir={user.session_dir}", f"--image={image}", "-",
+                 input=f"{entry} {count}\n")
+    assert sorted(user.report().totals("identity").values()) == [3, 4]
 
 
 def test_without_a_build_id_the_unstripped_original_gives_the_names(user, operf, workloads):

@@ -151,18 +151,27 @@ static unsigned long long bytes_read_so_far(void)
 	return strtoull(line + strlen("rchar:"), NULL, 10);
 }
 
-TEST(a_huge_file_is_not_read_whole)
+TEST(a_huge_file_with_a_build_id_is_not_read_whole)
 {
 	write_text("huge.s", ".text; .skip 24000000\n");
-	shell("cc -shared -nostdlib -Wl,--build-id=0x01 huge.s -o with && "
-	      "objcopy -R .note.gnu.build-id with without");
+	shell("cc -shared -nostdlib -Wl,--build-id=0x01 huge.s -o with");
 	const unsigned long long start = bytes_read_so_far();
 	AUTO_BINARY *with = open_binary("with");
 
 	assert_in_range(bytes_read_so_far() - start, 1, 150 << 10);
-	AUTO_BINARY *without = open_binary("without");
+}
 
-	assert_in_range(bytes_read_so_far() - start, 1, 5 << 20);
+TEST(without_a_build_id_every_page_of_code_and_constants_counts)
+{
+	static const char *const sections[] = { ".text", ".section .rodata" };
+
+	for (size_t i = 0; i < OP_COUNT_OF(sections); i++) {
+		/* Evenly spread pieces of so large a segment would leave out its second page. */
+		shell("for n in 1 2; do echo \".text; nop; %s; .skip 6000; .byte $n; .skip 12000000\" "
+		      ">big.s && cc -shared -nostdlib -Wl,--build-id=none big.s -o big$n || exit; done",
+		      sections[i]);
+		assert_false(have_one_identity("big1", "big2"));
+	}
 }
 
 static void check_zip(const char *path)
@@ -223,7 +232,8 @@ int main(void)
 		cmocka_unit_test(a_debug_file_of_another_layout_is_refused),
 		cmocka_unit_test(an_image_of_version_1_fits_its_own_file_only),
 		cmocka_unit_test(the_longest_build_id_survives_its_mark),
-		cmocka_unit_test(a_huge_file_is_not_read_whole),
+		cmocka_unit_test(a_huge_file_with_a_build_id_is_not_read_whole),
+		cmocka_unit_test(without_a_build_id_every_page_of_code_and_constants_counts),
 		cmocka_unit_test(stored_members_are_found_in_every_form_of_zip),
 	};
 
