@@ -114,6 +114,76 @@ struct op_image_ref *op_profile_add_image_path(struct op_profile *profile,
 	return op_array_push(&image->paths, image_ref->path) ? image_ref : NULL;
 }
 
+/* The references that have one path and one unmarked identity. */
+struct namesakes {
+	struct op_image_ref *unmarked, *marked;
+	bool several_marked;
+};
+
+static const struct op_profile_image *described_image(const struct op_profile *profile,
+						      const struct op_image_ref *image_ref)
+{
+	const struct op_id *id = &image_ref->id;
+	const struct op_profile_image *image =
+		op_dict_find(&profile->images, id, sizeof(*id)) ?:
+			op_dict_find(&profile->images, kept_id(profile, id), sizeof(*id));
+
+	return image && image->described ? image : NULL;
+}
+
+static bool note_namesake(const struct op_profile *profile, struct op_dict *groups,
+			  struct op_image_ref *image_ref)
+{
+	const struct op_profile_image *image = described_image(profile, image_ref);
+	const struct op_image bare = { .id = image_ref->id };
+	const struct op_id id = op_image_unmarked_id(image ? &image->about : &bare);
+	unsigned char key[sizeof(image_ref->path) + sizeof(id)];
+	struct op_mark mark;
+
+	memcpy(key, &image_ref->path, sizeof(image_ref->path));
+	memcpy(key + sizeof(image_ref->path), &id, sizeof(id));
+	struct namesakes *group = op_dict_add(groups, key, sizeof(key), NULL);
+
+	if (!group)
+		return false;
+	if (op_id_mark(&image_ref->id, &mark)) {
+		group->several_marked |= group->marked != NULL;
+		group->marked = image_ref;
+	} else {
+		group->unmarked = image_ref;
+	}
+	return true;
+}
+
+static void join_namesakes(const struct op_profile *profile, const struct namesakes *group)
+{
+	if (!group->unmarked || !group->marked || group->several_marked)
+		return;
+	const struct op_profile_image *unmarked = described_image(profile, group->unmarked),
+				      *marked = described_image(profile, group->marked);
+
+	/* Descriptions say more than a path, and these have shown that the code differs. */
+	if (unmarked && unmarked != marked && (marked || unmarked->marked_id.len))
+		return;
+	if (!group->unmarked->image)
+		group->unmarked->same_as = group->marked;
+	else if (!group->marked->image)
+		group->marked->same_as = group->unmarked;
+}
+
+/* An application with no samples in its own code has no description to be joined by. */
+static bool join_undescribed(struct op_profile *profile)
+{
+	OP_AUTO(op_dict_deinit) struct op_dict groups = { .value_size = sizeof(struct namesakes) };
+
+	for (size_t i = 0; i < op_dict_len(&profile->image_refs); i++)
+		if (!note_namesake(profile, &groups, op_dict_at(&profile->image_refs, i)))
+			return false;
+	for (size_t i = 0; i < op_dict_len(&groups); i++)
+		join_namesakes(profile, op_dict_at(&groups, i));
+	return true;
+}
+
 /* The builds that were seen at one path. */
 struct path_builds {
 	struct op_image_ref *first;
@@ -128,7 +198,7 @@ static struct path_builds *builds_at(const struct op_dict *paths,
 
 static bool note_build(struct op_dict *paths, struct op_image_ref *image_ref)
 {
-	if (!image_ref->id.len)
+	if (!image_ref->id.len || image_ref->same_as)
 		return true;
 	struct path_builds *builds =
 		op_dict_add(paths, &image_ref->path, sizeof(image_ref->path), NULL);
@@ -183,6 +253,8 @@ static bool mark_shared_build_ids(struct op_profile *profile)
 
 		if (!images)
 			return false;
+		if (image_ref->same_as)
+			continue;
 		images->first = images->first ?: &image_ref->id;
 		images->several |= !op_id_equal(images->first, &image_ref->id);
 	}
@@ -198,6 +270,8 @@ int op_profile_choose_paths(struct op_profile *profile, struct op_error *err)
 {
 	OP_AUTO(op_dict_deinit) struct op_dict paths = { .value_size = sizeof(struct path_builds) };
 
+	if (!join_undescribed(profile))
+		return op_fail_memory(err);
 	choose_busiest_paths(profile);
 	for (size_t i = 0; i < op_dict_len(&profile->image_refs); i++) {
 		if (!note_build(&paths, op_dict_at(&profile->image_refs, i)))
@@ -215,6 +289,7 @@ int op_profile_choose_paths(struct op_profile *profile, struct op_error *err)
 		 */
 		if (key->image_ref != key->app)
 			key->image_ref = key->image_ref->image->image_ref;
+		key->app = key->app->same_as ?: key->app;
 		if (!key->app->id.len && known && !known->several)
 			key->app = known->first;
 		key->charged = nested ? key->app : key->image_ref;

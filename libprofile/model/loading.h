@@ -36,7 +36,8 @@ struct op_image_ref *op_profile_add_image_path(struct op_profile *profile,
 
 /**
  * Choose the path that each image is shown under. An application whose build was not recorded gets
- * the build seen at its path, if there was only one.
+ * the build seen at its path, if there was only one. One that has no description, and was recorded
+ * both with a mark and without, becomes one application.
  */
 int op_profile_choose_paths(struct op_profile *profile, struct op_error *err);
 

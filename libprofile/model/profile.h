@@ -95,6 +95,8 @@ struct op_image_ref {
 	struct op_id id; /* its `len` is 0 if the build is not known */
 	/* This is NULL for a program that has no samples in its own executable. */
 	struct op_profile_image *image;
+	struct op_image_ref
+		*same_as; /* the one that replaces this: see op_profile_choose_paths() */
 	bool collides; /* the profile shows another build at this path too */
 	bool shares_build_id; /* with other code in the profile */
 	uint64_t samples; /* the samples that hit this build at this path */

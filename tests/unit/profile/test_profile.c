@@ -161,6 +161,43 @@ TEST(test_an_image_without_a_mark_joins_the_one_with_its_segments)
 	assert_int_equal(op_dict_len(&fixture.profile->images), 3);
 }
 
+static size_t count_applications(void)
+{
+	OP_AUTO(op_dict_deinit) struct op_dict seen = { 0 };
+
+	for (size_t i = 0; i < fixture.profile->buckets.len; i++) {
+		const struct op_id *id = &fixture.profile->buckets.items[i]->key.app->id;
+
+		assert_non_null(op_dict_add(&seen, id, sizeof(*id), NULL));
+	}
+	return op_dict_len(&seen);
+}
+
+TEST(test_an_application_without_a_description_joins_its_marked_build)
+{
+	static const struct sample own[] = { { SERVER, .key = 1, .count = 1 } };
+	static const struct sample other[] = { { IN("/bin/server", 's', "vmlinux", 'K'), .key = 1,
+						 .count = 1 } };
+	/* Bit 0 and bit 1 give the inputs samples of their own, and bit 2 says which has marks. */
+	for (unsigned int i = 0; i < 8; i++) {
+		struct made_up a = i & 1 ? MADE_UP(own) : MADE_UP(other);
+		struct made_up b = i & 2 ? MADE_UP(own) : MADE_UP(other);
+
+		b.run = 1;
+		(i & 4 ? &a : &b)->code = 1;
+		load_inputs((struct op_input *[]){ &a.input, &b.input }, 2, NULL);
+		assert_int_equal(count_applications(), 1);
+	}
+	struct made_up three[] = { MADE_UP(other), MADE_UP(other), MADE_UP(other) };
+
+	/* Either of two marked builds could be meant, so neither is chosen. */
+	for (size_t i = 0; i < OP_COUNT_OF(three); i++)
+		three[i].code = three[i].run = (uint8_t)i;
+	load_inputs((struct op_input *[]){ &three[0].input, &three[1].input, &three[2].input }, 3,
+		    NULL);
+	assert_int_equal(count_applications(), 3);
+}
+
 TEST(test_the_run_says_how_images_nest)
 {
 	struct made_up data = MADE_UP(mixed);
@@ -409,6 +446,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(test_an_image_without_a_mark_joins_the_one_with_its_segments),
+		CASE(test_an_application_without_a_description_joins_its_marked_build),
 		CASE(test_the_run_says_how_images_nest),
 		CASE(test_filters_change_the_total_and_are_accounted_for),
 		CASE(test_samples_outside_every_symbol_keep_a_row),
