@@ -48,9 +48,28 @@ static bool leads_to_code(const struct op_binary *binary, const struct op_symbol
 	return true;
 }
 
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct op_fold_symbol *a = left, *b = right;
+
+	return strcmp(a->name, b->name) ?: OP_COMPARE(a->address, b->address);
+}
+
+/* The symbols from @first on are those of one table, which lists a function only once. */
+static void mark_repeats(struct op_fold_symbols *symbols, size_t first)
+{
+	struct op_fold_symbol *all = symbols->all.items;
+
+	if (first < symbols->all.len)
+		op_sort(all + first, symbols->all.len - first, sizeof(*all), compare_symbols);
+	for (size_t i = first + 1; i < symbols->all.len; i++)
+		all[i].is_repeated = !all[i].only_jumps && !compare_symbols(&all[i - 1], &all[i]);
+}
+
 static int read_table(const struct op_binary *binary, struct op_symbol_table *table,
 		      const op_fold_list *codes, struct op_error *err, struct op_fold_symbols *ret)
 {
+	const size_t first = ret->all.len;
 	char name[OP_MAX_SYMBOL_NAME];
 	struct op_elf_stream stream;
 
@@ -68,14 +87,8 @@ static int read_table(const struct op_binary *binary, struct op_symbol_table *ta
 			return op_fail_memory(err);
 	}
 	OP_TRY(stream.result);
+	mark_repeats(ret, first);
 	return op_symbol_table_check(table, err);
-}
-
-static int compare_symbols(const void *left, const void *right)
-{
-	const struct op_fold_symbol *a = left, *b = right;
-
-	return strcmp(a->name, b->name);
 }
 
 int op_fold_symbols_read(struct op_binary *binary, const char *root, const op_fold_list *codes,

@@ -12,6 +12,7 @@ struct op_fold_symbol {
 	size_t code; /* the index of the code that it leads to */
 	uint64_t address;
 	bool only_jumps; /* it is a stub, elsewhere, that jumps to that code */
+	bool is_repeated; /* its table has another symbol of this name and address */
 	/* These are for the reader of DWARF, and start false. */
 	bool is_function; /* a function of its own in the source, and not an alias */
 	bool has_own_code; /* DWARF describes the stub as the function's code */

@@ -20,6 +20,8 @@ struct evidence {
 	bool has_other_symbols; /* another name covers the code, or jumps to it */
 	bool has_declaration, declarations_differ;
 	uint32_t declaration;
+	const void *first_entry; /* of those that DWARF puts at the code */
+	bool is_listed_twice; /* by one symbol table under one name, or by DWARF */
 	op_strings names; /* of the functions that are known to use it, with repeats */
 };
 
@@ -79,8 +81,9 @@ static bool choose_suspects(struct search *s)
 			const char *name = source_name(s, symbol->name);
 
 			evidence->first_symbol = evidence->first_symbol ?: name;
-			differs = strcmp(evidence->first_symbol, name) != 0;
+			differs = strcmp(evidence->first_symbol, name) != 0 || symbol->is_repeated;
 		}
+		evidence->is_listed_twice |= symbol->is_repeated;
 		evidence->has_other_symbols |= differs || symbol->only_jumps;
 		s->any_shared_address |= differs;
 		s->any_suspect |= is_suspect(s, symbol->code);
@@ -111,6 +114,10 @@ static void note_declaration(struct evidence *evidence, const struct entry *entr
 		evidence->has_declaration && evidence->declaration != declaration;
 	evidence->declaration = declaration;
 	evidence->has_declaration = true;
+	if (entry->place == AT_SUSPECT) {
+		evidence->first_entry = evidence->first_entry ?: entry->die->addr;
+		evidence->is_listed_twice |= evidence->first_entry != entry->die->addr;
+	}
 }
 
 /* @entry has the name of @symbol. Returns whether it shows that the symbol is a function. */
@@ -297,8 +304,11 @@ static bool conclude(struct search *s, struct evidence *evidence, struct op_aren
 {
 	if (evidence->names.len > 1 && !drop_repeats(s, &evidence->names))
 		return false;
-	if (evidence->names.len < 2)
+	if (evidence->names.len < 2) {
+		/* A second declaration alone may be of a namesake that was dropped. */
+		code->has_namesakes = evidence->is_listed_twice && evidence->declarations_differ;
 		return true;
+	}
 	const char **names = op_arena_alloc(arena, evidence->names.len + 1, sizeof(*names));
 
 	for (size_t i = 0; names && i < evidence->names.len; i++)

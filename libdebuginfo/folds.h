@@ -18,6 +18,8 @@ struct op_fold {
 	const char *const *names;
 	/* They are all declared on one line, as the instances of a template are. */
 	bool same_source;
+	/* Functions of one name but from different lines share it. `names` is then NULL. */
+	bool has_namesakes;
 };
 
 typedef OP_ARRAY(struct op_fold) op_fold_list;
@@ -32,7 +34,7 @@ static inline struct op_fold *op_fold_at(const op_fold_list *codes, uint64_t add
 }
 
 /**
- * Fill in `names` and `same_source` for those of @codes, sorted by start, that were folded. The
+ * Fill in what follows `size` for those of @codes, sorted by start, that were folded. The
  * names go in @arena. Without DWARF, which may be in a debug file under @root, none is found.
  */
 int op_find_folds(struct op_binary *binary, const char *root, op_fold_list *codes,

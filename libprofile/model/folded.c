@@ -54,11 +54,13 @@ static void mark(const struct marking *marking, struct op_functions *functions)
 						     op_fold_at(&marking->codes, start) :
 						     NULL;
 
-		if (!code || !code->names || code->size != function->size)
+		if (!code || code->size != function->size || !(code->names || code->has_namesakes))
 			continue;
 		function->name_without_dwarf = function->name;
-		function->name = NULL;
-		function->candidates = code->names;
+		if (code->names) {
+			function->name = NULL;
+			function->candidates = code->names;
+		}
 		function->folding = code->same_source ? OP_FOLDED_FROM_ONE_SOURCE : OP_FOLDED;
 	}
 }

@@ -43,7 +43,7 @@ static bool lists_function(struct op_symbol_filter *filter, const op_strings *li
 {
 	const bool has_name = function && function->name;
 
-	if (function && function->folding != OP_NOT_FOLDED) {
+	if (function && !has_name && function->folding != OP_NOT_FOLDED) {
 		for (size_t i = 0; function->candidates[i]; i++)
 			if (is_listed(filter, list, function->candidates[i]))
 				return true;

@@ -3,6 +3,8 @@
 
 import gzip
 
+import pytest
+
 from support import machine
 
 PROGRAM = """volatile unsigned long sink;
@@ -48,3 +50,26 @@ def test_folded_functions_are_ambiguous_everywhere(user):
 
     program.unlink()
     assert user.report("-l").of(program).shares()["idle"] > 80
+
+
+@pytest.mark.parametrize("linker", ["lld", "gold"])
+@pytest.mark.parametrize("suffix", ["c", "cc"])
+@pytest.mark.parametrize("is_folded", [True, False])
+def test_folded_namesakes_keep_their_name_and_have_no_line(user, linker, suffix, is_folded):
+    machine.require_program(f"ld.{linker}", "lld" if linker == "lld" else "binutils")
+    for unit in "xy":
+        (user.home / f"{unit}.{suffix}").write_text(
+            "extern volatile int sink;\n"
+            "__attribute__((noinline)) static void step(int n) { while (n--) sink += n; }\n"
+            f"void run_{unit}(int n) {{ step(n); sink += '{unit}'; }}\n")
+    # Unless main can call run_x, the linker drops the other step as unused.
+    (user.home / f"main.{suffix}").write_text(
+        "volatile int sink; void run_x(int), run_y(int);\n"
+        f"int main(void) {{ if ({int(is_folded)} && sink) run_x(1); run_y(100000000); }}\n")
+    user.run("gcc", "-O2", "-g", "-ffunction-sections", f"-fuse-ld={linker}",
+             "-Wl,--icf=all,--gc-sections", *(f"{unit}.{suffix}" for unit in ("x", "y", "main")),
+             "-o", "steps")
+    user.operf("./steps")
+    rows = user.report("-l", "-g", "-i", "step,step(int)").rows
+    line = None if is_folded else 2
+    assert [(row["symbol"][:4], row["line"]) for row in rows] == [("step", line)]
