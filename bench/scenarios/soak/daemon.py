@@ -25,13 +25,13 @@ MAX_RSS = 48 << 20
 STATUS_PATIENCE_SECONDS = 30
 
 
-def memory_of(pid: int, field: str) -> int:
-    """A field of a process's status in bytes, or 0 if it has ended."""
+def memory_of(pid: int, fields: str, file: str = "status") -> int:
+    """The bytes in the matching fields of a process's file, or 0 if it has ended."""
     try:
-        match = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+        text = Path(f"/proc/{pid}/{file}").read_text()
     except (FileNotFoundError, ProcessLookupError):
         return 0
-    return 1024 * int(match[1]) if match else 0
+    return 1024 * sum(map(int, re.findall(rf"^(?:{fields}):\s*(\d+)", text, re.MULTILINE)))
 
 
 class Daemon:
@@ -80,8 +80,13 @@ class Daemon:
         return said
 
     def rss(self) -> int:
-        """With its helpers. A page that they share counts once for each."""
-        return sum(memory_of(pid, "VmRSS") for pid in self._own.pids())
+        """With its helpers, which are forks of it, so the pages that they share count once."""
+        pids = self._own.pids()
+        if len(pids) == 1:
+            return memory_of(self.pid, "VmRSS")
+        # Pss divides each page among its users, but a file's users include other programs.
+        return (sum(memory_of(pid, "Pss_Anon|Pss_Shmem", "smaps_rollup") for pid in pids)
+                + max((memory_of(pid, "RssFile") for pid in pids), default=0))
 
     def own_peak_rss(self) -> int:
         return memory_of(self.pid, "VmHWM")

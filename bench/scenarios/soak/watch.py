@@ -17,7 +17,7 @@ from .journal import JournalTail
 
 
 def allowance(largest_file: int) -> int:
-    """The room that docs/history.md says a compaction needs beyond --max-size."""
+    """The copies of sample files, which are most of the allowance that docs/history.md states."""
     return largest_file + MAX_SIZE // 32
 
 
