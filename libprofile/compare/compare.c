@@ -79,7 +79,7 @@ static struct op_compared_row *find_row(struct matching *matching, struct op_com
 	/* The old build is often gone, and then only the new side knows of folded functions. */
 	const char *paired = model.name_without_dwarf ?: model.name;
 	const char *name = paired ? op_dict_intern(&comparison->names, paired) : NULL;
-	/* An unnamed function's label depends on its side's other images, but its start does not. */
+	/* An unnamed function's label depends on its side's other images. Its start does not. */
 	const bool is_unnamed = model.function && model.function->unnamed;
 	const uint64_t identity[] = { (uintptr_t)model.app, (uintptr_t)model.image_ref, is_unnamed,
 				      is_unnamed ? model.function->start : (uintptr_t)name };
