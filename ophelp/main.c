@@ -151,7 +151,7 @@ static int answer_each(const struct job *job, const op_strings *words, struct op
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
 
 	for (size_t i = 0; i < words->len; i++) {
-		uint64_t number;
+		uint64_t number = 0;
 
 		OP_TRY(answer(job, words->items[i], i, err, &number));
 		op_buffer_printf(&text, "%" PRIu64 "%c", number,
