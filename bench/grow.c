@@ -191,8 +191,8 @@ static void replay_binaries(struct op_collector *collector, const char *session_
 
 	check(op_binary_open(SMALL_PROGRAM, &err, &binary) == 0 &&
 	      op_read_file(AT_FDCWD, SMALL_PROGRAM, 1 << 24, &err, &content) == 0);
-	const struct op_id *id = &op_binary_image(binary)->id;
-	void *build_id = memmem(content.data, content.len, id->bytes, id->len);
+	const struct op_id id = op_id_of_build(&op_binary_image(binary)->id);
+	void *build_id = memmem(content.data, content.len, id.bytes, id.len);
 
 	check(build_id && realpath(session_dir, directory));
 	for (uint32_t i = 1; i <= count; i++) {
