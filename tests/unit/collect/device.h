@@ -43,6 +43,8 @@ static inline void load_module(struct device *device, const char *name)
 		op_address_space_find(&collector->maps.kernel.space, KERNEL_TEXT)
 			->mapped.image_path->image;
 
+	if (image->symbols)
+		return;
 	image->symbols = op_packed_symbols_create();
 	for (uint32_t i = 0; i < FUNCTIONS; i++)
 		assert_true(op_packed_symbols_add(image->symbols, i * FUNCTION_SIZE,
