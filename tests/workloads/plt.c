@@ -15,8 +15,12 @@ void never_called(void);
 void nop_two(void);
 
 #ifdef LIB
+static volatile unsigned int state;
+
+/* Some CPUs never take an interrupt in a function that only returns, so this one does a little. */
 void nop_one(void)
 {
+	state = state * state + 1;
 }
 
 void never_called(void)
