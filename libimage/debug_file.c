@@ -162,26 +162,44 @@ static bool try_near(struct op_binary *binary, const char *root, const char *bef
 	       try_file(binary, root, path, link);
 }
 
+static bool try_files_named(struct op_binary *binary, const char *name,
+			    const struct debug_link *link)
+{
+	struct op_debug_places *places = binary->debug_places;
+	const char *path;
+
+	for (size_t i = 0; places && (path = places->file_named(places, name, i)); i++)
+		if (try_file(binary, "", path, link))
+			return true;
+	return false;
+}
+
+static bool try_build_id_in_places(struct op_binary *binary)
+{
+	char path[PATH_MAX];
+
+	if (!binary->debug_places)
+		return false;
+	/* DIR/.build-id may be a link, and a search by name follows none to a directory. */
+	for (const char *const *dir = binary->debug_places->directories; *dir; dir++)
+		if (try_build_id(binary, "", *dir))
+			return true;
+	return op_build_id_path("", &binary->image.id, ".debug", path) &&
+	       try_files_named(binary, op_base_name(path), NULL);
+}
+
 static void search(struct op_binary *binary, const char *root)
 {
 	const char *own_root = binary->outside_root ? "" : root;
 	struct debug_link link;
-	char path[PATH_MAX];
 
-	if (try_build_id(binary, root, OP_DEBUG_DIRECTORY))
+	if (try_build_id(binary, root, OP_DEBUG_DIRECTORY) || try_build_id_in_places(binary))
 		return;
-	for (size_t i = 0; i < binary->debug_directory_count; i++)
-		if (try_build_id(binary, "", binary->debug_directories[i]))
-			return;
 	if (!read_debug_link(&binary->elf, &link) || try_near(binary, own_root, "", "", &link) ||
 	    try_near(binary, own_root, "", ".debug/", &link) ||
 	    try_near(binary, root, OP_DEBUG_DIRECTORY, "", &link))
 		return;
-	for (size_t i = 0; i < binary->debug_directory_count; i++)
-		if (snprintf(path, sizeof(path), "%s/%s", binary->debug_directories[i], link.name) <
-			    PATH_MAX &&
-		    try_file(binary, "", path, &link))
-			return;
+	try_files_named(binary, link.name, &link);
 }
 
 static void ask_suppliers(struct op_binary *binary)
@@ -223,11 +241,9 @@ void op_binary_skip_debug_search(struct op_binary *binary)
 	binary->debug_searched = true;
 }
 
-void op_binary_set_debug_directories(struct op_binary *binary, const char *const *directories,
-				     size_t count)
+void op_binary_set_debug_places(struct op_binary *binary, struct op_debug_places *places)
 {
-	binary->debug_directories = directories;
-	binary->debug_directory_count = count;
+	binary->debug_places = places;
 }
 
 const char *op_binary_debug_path(struct op_binary *binary, const char *root)

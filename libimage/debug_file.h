@@ -4,13 +4,18 @@
 
 #include "libimage/binary.h"
 
+/** Directories that the user gave. They are paths on this machine, not under the root. */
+struct op_debug_places {
+	const char *const *directories; /* ends with NULL */
+	/** The path of file number @index with the base name @name, at any depth; or NULL. */
+	const char *(*file_named)(struct op_debug_places *places, const char *name, size_t index);
+};
+
 /**
- * Look for debug files in @directories too: by build-id in DIR/.build-id, and by the .gnu_debuglink
- * name in DIR. They are paths on this machine, not under the root, and are borrowed. Call this
- * before anything that searches for the debug file.
+ * Look for debug files in @places too, by build-id and by the .gnu_debuglink name. @places is
+ * borrowed. Call this before anything that searches for the debug file.
  */
-void op_binary_set_debug_directories(struct op_binary *binary, const char *const *directories,
-				     size_t count);
+void op_binary_set_debug_places(struct op_binary *binary, struct op_debug_places *places);
 
 /**
  * The path on this machine of the matching separate debug file, or NULL. It is found by build-id

@@ -19,8 +19,7 @@ struct op_binary {
 	bool outside_root; /* `image.name` is a path on this machine whatever the root */
 	bool kernel_keys_from_text; /* keys count from .text, as OProfile's do, not from _stext */
 
-	const char *const *debug_directories;
-	size_t debug_directory_count;
+	struct op_debug_places *debug_places; /* may be NULL */
 	bool debug_searched;
 	/*
 	 * The separate debug file, whose descriptor is owned. Its `path` is NULL if there is none.

@@ -99,3 +99,13 @@ const struct op_indexed_file *op_file_index_find(const struct op_file_index *ind
 
 	return list ? list->first : NULL;
 }
+
+size_t op_file_index_name_count(const struct op_file_index *index)
+{
+	return op_dict_len(&index->by_name);
+}
+
+const struct op_indexed_file *op_file_index_at(const struct op_file_index *index, size_t number)
+{
+	return ((const struct file_list *)op_dict_at(&index->by_name, number))->first;
+}

@@ -21,3 +21,7 @@ void op_file_index_deinit(struct op_file_index *index);
 /** The first file called @name followed by @suffix, or NULL. In modules' names, - equals _. */
 const struct op_indexed_file *op_file_index_find(const struct op_file_index *index,
 						 const char *name, const char *suffix);
+
+/** The number of different base names, and the first file with name number @number. */
+size_t op_file_index_name_count(const struct op_file_index *index);
+const struct op_indexed_file *op_file_index_at(const struct op_file_index *index, size_t number);

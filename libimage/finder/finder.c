@@ -65,6 +65,31 @@ static int copy_image_path(struct op_finder *finder, const struct op_finder_opti
 	return copy_directory(finder, path, "an image path", err, &finder->image_paths[index]);
 }
 
+int op_finder_make_index(struct op_finder *finder, struct op_error *err)
+{
+	int result = 0;
+
+	pthread_mutex_lock(&finder->index_lock);
+	if (!finder->indexed)
+		result = op_file_index_init(&finder->index, finder->image_paths, err);
+	finder->indexed = result == 0;
+	pthread_mutex_unlock(&finder->index_lock);
+	return result;
+}
+
+static const char *file_named(struct op_debug_places *places, const char *name, size_t index)
+{
+	struct op_finder *finder = OP_CONTAINER_OF(places, struct op_finder, debug_places);
+
+	if (op_finder_make_index(finder, NULL) < 0)
+		return NULL;
+	const struct op_indexed_file *file = op_file_index_find(&finder->index, name, "");
+
+	while (file && index--)
+		file = file->next;
+	return file ? file->path : NULL;
+}
+
 int op_finder_create(const struct op_finder_options *options, struct op_error *err,
 		     struct op_finder **ret)
 {
@@ -85,6 +110,8 @@ int op_finder_create(const struct op_finder_options *options, struct op_error *e
 		return op_fail_memory(err);
 	for (size_t i = 0; i < options->image_path_count; i++)
 		OP_TRY(copy_image_path(finder, options, i, err));
+	finder->debug_places =
+		(struct op_debug_places){ (const char *const *)finder->image_paths, file_named };
 	if (!options->offline)
 		finder->suppliers.debuginfod = op_debuginfod_create();
 	*ret = OP_TAKE(finder);

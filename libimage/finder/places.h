@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "libimage/debug_file.h"
 #include "libimage/finder/file_index.h"
 #include "libimage/finder/finder.h"
 #include "libimage/suppliers.h"
@@ -20,4 +21,8 @@ struct op_finder {
 	pthread_mutex_t index_lock;
 	bool indexed;
 	struct op_file_index index; /* of the image paths; made on first use, then constant */
+	struct op_debug_places debug_places; /* the image paths and their index */
 };
+
+/** Make `index`, if this is its first use. */
+int op_finder_make_index(struct op_finder *finder, struct op_error *err);

@@ -10,6 +10,7 @@
 #include "libimage/debug_file.h"
 #include "libimage/elf/zip.h"
 #include "libimage/finder/places.h"
+#include "libimage/identity.h"
 #include "libimage/internal.h"
 #include "libimage/root.h"
 #include "libutil/file.h"
@@ -27,18 +28,6 @@ void op_found_image_deinit(struct op_found_image *found)
 	op_binary_close(found->binary);
 	free(found->path);
 	*found = (struct op_found_image){ .root = "" };
-}
-
-static int ensure_index(struct op_finder *finder, struct op_error *err)
-{
-	int result = 0;
-
-	pthread_mutex_lock(&finder->index_lock);
-	if (!finder->indexed)
-		result = op_file_index_init(&finder->index, finder->image_paths, err);
-	finder->indexed = result == 0;
-	pthread_mutex_unlock(&finder->index_lock);
-	return result;
 }
 
 static bool keys_are_file_offsets(const struct op_image *image)
@@ -94,8 +83,7 @@ static int use_binary(struct search *s, struct op_binary **candidate, bool debug
 	OP_TRY(set_result(s, binary, OP_FIND_FOUND));
 	binary->suppliers = &s->finder->suppliers;
 	binary->kernel_keys_from_text = s->wanted->foreign;
-	op_binary_set_debug_directories(binary, (const char *const *)s->finder->image_paths,
-					s->finder->image_path_count);
+	op_binary_set_debug_places(binary, &s->finder->debug_places);
 	s->found.binary = OP_TAKE(*candidate);
 	s->found.debug_only = debug_only;
 	s->found.time_differs = s->wanted->foreign && image->mtime &&
@@ -231,7 +219,7 @@ static int look_in_zips(struct search *s)
 {
 	const char *path;
 
-	OP_TRY(ensure_index(s->finder, s->err));
+	OP_TRY(op_finder_make_index(s->finder, s->err));
 	for (size_t i = 0; (path = path_at(s->wanted, i)); i++)
 		if (path[0] == '/')
 			OP_TRY(look_in_zip(s, path));
@@ -264,7 +252,7 @@ static int look_in_image_paths(struct search *s)
 {
 	const char *path;
 
-	OP_TRY(ensure_index(s->finder, s->err));
+	OP_TRY(op_finder_make_index(s->finder, s->err));
 	for (size_t i = 0; (path = path_at(s->wanted, i)); i++) {
 		bool module = lacks_ko(s->wanted->image, path);
 
@@ -288,9 +276,41 @@ static int try_build_id(struct search *s, const char *directory, bool outside_ro
 
 static int look_by_build_id(struct search *s)
 {
+	char path[PATH_MAX];
+
 	OP_TRY(try_build_id(s, OP_DEBUG_DIRECTORY, false));
 	for (size_t i = 0; i < s->finder->image_path_count; i++)
 		OP_TRY(try_build_id(s, s->finder->image_paths[i], true));
+	/* A sysroot has its .build-id further down, in usr/lib/debug. */
+	if (op_build_id_path("", &s->wanted->image->id, "", path))
+		OP_TRY(try_base_name(s, path, ".debug"));
+	return 0;
+}
+
+static bool has_build_id(const char *path, const struct op_id *wanted)
+{
+	char host_path[PATH_MAX];
+	OP_AUTO_CLOSE int fd = op_open_in_root("", path, host_path);
+	OP_AUTO(op_elf_deinit) struct op_elf elf = { 0 };
+	struct op_id id;
+
+	return fd >= 0 && op_elf_init_fd(&elf, fd, path, NULL) == 0 && op_elf_build_id(&elf, &id) &&
+	       op_id_same_build(&id, wanted);
+}
+
+/* A kernel records no path, and build systems give its file many names, so every file is tried. */
+static int look_for_kernel(struct search *s)
+{
+	const struct op_image *image = s->wanted->image;
+	const struct op_file_index *index = &s->finder->index;
+
+	if (image->kind != OP_IMAGE_KERNEL || s->wanted->foreign)
+		return 0;
+	for (size_t i = 0; i < op_file_index_name_count(index) && !is_finished(s); i++)
+		for (const struct op_indexed_file *file = op_file_index_at(index, i);
+		     file && !is_finished(s); file = file->next)
+			if (has_build_id(file->path, &image->id))
+				OP_TRY(try_file(s, file->path, true));
 	return 0;
 }
 
@@ -343,7 +363,8 @@ static int ask_suppliers(struct search *s)
 /* The steps of a search, with the cheapest first. */
 static int (*const sources[])(struct search *) = {
 	look_at_paths,	  look_in_image_paths,		look_in_zips,
-	look_by_build_id, look_for_orphaned_debug_file, ask_suppliers,
+	look_by_build_id, look_for_orphaned_debug_file, look_for_kernel,
+	ask_suppliers,
 };
 
 static bool can_have_file(const struct op_wanted_image *wanted)
@@ -397,7 +418,11 @@ bool op_finder_may_have_debug_file(struct op_finder *finder, const struct op_ima
 	for (size_t i = 0; i < OP_COUNT_OF(debug_places); i++)
 		if (debug_file_path(image->name, i, path) && exists(finder->root, path))
 			return true;
-	return ensure_index(finder, NULL) == 0 &&
-	       op_file_index_find(&finder->index, op_base_name(image->name),
+	if (op_finder_make_index(finder, NULL) < 0)
+		return false;
+	if (op_build_id_path("", &image->id, ".debug", path) &&
+	    op_file_index_find(&finder->index, op_base_name(path), ""))
+		return true;
+	return op_file_index_find(&finder->index, op_base_name(image->name),
 				  lacks_ko(image, image->name) ? ".ko.debug" : ".debug");
 }
