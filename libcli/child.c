@@ -14,7 +14,7 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-enum { SCRIPT_LINE_MAX = 256, SIGNAL_STATUS_BASE = 128 };
+enum { SCRIPT_LINE_MAX = 256 };
 
 /** Returns 0 if @path can be run, or else the errno that exec would give. */
 static int why_not_runnable(const char *path)
@@ -190,7 +190,7 @@ int op_child_release(struct op_child *child, struct op_error *err)
 
 void op_child_set_ended(struct op_child *child, int wait_status)
 {
-	child->status = WIFSIGNALED(wait_status) ? SIGNAL_STATUS_BASE + WTERMSIG(wait_status) :
+	child->status = WIFSIGNALED(wait_status) ? OP_SIGNAL_STATUS_BASE + WTERMSIG(wait_status) :
 						   WEXITSTATUS(wait_status);
 	child->pid = 0;
 }
@@ -209,7 +209,7 @@ bool op_child_interrupt(struct op_child *child, const struct signalfd_siginfo *s
 	if (child->interrupted) {
 		op_print_note("%s: %s is left running, pid %d", program_invocation_short_name,
 			      child->path, (int)child->pid);
-		child->status = SIGNAL_STATUS_BASE + (int)signal->ssi_signo;
+		child->status = OP_SIGNAL_STATUS_BASE + (int)signal->ssi_signo;
 		return false;
 	}
 	/* The terminal sends Ctrl-C to the child too. Any other signal came to us alone. */

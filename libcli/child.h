@@ -12,6 +12,9 @@
 
 #include "libutil/error.h"
 
+/** A shell gives a command that a signal ended the status of this plus the signal's number. */
+enum { OP_SIGNAL_STATUS_BASE = 128 };
+
 struct op_child {
 	char path[PATH_MAX];
 	pid_t pid; /* 0 if there is none, or once it has been waited for */

@@ -7,7 +7,7 @@
 
 enum op_scope {
 	OP_SCOPE_SYSTEM,
-	OP_SCOPE_PROCESS, /* `pid`, its threads, and what they start from now on */
+	OP_SCOPE_PROCESS, /* `pid` and `other_pids`, their threads, and what they start later */
 	OP_SCOPE_COMMAND, /* `pid` is a child that waits to exec; sampling starts when it does */
 };
 
@@ -32,6 +32,8 @@ struct op_recorder_options {
 	enum op_backend backend;
 	enum op_scope scope;
 	pid_t pid;
+	const uint32_t *other_pids;
+	size_t other_pid_count;
 	/*
 	 * If there are any, what runs in these cgroups is sampled, from op_recorder_start() on.
 	 * The scope then says only whose mappings are followed, and when the recording ends.

@@ -27,6 +27,14 @@ int op_open_unshared(int directory, const char *name, int flags, mode_t mode)
 	return -1;
 }
 
+bool op_give_if_empty(int file, uid_t owner)
+{
+	struct stat status;
+
+	return geteuid() == 0 && fstat(file, &status) == 0 && !status.st_size &&
+	       fchown(file, owner, (gid_t)-1) == 0;
+}
+
 /** Report who holds the lock. The pid in the file is only shown, and never used for a signal. */
 static int fail_busy(const char *session_dir, int file, struct op_error *err)
 {
@@ -69,7 +77,10 @@ static void set_pid(const struct op_session_lock *lock, pid_t pid)
 		return;
 	OP_AUTO_CLOSE int file = op_open_unshared(lock->directory, LOCK_NAME, O_WRONLY, 0600);
 
-	if (file >= 0 && ftruncate(file, 0) == 0 && pid)
+	if (file < 0 || ftruncate(file, 0) < 0)
+		return;
+	op_give_if_empty(file, lock->owner);
+	if (pid)
 		dprintf(file, "%d\n", (int)pid);
 }
 

@@ -2,6 +2,7 @@
 /* The lock SESSION_DIR/lock, which allows one recorder in a directory. A crash releases it. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "libcontrol/safe_path.h"
@@ -24,3 +25,9 @@ void op_session_unlock(struct op_session_lock *lock);
  * to somebody else's file and is refused. Returns -1 with errno set, as open() does.
  */
 int op_open_unshared(int directory, const char *name, int flags, mode_t mode);
+
+/**
+ * As root, give @file to the session directory's @owner, who can then record there too. A file that
+ * holds anything is left alone: the owner could have moved it there to read it.
+ */
+bool op_give_if_empty(int file, uid_t owner);

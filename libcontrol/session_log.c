@@ -38,6 +38,8 @@ static int open_file(const struct op_log *log, int samples)
 
 	if (file >= 0 && log->access.restricted)
 		restrict_file(log, file);
+	else if (file >= 0)
+		op_give_if_empty(file, log->owner);
 	return file;
 }
 

@@ -2,6 +2,7 @@
 #include "libmachine/proc.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/sysmacros.h>
@@ -29,6 +30,19 @@ int op_proc_list_threads(uint32_t pid, struct op_error *err, op_ids *tids)
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task", pid);
 	return op_proc_list(path, err, tids);
+}
+
+uint32_t op_proc_parent(uint32_t pid)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer status = { 0 };
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/status", pid);
+	if (op_read_file(AT_FDCWD, path, 1 << 20, NULL, &status) < 0)
+		return 0;
+	const char *field = strstr(op_buffer_text(&status), "\nPPid:");
+
+	return field ? (uint32_t)strtoul(field + strlen("\nPPid:"), NULL, 10) : 0;
 }
 
 bool op_proc_has_memory(uint32_t tid)

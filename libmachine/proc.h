@@ -15,6 +15,9 @@ typedef OP_ARRAY(uint32_t) op_ids;
 int op_proc_list(const char *directory, struct op_error *err, op_ids *ids);
 int op_proc_list_threads(uint32_t pid, struct op_error *err, op_ids *tids);
 
+/** The parent of @pid, or 0 if it has none or has ended. */
+uint32_t op_proc_parent(uint32_t pid);
+
 /** False for a kernel thread and a task that has ended. It waits for no lock of the task's. */
 bool op_proc_has_memory(uint32_t tid);
 

@@ -11,6 +11,10 @@
 enum { DEFAULT_FREQUENCY = 1999 };
 enum {
 	OPTION_FREQUENCY = UCHAR_MAX + 1,
+	OPTION_CGROUP,
+	OPTION_DURATION,
+	OPTION_FLUSH_INTERVAL,
+	OPTION_KEEP_BINARIES,
 	OPTION_REGION,
 	OPTION_SKIP_FIRST,
 	OPTION_PER_TASK,
@@ -20,9 +24,14 @@ enum {
 }; /* options with a short form are identified by their letter */
 
 static const struct poptOption options[] = {
-	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p',
-	  "profile a running process until it ends, or Ctrl-C", "PID" },
-	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's', "profile everything until Ctrl-C", NULL },
+	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p', "profile running processes and their children",
+	  "PID[,PID]" },
+	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's',
+	  "profile everything, until Ctrl-C or the end of COMMAND", NULL },
+	{ "cgroup", 0, POPT_ARG_STRING, NULL, OPTION_CGROUP,
+	  "like --system-wide, but only in these cgroups", "PATHS" },
+	{ "duration", 0, POPT_ARG_STRING, NULL, OPTION_DURATION, "stop after this long",
+	  "SECONDS" },
 	{ "events", 'e', POPT_ARG_STRING, NULL, 'e',
 	  "what to sample: NAME[:COUNT[:MASK[:KERNEL[:USER]]]]", "SPEC[,SPEC]" },
 	{ "frequency", 0, POPT_ARG_STRING, NULL, OPTION_FREQUENCY,
@@ -46,6 +55,10 @@ static const struct poptOption options[] = {
 	{ "session-dir", 'd', POPT_ARG_STRING, NULL, 'd',
 	  "where samples are kept (./" OP_LOCAL_SESSION_DIR ")", "DIR" },
 	{ "append", 'a', POPT_ARG_NONE, NULL, 'a', "add to the last profile", NULL },
+	{ "keep-binaries", 0, POPT_ARG_NONE, NULL, OPTION_KEEP_BINARIES,
+	  "copy the sampled programs into the session directory", NULL },
+	{ "flush-interval", 0, POPT_ARG_STRING, NULL, OPTION_FLUSH_INTERVAL,
+	  "write the profile this often (30)", "SECONDS" },
 	{ "vmlinux", 'k', POPT_ARG_STRING, NULL, 'k', "the running kernel's ELF file (optional)",
 	  "FILE" },
 	{ "lazy-conversion", 'l', POPT_ARG_NONE, NULL, 'l',
@@ -64,6 +77,7 @@ struct arguments {
 static void arguments_deinit(struct arguments *arguments)
 {
 	op_settings_deinit(&arguments->job.settings);
+	op_array_deinit(&arguments->job.pids);
 	op_command_line_deinit(&arguments->line);
 }
 
@@ -74,18 +88,57 @@ static int set(struct op_settings *settings, const char *option, const char *val
 			       OP_SETTING_ADD, err);
 }
 
+/* Commas separate the ids, and so do the blanks in what pidof and pgrep print. */
+static int add_pids(const char *list, struct op_error *err, op_ids *pids)
+{
+	static const char separators[] = ", \t\n";
+	OP_AUTO_FREE char *copy = strdup(list);
+	char *rest;
+	uint64_t pid;
+
+	if (!copy)
+		return op_fail_memory(err);
+	const char *item = strtok_r(copy, separators, &rest) ?: list;
+
+	do {
+		OP_TRY(op_option_number("--pid", item, 1, INT_MAX, err, &pid));
+		if (!op_array_push(pids, (uint32_t)pid))
+			return op_fail_memory(err);
+	} while ((item = strtok_r(NULL, separators, &rest)));
+	return 0;
+}
+
+static int parse_duration(const char *value, struct op_error *err, int64_t *ret)
+{
+	char *end;
+	const double seconds = strtod(value, &end);
+
+	if (strcmp(end, *end ? "s" : "") != 0 || !(seconds >= 0.001 && seconds <= INT_MAX))
+		return op_hint(err, op_fail(err, EINVAL, "--duration cannot be \"%s\"", value),
+			       "Give a number of seconds, such as 30 or 0.5.");
+	*ret = (int64_t)(seconds * OP_NS_PER_SECOND);
+	return 0;
+}
+
 static int take_option(void *context, int option, const char *value, struct op_error *err)
 {
 	static const char *const topics[] = { "debug", "record", "convert", "misc",
 					      "sfile", "arcs",	 "all",	    NULL };
 	struct arguments *arguments = context;
 	struct op_settings *settings = &arguments->job.settings;
-	uint64_t pid;
 
 	switch (option) {
 	case 'p':
-		OP_TRY(op_option_number("--pid", value, 1, INT_MAX, err, &pid));
-		arguments->job.pid = (pid_t)pid;
+		return add_pids(value, err, &arguments->job.pids);
+	case OPTION_CGROUP:
+		arguments->system_wide = true;
+		return set(settings, "--cgroup", value, err);
+	case OPTION_DURATION:
+		return parse_duration(value, err, &arguments->job.duration);
+	case OPTION_FLUSH_INTERVAL:
+		return set(settings, "--flush-interval", value, err);
+	case OPTION_KEEP_BINARIES:
+		arguments->job.keep_binaries = true;
 		return 0;
 	case 's':
 		arguments->system_wide = true;
@@ -141,23 +194,27 @@ static int take_option(void *context, int option, const char *value, struct op_e
 static int choose_scope(struct arguments *arguments, struct op_error *err)
 {
 	struct job *job = &arguments->job;
-	int targets = (arguments->line.words.len > 0) + (job->pid > 0) + arguments->system_wide;
+	const bool has_command = arguments->line.words.len > 0;
 
-	if (targets != 1)
+	if (job->pids.len && (has_command || arguments->system_wide))
 		return op_hint(
-			err,
-			op_fail(err, EINVAL, "%s",
-				targets ? "more than one thing to profile" : "nothing to profile"),
-			"Give one of COMMAND, --pid PID and --system-wide; see operf --help.");
+			err, op_fail(err, EINVAL, "more than one thing to profile"),
+			"--pid goes with no COMMAND, --system-wide or --cgroup. To limit its time, use --duration=SECONDS.");
+	if (!job->pids.len && !has_command && !arguments->system_wide)
+		return op_hint(
+			err, op_fail(err, EINVAL, "nothing to profile"),
+			"Give a COMMAND, --pid PID, --cgroup PATH or --system-wide; see operf --help.");
 	job->scope = arguments->system_wide ? OP_SCOPE_SYSTEM :
-		     job->pid		    ? OP_SCOPE_PROCESS :
+		     job->pids.len	    ? OP_SCOPE_PROCESS :
 					      OP_SCOPE_COMMAND;
-	job->command = arguments->line.words.items;
+	job->command = has_command ? arguments->line.words.items : NULL;
 	if (job->skip_first && !job->region)
 		return op_hint(err, op_fail(err, EINVAL, "--skip-first needs --region"),
 			       "Name the region whose first entries are to be ignored.");
 	if (job->region && job->scope != OP_SCOPE_COMMAND)
-		return op_hint(err, op_fail(err, EINVAL, "--region needs a command"),
+		return op_hint(err,
+			       op_fail(err, EINVAL,
+				       "--region needs a command, and nothing else to profile"),
 			       "A program reports its regions only if operf starts it.");
 	return 0;
 }
@@ -165,9 +222,11 @@ static int choose_scope(struct arguments *arguments, struct op_error *err)
 static int run(int argc, char **argv, struct op_error *err)
 {
 	static const struct op_command command = {
-		.synopsis = "[OPTION...] (COMMAND [ARGUMENT...] | --pid PID | --system-wide)",
+		.synopsis =
+			"[OPTION...] (COMMAND [ARGUMENT...] | --pid PIDS | --system-wide [COMMAND])",
 		.summary = "Profile a command, a running process or the whole system.",
-		.example = "  operf xz -k big.tar\n  opreport -l",
+		.example =
+			"  operf xz -k big.tar\n  operf -g --pid 4242 --duration=10\n  opreport -l",
 		.options = options,
 		.stop_at_first_word = true,
 		.help_to_stderr = true,

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/timerfd.h>
 
 #include "libcli/child.h"
 #include "libcli/messages.h"
@@ -14,6 +15,8 @@
 #include "libformat/session/session.h"
 #include "libutil/cleanup.h"
 #include "operf/coverage.h"
+#include "operf/descendants.h"
+#include "operf/keep_binaries.h"
 
 /* The old `previous` session is kept under this name until the new recording has started. */
 #define DISPLACED_SESSION "previous.displaced-by-operf"
@@ -27,7 +30,10 @@ struct recording {
 	struct op_recorder *recorder;
 	struct op_session_lock lock;
 	struct op_log log;
+	op_ids pids; /* the job's, and their descendants */
 	int signals;
+	int deadline; /* a timer for the job's duration, or -1 */
+	bool timed_out;
 	bool rotated; /* the last profile has become `previous` */
 	bool displaced; /* the old `previous` has become DISPLACED_SESSION */
 };
@@ -41,6 +47,8 @@ static void recording_deinit(struct recording *recording)
 	op_log_close(&recording->log);
 	op_session_unlock(&recording->lock);
 	op_close_at(&recording->signals);
+	op_close_at(&recording->deadline);
+	op_array_deinit(&recording->pids);
 	op_regions_destroy(recording->plan.options.regions);
 	op_plan_deinit(&recording->plan);
 }
@@ -105,6 +113,41 @@ static int prepare_command(struct recording *recording, struct op_error *err)
 	return op_child_prepare(&recording->command, job->command, err);
 }
 
+static int prepare_processes(struct recording *recording, struct op_error *err)
+{
+	struct op_recorder_options *options = &recording->plan.options;
+	op_ids *pids = &recording->pids;
+
+	for (size_t i = 0; i < recording->job->pids.len; i++) {
+		if (!op_array_push(pids, recording->job->pids.items[i]))
+			return op_fail_memory(err);
+	}
+	OP_TRY(add_descendants(pids, &options->notices, err));
+	options->pid = (pid_t)pids->items[0];
+	options->other_pids = pids->items + 1;
+	options->other_pid_count = pids->len - 1;
+	return 0;
+}
+
+/*
+ * Under sudo, give a new session directory to the user who asked for it. Root gives the files that
+ * it makes in there to the directory's owner.
+ */
+static int make_directory_for_sudo_user(const char *path, enum op_path_rule rule,
+					struct op_error *err)
+{
+	const uid_t user = op_sudo_id("SUDO_UID");
+
+	if (user == (uid_t)-1 || access(path, F_OK) == 0)
+		return 0;
+	OP_AUTO_CLOSE int directory = op_open_safe_directory(path, rule, NULL);
+
+	/* Locking the directory will fail too, and say why. FAT has no owners, and gives EPERM. */
+	if (directory >= 0 && fchown(directory, user, op_sudo_id("SUDO_GID")) < 0 && errno != EPERM)
+		return op_fail_errno(err, "cannot give %s to uid %u", path, (unsigned int)user);
+	return 0;
+}
+
 /** Record the command through a cgroup of its own if that is permitted, else through its tasks. */
 static int create_recorder(struct recording *recording, struct op_error *err)
 {
@@ -139,15 +182,20 @@ static int prepare(struct recording *recording, struct op_error *err)
 	/* Fork first: the command gets the signal handling and the limits that operf was given. */
 	if (job->scope == OP_SCOPE_COMMAND)
 		OP_TRY(prepare_command(recording, err));
+	else if (job->command)
+		OP_TRY(op_child_prepare(&recording->command, job->command, err));
 	OP_TRY(recording->signals = op_watch_signals(recording->command.pid ? SIGCHLD : 0, err));
-	options->pid = job->scope == OP_SCOPE_COMMAND ? recording->command.pid : job->pid;
+	options->pid = job->scope == OP_SCOPE_COMMAND ? recording->command.pid : 0;
 	options->notices = (struct op_notices){ post_notice, &recording->log };
+	if (job->scope == OP_SCOPE_PROCESS)
+		OP_TRY(prepare_processes(recording, err));
 	op_log_printf(&recording->log, "operf (" PACKAGE_STRING ") starts, pid %d", (int)getpid());
 	OP_TRY(create_recorder(recording, err));
-	OP_TRY(op_session_lock(options->session_dir,
-			       job->scope == OP_SCOPE_SYSTEM ? OP_PATH_UNSWAPPABLE :
-							       OP_PATH_OWN_LINKS,
-			       err, &recording->lock));
+	const enum op_path_rule rule =
+		job->scope == OP_SCOPE_SYSTEM ? OP_PATH_UNSWAPPABLE : OP_PATH_OWN_LINKS;
+
+	OP_TRY(make_directory_for_sudo_user(options->session_dir, rule, err));
+	OP_TRY(op_session_lock(options->session_dir, rule, err, &recording->lock));
 	if (!job->append)
 		OP_TRY(rotate(recording, err));
 	OP_TRY(op_recorder_open_session(recording->recorder, recording->lock.directory, err));
@@ -156,9 +204,23 @@ static int prepare(struct recording *recording, struct op_error *err)
 	return 0;
 }
 
+static int set_deadline(struct recording *recording, struct op_error *err)
+{
+	const int64_t duration = recording->job->duration;
+	const struct itimerspec when = { .it_value = { (time_t)(duration / OP_NS_PER_SECOND),
+						       (long)(duration % OP_NS_PER_SECOND) } };
+
+	recording->deadline = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (recording->deadline < 0 || timerfd_settime(recording->deadline, 0, &when, NULL) < 0)
+		return op_fail_errno(err, "cannot set a timer for --duration");
+	return 0;
+}
+
 static int start(struct recording *recording, struct op_error *err)
 {
 	OP_TRY(op_recorder_start(recording->recorder, err));
+	if (recording->job->duration)
+		OP_TRY(set_deadline(recording, err));
 	if (recording->plan.default_event)
 		op_print_note("Using default event: %s", recording->plan.events[0].name);
 	if (!recording->command.pid)
@@ -205,15 +267,32 @@ static int take_signal(struct recording *recording, struct op_error *err)
 	return 0;
 }
 
+/** End the sampling, and ask a command to end. Returns 1 if there is nothing more to wait for. */
+static int time_out(struct recording *recording, struct op_error *err)
+{
+	const struct signalfd_siginfo terminate = { .ssi_signo = SIGTERM };
+
+	op_close_at(&recording->deadline);
+	if (!recording->command.pid || op_child_has_ended(&recording->command))
+		return 1;
+	OP_TRY(op_recorder_pause(recording->recorder, err));
+	recording->timed_out = !recording->command.interrupted;
+	if (recording->timed_out)
+		op_child_interrupt(&recording->command, &terminate);
+	return 0;
+}
+
 static int collect(struct recording *recording, struct op_error *err)
 {
 	bool scope_ended = false;
 
 	for (;;) {
-		struct pollfd signals = { .fd = recording->signals, .events = POLLIN };
+		struct pollfd fds[] = { { .fd = recording->signals, .events = POLLIN },
+					{ .fd = recording->deadline, .events = POLLIN } };
 
 		if (!scope_ended) {
-			int result = op_recorder_run(recording->recorder, &signals, 1, err);
+			int result =
+				op_recorder_run(recording->recorder, fds, OP_COUNT_OF(fds), err);
 
 			OP_TRY(result);
 			scope_ended = result == 1;
@@ -224,7 +303,9 @@ static int collect(struct recording *recording, struct op_error *err)
 		 */
 		if (scope_ended && op_child_has_ended(&recording->command))
 			return 0;
-		int over = take_signal(recording, err);
+		if (scope_ended && poll(fds, OP_COUNT_OF(fds), -1) < 0)
+			continue;
+		int over = fds[1].revents ? time_out(recording, err) : take_signal(recording, err);
 
 		if (over)
 			return OP_MIN(over, 0);
@@ -267,6 +348,7 @@ int record(const struct job *job, struct op_error *err)
 		.lock = OP_NO_SESSION_LOCK,
 		.log = OP_UNOPENED_LOG,
 		.signals = -1,
+		.deadline = -1,
 	};
 	int result = prepare(&recording, err);
 
@@ -290,5 +372,10 @@ int record(const struct job *job, struct op_error *err)
 		return result < 0 ? result : saved;
 	}
 	summarise(&recording);
+	if (job->keep_binaries)
+		OP_TRY(keep_binaries(&recording.lock, &recording.plan.options, err));
+	/* A command that operf itself has ended did not fail. */
+	if (recording.timed_out && recording.command.status == OP_SIGNAL_STATUS_BASE + SIGTERM)
+		return 0;
 	return recording.command.status;
 }

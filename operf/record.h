@@ -4,17 +4,20 @@
 
 #include "libcollect/recorder/recorder.h"
 #include "libcontrol/settings/settings.h"
+#include "libmachine/proc.h"
 
 enum { STACK_DEPTH = 255 };
 
 struct job {
 	struct op_settings settings;
 	enum op_scope scope;
-	pid_t pid; /* for OP_SCOPE_PROCESS */
-	const char *const *command; /* for OP_SCOPE_COMMAND; ends with NULL */
+	op_ids pids; /* for OP_SCOPE_PROCESS */
+	/* NULL, or a list that ends with NULL. The recording ends when the command does. */
+	const char *const *command;
+	int64_t duration; /* in nanoseconds; 0 for no limit */
 	const char *region; /* the only region whose samples are kept, or NULL */
 	uint64_t skip_first;
-	bool append, verbose;
+	bool append, verbose, keep_binaries;
 	bool data_addresses;
 	bool per_task; /* leave the command in its cgroup */
 };

@@ -138,6 +138,11 @@ static struct op_event_times read_times(struct op_source *source, uint32_t event
 	return op_perf_set_times(&perf_of(source)->set, event);
 }
 
+static int compare_ids(const void *left, const void *right)
+{
+	return OP_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
 static int list_tasks(struct op_perf_set *set, struct op_error *err)
 {
 	const struct op_recorder_options *options = set->options;
@@ -150,8 +155,14 @@ static int list_tasks(struct op_perf_set *set, struct op_error *err)
 		listed = op_array_push(&set->tasks, options->pid);
 	else
 		OP_TRY(op_proc_list_threads((uint32_t)options->pid, err, &tids));
-	for (size_t i = 0; listed && i < tids.len; i++)
-		listed = op_array_push(&set->tasks, (pid_t)tids.items[i]);
+	for (size_t i = 0; i < options->other_pid_count; i++)
+		OP_TRY(op_proc_list_threads(options->other_pids[i], err, &tids));
+	/* Two ids in the list may be of one process, whose threads must not be sampled twice. */
+	op_array_sort(&tids, compare_ids);
+	for (size_t i = 0; listed && i < tids.len; i++) {
+		if (!i || tids.items[i] != tids.items[i - 1])
+			listed = op_array_push(&set->tasks, (pid_t)tids.items[i]);
+	}
 	return listed ? 0 : op_fail_memory(err);
 }
 

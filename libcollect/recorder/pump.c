@@ -78,8 +78,11 @@ int op_pump_scan(struct op_pump *pump, struct op_error *err)
 	if (pump->options->scope == OP_SCOPE_SYSTEM)
 		return op_proc_scan_all(pump->helpers, now, &pump->order.sink, err);
 	if (pump->options->scope == OP_SCOPE_PROCESS)
-		return op_proc_scan_process(pump->helpers, (uint32_t)pump->options->pid, now,
-					    &pump->order.sink, err);
+		OP_TRY(op_proc_scan_process(pump->helpers, (uint32_t)pump->options->pid, now,
+					    &pump->order.sink, err));
+	for (size_t i = 0; i < pump->options->other_pid_count; i++)
+		OP_TRY(op_proc_scan_process(pump->helpers, pump->options->other_pids[i], now,
+					    &pump->order.sink, err));
 	return 0;
 }
 

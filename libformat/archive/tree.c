@@ -22,7 +22,7 @@ struct op_packed_name op_packed_name(const struct op_packed_key *key)
 	return name;
 }
 
-static bool parse_packed_name(const char *text, struct op_packed_key *ret)
+bool op_parse_packed_name(const char *text, struct op_packed_key *ret)
 {
 	bool debug = op_has_suffix(text, DEBUG_SUFFIX);
 	size_t len = strlen(text) - (debug ? strlen(DEBUG_SUFFIX) : 0);
@@ -120,7 +120,7 @@ static int list_binary(const char *name, void *context, struct op_error *err)
 	OP_AUTO(op_buffer_deinit) struct op_buffer path = { 0 };
 	struct op_packed_key key;
 
-	if (!parse_packed_name(name, &key))
+	if (!op_parse_packed_name(name, &key))
 		return 0;
 	op_buffer_printf(&path, "%s/" OP_TREE_BINARIES "/%s", listing->session_dir, name);
 
@@ -130,8 +130,8 @@ static int list_binary(const char *name, void *context, struct op_error *err)
 			     op_packed_files_add(listing->packed, &key, &place, err);
 }
 
-static int list_binaries(const char *session_dir, struct op_packed_files *packed,
-			 struct op_error *err)
+int op_list_packed_binaries(const char *session_dir, struct op_packed_files *packed,
+			    struct op_error *err)
 {
 	struct binary_listing listing = { packed, session_dir };
 	OP_AUTO_CLOSE int parent = open(session_dir, DIRECTORY_FLAGS);
@@ -171,7 +171,7 @@ int op_archive_tree_open(const char *path, const op_strings *sessions,
 		OP_TRY(op_session_open_named(op_session_open, session_dir, name, notices, err,
 					     inputs));
 	}
-	return packed ? list_binaries(session_dir, packed, err) : 0;
+	return packed ? op_list_packed_binaries(session_dir, packed, err) : 0;
 }
 
 int op_archive_tree_open_last(const char *path, const op_strings *sessions,

@@ -23,6 +23,11 @@ struct op_packed_name {
 
 /** A binary's name in OP_TREE_BINARIES. */
 struct op_packed_name op_packed_name(const struct op_packed_key *key);
+bool op_parse_packed_name(const char *text, struct op_packed_key *ret);
+
+/** Add to @packed the files in the OP_TREE_BINARIES of @session_dir, if it has one. */
+int op_list_packed_binaries(const char *session_dir, struct op_packed_files *packed,
+			    struct op_error *err);
 
 /**
  * Is the directory @dir a single session, in opsample's or OProfile's format, rather than a

@@ -89,7 +89,9 @@ def test_refusals_are_explained_and_touch_no_profile(user, operf, program):
     (user.home / "dos").chmod(0o755)
     for arguments, cause in [
         ("", "nothing to profile"),
-        ("--system-wide true", "more than one"),
+        ("--pid=1 true", "--duration"),
+        ("--duration=soon true", "--duration"),
+        ("--pid=1,me", "--pid"),
         ("--frobnicate true", "unknown option"),
         ("-e NO_SUCH true", "NO_SUCH"),
         ("--frequency=0 true", "--frequency"),

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "operf/descendants.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "libmachine/perf_open.h"
+#include "libutil/cleanup.h"
+
+static bool is_listed(const op_ids *pids, uint32_t pid)
+{
+	for (size_t i = 0; i < pids->len; i++) {
+		if (pids->items[i] == pid)
+			return true;
+	}
+	return false;
+}
+
+/* Does the kernel refuse to sample @pid for this user, as it does a set-user-ID program? */
+static bool is_forbidden(uint32_t pid)
+{
+	const struct op_event_spec dummy = { .type = PERF_TYPE_SOFTWARE,
+					     .config = PERF_COUNT_SW_DUMMY,
+					     .user = true };
+	struct perf_event_attr attr = op_perf_attr(&dummy);
+	OP_AUTO_CLOSE int fd = op_perf_open(&attr, (pid_t)pid, -1);
+
+	return fd < 0 && errno == EACCES;
+}
+
+int add_descendants(op_ids *pids, const struct op_notices *notices, struct op_error *err)
+{
+	OP_AUTO(op_array_deinit_at) op_ids all = { 0 };
+	OP_AUTO(op_array_deinit_at) op_ids parents = { 0 };
+
+	for (size_t i = 0; i < pids->len; i++) {
+		if (kill((pid_t)pids->items[i], 0) < 0 && errno == ESRCH)
+			return op_perf_explain(ESRCH, "sample", "", (pid_t)pids->items[i], err);
+	}
+	OP_TRY(op_proc_list("/proc", err, &all));
+	for (size_t i = 0; i < all.len; i++) {
+		if (!op_array_push(&parents, op_proc_parent(all.items[i])))
+			return op_fail_memory(err);
+	}
+	/* The list grows during the walk, which so reaches every generation. */
+	for (size_t next = 0; next < pids->len; next++) {
+		for (size_t i = 0; i < all.len; i++) {
+			const uint32_t child = all.items[i];
+
+			if (parents.items[i] != pids->items[next] || child == (uint32_t)getpid() ||
+			    is_listed(pids, child))
+				continue;
+			if (!is_forbidden(child)) {
+				if (!op_array_push(pids, child))
+					return op_fail_memory(err);
+			} else if (!is_forbidden(pids->items[next])) {
+				op_notify(notices, "Run operf as root to include it.",
+					  "process %" PRIu32 ", a child of %" PRIu32
+					  ", is left out: it is privileged, or another user's",
+					  child, pids->items[next]);
+			}
+		}
+	}
+	return 0;
+}
