@@ -18,6 +18,7 @@ DEBIAN_KERNELS = {
     ("arm64", "6.1"): "linux-image-arm64",
     ("arm64", "6.12"): "linux-image-6.12-arm64",
     ("i386", "6.1"): "linux-image-686",
+    ("armhf", "6.1"): "linux-image-armmp",
 }
 
 

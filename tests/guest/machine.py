@@ -34,7 +34,7 @@ class Guest:
     memory_mb: int = 512
     cpus: int = 1
     icount: bool = False
-    """Time follows the instructions executed, so a busy host costs no samples."""
+    """Time follows the instructions, so a busy host costs no samples. On armhf, use one CPU."""
     slowness: int = 0
     """With `icount`, adding 1 doubles each instruction's guest time, so timed work ends sooner."""
     pmu: bool = False
@@ -152,7 +152,7 @@ class Guest:
 
     def _qemu(self, initramfs: Path) -> list[Word]:
         target = self.kernel.target
-        is_arm = target.name == "arm64"
+        is_arm = target.name in ("arm64", "armhf")
         boot = [f"console={'ttyAMA0' if is_arm else 'ttyS0'}", "quiet", "panic=-1",
                 "cryptomgr.notests"]
         command: list[Word] = [
@@ -160,8 +160,12 @@ class Guest:
             "-display", "none", "-serial", "stdio", "-no-reboot", "-m", str(self.memory_mb),
             "-smp", f"{self.cpus},sockets={self.cpus}", "-kernel", self.kernel.image,
             "-initrd", initramfs]
-        if is_arm:
+        if target.name == "arm64":
             command += ["-M", "virt", "-cpu", f"cortex-a57,pmu={'on' if self.pmu else 'off'}"]
+        elif target.name == "armhf":
+            # This kernel cannot address devices above 4 GB, and would set memory aside for DMA.
+            command += ["-M", "virt,highmem=off", "-cpu", "cortex-a15"]
+            boot.append("cma=0")
         else:
             # The kernel's test of the timer interrupt fails at random on a busy host.
             boot.append("no_timer_check")

@@ -18,6 +18,6 @@ def make_guest(directory, architecture, series="6.1", **options):
     """A guest with busybox alone. tests/guest/machine.py lists the options."""
     target = require_target(architecture)
     require_program(f"qemu-system-{target.qemu}",
-                    "qemu-system-arm" if architecture == "arm64" else "qemu-system-x86")
+                    "qemu-system-arm" if architecture.startswith("arm") else "qemu-system-x86")
     require_program("cpio", "cpio")
     return Guest(debian_kernel(architecture, series), directory, **options)
