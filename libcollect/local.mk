@@ -19,4 +19,5 @@ include libcollect/maps/local.mk
 include libcollect/perf/local.mk
 include libcollect/perfdata/local.mk
 include libcollect/recorder/local.mk
+include libcollect/runtimes/local.mk
 include libcollect/unwind/local.mk

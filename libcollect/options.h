@@ -25,6 +25,9 @@ enum {
 
 enum { OP_MAX_FREQUENCY = 100000, OP_MAX_STACK_DEPTH = 1024, OP_MAX_STACK_COPY = 63 << 10 };
 
+/* Without stacks, this much of each is copied: enough to tell what the innermost frame runs. */
+enum { OP_LEAF_STACK_COPY = 256 };
+
 /** Everything here, and all that it points to, must outlive the recorder. */
 struct op_recorder_options {
 	const char *session_dir;
@@ -47,6 +50,8 @@ struct op_recorder_options {
 	unsigned int stack_depth; /* 0: no stacks */
 	enum op_unwind unwind;
 	uint32_t stack_copy; /* bytes of each stack to unwind from; 0: chosen from `stack_depth` */
+	unsigned int runtimes; /* a bit for each op_runtime_id whose functions are wanted */
+	bool runtimes_were_named; /* by the user, rather than by default */
 	unsigned int separate;
 	bool include_idle;
 	bool data_addresses; /* set by op_plan_data_addresses() */

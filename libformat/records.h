@@ -37,7 +37,11 @@ struct op_labels {
 #define OP_LABEL_REGION "region"
 #define OP_LABEL_STATE "state" /* of OFF_CPU: "blocked" or "runnable" */
 #define OP_LABEL_CGROUP "cgroup" /* as in /proc/PID/cgroup, or "[unknown]" */
-#define OP_LABEL_STACK "stack" /* "cut" when the stacks stop short of the outermost frame */
+/*
+ * "cut" when the stacks stop short of the outermost frame. "none" when no stacks were taken, and
+ * the tree only pairs each sampled address with the function that a runtime was running.
+ */
+#define OP_LABEL_STACK "stack"
 /* These two are in totals by process; see process_totals.h. */
 #define OP_LABEL_PROCESS "process" /* its name, as the kernel has it */
 #define OP_LABEL_STARTED "started" /* in milliseconds on the boot clock; 0 if unknown */

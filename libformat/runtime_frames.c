@@ -8,6 +8,14 @@
 #include "libutil/hash.h"
 #include "libutil/text.h"
 
+const struct op_runtime_words op_runtime_words[OP_RUNTIME_COUNT] = {
+	[OP_RUNTIME_PYTHON] = { "python", "Python", "[python]",
+				"start Python 3.12 or later with -X perf, and record with -g" },
+	[OP_RUNTIME_JAVA] = { "java", "Java", "[java]",
+			      "run jcmd PID Compiler.perfmap before the recording ends" },
+	[OP_RUNTIME_NODE] = { "node", "JavaScript", "[node]", "start node with --perf-basic-prof" },
+};
+
 struct op_image op_runtime_image(const char *name)
 {
 	const uint64_t kind = OP_IMAGE_RUNTIME;
@@ -17,15 +25,43 @@ struct op_image op_runtime_image(const char *name)
 				  .name = name };
 }
 
+/* This runs for every frame of every sample, so it digests the text without building it. */
+struct op_name op_runtime_range(const struct op_runtime_function *function)
+{
+	const uint64_t lines = UINT64_C(1) << OP_RUNTIME_LINE_BITS;
+	char middle[sizeof("\t4294967295\t")];
+	size_t start = sizeof(middle);
+	uint32_t line = function->first_line;
+	const char *name = function->name;
+	uint8_t bytes[OP_DIGEST_SIZE];
+	struct op_digest digest;
+
+	middle[--start] = '\t';
+	do {
+		middle[--start] = (char)('0' + line % 10);
+		line /= 10;
+	} while (line);
+	middle[--start] = '\t';
+
+	op_digest_init(&digest);
+	for (const char *tab; (tab = strchr(name, '\t')); name = tab + 1) {
+		op_digest_add(&digest, name, (size_t)(tab - name));
+		op_digest_add(&digest, " ", 1);
+	}
+	op_digest_add(&digest, name, strlen(name));
+	op_digest_add(&digest, middle + start, sizeof(middle) - start);
+	op_digest_add(&digest, function->file, strlen(function->file));
+	op_digest_finish(&digest, bytes);
+	/* The top bit stays clear, so that the end of the range fits in 64 bits. */
+	return (struct op_name){ (op_load_le64(bytes) >> 1) & ~(lines - 1), lines, "" };
+}
+
 bool op_runtime_name(const struct op_runtime_function *function, struct op_arena *arena,
 		     struct op_name *ret)
 {
 	const size_t name_len = strlen(function->name);
 	const size_t size = name_len + strlen(function->file) + sizeof("\t4294967295\t");
-	const uint64_t lines = UINT64_C(1) << OP_RUNTIME_LINE_BITS;
 	char *text = op_arena_alloc(arena, size, 1);
-	uint8_t bytes[OP_DIGEST_SIZE];
-	struct op_digest digest;
 
 	if (!text)
 		return false;
@@ -33,11 +69,8 @@ bool op_runtime_name(const struct op_runtime_function *function, struct op_arena
 		 function->file);
 	for (char *tab; (tab = memchr(text, '\t', name_len));)
 		*tab = ' ';
-	op_digest_init(&digest);
-	op_digest_add(&digest, text, strlen(text));
-	op_digest_finish(&digest, bytes);
-	/* The top bit stays clear, so that the end of the range fits in 64 bits. */
-	*ret = (struct op_name){ (op_load_le64(bytes) >> 1) & ~(lines - 1), lines, text };
+	*ret = op_runtime_range(function);
+	ret->name = text;
 	return true;
 }
 

@@ -9,6 +9,16 @@
 #include "libformat/records.h"
 #include "libutil/arena.h"
 
+enum op_runtime_id { OP_RUNTIME_PYTHON, OP_RUNTIME_JAVA, OP_RUNTIME_NODE, OP_RUNTIME_COUNT };
+
+struct op_runtime_words {
+	const char *name; /* in --runtimes */
+	const char *title, *image;
+	const char *other_way; /* how to get names where the runtime cannot be read */
+};
+
+extern const struct op_runtime_words op_runtime_words[OP_RUNTIME_COUNT];
+
 /* The low bits of a key are the line. The rest are a digest of the function. */
 enum { OP_RUNTIME_LINE_BITS = 20 };
 
@@ -20,6 +30,9 @@ struct op_runtime_function {
 
 /** The one image of the runtime called @name, such as "[python]". It borrows @name. */
 struct op_image op_runtime_image(const char *name);
+
+/** The keys of @function, as a name record that has no text. */
+struct op_name op_runtime_range(const struct op_runtime_function *function);
 
 /** Make the name record of @function, with its text in @arena. False when memory runs out. */
 bool op_runtime_name(const struct op_runtime_function *function, struct op_arena *arena,

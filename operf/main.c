@@ -19,6 +19,7 @@ enum {
 	OPTION_SKIP_FIRST,
 	OPTION_PER_TASK,
 	OPTION_DATA_ADDRESSES,
+	OPTION_RUNTIMES,
 	OPTION_UNWIND,
 	OPTION_STACK_COPY
 }; /* options with a short form are identified by their letter */
@@ -41,6 +42,8 @@ static const struct poptOption options[] = {
 	  "find callers by cfi (.eh_frame), fp (frame pointers), or auto", "HOW" },
 	{ "stack-copy", 0, POPT_ARG_STRING, NULL, OPTION_STACK_COPY,
 	  "how much of a stack cfi looks at (49152)", "BYTES" },
+	{ "runtimes", 0, POPT_ARG_STRING, NULL, OPTION_RUNTIMES,
+	  "show the functions of python, java, node, all or none (auto)", "LIST" },
 	{ "data-addresses", 0, POPT_ARG_NONE, NULL, OPTION_DATA_ADDRESSES,
 	  "record which variable or mapping each sample touched", NULL },
 	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "keep processes and threads apart",
@@ -158,6 +161,8 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		return set(settings, "--unwind", value, err);
 	case OPTION_STACK_COPY:
 		return set(settings, "--stack-copy", value, err);
+	case OPTION_RUNTIMES:
+		return set(settings, "--runtimes", value, err);
 	case 't':
 		settings->separate |= OP_SEPARATE_THREAD;
 		return 0;

@@ -18,7 +18,7 @@ static void cache_mapping(struct op_collector *collector, const struct op_proces
 	const struct op_live_series *series = collector->window.last_series;
 
 	if (!is_cacheable(&collector->options, sample) || !process || !process->app ||
-	    series->period != sample->weight)
+	    series->period != sample->weight || op_may_have_runtime(process))
 		return;
 	const struct op_mapping *mapping = op_address_space_find(
 		sample->kind == OP_SAMPLE_KERNEL ? &collector->maps.kernel.space : &process->space,

@@ -10,10 +10,13 @@
 /* How long the kernel may still work for a process after it has reported the process's exit. */
 #define EXIT_GRACE (500 * OP_NS_PER_MS)
 
+OP_DEFINE_CLEANUP(struct op_collector, op_collector_destroy)
+
 int op_collector_create(const struct op_collector_options *options, struct op_error *err,
 			struct op_collector **ret)
 {
-	OP_AUTO_FREE struct op_collector *collector = calloc(1, sizeof(*collector));
+	OP_AUTO(op_collector_destroy_at) struct op_collector *collector =
+		calloc(1, sizeof(*collector));
 
 	if (!collector)
 		return op_fail_memory(err);
@@ -29,6 +32,10 @@ int op_collector_create(const struct op_collector_options *options, struct op_er
 	collector->jits.enabled = options->jit_names;
 	collector->waits.window = &collector->window;
 	op_window_counts_init(&collector->window, options->by_cpu, options->by_thread);
+	collector->runtimes = op_runtimes_create(&options->runtimes, options->stack_depth,
+						 &collector->maps, options->helpers);
+	if (!collector->runtimes)
+		return op_fail_memory(err);
 	if (options->by_cgroup)
 		OP_TRY(op_cgroup_names_create(err, &collector->cgroups));
 	*ret = OP_TAKE(collector);
@@ -45,6 +52,7 @@ void op_collector_destroy(struct op_collector *collector)
 	op_jits_deinit(&collector->jits);
 	op_data_labels_deinit(&collector->data_labels);
 	op_maps_deinit(&collector->maps);
+	op_runtimes_destroy(collector->runtimes);
 	free(collector);
 }
 
@@ -90,6 +98,8 @@ static bool follow_process(struct op_collector *collector, const struct op_chang
 
 	op_jits_follow(&collector->jits, op_processes_find(&collector->maps.processes, change->pid),
 		       change, mapped);
+	if (change->kind == OP_CHANGE_MAP || change->kind == OP_CHANGE_FORK)
+		op_runtimes_follow(collector->runtimes, change, mapped);
 	if (change->kind == OP_CHANGE_EXIT && collector->waits.by_thread.len)
 		done = op_waits_note(&collector->waits, OP_SAMPLE_RESUMED, change->tid,
 				     change->time);
@@ -136,6 +146,11 @@ int op_collector_change(struct op_collector *collector, const struct op_change *
 
 /* ---- The open window ---- */
 
+void op_collector_begin_round(struct op_collector *collector, uint64_t now)
+{
+	op_runtimes_begin_round(collector->runtimes, now);
+}
+
 void op_collector_count_ended_waits(struct op_collector *collector)
 {
 	op_waits_count_ended(&collector->waits);
@@ -163,7 +178,8 @@ void op_collector_add_fates(struct op_collector *collector, const struct op_fate
 
 size_t op_collector_pending_bytes(const struct op_collector *collector)
 {
-	return op_window_counts_bytes(&collector->window);
+	return op_window_counts_bytes(&collector->window) +
+	       op_runtimes_names(collector->runtimes)->bytes;
 }
 
 void op_collector_seal(struct op_collector *collector, bool sealed)
@@ -175,7 +191,8 @@ void op_collector_seal(struct op_collector *collector, bool sealed)
 
 static int name_endangered_files(struct op_collector *collector, struct op_error *err)
 {
-	return op_name_hits(&collector->maps, &collector->window, OP_NAME_ENDANGERED_FILES, err);
+	return op_name_hits(&collector->maps, &collector->window,
+			    op_runtimes_names(collector->runtimes), OP_NAME_ENDANGERED_FILES, err);
 }
 
 void op_collector_reap(struct op_collector *collector, uint64_t time)
@@ -224,7 +241,8 @@ bool op_collector_read_jit_names(struct op_collector *collector)
 
 int op_collector_find_names(struct op_collector *collector, struct op_error *err)
 {
-	return op_name_hits(&collector->maps, &collector->window, OP_NAME_ALL_IMAGES, err);
+	return op_name_hits(&collector->maps, &collector->window,
+			    op_runtimes_names(collector->runtimes), OP_NAME_ALL_IMAGES, err);
 }
 
 int op_collector_emit(struct op_collector *collector, const struct op_run *run,
@@ -235,12 +253,24 @@ int op_collector_emit(struct op_collector *collector, const struct op_run *run,
 				     err);
 }
 
+/* A wait that goes on will be counted in the next window too, perhaps for the first time. */
+static void trim_frame_names(struct op_collector *collector)
+{
+	struct op_frame_names *names = op_runtimes_names(collector->runtimes);
+	const struct op_hit *hit;
+
+	for (size_t at = 0; names->bytes && (hit = op_waits_next_hit(&collector->waits, &at));)
+		op_frame_names_keep(names, hit->frames, hit->depth);
+	op_frame_names_trim(names);
+}
+
 void op_collector_clear(struct op_collector *collector)
 {
 	op_jits_clear(&collector->jits);
 	collector->has_late_names = false;
 	op_mapping_cache_forget_all(&collector->cache);
 	op_window_counts_clear(&collector->window);
+	trim_frame_names(collector);
 	/* The window's labels pointed into these two. */
 	op_waits_trim(&collector->waits);
 	if (collector->cgroups)

@@ -9,6 +9,7 @@
 #include "libcollect/counts/fates.h"
 #include "libcollect/counts/stack_tree.h"
 #include "libcollect/maps/maps.h"
+#include "libcollect/runtimes/runtimes.h"
 
 /**
  * Is asked about an address that no change explains, at most a few times a second for each process.
@@ -17,17 +18,6 @@
 struct op_lookup {
 	void (*process)(struct op_lookup *lookup, const struct op_sample *sample);
 	void (*kernel)(struct op_lookup *lookup, const struct op_sample *sample);
-};
-
-/** Adds the frames of a language runtime, which have no address, to the native stacks. */
-struct op_runtime_frames {
-	/**
-	 * Insert frames into @stack, or replace some of its own. A new frame refers to an image
-	 * that was added to @images.
-	 */
-	void (*join)(struct op_runtime_frames *runtime, const struct op_sample *sample,
-		     const struct op_process *process, struct op_images *images,
-		     struct op_live_stack *stack);
 };
 
 struct op_collector_options {
@@ -40,12 +30,12 @@ struct op_collector_options {
 	size_t image_filter_count;
 	bool from_first_exec; /* ignore earlier samples, which are of the recorder's own child */
 	uint64_t salt; /* as in op_maps */
+	struct op_runtimes_options runtimes;
 	/* Each of these may be NULL. */
 	struct op_helpers *helpers;
 	struct op_regions *regions;
 	struct op_lookup *lookup;
 	struct op_resolver *resolver;
-	struct op_runtime_frames *runtime_frames;
 };
 
 struct op_collector;
@@ -71,6 +61,9 @@ int op_collector_change(struct op_collector *collector, const struct op_change *
 			struct op_error *err);
 
 /* ---- Samples ---- */
+
+/** Call it before reading the streams. The samples that follow must be earlier than @now. */
+void op_collector_begin_round(struct op_collector *collector, uint64_t now);
 
 /** Take the samples of @stream that are earlier than @until. Each is stored, or counted as not. */
 void op_collector_read(struct op_collector *collector, struct op_stream *stream, uint64_t until);

@@ -78,11 +78,15 @@ enum op_fate op_describe_hit(struct op_collector *collector, const struct op_pro
 		return by_region;
 	if (!add_data_and_cgroup(collector, process, sample, &key->extra))
 		return OP_FATE_OVER_BUDGET;
-	if (sample->frames) {
-		op_build_stack(collector, process, sample);
+	if (!sample->frames && !op_may_have_runtime(process))
+		return OP_FATE_STORED;
+	op_build_stack(collector, process, sample);
+	if (sample->frames || collector->stack.depth > 1) {
 		hit->depth = collector->stack.depth;
 		key->image_path = NULL;
-		key->stack_cut = collector->stack.cut;
+		key->stack = !sample->frames	  ? OP_SERIES_LEAF_PAIRS :
+			     collector->stack.cut ? OP_SERIES_CUT_STACKS :
+						    OP_SERIES_USUAL;
 	}
 	return OP_FATE_STORED;
 }

@@ -17,6 +17,7 @@ struct op_collector {
 
 	/* These follow the same changes as `maps`, to give samples their names and labels. */
 	struct op_jits jits;
+	struct op_runtimes *runtimes;
 	struct op_data_labels data_labels;
 	struct op_cgroup_names *cgroups; /* NULL unless they are recorded */
 

@@ -9,6 +9,7 @@ void op_collector_limit_memory(struct op_collector *collector, struct op_allowan
 	collector->window.table.allowance = collector->window.stacks.allowance = allowance;
 	collector->maps.images.allowance = collector->maps.processes.allowance = allowance;
 	collector->jits.allowance = allowance;
+	op_runtimes_limit_memory(collector->runtimes, allowance);
 	op_helpers_limit_memory(collector->options.helpers, allowance);
 }
 
@@ -17,7 +18,7 @@ struct op_collector_memory op_collector_memory(const struct op_collector *collec
 	const struct op_files *files = &collector->maps.files;
 
 	return (struct op_collector_memory){
-		.counts = op_window_counts_bytes(&collector->window),
+		.counts = op_collector_pending_bytes(collector),
 		.flush_work = op_window_counts_flush_bytes(&collector->window),
 		.in_kernel = files->copied_bytes + files->all.len * KERNEL_BYTES_FOR_A_FILE +
 			     op_helpers_reserved_bytes(collector->options.helpers),
@@ -29,6 +30,7 @@ void op_collector_shed(struct op_collector *collector, enum op_memory_use use)
 	const bool sheds_names = use == OP_MEMORY_NAMES;
 
 	op_jits_shed(&collector->jits, use);
+	op_runtimes_shed(collector->runtimes, use);
 	op_images_drop_unwind_tables(&collector->maps.images, sheds_names ? 0 : 1);
 	if (sheds_names) {
 		op_collector_forget_saved_names(collector);

@@ -142,6 +142,17 @@ static int name_without_file(const struct op_maps *maps, struct request *request
 	return note_new_names(request, first, err);
 }
 
+static int name_runtime_frames(const struct op_frame_names *frame_names, struct request *request,
+			       struct op_error *err)
+{
+	struct op_name_list *list = &request->image->unsaved_names;
+	const size_t first = list->names.len;
+
+	if (!op_frame_names_list(frame_names, request->keys.items, request->keys.len, list))
+		return op_fail_memory(err);
+	return note_new_names(request, first, err);
+}
+
 static int note_names_of_file(const struct op_file *file, struct request *request, size_t first,
 			      struct op_error *err)
 {
@@ -213,7 +224,8 @@ static int name_from_files(const struct op_files *files, const struct requests *
 	return 0;
 }
 
-int op_name_hits(struct op_maps *maps, struct op_window_counts *window, enum op_naming_scope scope,
+int op_name_hits(struct op_maps *maps, struct op_window_counts *window,
+		 const struct op_frame_names *frame_names, enum op_naming_scope scope,
 		 struct op_error *err)
 {
 	OP_AUTO(requests_deinit) struct requests requests = { 0 };
@@ -222,9 +234,13 @@ int op_name_hits(struct op_maps *maps, struct op_window_counts *window, enum op_
 	    !op_window_counts_gather_keys(window, &requests.keys_by_serial))
 		return op_fail_memory(err);
 	for (size_t i = 0; i < requests.len; i++) {
-		keep_unnamed_keys(&requests.items[i]);
-		if (requests.items[i].keys.len)
-			OP_TRY(name_without_file(maps, &requests.items[i], err));
+		struct request *request = &requests.items[i];
+
+		keep_unnamed_keys(request);
+		if (request->keys.len && request->image->info.kind == OP_IMAGE_RUNTIME)
+			OP_TRY(name_runtime_frames(frame_names, request, err));
+		else if (request->keys.len)
+			OP_TRY(name_without_file(maps, request, err));
 	}
 	/* A stripped copy has the same build-id, so the copies with symbols are read first. */
 	OP_TRY(name_from_files(&maps->files, &requests, true, err));

@@ -4,24 +4,26 @@
 #include "libcollect/core/locate.h"
 #include "libcollect/unwind/unwind.h"
 
+enum { MOST_FRAMES_WITHOUT_STACKS = 8 };
+
 /* A copy of @sample whose addresses go on from the kernel's into its process. */
 static struct op_sample unwound(struct op_collector *collector, const struct op_process *process,
-				const struct op_sample *sample)
+				const struct op_sample *sample, struct op_unwind_guide *guide,
+				uint64_t *needed_up_to)
 {
 	struct op_sample whole = *sample;
-	uint64_t needed_up_to = 0;
 
 	memcpy(collector->unwound, sample->frames, sample->kernel_depth * sizeof(*sample->frames));
 	whole.frames = collector->unwound;
 	whole.depth = sample->kernel_depth;
 	whole.stack_cut =
 		!process || (sample->kernel_depth && sample->stack_cut) ||
-		!op_unwind(&process->space, sample->user, collector->unwound,
+		!op_unwind(&process->space, sample->user, guide, collector->unwound,
 			   OP_MIN(collector->options.stack_depth, (uint32_t)OP_MAX_FRAMES),
-			   &whole.depth, &needed_up_to);
+			   &whole.depth, needed_up_to);
 	if (whole.stack_cut)
 		op_fill_stack_gap(&collector->stack_gaps, collector->options.helpers, sample,
-				  needed_up_to);
+				  *needed_up_to);
 	return whole;
 }
 
@@ -56,16 +58,48 @@ static size_t locate_callers(struct op_collector *collector, const struct op_pro
 	return depth;
 }
 
-void op_build_stack(struct op_collector *collector, const struct op_process *process,
-		    const struct op_sample *sample)
+/* Walk the little that was copied of the stack, only so that a runtime sees its frames. */
+static void walk_to_runtime(struct op_collector *collector, const struct op_process *process,
+			    const struct op_sample *sample, struct op_mixed_stack *mixed)
 {
-	const struct op_sample native =
-		sample->user ? unwound(collector, process, sample) : *sample;
-	struct op_runtime_frames *runtime = collector->options.runtime_frames;
+	uint64_t needed_up_to = 0;
+	uint32_t depth = 0;
+
+	if (sample->user)
+		op_unwind(&process->space, sample->user, &mixed->guide, collector->unwound,
+			  MOST_FRAMES_WITHOUT_STACKS, &depth, &needed_up_to);
+	op_mixed_stack_end_walk(mixed, sample, needed_up_to);
+}
+
+static void build_native_stack(struct op_collector *collector, const struct op_process *process,
+			       const struct op_sample *sample, struct op_mixed_stack *mixed)
+{
 	struct op_live_stack *stack = &collector->stack;
+	uint64_t needed_up_to = 0;
+	const struct op_sample native =
+		sample->user ? unwound(collector, process, sample, mixed ? &mixed->guide : NULL,
+				       &needed_up_to) :
+			       *sample;
 
 	stack->depth = locate_callers(collector, process, &native);
 	stack->cut = native.stack_cut || stack->depth < native.depth;
-	if (runtime && process)
-		runtime->join(runtime, sample, process, &collector->maps.images, stack);
+	if (mixed)
+		op_mixed_stack_end_walk(mixed, &native, needed_up_to);
+}
+
+void op_build_stack(struct op_collector *collector, const struct op_process *process,
+		    const struct op_sample *sample)
+{
+	struct op_mixed_stack *mixed =
+		op_may_have_runtime(process) ?
+			op_runtimes_begin_stack(collector->runtimes, sample) :
+			NULL;
+
+	collector->stack.depth = 1;
+	if (sample->frames)
+		build_native_stack(collector, process, sample, mixed);
+	else if (mixed)
+		walk_to_runtime(collector, process, sample, mixed);
+	if (mixed)
+		op_runtimes_finish_stack(collector->runtimes, &collector->stack);
 }

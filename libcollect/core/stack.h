@@ -7,6 +7,9 @@
 
 #include "libcollect/core/internal.h"
 
-/** Add the callers to the collector's `stack`, which holds the leaf. @process may be NULL. */
+/**
+ * Add the callers to the collector's `stack`, which holds the leaf. A sample without a stack gets
+ * at most a runtime's innermost function. @process may be NULL.
+ */
 void op_build_stack(struct op_collector *collector, const struct op_process *process,
 		    const struct op_sample *sample);

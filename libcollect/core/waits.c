@@ -246,3 +246,18 @@ void op_waits_trim(struct op_waits *waits)
 	op_dict_deinit(&waits->label_values);
 	waits->label_values = kept;
 }
+
+const struct op_hit *op_waits_next_hit(const struct op_waits *waits, size_t *position)
+{
+	const size_t slots = waits->by_thread.slot_count;
+
+	while (*position < slots + waits->switches.len) {
+		const size_t at = (*position)++;
+		const struct wait *wait = at < slots ? waits->by_thread.slots[at].value :
+						       waits->switches.items[at - slots].wait;
+
+		if (wait)
+			return &wait->hit;
+	}
+	return NULL;
+}

@@ -50,3 +50,6 @@ void op_waits_count_open(struct op_waits *waits, uint64_t time);
 
 /** Free the label values that no open wait uses. The window must have just been cleared. */
 void op_waits_trim(struct op_waits *waits);
+
+/** Visit where the waits under way began. *@position starts at 0. NULL after the last. */
+const struct op_hit *op_waits_next_hit(const struct op_waits *waits, size_t *position);

@@ -168,8 +168,10 @@ static bool build_labels(struct emitter *emitter, const struct op_series_key *ke
 		labels[len++] = (struct op_label){ OP_LABEL_TGID, decimal(arena, key->pid) };
 		labels[len++] = (struct op_label){ OP_LABEL_TID, decimal(arena, key->tid) };
 	}
-	if (key->stack_cut)
-		labels[len++] = (struct op_label){ OP_LABEL_STACK, "cut" };
+	if (key->stack)
+		labels[len++] =
+			(struct op_label){ OP_LABEL_STACK,
+					   key->stack == OP_SERIES_CUT_STACKS ? "cut" : "none" };
 	len += op_extra_labels_list(&emitter->counts->extra_labels, key->extra, labels + len);
 	for (size_t i = 0; i < len; i++) {
 		if (!labels[i].value)

@@ -31,7 +31,7 @@ static bool is_same_key(const struct op_series_key *a, const struct op_series_ke
 {
 	return a->image_path == b->image_path && a->app == b->app && a->extra == b->extra &&
 	       a->pid == b->pid && a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
-	       a->stack_cut == b->stack_cut;
+	       a->stack == b->stack;
 }
 
 static struct op_live_series *find_series(struct op_window_counts *counts,

@@ -10,6 +10,12 @@
 #include "libcollect/counts/stack_tree.h"
 #include "libcollect/labels/extra_labels.h"
 
+enum op_series_stack {
+	OP_SERIES_USUAL, /* whole stacks, or none */
+	OP_SERIES_CUT_STACKS,
+	OP_SERIES_LEAF_PAIRS, /* no stacks, but each address has a runtime's function beside it */
+};
+
 /** What tells one series from another. It has no padding, and is hashed whole. */
 struct op_series_key {
 	struct op_image_path *image_path; /* NULL for stacks, which belong to the application */
@@ -18,7 +24,7 @@ struct op_series_key {
 	uint32_t pid, tid; /* these and `cpu` are 0 unless they are recorded */
 	uint16_t cpu;
 	uint8_t event;
-	uint8_t stack_cut;
+	uint8_t stack; /* an op_series_stack */
 };
 
 /** Where a sample belongs. Without a stack it has one frame, whose image is in `key` too. */

@@ -3,10 +3,19 @@
 
 enum { USUAL_MOST_MAPPINGS = 1024 };
 
+static void forget_runtime(struct op_process *process)
+{
+	if (process->runtime)
+		process->detach_runtime(process->runtime);
+	process->runtime = NULL;
+	process->may_have_runtime = false;
+}
+
 static void destroy_process(struct op_process *process)
 {
 	if (!process)
 		return;
+	forget_runtime(process);
 	op_image_path_release(process->app);
 	op_address_space_deinit(&process->space);
 	op_data_space_deinit(&process->data);
@@ -123,6 +132,7 @@ static bool apply_fork(const struct op_processes *processes, struct op_process *
 static bool apply_exec(struct op_process *process, const struct op_change *change,
 		       struct op_image_path *app)
 {
+	forget_runtime(process);
 	op_address_space_deinit(&process->space);
 	op_data_space_deinit(&process->data);
 	if (app)

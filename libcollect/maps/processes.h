@@ -16,6 +16,9 @@ struct op_process {
 	struct op_intmap threads; /* a set of thread ids */
 	uint64_t ended; /* when its last thread exited, once `threads` is empty */
 	uint64_t next_lookup; /* the earliest time to ask /proc about it again */
+	bool may_have_runtime; /* it maps a file that is yet to be examined for one */
+	struct op_attached_runtime *runtime; /* owned; or NULL */
+	void (*detach_runtime)(struct op_attached_runtime *runtime);
 };
 
 /** The processes, by pid. A zeroed set is empty. */

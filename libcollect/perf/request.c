@@ -12,6 +12,9 @@ enum { CHANGE_RING_BYTES = 256 << 10, RING_MIN_BYTES = 16 << 10, RING_MAX_BYTES 
 
 enum { OFF_CPU_STACK_DEPTH = 64, WAKEUP_RING_BYTES = 1 << 20 };
 
+/* In nanoseconds or in events. */
+enum { LEAST_PERIOD_FOR_COPIES = 100000 };
+
 static uint32_t least_ring_size(void)
 {
 	return OP_MAX((uint32_t)getpagesize(), (uint32_t)RING_MIN_BYTES);
@@ -83,16 +86,21 @@ static void size_sample_ring(const struct op_recorder_options *options,
 			     const struct op_event_spec *event, unsigned int shrink,
 			     struct op_perf_request *request)
 {
-	const uint64_t words = 4 + (request->layout.max_depth ? 3 + OP_GUESSED_STACK_DEPTH : 0) +
-			       (request->attr.sample_type & PERF_SAMPLE_CGROUP ? 1 : 0);
-	struct op_ring_need need = { .events = event,
-				     .event_count = 1,
-				     .sample_bytes = words * sizeof(uint64_t) +
-						     request->attr.sample_stack_user,
-				     .copies_stacks = request->attr.sample_stack_user > 0,
-				     .bursts = options->data_addresses,
-				     .least = least_ring_size(),
-				     .most = RING_MAX_BYTES };
+	const uint64_t words =
+		4 + (request->layout.max_depth ? 3 + OP_GUESSED_STACK_DEPTH : 0) +
+		(request->attr.sample_type & PERF_SAMPLE_CGROUP ? 1 : 0) +
+		(request->attr.sample_stack_user ?
+			 3 + (uint64_t)__builtin_popcountll(request->attr.sample_regs_user) :
+			 0);
+	struct op_ring_need need = {
+		.events = event,
+		.event_count = 1,
+		.sample_bytes = words * sizeof(uint64_t) + request->attr.sample_stack_user,
+		.copies_stacks = request->attr.sample_stack_user && request->layout.max_depth,
+		.bursts = options->data_addresses,
+		.least = least_ring_size(),
+		.most = RING_MAX_BYTES
+	};
 
 	/* A ring that cannot hold a few samples would lose them all. */
 	while (need.least < 4 * need.sample_bytes)
@@ -117,6 +125,19 @@ static void ask_for_data_address(const struct op_event_spec *event, struct op_pe
 	request->attr.sample_type |= PERF_SAMPLE_REGS_USER;
 	request->attr.sample_regs_user = op_perf_stack_pointer_mask();
 	request->layout.only_stack_pointer = true;
+}
+
+/*
+ * Without stacks, a runtime still needs the registers and the innermost frame. That makes a sample
+ * 14 times larger, so it is left out for events that may come too fast for the rings.
+ */
+static bool copies_innermost_frame(const struct op_recorder_options *options,
+				   const struct op_event_spec *event)
+{
+	if (!options->runtimes || !op_can_unwind() || options->data_addresses || event->off_cpu)
+		return false;
+	return (op_event_is_timer(event) || op_event_is_hardware(event)) &&
+	       event->count >= LEAST_PERIOD_FOR_COPIES;
 }
 
 struct op_perf_request op_perf_sample_request(const struct op_recorder_options *options,
@@ -151,10 +172,11 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 		request.layout.max_depth = (uint32_t)depth;
 	}
 	/* The kernel still follows the frame pointers, which may lead beyond the copy. */
-	if (depth > 0 && op_wants_unwinding(options)) {
+	if (depth > 0 ? op_wants_unwinding(options) : copies_innermost_frame(options, event)) {
 		request.attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		request.attr.sample_regs_user = op_perf_register_mask();
-		request.attr.sample_stack_user = stack_copy_size(options);
+		request.attr.sample_stack_user =
+			depth > 0 ? stack_copy_size(options) : OP_LEAF_STACK_COPY;
 	}
 	if (options->data_addresses)
 		ask_for_data_address(event, &request);

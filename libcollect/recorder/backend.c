@@ -29,6 +29,9 @@ int op_backend_open(const struct op_recorder_options *options, struct op_event_s
 	if (options->backend == OP_BACKEND_AUTO && op_wants_unwinding(options) &&
 	    op_perf_source_create(options, events, err, ret) == 0)
 		return chosen(*ret, "only it can unwind without frame pointers");
+	if (options->backend == OP_BACKEND_AUTO && options->runtimes_were_named &&
+	    op_perf_source_create(options, events, err, ret) == 0)
+		return chosen(*ret, "only it can show a runtime's functions");
 	if (options->backend == OP_BACKEND_PERF) {
 		OP_TRY(op_perf_source_create(options, events, err, ret));
 		return chosen(*ret, "it was asked for");

@@ -3,6 +3,7 @@
 
 #include "libcollect/labels/regions.h"
 #include "libcollect/maps/proc_scan.h"
+#include "libcollect/runtimes/registry.h"
 #include "libcollect/unwind/unwind.h"
 #include "libmachine/record_clock.h"
 
@@ -32,6 +33,11 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 		.image_filter_count = options->image_filter_count,
 		.from_first_exec = options->scope == OP_SCOPE_COMMAND,
 		.stack_depth = options->stack_depth,
+		.runtimes = { .known = op_known_runtimes,
+			      .wanted = options->runtimes,
+			      .awaits_samples = options->scope == OP_SCOPE_SYSTEM,
+			      .source = source,
+			      .notices = &options->notices },
 		.helpers = helpers,
 		.regions = options->regions,
 		.salt = salt,
@@ -105,6 +111,7 @@ static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 			"processes changed too fast to follow, or on a CPU that has just come online; reading /proc again");
 		OP_TRY(op_pump_scan(pump, err));
 	}
+	op_collector_begin_round(pump->collector, (uint64_t)op_record_clock());
 	OP_TRY(op_order_run(&pump->order, source->streams.items, source->streams.len,
 			    (uint64_t)until, err));
 	op_collector_count_ended_waits(pump->collector);

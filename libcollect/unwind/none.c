@@ -8,8 +8,9 @@ bool op_can_unwind(void)
 }
 
 bool op_unwind(OP_UNUSED const struct op_address_space *space,
-	       OP_UNUSED const struct op_user_state *state, OP_UNUSED uint64_t *frames,
-	       OP_UNUSED uint32_t limit, OP_UNUSED uint32_t *depth, uint64_t *needed_up_to)
+	       OP_UNUSED const struct op_user_state *state, OP_UNUSED struct op_unwind_guide *guide,
+	       OP_UNUSED uint64_t *frames, OP_UNUSED uint32_t limit, OP_UNUSED uint32_t *depth,
+	       uint64_t *needed_up_to)
 {
 	*needed_up_to = 0;
 	return false;

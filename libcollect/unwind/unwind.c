@@ -120,10 +120,8 @@ static enum op_step step_out_of_frame(struct op_unwind_cursor *cursor)
 	return step_without_rule(cursor);
 }
 
-enum op_step op_unwind_cursor_step(struct op_unwind_cursor *cursor)
+static enum op_step arrive(struct op_unwind_cursor *cursor, enum op_step step)
 {
-	const enum op_step step = step_out_of_frame(cursor);
-
 	if (step == OP_STEP_CALLER || step == OP_STEP_INTERRUPTED) {
 		cursor->frame.pc_is_exact = step == OP_STEP_INTERRUPTED;
 		cursor->frame.registers.pc &= cursor->frame.state->arch->address_mask;
@@ -132,8 +130,23 @@ enum op_step op_unwind_cursor_step(struct op_unwind_cursor *cursor)
 	return step;
 }
 
+enum op_step op_unwind_cursor_step(struct op_unwind_cursor *cursor)
+{
+	return arrive(cursor, step_out_of_frame(cursor));
+}
+
+static enum op_step guided_step(struct op_unwind_cursor *cursor, struct op_unwind_guide *guide)
+{
+	enum op_step step;
+
+	if (guide && guide->step(guide, cursor, &step))
+		return arrive(cursor, step);
+	return op_unwind_cursor_step(cursor);
+}
+
 bool op_unwind(const struct op_address_space *space, const struct op_user_state *state,
-	       uint64_t *frames, uint32_t limit, uint32_t *depth, uint64_t *needed_up_to)
+	       struct op_unwind_guide *guide, uint64_t *frames, uint32_t limit, uint32_t *depth,
+	       uint64_t *needed_up_to)
 {
 	const uint32_t innermost = *depth;
 	struct op_unwind_cursor cursor;
@@ -149,7 +162,7 @@ bool op_unwind(const struct op_address_space *space, const struct op_user_state 
 	while (cursor.mapping && *depth < limit) {
 		frames[*depth] = *depth == innermost ? cursor.address : cursor.address + 1;
 		++*depth;
-		const enum op_step step = op_unwind_cursor_step(&cursor);
+		const enum op_step step = guided_step(&cursor, guide);
 
 		*needed_up_to = cursor.frame.needed_up_to;
 		if (step == OP_STEP_END || step == OP_STEP_FAILED)

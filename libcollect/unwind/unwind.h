@@ -17,8 +17,7 @@ static inline bool op_wants_unwinding(const struct op_recorder_options *options)
 
 /**
  * A walk over a stack, from the innermost frame outwards. Between two steps, `frame` has the pc,
- * the stack pointer and the frame pointer, and `mapping` says whose code the pc is in. The loop in
- * op_unwind() is therefore the place where frames that are not native can join a stack.
+ * the stack pointer and the frame pointer, and `mapping` says whose code the pc is in.
  */
 struct op_unwind_cursor {
 	const struct op_address_space *space;
@@ -37,12 +36,24 @@ void op_unwind_cursor_start(struct op_unwind_cursor *cursor, const struct op_add
 /** Move to the next frame out. The cursor must have a mapping. */
 enum op_step op_unwind_cursor_step(struct op_unwind_cursor *cursor);
 
+/** Follows a walk, and may lead it through code that only a language runtime understands. */
+struct op_unwind_guide {
+	/**
+	 * Called at each frame. Return false to leave the step to the unwinder. Otherwise change
+	 * `cursor->frame` as a step would, and set *@ret.
+	 */
+	bool (*step)(struct op_unwind_guide *guide, struct op_unwind_cursor *cursor,
+		     enum op_step *ret);
+};
+
 /**
  * Append the pc and the return addresses to @frames, which hold *@depth, up to @limit in all. An
  * address that a signal interrupted is given plus one, as if it were a return address. Returns true
  * if the outermost frame was reached. No frame is guessed.
  *
  * *@needed_up_to gets the address that the copy of the stack should have reached, or else 0.
+ * @guide may be NULL.
  */
 bool op_unwind(const struct op_address_space *space, const struct op_user_state *state,
-	       uint64_t *frames, uint32_t limit, uint32_t *depth, uint64_t *needed_up_to);
+	       struct op_unwind_guide *guide, uint64_t *frames, uint32_t limit, uint32_t *depth,
+	       uint64_t *needed_up_to);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcontrol/settings/plan.h"
 
+#include "libcollect/unwind/unwind.h"
 #include "libcontrol/safe_path.h"
 #include "libcontrol/settings/types.h"
 #include "libutil/cleanup.h"
@@ -68,6 +69,15 @@ static void plan_rings(struct op_recorder_options *options, const struct op_sett
 			settings->buffer_watershed;
 }
 
+/** By default, a system-wide recording reads no process's memory unless it copies stacks. */
+static void plan_runtimes(struct op_recorder_options *options, uint64_t wanted)
+{
+	options->runtimes_were_named = wanted && wanted != OP_RUNTIMES_AUTO;
+	if (options->runtimes_were_named || options->scope != OP_SCOPE_SYSTEM ||
+	    op_wants_unwinding(options))
+		options->runtimes = (unsigned int)wanted;
+}
+
 int op_plan_init(struct op_plan *plan, const struct op_settings *settings, enum op_scope scope,
 		 struct op_error *err)
 {
@@ -90,6 +100,7 @@ int op_plan_init(struct op_plan *plan, const struct op_settings *settings, enum 
 		.flush_interval = (unsigned int)settings->flush_interval,
 	};
 	plan_rings(&plan->options, settings);
+	plan_runtimes(&plan->options, settings->runtimes);
 	OP_TRY(plan_access(&plan->options.access, settings->group, scope, err));
 	OP_TRY(plan_events(plan, &settings->events, err));
 	return plan_images(plan, &settings->images, err);

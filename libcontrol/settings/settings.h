@@ -12,6 +12,8 @@
 
 enum { OP_MAX_FLUSH_INTERVAL = 86400 };
 
+#define OP_RUNTIMES_AUTO UINT64_MAX
+
 struct op_address_range {
 	uint64_t start, end;
 };
@@ -42,6 +44,7 @@ struct op_settings {
 	struct op_choice backend; /* enum op_backend */
 	struct op_choice unwind; /* enum op_unwind */
 	uint64_t stack_copy;
+	uint64_t runtimes; /* a bit for each op_runtime_id, or OP_RUNTIMES_AUTO */
 	struct op_arena arena;
 };
 

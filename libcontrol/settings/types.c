@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "libcollect/recorder/recorder.h"
+#include "libformat/runtime_frames.h"
 #include "libmachine/cgroup_scope.h"
 #include "libmachine/event_probe.h"
 #include "libutil/cleanup.h"
@@ -386,6 +387,63 @@ static void describe_separation(const char *label, const void *field, struct op_
 const struct op_setting_type op_separation_setting = { .parse = parse_separation,
 						       .format = format_separation,
 						       .describe = describe_separation };
+
+/* ---- Runtimes ---- */
+
+enum { ALL_RUNTIMES = (1 << OP_RUNTIME_COUNT) - 1 };
+
+static void join_runtimes(uint64_t flags, const char *separator, struct op_buffer *out)
+{
+	for (size_t id = 0, count = 0; id < OP_RUNTIME_COUNT; id++) {
+		if (flags & 1U << id)
+			op_buffer_printf(out, "%s%s", count++ ? separator : "",
+					 op_runtime_words[id].name);
+	}
+}
+
+static uint64_t runtimes_named(const char *word)
+{
+	for (size_t id = 0; id < OP_RUNTIME_COUNT; id++) {
+		if (!strcasecmp(word, op_runtime_words[id].name))
+			return 1U << id;
+	}
+	return strcasecmp(word, "all") ? 0 : ALL_RUNTIMES;
+}
+
+static int parse_runtimes(const struct op_setting_input *input, struct op_error *err, void *field)
+{
+	OP_AUTO(op_array_deinit_at) op_strings words = { 0 };
+	OP_AUTO(op_buffer_deinit) struct op_buffer choices = { 0 };
+	uint64_t flags = strcasecmp(input->text, "auto") ? 0 : OP_RUNTIMES_AUTO;
+	bool is_valid = flags || !strcasecmp(input->text, "none");
+
+	if (!is_valid)
+		OP_TRY(split(input, err, &words));
+	for (size_t i = 0; i < words.len && (is_valid = runtimes_named(words.items[i])); i++)
+		flags |= runtimes_named(words.items[i]);
+	if (!is_valid) {
+		join_runtimes(ALL_RUNTIMES, ", ", &choices);
+		return op_hint(err, refuse(input, err), "Give auto, all, none, or a list of: %s.",
+			       op_buffer_text(&choices));
+	}
+	*(uint64_t *)field = flags;
+	return 0;
+}
+
+static void format_runtimes(const void *field, struct op_buffer *out)
+{
+	const uint64_t flags = *(const uint64_t *)field;
+
+	if (flags == OP_RUNTIMES_AUTO)
+		op_buffer_printf(out, "auto");
+	else if (!flags || flags == ALL_RUNTIMES)
+		op_buffer_printf(out, "%s", flags ? "all" : "none");
+	else
+		join_runtimes(flags, ",", out);
+}
+
+const struct op_setting_type op_runtimes_setting = { .parse = parse_runtimes,
+						     .format = format_runtimes };
 
 /* ---- Other types ---- */
 

@@ -27,7 +27,7 @@ struct op_setting_type {
 extern const struct op_setting_type op_number_setting, op_switch_setting; /* uint64_t */
 extern const struct op_setting_type op_size_setting; /* uint64_t, in bytes */
 extern const struct op_setting_type op_choice_setting; /* struct op_choice */
-extern const struct op_setting_type op_separation_setting; /* uint64_t */
+extern const struct op_setting_type op_separation_setting, op_runtimes_setting; /* uint64_t */
 extern const struct op_setting_type op_directory_setting, op_file_setting; /* const char * */
 extern const struct op_setting_type op_events_setting, op_images_setting; /* op_strings */
 extern const struct op_setting_type op_cgroups_setting; /* op_strings */

@@ -22,7 +22,7 @@ static void unwind(const struct process *process, const struct op_user_state *st
 	uint32_t depth = 0;
 	uint64_t needed_up_to;
 	const bool complete =
-		op_unwind(&process->space, state, frames, MAX_DEPTH, &depth, &needed_up_to);
+		op_unwind(&process->space, state, NULL, frames, MAX_DEPTH, &depth, &needed_up_to);
 
 	REQUIRE(depth <= MAX_DEPTH && (depth || !complete));
 	for (size_t i = 0; i < depth; i++)

@@ -12,6 +12,10 @@ UNIT_TESTS += tests/unit/collect/test_waits
 tests_unit_collect_test_waits_SOURCES = tests/unit/collect/test_waits.c tests/unit/collect/replay.h
 tests_unit_collect_test_waits_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/unit/collect/test_runtimes
+tests_unit_collect_test_runtimes_SOURCES = tests/unit/collect/test_runtimes.c tests/unit/collect/replay.h
+tests_unit_collect_test_runtimes_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/collect/test_kallsyms
 tests_unit_collect_test_kallsyms_SOURCES = tests/unit/collect/test_kallsyms.c
 tests_unit_collect_test_kallsyms_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)

@@ -247,36 +247,6 @@ TEST(a_name_is_saved_once_for_each_session)
 	op_collector_destroy(collector);
 }
 
-/* Stands for an interpreter, whose loop is at 0x1100 and is running its function number 7. */
-static void join_script(OP_UNUSED struct op_runtime_frames *runtime,
-			OP_UNUSED const struct op_sample *sample,
-			OP_UNUSED const struct op_process *process, struct op_images *images,
-			struct op_live_stack *stack)
-{
-	for (size_t i = 0; i < stack->depth; i++) {
-		if (stack->frames[i].key == 0xff)
-			stack->frames[i] = (struct op_live_frame){
-				op_images_placeholder(images, OP_IMAGE_FILE, "script"), 7
-			};
-	}
-}
-
-TEST(a_runtime_can_put_its_frames_among_the_native_ones)
-{
-	struct op_runtime_frames runtime = { join_script };
-	struct op_collector *collector =
-		new_collector((struct op_collector_options){ .runtime_frames = &runtime });
-	const uint64_t frames[] = { 0x1010, 0x1100, 0x1200 };
-	struct op_sample sample = sample_at(10, frames[0]);
-
-	start_program(collector, 10, "/none/app");
-	sample.frames = frames;
-	sample.depth = OP_COUNT_OF(frames);
-	op_collector_sample(collector, &sample);
-	assert_flush(collector, "app app+10<script+7<app+1ff x1\n");
-	op_collector_destroy(collector);
-}
-
 TEST(a_sample_that_lists_its_mappings_needs_only_the_files)
 {
 	struct op_collector *collector = new_collector(DEFAULTS);
@@ -314,7 +284,6 @@ int main(void)
 		cmocka_unit_test(a_count_goes_past_32_bits),
 		cmocka_unit_test(a_stack_ends_at_the_first_frame_in_no_code),
 		cmocka_unit_test(a_name_is_saved_once_for_each_session),
-		cmocka_unit_test(a_runtime_can_put_its_frames_among_the_native_ones),
 		cmocka_unit_test(a_sample_that_lists_its_mappings_needs_only_the_files),
 	};
 

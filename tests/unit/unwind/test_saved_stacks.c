@@ -92,8 +92,8 @@ static bool unwinds_whole(const struct process *process, const struct saved_stac
 	uint64_t frames[MAX_WORDS];
 	uint32_t depth = 0;
 	uint64_t needed_up_to;
-	const bool complete =
-		op_unwind(&process->space, &saved->state, frames, limit, &depth, &needed_up_to);
+	const bool complete = op_unwind(&process->space, &saved->state, NULL, frames, limit, &depth,
+					&needed_up_to);
 
 	assert_in_range(depth, 1, OP_MIN(limit, saved->chain.len));
 	for (size_t i = 0; i < depth; i++)
