@@ -18,6 +18,7 @@ enum {
 	INCLUDE_SYMBOLS,
 	EXCLUDE_SYMBOLS,
 	FOCUS,
+	IGNORE,
 	NO_INLINE,
 	DEMANGLE,
 };
@@ -47,6 +48,8 @@ const struct poptOption op_selection_options[] = {
 	  "LIST" },
 	{ "focus", '\0', POPT_ARG_STRING, NULL, FOCUS,
 	  "keep only what ran in or below this function", "SYMBOL" },
+	{ "ignore", '\0', POPT_ARG_STRING, NULL, IGNORE,
+	  "leave out what ran in or below this function", "SYMBOL" },
 	{ "no-inline", '\0', POPT_ARG_NONE, NULL, NO_INLINE,
 	  "leave inlined calls out of call stacks", NULL },
 	{ "demangle", 'D', POPT_ARG_STRING, NULL, DEMANGLE, "none, normal (the default) or smart",
@@ -67,6 +70,7 @@ void op_report_options_deinit(struct op_report_options *options)
 	op_array_deinit(&options->profile.included_symbols);
 	op_array_deinit(&options->profile.excluded_symbols);
 	op_array_deinit(&options->profile.focus);
+	op_array_deinit(&options->profile.ignore);
 	op_array_deinit(&options->image_paths);
 	op_specs_deinit(&options->specs);
 	op_stream_copies_deinit(&options->streams);
@@ -103,6 +107,15 @@ static void take_merge(void *context, int choice)
 	merge->unnamed |= choice == MERGE_UNNAMED;
 }
 
+static int take_function(const char *option, const char *value, struct op_error *err,
+			 op_strings *functions)
+{
+	if (!value[0])
+		return op_hint(err, op_fail(err, EINVAL, "%s is empty", option),
+			       "Name a function.");
+	return op_array_push(functions, value) ? 0 : op_fail_memory(err);
+}
+
 int op_report_take_option(struct op_report_options *options, int option, const char *value,
 			  struct op_error *err)
 {
@@ -135,10 +148,9 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 		return op_option_list("--exclude-symbols", value, &options->arena, err,
 				      &profile->excluded_symbols);
 	case FOCUS:
-		if (!value[0])
-			return op_hint(err, op_fail(err, EINVAL, "--focus is empty"),
-				       "Name a function.");
-		return op_array_push(&profile->focus, value) ? 0 : op_fail_memory(err);
+		return take_function("--focus", value, err, &profile->focus);
+	case IGNORE:
+		return take_function("--ignore", value, err, &profile->ignore);
 	case NO_INLINE:
 		profile->no_inlined_calls = true;
 		return 0;
@@ -215,7 +227,7 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 					 .notices = options->profile.notices,
 					 .without_callers =
 						 options->profile.detail != OP_DETAIL_STACKS &&
-						 !options->profile.focus.len,
+						 !op_filters_stacks(&options->profile),
 					 .by_window = options->profile.timeline };
 
 	OP_TRY(op_inputs_open(spec, where, err, &inputs));
@@ -314,6 +326,21 @@ static void print_steal(const struct op_profile *profile)
 			hypervisor ?: "unknown", 100 * stolen / wanted);
 }
 
+static void print_unmatched_names(const struct op_profile *profile)
+{
+	/* If nothing is left to show, the report's error gives the name instead. */
+	if (!profile->accounting.shown && !op_profile_matches(profile, OP_SYMBOLS_INCLUDED))
+		return;
+	for (size_t i = 0; i < profile->patterns.len; i++) {
+		const struct op_symbol_pattern *pattern = &profile->patterns.items[i];
+
+		if (pattern->match == OP_MATCH_NONE)
+			op_print_note("%s: %s matches no function of the selected samples.%s%s",
+				      op_symbol_list_options[pattern->list], pattern->text,
+				      pattern->suggestion[0] ? " " : "", pattern->suggestion);
+	}
+}
+
 void op_report_print_caveats(const struct op_profile *profile)
 {
 	const char *cgroups = op_profile_run_label(profile, OP_RUN_CGROUPS);
@@ -327,6 +354,7 @@ void op_report_print_caveats(const struct op_profile *profile)
 	if (op_profile_idle_percent(profile, &idle))
 		op_print_note("The CPUs were idle %.1f%% of the time.", idle);
 	print_steal(profile);
+	print_unmatched_names(profile);
 	for (size_t i = 0; i < profile->events.len; i++)
 		print_event_caveats(profile, profile->events.items[i]);
 }

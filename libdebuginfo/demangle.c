@@ -103,6 +103,11 @@ const char *op_demangle(const char *name, enum op_demangle_mode mode, struct op_
 	return demangle(name, mode, DMGL_PARAMS, arena);
 }
 
+const char *op_demangle_bare(const char *name, struct op_arena *arena)
+{
+	return demangle(name, OP_DEMANGLE_NORMAL, 0, arena);
+}
+
 static const char *skip_brackets(const char *text, char open, char close)
 {
 	for (size_t depth = 0; *text;) {
@@ -143,7 +148,7 @@ static const char *skip_optional_part(const char *text)
 
 bool op_is_short_for(const char *given, const char *name, struct op_arena *arena)
 {
-	const char *whole = demangle(name, OP_DEMANGLE_NORMAL, 0, arena);
+	const char *whole = op_demangle_bare(name, arena);
 
 	while (whole && (*whole || *given)) {
 		/* Rust's "::" before template arguments must not match a "::" between two names. */

@@ -22,6 +22,9 @@ bool op_demangle_mode_parse(const char *text, enum op_demangle_mode *ret);
  */
 const char *op_demangle(const char *name, enum op_demangle_mode mode, struct op_arena *arena);
 
+/** As op_demangle(), but without the function's parameters and return type. */
+const char *op_demangle_bare(const char *name, struct op_arena *arena);
+
 /**
  * Is @given the function @name without its parameters? Template arguments, ABI tags and anonymous
  * namespaces may be left out too.

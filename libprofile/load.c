@@ -100,7 +100,7 @@ static int account(struct op_profile *profile, enum op_absence absence,
 
 static struct op_profile_options with_needed_detail(struct op_profile_options options)
 {
-	if (options.focus.len)
+	if (op_filters_stacks(&options))
 		options.detail = OP_DETAIL_STACKS;
 	return options;
 }

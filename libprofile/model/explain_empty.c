@@ -42,16 +42,38 @@ static int fail_no_event(const struct op_profile *profile, const struct op_spec 
 		       "Leave out count: and unit-mask: to see the values that were used.");
 }
 
-static int fail_missed_symbol(const char *name, struct op_error *err)
+/* Give @advice as the hint, after any suggestion for the filter's @name. */
+static int suggest_names(const struct op_profile *profile, const char *name, const char *advice,
+			 struct op_error *err)
 {
+	for (size_t i = 0; i < profile->patterns.len; i++) {
+		const struct op_symbol_pattern *pattern = &profile->patterns.items[i];
+
+		if (pattern->text == name && pattern->suggestion && pattern->suggestion[0])
+			return op_hint(err, -ENODATA, "%s %s", pattern->suggestion, advice);
+	}
+	return op_hint(err, -ENODATA, "%s", advice);
+}
+
+static int fail_missed_focus(const struct op_profile *profile, struct op_error *err)
+{
+	op_error_set(err, 0, "no selected sample ran in or below %s", profile->missed_focus);
+	return suggest_names(profile, profile->missed_focus,
+			     "Run opreport --inclusive without --focus to see the functions.", err);
+}
+
+static int fail_missed_symbol(const struct op_profile *profile, struct op_error *err)
+{
+	const char *name = profile->missed_symbol;
 	const bool was_split = strchr(name, '(') && !strchr(name, ')');
 
-	return op_hint(
-		err, op_fail(err, ENODATA, "no selected sample is in a function called %s", name),
-		"%s",
+	op_error_set(err, 0, "no selected sample is in a function called %s", name);
+	return suggest_names(
+		profile, name,
 		was_split ?
 			"A comma ends a name. Write \\, inside one, or leave out the parameters." :
-			"opreport -l lists them. For a caller or an inlined function, use --focus.");
+			"opreport -l lists them. For a caller or an inlined function, use --focus.",
+		err);
 }
 
 /* Return the first of @globs that is a plain file name with no directory, or NULL. */
@@ -147,12 +169,9 @@ int op_profile_require_samples(const struct op_profile *profile, const struct op
 	if (!profile->events.len && profile->recorded_events.len)
 		return fail_no_event(profile, spec, err);
 	if (profile->missed_focus)
-		return op_hint(err,
-			       op_fail(err, ENODATA, "no selected sample ran in or below %s",
-				       profile->missed_focus),
-			       "Run opreport --inclusive without --focus to see the functions.");
+		return fail_missed_focus(profile, err);
 	if (profile->missed_symbol)
-		return fail_missed_symbol(profile->missed_symbol, err);
+		return fail_missed_symbol(profile, err);
 	if (all->filtered)
 		return fail_filtered(profile, spec, err);
 	if (all->unaccounted)

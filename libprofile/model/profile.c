@@ -33,6 +33,7 @@ void op_profile_destroy(struct op_profile *profile)
 	op_array_deinit(&profile->classes);
 	op_array_deinit(&profile->buckets);
 	op_array_deinit(&profile->recorded_events);
+	op_array_deinit(&profile->patterns);
 	op_dict_deinit(&profile->runs);
 	op_dict_deinit(&profile->images);
 	op_dict_deinit(&profile->builds);
@@ -44,6 +45,17 @@ void op_profile_destroy(struct op_profile *profile)
 	op_dict_deinit(&profile->bucket_table);
 	op_arena_deinit(&profile->arena);
 	free(profile);
+}
+
+bool op_profile_matches(const struct op_profile *profile, enum op_symbol_list list)
+{
+	for (size_t i = 0; i < profile->patterns.len; i++) {
+		const struct op_symbol_pattern *pattern = &profile->patterns.items[i];
+
+		if (pattern->list == list && pattern->match != OP_MATCH_NONE)
+			return true;
+	}
+	return false;
 }
 
 bool op_profile_has_graph(const struct op_profile *profile, enum op_graph_kind kind)

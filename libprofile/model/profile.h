@@ -16,6 +16,7 @@
 #include "libimage/finder/finder.h"
 #include "libprofile/model/accounting.h"
 #include "libprofile/model/functions.h"
+#include "libprofile/model/symbol_patterns.h"
 #include "libprofile/model/timeline.h"
 #include "libutil/dict.h"
 
@@ -59,6 +60,7 @@ struct op_profile_event {
 	struct op_event about; /* as first seen, but its `key` is unique in the profile */
 	bool count_varies; /* the runs asked for different counts */
 	bool reach_varies; /* only some runs sampled the kernel, or user space */
+	bool filtered_by_symbol; /* --focus, --ignore, -i or -e took some of its samples out */
 	struct op_tally total; /* the sum of the samples that are shown */
 	struct op_accounting accounting;
 };
@@ -184,6 +186,7 @@ struct op_profile {
 	struct op_time_series time_series;
 	op_strings recorded_events; /* the names of all events, selected or not */
 	bool recorded_axes[OP_AXIS_COUNT];
+	OP_ARRAY(struct op_symbol_pattern) patterns; /* the names that the symbol filters gave */
 	const char *missed_focus; /* the first name of --focus, if that option left no sample */
 	const char *missed_symbol; /* likewise for --include-symbols */
 
@@ -226,11 +229,11 @@ struct op_profile_options {
 	 * Do not apply those filters to `graph`, which may then hold more than the bucket's total.
 	 */
 	bool keep_whole_graph;
-	op_strings
-		/*
-		 * Keep only the samples in or below these functions. This implies OP_DETAIL_STACKS.
-		 */
-		focus;
+	/*
+	 * Keep only the samples in or below a function of `focus`, and in or below none of
+	 * `ignore`. Each implies OP_DETAIL_STACKS.
+	 */
+	op_strings focus, ignore;
 	/* In call trees: charge inlined code to the function that holds it. */
 	bool no_inlined_calls;
 	enum op_demangle_mode demangle;
@@ -238,12 +241,28 @@ struct op_profile_options {
 	const struct op_notices *notices;
 };
 
+/** Do @options choose samples by the functions on their stacks? */
+static inline bool op_filters_stacks(const struct op_profile_options *options)
+{
+	return options->focus.len || options->ignore.len;
+}
+
+/** Do @options choose samples by any function's name? */
+static inline bool op_filters_symbols(const struct op_profile_options *options)
+{
+	return op_filters_stacks(options) || options->included_symbols.len ||
+	       options->excluded_symbols.len;
+}
+
 void op_profile_destroy(struct op_profile *profile);
 OP_DEFINE_CLEANUP(struct op_profile, op_profile_destroy)
 
 /** If @profile shows no sample, fail with ENODATA and say what in @spec or the data caused it. */
 int op_profile_require_samples(const struct op_profile *profile, const struct op_spec *spec,
 			       struct op_error *err);
+
+/** Does any name in @list match a function of @profile? */
+bool op_profile_matches(const struct op_profile *profile, enum op_symbol_list list);
 
 /** With OP_DETAIL_STACKS: does any selected bucket hold that kind of graph? */
 bool op_profile_has_graph(const struct op_profile *profile, enum op_graph_kind kind);

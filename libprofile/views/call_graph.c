@@ -329,7 +329,7 @@ int op_call_graph_build(const struct op_call_tree *tree, const struct op_profile
 				   .options = options,
 				   .graph = graph,
 				   .table = table,
-				   .filter.options = loaded };
+				   .filter = { .profile = tree->profile, .options = loaded } };
 
 	builder.last_end =
 		loaded->included_symbols.len || loaded->excluded_symbols.len ? CALLEE : CALLER;

@@ -11,7 +11,7 @@ SIGMAS = 5
 # These tags choose whole inputs, windows or events, so what they leave out is not "filtered".
 WHOLE_TAGS = ("archive:", "fleet:", "session:", "session-exclude:", "host:", "since:", "until:",
               "event:", "count:", "unit-mask:")
-FILTER_OPTIONS = ("--exclude-", "--include-symbols", "--focus")
+FILTER_OPTIONS = ("--exclude-", "--include-symbols", "--focus", "--ignore")
 OPTIONS_WITH_VALUE = ("-o", "-t", "-p", "-r", "-R", "-s", "-m", "-D")
 
 

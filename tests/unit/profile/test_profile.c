@@ -235,6 +235,57 @@ TEST(test_filters_change_the_total_and_are_accounted_for)
 	assert_int_equal(load(with_names(MADE_UP(mixed)), NULL)->accounting.filtered, 79);
 }
 
+/* Load samples of A::operator*, A::operator+, ns::parse and nameless code, with -i @wanted. */
+static const struct op_profile *load_only(const char *wanted, size_t first_sample)
+{
+	static const struct op_name functions[] = { { 0, 8, "_ZN1AmlES_" },
+						    { 8, 8, "_ZN1AplES_" },
+						    { 16, 8, "_ZN2ns5parseIiEEvT_" } };
+	static const struct sample samples[] = { { SERVER, .key = 0, .count = 1 },
+						 { SERVER, .key = 8, .count = 2 },
+						 { SERVER, .key = 16, .count = 4 },
+						 { SERVER, .key = 99, .count = 8 } };
+	static const char *list[1];
+	struct made_up data = MADE_UP(samples);
+
+	data.names = functions;
+	data.name_count = OP_COUNT_OF(functions);
+	data.samples += first_sample;
+	data.count -= first_sample;
+	list[0] = wanted;
+	fixture.options.demangle = OP_DEMANGLE_NORMAL;
+	fixture.options.detail = OP_DETAIL_ADDRESSES;
+	fixture.options.included_symbols = (op_strings){ list, 1, 1 };
+	return load(data, NULL);
+}
+
+TEST(test_a_name_is_a_glob_only_where_no_function_has_it)
+{
+	assert_int_equal(load_only("A::operator*", 0)->accounting.shown, 1);
+	assert_int_equal(load_only("A::operator*", 1)->accounting.shown, 2);
+	assert_int_equal(load_only("A::*", 0)->accounting.shown, 3);
+	assert_int_equal(load_only("ns::p*", 0)->accounting.shown, 4);
+	assert_int_equal(load_only("*(A)", 0)->accounting.shown, 3);
+	assert_int_equal(load_only("*serv*", 0)->accounting.shown, 0);
+	assert_int_equal(load_only("*/serv*", 0)->accounting.shown, 8);
+	assert_int_equal(load_only("_*", 0)->accounting.shown, 0);
+}
+
+TEST(test_a_near_miss_gets_a_suggestion)
+{
+	static const char *const cases[][2] = {
+		{ "parse", "Did you mean ns::parse<int>?" },
+		{ "a::operator-", "Did you mean A::operator* or A::operator+?" },
+		{ "A::operator+(B)", "Did you mean A::operator+(A) or A::operator*(A)?" },
+		{ "render", "" },
+		{ "x", "" },
+	};
+
+	for (size_t i = 0; i < OP_COUNT_OF(cases); i++)
+		assert_string_equal(load_only(cases[i][0], 0)->patterns.items[0].suggestion,
+				    cases[i][1]);
+}
+
 TEST(test_samples_outside_every_symbol_keep_a_row)
 {
 	fixture.options.detail = OP_DETAIL_ADDRESSES;
@@ -449,6 +500,8 @@ int main(void)
 		CASE(test_an_application_without_a_description_joins_its_marked_build),
 		CASE(test_the_run_says_how_images_nest),
 		CASE(test_filters_change_the_total_and_are_accounted_for),
+		CASE(test_a_name_is_a_glob_only_where_no_function_has_it),
+		CASE(test_a_near_miss_gets_a_suggestion),
 		CASE(test_samples_outside_every_symbol_keep_a_row),
 		CASE(test_weight_orders_rows),
 		CASE(test_two_builds_at_one_path_stay_apart),
