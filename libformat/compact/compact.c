@@ -40,6 +40,11 @@ struct survey {
 	/* The bytes of blocks that a rewrite would merge, and that it would drop. */
 	uint64_t mergeable_bytes, dead_bytes;
 	uint64_t name_bytes, name_chunks;
+	/*
+	 * The bytes of the descriptions and names since the last block. A flush writes those just
+	 * before the blocks that need them, so they are charged to the next block's window.
+	 */
+	uint64_t uncharged_bytes;
 	bool has_blocks, has_other_images, damaged;
 };
 
@@ -123,9 +128,10 @@ static int survey_image(struct op_sink *sink, const struct op_image *image,
 			OP_UNUSED struct op_error *err)
 {
 	struct op_compaction *c = compaction_of(sink);
+	struct survey *found = &c->files.items[c->at].found;
 
-	c->files.items[c->at].found.has_other_images |=
-		!op_id_equal(&image->id, &current_file(c)->image);
+	found->has_other_images |= !op_id_equal(&image->id, &current_file(c)->image);
+	found->uncharged_bytes += op_file_walk_chunk_size(&c->walk);
 	return 0;
 }
 
@@ -133,9 +139,11 @@ static int survey_names(struct op_sink *sink, OP_UNUSED const struct op_names *n
 			OP_UNUSED struct op_error *err)
 {
 	struct op_compaction *c = compaction_of(sink);
+	struct survey *found = &c->files.items[c->at].found;
 
-	c->files.items[c->at].found.name_bytes += op_file_walk_chunk_size(&c->walk);
-	c->files.items[c->at].found.name_chunks++;
+	found->name_bytes += op_file_walk_chunk_size(&c->walk);
+	found->uncharged_bytes += op_file_walk_chunk_size(&c->walk);
+	found->name_chunks++;
 	return 0;
 }
 
@@ -145,7 +153,9 @@ static int survey_block(struct op_sink *sink, const struct op_block *block, stru
 	struct survey *found = &c->files.items[c->at].found;
 	struct op_past_window *window = op_history_find(&c->history, &block->range);
 	const size_t size = op_file_walk_chunk_size(&c->walk);
+	const uint64_t described = found->uncharged_bytes;
 
+	found->uncharged_bytes = 0;
 	found->damaged |= !window;
 	if (!window || window->expired) {
 		found->dead_bytes += size;
@@ -154,7 +164,7 @@ static int survey_block(struct op_sink *sink, const struct op_block *block, stru
 	if (!op_range_equal(&window->range, &block->range) && op_rewrite_can_merge(&c->walk))
 		found->mergeable_bytes += size;
 	found->has_blocks = true;
-	window->bytes += size;
+	window->bytes += size + described;
 	if (!gathers_references(c))
 		return 0;
 	return op_references_add_block(c->references, &c->walk.stream.unpacker, &c->walk.chunk,
@@ -329,7 +339,7 @@ static uint64_t less(uint64_t value, uint64_t amount)
 	return value - OP_MIN(value, amount);
 }
 
-/* The bytes of surveyed blocks that would leave the session at @target bytes. */
+/* The bytes of surveyed windows that would leave the session at @target bytes. */
 static uint64_t blocks_within(const struct op_compaction *c, uint64_t target)
 {
 	uint64_t size = less(op_store_size(c->store), c->flushed), block_bytes = 0;
@@ -338,7 +348,7 @@ static uint64_t blocks_within(const struct op_compaction *c, uint64_t target)
 		size = less(size, c->files.items[i].found.dead_bytes);
 	for (size_t i = 0; i < c->history.windows.len; i++)
 		block_bytes += c->history.windows.items[i].bytes;
-	/* Assume that names and journal records shrink in the same proportion as the blocks. */
+	/* Assume that the rest, such as the journal, shrinks in proportion to the windows. */
 	return (uint64_t)((double)less(target, c->flushed) * (double)block_bytes /
 			  (double)OP_MAX(size, block_bytes + 1));
 }

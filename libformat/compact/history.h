@@ -18,7 +18,7 @@ struct op_past_window {
 	/* Nanoseconds since 1970. */
 	int64_t start, end;
 	int64_t utc_offset;
-	/* The size of the window's blocks, which the caller adds up. */
+	/* The size of the window's blocks, descriptions and names, which the caller adds up. */
 	uint64_t bytes;
 	/*
 	 * The size of the window's journal chunk, plus the run's chunks for a run's first window.

@@ -243,6 +243,35 @@ TEST(expiry_keeps_the_newest_five_eighths_whatever_the_load)
 	}
 }
 
+TEST(expiry_allows_for_the_descriptions_that_go_with_the_oldest_windows)
+{
+	struct device device = { .dir = "described", .random_frames = 40 };
+	const uint64_t budget = 512 * KB;
+	uint64_t start = 0x100000;
+
+	boot(&device, MIDNIGHT, budget);
+	/* An anonymous range's description is many times the size of its one stack. */
+	do {
+		for (int i = 0; i < 200; i++, start += 0x2000) {
+			const struct op_change map =
+				map_change(1, start, start + 0x1000, 0, "//anon");
+			const uint64_t frames[] = { start, 0x1010 };
+			struct op_sample sample = sample_at(1, start);
+
+			sample.frames = frames;
+			sample.depth = 2;
+			assert_int_equal(op_collector_change(device.flusher.collector, &map, NULL),
+					 0);
+			op_collector_sample(device.flusher.collector, &sample);
+		}
+		run_for(&device, 1, OP_NS_PER_SECOND, 0);
+	} while (bytes_on_disk(&device) < budget / 2);
+	while (!device.compactions)
+		run_for(&device, 1, OP_NS_PER_SECOND, 1000);
+	assert_in_range(bytes_on_disk(&device), budget / 2, budget / 4 * 3);
+	power_off(&device);
+}
+
 /* Flush, and leave any compaction where it is. */
 static void flush_only(struct device *device, int samples)
 {
@@ -567,6 +596,8 @@ int main(void)
 		cmocka_unit_test(sleeping_and_idling_write_nothing_and_stretch_no_window),
 		cmocka_unit_test(many_boots_in_1970_lose_the_oldest_and_keep_the_record_small),
 		cmocka_unit_test(expiry_keeps_the_newest_five_eighths_whatever_the_load),
+		cmocka_unit_test(
+			expiry_allows_for_the_descriptions_that_go_with_the_oldest_windows),
 		cmocka_unit_test(
 			a_flush_between_any_two_steps_of_a_compaction_is_kept_with_its_names),
 		cmocka_unit_test(the_budget_holds_when_samples_arrive_faster_than_they_are_joined),
