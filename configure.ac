@@ -78,6 +78,8 @@ AM_CONDITIONAL([HAVE_FLEET], [test "$have_fleet" = yes])
 OP_OPTIONAL_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4-dev],
 	[the events of each model of CPU])
 
+OP_FIND_BPF
+
 OP_OPTIONAL_LIBRARY([CMOCKA], [cmocka.h], [cmocka], [_cmocka_run_group_tests], [libcmocka-dev],
 	[the unit tests])
 

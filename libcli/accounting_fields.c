@@ -14,6 +14,7 @@ const struct op_accounting_field op_accounting_fields[] = {
 	{ FIELD(excess), .label = "in excess of the counters", .is_fault = true },
 	{ FIELD(lost), .label = "lost by the kernel" },
 	{ FIELD(throttled), .label = "times throttled" },
+	{ FIELD(skipped), .label = "skipped because of BPF", .is_fault = true },
 	{ FIELD(enabled_ns) },
 	{ FIELD(running_ns) },
 	{ FIELD(shown), .label = "shown", .part_of = "stored" },

@@ -265,6 +265,10 @@ static void print_losses(const char *event, const struct op_accounting *accounti
 	if (accounting->throttled)
 		op_print_note("%s: the kernel throttled sampling %s times. Sample less often.",
 			      event, op_format_count(accounting->throttled).text);
+	if (accounting->skipped > accounting->taken / 100)
+		op_print_note(
+			"%s: the kernel skipped about %s samples, as it does in the midst of other BPF work while a runtime is being read. Record with --runtimes=none to see that work.",
+			event, op_format_count(accounting->skipped).text);
 	if (accounting->running_ns < accounting->enabled_ns - accounting->enabled_ns / 100)
 		op_print_note(
 			"%s: it had a counter for only %.1f%% of the time, and its counts are not scaled up. Sample fewer events at once.",

@@ -2,6 +2,7 @@
 noinst_LIBRARIES += libcollect.a
 libcollect_a_SOURCES =
 libcollect_a_SOURCES += libcollect/allowance.h
+libcollect_a_SOURCES += libcollect/bpf_record.h
 libcollect_a_SOURCES += libcollect/options.h
 libcollect_a_SOURCES += libcollect/ring_size.c libcollect/ring_size.h
 libcollect_a_SOURCES += libcollect/run_description.c libcollect/run_description.h

@@ -37,6 +37,9 @@ struct op_recorder_options {
 	pid_t pid;
 	const uint32_t *other_pids;
 	size_t other_pid_count;
+	/* For OP_SCOPE_COMMAND, if they are known: its words, ending with NULL, and its program. */
+	const char *const *command;
+	const char *command_path;
 	/*
 	 * If there are any, what runs in these cgroups is sampled, from op_recorder_start() on.
 	 * The scope then says only whose mappings are followed, and when the recording ends.

@@ -10,6 +10,7 @@
 
 #include "libformat/records.h"
 #include "libutil/array.h"
+#include "libutil/cleanup.h"
 #include "libutil/error.h"
 
 /** The pid of a task that is so far through its exit that it has none. */
@@ -27,6 +28,7 @@ enum op_sample_kind {
 	OP_SAMPLE_GUEST, /* taken in a virtual machine or the hypervisor */
 	OP_SAMPLE_LOST, /* stands for `weight` records that the kernel had no room for */
 	OP_SAMPLE_THROTTLED, /* the kernel paused the event because it fired too often */
+	OP_SAMPLE_SKIPPED, /* `weight` samples that it dropped rather than run the BPF program */
 
 	/* The kinds below are context switches, from which OFF_CPU works out the waiting time. */
 
@@ -82,6 +84,7 @@ struct op_sample {
 	bool preempted; /* set in a stop that no OP_SAMPLE_PREEMPTED will follow */
 	const struct op_user_state *user; /* if set, the user frames are unwound from it */
 	const struct op_sample_mappings *mappings; /* NULL unless the source is the driver */
+	const struct op_bpf_record *copied; /* what the BPF program copied at the sample; or NULL */
 };
 
 enum { OP_BATCH_SIZE = 64 };
@@ -171,6 +174,20 @@ struct op_event_times {
 	uint64_t enabled, running;
 };
 
+/** The descriptors of the loaded program of runtimes/bpf/, and of its maps. */
+struct op_bpf_program {
+	int fd, outputs, executables;
+};
+
+#define OP_NO_BPF_PROGRAM ((struct op_bpf_program){ -1, -1, -1 })
+
+static inline void op_bpf_program_close(struct op_bpf_program *program)
+{
+	op_close_at(&program->fd);
+	op_close_at(&program->outputs);
+	op_close_at(&program->executables);
+}
+
 /** perf_event or the driver. Embed it in the implementation. */
 struct op_source {
 	const char *name;
@@ -196,6 +213,13 @@ struct op_source {
 			    struct op_error *err);
 	/** The times of @event since creation, summed over the CPUs. */
 	struct op_event_times (*read_times)(struct op_source *source, uint32_t event);
+	/**
+	 * Optional. Run @program, whose descriptors the source takes, at each sample. Of the tasks
+	 * that inherit their events, only those that start later get it.
+	 */
+	int (*attach_program)(struct op_source *source, struct op_bpf_program *program,
+			      struct op_error *err);
+	const struct op_bpf_program *program; /* NULL until it is attached */
 	void (*destroy)(struct op_source *source);
 	bool finished; /* every process that it follows has ended */
 };

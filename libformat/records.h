@@ -289,6 +289,7 @@ struct op_counter {
 #define OP_COUNTER_DROPPED_PREFIX "dropped."
 #define OP_COUNTER_LOST "lost" /* records that the kernel had no room for */
 #define OP_COUNTER_THROTTLED "throttled"
+#define OP_COUNTER_SKIPPED "skipped" /* samples that the kernel dropped because of BPF */
 #define OP_COUNTER_EXPIRED "expired" /* stored once, and since removed to save space */
 /*
  * How long a hardware event was enabled and how long it ran, summed over the CPUs. It runs for less

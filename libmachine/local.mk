@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libmachine.a
 libmachine_a_SOURCES =
+libmachine_a_SOURCES += libmachine/bpf_map.c libmachine/bpf_map.h
 libmachine_a_SOURCES += libmachine/cgroup_memory.c libmachine/cgroup_memory.h
 libmachine_a_SOURCES += libmachine/cgroup_mount.c libmachine/cgroup_mount.h
 libmachine_a_SOURCES += libmachine/cgroup_scope.c libmachine/cgroup_scope.h

@@ -110,6 +110,8 @@ static int prepare_command(struct recording *recording, struct op_error *err)
 	/* Failing to set up regions matters only with --region, since most programs have none. */
 	if (job->region)
 		OP_TRY(result);
+	recording->plan.options.command = job->command;
+	recording->plan.options.command_path = recording->command.path;
 	return op_child_prepare(&recording->command, job->command, err);
 }
 

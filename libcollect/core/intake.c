@@ -47,6 +47,9 @@ static __attribute__((noinline)) void count_uncached(struct op_collector *collec
 	case OP_SAMPLE_THROTTLED:
 		event->throttled++;
 		break;
+	case OP_SAMPLE_SKIPPED:
+		event->skipped += sample->weight;
+		break;
 	}
 }
 

@@ -21,6 +21,7 @@ static void add_event(struct op_event_fates *sum, const struct op_event_fates *c
 	sum->taken += counts->taken;
 	sum->lost += counts->lost;
 	sum->throttled += counts->throttled;
+	sum->skipped += counts->skipped;
 	sum->enabled_ns += counts->enabled_ns;
 	sum->running_ns += counts->running_ns;
 }
@@ -60,7 +61,7 @@ bool op_fates_is_quiet(const struct op_fates *counts)
 }
 
 struct counters {
-	struct op_counter items[OP_MAX_EVENTS * (OP_FATE_COUNT + 5) + 3];
+	struct op_counter items[OP_MAX_EVENTS * (OP_FATE_COUNT + 6) + 3];
 	size_t len;
 };
 
@@ -88,6 +89,7 @@ int op_fates_put_window(const struct op_fates *counts, const struct op_run *run,
 			add_counter(&counters, key, fate_counters[fate], event->fates[fate]);
 		add_counter(&counters, key, OP_COUNTER_LOST, event->lost);
 		add_counter(&counters, key, OP_COUNTER_THROTTLED, event->throttled);
+		add_counter(&counters, key, OP_COUNTER_SKIPPED, event->skipped);
 		add_counter(&counters, key, OP_COUNTER_ENABLED_NS, event->enabled_ns);
 		add_counter(&counters, key, OP_COUNTER_RUNNING_NS, event->running_ns);
 	}

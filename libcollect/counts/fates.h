@@ -24,7 +24,7 @@ enum op_fate {
 struct op_event_fates {
 	uint64_t taken; /* counted independently of the fates, whose sum should equal it */
 	uint64_t fates[OP_FATE_COUNT];
-	uint64_t lost, throttled;
+	uint64_t lost, throttled, skipped;
 	uint64_t enabled_ns, running_ns; /* of a hardware event */
 };
 

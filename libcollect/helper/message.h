@@ -8,7 +8,7 @@
 #include "libutil/buffer.h"
 #include "libutil/cursor.h"
 
-enum { OP_MESSAGE_FDS = 2 };
+enum { OP_MESSAGE_FDS = 3 };
 
 /** A zeroed message is empty. Reading past its end gives zeros, and -1 for a descriptor. */
 struct op_message {

@@ -6,18 +6,30 @@
 #include <unistd.h>
 
 #include "libmachine/record_clock.h"
+#include "libutil/cleanup.h"
 
 /* No change is longer than a mapping with its path. */
 enum { CHANGE_MAX_BYTES = PATH_MAX + 256 };
 
+struct counts {
+	uint64_t value, enabled, running, lost;
+};
+
+uint64_t op_perf_channel_read_lost_outputs(const struct op_perf_channel *channel)
+{
+	struct counts counts = { 0 };
+
+	if (channel->bpf_output < 0 || read(channel->bpf_output, &counts, sizeof(counts)) < 0)
+		return channel->lost_by_old_outputs;
+	return channel->lost_by_old_outputs + counts.lost;
+}
+
 struct op_perf_reading op_perf_channel_read(const struct op_perf_channel *channel)
 {
-	struct op_perf_reading sum = { 0 };
+	struct op_perf_reading sum = { .lost = op_perf_channel_read_lost_outputs(channel) };
 
 	for (size_t i = 0; i < channel->fds.len; i++) {
-		struct {
-			uint64_t value, enabled, running, lost;
-		} counts = { 0 };
+		struct counts counts = { 0 };
 
 		if (read(channel->fds.items[i], &counts, sizeof(counts)) < 0)
 			continue;
@@ -83,6 +95,30 @@ static bool finish_reading(struct op_perf_channel *channel, struct op_sample *sa
 	return describe_gap(channel, total, (uint64_t)op_record_clock(), sample);
 }
 
+/*
+ * The BPF program's record directly precedes its sample. If the sample found no room, a record of
+ * that loss comes between it and any other.
+ */
+static void join_copied(struct op_perf_channel *channel, const struct perf_event_header *record,
+			struct op_sample *sample)
+{
+	if (channel->has_copied && record->type == PERF_RECORD_SAMPLE &&
+	    channel->copied->pc == sample->address)
+		sample->copied = channel->copied;
+	channel->has_copied = false;
+}
+
+/* False if the kernel skipped no samples before the record in `copied`. */
+static bool describe_skipped(const struct op_perf_channel *channel, struct op_sample *sample)
+{
+	*sample = (struct op_sample){ .kind = OP_SAMPLE_SKIPPED,
+				      .event = channel->event,
+				      .cpu = channel->cpu,
+				      .time = channel->last_time,
+				      .weight = channel->copied->skipped };
+	return sample->weight;
+}
+
 static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint64_t until,
 						  struct op_sample *sample)
 {
@@ -100,6 +136,13 @@ static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint
 	}
 	stream->next_time = UINT64_MAX;
 	while ((record = op_perf_ring_peek(&channel->ring, channel->scratch->record))) {
+		if (channel->copied && op_perf_decode_bpf(record, channel->copied)) {
+			op_perf_ring_consume(&channel->ring, record->size);
+			channel->has_copied = channel->copied->walker;
+			if (describe_skipped(channel, sample))
+				return true;
+			continue;
+		}
 		bool wanted = op_perf_decode_sample(&channel->layout, record,
 						    &channel->scratch->stack, sample);
 		const bool is_loss = wanted && record->type == PERF_RECORD_LOST;
@@ -113,6 +156,7 @@ static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint
 			stream->next_time = sample->time;
 			break;
 		}
+		join_copied(channel, record, sample);
 		op_perf_ring_consume(&channel->ring, record->size);
 		if (is_loss)
 			channel->lost_in_records += sample->weight;
@@ -133,7 +177,8 @@ static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint
 
 static bool has_plain_samples(const struct op_perf_channel *channel)
 {
-	return channel->layout.sample_type == OP_PERF_PLAIN_FIELDS && !channel->layout.switches;
+	return channel->layout.sample_type == OP_PERF_PLAIN_FIELDS && !channel->layout.switches &&
+	       !channel->has_copied;
 }
 
 /* A plain sample is decoded here, without the cost of the general decoder. */
@@ -193,7 +238,8 @@ struct op_perf_channel *op_perf_channel_create(const struct op_perf_layout *layo
 						     .layout = *layout,
 						     .scratch = scratch,
 						     .event = event,
-						     .cpu = cpu };
+						     .cpu = cpu,
+						     .bpf_output = -1 };
 	return channel;
 }
 
@@ -205,6 +251,8 @@ void op_perf_channel_destroy(struct op_perf_channel *channel)
 	for (size_t i = 0; i < channel->fds.len; i++)
 		close(channel->fds.items[i]);
 	op_array_deinit(&channel->fds);
+	op_close_at(&channel->bpf_output);
+	free(channel->copied);
 	free(channel);
 }
 

@@ -31,6 +31,12 @@ struct op_perf_channel {
 	bool reading;
 	bool was_full; /* the ring has been full, or nearly, since it was last found empty */
 	bool retired;
+
+	/* These are for the BPF program: see bpf_output.h. */
+	int bpf_output; /* or -1 */
+	uint64_t lost_by_old_outputs;
+	struct op_bpf_record *copied; /* owned; room for a record, once the program is attached */
+	bool has_copied; /* the last record read is there, and its sample is next */
 };
 
 struct op_perf_reading {
@@ -60,6 +66,9 @@ int op_perf_channel_control(const struct op_perf_channel *channel, unsigned long
 
 /** The event's times and its lost records, summed over the channel's descriptors. */
 struct op_perf_reading op_perf_channel_read(const struct op_perf_channel *channel);
+
+/** The BPF program's lost records, each of which stands for a sample too. */
+uint64_t op_perf_channel_read_lost_outputs(const struct op_perf_channel *channel);
 
 /** Disable the channel for good. The records in its ring can still be read. */
 void op_perf_channel_retire(struct op_perf_channel *channel);

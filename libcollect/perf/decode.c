@@ -211,6 +211,23 @@ bool op_perf_decode_sample(const struct op_perf_layout *layout,
 	return !cursor.failed;
 }
 
+bool op_perf_decode_bpf(const struct perf_event_header *record, struct op_bpf_record *ret)
+{
+	struct op_cursor cursor = body_of(record);
+	struct op_bpf_record header;
+
+	op_cursor_u64(&cursor); /* the time */
+	op_cursor_u32(&cursor); /* the raw data's size */
+	op_cursor_copy(&cursor, &header, sizeof(header));
+	if (record->type != PERF_RECORD_SAMPLE || header.magic != OP_BPF_MAGIC)
+		return false;
+	if (header.len > OP_MIN(op_cursor_left(&cursor), (size_t)OP_BPF_MAX_FRAME_BYTES))
+		header = (struct op_bpf_record){ 0 };
+	*ret = header;
+	op_cursor_copy(&cursor, ret + 1, header.len);
+	return true;
+}
+
 static void decode_map(struct op_cursor *cursor, struct op_change *change)
 {
 	struct op_map *map = &change->map;

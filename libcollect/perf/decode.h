@@ -4,6 +4,7 @@
 
 #include <linux/perf_event.h>
 
+#include "libcollect/bpf_record.h"
 #include "libcollect/source.h"
 #include "libcollect/unwind/arch.h"
 
@@ -78,6 +79,7 @@ static inline void op_perf_decode_plain(const struct op_perf_layout *layout,
 	sample->depth = sample->kernel_depth = 0;
 	sample->user = NULL;
 	sample->mappings = NULL;
+	sample->copied = NULL;
 }
 
 /**
@@ -87,6 +89,12 @@ static inline void op_perf_decode_plain(const struct op_perf_layout *layout,
 bool op_perf_decode_sample(const struct op_perf_layout *layout,
 			   const struct perf_event_header *record, struct op_perf_stack *stack,
 			   struct op_sample *sample);
+
+/**
+ * If @record is the BPF program's, copy it to @ret and return true. @ret must have room for
+ * OP_BPF_MAX_FRAME_BYTES after it.
+ */
+bool op_perf_decode_bpf(const struct perf_event_header *record, struct op_bpf_record *ret);
 
 /** Decode a change to executable memory; false for any other record. The path is in @record. */
 bool op_perf_decode_change(const struct op_perf_layout *layout,

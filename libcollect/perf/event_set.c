@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/perf/event_set.h"
 
+#include "libcollect/perf/bpf_output.h"
 #include "libcollect/perf/request.h"
 #include "libmachine/perf_open.h"
 #include "libmachine/record_clock.h"
@@ -19,6 +20,8 @@ void op_perf_set_close(struct op_perf_set *set)
 void op_perf_set_deinit(struct op_perf_set *set)
 {
 	op_perf_set_close(set);
+	if (set->has_program)
+		op_bpf_program_close(&set->program);
 	op_array_deinit(&set->tasks);
 	op_cgroup_scope_deinit(&set->cgroups);
 }
@@ -139,6 +142,7 @@ static int open_samples(struct op_perf_set *set, uint32_t index, uint32_t cpu, s
 	struct op_perf_request request =
 		op_perf_sample_request(set->options, event, set->ring_shrink);
 
+	op_perf_tag(set->options, event, index, &request.attr);
 	if (own)
 		op_perf_select(&request.attr, own);
 	if (own || !event->variant_count)
@@ -154,6 +158,32 @@ static int open_samples(struct op_perf_set *set, uint32_t index, uint32_t cpu, s
 		if (result != -ENOENT)
 			return result;
 	}
+	return 0;
+}
+
+static int attach_program(struct op_perf_set *set, const struct op_perf_cpu *cpu,
+			  struct op_error *err)
+{
+	for (size_t event = 0; set->has_program && event < OP_MAX_EVENTS; event++) {
+		if (cpu->samples[event])
+			OP_TRY(op_perf_attach_program(cpu->samples[event], &set->events[event],
+						      &set->program, err));
+	}
+	return 0;
+}
+
+int op_perf_set_attach_program(struct op_perf_set *set, struct op_bpf_program *program,
+			       struct op_error *err)
+{
+	/* After a failure, some events have the earlier program for good, so that one is kept. */
+	if (set->has_program)
+		op_bpf_program_close(program);
+	else
+		set->program = *program;
+	*program = OP_NO_BPF_PROGRAM;
+	set->has_program = true;
+	for (size_t i = 0; i < set->cpus.len; i++)
+		OP_TRY(attach_program(set, &set->cpus.items[i], err));
 	return 0;
 }
 
@@ -184,6 +214,7 @@ int op_perf_set_open_cpu(struct op_perf_set *set, uint32_t number, struct op_err
 								   set->ring_shrink),
 					    event, number, err, &cpu->wakeups));
 	}
+	OP_TRY(attach_program(set, cpu, err));
 	cpu->complete = true;
 	return 0;
 }
@@ -215,8 +246,18 @@ struct op_event_times op_perf_set_times(const struct op_perf_set *set, uint32_t 
 	return sum;
 }
 
+void op_perf_set_close_outputs(struct op_perf_set *set, struct op_perf_cpu *cpu)
+{
+	for (size_t event = 0; set->has_program && event < OP_MAX_EVENTS; event++) {
+		if (cpu->samples[event])
+			op_perf_close_output(cpu->samples[event], &set->program);
+		cpu->complete = false;
+	}
+}
+
 void op_perf_set_retire(struct op_perf_set *set, struct op_perf_cpu *cpu, bool changes)
 {
+	op_perf_set_close_outputs(set, cpu);
 	for (size_t event = 0; event < OP_MAX_EVENTS; event++) {
 		if (!cpu->samples[event])
 			continue;

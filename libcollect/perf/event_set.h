@@ -24,6 +24,8 @@ struct op_perf_set {
 	struct op_cgroup_scope cgroups;
 	struct op_wakeup_point wakeup_point; /* zero unless OFF_CPU can use this tracepoint */
 	unsigned int ring_shrink; /* times the rings are halved to fit in locked memory */
+	struct op_bpf_program program; /* owned, if `has_program` */
+	bool has_program;
 	bool started, sampling; /* sampling has ever been enabled; it is enabled now */
 
 	OP_ARRAY(struct op_perf_cpu) cpus; /* by number */
@@ -50,6 +52,13 @@ void op_perf_set_retire(struct op_perf_set *set, struct op_perf_cpu *cpu, bool c
  * follow tasks, so it always ends when the CPU goes offline.
  */
 void op_perf_set_retire_wakeups(struct op_perf_cpu *cpu);
+
+/** Likewise, close the events that the BPF program's records come through on @cpu. */
+void op_perf_set_close_outputs(struct op_perf_set *set, struct op_perf_cpu *cpu);
+
+/** Attach @program, whose descriptors the set takes, to every channel of samples, now and later. */
+int op_perf_set_attach_program(struct op_perf_set *set, struct op_bpf_program *program,
+			       struct op_error *err);
 
 /** Destroy the retired channels that have been read to their end. */
 void op_perf_set_sweep(struct op_perf_set *set);

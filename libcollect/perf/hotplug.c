@@ -40,6 +40,7 @@ int op_perf_hotplug_start(struct op_perf_set *set, struct op_error *err)
 static void retire(struct op_perf_set *set, struct op_perf_cpu *cpu)
 {
 	op_perf_set_retire_wakeups(cpu);
+	op_perf_set_close_outputs(set, cpu);
 	if (!follows_tasks(set) || set->options->cgroup_count)
 		op_perf_set_retire(set, cpu, !follows_tasks(set));
 }

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+libcollect_a_SOURCES += libcollect/perf/bpf_output.c libcollect/perf/bpf_output.h
 libcollect_a_SOURCES += libcollect/perf/channel.c libcollect/perf/channel.h
 libcollect_a_SOURCES += libcollect/perf/decode.c libcollect/perf/decode.h
 libcollect_a_SOURCES += libcollect/perf/event_set.c libcollect/perf/event_set.h

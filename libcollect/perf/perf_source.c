@@ -143,6 +143,16 @@ static int compare_ids(const void *left, const void *right)
 	return OP_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
+static int attach_program(struct op_source *source, struct op_bpf_program *program,
+			  struct op_error *err)
+{
+	struct op_perf_set *set = &perf_of(source)->set;
+
+	OP_TRY(op_perf_set_attach_program(set, program, err));
+	source->program = &set->program;
+	return 0;
+}
+
 static int list_tasks(struct op_perf_set *set, struct op_error *err)
 {
 	const struct op_recorder_options *options = set->options;
@@ -289,6 +299,7 @@ int op_perf_source_create(const struct op_recorder_options *options, struct op_e
 		.woken = woken,
 		.read_changes = read_changes,
 		.read_times = read_times,
+		.attach_program = attach_program,
 		.destroy = destroy,
 	};
 	int result = open_source(perf, events, err);

@@ -95,7 +95,8 @@ static void size_sample_ring(const struct op_recorder_options *options,
 	struct op_ring_need need = {
 		.events = event,
 		.event_count = 1,
-		.sample_bytes = words * sizeof(uint64_t) + request->attr.sample_stack_user,
+		.sample_bytes = words * sizeof(uint64_t) + request->attr.sample_stack_user +
+				(options->runtimes ? OP_BPF_USUAL_FRAME_BYTES : 0),
 		.copies_stacks = request->attr.sample_stack_user && request->layout.max_depth,
 		.bursts = options->data_addresses,
 		.least = least_ring_size(),

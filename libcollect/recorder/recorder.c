@@ -8,6 +8,7 @@
 #include "libcollect/recorder/recording_source.h"
 #include "libcollect/recorder/session_output.h"
 #include "libcollect/run_description.h"
+#include "libcollect/runtimes/bpf/early.h"
 #include "libmachine/machine.h"
 #include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
@@ -70,7 +71,11 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 		return op_fail_memory(err);
 	recorder->options = *options;
 	OP_TRY(op_memory_budget_init(&recorder->budget, &recorder->options, err));
+	OP_AUTO(op_bpf_program_close) struct op_bpf_program program = op_bpf_load_early(options);
+
 	OP_TRY(op_recording_source_open(&recorder->options, recorder->events, err, &source));
+	if (program.fd >= 0 && source->attach_program)
+		source->attach_program(source, &program, NULL);
 	OP_TRY(op_pump_init(&recorder->pump, &recorder->options, source,
 			    op_load_le64(op_new_run_id().bytes), err));
 	OP_TRY(op_memory_budget_attach(&recorder->budget, source, recorder->pump.collector, err));

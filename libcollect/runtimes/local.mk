@@ -13,3 +13,6 @@ libcollect_a_SOURCES += libcollect/runtimes/runtime.h
 libcollect_a_SOURCES += libcollect/runtimes/runtimes.c
 libcollect_a_SOURCES += libcollect/runtimes/runtimes.h
 libcollect_a_SOURCES += libcollect/runtimes/symbols.c
+
+include libcollect/runtimes/bpf/local.mk
+include libcollect/runtimes/python/local.mk

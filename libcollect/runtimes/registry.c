@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/runtimes/registry.h"
 
+#include "libcollect/runtimes/python/python.h"
+
 const struct op_runtime *const op_known_runtimes[] = {
+	&op_python_runtime,
 	NULL,
 };

@@ -34,6 +34,7 @@ bool op_accounting_count(struct op_accounting *accounting, const char *name, uin
 		{ OP_COUNTER_IDLE, &accounting->idle },
 		{ OP_COUNTER_LOST, &accounting->lost },
 		{ OP_COUNTER_THROTTLED, &accounting->throttled },
+		{ OP_COUNTER_SKIPPED, &accounting->skipped },
 		{ OP_COUNTER_ENABLED_NS, &accounting->enabled_ns },
 		{ OP_COUNTER_RUNNING_NS, &accounting->running_ns },
 		{ OP_COUNTER_EXPIRED, &accounting->expired },
@@ -91,6 +92,7 @@ bool op_accounting_add(struct op_accounting *sum, const struct op_accounting *mo
 	op_increase(&sum->idle, more->idle);
 	op_increase(&sum->lost, more->lost);
 	op_increase(&sum->throttled, more->throttled);
+	op_increase(&sum->skipped, more->skipped);
 	op_increase(&sum->enabled_ns, more->enabled_ns);
 	op_increase(&sum->running_ns, more->running_ns);
 	op_increase(&sum->read, more->read);

@@ -23,6 +23,7 @@ struct op_accounting {
 	uint64_t taken, stored, idle, expired;
 	OP_ARRAY(struct op_drop) dropped; /* sorted by reason */
 	uint64_t lost, throttled; /* as the kernel reported them */
+	uint64_t skipped; /* by the kernel, because a BPF program was attached */
 	uint64_t enabled_ns, running_ns; /* these differ when a hardware counter is shared */
 
 	/* These are counted while the profile is loaded. */

@@ -54,6 +54,7 @@ function showAccounting({ event: { accounting: all }, hasStacks }) {
     all.excess && [0, "In excess of the counters", all.excess],
     [0, "Lost by the kernel", all.lost],
     [0, "Times throttled", all.throttled],
+    all.skipped && [0, "Skipped because of BPF", all.skipped],
   ];
   byId("accounting").replaceChildren(...lines.filter(Boolean).map(([depth, name, count, whole]) => {
     const row = element("tr", count ? "" : "quiet", element("th", "", name), element("td", "number", formatCount(count)),

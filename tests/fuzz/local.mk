@@ -16,6 +16,10 @@ FUZZ_TARGETS += tests/fuzz/archive
 tests_fuzz_archive_SOURCES = tests/fuzz/archive.c $(FUZZ_SOURCES)
 tests_fuzz_archive_LDADD = $(LINK_FUZZ)
 
+FUZZ_TARGETS += tests/fuzz/bpf_record
+tests_fuzz_bpf_record_SOURCES = tests/fuzz/bpf_record.c $(FUZZ_SOURCES)
+tests_fuzz_bpf_record_LDADD = $(LINK_FUZZ)
+
 FUZZ_TARGETS += tests/fuzz/daemonrc
 tests_fuzz_daemonrc_SOURCES = tests/fuzz/daemonrc.c $(FUZZ_SOURCES)
 tests_fuzz_daemonrc_LDADD = $(LINK_FUZZ)

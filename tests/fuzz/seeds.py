@@ -162,6 +162,19 @@ def jitdump(_):
                + record(1, 4, "II5Q", 7, 7, 0x2000, 0x1002, 0x2000, 4, 2) + record(3, 5, ""))
 
 
+def bpf_record(_):
+    """A time and a size, a struct op_bpf_record, and frames with texts in each encoding."""
+    def frame(*texts):
+        described = b"".join(struct.pack("=HBB", len(text), encoding, 0) for encoding, text in texts)
+        return (struct.pack("=QIi12sI", 0x7000, 10, 6, described, 1)
+                + b"".join(text for _, text in texts))
+
+    frames = (frame((1, b"f\xfcr"), (2, "\U00020000.py".encode("utf-16-le")), (1, b"\x04\x01" * 4))
+              + frame((4, "\u5927".encode("utf-32-le")), (5, b""), (1, b"\x80\0\xe9\x43\x01\xf9"))
+              + frame((0, b""), (0, b""), (0, b"")))
+    yield struct.pack("=QIIIQIHBB", 1, 0, 0x46504230, 0, 0x1000, 11, len(frames), 1, 1) + frames
+
+
 def perf_map(_):
     yield b"1000 20 JS:*one a.js:1\n0x1010 0x40 two\r\n\n1000 20 three\nffffffffffffff00 ff end"
 
@@ -182,8 +195,8 @@ def unwind(_):
                               ) + program.replace(b"debug_frame", name)
 
 
-TARGETS = [address_list, archive, daemonrc, elf, gmon, go_table, jitdump, legacy, perf_data,
-           perf_map, session, specification, unwind]
+TARGETS = [address_list, archive, bpf_record, daemonrc, elf, gmon, go_table, jitdump, legacy,
+           perf_data, perf_map, session, specification, unwind]
 
 if __name__ == "__main__":
     top = Path(sys.argv[1]).resolve()

@@ -122,6 +122,22 @@ def require_uprobes():
         pytest.skip("needs CAP_SYS_ADMIN to set uprobes")
 
 
+def require_bpf():
+    """Skip unless a build made here has the BPF program, and this kernel can run it."""
+    require_root("load a BPF program")
+    require_x86_64()
+    require_program("clang", "clang")
+    require_file("/usr/include/bpf/libbpf.h", "libbpf-dev")
+    release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    if release < (5, 15) or not Path("/sys/kernel/btf/vmlinux").exists():
+        pytest.skip("needs Linux 5.15 with BTF")
+    bpf, create_array = 321, struct.pack("=4I", 2, 4, 4, 1)
+    fd = ctypes.CDLL(None, use_errno=True).syscall(bpf, 0, create_array, len(create_array))
+    if fd < 0:
+        pytest.skip(f"cannot make a BPF map: {os.strerror(ctypes.get_errno())}")
+    os.close(fd)
+
+
 def require_watchpoints():
     """Skip unless the kernel accepts a watchpoint, left disabled, on a variable of this process."""
     perf_event_open = {"x86_64": 298, "aarch64": 241}.get(os.uname().machine)

@@ -112,6 +112,63 @@ TEST(samples_meet_the_mappings_of_their_own_time)
 	free_cpu(cpus[1]);
 }
 
+static void write_copied(struct fake_cpu *cpu, uint64_t address, uint32_t version, uint32_t skipped)
+{
+	struct __attribute__((packed)) {
+		struct perf_event_header header;
+		uint64_t time;
+		uint32_t size;
+		struct op_bpf_record copied;
+		uint32_t padding;
+	} record = { { PERF_RECORD_SAMPLE, 0, sizeof(record) },
+		     .copied = { OP_BPF_MAGIC, skipped, address, version, .walker = 1 } };
+
+	write_bytes(cpu, &record, sizeof(record));
+}
+
+/* Returns the version in the sample's BPF record, or 0 if it has none. */
+static uint32_t read_next(struct op_stream *stream, enum op_sample_kind kind, uint64_t weight)
+{
+	struct op_sample sample;
+
+	assert_true(stream->next(stream, 100, &sample));
+	assert_int_equal(sample.kind, kind);
+	assert_int_equal(sample.weight, weight);
+	return sample.copied ? sample.copied->version : 0;
+}
+
+TEST(a_bpf_record_goes_only_with_its_own_sample)
+{
+	struct fake_cpu *cpu = new_cpu(RING_BYTES - 16);
+	struct op_stream *stream = &cpu->channel->stream;
+	struct op_sample sample;
+
+	cpu->channel->copied = malloc(sizeof(struct op_bpf_record) + OP_BPF_MAX_FRAME_BYTES);
+	/* The reader gets there before the kernel has written the sample, and then too early. */
+	write_copied(cpu, 0x5000, 1, 0);
+	assert_false(stream->next(stream, 100, &sample));
+	write_sample(cpu, 10, 10, 0x5000);
+	assert_false(stream->next(stream, 5, &sample));
+
+	write_sample(cpu, 11, 10, 0x5000);
+	write_copied(cpu, 0x5000, 2, 0);
+	write_loss(cpu, 12, 1);
+	write_sample(cpu, 13, 10, 0x5000);
+	write_copied(cpu, 0x6000, 3, 0);
+	write_sample(cpu, 14, 10, 0x5000);
+	write_copied(cpu, 0x5000, 4, 7);
+	write_sample(cpu, 15, 10, 0x5000);
+
+	assert_int_equal(read_next(stream, OP_SAMPLE_USER, PERIOD), 1);
+	assert_int_equal(read_next(stream, OP_SAMPLE_USER, PERIOD), 0);
+	assert_int_equal(read_next(stream, OP_SAMPLE_LOST, 1), 0);
+	assert_int_equal(read_next(stream, OP_SAMPLE_USER, PERIOD), 0);
+	assert_int_equal(read_next(stream, OP_SAMPLE_USER, PERIOD), 0);
+	assert_int_equal(read_next(stream, OP_SAMPLE_SKIPPED, 7), 0);
+	assert_int_equal(read_next(stream, OP_SAMPLE_USER, PERIOD), 4);
+	free_cpu(cpu);
+}
+
 TEST(a_full_ring_of_changes_is_a_loss_at_once)
 {
 	struct op_collector *collector = new_collector((struct op_collector_options){ 0 });
@@ -138,6 +195,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(samples_meet_the_mappings_of_their_own_time),
+		cmocka_unit_test(a_bpf_record_goes_only_with_its_own_sample),
 		cmocka_unit_test(a_full_ring_of_changes_is_a_loss_at_once),
 	};
 

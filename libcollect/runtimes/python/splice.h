@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Places the Python frames that were copied at a sample among its native ones. */
+#pragma once
+
+#include "libcollect/runtimes/python/build.h"
+
+/** @process's `build` is a struct op_python_build. */
+void op_python_splice(struct op_runtime_process *process, struct op_runtime_stack *stack);
