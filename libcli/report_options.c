@@ -163,6 +163,15 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 	}
 }
 
+int op_report_take_by(struct op_report_options *options, const char *value, struct op_error *err)
+{
+	const int choice = op_option_choice("--by", value, op_owner_words, err);
+
+	OP_TRY(choice);
+	options->profile.by = (enum op_owner_kind)(OP_OWNER_PROGRAM + choice);
+	return 0;
+}
+
 int op_report_options_finish(struct op_report_options *options, const op_strings *words,
 			     struct op_error *err)
 {
@@ -345,6 +354,32 @@ static void print_unmatched_names(const struct op_profile *profile)
 	}
 }
 
+/* The edge of a span that was copied from a report may clip a window by a little, to no harm. */
+static void print_straddling(const struct op_profile *profile)
+{
+	const struct op_extent *extent = &profile->extent;
+
+	if (!extent->straddling_end)
+		return;
+	const uint64_t missed = (uint64_t)extent->straddling_end - (uint64_t)extent->span.since;
+
+	if (missed >= OP_NS_PER_SECOND ||
+	    (missed > OP_NS_PER_MS && missed >= profile->duration_ns / 10))
+		op_print_note(
+			"A window that began before since: is left out, with %.1f s of the span. To cover it all, write %s",
+			(double)missed / OP_NS_PER_SECOND, op_covering_span(extent).text);
+}
+
+static void print_missed_cost(const struct op_profile *profile)
+{
+	const struct op_missed_cost *missed = &profile->missed_cost;
+
+	if (missed->word && missed->samples > profile->accounting.shown / 100)
+		op_print_note(
+			"%s took %s more samples in libraries and the kernel, which are charged to themselves. For its whole cost, write program:%s",
+			missed->word, op_format_count(missed->samples).text, missed->word);
+}
+
 void op_report_print_caveats(const struct op_profile *profile)
 {
 	const char *cgroups = op_profile_run_label(profile, OP_RUN_CGROUPS);
@@ -353,6 +388,8 @@ void op_report_print_caveats(const struct op_profile *profile)
 	if (profile->has_span && profile->window_count)
 		op_print_note("This covers %s to %s.", op_format_time(profile->start).text,
 			      op_format_time(profile->end).text);
+	print_straddling(profile);
+	print_missed_cost(profile);
 	if (cgroups)
 		op_print_note("Only these cgroups were sampled: %s", cgroups);
 	if (op_profile_idle_percent(profile, &idle))

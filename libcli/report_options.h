@@ -39,6 +39,9 @@ extern const struct poptOption op_source_options[], op_selection_options[];
 int op_report_take_option(struct op_report_options *options, int option, const char *value,
 			  struct op_error *err);
 
+/** Handle --by, which opreport and opexport each describe in their own words. */
+int op_report_take_by(struct op_report_options *options, const char *value, struct op_error *err);
+
 /**
  * Call this after the last option, to check the options against each other and parse the
  * specification.

@@ -18,6 +18,16 @@ const char *op_labels_get(struct op_labels labels, const char *key)
 	return NULL;
 }
 
+const char *op_labels_cgroup(struct op_labels labels)
+{
+	return op_labels_get(labels, OP_LABEL_CGROUP) ?: op_labels_get(labels, OP_LABEL_IN_CGROUP);
+}
+
+const char *op_labels_process(struct op_labels labels)
+{
+	return op_labels_get(labels, OP_LABEL_PROCESS) ?: op_labels_get(labels, OP_LABEL_THREAD);
+}
+
 static int compare_labels(const void *a, const void *b)
 {
 	return strcmp(((const struct op_label *)a)->key, ((const struct op_label *)b)->key);

@@ -37,14 +37,20 @@ struct op_labels {
 #define OP_LABEL_REGION "region"
 #define OP_LABEL_STATE "state" /* of OFF_CPU: "blocked" or "runnable" */
 #define OP_LABEL_CGROUP "cgroup" /* as in /proc/PID/cgroup, or "[unknown]" */
+/* The same without --separate=cgroup. Its key differs, since it gives a report no columns. */
+#define OP_LABEL_IN_CGROUP "in-cgroup"
+#define OP_LABEL_THREAD "thread" /* its name, as the kernel has it */
+#define OP_LABEL_PROCESS "process" /* the main thread's name, where that is not `thread` */
 /*
  * "cut" when the stacks stop short of the outermost frame. "none" when no stacks were taken, and
  * the tree only pairs each sampled address with the function that a runtime was running.
  */
 #define OP_LABEL_STACK "stack"
-/* These two are in totals by process; see process_totals.h. */
-#define OP_LABEL_PROCESS "process" /* its name, as the kernel has it */
-#define OP_LABEL_STARTED "started" /* in milliseconds on the boot clock; 0 if unknown */
+/* Only in totals by process (process_totals.h): milliseconds on the boot clock, or 0 if unknown. */
+#define OP_LABEL_STARTED "started"
+
+/* The kernel cuts the name of a thread to this many bytes. */
+enum { OP_THREAD_NAME_MAX = 15 };
 
 /*
  * Values of OP_LABEL_MAPPING. The last is never stored: reports show it for a series without that
@@ -77,6 +83,10 @@ struct op_labels {
 
 /** The value for @key, or NULL. */
 const char *op_labels_get(struct op_labels labels, const char *key);
+/** The cgroup of a series, under either of its keys, or NULL. */
+const char *op_labels_cgroup(struct op_labels labels);
+/** The name of a series' process, or NULL. */
+const char *op_labels_process(struct op_labels labels);
 void op_labels_sort(struct op_label *items, size_t len);
 /** Order two struct op_labels for qsort(). */
 int op_compare_labels(const void *left, const void *right);

@@ -98,6 +98,15 @@ static int account(struct op_profile *profile, enum op_absence absence,
 	return 0;
 }
 
+static int describe_span(struct op_input *const *inputs, size_t count, const struct op_spec *spec,
+			 struct op_error *err, struct op_profile *profile)
+{
+	profile->has_span = op_span_is_bounded(spec->span);
+	if (profile->has_span && !profile->window_count)
+		return op_read_extent(inputs, count, spec->span, err, &profile->extent);
+	return op_spec_find_straddling(spec, inputs, count, err, &profile->extent);
+}
+
 static struct op_profile_options with_needed_detail(struct op_profile_options options)
 {
 	if (op_filters_stacks(&options))
@@ -115,11 +124,10 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 
 	if (!profile)
 		return op_fail_memory(err);
+	profile->owners.kind = options->by;
 	OP_TRY(op_select(inputs, count, options->spec->span, &loading.sink, err));
 	op_mention_lost_samples(inputs, count, options->notices);
-	profile->has_span = op_span_is_bounded(options->spec->span);
-	if (profile->has_span && !profile->window_count)
-		OP_TRY(op_read_extent(inputs, count, options->spec->span, err, &profile->extent));
+	OP_TRY(describe_span(inputs, count, options->spec, err, profile));
 	OP_TRY(merge_counts(profile, err));
 	op_time_series_sort_windows(&profile->time_series);
 	OP_TRY(op_profile_choose_paths(profile, err));

@@ -2,6 +2,7 @@
 #include "opexport/options.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "opexport/formats/formats.h"
 
@@ -11,12 +12,14 @@ static const struct format *const formats[] = { EXPORT_FORMATS(FORMAT_ADDRESS) }
 /* The names of all formats, as in "a, b or c". list_formats() fills it in before --help can run. */
 static char format_list[256];
 
-enum { FORMAT = 256 };
+enum { FORMAT = 256, BY };
 
 static const struct poptOption export_options[] = {
 	{ "format", '\0', POPT_ARG_STRING, NULL, FORMAT, format_list, "FORMAT" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to this file, not to stdout",
 	  "FILE" },
+	{ "by", '\0', POPT_ARG_STRING, NULL, BY,
+	  "root the stacks in their program, process, thread or cgroup", "KIND" },
 	OP_STANDARD_OPTIONS('?', '\0'),
 	OP_INCLUDE_OPTIONS(op_selection_options, "Selecting and merging:"),
 	OP_INCLUDE_OPTIONS(op_source_options, "Finding samples and binaries:"),
@@ -49,12 +52,43 @@ static int take_format(struct export_options *options, const char *value, struct
 	return 0;
 }
 
+static const struct format *format_of_file(const char *path)
+{
+	for (size_t i = 0; path && i < OP_COUNT_OF(formats); i++) {
+		for (const char *const *suffix = formats[i]->suffixes; suffix && *suffix;
+		     suffix++) {
+			if (strlen(path) >= strlen(*suffix) &&
+			    !strcasecmp(path + strlen(path) - strlen(*suffix), *suffix))
+				return formats[i];
+		}
+	}
+	return NULL;
+}
+
+static int choose_format(struct export_options *options, struct op_error *err)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer suffixes = { 0 };
+
+	options->format = options->format ?: format_of_file(options->output_file);
+	if (options->format)
+		return 0;
+	for (size_t i = 0; i < OP_COUNT_OF(formats); i++) {
+		if (formats[i]->suffixes)
+			op_buffer_printf(&suffixes, " %s", formats[i]->suffixes[0]);
+	}
+	return op_hint(err, op_fail(err, EINVAL, "no format was given"),
+		       "Add --format=%s. Or give -o a file that ends in one of:%s", format_list,
+		       op_buffer_text(&suffixes));
+}
+
 static int take_option(void *context, int option, const char *value, struct op_error *err)
 {
 	struct export_options *options = context;
 
 	if (option == FORMAT)
 		return take_format(options, value, err);
+	if (option == BY)
+		return op_report_take_by(&options->shared, value, err);
 	if (option != 'o')
 		return op_report_take_option(&options->shared, option, value, err);
 	options->output_file = value;
@@ -62,9 +96,9 @@ static int take_option(void *context, int option, const char *value, struct op_e
 }
 
 static const struct op_command command = {
-	.synopsis = "--format=FORMAT [OPTION...] [PROFILE SPECIFICATION]",
+	.synopsis = "[--format=FORMAT] [OPTION...] [PROFILE SPECIFICATION]",
 	.summary = "Write a profile in a format that other tools read.",
-	.example = "  opexport --format=html -o profile.html\n"
+	.example = "  opexport -o profile.html\n"
 		   "  opexport --format=folded --focus=parse session:previous",
 	.options = export_options,
 	.take_option = take_option,
@@ -78,9 +112,15 @@ int options_parse(int argc, char **argv, struct op_error *err, struct export_opt
 
 	if (result)
 		return result;
-	if (!options->format)
-		return op_hint(err, op_fail(err, EINVAL, "no format was given"), "Add --format=%s.",
-			       format_list);
+	OP_TRY(choose_format(options, err));
+	/* Programs are the usual roots. */
+	if (options->shared.profile.by == OP_OWNER_PROGRAM)
+		options->shared.profile.by = OP_OWNER_NONE;
+	if (options->shared.profile.by && options->format->has_no_roots)
+		return op_hint(err,
+			       op_fail(err, EINVAL, "--by cannot be used with the %s format",
+				       options->format->name),
+			       "Select one with thread: or cgroup:, or choose another format.");
 	if (options->shared.threshold > 0)
 		return op_hint(
 			err, op_fail(err, EINVAL, "--threshold cannot be used in an export"),

@@ -33,6 +33,10 @@ static int print_report(const struct options *options, const struct op_profile *
 		print_xml(&report);
 	else if (stats_alone)
 		print_stats(&report);
+	else if (options->shared.profile.timeline)
+		print_timeline(&report);
+	else if (options->shared.profile.by)
+		print_owners(&report);
 	else if (options->shared.profile.data)
 		print_data(&report);
 	else if (options->symbols)

@@ -62,6 +62,61 @@ static int build_data_table(struct report *report, struct op_error *err)
 	return op_data_table_build(report->profile, &shape, err, &report->data);
 }
 
+static bool has_pids(const struct op_owner_table *table)
+{
+	for (size_t i = 0; i < table->rows.len; i++) {
+		if (table->rows.items[i]->pid || table->rows.items[i]->is_rest)
+			return true;
+	}
+	return false;
+}
+
+static int build_owner_table(struct report *report, struct op_error *err)
+{
+	const struct options *options = report->options;
+	const struct op_owner_table_options shape = { .functions = options->symbols,
+						      .threshold = options->shared.threshold,
+						      .demangle = options->shared.profile.demangle,
+						      .order = options->order };
+
+	OP_TRY(op_owner_table_build(report->profile, &shape, err, &report->owners));
+	if (options->shared.profile.by == OP_OWNER_PROCESS && report->owners.rows.len &&
+	    !has_pids(&report->owners))
+		op_print_note(
+			"Processes of one name share a row. Pids are kept only with each process's total, which is not divided by image, function or thread, and is not in a fleet or a cut archive.");
+	return 0;
+}
+
+static int build_timelines(struct report *report, struct op_error *err)
+{
+	enum { MOST_ROWS = 60 };
+	const struct op_profile *profile = report->profile;
+
+	OP_TRY(op_profile_require_owners(profile, err));
+	for (size_t i = 0; i < profile->classes.len; i++) {
+		if (!op_array_push(&report->timelines, (struct op_timeline_table){ 0 }))
+			return op_fail_memory(err);
+		OP_TRY(op_timeline_table_build(profile, profile->classes.items[i].event, MOST_ROWS,
+					       err, &report->timelines.items[i]));
+	}
+	return 0;
+}
+
+static void mention_ranking(const struct report *report)
+{
+	enum { MOST_READABLE_COLUMNS = 8 };
+	const enum op_axis axis = report->profile->axis;
+
+	if (report->options->json || report->profile->classes.len <= MOST_READABLE_COLUMNS)
+		return;
+	if (axis == OP_AXIS_TID || axis == OP_AXIS_TGID || axis == OP_AXIS_CGROUP)
+		op_print_note(
+			"This report has %zu columns. %s ranks them in rows, and --merge=%s joins them.",
+			report->profile->classes.len,
+			axis == OP_AXIS_CGROUP ? "--by=cgroup" : "--by=process or --by=thread",
+			axis == OP_AXIS_CGROUP ? "cgroup" : "tgid");
+}
+
 static enum op_grouping choose_grouping(const struct options *options)
 {
 	if (options->symbols)
@@ -79,6 +134,11 @@ int build_table(struct report *report, struct op_error *err)
 							    xml_shows_threads(report->profile)),
 					  .demangle = loaded->demangle };
 
+	if (loaded->timeline)
+		return build_timelines(report, err);
+	if (loaded->by)
+		return build_owner_table(report, err);
+	mention_ranking(report);
 	if (loaded->data)
 		return build_data_table(report, err);
 	if (options_need_stacks(options))

@@ -22,14 +22,25 @@ static inline bool op_span_is_bounded(struct op_span span)
  * are nanoseconds since 1970.
  */
 struct op_extent {
+	struct op_span span;
 	uint64_t windows;
 	int64_t start, end;
-	/* The window that began before the span and reaches into it; both 0 if there is none. */
+	/* The windows that began before the span and reach into it; both 0 if there is none. */
 	int64_t straddling_start, straddling_end;
 };
 
 int op_read_extent(struct op_input *const *inputs, size_t count, struct op_span span,
 		   struct op_error *err, struct op_extent *ret);
+
+/** Note @window in @extent, which must have its `span`. */
+void op_extent_add(struct op_extent *extent, const struct op_window *window);
+
+struct op_span_text {
+	char text[96];
+};
+
+/** The since: and until: that take in the straddling window of @extent as well as its span. */
+struct op_span_text op_covering_span(const struct op_extent *extent);
 
 /**
  * Fail with ENODATA for a span that selected no window, with a hint of the times that do have data.

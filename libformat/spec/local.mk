@@ -6,3 +6,4 @@ libformat_a_SOURCES += libformat/spec/place.c
 libformat_a_SOURCES += libformat/spec/spec.c libformat/spec/spec.h
 libformat_a_SOURCES += libformat/spec/tags.h
 libformat_a_SOURCES += libformat/spec/time_span.c libformat/spec/time_span.h
+libformat_a_SOURCES += libformat/spec/straddling.c

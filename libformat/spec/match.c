@@ -26,6 +26,32 @@ static bool takes_text(const op_strings *globs, const char *text)
 	return !globs->len || (text && any_matches(globs, text));
 }
 
+/* The first of @globs that matches @path or its base name, or NULL. */
+static const char *find_by_path_or_name(const op_strings *globs, const char *path)
+{
+	for (size_t i = 0; i < globs->len; i++) {
+		if (glob_matches(globs->items[i], path) ||
+		    glob_matches(globs->items[i], op_base_name(path)))
+			return globs->items[i];
+	}
+	return NULL;
+}
+
+static bool takes_program(const op_strings *globs, const char *path)
+{
+	return !globs->len || (path && find_by_path_or_name(globs, path));
+}
+
+/* People type a script's whole name, of which the kernel keeps only the start. */
+static bool takes_thread(const op_strings *globs, const char *name)
+{
+	for (size_t i = 0; name && i < globs->len; i++) {
+		if (strlen(name) == OP_THREAD_NAME_MAX && op_skip_prefix(globs->items[i], name))
+			return true;
+	}
+	return takes_text(globs, name);
+}
+
 /* Backslashes are not escapes here, because systemd puts them in the names of cgroups. */
 static bool takes_subtree(const op_strings *globs, const char *path)
 {
@@ -81,15 +107,30 @@ bool op_spec_takes_event(const struct op_spec *spec, const struct op_event *even
 	       takes_number(&spec->unit_masks, event->unit_mask);
 }
 
+static bool takes_label(const struct op_tag *tag, const op_strings *values, const char *key,
+			struct op_labels labels)
+{
+	switch (tag->type) {
+	case OP_TAG_SUBTREE:
+		return takes_subtree(values, op_labels_cgroup(labels));
+	case OP_TAG_NESTED:
+		return takes_nested(values, op_labels_get(labels, key));
+	case OP_TAG_PROGRAM:
+		return takes_program(values, op_labels_get(labels, key));
+	case OP_TAG_THREAD:
+		return takes_thread(values, op_labels_get(labels, key));
+	default:
+		return takes_text(values, op_labels_get(labels, key));
+	}
+}
+
 static bool takes_labels(const struct op_spec *spec, struct op_labels labels, bool of_run)
 {
 	for (const struct op_tag *tag = op_tags; tag->name; tag++) {
 		const char *key = of_run ? tag->run_label : tag->series_label;
-		__typeof__(takes_text) *takes = tag->type == OP_TAG_SUBTREE ? takes_subtree :
-						tag->type == OP_TAG_NESTED  ? takes_nested :
-									      takes_text;
+		const op_strings *values = op_tag_values(tag, spec);
 
-		if (key && !takes(op_tag_values(tag, spec), op_labels_get(labels, key)))
+		if (key && values->len && !takes_label(tag, values, key, labels))
 			return false;
 	}
 	return true;
@@ -105,19 +146,20 @@ bool op_spec_takes_run(const struct op_spec *spec, const struct op_run *run)
 	return takes_labels(spec, run->labels, true);
 }
 
-static bool bare_word_matches(const struct op_spec *spec, const char *path)
-{
-	return any_matches(&spec->bare_words, path) ||
-	       any_matches(&spec->bare_words, op_base_name(path));
-}
-
 bool op_spec_takes_image(const struct op_spec *spec, const char *app, const char *path)
 {
 	if (any_matches(&spec->excluded_images, app) || any_matches(&spec->excluded_images, path))
 		return false;
-	if (spec->bare_words.len && !bare_word_matches(spec, app) && !bare_word_matches(spec, path))
+	if (!takes_program(&spec->bare_words, app) && !takes_program(&spec->bare_words, path))
 		return false;
 	return takes_text(&spec->apps, app) && takes_text(&spec->images, path);
+}
+
+const char *op_spec_word_for_program(const struct op_spec *spec, const char *app)
+{
+	if (spec->images.len || spec->excluded_images.len || !op_spec_takes_image(spec, app, app))
+		return NULL;
+	return find_by_path_or_name(spec->apps.len ? &spec->apps : &spec->bare_words, app);
 }
 
 const char *op_charged_app(struct op_labels run_labels, enum op_image_kind kind, const char *app,

@@ -22,6 +22,8 @@ const struct op_tag op_tags[] = {
 	{ "fleet", OP_TAG_SINGLE, FIELD(fleets), .example = "https://HOST:8443" },
 	{ "session", OP_TAG_TEXT, FIELD(sessions), .example = "previous" },
 	{ "session-exclude", OP_TAG_TEXT, FIELD(excluded_sessions), .example = "previous" },
+	{ "program", OP_TAG_PROGRAM, FIELD(programs), "postgres", .series_label = OP_LABEL_APP },
+	{ "thread", OP_TAG_THREAD, FIELD(threads), "'worker*'", .series_label = OP_LABEL_THREAD },
 	{ "image", OP_TAG_PATH, FIELD(apps), .example = "/usr/bin/xz" },
 	{ "lib-image", OP_TAG_PATH, FIELD(images), .example = "'*/libc.so*'" },
 	{ "image-exclude", OP_TAG_PATH, FIELD(excluded_images), .example = "vmlinux" },
@@ -125,6 +127,7 @@ static int add_value(struct op_spec *spec, const struct op_tag *tag, const char 
 	case OP_TAG_SUBTREE:
 		return add_subtree(spec, op_tag_values(tag, spec), text, err);
 	case OP_TAG_PATH:
+	case OP_TAG_PROGRAM:
 		return add_path(spec, op_tag_values(tag, spec), text, err);
 	default:
 		return add_text(spec, op_tag_values(tag, spec), text, err);

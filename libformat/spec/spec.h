@@ -12,6 +12,7 @@ struct op_spec {
 	op_strings apps, images, excluded_images, bare_words; /* globs */
 	op_strings events, counts, unit_masks;
 	op_strings cpus, tgids, tids;
+	op_strings programs, threads; /* globs */
 	op_strings hosts, cgroups, regions, states; /* globs */
 	op_strings excluded_sessions, since, until; /* as typed, for messages */
 	struct op_span span;
@@ -41,6 +42,10 @@ void op_mention_hidden_session(const char *default_dir, const struct op_notices 
  */
 int op_spec_check_session_dir(const struct op_spec *spec, const char *path, struct op_error *err);
 
+/** Find the windows of @spec's hosts that began before its span and reach into it. */
+int op_spec_find_straddling(const struct op_spec *spec, struct op_input *const *inputs,
+			    size_t count, struct op_error *err, struct op_extent *ret);
+
 /** Does the specification take this run, going by its labels (host)? */
 bool op_spec_takes_run(const struct op_spec *spec, const struct op_run *run);
 
@@ -50,6 +55,12 @@ bool op_spec_takes_labels(const struct op_spec *spec, struct op_labels labels);
 
 /** Does @spec select the samples in the image at @path that are charged to @app? */
 bool op_spec_takes_image(const struct op_spec *spec, const char *app, const char *path);
+
+/**
+ * If @spec asks for the program at @app by a bare word or image:, and leaves out no image by name,
+ * return that word. Such a word misses the samples that are charged to libraries and the kernel.
+ */
+const char *op_spec_word_for_program(const struct op_spec *spec, const char *app);
 
 /**
  * Return the path that reports list samples under, when @app took them in an image of @kind at

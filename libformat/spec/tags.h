@@ -8,8 +8,10 @@ enum op_tag_type {
 	OP_TAG_TEXT,
 	OP_TAG_GLOB,
 	OP_TAG_PATH, /* a glob; if it names a file, that file's real path matches too */
+	OP_TAG_PROGRAM, /* as OP_TAG_PATH, but it matches a base name too */
+	OP_TAG_THREAD, /* a glob, or the whole of a name that the kernel has cut */
 	OP_TAG_NESTED, /* a glob for consecutive components anywhere in a path */
-	OP_TAG_SUBTREE, /* a glob for an absolute path, which selects all below it too */
+	OP_TAG_SUBTREE, /* a glob for a cgroup's path, which selects all below it too */
 	OP_TAG_NUMBER, /* kept in decimal */
 	OP_TAG_NUMBER_OR_ALL,
 	OP_TAG_SINGLE, /* one value, in which a comma is no separator */

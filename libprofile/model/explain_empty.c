@@ -102,17 +102,26 @@ static int fail_filtered(const struct op_profile *profile, const struct op_spec 
 		if (!wanted[axis]->len || profile->recorded_axes[axis] ||
 		    !strcmp(wanted[axis]->items[0], "all"))
 			continue;
+		if (axis == OP_AXIS_CGROUP)
+			return op_fail_without_owners(OP_OWNER_CGROUP, err);
 		op_error_set(err, 0,
 			     "%s: matches nothing, since the samples were not separated by %s",
 			     op_axes[axis].label, unit);
 		if (axis == OP_AXIS_STATE)
 			return op_hint(err, -ENODATA, "Only OFF_CPU samples have a state.");
-		if (axis == OP_AXIS_CGROUP)
-			return op_hint(err, -ENODATA, "Record with opcontrol --separate=cgroup.");
 		return op_hint(err, -ENODATA,
 			       "Record with opcontrol --separate=%s or operf --separate-%s.", unit,
 			       unit);
 	}
+	if (spec->threads.len && !profile->recorded_thread_names)
+		return op_fail_without_owners(OP_OWNER_THREAD, err);
+	if (profile->missed_cost.word)
+		return op_hint(
+			err,
+			op_fail(err, ENODATA,
+				"no samples match: all those of %s are in libraries or the kernel",
+				profile->missed_cost.word),
+			"Write program:%s to include those.", profile->missed_cost.word);
 	const char *tag = find_base_name(&spec->apps) ? "image" : "lib-image";
 	const char *glob = find_base_name(&spec->apps) ?: find_base_name(&spec->images);
 
@@ -127,11 +136,17 @@ static int fail_filtered(const struct op_profile *profile, const struct op_spec 
 				"no samples that match were taken in a region called %s",
 				spec->regions.items[0]),
 			"Check the name. Regions are marked with opsample.h, and recorded by operf COMMAND.");
+	op_error_set(err, 0, "no samples match: the specification and filters leave out all %s",
+		     op_format_count(profile->accounting.filtered).text);
+	if (spec->programs.len)
+		return op_hint(
+			err, -ENODATA,
+			"Run opreport --by=program without them to see the programs. A script is not one: select it with thread:.");
+	if (spec->threads.len || spec->cgroups.len)
+		return op_hint(err, -ENODATA, "Run opreport --by=%s without them to see the names.",
+			       spec->threads.len ? "thread" : "cgroup");
 	return op_hint(
-		err,
-		op_fail(err, ENODATA,
-			"no samples match: the specification and filters leave out all %s",
-			op_format_count(profile->accounting.filtered).text),
+		err, -ENODATA,
 		"Run opreport -f without them to see the images, and opreport -l for the symbols.");
 }
 
@@ -194,4 +209,25 @@ int op_fail_without_stacks(const char *option, struct op_error *err)
 		       op_fail(err, ENODATA,
 			       "%s needs call stacks, and the selected samples have none", option),
 		       "Record with operf -g or opcontrol --callgraph=DEPTH.");
+}
+
+int op_fail_without_owners(enum op_owner_kind kind, struct op_error *err)
+{
+	return op_hint(
+		err,
+		op_fail(err, ENODATA, "these samples do not say which %s they were taken in",
+			op_owner_word(kind)),
+		"They were imported, or recorded by an earlier release%s. Record again with operf or opcontrol.",
+		kind == OP_OWNER_CGROUP ? " or with no cgroups mounted" : "");
+}
+
+int op_profile_require_owners(const struct op_profile *profile, struct op_error *err)
+{
+	if (!profile->owners.kind || !profile->buckets.len)
+		return 0;
+	for (size_t i = 0; i < profile->buckets.len; i++) {
+		if (strcmp(profile->buckets.items[i]->key.owner->name, OP_OWNER_NOT_RECORDED) != 0)
+			return 0;
+	}
+	return op_fail_without_owners(profile->owners.kind, err);
 }

@@ -11,6 +11,7 @@ libprofile_a_SOURCES += libprofile/model/locate.c libprofile/model/locate.h
 libprofile_a_SOURCES += libprofile/model/missing_names.c libprofile/model/missing_names.h
 libprofile_a_SOURCES += libprofile/model/naming.c
 libprofile_a_SOURCES += libprofile/model/near_names.c libprofile/model/near_names.h
+libprofile_a_SOURCES += libprofile/model/owners.c libprofile/model/owners.h
 libprofile_a_SOURCES += libprofile/model/profile.c libprofile/model/profile.h
 libprofile_a_SOURCES += libprofile/model/read_blocks.c
 libprofile_a_SOURCES += libprofile/model/read_index.c

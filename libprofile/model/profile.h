@@ -16,6 +16,7 @@
 #include "libimage/finder/finder.h"
 #include "libprofile/model/accounting.h"
 #include "libprofile/model/functions.h"
+#include "libprofile/model/owners.h"
 #include "libprofile/model/symbol_patterns.h"
 #include "libprofile/model/timeline.h"
 #include "libutil/dict.h"
@@ -63,6 +64,7 @@ struct op_profile_event {
 	bool filtered_by_symbol; /* --focus, --ignore, -i or -e took some of its samples out */
 	struct op_tally total; /* the sum of the samples that are shown */
 	struct op_accounting accounting;
+	uint64_t filtered_by_label; /* the part of `accounting.filtered` that was whole series */
 };
 
 struct op_profile_image {
@@ -124,6 +126,7 @@ struct op_bucket_key {
 	/* With the option `data`, these name the data that the samples accessed. */
 	const char *mapping, *variable;
 	const char *region; /* only with the option `regions` */
+	const struct op_owner *owner; /* only with the option `by` */
 	uintptr_t stack_state; /* an op_stack_state */
 };
 
@@ -159,9 +162,10 @@ struct op_class {
 	struct op_tally total;
 };
 
-/** The machine's CPU time, summed over its CPUs. All is zero if the recorder did not count it. */
-struct op_machine_time {
-	uint64_t busy_ns, idle_ns, steal_ns;
+/** What the specification missed of a program that it asked for by a bare word or image:. */
+struct op_missed_cost {
+	const char *word; /* the first such word, or NULL */
+	uint64_t samples; /* in libraries and the kernel, which are charged to themselves */
 };
 
 struct op_profile {
@@ -180,13 +184,17 @@ struct op_profile {
 	uint64_t window_count;
 	int64_t start, end; /* the selected windows' limits, in nanoseconds since 1970 */
 	bool has_span; /* since: or until: was given */
-	struct op_extent extent; /* the times on record; set only if the span selects no window */
+	/* The times on record. If the span selects a window, only the straddling one is set. */
+	struct op_extent extent;
 	uint64_t duration_ns; /* the total length of the selected windows */
 	/* This is filled only with the option `timeline`, and ignores symbol filters. */
 	struct op_time_series time_series;
 	op_strings recorded_events; /* the names of all events, selected or not */
 	bool recorded_axes[OP_AXIS_COUNT];
 	OP_ARRAY(struct op_symbol_pattern) patterns; /* the names that the symbol filters gave */
+	bool recorded_thread_names;
+	struct op_owners owners;
+	struct op_missed_cost missed_cost;
 	const char *missed_focus; /* the first name of --focus, if that option left no sample */
 	const char *missed_symbol; /* likewise for --include-symbols */
 
@@ -216,7 +224,8 @@ struct op_profile_options {
 	bool exclude_dependent;
 	bool data; /* keep samples apart by the data that they touched */
 	bool regions; /* keep samples apart by the region that they were taken in */
-	bool timeline; /* note when each application's samples were taken */
+	enum op_owner_kind by; /* keep samples apart by their owner of this kind */
+	bool timeline; /* note when the samples of each owner, or else application, were taken */
 	bool split_each_event; /* let a label split classes even where there are several events */
 	/* Make a class for each event and set of labels. The profile then has no single axis. */
 	bool split_every_axis;
@@ -269,6 +278,12 @@ bool op_profile_has_graph(const struct op_profile *profile, enum op_graph_kind k
 
 /** Fail with ENODATA, saying that @option needs call stacks and how to record them. */
 int op_fail_without_stacks(const char *option, struct op_error *err);
+
+/** Fail with ENODATA, saying that the samples have no owners of @kind, and why. */
+int op_fail_without_owners(enum op_owner_kind kind, struct op_error *err);
+
+/** Fail in that way if @profile was loaded by owner, and none of its samples has one. */
+int op_profile_require_owners(const struct op_profile *profile, struct op_error *err);
 
 /** The value that all runs give a label, or NULL if it is absent or they disagree. */
 const char *op_profile_run_label(const struct op_profile *profile, const char *key);

@@ -60,6 +60,10 @@ static bool read_labels(struct series_reader *reader, struct op_labels labels)
 		if (!reader->key.labels[axis])
 			return false;
 	}
+	profile->recorded_axes[OP_AXIS_CGROUP] |= op_labels_cgroup(labels) != NULL;
+	profile->recorded_thread_names |= op_labels_get(labels, OP_LABEL_THREAD) != NULL;
+	if (reader->options->by && !(reader->key.owner = op_owners_find(&profile->owners, labels)))
+		return false;
 	if (reader->options->data &&
 	    (!keep_label(profile, labels, OP_LABEL_MAPPING, &reader->key.mapping) ||
 	     !keep_label(profile, labels, OP_LABEL_VARIABLE, &reader->key.variable)))
@@ -120,13 +124,36 @@ static void count_filtered(const struct series_reader *reader, uint64_t count)
 	op_increase(&reader->key.event->accounting.filtered, count);
 }
 
+/* Count samples that find_bucket() has left out for their image. */
+static void count_filtered_image(const struct series_reader *reader, uint64_t count)
+{
+	struct op_missed_cost *missed = &reader->profile->missed_cost;
+	const char *word = op_spec_word_for_program(reader->options->spec, reader->key.app->path);
+
+	count_filtered(reader, count);
+	if (!word || reader->options->exclude_dependent)
+		return;
+	missed->word = missed->word ?: op_dict_intern(&reader->profile->strings, word);
+	op_increase(&missed->samples, count);
+}
+
+static void count_filtered_series(const struct series_reader *reader,
+				  const struct op_series *series)
+{
+	const uint64_t count = op_entries_tally(series->entries, series->len).count;
+
+	count_filtered(reader, count);
+	op_increase(&reader->key.event->filtered_by_label, count);
+}
+
 static bool add_to_total(const struct series_reader *reader, const struct op_block *block,
 			 struct op_bucket *bucket, struct op_tally tally)
 {
 	op_tally_add(&bucket->total, tally);
 	return !reader->options->timeline ||
-	       op_time_series_add(&reader->profile->time_series, &block->range, bucket->key.event,
-				  bucket->key.app->path, tally);
+	       op_time_series_add(
+		       &reader->profile->time_series, &block->range, bucket->key.event,
+		       bucket->key.owner ? bucket->key.owner->label : bucket->key.app->path, tally);
 }
 
 static int read_flat(const struct series_reader *reader, const struct op_block *block,
@@ -138,7 +165,7 @@ static int read_flat(const struct series_reader *reader, const struct op_block *
 
 	OP_TRY(find_bucket(reader, &block->image, path, err, &bucket));
 	if (!bucket) {
-		count_filtered(reader, total.count);
+		count_filtered_image(reader, total.count);
 		return 0;
 	}
 	if (!add_to_total(reader, block, bucket, total))
@@ -221,6 +248,7 @@ static int read_leaves(const struct series_reader *reader, struct tree_reader *t
 {
 	const struct op_block *block = tree->block;
 	const struct op_series *series = &block->series[index];
+	uint64_t filtered = 0;
 
 	for (size_t i = 0; i < series->len; i++) {
 		const struct op_entry *entry = &series->entries[i];
@@ -233,8 +261,10 @@ static int read_leaves(const struct series_reader *reader, struct tree_reader *t
 		if (leaf->bucket && !add_leaf(reader, tree, entry, leaf->bucket))
 			return op_fail_memory(err);
 		if (!leaf->bucket && block->kind == OP_BLOCK_STACKS)
-			count_filtered(reader, entry->count);
+			op_increase(&filtered, entry->count);
 	}
+	if (filtered)
+		count_filtered_image(reader, filtered);
 	return 0;
 }
 
@@ -266,8 +296,7 @@ static int read_series(struct series_reader reader, struct tree_reader *tree, si
 		return op_fail_memory(err);
 	if (!op_spec_takes_labels(reader.options->spec, series->labels)) {
 		if (block->kind == OP_BLOCK_FLAT || block->kind == OP_BLOCK_STACKS)
-			count_filtered(&reader,
-				       op_entries_tally(series->entries, series->len).count);
+			count_filtered_series(&reader, series);
 		return 0;
 	}
 	if (block->kind == OP_BLOCK_FLAT)
@@ -293,6 +322,24 @@ static void count_read(const struct op_profile_run *run, const struct op_block *
 	}
 }
 
+static int read_process_totals(const struct series_reader *reader, const struct op_block *block,
+			       struct op_error *err)
+{
+	const char *host = op_labels_get(reader->run->labels, OP_RUN_HOST);
+
+	for (size_t i = 0; reader->options->by == OP_OWNER_PROCESS && i < block->series_count;
+	     i++) {
+		const struct op_series *series = &block->series[i];
+		const struct op_profile_event *event = op_run_find_event(
+			reader->run, op_labels_get(series->labels, OP_LABEL_EVENT));
+
+		if (event && op_spec_takes_labels(reader->options->spec, series->labels) &&
+		    !op_owners_add_process(&reader->profile->owners, event, host, series))
+			return op_fail_memory(err);
+	}
+	return 0;
+}
+
 int op_loading_take_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
 {
 	struct op_loading *loading = OP_CONTAINER_OF(sink, struct op_loading, sink);
@@ -305,8 +352,10 @@ int op_loading_take_block(struct op_sink *sink, const struct op_block *block, st
 	OP_AUTO(tree_reader_deinit) struct tree_reader tree = { .block = block };
 	enum op_detail detail = loading->options->detail;
 
-	if (!reader.run || block->kind == OP_BLOCK_PROCESSES)
+	if (!reader.run)
 		return 0;
+	if (block->kind == OP_BLOCK_PROCESSES)
+		return read_process_totals(&reader, block, err);
 	count_read(reader.run, block);
 	if (block->kind != OP_BLOCK_FLAT && block->kind != OP_BLOCK_STACKS &&
 	    detail != OP_DETAIL_STACKS)

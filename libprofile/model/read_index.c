@@ -177,9 +177,15 @@ static bool add_window_times(struct op_loading *loading, const struct op_window 
 	if (end > start)
 		op_increase(&profile->duration_ns, (uint64_t)end - (uint64_t)start);
 	profile->window_count++;
-	return !loading->options->timeline ||
-	       op_array_push(&profile->time_series.windows,
-			     (struct op_dated_range){ window->range, start, end });
+	if (!loading->options->timeline)
+		return true;
+	struct op_dated_range dated = { .range = window->range, .start = start, .end = end };
+
+	for (size_t i = 0; i < window->counter_count; i++) {
+		if (!window->counters[i].event[0])
+			count_machine_time(&dated.machine, &window->counters[i]);
+	}
+	return op_array_push(&profile->time_series.windows, dated);
 }
 
 static int take_window(struct op_sink *sink, const struct op_window *window, struct op_error *err)

@@ -5,13 +5,6 @@
 
 enum { NS_PER_MILLISECOND = 1000000 };
 
-struct sum {
-	struct op_range range;
-	const struct op_profile_event *event;
-	const char *app;
-	struct op_tally tally;
-};
-
 struct ranked_app {
 	const char *app;
 	struct op_tally tally;
@@ -26,13 +19,13 @@ bool op_time_series_add(struct op_time_series *time_series, const struct op_rang
 		uint64_t event, app;
 	} key = { *range, (uintptr_t)event, (uintptr_t)app };
 
-	time_series->sums.value_size = sizeof(struct sum);
-	struct sum *sum = op_dict_add(&time_series->sums, &key, sizeof(key), NULL);
+	time_series->sums.value_size = sizeof(struct op_time_sum);
+	struct op_time_sum *sum = op_dict_add(&time_series->sums, &key, sizeof(key), NULL);
 
 	if (!sum)
 		return false;
 	op_tally_add(&tally, sum->tally);
-	*sum = (struct sum){ *range, event, app, tally };
+	*sum = (struct op_time_sum){ *range, event, app, tally };
 	return true;
 }
 
@@ -60,9 +53,8 @@ void op_time_series_deinit(struct op_time_series *time_series)
 	op_dict_deinit(&time_series->sums);
 }
 
-/* The last window of @run that starts at @flush or before, or NULL. */
-static const struct op_dated_range *window_at(const struct op_time_series *time_series,
-					      const struct op_run_id *run, uint64_t flush)
+const struct op_dated_range *op_time_series_window_at(const struct op_time_series *time_series,
+						      const struct op_run_id *run, uint64_t flush)
 {
 	const struct op_dated_range *windows = time_series->windows.items;
 	size_t after = OP_SEARCH(i, time_series->windows.len,
@@ -144,7 +136,7 @@ static bool choose_series(const struct op_time_series *time_series,
 	OP_AUTO(op_array_deinit_at) OP_ARRAY(struct ranked_app) ranking = { 0 };
 
 	for (size_t i = 0; i < op_dict_len(&time_series->sums); i++) {
-		const struct sum *sum = op_dict_at(&time_series->sums, i);
+		const struct op_time_sum *sum = op_dict_at(&time_series->sums, i);
 
 		if (sum->event != event)
 			continue;
@@ -184,7 +176,8 @@ static uint64_t take_share(uint64_t *amount, double share)
 	return taken;
 }
 
-static void spread(struct op_timeline *timeline, const struct sum *sum, int64_t start, int64_t end)
+static void spread(struct op_timeline *timeline, const struct op_time_sum *sum, int64_t start,
+		   int64_t end)
 {
 	struct op_tally *columns = series_of(timeline, sum->app)->columns, left = sum->tally;
 	size_t column = 0;
@@ -214,12 +207,12 @@ int op_timeline_build(const struct op_time_series *time_series,
 	if (!lay_out_columns(time_series, ret) || !choose_series(time_series, event, ret))
 		return op_fail_memory(err);
 	for (size_t i = 0; ret->column_count && i < op_dict_len(&time_series->sums); i++) {
-		const struct sum *sum = op_dict_at(&time_series->sums, i);
+		const struct op_time_sum *sum = op_dict_at(&time_series->sums, i);
 		const struct op_range *range = &sum->range;
 		const struct op_dated_range *first =
-			window_at(time_series, &range->run, range->first);
+			op_time_series_window_at(time_series, &range->run, range->first);
 		const struct op_dated_range *last =
-			window_at(time_series, &range->run, range->last);
+			op_time_series_window_at(time_series, &range->run, range->last);
 
 		if (sum->event == event && first && last && first->start > 0)
 			spread(ret, sum, milliseconds(first->start), milliseconds(last->end));

@@ -48,6 +48,7 @@ static int compare_roots(const void *left, const void *right)
 	const struct op_bucket *b = *(const struct op_bucket *const *)right;
 
 	return OP_COMPARE(a->class_index, b->class_index)	    ?:
+		       op_owner_compare(a->key.owner, b->key.owner) ?:
 		       op_image_ref_compare(a->key.app, b->key.app) ?:
 		       OP_COMPARE(a->key.stack_state, b->key.stack_state);
 }
@@ -238,6 +239,7 @@ static uint32_t find_node(struct builder *builder, uint32_t frame)
 static bool add_root(struct op_call_tree *tree, const struct op_bucket *bucket)
 {
 	struct op_call_root root = { .class_index = bucket->class_index,
+				     .owner = bucket->key.owner,
 				     .app = bucket->key.app,
 				     .state = (enum op_stack_state)bucket->key.stack_state,
 				     .node = (uint32_t)tree->nodes.len };

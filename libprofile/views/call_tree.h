@@ -69,9 +69,10 @@ struct op_call_arc {
 	struct op_tally tally;
 };
 
-/** The root of all the stacks that share a class, an application and a stack state. */
+/** The root of all the stacks that share a class, an owner, an application and a stack state. */
 struct op_call_root {
 	size_t class_index;
+	const struct op_owner *owner; /* NULL unless the profile was loaded by owner */
 	const struct op_image_ref *app; /* the program that ran */
 	enum op_stack_state state; /* OP_STACK_NONE for flat samples */
 	uint32_t node;
@@ -103,7 +104,7 @@ struct op_call_tree {
 	OP_ARRAY(struct op_call_frame) frames;
 	OP_ARRAY(struct op_call_stack) stacks; /* sorted by root; several may end in one frame */
 	OP_ARRAY(struct op_call_arc) arcs;
-	OP_ARRAY(struct op_call_root) roots; /* by class, then application, then state */
+	OP_ARRAY(struct op_call_root) roots; /* by class, owner, application and state */
 	OP_ARRAY(struct op_call_node) nodes; /* the nodes of one root are contiguous */
 	struct op_dict strings; /* equal file names are equal pointers */
 };

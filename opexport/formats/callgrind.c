@@ -275,5 +275,7 @@ static int write_callgrind(struct export_job *job, struct op_error *err)
 
 /* formats.h declares this. */
 const struct format callgrind_format = { .name = "callgrind",
+					 .suffixes = (const char *const[]){ ".callgrind",
+									    "callgrind.out", NULL },
 					 .lines = true,
 					 .write = write_callgrind };

@@ -63,19 +63,22 @@ static bool add_functions(struct gatherer *g)
 			     (struct callgrind_function){ .name = CALLGRIND_UNKNOWN_CALLER });
 }
 
-static uint32_t program_function(struct callgrind_costs *costs, const struct op_image_ref *app)
+/* The function that stands for the owner of @bucket's samples, or else for their program. */
+static uint32_t root_function(struct callgrind_costs *costs, const struct op_bucket_key *bucket,
+			      enum op_owner_kind kind)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer name = { 0 };
-	uintptr_t key = (uintptr_t)app;
+	uintptr_t key = kind ? (uintptr_t)bucket->owner : (uintptr_t)bucket->app;
 	bool added;
 	uint32_t *index = op_dict_add(&costs->programs, &key, sizeof(key), &added);
 
 	if (!index || !added)
 		return index ? *index : OP_CALL_NONE;
 	*index = (uint32_t)costs->functions.len;
-	op_buffer_printf(&name, "[program %s]", op_base_name(app->path));
+	op_buffer_printf(&name, "[%s %s]", op_owner_word(kind ?: OP_OWNER_PROGRAM),
+			 kind ? bucket->owner->label : op_base_name(bucket->app->path));
 	struct callgrind_function function = {
-		.image = app->path,
+		.image = kind ? NULL : bucket->app->path,
 		.name = op_arena_copy(&costs->programs.arena, name.data, name.len),
 	};
 
@@ -129,14 +132,14 @@ static bool add_stack(struct gatherer *g, const struct op_call_stack *stack)
 			node = tree->nodes.items[node].parent;
 		}
 	}
-	if (key->stack_state == OP_STACK_NONE) {
+	if (key->stack_state == OP_STACK_NONE && !key->owner) {
 		op_tally_add(&g->flat[callee * g->event_count + event].self, cost);
 		return true;
 	}
 	struct callgrind_site top = { .function = g->unknown_caller, .callee = callee };
 
-	if (key->stack_state == OP_STACK_WHOLE)
-		top.function = program_function(g->costs, key->app);
+	if (key->stack_state == OP_STACK_WHOLE || key->owner)
+		top.function = root_function(g->costs, key, tree->profile->owners.kind);
 	return top.function != OP_CALL_NONE && charge(g, top, stack->tally.count, event, cost);
 }
 

@@ -96,7 +96,8 @@ static bool start(struct writer *writer)
 	}
 	for (size_t i = 0; i < tree->roots.len; i++) {
 		const struct op_call_root *root = &tree->roots.items[i];
-		struct item item = { make_word(writer, op_base_name(root->app->path)), root->node };
+		const char *name = root->owner ? root->owner->label : op_base_name(root->app->path);
+		struct item item = { make_word(writer, name), root->node };
 
 		if (!item.word || !op_array_push(&writer->items, item))
 			return false;
@@ -166,4 +167,8 @@ static int write_folded(struct export_job *job, struct op_error *err)
 }
 
 /* formats.h declares this. */
-const struct format folded_format = { .name = "folded", .one_event = true, .write = write_folded };
+const struct format folded_format = { .name = "folded",
+				      .suffixes = (const char *const[]){ ".folded", ".collapsed",
+									 NULL },
+				      .one_event = true,
+				      .write = write_folded };

@@ -257,6 +257,9 @@ static int write_gmon(struct export_job *job, struct op_error *err)
 }
 
 /* formats.h declares this. */
-const struct format gmon_format = {
-	.name = "gmon", .one_event = true, .binary = true, .write = write_gmon
-};
+const struct format gmon_format = { .name = "gmon",
+				    .suffixes = (const char *const[]){ ".gmon", "gmon.out", NULL },
+				    .has_no_roots = true,
+				    .one_event = true,
+				    .binary = true,
+				    .write = write_gmon };

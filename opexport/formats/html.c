@@ -150,4 +150,7 @@ static int write_html(struct export_job *job, struct op_error *err)
 }
 
 /* formats.h declares this. */
-const struct format html_format = { .name = "html", .timeline = true, .write = write_html };
+const struct format html_format = { .name = "html",
+				    .suffixes = (const char *const[]){ ".html", ".htm", NULL },
+				    .timeline = true,
+				    .write = write_html };

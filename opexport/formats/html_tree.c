@@ -10,7 +10,8 @@ static const char *const role_names[] = {
 
 struct entry {
 	enum role role;
-	const struct op_image_ref *image_ref; /* NULL for CUT */
+	const struct op_image_ref
+		*image_ref; /* NULL for CUT, and for an owner in the role of APPLICATION */
 	const char *name;
 };
 
@@ -57,6 +58,14 @@ static uint32_t put_group(struct html_tree *tree, uint32_t parent, enum role rol
 	return put_node(tree, parent, entry, image_ref, (struct op_tally){ 0 });
 }
 
+static uint32_t put_root(struct html_tree *tree, const struct op_call_root *root)
+{
+	if (!root->owner)
+		return put_group(tree, ROOT, APPLICATION, root->app);
+	return put_node(tree, ROOT, (struct entry){ APPLICATION, .name = root->owner->label },
+			root->owner, (struct op_tally){ 0 });
+}
+
 /* Write the calls below @root as descendants of the page's node @top. */
 static bool put_calls(struct html_tree *tree, const struct op_call_root *root, uint32_t top)
 {
@@ -97,7 +106,7 @@ static bool put_calls(struct html_tree *tree, const struct op_call_root *root, u
 bool html_tree_put_nodes(struct html_tree *tree, const struct op_profile_event *event)
 {
 	const struct op_call_tree *calls = &tree->job->tree;
-	const struct op_image_ref *app = NULL;
+	const struct op_call_root *last = NULL;
 	uint32_t app_node = ROOT;
 
 	tree->entries.value_size = sizeof(struct entry);
@@ -111,9 +120,9 @@ bool html_tree_put_nodes(struct html_tree *tree, const struct op_profile_event *
 		if (calls->profile->classes.items[root->class_index].event != event ||
 		    !calls->nodes.items[root->node].inclusive.count)
 			continue;
-		if (root->app != app)
-			app_node = put_group(tree, ROOT, APPLICATION, root->app);
-		app = root->app;
+		if (!last || root->owner != last->owner || (!root->owner && root->app != last->app))
+			app_node = put_root(tree, root);
+		last = root;
 		uint32_t top = root->state == OP_STACK_CUT ? put_group(tree, app_node, CUT, NULL) :
 							     app_node;
 

@@ -257,6 +257,26 @@ static void write_location(struct writer *w, const struct op_call_address *place
 	proto_nest(&w->profile, PROFILE_LOCATION, &w->message);
 }
 
+/* An owner is a root frame, whose location and function are numbered after all the others. */
+static uint64_t owner_id(const struct writer *w, const struct op_owner *owner)
+{
+	return (uint64_t)w->job->tree.addresses.len + op_dict_entry_of(owner)->index + 1;
+}
+
+static void write_owner(struct writer *w, const struct op_owner *owner)
+{
+	const uint64_t function =
+		op_dict_len(&w->functions) + op_dict_entry_of(owner)->index + UINT64_C(1);
+
+	proto_number(&w->message, FUNCTION_ID, function);
+	proto_number(&w->message, FUNCTION_NAME, string_id(w, owner->label));
+	proto_nest(&w->profile, PROFILE_FUNCTION, &w->message);
+	proto_number(&w->message, LOCATION_ID, owner_id(w, owner));
+	proto_number(&w->part, LINE_FUNCTION, function);
+	proto_nest(&w->message, LOCATION_LINE, &w->part);
+	proto_nest(&w->profile, PROFILE_LOCATION, &w->message);
+}
+
 /*
  * Labels are always written as text, because pprof drops a numeric label of zero, such as that of
  * CPU 0.
@@ -278,6 +298,10 @@ static void add_labels(struct writer *w, const struct op_bucket *bucket)
 		add_label(w, OP_LABEL_APP, bucket->key.app->path);
 		for (int axis = 0; axis < OP_AXIS_COUNT; axis++)
 			add_label(w, op_axes[axis].label, bucket->key.labels[axis]);
+		if (bucket->key.owner && (w->job->profile->owners.kind != OP_OWNER_CGROUP ||
+					  !bucket->key.labels[OP_AXIS_CGROUP]))
+			add_label(w, op_owner_word(w->job->profile->owners.kind),
+				  bucket->key.owner->name);
 		add_label(w, OP_LABEL_REGION, bucket->key.region);
 		add_label(w, OP_LABEL_STACK,
 			  bucket->key.stack_state == OP_STACK_CUT ? "cut" : NULL);
@@ -312,6 +336,8 @@ static void write_stack(struct writer *w, const struct op_call_stack *stack)
 
 	for (uint32_t at = stack->frame; at != OP_CALL_NONE; at = tree->frames.items[at].parent)
 		op_buffer_add_varint(&w->part, location_id(op_call_frame_address(tree, at)));
+	if (stack->bucket->key.owner)
+		op_buffer_add_varint(&w->part, owner_id(w, stack->bucket->key.owner));
 	finish_sample(w, stack->bucket, values);
 }
 
@@ -351,6 +377,8 @@ static int write_pprof(struct export_job *job, struct op_error *err)
 	map_program_first(&w);
 	for (size_t i = 0; i < tree->addresses.len && compress_pending(&w); i++)
 		write_location(&w, &tree->addresses.items[i]);
+	for (size_t i = 0; i < op_dict_len(&job->profile->owners.all) && compress_pending(&w); i++)
+		write_owner(&w, op_dict_at(&job->profile->owners.all, i));
 	for (size_t i = 0; i < op_dict_len(&w.mappings) && compress_pending(&w); i++)
 		write_mapping(&w, op_dict_at(&w.mappings, i));
 	for (size_t i = 0; i < tree->stacks.len && compress_pending(&w); i++)
@@ -361,6 +389,9 @@ static int write_pprof(struct export_job *job, struct op_error *err)
 }
 
 /* formats.h declares this. */
-const struct format pprof_format = {
-	.name = "pprof", .lines = true, .binary = true, .labels = true, .write = write_pprof
-};
+const struct format pprof_format = { .name = "pprof",
+				     .suffixes = (const char *const[]){ ".pb.gz", ".pprof", NULL },
+				     .lines = true,
+				     .binary = true,
+				     .labels = true,
+				     .write = write_pprof };

@@ -65,6 +65,7 @@ int run_export(const struct format *format, struct op_report_options *options, c
 	request_what_format_needs(format, &options->profile);
 	OP_TRY(op_report_load(options, 0, err, &profile));
 	OP_TRY(op_profile_require_samples(profile, &options->specs.sides[0], err));
+	OP_TRY(op_profile_require_owners(profile, err));
 	op_report_print_caveats(profile);
 	op_report_print_stack_caveats(profile);
 	job.profile = profile;

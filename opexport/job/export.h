@@ -19,11 +19,14 @@ struct export_job {
 
 struct format {
 	const char *name;
+	const char *const
+		*suffixes; /* of the files that imply this format; NULL, or ends with NULL */
 	bool one_event; /* the format can hold only one event */
 	bool lines; /* the tree needs source lines */
 	bool timeline; /* the profile needs a time_series */
 	bool binary; /* the output is refused on a terminal */
 	bool labels; /* keep regions, threads, CPUs and cgroups apart */
+	bool has_no_roots; /* so --by is refused */
 	int (*write)(struct export_job *job, struct op_error *err);
 };
 

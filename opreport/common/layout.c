@@ -77,3 +77,11 @@ void print_object(struct report *report, const struct op_image_ref *object, cons
 	if (object->collides)
 		op_buffer_printf(&report->out.text, "@%s", op_image_ref_tag(object).text);
 }
+
+const char *shown_owner_name(const struct report *report, const char *name)
+{
+	const enum op_owner_kind kind = report->profile->owners.kind;
+	const bool is_program = kind == OP_OWNER_NONE || kind == OP_OWNER_PROGRAM;
+
+	return is_program && !report->options->long_filenames ? op_base_name(name) : name;
+}

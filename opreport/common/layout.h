@@ -22,6 +22,9 @@ struct op_short_text format_change(const struct report *report, const struct op_
 /** Is this a comparison, in which only the old profile has samples in this cell? */
 bool has_vanished(const struct report *report, const struct op_row *row, size_t class_index);
 
+/** The @name of an owner as text shows it: a program goes by its base name, unless -f is given. */
+const char *shown_owner_name(const struct report *report, const char *name);
+
 /** Append the name of @class, unescaped: EVENT:COUNT, or its label as in `cpu:0`. */
 void add_class_name(struct op_buffer *text, const struct op_profile *profile,
 		    const struct op_class *class);

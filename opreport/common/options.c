@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/common/options.h"
 
-enum { JSON = 256, DATA, INCLUSIVE, STATS, FAIL_OVER };
+enum { JSON = 256, BY, TIMELINE, DATA, INCLUSIVE, STATS, FAIL_OVER };
 
 static const struct poptOption report_options[] = {
 	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list the symbols", NULL },
@@ -10,6 +10,10 @@ static const struct poptOption report_options[] = {
 	  NULL },
 	{ "inclusive", '\0', POPT_ARG_NONE, NULL, INCLUSIVE,
 	  "add the samples in and below each symbol, and sort by them", NULL },
+	{ "by", '\0', POPT_ARG_STRING, NULL, BY, "rank by program, process, thread or cgroup",
+	  "KIND" },
+	{ "timeline", '\0', POPT_ARG_NONE, NULL, TIMELINE,
+	  "show the load and the busiest programs over time", NULL },
 	{ "data", '\0', POPT_ARG_NONE, NULL, DATA,
 	  "list the variables and mappings touched, and by which functions", NULL },
 	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "add source files and lines", NULL },
@@ -69,6 +73,12 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		options->shared.profile.data = options->symbols = true;
 		return 0;
 	}
+	if (option == BY)
+		return op_report_take_by(&options->shared, value, err);
+	if (option == TIMELINE) {
+		options->shared.profile.timeline = true;
+		return 0;
+	}
 	if (option == 's')
 		return op_option_each_choice("--sort", value, sort_choices, take_sort_key,
 					     &options->order, err);
@@ -114,6 +124,18 @@ static int check_combinations(const struct options *options, struct op_error *er
 			   options->accumulated || options->xml || options_need_stacks(options)),
 		  "--data cannot be used with -a, -c, -d, -g, -w, --inclusive or --xml",
 		  "Leave them out, or list the code that was sampled with -l." },
+		{ (profile->by || profile->timeline) &&
+			  (options->details || options->debug_info || options->show_address ||
+			   options->accumulated || options->xml || options_need_stacks(options) ||
+			   profile->data),
+		  "--by and --timeline cannot be used with -a, -c, -d, -g, -w, --data, --inclusive or --xml",
+		  "Select what they showed with program:, thread:, cgroup: or since:, in a report of its own." },
+		{ (profile->by || profile->timeline) && compare,
+		  "--by and --timeline cannot be used with { old } { new }",
+		  "Report each of the two on its own." },
+		{ profile->timeline && (options->symbols || options->stats),
+		  "--timeline cannot be used with --symbols or --stats",
+		  "Report on one of its rows with since: and until:." },
 		{ profile->data && compare, "--data cannot be used with { old } { new }",
 		  "Report each of the two on its own." },
 		{ summary && options->debug_info, "--debug-info needs --symbols", add_symbols },
@@ -129,7 +151,7 @@ static int check_combinations(const struct options *options, struct op_error *er
 		  "--xml cannot be used with --accumulated or --global-percent",
 		  "Leave them out: XML holds plain counts." },
 		{ !summary && !options->details && !options->call_graph && !profile->data &&
-			  options->global_percent,
+			  !profile->by && options->global_percent,
 		  "--global-percent with --symbols needs --details or --callgraph",
 		  "Symbols are already shares of the grand total: leave it out, or add -d." },
 		{ options->json && options->accumulated, "--accumulated cannot be used with --json",
@@ -186,9 +208,10 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 	OP_TRY(op_report_options_finish(&options->shared, &options->line.words, err));
 	/*
 	 * Comparisons merge threads and CPUs, since those of one run do not match those of another.
-	 * --stats shows only totals.
+	 * --stats, --by and --timeline show only totals.
 	 */
-	bool merge = options_compare(options) || (options->stats && !options->json);
+	bool merge = options_compare(options) || (options->stats && !options->json) ||
+		     options->shared.profile.by || options->shared.profile.timeline;
 
 	for (int axis = 0; merge && axis < OP_AXIS_COUNT; axis++)
 		options->shared.profile.merge.axes[axis] = true;

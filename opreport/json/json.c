@@ -286,6 +286,8 @@ void print_json(struct report *report)
 	op_json_newline(json, 1);
 	op_json_begin_array(json, "rows");
 	json_add_data_rows(report);
+	json_add_owner_rows(report);
+	json_add_timeline_rows(report);
 	for (size_t i = 0; i < report->table.rows.len && op_output_continue(&report->out); i++) {
 		const struct op_row *row = report->table.rows.items[i];
 

@@ -33,5 +33,11 @@ void json_begin_row(struct report *report, const struct op_class *class,
 /** Find the cell of one class in the list that starts at @cell. Returns NULL if there is none. */
 const struct op_cell *find_cell(const struct op_cell *cell, size_t class_index);
 
-/** Add the rows of --data to the open array. Without --data there are none. */
+/** Add the member `functions`, with the rows of @functions that have samples in one class. */
+void json_add_nested_functions(struct report *report, const struct op_table *functions,
+			       size_t class_index);
+
+/* These add the rows of --data, --by and --timeline to the open array, if that option was given. */
 void json_add_data_rows(struct report *report);
+void json_add_owner_rows(struct report *report);
+void json_add_timeline_rows(struct report *report);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * --data: variables and mappings, with the functions that touched them nested below. text.h
- * declares its function.
+ * declares its functions.
  */
 #include <inttypes.h>
 
@@ -9,11 +9,9 @@
 #include "opreport/common/layout.h"
 #include "opreport/text/text.h"
 
-/* Percentages are relative to @whole, or to each class's total if @whole is NULL. */
-static void print_cells(struct report *report, const struct op_cell *cell,
-			const struct op_data_row *whole)
+void print_cells(struct report *report, const struct op_cell *cell, const struct op_cell *whole)
 {
-	const struct op_cell *whole_cell = whole ? whole->cells : NULL;
+	const struct op_cell *whole_cell = whole;
 
 	for (size_t i = 0; i < report->profile->classes.len; i++) {
 		const struct op_tally tally = op_cell_take(&cell, i);
@@ -22,6 +20,23 @@ static void print_cells(struct report *report, const struct op_cell *cell,
 
 		op_buffer_printf(&report->out.text, "%9" PRIu64 " %7s ", tally.count,
 				 op_format_percent(op_tally_percent(tally, total)).text);
+	}
+}
+
+void print_nested_functions(struct report *report, const struct op_table *functions,
+			    const struct op_cell *whole)
+{
+	struct op_buffer *text = &report->out.text;
+
+	for (size_t i = 0; i < functions->rows.len; i++) {
+		const struct op_row *row = functions->rows.items[i];
+
+		op_buffer_printf(text, "\t");
+		print_cells(report, row->cells, report->options->global_percent ? NULL : whole);
+		op_escape_text(text, row->name ?: "(no symbol)");
+		op_buffer_printf(text, " in ");
+		print_object(report, row->image_ref, op_row_image_path(row));
+		op_buffer_printf(text, "\n");
 	}
 }
 
@@ -41,16 +56,7 @@ static void print_datum(struct report *report, const struct op_data_row *datum, 
 		print_object(report, datum->key.app, datum->key.app->path);
 	}
 	op_buffer_printf(text, "\n");
-	for (size_t i = 0; i < datum->functions.rows.len; i++) {
-		const struct op_row *row = datum->functions.rows.items[i];
-
-		op_buffer_printf(text, "\t");
-		print_cells(report, row->cells, report->options->global_percent ? NULL : datum);
-		op_escape_text(text, row->name ?: "(no symbol)");
-		op_buffer_printf(text, " in ");
-		print_object(report, row->image_ref, op_row_image_path(row));
-		op_buffer_printf(text, "\n");
-	}
+	print_nested_functions(report, &datum->functions, datum->cells);
 }
 
 void print_data(struct report *report)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from support import clickhouse, hosts
+from support import clickhouse, hosts, incident
 from support.firmware import Firmware
 
 DATABASES = itertools.count()
@@ -137,6 +137,16 @@ def test_reports_equal_the_local_merge(fleet, user):
                 == user.run("opreport", "archive:sent", spec, status=1).stderr)
     assert fleet.sql("SELECT DISTINCT hex(app) FROM opsample_series") == (
         hosts.APP.hex().upper() + "\n")
+
+
+def test_programs_threads_and_cgroups_are_selected_and_ranked(fleet, user):
+    fleet.send(incident.archive())
+    for word, samples in (("program:db", 2400), ("thread:wr*", 800), ("cgroup:*/replica", 400)):
+        assert fleet.assert_equals_merge(word).samples == samples
+    for words in (["--by=thread"], ["--by=cgroup"], ["--timeline", "--by=process"]):
+        assert user.report(fleet.spec, *words).rows == user.report(f"archive:{fleet.sent}",
+                                                                   *words).rows
+    assert user.report(fleet.spec, "--by=process").totals("pid") == {None: 4800}
 
 
 def test_filtered_rolled_up_and_expired_copies_count_once(fleet, user):
