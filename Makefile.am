@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -include config.h -I$(top_srcdir)
+if LACKS_GNU_MACROS
+AM_CPPFLAGS += -include libutil/gnu_macros.h
+endif
 AM_CFLAGS = -std=gnu11 -ffunction-sections -fdata-sections $(CHECKING_CFLAGS)
 if !ANALYSIS
 # Unwind tables are a quarter of an i386 build. With -g, debuggers get .debug_frame instead.
@@ -45,13 +48,16 @@ include opcontrol/local.mk
 include operf/local.mk
 include ophelp/local.mk
 
-if ANALYSIS
+if REPORT
 include libdebuginfo/local.mk
 include libprofile/local.mk
+include opreport/local.mk
+endif
+
+if ANALYSIS
 include opexport/local.mk
 include opannotate/local.mk
 include opimport/local.mk
-include opreport/local.mk
 endif
 
 include multicall/local.mk

@@ -24,9 +24,20 @@ AC_PROG_RANLIB
 
 AC_ARG_ENABLE([collector-only],
 	[AS_HELP_STRING([--enable-collector-only], [build only the commands that a device needs])])
+AC_ARG_ENABLE([device-report], [AS_HELP_STRING([--enable-device-report],
+	[add an opreport that reads no debug information to a collector-only build])])
+AC_ARG_ENABLE([shared], [AS_HELP_STRING([--disable-shared], [leave out libopagent.so])])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
 AM_CONDITIONAL([ANALYSIS], [test "$enable_collector_only" != yes])
+AM_CONDITIONAL([REPORT], [test "$enable_collector_only" != yes || test "$enable_device_report" = yes])
+AM_CONDITIONAL([SHARED], [test "$enable_shared" != no])
+
+AC_CHECK_DECL([TEMP_FAILURE_RETRY], [], [], [[#include <unistd.h>]])
+AM_CONDITIONAL([LACKS_GNU_MACROS], [test "$ac_cv_have_decl_TEMP_FAILURE_RETRY" = no])
+dnl Some 32-bit CPUs, such as MIPS, have no instructions for 64-bit atomics.
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[_Atomic long long count;]], [[return (int)count++;]])], [],
+	[LIBS="$LIBS -latomic"])
 
 CHECKING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla"
 AS_IF([test "$enable_werror" = yes], [CHECKING_CFLAGS="$CHECKING_CFLAGS -Werror"])
@@ -44,11 +55,21 @@ OP_OPTIONAL_LIBRARY([DW], [elfutils/libdw.h], [dw], [dwarf_getcfi_elf], [libdw-d
 AS_IF([test "$enable_collector_only" != yes], [
 	AS_IF([test -z "$DW_LIBS"],
 		[AC_MSG_ERROR([libdw is missing: install libdw-dev, or run scripts/install-deps])])
-	OP_REQUIRE_LIBRARY([IBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle],
-		[libiberty-dev])
 	OP_FIND_DISASSEMBLER
 	OP_REQUIRE_LIBRARY([ZLIB], [zlib.h], [z], [deflate], [zlib1g-dev])
 ])
+
+AS_IF([test "$enable_collector_only" != yes || test "$enable_device_report" = yes], [
+	dnl Fedora's binutils-devel has the header in the second place.
+	AC_CHECK_HEADERS([libiberty/demangle.h demangle.h],
+		[AC_CHECK_LIB([iberty], [rust_demangle_callback], [IBERTY_LIBS=-liberty])
+		break])
+	AS_IF([test -n "$IBERTY_LIBS"], [AC_DEFINE([HAVE_IBERTY], [1], [Define if libiberty is used.])],
+		[test "$enable_collector_only" = yes],
+		[AC_MSG_WARN([building without demangling: install libiberty-dev])],
+		[AC_MSG_ERROR([libiberty is missing: install libiberty-dev or binutils-devel])])
+])
+AC_SUBST([IBERTY_LIBS])
 
 # The library is loaded when it is first needed, so building takes only its header.
 AC_ARG_WITH([debuginfod], [AS_HELP_STRING([--without-debuginfod], [never fetch binaries])])

@@ -11,7 +11,7 @@ libcli_a_SOURCES += libcli/setting_options.c libcli/setting_options.h
 libcli_a_SOURCES += libcli/signals.c libcli/signals.h
 libcli_a_SOURCES += libcli/output.c libcli/output.h
 libcli_a_SOURCES += libcli/progress_bar.c libcli/progress_bar.h
-if ANALYSIS
+if REPORT
 libcli_a_SOURCES += libcli/accounting_fields.c libcli/accounting_fields.h
 libcli_a_SOURCES += libcli/report_options.c libcli/report_options.h
 libcli_a_SOURCES += libcli/report_text.c libcli/report_text.h

@@ -1,15 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libdebuginfo/demangle.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <string.h>
+#if defined(HAVE_IBERTY) && defined(HAVE_LIBIBERTY_DEMANGLE_H)
+#include <libiberty/demangle.h>
+#elif defined(HAVE_IBERTY)
+#include <demangle.h>
+#endif
 
 #include "libdebuginfo/shorten.h"
 #include "libutil/buffer.h"
 #include "libutil/cleanup.h"
 #include "libutil/text.h"
 
+bool op_demangle_mode_parse(const char *text, enum op_demangle_mode *ret)
+{
+	static const char *const names[] = { "none", "normal", "smart" };
+
+	for (size_t i = 0; i < OP_COUNT_OF(names); i++) {
+		if (strcmp(text, names[i]) == 0) {
+			*ret = (enum op_demangle_mode)i;
+			return true;
+		}
+	}
+	return false;
+}
+
+#ifdef HAVE_IBERTY
 enum {
 	MAX_DEMANGLED = 65536,
 	/*
@@ -25,19 +43,6 @@ struct output {
 };
 
 typedef int demangler(const char *name, int options, demangle_callbackref add, void *context);
-
-bool op_demangle_mode_parse(const char *text, enum op_demangle_mode *ret)
-{
-	static const char *const names[] = { "none", "normal", "smart" };
-
-	for (size_t i = 0; i < OP_COUNT_OF(names); i++) {
-		if (strcmp(text, names[i]) == 0) {
-			*ret = (enum op_demangle_mode)i;
-			return true;
-		}
-	}
-	return false;
-}
 
 /*
  * Collect the demangler's output. Back references let a short name expand exponentially, and the
@@ -97,6 +102,16 @@ static const char *demangle(const char *name, enum op_demangle_mode mode, int op
 
 	return copy ? copy : name;
 }
+#else
+enum { DMGL_PARAMS };
+
+/* Build systems for devices seldom have libiberty. Their opreport shows mangled names. */
+static const char *demangle(const char *name, OP_UNUSED enum op_demangle_mode mode,
+			    OP_UNUSED int options, OP_UNUSED struct op_arena *arena)
+{
+	return name;
+}
+#endif
 
 const char *op_demangle(const char *name, enum op_demangle_mode mode, struct op_arena *arena)
 {

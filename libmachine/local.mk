@@ -11,6 +11,7 @@ libmachine_a_SOURCES += libmachine/event_probe.c libmachine/event_probe.h
 libmachine_a_SOURCES += libmachine/event_table.h
 libmachine_a_SOURCES += libmachine/hypervisor.c libmachine/hypervisor.h
 libmachine_a_SOURCES += libmachine/machine.c libmachine/machine.h
+libmachine_a_SOURCES += libmachine/perf_abi.h
 libmachine_a_SOURCES += libmachine/perf_open.c libmachine/perf_open.h
 libmachine_a_SOURCES += libmachine/perf_ring.c libmachine/perf_ring.h
 libmachine_a_SOURCES += libmachine/pmu.c libmachine/pmu.h

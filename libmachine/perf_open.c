@@ -47,10 +47,10 @@ static bool drop_a_feature(struct perf_event_attr *attr)
 		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 	else if (attr->sample_type & PERF_SAMPLE_CGROUP)
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_CGROUP;
-	else if (attr->cgroup)
-		attr->cgroup = 0;
-	else if (attr->ksymbol)
-		attr->ksymbol = 0;
+	else if (op_perf_has_flag(attr, OP_PERF_CGROUP))
+		op_perf_set_flag(attr, OP_PERF_CGROUP, false);
+	else if (op_perf_has_flag(attr, OP_PERF_KSYMBOL))
+		op_perf_set_flag(attr, OP_PERF_KSYMBOL, false);
 	else
 		return false;
 	return true;

@@ -2,10 +2,10 @@
 /* Wraps perf_event_open(), and turns its errors into messages for users. */
 #pragma once
 
-#include <linux/perf_event.h>
 #include <sys/types.h>
 
 #include "libmachine/event.h"
+#include "libmachine/perf_abi.h"
 
 /** Return the attributes that select @event, disabled and with no sampling set up yet. */
 struct perf_event_attr op_perf_attr(const struct op_event_spec *event);

@@ -2,6 +2,7 @@
 include_HEADERS += libopagent/opagent.h libopagent/opsample.h
 EXTRA_DIST += libopagent/opagent.c libopagent/opagent.map libopagent/jitdump.h
 
+if SHARED
 # One file on one kind of system needs no libtool. It is loaded into other people's programs, so it
 # gets no sanitizer, and it is never unloaded, since its file must outlive a dlclose.
 opagentexecdir = $(libdir)
@@ -27,3 +28,4 @@ uninstall-opagent-link:
 	rm -f "$(DESTDIR)$(libdir)/libopagent.so"
 
 .PHONY: install-opagent-link uninstall-opagent-link
+endif

@@ -7,6 +7,7 @@
 #include "libformat/archive/archive.h"
 #include "libformat/archive/tree.h"
 #include "libformat/session/session.h"
+#include "libutil/directory.h"
 #include "libutil/file.h"
 
 enum { TOP_LEVEL_ONLY = -1 }; /* a depth for search(): enter no sub-directory */
@@ -76,14 +77,9 @@ static int open_sessions_at_root(const struct op_candidate *directory, struct op
 }
 
 /* Hidden files are skipped, because rsync and oparchive use such names for unfinished files. */
-static int is_visible(const struct dirent *entry)
+static bool is_visible(const struct dirent *entry)
 {
 	return entry->d_name[0] != '.';
-}
-
-static int compare_entries(const struct dirent **a, const struct dirent **b)
-{
-	return strcmp((*a)->d_name, (*b)->d_name);
 }
 
 /*
@@ -172,15 +168,13 @@ static int search_entry(const struct op_candidate *directory, const char *name, 
 static int search(const struct op_candidate *directory, int depth, struct op_error *err,
 		  op_inputs *inputs)
 {
-	OP_AUTO_FREE struct dirent **entries = NULL;
-	int count = scandirat(directory->fd, ".", &entries, is_visible, compare_entries);
-	int result = count < 0 ? op_fail_errno(err, "cannot list %s", directory->path) : 0;
+	OP_AUTO(op_file_names_deinit) struct op_file_names entries = { 0 };
+	int result = 0;
 
-	for (int i = 0; i < count; i++) {
-		if (!result)
-			result = search_entry(directory, entries[i]->d_name, depth, err, inputs);
-		free(entries[i]);
-	}
+	if (op_list_directory(directory->fd, ".", is_visible, &entries) < 0)
+		return op_fail_errno(err, "cannot list %s", directory->path);
+	for (size_t i = 0; !result && i < entries.names.len; i++)
+		result = search_entry(directory, entries.names.items[i], depth, err, inputs);
 	return result;
 }
 

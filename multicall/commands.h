@@ -8,3 +8,4 @@ int oparchive_main(int argc, char **argv);
 int opcontrol_main(int argc, char **argv);
 int operf_main(int argc, char **argv);
 int ophelp_main(int argc, char **argv);
+int opreport_main(int argc, char **argv);

@@ -15,6 +15,9 @@ static const struct {
 } commands[] = {
 	{ "oprofiled", daemon_main },	 { "ocount", ocount_main }, { "oparchive", oparchive_main },
 	{ "opcontrol", opcontrol_main }, { "operf", operf_main },   { "ophelp", ophelp_main },
+#ifdef WITH_OPREPORT
+	{ "opreport", opreport_main },
+#endif
 };
 
 int main(int argc, char **argv)

@@ -12,7 +12,13 @@ multicall_opsample_SOURCES = multicall/commands.h multicall/dispatch.c
 multicall_opsample_SOURCES += $(daemon_oprofiled_SOURCES) $(ocount_ocount_SOURCES)
 multicall_opsample_SOURCES += $(oparchive_oparchive_SOURCES) $(opcontrol_opcontrol_SOURCES)
 multicall_opsample_SOURCES += $(operf_operf_SOURCES) $(ophelp_ophelp_SOURCES)
-multicall_opsample_LDADD = $(LINK_CLI) libcount.a libread.a $(LINK_CONTROL)
+multicall_opsample_LDADD = $(LINK_CLI)
+if REPORT
+multicall_opsample_SOURCES += $(opreport_opreport_SOURCES)
+multicall_opsample_LDADD += libprofile.a libdebuginfo.a $(IBERTY_LIBS) -lm
+multicall/dispatch.o: AM_CPPFLAGS += -DWITH_OPREPORT
+endif
+multicall_opsample_LDADD += libcount.a libread.a $(LINK_CONTROL)
 
 %/main.o: AM_CPPFLAGS += -Dmain=$(@D)_main -include multicall/commands.h
 

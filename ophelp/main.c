@@ -195,7 +195,7 @@ static int act(const struct job *job, const op_strings *words, struct op_error *
 	case 'd':
 		return print_default_event(job, err);
 	case 'X':
-		return print_xml(&job->cpu, err);
+		return print_events_xml(&job->cpu, err);
 	default:
 		return op_print_events(job->cpu.events, err);
 	}

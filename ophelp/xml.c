@@ -40,7 +40,7 @@ static void add_event(const struct op_event_entry *entry, void *xml)
 	op_buffer_printf(xml, "</event>\n");
 }
 
-int print_xml(const struct cpu_type *cpu, struct op_error *err)
+int print_events_xml(const struct cpu_type *cpu, struct op_error *err)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer xml = { 0 };
 

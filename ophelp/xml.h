@@ -4,4 +4,4 @@
 
 #include "ophelp/cpu_type.h"
 
-int print_xml(const struct cpu_type *cpu, struct op_error *err);
+int print_events_xml(const struct cpu_type *cpu, struct op_error *err);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-bin_PROGRAMS += opreport/opreport
+DEVICE_PATHS += opreport/opreport
 opreport_opreport_SOURCES =
 opreport_opreport_SOURCES += opreport/comparison.c opreport/comparison.h
 opreport_opreport_SOURCES += opreport/main.c

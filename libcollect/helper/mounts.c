@@ -21,10 +21,11 @@ static const char local_types[] =
 	" jffs2 mqueue nfsd nsfs overlay proc pstore ramfs romfs rootfs rpc_pipefs securityfs"
 	" selinuxfs squashfs sysfs tmpfs tracefs ubifs vfat xfs zfs ";
 
-/* These four are not in every version of linux/magic.h. */
+/* These five are not in every version of linux/magic.h. */
 #define BCACHEFS_MAGIC_NUMBER 0xca451a4e
 #define EROFS_MAGIC_NUMBER 0xe0f5e1e2
 #define UBIFS_MAGIC_NUMBER 0x24051905
+#define XFS_MAGIC_NUMBER 0x58465342
 #define ZFS_MAGIC_NUMBER 0x2fc12fc1
 
 bool op_is_on_local_file_system(int fd)
@@ -33,7 +34,7 @@ bool op_is_on_local_file_system(int fd)
 		BCACHEFS_MAGIC_NUMBER, BTRFS_SUPER_MAGIC, CRAMFS_MAGIC,	    EROFS_MAGIC_NUMBER,
 		EXT4_SUPER_MAGIC,      F2FS_SUPER_MAGIC,  HUGETLBFS_MAGIC,  JFFS2_SUPER_MAGIC,
 		MSDOS_SUPER_MAGIC,     RAMFS_MAGIC,	  SQUASHFS_MAGIC,   TMPFS_MAGIC,
-		UBIFS_MAGIC_NUMBER,    XFS_SUPER_MAGIC,	  ZFS_MAGIC_NUMBER,
+		UBIFS_MAGIC_NUMBER,    XFS_MAGIC_NUMBER,  ZFS_MAGIC_NUMBER,
 	};
 	struct statfs system;
 

@@ -12,7 +12,15 @@
 enum { MAX_FUNCTIONS = 256 }; /* the verifier's limit for one program */
 
 struct program {
-	struct bpf_prog_info info;
+	union {
+		struct bpf_prog_info info;
+		/* `nr_prog_tags` and `prog_tags`, which headers before 5.0 lack. */
+		struct {
+			uint8_t before_tags[180];
+			uint32_t tag_count;
+			uint64_t tags_address;
+		};
+	};
 	uint64_t starts[MAX_FUNCTIONS];
 	uint32_t sizes[MAX_FUNCTIONS];
 	uint8_t tags[MAX_FUNCTIONS][BPF_TAG_SIZE];
@@ -49,18 +57,18 @@ static bool describe(uint32_t id, struct program *program)
 	struct bpf_prog_info *info = &program->info;
 
 	memset(program, 0, sizeof(*program));
-	info->nr_jited_ksyms = info->nr_jited_func_lens = info->nr_prog_tags = MAX_FUNCTIONS;
+	info->nr_jited_ksyms = info->nr_jited_func_lens = program->tag_count = MAX_FUNCTIONS;
 	info->jited_ksyms = (uintptr_t)program->starts;
 	info->jited_func_lens = (uintptr_t)program->sizes;
 	memset(&attr, 0, sizeof(attr));
 	attr.info.bpf_fd = (uint32_t)fd;
-	attr.info.info_len = sizeof(*info);
+	attr.info.info_len = offsetof(struct program, starts);
 	attr.info.info = (uintptr_t)info;
-	info->prog_tags = (uintptr_t)program->tags;
+	program->tags_address = (uintptr_t)program->tags;
 	if (fd >= 0 && syscall(SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &attr, sizeof(attr)) == 0)
 		return true;
 	/* Before Linux 5.0, functions had no tags of their own. */
-	info->prog_tags = info->nr_prog_tags = 0;
+	program->tags_address = program->tag_count = 0;
 	return fd >= 0 && syscall(SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &attr, sizeof(attr)) == 0;
 }
 
@@ -72,7 +80,7 @@ static void name_function(const struct program *program, size_t index, struct op
 {
 	const struct bpf_prog_info *info = &program->info;
 	struct op_cursor tag =
-		op_cursor_over(info->nr_prog_tags ? program->tags[index] : info->tag, BPF_TAG_SIZE);
+		op_cursor_over(program->tag_count ? program->tags[index] : info->tag, BPF_TAG_SIZE);
 	const char *name = index ? "" : info->name;
 
 	tag.big_endian = true;

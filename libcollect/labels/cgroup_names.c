@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/labels/cgroup_names.h"
 
-#include <fts.h>
 #include <sys/stat.h>
 
 #include "libmachine/cgroup_mount.h"
 #include "libutil/cleanup.h"
 #include "libutil/dict.h"
+#include "libutil/directory.h"
 
 #define THREAD_LOOKUP_INTERVAL (250 * OP_NS_PER_MS)
 /* The kernel's fixed inode number for the cgroup namespace that it boots with. */
@@ -91,23 +91,36 @@ static bool has_id(const struct op_cgroup_mount *mount, const char *name, uint32
 	       (uint32_t)status.st_ino == id;
 }
 
-static bool search(struct op_cgroup_mount *mount, uint32_t id, char name[PATH_MAX])
+struct cgroup_search {
+	const struct op_cgroup_mount *mount;
+	dev_t device;
+	uint32_t id;
+	char *name;
+	bool found;
+};
+
+static enum op_walk_step check_cgroup(const struct op_walk_entry *entry, void *context)
 {
-	char *const tops[] = { mount->point, NULL };
-	FTS *tree = fts_open(tops, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
-	bool found = false;
+	struct cgroup_search *wanted = context;
+	const char *root = wanted->mount->root;
+	const char *below = entry->path + strlen(wanted->mount->point);
 
-	if (!tree)
-		return false;
-	for (const FTSENT *entry; !found && (entry = fts_read(tree));) {
-		const char *below = entry->fts_path + strlen(mount->point);
+	if (!*below)
+		wanted->device = entry->status.st_dev;
+	if (entry->status.st_dev != wanted->device)
+		return OP_WALK_SKIP_CONTENTS;
+	if (S_ISDIR(entry->status.st_mode) && (uint32_t)entry->status.st_ino == wanted->id)
+		wanted->found = snprintf(wanted->name, PATH_MAX, "%s%s", root,
+					 *below || *root ? below : "/") < PATH_MAX;
+	return wanted->found ? OP_WALK_STOP : OP_WALK_ON;
+}
 
-		if (entry->fts_info == FTS_D && (uint32_t)entry->fts_statp->st_ino == id)
-			found = snprintf(name, PATH_MAX, "%s%s", mount->root,
-					 *below || *mount->root ? below : "/") < PATH_MAX;
-	}
-	fts_close(tree);
-	return found;
+static bool search(const struct op_cgroup_mount *mount, uint32_t id, char name[PATH_MAX])
+{
+	struct cgroup_search wanted = { .mount = mount, .id = id };
+
+	wanted.name = name;
+	return op_walk_tree(mount->point, check_cgroup, &wanted) == 0 && wanted.found;
 }
 
 static __attribute__((cold)) const char *look_up(struct op_cgroup_names *names,

@@ -2,11 +2,10 @@
 /* From the kernel's perf_event records, in this machine's byte order, to plain ones. */
 #pragma once
 
-#include <linux/perf_event.h>
-
 #include "libcollect/bpf_record.h"
 #include "libcollect/source.h"
 #include "libcollect/unwind/arch.h"
+#include "libmachine/perf_abi.h"
 
 enum { OP_PERF_MAX_FRAMES = 1024 };
 

@@ -68,8 +68,8 @@ struct op_perf_request op_perf_change_request(const struct op_recorder_options *
 	request.attr.mmap_data = request.layout.data_maps = options->data_addresses;
 	request.attr.comm = request.attr.comm_exec = 1;
 	request.attr.task = 1;
-	request.attr.ksymbol = 1;
-	request.attr.cgroup = (options->separate & OP_SEPARATE_CGROUP) != 0;
+	op_perf_set_flag(&request.attr, OP_PERF_KSYMBOL, true);
+	op_perf_set_flag(&request.attr, OP_PERF_CGROUP, options->separate & OP_SEPARATE_CGROUP);
 	request.attr.wakeup_watermark = 1;
 	return request;
 }

@@ -2,6 +2,7 @@
 #include "libformat/archive/tree.h"
 
 #include <fcntl.h>
+#include <limits.h>
 
 #include "libformat/session/directory.h"
 #include "libformat/session/session.h"

@@ -3,9 +3,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
@@ -296,6 +298,19 @@ static int empty_trash(int samples, const char *name, const char *path, struct o
 	return remove_tree(trash_of(name).text, &(struct removal){ samples, 0, path }, err);
 }
 
+static bool is_in_group(gid_t group)
+{
+	int count = getgroups(0, NULL);
+	OP_AUTO_FREE gid_t *groups = count > 0 ? calloc((size_t)count, sizeof(*groups)) : NULL;
+
+	count = groups ? getgroups(count, groups) : 0;
+	for (int i = 0; i < count; i++) {
+		if (groups[i] == group)
+			return true;
+	}
+	return false;
+}
+
 /*
  * Make new files as accessible as the existing session. The group and mode come from the journal,
  * or from the directory if there is no journal yet. The owner is always the directory's owner, who
@@ -313,7 +328,7 @@ static int adopt_access(struct op_directory *directory, struct op_error *err)
 		model = place;
 	const bool group_matters = (model.st_mode >> 3 ^ model.st_mode) & (S_IROTH | S_IWOTH);
 	const bool is_inherited = place.st_mode & S_ISGID && place.st_gid == model.st_gid;
-	const bool can_give = geteuid() == 0 || group_member(model.st_gid) ||
+	const bool can_give = geteuid() == 0 || is_in_group(model.st_gid) ||
 			      model.st_gid == getegid() || is_inherited;
 
 	if (group_matters && !can_give)
@@ -367,7 +382,7 @@ int op_directory_open(int top, const char *session_dir, const char *name,
 	 * as the old ones.
 	 */
 	if (ret->access.group == (gid_t)-1 && fstat(ret->fd, &status) == 0 &&
-	    (geteuid() == 0 || group_member(status.st_gid)))
+	    (geteuid() == 0 || is_in_group(status.st_gid)))
 		ret->access.group = status.st_gid;
 	if (set_access(ret, ret->fd, if_restricted(ret, 0750)) < 0)
 		return op_hint(
@@ -434,7 +449,7 @@ static int rename_without_replacing(int dir, const char *from, const char *to)
 {
 	struct stat status;
 
-	if (renameat2(dir, from, dir, to, RENAME_NOREPLACE) == 0)
+	if (syscall(SYS_renameat2, dir, from, dir, to, RENAME_NOREPLACE) == 0)
 		return 0;
 	if (errno != EINVAL && errno != ENOSYS)
 		return -1;

@@ -6,6 +6,7 @@
 #include "libformat/session/session.h"
 #include "libutil/buffer.h"
 #include "libutil/cleanup.h"
+#include "libutil/directory.h"
 #include "libutil/text.h"
 
 bool op_session_is_path(const char *session)
@@ -23,7 +24,7 @@ char *op_session_path(const char *session_dir, const char *session)
 	return asprintf(&path, "%s%ssamples/%s", session_dir, slash, session) < 0 ? NULL : path;
 }
 
-static int is_session_name(const struct dirent *entry)
+static bool is_session_name(const struct dirent *entry)
 {
 	return entry->d_name[0] != '.' && entry->d_type != DT_REG;
 }
@@ -31,13 +32,12 @@ static int is_session_name(const struct dirent *entry)
 static void list_sessions(const char *session_dir, struct op_buffer *list)
 {
 	OP_AUTO_CLOSE int dir = open(session_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	OP_AUTO_FREE struct dirent **entries = NULL;
-	int count = dir < 0 ? 0 : scandirat(dir, "samples", &entries, is_session_name, alphasort);
+	OP_AUTO(op_file_names_deinit) struct op_file_names sessions = { 0 };
 
-	for (int i = 0; i < count; i++) {
-		op_buffer_printf(list, "%s%s", i ? ", " : "", entries[i]->d_name);
-		free(entries[i]);
-	}
+	if (dir < 0 || op_list_directory(dir, "samples", is_session_name, &sessions) < 0)
+		return;
+	for (size_t i = 0; i < sessions.names.len; i++)
+		op_buffer_printf(list, "%s%s", i ? ", " : "", sessions.names.items[i]);
 }
 
 static int fail_absent(const char *session_dir, const char *path, bool can_choose,

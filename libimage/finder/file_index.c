@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/finder/file_index.h"
 
-#include <fts.h>
 #include <limits.h>
 #include <stdio.h>
 
-#include "libutil/cleanup.h"
+#include "libutil/directory.h"
 #include "libutil/text.h"
 
 struct file_list {
 	struct op_indexed_file *first, *last;
 };
 
-OP_DEFINE_CLEANUP(FTS, fts_close)
+struct indexing {
+	struct op_file_index *index;
+	bool out_of_memory;
+};
 
 /*
  * Write the index's key for a file name: in a module's name, - becomes _. Returns the key's length,
@@ -30,14 +32,14 @@ static size_t make_key(const char *name, const char *suffix, char key[NAME_MAX +
 	return (size_t)len;
 }
 
-static bool add_file(struct op_file_index *index, const FTSENT *entry)
+static bool add_file(struct op_file_index *index, const struct op_walk_entry *entry)
 {
 	char key[NAME_MAX + 1];
 	struct op_arena *arena = &index->by_name.arena;
 	struct file_list *list =
-		op_dict_add(&index->by_name, key, make_key(entry->fts_name, "", key), NULL);
+		op_dict_add(&index->by_name, key, make_key(entry->name, "", key), NULL);
 	struct op_indexed_file *file = op_arena_alloc(arena, 1, sizeof(*file));
-	const char *path = op_arena_strdup(arena, entry->fts_path);
+	const char *path = op_arena_strdup(arena, entry->path);
 
 	if (!list || !file || !path)
 		return false;
@@ -47,27 +49,25 @@ static bool add_file(struct op_file_index *index, const FTSENT *entry)
 	return true;
 }
 
-static int compare_entries(const FTSENT **a, const FTSENT **b)
+static enum op_walk_step index_entry(const struct op_walk_entry *entry, void *context)
 {
-	return strcmp((*a)->fts_name, (*b)->fts_name);
+	struct indexing *indexing = context;
+
+	if (S_ISREG(entry->status.st_mode) || S_ISLNK(entry->status.st_mode))
+		indexing->out_of_memory = !add_file(indexing->index, entry);
+	return indexing->out_of_memory ? OP_WALK_STOP : OP_WALK_ON;
 }
 
 /*
  * Links to directories are not followed, because /lib/modules/VERSION/build leads to a whole source
  * tree.
  */
-static int scan(struct op_file_index *index, char *directory, struct op_error *err)
+static int scan(struct op_file_index *index, const char *directory, struct op_error *err)
 {
-	char *const start[] = { directory, NULL };
-	OP_AUTO(fts_close_at) FTS *tree =
-		fts_open(start, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_entries);
+	struct indexing indexing = { .index = index };
 
-	if (!tree)
-		return op_fail_errno(err, "cannot search %s", directory);
-	for (const FTSENT *entry; (entry = fts_read(tree));)
-		if ((entry->fts_info == FTS_F || entry->fts_info == FTS_SL) &&
-		    !add_file(index, entry))
-			return op_fail_memory(err);
+	if (op_walk_tree(directory, index_entry, &indexing) < 0 || indexing.out_of_memory)
+		return op_fail_memory(err);
 	return 0;
 }
 

@@ -1,14 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """One incremental build tree for each target, under build/cross/."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from .host import SOURCE, fingerprint, locked, make, replace_directory, run
-from .targets import COLLECTOR_PACKAGES, Target, native
+from .libraries import build_libraries
+from .targets import TARGETS, Target, native
 
 TREES = SOURCE / "build" / "cross"
+FEATURES = {
+    "HAVE_DW": "the unwinder (libdw), so stacks need frame pointers",
+    "HAVE_PFM": "the names of each CPU model's events (libpfm); generic events and raw codes work",
+    "HAVE_LZMA": "names from MiniDebugInfo (liblzma); the host's reports read them",
+}
+WITHOUT_UNWINDER = ("mipsel", "s390x")
 
 
 class Build:
@@ -16,7 +24,7 @@ class Build:
         self.target = target
         self._options = options
         name = target.name
-        if options or target.packages != COLLECTOR_PACKAGES:
+        if options or target != TARGETS[name]:
             name += f"-{fingerprint([*target.packages, *options])}"
         self.directory = TREES / name
         self._objects = self.directory / "objects"
@@ -32,6 +40,14 @@ class Build:
                 replace_directory(stage, lambda to: self._make("install-strip", f"DESTDIR={to}"))
                 stage.touch()
         return stage
+
+    def left_out(self) -> list[str]:
+        """What the staged commands cannot do, though a build on an analysis host can."""
+        defined = set(re.findall(r"(?m)^#define (\w+)", (self._objects / "config.h").read_text()))
+        lacks = [feature for macro, feature in FEATURES.items() if macro not in defined]
+        if "HAVE_DW" in defined and self.target.debian in WITHOUT_UNWINDER:
+            lacks.append(f"whole stacks: there is no unwinder for {self.target.name}")
+        return lacks
 
     def program(self, name: str) -> Path:
         """Builds one of the Makefile's programs, such as one that is not installed."""
@@ -52,10 +68,19 @@ class Build:
         self._configure()
         make(self._objects, *arguments)
 
+    def _library_options(self) -> list[str]:
+        if not self.target.builds_libraries:
+            return []
+        libraries = build_libraries(self.target)
+        # A static library does not name those that it needs.
+        return [f"CPPFLAGS=-isystem {libraries}/include", f"LDFLAGS=-L{libraries}/lib",
+                "LIBS=-lelf -lz"]
+
     def _configure(self) -> None:
         command = ["../../../../configure", f"--build={native().triplet}",
                    f"--host={self.target.triplet}", "--prefix=/usr", "--enable-collector-only",
-                   "--enable-werror", f"CC={' '.join(self.target.compiler())}", *self._options]
+                   "--enable-werror", f"CC={' '.join(self.target.compiler())}",
+                   *self.target.configure_options, *self._library_options(), *self._options]
         record = self._objects / "configured"
         if record.exists() and record.read_text().splitlines() == command:
             return

@@ -3,13 +3,15 @@
 
 import contextlib
 import os
+import platform
 import re
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from .host import CACHE, Failure, Word, locked, run
+from .host import CACHE, Failure, Word, cached, locked, run
 
 LISTS_LAST_SECONDS = 3600
 
@@ -68,6 +70,9 @@ class Repository:
                 run("dpkg-deb", "--extract", file, tree)
         keep_links_inside(tree)
 
+    def _settings(self) -> str:
+        return SETTINGS.format(architecture=self.architecture, state=self._state)
+
     def _apt(self, program: str, *arguments: Word, cwd: Path | None = None) -> str:
         settings = self._state / "apt.conf"
         updated = self._state / "updated"
@@ -75,8 +80,7 @@ class Repository:
             if not updated.exists() or time.time() - updated.stat().st_mtime > LISTS_LAST_SECONDS:
                 for folder in ("lists", "archives"):
                     (self._state / folder / "partial").mkdir(parents=True, exist_ok=True)
-                settings.write_text(SETTINGS.format(architecture=self.architecture,
-                                                    state=self._state))
+                settings.write_text(self._settings())
                 # One unreachable source fails the update, though the others may be enough.
                 with contextlib.suppress(Failure):
                     run("apt-get", "-c", settings, "-qq", "update", "--error-on=any")
@@ -86,6 +90,40 @@ class Repository:
             except Failure as failure:
                 raise Failure(f"{failure}\n  Check that apt's sources can be reached, and carry "
                               f"this package for {self.architecture}.") from None
+
+
+class Sources(Repository):
+    """Debian's source packages, from the mirrors that the system gets its binary packages from."""
+
+    def __init__(self) -> None:
+        super().__init__(run("dpkg", "--print-architecture").strip())
+        self._state = CACHE / "apt" / "source"
+
+    def unpacked(self, package: str) -> Path:
+        """The source, with Debian's patches. It is fetched once."""
+        def fetch(tree: Path) -> None:
+            try:
+                self._apt("apt-get", "source", "--download-only", "--", package, cwd=tree)
+            except Failure:
+                # Some mirrors list the sources of security updates, but do not carry them.
+                release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+                self._apt("apt-get", "source", "--download-only", "--", f"{package}/{release}",
+                          cwd=tree)
+                print(f"cross-build: cannot fetch the newest source of {package}, so using that "
+                      f"of {release}'s last point release", file=sys.stderr)
+            newest = max(tree.glob("*.dsc"), key=lambda path: path.stat().st_ctime_ns)
+            run("dpkg-source", "--extract", newest, tree / "source")
+
+        return cached(f"sources/{package}", fetch) / "source"
+
+    def _settings(self) -> str:
+        mirrors = Repository(self.architecture)._apt(
+            "apt-get", "indextargets", "--format=deb-src $(REPO_URI) $(RELEASE) main",
+            "Origin: Debian", "Identifier: Packages", "Component: main")
+        sources = self._state / "sources.list"
+        sources.write_text("\n".join(sorted(set(mirrors.splitlines()))) + "\n")
+        return (f'{super()._settings()}Dir::Etc::SourceList "{sources}";\n'
+                'Dir::Etc::SourceParts "/dev/null";\n')
 
 
 def keep_links_inside(tree: Path) -> None:

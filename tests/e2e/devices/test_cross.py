@@ -5,15 +5,18 @@ import pytest
 
 from cross.build import Build
 from cross.targets import native
-from guest.elf import needed_libraries
+from guest.elf import interpreters, needed_libraries
 from support.guests import require_target
-from support.machine import require_program
+from support.machine import require_program, require_x86_64
 
 pytestmark = pytest.mark.cross
 
 DEVICE_COMMANDS = {"opcontrol", "oprofiled", "operf", "ocount", "ophelp", "oparchive"}
 FOREIGN = ["i386", *(pytest.param(name, marks=pytest.mark.full)
-                     for name in ("armhf", "arm64", "s390x"))]
+                     for name in ("armhf", "arm64", "mipsel", "s390x"))]
+STATIC = [pytest.param(f"{name}-musl", marks=pytest.mark.full)
+          for name in ("armhf", "arm64", "x86_64")]
+RISCV = pytest.param("riscv64", marks=pytest.mark.full)
 
 
 class Machine:
@@ -43,7 +46,7 @@ def host(user):
     return Machine(user, native().name)
 
 
-@pytest.fixture(params=FOREIGN)
+@pytest.fixture(params=[*FOREIGN, *STATIC, RISCV])
 def device(user, request):
     return Machine(user, request.param)
 
@@ -95,12 +98,45 @@ def test_each_reads_the_others_sessions_and_archives(user, scratch, host, device
 
 
 @pytest.mark.parametrize("architecture", ["x86_64", *FOREIGN])
-def test_the_collector_is_small_and_needs_three_libraries(architecture):
-    """The sysroot has headers only for these libraries and zlib, so no other can creep in."""
+def test_the_collector_is_small_and_needs_few_libraries(architecture):
+    """The sysroot has headers only for these libraries, libpfm and zlib, so no other can creep in."""
     commands = list((Build(require_target(architecture)).stage() / "usr/bin").iterdir())
     assert DEVICE_COMMANDS <= {command.name for command in commands}
     assert "opreport" not in {command.name for command in commands}
     libraries = {name.partition(".so")[0] for command in commands
                  for name in needed_libraries(command) if not name.startswith("ld")}
-    assert libraries == {"libc", "libelf", "libpopt", "libzstd"}
+    assert libraries - {"libatomic"} == {"libc", "libdw", "libelf", "liblzma", "libpopt", "libzstd"}
     assert sum(command.lstat().st_size for command in commands) < 1_000_000
+
+
+@pytest.mark.parametrize("architecture", STATIC)
+def test_the_static_file_needs_nothing_and_reports_as_the_host_does(user, scratch, architecture):
+    device = Machine(user, architecture)
+    folder = device.build.stage() / "usr/bin"
+    assert {path.name for path in folder.iterdir() if path.is_symlink()} >= {
+        *DEVICE_COMMANDS, "opreport"}
+    assert not needed_libraries(folder / "opsample") and not interpreters(folder / "opsample")
+    assert not any("unwinder" in feature for feature in device.build.left_out())
+    if architecture == "armhf-musl":
+        assert (folder / "opsample").stat().st_size < 1_200_000
+
+    device.replay(scratch / "data", [device.build.workload("split")])
+    for options in (["-t", "5"], ["-l"], ["-l", "--json"]):
+        arguments = [f"--session-dir={scratch}/data", *options]
+        theirs = user.run(*device.emulator, folder / "opreport", *arguments)
+        assert theirs.stdout == user.run("opreport", *arguments).stdout
+    assert "fifty" in theirs.stdout
+    with_lines = user.run(*device.emulator, folder / "opreport", "-lg", arguments[0])
+    assert "reads no debug information" in with_lines.stderr
+
+
+@pytest.mark.full
+def test_the_static_file_unwinds(user, workloads):
+    """Its libdw is cut down, and must still read the rules of this machine's own programs."""
+    require_x86_64()
+    operf = Build(require_target("x86_64-musl")).stage() / "usr/bin/operf"
+    user.run(operf, "-g", "--unwind=cfi", workloads("chain_nofp"), 300)
+    stacks = [line.rpartition(" ") for line
+              in user.run("opexport", "--format=folded").stdout.splitlines()]
+    through_main = sum(int(count) for stack, _, count in stacks if ";main;" in stack)
+    assert through_main > 0.9 * sum(int(count) for _, _, count in stacks) > 0

@@ -2,11 +2,9 @@
 """Whole stacks from programs without frame pointers, judged by their folded form."""
 
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 
-from guest import Guest
 from support import machine
 from support.guests import make_guest
 from support.report import share_margin
@@ -134,9 +132,7 @@ def test_no_stack_memory_reaches_the_disk(user, operf, workloads):
 @pytest.mark.full
 @pytest.mark.parametrize("architecture", ["arm64", "i386"])
 def test_on_other_machines(user, scratch, architecture):
-    kernel = make_guest(scratch / "plain", architecture).kernel
-    kernel = replace(kernel, target=kernel.target.with_packages("libdw-dev"))
-    guest = Guest(kernel, scratch / "guest", icount=True, slowness=1)
+    guest = make_guest(scratch / "guest", architecture, icount=True, slowness=1)
     guest.add_commands()
     names = {"chain_nofp": "200 40", "handler": "100", "plt": "100", "vdso": "100"}
     for name in names:

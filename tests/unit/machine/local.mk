@@ -15,3 +15,7 @@ tests_unit_machine_test_event_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/machine/test_pmu
 tests_unit_machine_test_pmu_SOURCES = tests/unit/machine/test_pmu.c
 tests_unit_machine_test_pmu_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/machine/test_perf_abi
+tests_unit_machine_test_perf_abi_SOURCES = tests/unit/machine/test_perf_abi.c
+tests_unit_machine_test_perf_abi_LDADD = $(CMOCKA_LIBS)

@@ -23,3 +23,7 @@ tests_unit_util_test_json_LDADD = libutil.a $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/util/test_text
 tests_unit_util_test_text_SOURCES = tests/unit/util/test_text.c
 tests_unit_util_test_text_LDADD = libutil.a $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/util/test_directory
+tests_unit_util_test_directory_SOURCES = tests/unit/util/test_directory.c
+tests_unit_util_test_directory_LDADD = libutil.a $(CMOCKA_LIBS)
