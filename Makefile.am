@@ -19,7 +19,7 @@ LINK_COLLECT = libcollect.a $(LINK_MACHINE) $(DW_LIBS)
 LINK_CONTROL = libcontrol.a $(LINK_COLLECT)
 LINK_DEBUGINFO = libdebuginfo.a $(LINK_IMAGE) $(DW_LIBS) $(IBERTY_LIBS) -lpthread
 LINK_PROFILE = libprofile.a libread.a $(LINK_DEBUGINFO) -lm
-LINK_CLI = libcli.a $(POPT_LIBS) -lpthread
+LINK_CLI = libcli.a libcontrol.a $(POPT_LIBS) -lpthread
 
 bin_PROGRAMS =
 DEVICE_PATHS =

@@ -7,6 +7,7 @@ libcli_a_SOURCES += libcli/draft.c libcli/draft.h
 libcli_a_SOURCES += libcli/event_list.c libcli/event_list.h
 libcli_a_SOURCES += libcli/messages.c libcli/messages.h
 libcli_a_SOURCES += libcli/options.c libcli/options.h
+libcli_a_SOURCES += libcli/session_dir.c libcli/session_dir.h
 libcli_a_SOURCES += libcli/setting_options.c libcli/setting_options.h
 libcli_a_SOURCES += libcli/signals.c libcli/signals.h
 libcli_a_SOURCES += libcli/output.c libcli/output.h

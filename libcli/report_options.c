@@ -3,6 +3,7 @@
 
 #include "libcli/messages.h"
 #include "libcli/progress_bar.h"
+#include "libcli/session_dir.h"
 #include "libprofile/load.h"
 #include "libread/open/inputs.h"
 #include "libutil/buffer.h"
@@ -223,9 +224,8 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 	const struct op_spec *spec = &options->specs.sides[side];
 
 	if (!options->session_dir && !spec->archives.len && !spec->fleets.len) {
-		options->session_dir = op_default_session_dir();
+		options->session_dir = op_choose_session_dir(spec, options->found_session_dir);
 		op_print_note("Using %s/samples/ for samples directory.", options->session_dir);
-		op_mention_hidden_session(options->session_dir, &op_stderr_notices);
 	}
 	OP_TRY(op_spec_check_session_dir(spec, options->session_dir, err));
 	options->profile.spec = spec;

@@ -2,12 +2,15 @@
 /* The options and the loading that the report tools share. */
 #pragma once
 
+#include <limits.h>
+
 #include "libcli/options.h"
 #include "libprofile/model/profile.h"
 #include "libread/stream_copies.h"
 
 struct op_report_options {
 	const char *session_dir, *root;
+	char found_session_dir[PATH_MAX]; /* holds `session_dir`, if a search found it */
 	op_strings image_paths;
 	double threshold; /* percent */
 	bool verbose;

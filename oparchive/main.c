@@ -6,6 +6,7 @@
 #include "libcli/messages.h"
 #include "libcli/options.h"
 #include "libcli/progress_bar.h"
+#include "libcli/session_dir.h"
 #include "libformat/archive/archive.h"
 #include "libformat/archive/tree.h"
 #include "libformat/select/conversion.h"
@@ -160,7 +161,8 @@ static const struct op_input_kind *const kinds[] = {
 static int open_inputs(struct job *job, struct op_error *err)
 {
 	const struct op_spec *spec = &job->specs.sides[0];
-	const char *session_dir = job->session_dir ?: op_default_session_dir();
+	const char *session_dir = job->session_dir;
+	char found[PATH_MAX];
 	const struct op_open_options options = { .sessions = &spec->sessions,
 						 .finder = job->finder,
 						 .notices = &op_stderr_notices,
@@ -169,8 +171,11 @@ static int open_inputs(struct job *job, struct op_error *err)
 	if (spec->fleets.len)
 		return op_hint(err, op_fail(err, EINVAL, "cannot make an archive of a fleet"),
 			       "opreport, opannotate and opexport read fleet:.");
-	if (!job->session_dir && !spec->archives.len)
-		op_mention_hidden_session(session_dir, &op_stderr_notices);
+	if (!session_dir)
+		session_dir = spec->archives.len ? op_default_session_dir() :
+						   op_choose_session_dir(spec, found);
+	if (session_dir == found)
+		op_print_note("Using %s/samples/ for samples directory.", found);
 	OP_TRY(op_spec_check_session_dir(spec, session_dir, err));
 	for (size_t i = 0; i < spec->archives.len; i++)
 		OP_TRY(op_inputs_open_as(kinds, spec->archives.items[i], &options, err,

@@ -45,9 +45,20 @@ bool daemon_runs_in(const char *session_dir)
 
 /* ---- Settings ---- */
 
-static int store(struct call *call, struct op_error *err)
+/** Profiling matters more than remembering its settings, so a failure is only a warning. */
+static bool store_after_start(struct call *call)
 {
-	return call->changed ? op_daemonrc_store(call->daemonrc, &call->settings, err) : 0;
+	struct op_error problem = { 0 };
+
+	if (!call->changed || !call->daemonrc)
+		return !call->changed;
+	if (op_daemonrc_store(call->daemonrc, &call->settings, &problem) == 0)
+		return true;
+	op_notify(&op_stderr_notices,
+		  call->stored_session ? "With --no-daemonrc, opcontrol does not try." :
+					 "Give later calls of opcontrol the same --session-dir.",
+		  "the settings are not stored: %s", problem.message);
+	return false;
 }
 
 struct comparison {
@@ -68,8 +79,8 @@ static void compare_item(void *context, OP_UNUSED enum op_reply_kind kind, const
 		comparison->differs = true;
 }
 
-/** Print a note if a running daemon's settings differ from the stored ones. */
-static int mention_pending_settings(const struct call *call, struct op_error *err)
+/** Print a note if a running daemon's settings differ from the call's. */
+static int mention_pending_settings(const struct call *call, bool are_stored, struct op_error *err)
 {
 	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
 	OP_AUTO(op_array_deinit_at) op_strings stored = { 0 };
@@ -81,15 +92,17 @@ static int mention_pending_settings(const struct call *call, struct op_error *er
 	if (op_control_call(call->session_dir, OP_REQUEST_SETTINGS, NULL, &reader, NULL) == 0 &&
 	    (comparison.differs || comparison.matched < stored.len))
 		op_notify(&op_stderr_notices,
-			  "The stored ones apply after opcontrol --shutdown and --start.",
+			  are_stored ?
+				  "The stored ones apply after opcontrol --shutdown and --start." :
+				  "Give the new ones again after opcontrol --shutdown.",
 			  "the running daemon keeps the settings that it started with");
 	return 0;
 }
 
 int action_setup(struct call *call, struct op_error *err)
 {
-	OP_TRY(store(call, err));
-	return mention_pending_settings(call, err);
+	OP_TRY(op_daemonrc_store(call->daemonrc, &call->settings, err));
+	return mention_pending_settings(call, true, err);
 }
 
 /* ---- Starting and stopping the daemon ---- */
@@ -131,10 +144,9 @@ static int join_daemon(struct call *call, bool paused, struct op_error *err)
 		op_print_note("Daemon already running");
 	if (call->verbose)
 		op_print_note("--verbose applies only to a daemon that is not running yet.");
-	OP_TRY(store(call, err));
-	return op_daemonrc_is_empty(call->daemonrc) && !call->changed ?
-		       0 :
-		       mention_pending_settings(call, err);
+	if (op_daemonrc_is_empty(call->daemonrc) && !call->changed)
+		return 0;
+	return mention_pending_settings(call, store_after_start(call), err);
 }
 
 /** The settings are stored last, so that they are not kept if the daemon refuses them. */
@@ -149,10 +161,8 @@ static int start(struct call *call, bool paused, struct op_error *err)
 	if (result == -EBUSY && daemon_runs_in(call->session_dir))
 		return join_daemon(call, paused, err);
 	OP_TRY(result);
-	result = store(call, err);
-	if (result < 0)
-		ask(call, OP_REQUEST_SHUTDOWN, NULL);
-	return result;
+	store_after_start(call);
+	return 0;
 }
 
 int action_start_daemon(struct call *call, struct op_error *err)
@@ -267,7 +277,7 @@ int action_status(struct call *call, struct op_error *err)
 	int result = ask(call, OP_REQUEST_STATUS, err);
 
 	if (result == 0 && call->stored_session && !op_daemonrc_is_empty(call->daemonrc))
-		return mention_pending_settings(call, err);
+		return mention_pending_settings(call, true, err);
 	if (result != -ENOTCONN)
 		return result;
 	op_settings_describe(&call->settings, &text);

@@ -8,8 +8,8 @@
 /** One call of opcontrol, with its settings read and checked. */
 struct call {
 	struct op_settings settings; /* the stored settings, overridden by the command line */
-	struct op_daemonrc *daemonrc; /* NULL if the action has no need of it */
-	bool changed; /* the settings are to be stored */
+	struct op_daemonrc *daemonrc; /* NULL with --no-daemonrc, or if it is not needed */
+	bool changed; /* the command line gave settings */
 	bool stored_session; /* the stored settings are meant for the directory in use */
 	const char *session_dir; /* of the daemon that is addressed */
 	const char *argument; /* the action's argument, such as the name for --save */

@@ -40,13 +40,14 @@ static const struct action {
 	{ "deinit", 0, FINDS_SESSION, action_deinit, "shut down, and unload the driver", NULL },
 };
 
-enum { OPTION_VERBOSE = 1, OPTION_FIRST_ACTION };
+enum { OPTION_VERBOSE = 1, OPTION_NO_DAEMONRC, OPTION_FIRST_ACTION };
 
 struct arguments {
 	const struct action *action;
 	struct op_setting_options settings;
 	struct op_command_line line;
 	struct call call;
+	bool no_daemonrc;
 };
 
 static void arguments_deinit(struct arguments *arguments)
@@ -65,6 +66,10 @@ static int take_option(void *context, int option, const char *value, struct op_e
 
 	if (option >= OP_OPTION_FIRST_SETTING)
 		return op_setting_options_take(&arguments->settings, option, value, err);
+	if (option == OPTION_NO_DAEMONRC) {
+		arguments->no_daemonrc = true;
+		return 0;
+	}
 	if (option == OPTION_VERBOSE) {
 		arguments->call.verbose = true;
 		return op_option_daemon_verbose(value, err);
@@ -110,6 +115,9 @@ static int check_combination(struct arguments *arguments, struct op_error *err)
 		return op_hint(err,
 			       op_fail(err, EINVAL, "--verbose is for a daemon that is starting"),
 			       "Give it with --start or --start-daemon.");
+	if (action->use == STORES && arguments->no_daemonrc)
+		return op_hint(err, op_fail(err, EINVAL, "with --no-daemonrc, nothing is stored"),
+			       "Give it, and the settings, with --start.");
 	if (action->use == STORES && !arguments->settings.given.len)
 		return op_hint(err, op_fail(err, EINVAL, "there is no setting to store"),
 			       "Give one, such as --separate=library; see opcontrol --help.");
@@ -147,6 +155,8 @@ static int parse_arguments(int argc, char **argv, struct op_error *err, struct a
 		  "Settings, kept in ~/.oprofile/daemonrc:", NULL },
 		{ "verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_VERBOSE,
 		  "have the daemon log more", "LIST" },
+		{ "no-daemonrc", 0, POPT_ARG_NONE, NULL, OPTION_NO_DAEMONRC,
+		  "neither read nor store settings", NULL },
 		OP_STANDARD_OPTIONS('?', 0),
 		POPT_TABLEEND,
 	};
@@ -213,7 +223,7 @@ static int prepare(struct arguments *arguments, struct op_error *err)
 	if (use == IGNORES)
 		return 0;
 	call->changed = use >= STORES && given;
-	if (use != FINDS_SESSION || !named) {
+	if (!arguments->no_daemonrc && (use != FINDS_SESSION || !named)) {
 		OP_TRY(op_daemonrc_open(call->changed, err, &call->daemonrc));
 		OP_TRY(op_daemonrc_load(call->daemonrc, given, err, settings));
 	}
@@ -222,6 +232,8 @@ static int prepare(struct arguments *arguments, struct op_error *err)
 	if (settings->running_session_dir && daemon_runs_in(settings->running_session_dir))
 		old_dir = settings->running_session_dir;
 	OP_TRY(op_setting_options_apply(&arguments->settings, err, settings));
+	if (arguments->no_daemonrc)
+		old_dir = settings->session_dir;
 	if (use >= STORES)
 		OP_TRY(op_settings_check(settings, given, &op_stderr_notices, err));
 	choose_session(call, use, named, old_dir);

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -15,7 +14,6 @@
 #include "libutil/dict.h"
 #include "libutil/file.h"
 
-#define FILE_NAME "daemonrc"
 /* As in OProfile, each event has a numbered key, and each word of --separate has its own key. */
 #define EVENT_KEY_PREFIX "CHOSEN_EVENTS_"
 #define OLD_EVENT_KEY_PREFIX "CHOSEN_EVENTS[" /* early releases wrote a shell array */
@@ -101,11 +99,14 @@ static int read_events(struct reader *reader, struct op_error *err)
 
 	if (reader->replaced & op_setting_bit(reader->event_setting))
 		return 0;
+	/* A file that lists events, or says that there are none, replaces an earlier file's. */
+	if (reader->event_count)
+		reader->settings->events.len = 0;
 	for (size_t i = 0; i < OP_MAX_EVENTS; i++) {
 		if (!reader->events[i])
 			continue;
-		OP_TRY(set_from(reader, reader->event_setting, reader->events[i], OP_SETTING_ADD,
-				err));
+		OP_TRY(set_from(reader, reader->event_setting, reader->events[i],
+				found ? OP_SETTING_ADD : 0, err));
 		found++;
 	}
 	reader->at = reader->event_count;
@@ -163,7 +164,7 @@ static bool want(struct op_dict *keys, const char *key, const char *value)
 	return wanted && (wanted->value = op_arena_strdup(&keys->arena, value));
 }
 
-static bool want_events(struct op_dict *keys, const op_strings *events)
+static bool want_events(struct op_dict *keys, const op_strings *events, bool overrides)
 {
 	char key[48];
 
@@ -172,16 +173,18 @@ static bool want_events(struct op_dict *keys, const op_strings *events)
 		if (!want(keys, key, events->items[i]))
 			return false;
 	}
-	return !events->len || want(keys, EVENT_COUNT_KEY, op_format_count(events->len).text);
+	return (!events->len && !overrides) ||
+	       want(keys, EVENT_COUNT_KEY, op_format_count(events->len).text);
 }
 
+/* If the setting @overrides another file's, it is written even if it has no value. */
 static bool want_setting(struct op_dict *keys, const struct op_settings *settings,
-			 const struct op_setting *setting)
+			 const struct op_setting *setting, bool overrides)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer value = { 0 };
 
 	if (setting->type == &op_events_setting)
-		return want_events(keys, &settings->events);
+		return want_events(keys, &settings->events, overrides);
 	if (setting->type == &op_separation_setting) {
 		for (const struct op_separation *way = op_separations; way->word; way++)
 			if (!want(keys, way->key, settings->separate & way->flag ? "1" : "0"))
@@ -193,7 +196,19 @@ static bool want_setting(struct op_dict *keys, const struct op_settings *setting
 
 	if (!*text && setting->reset_option)
 		text = setting->initial;
-	return !value.failed && (!*text || want(keys, setting->key, text));
+	return !value.failed && ((!*text && !overrides) || want(keys, setting->key, text));
+}
+
+static bool is_same_value(const struct op_settings *a, const struct op_settings *b,
+			  const struct op_setting *setting)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer first = { 0 };
+	OP_AUTO(op_buffer_deinit) struct op_buffer second = { 0 };
+
+	op_settings_format(a, setting, &first);
+	op_settings_format(b, setting, &second);
+	return !strcmp(op_buffer_text(&first), op_buffer_text(&second)) && !first.failed &&
+	       !second.failed;
 }
 
 static void rewrite_line(struct op_dict *keys, const struct op_rc_line *line, struct op_buffer *out)
@@ -212,16 +227,21 @@ static void rewrite_line(struct op_dict *keys, const struct op_rc_line *line, st
 		wanted->written = true;
 }
 
-int op_daemonrc_format(const struct op_settings *settings, const void *old, size_t old_len,
-		       struct op_error *err, struct op_buffer *out)
+int op_daemonrc_format(const struct op_settings *settings, const struct op_settings *inherited,
+		       const void *old, size_t old_len, struct op_error *err, struct op_buffer *out)
 {
 	OP_AUTO(op_dict_deinit) struct op_dict keys = { .value_size = sizeof(struct wanted) };
 	OP_AUTO(op_rc_deinit) struct op_rc rc = { 0 };
 
 	OP_TRY(op_rc_parse(old, old_len, err, &rc));
-	for (size_t i = 0; i < op_setting_count; i++)
-		if (!want_setting(&keys, settings, &op_setting_table[i]))
+	for (size_t i = 0; i < op_setting_count; i++) {
+		const struct op_setting *setting = &op_setting_table[i];
+
+		if (inherited && is_same_value(settings, inherited, setting))
+			continue;
+		if (!want_setting(&keys, settings, setting, inherited != NULL))
 			return op_fail_memory(err);
+	}
 	for (size_t i = 0; i < rc.lines.len; i++)
 		rewrite_line(&keys, &rc.lines.items[i], out);
 	for (size_t i = 0; i < op_dict_len(&keys); i++) {
@@ -235,57 +255,41 @@ int op_daemonrc_format(const struct op_settings *settings, const void *old, size
 	return out->failed ? op_fail_memory(err) : 0;
 }
 
-/* ---- The file ---- */
+/* ---- The files ---- */
 
 struct op_daemonrc {
-	char directory[PATH_MAX], path[PATH_MAX + sizeof("/" FILE_NAME)];
+	struct op_daemonrc_places places;
+	struct op_buffer contents[OP_MAX_DAEMONRC_PLACES];
+	char directory[PATH_MAX]; /* of the file that is updated */
 	int locked_directory;
-	struct op_buffer content;
+	int lock_result;
+	struct op_error lock_error;
 };
-
-/**
- * Find the user's daemonrc, even without $HOME, which services often lack. Returns false if the
- * user has no home directory.
- */
-static bool locate(struct op_daemonrc *file)
-{
-	const char *home = getenv("HOME");
-	struct passwd account;
-	struct passwd *found = NULL;
-	char strings[4096];
-
-	if (!home || !*home) {
-		getpwuid_r(geteuid(), &account, strings, sizeof(strings), &found);
-		if (!found)
-			return false;
-		home = found->pw_dir;
-	}
-	if ((size_t)snprintf(file->directory, PATH_MAX, "%s/.oprofile", home) >= PATH_MAX)
-		return false;
-	snprintf(file->path, sizeof(file->path), "%s/" FILE_NAME, file->directory);
-	return true;
-}
 
 /*
  * If daemonrc is the user's own symbolic link, update its target so that the link survives. Another
  * user's link is not followed, since it could make root write anywhere.
  */
-static void follow_own_link(struct op_daemonrc *file)
+static void follow_own_link(char path[PATH_MAX])
 {
 	char target[PATH_MAX];
 	struct stat status;
 
-	if (lstat(file->path, &status) < 0 || !S_ISLNK(status.st_mode) ||
-	    status.st_uid != geteuid() || !realpath(file->path, target) ||
-	    stat(target, &status) < 0 || !S_ISREG(status.st_mode))
-		return;
-	snprintf(file->path, sizeof(file->path), "%s", target);
-	snprintf(file->directory, PATH_MAX, "%.*s", (int)(op_base_name(target) - target), target);
+	if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && status.st_uid == geteuid() &&
+	    realpath(path, target) && stat(target, &status) == 0 && S_ISREG(status.st_mode))
+		snprintf(path, PATH_MAX, "%s", target);
 }
 
 static int lock_directory(struct op_daemonrc *file, struct op_error *err)
 {
-	follow_own_link(file);
+	char *path = file->places.paths[file->places.count - 1];
+
+	if (!file->places.last_is_own)
+		return op_fail(err, ENOENT, "there is no home directory to store settings in");
+	follow_own_link(path);
+	const int len = (int)(op_base_name(path) - path);
+
+	snprintf(file->directory, PATH_MAX, "%.*s", OP_MAX(len - 1, 1), path);
 	OP_TRY(op_make_directories(file->directory, 0700, err));
 	file->locked_directory = open(file->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (file->locked_directory < 0 ||
@@ -298,24 +302,21 @@ static int lock_directory(struct op_daemonrc *file, struct op_error *err)
 int op_daemonrc_open(bool for_update, struct op_error *err, struct op_daemonrc **ret)
 {
 	OP_AUTO(op_daemonrc_close_at) struct op_daemonrc *file = calloc(1, sizeof(*file));
-	int result = 0;
 
 	if (!file)
 		return op_fail_memory(err);
 	file->locked_directory = -1;
-	bool located = locate(file);
-
+	op_daemonrc_locate(&file->places);
 	if (for_update)
-		result = located ? lock_directory(file, err) :
-				   op_fail(err, ENOENT,
-					   "there is no home directory to store settings in");
-	if (result < 0)
-		return op_hint(err, result, "Set HOME to a directory that you can write.");
-	if (located)
-		result = op_read_file(AT_FDCWD, file->path, OP_DAEMONRC_MAX, err, &file->content);
-	if (result < 0 && result != -ENOENT && result != -ENOTDIR)
-		return op_hint(err, result,
-			       "Repair or remove it, or set HOME to your own directory.");
+		file->lock_result = lock_directory(file, &file->lock_error);
+	for (size_t i = 0; i < file->places.count; i++) {
+		const int result = op_read_file(AT_FDCWD, file->places.paths[i], OP_DAEMONRC_MAX,
+						err, &file->contents[i]);
+
+		if (result < 0 && result != -ENOENT && result != -ENOTDIR)
+			return op_hint(err, result, "Repair or remove it, %sor give --no-daemonrc.",
+				       i ? "set HOME to your own directory, " : "");
+	}
 	*ret = OP_TAKE(file);
 	return 0;
 }
@@ -325,34 +326,63 @@ void op_daemonrc_close(struct op_daemonrc *file)
 	if (!file)
 		return;
 	op_close_at(&file->locked_directory);
-	op_buffer_deinit(&file->content);
+	for (size_t i = 0; i < file->places.count; i++)
+		op_buffer_deinit(&file->contents[i]);
 	free(file);
+}
+
+static bool are_empty(const struct op_daemonrc *file, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (file->contents[i].len)
+			return false;
+	return true;
 }
 
 bool op_daemonrc_is_empty(const struct op_daemonrc *file)
 {
-	return !file->content.len;
+	return !file || are_empty(file, file->places.count);
+}
+
+static int load_first(const struct op_daemonrc *file, size_t count, op_setting_set replaced,
+		      struct op_error *err, struct op_settings *settings)
+{
+	for (size_t i = 0; i < count; i++)
+		OP_TRY(op_daemonrc_parse(file->contents[i].data, file->contents[i].len,
+					 file->places.paths[i], replaced, err, settings));
+	return 0;
 }
 
 int op_daemonrc_load(const struct op_daemonrc *file, op_setting_set replaced, struct op_error *err,
 		     struct op_settings *settings)
 {
-	return op_daemonrc_parse(file->content.data, file->content.len, file->path, replaced, err,
-				 settings);
+	return load_first(file, file->places.count, replaced, err, settings);
 }
 
 int op_daemonrc_store(struct op_daemonrc *file, const struct op_settings *settings,
 		      struct op_error *err)
 {
+	OP_AUTO(op_settings_deinit) struct op_settings inherited = { 0 };
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
+	const size_t own = file->places.count - 1;
+	const char *path = file->places.paths[own];
 
-	OP_TRY(op_daemonrc_format(settings, file->content.data, file->content.len, err, &text));
-	if (text.len > OP_DAEMONRC_MAX)
+	if (file->lock_result < 0)
 		return op_hint(err,
-			       op_fail(err, EFBIG, "%s would exceed %d bytes", file->path,
-				       OP_DAEMONRC_MAX),
-			       "Name fewer images.");
-	int result = op_replace_file(file->locked_directory, op_base_name(file->path), text.data,
+			       op_fail(err, -file->lock_result, "%s", file->lock_error.message),
+			       "Set HOME to a directory that you can write.");
+	OP_TRY(op_settings_init(&inherited, err));
+	/* An earlier file may have a bad value, which the command line has replaced. */
+	const bool inherits =
+		!are_empty(file, own) && load_first(file, own, 0, NULL, &inherited) == 0;
+
+	OP_TRY(op_daemonrc_format(settings, inherits ? &inherited : NULL, file->contents[own].data,
+				  file->contents[own].len, err, &text));
+	if (text.len > OP_DAEMONRC_MAX)
+		return op_hint(
+			err, op_fail(err, EFBIG, "%s would exceed %d bytes", path, OP_DAEMONRC_MAX),
+			"Name fewer images.");
+	int result = op_replace_file(file->locked_directory, op_base_name(path), text.data,
 				     text.len, 0644, err);
 
 	if (result < 0 && err)

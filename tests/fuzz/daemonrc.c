@@ -13,7 +13,7 @@ static bool describe(const void *data, size_t len, struct op_buffer *meaning,
 	if (!accepted(op_daemonrc_parse(data, len, "daemonrc", 0, &err, &settings), &err))
 		return false;
 	op_settings_describe(&settings, meaning);
-	REQUIRE(!stored || op_daemonrc_format(&settings, data, len, &err, stored) == 0);
+	REQUIRE(!stored || op_daemonrc_format(&settings, NULL, data, len, &err, stored) == 0);
 	return true;
 }
 

@@ -37,7 +37,7 @@ static void assert_round_trip(const struct op_settings *settings, const void *ol
 	SETTINGS(again);
 	TEXT(text);
 
-	assert_ok(op_daemonrc_format(settings, old, old_len, &err, &text));
+	assert_ok(op_daemonrc_format(settings, NULL, old, old_len, &err, &text));
 	assert_ok(op_daemonrc_parse(text.data, text.len, "rc", 0, &err, &again));
 	assert_same(settings, &again);
 }
@@ -138,7 +138,7 @@ TEST(rewriting_keeps_what_people_wrote)
 
 	assert_ok(parse(old, &err, &settings));
 	assert_ok(set(&settings, "callgraph", "9", &err));
-	assert_ok(op_daemonrc_format(&settings, old, strlen(old), &err, &text));
+	assert_ok(op_daemonrc_format(&settings, NULL, old, strlen(old), &err, &text));
 	assert_non_null(
 		op_skip_prefix(op_buffer_text(&text),
 			       "# the lab's board\nfrequency = 99 # slow\n\nCALLGRAPH=9 # deep\n"));
