@@ -21,6 +21,7 @@ enum {
 	FOCUS,
 	IGNORE,
 	NO_INLINE,
+	FRAMES,
 	DEMANGLE,
 };
 
@@ -53,6 +54,8 @@ const struct poptOption op_selection_options[] = {
 	  "leave out what ran in or below this function", "SYMBOL" },
 	{ "no-inline", '\0', POPT_ARG_NONE, NULL, NO_INLINE,
 	  "leave inlined calls out of call stacks", NULL },
+	{ "frames", '\0', POPT_ARG_STRING, NULL, FRAMES,
+	  "the frames of Python, Java and Node to show: all (the default), runtime or native", "WHICH" },
 	{ "demangle", 'D', POPT_ARG_STRING, NULL, DEMANGLE, "none, normal (the default) or smart",
 	  "MODE" },
 	POPT_TABLEEND
@@ -117,6 +120,22 @@ static int take_function(const char *option, const char *value, struct op_error 
 	return op_array_push(functions, value) ? 0 : op_fail_memory(err);
 }
 
+static int take_frames(const char *value, struct op_error *err, enum op_frame_choice *ret)
+{
+	static const char *const words[] = { [OP_FRAMES_ALL] = "all",
+					     [OP_FRAMES_RUNTIME] = "runtime",
+					     [OP_FRAMES_NATIVE] = "native" };
+
+	for (size_t i = 0; i < OP_COUNT_OF(words); i++) {
+		if (!strcmp(value, words[i])) {
+			*ret = (enum op_frame_choice)i;
+			return 0;
+		}
+	}
+	return op_hint(err, op_fail(err, EINVAL, "--frames cannot be \"%s\"", value),
+		       "Choose from: all, runtime, native.");
+}
+
 int op_report_take_option(struct op_report_options *options, int option, const char *value,
 			  struct op_error *err)
 {
@@ -152,6 +171,8 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 		return take_function("--focus", value, err, &profile->focus);
 	case IGNORE:
 		return take_function("--ignore", value, err, &profile->ignore);
+	case FRAMES:
+		return take_frames(value, err, &profile->frames);
 	case NO_INLINE:
 		profile->no_inlined_calls = true;
 		return 0;
@@ -236,7 +257,12 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 					 .notices = options->profile.notices,
 					 .without_callers =
 						 options->profile.detail != OP_DETAIL_STACKS &&
+<<<<<<< HEAD
 						 !op_filters_stacks(&options->profile),
+=======
+						 options->profile.frames == OP_FRAMES_ALL &&
+						 !options->profile.focus.len,
+>>>>>>> 082ae22 (Show a runtime's functions in every report)
 					 .by_window = options->profile.timeline };
 
 	OP_TRY(op_inputs_open(spec, where, err, &inputs));

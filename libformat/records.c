@@ -229,6 +229,8 @@ bool op_images_are_same(const struct op_image *a, const struct op_image *b)
 
 uint64_t op_image_address(const struct op_image *image, uint64_t key)
 {
+	if (image->kind == OP_IMAGE_RUNTIME)
+		return 0;
 	if (image->kind == OP_IMAGE_ANON)
 		return image->start + (key & ((UINT64_C(1) << OP_ANON_OFFSET_BITS) - 1));
 	for (size_t i = 0; i < image->segment_count; i++) {

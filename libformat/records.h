@@ -220,7 +220,7 @@ bool op_images_are_same(const struct op_image *a, const struct op_image *b);
 
 /**
  * The link-time address of @key, or its run-time address in anonymous code. Returns @key itself if
- * no segment holds it.
+ * no segment holds it, and 0 for a runtime's frame, which has no address.
  */
 uint64_t op_image_address(const struct op_image *image, uint64_t key);
 

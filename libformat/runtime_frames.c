@@ -10,10 +10,13 @@
 
 const struct op_runtime_words op_runtime_words[OP_RUNTIME_COUNT] = {
 	[OP_RUNTIME_PYTHON] = { "python", "Python", "[python]",
-				"start Python 3.12 or later with -X perf, and record with -g" },
+				"start Python 3.12 or later with -X perf, and record with -g",
+				"native.python.forbidden", "native.python.unsupported" },
 	[OP_RUNTIME_JAVA] = { "java", "Java", "[java]",
-			      "run jcmd PID Compiler.perfmap before the recording ends" },
-	[OP_RUNTIME_NODE] = { "node", "JavaScript", "[node]", "start node with --perf-basic-prof" },
+			      "run jcmd PID Compiler.perfmap before the recording ends",
+			      "native.java.forbidden", "native.java.unsupported" },
+	[OP_RUNTIME_NODE] = { "node", "JavaScript", "[node]", "start node with --perf-basic-prof",
+			      "native.node.forbidden", "native.node.unsupported" },
 };
 
 struct op_image op_runtime_image(const char *name)

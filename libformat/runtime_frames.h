@@ -15,9 +15,16 @@ struct op_runtime_words {
 	const char *name; /* in --runtimes */
 	const char *title, *image;
 	const char *other_way; /* how to get names where the runtime cannot be read */
+	const char *forbidden_counter, *unsupported_counter; /* those of struct op_left_native */
 };
 
 extern const struct op_runtime_words op_runtime_words[OP_RUNTIME_COUNT];
+
+/** The samples of processes whose runtime could not be read. They are counters of the machine. */
+struct op_left_native {
+	uint64_t forbidden; /* for want of a privilege */
+	uint64_t unsupported; /* for any other cause */
+};
 
 /* The low bits of a key are the line. The rest are a digest of the function. */
 enum { OP_RUNTIME_LINE_BITS = 20 };

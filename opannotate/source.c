@@ -8,6 +8,7 @@
 
 #include "libcli/messages.h"
 #include "libprofile/model/binaries.h"
+#include "libutil/clock.h"
 #include "libutil/escape.h"
 #include "opannotate/annotation.h"
 #include "opannotate/output_tree.h"
@@ -96,9 +97,10 @@ static void add_file_total(const struct annotation *annotation, struct op_buffer
 	op_buffer_printf(text, "\n */\n\n\n");
 }
 
-static int load_source(const struct annotate_options *options, const struct op_file_total *file,
+static int load_source(const struct annotation *annotation, const struct op_file_total *file,
 		       struct op_dict *build_times, struct op_error *err, struct source_text *ret)
 {
+	const struct annotate_options *options = annotation->options;
 	OP_AUTO(op_found_image_deinit) struct op_found_image found = { 0 };
 	uintptr_t key = (uintptr_t)file->image;
 	bool added;
@@ -109,6 +111,14 @@ static int load_source(const struct annotate_options *options, const struct op_f
 	 */
 	if (!file->lines.items[file->lines.len - 1]->line)
 		return 0;
+	/* A runtime has no binary: it read the source itself, before the recording ended. */
+	if (file->image->about.kind == OP_IMAGE_RUNTIME) {
+		const struct source_limit recorded = {
+			(time_t)(annotation->profile->end / OP_NS_PER_SECOND), "the recording"
+		};
+
+		return source_text_load(options, file->path, recorded, err, ret);
+	}
 	time_t *built = op_dict_add(build_times, &key, sizeof(key), &added);
 
 	if (!built)
@@ -117,7 +127,8 @@ static int load_source(const struct annotate_options *options, const struct op_f
 		OP_TRY(op_image_find(options->shared.profile.finder, file->image, err, &found));
 		*built = build_time(&found);
 	}
-	return source_text_load(options, file->path, *built, err, ret);
+	return source_text_load(options, file->path, (struct source_limit){ *built, "its binary" },
+				err, ret);
 }
 
 static int annotate_file(struct annotation *annotation, const struct op_file_total *file,
@@ -127,7 +138,7 @@ static int annotate_file(struct annotation *annotation, const struct op_file_tot
 	OP_AUTO(source_text_deinit) struct source_text source = { 0 };
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
 
-	OP_TRY(load_source(annotation->options, file, build_times, err, &source));
+	OP_TRY(load_source(annotation, file, build_times, err, &source));
 	if (!tree->directory) {
 		add_file_total(annotation, &annotation->out.text, file);
 		add_lines(annotation, &annotation->out.text, file, &source);

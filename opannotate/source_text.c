@@ -109,8 +109,8 @@ static bool split_lines(struct source_text *text, struct op_buffer *raw)
 	return !text->content.failed;
 }
 
-int source_text_load(const struct annotate_options *options, const char *path, time_t built,
-		     struct op_error *err, struct source_text *text)
+int source_text_load(const struct annotate_options *options, const char *path,
+		     struct source_limit limit, struct op_error *err, struct source_text *text)
 {
 	const char *advice = "Point --search-dirs and --base-dirs at the sources of this build.";
 	char found[PATH_MAX];
@@ -128,10 +128,10 @@ int source_text_load(const struct annotate_options *options, const char *path, t
 		op_notify(&op_stderr_notices, advice, "%s", problem.message);
 		return 0;
 	}
-	if (built && !fstat(fd, &status) && status.st_mtime > built)
+	if (limit.time && !fstat(fd, &status) && status.st_mtime > limit.time)
 		op_notify(&op_stderr_notices,
-			  "If it was edited since the build, samples are beside the wrong lines.",
-			  "%s is newer than its binary", found);
+			  "If it was edited since then, samples are beside the wrong lines.",
+			  "%s is newer than %s", found, limit.what);
 	text->found = true;
 	return split_lines(text, &raw) ? 0 : op_fail_memory(err);
 }

@@ -13,12 +13,18 @@ struct source_text {
 	OP_ARRAY(size_t) starts; /* of the lines in `content` */
 };
 
+/** A file that is newer than `what`, whose `time` is 0 if unknown, may not be the one that ran. */
+struct source_limit {
+	time_t time;
+	const char *what;
+};
+
 /**
- * Read the file that was compiled as @path, into a binary that was written at @built (0 if that
- * is not known). A file that is missing, unreadable or newer is a warning, not a failure.
+ * Read the file that was compiled as @path. A file that is missing, unreadable or newer than @limit
+ * is a warning, not a failure.
  */
-int source_text_load(const struct annotate_options *options, const char *path, time_t built,
-		     struct op_error *err, struct source_text *text);
+int source_text_load(const struct annotate_options *options, const char *path,
+		     struct source_limit limit, struct op_error *err, struct source_text *text);
 void source_text_deinit(struct source_text *text);
 
 /** Returns the text of @line, counting from 1, or NULL if there is no such line. */

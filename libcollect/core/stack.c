@@ -102,4 +102,7 @@ void op_build_stack(struct op_collector *collector, const struct op_process *pro
 		walk_to_runtime(collector, process, sample, mixed);
 	if (mixed)
 		op_runtimes_finish_stack(collector->runtimes, &collector->stack);
+	else if (op_may_have_runtime(process))
+		op_runtimes_count_left_native(process, op_jits_has_file(&collector->jits, process),
+					      collector->window.fates.left_native);
 }

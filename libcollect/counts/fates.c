@@ -33,6 +33,10 @@ void op_fates_add(struct op_fates *sum, const struct op_fates *counts)
 	sum->cpu.busy += counts->cpu.busy;
 	sum->cpu.idle += counts->cpu.idle;
 	sum->cpu.steal += counts->cpu.steal;
+	for (size_t id = 0; id < OP_RUNTIME_COUNT; id++) {
+		sum->left_native[id].forbidden += counts->left_native[id].forbidden;
+		sum->left_native[id].unsupported += counts->left_native[id].unsupported;
+	}
 }
 
 struct op_event_fates op_fates_total(const struct op_fates *counts)
@@ -61,7 +65,7 @@ bool op_fates_is_quiet(const struct op_fates *counts)
 }
 
 struct counters {
-	struct op_counter items[OP_MAX_EVENTS * (OP_FATE_COUNT + 6) + 3];
+	struct op_counter items[OP_MAX_EVENTS * (OP_FATE_COUNT + 6) + 3 + 2 * OP_RUNTIME_COUNT];
 	size_t len;
 };
 
@@ -80,6 +84,14 @@ int op_fates_put_window(const struct op_fates *counts, const struct op_run *run,
 	add_counter(&counters, "", OP_COUNTER_BUSY_NS, counts->cpu.busy);
 	add_counter(&counters, "", OP_COUNTER_IDLE_NS, counts->cpu.idle);
 	add_counter(&counters, "", OP_COUNTER_STEAL_NS, counts->cpu.steal);
+	for (size_t id = 0; id < OP_RUNTIME_COUNT; id++) {
+		const struct op_runtime_words *words = &op_runtime_words[id];
+
+		add_counter(&counters, "", words->forbidden_counter,
+			    counts->left_native[id].forbidden);
+		add_counter(&counters, "", words->unsupported_counter,
+			    counts->left_native[id].unsupported);
+	}
 	for (size_t i = 0; i < run->event_count; i++) {
 		const struct op_event_fates *event = &counts->events[i];
 		const char *key = run->events[i].key;

@@ -2,6 +2,7 @@
 /* The accounting of a stretch of time: what became of every sample. */
 #pragma once
 
+#include "libformat/runtime_frames.h"
 #include "libformat/sink.h"
 #include "libmachine/event.h"
 #include "libmachine/machine.h"
@@ -31,6 +32,7 @@ struct op_event_fates {
 struct op_fates {
 	struct op_event_fates events[OP_MAX_EVENTS];
 	struct op_cpu_times cpu;
+	struct op_left_native left_native[OP_RUNTIME_COUNT];
 };
 
 void op_fates_add(struct op_fates *sum, const struct op_fates *counts);

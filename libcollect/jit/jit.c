@@ -322,6 +322,13 @@ static __attribute__((cold)) struct jit *replace_jit(struct op_jits *jits, struc
 	return jit;
 }
 
+bool op_jits_has_file(const struct op_jits *jits, const struct op_process *process)
+{
+	const struct jit *jit = op_intmap_get(&jits->by_pid, process->pid);
+
+	return jit && jit->born == process->born && jit->file.fd >= 0;
+}
+
 static struct jit *jit_of(struct op_jits *jits, const struct op_process *process, uint32_t tid)
 {
 	struct jit *jit = op_intmap_get(&jits->by_pid, process->pid);

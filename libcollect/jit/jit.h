@@ -35,6 +35,9 @@ uint64_t op_jits_key(struct op_jits *jits, const struct op_process *process,
 		     const struct op_sample *sample, struct op_image_path *image_path,
 		     uint64_t offset);
 
+/** Has a perf map or a jitdump of @process been found? */
+bool op_jits_has_file(const struct op_jits *jits, const struct op_process *process);
+
 /** Read the JITs' files and add names to the images. Returns true if any name is unsaved. */
 bool op_jits_find_names(struct op_jits *jits);
 

@@ -71,7 +71,8 @@ struct op_runtime_stack {
 /**
  * Functions that return an int fail with an errno that chooses the advice for the user: ENOTSUP for
  * an unknown version, EPERM for a missing privilege, ENOSYS if the kernel or this build lacks
- * something. The process is then left native, with one notice for each different message. A hint in
+ * something. The process is then left native, with one notice for each different message once
+ * it has had some samples. A hint in
  * @err replaces the usual advice. Only `is_named` and `open_build` must be set.
  */
 struct op_runtime {

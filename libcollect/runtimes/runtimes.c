@@ -5,7 +5,8 @@
 #include "libcollect/runtimes/process_memory.h"
 #include "libutil/dict.h"
 
-enum { MAX_NOTICES = 16 };
+/* A process that is left native gets its notice at this sample, so a short script gets none. */
+enum { NOTICED_SAMPLE = 100, MAX_NOTICES = 16 };
 
 struct op_attached_runtime {
 	struct op_runtime_process shared;
@@ -13,7 +14,10 @@ struct op_attached_runtime {
 	struct op_runtime_build *build;
 	struct op_process_memory memory;
 	bool was_attached; /* the runtime's `attach` has succeeded */
-	bool is_left_native;
+	/* Once it is left native: the negative errno, the notice to post, and its samples since. */
+	int refusal;
+	char *message, *hint;
+	uint64_t native_samples;
 };
 
 struct op_runtimes {
@@ -92,30 +96,53 @@ void op_runtime_leave_native(struct op_runtime_process *process, int result,
 			     const struct op_error *err)
 {
 	struct op_attached_runtime *attached = attached_of(process);
-	const struct op_runtime_words *words = &op_runtime_words[process->context->runtime->id];
+
+	if (attached->refusal)
+		return;
+	attached->refusal = result < 0 ? result : -ENOTSUP;
+	attached->message = strdup(err->message);
+	attached->hint = err->hint[0] ? strdup(err->hint) : NULL;
+}
+
+static void post_notice(const struct op_attached_runtime *attached)
+{
+	const struct op_runtime_context *context = attached->shared.context;
+	const struct op_runtime_words *words = &op_runtime_words[context->runtime->id];
 	struct op_dict *posted = &attached->runtimes->notices;
-	struct op_error advice = *err;
+	struct op_error advice;
 	bool is_new;
 
-	if (attached->is_left_native)
+	if (!attached->message || op_dict_len(posted) >= MAX_NOTICES ||
+	    !op_dict_add(posted, attached->message, strlen(attached->message), &is_new) || !is_new)
 		return;
-	attached->is_left_native = true;
-	if (op_dict_len(posted) >= MAX_NOTICES ||
-	    !op_dict_add(posted, err->message, strlen(err->message), &is_new) || !is_new)
+	op_error_set_hint(&advice, "%s %s.",
+			  attached->refusal == -EPERM ? "Run with sudo, or" : "To name them,",
+			  words->other_way);
+	op_notify(context->notices, attached->hint ?: advice.hint, "%s functions are not shown: %s",
+		  words->title, attached->message);
+}
+
+void op_runtimes_count_left_native(const struct op_process *process, bool has_jit_names,
+				   struct op_left_native *counts)
+{
+	struct op_attached_runtime *attached = process->runtime;
+
+	if (!attached || !attached->refusal)
 		return;
-	if (!advice.hint[0])
-		op_error_set_hint(&advice, "%s %s.",
-				  result == -EPERM ? "Run with sudo, or" : "To name them,",
-				  words->other_way);
-	op_notify(process->context->notices, advice.hint, "%s functions are not shown: %s",
-		  words->title, err->message);
+	counts += attached->shared.context->runtime->id;
+	if (attached->refusal == -EPERM)
+		counts->forbidden++;
+	else
+		counts->unsupported++;
+	if (++attached->native_samples == NOTICED_SAMPLE && !has_jit_names)
+		post_notice(attached);
 }
 
 bool op_runtime_read(struct op_runtime_process *process, uint64_t address, size_t len, void *ret)
 {
 	struct op_attached_runtime *attached = attached_of(process);
 
-	if (attached->is_left_native || len > OP_RUNTIME_MAX_READ)
+	if (attached->refusal || len > OP_RUNTIME_MAX_READ)
 		return false;
 	const int result = op_process_memory_read(&attached->memory, address, len, ret);
 	struct op_error err;
@@ -138,6 +165,8 @@ static void detach(struct op_attached_runtime *attached)
 	op_intmap_remove(&attached->runtimes->attached, attached->memory.pid);
 	op_process_memory_deinit(&attached->memory);
 	attached->build->users--;
+	free(attached->message);
+	free(attached->hint);
 	free(attached);
 }
 
@@ -233,7 +262,7 @@ static struct op_runtime_process *readable_at(const struct op_runtimes *runtimes
 {
 	struct op_attached_runtime *attached = runtimes->attached.slots[index].value;
 
-	return attached && !attached->is_left_native ? &attached->shared : NULL;
+	return attached && !attached->refusal ? &attached->shared : NULL;
 }
 
 void op_runtimes_begin_round(struct op_runtimes *runtimes, uint64_t now)
@@ -265,7 +294,7 @@ struct op_mixed_stack *op_runtimes_begin_stack(struct op_runtimes *runtimes,
 
 	if (!process->runtime)
 		examine(runtimes, process);
-	if (!process->runtime || process->runtime->is_left_native)
+	if (!process->runtime || process->runtime->refusal)
 		return NULL;
 	if (!runtimes->mixed && !(runtimes->mixed = malloc(sizeof(*runtimes->mixed))))
 		return NULL;
@@ -280,9 +309,9 @@ void op_runtimes_finish_stack(struct op_runtimes *runtimes, struct op_live_stack
 	const struct op_attached_runtime *attached = attached_of(mixed->process);
 	struct op_images *images = &runtimes->maps->images;
 
-	if (runtime->finish && !attached->is_left_native)
+	if (runtime->finish && !attached->refusal)
 		runtime->finish(mixed->process, &mixed->stack);
-	if (attached->is_left_native)
+	if (attached->refusal)
 		return;
 	struct op_image_path **where = &runtimes->images[runtime->id];
 

@@ -42,3 +42,11 @@ struct op_mixed_stack *op_runtimes_begin_stack(struct op_runtimes *runtimes,
 					       const struct op_sample *sample);
 /** Have the runtime finish, after op_mixed_stack_end_walk(), and put its frames into @stack. */
 void op_runtimes_finish_stack(struct op_runtimes *runtimes, struct op_live_stack *stack);
+
+/**
+ * Call it for a sample that got no stack from op_runtimes_begin_stack(). If the runtime of @process
+ * cannot be read, the sample is added to its entry in @counts. The user is told too, unless the
+ * process names its own code, as @has_jit_names says.
+ */
+void op_runtimes_count_left_native(const struct op_process *process, bool has_jit_names,
+				   struct op_left_native *counts);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "libformat/records.h"
+#include "libformat/runtime_frames.h"
 #include "libutil/arena.h"
 #include "libutil/array.h"
 
@@ -29,6 +29,7 @@ struct op_function {
 	bool unnamed; /* only its range is known, and `name` is made from its image and address */
 	enum op_folding folding;
 	const char *name_without_dwarf; /* if it is folded: the one name that its symbols give */
+	const struct op_runtime_function *in_runtime; /* its parts, if it is a runtime's; or NULL */
 };
 
 struct op_function_span {

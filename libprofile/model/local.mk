@@ -4,6 +4,7 @@ libprofile_a_SOURCES += libprofile/model/binaries.c libprofile/model/binaries.h
 libprofile_a_SOURCES += libprofile/model/classes.c
 libprofile_a_SOURCES += libprofile/model/explain_empty.c
 libprofile_a_SOURCES += libprofile/model/folded.c
+libprofile_a_SOURCES += libprofile/model/frame_choice.c libprofile/model/frame_choice.h
 libprofile_a_SOURCES += libprofile/model/functions.c libprofile/model/functions.h
 libprofile_a_SOURCES += libprofile/model/image_refs.c
 libprofile_a_SOURCES += libprofile/model/loading.h

@@ -232,6 +232,28 @@ static bool collect(const struct job *job, const uint64_t *samples,
 	return complete;
 }
 
+/* A runtime's frame has its line in its key, and its file in its function's name. */
+static bool locate_runtime_frames(const op_locations *wanted, struct op_dict *strings)
+{
+	for (size_t i = 0; i < wanted->len; i++) {
+		struct op_location *at = wanted->items[i];
+		const struct op_function *function = at->image->about.kind == OP_IMAGE_RUNTIME ?
+							     op_image_function(at->image, at->key) :
+							     NULL;
+		const struct op_runtime_function *parts = function ? function->in_runtime : NULL;
+
+		if (!parts || !parts->file[0])
+			continue;
+		at->source =
+			(struct op_source_line){ parts->file, at->starts_function ?
+								      parts->first_line :
+								      op_runtime_line(at->key) };
+		if (!intern(strings, &at->source.file))
+			return false;
+	}
+	return true;
+}
+
 int op_locate(const struct op_profile *profile, op_locations *wanted,
 	      const struct op_locate_options *options, struct op_error *err)
 {
@@ -239,6 +261,8 @@ int op_locate(const struct op_profile *profile, op_locations *wanted,
 	size_t cores = count_cores();
 	bool complete = true;
 
+	if (options->lines && !locate_runtime_frames(wanted, options->strings))
+		return op_fail_memory(err);
 	if (!options->finder || (!options->lines && !options->inlined))
 		return 0;
 	OP_AUTO_FREE uint64_t *samples = count_samples(profile);

@@ -11,6 +11,7 @@ enum { MIN_PERCENT = 5, MAX_NOTICES = 3 };
 struct shortage {
 	struct op_profile_image *image; /* for generated code, one of its ranges */
 	uint64_t samples;
+	uint64_t by_runtime[OP_RUNTIME_COUNT]; /* of generated code */
 };
 
 static uint64_t count_nameless(const struct op_bucket *bucket)
@@ -76,17 +77,123 @@ static void explain_stripped(const struct shortage *shortage, double percent,
 		  op_format_count(shortage->samples).text, percent);
 }
 
-static void explain(const struct shortage *shortage, double percent,
-		    const struct op_profile_options *options)
+/* ---- Language runtimes ---- */
+
+static const struct op_profile_image *runtime_image(const struct op_profile *profile,
+						    enum op_runtime_id id)
+{
+	const struct op_image image = op_runtime_image(op_runtime_words[id].image);
+
+	return op_dict_find(&profile->images, &image.id, sizeof(image.id));
+}
+
+/* The advice for a runtime's nameless samples follows from why the recorder left them so. */
+static struct op_error advice_for(const struct op_profile *profile, enum op_runtime_id id)
+{
+	const struct op_left_native *left = &profile->left_native[id];
+	const struct op_runtime_words *words = &op_runtime_words[id];
+	struct op_error advice;
+
+	if (left->forbidden > left->unsupported)
+		op_error_set_hint(&advice, "Record with sudo, or %s.", words->other_way);
+	else if (left->unsupported)
+		op_error_set_hint(&advice, "The recorder could not read this runtime, so %s.",
+				  words->other_way);
+	else if (runtime_image(profile, id))
+		op_error_set_hint(
+			&advice,
+			"That code is no function, or may have been replaced before it was read. For more names, %s.",
+			words->other_way);
+	else
+		op_error_set_hint(&advice, "Record with --runtimes=%s%s, or %s.", words->name,
+				  id == OP_RUNTIME_JAVA ? "" : " as root", words->other_way);
+	return advice;
+}
+
+static void count_by_runtime(struct shortage *shortage, const struct op_bucket *bucket,
+			     uint64_t samples)
+{
+	const char *program = op_base_name(bucket->key.app->path);
+
+	if (!strcmp(program, "java") || !strcmp(program, "javac"))
+		op_increase(&shortage->by_runtime[OP_RUNTIME_JAVA], samples);
+	else if (!strcmp(program, "node") || !strcmp(program, "nodejs"))
+		op_increase(&shortage->by_runtime[OP_RUNTIME_NODE], samples);
+}
+
+static void explain_generated(const struct op_profile *profile, const struct shortage *shortage,
+			      double percent, const struct op_notices *notices)
+{
+	struct op_error advice = {
+		.hint = "If a JIT made it, have that write a perf map: node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf."
+	};
+
+	for (enum op_runtime_id id = 0; id < OP_RUNTIME_COUNT; id++) {
+		if (shortage->by_runtime[id] > shortage->samples / 2)
+			advice = advice_for(profile, id);
+	}
+	op_notify(notices, advice.hint, "generated code has no names for %s samples (%.0f%%)",
+		  op_format_count(shortage->samples).text, percent);
+}
+
+static bool is_python(const char *path)
+{
+	const char *name = op_base_name(path);
+
+	return op_skip_prefix(name, "python3") || op_skip_prefix(name, "libpython3");
+}
+
+static bool has_python_trampolines(const struct op_profile *profile)
+{
+	for (size_t i = 0; i < op_dict_len(&profile->images); i++) {
+		const struct op_profile_image *image = op_dict_at(&profile->images, i);
+
+		for (size_t j = 0; image->about.kind == OP_IMAGE_ANON && j < image->saved.all.len;
+		     j++) {
+			if (op_skip_prefix(image->saved.all.items[j].name, "py::"))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* An interpreter's samples all have names, but those are not the names of the user's functions. */
+static void explain_python(const struct op_profile *profile, uint64_t shown,
+			   const struct op_notices *notices)
+{
+	const struct op_left_native *left = &profile->left_native[OP_RUNTIME_PYTHON];
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < profile->buckets.len; i++) {
+		const struct op_bucket *bucket = profile->buckets.items[i];
+
+		if (!bucket->key.image_ref->image->foreign &&
+		    is_python(bucket->key.image_ref->path))
+			op_increase(&samples, bucket->total.count);
+	}
+	if (runtime_image(profile, OP_RUNTIME_PYTHON))
+		samples = OP_MIN(samples, op_add_saturating(left->forbidden, left->unsupported));
+	const double percent = samples ? 100 * (double)samples / (double)shown : 0;
+
+	if (percent >= MIN_PERCENT && !has_python_trampolines(profile))
+		op_notify(
+			notices, advice_for(profile, OP_RUNTIME_PYTHON).hint,
+			"Python functions are not shown for %s samples (%.0f%%) in the interpreter",
+			op_format_count(samples).text, percent);
+}
+
+/* ---- All images ---- */
+
+static void explain(const struct op_profile *profile, const struct shortage *shortage,
+		    double percent, const struct op_profile_options *options)
 {
 	struct op_profile_image *image = shortage->image;
 
+	/* With --frames=native, generated code is shown without names on purpose. */
+	if (image->about.kind == OP_IMAGE_ANON && options->frames == OP_FRAMES_NATIVE)
+		return;
 	if (image->about.kind == OP_IMAGE_ANON)
-		op_notify(
-			options->notices,
-			"If a JIT made it, have that write a perf map: node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf.",
-			"generated code has no names for %s samples (%.0f%%)",
-			op_format_count(shortage->samples).text, percent);
+		explain_generated(profile, shortage, percent, options->notices);
 	else if (image->failed_search && !image->has_saved_names)
 		op_image_report_missing(image, image->failed_search, shortage->samples, "names",
 					options->notices);
@@ -116,15 +223,21 @@ int op_profile_explain_missing_names(struct op_profile *profile,
 		struct shortage *shortage =
 			&shortages[is_generated ? count - 1 : op_dict_entry_of(image)->index];
 
+		const uint64_t nameless = count_nameless(bucket);
+
 		shortage->image = image;
-		op_increase(&shortage->samples, count_nameless(bucket));
+		op_increase(&shortage->samples, nameless);
+		if (is_generated)
+			count_by_runtime(shortage, bucket, nameless);
 	}
 	op_sort(shortages, count, sizeof(*shortages), compare_shortages);
 	for (size_t i = 0; i < count && i < MAX_NOTICES && shortages[i].samples; i++) {
 		const double percent = 100 * (double)shortages[i].samples / (double)shown;
 
 		if (percent >= MIN_PERCENT)
-			explain(&shortages[i], percent, options);
+			explain(profile, &shortages[i], percent, options);
 	}
+	if (options->frames != OP_FRAMES_NATIVE)
+		explain_python(profile, shown, options->notices);
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include "libprofile/model/binaries.h"
 #include "libprofile/model/loading.h"
 #include "libprofile/model/unnamed.h"
+#include "libutil/buffer.h"
 
 /* The keys of one image that no saved name covers. */
 struct gaps {
@@ -151,6 +152,46 @@ static int name_from_file(struct op_profile *profile, const struct op_profile_op
 	return 0;
 }
 
+/* The part of a runtime's source @path that its functions are shown with. */
+static const char *short_path(const char *path)
+{
+	const char *start = op_base_name(path);
+
+	/* Every Python package has a file of this name, so the package is named too. */
+	if (start > path && !strcmp(start, "__init__.py")) {
+		for (start--; start > path && start[-1] != '/';)
+			start--;
+	}
+	return start;
+}
+
+/* Turn the stored text of each of a runtime's functions into the name that is shown. */
+static bool label_runtime_functions(struct op_profile *profile, struct op_profile_image *image)
+{
+	/* A Java method's name has its class, which says more than the file. */
+	const bool with_file =
+		strcmp(image->about.name, op_runtime_words[OP_RUNTIME_JAVA].image) != 0;
+	OP_AUTO(op_buffer_deinit) struct op_buffer label = { 0 };
+
+	for (size_t i = 0; i < image->saved.all.len; i++) {
+		struct op_function *function = &image->saved.all.items[i];
+		struct op_runtime_function *parts =
+			op_arena_alloc(&profile->arena, 1, sizeof(*parts));
+
+		if (!parts || !op_runtime_parse_name(function->name, &profile->arena, parts))
+			return false;
+		label.len = 0;
+		op_buffer_printf(&label, "%s", parts->name);
+		if (with_file && parts->file[0])
+			op_buffer_printf(&label, " (%s)", short_path(parts->file));
+		function->in_runtime = parts;
+		function->name = op_dict_intern(&profile->strings, op_buffer_text(&label));
+		if (label.failed || !function->name)
+			return false;
+	}
+	return true;
+}
+
 static enum op_name_conflicts conflicts_in(enum op_image_kind kind)
 {
 	if (kind == OP_IMAGE_ANON || kind >= OP_IMAGE_RUNTIME)
@@ -169,6 +210,8 @@ int op_profile_name(struct op_profile *profile, const struct op_profile_options 
 					     file_may_add_names(options->finder, image) };
 
 		if (!op_array_push(&list, gaps) ||
+		    (image->about.kind == OP_IMAGE_RUNTIME &&
+		     !label_runtime_functions(profile, image)) ||
 		    !op_functions_index(&image->saved, conflicts_in(image->about.kind),
 					&profile->arena))
 			return op_fail_memory(err);

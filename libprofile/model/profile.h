@@ -15,6 +15,7 @@
 #include "libformat/spec/spec.h"
 #include "libimage/finder/finder.h"
 #include "libprofile/model/accounting.h"
+#include "libprofile/model/frame_choice.h"
 #include "libprofile/model/functions.h"
 #include "libprofile/model/owners.h"
 #include "libprofile/model/symbol_patterns.h"
@@ -181,6 +182,7 @@ struct op_profile {
 
 	struct op_accounting accounting; /* summed over all events */
 	struct op_machine_time machine;
+	struct op_left_native left_native[OP_RUNTIME_COUNT];
 	uint64_t window_count;
 	int64_t start, end; /* the selected windows' limits, in nanoseconds since 1970 */
 	bool has_span; /* since: or until: was given */
@@ -245,6 +247,7 @@ struct op_profile_options {
 	op_strings focus, ignore;
 	/* In call trees: charge inlined code to the function that holds it. */
 	bool no_inlined_calls;
+	enum op_frame_choice frames;
 	enum op_demangle_mode demangle;
 	struct op_finder *finder; /* NULL to use the saved names alone */
 	const struct op_notices *notices;

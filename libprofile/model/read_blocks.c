@@ -237,6 +237,8 @@ static bool add_leaf(const struct series_reader *reader, struct tree_reader *tre
 		if (detail != OP_DETAIL_IMAGES &&
 		    !op_key_counts_add(&bucket->addresses, block->nodes[entry->key].key, tally))
 			return false;
+		if (reader->key.stack_state == OP_STACK_NONE)
+			return true;
 	}
 	return detail != OP_DETAIL_STACKS ||
 	       (map_node(reader->profile, tree, (uint32_t)entry->key) &&
@@ -301,7 +303,7 @@ static int read_series(struct series_reader reader, struct tree_reader *tree, si
 	}
 	if (block->kind == OP_BLOCK_FLAT)
 		return read_flat(&reader, block, series, err);
-	if (block->kind == OP_BLOCK_STACKS)
+	if (block->kind == OP_BLOCK_STACKS && strcmp(stack, "none") != 0)
 		reader.key.stack_state = !strcmp(stack, "cut") ? OP_STACK_CUT : OP_STACK_WHOLE;
 	return read_leaves(&reader, tree, index, err);
 }
@@ -349,7 +351,9 @@ int op_loading_take_block(struct op_sink *sink, const struct op_block *block, st
 		.run = op_dict_find(&loading->profile->runs, &block->range.run,
 				    sizeof(block->range.run)),
 	};
-	OP_AUTO(tree_reader_deinit) struct tree_reader tree = { .block = block };
+	struct op_block shown = *block;
+	OP_AUTO(op_array_deinit_at) op_chosen_nodes nodes = { 0 };
+	OP_AUTO(tree_reader_deinit) struct tree_reader tree = { .block = &shown };
 	enum op_detail detail = loading->options->detail;
 
 	if (!reader.run)
@@ -360,7 +364,8 @@ int op_loading_take_block(struct op_sink *sink, const struct op_block *block, st
 	if (block->kind != OP_BLOCK_FLAT && block->kind != OP_BLOCK_STACKS &&
 	    detail != OP_DETAIL_STACKS)
 		return 0;
-	if (!tree_reader_prepare(&tree, detail))
+	if (!op_choose_frames(&shown, loading->options->frames, &nodes) ||
+	    !tree_reader_prepare(&tree, detail))
 		return op_fail_memory(err);
 	for (size_t i = 0; i < block->series_count; i++)
 		OP_TRY(read_series(reader, &tree, i, err));

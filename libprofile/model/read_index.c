@@ -165,6 +165,16 @@ static void count_machine_time(struct op_machine_time *time, const struct op_cou
 		op_increase(&time->steal_ns, counter->value);
 }
 
+static void count_left_native(struct op_left_native *counts, const struct op_counter *counter)
+{
+	for (size_t id = 0; id < OP_RUNTIME_COUNT; id++) {
+		if (!strcmp(counter->name, op_runtime_words[id].forbidden_counter))
+			op_increase(&counts[id].forbidden, counter->value);
+		else if (!strcmp(counter->name, op_runtime_words[id].unsupported_counter))
+			op_increase(&counts[id].unsupported, counter->value);
+	}
+}
+
 static bool add_window_times(struct op_loading *loading, const struct op_window *window)
 {
 	struct op_profile *profile = loading->profile;
@@ -202,12 +212,14 @@ static int take_window(struct op_sink *sink, const struct op_window *window, str
 		struct op_counter counter = window->counters[i];
 		struct op_profile_event *event = op_run_find_event(run, counter.event);
 
-		if (!counter.event[0])
+		if (!counter.event[0]) {
 			count_machine_time(&profile->machine, &counter);
-		else if (event &&
-			 (!intern(profile, &counter.name) ||
-			  !op_accounting_count(&event->accounting, counter.name, counter.value)))
+			count_left_native(profile->left_native, &counter);
+		} else if (event && (!intern(profile, &counter.name) ||
+				     !op_accounting_count(&event->accounting, counter.name,
+							  counter.value))) {
 			return op_fail_memory(err);
+		}
 	}
 	return 0;
 }

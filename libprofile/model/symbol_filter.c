@@ -17,8 +17,9 @@ void op_symbol_filter_deinit(struct op_symbol_filter *filter)
 
 /*
  * Return the name number @index that @function answers to, or NULL after the last. Code without a
- * name answers to its image's path. An unnamed function answers to its own label as well, and
- * folded code to each of the functions that share it.
+ * name answers to its image's path. An unnamed function answers to its own label as well,
+ * folded code to each of the functions that share it, and a runtime's function to its name without
+ * the file.
  */
 static const char *name_of(const struct op_image_ref *image_ref, const struct op_function *function,
 			   size_t index)
@@ -29,6 +30,8 @@ static const char *name_of(const struct op_image_ref *image_ref, const struct op
 		return index ? NULL : image_ref->path;
 	if (!index)
 		return function->name;
+	if (function->in_runtime)
+		return index == 1 ? function->in_runtime->name : NULL;
 	return index == 1 && function->unnamed ? image_ref->path : NULL;
 }
 

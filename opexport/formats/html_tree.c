@@ -158,6 +158,7 @@ static const char *kind_of(const struct html_tree *tree, const struct entry *ent
 	case OP_IMAGE_BPF:
 		return "kernel";
 	case OP_IMAGE_ANON:
+	case OP_IMAGE_RUNTIME:
 		return "jit";
 	default:
 		return is_application(tree, entry->image_ref) ? "program" : "library";

@@ -245,12 +245,14 @@ TEST(a_namesake_is_ignored_and_an_unknown_version_gets_one_notice)
 	seen.refusal = ENOTSUP;
 	start(collector, PID);
 	start(collector, PID + 1);
-	hit(collector, PID, 0x1010);
+	for (uint32_t i = 0; i < 400; i++)
+		hit(collector, PID + i % 2, 0x1010);
+	assert_int_equal(collector->window.fates.left_native[OP_RUNTIME_PYTHON].unsupported, 400);
 	assert_string_equal(
 		op_buffer_text(&seen.notices),
 		"Python functions are not shown: toy 9 is not known\n"
 		"To name them, start Python 3.12 or later with -X perf, and record with -g.\n");
-	assert_flush(collector, "app app+10 x1\n");
+	assert_flush(collector, "app app+10 x400\n");
 	op_collector_destroy(collector);
 }
 
