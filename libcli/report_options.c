@@ -55,7 +55,8 @@ const struct poptOption op_selection_options[] = {
 	{ "no-inline", '\0', POPT_ARG_NONE, NULL, NO_INLINE,
 	  "leave inlined calls out of call stacks", NULL },
 	{ "frames", '\0', POPT_ARG_STRING, NULL, FRAMES,
-	  "the frames of Python, Java and Node to show: all (the default), runtime or native", "WHICH" },
+	  "the frames of Python, Java and Node to show: all (the default), runtime or native",
+	  "WHICH" },
 	{ "demangle", 'D', POPT_ARG_STRING, NULL, DEMANGLE, "none, normal (the default) or smart",
 	  "MODE" },
 	POPT_TABLEEND
@@ -257,12 +258,8 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 					 .notices = options->profile.notices,
 					 .without_callers =
 						 options->profile.detail != OP_DETAIL_STACKS &&
-<<<<<<< HEAD
-						 !op_filters_stacks(&options->profile),
-=======
 						 options->profile.frames == OP_FRAMES_ALL &&
-						 !options->profile.focus.len,
->>>>>>> 082ae22 (Show a runtime's functions in every report)
+						 !op_filters_stacks(&options->profile),
 					 .by_window = options->profile.timeline };
 
 	OP_TRY(op_inputs_open(spec, where, err, &inputs));

@@ -19,6 +19,14 @@ const struct op_runtime_words op_runtime_words[OP_RUNTIME_COUNT] = {
 			      "native.node.forbidden", "native.node.unsupported" },
 };
 
+bool op_is_python_file(const char *path)
+{
+	const char *name = op_base_name(path);
+
+	return !strcmp(name, "python") || op_skip_prefix(name, "python3") ||
+	       op_skip_prefix(name, "libpython3");
+}
+
 struct op_image op_runtime_image(const char *name)
 {
 	const uint64_t kind = OP_IMAGE_RUNTIME;

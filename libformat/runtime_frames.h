@@ -20,6 +20,9 @@ struct op_runtime_words {
 
 extern const struct op_runtime_words op_runtime_words[OP_RUNTIME_COUNT];
 
+/** Does @path have the name of CPython's program or library? */
+bool op_is_python_file(const char *path);
+
 /** The samples of processes whose runtime could not be read. They are counters of the machine. */
 struct op_left_native {
 	uint64_t forbidden; /* for want of a privilege */

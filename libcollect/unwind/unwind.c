@@ -4,6 +4,7 @@
 #include "libcollect/unwind/code.h"
 #include "libcollect/unwind/evidence.h"
 #include "libcollect/unwind/go.h"
+#include "libcollect/unwind/python_trampoline.h"
 #include "libcollect/unwind/table.h"
 #include "libutil/text.h"
 
@@ -20,6 +21,7 @@ static void look_up_frame(struct op_unwind_cursor *cursor)
 
 	/* A call may be a function's last instruction, so a return address may be past its end. */
 	cursor->address = frame->registers.pc - !frame->pc_is_exact;
+	cursor->callee = cursor->mapping;
 	cursor->mapping = op_address_space_find(cursor->space, cursor->address);
 	if (!cursor->mapping)
 		return;
@@ -83,6 +85,9 @@ static enum op_step step_without_rule(struct op_unwind_cursor *cursor)
 	if (cursor->rule->kind == OP_RULE_NEAR_ENTRY && layout->kind != OP_LAYOUT_CERTAIN &&
 	    layout->kind != OP_LAYOUT_PAST_CALL)
 		return OP_STEP_END;
+	if (cursor->mapping->anonymous &&
+	    op_step_out_of_python_trampoline(frame, cursor->space, cursor->mapping, cursor->callee))
+		return OP_STEP_CALLER;
 	if (is_generated(cursor->mapping))
 		return op_step_out_of_generated_code(frame, cursor->space);
 	return op_step_by_evidence(frame, cursor->space, cursor->mapping, layout);

@@ -25,6 +25,7 @@ struct op_unwind_cursor {
 	/* An address in the frame's current instruction, which in a caller is the call. */
 	uint64_t address;
 	const struct op_mapping *mapping; /* NULL if the address is in no code */
+	const struct op_mapping *callee; /* that of the previous frame; NULL in the innermost */
 	const struct op_unwind_rule *rule; /* valid until any cursor moves */
 	struct op_layout layout; /* set only if the rule does not give the caller */
 };

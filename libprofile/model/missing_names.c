@@ -136,13 +136,6 @@ static void explain_generated(const struct op_profile *profile, const struct sho
 		  op_format_count(shortage->samples).text, percent);
 }
 
-static bool is_python(const char *path)
-{
-	const char *name = op_base_name(path);
-
-	return op_skip_prefix(name, "python3") || op_skip_prefix(name, "libpython3");
-}
-
 static bool has_python_trampolines(const struct op_profile *profile)
 {
 	for (size_t i = 0; i < op_dict_len(&profile->images); i++) {
@@ -168,7 +161,7 @@ static void explain_python(const struct op_profile *profile, uint64_t shown,
 		const struct op_bucket *bucket = profile->buckets.items[i];
 
 		if (!bucket->key.image_ref->image->foreign &&
-		    is_python(bucket->key.image_ref->path))
+		    op_is_python_file(bucket->key.image_ref->path))
 			op_increase(&samples, bucket->total.count);
 	}
 	if (runtime_image(profile, OP_RUNTIME_PYTHON))

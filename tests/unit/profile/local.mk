@@ -16,3 +16,7 @@ tests_unit_profile_test_compare_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/profile/test_significance
 tests_unit_profile_test_significance_SOURCES = tests/unit/profile/test_significance.c
 tests_unit_profile_test_significance_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/profile/test_frame_choice
+tests_unit_profile_test_frame_choice_SOURCES = tests/unit/profile/test_frame_choice.c
+tests_unit_profile_test_frame_choice_LDADD = $(LINK_PROFILE) $(CMOCKA_LIBS)
