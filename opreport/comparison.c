@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/comparison.h"
 
+#include <math.h>
+
 #include "libcli/messages.h"
+#include "libprofile/compare/sides.h"
+#include "opreport/common/layout.h"
 #include "opreport/common/verdict.h"
 #include "opreport/json/json.h"
 #include "opreport/text/text.h"
@@ -27,6 +31,17 @@ static void sides_deinit(struct sides *sides)
 	}
 }
 
+/* If @result is a failure, say in its message which @side it is about. */
+static int blame(enum op_side side, int result, struct op_error *err)
+{
+	if (result >= 0)
+		return result;
+	const struct op_error cause = *err;
+
+	op_error_set(err, 0, "the %s profile: %s", side_names[side], cause.message);
+	return op_hint(err, result, "%s", cause.hint);
+}
+
 static void print_totals(const struct op_profile *profile, enum op_side side)
 {
 	for (size_t i = 0; i < profile->classes.len; i++) {
@@ -43,37 +58,122 @@ static void print_totals(const struct op_profile *profile, enum op_side side)
 	op_report_print_caveats(profile);
 }
 
-static int load_side(struct options *options, enum op_side side, struct op_error *err,
-		     struct sides *sides)
+static int require_samples(const struct options *options, const struct sides *sides,
+			   enum op_side side, struct op_error *err)
 {
-	const struct op_profile_options *loaded = &options->shared.profile;
-	struct op_table_options shape = { .grouping =
-						  options->symbols ? OP_BY_FUNCTION : OP_BY_IMAGE,
-					  .demangle = loaded->demangle };
+	return op_profile_require_samples(sides->profiles[side], &options->shared.specs.sides[side],
+					  err);
+}
 
-	OP_TRY(op_report_load(&options->shared, side, err, &sides->profiles[side]));
-	OP_TRY(op_profile_require_samples(sides->profiles[side], &options->shared.specs.sides[side],
-					  err));
-	print_totals(sides->profiles[side], side);
-	OP_TRY(op_table_build(sides->profiles[side], &shape, err, &sides->tables[side]));
-	if (options_need_lines(options))
-		OP_TRY(op_table_locate(&sides->tables[side], loaded->finder, loaded->notices, err));
+static int require_comparable(const struct options *options, const struct op_profile *profile,
+			      struct op_error *err)
+{
+	if (options->inclusive && profile->classes.len &&
+	    !op_profile_has_graph(profile, OP_GRAPH_STACKS))
+		return op_fail_without_stacks("--inclusive", err);
+	for (size_t i = 0; options->time && i < profile->classes.len; i++) {
+		if (!has_time_unit(&profile->classes.items[i]))
+			return fail_without_time(profile, &profile->classes.items[i], err);
+	}
 	return 0;
 }
 
-static int load_sides(struct options *options, struct op_error *err, struct sides *sides)
+static int load_side(struct options *options, enum op_side side, struct op_error *err,
+		     struct sides *sides)
 {
+	OP_TRY(op_report_load(&options->shared, side, err, &sides->profiles[side]));
+
+	const struct op_profile *profile = sides->profiles[side];
+
+	/* A symbol filter may empty one side, as long as it leaves something on the other. */
+	if (!op_profile_was_filtered_by_symbol(profile))
+		OP_TRY(require_samples(options, sides, side, err));
+	OP_TRY(require_comparable(options, profile, err));
+	print_totals(profile, side);
+	if (options->inclusive)
+		op_report_print_stack_caveats(profile);
+	return 0;
+}
+
+static int compare_tables(const struct options *options, struct op_error *err, struct sides *sides,
+			  struct op_table *ret)
+{
+	const struct op_profile_options *loaded = &options->shared.profile;
+	const struct op_table_options shape = { .grouping = options->symbols ? OP_BY_FUNCTION :
+									       OP_BY_IMAGE,
+						.demangle = loaded->demangle };
+
 	for (int side = 0; side < OP_SIDES; side++) {
-		int result = load_side(options, side, err, sides);
+		OP_TRY(op_table_build(sides->profiles[side], &shape, err, &sides->tables[side]));
+		if (options_need_lines(options))
+			OP_TRY(op_table_locate(&sides->tables[side], loaded->finder,
+					       loaded->notices, err));
+	}
+	return op_compare(sides->tables, loaded->notices, err, &sides->comparison, ret);
+}
 
-		if (result < 0) {
-			struct op_error cause = *err;
+static int compare_sides(struct options *options, struct op_error *err, struct sides *sides,
+			 struct op_table *ret)
+{
+	const struct op_profile_options *loaded = &options->shared.profile;
 
-			op_error_set(err, 0, "the %s profile: %s", side_names[side], cause.message);
-			return op_hint(err, result, "%s", cause.hint);
+	for (int side = 0; side < OP_SIDES; side++)
+		OP_TRY(blame(side, load_side(options, side, err, sides), err));
+	OP_TRY(op_align_sides(sides->profiles, loaded->notices, err));
+	for (int side = 0; side < OP_SIDES; side++) {
+		if (!sides->profiles[side]->classes.len)
+			return blame(side, require_samples(options, sides, side, err), err);
+	}
+	if (options->inclusive)
+		OP_TRY(op_compare_inclusive(sides->profiles, loaded, options_need_lines(options),
+					    err, &sides->comparison, ret));
+	else
+		OP_TRY(compare_tables(options, err, sides, ret));
+	return ret->rows.len ? 0 : blame(OP_OLD, require_samples(options, sides, OP_OLD, err), err);
+}
+
+static void mention_empty_sides(const struct report *report)
+{
+	const struct op_comparison *comparison = report->comparison;
+
+	for (size_t i = 0; i < comparison->class_count; i++) {
+		const struct op_class *class = &report->profile->classes.items[i];
+		const bool time_would_help = !report->options->time && has_time_unit(class);
+
+		for (int side = 0; side < OP_SIDES; side++) {
+			if (!comparison->totals[i].sides[side].tally.count)
+				op_print_note(
+					"The filters leave the %s profile no samples of %s.%s",
+					side_names[side], class->event->about.key,
+					time_would_help ?
+						" Shares of nothing cannot be judged, but --time can judge the times." :
+						"");
 		}
 	}
-	return 0;
+}
+
+/*
+ * A recording of one command lasts as long as its work does. Any other holds more work the longer
+ * it is, so its times compare only with those of an equally long one.
+ */
+static void mention_unequal_lengths(const struct op_comparison *comparison)
+{
+	const double tolerance = 0.05;
+	double seconds[OP_SIDES];
+	bool ends_with_its_work = true;
+
+	for (int side = 0; side < OP_SIDES; side++) {
+		const struct op_profile *profile = comparison->profiles[side];
+		const char *scope = op_profile_run_label(profile, OP_RUN_SCOPE) ?: "";
+
+		seconds[side] = (double)profile->duration_ns / OP_NS_PER_SECOND;
+		ends_with_its_work &= !profile->has_span && strcmp(scope, "system") != 0;
+	}
+	if (!ends_with_its_work &&
+	    fabs(seconds[OP_NEW] - seconds[OP_OLD]) > tolerance * seconds[OP_OLD])
+		op_print_note(
+			"The old profile covers %.1f s and the new one %.1f s. Times are not scaled, so they compare only if both did the same work.",
+			seconds[OP_OLD], seconds[OP_NEW]);
 }
 
 int run_comparison(struct options *options, struct op_error *err)
@@ -82,12 +182,14 @@ int run_comparison(struct options *options, struct op_error *err)
 	OP_AUTO(report_deinit)
 	struct report report = { .options = options, .comparison = &sides.comparison };
 
-	OP_TRY(load_sides(options, err, &sides));
-	OP_TRY(op_compare(sides.tables, options->shared.profile.notices, err, &sides.comparison,
-			  &report.table));
+	OP_TRY(compare_sides(options, err, &sides, &report.table));
 	report.profile = sides.profiles[OP_NEW];
-	op_comparison_apply_threshold(&sides.comparison, &report.table, options->shared.threshold);
-	op_table_sort(&report.table, options->order);
+	mention_empty_sides(&report);
+	if (options->time)
+		mention_unequal_lengths(&sides.comparison);
+	op_comparison_apply_threshold(&sides.comparison, &report.table, options_measure(options),
+				      options->shared.threshold);
+	op_comparison_sort(&report.table, options_measure(options), options->order);
 
 	OP_TRY(op_output_open(options->output_file, err, &report.out));
 	if (options->json)
@@ -98,5 +200,5 @@ int run_comparison(struct options *options, struct op_error *err)
 		print_summary(&report);
 	OP_TRY(op_output_close(&report.out, err));
 	OP_TRY(print_verdict(&report, err));
-	return count_verdict(&report).failed ? EXIT_SHARE_GREW : 0;
+	return comparison_fails(&report) ? EXIT_ROW_GREW : 0;
 }

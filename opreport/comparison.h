@@ -4,7 +4,7 @@
 
 #include "opreport/common/report.h"
 
-enum { EXIT_SHARE_GREW = 2 };
+enum { EXIT_ROW_GREW = 2 };
 
 /** Load, compare and print. Returns the exit status, or a negative errno. */
 int run_comparison(struct options *options, struct op_error *err);

@@ -19,6 +19,8 @@ static int print_report(const struct options *options, const struct op_profile *
 	bool may_be_empty =
 		options->stats || (options_need_stacks(options) && profile->classes.len);
 
+	if (options->waits && profile->window_count)
+		OP_TRY(op_profile_require_waiting(profile, err));
 	/* --stats accepts an empty profile, since the accounting explains why it is empty. */
 	if (!may_be_empty || !profile->events.len)
 		OP_TRY(op_profile_require_samples(profile, &options->shared.specs.sides[0], err));
@@ -39,6 +41,8 @@ static int print_report(const struct options *options, const struct op_profile *
 		print_owners(&report);
 	else if (options->shared.profile.data)
 		print_data(&report);
+	else if (options->waits)
+		print_waits(&report);
 	else if (options->symbols)
 		print_symbols(&report);
 	else

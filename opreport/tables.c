@@ -2,7 +2,12 @@
 #include "opreport/tables.h"
 
 #include "libcli/messages.h"
+#include "libprofile/views/line_table.h"
+#include "opreport/common/layout.h"
 #include "opreport/xml/xml.h"
+
+/* Stderr tells of a gap in a report once that has this share of it. */
+enum { MIN_PERCENT_TO_MENTION = 5 };
 
 static int require_graph(const struct report *report, struct op_error *err)
 {
@@ -117,10 +122,63 @@ static void mention_ranking(const struct report *report)
 			axis == OP_AXIS_CGROUP ? "cgroup" : "tgid");
 }
 
+static int build_wait_table(struct report *report, struct op_error *err)
+{
+	const struct options *options = report->options;
+	const struct op_wait_table_options shape = { .threshold = options->shared.threshold,
+						     .reverse = options->order.reverse };
+	struct op_wait_table *table = &report->waits;
+
+	OP_TRY(op_wait_table_build(report->profile, &options->shared.profile, shape, err, table));
+	op_print_note("All threads together were blocked for %.3f s, and runnable for %.3f s.",
+		      (double)table->total.blocked.weight / OP_NS_PER_SECOND,
+		      (double)table->total.runnable.weight / OP_NS_PER_SECOND);
+
+	const struct op_tally all = op_waiting_total(table->total);
+	const double stackless = op_tally_percent(table->without_stack, all);
+	const double cut = op_tally_percent(table->without_function, all);
+
+	if (stackless >= MIN_PERCENT_TO_MENTION)
+		op_print_note(
+			"%.0f%% of the waiting has no call stack. Recording one takes root or CAP_PERFMON.",
+			stackless);
+	if (cut >= MIN_PERCENT_TO_MENTION)
+		op_print_note(
+			"%.0f%% of the waiting has a stack that ends before the program's own code. operf and opcontrol --callgraph=DEPTH get further with --unwind=cfi than by frame pointers.",
+			cut);
+	return 0;
+}
+
+static int split_by_line(struct report *report, struct op_error *err)
+{
+	const struct op_profile_options *loaded = &report->options->shared.profile;
+
+	OP_TRY(op_table_locate(&report->table, loaded->finder, loaded->notices, err));
+	OP_TRY(op_table_split_by_line(&report->table, err));
+
+	const double unplaced = 100 * (double)op_table_samples_without_line(&report->table) /
+				(double)report->profile->accounting.shown;
+
+	if (unplaced >= MIN_PERCENT_TO_MENTION)
+		op_print_note(
+			"%.0f%% of the samples have no source line, and are listed by function. Lines take a build with -g, or its debug package.",
+			unplaced);
+	return 0;
+}
+
+static int require_time(const struct op_profile *profile, struct op_error *err)
+{
+	for (size_t i = 0; i < profile->classes.len; i++) {
+		if (has_time_unit(&profile->classes.items[i]))
+			return 0;
+	}
+	return profile->classes.len ? fail_without_time(profile, profile->classes.items, err) : 0;
+}
+
 static enum op_grouping choose_grouping(const struct options *options)
 {
 	if (options->symbols)
-		return options->details ? OP_BY_ADDRESS : OP_BY_FUNCTION;
+		return options->details || options->lines ? OP_BY_ADDRESS : OP_BY_FUNCTION;
 	return options->json ? OP_BY_IMAGE : OP_BY_APPLICATION;
 }
 
@@ -134,6 +192,10 @@ int build_table(struct report *report, struct op_error *err)
 							    xml_shows_threads(report->profile)),
 					  .demangle = loaded->demangle };
 
+	if (options->time)
+		OP_TRY(require_time(report->profile, err));
+	if (options->waits)
+		return build_wait_table(report, err);
 	if (loaded->timeline)
 		return build_timelines(report, err);
 	if (loaded->by)
@@ -145,9 +207,11 @@ int build_table(struct report *report, struct op_error *err)
 		OP_TRY(build_call_graph(report, shape.recorded_apps, err));
 	else
 		OP_TRY(op_table_build(report->profile, &shape, err, &report->table));
+	if (options->lines)
+		OP_TRY(split_by_line(report, err));
 	op_table_apply_threshold(&report->table, options->shared.threshold,
 				 shape.grouping == OP_BY_APPLICATION ? 1 : SIZE_MAX);
-	if (options_need_lines(options) && !options_need_stacks(options))
+	if (options_need_lines(options) && !options_need_stacks(options) && !options->lines)
 		OP_TRY(op_table_locate(&report->table, loaded->finder, loaded->notices, err));
 	op_table_sort(&report->table, options->order);
 	return 0;

@@ -4,12 +4,14 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "libprofile/compare/inclusive.h"
+#include "libprofile/views/call_graph.h"
 #include "libutil/buffer.h"
+#include "libutil/intmap.h"
 
 struct matching {
 	struct op_comparison *comparison;
 	struct op_table *table;
-	struct op_difference *totals; /* for each class */
 	bool unnested; /* every image is charged to itself */
 };
 
@@ -102,15 +104,24 @@ static struct op_compared_row *find_row(struct matching *matching, struct op_com
 	return model.cells && found->changes && op_array_push(siblings, &found->row) ? found : NULL;
 }
 
-static void add_cells(struct op_difference *changes, enum op_side side, const struct op_row *row)
+static void add_cells(const struct op_comparison *comparison, struct op_difference *changes,
+		      enum op_side side, const struct op_row *row)
 {
-	for (const struct op_cell *cell = row->cells; cell; cell = cell->next)
-		op_weighted_tally_add(&changes[cell->class_index].sides[side], cell->tally);
+	for (const struct op_cell *cell = row->cells; cell; cell = cell->next) {
+		struct op_difference *change = &changes[cell->class_index];
+
+		op_tally_add(&change->own[side], cell->tally);
+		if (!comparison->inclusive)
+			op_weighted_tally_add(&change->sides[side], cell->tally);
+	}
 }
 
-static bool add_row(struct matching *matching, enum op_side side, const struct op_row *row)
+/* Add @row of one side to its compared row, and return that, or NULL without memory. */
+static struct op_compared_row *add_row(struct matching *matching, enum op_side side,
+				       const struct op_row *row)
 {
-	const struct op_pairing *pairing = &matching->comparison->pairing;
+	struct op_comparison *comparison = matching->comparison;
+	const struct op_pairing *pairing = &comparison->pairing;
 	struct op_compared_row *parent = NULL;
 	struct op_row model = *row;
 
@@ -122,22 +133,22 @@ static bool add_row(struct matching *matching, enum op_side side, const struct o
 	if (matching->table->grouping == OP_BY_APPLICATION) {
 		parent = find_row(matching, NULL, (struct op_row){ .app = model.app });
 		if (!parent)
-			return false;
-		add_cells(parent->changes, side, row);
+			return NULL;
+		add_cells(comparison, parent->changes, side, row);
 	}
 	struct op_compared_row *found = find_row(matching, parent, model);
 
 	if (!found)
-		return false;
+		return NULL;
 	if (row->name_without_dwarf && !found->row.name_without_dwarf) {
 		found->row.function = row->function;
 		found->row.name = row->name;
 		found->row.name_without_dwarf = row->name_without_dwarf;
 	}
 	found->images[side] = row->image_ref;
-	add_cells(found->changes, side, row);
-	add_cells(matching->totals, side, row);
-	return true;
+	add_cells(comparison, found->changes, side, row);
+	add_cells(comparison, comparison->totals, side, row);
+	return found;
 }
 
 /*
@@ -167,48 +178,89 @@ static void fill_cells(struct op_comparison *comparison, struct op_compared_row 
 	}
 }
 
-static void judge(struct op_comparison *comparison, const struct op_difference *totals)
+static struct op_share share_of(const struct op_comparison *comparison,
+				const struct op_difference *change, size_t class_index,
+				enum op_side side)
 {
+	return (struct op_share){ change->sides[side],
+				  comparison->totals[class_index].sides[side] };
+}
+
+static void bound_change(const struct op_comparison *comparison, struct op_difference *change,
+			 size_t class_index, double limit)
+{
+	struct op_share shares[OP_SIDES] = { share_of(comparison, change, class_index, OP_OLD),
+					     share_of(comparison, change, class_index, OP_NEW) };
+
+	change->points = op_share_change(shares[OP_OLD], shares[OP_NEW], limit);
+	/* On a side that a filter has emptied, a sample would have weighed one period. */
+	for (int side = 0; side < OP_SIDES; side++) {
+		const struct op_class *class =
+			&comparison->profiles[side]->classes.items[class_index];
+
+		if (!shares[side].whole.tally.count)
+			op_weighted_tally_add(
+				&shares[side].whole,
+				(struct op_tally){ 1, op_event_period(class->event) });
+	}
+	change->weight = op_weight_change(shares[OP_OLD], shares[OP_NEW], limit);
+}
+
+static void judge(struct matching *matching)
+{
+	struct op_comparison *comparison = matching->comparison;
+	const op_rows *rows = &matching->table->rows;
+
+	for (size_t i = 1; i < rows->len; i++)
+		comparison->several_apps |= rows->items[i]->app != rows->items[0]->app;
 	for (size_t i = 0; i < op_dict_len(&comparison->rows); i++)
 		fill_cells(comparison, op_dict_at(&comparison->rows, i));
 
 	double limit = op_noise_limit(comparison->tests);
 
-	for (size_t i = 0; i < op_dict_len(&comparison->rows); i++) {
-		const struct op_compared_row *compared = op_dict_at(&comparison->rows, i);
+	for (size_t c = 0; c < comparison->class_count; c++) {
+		for (size_t i = 0; i < op_dict_len(&comparison->rows); i++) {
+			const struct op_compared_row *compared = op_dict_at(&comparison->rows, i);
 
-		for (size_t c = 0; c < comparison->class_count; c++) {
-			struct op_difference *change = &compared->changes[c];
-			struct op_share old = { change->sides[OP_OLD], totals[c].sides[OP_OLD] };
-			struct op_share new = { change->sides[OP_NEW], totals[c].sides[OP_NEW] };
-
-			change->points = op_share_change(old, new, limit);
+			bound_change(comparison, &compared->changes[c], c, limit);
 		}
+		bound_change(comparison, &comparison->totals[c], c, limit);
+		comparison->totals[c].judged = true;
 	}
+}
+
+static int start_matching(struct matching *matching, const struct op_table sides[OP_SIDES],
+			  const struct op_notices *notices, struct op_error *err)
+{
+	const struct op_profile *old = sides[OP_OLD].profile, *new = sides[OP_NEW].profile;
+	struct op_comparison *comparison = matching->comparison;
+
+	comparison->profiles[OP_OLD] = old;
+	comparison->profiles[OP_NEW] = new;
+	comparison->class_count = new->classes.len;
+	comparison->rows.value_size = sizeof(struct op_compared_row);
+	OP_TRY(check_events(comparison, err));
+	matching->unnested = strcmp(nesting(old), nesting(new)) != 0;
+	if (matching->unnested)
+		op_notify(
+			notices, "Record both with the same --separate to compare by application.",
+			"the two profiles nest images differently, so each image is compared as a whole");
+	matching->table->profile = new;
+	matching->table->grouping =
+		sides[OP_NEW].grouping == OP_BY_IMAGE ? OP_BY_APPLICATION : OP_BY_FUNCTION;
+	comparison->totals = op_arena_alloc(&comparison->arena, comparison->class_count,
+					    sizeof(*comparison->totals));
+	if (!comparison->totals || !op_pairing_build(&comparison->pairing, sides))
+		return op_fail_memory(err);
+	return 0;
 }
 
 int op_compare(const struct op_table sides[OP_SIDES], const struct op_notices *notices,
 	       struct op_error *err, struct op_comparison *comparison, struct op_table *ret)
 {
-	const struct op_profile *old = sides[OP_OLD].profile, *new = sides[OP_NEW].profile;
-	struct matching matching = { .comparison = comparison,
-				     .table = ret,
-				     .unnested = strcmp(nesting(old), nesting(new)) != 0 };
+	struct matching matching = { .comparison = comparison, .table = ret };
 
-	*comparison = (struct op_comparison){ .profiles = { old, new },
-					      .class_count = new->classes.len,
-					      .rows.value_size = sizeof(struct op_compared_row) };
-	OP_TRY(check_events(comparison, err));
-	if (matching.unnested)
-		op_notify(
-			notices, "Record both with the same --separate to compare by application.",
-			"the two profiles nest images differently, so each image is compared as a whole");
-	ret->profile = new;
-	ret->grouping = sides[OP_NEW].grouping == OP_BY_IMAGE ? OP_BY_APPLICATION : OP_BY_FUNCTION;
-	matching.totals = op_arena_alloc(&comparison->arena, comparison->class_count,
-					 sizeof(*matching.totals));
-	if (!matching.totals || !op_pairing_build(&comparison->pairing, comparison->profiles))
-		return op_fail_memory(err);
+	OP_TRY(start_matching(&matching, sides, notices, err));
 	/* The new side goes first, so that rows get its addresses and lines. */
 	for (int side = OP_NEW; side >= OP_OLD; side--) {
 		for (size_t i = 0; i < sides[side].rows.len; i++) {
@@ -216,9 +268,95 @@ int op_compare(const struct op_table sides[OP_SIDES], const struct op_notices *n
 				return op_fail_memory(err);
 		}
 	}
-	for (size_t i = 1; i < ret->rows.len; i++)
-		comparison->several_apps |= ret->rows.items[i]->app != ret->rows.items[0]->app;
-	judge(comparison, matching.totals);
+	judge(&matching);
+	return 0;
+}
+
+/* @matches leads from each row of @graph to its compared row. */
+static bool sum_inclusive(struct op_comparison *comparison, enum op_side side,
+			  const struct op_call_graph *graph, const struct op_intmap *matches)
+{
+	const struct op_call_tree *tree = &comparison->trees[side];
+	const size_t rows = op_dict_len(&comparison->rows), classes = comparison->class_count;
+	OP_AUTO_FREE struct op_inclusive_sum *sums = calloc(rows * classes + 1, sizeof(*sums));
+	OP_AUTO_FREE struct op_inclusive_sum **node_sums =
+		calloc(tree->nodes.len + 1, sizeof(struct op_inclusive_sum *));
+
+	if (!sums || !node_sums)
+		return false;
+	for (size_t i = 0; i < tree->nodes.len; i++) {
+		const void *match = op_intmap_get(matches, (uintptr_t)graph->node_rows[i]);
+		const size_t class_index = tree->roots.items[tree->nodes.items[i].root].class_index;
+
+		if (match)
+			node_sums[i] =
+				&sums[op_dict_entry_of(match)->index * classes + class_index];
+	}
+	for (size_t i = 0; i < tree->roots.len; i++) {
+		const struct op_call_root *root = &tree->roots.items[i];
+
+		op_sum_inclusive(tree, root, node_sums,
+				 &comparison->totals[root->class_index].sides[side]);
+	}
+	for (size_t i = 0; i < rows; i++) {
+		struct op_compared_row *compared = op_dict_at(&comparison->rows, i);
+
+		for (size_t c = 0; c < classes; c++)
+			compared->changes[c].sides[side] = sums[i * classes + c].samples;
+	}
+	return true;
+}
+
+struct call_graphs {
+	struct op_call_graph graphs[OP_SIDES];
+	struct op_table tables[OP_SIDES];
+	struct op_intmap matches;
+};
+
+static void call_graphs_deinit(struct call_graphs *calls)
+{
+	for (int side = 0; side < OP_SIDES; side++) {
+		op_table_deinit(&calls->tables[side]);
+		op_call_graph_deinit(&calls->graphs[side]);
+	}
+	op_intmap_deinit(&calls->matches);
+}
+
+static bool add_call_graph(struct matching *matching, enum op_side side, struct call_graphs *calls)
+{
+	const op_rows *rows = &calls->tables[side].rows;
+
+	for (size_t i = 0; i < rows->len; i++) {
+		struct op_compared_row *match = add_row(matching, side, rows->items[i]);
+
+		if (!match || !op_intmap_put(&calls->matches, (uintptr_t)rows->items[i], match))
+			return false;
+	}
+	return sum_inclusive(matching->comparison, side, &calls->graphs[side], &calls->matches);
+}
+
+int op_compare_inclusive(struct op_profile *const sides[OP_SIDES],
+			 const struct op_profile_options *loaded, bool lines, struct op_error *err,
+			 struct op_comparison *comparison, struct op_table *ret)
+{
+	OP_AUTO(call_graphs_deinit) struct call_graphs calls = { 0 };
+	struct matching matching = { .comparison = comparison, .table = ret };
+	struct op_profile_options naming = *loaded;
+
+	naming.no_inlined_calls = comparison->inclusive = true;
+	for (int side = 0; side < OP_SIDES; side++) {
+		OP_TRY(op_call_tree_build(sides[side], &naming,
+					  (struct op_call_tree_options){ .lines = lines }, err,
+					  &comparison->trees[side]));
+		OP_TRY(op_call_graph_build(&comparison->trees[side], &naming,
+					   (struct op_call_graph_options){ .node_rows = true }, err,
+					   &calls.graphs[side], &calls.tables[side]));
+	}
+	OP_TRY(start_matching(&matching, calls.tables, loaded->notices, err));
+	if (!add_call_graph(&matching, OP_NEW, &calls) ||
+	    !add_call_graph(&matching, OP_OLD, &calls))
+		return op_fail_memory(err);
+	judge(&matching);
 	return 0;
 }
 
@@ -232,6 +370,8 @@ void op_comparison_deinit(struct op_comparison *comparison)
 	op_dict_deinit(&comparison->rows);
 	op_dict_deinit(&comparison->names);
 	op_pairing_deinit(&comparison->pairing);
+	for (int side = 0; side < OP_SIDES; side++)
+		op_call_tree_deinit(&comparison->trees[side]);
 	op_arena_deinit(&comparison->arena);
 }
 
@@ -239,48 +379,102 @@ double op_compared_percent(const struct op_comparison *comparison, const struct 
 			   size_t class_index, enum op_side side)
 {
 	return op_tally_percent(op_row_compared(row)->changes[class_index].sides[side].tally,
-				comparison->profiles[side]->classes.items[class_index].total);
+				comparison->totals[class_index].sides[side].tally);
+}
+
+static double amount_of(const struct op_comparison *comparison, const struct op_row *row,
+			size_t class_index, enum op_change_measure measure, enum op_side side)
+{
+	if (measure == OP_MEASURE_SHARE)
+		return op_compared_percent(comparison, row, class_index, side);
+	return (double)op_row_compared(row)->changes[class_index].sides[side].tally.weight;
 }
 
 bool op_relative_change(const struct op_comparison *comparison, const struct op_row *row,
-			size_t class_index, double *ret)
+			size_t class_index, enum op_change_measure measure, double *ret)
 {
-	double old = op_compared_percent(comparison, row, class_index, OP_OLD);
+	double old = amount_of(comparison, row, class_index, measure, OP_OLD);
 
 	if (old <= 0)
 		return false;
-	*ret = 100 * (op_compared_percent(comparison, row, class_index, OP_NEW) - old) / old;
+	*ret = 100 * (amount_of(comparison, row, class_index, measure, OP_NEW) - old) / old;
 	return true;
 }
 
+static double part_of_old_weight(const struct op_comparison *comparison, size_t class_index,
+				 double percent)
+{
+	return (double)comparison->totals[class_index].sides[OP_OLD].tally.weight * percent / 100;
+}
+
+bool op_compared_exceeds(const struct op_comparison *comparison, const struct op_row *row,
+			 size_t class_index, enum op_change_measure measure, double percent)
+{
+	const struct op_difference *change = &op_row_compared(row)->changes[class_index];
+	const double allowed = measure == OP_MEASURE_TIME ?
+				       part_of_old_weight(comparison, class_index, percent) :
+				       percent;
+
+	return change->judged && op_difference_in(change, measure).low > allowed;
+}
+
+static bool cell_changed_by(const struct op_comparison *comparison, const struct op_row *row,
+			    size_t class_index, enum op_change_measure measure, double percent)
+{
+	const struct op_difference *change = &op_row_compared(row)->changes[class_index];
+	double relative;
+
+	if (measure == OP_MEASURE_TIME)
+		return fabs(change->weight.estimate) >=
+		       part_of_old_weight(comparison, class_index, percent);
+	return op_difference_vanished(change) ||
+	       !op_relative_change(comparison, row, class_index, measure, &relative) ||
+	       fabs(relative) >= percent;
+}
+
 static bool changed_by(const struct op_comparison *comparison, const struct op_row *row,
-		       double percent)
+		       enum op_change_measure measure, double percent)
 {
 	for (size_t i = 0; i < comparison->class_count; i++) {
-		double change;
-
 		if (row->cells[i].tally.count &&
-		    (op_difference_vanished(&op_row_compared(row)->changes[i]) ||
-		     !op_relative_change(comparison, row, i, &change) || fabs(change) >= percent))
+		    cell_changed_by(comparison, row, i, measure, percent))
 			return true;
 	}
 	return false;
 }
 
 void op_comparison_apply_threshold(const struct op_comparison *comparison, struct op_table *table,
-				   double percent)
+				   enum op_change_measure measure, double percent)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < table->rows.len; i++) {
 		struct op_row *row = table->rows.items[i];
-		bool keep = changed_by(comparison, row, percent);
+		bool keep = changed_by(comparison, row, measure, percent);
 
-		/* Keep an application whose own share is unchanged if one of its images changed. */
+		/* Keep an application that is unchanged as a whole if one of its images changed. */
 		for (size_t child = 0; !keep && child < row->children.len; child++)
-			keep = changed_by(comparison, row->children.items[child], percent);
+			keep = changed_by(comparison, row->children.items[child], measure, percent);
 		if (keep)
 			table->rows.items[kept++] = row;
 	}
 	table->rows.len = kept;
+}
+
+/* Rows that changed equally are ordered by their samples, which tallies compare second. */
+static struct op_tally size_of_change(const struct op_row *row)
+{
+	const struct op_difference *change = op_row_compared(row)->changes;
+	const uint64_t old = change->sides[OP_OLD].tally.weight;
+	const uint64_t new = change->sides[OP_NEW].tally.weight;
+
+	return (struct op_tally){ row->cells->tally.count, old > new ? old - new : new - old };
+}
+
+void op_comparison_sort(struct op_table *table, enum op_change_measure measure,
+			struct op_sort_order order)
+{
+	if (measure == OP_MEASURE_TIME && !order.key_count)
+		order.size_of = size_of_change;
+	op_table_sort(table, order);
 }

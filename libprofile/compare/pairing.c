@@ -84,16 +84,16 @@ static bool pair_by_base_name(struct op_pairing *pairing)
 	return true;
 }
 
-bool op_pairing_build(struct op_pairing *pairing, const struct op_profile *const sides[OP_SIDES])
+bool op_pairing_build(struct op_pairing *pairing, const struct op_table sides[OP_SIDES])
 {
 	pairing->paths.value_size = sizeof(struct path);
 	pairing->base_names.value_size = sizeof(struct base_name_group);
 	for (int side = 0; side < OP_SIDES; side++) {
-		for (size_t i = 0; i < sides[side]->buckets.len; i++) {
-			const struct op_bucket_key *key = &sides[side]->buckets.items[i]->key;
+		for (size_t i = 0; i < sides[side].rows.len; i++) {
+			const struct op_row *row = sides[side].rows.items[i];
 
-			if (!add_image_ref(pairing, key->charged, side) ||
-			    !add_image_ref(pairing, key->image_ref, side))
+			if (!add_image_ref(pairing, row->app, side) ||
+			    !add_image_ref(pairing, row->image_ref, side))
 				return false;
 		}
 	}

@@ -2,7 +2,7 @@
 /* Matching the programs and images of two profiles, even if they were rebuilt or moved. */
 #pragma once
 
-#include "libprofile/model/profile.h"
+#include "libprofile/views/table.h"
 
 enum op_side { OP_OLD, OP_NEW, OP_SIDES };
 
@@ -12,15 +12,15 @@ struct op_pairing {
 };
 
 /**
- * Match images by path. Those left over are matched by base name, if each profile has exactly one
- * of that name. Returns false when memory runs out.
+ * Match the images of two tables by path. Those left over are matched by base name, if each table
+ * has exactly one of that name. Returns false when memory runs out.
  */
-bool op_pairing_build(struct op_pairing *pairing, const struct op_profile *const sides[OP_SIDES]);
+bool op_pairing_build(struct op_pairing *pairing, const struct op_table sides[OP_SIDES]);
 void op_pairing_deinit(struct op_pairing *pairing);
 
 /**
  * Return the reference that represents both @image_ref and its match in the other profile.
- * @image_ref must come from a bucket of one of the profiles.
+ * @image_ref must come from a row of one of the tables.
  */
 const struct op_image_ref *op_pairing_find(const struct op_pairing *pairing,
 					   const struct op_image_ref *image_ref);

@@ -169,9 +169,8 @@ static struct op_interval bound_share(struct op_share share, struct op_share oth
 	};
 }
 
-struct op_interval op_share_change(struct op_share old, struct op_share new, double limit)
+static struct op_interval subtract(struct op_interval from, struct op_interval to)
 {
-	struct op_interval from = bound_share(old, new, limit), to = bound_share(new, old, limit);
 	double change = to.estimate - from.estimate;
 
 	/* The two errors are independent, so they add in quadrature (Newcombe's method). */
@@ -180,4 +179,61 @@ struct op_interval op_share_change(struct op_share old, struct op_share new, dou
 		.low = change - hypot(to.estimate - to.low, from.high - from.estimate),
 		.high = change + hypot(to.high - to.estimate, from.estimate - from.low),
 	};
+}
+
+struct op_interval op_share_change(struct op_share old, struct op_share new, double limit)
+{
+	return subtract(bound_share(old, new, limit), bound_share(new, old, limit));
+}
+
+/*
+ * Return the mean of a Poisson distribution at which the deviance of @count reaches @limit squared.
+ * It is sought between @count and @beyond, which is on the side that is wanted.
+ */
+static double poisson_bound(double count, double beyond, double limit)
+{
+	double within = count;
+
+	for (int i = 0; i < BISECTION_STEPS; i++) {
+		double middle = (within + beyond) / 2;
+		double excess = (middle - count) / count;
+		double deviance = 2 * count * (excess - log1p(excess));
+
+		*(deviance > limit * limit ? &beyond : &within) = middle;
+	}
+	return beyond;
+}
+
+static double mean_weight(struct op_share share)
+{
+	const struct op_tally whole = share.whole.tally;
+	const struct group part = make_split(share).part;
+
+	return part.count > 0 ? part.weight / part.count :
+				(double)whole.weight / fmax(1, (double)whole.count);
+}
+
+static struct op_interval bound_weight(struct op_share share, struct op_share other, double limit)
+{
+	const struct group part = make_split(share).part;
+	const double weight = (double)share.part.tally.weight, mean = mean_weight(share);
+	/* As for a share, half a sample allows for counts being whole numbers. */
+	const double fewer = part.count - 0.5, more = part.count + 0.5;
+	const double far_above = more + 2 * limit * (sqrt(more) + limit);
+	/* Where weights vary, the samples that this side missed may be as heavy as the other's. */
+	const double missed = weights_vary(share.whole) ? fmax(mean, mean_weight(other)) : mean;
+
+	if (!share.part.tally.weight)
+		return (struct op_interval){ .high = missed *
+						     poisson_bound(more, far_above, limit) };
+	return (struct op_interval){
+		.estimate = weight,
+		.low = weight - mean * (part.count - poisson_bound(fewer, 0, limit)),
+		.high = weight + missed * (poisson_bound(more, far_above, limit) - part.count),
+	};
+}
+
+struct op_interval op_weight_change(struct op_share old, struct op_share new, double limit)
+{
+	return subtract(bound_weight(old, new, limit), bound_weight(new, old, limit));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* How far sampling noise can move a share. docs/comparing.md gives the method. */
+/* How far sampling noise can move a share or a time. docs/comparing.md gives the method. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,21 +26,28 @@ struct op_share {
 	struct op_weighted_tally part, whole;
 };
 
-/** An estimate and its confidence interval, in percentage points. */
+/** An estimate and its confidence interval. */
 struct op_interval {
 	double estimate, low, high;
 };
 
 /**
  * Return how many standard deviations a change must exceed to count as more than noise, when @tests
- * shares are judged together.
+ * rows are judged together.
  */
 double op_noise_limit(size_t tests);
 
 /**
- * Return the new share minus the old one, with a confidence interval of @limit standard deviations.
+ * Return the new share minus the old one, in percentage points, with a confidence interval of
+ * @limit standard deviations.
  */
 struct op_interval op_share_change(struct op_share old, struct op_share new, double limit);
+
+/**
+ * Likewise for the part's weight, in the event's unit. The wholes only show how much a sample
+ * weighs, so each must have at least one.
+ */
+struct op_interval op_weight_change(struct op_share old, struct op_share new, double limit);
 
 static inline bool op_beyond_noise(struct op_interval change)
 {

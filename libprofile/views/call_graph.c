@@ -155,6 +155,9 @@ static bool enter(struct builder *builder, const struct op_call_root *root,
 
 		if (!cell)
 			return false;
+		if (builder->options.node_rows)
+			builder->graph->node_rows[node - builder->tree->nodes.items] =
+				&step.entry->shown.row;
 		op_tally_add(&cell->tally, node->self);
 		if (!node->recursive)
 			op_tally_add(&cell->inclusive, node->inclusive);
@@ -340,7 +343,10 @@ int op_call_graph_build(const struct op_call_tree *tree, const struct op_profile
 	graph->totals = op_arena_alloc(&graph->arena, tree->profile->classes.len + 1,
 				       sizeof(*graph->totals));
 	builder.recent = calloc(tree->functions.len + 1, sizeof(*builder.recent));
-	bool built = graph->totals && builder.recent;
+	if (options.node_rows)
+		graph->node_rows =
+			op_arena_alloc(&graph->arena, tree->nodes.len + 1, sizeof(struct op_row *));
+	bool built = graph->totals && builder.recent && (graph->node_rows || !options.node_rows);
 
 	/* Visit the last class first, so that each new cell goes at the head of its list. */
 	for (size_t i = tree->roots.len; built && i-- > 0;)

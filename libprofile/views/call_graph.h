@@ -25,6 +25,7 @@ struct op_graph_row {
 struct op_call_graph_options {
 	bool recorded_apps; /* group by the program that ran, not the one that is charged */
 	bool links; /* list callers and callees */
+	bool node_rows; /* fill `node_rows` */
 	/* Hide the links that are below this percentage of `total` in every class. */
 	double threshold;
 };
@@ -38,6 +39,8 @@ struct op_call_graph {
 	struct op_tally *totals;
 	bool counts_calls; /* the links count calls, not samples, and none is `self` */
 	bool ignores_calls; /* call counts were left out, because there are samples too */
+	/* For each node of the tree, the listed row that it counts for, or NULL. */
+	const struct op_row **node_rows;
 	struct op_dict rows, arcs;
 	struct op_arena arena;
 };

@@ -14,6 +14,8 @@ static struct op_tally first_class(const struct op_sort_order *order, const stru
 {
 	const struct op_cell *cell = row->cells;
 
+	if (order->size_of)
+		return order->size_of(row);
 	if (order->inclusive && cell && !cell->class_index)
 		return cell->inclusive;
 	return op_cell_take(&cell, 0);

@@ -7,6 +7,76 @@
 
 #include "libutil/escape.h"
 
+int fail_without_time(const struct op_profile *profile, const struct op_class *class,
+		      struct op_error *err)
+{
+	op_error_set(err, 0, "--time needs an event that measures time, which %s does not",
+		     class->event->about.key);
+	for (size_t i = 0; i < profile->classes.len; i++) {
+		if (has_time_unit(&profile->classes.items[i]))
+			return op_hint(err, -EINVAL, "Add event:%s.",
+				       profile->classes.items[i].event->about.name);
+	}
+	return op_hint(
+		err, -EINVAL,
+		"Select TIMER or OFF_CPU, or record with operf --events=TIMER or opcontrol --event=TIMER.");
+}
+
+static struct op_short_text format_milliseconds(double nanoseconds, bool with_sign)
+{
+	struct op_short_text result;
+
+	snprintf(result.text, sizeof(result.text), with_sign ? "%+.1f" : "%.1f",
+		 nanoseconds / OP_NS_PER_MS);
+	return result;
+}
+
+struct op_short_text format_amount(const struct report *report, size_t class_index,
+				   struct op_tally tally)
+{
+	struct op_short_text result;
+
+	if (shows_time(report, class_index))
+		return format_milliseconds((double)tally.weight, false);
+	snprintf(result.text, sizeof(result.text), "%" PRIu64, tally.count);
+	return result;
+}
+
+const char *const time_change_headings[TIME_CHANGE_COLUMNS] = { "old ms", "new ms", "change",
+								"low",	  "high",   "diff %" };
+
+/* A percentage of a few samples is mostly noise, so it is shown only if the change is not. */
+static struct op_short_text format_relative_time(const struct report *report,
+						 const struct op_row *row, size_t class_index)
+{
+	struct op_short_text result;
+	double percent;
+
+	if (!op_difference_significant(&op_row_compared(row)->changes[class_index],
+				       OP_MEASURE_TIME))
+		return (struct op_short_text){ "~" };
+	if (has_vanished(report, row, class_index))
+		return (struct op_short_text){ "---" };
+	if (!op_relative_change(report->comparison, row, class_index, OP_MEASURE_TIME, &percent))
+		return (struct op_short_text){ "+++" };
+	snprintf(result.text, sizeof(result.text), "%+.1f", percent);
+	return result;
+}
+
+void format_time_change(const struct report *report, const struct op_row *row, size_t class_index,
+			struct op_short_text ret[TIME_CHANGE_COLUMNS])
+{
+	const struct op_difference *change = &op_row_compared(row)->changes[class_index];
+	const struct op_short_text unjudged = { "-" };
+
+	*ret++ = format_amount(report, class_index, change->sides[OP_OLD].tally);
+	*ret++ = format_amount(report, class_index, change->sides[OP_NEW].tally);
+	*ret++ = format_milliseconds(change->weight.estimate, true);
+	*ret++ = change->judged ? format_milliseconds(change->weight.low, true) : unjudged;
+	*ret++ = change->judged ? format_milliseconds(change->weight.high, true) : unjudged;
+	*ret = format_relative_time(report, row, class_index);
+}
+
 bool has_vanished(const struct report *report, const struct op_row *row, size_t class_index)
 {
 	return report->comparison &&
@@ -30,7 +100,7 @@ struct op_short_text format_change(const struct report *report, const struct op_
 	if (has_vanished(report, row, class_index))
 		return (struct op_short_text){ "---" };
 	if (row->cells[class_index].tally.count &&
-	    !op_relative_change(report->comparison, row, class_index, &change))
+	    !op_relative_change(report->comparison, row, class_index, OP_MEASURE_SHARE, &change))
 		return (struct op_short_text){ "+++" };
 
 	double size = fabs(change);

@@ -11,6 +11,37 @@ static inline void print_preamble(struct report *report)
 	op_add_preamble(&report->out.text, report->profile);
 }
 
+/** Does --time apply to this class? The others keep their counts of samples. */
+static inline bool shows_time(const struct report *report, size_t class_index)
+{
+	return report->options->time && has_time_unit(&report->profile->classes.items[class_index]);
+}
+
+/** Fail, since --time was given and the event of @class, in @profile, does not measure time. */
+int fail_without_time(const struct op_profile *profile, const struct op_class *class,
+		      struct op_error *err);
+
+/** The count of @tally, or with --time its milliseconds. */
+struct op_short_text format_amount(const struct report *report, size_t class_index,
+				   struct op_tally tally);
+
+/** The heading of a column of format_amount(). */
+static inline const char *amount_heading(const struct report *report, size_t class_index)
+{
+	return shows_time(report, class_index) ? "ms" : "samples";
+}
+
+static inline bool compares_time(const struct report *report)
+{
+	return report->comparison && report->options->time;
+}
+
+/** A comparison in time has these columns for each class, in place of all the usual figures. */
+enum { TIME_CHANGE_COLUMNS = 6 };
+extern const char *const time_change_headings[TIME_CHANGE_COLUMNS];
+void format_time_change(const struct report *report, const struct op_row *row, size_t class_index,
+			struct op_short_text ret[TIME_CHANGE_COLUMNS]);
+
 /** The share of @tally in @total; in a comparison, `---` for a row that has vanished. */
 struct op_short_text format_share(const struct report *report, const struct op_row *row,
 				  size_t class_index, struct op_tally tally, struct op_tally total);

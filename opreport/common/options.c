@@ -1,7 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/common/options.h"
 
-enum { JSON = 256, BY, TIMELINE, DATA, INCLUSIVE, STATS, FAIL_OVER };
+#include "libprofile/views/wait_table.h"
+
+enum {
+	JSON = 256,
+	BY,
+	TIMELINE,
+	DATA,
+	INCLUSIVE,
+	STATS,
+	FAIL_OVER,
+	FAIL_OVER_TIME,
+	TIME,
+	WAITS,
+	LINES
+};
 
 static const struct poptOption report_options[] = {
 	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list the symbols", NULL },
@@ -16,6 +30,11 @@ static const struct poptOption report_options[] = {
 	  "show the load and the busiest programs over time", NULL },
 	{ "data", '\0', POPT_ARG_NONE, NULL, DATA,
 	  "list the variables and mappings touched, and by which functions", NULL },
+	{ "lines", '\0', POPT_ARG_NONE, NULL, LINES, "list the source lines", NULL },
+	{ "waits", '\0', POPT_ARG_NONE, NULL, WAITS,
+	  "list the functions that waited, for how long, and in what", NULL },
+	{ "time", '\0', POPT_ARG_NONE, NULL, TIME, "show and compare milliseconds, not samples",
+	  NULL },
 	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "add source files and lines", NULL },
 	{ "show-address", 'w', POPT_ARG_NONE, NULL, 'w', "add each symbol's address", NULL },
 	{ "accumulated", 'a', POPT_ARG_NONE, NULL, 'a', "add running totals", NULL },
@@ -31,6 +50,8 @@ static const struct poptOption report_options[] = {
 	{ "xml", 'X', POPT_ARG_NONE, NULL, 'X', "print the symbols as OProfile's XML", NULL },
 	{ "fail-over", '\0', POPT_ARG_STRING, NULL, FAIL_OVER,
 	  "with { old } { new }: exit 2 if a share grew by more, beyond noise", "POINTS" },
+	{ "fail-over-time", '\0', POPT_ARG_STRING, NULL, FAIL_OVER_TIME,
+	  "likewise if a time grew by more than this much of the old total", "PERCENT" },
 	{ "stats", '\0', POPT_ARG_NONE, NULL, STATS, "show what became of every sample", NULL },
 	OP_STANDARD_OPTIONS('?', '\0'),
 	OP_INCLUDE_OPTIONS(op_selection_options, "Selecting and merging:"),
@@ -47,6 +68,13 @@ static void take_sort_key(void *order, int choice)
 	op_sort_order_add(order, choice);
 }
 
+static int take_limit(const char *name, const char *value, struct op_error *err,
+		      struct limit *limit)
+{
+	limit->is_set = true;
+	return op_option_percent(name, value, err, &limit->percent);
+}
+
 static int take_option(void *context, int option, const char *value, struct op_error *err)
 {
 	struct options *options = context;
@@ -61,6 +89,8 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		{ 'n', &options->no_header },	   { JSON, &options->json },
 		{ STATS, &options->stats },	   { 'X', &options->xml },
 		{ 'c', &options->call_graph },	   { INCLUSIVE, &options->inclusive },
+		{ TIME, &options->time },	   { WAITS, &options->waits },
+		{ LINES, &options->lines },
 	};
 
 	for (size_t i = 0; i < OP_COUNT_OF(flags); i++) {
@@ -82,10 +112,11 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	if (option == 's')
 		return op_option_each_choice("--sort", value, sort_choices, take_sort_key,
 					     &options->order, err);
-	if (option == FAIL_OVER) {
-		options->has_fail_over = true;
-		return op_option_percent("--fail-over", value, err, &options->fail_over);
-	}
+	if (option == FAIL_OVER)
+		return take_limit("--fail-over", value, err, &options->fail_over[OP_MEASURE_SHARE]);
+	if (option == FAIL_OVER_TIME)
+		return take_limit("--fail-over-time", value, err,
+				  &options->fail_over[OP_MEASURE_TIME]);
 	if (option != 'o')
 		return op_report_take_option(&options->shared, option, value, err);
 	options->output_file = value;
@@ -114,6 +145,7 @@ static int check_combinations(const struct options *options, struct op_error *er
 {
 	const struct op_profile_options *profile = &options->shared.profile;
 	const char *add_symbols = "Add -l to list the symbols.";
+	const char *add_sides = "Add them, as in { session:previous } { session:current }.";
 	bool summary = !options->symbols, compare = options_compare(options);
 	const struct {
 		bool refused;
@@ -122,13 +154,13 @@ static int check_combinations(const struct options *options, struct op_error *er
 		{ profile->data &&
 			  (options->details || options->debug_info || options->show_address ||
 			   options->accumulated || options->xml || options_need_stacks(options)),
-		  "--data cannot be used with -a, -c, -d, -g, -w, --inclusive or --xml",
+		  "--data cannot be used with -a, -c, -d, -g, -w, --inclusive, --lines or --xml",
 		  "Leave them out, or list the code that was sampled with -l." },
 		{ (profile->by || profile->timeline) &&
 			  (options->details || options->debug_info || options->show_address ||
 			   options->accumulated || options->xml || options_need_stacks(options) ||
-			   profile->data),
-		  "--by and --timeline cannot be used with -a, -c, -d, -g, -w, --data, --inclusive or --xml",
+			   profile->data || options->waits),
+		  "--by and --timeline cannot be used with -a, -c, -d, -g, -w, --data, --inclusive, --lines, --waits or --xml",
 		  "Select what they showed with program:, thread:, cgroup: or since:, in a report of its own." },
 		{ (profile->by || profile->timeline) && compare,
 		  "--by and --timeline cannot be used with { old } { new }",
@@ -138,6 +170,29 @@ static int check_combinations(const struct options *options, struct op_error *er
 		  "Report on one of its rows with since: and until:." },
 		{ profile->data && compare, "--data cannot be used with { old } { new }",
 		  "Report each of the two on its own." },
+		{ options->waits &&
+			  (options->details || options->debug_info || options->show_address ||
+			   options->accumulated || options->xml || options_need_stacks(options) ||
+			   profile->data || options->order.key_count),
+		  "--waits cannot be used with -a, -c, -d, -g, -s, -w, --data, --inclusive, --lines or --xml",
+		  "Leave them out, or use them with event:OFF_CPU in place of --waits." },
+		{ options->waits && (profile->included_symbols.len ||
+				     profile->excluded_symbols.len || profile->exclude_dependent),
+		  "--waits cannot be used with -e, -i or -x, since every wait ends in the kernel",
+		  "Choose waits by their callers, with --focus and --ignore." },
+		{ options->waits && compare, "--waits cannot be used with { old } { new }",
+		  "Compare the waiting with --time --inclusive event:OFF_CPU." },
+		{ options->lines &&
+			  (options->details || options->xml || options_need_stacks(options)),
+		  "--lines cannot be used with -c, -d, --inclusive or --xml",
+		  "Leave it out. -g adds source lines to a list of symbols or addresses." },
+		{ options->lines && compare, "--lines cannot be used with { old } { new }",
+		  "Lines move between builds: compare symbols, with -l." },
+		{ options->time && options->xml, "--time cannot be used with --xml",
+		  "Leave it out: XML holds plain counts." },
+		{ compare && options->accumulated && (options->time || options->inclusive),
+		  "--accumulated cannot be used in a comparison with --time or --inclusive",
+		  "Leave it out." },
 		{ summary && options->debug_info, "--debug-info needs --symbols", add_symbols },
 		{ summary && options->show_address, "--show-address needs --symbols", add_symbols },
 		{ summary && options->accumulated, "--accumulated needs --symbols", add_symbols },
@@ -166,17 +221,18 @@ static int check_combinations(const struct options *options, struct op_error *er
 		{ options->inclusive && (options->details || options->xml),
 		  "--inclusive cannot be used with --details or --xml",
 		  "Use it with --symbols, --callgraph or --json." },
-		{ compare && options_need_stacks(options),
-		  "--callgraph and --inclusive cannot be used with { old } { new }",
-		  "Compare what ran below one function, with -l --focus=SYMBOL." },
+		{ compare && options->call_graph, "--callgraph cannot be used with { old } { new }",
+		  "Compare with --inclusive, or what ran below one function with -l --focus=SYMBOL." },
 		{ compare && options->xml, "--xml cannot be used with { old } { new }",
 		  "Use --json, or report each of the two on its own." },
 		{ compare && options->details, "--details cannot be used with { old } { new }",
 		  "Addresses move between builds: compare symbols, with -l." },
 		{ compare && options->stats, "--stats cannot be used with { old } { new }",
 		  "Use --json, which has the accounting of both." },
-		{ !compare && options->has_fail_over, "--fail-over needs two profiles to compare",
-		  "Add them, as in { session:previous } { session:current }." },
+		{ !compare && options->fail_over[OP_MEASURE_TIME].is_set,
+		  "--fail-over-time needs two profiles to compare", add_sides },
+		{ !compare && options->fail_over[OP_MEASURE_SHARE].is_set,
+		  "--fail-over needs two profiles to compare", add_sides },
 	};
 
 	for (size_t i = 0; i < OP_COUNT_OF(rules); i++) {
@@ -185,6 +241,18 @@ static int check_combinations(const struct options *options, struct op_error *er
 				       rules[i].hint);
 	}
 	return 0;
+}
+
+/* --waits shows one event, with a column for each state and for nothing else. */
+static int select_waiting(struct op_report_options *shared, struct op_error *err)
+{
+	op_strings *events = &shared->specs.sides[0].events;
+
+	shared->profile.detail = OP_DETAIL_STACKS;
+	shared->profile.split_each_event = true;
+	for (int axis = 0; axis < OP_AXIS_COUNT; axis++)
+		shared->profile.merge.axes[axis] = axis != OP_AXIS_STATE;
+	return events->len || op_array_push(events, OP_WAITING_EVENT) ? 0 : op_fail_memory(err);
 }
 
 int options_parse(int argc, char **argv, struct op_error *err, struct options *options)
@@ -196,6 +264,9 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 		return result;
 	options->argv = argv;
 	options->symbols |= options->details || options->xml || options_need_stacks(options);
+	options->symbols |= options->lines;
+	options->debug_info |= options->lines;
+	options->time |= options->fail_over[OP_MEASURE_TIME].is_set;
 	options->show_address |= options->details;
 	options->order.full_paths = options->long_filenames;
 	options->shared.profile.detail = options->symbols ? OP_DETAIL_ADDRESSES : OP_DETAIL_IMAGES;
@@ -218,6 +289,8 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 	/* OProfile's XML schema has no place for thread states or cgroups, so --xml merges them. */
 	options->shared.profile.merge.axes[OP_AXIS_STATE] |= options->xml;
 	options->shared.profile.merge.axes[OP_AXIS_CGROUP] |= options->xml;
+	if (options->waits)
+		OP_TRY(select_waiting(&options->shared, err));
 	return check_combinations(options, err);
 }
 

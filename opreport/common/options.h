@@ -3,7 +3,13 @@
 #pragma once
 
 #include "libcli/report_options.h"
-#include "libprofile/views/sort.h"
+#include "libprofile/compare/compare.h"
+
+/** How much a row of a comparison may grow. */
+struct limit {
+	bool is_set;
+	double percent;
+};
 
 struct options {
 	struct op_command_line line;
@@ -12,8 +18,8 @@ struct options {
 	bool global_percent, long_filenames, no_header;
 	bool call_graph, inclusive;
 	bool json, xml, stats;
-	bool has_fail_over;
-	double fail_over; /* percentage points */
+	bool time, waits, lines;
+	struct limit fail_over[OP_MEASURES]; /* --fail-over and --fail-over-time */
 	char *const *argv; /* ends with NULL */
 	struct op_sort_order order;
 	const char *output_file;
@@ -27,6 +33,12 @@ void options_deinit(struct options *options);
 static inline bool options_compare(const struct options *options)
 {
 	return options->shared.specs.count > 1;
+}
+
+/** What a comparison shows. */
+static inline enum op_change_measure options_measure(const struct options *options)
+{
+	return options->time ? OP_MEASURE_TIME : OP_MEASURE_SHARE;
 }
 
 static inline bool options_need_stacks(const struct options *options)

@@ -10,6 +10,7 @@
 #include "libprofile/views/data_table.h"
 #include "libprofile/views/owner_table.h"
 #include "libprofile/views/timeline_table.h"
+#include "libprofile/views/wait_table.h"
 #include "libutil/json.h"
 #include "opreport/common/options.h"
 
@@ -25,6 +26,7 @@ struct report {
 	struct op_owner_table owners; /* likewise with --by */
 	OP_ARRAY(struct op_timeline_table)
 	timelines; /* likewise with --timeline: one for each class */
+	struct op_wait_table waits; /* likewise with --waits */
 	struct op_output out;
 	struct op_json json; /* with --json, it writes to `out` */
 };
@@ -37,6 +39,7 @@ static inline void report_deinit(struct report *report)
 	for (size_t i = 0; i < report->timelines.len; i++)
 		op_timeline_table_deinit(&report->timelines.items[i]);
 	op_array_deinit(&report->timelines);
+	op_wait_table_deinit(&report->waits);
 	op_call_graph_deinit(&report->graph);
 	op_call_tree_deinit(&report->tree);
 }

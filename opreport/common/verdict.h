@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Decides which changes of a comparison exceed sampling noise, and which fail --fail-over. */
+/*
+ * Decides which changes of a comparison exceed sampling noise, and which fail --fail-over or
+ * --fail-over-time.
+ */
 #pragma once
 
 #include "opreport/common/report.h"
 
-/** How many of the judged changes exceed noise, and how many of those exceed --fail-over. */
-struct verdict {
-	size_t significant, failed;
-};
+/** Does this cell of a compared @row fail either option? */
+bool row_fails(const struct report *report, const struct op_row *row, size_t class_index);
 
-/** Does @change make --fail-over fail? */
-bool change_fails(const struct options *options, const struct op_difference *change);
-
-struct verdict count_verdict(const struct report *report);
+/* These two look at every row, even those that -t hides. */
+bool comparison_fails(const struct report *report);
+bool comparison_is_significant(const struct report *report);
 
 /** List the largest changes beyond noise on stderr, those that -t hides included. */
 int print_verdict(const struct report *report, struct op_error *err);

@@ -18,7 +18,7 @@ void json_add_nested_functions(struct report *report, const struct op_table *fun
 		op_json_begin_object(json, NULL);
 		op_json_string(json, "image", row->image_ref->path);
 		json_add_function(report, row);
-		json_add_tally(json, own->tally, class);
+		json_add_tally(report, own->tally, class);
 		op_json_end_object(json);
 	}
 	op_json_end_array(json);
@@ -33,7 +33,7 @@ static void add_datum(struct report *report, const struct op_data_row *datum,
 	json_begin_row(report, class, datum->key.app, datum->key.image_ref);
 	op_json_string(json, "variable", datum->name);
 	op_json_string(json, "mapping", datum->key.mapping);
-	json_add_tally(json, cell->tally, class);
+	json_add_tally(report, cell->tally, class);
 	json_add_nested_functions(report, &datum->functions, cell->class_index);
 	op_json_end_object(json);
 }

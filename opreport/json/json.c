@@ -37,11 +37,23 @@ void json_add_build_id(struct op_json *json, const char *key, const struct op_id
 	op_json_string(json, key, build.kind == OP_ID_BUILD_ID ? op_id_text(&build).text : NULL);
 }
 
-void json_add_tally(struct op_json *json, struct op_tally tally, const struct op_class *class)
+static void add_time(struct report *report, const char *key, struct op_tally tally,
+		     const struct op_class *class)
 {
+	if (report->options->time && has_time_unit(class))
+		op_json_uint(&report->json, key, tally.weight);
+	else if (report->options->time)
+		op_json_null(&report->json, key);
+}
+
+void json_add_tally(struct report *report, struct op_tally tally, const struct op_class *class)
+{
+	struct op_json *json = &report->json;
+
 	op_json_uint(json, "samples", tally.count);
 	op_json_uint(json, "weight", tally.weight);
 	op_json_real(json, "percent", op_tally_percent(tally, class->total));
+	add_time(report, "time_ns", tally, class);
 }
 
 static void add_dropped(struct op_json *json, const char *key,
@@ -195,7 +207,7 @@ static void add_details(struct report *report, const struct op_row *row, size_t 
 		op_json_begin_object(json, NULL);
 		add_address(json, detail->address);
 		add_source(report, detail->source);
-		json_add_tally(json, cell->tally, &report->profile->classes.items[class_index]);
+		json_add_tally(report, cell->tally, &report->profile->classes.items[class_index]);
 		op_json_end_object(json);
 	}
 	op_json_end_array(json);
@@ -222,6 +234,8 @@ static void add_links(struct report *report, const char *key, const struct op_li
 		} else {
 			op_json_uint(json, "samples", cell->tally.count);
 			op_json_uint(json, "weight", cell->tally.weight);
+			add_time(report, "time_ns", cell->tally,
+				 &report->profile->classes.items[class_index]);
 		}
 		op_json_end_object(json);
 	}
@@ -236,6 +250,8 @@ static void add_inclusive(struct report *report, const struct op_cell *cell)
 	op_json_uint(json, "inclusive_weight", cell->inclusive.weight);
 	op_json_real(json, "inclusive_percent",
 		     op_tally_percent(cell->inclusive, report->graph.totals[cell->class_index]));
+	add_time(report, "inclusive_time_ns", cell->inclusive,
+		 &report->profile->classes.items[cell->class_index]);
 }
 
 void json_begin_row(struct report *report, const struct op_class *class,
@@ -266,7 +282,7 @@ static void add_row(struct report *report, const struct op_row *row, const struc
 	json_begin_row(report, class, row->app, row->image_ref);
 	if (report->options->symbols)
 		json_add_function(report, row);
-	json_add_tally(json, cell->tally, class);
+	json_add_tally(report, cell->tally, class);
 	if (report->options->inclusive)
 		add_inclusive(report, cell);
 	if (report->options->call_graph) {
@@ -288,6 +304,7 @@ void print_json(struct report *report)
 	json_add_data_rows(report);
 	json_add_owner_rows(report);
 	json_add_timeline_rows(report);
+	json_add_wait_rows(report);
 	for (size_t i = 0; i < report->table.rows.len && op_output_continue(&report->out); i++) {
 		const struct op_row *row = report->table.rows.items[i];
 

@@ -23,8 +23,8 @@ void json_add_profile(struct op_json *json, const struct op_profile *profile);
 /** Add `symbol`, `address` and the other members that identify the function of @row. */
 void json_add_function(struct report *report, const struct op_row *row);
 
-/** Add the members `samples`, `weight` and `percent`. */
-void json_add_tally(struct op_json *json, struct op_tally tally, const struct op_class *class);
+/** Add the members `samples`, `weight` and `percent`, and with --time `time_ns`. */
+void json_add_tally(struct report *report, struct op_tally tally, const struct op_class *class);
 
 /** Open a row's object, with its event, class, application and image. */
 void json_begin_row(struct report *report, const struct op_class *class,
@@ -37,7 +37,8 @@ const struct op_cell *find_cell(const struct op_cell *cell, size_t class_index);
 void json_add_nested_functions(struct report *report, const struct op_table *functions,
 			       size_t class_index);
 
-/* These add the rows of --data, --by and --timeline to the open array, if that option was given. */
+/* Each adds the rows of its option to the open array. Without that option there are none. */
 void json_add_data_rows(struct report *report);
 void json_add_owner_rows(struct report *report);
 void json_add_timeline_rows(struct report *report);
+void json_add_wait_rows(struct report *report);

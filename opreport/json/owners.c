@@ -16,7 +16,7 @@ static void add_owner(struct report *report, const struct op_owner_row *row,
 		op_json_uint(json, "pid", row->pid);
 	else if (report->profile->owners.kind == OP_OWNER_PROCESS)
 		op_json_null(json, "pid");
-	json_add_tally(json, cell->tally, class);
+	json_add_tally(report, cell->tally, class);
 	if (report->options->symbols)
 		json_add_nested_functions(report, &row->functions, cell->class_index);
 	op_json_end_object(json);

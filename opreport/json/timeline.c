@@ -38,7 +38,7 @@ static void add_interval(struct report *report, const struct op_class *class,
 	op_json_uint(json, "busy_ns", row->machine.busy_ns);
 	op_json_uint(json, "idle_ns", row->machine.idle_ns);
 	op_json_uint(json, "steal_ns", row->machine.steal_ns);
-	json_add_tally(json, row->total, class);
+	json_add_tally(report, row->total, class);
 	if (has_time_unit(class))
 		op_json_real(json, "load", op_timeline_load(row));
 	else

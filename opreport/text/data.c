@@ -3,8 +3,6 @@
  * --data: variables and mappings, with the functions that touched them nested below. text.h
  * declares its functions.
  */
-#include <inttypes.h>
-
 #include "libutil/escape.h"
 #include "opreport/common/layout.h"
 #include "opreport/text/text.h"
@@ -18,7 +16,8 @@ void print_cells(struct report *report, const struct op_cell *cell, const struct
 		const struct op_tally total = whole ? op_cell_take(&whole_cell, i) :
 						      report->profile->classes.items[i].total;
 
-		op_buffer_printf(&report->out.text, "%9" PRIu64 " %7s ", tally.count,
+		op_buffer_printf(&report->out.text, "%9s %7s ",
+				 format_amount(report, i, tally).text,
 				 op_format_percent(op_tally_percent(tally, total)).text);
 	}
 }

@@ -3,13 +3,18 @@
  * The default report: applications, with their images nested below them. text.h declares its
  * functions.
  */
-#include <inttypes.h>
-
 #include "libutil/escape.h"
 #include "opreport/common/layout.h"
 #include "opreport/text/text.h"
 
 enum { HEADING_WIDTH = 17, CUT_HEADING_WIDTH = 14, CHANGE_WIDTH = 10 };
+
+static size_t class_width(const struct report *report)
+{
+	if (compares_time(report))
+		return (size_t)TIME_CHANGE_COLUMNS * CHANGE_WIDTH;
+	return HEADING_WIDTH + 1 + (report->comparison ? CHANGE_WIDTH : 0);
+}
 
 static void print_class_heading(struct report *report, const struct op_class *class)
 {
@@ -20,23 +25,24 @@ static void print_class_heading(struct report *report, const struct op_class *cl
 		name.len = CUT_HEADING_WIDTH;
 		op_buffer_printf(&name, "...");
 	}
-	size_t width = HEADING_WIDTH + (report->comparison ? CHANGE_WIDTH : 0);
+	const size_t width = class_width(report) - 1;
 
 	op_buffer_printf(&report->out.text, "%*s", (int)(width - name.len), "");
 	op_escape_text(&report->out.text, op_buffer_text(&name));
 	op_output_add(&report->out, "|");
 }
 
-static void print_for_each_class(struct report *report, const char *indent, const char *text,
-				 const char *change)
+static void print_column_headings(struct report *report, size_t class_index)
 {
-	op_output_add(&report->out, indent);
-	for (size_t i = 0; i < report->profile->classes.len; i++) {
-		op_output_add(&report->out, text);
-		if (report->comparison)
-			op_output_add(&report->out, change);
+	struct op_buffer *text = &report->out.text;
+
+	if (!compares_time(report)) {
+		op_buffer_printf(text, "%9s|      %%|%s", amount_heading(report, class_index),
+				 report->comparison ? "   diff %|" : "");
+		return;
 	}
-	op_output_add(&report->out, "\n");
+	for (size_t i = 0; i < TIME_CHANGE_COLUMNS; i++)
+		op_buffer_printf(text, "%*s|", CHANGE_WIDTH - 1, time_change_headings[i]);
 }
 
 void print_summary_headings(struct report *report, const char *indent)
@@ -46,9 +52,22 @@ void print_summary_headings(struct report *report, const char *indent)
 	op_output_add(&report->out, indent);
 	for (size_t i = 0; i < report->profile->classes.len; i++)
 		print_class_heading(report, &report->profile->classes.items[i]);
+	op_buffer_printf(&report->out.text, "\n%s", indent);
+	for (size_t i = 0; i < report->profile->classes.len; i++)
+		print_column_headings(report, i);
+	op_buffer_printf(&report->out.text, "\n%s", indent);
+	for (size_t i = 0; i < report->profile->classes.len * class_width(report); i++)
+		op_output_add(&report->out, "-");
 	op_output_add(&report->out, "\n");
-	print_for_each_class(report, indent, "  samples|      %|", "   diff %|");
-	print_for_each_class(report, indent, "------------------", "----------");
+}
+
+static void print_time_change(struct report *report, const struct op_row *row, size_t class_index)
+{
+	struct op_short_text figures[TIME_CHANGE_COLUMNS];
+
+	format_time_change(report, row, class_index, figures);
+	for (size_t i = 0; i < TIME_CHANGE_COLUMNS; i++)
+		op_buffer_printf(&report->out.text, "%*s ", CHANGE_WIDTH - 1, figures[i].text);
 }
 
 /* Percentages are relative to the row @whole, or to each class's total if @whole is NULL. */
@@ -62,7 +81,12 @@ static void print_row(struct report *report, const struct op_row *row, const str
 		struct op_tally total = whole ? op_cell_take(&whole_cell, i) :
 						report->profile->classes.items[i].total;
 
-		op_buffer_printf(&report->out.text, "%9" PRIu64 " %7s ", tally.count,
+		if (compares_time(report)) {
+			print_time_change(report, row, i);
+			continue;
+		}
+		op_buffer_printf(&report->out.text, "%9s %7s ",
+				 format_amount(report, i, tally).text,
 				 format_share(report, row, i, tally, total).text);
 		if (report->comparison)
 			op_buffer_printf(&report->out.text, "%*s ", CHANGE_WIDTH - 1,

@@ -7,6 +7,7 @@
 
 #include "libutil/escape.h"
 #include "opreport/common/layout.h"
+#include "opreport/text/columns.h"
 #include "opreport/text/text.h"
 
 enum {
@@ -24,47 +25,43 @@ enum {
 
 struct listing {
 	struct report *report;
-	struct op_buffer *text;
+	struct columns line;
 	bool image_column, app_column;
 	int address_digits;
-	size_t cell_start; /* where the open cell began in `text` */
-	size_t cell_width; /* 0 at the start of a line */
 };
 
-static size_t characters_since(const struct op_buffer *text, size_t start)
+/* An inclusive comparison shows the inclusive figures alone, in the place of a function's own. */
+static bool compares_inclusive(const struct report *report)
 {
-	size_t count = 0;
-
-	for (size_t i = start; i < text->len; i++)
-		count += (text->data[i] & 0xc0) != 0x80;
-	return count;
+	return report->comparison && report->comparison->inclusive;
 }
 
-/* A cell is padded when the next one opens, so that no line ends in spaces. */
-static struct op_buffer *open_cell(struct listing *listing, size_t width)
+static void print_class_headings(struct listing *listing, size_t class_index)
 {
-	static const char spaces[SOURCE_WIDTH + 1] = "                            ";
+	const struct report *report = listing->report;
+	const bool in_time = shows_time(report, class_index);
+	struct columns *line = &listing->line;
 
-	if (listing->cell_width) {
-		size_t used = characters_since(listing->text, listing->cell_start);
-
-		op_buffer_add(listing->text, spaces,
-			      used < listing->cell_width ? listing->cell_width - used : 1);
+	if (compares_time(report)) {
+		for (size_t i = 0; i < TIME_CHANGE_COLUMNS; i++)
+			print_cell(line, CHANGE_WIDTH, time_change_headings[i]);
+		return;
 	}
-	listing->cell_start = listing->text->len;
-	listing->cell_width = width;
-	return listing->text;
-}
-
-static void print_cell(struct listing *listing, size_t width, const char *text)
-{
-	op_buffer_add(open_cell(listing, width), text, strlen(text));
-}
-
-static void end_line(struct listing *listing)
-{
-	op_buffer_add(listing->text, "\n", 1);
-	listing->cell_width = 0;
+	if (!compares_inclusive(report)) {
+		print_cell(line, SAMPLES_WIDTH, amount_heading(report, class_index));
+		if (report->options->accumulated)
+			print_cell(line, CUMULATIVE_SAMPLES_WIDTH,
+				   in_time ? "cum. ms" : "cum. samples");
+		print_cell(line, PERCENT_WIDTH, "%");
+		if (report->options->accumulated)
+			print_cell(line, CUMULATIVE_PERCENT_WIDTH, "cum. %");
+	}
+	if (report->options->inclusive) {
+		print_cell(line, INCLUSIVE_WIDTH, in_time ? "incl. ms" : "inclusive");
+		print_cell(line, PERCENT_WIDTH, "incl. %");
+	}
+	if (report->comparison)
+		print_cell(line, CHANGE_WIDTH, "diff %");
 }
 
 static void print_headings(struct listing *listing)
@@ -72,29 +69,17 @@ static void print_headings(struct listing *listing)
 	const struct options *options = listing->report->options;
 
 	if (options->show_address)
-		print_cell(listing, VMA_WIDTH, "vma");
-	for (size_t i = 0; i < listing->report->profile->classes.len; i++) {
-		print_cell(listing, SAMPLES_WIDTH, "samples");
-		if (options->accumulated)
-			print_cell(listing, CUMULATIVE_SAMPLES_WIDTH, "cum. samples");
-		print_cell(listing, PERCENT_WIDTH, "%");
-		if (options->accumulated)
-			print_cell(listing, CUMULATIVE_PERCENT_WIDTH, "cum. %");
-		if (listing->report->comparison)
-			print_cell(listing, CHANGE_WIDTH, "diff %");
-		if (options->inclusive) {
-			print_cell(listing, INCLUSIVE_WIDTH, "inclusive");
-			print_cell(listing, PERCENT_WIDTH, "incl. %");
-		}
-	}
+		print_cell(&listing->line, VMA_WIDTH, "vma");
+	for (size_t i = 0; i < listing->report->profile->classes.len; i++)
+		print_class_headings(listing, i);
 	if (options->debug_info)
-		print_cell(listing, SOURCE_WIDTH, "linenr info");
+		print_cell(&listing->line, SOURCE_WIDTH, "linenr info");
 	if (listing->image_column)
-		print_cell(listing, NAME_WIDTH, "image name");
+		print_cell(&listing->line, NAME_WIDTH, "image name");
 	if (listing->app_column)
-		print_cell(listing, NAME_WIDTH, "app name");
-	print_cell(listing, NAME_WIDTH, "symbol name");
-	end_line(listing);
+		print_cell(&listing->line, NAME_WIDTH, "app name");
+	print_cell(&listing->line, NAME_WIDTH, "symbol name");
+	end_line(&listing->line);
 }
 
 static void print_source(struct listing *listing, struct op_source_line source)
@@ -102,12 +87,12 @@ static void print_source(struct listing *listing, struct op_source_line source)
 	bool full_path = listing->report->options->long_filenames;
 
 	if (!source.file) {
-		print_cell(listing, SOURCE_WIDTH, "(no location information)");
+		print_cell(&listing->line, SOURCE_WIDTH, "(no location information)");
 		return;
 	}
-	op_escape_text(open_cell(listing, SOURCE_WIDTH),
+	op_escape_text(open_cell(&listing->line, SOURCE_WIDTH),
 		       full_path ? source.file : op_base_name(source.file));
-	op_buffer_printf(listing->text, ":%" PRIu32, source.line);
+	op_buffer_printf(listing->line.text, ":%" PRIu32, source.line);
 }
 
 /*
@@ -120,11 +105,10 @@ static void print_inclusive(struct listing *listing, const struct op_cell *cell,
 	struct op_tally tally =
 		cell && cell->class_index == class_index ? cell->inclusive : (struct op_tally){ 0 };
 	double share = op_tally_percent(tally, listing->report->graph.totals[class_index]);
-	struct op_buffer *text = open_cell(listing, INCLUSIVE_WIDTH);
 
-	if (!empty)
-		op_buffer_printf(text, "%" PRIu64, tally.count);
-	print_cell(listing, PERCENT_WIDTH, empty ? "" : op_format_percent(share).text);
+	print_cell(&listing->line, INCLUSIVE_WIDTH,
+		   empty ? "" : format_amount(listing->report, class_index, tally).text);
+	print_cell(&listing->line, PERCENT_WIDTH, empty ? "" : op_format_percent(share).text);
 }
 
 /*
@@ -134,8 +118,30 @@ static void print_inclusive(struct listing *listing, const struct op_cell *cell,
 static struct op_tally class_total(const struct report *report, size_t class_index,
 				   const struct op_link *link)
 {
+	if (report->comparison)
+		return report->comparison->totals[class_index].sides[OP_NEW].tally;
 	return link ? report->graph.totals[class_index] :
 		      report->profile->classes.items[class_index].total;
+}
+
+/* @link is the caller or callee that @tally belongs to, if any. */
+static void print_amount(struct listing *listing, size_t width, size_t class_index,
+			 struct op_tally tally, const struct op_link *link)
+{
+	if (link && listing->report->graph.counts_calls)
+		op_buffer_printf(open_cell(&listing->line, width), "%" PRIu64, tally.count);
+	else
+		print_cell(&listing->line, width,
+			   format_amount(listing->report, class_index, tally).text);
+}
+
+static void print_time_change(struct listing *listing, const struct op_row *row, size_t class_index)
+{
+	struct op_short_text figures[TIME_CHANGE_COLUMNS];
+
+	format_time_change(listing->report, row, class_index, figures);
+	for (size_t i = 0; i < TIME_CHANGE_COLUMNS; i++)
+		print_cell(&listing->line, CHANGE_WIDTH, figures[i].text);
 }
 
 /*
@@ -151,7 +157,7 @@ static void print_figures(struct listing *listing, const struct op_row *row,
 	const struct op_cell *cell = link ? link->cells : row->cells, *whole_cell = whole;
 
 	if (options->show_address)
-		op_buffer_printf(open_cell(listing, VMA_WIDTH), "%0*" PRIx64,
+		op_buffer_printf(open_cell(&listing->line, VMA_WIDTH), "%0*" PRIx64,
 				 listing->address_digits, row->address);
 	for (size_t i = 0; i < profile->classes.len; i++) {
 		const struct op_cell *current = cell;
@@ -159,21 +165,26 @@ static void print_figures(struct listing *listing, const struct op_row *row,
 		struct op_tally total = whole ? op_cell_take(&whole_cell, i) :
 						class_total(listing->report, i, link);
 
+		if (compares_time(listing->report)) {
+			print_time_change(listing, row, i);
+			continue;
+		}
 		if (!has_vanished(listing->report, row, i))
 			op_tally_add(&running[i], tally);
-		op_buffer_printf(open_cell(listing, SAMPLES_WIDTH), "%" PRIu64, tally.count);
+		print_amount(listing,
+			     compares_inclusive(listing->report) ? INCLUSIVE_WIDTH : SAMPLES_WIDTH,
+			     i, tally, link);
 		if (options->accumulated)
-			op_buffer_printf(open_cell(listing, CUMULATIVE_SAMPLES_WIDTH), "%" PRIu64,
-					 running[i].count);
-		print_cell(listing, PERCENT_WIDTH,
+			print_amount(listing, CUMULATIVE_SAMPLES_WIDTH, i, running[i], link);
+		print_cell(&listing->line, PERCENT_WIDTH,
 			   format_share(listing->report, row, i, tally, total).text);
 		if (options->accumulated)
-			print_cell(listing, CUMULATIVE_PERCENT_WIDTH,
+			print_cell(&listing->line, CUMULATIVE_PERCENT_WIDTH,
 				   op_format_percent(op_tally_percent(running[i], total)).text);
 		if (listing->report->comparison)
-			print_cell(listing, CHANGE_WIDTH,
+			print_cell(&listing->line, CHANGE_WIDTH,
 				   format_change(listing->report, row, i).text);
-		if (options->inclusive)
+		else if (options->inclusive)
 			print_inclusive(listing, current, i, link);
 	}
 	if (options->debug_info)
@@ -183,19 +194,19 @@ static void print_figures(struct listing *listing, const struct op_row *row,
 static void print_names(struct listing *listing, const struct op_row *row, bool self)
 {
 	if (listing->image_column) {
-		open_cell(listing, NAME_WIDTH);
+		open_cell(&listing->line, NAME_WIDTH);
 		print_object(listing->report, row->image_ref, op_row_image_path(row));
 	}
 	if (listing->app_column) {
-		open_cell(listing, NAME_WIDTH);
+		open_cell(&listing->line, NAME_WIDTH);
 		print_object(listing->report, row->app, row->app->path);
 	}
-	op_escape_text(open_cell(listing, NAME_WIDTH), op_row_symbol(row));
+	op_escape_text(open_cell(&listing->line, NAME_WIDTH), op_row_symbol(row));
 	if (row->inlined)
 		op_output_add(&listing->report->out, " (inlined)");
 	if (self)
 		op_output_add(&listing->report->out, " [self]");
-	end_line(listing);
+	end_line(&listing->line);
 }
 
 static void print_details(struct listing *listing, const struct op_row *row,
@@ -208,7 +219,7 @@ static void print_details(struct listing *listing, const struct op_row *row,
 		op_output_add(&report->out, "  ");
 		print_figures(listing, row->children.items[i], NULL,
 			      report->options->global_percent ? NULL : row->cells, running);
-		end_line(listing);
+		end_line(&listing->line);
 	}
 }
 
@@ -238,8 +249,8 @@ static void print_rule(struct listing *listing)
 	char rule[RULE_WIDTH];
 
 	memset(rule, '-', sizeof(rule));
-	op_buffer_add(listing->text, rule, sizeof(rule));
-	end_line(listing);
+	op_buffer_add(listing->line.text, rule, sizeof(rule));
+	end_line(&listing->line);
 }
 
 static bool some_class_has_several_apps(const struct op_profile *profile)
@@ -280,7 +291,7 @@ static void choose_columns(struct listing *listing)
 
 void print_symbols(struct report *report)
 {
-	struct listing listing = { .report = report, .text = &report->out.text };
+	struct listing listing = { .report = report, .line.text = &report->out.text };
 	size_t classes = report->profile->classes.len;
 	bool call_graph = report->options->call_graph;
 	/*

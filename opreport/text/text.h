@@ -9,6 +9,7 @@ void print_symbols(struct report *report);
 void print_data(struct report *report);
 void print_owners(struct report *report);
 void print_timeline(struct report *report);
+void print_waits(struct report *report);
 
 /** Print --stats, which needs no table. */
 void print_stats(struct report *report);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* --timeline: a line for each interval, with its load as a bar. text.h declares its function. */
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <time.h>
@@ -13,6 +12,7 @@ enum { BAR_WIDTH = 16, NAMED_OWNERS = 3, MINUTE = 60, HOUR = 60 * MINUTE, DAY = 
 
 struct chart {
 	const struct op_class *class;
+	size_t class_index;
 	bool shows_machine;
 	double full_bar; /* the load that fills a bar */
 };
@@ -72,8 +72,9 @@ static void print_interval(struct report *report, const struct chart *chart,
 	const int filled = load > 0 ? (int)lround(BAR_WIDTH * load / chart->full_bar) : 0;
 
 	_Static_assert(sizeof(bar) == BAR_WIDTH + 1, "the bar is as wide as its column");
-	op_buffer_printf(text, "%-19s %6s %9" PRIu64, format_start(row->start).text,
-			 format_length(row->start, row->end).text, row->total.count);
+	op_buffer_printf(text, "%-19s %6s %9s", format_start(row->start).text,
+			 format_length(row->start, row->end).text,
+			 format_amount(report, chart->class_index, row->total).text);
 	if (chart->shows_machine && machine > 0)
 		op_buffer_printf(text, " %6.0f%%", 100 * (double)row->machine.busy_ns / machine);
 	else if (chart->shows_machine)
@@ -96,17 +97,19 @@ static void print_heading(struct report *report, const struct chart *chart)
 		op_escape_text(text, chart->class->event->about.key);
 		op_buffer_printf(text, ":\n");
 	}
-	op_buffer_printf(text, "%-19s %6s %9s%s %8s  %*s  busiest\n", "since", "length", "samples",
+	op_buffer_printf(text, "%-19s %6s %9s%s %8s  %*s  busiest\n", "since", "length",
+			 amount_heading(report, chart->class_index),
 			 chart->shows_machine ? " machine" : "",
 			 has_time_unit(chart->class) ? "load" : "events/s", BAR_WIDTH, "");
 }
 
-static void print_chart(struct report *report, const struct op_class *class,
-			const struct op_timeline_table *table)
+static void print_chart(struct report *report, size_t class_index)
 {
+	const struct op_class *class = &report->profile->classes.items[class_index];
+	const struct op_timeline_table *table = &report->timelines.items[class_index];
 	double idle;
 	/* A bar is never scaled up beyond one CPU, or an idle machine would look busy. */
-	struct chart chart = { class, op_profile_idle_percent(report->profile, &idle),
+	struct chart chart = { class, class_index, op_profile_idle_percent(report->profile, &idle),
 			       has_time_unit(class) ? 1 : 0 };
 	int64_t reached = INT64_MIN;
 
@@ -131,6 +134,5 @@ void print_timeline(struct report *report)
 	if (!report->options->no_header)
 		print_preamble(report);
 	for (size_t i = 0; i < report->timelines.len; i++)
-		print_chart(report, &report->profile->classes.items[i],
-			    &report->timelines.items[i]);
+		print_chart(report, i);
 }

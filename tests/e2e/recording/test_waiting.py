@@ -40,6 +40,30 @@ def test_running_and_waiting_add_up_to_the_wall_time(user, workloads, scope):
     assert inclusive_ms(user, "nap", "state:blocked") > 0.95 * ms(user.report("state:blocked"))
 
 
+def test_waits_name_the_programs_function_and_what_it_called(user, workloads):
+    machine.require_root("sample the kernel")
+    user.run("operf", "--events=TIMER,OFF_CPU", workloads("naps"), 30, 1)
+    waits = user.report("--waits")
+    waits.assert_complete()
+    for state in ("blocked", "runnable"):
+        assert sum(row[f"{state}_ns"] for row in waits.rows) == sum(
+            row["weight"] for row in user.report("event:OFF_CPU").where(state=state).rows)
+    nap = max(waits.rows, key=lambda row: row["blocked_ns"])
+    assert nap["symbol"] == "nap" and nap["blocked_ns"] > 0.8 * 270e6
+    assert "nanosleep" in nap["call"] and "nanosleep" in nap["kernel"]
+
+    heading, *lines = user.run("opreport", "--waits").stdout.splitlines()
+    assert heading.split() == "blocked s runnable s % symbol name waited in".split()
+    assert [f"{nap['blocked_ns'] / 1e9:.3f}", f"{nap['runnable_ns'] / 1e9:.3f}", "nap",
+            nap["call"], ">", nap["kernel"]] in [line.split()[:2] + line.split()[3:]
+                                                 for line in lines]
+    awake = user.run("opreport", "--waits", "--ignore=nap", status=None)
+    assert " nap " not in awake.stdout
+    assert "leaves out" in user.run("opreport", "--waits", "event:TIMER", status=1).stderr
+    user.run("operf", "--events=TIMER", workloads("naps"), 1)
+    assert "--events=TIMER,OFF_CPU" in user.run("opreport", "--waits", status=1).stderr
+
+
 def test_a_thread_that_could_run_is_told_from_a_blocked_one(user, workloads):
     machine.require_root("sample the kernel")
     a, b = workloads("one_a"), workloads("one_b")
@@ -106,6 +130,8 @@ def test_an_ordinary_user_gets_the_time_and_is_told_why_not_more(nobody, workloa
     assert ms(report) == pytest.approx(wall_ms(ran), rel=0.05)
     assert report.where(event="OFF_CPU").totals("image").keys() == {"[waiting]"}
     assert "could not be" not in nobody.report("-l").stderr
+    waits = nobody.report("--waits")
+    assert waits.totals("symbol").keys() == {None} and "root or CAP_PERFMON" in waits.stderr
 
 
 def test_every_export_has_the_reports_total(user, operf, workloads):

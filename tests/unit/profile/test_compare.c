@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "libprofile/compare/compare.h"
+#include "libprofile/compare/sides.h"
 #include "libprofile/load.h"
 #include "libprofile/views/sort.h"
 #include "libutil/buffer.h"
@@ -53,7 +54,7 @@ static void describe(const struct op_row *row)
 
 	op_buffer_printf(&fixture.text, "%s %" PRIu64 ">%" PRIu64 "%s; ", op_row_symbol(row),
 			 change->sides[OP_OLD].tally.count, change->sides[OP_NEW].tally.count,
-			 op_difference_significant(change) ? "*" : "");
+			 op_difference_significant(change, OP_MEASURE_SHARE) ? "*" : "");
 }
 
 /* The innermost rows as "NAME OLD>NEW; ", with a star if marked; or the error. */
@@ -139,6 +140,80 @@ TEST(test_different_events_are_refused)
 			       "the old profile has TIMER, and the new one PAGE_FAULTS"));
 }
 
+/* Two static functions of one name are one row, though one calls the other. */
+TEST(test_a_stack_counts_once_for_functions_that_share_a_row)
+{
+	static const struct op_name names[] = { { 0, 8, "twin" },
+						{ 8, 8, "twin" },
+						{ 16, 8, "c" } };
+	static const struct sample samples[] = {
+		{ PROGRAM("/x", 'x'), .key = 9, .caller = 1, .count = 30 },
+		{ PROGRAM("/x", 'x'), .key = 17, .caller = 1, .count = 5 },
+	};
+	OP_AUTO(op_specs_deinit) struct op_specs specs = { 0 };
+	struct op_profile_options options = { .spec = specs.sides, .detail = OP_DETAIL_STACKS };
+	struct made_up data = MADE_UP(samples);
+	struct op_input *input = &data.input;
+	struct op_error err;
+
+	data.names = names;
+	data.name_count = OP_COUNT_OF(names);
+	assert_ok(op_specs_parse(NULL, 0, &err, &specs));
+	for (int side = 0; side < OP_SIDES; side++)
+		assert_ok(op_profile_load(&input, 1, &options, &err, &fixture.profiles[side]));
+	assert_ok(op_compare_inclusive(fixture.profiles, &options, false, &err, &fixture.comparison,
+				       &fixture.table));
+	op_table_sort(&fixture.table, (struct op_sort_order){ 0 });
+	for (size_t i = 0; i < fixture.table.rows.len; i++)
+		describe(fixture.table.rows.items[i]);
+	assert_string_equal(op_buffer_text(&fixture.text), "twin 35>35; c 5>5; ");
+}
+
+/* Load both sides with -i @wanted, and align them. */
+static int align(struct made_up old, struct made_up new, const char *wanted)
+{
+	OP_AUTO(op_specs_deinit) struct op_specs specs = { 0 };
+	struct op_profile_options options = { .spec = specs.sides,
+					      .detail = OP_DETAIL_ADDRESSES,
+					      .included_symbols = { &wanted, 1, 1 } };
+	struct op_input *inputs[] = { &old.input, &new.input };
+	struct op_error err;
+
+	clean_up(NULL);
+	assert_ok(op_specs_parse(NULL, 0, &err, &specs));
+	for (int side = 0; side < OP_SIDES; side++)
+		assert_ok(
+			op_profile_load(&inputs[side], 1, &options, &err, &fixture.profiles[side]));
+	return op_align_sides(fixture.profiles, NULL, &fixture.err);
+}
+
+TEST(test_filters_leave_both_sides_the_same_events_and_meaning)
+{
+	static const struct op_name names[] = { { 0, 8, "op*" }, { 8, 8, "op+" } };
+	static const struct sample before[] = {
+		{ PROGRAM("/x", 'x'), .key = 9, .count = 3 },
+		{ PROGRAM("/x", 'x'), .key = 1, .count = 4, .event = "PAGE_FAULTS" },
+	};
+	static const struct sample after[] = {
+		{ PROGRAM("/x", 'x'), .key = 9, .count = 5 },
+		{ PROGRAM("/x", 'x'), .key = 9, .count = 6, .event = "PAGE_FAULTS" },
+	};
+	struct made_up old = MADE_UP(before), new = MADE_UP(after);
+
+	old.names = new.names = names;
+	old.name_count = new.name_count = OP_COUNT_OF(names);
+	assert_int_equal(align(old, new, "op+"), 0);
+
+	const struct op_profile *aligned = fixture.profiles[OP_OLD];
+
+	assert_int_equal(aligned->classes.len, 2);
+	assert_int_equal(aligned->classes.items[0].total.count, 0);
+	assert_int_equal(aligned->classes.items[1].total.count, 3);
+	assert_int_equal(aligned->buckets.items[0]->class_index, 1);
+	assert_int_equal(align(old, new, "op*"), -EINVAL);
+	assert_int_equal(align(old, new, "op\\*"), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -148,6 +223,10 @@ int main(void)
 		cmocka_unit_test_teardown(test_anonymous_code_pairs_across_processes, clean_up),
 		cmocka_unit_test_teardown(test_different_nesting_is_no_change, clean_up),
 		cmocka_unit_test_teardown(test_different_events_are_refused, clean_up),
+		cmocka_unit_test_teardown(test_a_stack_counts_once_for_functions_that_share_a_row,
+					  clean_up),
+		cmocka_unit_test_teardown(test_filters_leave_both_sides_the_same_events_and_meaning,
+					  clean_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
