@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/symbols/unnamed.h"
 
+#include "libimage/elf/arm_index.h"
 #include "libimage/elf/frame_ranges.h"
 #include "libimage/internal.h"
 #include "libimage/symbols/plt.h"
@@ -53,6 +54,18 @@ static void offer_range(void *context, uint64_t start, uint64_t size)
 	}
 }
 
+static void offer_arm_ranges(struct search *search)
+{
+	struct op_arm_index_entry entry = { 0 };
+
+	for (size_t i = 0; i < search->count && search->addresses[i] < UINT32_MAX; i++) {
+		if (search->addresses[i] >= entry.end &&
+		    op_arm_index_find(search->elf, (uint32_t)search->addresses[i], &entry) &&
+		    op_arm_index_is_one_function(search->elf, entry))
+			offer_range(search, entry.start, entry.end - entry.start);
+	}
+}
+
 int op_match_unnamed_functions(const struct op_address_query *query, struct op_error *err,
 			       struct op_name *ret)
 {
@@ -74,6 +87,8 @@ int op_match_unnamed_functions(const struct op_address_query *query, struct op_e
 	search.offers_left = (uint64_t)search.count * MAX_OVERLAP;
 	if (search.count)
 		op_elf_each_frame_range(search.elf, offer_range, &search);
+	if (search.elf->header.e_machine == EM_ARM)
+		offer_arm_ranges(&search);
 	if (!search.found_any)
 		return 0;
 	struct op_address_query nameless = *query;
