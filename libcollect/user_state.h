@@ -13,6 +13,7 @@ struct op_registers {
 
 struct op_user_state {
 	const struct op_arch *arch; /* NULL if the task's architecture cannot be unwound */
+	uint64_t address_mask; /* the bits of a return address that are the address */
 	struct op_registers registers;
 	const uint8_t *stack; /* a copy of the stack, from the stack pointer upwards */
 	uint64_t stack_address, stack_len;

@@ -32,6 +32,7 @@ struct op_collector_options {
 	uint64_t salt; /* as in op_maps */
 	struct op_runtimes_options runtimes;
 	/* Each of these may be NULL. */
+	const struct op_notices *notices;
 	struct op_helpers *helpers;
 	struct op_regions *regions;
 	struct op_lookup *lookup;

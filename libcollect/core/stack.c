@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/core/stack.h"
 
+#include <stdio.h>
+
 #include "libcollect/core/locate.h"
 #include "libcollect/unwind/unwind.h"
 
@@ -71,6 +73,23 @@ static void walk_to_runtime(struct op_collector *collector, const struct op_proc
 	op_mixed_stack_end_walk(mixed, sample, needed_up_to);
 }
 
+/* A few cuts, as in the start-up of a program, are not worth a notice. */
+static void ask_for_table(const struct op_collector *collector, const struct op_arch *arch,
+			  const struct op_image_path *last)
+{
+	enum { CUTS_BEFORE_NOTICE = 10 };
+	char hint[128];
+
+	if (!arch || !arch->table_option || !last || last->image->has_asked_for_table ||
+	    last->image->cuts_for_lack_of_table < CUTS_BEFORE_NOTICE)
+		return;
+	last->image->has_asked_for_table = true;
+	snprintf(hint, sizeof(hint), "Build it, and the libraries linked into it, with %s.",
+		 arch->table_option);
+	op_notify(collector->options.notices, hint,
+		  "stacks are cut in %s, at code that has no unwind table", last->path);
+}
+
 static void build_native_stack(struct op_collector *collector, const struct op_process *process,
 			       const struct op_sample *sample, struct op_mixed_stack *mixed)
 {
@@ -83,6 +102,9 @@ static void build_native_stack(struct op_collector *collector, const struct op_p
 
 	stack->depth = locate_callers(collector, process, &native);
 	stack->cut = native.stack_cut || stack->depth < native.depth;
+	if (stack->cut && sample->user)
+		ask_for_table(collector, sample->user->arch,
+			      stack->frames[stack->depth - 1].image_path);
 	if (mixed)
 		op_mixed_stack_end_walk(mixed, &native, needed_up_to);
 }

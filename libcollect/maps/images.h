@@ -28,6 +28,8 @@ struct op_live_image {
 	struct op_unwind_table *unwind_table; /* owned; read when a stack first passes through it */
 	void (*destroy_unwind_table)(struct op_unwind_table *table);
 	uint32_t unwind_idle_rounds; /* the unwinder zeroes this whenever it uses the table */
+	uint32_t cuts_for_lack_of_table; /* the stacks that ended in code of it that has none */
+	bool has_asked_for_table; /* a notice has said so */
 	struct op_allowance *allowance; /* that of the set of images */
 
 	/* The sorted ranges of keys whose names are already saved or in `unsaved_names`. */

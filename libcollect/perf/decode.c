@@ -68,6 +68,8 @@ static void decode_stack(const struct op_perf_layout *layout, struct op_cursor *
 		frames[depth++] = address;
 		if (context == PERF_CONTEXT_KERNEL)
 			kernel_depth = depth;
+		else if (layout->only_user_pc)
+			break;
 	}
 	sample->frames = frames;
 	sample->depth = depth;
@@ -95,6 +97,7 @@ static void decode_user_state(struct op_cursor *cursor, struct op_user_state *st
 	if (!count || cursor->failed || state->stack_len > room)
 		return;
 	op_user_state_from_perf(state, op_host_arch(), abi, values);
+	op_user_state_fit_to_machine(state);
 	sample->user = state;
 	sample->stack_pointer = state->arch ? state->stack_address : 0;
 }

@@ -26,6 +26,7 @@ struct op_perf_layout {
 	uint64_t period; /* the weight of a sample that carries none */
 	uint32_t max_depth; /* stacks are cut here; at most OP_PERF_MAX_FRAMES */
 	bool data_maps; /* decode the mappings that are not executable too */
+	bool only_user_pc; /* the callers that the kernel finds in a program may be false */
 	bool only_stack_pointer; /* the stack pointer is the only user register recorded */
 	enum op_perf_switches switches;
 	uint32_t woken_offset; /* where the woken thread's id is in a wake-up's raw data */

@@ -171,6 +171,8 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 		request.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 		request.attr.sample_max_stack = (uint16_t)depth;
 		request.layout.max_depth = (uint32_t)depth;
+		request.layout.only_user_pc =
+			op_kernel_invents_callers() && options->unwind != OP_UNWIND_FP;
 	}
 	/* The kernel still follows the frame pointers, which may lead beyond the copy. */
 	if (depth > 0 ? op_wants_unwinding(options) : copies_innermost_frame(options, event)) {

@@ -21,7 +21,7 @@ int op_backend_open(const struct op_recorder_options *options, struct op_event_s
 
 	if (options->stack_depth && options->unwind == OP_UNWIND_CFI && !op_can_unwind())
 		return op_hint(err, op_fail(err, EOPNOTSUPP, "this build cannot do --unwind=cfi"),
-			       "It needs libdw, and x86 or arm64. Use --unwind=fp.");
+			       "It needs libdw, and x86, ARM or riscv64. Use --unwind=fp.");
 	/*
 	 * Only perf_event can unwind. Complete stacks matter more than the driver's advantage,
 	 * which is that it leaves idle CPUs alone.

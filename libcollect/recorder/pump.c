@@ -38,6 +38,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 			      .awaits_samples = options->scope == OP_SCOPE_SYSTEM,
 			      .source = source,
 			      .notices = &options->notices },
+		.notices = &options->notices,
 		.helpers = helpers,
 		.regions = options->regions,
 		.salt = salt,

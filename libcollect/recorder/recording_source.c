@@ -5,6 +5,7 @@
 
 #include "libcollect/kernel/kernel_scan.h"
 #include "libcollect/recorder/backend.h"
+#include "libcollect/unwind/unwind.h"
 #include "libimage/binary.h"
 #include "libmachine/privileges.h"
 #include "libutil/cleanup.h"
@@ -43,6 +44,19 @@ static void allow_many_files(void)
 	}
 }
 
+static void explain_frame_pointers_on_arm(const struct op_recorder_options *options)
+{
+	if (options->unwind == OP_UNWIND_FP)
+		op_notify(
+			&options->notices, "Leave out --unwind=fp for any other code.",
+			"on 32-bit ARM, frame pointers give true callers only in code built with -marm -mapcs-frame");
+	else if (!op_can_unwind())
+		op_notify(
+			&options->notices,
+			"Use a build with libdw, or --unwind=fp for code built with -marm -mapcs-frame.",
+			"programs' callers are left out: this build has no unwinder");
+}
+
 int op_recording_source_open(const struct op_recorder_options *options,
 			     struct op_event_spec *events, struct op_error *err,
 			     struct op_source **ret)
@@ -73,6 +87,8 @@ int op_recording_source_open(const struct op_recorder_options *options,
 				"Run as root, or grant CAP_PERFMON, to see where.",
 				"OFF_CPU gives how long threads wait, but no stacks: the kernel may not be sampled");
 	}
+	if (options->stack_depth && op_kernel_invents_callers())
+		explain_frame_pointers_on_arm(options);
 	if (options->scope == OP_SCOPE_SYSTEM)
 		op_notify_missing_privileges(&options->notices);
 	return 0;

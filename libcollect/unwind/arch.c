@@ -5,9 +5,7 @@
 #include <string.h>
 
 static const struct op_arch *const architectures[] = {
-	&op_arch_x86_64,
-	&op_arch_i386,
-	&op_arch_arm64,
+	&op_arch_x86_64, &op_arch_i386, &op_arch_arm64, &op_arch_arm, &op_arch_riscv64,
 };
 
 const struct op_arch *op_arch_of_elf_machine(uint16_t elf_machine)
@@ -27,6 +25,10 @@ const struct op_arch *op_host_arch(void)
 	return &op_arch_i386;
 #elif defined(__aarch64__)
 	return &op_arch_arm64;
+#elif defined(__ARMEL__)
+	return &op_arch_arm;
+#elif defined(__riscv) && defined(__LP64__)
+	return &op_arch_riscv64;
 #else
 	return NULL;
 #endif
@@ -48,6 +50,8 @@ uint64_t op_perf_stack_pointer_mask(void)
 	return UINT64_C(1) << 31;
 #elif defined(__arm__)
 	return UINT64_C(1) << 13;
+#elif defined(__riscv)
+	return UINT64_C(1) << 2;
 #elif defined(__s390x__)
 	return UINT64_C(1) << 15;
 #else
@@ -71,11 +75,34 @@ void op_user_state_from_perf(struct op_user_state *state, const struct op_arch *
 
 	state->arch = arch;
 	state->registers.pc = perf_value(values, host->perf_pc_index, word_size);
-	if (!arch)
+	if (!arch) {
+		/* A 64-bit kernel gives a 32-bit ARM recorder x15 for a 64-bit task's pc. */
+		if (state->chain_len)
+			state->registers.pc = perf_value(state->chain, 0, word_size);
 		return;
+	}
+	state->address_mask = arch->address_mask;
 	for (size_t i = 0; i < arch->register_count; i++)
 		state->registers.values[i] = perf_value(values, arch->perf_index[i], word_size);
 	state->stack_address = state->registers.values[arch->stack_pointer];
+}
+
+/*
+ * An arm64 kernel may be built for addresses of 36 to 52 bits, and a signature takes all the bits
+ * above. The instruction xpaclri strips one, and does nothing on a processor that makes none.
+ */
+void op_user_state_fit_to_machine(OP_UNUSED struct op_user_state *state)
+{
+#ifdef __aarch64__
+	/* Bit 55 is set only in the kernel's addresses. */
+	register uint64_t link __asm__("x30") = (UINT64_C(1) << 55) - 1;
+
+	__asm__("hint #7" : "+r"(link));
+	const uint64_t mask = link;
+
+	if (state->arch == &op_arch_arm64)
+		state->address_mask = mask;
+#endif
 }
 
 bool op_user_state_read(const struct op_user_state *state, uint64_t address, uint64_t *ret)

@@ -31,8 +31,10 @@ struct op_trampoline {
 struct op_arch {
 	uint16_t elf_machine;
 	uint8_t word_size;
-	/* The bits of a return address that are the address, without any signature. */
+	/* The bits of a return address that are the address, on most machines. */
 	uint64_t address_mask;
+	/* The option that gives code unwind tables, if compilers leave them out by default. */
+	const char *table_option;
 	/* The architecture of this machine's 32-bit tasks, or NULL if they cannot be unwound. */
 	const struct op_arch *compat;
 
@@ -53,6 +55,10 @@ struct op_arch {
 		int8_t frame_pointer_offset, return_address_offset;
 		/* The caller's stack pointer is always just above the return address. */
 		bool is_at_top_of_frame;
+		/* Compilers save the two words side by side only to make a record. */
+		bool is_implied_by_pair;
+		/* The kernel's chain has the return address of each record, in order. */
+		bool is_followed_by_kernel;
 	} frame_record;
 	/* Go makes such a record in every function that has a frame. */
 	bool follows_go_frame_records;
@@ -62,6 +68,7 @@ struct op_arch {
 	uint8_t signal_index[OP_MAX_REGISTERS];
 	uint8_t signal_pc_index;
 
+	/* 32-bit ARM has its own ways, in arm/, and sets only `plt_is_frameless_at` of these. */
 	void (*decode)(struct op_cursor code, struct op_decoded *ret);
 	/** Step out of code that has changed neither the stack nor a register since its call. */
 	enum op_step (*step_out_of_stub)(struct op_native_frame *frame);
@@ -75,7 +82,8 @@ struct op_arch {
 					 uint64_t end);
 };
 
-extern const struct op_arch op_arch_x86_64, op_arch_i386, op_arch_arm64;
+extern const struct op_arch op_arch_x86_64, op_arch_i386, op_arch_arm64, op_arch_arm,
+	op_arch_riscv64;
 
 /** The architecture of ELF files with this `e_machine`, or NULL if it has no table. */
 const struct op_arch *op_arch_of_elf_machine(uint16_t elf_machine);
@@ -95,6 +103,22 @@ uint64_t op_perf_stack_pointer_mask(void);
  */
 void op_user_state_from_perf(struct op_user_state *state, const struct op_arch *host,
 			     uint64_t perf_abi, const void *values);
+
+/** Give @state, of a task that runs on this very machine, the machine's size of address. */
+void op_user_state_fit_to_machine(struct op_user_state *state);
+
+/**
+ * Does the kernel invent callers when it follows a program's frame pointers? On 32-bit ARM it
+ * expects a layout that compilers gave up long ago, and follows r11 whatever that holds.
+ */
+static inline bool op_kernel_invents_callers(void)
+{
+#ifdef __arm__
+	return true;
+#else
+	return false;
+#endif
+}
 
 /** Read the word at @address. False if the copy of the stack does not hold it. */
 bool op_user_state_read(const struct op_user_state *state, uint64_t address, uint64_t *ret);

@@ -36,7 +36,8 @@ const struct op_arch op_arch_i386 = {
 	.perf_pc_index = 8,
 	.frame_record = { .frame_pointer_offset = 0,
 			  .return_address_offset = 4,
-			  .is_at_top_of_frame = true },
+			  .is_at_top_of_frame = true,
+			  .is_followed_by_kernel = true },
 	.trampolines = trampolines,
 	/* The kernel saves four segments, di, si, bp, sp, bx, dx, cx, ax, two codes, and ip. */
 	.signal_index = { 11, 10, 9, 8, 7, 6, 5, 4 },

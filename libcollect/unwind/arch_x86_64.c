@@ -33,7 +33,8 @@ const struct op_arch op_arch_x86_64 = {
 	.perf_pc_index = 8,
 	.frame_record = { .frame_pointer_offset = 0,
 			  .return_address_offset = 8,
-			  .is_at_top_of_frame = true },
+			  .is_at_top_of_frame = true,
+			  .is_followed_by_kernel = true },
 	.follows_go_frame_records = true,
 	.trampolines = trampolines,
 	/* The kernel saves r8 to r15, di, si, bp, bx, dx, ax, cx, sp and ip. */

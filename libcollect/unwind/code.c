@@ -3,6 +3,7 @@
 
 #include "libcollect/helper/handle.h"
 #include "libcollect/maps/file_content.h"
+#include "libcollect/unwind/arm/walk.h"
 #include "libcollect/unwind/go.h"
 #include "libcollect/unwind/table.h"
 #include "libcollect/unwind/walk.h"
@@ -16,7 +17,16 @@ struct op_code {
 	bool sought_go;
 };
 
-enum topic { LAYOUT, LAYOUT_AFTER_CALL, LAYOUT_FROM_ENTRY, CALL, CALL_MAY_LEAVE, GO_CALL_SITE };
+enum topic {
+	LAYOUT,
+	LAYOUT_AFTER_CALL,
+	LAYOUT_FROM_ENTRY,
+	CALL,
+	CALL_MAY_LEAVE,
+	GO_CALL_SITE,
+	ARM_LAYOUT,
+	ARM_LAYOUT_AFTER_CALL,
+};
 
 /* Every other address is given as its distance from `address`, which is a link-time one. */
 struct question {
@@ -28,6 +38,7 @@ struct question {
 /* An answer of zeros means that the code could not be read. */
 union answer {
 	struct op_layout layout;
+	struct op_arm_layout arm_layout;
 	struct op_call call;
 	bool may_leave;
 	uint64_t call_site;
@@ -127,6 +138,11 @@ static union answer find_answer(struct op_code *code, struct op_code_reader *rea
 		break;
 	case GO_CALL_SITE:
 		answer.call_site = find_go_call_site(code, reader, address, other);
+		break;
+	case ARM_LAYOUT:
+	case ARM_LAYOUT_AFTER_CALL:
+		answer.arm_layout = op_arm_find_layout(reader, (uint32_t)other,
+						       question.topic == ARM_LAYOUT_AFTER_CALL);
 		break;
 	}
 	return answer;
@@ -276,6 +292,14 @@ struct op_layout op_layout_at(const struct op_mapping *mapping, const struct op_
 {
 	return ask(mapping, arch, after_call ? LAYOUT_AFTER_CALL : LAYOUT, pc - after_call, pc)
 		.layout;
+}
+
+struct op_arm_layout op_arm_layout_at(const struct op_mapping *mapping, uint64_t pc,
+				      bool after_call)
+{
+	return ask(mapping, &op_arch_arm, after_call ? ARM_LAYOUT_AFTER_CALL : ARM_LAYOUT,
+		   (pc & op_arch_arm.address_mask) - after_call, pc)
+		.arm_layout;
 }
 
 struct op_layout op_layout_from_entry(const struct op_mapping *mapping, const struct op_arch *arch,

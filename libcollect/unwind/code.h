@@ -7,6 +7,7 @@
 
 #include "libcollect/maps/address_space.h"
 #include "libcollect/unwind/arch.h"
+#include "libcollect/unwind/arm/layout.h"
 #include "libcollect/unwind/layout.h"
 
 /** What is known of one image's code. The image's unwind table owns it. */
@@ -17,6 +18,10 @@ void op_code_destroy(struct op_code *code);
 /** The layout at @pc, which is a return address if @after_call. */
 struct op_layout op_layout_at(const struct op_mapping *mapping, const struct op_arch *arch,
 			      uint64_t pc, bool after_call);
+
+/** The same for 32-bit ARM, where a return address must still have its Thumb bit. */
+struct op_arm_layout op_arm_layout_at(const struct op_mapping *mapping, uint64_t pc,
+				      bool after_call);
 
 /** The layout at @pc after a call to @entry, in the same image. */
 struct op_layout op_layout_from_entry(const struct op_mapping *mapping, const struct op_arch *arch,

@@ -17,14 +17,15 @@ struct site {
 	struct op_call call;
 };
 
-static struct site site_of(const struct op_address_space *space, const struct op_arch *arch,
-			   uint64_t word)
+static struct site site_of(const struct op_address_space *space,
+			   const struct op_native_frame *frame, uint64_t word)
 {
-	struct site site = { .address = word & arch->address_mask, .call.kind = OP_CALL_NONE };
+	struct site site = { .address = word & frame->state->address_mask,
+			     .call.kind = OP_CALL_NONE };
 
 	site.mapping = op_address_space_find(space, site.address - 1);
 	if (site.mapping)
-		site.call = op_call_before(site.mapping, arch, site.address);
+		site.call = op_call_before(site.mapping, frame->state->arch, site.address);
 	return site;
 }
 
@@ -69,7 +70,7 @@ static bool attempt(struct search *search, const struct op_layout *layout)
 	search->frame->needed_up_to = search->next.needed_up_to;
 	if (step != OP_STEP_CALLER)
 		return false;
-	search->site = site_of(search->space, search->arch, search->next.registers.pc);
+	search->site = site_of(search->space, search->frame, search->next.registers.pc);
 	return can_be_returned_to(&search->site, search->arch);
 }
 
@@ -145,7 +146,7 @@ static bool follow_code_from_entry(struct search *search)
 	uint64_t word;
 
 	if (arch->link_register && frame->pc_is_exact &&
-	    attempt_entry(search, site_of(search->space, arch,
+	    attempt_entry(search, site_of(search->space, frame,
 					  frame->registers.values[arch->link_register])))
 		return true;
 	if (attempt(search, NULL) && attempt_entry(search, search->site))
@@ -153,7 +154,7 @@ static bool follow_code_from_entry(struct search *search)
 	for (uint64_t i = 0; i < MAX_SCANNED_WORDS && search->entries_tried < MAX_ENTRIES_TRIED &&
 			     op_frame_read(frame, *op_frame_sp(frame) + i * arch->word_size, &word);
 	     i++) {
-		if (attempt_entry(search, site_of(search->space, arch, word)))
+		if (attempt_entry(search, site_of(search->space, frame, word)))
 			return true;
 	}
 	return false;
@@ -190,7 +191,7 @@ static bool has_nearer_caller(struct op_native_frame *frame, const struct op_add
 
 		if (slot >= *op_frame_fp(frame) || !op_frame_read(frame, slot, &word))
 			break;
-		const struct site site = site_of(space, arch, word);
+		const struct site site = site_of(space, frame, word);
 
 		if (site.call.kind == OP_CALL_INDIRECT && has_rule(&site, arch))
 			return true;
@@ -206,7 +207,8 @@ static bool has_other_link(struct op_native_frame *frame, const struct op_addres
 
 	if (!arch->link_register || !frame->pc_is_exact)
 		return false;
-	const struct site site = site_of(space, arch, frame->registers.values[arch->link_register]);
+	const struct site site =
+		site_of(space, frame, frame->registers.values[arch->link_register]);
 
 	return site.address != return_address && site.call.kind == OP_CALL_INDIRECT &&
 	       has_rule(&site, arch);
@@ -225,7 +227,7 @@ enum op_step op_step_out_of_generated_code(struct op_native_frame *frame,
 
 	if (step != OP_STEP_CALLER)
 		return step;
-	const struct site site = site_of(space, arch, next.registers.pc);
+	const struct site site = site_of(space, frame, next.registers.pc);
 
 	if (!can_be_returned_to(&site, arch) || has_other_link(frame, space, site.address))
 		return OP_STEP_FAILED;

@@ -43,7 +43,8 @@ static enum op_step step_by_chain(struct op_native_frame *frame)
 	const uint32_t index = frame->chain_index ?: find_in_chain(frame);
 	uint64_t pc;
 
-	if (!index || index >= frame->state->chain_len)
+	if (!index || index >= frame->state->chain_len ||
+	    !frame->state->arch->frame_record.is_followed_by_kernel)
 		return OP_STEP_FAILED;
 	memcpy(&pc, frame->state->chain + index * sizeof(pc), sizeof(pc));
 	frame->registers = (struct op_registers){ .pc = pc };
@@ -81,13 +82,12 @@ bool op_is_frame_record(struct op_native_frame *frame, struct op_value saved_fp,
 	const int64_t gap =
 		arch->frame_record.return_address_offset - arch->frame_record.frame_pointer_offset;
 
-	if (!saved_fp.is_loaded || !saved_pc.is_loaded || saved_fp.base != saved_pc.base ||
+	if (!gap || !saved_fp.is_loaded || !saved_pc.is_loaded || saved_fp.base != saved_pc.base ||
 	    (int64_t)saved_pc.offset - saved_fp.offset != gap)
 		return false;
 	if (saved_fp.base == OP_FP)
 		return saved_fp.offset == arch->frame_record.frame_pointer_offset;
-	/* With a link register, compilers save the two side by side only to make a record. */
-	if (frame->sp_is_lower_bound && arch->link_register)
+	if (frame->sp_is_lower_bound && arch->frame_record.is_implied_by_pair)
 		return !frame->pc_is_exact;
 	return !frame->chain_index && saved_fp.base == OP_SP &&
 	       *op_frame_sp(frame) + (uint64_t)(int64_t)saved_fp.offset ==
@@ -162,6 +162,12 @@ enum op_step op_step_by_saved_registers(struct op_native_frame *frame, int32_t o
 	frame->registers = saved;
 	frame->sp_is_lower_bound = frame->found_by_frame_pointer = false;
 	return OP_STEP_INTERRUPTED;
+}
+
+enum op_step op_step_by_link_register(struct op_native_frame *frame)
+{
+	frame->registers.pc = frame->registers.values[frame->state->arch->link_register];
+	return OP_STEP_CALLER;
 }
 
 enum op_step op_step_by_popping(struct op_native_frame *frame)

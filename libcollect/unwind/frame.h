@@ -81,5 +81,8 @@ enum op_step op_step_by_saved_registers(struct op_native_frame *frame, int32_t o
 /** Replace @frame by the caller that its frame record gives, in the copy or in the chain. */
 enum op_step op_step_by_frame_pointer(struct op_native_frame *frame);
 
+/** Replace @frame by its caller, whose return address is in the link register. */
+enum op_step op_step_by_link_register(struct op_native_frame *frame);
+
 /** Replace @frame by its caller, whose return address is at the top of the stack. */
 enum op_step op_step_by_popping(struct op_native_frame *frame);

@@ -58,3 +58,4 @@ static inline void op_add_effect(struct op_decoded *instruction, enum op_effect_
 void op_decode_x86_64(struct op_cursor code, struct op_decoded *ret);
 void op_decode_i386(struct op_cursor code, struct op_decoded *ret);
 void op_decode_arm64(struct op_cursor code, struct op_decoded *ret);
+void op_decode_riscv64(struct op_cursor code, struct op_decoded *ret);

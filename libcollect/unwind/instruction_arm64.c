@@ -1,24 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "libcollect/unwind/bit_fields.h"
 #include "libcollect/unwind/instruction.h"
 
 enum { INSTRUCTION_BYTES = 4, WORD_BYTES = 8 };
 
-static uint32_t bits(uint32_t word, unsigned int lowest, unsigned int count)
-{
-	return word >> lowest & ((1U << count) - 1);
-}
-
-static int64_t signed_bits(uint32_t word, unsigned int lowest, unsigned int count)
-{
-	const int64_t sign = INT64_C(1) << (count - 1);
-
-	return (bits(word, lowest, count) ^ sign) - sign;
-}
-
 /* Register 31 is the stack pointer in an address or an addition, and elsewhere reads as zero. */
 static enum op_role role_at(uint32_t word, unsigned int lowest, bool may_be_sp)
 {
-	switch (bits(word, lowest, 5)) {
+	switch (op_bits(word, lowest, 5)) {
 	case 29:
 		return OP_FP;
 	case 30:
@@ -33,15 +22,15 @@ static enum op_role role_at(uint32_t word, unsigned int lowest, bool may_be_sp)
 static enum op_flow decode_flow(uint32_t word, int64_t *target)
 {
 	if ((word & 0x7c000000) == 0x14000000) { /* b, bl */
-		*target = signed_bits(word, 0, 26) * INSTRUCTION_BYTES;
+		*target = (int64_t)op_signed_bits(word, 0, 26) * INSTRUCTION_BYTES;
 		return word >> 31 ? OP_FLOW_CALL : OP_FLOW_JUMP;
 	}
 	if (word >> 24 == 0x54 || (word & 0x7e000000) == 0x34000000) { /* b.cond, cbz, cbnz */
-		*target = signed_bits(word, 5, 19) * INSTRUCTION_BYTES;
+		*target = (int64_t)op_signed_bits(word, 5, 19) * INSTRUCTION_BYTES;
 		return OP_FLOW_BRANCH;
 	}
 	if ((word & 0x7e000000) == 0x36000000) { /* tbz, tbnz */
-		*target = signed_bits(word, 5, 14) * INSTRUCTION_BYTES;
+		*target = (int64_t)op_signed_bits(word, 5, 14) * INSTRUCTION_BYTES;
 		return OP_FLOW_BRANCH;
 	}
 	if (word == 0xd65f03c0 || (word & ~0x400U) == 0xd65f0bff) /* ret, retaa, retab */
@@ -65,7 +54,7 @@ static void add_transfer(struct op_decoded *instruction, uint32_t word, unsigned
 	const enum op_role base = role_at(word, 5, true);
 
 	for (unsigned int i = 0; i < count; i++)
-		op_add_effect(instruction, bits(word, 22, 1) ? OP_EFFECT_LOAD : OP_EFFECT_STORE,
+		op_add_effect(instruction, op_bits(word, 22, 1) ? OP_EFFECT_LOAD : OP_EFFECT_STORE,
 			      role_at(word, i ? 10 : 0, false), base,
 			      (indexing == POST_INDEXED ? 0 : offset) + (int64_t)i * WORD_BYTES);
 	if (indexing == POST_INDEXED || indexing == PRE_INDEXED)
@@ -74,27 +63,29 @@ static void add_transfer(struct op_decoded *instruction, uint32_t word, unsigned
 
 static void add_effects(struct op_decoded *instruction, uint32_t word)
 {
-	const bool is_vector = bits(word, 26, 1);
+	const bool is_vector = op_bits(word, 26, 1);
 	const uint32_t size = word >> 30;
 
 	if ((word & 0xbf800000) == 0x91000000) { /* add or sub, with an immediate */
-		const int64_t amount = (int64_t)bits(word, 10, 12) << 12 * bits(word, 22, 1);
+		const int64_t amount = (int64_t)op_bits(word, 10, 12) << 12 * op_bits(word, 22, 1);
 
 		op_add_effect(instruction, OP_EFFECT_SET, role_at(word, 0, true),
-			      role_at(word, 5, true), bits(word, 30, 1) ? -amount : amount);
+			      role_at(word, 5, true), op_bits(word, 30, 1) ? -amount : amount);
 	} else if ((word & 0x3a000000) == 0x28000000) { /* ldp, stp */
 		add_transfer(instruction, word, !is_vector && size == 2 ? 2 : 0,
-			     signed_bits(word, 15, 7) * (4 << (is_vector ? size : size / 2)),
-			     bits(word, 23, 2));
+			     (int64_t)op_signed_bits(word, 15, 7) *
+				     (4 << (is_vector ? size : size / 2)),
+			     op_bits(word, 23, 2));
 	} else if ((word & 0x3b200000) == 0x38000000) { /* ldr, str, with a signed offset */
-		add_transfer(instruction, word, !is_vector && size == 3 && !bits(word, 23, 1),
-			     signed_bits(word, 12, 9), bits(word, 10, 2));
+		add_transfer(instruction, word, !is_vector && size == 3 && !op_bits(word, 23, 1),
+			     op_signed_bits(word, 12, 9), op_bits(word, 10, 2));
 	} else if ((word & 0xff800000) == 0xf9000000) { /* ldr, str, with a scaled offset */
-		add_transfer(instruction, word, 1, (int64_t)bits(word, 10, 12) * WORD_BYTES,
+		add_transfer(instruction, word, 1, (int64_t)op_bits(word, 10, 12) * WORD_BYTES,
 			     AT_OFFSET);
 	} else if ((word & 0xbfe00000) == 0x8b200000 || /* add or sub, with an extended register */
 		   (word & 0xffa0f800) == 0x04205000 || /* SVE's addvl and addpl */
-		   ((word & 0x9f800000) == 0x92000000 && bits(word, 29, 2) != 3)) { /* and, orr */
+		   ((word & 0x9f800000) == 0x92000000 &&
+		    op_bits(word, 29, 2) != 3)) { /* and, orr */
 		op_add_effect(instruction, OP_EFFECT_SET, role_at(word, 0, true), OP_OTHER, 0);
 	} else if ((word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000) {
 		/* The rest of the integer arithmetic cannot write to the stack pointer. */

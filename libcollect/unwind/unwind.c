@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/unwind/unwind.h"
 
+#include "libcollect/unwind/arm/step.h"
 #include "libcollect/unwind/code.h"
 #include "libcollect/unwind/evidence.h"
 #include "libcollect/unwind/go.h"
@@ -13,8 +14,11 @@ bool op_can_unwind(void)
 	return op_host_arch() != NULL;
 }
 
-/* Finds the address, the mapping and the rule of the frame that the cursor has just reached. */
-static void look_up_frame(struct op_unwind_cursor *cursor)
+/*
+ * Finds the address, the mapping and the rule of the frame that the cursor has just reached.
+ * @found_pc is its pc as it was found, with any bits that are not part of the address.
+ */
+static void look_up_frame(struct op_unwind_cursor *cursor, uint64_t found_pc)
 {
 	const struct op_native_frame *frame = &cursor->frame;
 	const struct op_arch *arch = frame->state->arch;
@@ -26,6 +30,13 @@ static void look_up_frame(struct op_unwind_cursor *cursor)
 	if (!cursor->mapping)
 		return;
 	cursor->rule = op_unwind_rule_at(cursor->mapping, arch, cursor->address);
+	if (arch == &op_arch_arm) {
+		cursor->arm_layout =
+			op_arm_layout_at(cursor->mapping, found_pc, !frame->pc_is_exact);
+		if (cursor->arm_layout.kind == OP_ARM_LAYOUT_SIGNAL)
+			cursor->address = frame->registers.pc;
+		return;
+	}
 	if (cursor->rule->kind == OP_RULE_FRAME)
 		return;
 	cursor->layout =
@@ -48,7 +59,7 @@ void op_unwind_cursor_start(struct op_unwind_cursor *cursor, const struct op_add
 		.space = space,
 		.frame = { .state = state, .registers = state->registers, .pc_is_exact = true },
 	};
-	look_up_frame(cursor);
+	look_up_frame(cursor, state->registers.pc);
 }
 
 /* A JIT compiler may keep its code in a file, so as to map it twice. */
@@ -98,6 +109,8 @@ static enum op_step step_out_of_frame(struct op_unwind_cursor *cursor)
 	struct op_native_frame *frame = &cursor->frame;
 	const struct op_arch *arch = frame->state->arch;
 
+	if (arch == &op_arch_arm)
+		return op_arm_step(frame, cursor->space, cursor->rule, &cursor->arm_layout);
 	if (frame->owns_frame_record) {
 		frame->owns_frame_record = false;
 		return op_step_by_frame_pointer(frame);
@@ -128,9 +141,11 @@ static enum op_step step_out_of_frame(struct op_unwind_cursor *cursor)
 static enum op_step arrive(struct op_unwind_cursor *cursor, enum op_step step)
 {
 	if (step == OP_STEP_CALLER || step == OP_STEP_INTERRUPTED) {
+		const uint64_t found_pc = cursor->frame.registers.pc;
+
 		cursor->frame.pc_is_exact = step == OP_STEP_INTERRUPTED;
-		cursor->frame.registers.pc &= cursor->frame.state->arch->address_mask;
-		look_up_frame(cursor);
+		cursor->frame.registers.pc &= cursor->frame.state->address_mask;
+		look_up_frame(cursor, found_pc);
 	}
 	return step;
 }
@@ -147,6 +162,14 @@ static enum op_step guided_step(struct op_unwind_cursor *cursor, struct op_unwin
 	if (guide && guide->step(guide, cursor, &step))
 		return arrive(cursor, step);
 	return op_unwind_cursor_step(cursor);
+}
+
+/* Would an unwind table have led on from the frame at which the cursor has stopped? */
+static bool lacks_table(const struct op_unwind_cursor *cursor)
+{
+	return cursor->rule->kind == OP_RULE_NONE && !cursor->frame.needed_up_to &&
+	       !is_generated(cursor->mapping) &&
+	       (cursor->frame.state->arch != &op_arch_arm || cursor->arm_layout.lacks_table);
 }
 
 bool op_unwind(const struct op_address_space *space, const struct op_user_state *state,
@@ -170,6 +193,8 @@ bool op_unwind(const struct op_address_space *space, const struct op_user_state 
 		const enum op_step step = guided_step(&cursor, guide);
 
 		*needed_up_to = cursor.frame.needed_up_to;
+		if (step == OP_STEP_FAILED && lacks_table(&cursor))
+			cursor.mapping->mapped.image_path->image->cuts_for_lack_of_table++;
 		if (step == OP_STEP_END || step == OP_STEP_FAILED)
 			return step == OP_STEP_END;
 	}

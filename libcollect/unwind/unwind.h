@@ -4,6 +4,7 @@
 
 #include "libcollect/maps/address_space.h"
 #include "libcollect/options.h"
+#include "libcollect/unwind/arm/layout.h"
 #include "libcollect/unwind/frame.h"
 
 /** Is there an unwinder in this build, for this machine? */
@@ -28,6 +29,7 @@ struct op_unwind_cursor {
 	const struct op_mapping *callee; /* that of the previous frame; NULL in the innermost */
 	const struct op_unwind_rule *rule; /* valid until any cursor moves */
 	struct op_layout layout; /* set only if the rule does not give the caller */
+	struct op_arm_layout arm_layout; /* takes the place of `layout` on 32-bit ARM */
 };
 
 /** Put @cursor at the sampled frame. @state's architecture must be known. */

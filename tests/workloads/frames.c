@@ -25,7 +25,20 @@ FUNCTION int recursive(int depth)
 	return (depth ? recursive(depth - 1) : realigned(local + 2)) + local;
 }
 
-#ifdef __aarch64__
+#ifdef __arm__
+/* Only a table leads out of this frame, since none of its instructions does. */
+FUNCTION void never_returns(int depth, double sum)
+{
+	for (volatile double copy[2];; sum += copy[0]) {
+		copy[0] = sum + recursive(depth);
+		__asm__ volatile("finished:");
+	}
+}
+
+#define CALL_RECURSIVE ".type _start, %function\n mov r0, #0\n bl never_returns\n"
+#elif defined(__riscv)
+#define CALL_RECURSIVE "li a0, 1\n jal recursive\n"
+#elif defined(__aarch64__)
 #define CALL_RECURSIVE "mov x0, 1\n bl recursive\n"
 #elif defined(__x86_64__)
 #define CALL_RECURSIVE "mov $1, %edi\n call recursive\n"

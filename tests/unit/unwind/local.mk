@@ -8,4 +8,10 @@ tests_unit_unwind_test_saved_stacks_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/unit/unwind/test_layouts
 tests_unit_unwind_test_layouts_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/unwind/test_arm
+tests_unit_unwind_test_arm_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+EXTRA_PROGRAMS += tests/unit/unwind/compare_arm
+tests_unit_unwind_compare_arm_LDADD = $(LINK_COLLECT)
 endif

@@ -53,6 +53,9 @@ static bool read_stack(FILE *file, const struct op_arch *host, size_t word_size,
 		else
 			ret->stack.narrow[i] = (uint32_t)stack.items[i];
 	}
+	/* A 64-bit ARM kernel has a 32-bit task's pc in its own place. */
+	if (host == &op_arch_arm64 && word_size == 4)
+		registers.items[host->perf_pc_index] = registers.items[op_arch_arm.perf_pc_index];
 	ret->state = (struct op_user_state){ .stack = (const uint8_t *)&ret->stack,
 					     .stack_len = stack.len * word_size };
 	op_user_state_from_perf(&ret->state, host,
@@ -146,18 +149,24 @@ static void check_stacks(const struct process *process, const char *build,
 	assert_int_equal(deepest, 5);
 }
 
+static void check_build(const char *build, const struct op_arch *host, size_t word_size)
+{
+	OP_AUTO(process_deinit) struct process process = { 0 };
+
+	write_program(build, build);
+	run_program(&process, build);
+	check_stacks(&process, build, host, word_size);
+}
+
 static void check_builds(const char *name, const struct op_arch *host, size_t word_size)
 {
 	static const char *const kinds[] = { "eh_frame", "debug_frame", "frame_pointer" };
 
 	for (size_t i = 0; i < OP_COUNT_OF(kinds); i++) {
-		OP_AUTO(process_deinit) struct process process = { 0 };
 		char build[32];
 
 		snprintf(build, sizeof(build), "%s-%s", name, kinds[i]);
-		write_program(build, build);
-		run_program(&process, build);
-		check_stacks(&process, build, host, word_size);
+		check_build(build, host, word_size);
 	}
 }
 
@@ -188,6 +197,53 @@ TEST(arm64_stacks_unwind_through_signed_return_addresses)
 	check_builds("arm64", &op_arch_arm64, 8);
 }
 
+/* The signatures were made for 48-bit addresses. This gives them the bits down to 39 as well. */
+static uint64_t with_longer_signature(uint64_t word)
+{
+	return word >> 48 ? word | UINT64_C(0x1a5) << 39 : word;
+}
+
+TEST(arm64_signatures_are_stripped_by_the_size_of_an_address)
+{
+	OP_AUTO(process_deinit) struct process process = { 0 };
+	FILE *file = open_stacks("arm64-eh_frame");
+	struct saved_stack saved;
+	size_t cut_at_48_bits = 0;
+
+	write_program("arm64-eh_frame", "signed");
+	run_program(&process, "signed");
+	while (read_stack(file, &op_arch_arm64, 8, &saved)) {
+		uint64_t *link = &saved.state.registers.values[op_arch_arm64.link_register];
+
+		/* The stack's own addresses do not fit in 39 bits, but none is a return address. */
+		for (size_t i = 0; i < saved.state.stack_len / 8; i++)
+			saved.stack.wide[i] = with_longer_signature(saved.stack.wide[i]);
+		*link = with_longer_signature(*link);
+		cut_at_48_bits += !unwinds_whole(&process, &saved, MAX_WORDS);
+		saved.state.address_mask = (UINT64_C(1) << 39) - 1;
+		assert_true(unwinds_whole(&process, &saved, MAX_WORDS));
+	}
+	fclose(file);
+	assert_in_range(cut_at_48_bits, 10, SIZE_MAX);
+}
+
+TEST(arm_and_thumb_stacks_unwind_at_every_instruction_on_either_kind_of_host)
+{
+	static const char *const builds[] = { "arm-exidx", "arm-debug_frame", "arm-apcs",
+					      "thumb-exidx", "thumb-debug_frame" };
+
+	for (size_t i = 0; i < OP_COUNT_OF(builds); i++) {
+		check_build(builds[i], &op_arch_arm, 4);
+		check_build(builds[i], &op_arch_arm64, 4);
+	}
+}
+
+TEST(riscv64_stacks_unwind_to_their_true_chains)
+{
+	check_build("riscv64-eh_frame", &op_arch_riscv64, 8);
+	check_build("riscv64-debug_frame", &op_arch_riscv64, 8);
+}
+
 /* Returns how many of the stacks are whole, as a percentage. */
 static size_t check_without_rules(const char *build, const struct op_arch *arch)
 {
@@ -214,6 +270,36 @@ TEST(code_without_rules_or_frame_pointers_gets_no_false_frame)
 	assert_in_range(check_without_rules("x86_64-debug_frame", &op_arch_x86_64), 40, 99);
 	assert_in_range(check_without_rules("i386-debug_frame", &op_arch_i386), 40, 99);
 	assert_int_equal(check_without_rules("arm64-debug_frame", &op_arch_arm64), 100);
+	assert_int_equal(check_without_rules("riscv64-debug_frame", &op_arch_riscv64), 100);
+}
+
+/* No instruction leads out of never_returns(), so only the entry point's own stack is whole. */
+TEST(arm_stacks_without_tables_are_cut_where_a_table_is_needed)
+{
+	static const char *const builds[] = { "arm-debug_frame", "arm-apcs", "thumb-debug_frame" };
+
+	for (size_t i = 0; i < OP_COUNT_OF(builds); i++) {
+		OP_AUTO(process_deinit) struct process process = { 0 };
+		FILE *file = open_stacks(builds[i]);
+		struct saved_stack saved;
+		uint32_t count = 0;
+
+		write_program(builds[i], builds[i]);
+		shell("LC_ALL=C sed -i s/debug_frame/other_bytes/g %s", builds[i]);
+		run_program(&process, builds[i]);
+		while (read_stack(file, &op_arch_arm, 4, &saved)) {
+			assert_int_equal(unwinds_whole(&process, &saved, MAX_WORDS),
+					 saved.chain.len == 1);
+			count += saved.chain.len > 1;
+		}
+		fclose(file);
+		const struct op_mapping *code =
+			op_address_space_find(&process.space, PROGRAM_START);
+
+		/* Two stacks are cut sooner, at the push of an APCS prologue. */
+		assert_int_equal(code->mapped.image_path->image->cuts_for_lack_of_table,
+				 count - (strstr(builds[i], "apcs") ? 2 : 0));
+	}
 }
 
 TEST(an_overwritten_program_is_unwound_by_the_rules_of_its_copy)
@@ -268,7 +354,12 @@ int main(void)
 		cmocka_unit_test(x86_64_stacks_unwind_to_their_true_chains),
 		cmocka_unit_test(i386_stacks_unwind_on_either_kind_of_host),
 		cmocka_unit_test(arm64_stacks_unwind_through_signed_return_addresses),
+		cmocka_unit_test(arm64_signatures_are_stripped_by_the_size_of_an_address),
+		cmocka_unit_test(
+			arm_and_thumb_stacks_unwind_at_every_instruction_on_either_kind_of_host),
+		cmocka_unit_test(riscv64_stacks_unwind_to_their_true_chains),
 		cmocka_unit_test(code_without_rules_or_frame_pointers_gets_no_false_frame),
+		cmocka_unit_test(arm_stacks_without_tables_are_cut_where_a_table_is_needed),
 		cmocka_unit_test(an_overwritten_program_is_unwound_by_the_rules_of_its_copy),
 		cmocka_unit_test(an_intact_file_gives_the_rules_that_an_overwritten_one_could_not),
 		cmocka_unit_test(rules_without_a_section_are_read_unless_the_file_is_huge),
