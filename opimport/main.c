@@ -16,7 +16,7 @@
 
 struct options {
 	const char *session_dir;
-	const char *image;
+	struct op_firmware_options firmware;
 	bool verbose;
 	struct op_fleet_target fleet;
 	struct op_progress *progress;
@@ -27,6 +27,8 @@ struct options {
 enum {
 	OPTION_SESSION_DIR = 1,
 	OPTION_IMAGE,
+	OPTION_WORDS,
+	OPTION_LR,
 	OPTION_FLEET,
 	OPTION_CLUSTER,
 	OPTION_VERBOSE,
@@ -40,6 +42,10 @@ static const struct poptOption option_table[] = {
 	  "add to the current session of DIR (default ./" OP_LOCAL_SESSION_DIR ")", "DIR" },
 	{ "image", '\0', POPT_ARG_STRING, NULL, OPTION_IMAGE,
 	  "each INPUT is a gmon.out or a list of addresses from this program", "ELF" },
+	{ "words", '\0', POPT_ARG_STRING, NULL, OPTION_WORDS,
+	  "with --image: each INPUT is a sample buffer, dumped as text, le32 or be32", "FORMAT" },
+	{ "lr", '\0', POPT_ARG_NONE, NULL, OPTION_LR,
+	  "with --image: take callers from a list's lr column", NULL },
 	{ "fleet", '\0', POPT_ARG_STRING, NULL, OPTION_FLEET,
 	  "send to the ClickHouse server at URL instead", "URL" },
 	{ "cluster", '\0', POPT_ARG_STRING, NULL, OPTION_CLUSTER,
@@ -58,12 +64,20 @@ static const struct poptOption option_table[] = {
 static int take_option(void *context, int option, const char *value, struct op_error *err)
 {
 	struct options *options = context;
+	int choice;
 
 	switch (option) {
 	case OPTION_SESSION_DIR:
 		return op_option_path("--session-dir", value, err, &options->session_dir);
 	case OPTION_IMAGE:
-		return op_option_path("--image", value, err, &options->image);
+		return op_option_path("--image", value, err, &options->firmware.image);
+	case OPTION_WORDS:
+		OP_TRY(choice = op_option_choice("--words", value, op_word_format_names, err));
+		options->firmware.words = OP_WORDS_TEXT + choice;
+		return 0;
+	case OPTION_LR:
+		options->firmware.callers_from_lr = true;
+		return 0;
 	case OPTION_FLEET:
 		return op_array_push(&options->fleet.urls, value) ? 0 : op_fail_memory(err);
 	case OPTION_CLUSTER:
@@ -95,14 +109,28 @@ static const struct op_command command = {
 	.take_option = take_option,
 };
 
+static int check_firmware_options(const struct op_firmware_options *firmware, struct op_error *err)
+{
+	if (!firmware->image && (firmware->words || firmware->callers_from_lr))
+		return op_hint(err,
+			       op_fail(err, EINVAL, "%s needs --image",
+				       firmware->words ? "--words" : "--lr"),
+			       "Name the firmware's ELF file with --image=ELF.");
+	if (firmware->words && firmware->callers_from_lr)
+		return op_hint(
+			err, op_fail(err, EINVAL, "--lr does not go with --words"),
+			"Every word of a dump is a sample. Print pc and lr as a list instead.");
+	return 0;
+}
+
 static int open_input(const struct options *options, const char *path, struct op_error *err,
 		      op_inputs *inputs)
 {
 	struct op_input *input;
 
-	if (!options->image)
+	if (!options->firmware.image)
 		return op_inputs_open_path(path, &options->open, err, inputs);
-	OP_TRY(op_firmware_open(path, options->image, options->open.notices, err, &input));
+	OP_TRY(op_firmware_open(path, &options->firmware, options->open.notices, err, &input));
 	return op_inputs_add_converted(inputs, input, err);
 }
 
@@ -200,7 +228,7 @@ static int convert_one_file(const struct options *options, const op_strings *pat
 	struct op_legacy_conversion conversion = options->abi_conversion;
 	struct op_legacy_converted done;
 
-	if (!conversion.abi || !conversion.output || paths->len != 1 || options->image ||
+	if (!conversion.abi || !conversion.output || paths->len != 1 || options->firmware.image ||
 	    options->session_dir)
 		return op_hint(
 			err,
@@ -233,6 +261,8 @@ int main(int argc, char **argv)
 	 */
 	signal(SIGXFSZ, SIG_IGN);
 	options.progress = op_progress_bar_start();
+	if (result == 0)
+		result = check_firmware_options(&options.firmware, &err);
 	if (result == 0 && (options.fleet.urls.len || options.fleet.cluster))
 		result = send_to_fleet(&options, &line.words, &err);
 	else if (result == 0 && is_abi_conversion(&options))

@@ -4,15 +4,20 @@
 #include <ctype.h>
 
 #include "libformat/limits.h"
+#include "libread/firmware/list_context.h"
 #include "libread/firmware/list_keys.h"
 #include "libread/firmware/list_layout.h"
 #include "libread/firmware/typed_number.h"
 #include "libutil/dict.h"
 
+/* Firmware has few tasks. A column with more different values than this holds something else. */
+enum { MAX_TASKS = 1024 };
+
 struct list_reader {
 	struct op_list_layout layout;
 	struct op_table_reader row;
-	struct op_dict counts; /* by address */
+	struct op_dict counts; /* by address, link register and task */
+	bool reads_links, has_links;
 	struct op_pc_samples *samples;
 	bool started; /* a row of samples has been read */
 	size_t skipped, first_skipped;
@@ -66,6 +71,23 @@ static int parse_count(const struct list_reader *r, uint64_t *ret)
 	return 0;
 }
 
+static int read_context(struct list_reader *r, struct op_pc_context *context)
+{
+	const char *link = r->reads_links ? op_list_link(&r->layout, &r->row) : "";
+	struct op_dict *tasks = &r->samples->tasks;
+	char task[OP_TASK_NAME_SIZE];
+
+	if (*link && !parse_address(r, link, &context->link))
+		return fail_cell(r, link, "is not an address, but stands where the lr should",
+				 "Correct the line, or leave the cell empty.");
+	r->has_links |= *link != '\0';
+	op_list_task(&r->layout, &r->row, task);
+	if (op_dict_len(tasks) >= MAX_TASKS && !op_dict_find(tasks, task, strlen(task)))
+		*task = '\0';
+	context->task = op_dict_intern(tasks, task);
+	return context->task ? 0 : op_fail_memory(r->layout.err);
+}
+
 static int add_samples(struct list_reader *r, const char *cell, uint64_t address, uint64_t count)
 {
 	struct op_pc_samples *samples = r->samples;
@@ -81,11 +103,16 @@ static int add_samples(struct list_reader *r, const char *cell, uint64_t address
 		op_pc_samples_drop(samples, address, count);
 		return 0;
 	}
-	uint64_t *sum = op_dict_add(&r->counts, &address, sizeof(address), NULL);
+	struct op_pc_context context = { .address = address };
+
+	OP_TRY(read_context(r, &context));
+	const uint64_t key[] = { address, context.link, (uintptr_t)context.task };
+	struct op_pc_context *sum = op_dict_add(&r->counts, key, sizeof(key), NULL);
 
 	if (!sum)
 		return op_fail_memory(r->layout.err);
-	*sum += count;
+	context.count = sum->count + count;
+	*sum = context;
 	samples->inside += count;
 	return 0;
 }
@@ -208,12 +235,17 @@ static int store_hits(const struct list_reader *r)
 					op_fail(layout->err, ENODATA, "%s: no sample is inside %s",
 						layout->name, layout->code->path),
 					layout->err);
+	if (r->reads_links && !r->has_links)
+		return op_hint(
+			layout->err,
+			op_fail(layout->err, EINVAL, "%s has no lr for --lr to read", layout->name),
+			"Head its column 'lr', or write lr= before each value.");
 	for (size_t i = 0; i < op_dict_len(&r->counts); i++) {
-		const uint64_t *count = op_dict_at(&r->counts, i);
-		struct op_entry hit = { .count = *count, .weight = *count };
+		const struct op_pc_context *context = op_dict_at(&r->counts, i);
+		const struct op_entry hit = { context->address, context->count, context->count };
 
-		memcpy(&hit.key, op_dict_entry_of(count)->key, sizeof(hit.key));
-		if (!op_array_push(&r->samples->hits, hit))
+		if (!op_array_push(&r->samples->hits, hit) ||
+		    !op_array_push(&r->samples->contexts, *context))
 			return op_fail_memory(layout->err);
 	}
 	if (r->skipped)
@@ -223,26 +255,20 @@ static int store_hits(const struct list_reader *r)
 	return 0;
 }
 
-int op_address_list_read(const void *data, size_t len, const char *name,
+int op_address_list_read(const void *data, size_t len, const char *name, bool with_links,
 			 const struct op_code_map *code, const struct op_notices *notices,
 			 struct op_error *err, struct op_pc_samples *samples)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
-	int result = op_text_normalize(data, len, &text);
 
-	if (result == -EILSEQ)
-		return op_fail(err, EILSEQ, "%s is not text", name);
-	if (result < 0)
-		return op_fail(err, -result, "cannot decode %s with iconv: %s", name,
-			       strerror(-result));
+	OP_TRY(op_text_read(data, len, name, err, &text));
 	OP_AUTO(list_reader_deinit) struct list_reader r = {
 		.layout = { op_buffer_text(&text), name, code, notices, err },
-		.counts = { .value_size = sizeof(uint64_t) },
+		.counts = { .value_size = sizeof(struct op_pc_context) },
+		.reads_links = with_links,
 		.samples = samples,
 	};
 
-	if (text.failed)
-		return op_fail_memory(err);
 	OP_TRY(op_list_layout_find(&r.layout));
 	r.row.rest = r.layout.text;
 	while (op_list_next_row(&r.layout, &r.row))

@@ -7,6 +7,8 @@
 
 #include "libimage/symbols/names.h"
 #include "libread/firmware/address_list.h"
+#include "libread/firmware/blocks.h"
+#include "libread/firmware/callers.h"
 #include "libread/firmware/gmon.h"
 #include "libread/firmware/gmon_file.h"
 #include "libutil/file.h"
@@ -21,6 +23,7 @@ struct firmware {
 	struct op_name_list names;
 	struct op_range range;
 	int64_t time;
+	bool with_callers;
 };
 
 static void firmware_destroy(struct firmware *f)
@@ -74,66 +77,17 @@ static int read_index(struct op_input *input, struct op_sink *sink, struct op_er
 	return op_sink_put(sink, window, &window, err);
 }
 
-/* Complete @block, which has its kind and tree, with one series of @entries. */
-static int put_block(const struct firmware *f, struct op_block block,
-		     const struct op_entry *entries, size_t len, struct op_sink *sink,
-		     struct op_error *err)
-{
-	const struct op_image *image = op_binary_image(f->binary);
-	const struct op_id_text id = op_id_text(&image->id);
-	const struct op_label labels[] = { { OP_LABEL_APP, image->name },
-					   { OP_LABEL_APP_ID, id.text },
-					   { OP_LABEL_EVENT, event_of(f).key },
-					   { OP_LABEL_PATH, image->name } };
-	const struct op_series series = { { labels, OP_COUNT_OF(labels) }, entries, len };
-
-	block.range = f->range;
-	block.image = image->id;
-	block.series = &series;
-	block.series_count = 1;
-	return len ? op_sink_put(sink, block, &block, err) : 0;
-}
-
-static int put_arcs(const struct firmware *f, struct op_sink *sink, struct op_error *err)
-{
-	const struct op_image *image = op_binary_image(f->binary);
-	const struct op_frame_image where = { image->id, image->name };
-	const struct op_pc_arc *arcs = f->samples.arcs.items;
-	const size_t count = f->samples.arcs.len;
-	OP_AUTO_FREE struct op_node *nodes = calloc(2 * count + 1, sizeof(*nodes));
-	OP_AUTO_FREE struct op_entry *entries = calloc(count + 1, sizeof(*entries));
-	uint32_t used = 0, caller = 0;
-
-	if (!nodes || !entries)
-		return op_fail_memory(err);
-	for (size_t i = 0; i < count; i++) {
-		if (!i || arcs[i].from != arcs[i - 1].from) {
-			caller = used++;
-			nodes[caller] = (struct op_node){ OP_NO_PARENT, 0, arcs[i].from };
-		}
-		entries[i] = (struct op_entry){ used, arcs[i].calls, arcs[i].calls };
-		nodes[used++] = (struct op_node){ caller, 0, arcs[i].to };
-	}
-	const struct op_block block = { .kind = OP_BLOCK_ARC_CALLS,
-					.images = &where,
-					.image_count = 1,
-					.nodes = nodes,
-					.node_count = used };
-
-	return put_block(f, block, entries, count, sink, err);
-}
-
 static int read_data(struct op_input *input, struct op_sink *sink, struct op_error *err)
 {
 	const struct firmware *f = OP_CONTAINER_OF(input, struct firmware, input);
 	const struct op_image *image = op_binary_image(f->binary);
 	const struct op_names names = { image->id, f->names.names.items, f->names.names.len };
+	const struct op_pc_blocks blocks = { &f->samples, image, event_of(f).key, f->range,
+					     f->with_callers };
 
 	OP_TRY(op_sink_put(sink, image, image, err));
 	OP_TRY(op_sink_put(sink, names, &names, err));
-	OP_TRY(put_block(f, (struct op_block){ .kind = OP_BLOCK_FLAT }, f->samples.hits.items,
-			 f->samples.hits.len, sink, err));
-	return put_arcs(f, sink, err);
+	return op_pc_blocks_put(&blocks, sink, err);
 }
 
 /*
@@ -147,21 +101,31 @@ static void to_key(const struct firmware *f, uint64_t *address)
 
 static void merge_hits(struct firmware *f)
 {
-	struct op_entry *hits = f->samples.hits.items;
-	size_t kept = 0;
-
 	for (size_t i = 0; i < f->samples.hits.len; i++)
-		to_key(f, &hits[i].key);
-	op_array_sort(&f->samples.hits, op_compare_u64);
-	for (size_t i = 0; i < f->samples.hits.len; i++) {
-		if (kept && hits[kept - 1].key == hits[i].key) {
-			hits[kept - 1].count += hits[i].count;
-			hits[kept - 1].weight += hits[i].weight;
-		} else {
-			hits[kept++] = hits[i];
-		}
+		to_key(f, &f->samples.hits.items[i].key);
+	f->samples.hits.len = op_pc_merge_hits(f->samples.hits.items, f->samples.hits.len);
+}
+
+static int compare_contexts(const void *left, const void *right)
+{
+	const struct op_pc_context *a = left, *b = right;
+
+	return strcmp(a->task, b->task)			?:
+		       OP_COMPARE(a->caller, b->caller) ?:
+							  OP_COMPARE(a->address, b->address);
+}
+
+/* Sort the contexts, so that the order of a list's lines changes nothing that is stored. */
+static void sort_contexts(struct firmware *f)
+{
+	for (size_t i = 0; i < f->samples.contexts.len; i++) {
+		struct op_pc_context *context = &f->samples.contexts.items[i];
+
+		to_key(f, &context->address);
+		if (context->caller)
+			to_key(f, &context->caller);
 	}
-	f->samples.hits.len = kept;
+	op_array_sort(&f->samples.contexts, compare_contexts);
 }
 
 static int compare_arcs(const void *left, const void *right)
@@ -195,13 +159,18 @@ static int save_names(struct firmware *f, struct op_error *err)
 {
 	const struct op_pc_samples *samples = &f->samples;
 	OP_AUTO_FREE uint64_t *keys =
-		calloc(samples->hits.len + 2 * samples->arcs.len + 1, sizeof(*keys));
+		calloc(samples->hits.len + samples->contexts.len + 2 * samples->arcs.len + 1,
+		       sizeof(*keys));
 	size_t count = 0;
 
 	if (!keys)
 		return op_fail_memory(err);
 	for (size_t i = 0; i < samples->hits.len; i++)
 		keys[count++] = samples->hits.items[i].key;
+	for (size_t i = 0; i < samples->contexts.len; i++) {
+		if (samples->contexts.items[i].caller)
+			keys[count++] = samples->contexts.items[i].caller;
+	}
 	for (size_t i = 0; i < samples->arcs.len; i++) {
 		keys[count++] = samples->arcs.items[i].from;
 		keys[count++] = samples->arcs.items[i].to;
@@ -251,20 +220,39 @@ static int load(struct firmware *f, const char *path, struct op_error *err,
 	return op_read_fd(fd, f->name, OP_LIMIT_PC_FILE_SIZE, err, content);
 }
 
-static int parse(struct firmware *f, const struct op_buffer *content,
+static int read_samples(struct firmware *f, const struct op_buffer *content,
+			enum op_word_format words, const struct op_code_map *code,
+			const struct op_notices *notices, struct op_error *err)
+{
+	if (words)
+		return op_word_dump_read(content->data, content->len, words, f->name, code, notices,
+					 err, &f->samples);
+	if (f->with_callers || !op_gmon_is_tagged(content->data, content->len)) {
+		const int result =
+			op_address_list_read(content->data, content->len, f->name, f->with_callers,
+					     code, notices, err, &f->samples);
+
+		if (result != -EILSEQ || f->with_callers)
+			return result;
+	}
+	return op_gmon_read(content->data, content->len, f->name, f->binary, code, notices, err,
+			    &f->samples);
+}
+
+static int parse(struct firmware *f, const struct op_buffer *content, enum op_word_format words,
 		 const struct op_notices *notices, struct op_error *err)
 {
 	OP_AUTO(op_code_map_deinit) struct op_code_map code;
 	struct op_pc_samples *samples = &f->samples;
-	int result = -EILSEQ;
 
 	OP_TRY(op_code_map_init(&code, f->binary, err));
-	if (!op_gmon_is_tagged(content->data, content->len))
-		result = op_address_list_read(content->data, content->len, f->name, &code, notices,
-					      err, samples);
-	if (result == -EILSEQ)
-		result = op_gmon_read(content->data, content->len, f->name, f->binary, &code,
-				      notices, err, samples);
+	const int result = read_samples(f, content, words, &code, notices, err);
+	const char *likely =
+		result < 0 ? op_word_dump_likely_format(content->data, content->len, &code) : NULL;
+
+	if (likely)
+		return op_hint(err, result,
+			       "It reads as a dump of a sample buffer: use --words=%s.", likely);
 	if (result == 0 && samples->outside)
 		op_notify(
 			notices,
@@ -276,27 +264,49 @@ static int parse(struct firmware *f, const struct op_buffer *content,
 	return result;
 }
 
-int op_firmware_open(const char *path, const char *image_path, const struct op_notices *notices,
-		     struct op_error *err, struct op_input **ret)
+static int find_callers(struct firmware *f, const struct op_notices *notices, struct op_error *err)
+{
+	uint64_t found = 0;
+
+	OP_TRY(op_find_callers(f->binary, err, &f->samples));
+	for (size_t i = 0; i < f->samples.contexts.len; i++)
+		found += f->samples.contexts.items[i].caller ? f->samples.contexts.items[i].count :
+							       0;
+	if (found < f->samples.inside)
+		op_notify(
+			notices,
+			"The lr is stale once a function has called another, and proves nothing after an indirect or tail call.",
+			"%s: %s of %s samples have no caller", f->name,
+			op_format_count(f->samples.inside - found).text,
+			op_format_count(f->samples.inside).text);
+	return 0;
+}
+
+int op_firmware_open(const char *path, const struct op_firmware_options *options,
+		     const struct op_notices *notices, struct op_error *err, struct op_input **ret)
 {
 	OP_AUTO(firmware_destroy_at) struct firmware *f = calloc(1, sizeof(*f));
 	OP_AUTO(op_buffer_deinit) struct op_buffer content = { 0 };
 	/* Reports look for the image by this path, from any directory. */
-	OP_AUTO_FREE char *whole_path = realpath(image_path, NULL);
+	OP_AUTO_FREE char *whole_path = realpath(options->image, NULL);
 
 	if (!f)
 		return op_fail_memory(err);
 	f->name = strdup(strcmp(path, "-") == 0 ? "standard input" : path);
 	if (!f->name)
 		return op_fail_memory(err);
-	int result = op_binary_open(whole_path ?: image_path, err, &f->binary);
+	int result = op_binary_open(whole_path ?: options->image, err, &f->binary);
 
 	if (result < 0)
 		return op_hint(err, result,
 			       "Give --image the ELF file from the linker, not a .bin or .hex.");
 	OP_TRY(load(f, path, err, &content));
-	OP_TRY(parse(f, &content, notices, err));
+	f->with_callers = options->callers_from_lr;
+	OP_TRY(parse(f, &content, options->words, notices, err));
+	if (f->with_callers)
+		OP_TRY(find_callers(f, notices, err));
 	merge_hits(f);
+	sort_contexts(f);
 	merge_arcs(f);
 	OP_TRY(save_names(f, err));
 	identify_run(f);

@@ -66,6 +66,19 @@ enum op_column_role op_list_title_role(const char *title)
 	return has_word(title, other_words) ? OP_COLUMN_OTHER : OP_COLUMN_UNKNOWN;
 }
 
+enum op_list_context op_list_title_context(const char *title)
+{
+	if (op_list_title_role(title) != OP_COLUMN_OTHER)
+		return OP_CONTEXT_NONE;
+	if (has_word(title, "lr return"))
+		return OP_CONTEXT_LINK;
+	/* A title such as "task time" is about the task, and does not name it. */
+	return has_word(title, "task thread") &&
+			       (op_list_is_one_word(title) || has_word(title, "name")) ?
+		       OP_CONTEXT_TASK :
+		       OP_CONTEXT_NONE;
+}
+
 bool op_list_heading_read(const struct op_table_reader *row, struct op_list_heading *ret)
 {
 	struct op_list_heading heading = { .line = row->line, .width = row->cells.len };
@@ -84,6 +97,7 @@ bool op_list_heading_read(const struct op_table_reader *row, struct op_list_head
 		    (op_typed_address(title).valid && strpbrk(title, "0123456789")))
 			return false;
 		heading.roles[i] = role;
+		heading.contexts[i] = op_list_title_context(title);
 		names_one |= role == OP_COLUMN_ADDRESS || role == OP_COLUMN_COUNT;
 		if (role != OP_COLUMN_COUNT && has_word(title, "hex hexadecimal"))
 			heading.base = 16;

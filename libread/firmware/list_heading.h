@@ -8,10 +8,14 @@ enum { OP_LIST_COLUMNS = 64 }; /* columns beyond this many are ignored */
 
 enum op_column_role { OP_COLUMN_UNKNOWN, OP_COLUMN_ADDRESS, OP_COLUMN_COUNT, OP_COLUMN_OTHER };
 
+/** What a column with the role OP_COLUMN_OTHER says about each sample. */
+enum op_list_context { OP_CONTEXT_NONE, OP_CONTEXT_TASK, OP_CONTEXT_LINK };
+
 /** The meaning of a list's columns. A zeroed struct stands for a list with no heading. */
 struct op_list_heading {
 	size_t line, width;
 	enum op_column_role roles[OP_LIST_COLUMNS];
+	enum op_list_context contexts[OP_LIST_COLUMNS];
 	uint64_t
 		ambiguous_columns; /* a bit for each column whose key may or may not mean a count */
 	bool addresses_are_keyed; /* as in `pc=0x100` */
@@ -22,6 +26,7 @@ struct op_list_heading {
 bool op_list_heading_read(const struct op_table_reader *row, struct op_list_heading *ret);
 
 enum op_column_role op_list_title_role(const char *title);
+enum op_list_context op_list_title_context(const char *title);
 /** Is @text a single word of letters only? A camelCase name counts as several words. */
 bool op_list_is_one_word(const char *text);
 

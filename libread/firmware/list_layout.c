@@ -182,8 +182,10 @@ static void use_comment_as_heading(struct op_list_layout *layout,
 
 	for (size_t i = 0; i < OP_LIST_COLUMNS; i++) {
 		layout->heading.roles[i] = comment->roles[i];
+		layout->heading.contexts[i] = comment->contexts[i];
 		has_counts |= comment->roles[i] == OP_COLUMN_COUNT;
 	}
+	layout->comment_width = comment->width;
 	if (!has_counts && comment->width > 1)
 		op_notify(layout->notices, "If a column holds counts, head it 'count'.",
 			  "%s:%zu: took this comment as a heading, so each line is one sample",

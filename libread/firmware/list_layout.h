@@ -18,6 +18,7 @@ struct op_list_layout {
 	struct op_error *err;
 	/* op_list_layout_find() sets these fields. */
 	struct op_list_heading heading;
+	size_t comment_width; /* of the comment that serves as the heading, if one does */
 	size_t address_column, count_column;
 	bool all_addresses; /* every cell is an address, as in a dump of a buffer */
 	bool hex; /* read an address as hex if it could be hex or decimal */

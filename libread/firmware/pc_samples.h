@@ -4,6 +4,7 @@
 
 #include "libformat/records.h"
 #include "libutil/array.h"
+#include "libutil/dict.h"
 #include "libutil/hash.h"
 
 enum { OP_LIMIT_PC_FILE_SIZE = 256 << 20 };
@@ -14,6 +15,15 @@ struct op_pc_arc {
 	uint64_t from, to, calls;
 };
 
+/** Samples with what a list says beside their address. */
+struct op_pc_context {
+	uint64_t address;
+	uint64_t link; /* the link register, or 0 */
+	const char *task; /* one of `tasks`; "" if it is not known */
+	uint64_t caller; /* inside the call that `link` proves, or 0 */
+	uint64_t count;
+};
+
 /**
  * A zeroed struct is empty. Addresses are link-time addresses inside the image's code, and may
  * repeat.
@@ -21,6 +31,9 @@ struct op_pc_arc {
 struct op_pc_samples {
 	OP_ARRAY(struct op_entry) hits; /* the keys are addresses */
 	OP_ARRAY(struct op_pc_arc) arcs;
+	/* For an address list: the samples of `hits` once more, in detail. */
+	OP_ARRAY(struct op_pc_context) contexts;
+	struct op_dict tasks;
 	uint64_t period_ns; /* 0 if it is not known: each sample then weighs 1 */
 	uint64_t inside, outside; /* samples in `hits`, and those that fell outside the code */
 	uint64_t first_outside; /* the address of the first sample outside the code */
@@ -32,16 +45,10 @@ struct op_pc_samples {
 	uint8_t source_digest[OP_DIGEST_SIZE];
 };
 
-static inline void op_pc_samples_deinit(struct op_pc_samples *samples)
-{
-	op_array_deinit(&samples->hits);
-	op_array_deinit(&samples->arcs);
-}
+void op_pc_samples_deinit(struct op_pc_samples *samples);
 
-static inline void op_pc_samples_drop(struct op_pc_samples *samples, uint64_t address,
-				      uint64_t count)
-{
-	if (!samples->outside)
-		samples->first_outside = address;
-	samples->outside += count;
-}
+/** Count samples that fell outside the code. */
+void op_pc_samples_drop(struct op_pc_samples *samples, uint64_t address, uint64_t count);
+
+/** Sort @hits by key, and add up those with one key. Returns how many are left. */
+size_t op_pc_merge_hits(struct op_entry *hits, size_t count);

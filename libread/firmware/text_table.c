@@ -121,7 +121,7 @@ static size_t add_plain(const uint8_t *at, size_t len, struct op_buffer *text)
 	return *at >= ' ' || *at == '\n' || *at == ESCAPE;
 }
 
-int op_text_normalize(const void *data, size_t len, struct op_buffer *text)
+static int normalize(const void *data, size_t len, struct op_buffer *text)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer utf8 = { 0 };
 	int result = len ? decode(data, len, &utf8) : 0;
@@ -132,6 +132,20 @@ int op_text_normalize(const void *data, size_t len, struct op_buffer *text)
 			return -EILSEQ;
 	}
 	return result;
+}
+
+int op_text_read(const void *data, size_t len, const char *name, struct op_error *err,
+		 struct op_buffer *text)
+{
+	const int result = normalize(data, len, text);
+
+	if (result == -EILSEQ)
+		return op_fail(err, EILSEQ, "%s is not text", name);
+	if (result < 0)
+		return op_fail(err, -result, "cannot decode %s with iconv: %s", name,
+			       strerror(-result));
+	op_buffer_text(text);
+	return text->failed ? op_fail_memory(err) : 0;
 }
 
 void op_table_reader_deinit(struct op_table_reader *reader)

@@ -4,16 +4,18 @@
 
 #include "libutil/array.h"
 #include "libutil/buffer.h"
+#include "libutil/error.h"
 
 /**
- * Append @data to @text as UTF-8 with LF line ends, plain spaces and quotes, and no byte order mark
- * or colour codes. @data may be in UTF-8, UTF-16 or an 8-bit encoding. Returns 0, -EILSEQ if @data
- * is not text, or another negative errno if iconv(3) cannot be set up.
+ * Fill the empty @text from the bytes of the file called @name: as UTF-8 with LF line ends, plain
+ * spaces and quotes, no byte order mark or colour codes, and a NUL at the end. @data may be in
+ * UTF-8, UTF-16 or an 8-bit encoding. Fails with EILSEQ if it is not text.
  */
-int op_text_normalize(const void *data, size_t len, struct op_buffer *text);
+int op_text_read(const void *data, size_t len, const char *name, struct op_error *err,
+		 struct op_buffer *text);
 
 /**
- * Reads rows one by one. Start it as `{ .rest = text }`, with text from op_text_normalize() that
+ * Reads rows one by one. Start it as `{ .rest = text }`, with text from op_text_read() that
  * outlives the reader.
  */
 struct op_table_reader {

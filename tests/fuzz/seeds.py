@@ -56,7 +56,9 @@ def gmon(_):
 def address_list(_):
     for text in ("0x08000110 1200\n0x0800_0120 # one\n", "1,200 08000111\nTotal 1.2E+03\n",
                  'Address (hex);Hits;Function\r\n8000110h;"1.200";filter\r\n',
-                 "08000110 08000112 08000114\n" * 2, "pc,percent,n\n134218000,5.5%,1'200\n"):
+                 "08000110 08000112 08000114\n" * 2, "pc,percent,n\n134218000,5.5%,1'200\n",
+                 "pc=0x8000110 lr=0x8000121 task=Tmr Svc\n", "pc lr task\n8000110 8000121 a b\n",
+                 "0x20000000 <a::b+4>:\t0x08000110\t0x00000000\n20000008 = 08000112\n"):
         yield text.encode()
     yield "count\taddr\n3\t$8000110\n".encode("utf-16")
 
