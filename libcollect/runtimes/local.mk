@@ -15,4 +15,5 @@ libcollect_a_SOURCES += libcollect/runtimes/runtimes.h
 libcollect_a_SOURCES += libcollect/runtimes/symbols.c
 
 include libcollect/runtimes/bpf/local.mk
+include libcollect/runtimes/hotspot/local.mk
 include libcollect/runtimes/python/local.mk

@@ -33,6 +33,7 @@ libcollect_a_SOURCES += libcollect/unwind/python_trampoline.h
 libcollect_a_SOURCES += libcollect/unwind/rule.h
 libcollect_a_SOURCES += libcollect/unwind/table.h
 libcollect_a_SOURCES += libcollect/unwind/unwind.h
+libcollect_a_SOURCES += libcollect/unwind/walk.c
 libcollect_a_SOURCES += libcollect/unwind/walk.h
 if HAVE_DW
 libcollect_a_SOURCES += libcollect/unwind/arm/context.c
@@ -54,7 +55,6 @@ libcollect_a_SOURCES += libcollect/unwind/python_trampoline.c
 libcollect_a_SOURCES += libcollect/unwind/rule.c
 libcollect_a_SOURCES += libcollect/unwind/table.c
 libcollect_a_SOURCES += libcollect/unwind/unwind.c
-libcollect_a_SOURCES += libcollect/unwind/walk.c
 else
 libcollect_a_SOURCES += libcollect/unwind/none.c
 endif

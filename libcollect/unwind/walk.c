@@ -42,6 +42,10 @@ static void read_block(struct op_code_reader *reader, uint64_t address)
 {
 	reader->start = address;
 	reader->len = 0;
+	if (reader->fill) {
+		reader->fill(reader);
+		return;
+	}
 	for (size_t i = 0; i < reader->elf->segments.len; i++) {
 		const GElf_Phdr *segment = &reader->elf->segments.items[i];
 		const uint64_t offset = address - segment->p_vaddr;

@@ -9,10 +9,12 @@
 #include "libcollect/unwind/layout.h"
 #include "libimage/elf/elf_file.h"
 
-/** Reads an image's code, a block at a time. Set the first two fields, and zero `len`. */
+/** Reads an image's code, a block at a time. Set `arch` and `elf`, and zero the rest. */
 struct op_code_reader {
 	const struct op_arch *arch;
 	const struct op_elf *elf;
+	/* For code in no file, this reads `block` from `start` on, and sets `len`. */
+	void (*fill)(struct op_code_reader *reader);
 	uint64_t start;
 	size_t len;
 	bool failed; /* the file could not be read, so what was concluded must not be kept */

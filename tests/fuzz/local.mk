@@ -36,6 +36,10 @@ FUZZ_TARGETS += tests/fuzz/go_table
 tests_fuzz_go_table_SOURCES = tests/fuzz/go_table.c $(FUZZ_SOURCES)
 tests_fuzz_go_table_LDADD = $(LINK_FUZZ)
 
+FUZZ_TARGETS += tests/fuzz/hotspot
+tests_fuzz_hotspot_SOURCES = tests/fuzz/hotspot.c $(FUZZ_SOURCES)
+tests_fuzz_hotspot_LDADD = $(LINK_FUZZ)
+
 FUZZ_TARGETS += tests/fuzz/jitdump
 tests_fuzz_jitdump_SOURCES = tests/fuzz/jitdump.c tests/fuzz/jit.c $(FUZZ_SOURCES)
 tests_fuzz_jitdump_LDADD = $(LINK_FUZZ)

@@ -152,6 +152,15 @@ def perf_data(_):
            + attr + bytes(16) + records + table + b"".join(features.values()))
 
 
+def hotspot(_):
+    """Each switch of hotspot.c, and a sample at each byte of code in its made-up JVM."""
+    for switches in (0, 1, 2, 4, 8, 16):
+        yield bytes([switches, 3, 0, 0, 0])
+    for code in (0x1890, 0x18e0, 0x1a90, 0x1c90):
+        yield b"\0" + b"".join(bytes([1, 0, 0, pc & 0xff, 1, 1, 0, pc >> 8, 3, 0, 0, 0])
+                               for pc in range(code, code + 80))
+
+
 def jitdump(_):
     for order in "<>":
         def record(kind, time, fields, *values):
@@ -197,8 +206,8 @@ def unwind(_):
                               ) + program.replace(b"debug_frame", name)
 
 
-TARGETS = [address_list, archive, bpf_record, daemonrc, elf, gmon, go_table, jitdump, legacy,
-           perf_data, perf_map, session, specification, unwind]
+TARGETS = [address_list, archive, bpf_record, daemonrc, elf, gmon, go_table, hotspot, jitdump,
+           legacy, perf_data, perf_map, session, specification, unwind]
 
 if __name__ == "__main__":
     top = Path(sys.argv[1]).resolve()

@@ -107,7 +107,8 @@ def test_node(user, workloads, generated, flag):
 def test_java_names_its_methods_at_exit(user, workloads, generated):
     machine.require_program("javac", "default-jdk-headless")
     user.run("javac", "-d", user.home, workloads("Hot.java"))
-    code = generated(user.operf("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit",
+    code = generated(user.operf("--runtimes=none", "java", "-XX:+UnlockDiagnosticVMOptions",
+                                "-XX:+DumpPerfMapAtExit",
                                 "-XX:CompileCommand=dontinline,Hot::hotLoop", "Hot"))
     assert code.shares()["int Hot.hotLoop(int)"] > 80, code.shares()
 

@@ -40,6 +40,10 @@ UNIT_TESTS += tests/unit/collect/test_jit
 tests_unit_collect_test_jit_SOURCES = tests/unit/collect/test_jit.c
 tests_unit_collect_test_jit_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/unit/collect/test_hotspot
+tests_unit_collect_test_hotspot_SOURCES = tests/unit/collect/test_hotspot.c tests/unit/collect/made_up_jvm.h
+tests_unit_collect_test_hotspot_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/collect/test_history
 tests_unit_collect_test_history_SOURCES = tests/unit/collect/test_history.c tests/unit/collect/device.h
 tests_unit_collect_test_history_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
