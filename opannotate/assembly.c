@@ -296,17 +296,6 @@ static int list_image(struct annotation *annotation, struct listing *listings, s
 	return 0;
 }
 
-static bool omits_runtime(const struct annotation *annotation)
-{
-	for (size_t id = 0; id < OP_RUNTIME_COUNT; id++) {
-		const char *path = op_runtime_words[id].image;
-
-		if (op_dict_find(&annotation->omitted, path, strlen(path)))
-			return true;
-	}
-	return false;
-}
-
 int annotate_assembly(struct annotation *annotation, struct op_error *err)
 {
 	op_table_apply_threshold(&annotation->table, annotation->options->shared.threshold,
@@ -335,10 +324,6 @@ int annotate_assembly(struct annotation *annotation, struct op_error *err)
 		source_text_deinit(op_dict_at(&sources, i));
 	if (!count)
 		op_print_note("No function reaches --threshold.");
-	report_omitted(
-		annotation, "code to disassemble",
-		omits_runtime(annotation) ?
-			"A runtime's functions have only source, which -s shows without -a; --frames=native shows the code that ran them." :
-			"opreport -d lists their addresses.");
+	report_omitted(annotation, "code to disassemble", "opreport -d lists their addresses.");
 	return result;
 }

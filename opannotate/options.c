@@ -85,6 +85,9 @@ static int check_combinations(const struct annotate_options *options, struct op_
 	if (options->assembly && (options->included_files.len || options->excluded_files.len))
 		return refuse("--include-file and --exclude-file cannot be used with --assembly",
 			      "Choose functions instead, with -i or -e.", err);
+	if (options->assembly && options->shared.profile.frames == OP_FRAMES_RUNTIME)
+		return refuse("--frames=runtime cannot be used with --assembly",
+			      "A runtime's functions have only source: use -s without -a.", err);
 	if (options->base_dirs.len && !options->search_dirs.len)
 		return refuse("--base-dirs needs --search-dirs",
 			      "Add -d with the directory that takes their place.", err);
@@ -112,6 +115,8 @@ int options_parse(int argc, char **argv, struct op_error *err, struct annotate_o
 	OP_TRY(op_report_options_finish(&options->shared, &options->line.words, err));
 	profile->merge.libraries = true;
 	profile->detail = OP_DETAIL_ADDRESSES;
+	if (options->assembly && profile->frames == OP_FRAMES_ALL)
+		profile->frames = OP_FRAMES_NATIVE;
 	options->disassembly = (struct op_disassembly_options){
 		.dialect = options->dialect.len ? op_buffer_text(&options->dialect) : NULL,
 		.demangle = options->demangle_targets ? profile->demangle : OP_DEMANGLE_NONE,

@@ -7,6 +7,8 @@
 
 /* An image is worth a notice if its nameless samples are this share of all that are shown. */
 enum { MIN_PERCENT = 5, MAX_NOTICES = 3 };
+/* Likewise for the functions that an interpreter calls on behalf of the user's. */
+enum { MIN_HELPER_PERCENT = 20 };
 
 struct shortage {
 	struct op_profile_image *image; /* for generated code, one of its ranges */
@@ -150,29 +152,46 @@ static bool has_python_trampolines(const struct op_profile *profile)
 	return false;
 }
 
-/* An interpreter's samples all have names, but those are not the names of the user's functions. */
-static void explain_python(const struct op_profile *profile, uint64_t shown,
-			   const struct op_notices *notices)
+static uint64_t count_in_interpreter(const struct op_profile *profile)
 {
-	const struct op_left_native *left = &profile->left_native[OP_RUNTIME_PYTHON];
 	uint64_t samples = 0;
 
 	for (size_t i = 0; i < profile->buckets.len; i++) {
 		const struct op_bucket *bucket = profile->buckets.items[i];
+		const struct op_image_ref *image_ref = bucket->key.image_ref;
 
-		if (!bucket->key.image_ref->image->foreign &&
-		    op_is_python_file(bucket->key.image_ref->path))
+		if (!image_ref->image->foreign && op_is_python_file(image_ref->path))
 			op_increase(&samples, bucket->total.count);
 	}
-	if (runtime_image(profile, OP_RUNTIME_PYTHON))
-		samples = OP_MIN(samples, op_add_saturating(left->forbidden, left->unsupported));
-	const double percent = samples ? 100 * (double)samples / (double)shown : 0;
+	return samples;
+}
 
-	if (percent >= MIN_PERCENT && !has_python_trampolines(profile))
+/* An interpreter's samples may all have names, but those are not the user's functions. */
+static void explain_python(const struct op_profile *profile, uint64_t shown,
+			   const struct op_profile_options *options)
+{
+	const struct op_left_native *left = &profile->left_native[OP_RUNTIME_PYTHON];
+	const uint64_t in_interpreter = count_in_interpreter(profile);
+	uint64_t unread = in_interpreter;
+
+	if (!in_interpreter || options->frames == OP_FRAMES_NATIVE)
+		return;
+	if (runtime_image(profile, OP_RUNTIME_PYTHON))
+		unread = OP_MIN(unread, op_add_saturating(left->forbidden, left->unsupported));
+	const double unread_percent = 100 * (double)unread / (double)shown;
+	const double helper_percent = 100 * (double)(in_interpreter - unread) / (double)shown;
+
+	if (unread_percent >= MIN_PERCENT && !has_python_trampolines(profile))
 		op_notify(
-			notices, advice_for(profile, OP_RUNTIME_PYTHON).hint,
+			options->notices, advice_for(profile, OP_RUNTIME_PYTHON).hint,
 			"Python functions are not shown for %s samples (%.0f%%) in the interpreter",
-			op_format_count(samples).text, percent);
+			op_format_count(unread).text, unread_percent);
+	if (helper_percent >= MIN_HELPER_PERCENT && options->frames == OP_FRAMES_ALL)
+		op_notify(
+			options->notices,
+			"--frames=runtime charges them to the Python functions that they worked for.",
+			"%s samples (%.0f%%) are in the interpreter's own functions",
+			op_format_count(in_interpreter - unread).text, helper_percent);
 }
 
 /* ---- All images ---- */
@@ -230,7 +249,6 @@ int op_profile_explain_missing_names(struct op_profile *profile,
 		if (percent >= MIN_PERCENT)
 			explain(profile, &shortages[i], percent, options);
 	}
-	if (options->frames != OP_FRAMES_NATIVE)
-		explain_python(profile, shown, options->notices);
+	explain_python(profile, shown, options);
 	return 0;
 }

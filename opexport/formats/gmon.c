@@ -261,5 +261,6 @@ const struct format gmon_format = { .name = "gmon",
 				    .suffixes = (const char *const[]){ ".gmon", "gmon.out", NULL },
 				    .has_no_roots = true,
 				    .one_event = true,
+				    .addresses = true,
 				    .binary = true,
 				    .write = write_gmon };

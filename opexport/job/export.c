@@ -46,6 +46,8 @@ static void request_what_format_needs(const struct format *format,
 	profile->split_every_axis = profile->regions = format->labels;
 	for (int axis = 0; axis < OP_AXIS_COUNT && !format->labels; axis++)
 		profile->merge.axes[axis] = true;
+	if (format->addresses)
+		profile->frames = OP_FRAMES_NATIVE;
 }
 
 int run_export(const struct format *format, struct op_report_options *options, const char *path,

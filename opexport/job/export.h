@@ -24,6 +24,7 @@ struct format {
 	bool one_event; /* the format can hold only one event */
 	bool lines; /* the tree needs source lines */
 	bool timeline; /* the profile needs a time_series */
+	bool addresses; /* it holds only machine code, so it gets the native frames */
 	bool binary; /* the output is refused on a terminal */
 	bool labels; /* keep regions, threads, CPUs and cgroups apart */
 	bool has_no_roots; /* so --by is refused */

@@ -10,6 +10,7 @@
 import contextlib
 import os
 import pwd
+import re
 import signal
 import tempfile
 from pathlib import Path
@@ -95,6 +96,16 @@ def daemon(user):
     machine.require_root("sample the whole system")
     with contextlib.closing(Daemon(user)) as daemon:
         yield daemon
+
+
+@pytest.fixture
+def cgroup():
+    """A new cgroup, so that a daemon can sample the test's programs alone."""
+    mount = machine.require_cgroup_v2()
+    own = re.search(r"^0::(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE)[1]
+    path = Path(tempfile.mkdtemp(prefix="opsample-test-", dir=mount + own))
+    yield path
+    path.rmdir()
 
 
 @pytest.fixture

@@ -5,14 +5,12 @@ import contextlib
 import errno
 import re
 import subprocess
-import tempfile
 import time
 from datetime import datetime, timezone
-from pathlib import Path
 
 import pytest
 
-from support.machine import require_cgroup_v2, wait_until
+from support.machine import wait_until
 
 TIMER = ("--event=TIMER", "--frequency=2000")
 # The maze workload fills this budget, since nearly every one of its samples has a new stack.
@@ -39,16 +37,6 @@ def disk(daemon):
             yield disk
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
-
-
-@pytest.fixture
-def cgroup():
-    """A new cgroup, so that other programs' samples take no part of a budget."""
-    mount = require_cgroup_v2()
-    own = re.search(r"^0::(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE)[1]
-    path = Path(tempfile.mkdtemp(prefix="opsample-test-", dir=mount + own))
-    yield path
-    path.rmdir()
 
 
 def samples_of(daemon, program, *spec):
