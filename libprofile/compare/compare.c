@@ -385,7 +385,7 @@ double op_compared_percent(const struct op_comparison *comparison, const struct 
 static double amount_of(const struct op_comparison *comparison, const struct op_row *row,
 			size_t class_index, enum op_change_measure measure, enum op_side side)
 {
-	if (measure == OP_MEASURE_SHARE)
+	if (measure == OP_CHANGE_OF_SHARE)
 		return op_compared_percent(comparison, row, class_index, side);
 	return (double)op_row_compared(row)->changes[class_index].sides[side].tally.weight;
 }
@@ -411,7 +411,7 @@ bool op_compared_exceeds(const struct op_comparison *comparison, const struct op
 			 size_t class_index, enum op_change_measure measure, double percent)
 {
 	const struct op_difference *change = &op_row_compared(row)->changes[class_index];
-	const double allowed = measure == OP_MEASURE_TIME ?
+	const double allowed = measure == OP_CHANGE_OF_TIME ?
 				       part_of_old_weight(comparison, class_index, percent) :
 				       percent;
 
@@ -424,7 +424,7 @@ static bool cell_changed_by(const struct op_comparison *comparison, const struct
 	const struct op_difference *change = &op_row_compared(row)->changes[class_index];
 	double relative;
 
-	if (measure == OP_MEASURE_TIME)
+	if (measure == OP_CHANGE_OF_TIME)
 		return fabs(change->weight.estimate) >=
 		       part_of_old_weight(comparison, class_index, percent);
 	return op_difference_vanished(change) ||
@@ -474,7 +474,7 @@ static struct op_tally size_of_change(const struct op_row *row)
 void op_comparison_sort(struct op_table *table, enum op_change_measure measure,
 			struct op_sort_order order)
 {
-	if (measure == OP_MEASURE_TIME && !order.key_count)
+	if (measure == OP_CHANGE_OF_TIME && !order.key_count)
 		order.size_of = size_of_change;
 	op_table_sort(table, order);
 }

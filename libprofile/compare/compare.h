@@ -8,7 +8,7 @@
 #include "libprofile/views/sort.h"
 
 /** What is compared: a row's part of the whole, or its own weight, which is then a time. */
-enum op_change_measure { OP_MEASURE_SHARE, OP_MEASURE_TIME, OP_MEASURES };
+enum op_change_measure { OP_CHANGE_OF_SHARE, OP_CHANGE_OF_TIME, OP_CHANGE_MEASURES };
 
 /** How one row's samples of one event changed. */
 struct op_difference {
@@ -100,7 +100,7 @@ static inline bool op_difference_vanished(const struct op_difference *change)
 static inline struct op_interval op_difference_in(const struct op_difference *change,
 						  enum op_change_measure measure)
 {
-	return measure == OP_MEASURE_TIME ? change->weight : change->points;
+	return measure == OP_CHANGE_OF_TIME ? change->weight : change->points;
 }
 
 static inline bool op_difference_significant(const struct op_difference *change,

@@ -35,6 +35,11 @@ static enum layer layer_of(const struct op_image_ref *image_ref)
 	return NATIVE;
 }
 
+static bool has_name(const struct op_call_function *function)
+{
+	return function->function && !function->function->unnamed;
+}
+
 /* @layers has the layer of each function of @tree. */
 static struct op_wait_site find_site(const struct op_call_tree *tree, const enum layer *layers,
 				     const struct op_call_stack *stack)
@@ -53,8 +58,12 @@ static struct op_wait_site find_site(const struct op_call_tree *tree, const enum
 			site.call = function;
 		if (layer == NATIVE && !site.function && has_stack)
 			site.function = function;
+		if (layer == NATIVE && site.function && !has_name(site.function) &&
+		    !site.named_caller && has_name(function))
+			site.named_caller = function;
 		if (layer == RUNTIME) {
 			site.function = function;
+			site.named_caller = NULL;
 			break;
 		}
 	}
@@ -112,6 +121,8 @@ static int compare_rows(const void *left, const void *right, void *reverse)
 		result = op_image_ref_compare(a->site.app, b->site.app);
 	if (!result)
 		result = compare_functions(a->site.function, b->site.function);
+	if (!result)
+		result = compare_functions(a->site.named_caller, b->site.named_caller);
 	if (!result)
 		result = compare_functions(a->site.call, b->site.call);
 	if (!result)

@@ -15,6 +15,8 @@ struct op_wait_site {
 	 * language runtime if the stack has one. NULL if the stack ends before either.
 	 */
 	const struct op_call_function *function;
+	/* If `function` has no name, as in a stripped program: its nearest caller that has one. */
+	const struct op_call_function *named_caller;
 	/* The function by which the thread entered the C library. NULL if it was not in there. */
 	const struct op_call_function *call;
 	/* The kernel's function that called the scheduler. NULL if the kernel was not sampled. */

@@ -53,11 +53,11 @@ static struct op_short_text format_relative_time(const struct report *report,
 	double percent;
 
 	if (!op_difference_significant(&op_row_compared(row)->changes[class_index],
-				       OP_MEASURE_TIME))
+				       OP_CHANGE_OF_TIME))
 		return (struct op_short_text){ "~" };
 	if (has_vanished(report, row, class_index))
 		return (struct op_short_text){ "---" };
-	if (!op_relative_change(report->comparison, row, class_index, OP_MEASURE_TIME, &percent))
+	if (!op_relative_change(report->comparison, row, class_index, OP_CHANGE_OF_TIME, &percent))
 		return (struct op_short_text){ "+++" };
 	snprintf(result.text, sizeof(result.text), "%+.1f", percent);
 	return result;
@@ -100,7 +100,7 @@ struct op_short_text format_change(const struct report *report, const struct op_
 	if (has_vanished(report, row, class_index))
 		return (struct op_short_text){ "---" };
 	if (row->cells[class_index].tally.count &&
-	    !op_relative_change(report->comparison, row, class_index, OP_MEASURE_SHARE, &change))
+	    !op_relative_change(report->comparison, row, class_index, OP_CHANGE_OF_SHARE, &change))
 		return (struct op_short_text){ "+++" };
 
 	double size = fabs(change);

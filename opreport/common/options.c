@@ -113,10 +113,11 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		return op_option_each_choice("--sort", value, sort_choices, take_sort_key,
 					     &options->order, err);
 	if (option == FAIL_OVER)
-		return take_limit("--fail-over", value, err, &options->fail_over[OP_MEASURE_SHARE]);
+		return take_limit("--fail-over", value, err,
+				  &options->fail_over[OP_CHANGE_OF_SHARE]);
 	if (option == FAIL_OVER_TIME)
 		return take_limit("--fail-over-time", value, err,
-				  &options->fail_over[OP_MEASURE_TIME]);
+				  &options->fail_over[OP_CHANGE_OF_TIME]);
 	if (option != 'o')
 		return op_report_take_option(&options->shared, option, value, err);
 	options->output_file = value;
@@ -229,9 +230,9 @@ static int check_combinations(const struct options *options, struct op_error *er
 		  "Addresses move between builds: compare symbols, with -l." },
 		{ compare && options->stats, "--stats cannot be used with { old } { new }",
 		  "Use --json, which has the accounting of both." },
-		{ !compare && options->fail_over[OP_MEASURE_TIME].is_set,
+		{ !compare && options->fail_over[OP_CHANGE_OF_TIME].is_set,
 		  "--fail-over-time needs two profiles to compare", add_sides },
-		{ !compare && options->fail_over[OP_MEASURE_SHARE].is_set,
+		{ !compare && options->fail_over[OP_CHANGE_OF_SHARE].is_set,
 		  "--fail-over needs two profiles to compare", add_sides },
 	};
 
@@ -266,7 +267,7 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 	options->symbols |= options->details || options->xml || options_need_stacks(options);
 	options->symbols |= options->lines;
 	options->debug_info |= options->lines;
-	options->time |= options->fail_over[OP_MEASURE_TIME].is_set;
+	options->time |= options->fail_over[OP_CHANGE_OF_TIME].is_set;
 	options->show_address |= options->details;
 	options->order.full_paths = options->long_filenames;
 	options->shared.profile.detail = options->symbols ? OP_DETAIL_ADDRESSES : OP_DETAIL_IMAGES;

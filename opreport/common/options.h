@@ -19,7 +19,7 @@ struct options {
 	bool call_graph, inclusive;
 	bool json, xml, stats;
 	bool time, waits, lines;
-	struct limit fail_over[OP_MEASURES]; /* --fail-over and --fail-over-time */
+	struct limit fail_over[OP_CHANGE_MEASURES]; /* --fail-over and --fail-over-time */
 	char *const *argv; /* ends with NULL */
 	struct op_sort_order order;
 	const char *output_file;
@@ -38,7 +38,7 @@ static inline bool options_compare(const struct options *options)
 /** What a comparison shows. */
 static inline enum op_change_measure options_measure(const struct options *options)
 {
-	return options->time ? OP_MEASURE_TIME : OP_MEASURE_SHARE;
+	return options->time ? OP_CHANGE_OF_TIME : OP_CHANGE_OF_SHARE;
 }
 
 static inline bool options_need_stacks(const struct options *options)

@@ -25,8 +25,8 @@ static bool fails_in(const struct report *report, enum op_change_measure measure
 
 bool row_fails(const struct report *report, const struct op_row *row, size_t class_index)
 {
-	return fails_in(report, OP_MEASURE_SHARE, row, class_index) ||
-	       fails_in(report, OP_MEASURE_TIME, row, class_index);
+	return fails_in(report, OP_CHANGE_OF_SHARE, row, class_index) ||
+	       fails_in(report, OP_CHANGE_OF_TIME, row, class_index);
 }
 
 /* Find the next change that exceeds sampling noise. Set *@position to 0 before the first call. */
@@ -67,7 +67,8 @@ static size_t count_failures(const struct report *report, enum op_change_measure
 
 bool comparison_fails(const struct report *report)
 {
-	return count_failures(report, OP_MEASURE_SHARE) || count_failures(report, OP_MEASURE_TIME);
+	return count_failures(report, OP_CHANGE_OF_SHARE) ||
+	       count_failures(report, OP_CHANGE_OF_TIME);
 }
 
 bool comparison_is_significant(const struct report *report)
@@ -131,7 +132,7 @@ static void print_finding(const struct report *report, enum op_change_measure me
 	OP_AUTO(op_buffer_deinit) struct op_buffer name = { 0 };
 
 	add_row_name(&name, report, finding);
-	if (measure == OP_MEASURE_TIME)
+	if (measure == OP_CHANGE_OF_TIME)
 		print_time_change(mark, &finding->compared->changes[finding->class_index],
 				  op_buffer_text(&name));
 	else
@@ -152,7 +153,7 @@ static void print_failures(const struct report *report, enum op_change_measure m
 			   const struct finding *worst)
 {
 	const size_t failed = count_failures(report, measure);
-	const bool of_time = measure == OP_MEASURE_TIME;
+	const bool of_time = measure == OP_CHANGE_OF_TIME;
 
 	op_print_note("%zu %s%s (!) grew by more than %s=%g allows.", failed,
 		      of_time ? "time" : "share", failed == 1 ? "" : "s",
@@ -192,13 +193,13 @@ static int print_findings(const struct report *report, enum op_change_measure me
 int print_verdict(const struct report *report, struct op_error *err)
 {
 	if (!report->options->time)
-		return print_findings(report, OP_MEASURE_SHARE, err);
+		return print_findings(report, OP_CHANGE_OF_SHARE, err);
 	op_print_note("In all:");
 	for (size_t i = 0; i < report->comparison->class_count; i++)
 		print_time_change(' ', &report->comparison->totals[i],
 				  report->profile->classes.items[i].event->about.key);
-	OP_TRY(print_findings(report, OP_MEASURE_TIME, err));
-	return count_failures(report, OP_MEASURE_SHARE) ?
-		       print_findings(report, OP_MEASURE_SHARE, err) :
+	OP_TRY(print_findings(report, OP_CHANGE_OF_TIME, err));
+	return count_failures(report, OP_CHANGE_OF_SHARE) ?
+		       print_findings(report, OP_CHANGE_OF_SHARE, err) :
 		       0;
 }

@@ -96,7 +96,7 @@ static void add_change(struct report *report, const struct op_row *row, size_t c
 	struct op_json *json = &report->json;
 	double relative = 0;
 	bool has_relative = op_relative_change(report->comparison, row, class_index,
-					       OP_MEASURE_SHARE, &relative);
+					       OP_CHANGE_OF_SHARE, &relative);
 
 	op_json_begin_object(json, "change");
 	op_json_real(json, "points", change->points.estimate);
@@ -111,7 +111,7 @@ static void add_change(struct report *report, const struct op_row *row, size_t c
 	if (report->options->time) {
 		add_time_bounds(json, change);
 		has_relative = op_relative_change(report->comparison, row, class_index,
-						  OP_MEASURE_TIME, &relative);
+						  OP_CHANGE_OF_TIME, &relative);
 		add_real_or_null(json, "time_relative", has_relative, relative);
 	}
 	op_json_end_object(json);
@@ -169,8 +169,8 @@ static void add_time_totals(struct report *report)
 
 static void add_verdict(struct report *report)
 {
-	const struct limit *share = &report->options->fail_over[OP_MEASURE_SHARE];
-	const struct limit *time = &report->options->fail_over[OP_MEASURE_TIME];
+	const struct limit *share = &report->options->fail_over[OP_CHANGE_OF_SHARE];
+	const struct limit *time = &report->options->fail_over[OP_CHANGE_OF_TIME];
 	struct op_json *json = &report->json;
 	char confidence[32];
 

@@ -22,6 +22,7 @@ static void add_wait(struct report *report, const struct op_wait_row *row)
 	op_json_string(json, "app", site->app->path);
 	json_add_build_id(json, "app_build_id", &site->app->id);
 	add_function(json, site->function);
+	op_json_string(json, "named_caller", site->named_caller ? site->named_caller->label : NULL);
 	op_json_string(json, "call", site->call ? site->call->label : NULL);
 	op_json_string(json, "kernel", site->kernel ? site->kernel->label : NULL);
 	op_json_uint(json, "blocked_ns", row->waiting.blocked.weight);

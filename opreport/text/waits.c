@@ -5,7 +5,7 @@
 #include "opreport/text/columns.h"
 #include "opreport/text/text.h"
 
-enum { SECONDS_WIDTH = 12, PERCENT_WIDTH = 9, APP_WIDTH = 17, FUNCTION_WIDTH = 32 };
+enum { SECONDS_WIDTH = 12, PERCENT_WIDTH = 9, APP_WIDTH = 17, FUNCTION_WIDTH = 36 };
 
 static void print_seconds(struct columns *line, struct op_tally tally)
 {
@@ -17,8 +17,14 @@ static void print_function(struct report *report, const struct op_wait_site *sit
 {
 	const struct op_call_function *function = site->function;
 
+	if (site->named_caller) {
+		op_escape_text(&report->out.text, site->named_caller->label);
+		op_output_add(&report->out, " > ");
+	}
 	op_escape_text(&report->out.text, function ? function->label : "(unknown)");
-	if (function && function->name && function->image_ref->image != site->app->image &&
+	/* The label of a function without a name gives its image already. */
+	if (function && function->function && !function->function->unnamed &&
+	    function->image_ref->image != site->app->image &&
 	    function->image_ref->image->about.kind == OP_IMAGE_FILE) {
 		op_output_add(&report->out, " in ");
 		print_object(report, function->image_ref, function->image_ref->path);

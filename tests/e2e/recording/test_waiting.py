@@ -50,6 +50,7 @@ def test_waits_name_the_programs_function_and_what_it_called(user, workloads):
             row["weight"] for row in user.report("event:OFF_CPU").where(state=state).rows)
     nap = max(waits.rows, key=lambda row: row["blocked_ns"])
     assert nap["symbol"] == "nap" and nap["blocked_ns"] > 0.8 * 270e6
+    assert nap["named_caller"] is None
     assert "nanosleep" in nap["call"] and "nanosleep" in nap["kernel"]
 
     heading, *lines = user.run("opreport", "--waits").stdout.splitlines()
@@ -62,6 +63,15 @@ def test_waits_name_the_programs_function_and_what_it_called(user, workloads):
     assert "leaves out" in user.run("opreport", "--waits", "event:TIMER", status=1).stderr
     user.run("operf", "--events=TIMER", workloads("naps"), 1)
     assert "--events=TIMER,OFF_CPU" in user.run("opreport", "--waits", status=1).stderr
+
+
+def test_a_nameless_function_that_waits_is_placed_by_its_caller(user, workloads):
+    machine.require_root("sample the kernel")
+    user.run("strip", "--strip-symbol=nap", workloads("naps"))
+    user.run("operf", "--events=OFF_CPU", workloads("naps"), 10, 1)
+    nap = max(user.report("--waits").rows, key=lambda row: row["blocked_ns"])
+    assert nap["unnamed"] and nap["named_caller"] == "main"
+    assert f" main > {nap['symbol']} " in user.run("opreport", "--waits").stdout
 
 
 def test_a_thread_that_could_run_is_told_from_a_blocked_one(user, workloads):

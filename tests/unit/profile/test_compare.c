@@ -54,7 +54,7 @@ static void describe(const struct op_row *row)
 
 	op_buffer_printf(&fixture.text, "%s %" PRIu64 ">%" PRIu64 "%s; ", op_row_symbol(row),
 			 change->sides[OP_OLD].tally.count, change->sides[OP_NEW].tally.count,
-			 op_difference_significant(change, OP_MEASURE_SHARE) ? "*" : "");
+			 op_difference_significant(change, OP_CHANGE_OF_SHARE) ? "*" : "");
 }
 
 /* The innermost rows as "NAME OLD>NEW; ", with a star if marked; or the error. */
