@@ -14,6 +14,7 @@ libcli_a_SOURCES += libcli/output.c libcli/output.h
 libcli_a_SOURCES += libcli/progress_bar.c libcli/progress_bar.h
 if REPORT
 libcli_a_SOURCES += libcli/accounting_fields.c libcli/accounting_fields.h
+libcli_a_SOURCES += libcli/newest_samples.c libcli/newest_samples.h
 libcli_a_SOURCES += libcli/report_options.c libcli/report_options.h
 libcli_a_SOURCES += libcli/report_text.c libcli/report_text.h
 endif

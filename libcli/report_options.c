@@ -2,6 +2,7 @@
 #include "libcli/report_options.h"
 
 #include "libcli/messages.h"
+#include "libcli/newest_samples.h"
 #include "libcli/progress_bar.h"
 #include "libcli/session_dir.h"
 #include "libprofile/load.h"
@@ -251,6 +252,9 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 	}
 	OP_TRY(op_spec_check_session_dir(spec, options->session_dir, err));
 	options->profile.spec = spec;
+	if (!options->asked_for_newest)
+		options->asked_for_newest =
+			op_ask_for_newest_samples(spec, options->session_dir, &op_stderr_notices);
 
 	struct op_open_options where = { .session_dir = options->session_dir,
 					 .finder = options->profile.finder,

@@ -14,6 +14,7 @@ struct op_report_options {
 	op_strings image_paths;
 	double threshold; /* percent */
 	bool verbose;
+	bool asked_for_newest; /* both sides of a comparison see the same flush */
 	/* The tool sets `detail` and `split_each_event` before it loads. */
 	struct op_profile_options profile;
 	struct op_specs specs;

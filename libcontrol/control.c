@@ -44,10 +44,10 @@ static int fail_to_reach(const char *session_dir, struct op_error *err)
 		       "Check --session-dir, or run as that directory's owner.");
 }
 
-static int connect_to_daemon(const char *session_dir, struct op_error *err)
+static int connect_to_daemon(const char *session_dir, int seconds, struct op_error *err)
 {
 	OP_AUTO_CLOSE int directory = open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	const struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
+	const struct timeval patience = { .tv_sec = seconds };
 	struct sockaddr_un address;
 	struct stat status;
 
@@ -62,6 +62,7 @@ static int connect_to_daemon(const char *session_dir, struct op_error *err)
 	OP_AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) < 0 ||
+	    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) < 0 ||
 	    connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
 		return fail_to_reach(session_dir, err);
 	return op_take_fd(&fd);
@@ -113,8 +114,8 @@ int op_reply_receive(int connection, const struct op_reply_reader *reader, struc
 	return op_reply_decode(packet, (size_t)len, reader, err);
 }
 
-int op_control_call(const char *session_dir, const char *verb, const char *argument,
-		    const struct op_reply_reader *reader, struct op_error *err)
+static int call(const char *session_dir, const char *verb, const char *argument, int seconds,
+		const struct op_reply_reader *reader, struct op_error *err)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer request = { 0 };
 
@@ -126,13 +127,31 @@ int op_control_call(const char *session_dir, const char *verb, const char *argum
 	op_buffer_add_string(&request, argument ? argument : "");
 	if (request.failed)
 		return op_fail_memory(err);
-	OP_AUTO_CLOSE int connection = connect_to_daemon(session_dir, err);
+	OP_AUTO_CLOSE int connection = connect_to_daemon(session_dir, seconds, err);
 
 	if (connection < 0)
 		return connection;
 	if (send(connection, request.data, request.len, MSG_NOSIGNAL) < 0)
 		return fail_to_reach(session_dir, err);
 	return op_reply_receive(connection, reader, err);
+}
+
+int op_control_call(const char *session_dir, const char *verb, const char *argument,
+		    const struct op_reply_reader *reader, struct op_error *err)
+{
+	return call(session_dir, verb, argument, PATIENCE_SECONDS, reader, err);
+}
+
+int op_control_dump(const char *session_dir, int seconds, struct op_error *err)
+{
+	const int result = call(session_dir, OP_REQUEST_DUMP, NULL, seconds, NULL, err);
+
+	if (result != -ETIMEDOUT && result != -EAGAIN)
+		return result;
+	return op_hint(
+		err,
+		op_fail(err, ETIMEDOUT, "the profiler did not write them in %d seconds", seconds),
+		"Check that it is not stopped, and that its disk responds.");
 }
 
 bool op_control_has_socket(const char *session_dir)

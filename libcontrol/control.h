@@ -43,6 +43,9 @@ struct op_reply_reader {
 int op_control_call(const char *session_dir, const char *verb, const char *argument,
 		    const struct op_reply_reader *reader, struct op_error *err);
 
+/** Ask the daemon or operf to write its samples. Fails with ETIMEDOUT after @seconds. */
+int op_control_dump(const char *session_dir, int seconds, struct op_error *err);
+
 /** Wait for a reply on @connection, and for its other end to close. EPIPE if none came. */
 int op_reply_receive(int connection, const struct op_reply_reader *reader, struct op_error *err);
 

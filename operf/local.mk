@@ -6,3 +6,4 @@ operf_operf_LDADD = $(LINK_CLI) $(LINK_CONTROL)
 operf_operf_SOURCES += operf/coverage.c operf/coverage.h
 operf_operf_SOURCES += operf/descendants.c operf/descendants.h
 operf_operf_SOURCES += operf/keep_binaries.c operf/keep_binaries.h
+operf_operf_SOURCES += operf/dump_server.c operf/dump_server.h

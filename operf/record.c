@@ -16,6 +16,7 @@
 #include "libutil/cleanup.h"
 #include "operf/coverage.h"
 #include "operf/descendants.h"
+#include "operf/dump_server.h"
 #include "operf/keep_binaries.h"
 
 /* The old `previous` session is kept under this name until the new recording has started. */
@@ -29,6 +30,7 @@ struct recording {
 	struct op_plan plan;
 	struct op_recorder *recorder;
 	struct op_session_lock lock;
+	struct dump_server dumps;
 	struct op_log log;
 	op_ids pids; /* the job's, and their descendants */
 	int signals;
@@ -45,6 +47,7 @@ static void recording_deinit(struct recording *recording)
 	op_child_deinit(&recording->command);
 	op_command_cgroup_leave(&recording->cgroup);
 	op_log_close(&recording->log);
+	dump_server_close(&recording->dumps);
 	op_session_unlock(&recording->lock);
 	op_close_at(&recording->signals);
 	op_close_at(&recording->deadline);
@@ -201,6 +204,7 @@ static int prepare(struct recording *recording, struct op_error *err)
 	if (!job->append)
 		OP_TRY(rotate(recording, err));
 	OP_TRY(op_recorder_open_session(recording->recorder, recording->lock.directory, err));
+	dump_server_open(&recording->dumps, options->session_dir, &recording->lock);
 	if (op_log_open(&recording->log, &recording->lock, "operf.log", options, err) < 0)
 		op_print_error(err);
 	return 0;
@@ -289,9 +293,12 @@ static int collect(struct recording *recording, struct op_error *err)
 	bool scope_ended = false;
 
 	for (;;) {
-		struct pollfd fds[] = { { .fd = recording->signals, .events = POLLIN },
-					{ .fd = recording->deadline, .events = POLLIN } };
+		struct pollfd fds[2 + DUMP_SERVER_FDS] = {
+			{ .fd = recording->signals, .events = POLLIN },
+			{ .fd = recording->deadline, .events = POLLIN }
+		};
 
+		dump_server_watch(&recording->dumps, &fds[2]);
 		if (!scope_ended) {
 			int result =
 				op_recorder_run(recording->recorder, fds, OP_COUNT_OF(fds), err);
@@ -306,6 +313,9 @@ static int collect(struct recording *recording, struct op_error *err)
 		if (scope_ended && op_child_has_ended(&recording->command))
 			return 0;
 		if (scope_ended && poll(fds, OP_COUNT_OF(fds), -1) < 0)
+			continue;
+		dump_server_serve(&recording->dumps, &fds[2], recording->recorder);
+		if (!fds[0].revents && !fds[1].revents)
 			continue;
 		int over = fds[1].revents ? time_out(recording, err) : take_signal(recording, err);
 
@@ -348,6 +358,7 @@ int record(const struct job *job, struct op_error *err)
 		.job = job,
 		.command = OP_NO_CHILD,
 		.lock = OP_NO_SESSION_LOCK,
+		.dumps = NO_DUMP_SERVER,
 		.log = OP_UNOPENED_LOG,
 		.signals = -1,
 		.deadline = -1,
@@ -363,6 +374,7 @@ int record(const struct job *job, struct op_error *err)
 	result = collect(&recording, err);
 	int saved = op_recorder_pause(recording.recorder, result < 0 ? NULL : err);
 
+	dump_server_close(&recording.dumps);
 	/*
 	 * Delete the displaced session only now, since the rings could overflow during a slow
 	 * deletion. If this fails, the next run of operf reports why.

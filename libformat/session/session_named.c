@@ -74,6 +74,6 @@ int op_session_open_named(op_session_opener *opener, const char *session_dir, co
 	if (result == -ENODATA)
 		return op_hint(
 			err, op_fail(err, ENODATA, "no samples: the session %s is empty", path),
-			"If the profiler is running, run opcontrol --dump; else record with operf or opcontrol --start.");
+			"Nothing has been written to it yet. Record with operf or opcontrol --start.");
 	return result < 0 ? result : op_inputs_add(inputs, input, err);
 }
