@@ -28,7 +28,7 @@ enum {
 
 struct cpu {
 	struct perf_event_mmap_page control;
-	struct op_perf_plain_record records[RING_BYTES / sizeof(struct op_perf_plain_record)];
+	uint64_t words[RING_BYTES / sizeof(uint64_t)];
 	struct op_perf_channel *channel;
 };
 
@@ -72,28 +72,33 @@ static void write_sample(struct cpu *cpu, uint64_t number, uint64_t turn)
 	const uint32_t pid = 1 + (uint32_t)(op_hash_u64(turn) % PROCESSES);
 	const uint64_t library = random >> 55 & 1 ? 0 : skewed(random >> 32, 3);
 	const uint64_t base = in_kernel ? KERNEL_TEXT : LIBRARY_BASE + library * LIBRARY_SIZE;
+	const struct op_perf_cgroup_record record = {
+		{ { PERF_RECORD_SAMPLE, in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+		    sizeof(record) },
+		  base + 4 * skewed(random, 12),
+		  pid,
+		  pid,
+		  number + 1 },
+		.cgroup = 1,
+	};
 
-	cpu->records[cpu->control.data_head % RING_BYTES / sizeof(struct op_perf_plain_record)] =
-		(struct op_perf_plain_record){ { PERF_RECORD_SAMPLE,
-						 in_kernel ? PERF_RECORD_MISC_KERNEL :
-							     PERF_RECORD_MISC_USER,
-						 sizeof(struct op_perf_plain_record) },
-					       base + 4 * skewed(random, 12),
-					       pid,
-					       pid,
-					       number + 1 };
-	cpu->control.data_head += sizeof(struct op_perf_plain_record);
+	for (size_t at = 0; at < sizeof(record); at += sizeof(*cpu->words)) {
+		memcpy(&cpu->words[cpu->control.data_head % RING_BYTES / sizeof(*cpu->words)],
+		       (const char *)&record + at, sizeof(*cpu->words));
+		cpu->control.data_head += sizeof(*cpu->words);
+	}
 }
 
 static void boot(struct op_order *order, size_t cpu_count)
 {
-	const struct op_perf_layout layout = { OP_PERF_PLAIN_FIELDS, .period = PERIOD };
+	const struct op_perf_layout layout = { OP_PERF_PLAIN_FIELDS | PERF_SAMPLE_CGROUP,
+					       .period = PERIOD };
 
 	for (size_t i = 0; i < cpu_count; i++) {
 		cpus[i].channel = op_perf_channel_create(&layout, 0, (uint32_t)i, &scratch);
 		check(cpus[i].channel);
 		cpus[i].channel->ring =
-			(struct op_perf_ring){ &cpus[i].control, (const uint8_t *)cpus[i].records,
+			(struct op_perf_ring){ &cpus[i].control, (const uint8_t *)cpus[i].words,
 					       .size = RING_BYTES };
 		streams[i] = &cpus[i].channel->stream;
 	}
@@ -108,12 +113,14 @@ static void boot(struct op_order *order, size_t cpu_count)
 int main(int argc, char **argv)
 {
 	const size_t cpu_count = argc == 2 ? strtoul(argv[1], NULL, 10) : 0;
+	const struct op_collector_options as_by_default = { .names_threads = true,
+							    .names_cgroups = true };
 	struct op_collector *collector;
 	struct op_order order;
 	int64_t spent = 0;
 
 	check(cpu_count >= 2 && cpu_count <= MAX_CPUS);
-	check(op_collector_create(&(struct op_collector_options){ 0 }, NULL, &collector) == 0);
+	check(op_collector_create(&as_by_default, NULL, &collector) == 0);
 	op_order_init(&order, collector);
 	boot(&order, cpu_count);
 	for (uint64_t number = 0; number < SAMPLES;) {

@@ -31,6 +31,7 @@ struct opsample_capture {
 	const struct task_struct *task; /* compared with `current`, never dereferenced */
 	u64 time;
 	u32 pid, tid, flags;
+	struct opsample_task description; /* only with OPSAMPLE_DESCRIBE_TASKS */
 	u8 event;
 	bool user;
 	unsigned int depth;

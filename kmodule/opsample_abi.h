@@ -43,6 +43,8 @@ struct opsample_sampler {
 };
 
 #define OPSAMPLE_INCLUDE_IDLE (1U << 0) /* keep the timer running on idle CPUs */
+/* End each record with an opsample_task. A driver of the first release refuses it, with EINVAL. */
+#define OPSAMPLE_DESCRIBE_TASKS (1U << 1)
 
 struct opsample_config {
 	__u32 version;
@@ -111,7 +113,8 @@ enum {
 
 /*
  * It is followed by `depth` addresses of 64 bits, innermost first, the first `kernel_depth` of
- * them the kernel's; and then by `area_count` areas, which cover the others.
+ * them the kernel's; and then by `area_count` areas, which cover the others. With
+ * OPSAMPLE_DESCRIBE_TASKS, an opsample_task comes last.
  */
 struct opsample_record {
 	__u16 size; /* a multiple of 8 */
@@ -138,6 +141,14 @@ struct opsample_area {
 	__u64 start, end, offset;
 	__u32 kind;
 	__u32 file; /* its id; 0 if too many files were in use */
+};
+
+/* The thread that was sampled. Its names are cut to 15 bytes, and end with a zero. */
+struct opsample_task {
+	char name[16];
+	char process_name[16]; /* the main thread's; empty at the very end of an exit */
+	__u64 started; /* when the process did, on CLOCK_BOOTTIME; or 0 */
+	__u64 cgroup; /* its id in perf_event's hierarchy; 0 without CONFIG_CGROUP_PERF */
 };
 
 #endif

@@ -3,6 +3,7 @@
  * Taking one sample; opsample.h declares the functions. Each user address is resolved to its
  * mapping at once, so the daemon needs no records of mmap, fork or exit.
  */
+#include <linux/cgroup.h>
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/mm.h>
@@ -64,6 +65,24 @@ static void capture_kernel_stack(struct opsample_capture *capture, unsigned int 
 	memmove(capture->frames, capture->frames + first, capture->depth * sizeof(pc));
 }
 
+static void describe_task(struct opsample_task *task)
+{
+	memset(task, 0, sizeof(*task));
+	strscpy_pad(task->name, current->comm, sizeof(task->name));
+	rcu_read_lock();
+	/* Once an exiting thread has given up its pid, its group's leader may have been freed. */
+	if (pid_alive(current)) {
+		const struct task_struct *leader = READ_ONCE(current->group_leader);
+
+		strscpy_pad(task->process_name, leader->comm, sizeof(task->process_name));
+		task->started = leader->start_boottime;
+	}
+#ifdef CONFIG_CGROUP_PERF
+	task->cgroup = cgroup_id(task_cgroup(current, perf_event_cgrp_id));
+#endif
+	rcu_read_unlock();
+}
+
 /*
  * Fill a capture from @regs, without taking any lock. False if the sampler does not want the mode
  * (user or kernel) that was interrupted.
@@ -79,6 +98,8 @@ bool opsample_capture(const struct opsample_session *session,
 	capture->time = ktime_get_mono_fast_ns();
 	capture->pid = task_tgid_nr(current);
 	capture->tid = task_pid_nr(current);
+	if (session->config.flags & OPSAMPLE_DESCRIBE_TASKS)
+		describe_task(&capture->description);
 	capture->event = sampler->event;
 	capture->flags = 0;
 	capture->frames[0] = instruction_pointer(regs);
@@ -246,15 +267,16 @@ static void add_process(struct draft *draft, const struct opsample_capture *capt
 		draft->record.flags |= OPSAMPLE_STACK_CUT;
 }
 
-static void write_record(struct draft *draft)
+static void write_record(struct draft *draft, const struct opsample_task *task)
 {
 	struct opsample_record *record = &draft->record;
 	struct opsample_cpu *cpu = draft->cpu;
 	u32 frame_bytes = record->depth * sizeof(*cpu->frames);
 	u32 area_bytes = record->area_count * sizeof(*cpu->areas);
+	u32 task_bytes = cpu->session->config.flags & OPSAMPLE_DESCRIBE_TASKS ? sizeof(*task) : 0;
 	u8 *room;
 
-	record->size = sizeof(*record) + frame_bytes + area_bytes;
+	record->size = sizeof(*record) + frame_bytes + area_bytes + task_bytes;
 	room = opsample_ring_reserve(&cpu->ring, record->size);
 	if (!room) {
 		opsample_ring_lose(&cpu->ring, record->event, 1);
@@ -263,6 +285,7 @@ static void write_record(struct draft *draft)
 	memcpy(room, record, sizeof(*record));
 	memcpy(room + sizeof(*record), cpu->frames, frame_bytes);
 	memcpy(room + sizeof(*record) + frame_bytes, cpu->areas, area_bytes);
+	memcpy(room + record->size - task_bytes, task, task_bytes);
 	opsample_ring_commit(&cpu->ring, record->size);
 }
 
@@ -294,7 +317,7 @@ void opsample_record(struct opsample_cpu *cpu, const struct opsample_capture *ca
 		draft.record.flags |= OPSAMPLE_STACK_CUT;
 	else if (current->mm && !(current->flags & PF_KTHREAD))
 		add_process(&draft, capture);
-	write_record(&draft);
+	write_record(&draft, &capture->description);
 
 	if ((draft.new_file || opsample_ring_wants_reader(&cpu->ring)) &&
 	    wq_has_sleeper(&cpu->session->readers)) {

@@ -45,8 +45,7 @@ bool op_ask_for_newest_samples(const struct op_spec *spec, const char *session_d
 	const int result = op_control_dump(session_dir, PATIENCE_SECONDS, &err);
 
 	op_print_status("");
-	/* A recorder that has crashed leaves its socket, and one that is ending writes by itself.
-	 */
+	/* A crashed recorder leaves its socket, and one that is ending writes unasked. */
 	if (result < 0 && result != -ENOTCONN && result != -EPIPE)
 		op_notify(notices, err.hint, "the newest samples may be missing: %s", err.message);
 	return true;

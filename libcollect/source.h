@@ -53,6 +53,16 @@ struct op_area {
 	uint32_t file; /* the number that an OP_CHANGE_FILE gave it */
 };
 
+struct op_thread_name {
+	char text[OP_THREAD_NAME_MAX + 1]; /* "" if it is not known */
+};
+
+/** Who a sample was taken in. */
+struct op_task_names {
+	struct op_thread_name thread, process;
+	uint64_t started; /* of the process, in nanoseconds on the boot clock; 0 if unknown */
+};
+
 /** The driver looks addresses up as it samples, so each of its samples describes its process. */
 struct op_sample_mappings {
 	uint64_t instance; /* roughly the time of the last fork or exec; 0 for a kernel thread */
@@ -60,6 +70,7 @@ struct op_sample_mappings {
 	const struct op_area *areas; /* the mappings that hold the sample's user addresses */
 	size_t count;
 	bool busy; /* the mappings were being changed, and could not be read */
+	const struct op_task_names *task; /* NULL from a driver of the first release */
 };
 
 struct op_sample {
@@ -99,6 +110,7 @@ struct op_sample_batch {
 		uint32_t pid, tid;
 		uint64_t time;
 		enum op_sample_kind kind; /* user, kernel or guest */
+		uint32_t cgroup; /* the low bits of the id, which are enough to name it */
 	} items[OP_BATCH_SIZE];
 };
 
@@ -107,6 +119,7 @@ enum op_change_kind {
 	OP_CHANGE_FORK, /* a new process, or a new thread if `parent_pid` is `pid` */
 	OP_CHANGE_EXEC,
 	OP_CHANGE_EXIT, /* of the thread `tid` */
+	OP_CHANGE_NAME, /* the thread `tid` has been renamed */
 	OP_CHANGE_LOST, /* changes went missing, so no address space can be trusted */
 	OP_CHANGE_KERNEL_MAP,
 	OP_CHANGE_KERNEL_UNMAP,
@@ -138,6 +151,8 @@ struct op_change {
 	uint32_t pid, tid, parent_pid, parent_tid;
 	struct op_map map;
 	uint32_t file_number;
+	/* The thread's name from now on. A fork without one gives it the parent's. */
+	struct op_thread_name name;
 };
 
 /** Takes changes in any order. Embed it in the receiver. */

@@ -126,3 +126,21 @@ struct op_proc_link op_proc_map_link(uint32_t tid, const struct op_proc_map *map
 		 tid, map->start, map->end);
 	return link;
 }
+
+void op_proc_thread_name(uint32_t pid, uint32_t tid, char *name, size_t size)
+{
+	char path[64], text[80];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task/%" PRIu32 "/comm", pid, tid);
+	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const ssize_t got = fd < 0 ? 0 : read(fd, text, sizeof(text));
+	size_t len = got > 0 ? (size_t)got - 1 : 0; /* the file ends with a newline */
+
+	text[len] = '\0';
+	/* /proc adds to a worker's name the queue that it served last, which keeps changing. */
+	if (op_skip_prefix(text, "kworker/") && strchr(text, ':'))
+		len = strcspn(text, "-+");
+	len = OP_MIN(len, size - 1);
+	memcpy(name, text, len);
+	name[len] = '\0';
+}

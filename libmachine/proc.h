@@ -21,6 +21,12 @@ uint32_t op_proc_parent(uint32_t pid);
 /** False for a kernel thread and a task that has ended. It waits for no lock of the task's. */
 bool op_proc_has_memory(uint32_t tid);
 
+/**
+ * Read a thread's name, cut to fit @size as the kernel cuts it. It is "" if the thread is gone.
+ * This waits for no lock that the task can hold for long.
+ */
+void op_proc_thread_name(uint32_t pid, uint32_t tid, char *name, size_t size);
+
 /** One line of /proc/PID/maps. */
 struct op_proc_map {
 	uint64_t start, end, offset;

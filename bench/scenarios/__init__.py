@@ -6,12 +6,13 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import (budgets, call_graphs, counting, endurance, merging, overhead, recording, replays,
-               scaling, soak)
+from . import (budgets, call_graphs, counting, endurance, labels, merging, overhead, recording,
+               replays, scaling, soak)
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
     "stacks": recording.stacks,
+    "labels": labels.labels,
     "unwind": call_graphs.unwind,
     "slowdown": call_graphs.slowdown,
     "floor": overhead.floor,

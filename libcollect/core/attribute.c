@@ -5,11 +5,11 @@
 #include "libcollect/core/locate.h"
 #include "libcollect/maps/sample_mappings.h"
 
-/* The cache holds one series for a mapping, so no label may vary from sample to sample. */
+/* The cache holds one series for a thread's mapping, so no label may vary between its samples. */
 static bool is_cacheable(const struct op_collector_options *options, const struct op_sample *sample)
 {
 	return !sample->frames && !sample->mappings && !options->by_cpu && !options->by_thread &&
-	       !options->by_cgroup && !options->regions && !options->data_addresses;
+	       !options->regions && !options->data_addresses;
 }
 
 static void cache_mapping(struct op_collector *collector, const struct op_process *process,
@@ -18,7 +18,8 @@ static void cache_mapping(struct op_collector *collector, const struct op_proces
 	const struct op_live_series *series = collector->window.last_series;
 
 	if (!is_cacheable(&collector->options, sample) || !process || !process->app ||
-	    series->period != sample->weight || op_may_have_runtime(process))
+	    series->period != sample->weight || op_may_have_runtime(process) ||
+	    collector->tasks.last_was_refused)
 		return;
 	const struct op_mapping *mapping = op_address_space_find(
 		sample->kind == OP_SAMPLE_KERNEL ? &collector->maps.kernel.space : &process->space,
@@ -26,7 +27,7 @@ static void cache_mapping(struct op_collector *collector, const struct op_proces
 
 	if (mapping)
 		op_mapping_cache_add(&collector->cache, sample, process, mapping,
-				     op_dict_entry_of(series)->index);
+				     op_dict_entry_of(series)->index, collector->window.last_total);
 }
 
 static enum op_fate store(struct op_collector *collector, const struct op_process *process,

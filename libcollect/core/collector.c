@@ -36,8 +36,7 @@ int op_collector_create(const struct op_collector_options *options, struct op_er
 						 &collector->maps, options->helpers);
 	if (!collector->runtimes)
 		return op_fail_memory(err);
-	if (options->by_cgroup)
-		OP_TRY(op_cgroup_names_create(err, &collector->cgroups));
+	OP_TRY(op_task_labels_init(&collector->tasks, options, err));
 	*ret = OP_TAKE(collector);
 	return 0;
 }
@@ -47,7 +46,7 @@ void op_collector_destroy(struct op_collector *collector)
 	if (!collector)
 		return;
 	op_window_counts_clear(&collector->window);
-	op_cgroup_names_destroy(collector->cgroups);
+	op_task_labels_deinit(&collector->tasks);
 	op_waits_deinit(&collector->waits);
 	op_jits_deinit(&collector->jits);
 	op_data_labels_deinit(&collector->data_labels);
@@ -74,8 +73,9 @@ int op_collector_resolve(struct op_collector *collector, const struct op_change 
 	struct op_mapped_image mapped = { 0 };
 
 	if (change->kind == OP_CHANGE_CGROUP) {
-		if (collector->cgroups &&
-		    !op_cgroup_names_learn(collector->cgroups, change->map.inode, change->map.path))
+		if (collector->tasks.cgroups &&
+		    !op_cgroup_names_learn(collector->tasks.cgroups, change->map.inode,
+					   change->map.path))
 			return op_fail_memory(err);
 	} else if (change->kind == OP_CHANGE_DATA_MAP) {
 		OP_TRY(op_data_resolve(collector->options.helpers, &collector->maps.images, change,
@@ -125,6 +125,8 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 	if (kind == OP_CHANGE_MAP || kind == OP_CHANGE_FORK || kind == OP_CHANGE_EXEC ||
 	    kind == OP_CHANGE_EXIT)
 		done &= follow_process(collector, change, mapped);
+	if (collector->options.names_threads)
+		op_thread_names_follow(&collector->tasks.threads, change);
 	if (collector->options.data_addresses)
 		done &= op_data_labels_follow(&collector->data_labels, &maps->images,
 					      op_processes_find(&maps->processes, change->pid),
@@ -202,6 +204,8 @@ void op_collector_reap(struct op_collector *collector, uint64_t time)
 	op_mapping_cache_forget_all(&collector->cache);
 	if (time > EXIT_GRACE)
 		op_processes_reap(&maps->processes, time - EXIT_GRACE);
+	op_thread_names_reap(&collector->tasks.threads, &maps->processes, time);
+	op_window_counts_prune_processes(&collector->window);
 	/* After a failure, the names are looked for again when the file is closed. */
 	if (op_files_mark_for_naming(&maps->files) && name_endangered_files(collector, NULL) == 0)
 		op_files_drop_named_copies(&maps->files);
@@ -273,8 +277,7 @@ void op_collector_clear(struct op_collector *collector)
 	trim_frame_names(collector);
 	/* The window's labels pointed into these two. */
 	op_waits_trim(&collector->waits);
-	if (collector->cgroups)
-		op_cgroup_names_trim(collector->cgroups);
+	op_task_labels_end_window(&collector->tasks);
 	op_images_end_window(&collector->maps.images);
 }
 

@@ -22,6 +22,9 @@ struct op_lookup {
 
 struct op_collector_options {
 	bool by_cpu, by_thread, by_cgroup;
+	bool names_threads; /* label samples with their thread's name, and total them by process */
+	bool names_cgroups; /* label them with their cgroup, if this machine has cgroups */
+	const char *command_cgroup; /* as for op_cgroup_names_create() */
 	bool include_idle;
 	bool data_addresses;
 	bool jit_names; /* read perf maps and jitdumps: only for this machine's running processes */

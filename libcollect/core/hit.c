@@ -31,28 +31,12 @@ static enum op_fate add_region(struct op_collector *collector, const struct op_s
 		       OP_FATE_OVER_BUDGET;
 }
 
-static bool add_data_and_cgroup(struct op_collector *collector, const struct op_process *process,
-				const struct op_sample *sample, uint32_t *set)
-{
-	static const char key[] = OP_LABEL_CGROUP;
-	struct op_extra_labels *extra = &collector->window.extra_labels;
-
-	if (collector->options.data_addresses &&
-	    !op_data_labels_add(&collector->data_labels, process, sample, extra, set))
-		return false;
-	if (!collector->cgroups)
-		return true;
-	const char *name =
-		op_cgroup_names_find(collector->cgroups, sample, process ? process->born : 0);
-
-	return op_extra_labels_add(extra, (struct op_label){ key, name }, set);
-}
-
 enum op_fate op_describe_hit(struct op_collector *collector, const struct op_process *process,
 			     const struct op_sample *sample, struct op_live_frame leaf,
 			     struct op_hit *hit)
 {
 	const struct op_collector_options *options = &collector->options;
+	struct op_extra_labels *extra = &collector->window.extra_labels;
 	struct op_series_key *key = &hit->key;
 
 	*key = (struct op_series_key){
@@ -67,16 +51,22 @@ enum op_fate op_describe_hit(struct op_collector *collector, const struct op_pro
 	collector->stack.frames[0] = leaf;
 	hit->frames = collector->stack.frames;
 	hit->depth = 1;
+	hit->started = hit->pid = 0;
 	if (!key->image_path || !key->app)
 		return OP_FATE_OVER_BUDGET;
 	if (!key->image_path->passes_filter && !key->app->passes_filter)
 		return OP_FATE_IMAGE_FILTER;
+	if (!op_task_labels_add(&collector->tasks, sample, process,
+				op_mapping_cache_version(&collector->cache, sample->pid), extra,
+				hit))
+		return OP_FATE_OVER_BUDGET;
 	const enum op_fate by_region =
 		options->regions ? add_region(collector, sample, &key->extra) : OP_FATE_STORED;
 
 	if (by_region != OP_FATE_STORED)
 		return by_region;
-	if (!add_data_and_cgroup(collector, process, sample, &key->extra))
+	if (options->data_addresses &&
+	    !op_data_labels_add(&collector->data_labels, process, sample, extra, &key->extra))
 		return OP_FATE_OVER_BUDGET;
 	if (!sample->frames && !op_may_have_runtime(process))
 		return OP_FATE_STORED;

@@ -69,7 +69,10 @@ static bool count_cached(struct op_collector *collector, const struct op_sample 
 	if (cached->anonymous_image)
 		key = op_jits_key(&collector->jits, cached->process, sample,
 				  cached->anonymous_image, key);
-	return op_count_table_record(&collector->window.table, cached->series, key, 1, 0);
+	if (!op_count_table_record(&collector->window.table, cached->series, key, 1, 0))
+		return false;
+	op_cached_add_to_total(cached);
+	return true;
 }
 
 static void count_sample(struct op_collector *collector, const struct op_sample *sample)
@@ -86,23 +89,23 @@ static size_t count_cached_run(struct op_collector *collector, const struct op_s
 {
 	struct op_count_table *table = &collector->window.table;
 	const size_t room = op_count_table_room(table), most = OP_MIN(batch->len - first, room);
-	struct op_cache_key key = { batch->weight, .event = (uint16_t)batch->event };
+	const uint64_t weight = batch->weight;
+	const uint32_t event = batch->event;
 	struct op_count_cell cells[OP_BATCH_SIZE];
 	size_t done = 0;
 
 	for (const struct op_plain_sample *sample = &batch->items[first]; done < most; sample++) {
-		key.pid = sample->pid;
-		key.kind = (uint16_t)sample->kind;
-		const struct op_cached_mapping *cached =
-			op_mapping_cache_find(&collector->cache, key, sample->address);
+		const struct op_cached_mapping *cached = op_mapping_cache_find(
+			&collector->cache, op_cache_key(weight, event, sample), sample->address);
 
 		if (!cached || cached->anonymous_image)
 			break;
+		op_cached_add_to_total(cached);
 		cells[done++] = (struct op_count_cell){ op_cached_offset(cached, sample->address),
 							cached->series, 1 };
 	}
 	op_count_table_record_all(table, cells, done);
-	fates_of(collector, batch->event)->fates[OP_FATE_STORED] += done;
+	fates_of(collector, event)->fates[OP_FATE_STORED] += done;
 	return first + done;
 }
 
@@ -110,10 +113,15 @@ static void count_batch(struct op_collector *collector, const struct op_sample_b
 {
 	for (size_t i = 0; (i = count_cached_run(collector, batch, i)) < batch->len; i++) {
 		const struct op_plain_sample *plain = &batch->items[i];
-		const struct op_sample sample = { plain->kind,	      batch->event,
-						  plain->pid,	      plain->tid,
-						  batch->cpu,	      plain->time,
-						  { plain->address }, .weight = batch->weight };
+		const struct op_sample sample = { plain->kind,
+						  batch->event,
+						  plain->pid,
+						  plain->tid,
+						  batch->cpu,
+						  plain->time,
+						  { plain->address },
+						  .weight = batch->weight,
+						  .cgroup = plain->cgroup };
 
 		count_sample(collector, &sample);
 	}

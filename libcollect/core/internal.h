@@ -5,9 +5,9 @@
 #include "libcollect/core/collector.h"
 #include "libcollect/core/mapping_cache.h"
 #include "libcollect/core/stack_gaps.h"
+#include "libcollect/core/task_labels.h"
 #include "libcollect/core/waits.h"
 #include "libcollect/jit/jit.h"
-#include "libcollect/labels/cgroup_names.h"
 #include "libcollect/labels/data_labels.h"
 
 struct op_collector {
@@ -19,7 +19,7 @@ struct op_collector {
 	struct op_jits jits;
 	struct op_runtimes *runtimes;
 	struct op_data_labels data_labels;
-	struct op_cgroup_names *cgroups; /* NULL unless they are recorded */
+	struct op_task_labels tasks;
 
 	struct op_waits waits;
 	struct op_mapping_cache cache;

@@ -12,3 +12,4 @@ libcollect_a_SOURCES += libcollect/core/order.c libcollect/core/order.h
 libcollect_a_SOURCES += libcollect/core/stack.c libcollect/core/stack.h
 libcollect_a_SOURCES += libcollect/core/stack_gaps.c libcollect/core/stack_gaps.h
 libcollect_a_SOURCES += libcollect/core/waits.c libcollect/core/waits.h
+libcollect_a_SOURCES += libcollect/core/task_labels.c libcollect/core/task_labels.h

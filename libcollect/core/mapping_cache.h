@@ -1,24 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Remembers where recent samples went. Finding a process, its mapping and their series is a chain
- * of dependent loads; a sample near an earlier one of its process needs one load here instead.
+ * of dependent loads; a sample near an earlier one of its thread needs one load here instead.
  */
 #pragma once
 
 #include "libcollect/maps/processes.h"
+#include "libformat/key_counts.h"
 
-/** What a sample must have in common with the earlier one, besides the mapping. */
+/**
+ * What a sample must have in common with the earlier one, besides the mapping. The fields are
+ * packed into words, so that they take few comparisons.
+ */
 struct op_cache_key {
 	uint64_t weight;
-	uint32_t pid;
-	uint16_t event, kind;
+	uint64_t task; /* the thread's id, above the pid */
+	uint64_t context; /* from the top: the cgroup, the event, and the kind */
 };
+
+static inline struct op_cache_key op_cache_key(uint64_t weight, uint32_t event,
+					       const struct op_plain_sample *sample)
+{
+	return (struct op_cache_key){ weight, (uint64_t)sample->tid << 32 | sample->pid,
+				      ((uint64_t)sample->cgroup << 32 | sample->kind) |
+					      event << 16 };
+}
 
 struct op_cached_mapping {
 	struct op_cache_key key;
 	uint32_t version; /* the entry is valid while its process has this version */
 	uint32_t series;
 	uint64_t start, size, offset; /* of the mapping; a free entry has size 0 */
+	struct op_tally *total; /* of the process */
 	/* These two are for anonymous code, whose key depends on when the JIT put it there. */
 	const struct op_process *process;
 	struct op_image_path *anonymous_image;
@@ -44,18 +57,26 @@ static inline void op_mapping_cache_forget_all(struct op_mapping_cache *cache)
 		op_mapping_cache_forget(cache, pid);
 }
 
-static inline struct op_cache_key op_cache_key_of(const struct op_sample *sample)
+static inline uint32_t op_mapping_cache_version(const struct op_mapping_cache *cache, uint32_t pid)
 {
-	return (struct op_cache_key){ sample->weight, sample->pid, (uint16_t)sample->event,
-				      (uint16_t)sample->kind };
+	return cache->versions[pid % OP_CACHE_VERSIONS];
 }
 
-/* Each megabyte of a process's addresses gets one entry, since it seldom has two busy mappings. */
+static inline struct op_cache_key op_cache_key_of(const struct op_sample *sample)
+{
+	const struct op_plain_sample plain = { .pid = sample->pid,
+					       .tid = sample->tid,
+					       .kind = sample->kind,
+					       .cgroup = (uint32_t)sample->cgroup };
+
+	return op_cache_key(sample->weight, sample->event, &plain);
+}
+
+/* Each megabyte of a thread's addresses gets one entry, since it seldom has two busy mappings. */
 static inline struct op_cached_mapping *
 op_mapping_cache_entry(struct op_mapping_cache *cache, struct op_cache_key key, uint64_t address)
 {
-	const uint64_t mixed =
-		(address >> 20) + ((uint64_t)key.pid << 16) + ((uint64_t)key.event << 12);
+	const uint64_t mixed = (address >> 20) + (key.task >> 16) + ((uint32_t)key.context >> 4);
 
 	return &cache->items[mixed * OP_GOLDEN_RATIO >> (64 - OP_CACHE_BITS)];
 }
@@ -63,17 +84,19 @@ op_mapping_cache_entry(struct op_mapping_cache *cache, struct op_cache_key key, 
 static inline void op_mapping_cache_add(struct op_mapping_cache *cache,
 					const struct op_sample *sample,
 					const struct op_process *process,
-					const struct op_mapping *mapping, uint32_t series)
+					const struct op_mapping *mapping, uint32_t series,
+					struct op_tally *total)
 {
 	const struct op_cache_key key = op_cache_key_of(sample);
 
 	*op_mapping_cache_entry(cache, key, sample->address) = (struct op_cached_mapping){
 		.key = key,
-		.version = cache->versions[sample->pid % OP_CACHE_VERSIONS],
+		.version = op_mapping_cache_version(cache, sample->pid),
 		.series = series,
 		.start = mapping->start,
 		.size = mapping->end - mapping->start,
 		.offset = mapping->offset,
+		.total = total,
 		.process = process,
 		.anonymous_image = mapping->anonymous ? mapping->mapped.image_path : NULL,
 	};
@@ -85,12 +108,19 @@ op_mapping_cache_find(struct op_mapping_cache *cache, struct op_cache_key key, u
 	const struct op_cached_mapping *found = op_mapping_cache_entry(cache, key, address);
 	/* The comparisons share one branch, since the predictor is cold when the recorder wakes. */
 	const uint64_t differences =
-		(found->key.weight ^ key.weight) | (found->key.pid ^ key.pid) |
-		(uint32_t)(found->key.event ^ key.event) | (uint32_t)(found->key.kind ^ key.kind) |
-		(found->version ^ cache->versions[key.pid % OP_CACHE_VERSIONS]) |
+		(found->key.weight ^ key.weight) | (found->key.task ^ key.task) |
+		(found->key.context ^ key.context) |
+		(found->version ^ op_mapping_cache_version(cache, (uint32_t)key.task)) |
 		(address - found->start >= found->size);
 
 	return differences ? NULL : found;
+}
+
+/** Add one sample to the total of @cached's process. */
+static inline void op_cached_add_to_total(const struct op_cached_mapping *cached)
+{
+	cached->total->count++;
+	cached->total->weight += cached->key.weight;
 }
 
 static inline uint64_t op_cached_offset(const struct op_cached_mapping *cached, uint64_t address)

@@ -8,7 +8,7 @@ void op_collector_limit_memory(struct op_collector *collector, struct op_allowan
 {
 	collector->window.table.allowance = collector->window.stacks.allowance = allowance;
 	collector->maps.images.allowance = collector->maps.processes.allowance = allowance;
-	collector->jits.allowance = allowance;
+	collector->jits.allowance = collector->tasks.threads.allowance = allowance;
 	op_runtimes_limit_memory(collector->runtimes, allowance);
 	op_helpers_limit_memory(collector->options.helpers, allowance);
 }

@@ -347,5 +347,5 @@ int op_window_counts_emit(struct op_window_counts *counts, const struct op_image
 			end++;
 		OP_TRY(put_block(&emitter, slices + start, end - start, err));
 	}
-	return 0;
+	return op_process_counts_emit(&counts->processes, run, range, sink, err);
 }

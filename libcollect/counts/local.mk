@@ -4,3 +4,4 @@ libcollect_a_SOURCES += libcollect/counts/emit.c libcollect/counts/emit.h
 libcollect_a_SOURCES += libcollect/counts/fates.c libcollect/counts/fates.h
 libcollect_a_SOURCES += libcollect/counts/stack_tree.c libcollect/counts/stack_tree.h
 libcollect_a_SOURCES += libcollect/counts/window_counts.c libcollect/counts/window_counts.h
+libcollect_a_SOURCES += libcollect/counts/process_counts.c libcollect/counts/process_counts.h

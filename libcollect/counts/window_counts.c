@@ -17,6 +17,8 @@ void op_window_counts_clear(struct op_window_counts *counts)
 {
 	op_dict_deinit(&counts->series);
 	counts->last_series = NULL;
+	counts->last_total = NULL;
+	op_process_counts_clear(&counts->processes);
 	op_extra_labels_deinit(&counts->extra_labels);
 	op_count_table_release(&counts->table);
 	op_stack_tree_deinit(&counts->stacks);
@@ -54,6 +56,41 @@ static struct op_live_series *find_series(struct op_window_counts *counts,
 	return series;
 }
 
+static bool has_same_total(const struct op_hit *a, const struct op_hit *b)
+{
+	return a->pid == b->pid && a->started == b->started && a->key.app == b->key.app &&
+	       a->key.extra == b->key.extra && a->key.event == b->key.event;
+}
+
+static struct op_tally *find_total(struct op_window_counts *counts, const struct op_hit *hit)
+{
+	struct op_label items[OP_MAX_EXTRA_LABELS];
+
+	if (counts->last_total && has_same_total(hit, &counts->last_hit))
+		return counts->last_total;
+	counts->last_hit = (struct op_hit){ hit->key, .pid = hit->pid, .started = hit->started };
+	if (!hit->pid)
+		return &counts->processes.rest[hit->key.event];
+	const struct op_labels labels = { items, op_extra_labels_list(&counts->extra_labels,
+								      hit->key.extra, items) };
+
+	op_labels_sort(items, labels.len);
+	const struct op_counted_process process = { .event = hit->key.event,
+						    .pid = hit->pid,
+						    .started = hit->started,
+						    .name = op_labels_process(labels),
+						    .app = hit->key.app->path,
+						    .cgroup = op_labels_cgroup(labels) ?: "" };
+
+	return op_process_counts_find(&counts->processes, &process, counts->table.allowance);
+}
+
+void op_window_counts_prune_processes(struct op_window_counts *counts)
+{
+	op_process_counts_prune(&counts->processes);
+	counts->last_total = NULL;
+}
+
 enum op_fate op_window_counts_add(struct op_window_counts *counts, const struct op_hit *hit,
 				  uint32_t count, uint64_t weight)
 {
@@ -71,20 +108,23 @@ enum op_fate op_window_counts_add(struct op_window_counts *counts, const struct 
 	if (!series || !op_count_table_record(&counts->table, op_dict_entry_of(series)->index, key,
 					      count, (int64_t)((weight - series->period) * count)))
 		return OP_FATE_OVER_BUDGET;
+	counts->last_total = find_total(counts, hit);
+	op_tally_add(counts->last_total, (struct op_tally){ count, count * weight });
 	return OP_FATE_STORED;
 }
 
 size_t op_window_counts_bytes(const struct op_window_counts *counts)
 {
 	return op_count_table_bytes(&counts->table) + op_stack_tree_bytes(&counts->stacks) +
-	       counts->series.arena.total;
+	       counts->series.arena.total + counts->processes.tallies.arena.total;
 }
 
 size_t op_window_counts_flush_bytes(const struct op_window_counts *counts)
 {
 	return counts->table.len * FLUSH_BYTES_FOR_A_CELL +
 	       counts->stacks.nodes.len * FLUSH_BYTES_FOR_A_NODE +
-	       op_dict_len(&counts->series) * FLUSH_BYTES_FOR_A_SERIES;
+	       (op_dict_len(&counts->series) + op_dict_len(&counts->processes.tallies)) *
+		       FLUSH_BYTES_FOR_A_SERIES;
 }
 
 static op_keys *keys_of(const struct op_intmap *wanted, const struct op_image_path *image_path)

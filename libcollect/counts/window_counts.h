@@ -7,6 +7,7 @@
 
 #include "libcollect/counts/count_table.h"
 #include "libcollect/counts/fates.h"
+#include "libcollect/counts/process_counts.h"
 #include "libcollect/counts/stack_tree.h"
 #include "libcollect/labels/extra_labels.h"
 
@@ -32,6 +33,9 @@ struct op_hit {
 	struct op_series_key key;
 	const struct op_live_frame *frames; /* innermost first */
 	size_t depth;
+	/* These two are as in op_counted_process. A pid of 0 gets no total of its own. */
+	uint32_t pid;
+	uint64_t started;
 };
 
 struct op_live_series {
@@ -42,6 +46,9 @@ struct op_window_counts {
 	bool by_cpu, by_thread; /* which of the key's optional fields become labels */
 	struct op_dict series; /* op_series_key to op_live_series */
 	struct op_live_series *last_series; /* where the latest op_window_counts_add() went */
+	struct op_tally *last_total; /* the same among `processes` */
+	struct op_hit last_hit; /* what `last_total` was found for; without its frames */
+	struct op_process_counts processes;
 	struct op_extra_labels extra_labels;
 	struct op_count_table table;
 	struct op_stack_tree stacks;
@@ -58,6 +65,9 @@ void op_window_counts_clear(struct op_window_counts *counts);
  */
 enum op_fate op_window_counts_add(struct op_window_counts *counts, const struct op_hit *hit,
 				  uint32_t count, uint64_t weight);
+
+/** Make room for more processes, if need be. Any pointer to a process's total is then void. */
+void op_window_counts_prune_processes(struct op_window_counts *counts);
 
 /** The memory that op_window_counts_clear() would give back. */
 size_t op_window_counts_bytes(const struct op_window_counts *counts);

@@ -127,7 +127,8 @@ static int check_request(const struct op_recorder_options *options,
 	if (options->cgroup_count)
 		return op_fail(err, EOPNOTSUPP, "the driver cannot limit sampling to cgroups");
 	if ((options->separate & OP_SEPARATE_CGROUP) && options->backend == OP_BACKEND_AUTO)
-		return op_fail(err, EOPNOTSUPP, "the driver does not record each sample's cgroup");
+		return op_fail(err, EOPNOTSUPP,
+			       "the driver does not record each sample's cgroup in every release");
 	if (options->stack_depth && options->unwind == OP_UNWIND_CFI)
 		return op_fail(err, EOPNOTSUPP, "the driver follows only frame pointers");
 	if (options->stack_depth > OPSAMPLE_MAX_DEPTH)
@@ -211,14 +212,16 @@ static int configure(struct driver_source *driver, const struct op_recorder_opti
 		.events = events,
 		.event_count = options->event_count,
 		.sample_bytes = sizeof(struct opsample_record) + usual_frames * sizeof(uint64_t) +
-				usual_areas * sizeof(struct opsample_area),
+				usual_areas * sizeof(struct opsample_area) +
+				sizeof(struct opsample_task),
 		.least = OPSAMPLE_LEAST_RING_SIZE,
 		.most = OPSAMPLE_MOST_RING_SIZE,
 	};
 	const struct op_ring_size ring = op_ring_size(options, &need);
 	struct opsample_config config = {
 		.version = OPSAMPLE_ABI_VERSION,
-		.flags = options->include_idle ? OPSAMPLE_INCLUDE_IDLE : 0,
+		.flags = OPSAMPLE_DESCRIBE_TASKS |
+			 (options->include_idle ? OPSAMPLE_INCLUDE_IDLE : 0),
 		.ring_size = ring.bytes,
 		.wake_at = ring.wake_at,
 		.stack_depth = options->stack_depth,
@@ -235,6 +238,10 @@ static int configure(struct driver_source *driver, const struct op_recorder_opti
 		OP_TRY(add_samplers(&config, &events[i], (uint16_t)i, err));
 	}
 	if (ioctl(reader->files.device, OPSAMPLE_CONFIGURE, &config) == 0)
+		return 0;
+	/* The first release's driver refuses that flag. Names then come from /proc. */
+	config.flags &= ~OPSAMPLE_DESCRIBE_TASKS;
+	if (errno == EINVAL && ioctl(reader->files.device, OPSAMPLE_CONFIGURE, &config) == 0)
 		return 0;
 	if (errno == ENOENT || errno == EOPNOTSUPP || errno == ENODEV)
 		return op_hint(

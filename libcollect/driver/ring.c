@@ -56,6 +56,22 @@ static struct op_area decode_area(struct op_driver_reader *reader, const struct 
 	return decoded;
 }
 
+/* Only a driver that takes OPSAMPLE_DESCRIBE_TASKS leaves room for this after the areas. */
+static void decode_task(struct op_driver_reader *reader, const struct opsample_record *record,
+			struct op_sample *sample)
+{
+	const struct opsample_task *task =
+		(const void *)((const char *)record + content_size(record));
+
+	if (record->size < content_size(record) + sizeof(*task))
+		return;
+	reader->task = (struct op_task_names){ .started = task->started };
+	memcpy(reader->task.thread.text, task->name, OP_THREAD_NAME_MAX);
+	memcpy(reader->task.process.text, task->process_name, OP_THREAD_NAME_MAX);
+	reader->mappings.task = &reader->task;
+	sample->cgroup = task->cgroup;
+}
+
 static void decode(struct op_driver_reader *reader, const struct opsample_record *record,
 		   struct op_sample *sample)
 {
@@ -86,6 +102,7 @@ static void decode(struct op_driver_reader *reader, const struct opsample_record
 		.stack_cut = record->flags & OPSAMPLE_STACK_CUT,
 		.mappings = &reader->mappings,
 	};
+	decode_task(reader, record, sample);
 }
 
 static bool next_loss(struct op_driver_ring *ring, struct op_sample *sample)

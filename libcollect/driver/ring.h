@@ -15,6 +15,7 @@ struct op_driver_reader {
 
 	/* The sample that was yielded last points to these two. */
 	struct op_sample_mappings mappings;
+	struct op_task_names task;
 	struct op_area areas[OPSAMPLE_MAX_AREAS];
 };
 

@@ -23,13 +23,16 @@ struct op_cgroup_names {
 	struct op_cgroup_mount mount;
 	/* Outside that cgroup namespace, the paths in the kernel's records differ from ours. */
 	bool in_initial_namespace;
+	const char
+		*hidden; /* the last component of the command's cgroup, with its slash; or NULL */
 	struct op_dict strings;
 	/* Keyed by the id's low 32 bits, which is all that a 32-bit kernel's inode number has. */
 	struct op_dict by_id;
 	struct op_dict by_thread;
 };
 
-int op_cgroup_names_create(struct op_error *err, struct op_cgroup_names **ret)
+int op_cgroup_names_create(const char *command_cgroup, struct op_error *err,
+			   struct op_cgroup_names **ret)
 {
 	OP_AUTO_FREE struct op_cgroup_names *names = calloc(1, sizeof(*names));
 	struct stat status;
@@ -39,6 +42,7 @@ int op_cgroup_names_create(struct op_error *err, struct op_cgroup_names **ret)
 	OP_TRY(op_cgroup_mount_find(OP_MOUNTINFO, err, &names->mount));
 	names->in_initial_namespace =
 		stat("/proc/self/ns/cgroup", &status) == 0 && status.st_ino == INITIAL_NAMESPACE;
+	names->hidden = command_cgroup ? strrchr(command_cgroup, '/') : NULL;
 	names->by_id.value_size = sizeof(const char *);
 	names->by_thread.value_size = sizeof(struct thread_cgroup);
 	*ret = OP_TAKE(names);
@@ -71,6 +75,18 @@ static const char **name_slot(struct op_cgroup_names *names, uint32_t id)
 	return op_dict_add(&names->by_id, &id, sizeof(id), NULL);
 }
 
+static const char *intern(struct op_cgroup_names *names, const char *name)
+{
+	const char *hidden = names->hidden ? strstr(name, names->hidden) : NULL;
+	const char *below = hidden ? op_path_below(hidden, names->hidden) : NULL;
+	char shown[PATH_MAX];
+
+	if (!below)
+		return op_dict_intern(&names->strings, name);
+	snprintf(shown, sizeof(shown), "%.*s%s", (int)(hidden - name), name, below);
+	return op_dict_intern(&names->strings, *shown ? shown : "/");
+}
+
 bool op_cgroup_names_learn(struct op_cgroup_names *names, uint64_t id, const char *name)
 {
 	if (!names->in_initial_namespace)
@@ -78,7 +94,7 @@ bool op_cgroup_names_learn(struct op_cgroup_names *names, uint64_t id, const cha
 	const char **slot = name_slot(names, (uint32_t)id);
 
 	if (slot)
-		*slot = op_dict_intern(&names->strings, name);
+		*slot = intern(names, name);
 	return slot && *slot;
 }
 
@@ -135,7 +151,7 @@ static __attribute__((cold)) const char *look_up(struct op_cgroup_names *names,
 	 */
 	if (sample->cgroup && !(found && has_id(&names->mount, name, id)))
 		found = search(&names->mount, id, name);
-	return op_dict_intern(&names->strings, found ? name : OP_UNKNOWN_CGROUP);
+	return intern(names, found ? name : OP_UNKNOWN_CGROUP);
 }
 
 static const char *find_by_thread(struct op_cgroup_names *names, const struct op_sample *sample,

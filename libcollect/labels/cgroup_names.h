@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which cgroup a sample was taken in, for --separate=cgroup. */
+/* Which cgroup a sample was taken in. */
 #pragma once
 
 #include "libcollect/source.h"
@@ -8,7 +8,12 @@
 
 struct op_cgroup_names;
 
-int op_cgroup_names_create(struct op_error *err, struct op_cgroup_names **ret);
+/**
+ * @command_cgroup is NULL, or the directory of a cgroup that was made only to follow a command. It
+ * is left out of the names, and must outlive *@ret. Fails with ENOENT if no cgroups are mounted.
+ */
+int op_cgroup_names_create(const char *command_cgroup, struct op_error *err,
+			   struct op_cgroup_names **ret);
 void op_cgroup_names_destroy(struct op_cgroup_names *names);
 
 /** Remember a new cgroup, which may be gone by the time that its samples are read. */

@@ -137,6 +137,7 @@ bool op_maps_apply(struct op_maps *maps, const struct op_change *change,
 		       add_numbered_file(maps, change->file_number, mapped);
 	case OP_CHANGE_DATA_MAP:
 	case OP_CHANGE_CGROUP:
+	case OP_CHANGE_NAME:
 		break;
 	}
 	return true;

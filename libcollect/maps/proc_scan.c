@@ -219,6 +219,7 @@ int op_proc_scan_process(struct op_helpers *helpers, uint32_t pid, uint64_t time
 	if (!maps.executable.len)
 		return 0;
 
+	op_proc_thread_name(pid, change.tid, change.name.text, sizeof(change.name.text));
 	OP_TRY(sink->put(sink, &change, err));
 	change.kind = OP_CHANGE_MAP;
 	for (size_t i = 0; i < maps.executable.len; i++) {
@@ -235,6 +236,7 @@ int op_proc_scan_process(struct op_helpers *helpers, uint32_t pid, uint64_t time
 	change = (struct op_change){ OP_CHANGE_FORK, .time = time, .pid = pid, .parent_pid = pid };
 	for (; next < tids.len; next++) {
 		change.tid = tids.items[next];
+		op_proc_thread_name(pid, change.tid, change.name.text, sizeof(change.name.text));
 		OP_TRY(sink->put(sink, &change, err));
 	}
 	return 0;

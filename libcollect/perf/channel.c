@@ -175,53 +175,89 @@ static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint
 	return finish_reading(channel, sample);
 }
 
-static bool has_plain_samples(const struct op_perf_channel *channel)
+/* The size of the channel's next sample if that is plain, and otherwise 0. */
+static size_t plain_size(const struct op_perf_channel *channel)
 {
-	return channel->layout.sample_type == OP_PERF_PLAIN_FIELDS && !channel->layout.switches &&
-	       !channel->has_copied;
+	const uint64_t type = channel->layout.sample_type;
+
+	if (channel->layout.switches || channel->has_copied)
+		return 0;
+	if (type == (OP_PERF_PLAIN_FIELDS | PERF_SAMPLE_CGROUP))
+		return sizeof(struct op_perf_cgroup_record);
+	return type == OP_PERF_PLAIN_FIELDS ? sizeof(struct op_perf_plain_record) : 0;
+}
+
+static uint64_t cgroup_in(const void *record, size_t size)
+{
+	const struct op_perf_cgroup_record *longer = record;
+
+	return size == sizeof(*longer) ? longer->cgroup : 0;
 }
 
 /* A plain sample is decoded here, without the cost of the general decoder. */
 static bool next_sample(struct op_stream *stream, uint64_t until, struct op_sample *sample)
 {
 	struct op_perf_channel *channel = OP_CONTAINER_OF(stream, struct op_perf_channel, stream);
+	const size_t size = plain_size(channel);
 	const struct perf_event_header *record =
-		op_perf_ring_peek_sized(&channel->ring, sizeof(struct op_perf_plain_record));
+		size ? op_perf_ring_peek_sized(&channel->ring, size) : NULL;
 
 	sample->event = channel->event;
 	sample->cpu = channel->cpu;
-	if (!record || record->type != PERF_RECORD_SAMPLE || !has_plain_samples(channel))
+	if (!record || record->type != PERF_RECORD_SAMPLE)
 		return next_record(stream, until, sample);
 	op_perf_decode_plain(&channel->layout, record, sample);
+	sample->cgroup = cgroup_in(record, size);
 	if (sample->time >= until) {
 		stream->next_time = sample->time;
 		channel->reading = false;
 		op_perf_ring_release(&channel->ring);
 		return false;
 	}
-	op_perf_ring_consume(&channel->ring, sizeof(struct op_perf_plain_record));
+	op_perf_ring_consume(&channel->ring, size);
 	return true;
+}
+
+/* This is inlined for each @size, so that the loop has no branch on it. */
+static inline __attribute__((always_inline)) size_t
+read_plain(struct op_perf_ring *ring, size_t size, uint64_t until, struct op_plain_sample *items)
+{
+	size_t bytes, len = 0;
+	const char *at = op_perf_ring_unread(ring, &bytes);
+
+	for (const size_t most = OP_MIN(bytes / size, (size_t)OP_BATCH_SIZE); len < most;
+	     at += size) {
+		const struct op_perf_plain_record *record = (const void *)at;
+
+		if (record->header.type != PERF_RECORD_SAMPLE || record->header.size != size ||
+		    record->time >= until)
+			break;
+		__builtin_prefetch(at + OP_PERF_RING_LEAD_BYTES);
+		items[len++] = (struct op_plain_sample){ record->address,
+							 record->pid,
+							 record->tid,
+							 record->time,
+							 op_perf_sample_kind(&record->header),
+							 (uint32_t)cgroup_in(record, size) };
+	}
+	ring->tail += len * size;
+	return len;
 }
 
 static void next_batch(struct op_stream *stream, uint64_t until, struct op_sample_batch *batch)
 {
+	enum {
+		PLAIN = sizeof(struct op_perf_plain_record),
+		WITH_CGROUP = sizeof(struct op_perf_cgroup_record)
+	};
 	struct op_perf_channel *channel = OP_CONTAINER_OF(stream, struct op_perf_channel, stream);
-	size_t bytes, len = 0;
-	const struct op_perf_plain_record *record = op_perf_ring_unread(&channel->ring, &bytes);
-	const size_t most = has_plain_samples(channel) ?
-				    OP_MIN(bytes / sizeof(*record), (size_t)OP_BATCH_SIZE) :
-				    0;
+	const size_t size = plain_size(channel);
+	size_t len = 0;
 
-	for (; len < most && record->header.type == PERF_RECORD_SAMPLE &&
-	       record->header.size == sizeof(*record) && record->time < until;
-	     record++) {
-		__builtin_prefetch((const char *)record + OP_PERF_RING_LEAD_BYTES);
-		batch->items[len++] =
-			(struct op_plain_sample){ record->address, record->pid, record->tid,
-						  record->time,
-						  op_perf_sample_kind(&record->header) };
-	}
-	channel->ring.tail += len * sizeof(*record);
+	if (size == WITH_CGROUP)
+		len = read_plain(&channel->ring, WITH_CGROUP, until, batch->items);
+	else if (size == PLAIN)
+		len = read_plain(&channel->ring, PLAIN, until, batch->items);
 	batch->event = channel->event;
 	batch->cpu = channel->cpu;
 	batch->weight = channel->layout.period;

@@ -141,11 +141,14 @@ static bool decode_plain_with_stack(const struct op_perf_layout *layout,
 	struct op_cursor cursor = body_of(record);
 
 	if (record->type != PERF_RECORD_SAMPLE || layout->switches ||
-	    layout->sample_type != (OP_PERF_PLAIN_FIELDS | PERF_SAMPLE_CALLCHAIN) ||
+	    (layout->sample_type & ~(uint64_t)PERF_SAMPLE_CGROUP) !=
+		    (OP_PERF_PLAIN_FIELDS | PERF_SAMPLE_CALLCHAIN) ||
 	    !op_cursor_bytes(&cursor, sizeof(struct op_perf_plain_record) - sizeof(*record)))
 		return false;
 	op_perf_decode_plain(layout, record, sample);
 	decode_stack(layout, &cursor, stack, sample);
+	if (layout->sample_type & PERF_SAMPLE_CGROUP)
+		sample->cgroup = op_cursor_u64(&cursor);
 	return !cursor.failed;
 }
 
@@ -288,10 +291,11 @@ bool op_perf_decode_change(const struct op_perf_layout *layout,
 		change.map.path = op_cursor_string(&cursor);
 		break;
 	case PERF_RECORD_COMM:
-		change.kind = OP_CHANGE_EXEC;
+		change.kind =
+			record->misc & PERF_RECORD_MISC_COMM_EXEC ? OP_CHANGE_EXEC : OP_CHANGE_NAME;
 		change.pid = op_cursor_u32(&cursor);
 		change.tid = op_cursor_u32(&cursor);
-		wanted = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+		strncpy(change.name.text, op_cursor_string(&cursor), OP_THREAD_NAME_MAX);
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:

@@ -49,7 +49,10 @@ static inline enum op_sample_kind op_perf_sample_kind(const struct perf_event_he
 	return kinds[record->misc & PERF_RECORD_MISC_CPUMODE_MASK];
 }
 
-/* The usual sample has only these fields, and is decoded at a fraction of the general cost. */
+/*
+ * The usual sample has only these fields, and then its cgroup if the kernel can give that. It is
+ * decoded at a fraction of the general cost.
+ */
 enum { OP_PERF_PLAIN_FIELDS = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME };
 
 struct op_perf_plain_record {
@@ -57,6 +60,11 @@ struct op_perf_plain_record {
 	uint64_t address;
 	uint32_t pid, tid;
 	uint64_t time;
+};
+
+struct op_perf_cgroup_record {
+	struct op_perf_plain_record plain;
+	uint64_t cgroup;
 };
 
 /** @record must begin as an op_perf_plain_record. `event` and `cpu` are left as they are. */

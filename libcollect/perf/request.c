@@ -69,7 +69,7 @@ struct op_perf_request op_perf_change_request(const struct op_recorder_options *
 	request.attr.comm = request.attr.comm_exec = 1;
 	request.attr.task = 1;
 	op_perf_set_flag(&request.attr, OP_PERF_KSYMBOL, true);
-	op_perf_set_flag(&request.attr, OP_PERF_CGROUP, options->separate & OP_SEPARATE_CGROUP);
+	op_perf_set_flag(&request.attr, OP_PERF_CGROUP, true);
 	request.attr.wakeup_watermark = 1;
 	return request;
 }
@@ -165,8 +165,7 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 		request.layout.switches = event->kernel ? OP_SWITCHES_SAMPLED : OP_SWITCHES_ONLY;
 		depth = event->kernel ? depth : 0;
 	}
-	if (options->separate & OP_SEPARATE_CGROUP)
-		request.attr.sample_type |= PERF_SAMPLE_CGROUP;
+	request.attr.sample_type |= PERF_SAMPLE_CGROUP;
 	if (depth > 0) {
 		request.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 		request.attr.sample_max_stack = (uint16_t)depth;

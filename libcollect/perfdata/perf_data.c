@@ -188,6 +188,7 @@ static bool decode_running_task(const struct recording *recording,
 				   .pid = pid,
 				   .tid = tid,
 				   .parent_pid = pid };
+	strncpy(ret->name.text, op_cursor_string(&in), OP_THREAD_NAME_MAX);
 	return !in.failed;
 }
 
@@ -318,6 +319,7 @@ static int collect(struct recording *recording, const struct op_perf_data_conten
 	OP_TRY(op_perf_data_digest(content, err, &recording->id));
 	/* Idle samples are kept as kernel samples, so that our totals agree with perf report's. */
 	const struct op_collector_options settings = { .include_idle = true,
+						       .names_threads = true,
 						       .salt = op_load_le64(recording->id.bytes),
 						       .resolver = &recording->resolver };
 

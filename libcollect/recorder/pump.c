@@ -26,6 +26,11 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 		.by_cpu = options->separate & OP_SEPARATE_CPU,
 		.by_thread = options->separate & OP_SEPARATE_THREAD,
 		.by_cgroup = options->separate & OP_SEPARATE_CGROUP,
+		.names_threads = true,
+		.names_cgroups = true,
+		.command_cgroup = options->scope == OP_SCOPE_COMMAND && options->cgroup_count ?
+					  options->cgroups[0] :
+					  NULL,
 		.include_idle = options->include_idle,
 		.data_addresses = options->data_addresses,
 		.jit_names = true,

@@ -65,7 +65,9 @@ record bursty --frequency=1000 bursty 1000
 awkward() {
     /usr/bin/short 100 >/out/short.truth
     cp /usr/bin/one_a /tmp/doomed
-    /tmp/doomed 100 &
+    sh -c 'echo $$ >/sys/fs/cgroup/job/cgroup.procs; exec /tmp/doomed 100' &
+    echo $! >/out/doomed.pid
+    until [ "$(cat /proc/$!/comm)" = doomed ]; do :; done
     sleep 0.01
     rm /tmp/doomed
     wait
@@ -73,6 +75,8 @@ awkward() {
     echo 300 >/sys/module/hot/parameters/spin_ms
     [ ! -e /usr/bin/split_i386 ] || split_i386 300
 }
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /sys/fs/cgroup/job
 # The ring must outlast the reading of kallsyms for the new module, which is slow here.
 record awkward '--frequency=2000 --cpu-buffer-size=20000' awkward
 
@@ -118,6 +122,14 @@ def check_names(user, outcome, architecture):
     worked_ms = int(said(outcome, "short.truth").split()[0].removeprefix("short_work_ms="))
     assert_count(report.where(image="/usr/bin/short", symbol="short_work"), 2 * worked_ms, 0.1)
     assert_count(report.where(image="/tmp/doomed", symbol="work_a"), 200, 0.05)
+    # These have ended before the daemon can look them up, so the driver must have named them.
+    threads = user.report("--by=thread", "program:short", session_dir=outcome.files / "awkward")
+    assert threads.shares("name")["short"] > 95
+    owners = [user.report(f"--by={kind}", "program:doomed", session_dir=outcome.files / "awkward")
+              for kind in ("process", "cgroup")]
+    assert owners[0].rows[0]["name"] == "doomed"
+    assert owners[0].rows[0]["pid"] == int(said(outcome, "doomed.pid"))
+    assert owners[1].shares("name")["/job"] > 90
     assert_count(report.where(image="hot", symbol="hot_function"), 600, 0.05)
     if architecture == "x86_64":
         report.where(image="/usr/bin/split_i386").assert_shares(SPLIT)

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""--cgroup and --separate=cgroup, on cgroups of the test's own."""
+"""--cgroup, --separate=cgroup and --by=cgroup, on cgroups of the test's own."""
 
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from support.machine import require_root, wait_until
+from support.machine import require_file, require_root, wait_until
 
 SETTINGS = ("--event=TIMER", "--frequency=2000")
 
@@ -113,4 +114,48 @@ def test_mistakes_are_explained(top, daemon, user, workloads):
                             (f"{top}/cgroup.procs", "Not a directory"), ("a,,b", "cannot be")):
         assert complaint in daemon.control("--start", f"--cgroup={path}", status=1).stderr
     user.run("operf", workloads("split"), 50)
-    assert "--separate=cgroup" in user.run("opreport", "cgroup:/a", status=1).stderr
+    assert "--by=cgroup" in user.run("opreport", f"cgroup:{top.name}", status=1).stderr
+
+
+# It spins in the shell itself, until it has had that many milliseconds of CPU time.
+SCRIPT = """#!/bin/sh
+while read -r ran rest </proc/$$/schedstat && [ "$ran" -lt {}000000 ]; do
+    i=0; while [ $i -lt 300 ]; do i=$((i + 1)); done
+done
+"""
+
+
+def test_a_default_daemon_knows_who_ran_after_they_have_ended(top, daemon, user, workloads):
+    require_file("/proc/self/schedstat", "a kernel with CONFIG_SCHED_INFO")
+    named, one = workloads("named"), workloads("one_a")
+    shell = shutil.copy("/bin/sh", workloads.dir)
+    daemon.start()
+    for name, milliseconds in (("backup.sh", 900), ("rotate.sh", 300)):
+        script = user.home / name
+        script.write_text(SCRIPT.format(milliseconds).replace("/bin/sh", shell))
+        script.chmod(0o755)
+        user.run(script)
+    user.run(named, 1200)
+    for name, milliseconds in (("web", 900), ("batch", 300)):
+        (top / name).mkdir()
+        run_in(user, top / name, one, milliseconds)
+        (top / name).rmdir()
+
+    print(daemon.control("--status").stderr)
+    scripts = daemon.report("--by=process", f"program:{shell}")
+    scripts.assert_shares({"backup.sh": 75, "rotate.sh": 25}, key="name")
+    daemon.report("--by=thread", f"program:{named}").assert_shares({"heavy": 75, "light": 25},
+                                                                   key="name")
+    cgroups = daemon.report("--by=cgroup", f"program:{one}")
+    parent = cgroups.rows[0]["name"].removesuffix("/web")
+    assert parent.endswith(f"/{top.name}")
+    cgroups.assert_shares({f"{parent}/web": 75, f"{parent}/batch": 25}, key="name")
+    assert daemon.report(f"program:{shell}", "thread:rotate.sh").samples == scripts.totals(
+        "name")["rotate.sh"]
+    assert set(daemon.report().totals("class")) == {None}
+
+
+def test_operf_hides_the_cgroup_that_it_made(top, user, workloads):
+    run_in(user, top / "a", "operf", workloads("one_a"), 50)
+    [row] = user.report("--by=cgroup").rows
+    assert row["name"].endswith(f"/{top.name}/a")

@@ -217,6 +217,8 @@ static int describe_stacks(struct op_sink *sink, const struct op_block *block,
 {
 	struct op_buffer *text = OP_CONTAINER_OF(sink, struct summary, sink)->text;
 
+	if (block->kind == OP_BLOCK_PROCESSES)
+		return 0;
 	for (const struct op_series *series = block->series;
 	     series < block->series + block->series_count; series++) {
 		for (size_t i = 0; i < series->len; i++) {

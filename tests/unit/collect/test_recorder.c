@@ -38,7 +38,7 @@ static int add_names(struct op_sink *sink, const struct op_names *names,
 static int add_block(struct op_sink *sink, const struct op_block *block,
 		     OP_UNUSED struct op_error *err)
 {
-	for (size_t i = 0; i < block->series_count; i++) {
+	for (size_t i = 0; block->kind != OP_BLOCK_PROCESSES && i < block->series_count; i++) {
 		for (size_t j = 0; j < block->series[i].len; j++)
 			OP_CONTAINER_OF(sink, struct totals, sink)->in_blocks +=
 				block->series[i].entries[j].count;

@@ -215,7 +215,7 @@ TEST(a_flush_keeps_only_the_labels_of_open_waits)
 	for (uint64_t ms = 1; ms <= 1000; ms++) {
 		const struct op_sample stop = { OP_SAMPLE_STOPPED, .tid = THREAD,
 						.time = ms * OP_NS_PER_MS, .weight = OP_NS_PER_MS };
-		struct op_hit where = { { app, .app = app }, &frame, 1 };
+		struct op_hit where = { { app, .app = app }, &frame, .depth = 1 };
 
 		name = op_format_count(ms);
 		assert_true(op_extra_labels_add(&window->extra_labels,
