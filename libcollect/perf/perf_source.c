@@ -273,7 +273,7 @@ static int open_source(struct perf_source *perf, struct op_event_spec *events, s
 		op_perf_set_close(set);
 	perf->source.ring_bytes = ring_bytes(set, set->options->ring_limit);
 	perf->source.wanted_ring_bytes = ring_bytes(set, 0);
-	if (result == 0 && set->ring_shrink)
+	if (result == 0 && set->ring_shrink > op_perf_spare_halvings(set->options))
 		op_notify(
 			&set->options->notices,
 			"If samples are lost, raise ulimit -l or kernel.perf_event_mlock_kb.",

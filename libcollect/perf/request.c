@@ -20,12 +20,18 @@ static uint32_t least_ring_size(void)
 	return OP_MAX((uint32_t)getpagesize(), (uint32_t)RING_MIN_BYTES);
 }
 
+unsigned int op_perf_spare_halvings(const struct op_recorder_options *options)
+{
+	return options->runtimes && !options->stack_depth && !options->data_addresses ? 3 : 0;
+}
+
 /* The size of a ring that is not for samples, which may take half as much as those for samples. */
 static uint32_t side_ring_size(const struct op_recorder_options *options, uint32_t usual,
 			       unsigned int shrink)
 {
 	while (options->ring_limit && usual > options->ring_limit / 2)
 		usual /= 2;
+	shrink -= OP_MIN(shrink, op_perf_spare_halvings(options));
 	return OP_MAX(usual >> shrink, least_ring_size());
 }
 

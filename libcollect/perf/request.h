@@ -17,6 +17,12 @@ struct op_perf_request {
 	bool by_cgroup; /* it is opened on the options' cgroups, not on the scope's tasks */
 };
 
+/**
+ * Rings of samples are larger for the runtimes' sake. They give that up first, in this many
+ * halvings that leave the other rings as they are.
+ */
+unsigned int op_perf_spare_halvings(const struct op_recorder_options *options);
+
 /* The rings are halved @shrink times, to fit the limit on locked memory. */
 struct op_perf_request op_perf_change_request(const struct op_recorder_options *options,
 					      unsigned int shrink);
