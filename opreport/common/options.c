@@ -253,6 +253,9 @@ static int select_waiting(struct op_report_options *shared, struct op_error *err
 	shared->profile.split_each_event = true;
 	for (int axis = 0; axis < OP_AXIS_COUNT; axis++)
 		shared->profile.merge.axes[axis] = axis != OP_AXIS_STATE;
+	/* Its rows are a runtime's functions anyway, and what they waited in is native. */
+	if (shared->profile.frames == OP_FRAMES_RUNTIME)
+		shared->profile.frames = OP_FRAMES_ALL;
 	return events->len || op_array_push(events, OP_WAITING_EVENT) ? 0 : op_fail_memory(err);
 }
 

@@ -169,6 +169,10 @@ def test_waiting_outlasts_flushes_with_its_frames(user, workloads):
     report = user.report("-l", "--frames=runtime", "--merge=state")
     assert 2.4e9 < report.totals("symbol", "weight")["nap (shop.py)"]
     assert matching(folded(user), r";main \(shop.py\);nap \(shop.py\);.*nanosleep")
+    waits = user.run("opreport", "--waits", "--frames=runtime").stdout
+    assert re.search(r"nap \(shop.py\) +clock_nanosleep", waits), waits
+    lines = user.run("opannotate", "-s", "--frames=runtime", "state:blocked", "-i", "nap").stdout
+    assert re.search(r" 100.000 :    time.sleep\(seconds\)", lines), lines
 
 
 def test_runtimes_can_be_left_out(user, workloads):
