@@ -6,8 +6,8 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import (budgets, call_graphs, counting, endurance, labels, merging, overhead, recording,
-               replays, scaling, soak)
+from . import (budgets, call_graphs, counting, endurance, interpreters, labels, merging, overhead,
+               recording, replays, scaling, soak)
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -15,6 +15,7 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "labels": labels.labels,
     "unwind": call_graphs.unwind,
     "slowdown": call_graphs.slowdown,
+    "python": interpreters.python,
     "floor": overhead.floor,
     "regions": overhead.regions,
     "hot-path": replays.hot_path,

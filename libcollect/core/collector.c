@@ -228,6 +228,7 @@ void op_collector_take_answers(struct op_collector *collector)
 {
 	op_mapping_cache_forget_all(&collector->cache);
 	op_maps_take_answers(&collector->maps);
+	op_runtimes_take_answers(collector->runtimes);
 	collector->has_late_names |= op_take_late_names(&collector->maps);
 }
 

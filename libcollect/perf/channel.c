@@ -102,9 +102,10 @@ static bool finish_reading(struct op_perf_channel *channel, struct op_sample *sa
 static void join_copied(struct op_perf_channel *channel, const struct perf_event_header *record,
 			struct op_sample *sample)
 {
-	if (channel->has_copied && record->type == PERF_RECORD_SAMPLE &&
-	    channel->copied->pc == sample->address)
-		sample->copied = channel->copied;
+	const struct op_bpf_record *copied = channel->has_copied ? channel->copied : NULL;
+
+	if (copied && record->type == PERF_RECORD_SAMPLE && copied->pc == sample->address)
+		sample->copied = copied;
 	channel->has_copied = false;
 }
 

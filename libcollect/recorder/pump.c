@@ -98,6 +98,27 @@ int op_pump_scan(struct op_pump *pump, struct op_error *err)
 	return 0;
 }
 
+int op_pump_foresee_file(struct op_pump *pump, const char *path, struct op_error *err)
+{
+	struct op_mapped_image mapped;
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return 0;
+	const struct op_change change = {
+		.kind = OP_CHANGE_MAP,
+		.time = (uint64_t)op_record_clock(),
+		.pid = (uint32_t)pump->options->pid,
+		.tid = (uint32_t)pump->options->pid,
+		.map = { .path = path, .device = status.st_dev, .inode = status.st_ino },
+	};
+
+	/* A file that nothing maps stays known for some seconds. */
+	OP_TRY(op_collector_resolve(pump->collector, &change, err, &mapped));
+	op_mapped_image_release(mapped);
+	return 0;
+}
+
 static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 {
 	struct op_source *source = pump->source;

@@ -32,6 +32,9 @@ void op_pump_deinit(struct op_pump *pump);
  */
 void op_pump_learn_kernel(struct op_pump *pump);
 
+/** Begin to identify the file at @path, which the command is about to map. It may not exist. */
+int op_pump_foresee_file(struct op_pump *pump, const char *path, struct op_error *err);
+
 /** Learn of the processes that were running before the source was opened. */
 int op_pump_scan(struct op_pump *pump, struct op_error *err);
 

@@ -19,6 +19,7 @@
 /* How long a flush that was asked for may wait for slow files: while sampling, and at a pause. */
 #define DUMP_PATIENCE (500 * OP_NS_PER_MS)
 #define PAUSE_PATIENCE (10 * OP_NS_PER_SECOND)
+#define START_PATIENCE (3 * OP_NS_PER_SECOND)
 
 struct op_recorder {
 	struct op_recorder_options options;
@@ -61,6 +62,16 @@ static bool samples_kernel(const struct op_recorder *recorder)
 	return false;
 }
 
+/*
+ * Identify the interpreters that are running, and the one at @path that is about to. Their samples
+ * have no frames of the runtime until then, and a large file without a build-id takes a while.
+ */
+static int meet_interpreters(struct op_pump *pump, const char *path, struct op_error *err)
+{
+	OP_TRY(op_pump_foresee_file(pump, path, err));
+	return op_pump_await_names(pump, op_record_clock() + START_PATIENCE, err);
+}
+
 int op_recorder_create(const struct op_recorder_options *options, struct op_error *err,
 		       struct op_recorder **ret)
 {
@@ -71,7 +82,9 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 		return op_fail_memory(err);
 	recorder->options = *options;
 	OP_TRY(op_memory_budget_init(&recorder->budget, &recorder->options, err));
-	OP_AUTO(op_bpf_program_close) struct op_bpf_program program = op_bpf_load_early(options);
+	char interpreter[PATH_MAX];
+	OP_AUTO(op_bpf_program_close) struct op_bpf_program program =
+		op_bpf_load_early(options, interpreter);
 
 	OP_TRY(op_recording_source_open(&recorder->options, recorder->events, err, &source));
 	if (program.fd >= 0 && source->attach_program)
@@ -83,6 +96,8 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 	if (samples_kernel(recorder))
 		op_pump_learn_kernel(&recorder->pump);
 	OP_TRY(op_pump_scan(&recorder->pump, err));
+	if (source->program)
+		OP_TRY(meet_interpreters(&recorder->pump, interpreter, err));
 	recorder->flusher.collector = recorder->pump.collector;
 	recorder->flusher.run = &recorder->description.run;
 	*ret = OP_TAKE(recorder);

@@ -15,6 +15,7 @@
  */
 #pragma once
 
+#include "libcollect/runtimes/bpf/layout.h"
 #include "libcollect/unwind/unwind.h"
 #include "libformat/runtime_frames.h"
 #include "libimage/elf/elf_file.h"
@@ -83,6 +84,8 @@ struct op_runtime {
 
 	/** Might a mapped file with this base name be the runtime? It is asked of every mapping. */
 	bool (*is_named)(const char *base_name);
+	/** How the BPF program would walk an executable of this name, if the name says that. */
+	bool (*guess_walk)(const char *base_name, struct op_bpf_walk *ret);
 
 	int (*start)(struct op_runtime_context *context, struct op_error *err);
 	void (*stop)(struct op_runtime_context *context);

@@ -257,6 +257,18 @@ void op_runtimes_follow(struct op_runtimes *runtimes, const struct op_change *ch
 		examine(runtimes, process);
 }
 
+void op_runtimes_take_answers(struct op_runtimes *runtimes)
+{
+	const struct op_intmap *processes = &runtimes->maps->processes.by_pid;
+
+	for (size_t i = 0; !runtimes->awaits_samples && i < processes->slot_count; i++) {
+		struct op_process *process = processes->slots[i].value;
+
+		if (process && process->may_have_runtime)
+			examine(runtimes, process);
+	}
+}
+
 /* The process in the slot @index of `attached`, or NULL if there is none that is being read. */
 static struct op_runtime_process *readable_at(const struct op_runtimes *runtimes, size_t index)
 {

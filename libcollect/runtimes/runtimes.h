@@ -29,6 +29,9 @@ struct op_frame_names *op_runtimes_names(struct op_runtimes *runtimes);
 void op_runtimes_follow(struct op_runtimes *runtimes, const struct op_change *change,
 			struct op_mapped_image mapped);
 
+/** Call it after the maps have taken the identities that helpers found late. */
+void op_runtimes_take_answers(struct op_runtimes *runtimes);
+
 void op_runtimes_begin_round(struct op_runtimes *runtimes, uint64_t now);
 
 /** Might the samples of @process get a runtime's frames? */

@@ -176,7 +176,7 @@ def jitdump(_):
 def bpf_record(_):
     """A time and a size, a struct op_bpf_record, and frames with texts in each encoding."""
     def frame(*texts):
-        described = b"".join(struct.pack("=HBB", len(text), encoding, 0) for encoding, text in texts)
+        described = b"".join(struct.pack("=HBB", len(text), width, 0) for width, text in texts)
         return (struct.pack("=QIi12sI", 0x7000, 10, 6, described, 1)
                 + b"".join(text for _, text in texts))
 

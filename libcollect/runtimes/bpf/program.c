@@ -44,24 +44,29 @@ static void forget_least_used(int map)
 	op_bpf_map_remove(map, &oldest);
 }
 
+int op_bpf_set_walk(const struct op_bpf_program *program, const struct stat *executable,
+		    const struct op_bpf_walk *walk)
+{
+	const struct op_bpf_executable key = { executable->st_ino, (__u64)executable->st_size };
+	struct op_bpf_walk entry = *walk;
+
+	entry.last_used = (uint64_t)op_record_clock();
+	if (op_bpf_map_set(program->executables, &key, &entry) == 0)
+		return 0;
+	if (errno == E2BIG)
+		forget_least_used(program->executables);
+	return op_bpf_map_set(program->executables, &key, &entry);
+}
+
 int op_bpf_walk_executable(struct op_source *source, const struct op_process *process,
 			   const struct op_bpf_walk *walk, struct op_error *err)
 {
 	const struct op_file *file = executable_of(process);
-	struct op_bpf_walk entry = *walk;
 
 	OP_TRY(op_bpf_attach(source, err));
 	if (!file)
-		return op_fail(err, ENOENT, "cannot open the program of a process that runs it");
-	const struct op_bpf_executable key = { file->status.st_ino, (__u64)file->status.st_size };
-	const int map = source->program->executables;
-
-	entry.last_used = (uint64_t)op_record_clock();
-	if (op_bpf_map_set(map, &key, &entry) == 0)
-		return 0;
-	if (errno == E2BIG)
-		forget_least_used(map);
-	if (op_bpf_map_set(map, &key, &entry) < 0)
+		return op_fail(err, ENOENT, "the executable of its process could not be opened");
+	if (op_bpf_set_walk(source->program, &file->status, walk) < 0)
 		return op_fail_errno(err, "cannot tell the BPF program of %s", process->app->path);
 	return 0;
 }

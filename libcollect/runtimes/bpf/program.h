@@ -25,3 +25,7 @@ int op_bpf_attach(struct op_source *source, struct op_error *err);
  */
 int op_bpf_walk_executable(struct op_source *source, const struct op_process *process,
 			   const struct op_bpf_walk *walk, struct op_error *err);
+
+/** The same, for a loaded @program and the status of a file. Returns -1 with errno set. */
+int op_bpf_set_walk(const struct op_bpf_program *program, const struct stat *executable,
+		    const struct op_bpf_walk *walk);

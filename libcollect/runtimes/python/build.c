@@ -7,6 +7,15 @@ static const struct op_python_table tables[] = {
 
 enum { EVALUATOR, COLD_EVALUATOR, PY_VERSION, SINCE_3_9, SINCE_3_10, FREE_THREADED, SYMBOL_COUNT };
 
+const struct op_python_table *op_python_table_of(uint64_t minor)
+{
+	for (size_t i = 0; i < OP_COUNT_OF(tables); i++) {
+		if (tables[i].minor == minor)
+			return &tables[i];
+	}
+	return NULL;
+}
+
 /* From 3.11 a constant has the version. Before that, the functions that each one added tell. */
 static unsigned int minor_version(const struct op_runtime_file *file,
 				  const struct op_runtime_symbol *symbols)
@@ -37,17 +46,13 @@ int op_python_build_read(const struct op_runtime_file *file, struct op_error *er
 	};
 
 	OP_TRY(op_runtime_find_symbols(file, symbols, SYMBOL_COUNT, err));
-	const unsigned int minor = minor_version(file, symbols);
+	const struct op_python_table *table = op_python_table_of(minor_version(file, symbols));
 
 	if (symbols[FREE_THREADED].address)
 		return op_fail(err, ENOTSUP, "%s is a free-threaded build", file->path);
-	for (size_t i = 0; i < OP_COUNT_OF(tables); i++) {
-		if (tables[i].minor != minor)
-			continue;
-		*ret = (struct op_python_build){ &tables[i],
-						 { symbols[EVALUATOR], symbols[COLD_EVALUATOR] } };
-		return 0;
-	}
-	return op_fail(err, ENOTSUP, "%s is not one of the versions from 3.%d to 3.%d", file->path,
-		       tables[0].minor, tables[OP_COUNT_OF(tables) - 1].minor);
+	if (!table)
+		return op_fail(err, ENOTSUP, "%s is not one of the versions from 3.%d to 3.%d",
+			       file->path, tables[0].minor, tables[OP_COUNT_OF(tables) - 1].minor);
+	*ret = (struct op_python_build){ table, { symbols[EVALUATOR], symbols[COLD_EVALUATOR] } };
+	return 0;
 }

@@ -14,6 +14,9 @@ struct op_python_build {
 	struct op_runtime_symbol evaluator[2];
 };
 
+/** The table of Python 3.@minor, or NULL. */
+const struct op_python_table *op_python_table_of(uint64_t minor);
+
 /** Fails with ENOTSUP if there is no table for @file. */
 int op_python_build_read(const struct op_runtime_file *file, struct op_error *err,
 			 struct op_python_build *ret);

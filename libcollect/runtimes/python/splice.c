@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * One call of the evaluator runs a group of frames, and is their host. From 3.10 the group has an
- * address in that call's stack, which is exact. Failing that, the calls are counted.
+ * address in that call's stack. Without one, the calls are counted.
  */
 #include "libcollect/runtimes/python/splice.h"
 
@@ -12,6 +12,7 @@ struct splice {
 	const struct op_python_build *build;
 	struct op_runtime_stack *stack;
 	uint64_t evaluator_size; /* if not 0, any frame with this much stack counts as a call */
+	bool is_aligned; /* the calls were matched from the root, so the addresses are not needed */
 	size_t next_host; /* the native frames before this one have been passed */
 };
 
@@ -69,7 +70,9 @@ static bool align_calls(struct splice *splice, size_t groups)
 	/* In a stripped file, the evaluator's cold part is known only by its frame's size. */
 	if (calls && calls < groups) {
 		splice->evaluator_size = stack_size(&splice->stack->native[outermost]);
-		return count_calls(splice, &outermost) == groups;
+		if (count_calls(splice, &outermost) == groups)
+			return true;
+		splice->evaluator_size = 0;
 	}
 	/* The innermost call has no frame while it begins and ends. */
 	if (calls == groups + 1)
@@ -85,7 +88,7 @@ static size_t take_host(struct splice *splice, struct op_bpf_reader reader)
 
 	while (!(frame.flags & OP_PYTHON_ENDS_GROUP) && op_bpf_next_frame(&reader, &frame))
 		;
-	if (frame.stack_address && splice->stack->sample->user)
+	if (frame.stack_address && splice->stack->sample->user && !splice->is_aligned)
 		host = op_runtime_find_host(splice->stack, frame.stack_address);
 	else
 		host = OP_NO_HOST;
@@ -117,6 +120,16 @@ static bool add_frame(const struct splice *splice, size_t host, const struct op_
 				    op_python_line(splice->build->table->lines, frame));
 }
 
+bool op_python_is_evaluating(const struct op_runtime_process *process,
+			     struct op_runtime_stack *stack)
+{
+	const struct splice splice = { .process = process,
+				       .build = process->build,
+				       .stack = stack };
+
+	return find_call(&splice, 0) != OP_NO_HOST;
+}
+
 void op_python_splice(struct op_runtime_process *process, struct op_runtime_stack *stack)
 {
 	const struct op_bpf_record *record = stack->sample->copied;
@@ -127,10 +140,13 @@ void op_python_splice(struct op_runtime_process *process, struct op_runtime_stac
 		return;
 	struct op_bpf_reader reader = op_bpf_reader_over(record);
 
-	if (table->entries == OP_PYTHON_UNMARKED && record->is_whole && stack->reached_root &&
-	    !align_calls(&splice, count_groups(reader))) {
-		op_runtime_cut_frames(stack);
-		return;
+	/* 3.10 links a frame and its cframe at different moments, so counting is surer. */
+	if (table->entries <= OP_PYTHON_EACH_FRAME && record->is_whole && stack->reached_root) {
+		splice.is_aligned = align_calls(&splice, count_groups(reader));
+		if (!splice.is_aligned && table->entries == OP_PYTHON_UNMARKED) {
+			op_runtime_cut_frames(stack);
+			return;
+		}
 	}
 	while (op_cursor_left(&reader.cursor)) {
 		const size_t host = take_host(&splice, reader);

@@ -4,5 +4,10 @@
 
 #include "libcollect/runtimes/python/build.h"
 
-/** @process's `build` is a struct op_python_build. */
+/* In both of these, @process's `build` is a struct op_python_build. */
+
+/** Is a call of the evaluator among the native frames? */
+bool op_python_is_evaluating(const struct op_runtime_process *process,
+			     struct op_runtime_stack *stack);
+
 void op_python_splice(struct op_runtime_process *process, struct op_runtime_stack *stack);

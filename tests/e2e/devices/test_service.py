@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The unit under a running systemd: this machine's own, as a guest's first process."""
 
-import re
 import shutil
-import subprocess
 
 import pytest
 
 from cross.build import Build
 from support import machine
-from support.guests import make_guest
+from support.guests import copy_with_libraries, make_guest
 
 pytestmark = [pytest.mark.cross, pytest.mark.full]
 
@@ -50,15 +48,6 @@ sleep 12
 state >/out/last.state
 keep restarted
 """
-
-
-def copy_with_libraries(guest, program):
-    linked = subprocess.run(["ldd", program], capture_output=True, text=True, check=True).stdout
-    for path in (program, *re.findall(r"/\S+", linked)):
-        copy = guest.root / path.lstrip("/")
-        if not copy.exists():
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(path, copy)
 
 
 def make_systemd_guest(directory):

@@ -143,6 +143,7 @@ TEST(a_bpf_record_goes_only_with_its_own_sample)
 	struct op_stream *stream = &cpu->channel->stream;
 	struct op_sample sample;
 
+	cpu->control.data_tail = cpu->control.data_head;
 	cpu->channel->copied = malloc(sizeof(struct op_bpf_record) + OP_BPF_MAX_FRAME_BYTES);
 	/* The reader gets there before the kernel has written the sample, and then too early. */
 	write_copied(cpu, 0x5000, 1, 0);

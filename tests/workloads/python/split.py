@@ -31,10 +31,10 @@ def work(seconds):
     print("working", flush=True)
     end = time.thread_time() + seconds
     while time.thread_time() < end:
-        count = random.randrange(2000, 4000)
-        fifty(count)
-        thirty(count)
-        Tax().twenty(count)
+        for count in random.sample(range(5000, 10000), 10):
+            fifty(count)
+            thirty(count)
+            Tax().twenty(count)
 
 
 def main(seconds, place=None):
