@@ -132,6 +132,14 @@ def test_a_running_process_is_known_by_its_program(perf, user, workloads):
     assert report.totals("symbol")["fifty"]
 
 
+def test_threads_keep_their_names(perf, user, workloads):
+    perf.record(workloads("named"), 300)
+    user.run("opimport", perf.data)
+    user.report("--by=thread").assert_shares({"heavy": 75, "light": 25}, key="name")
+    process = user.report("--by=process", "program:named").rows[0]
+    assert process["name"] == "named" and process["pid"] and process["percent"] > 95
+
+
 def test_a_live_pipe_has_names(user, perf, workloads):
     split = workloads("split")
     user.run("sh", "-c", 'perf record -q -e cpu-clock -o - "$0" 150 | opimport -', split)

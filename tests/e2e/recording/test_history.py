@@ -129,7 +129,8 @@ def test_a_full_memory_is_flushed_early(user, daemon, workloads):
     daemon.start(*LITTLE_MEMORY)
     hour = time.time() // 3600
     user.run(maze, 500)
-    place = f"--session-dir={daemon.session_dir}"
+    # A report on a session's path asks for no flush.
+    place = f"session:{current(daemon)}"
     wait_until(lambda: user.run("opreport", place, maze, status=None).returncode == 0,
                "a flush that nobody asked for")
     daemon.shutdown()

@@ -43,11 +43,13 @@ def await_notice(daemon, subject):
 
 
 def await_symbol(daemon, path, symbol):
-    """There is no dump, so the daemon must flush by itself."""
+    """A report on a session's path asks for no flush, so the daemon must flush by itself."""
+    session = f"session:{daemon.session_dir}/samples/current"
+
     def is_flushed():
-        listed = daemon.user.run("opreport", f"--session-dir={daemon.session_dir}", "-l",
-                                 "--json", status=None)
-        return not listed.returncode and daemon.report("-l").of(path).where(symbol=symbol).samples
+        listed = daemon.user.run("opreport", session, "-l", "--json", status=None)
+        return (not listed.returncode
+                and daemon.report("-l", session).of(path).where(symbol=symbol).samples)
     machine.wait_until(is_flushed, f"{symbol} in the session")
 
 

@@ -80,6 +80,12 @@ def test_a_bare_word_points_to_the_whole_cost(user):
         assert "more samples" not in user.run("opreport", SOURCE, word).stderr
 
 
+@pytest.mark.parametrize("threads, points", [(3, False), (12, True)])
+def test_many_columns_point_to_a_ranking(user, operf, workloads, threads, points):
+    operf("--separate-thread", "--frequency=10000", workloads("named"), 10, threads)
+    assert ("--by=thread ranks them" in user.run("opreport").stderr) == points
+
+
 def test_timeline(user):
     assert user.run("opreport", "--timeline", SOURCE).stdout.splitlines()[2:] == [
         "since               length   samples machine     load                    busiest",
