@@ -61,8 +61,7 @@ int opsample_configure(struct opsample_session *session)
 	if (config->version != OPSAMPLE_ABI_VERSION)
 		return -EPROTO;
 	if (config->flags & ~(OPSAMPLE_INCLUDE_IDLE | OPSAMPLE_DESCRIBE_TASKS) ||
-	    !is_power_of_2(config->ring_size) ||
-	    config->ring_size < OPSAMPLE_LEAST_RING_SIZE ||
+	    !is_power_of_2(config->ring_size) || config->ring_size < OPSAMPLE_LEAST_RING_SIZE ||
 	    config->ring_size > OPSAMPLE_MOST_RING_SIZE || !config->wake_at ||
 	    config->wake_at > config->ring_size || config->stack_depth > OPSAMPLE_MAX_DEPTH ||
 	    !config->sampler_count || config->sampler_count > OPSAMPLE_MAX_SAMPLERS)

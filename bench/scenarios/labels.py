@@ -10,8 +10,11 @@ from table import Row, Table, size
 from .soak.cgroup import Cgroup
 
 MOST_GROWTH = 1.15
-RECORDINGS = {"the defaults": [], "10 kHz": ["--frequency=10000"],
-              "stacks": ["--callgraph=127", "--unwind=fp"]}
+RECORDINGS: dict[str, list[str]] = {
+    "the defaults": [],
+    "10 kHz": ["--frequency=10000"],
+    "stacks": ["--callgraph=127", "--unwind=fp"],
+}
 
 
 def record_at_once(setting: Setting) -> None:

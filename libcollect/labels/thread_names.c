@@ -18,6 +18,7 @@ struct thread {
 	uint32_t pid, tid;
 	struct op_thread_name name;
 	uint64_t started; /* only in a main thread whose fork was seen */
+	uint64_t instance; /* that of the driver's last sample, which tells of a fork or an exec */
 	uint64_t next_lookup; /* 0 if the name came from a change */
 	uint64_t missed_since; /* when reaping first found it gone; else 0 */
 };
@@ -105,7 +106,12 @@ static const struct thread *find_or_look_up(struct op_thread_names *names,
 
 	if (!names->reads_proc || !op_is_real_pid(tid))
 		return thread;
-	thread = thread ?: add_thread(names, sample->pid, tid);
+	const uint64_t instance = sample->mappings ? sample->mappings->instance : 0;
+
+	if (!thread || (instance && instance != thread->instance))
+		thread = add_thread(names, sample->pid, tid);
+	if (thread && instance)
+		thread->instance = instance;
 	if (!thread || !thread->next_lookup || sample->time < thread->next_lookup)
 		return thread;
 	op_proc_thread_name(sample->pid, tid, name.text, sizeof(name.text));

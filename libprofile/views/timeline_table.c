@@ -62,16 +62,21 @@ static bool starts_row(const struct builder *builder, size_t at, uint64_t step)
 	return !at || windows[at].local_start / step != windows[at - 1].local_start / step;
 }
 
+static size_t count_rows(const struct builder *builder, uint64_t step)
+{
+	size_t rows = 0;
+
+	for (size_t i = 0; i < builder->windows.len; i++)
+		rows += starts_row(builder, i, step);
+	return rows;
+}
+
 static uint64_t choose_step(const struct builder *builder, size_t most_rows)
 {
-	uint64_t step = 0;
+	uint64_t step = 1;
 
-	for (size_t tried = 0, rows = SIZE_MAX; rows > OP_MAX(most_rows, (size_t)1); tried++) {
-		step = tried < OP_COUNT_OF(round_steps) ? (uint64_t)round_steps[tried] : 2 * step;
-		rows = 0;
-		for (size_t i = 0; i < builder->windows.len; i++)
-			rows += starts_row(builder, i, step);
-	}
+	for (size_t next = 1; count_rows(builder, step) > OP_MAX(most_rows, (size_t)1); next++)
+		step = next < OP_COUNT_OF(round_steps) ? (uint64_t)round_steps[next] : 2 * step;
 	return step;
 }
 

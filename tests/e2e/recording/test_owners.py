@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.machine import cpu_seconds, wait_until
+from support.machine import cpu_seconds, require_unprivileged_sampling, wait_until
 
 THREADS = {"heavy": 75, "light": 25}
 
@@ -26,6 +26,13 @@ def test_threads_and_processes(user, operf, workloads, options):
     processes.assert_complete()
     shares = processes.where(name="named").totals("pid")
     assert set(shares) == {first, second} and shares[first] > 2 * shares[second]
+
+
+def test_an_ordinary_user_gets_the_names_too(nobody, workloads):
+    require_unprivileged_sampling()
+    nobody.operf(workloads("named"), 200)
+    nobody.report("--by=thread").assert_shares(THREADS, key="name")
+    assert nobody.report("--by=process").rows[0]["name"] == "named"
 
 
 def test_threads_that_were_running_already(user, operf, workloads):

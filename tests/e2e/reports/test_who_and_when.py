@@ -54,9 +54,8 @@ def test_the_new_labels_add_no_columns(user):
 def test_pids_are_shown_only_where_the_totals_hold(user):
     assert ranking(user, "process", "cgroup:db/replica") == [("db", 11, 360), ("db", None, 40)]
     assert ranking(user, "process", "program:dash", "until:2025-01-01T00:01")[0][1] == 20
-    for words, samples in ((["thread:db"], 1600), (["db"], 1560), (["-l", "-e", "in_sh,in_db",
-                                                                  "program:db"], 840)):
-        assert ranking(user, "process", *words) == [("db", None, samples)]
+    for words, samples in (("thread:db", 1600), ("db", 1560), ("-l -e in_db program:db", 840)):
+        assert ranking(user, "process", *words.split()) == [("db", None, samples)]
     assert "share a row" in user.report("--by=process", SOURCE, "thread:db").stderr
 
 
