@@ -185,7 +185,8 @@ def test_without_a_whole_copy_of_the_stack(user, java, classes, arguments, optio
 def test_compiled_code_has_lines_if_the_jvm_keeps_them(user, java, classes):
     record(user, java, classes, ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints",
                                  "-Xbatch", "shop.Split"], cpu_seconds=0.5)
-    assert_split_shares(user, bias=2)
+    # The compiler gives some of an inlined loop's instructions to its caller.
+    assert_split_shares(user, bias=7)
     assert own_lines(user, "shop.Split.fifty").most_common(1)[0][0] == line_of("in fifty")
 
 
