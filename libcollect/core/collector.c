@@ -148,6 +148,11 @@ int op_collector_change(struct op_collector *collector, const struct op_change *
 
 /* ---- The open window ---- */
 
+uint64_t op_collector_urgent_samples(const struct op_collector *collector)
+{
+	return op_runtimes_urgent_samples(collector->runtimes);
+}
+
 void op_collector_begin_round(struct op_collector *collector, uint64_t now)
 {
 	op_runtimes_begin_round(collector->runtimes, now);

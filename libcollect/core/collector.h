@@ -68,6 +68,8 @@ int op_collector_change(struct op_collector *collector, const struct op_change *
 
 /** Call it before reading the streams. The samples that follow must be earlier than @now. */
 void op_collector_begin_round(struct op_collector *collector, uint64_t now);
+/** As op_runtimes_urgent_samples(). */
+uint64_t op_collector_urgent_samples(const struct op_collector *collector);
 
 /** Take the samples of @stream that are earlier than @until. Each is stored, or counted as not. */
 void op_collector_read(struct op_collector *collector, struct op_stream *stream, uint64_t until);

@@ -25,6 +25,10 @@
 #define STEADY_INTERVAL (75 * OP_NS_PER_MS)
 #define STEADY_TIME (2 * OP_NS_PER_SECOND)
 
+/* A JVM that ends takes with it the names of the samples that have not been read yet. */
+#define URGENT_INTERVAL (25 * OP_NS_PER_MS)
+#define URGENT_TIME (100 * OP_NS_PER_MS)
+
 /* These limits are rates per second. */
 enum {
 	MAX_IDLE_SAMPLES = 50,
@@ -52,6 +56,8 @@ void op_pace_note(struct op_pace *pace, int64_t now, struct op_activity before,
 	pace->last_round = now;
 	pace->has_samples =
 		exceeds(after.stored_samples - before.stored_samples, span, MAX_IDLE_SAMPLES);
+	if (exceeds(after.urgent_samples - before.urgent_samples, span, MAX_IDLE_SAMPLES))
+		pace->urgent_until = now + URGENT_TIME;
 	if (after.files_opened != before.files_opened)
 		pace->last_opened_file = now;
 	if (!changes)
@@ -63,7 +69,7 @@ void op_pace_note(struct op_pace *pace, int64_t now, struct op_activity before,
 	pace->deaf_until = now + change_interval(pace, now);
 }
 
-int64_t op_pace_wait(const struct op_pace *pace, int64_t now)
+static int64_t usual_wait(const struct op_pace *pace, int64_t now)
 {
 	const int64_t age = now - pace->last_change;
 
@@ -78,4 +84,11 @@ int64_t op_pace_wait(const struct op_pace *pace, int64_t now)
 	if (pace->ages_unknown)
 		return YOUNG_INTERVAL;
 	return OP_MIN(OP_MAX(age / 4, YOUNG_INTERVAL), OLD_INTERVAL);
+}
+
+int64_t op_pace_wait(const struct op_pace *pace, int64_t now)
+{
+	const int64_t wait = usual_wait(pace, now);
+
+	return now < pace->urgent_until ? OP_MIN(wait, URGENT_INTERVAL) : wait;
 }

@@ -9,6 +9,7 @@
 struct op_activity {
 	uint64_t changes, stored_samples;
 	uint64_t files_sought, files_opened;
+	uint64_t urgent_samples; /* those that get their names only while their process lives */
 };
 
 /** Set the first three fields, and zero the rest. Times are on op_record_clock(). */
@@ -19,6 +20,7 @@ struct op_pace {
 	int64_t last_opened_file, last_change;
 	int64_t steady_since; /* since then, processes keep starting but map no new files */
 	int64_t deaf_until; /* until then, a change does not wake the recorder */
+	int64_t urgent_until; /* until then, more urgent samples are expected */
 	bool has_samples; /* the last round stored more samples than an idle machine gives */
 };
 

@@ -215,6 +215,7 @@ static struct op_activity activity_of(const struct op_pump *pump)
 			op_fates_total(op_collector_fates(pump->collector)).fates[OP_FATE_STORED],
 		.files_sought = files->sought,
 		.files_opened = files->opened,
+		.urgent_samples = op_collector_urgent_samples(pump->collector),
 	};
 }
 

@@ -30,6 +30,7 @@ struct op_runtimes {
 	struct op_intmap attached; /* by pid; each belongs to its op_process */
 	struct op_dict notices; /* the messages that were posted */
 	struct op_frame_names names;
+	uint64_t urgent_samples;
 	struct op_mixed_stack *mixed; /* made for the first process that needs it */
 };
 
@@ -299,6 +300,11 @@ void op_runtimes_shed(struct op_runtimes *runtimes, enum op_memory_use use)
 
 /* ---- Samples ---- */
 
+uint64_t op_runtimes_urgent_samples(const struct op_runtimes *runtimes)
+{
+	return runtimes->urgent_samples;
+}
+
 struct op_mixed_stack *op_runtimes_begin_stack(struct op_runtimes *runtimes,
 					       const struct op_sample *sample)
 {
@@ -310,6 +316,7 @@ struct op_mixed_stack *op_runtimes_begin_stack(struct op_runtimes *runtimes,
 		return NULL;
 	if (!runtimes->mixed && !(runtimes->mixed = malloc(sizeof(*runtimes->mixed))))
 		return NULL;
+	runtimes->urgent_samples += process->runtime->shared.context->runtime->needs_live_process;
 	op_mixed_stack_begin(runtimes->mixed, &process->runtime->shared, &runtimes->names, sample);
 	return runtimes->mixed;
 }

@@ -34,6 +34,9 @@ void op_runtimes_take_answers(struct op_runtimes *runtimes);
 
 void op_runtimes_begin_round(struct op_runtimes *runtimes, uint64_t now);
 
+/** How many samples so far could be named only because their process still lived. */
+uint64_t op_runtimes_urgent_samples(const struct op_runtimes *runtimes);
+
 /** Might the samples of @process get a runtime's frames? */
 static inline bool op_may_have_runtime(const struct op_process *process)
 {

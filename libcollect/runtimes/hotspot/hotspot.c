@@ -256,6 +256,7 @@ const struct op_runtime op_hotspot_runtime = {
 	.id = OP_RUNTIME_JAVA,
 	.symbol = "gHotSpotVMStructs",
 	.elf_machines = { EM_X86_64 },
+	.needs_live_process = true,
 	.is_named = is_named,
 	.start = start,
 	.stop = stop,

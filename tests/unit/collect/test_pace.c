@@ -16,7 +16,8 @@ static int64_t play(struct op_pace *pace, int64_t seconds, struct op_activity ra
 		const struct op_activity done = { rates.changes * ms / 1000,
 						  rates.stored_samples * ms / 1000,
 						  rates.files_sought * ms / 1000,
-						  rates.files_opened * ms / 1000 };
+						  rates.files_opened * ms / 1000,
+						  rates.urgent_samples * ms / 1000 };
 
 		op_pace_note(pace, now, (struct op_activity){ 0 }, done);
 		ms = (uint64_t)(op_pace_wait(pace, now) / OP_NS_PER_MS);
@@ -46,6 +47,16 @@ TEST(samples_are_read_less_often_as_their_processes_age)
 	assert_int_equal(play(&pace, 5, busy), 100);
 }
 
+TEST(a_busy_jvm_is_read_often_and_an_idle_one_is_not)
+{
+	struct op_pace pace = { .last_round = START, .last_change = START };
+	struct op_activity rates = { .stored_samples = 1000, .urgent_samples = 200 };
+
+	assert_int_equal(play(&pace, 5, rates), 25);
+	rates.urgent_samples = 10;
+	assert_int_equal(play(&pace, 5, rates), 500);
+}
+
 TEST(changes_wait_longest_while_the_same_programs_keep_starting)
 {
 	assert_int_equal(wait_after(1, (struct op_activity){ .changes = 1000 }), 25);
@@ -62,7 +73,7 @@ TEST(a_new_file_ends_that_at_once)
 	play(&pace, 5, (struct op_activity){ .changes = 1000 });
 	const int64_t now = pace.deaf_until;
 
-	op_pace_note(&pace, now, (struct op_activity){ 0 }, (struct op_activity){ 5, 0, 1, 1 });
+	op_pace_note(&pace, now, (struct op_activity){ 0 }, (struct op_activity){ 5, 0, 1, 1, 0 });
 	assert_int_equal(op_pace_wait(&pace, now), 2 * OP_NS_PER_MS);
 	assert_int_equal(play(&pace, 1, (struct op_activity){ .changes = 1000 }), 25);
 }
@@ -82,6 +93,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_idle_machine_wakes_it_less_than_once_in_five_seconds),
 		cmocka_unit_test(samples_are_read_less_often_as_their_processes_age),
+		cmocka_unit_test(a_busy_jvm_is_read_often_and_an_idle_one_is_not),
 		cmocka_unit_test(changes_wait_longest_while_the_same_programs_keep_starting),
 		cmocka_unit_test(a_new_file_ends_that_at_once),
 		cmocka_unit_test(a_new_programs_first_stacks_are_read_soon),
