@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from recording.test_history import cgroup  # noqa: F401
 from recording.test_operf import can_sample, let_run, start_operf  # noqa: F401
 from support import machine
 
@@ -84,7 +83,7 @@ def test_the_whole_system_is_sampled_for_as_long_as_a_command_runs(user, workloa
     assert user.report().of(inside).samples and user.report().of(outside).samples
 
 
-def test_a_cgroup_is_sampled_alone(user, workloads, cgroup):  # noqa: F811
+def test_a_cgroup_is_sampled_alone(user, workloads, cgroup):
     machine.require_root("sample a cgroup")
     inside, outside = workloads("one_a"), workloads("one_b")
     user.run("operf", f"--cgroup={cgroup}", "sh", "-c",
