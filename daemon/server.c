@@ -56,7 +56,8 @@ static void evict_client(struct server *server)
 	drop_client(server, index < server->client_count ? index : 0);
 }
 
-static void accept_client(struct server *server)
+/** Returns true if there is a new client, which is then the last. */
+static bool accept_client(struct server *server)
 {
 	/*
 	 * Free a descriptor for accept(). Without one, the listener would stay ready for ever and
@@ -76,9 +77,11 @@ static void accept_client(struct server *server)
 		else if (server->client_count)
 			evict_client(server);
 	}
-	if (connection >= 0 && getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0)
-		server->clients[server->client_count++] =
-			(struct client){ op_take_fd(&connection), peer.uid };
+	if (connection < 0 || getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
+		return false;
+	server->clients[server->client_count++] =
+		(struct client){ op_take_fd(&connection), peer.uid };
+	return true;
 }
 
 /** Serve @client's request, if it has arrived. Returns true if the client can be dropped. */
@@ -143,8 +146,10 @@ static int serve_once(struct server *server, struct op_error *err)
 	for (size_t i = server->client_count; i-- && !daemon->ending;)
 		if (fds[FIRST_CLIENT + i].revents && serve_client(server, &server->clients[i]))
 			drop_client(server, i);
-	if (fds[LISTENER].revents && !daemon->ending)
-		accept_client(server);
+	/* If the daemon was busy, a new client's request is there already. */
+	if (fds[LISTENER].revents && !daemon->ending && accept_client(server) &&
+	    serve_client(server, &server->clients[server->client_count - 1]))
+		drop_client(server, server->client_count - 1);
 	dump_queue_serve(&server->dumps);
 	return 0;
 }

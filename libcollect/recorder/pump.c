@@ -16,6 +16,7 @@
 #define REGION_INTERVAL (10 * OP_NS_PER_MS)
 #define REGION_SEARCH_INTERVAL (100 * OP_NS_PER_MS)
 #define REAP_INTERVAL (250 * OP_NS_PER_MS)
+#define RESCAN_INTERVAL (5 * OP_NS_PER_SECOND)
 #define FILE_ROUND_INTERVAL (5 * OP_NS_PER_SECOND)
 
 int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options,
@@ -129,10 +130,14 @@ static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 	op_live_lookup_refresh(&pump->lookup);
 	/*
 	 * Lost changes make the known mappings unreliable, so /proc is scanned again. A process
-	 * that the scan misses is looked up when it is next sampled.
+	 * that the scan misses is looked up when it is next sampled. That also serves between
+	 * scans, which are rationed because the ring overflows again while one runs.
 	 */
-	if (pump->order.lost_changes) {
-		pump->order.lost_changes = false;
+	pump->needs_rescan |= pump->order.lost_changes;
+	pump->order.lost_changes = false;
+	if (pump->needs_rescan && until >= pump->next_rescan) {
+		pump->next_rescan = until + RESCAN_INTERVAL;
+		pump->needs_rescan = false;
 		op_notify(
 			&pump->options->notices, NULL,
 			"processes changed too fast to follow, or on a CPU that has just come online; reading /proc again");

@@ -16,8 +16,9 @@ struct op_pump {
 	struct op_live_lookup lookup;
 	op_pollfds fds;
 	struct op_pace pace;
+	bool needs_rescan;
 	bool told_of_descriptors;
-	int64_t next_reap, next_file_round; /* on op_record_clock() */
+	int64_t next_reap, next_rescan, next_file_round; /* on op_record_clock() */
 };
 
 /** The pump owns @source, even if this fails. Either way, release it with op_pump_deinit(). */

@@ -37,6 +37,7 @@ struct op_recorder {
 	int64_t flush_due, last_flush; /* on op_record_clock() */
 	bool write_failed;
 	struct op_error write_error;
+	bool put_off_work; /* op_recorder_run() has just returned without its usual work */
 };
 
 OP_DEFINE_CLEANUP(struct op_recorder, op_recorder_destroy)
@@ -304,6 +305,10 @@ int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t cou
 
 		if (ready < 0)
 			return ready;
+		/* The caller goes first, but never twice running, which would starve the flush. */
+		recorder->put_off_work = ready && !recorder->put_off_work;
+		if (recorder->put_off_work)
+			return 0;
 		if (recorder->flusher.output->busy)
 			recorder->flusher.output->work(recorder->flusher.output);
 		op_memory_budget_review(&recorder->budget);
