@@ -22,10 +22,10 @@ install-exec-local: install-opagent-link
 install-opagent-link:
 	$(MKDIR_P) "$(DESTDIR)$(libdir)"
 	ln -sf libopagent.so.1 "$(DESTDIR)$(libdir)/libopagent.so"
+endif
 
 uninstall-local: uninstall-opagent-link
 uninstall-opagent-link:
 	rm -f "$(DESTDIR)$(libdir)/libopagent.so"
 
 .PHONY: install-opagent-link uninstall-opagent-link
-endif
