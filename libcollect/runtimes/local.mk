@@ -16,4 +16,5 @@ libcollect_a_SOURCES += libcollect/runtimes/symbols.c
 
 include libcollect/runtimes/bpf/local.mk
 include libcollect/runtimes/hotspot/local.mk
+include libcollect/runtimes/node/local.mk
 include libcollect/runtimes/python/local.mk

@@ -48,6 +48,10 @@ FUZZ_TARGETS += tests/fuzz/legacy
 tests_fuzz_legacy_SOURCES = tests/fuzz/legacy.c $(FUZZ_SOURCES)
 tests_fuzz_legacy_LDADD = $(LINK_FUZZ)
 
+FUZZ_TARGETS += tests/fuzz/node
+tests_fuzz_node_SOURCES = tests/fuzz/node.c $(FUZZ_SOURCES)
+tests_fuzz_node_LDADD = $(LINK_FUZZ)
+
 FUZZ_TARGETS += tests/fuzz/perf_data
 tests_fuzz_perf_data_SOURCES = tests/fuzz/perf_data.c $(FUZZ_SOURCES)
 tests_fuzz_perf_data_LDADD = $(LINK_FUZZ)

@@ -186,6 +186,21 @@ def bpf_record(_):
     yield struct.pack("=QIIIQIHBB", 1, 0, 0x46504230, 0, 0x1000, 11, len(frames), 1, 1) + frames
 
 
+def node(_):
+    """Whether stacks are wanted, and frames as in libcollect/runtimes/node/table.h."""
+    def frame(kind, address, position, *texts):
+        described = b"".join(struct.pack("=HBB", len(text), 1, 0) for text in texts)
+        return struct.pack("=QIi12sI", address, 0, position, described, kind) + b"".join(texts)
+
+    code = bytes(32) + bytes.fromhex("33db49bc0102030405060708e801000000 554889e5565750"
+                                     "488be55d4883f9027f03c21000415a488d24cc4152c3") + bytes(64)
+    for at in (2, 17, 21, 28, 39):
+        frames = (frame(1, 0x10100, at, b"", b"", code[at:at + 96])
+                  + frame(2, 0, 0, b"callee", b"a.js") + frame(3, 0, 0, b"", b"file:///%41.mjs?1")
+                  + frame(4, 0x7010, 0x10200, b"caller", b"b.js") + frame(4, 0x7020, 0x10300))
+        yield from (bytes([has_stacks]) + frames for has_stacks in (0, 1))
+
+
 def perf_map(_):
     yield b"1000 20 JS:*one a.js:1\n0x1010 0x40 two\r\n\n1000 20 three\nffffffffffffff00 ff end"
 
@@ -207,7 +222,7 @@ def unwind(_):
 
 
 TARGETS = [address_list, archive, bpf_record, daemonrc, elf, gmon, go_table, hotspot, jitdump,
-           legacy, perf_data, perf_map, session, specification, unwind]
+           legacy, node, perf_data, perf_map, session, specification, unwind]
 
 if __name__ == "__main__":
     top = Path(sys.argv[1]).resolve()

@@ -25,11 +25,12 @@ struct thread_struct {
 
 struct task_struct {
 	struct mm_struct *mm;
+	__u64 start_time, self_exec_id;
 	struct thread_struct thread;
 };
 
 struct pt_regs {
-	unsigned long ip, sp, bp;
+	unsigned long ip, sp, bp, di;
 };
 
 struct perf_event_attr {

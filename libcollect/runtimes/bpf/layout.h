@@ -5,7 +5,7 @@
 #include "libcollect/bpf_record.h"
 
 /** Each has a case in run_walker() of sample.bpf.c. */
-enum op_bpf_walker { OP_WALKER_NONE, OP_WALKER_PYTHON };
+enum op_bpf_walker { OP_WALKER_NONE, OP_WALKER_PYTHON, OP_WALKER_NODE };
 
 /**
  * An executable. The key is not a pid, so that a new process or a forked child needs no word from

@@ -8,6 +8,9 @@ libcollect_a_SOURCES += libcollect/runtimes/bpf/record.c libcollect/runtimes/bpf
 BPF_FILES = libcollect/runtimes/bpf/sample.bpf.c
 BPF_FILES += libcollect/bpf_record.h libcollect/runtimes/bpf/layout.h
 BPF_FILES += libcollect/runtimes/bpf/kernel.bpf.h libcollect/runtimes/bpf/walk.bpf.h
+BPF_FILES += libcollect/runtimes/node/function.bpf.h libcollect/runtimes/node/heap.bpf.h
+BPF_FILES += libcollect/runtimes/node/lines.bpf.h libcollect/runtimes/node/table.h
+BPF_FILES += libcollect/runtimes/node/walker.bpf.h
 BPF_FILES += libcollect/runtimes/python/table.h libcollect/runtimes/python/walker.bpf.h
 EXTRA_DIST += $(BPF_FILES)
 

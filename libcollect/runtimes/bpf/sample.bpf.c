@@ -9,6 +9,7 @@
 #include <linux/errno.h>
 
 #include "libcollect/runtimes/bpf/kernel.bpf.h"
+#include "libcollect/runtimes/node/walker.bpf.h"
 #include "libcollect/runtimes/python/walker.bpf.h"
 
 char licence[] SEC("license") = "GPL";
@@ -74,6 +75,9 @@ static __always_inline void run_walker(struct walk *walk)
 	switch (walk->record.walker) {
 	case OP_WALKER_PYTHON:
 		walk_python(walk);
+		break;
+	case OP_WALKER_NODE:
+		walk_node(walk);
 		break;
 	}
 }

@@ -98,7 +98,7 @@ def test_the_daemon_reads_another_users_jitdump(daemon, nobody, workloads, gener
 @pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
 def test_node(user, workloads, generated, flag):
     machine.require_program("node", "nodejs")
-    code = generated(user.operf("node", flag, workloads("hot.js")))
+    code = generated(user.operf("--runtimes=none", "node", flag, workloads("hot.js")))
     for row in code.rows:
         row["symbol"] = re.sub(r"^\w+:\W?(hot[AB]) .*", r"\1", row["symbol"] or "")
     code.assert_shares({"hotA": 70, "hotB": 30}, bias=3)

@@ -93,7 +93,7 @@ def test_jit_code_is_passed_by_its_frame_pointers(user, operf):
     machine.require_program("node", "nodejs")
     script = "function hot() { let x = 1; for (let i = 0; i < 1e6; i++) x = (x * 7 + i) | 0; " \
              "return x; } for (const end = Date.now() + 500; Date.now() < end;) hot();"
-    operf("-g", "node", "-e", script)
+    operf("-g", "--runtimes=none", "node", "-e", script)
     stacks = folded(user)
     in_jit_code = r"\[anon[^;]*$"
     assert matching(stacks, f"^_start;.*{in_jit_code}") > 0.95 * matching(stacks, in_jit_code) > 50

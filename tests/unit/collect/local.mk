@@ -57,6 +57,10 @@ UNIT_TESTS += tests/unit/collect/test_copied_frames
 tests_unit_collect_test_copied_frames_SOURCES = tests/unit/collect/test_copied_frames.c
 tests_unit_collect_test_copied_frames_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/unit/collect/test_v8_phase
+tests_unit_collect_test_v8_phase_SOURCES = tests/unit/collect/test_v8_phase.c
+tests_unit_collect_test_v8_phase_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/collect/test_files
 tests_unit_collect_test_files_SOURCES = tests/unit/collect/test_files.c tests/unit/collect/replay.h
 tests_unit_collect_test_files_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
