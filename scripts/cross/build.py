@@ -11,10 +11,13 @@ from .libraries import build_libraries
 from .targets import TARGETS, Target, native
 
 TREES = SOURCE / "build" / "cross"
+# The features behind configure's conditionals.
 FEATURES = {
     "HAVE_DW": "the unwinder (libdw), so stacks need frame pointers",
     "HAVE_PFM": "the names of each CPU model's events (libpfm); generic events and raw codes work",
     "HAVE_LZMA": "names from MiniDebugInfo (liblzma); the host's reports read them",
+    "HAVE_BPF": "Python's and Node's functions in stacks (x86_64 with clang and libbpf)",
+    "REPORT": "opreport; add --enable-device-report",
 }
 WITHOUT_UNWINDER = ("mipsel", "s390x")
 
@@ -43,8 +46,10 @@ class Build:
 
     def left_out(self) -> list[str]:
         """What the staged commands cannot do, though a build on an analysis host can."""
-        defined = set(re.findall(r"(?m)^#define (\w+)", (self._objects / "config.h").read_text()))
-        lacks = [feature for macro, feature in FEATURES.items() if macro not in defined]
+        # automake's variable for a conditional that holds is empty.
+        log = (self._objects / "config.log").read_text(errors="replace")
+        defined = set(re.findall(r"(?m)^(\w+)_TRUE=''$", log))
+        lacks = [feature for name, feature in FEATURES.items() if name not in defined]
         if "HAVE_DW" in defined and self.target.debian in WITHOUT_UNWINDER:
             lacks.append(f"whole stacks: there is no unwinder for {self.target.name}")
         return lacks

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The device's code compiles with other headers than this machine's. Nothing is built or run."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cross.host import SOURCE, cached, run
+from support import machine
+
+pytestmark = pytest.mark.cross
+
+NOT_ON_A_DEVICE = re.compile(
+    r"(bench|tests|opannotate|opexport|opimport|optop|libread/(firmware|fleet|oprofile))/|"
+    r"libdebuginfo/(?!demangle|shorten|dwarf_absent)|libimage/debuginfod\.c|"
+    r"libcollect/runtimes/bpf/loader\.c")
+OTHER_HEADERS = ("asm-generic", "dwarf.h", "elfutils", "gelf.h", "libelf.h", "libiberty", "linux",
+                 "lzma", "lzma.h", "perfmon", "popt.h", "zstd.h", "zstd_errors.h")
+
+
+@pytest.fixture
+def check_syntax():
+    if "OPSAMPLE_BUILD" not in os.environ:
+        pytest.skip("needs OPSAMPLE_BUILD, a configured build tree")
+    tree = Path(os.environ["OPSAMPLE_BUILD"]).resolve()
+    names = [str((tree / entry["file"]).resolve().relative_to(SOURCE))
+             for entry in json.loads((tree / "compile_commands.json").read_text())]
+    names = [name for name in names if not NOT_ON_A_DEVICE.match(name)]
+    assert "daemon/main.c" in names
+
+    def check(*flags):
+        # By its full name, gcc is never a link to ccache, which cannot help here.
+        result = subprocess.run(["/usr/bin/gcc", "-fsyntax-only", "-std=gnu11", "-Wall", "-Werror",
+                                 "-I.", "-include", tree / "config.h", *flags, *names],
+                                cwd=SOURCE, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+
+    return check
+
+
+def test_with_musl(check_syntax, scratch):
+    machine.require_program("musl-gcc", "musl-tools")
+    multiarch = run("gcc", "-print-multiarch").strip()
+    for name in (*OTHER_HEADERS, f"{multiarch}/asm"):
+        (scratch / Path(name).name).symlink_to(f"/usr/include/{name}")
+    check_syntax("-nostdinc", "-isystem", f"/usr/include/{multiarch.replace('gnu', 'musl')}",
+                 "-isystem", run("gcc", "-print-file-name=include").strip(), "-isystem", scratch,
+                 "-include", "libutil/gnu_macros.h")
+
+
+@pytest.mark.full
+def test_with_the_kernel_headers_of_rhel_8(check_syntax):
+    machine.require_x86_64()
+    machine.require_program("micromamba", "micromamba")
+    headers = cached("kernel-headers/4.18", lambda tree: run(
+        "micromamba", "create", "--yes", "--no-deps", "--channel=conda-forge", "--prefix",
+        tree / "conda", "kernel-headers_linux-64=4.18"))
+    check_syntax("-isystem", headers / "conda/x86_64-conda-linux-gnu/sysroot/usr/include")
