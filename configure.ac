@@ -35,9 +35,10 @@ AM_CONDITIONAL([SHARED], [test "$enable_shared" != no])
 
 AC_CHECK_DECL([TEMP_FAILURE_RETRY], [], [], [[#include <unistd.h>]])
 AM_CONDITIONAL([LACKS_GNU_MACROS], [test "$ac_cv_have_decl_TEMP_FAILURE_RETRY" = no])
-dnl Some 32-bit CPUs, such as MIPS, have no instructions for 64-bit atomics.
-AC_LINK_IFELSE([AC_LANG_PROGRAM([[_Atomic long long count;]], [[return (int)count++;]])], [],
-	[LIBS="$LIBS -latomic"])
+dnl 32-bit MIPS has no instructions for atomics of 8 bytes, and RISC-V none for those of 1 byte.
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[long long wide; char narrow;]], [[return
+	__atomic_exchange_n(&wide, 1, __ATOMIC_SEQ_CST) + __atomic_exchange_n(&narrow, 1, __ATOMIC_SEQ_CST);]])],
+	[], [LIBS="$LIBS -latomic"])
 
 CHECKING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla"
 AS_IF([test "$enable_werror" = yes], [CHECKING_CFLAGS="$CHECKING_CFLAGS -Werror"])

@@ -105,7 +105,8 @@ def test_the_collector_is_small_and_needs_few_libraries(architecture):
     assert "opreport" not in {command.name for command in commands}
     libraries = {name.partition(".so")[0] for command in commands
                  for name in needed_libraries(command) if not name.startswith("ld")}
-    assert libraries - {"libatomic"} == {"libc", "libdw", "libelf", "liblzma", "libpopt", "libzstd"}
+    libraries.discard("libatomic")  # only for a CPU without 64-bit atomics
+    assert libraries == {"libc", "libdw", "libelf", "liblzma", "libpopt", "libzstd"}
     assert sum(command.lstat().st_size for command in commands) < 1_000_000
 
 
