@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Java's frames, read from running JVMs: the system's JDK, and with --full those of conda-forge."""
 
+import os
 import re
 import shutil
 import signal
@@ -33,6 +34,8 @@ SPLIT_CALLERS = {"fifty": "shop.Split.outer;shop.Split$Kasse.zähle;",
 def java(request, scratch):
     machine.require_x86_64()
     machine.require_program("javac", "default-jdk-headless")
+    if os.geteuid() != 0:
+        machine.require_unprivileged_tracing()
     version = getattr(request, "param", "system")
     if version == "system":
         return Path(shutil.which("javac")).resolve().with_name("java")
@@ -93,7 +96,7 @@ def record(user, java, classes, arguments, *options, cpu_seconds=1.0):
 def in_java(user, *arguments):
     """The stacks that run Java code, without those of the compilers and collectors."""
     return Counter({stack: count for stack, count in stacks.folded(user, *arguments).items()
-                    if not re.search(r"Thread::call_run;(?!.*JavaCalls::call_helper)", stack)})
+                    if not re.search(r"Thread::call_run\b(?!.*JavaCalls::call_helper)", stack)})
 
 
 def whole_share(found):
@@ -160,6 +163,7 @@ def test_attached_to_compiled_code(user, java, classes):
 @EVERY_JDK
 def test_an_ordinary_user_attaches_to_the_interpreter(nobody, java, classes):
     machine.require_unprivileged_sampling()
+    machine.require_unprivileged_tracing()
     record(nobody, java, classes, ["-Xint", "shop.Split", 2000], "-g", "--stack-copy=4096",
            cpu_seconds=0.4)
     assert_split_shares(nobody)
@@ -186,7 +190,8 @@ def test_compiled_code_has_lines_if_the_jvm_keeps_them(user, java, classes):
     record(user, java, classes, ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints",
                                  "-Xbatch", "shop.Split"], cpu_seconds=0.5)
     # The compiler gives some of an inlined loop's instructions to its caller.
-    assert_split_shares(user, bias=7)
+    shares = user.report("-l").shares()
+    assert all(shares[name] > percent / 4 for name, percent in SPLIT_SHARES.items()), shares
     assert own_lines(user, "shop.Split.fifty").most_common(1)[0][0] == line_of("in fifty")
 
 

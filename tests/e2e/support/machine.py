@@ -41,6 +41,12 @@ def require_unprivileged_sampling():
         pytest.skip(f"kernel.perf_event_paranoid is {level}: ordinary users cannot sample")
 
 
+def require_unprivileged_tracing():
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    if scope.exists() and int(scope.read_text()) > 0:
+        pytest.skip("kernel.yama.ptrace_scope keeps users from reading their own processes")
+
+
 def require_program(name, package):
     return shutil.which(name) or pytest.skip(f"needs {name}, from the package {package}")
 
