@@ -75,16 +75,16 @@ static bool read_names(struct op_jvm *jvm, struct method *method)
 	return method->name && method->file;
 }
 
-/* What was cached is no longer found once a class has been unloaded. */
+/* What was cached is no longer found once a class has been unloaded or redefined. */
 static uint32_t generation_of(const struct op_jvm *jvm, uint64_t address)
 {
 	return op_jvm_is_archived(jvm, address) ? 0 : jvm->reuse.classes.moves;
 }
 
 /*
- * The old methods of a redefined class are freed without any class being unloaded, so the header is
- * read even if the names are cached. A method that may be dead already is not cached, since its
- * memory could be reused with no further move of the counter.
+ * A method that was still running when its class was redefined is freed with no move of the
+ * counter, so the header is read even if the names are cached. A method that may be dead already is
+ * not cached, for the same reason.
  */
 static bool read_method(struct op_jvm *jvm, struct op_jvm_window *window, uint64_t address,
 			uint64_t time, struct method *ret)

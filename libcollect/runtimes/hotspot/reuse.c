@@ -12,6 +12,8 @@ void op_jvm_reuse_init(struct op_jvm_reuse *reuse, const struct op_jvm_version *
 
 	*reuse = (struct op_jvm_reuse){
 		.code = { .address = address, .value = address ? version->first_code_count : 0 },
+		/* An agent that redefines a class has its old methods freed too. */
+		.classes.addend = symbols[OP_JVM_REDEFINITION_COUNT],
 		.counts_compilations = !address,
 		.counts_markings = address && version->code_counter == OP_JVM_MARKING_COUNT,
 	};
@@ -53,17 +55,21 @@ static void find_counters(struct op_jvm_reuse *reuse, struct op_jvm_reader *read
 {
 	const uint64_t prologue = op_jvm_number(reader, structs->perf.prologue, 8);
 
-	if (prologue)
+	if (prologue) {
 		find_perf_counters(reuse, reader, structs, prologue);
-	else if (reuse->counts_markings && !reader->failed)
-		reuse->classes = reuse->code;
+	} else if (reuse->counts_markings && !reader->failed) {
+		reuse->classes.address = reuse->code.address;
+		reuse->classes.value = reuse->code.value;
+		reuse->classes.steady_since = reuse->code.steady_since;
+	}
 }
 
 static void read_counter(struct op_jvm_counter *counter, struct op_jvm_reader *reader)
 {
 	if (!counter->address)
 		return;
-	const uint64_t value = op_jvm_number(reader, counter->address, 8);
+	const uint64_t value = op_jvm_number(reader, counter->address, 8) +
+			       (counter->addend ? op_jvm_number(reader, counter->addend, 8) : 0);
 
 	if (!reader->failed && value != counter->value) {
 		counter->value = value;

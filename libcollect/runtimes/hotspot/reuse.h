@@ -10,6 +10,7 @@
 
 struct op_jvm_counter {
 	uint64_t address; /* 0 if the JVM has no such counter */
+	uint64_t addend; /* the address of a second count that is added to it, or 0 */
 	uint64_t value;
 	uint32_t moves; /* how often `value` was seen to change */
 	uint64_t steady_since; /* when `value` was first seen; 0 if it never had another */

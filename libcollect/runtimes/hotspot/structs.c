@@ -9,6 +9,7 @@ const char *const op_jvm_symbol_names[OP_JVM_SYMBOL_COUNT] = {
 	[OP_JVM_TYPE_TABLE] = "gHotSpotVMTypes",
 	[OP_JVM_SWEEP_COUNT] = "_ZN14NMethodSweeper11_traversalsE",
 	[OP_JVM_MARKING_COUNT] = "_ZN9CodeCache9_gc_epochE",
+	[OP_JVM_REDEFINITION_COUNT] = "_ZN11JvmtiExport19_redefinition_countE",
 };
 
 static const struct op_jvm_version versions[] = {

@@ -12,9 +12,10 @@
 enum op_jvm_symbol {
 	OP_JVM_FIELD_TABLE,
 	OP_JVM_TYPE_TABLE,
-	/* These two are not exported, so a library without a .symtab has neither. */
+	/* These are not exported, so a library without a .symtab has none of them. */
 	OP_JVM_SWEEP_COUNT,
 	OP_JVM_MARKING_COUNT,
+	OP_JVM_REDEFINITION_COUNT,
 	OP_JVM_SYMBOL_COUNT,
 };
 

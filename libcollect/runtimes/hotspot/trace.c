@@ -81,7 +81,7 @@ enum op_step op_jvm_trace_step(struct op_jvm_trace *trace, struct op_jvm_blob *b
 /* Returns false if the counters cannot be read. */
 static bool read_counters_again(struct op_jvm *jvm)
 {
-	enum { COUNTER_READS = 4 };
+	enum { COUNTER_READS = 8 };
 	struct op_jvm_reuse *reuse = &jvm->reuse;
 	const uint32_t moves = reuse->code.moves + reuse->classes.moves;
 

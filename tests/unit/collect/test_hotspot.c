@@ -142,6 +142,20 @@ TEST(test_a_method_that_was_replaced_after_the_sample_has_no_name)
 	assert_frames(made_up, now(made_up), "[copy] " COMPILED "Other.run:105 [call stub] ");
 }
 
+TEST(test_a_method_that_took_the_place_of_a_redefined_one_has_its_own_name)
+{
+	MADE_UP *made_up = make_up_jvm();
+
+	made_up->jvm.reuse.classes.addend = REDEFINITION_COUNTER;
+	assert_frames(made_up, now(made_up), WHOLE);
+	const uint64_t before = now(made_up);
+
+	made_up->memory[REDEFINITION_COUNTER]++;
+	put_method(made_up, MAIN, "Other", "run");
+	assert_frames(made_up, before, "[copy] " COMPILED "[call stub] ");
+	assert_frames(made_up, now(made_up), "[copy] " COMPILED "Other.run:105 [call stub] ");
+}
+
 static void replace_class_when_code_is_read(struct made_up_jvm *made_up, uint64_t address)
 {
 	if (address >= HEAP) {
@@ -250,6 +264,8 @@ int main(void)
 		cmocka_unit_test(test_code_that_was_replaced_after_the_sample_has_no_name),
 		cmocka_unit_test(test_code_that_was_seen_before_and_after_keeps_its_name),
 		cmocka_unit_test(test_a_method_that_was_replaced_after_the_sample_has_no_name),
+		cmocka_unit_test(
+			test_a_method_that_took_the_place_of_a_redefined_one_has_its_own_name),
 		cmocka_unit_test(test_a_method_that_is_replaced_during_the_walk_has_no_name),
 		cmocka_unit_test(test_a_method_of_another_constant_pool_is_not_the_frames),
 		cmocka_unit_test(test_scopes_that_form_a_loop_cost_a_bounded_number_of_reads),
