@@ -45,7 +45,13 @@ struct hw_perf_event {
 	struct hrtimer hrtimer;
 };
 
+/* This wraps one 64-bit number. */
+typedef struct {
+	__u64 wrapped;
+} local64_t;
+
 struct perf_event {
+	local64_t count;
 	struct perf_event_attr attr;
 	struct hw_perf_event hw;
 };

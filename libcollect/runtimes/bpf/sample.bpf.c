@@ -49,24 +49,24 @@ struct {
  * samples of any event that has a program, and counts them nowhere. They show as whole periods by
  * which the event's count has moved on.
  */
-static __always_inline __u32 count_skipped(void *context, struct perf_event *event, __u64 tag)
+static __always_inline __u32 count_skipped(struct perf_event *event, __u64 tag)
 {
 	const __u32 slot = (__u64)event * 0x9e3779b97f4a7c15 >> (64 - LAST_SAMPLE_BITS);
 	struct last_sample *last = bpf_map_lookup_elem(&last_samples, &slot);
 	const __u64 period = BPF_CORE_READ(event, attr.sample_period);
-	struct bpf_perf_event_value now;
-	__u64 late = 0, periods = 0;
+	__u64 count, late = 0, periods = 0;
 
-	if (!last || !period || bpf_perf_prog_read_value(context, &now, sizeof(now)))
+	/* The helper that reads a count refuses an event that tasks inherit. */
+	if (!last || !period || bpf_core_read(&count, sizeof(count), &event->count))
 		return 0;
 	/* A late timer leaves out periods too, as when a virtual CPU is held up. */
 	if (tag & OP_BPF_TAG_TIMER)
 		late = bpf_ktime_get_ns() - BPF_CORE_READ(event, hw.hrtimer._softexpires);
-	if (late > now.counter)
+	if (late > count)
 		late = 0;
-	if (last->event == (__u64)event && now.counter - late > last->count)
-		periods = (now.counter - late - last->count + period / 2) / period;
-	*last = (struct last_sample){ (__u64)event, now.counter - late % period };
+	if (last->event == (__u64)event && count - late > last->count)
+		periods = (count - late - last->count + period / 2) / period;
+	*last = (struct last_sample){ (__u64)event, count - late % period };
 	return periods > 1 ? periods - 1 : 0;
 }
 
@@ -122,7 +122,7 @@ int opsample_frames(void *context)
 		return KEEP_SAMPLE;
 	walk->record = (struct op_bpf_record){ .magic = OP_BPF_MAGIC };
 	if (tag & OP_BPF_TAG_EVERY_PERIOD)
-		walk->record.skipped = count_skipped(context, event, tag);
+		walk->record.skipped = count_skipped(event, tag);
 	walk_task(walk, tag);
 
 	const __u64 output =

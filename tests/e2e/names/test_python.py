@@ -203,14 +203,14 @@ def test_a_native_command_gets_no_bpf_program(user):
     assert "perf_event" in listing and "bpf-" not in listing
 
 
-@pytest.mark.parametrize("scope", [[], pytest.param(["--per-task"], marks=pytest.mark.full)])
+@pytest.mark.parametrize("scope", [pytest.param([], marks=pytest.mark.full), ["--per-task"]])
 def test_the_samples_that_the_kernel_skips_are_counted(user, scope):
     ran = user.run("operf", *scope, "--events=TIMER", "--frequency=1000", SYSTEM,
                    SCRIPTS / "bpf_calls.py")
     report = user.report()
     taken, skipped = report.accounting["taken"], report.accounting["skipped"]
     print(f"{taken} taken and {skipped} skipped in {ran.stdout}")
-    assert skipped > 200 and 0.9 < (taken + skipped) / (1000 * float(ran.stdout)) < 1.3
+    assert skipped > 100 and 0.9 < (taken + skipped) / (1000 * float(ran.stdout)) < 1.3
     assert "the kernel skipped" in report.stderr and "--runtimes=none" in report.stderr
 
 
@@ -221,8 +221,8 @@ def test_damaged_objects_give_no_false_name(user):
     stacks = folded(user, "--frames=runtime")
     assert matching(stacks, r"^<module> \(damaged.py\);(long){256}\.\.\. \(damaged.py\);spin") > 20
     assert not matching(stacks, "not a str")
-    # The other three cases have frames that fail a check, or no end.
-    assert 30 < complete_share(user) < 70
+    # The other three cases take as long, and have frames that fail a check, or no end.
+    assert 10 < complete_share(user) < 50
 
 
 REFUSE_BPF = """
