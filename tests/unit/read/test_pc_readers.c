@@ -83,8 +83,8 @@ TEST(a_changed_list_is_accounted_for_or_refused_by_name)
 		memcpy(bytes, list, sizeof(bytes));
 		if (round)
 			change_bytes(bytes, sizeof(bytes), &seed);
-		int result = op_address_list_read(bytes, sizeof(bytes), "pcs.txt", &code, NULL,
-						  &err, &samples);
+		int result = op_address_list_read(bytes, sizeof(bytes), "pcs.txt", false, &code,
+						  NULL, &err, &samples);
 
 		if (!round) {
 			assert_int_equal(result, 0);
@@ -110,8 +110,8 @@ static uint64_t samples_in(const char *text, size_t len)
 	const struct op_code_map code = { "image", true, { &range, 1, 1 } };
 	struct op_error err;
 
-	assert_int_equal(op_address_list_read(text, len, "pcs.txt", &code, NULL, &err, &samples),
-			 0);
+	assert_int_equal(
+		op_address_list_read(text, len, "pcs.txt", false, &code, NULL, &err, &samples), 0);
 	return samples.inside;
 }
 
