@@ -92,6 +92,9 @@ static void keep_within_budget(struct op_session_output *session)
 	/* The room that an expiry made does not end a shortage, so the session must grow back. */
 	if (has_room && op_store_size(session->store) >= session->size_at_shortage)
 		session->size_at_shortage = 0;
+	/* A compaction that failed for lack of space may no longer be needed at all. */
+	if (has_room && !op_compaction_is_due(session->store, max_size))
+		session->compaction_failed = false;
 	if (has_room ? begin_compaction_if_due(session, max_size) : make_room(session))
 		op_store_shrink_reserve(session->store);
 }

@@ -140,14 +140,16 @@ def test_a_full_memory_is_flushed_early(user, daemon, workloads):
     assert int(re.search(r"(\d+) flushes", log)[1]) > 1 + time.time() // 3600 - hour
 
 
-def test_what_fits_neither_memory_nor_disk_is_accounted_for(user, daemon, disk, workloads):
+def test_what_fits_neither_memory_nor_disk_is_accounted_for(user, daemon, disk, workloads, cgroup):
     maze = workloads("maze_fp")
-    daemon.start(*LITTLE_MEMORY)
+    in_cgroup = ("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', cgroup)
+    # On a busy machine, other programs' samples would fill the memory first.
+    daemon.start(*LITTLE_MEMORY, f"--cgroup={cgroup}")
     fill(disk)
-    user.run(maze, 500)
+    user.run(*in_cgroup, maze, 1000)
     wait_until(lambda: "--max-memory is used up" in daemon.control("--status").stderr,
                "the memory to fill")
-    user.run(maze, 50)
+    user.run(*in_cgroup, maze, 50)
     (disk / "filler").unlink()
     daemon.dump()
     assert samples_of(daemon, maze) and daemon.report().accounting["dropped"]["over_budget"]
