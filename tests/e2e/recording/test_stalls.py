@@ -120,7 +120,11 @@ def test_samples_taken_during_a_short_stall_get_their_names(user, workloads, mou
     running = start_from(user, mount, mount.point / "split", LONG)
     with mount.stalled():
         recording = user.start("operf", f"--pid={running.pid}")
-        next(line for line in recording.stderr if "does not answer" in line)
+        said = ""
+        while "does not answer" not in said or "Profiler started" not in said:
+            said += next(recording.stderr)
+        goal = machine.cpu_seconds(running.pid) + 0.2
+        machine.wait_until(lambda: machine.cpu_seconds(running.pid) > goal, "samples")
     next(line for line in recording.stderr if "answers again" in line)
     recording.send_signal(signal.SIGINT)
     user.finish(recording)

@@ -130,7 +130,8 @@ static struct op_sample jit_sample(bool with_stack)
 	static const uint64_t no_frames[1];
 	struct op_sample sample = sample_at(PID, JIT + 1);
 
-	state = (struct op_user_state){ op_host_arch(), .registers.pc = JIT + 1 };
+	state = (struct op_user_state){ op_host_arch(), .address_mask = UINT64_MAX,
+					.registers.pc = JIT + 1 };
 	state.registers.values[state.arch->stack_pointer] = STACK;
 	sample.user = &state;
 	sample.frames = with_stack ? no_frames : NULL;

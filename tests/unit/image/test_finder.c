@@ -117,14 +117,18 @@ TEST(modules_and_kernels_are_found_by_their_names)
 {
 	LOOKUP l = prepare();
 
-	shell("cp a.so extra/deep/er/a-b.ko && cp a.so root/kernel");
-	l.image.kind = OP_IMAGE_MODULE;
-	l.image.name = "a_b";
-	assert_int_equal(find(&l), OP_FIND_FOUND);
+	shell("cp a.so root/kernel");
 	l.image.kind = OP_IMAGE_KERNEL;
 	l.image.name = "vmlinux";
 	assert_int_equal(find(&l), OP_FIND_MISSING);
 	l.wanted.vmlinux = "/kernel";
+	assert_int_equal(find(&l), OP_FIND_FOUND);
+	l.wanted.vmlinux = NULL;
+	shell("cp a.so extra/deep/er/a-b.ko");
+	/* In an image path, a kernel may have any name. */
+	assert_int_equal(find(&l), OP_FIND_FOUND);
+	l.image.kind = OP_IMAGE_MODULE;
+	l.image.name = "a_b";
 	assert_int_equal(find(&l), OP_FIND_FOUND);
 }
 
