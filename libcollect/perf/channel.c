@@ -84,10 +84,11 @@ static bool finish_reading(struct op_perf_channel *channel, struct op_sample *sa
 {
 	struct op_perf_ring *ring = &channel->ring;
 
-	channel->was_full |= channel->layout.switches && is_nearly_full(ring);
+	/* The ring may have overflowed while it was being read, if that was slow. */
+	channel->was_full |= is_nearly_full(ring);
 	op_perf_ring_release(ring);
 	channel->reading = false;
-	if (!channel->was_full || ring->head != ring->tail)
+	if (!channel->layout.switches || !channel->was_full || ring->head != ring->tail)
 		return false;
 	channel->was_full = false;
 	const uint64_t total = read_lost(channel);
@@ -128,7 +129,9 @@ static __attribute__((noinline)) bool next_record(struct op_stream *stream, uint
 
 	if (!channel->reading) {
 		channel->reading = true;
-		if (is_nearly_full(&channel->ring) && !channel->layout.switches) {
+		if ((is_nearly_full(&channel->ring) || channel->was_full) &&
+		    !channel->layout.switches) {
+			channel->was_full = false;
 			sample->kind = OP_SAMPLE_LOST;
 			sample->weight = new_losses(channel, read_lost(channel));
 			sample->time = until; /* the loss came after every record in the ring */
