@@ -201,6 +201,24 @@ bool op_arm_is_computed_goto(struct op_code_reader *reader, uint32_t address, ui
 	return false;
 }
 
+/* A switch starts with cmp INDEX, #LAST and then bhi, in its short or its wide form. */
+uint32_t op_arm_count_cases(struct op_code_reader *reader, uint32_t table)
+{
+	enum { JUMP_BYTES = 4, HIGHER = 8, COMPARE = 0x28 };
+	const uint32_t jump = table - JUMP_BYTES, index = op_bits(word_at(reader, jump), 16, 4);
+	struct op_arm_instruction branch;
+
+	for (uint32_t length = 2; length <= 4 && index < 8; length += 2) {
+		const uint32_t comparison = word_at(reader, jump - length - 2) & 0xffff;
+
+		op_arm_fetch(reader, jump - length, &branch);
+		if (branch.length == length && branch.condition == HIGHER &&
+		    comparison >> 8 == (COMPARE | index))
+			return op_bits(comparison, 0, 8) + 1;
+	}
+	return 1;
+}
+
 /* ---- Data among the code ---- */
 
 enum { LITERAL_REACH = 4096 + 8 };

@@ -34,6 +34,9 @@ bool op_arm_is_in_conditional_epilogue(struct op_code_reader *reader, uint32_t p
 /** Is the bx of @reg at @address a computed goto, rather than a tail call? */
 bool op_arm_is_computed_goto(struct op_code_reader *reader, uint32_t address, uint32_t reg);
 
+/** How many entries the table of a tbb or tbh, at @table, is known to have. It is at least 1. */
+uint32_t op_arm_count_cases(struct op_code_reader *reader, uint32_t table);
+
 /** The words that a stretch of code uses as data. Zeroed, it is ready to use. */
 struct op_arm_literals {
 	uint32_t start, searched_to;

@@ -11,6 +11,7 @@ enum {
 	MAX_BLOCK_READS = 256,
 	MAX_BRANCHES = 1024,
 	MAX_PENDING = 48,
+	MAX_CASES = 8,
 	MAX_LOOP_BYTES = 256,
 	/* The way with the least doubt is followed first. Any call might never return. */
 	DOUBT_OF_CALL = 1,
@@ -190,13 +191,21 @@ static void jump_indirectly(struct walk *walk, struct path *path,
 		wait_at(walk, path, DISPATCH);
 }
 
-/* Every case of a switch has the same frame, so the first will do. */
-static uint32_t first_case(struct op_code_reader *reader, uint32_t table, enum op_arm_flow flow)
+/* @path stands at the table of a switch. Any case that leads to a call or a return will do. */
+static void follow_cases(struct walk *walk, struct path *path, enum op_arm_flow flow)
 {
-	struct op_cursor code = op_code_at(reader, table - OP_ARM_THUMB_BIT);
+	const uint32_t table = path->address;
+	const uint32_t count = OP_MIN(op_arm_count_cases(walk->reader, table), (uint32_t)MAX_CASES);
+	const uint32_t width = flow == OP_ARM_BYTE_TABLE ? 1 : 2;
 
-	return table +
-	       2U * (flow == OP_ARM_BYTE_TABLE ? op_cursor_u8(&code) : op_cursor_u16(&code));
+	for (uint32_t i = 0; i < count; i++) {
+		struct op_cursor entry =
+			op_code_at(walk->reader, table - OP_ARM_THUMB_BIT + i * width);
+
+		path->address =
+			table + 2U * (width == 1 ? op_cursor_u8(&entry) : op_cursor_u16(&entry));
+		leave_pending(walk, path);
+	}
 }
 
 /* @path already stands after @instruction. Returns false if it goes no further for now. */
@@ -213,9 +222,8 @@ static bool execute(struct walk *walk, struct path *path,
 		return true;
 	case OP_ARM_BYTE_TABLE:
 	case OP_ARM_HALFWORD_TABLE:
-		path->address = first_case(walk->reader, path->address, instruction->flow);
-		walk->may_leave_loop = true;
-		return true;
+		follow_cases(walk, path, instruction->flow);
+		break;
 	case OP_ARM_CALL:
 		reach_call(walk, path);
 		break;

@@ -135,6 +135,16 @@ TEST(a_conditional_epilogue_is_followed_whole_or_not_at_all)
 	assert_int_equal(frame_size(NO_TABLE, code, OP_COUNT_OF(code), 10), 8);
 }
 
+TEST(a_switch_is_left_by_any_of_its_cases)
+{
+	/* nop; 1: cmp r0, #1; bhi 1b; tbb [pc, r0]; .byte 1, 2; b 1b; pop {r4, pc} */
+	assert_int_equal(frame_size(NO_TABLE,
+				    HALFWORDS(0xbf00, 0x2801, 0xd8fd, 0xe8df, 0xf000, 0x0201,
+					      0xe7f9, 0xbd10),
+				    2),
+			 8);
+}
+
 TEST(what_follows_a_call_that_never_returns_gives_no_frame)
 {
 	/* nop; nop; bl; pop {r4, pc} */
@@ -199,6 +209,7 @@ int main(void)
 		cmocka_unit_test(a_table_that_refuses_or_is_damaged_gives_no_frame),
 		cmocka_unit_test(the_table_is_not_applied_to_a_frame_that_is_not_whole),
 		cmocka_unit_test(a_conditional_epilogue_is_followed_whole_or_not_at_all),
+		cmocka_unit_test(a_switch_is_left_by_any_of_its_cases),
 		cmocka_unit_test(what_follows_a_call_that_never_returns_gives_no_frame),
 		cmocka_unit_test(an_entry_that_may_be_merged_is_not_taken_for_a_function),
 		cmocka_unit_test(the_kernels_callers_in_a_program_can_be_left_out),
