@@ -30,8 +30,20 @@ static unsigned int user_word_size(struct pt_regs *regs)
 	return 4;
 #elif defined(CONFIG_ARM64)
 	return compat_user_mode(regs) ? 0 : 8;
+#elif defined(CONFIG_ARM) && __LINUX_ARM_ARCH__ >= 7
+	/* Earlier processors' caches can show the daemon a stale copy of the ring. */
+	return 0;
 #else
-#error "opsample supports x86 and arm64"
+#error "opsample supports x86, arm64, and 32-bit ARM from ARMv7 on"
+#endif
+}
+
+static bool is_vdso(const struct vm_area_struct *vma)
+{
+#if defined(CONFIG_ARM) && !defined(CONFIG_VDSO)
+	return false;
+#else
+	return vma->vm_start == (unsigned long)vma->vm_mm->context.vdso;
 #endif
 }
 
@@ -126,7 +138,7 @@ static void describe_area(struct draft *draft, struct vm_area_struct *vma,
 		area->kind = OPSAMPLE_AREA_FILE;
 		area->offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
 		area->file = opsample_pin(draft->cpu->session->pins, file, &draft->new_file);
-	} else if (vma->vm_start == (unsigned long)vma->vm_mm->context.vdso) {
+	} else if (is_vdso(vma)) {
 		area->kind = OPSAMPLE_AREA_VDSO;
 	} else {
 		area->kind = OPSAMPLE_AREA_ANONYMOUS;

@@ -10,10 +10,12 @@ from pathlib import Path
 
 from cross.build import Build
 from cross.host import SOURCE, Failure, Word, run
+from cross.targets import TARGETS
 
 from . import elf
 from .kernels import Kernel, busybox
 from .outcome import Outcome
+from .packages import unpacked
 
 FOLDERS = ("bin", "dev", "etc", "mnt", "out", "proc", "result", "root", "run", "sys", "tmp",
            "usr/bin", "var/lib")
@@ -47,6 +49,7 @@ class Guest:
             raise Failure("QEMU emulates a PMU only for arm64")
         self.root = self.directory / "root"
         self._build = Build(self.kernel.target)
+        self._package_trees: list[Path] = []
         for folder in FOLDERS:
             (self.root / folder).mkdir(parents=True, exist_ok=True)
         (self.root / "tmp").chmod(0o1777)
@@ -66,9 +69,10 @@ class Guest:
             self._add_libraries(file, path)
         return path
 
-    def add_commands(self) -> None:
-        """Our commands, as scripts/cross-build stages them."""
-        stage = self._build.stage()
+    def add_commands(self, static: bool = False) -> None:
+        """Our commands, as scripts/cross-build stages them; if `static`, as one file with musl."""
+        build = Build(TARGETS[f"{self.kernel.target.name}-musl"]) if static else self._build
+        stage = build.stage()
         for command in (stage / "usr/bin").iterdir():
             if command.is_symlink():
                 self._on_host("/usr/bin").mkdir(parents=True, exist_ok=True)
@@ -88,6 +92,12 @@ class Guest:
         script.write_text(
             f'#!/bin/sh\nexec /host/{loader} --library-path /host /host/{program.name} "$@"\n')
         script.chmod(0o755)
+
+    def add_packaged_program(self, package: str, path: str) -> str:
+        """The program at `path` in Debian's `package`, with the libraries that it needs."""
+        tree = unpacked(self.kernel.target.debian, package, dependencies=True)
+        self._package_trees.append(tree)
+        return self.add(tree / path, f"/{path}")
 
     def add_workload(self, name: str) -> str:
         """A program of tests/workloads/, such as "split" or, for x86_64, "split_i386"."""
@@ -139,11 +149,14 @@ class Guest:
         target = self.kernel.target
         sysroot = target.sysroot()
         wanted = {loader: sysroot / loader.lstrip("/") for loader in elf.interpreters(file)}
+        folders = [(tree, folder.relative_to(sysroot)) for tree in (sysroot, *self._package_trees)
+                   for folder in target.library_directories()]
         for name in elf.needed_libraries(file):
-            found = [folder / name for folder in target.library_directories()
-                     if (folder / name).exists()]
+            found = [(tree, folder / name) for tree, folder in folders
+                     if (tree / folder / name).exists()]
             if found:
-                wanted[f"/{found[0].relative_to(sysroot)}"] = found[0]
+                tree, library = found[0]
+                wanted[f"/{library}"] = tree / library
             else:
                 wanted[str(Path(path).with_name(name))] = file.with_name(name)
         for place, library in wanted.items():

@@ -10,6 +10,7 @@ from guest import Guest, lockdep_kernel
 from support.guests import make_guest
 from support.machine import SOURCE
 from support.report import SIGMAS
+from support.stacks import folded, matching
 
 pytestmark = pytest.mark.cross
 
@@ -23,7 +24,7 @@ def full(*values):
 
 
 def equip(guest, *workloads):
-    guest.add_commands()
+    guest.add_commands(static=guest.kernel.target.name == "armhf")
     guest.add_modules(SOURCE / "kmodule")
     for name in workloads:
         guest.add_workload(name)
@@ -151,6 +152,45 @@ def test_the_driver_in_everyday_use(user, scratch, architecture, series):
     check_sources_agree(user, outcome)
     check_idle(user, outcome, architecture)
     check_names(user, outcome, architecture)
+
+
+TEN_IDLE_SECONDS = """
+rest() {
+    before=$(timer_interrupts)
+    sleep 10
+    echo $(($(timer_interrupts) - before)) >/out/interrupts
+}
+opcontrol --init
+record idle --backend=driver rest
+"""
+
+ON_TWO_CPUS = """
+on_both() {
+    taskset 1 one_a 300 &
+    taskset 2 one_b 300
+    wait
+}
+opcontrol --init
+record busy '--backend=driver --callgraph=16' on_both
+opcontrol --deinit >/dev/null
+[ ! -e /sys/module/opsample ]
+[ ! -e /dev/opsample ]
+"""
+
+
+@pytest.mark.full
+def test_a_small_arm_device_sleeps_and_unloads(user, scratch):
+    guest = equip(make_guest(scratch / "guest", "armhf", memory_mb=128, icount=True),
+                  "one_a", "one_b")
+    interrupts = int(said(guest.run(PRELUDE + TEN_IDLE_SECONDS), "interrupts"))
+    print(f"timer interrupts in 10 idle seconds: {interrupts}")
+    assert interrupts < 200
+
+    guest.cpus, guest.icount = 2, False
+    outcome = guest.run(PRELUDE + ON_TWO_CPUS, timeout=600)
+    stacks = folded(user, f"--session-dir={outcome.files / 'busy'}")
+    # ARM's frames have no fixed layout, so the driver must give these functions no caller.
+    assert stacks["work_a"] and stacks["work_b"] and not matching(stacks, ";work_[ab]$")
 
 
 def put_through_ordeal(user, guest):
