@@ -99,6 +99,10 @@ chain_bolt: chain.c
 	$(CC) $(FLAGS) -g0 $(OWN_ID) -DWITHOUT_RETURN -no-pie -Wl,-q -o $@.in $<
 	printf 'no_lbr\n1 leaf/1 0 1000\n' >$@.fdata
 	llvm-bolt-16 $@.in -o $@ --data=$@.fdata --reorder-functions=hfsort >/dev/null
+# These need a compiler for 32-bit ARM. Those named bare have no unwind tables of any kind.
+chain_thumb chain_arm: chain_%: chain.c ; $(COMPILE) -g0 -m$* -DWITHOUT_RETURN -funwind-tables
+chain_thumb_bare chain_arm_bare: chain_%_bare: chain.c ; $(COMPILE) -g0 -m$* -DWITHOUT_RETURN
+handler_bare: handler.c ; $(COMPILE) -g0 -pthread
 handler_musl: handler.c ; musl-gcc $(FLAGS) -static -o $@ $<
 roomy_fp: roomy.c ; $(COMPILE) -pthread -fno-omit-frame-pointer
 libno_rules.so: no_rules.c ; $(COMPILE) -DLIB -shared -fPIC
