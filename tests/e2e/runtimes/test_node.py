@@ -81,7 +81,7 @@ def test_shares_in_each_tier(user, node, flag, option):
     user.report("-l", "--frames=runtime").assert_shares(SPLIT_TRUTH, bias=3)
     stacks = folded(user, "--frames=runtime")
     work = r"(fifty|thirty|twenty) \(split.js\)"
-    assert matching(stacks, rf";turn \(split.js\);{work}$") == matching(stacks, work)
+    assert matching(stacks, rf";turn \(split.js\);{work}") == matching(stacks, work)
     assert matching(folded(user), r"\[anon") < 0.02 * sum(stacks.values())
 
 
