@@ -7,7 +7,7 @@ from setting import Setting
 from table import Table
 
 from . import (budgets, call_graphs, counting, endurance, interpreters, labels, merging, overhead,
-               recording, replays, scaling, soak)
+               recording, replays, scaling, soak, three_runtimes)
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -16,6 +16,7 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "unwind": call_graphs.unwind,
     "slowdown": call_graphs.slowdown,
     "python": interpreters.python,
+    "runtimes": three_runtimes.runtimes,
     "floor": overhead.floor,
     "regions": overhead.regions,
     "hot-path": replays.hot_path,
