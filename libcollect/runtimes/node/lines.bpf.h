@@ -15,6 +15,7 @@ enum {
 	/* The count is also kept at every multiple of this many characters. */
 	NODE_CHECKPOINT = 16 << 10,
 	NODE_MOST_SOURCE_BYTES = 256 << 10, /* in one sample */
+	NODE_LOOKUP_BYTES = 64, /* what the search for one checkpoint is charged */
 	NODE_SOURCE_BLOCK = sizeof(((struct walk *)0)->words),
 };
 
@@ -142,7 +143,7 @@ __noinline int node_count_newlines(__u64 source, __u32 script_id, __u32 position
 
 	if (!walk || position >> NODE_COUNT_BITS)
 		return NODE_NO_COUNT;
-	const struct node_state *state = NODE_STATE(walk);
+	struct node_state *state = NODE_STATE(walk);
 	const __u64 key = node_mix(node_mix(state->thread_key, script_id), source);
 	int count = node_recall_count(key, position);
 
@@ -151,8 +152,11 @@ __noinline int node_count_newlines(__u64 source, __u32 script_id, __u32 position
 	/* Node's own modules are external. Their pages may or may not be in memory. */
 	if (!v8_find_piece(source, 0) || state->piece.is_external || state->piece.length < position)
 		return NODE_NO_COUNT;
+	if (state->source_bytes_read >= NODE_MOST_SOURCE_BYTES)
+		return NODE_COUNT_LATER;
 	__u32 start = node_last_checkpoint(key, position);
 
+	state->source_bytes_read += (position - start) / NODE_CHECKPOINT * NODE_LOOKUP_BYTES;
 	count = start ? node_recall_count(key, start) : 0;
 	if (count < 0)
 		return NODE_COUNT_LATER;
