@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Spends a CPU second, much of it in reading a BPF map of its own, on x86-64. Prints its CPU time."""
+"""Spends a CPU second, much of it in reading a BPF map of its own. Prints its CPU time."""
 
 import ctypes
 import struct
