@@ -3,6 +3,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "libcli/credentials.h"
 #include "libutil/cleanup.h"
@@ -11,8 +14,15 @@
 /* These flags are guarded by the lock of stderr. */
 static bool status_shown, status_ended;
 
+bool op_can_show_status(void)
+{
+	return isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
+}
+
 void op_print_status(const char *text)
 {
+	if (*text && !op_can_show_status())
+		return;
 	flockfile(stderr);
 	if (!status_ended && (status_shown || *text))
 		fprintf(stderr, "\r\033[K%s", text);

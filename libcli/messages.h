@@ -2,6 +2,8 @@
 /* What commands say to people on stderr. Control characters are escaped, and passwords hidden. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "libutil/error.h"
 
 /** Print "COMMAND: message" and the hint below it. Returns 1, the exit status for any error. */
@@ -10,6 +12,8 @@ int op_print_error(const struct op_error *err);
 /** Print one line on stderr, without the command's name in front. */
 void op_print_note(const char *format, ...) OP_PRINTF(1);
 
+/** Is stderr a terminal that can erase a line? */
+bool op_can_show_status(void);
 /** Show @text on a terminal until the next message or status replaces it; "" shows nothing. */
 void op_print_status(const char *text);
 /**

@@ -83,7 +83,7 @@ struct op_progress *op_progress_bar_start(void)
 {
 	static struct op_progress progress = { advance };
 
-	if (!isatty(STDERR_FILENO) || !strcmp(getenv("TERM") ?: "", "dumb"))
+	if (!op_can_show_status())
 		return NULL;
 	if (!started) {
 		started = op_now(CLOCK_MONOTONIC);

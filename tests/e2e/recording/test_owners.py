@@ -76,6 +76,7 @@ def test_a_report_asks_operf_for_its_newest_samples(user, operf, workloads):
         seen, before = user.report("since:1h").samples, seen
         assert seen > before
     place = f"--session-dir={user.session_dir}"
+    assert "\033" not in user.run("opreport", place).stderr
     user.run("opcontrol", place, "--dump")
     assert "Daemon not running" in user.run("opcontrol", place, "--status").stdout
 
