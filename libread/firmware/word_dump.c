@@ -67,6 +67,22 @@ static const char *skip_hex_prefix(const char *text)
 }
 
 /*
+ * gdb ends no line after a prompt unless a terminal echoes the answer, so with commands from a pipe
+ * the next line of the dump follows the prompt directly.
+ */
+static const char *skip_gdb_prompts(const char *line)
+{
+	static const char pager_end[] = "paging--";
+	const char *pager = op_skip_prefix(line, "--Type <") ? strstr(line, pager_end) : NULL;
+
+	if (pager)
+		line = pager + strlen(pager_end);
+	while (op_skip_prefix(line, "(gdb) "))
+		line += strlen("(gdb) ");
+	return line;
+}
+
+/*
  * Read the place in memory with which a debugger starts each line: `0x2000 <samples+16>:`,
  * `0x2000:` or `2000 =`. Returns what follows it, or NULL for another line, such as a prompt.
  */
@@ -103,7 +119,7 @@ static void check_place(struct dump_reader *r, uint64_t place)
 static int read_line(struct dump_reader *r, const char *line)
 {
 	uint64_t place;
-	const char *word = read_place(line, &place);
+	const char *word = read_place(skip_gdb_prompts(line), &place);
 
 	if (!word)
 		return 0;

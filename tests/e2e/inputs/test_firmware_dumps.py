@@ -43,6 +43,9 @@ def gdb_dump(words):
 
 FORMS = {
     "gdb": ("text", gdb_dump),
+    "gdb-pager": ("text", lambda words: gdb_dump(words).replace(
+        f"{RAM + 16:#x} <",
+        f"--Type <RET> for more, q to quit, c to continue without paging--{RAM + 16:#x} <")),
     "openocd": ("text", lambda words: dump(words, "> mdw 0x20000100 14", "{:#010x}: ", "{:08x} ",
                                            8, "\r\n")),
     "j-link": ("text", lambda words: dump(words, "J-Link>mem32 0x20000100, 14", "{:08X} = ",
@@ -64,12 +67,14 @@ def test_a_dump_is_refused_with_its_flag_and_read_with_it(user, image, form):
     assert "Nothing new" in load(user, image.path, as_list)
 
 
-def test_a_real_gdb_dumps_what_is_read(user, image):
+@pytest.mark.parametrize("command", ["{gdb} -nx -batch -ex 'x/14wx samples' ram",
+                                     "echo 'x/14wx samples' | {gdb} -nx -q ram"])
+def test_a_real_gdb_dumps_what_is_read(user, image, command):
     gdb = require_program("gdb", "gdb")
     words = ", ".join(map(hex, buffer_of(image)))
     (user.home / "ram.c").write_text(f"unsigned samples[] = {{ {words} }};\n")
     user.run("gcc", "-g", "-nostdlib", "-shared", "ram.c", "-o", "ram")
-    printed = user.run(gdb, "-nx", "-batch", "-ex", "x/14wx samples", "ram").stdout
+    printed = user.run("sh", "-c", command.format(gdb=gdb)).stdout
     load(user, image.path, printed, "--words=text")
     assert counts(user) == TRUTH
 
