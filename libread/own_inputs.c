@@ -18,6 +18,23 @@ static struct op_packed_files *packed_files(const struct op_open_options *option
 	return options->finder ? op_finder_packed_files(options->finder) : NULL;
 }
 
+void op_offer_kept_binaries(const struct op_spec *spec, const char *session_dir,
+			    struct op_finder *finder)
+{
+	for (size_t i = 0; finder && !spec->archives.len && i < spec->sessions.len; i++) {
+		const char *session = spec->sessions.items[i];
+		OP_AUTO(op_buffer_deinit) struct op_buffer directory = { 0 };
+
+		/* A session's path is SESSION_DIR/samples/NAME. */
+		if (op_session_is_path(session))
+			op_buffer_printf(&directory, "%s/../..", session);
+		else
+			op_buffer_printf(&directory, "%s", session_dir);
+		op_list_packed_binaries(op_buffer_text(&directory), op_finder_packed_files(finder),
+					NULL);
+	}
+}
+
 /*
  * The suffix counts too, so that an archive with a damaged header is reported as a damaged archive
  * and not as an unknown kind of file.

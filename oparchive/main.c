@@ -177,6 +177,7 @@ static int open_inputs(struct job *job, struct op_error *err)
 	if (session_dir == found)
 		op_print_note("Using %s/samples/ for samples directory.", found);
 	OP_TRY(op_spec_check_session_dir(spec, session_dir, err));
+	op_offer_kept_binaries(spec, session_dir, job->finder);
 	for (size_t i = 0; i < spec->archives.len; i++)
 		OP_TRY(op_inputs_open_as(kinds, spec->archives.items[i], &options, err,
 					 &job->inputs));

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libread/open/inputs.h"
 
-#include "libformat/archive/tree.h"
 #include "libformat/session/session.h"
 #include "libread/fleet/fleet.h"
 #include "libread/oprofile/kinds.h"
@@ -33,10 +32,7 @@ int op_inputs_open(const struct op_spec *spec, struct op_open_options options, s
 	if (spec->fleets.len)
 		return op_fleet_open(spec, &options, err, inputs);
 	options.sessions = &spec->sessions;
-	/* A report can do without the binaries that operf has kept, so a failure is no error. */
-	if (!spec->archives.len && options.finder)
-		op_list_packed_binaries(options.session_dir, op_finder_packed_files(options.finder),
-					NULL);
+	op_offer_kept_binaries(spec, options.session_dir, options.finder);
 	for (size_t i = 0; i < spec->archives.len; i++)
 		OP_TRY(op_inputs_open_path(spec->archives.items[i], &options, err, inputs));
 	for (size_t i = 0; !spec->archives.len && i < spec->sessions.len; i++)

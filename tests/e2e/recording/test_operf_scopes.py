@@ -116,6 +116,10 @@ def test_kept_binaries_annotate_a_profile_after_a_rebuild(user, workloads):
     listing, lines = (user.run(*command, "session:previous").stdout for command in reports)
     assert lines == before[1]
     assert listing[listing.index("<fifty>:"):] == before[0][before[0].index("<fifty>:"):]
+    user.run("oparchive", "--with-binaries", "-o", "old.opar", "session:previous")
+    (user.home / "oprofile_data").rename(user.home / "moved")
+    for source in ("archive:old.opar", "session:./moved/samples/previous"):
+        assert user.run(*reports[1], source).stdout == lines
 
 
 def test_the_copies_that_have_gone_unused_longest_make_room(user, workloads):
