@@ -130,7 +130,7 @@ static int build_wait_table(struct report *report, struct op_error *err)
 	struct op_wait_table *table = &report->waits;
 
 	OP_TRY(op_wait_table_build(report->profile, &options->shared.profile, shape, err, table));
-	op_print_note("All threads together were blocked for %.3f s, and runnable for %.3f s.",
+	op_print_note("The selected waits add up to %.3f s blocked and %.3f s runnable.",
 		      (double)table->total.blocked.weight / OP_NS_PER_SECOND,
 		      (double)table->total.runnable.weight / OP_NS_PER_SECOND);
 

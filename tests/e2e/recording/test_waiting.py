@@ -54,6 +54,8 @@ def test_waits_name_the_programs_function_and_what_it_called(user, workloads):
     assert "nanosleep" in nap["call"] and "nanosleep" in nap["kernel"]
 
     heading, *lines = user.run("opreport", "--waits").stdout.splitlines()
+    blocked = user.run("opreport", "--waits", "state:blocked").stderr
+    assert "The selected waits add up to" in blocked and "and 0.000 s runnable" in blocked
     assert heading.split() == "blocked s runnable s % symbol name waited in".split()
     assert [f"{nap['blocked_ns'] / 1e9:.3f}", f"{nap['runnable_ns'] / 1e9:.3f}", "nap",
             nap["call"], ">", nap["kernel"]] in [line.split()[:2] + line.split()[3:]
