@@ -150,8 +150,10 @@ static int fail_filtered(const struct op_profile *profile, const struct op_spec 
 		"Run opreport -f without them to see the images, and opreport -l for the symbols.");
 }
 
-static int fail_none_stored(const struct op_accounting *all, struct op_error *err)
+static int fail_none_stored(const struct op_profile *profile, struct op_error *err)
 {
+	const struct op_accounting *all = &profile->accounting;
+	const char *cgroups = op_profile_run_label(profile, OP_RUN_CGROUPS);
 	const struct op_drop *most = NULL;
 
 	for (size_t i = 0; i < all->dropped.len; i++) {
@@ -166,6 +168,10 @@ static int fail_none_stored(const struct op_accounting *all, struct op_error *er
 			err, -ENODATA,
 			"Most were dropped as %s: check the options that they were recorded with.",
 			most->reason);
+	if (cgroups)
+		return op_hint(err, -ENODATA,
+			       "Check that the work ran in the cgroups that were sampled: %s",
+			       cgroups);
 	return op_hint(err, -ENODATA, "Record for longer, or while there is more to do.");
 }
 
@@ -200,7 +206,7 @@ int op_profile_require_samples(const struct op_profile *profile, const struct op
 				       op_format_count(all->expired).text,
 				       op_format_count(all->damaged).text),
 			       "Choose another session or span of time, or record again.");
-	return fail_none_stored(all, err);
+	return fail_none_stored(profile, err);
 }
 
 int op_fail_without_stacks(const char *option, struct op_error *err)

@@ -89,6 +89,8 @@ def test_a_cgroup_is_sampled_alone(user, workloads, cgroup):
     user.run("operf", f"--cgroup={cgroup}", "sh", "-c",
              '"$2" 100; echo $$ >"$0/cgroup.procs" && "$1" 100', cgroup, inside, outside)
     assert user.report().of(inside).samples and not user.report().of(outside).samples
+    user.run("operf", f"--cgroup={cgroup}", outside, 10)
+    assert "the work ran in the cgroups" in user.run("opreport", status=1).stderr
 
 
 def test_a_flush_interval_writes_while_it_records(user, workloads):
