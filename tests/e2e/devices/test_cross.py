@@ -99,7 +99,7 @@ def test_each_reads_the_others_sessions_and_archives(user, scratch, host, device
 
 @pytest.mark.parametrize("architecture", ["x86_64", *FOREIGN])
 def test_the_collector_is_small_and_needs_few_libraries(architecture):
-    """The sysroot has headers only for these libraries, libpfm and zlib, so no other can creep in."""
+    """The sysroot has headers only for these, libpfm and zlib, so no other can creep in."""
     commands = list((Build(require_target(architecture)).stage() / "usr/bin").iterdir())
     assert DEVICE_COMMANDS <= {command.name for command in commands}
     assert "opreport" not in {command.name for command in commands}
