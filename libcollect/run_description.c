@@ -76,6 +76,8 @@ static bool describe_settings(struct op_run_description *description,
 	       add_label(description, OP_RUN_BACKEND_REASON, source->reason) &&
 	       add_label(description, OP_RUN_SCOPE,
 			 options->scope == OP_SCOPE_SYSTEM ? "system" : "process") &&
+	       add_label(description, OP_RUN_ATTACHED,
+			 options->scope == OP_SCOPE_PROCESS ? "yes" : NULL) &&
 	       add_label(description, OP_RUN_SEPARATE, separate) &&
 	       describe_cgroups(description, options) &&
 	       add_label(description, OP_RUN_VMLINUX, options->vmlinux);

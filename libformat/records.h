@@ -76,6 +76,7 @@ enum { OP_THREAD_NAME_MAX = 15 };
 /* Why that backend was chosen, in words for the user. */
 #define OP_RUN_BACKEND_REASON "backend-reason"
 #define OP_RUN_SCOPE "scope" /* "system" or "process" */
+#define OP_RUN_ATTACHED "attached" /* "yes" if the processes ran before the recording began */
 /* The cgroups that --cgroup limited the run to. */
 #define OP_RUN_CGROUPS "cgroups"
 #define OP_RUN_SEPARATE "separate" /* how reports nest: "none" (the default), "lib" or "kernel" */

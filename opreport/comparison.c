@@ -167,7 +167,8 @@ static void mention_unequal_lengths(const struct op_comparison *comparison)
 		const char *scope = op_profile_run_label(profile, OP_RUN_SCOPE) ?: "";
 
 		seconds[side] = (double)profile->duration_ns / OP_NS_PER_SECOND;
-		ends_with_its_work &= !profile->has_span && strcmp(scope, "system") != 0;
+		ends_with_its_work &= !profile->has_span && strcmp(scope, "system") != 0 &&
+				      !op_profile_run_label(profile, OP_RUN_ATTACHED);
 	}
 	if (!ends_with_its_work &&
 	    fabs(seconds[OP_NEW] - seconds[OP_OLD]) > tolerance * seconds[OP_OLD])

@@ -26,6 +26,18 @@ def test_a_duration_ends_the_recording_and_spares_the_process(user, workloads):
     assert 0 < user.report().of(program).samples
 
 
+def test_times_of_unequal_attachments_are_compared_with_a_warning(user, workloads):
+    program = workloads("one_a")
+    target = user.start(program, FOREVER)
+    comparison = ("opreport", "--time", "{", "session:previous", "}", "{", "}")
+    for seconds in (0.3, 1.5):
+        user.run("operf", "-e", "TIMER", "--pid", target.pid, f"--duration={seconds}")
+    assert "Times are not scaled" in user.run(*comparison).stderr
+    for milliseconds in (50, 200):
+        user.run("operf", "-e", "TIMER", program, milliseconds)
+    assert "Times are not scaled" not in user.run(*comparison).stderr
+
+
 def test_a_duration_ends_a_command_which_then_has_not_failed(user, workloads):
     program = workloads("one_a")
     assert user.operf("--duration=0.5", program, FOREVER).of(program).samples
