@@ -3,6 +3,7 @@
 
 #include "libcollect/maps/processes.h"
 #include "libcollect/runtimes/hotspot/trace.h"
+#include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
 #include "libutil/clock.h"
 
@@ -77,7 +78,7 @@ static bool read_memory(struct op_jvm_reader *reader, uint64_t address, size_t l
 
 static uint64_t read_clock(OP_UNUSED struct op_jvm_reader *reader)
 {
-	return (uint64_t)op_now(CLOCK_MONOTONIC);
+	return (uint64_t)op_record_clock();
 }
 
 static int attach(struct op_runtime_process *process, struct op_error *err)

@@ -160,6 +160,17 @@ def test_attached_to_compiled_code(user, java, classes):
     assert not any(own_lines(user, "shop.Split.fifty"))
 
 
+@FULL
+def test_a_recorder_in_a_time_namespace_names_methods(user, java, classes):
+    shifted = ("unshare", "--time", "--monotonic=-10", "--fork")
+    if user.run(*shifted, "true", status=None).returncode:
+        pytest.skip("a time namespace cannot be made")
+    jvm, _ = start(user, java, classes, *SPLIT)
+    user.run(*shifted, "operf", "--pid", jvm.pid, "--duration=3")
+    user.finish(jvm, input="\n")
+    assert_split_shares(user, bias=2)
+
+
 @EVERY_JDK
 def test_an_ordinary_user_attaches_to_the_interpreter(nobody, java, classes):
     machine.require_unprivileged_sampling()
