@@ -20,7 +20,7 @@ static bool is_named(const char *base_name)
 static int start(struct op_runtime_context *context, struct op_error *err)
 {
 	context->state = malloc(sizeof(struct op_node_stack));
-	return context->state ? 0 : op_fail(err, ENOMEM, "out of memory");
+	return context->state ? 0 : op_fail_memory(err);
 }
 
 static void stop(struct op_runtime_context *context)
@@ -29,16 +29,18 @@ static void stop(struct op_runtime_context *context)
 }
 
 /* A build is an op_bpf_walk, whose version is a hash of its table. */
-static int open_build(OP_UNUSED struct op_runtime_context *context,
-		      const struct op_runtime_file *file, struct op_error *err, void **ret)
+static int open_build(struct op_runtime_context *context, const struct op_runtime_file *file,
+		      struct op_error *err, void **ret)
 {
 	struct op_v8_table table;
 
 	OP_TRY(op_v8_table_of(file, err, &table));
+	/* A failure here is remembered, so each new process does not load the program again. */
+	OP_TRY(op_bpf_attach(context->source, err));
 	struct op_bpf_walk *walk = calloc(1, sizeof(*walk));
 
 	if (!walk)
-		return op_fail(err, ENOMEM, "out of memory");
+		return op_fail_memory(err);
 	memcpy(walk->table, &table, sizeof(table));
 	walk->walker = OP_WALKER_NODE;
 	walk->version = (uint32_t)op_hash_bytes(&table, sizeof(table));

@@ -196,3 +196,11 @@ def test_an_unknown_build_is_left_native(user, scratch, changes, reason):
     assert reason in said and "--perf-basic-prof" in said
     report = user.report("-l")
     assert report.samples > 100 and not report.where(image="[node]").rows
+
+
+def test_a_program_that_cannot_be_loaded_is_not_tried_for_each_process(user, node, scratch):
+    (scratch / "libbpf.so.1").touch()
+    said = user.run("operf", "sh", "-c", 'for i in 1 2 3 4 5; do "$0" --version; done', node,
+                    env={"LD_LIBRARY_PATH": str(scratch), "LD_DEBUG": "libs"}).stderr
+    # One try may come before the command starts, and one comes when the build is first seen.
+    assert 1 <= said.count("find library=libbpf.so.1") <= 2
