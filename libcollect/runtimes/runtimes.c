@@ -4,6 +4,7 @@
 #include "libcollect/runtimes/builds.h"
 #include "libcollect/runtimes/process_memory.h"
 #include "libutil/dict.h"
+#include "libutil/text.h"
 
 /* A process that is left native gets its notice at this sample, so a short script gets none. */
 enum { NOTICED_SAMPLE = 100, MAX_NOTICES = 16 };
@@ -205,12 +206,12 @@ static struct op_runtime_context *suggested_by(struct op_runtimes *runtimes,
 {
 	if (!mapped.file)
 		return NULL;
-	const char *path = mapped.image_path->path, *slash = strrchr(path, '/');
+	const char *name = op_base_name(mapped.image_path->path);
 
 	for (size_t id = 0; id < OP_RUNTIME_COUNT; id++) {
 		struct op_runtime_context *context = &runtimes->contexts[id];
 
-		if (context->runtime && context->runtime->is_named(slash ? slash + 1 : path))
+		if (context->runtime && context->runtime->is_named(name))
 			return context;
 	}
 	return NULL;

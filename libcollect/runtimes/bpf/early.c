@@ -20,13 +20,6 @@ struct interpreter {
 	char word[PATH_MAX];
 };
 
-static const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 static bool find_in_text(unsigned int wanted, const char *text, struct interpreter *ret)
 {
 	for (size_t len; *(text += strspn(text, " \t")); text += len) {
@@ -34,7 +27,7 @@ static bool find_in_text(unsigned int wanted, const char *text, struct interpret
 		snprintf(ret->word, sizeof(ret->word), "%.*s", (int)len, text);
 		for (const struct op_runtime *const *known = op_known_runtimes; *known; known++) {
 			if (wanted & 1U << (*known)->id &&
-			    (*known)->is_named(base_name(ret->word))) {
+			    (*known)->is_named(op_base_name(ret->word))) {
 				ret->runtime = *known;
 				return true;
 			}
@@ -86,7 +79,7 @@ static void guess_walk(const struct op_bpf_program *program, const struct op_run
 	struct op_bpf_walk walk;
 	struct stat status;
 
-	if (runtime->guess_walk && runtime->guess_walk(base_name(path), &walk) &&
+	if (runtime->guess_walk && runtime->guess_walk(op_base_name(path), &walk) &&
 	    stat(path, &status) == 0)
 		op_bpf_set_walk(program, &status, &walk);
 }
