@@ -6,8 +6,12 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
+#include "libutil/clock.h"
 #include "libutil/file.h"
+
+#define REVIEW_INTERVAL OP_NS_PER_SECOND
 
 struct opening {
 	uint32_t pid;
@@ -47,7 +51,6 @@ static int open_memory(struct op_process_memory *memory)
 	struct opening opening = { .pid = memory->pid };
 	const struct op_helper_call call = { open_file, &opening, sizeof(opening), -1 };
 
-	memory->needs_helper = op_needs_helper(memory->helpers, memory->pid);
 	if (memory->needs_helper)
 		op_helpers_call(memory->helpers, op_process_subject(memory->pid), call,
 				&memory->fd);
@@ -87,11 +90,23 @@ static bool read_in_helper(const struct op_process_memory *memory, uint64_t addr
 	return true;
 }
 
+/* A process is read for as long as it lives, and its mounts may change in that time. */
+static void review_mounts(struct op_process_memory *memory)
+{
+	const int64_t now = op_record_clock();
+
+	if (now < memory->next_review)
+		return;
+	memory->needs_helper = op_needs_helper(memory->helpers, memory->pid);
+	memory->next_review = now + REVIEW_INTERVAL;
+}
+
 int op_process_memory_read(struct op_process_memory *memory, uint64_t address, size_t len,
 			   void *ret)
 {
 	if (address > (uint64_t)INT64_MAX - len)
 		return -EFAULT;
+	review_mounts(memory);
 	if (memory->fd < 0)
 		OP_TRY(open_memory(memory));
 	if (memory->needs_helper)

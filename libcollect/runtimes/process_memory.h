@@ -13,6 +13,7 @@ struct op_process_memory {
 	uint32_t pid;
 	int fd;
 	bool needs_helper; /* a page may belong to a file whose server does not answer */
+	int64_t next_review; /* when to ask again whether it needs one */
 };
 
 void op_process_memory_deinit(struct op_process_memory *memory);

@@ -136,7 +136,10 @@ struct op_runtime_symbol {
 	uint64_t address, size; /* at link time; both stay 0 if the file does not define it */
 };
 
-/** Look up all of @symbols in one pass over the exported ones, and the rest in any .symtab. */
+/**
+ * Look up all of @symbols in one pass over the exported ones, and the rest in any .symtab. A table
+ * that is far larger than any runtime's is not searched.
+ */
 int op_runtime_find_symbols(const struct op_runtime_file *file, struct op_runtime_symbol *symbols,
 			    size_t count, struct op_error *err);
 

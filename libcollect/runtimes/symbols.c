@@ -5,6 +5,9 @@
 
 enum { LONGEST_NAME = 256, STRINGS_BLOCK = 32 << 10, MOST_MATCHES = 256 };
 
+/* The search holds up the recorder, and any user can make a sparse file that is named `node`. */
+enum { MOST_STRING_BYTES = 64 << 20, MOST_SYMBOLS = 1 << 20 };
+
 /** The places in a string table that hold a wanted name. */
 struct matches {
 	size_t count;
@@ -55,7 +58,8 @@ static int search_table(const struct op_elf *elf, uint32_t type, struct op_runti
 
 	for (size_t i = 0; i < count; i++)
 		missing += !symbols[i].address;
-	if (!missing || !op_symbol_table_init(&table, elf, op_elf_section_of_type(elf, type)))
+	if (!missing || !op_symbol_table_init(&table, elf, op_elf_section_of_type(elf, type)) ||
+	    table.strings_size > MOST_STRING_BYTES || table.count > MOST_SYMBOLS)
 		return 0;
 	OP_TRY(match_names(&table, symbols, count, err, &matches));
 	op_elf_stream_init(&stream, elf, ELF_T_SYM, table.offset, table.count, err);

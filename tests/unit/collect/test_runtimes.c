@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The collector's side of runtime.h, with a made-up runtime that lives in a real library. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "libcollect/runtimes/process_memory.h"
 #include "libutil/clock.h"
 #include "tests/unit/collect/replay.h"
 #include "tests/unit/image/inputs.h"
@@ -367,6 +372,75 @@ TEST(only_mapped_memory_can_be_read)
 	op_collector_destroy(collector);
 }
 
+static bool finds_inner(const struct op_runtime_file *file)
+{
+	struct op_runtime_symbol symbol = { .name = "inner" };
+	struct op_error err;
+
+	assert_ok(op_runtime_find_symbols(file, &symbol, 1, &err));
+	return symbol.address;
+}
+
+TEST(a_vast_table_of_symbols_or_names_is_not_searched)
+{
+	const uint64_t vast = 100 << 20;
+	OP_AUTO(op_elf_deinit) struct op_elf elf = { 0 };
+	struct op_error err;
+
+	build_library("libvast.so", 1, "");
+	assert_int_equal(truncate("libvast.so", (off_t)(2 * vast)), 0);
+	OP_AUTO_CLOSE int fd = open("libvast.so", O_RDONLY | O_CLOEXEC);
+	const struct op_runtime_file file = { "libvast.so", &elf, .fd = fd };
+
+	assert_ok(op_elf_init_fd(&elf, fd, file.path, &err));
+	const GElf_Shdr *symbols = op_elf_section_of_type(&elf, SHT_SYMTAB);
+	const size_t tables[] = { (size_t)(symbols - elf.sections.items), symbols->sh_link };
+
+	for (size_t i = 0; i < OP_COUNT_OF(tables); i++) {
+		assert_true(finds_inner(&file));
+		elf.sections.items[tables[i]].sh_size += vast;
+		assert_false(finds_inner(&file));
+		elf.sections.items[tables[i]].sh_size -= vast;
+	}
+}
+
+/* In a chroot the mounts cannot be seen, so they count as remote. */
+TEST(a_helper_takes_over_the_reading_once_a_process_may_have_remote_files)
+{
+	static const struct op_notices notices = { .post = post };
+	static const char text[] = "known bytes";
+	char copy[sizeof(text)];
+	int status;
+	const pid_t child = fork();
+
+	assert_true(child >= 0);
+	if (child == 0)
+		_exit(raise(SIGSTOP) || chroot(".") || raise(SIGSTOP));
+	struct op_helpers *helpers = op_helpers_create(&notices);
+	struct op_process_memory memory = { helpers, (uint32_t)child, .fd = -1 };
+
+	waitpid(child, &status, WUNTRACED);
+	const bool began_directly =
+		op_process_memory_read(&memory, (uintptr_t)text, sizeof(copy), copy) == 0 &&
+		!op_helpers_were_used(helpers);
+
+	kill(child, SIGCONT);
+	waitpid(child, &status, WUNTRACED);
+	if (WIFSTOPPED(status)) {
+		usleep(1100000);
+		op_process_memory_read(&memory, (uintptr_t)text, sizeof(copy), copy);
+		kill(child, SIGKILL);
+		waitpid(child, NULL, 0);
+	}
+	const bool used_helper = op_helpers_were_used(helpers);
+
+	op_process_memory_deinit(&memory);
+	op_helpers_destroy(helpers);
+	if (!began_directly || !WIFSTOPPED(status))
+		skip();
+	assert_true(used_helper);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -379,6 +453,9 @@ int main(void)
 		cmocka_unit_test(without_stacks_the_innermost_function_goes_beside_the_address),
 		cmocka_unit_test(a_wait_keeps_its_names_until_it_is_counted),
 		cmocka_unit_test(only_mapped_memory_can_be_read),
+		cmocka_unit_test(a_vast_table_of_symbols_or_names_is_not_searched),
+		cmocka_unit_test(
+			a_helper_takes_over_the_reading_once_a_process_may_have_remote_files),
 	};
 
 	return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
