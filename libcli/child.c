@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -195,12 +196,20 @@ void op_child_set_ended(struct op_child *child, int wait_status)
 	child->pid = 0;
 }
 
+static double seconds(struct timeval time)
+{
+	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
 bool op_child_has_ended(struct op_child *child)
 {
+	struct rusage usage;
 	int status;
 
-	if (child->pid && waitpid(child->pid, &status, WNOHANG) == child->pid)
+	if (child->pid && wait4(child->pid, &status, WNOHANG, &usage) == child->pid) {
 		op_child_set_ended(child, status);
+		child->cpu_seconds = seconds(usage.ru_utime) + seconds(usage.ru_stime);
+	}
 	return !child->pid;
 }
 

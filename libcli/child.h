@@ -20,6 +20,7 @@ struct op_child {
 	pid_t pid; /* 0 if there is none, or once it has been waited for */
 	int gate; /* a socket to the child, open until its exec has succeeded */
 	int status; /* once the child has ended: its exit status, as a shell gives it */
+	double cpu_seconds; /* from op_child_has_ended(): its own, and its reaped descendants' */
 	bool released;
 	bool interrupted; /* the child has been asked once to end */
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "operf/coverage.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "libutil/text.h"
@@ -34,26 +33,18 @@ void warn_of_privileged_programs(const struct op_recorder_status *status,
 		op_format_count(status->ended_at_exec).text, status->ended_at_exec > 1 ? "es" : "");
 }
 
-static double seconds(struct timeval time)
-{
-	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
-void warn_of_escapes(const struct op_command_cgroup *cgroup, double helper_seconds,
+void warn_of_escapes(const struct op_command_cgroup *cgroup, double cpu_seconds,
 		     const struct op_notices *notices)
 {
-	struct rusage children;
 	uint64_t inside_ns;
 
-	if (!op_command_cgroup_cpu_time(cgroup, &inside_ns) ||
-	    getrusage(RUSAGE_CHILDREN, &children) < 0)
+	if (!op_command_cgroup_cpu_time(cgroup, &inside_ns))
 		return;
-	const double all = seconds(children.ru_utime) + seconds(children.ru_stime) - helper_seconds;
-	const double outside = all - (double)inside_ns / OP_NS_PER_SECOND;
+	const double outside = cpu_seconds - (double)inside_ns / OP_NS_PER_SECOND;
 
-	if (outside > 0.05 + all / 20)
+	if (outside > 0.05 + cpu_seconds / 20)
 		op_notify(
 			notices, "Run it again with --per-task.",
 			"%.1f of the command's %.1f CPU seconds are missing: it moved to another cgroup",
-			outside, all);
+			outside, cpu_seconds);
 }

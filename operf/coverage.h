@@ -12,9 +12,6 @@ void warn_of_short_tasks(const struct op_recorder_status *status, const struct o
 void warn_of_privileged_programs(const struct op_recorder_status *status,
 				 const struct op_notices *notices);
 
-/**
- * Warn if some of the command's CPU time was spent outside @cgroup, and so was not sampled. Call
- * this after waiting for the command.
- */
-void warn_of_escapes(const struct op_command_cgroup *cgroup, double helper_seconds,
+/** Warn if some of the command's @cpu_seconds were spent outside @cgroup, and so not sampled. */
+void warn_of_escapes(const struct op_command_cgroup *cgroup, double cpu_seconds,
 		     const struct op_notices *notices);

@@ -338,8 +338,7 @@ static void summarise(struct recording *recording)
 	if (options->regions)
 		op_regions_review(options->regions, &options->notices);
 	if (options->scope == OP_SCOPE_COMMAND && options->cgroup_count)
-		warn_of_escapes(&recording->cgroup,
-				op_recorder_status(recording->recorder).helper_seconds,
+		warn_of_escapes(&recording->cgroup, recording->command.cpu_seconds,
 				&options->notices);
 	else if (options->scope != OP_SCOPE_SYSTEM)
 		warn_of_short_tasks(&status, &options->notices);

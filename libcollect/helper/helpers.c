@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -59,7 +58,6 @@ struct op_helpers {
 	OP_ARRAY(struct op_job *) unfinished; /* oldest first */
 	struct op_intmap reported; /* the keys that a notice has called stalled */
 	int64_t patience, patience_time;
-	double cpu_seconds; /* of the helpers that have been reaped */
 	int fork_error; /* why the last helper could not be started, or 0 */
 	bool has_late_answers, were_used;
 };
@@ -179,11 +177,6 @@ static bool is_runnable(const struct helper *helper)
 	return op_read_first_line(path, line, sizeof(line)) && strstr(line, ") R ");
 }
 
-static double seconds(struct timeval time)
-{
-	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 static void end_idle_helpers(struct op_helpers *helpers, int64_t now)
 {
 	for (struct helper *helper = helpers->slots; helper < helpers->slots + MAX_HELPERS;
@@ -193,10 +186,7 @@ static void end_idle_helpers(struct op_helpers *helpers, int64_t now)
 		if (helper->socket >= 0 &&
 		    (now >= helper->idle_since + IDLE_TIME || now >= helper->born + LIFETIME))
 			end_helper(helper);
-		struct rusage usage = { 0 };
-
-		if (helper->socket < 0 && wait4(helper->pid, NULL, WNOHANG, &usage) != 0) {
-			helpers->cpu_seconds += seconds(usage.ru_utime) + seconds(usage.ru_stime);
+		if (helper->socket < 0 && waitpid(helper->pid, NULL, WNOHANG) != 0) {
 			helper->pid = 0;
 			helpers->process_count--;
 		}
@@ -509,11 +499,6 @@ bool op_helpers_await(struct op_helpers *helpers)
 bool op_helpers_were_used(const struct op_helpers *helpers)
 {
 	return helpers->were_used;
-}
-
-double op_helpers_cpu_seconds(const struct op_helpers *helpers)
-{
-	return helpers->cpu_seconds;
 }
 
 void op_helpers_trim(struct op_helpers *helpers)

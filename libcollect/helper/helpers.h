@@ -96,7 +96,5 @@ bool op_helpers_collect(struct op_helpers *helpers);
 bool op_helpers_await(struct op_helpers *helpers);
 /** Has there ever been a job? */
 bool op_helpers_were_used(const struct op_helpers *helpers);
-/** The helpers' part of what getrusage() reports for this process's children. */
-double op_helpers_cpu_seconds(const struct op_helpers *helpers);
 /** Let go of other processes' mount namespaces. Call it every few seconds. */
 void op_helpers_trim(struct op_helpers *helpers);

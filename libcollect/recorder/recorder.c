@@ -372,7 +372,6 @@ struct op_recorder_status op_recorder_status(const struct op_recorder *recorder)
 		.ended_at_exec = maps->ended_at_exec,
 		.ended_tasks = maps->ended_tasks,
 		.memory = recorder->budget.status,
-		.helper_seconds = op_helpers_cpu_seconds(recorder->pump.helpers),
 		.compacting = session->compaction,
 		.memory_is_full = is_memory_full(recorder),
 		.compaction_error = session->compaction_failed ? &session->compaction_error : NULL,

@@ -22,7 +22,6 @@ struct op_recorder_status {
 	size_t processes, images;
 	uint64_t ended_at_exec; /* as in op_maps */
 	uint64_t ended_tasks; /* processes and threads */
-	double helper_seconds; /* the CPU time of the helper processes that have ended */
 	bool compacting;
 	bool memory_is_full; /* samples that need a new table entry are being dropped */
 	struct op_memory_status memory;

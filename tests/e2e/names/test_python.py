@@ -197,6 +197,10 @@ def open_files(pid):
     return subprocess.run(["ls", "-l", f"/proc/{pid}/fd"], capture_output=True, text=True).stdout
 
 
+def test_the_time_to_load_the_bpf_program_is_not_missed_from_the_command(user):
+    assert "CPU seconds are missing" not in user.run("operf", SYSTEM, "-c", "pass").stderr
+
+
 def test_a_native_command_gets_no_bpf_program(user):
     machine.require_cgroup_v2()
     listing = user.run("operf", "-g", "sh", "-c", "ls -l /proc/$PPID/fd").stdout
