@@ -16,6 +16,9 @@ enum { LARGEST_COPY = 256 << 10, MAX_COPIED_BYTES = 2 << 20 };
 enum { IDLE_ROUNDS = 3 }; /* a file is closed after this many rounds without a mapping */
 enum { SPARE_DESCRIPTORS = 128 }; /* left free, so that the session can still be written */
 
+/* The last close of a deleted file waits for the disk, and a build can leave thousands of those. */
+#define CLOSING_SLICE (100 * OP_NS_PER_MS)
+
 static uint64_t inode_key(uint64_t device, uint64_t inode)
 {
 	return op_hash_u64(device) ^ inode;
@@ -484,6 +487,7 @@ bool op_files_age(struct op_files *files)
 {
 	bool any = false;
 
+	files->has_overdue = false;
 	for (size_t i = 0; i < files->all.len; i++) {
 		struct op_file *file = files->all.items[i];
 
@@ -495,6 +499,7 @@ bool op_files_age(struct op_files *files)
 
 void op_files_close_idle(struct op_files *files)
 {
+	const int64_t until = op_record_clock() + CLOSING_SLICE;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < files->all.len; i++) {
@@ -503,7 +508,9 @@ void op_files_close_idle(struct op_files *files)
 		/* A file whose names are late stays, as if it had just been unmapped. */
 		if (file->names_job)
 			file->idle_rounds = 0;
-		if (file->idle_rounds < IDLE_ROUNDS) {
+		if (file->idle_rounds >= IDLE_ROUNDS && op_record_clock() > until)
+			files->has_overdue = true;
+		if (file->idle_rounds < IDLE_ROUNDS || files->has_overdue) {
 			files->all.items[kept++] = file;
 			continue;
 		}

@@ -63,6 +63,7 @@ struct op_files {
 	size_t next_copy_to_drop; /* the index in `all`, modulo its length, to go on from */
 	size_t copied_bytes;
 	bool short_of_descriptors; /* set until the idle files are next closed */
+	bool has_overdue; /* there was no time to close all the idle files */
 	uint64_t not_kept; /* how many files were ever closed at once for lack of descriptors */
 };
 
@@ -108,7 +109,7 @@ void op_files_drop_named_copies(struct op_files *files);
 
 /** Count a round for each file that has no holder. True if any is now due to be closed. */
 bool op_files_age(struct op_files *files);
-/** Close the files that have had no holder for several rounds. */
+/** Close the files that have had no holder for several rounds, or set `has_overdue`. */
 void op_files_close_idle(struct op_files *files);
 
 static inline struct op_mapped_image op_mapped_image_hold(struct op_mapped_image mapped)

@@ -201,9 +201,9 @@ static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)
 	}
 	/*
 	 * Each release ages the unmapped files by one round. When descriptors are short, it is done
-	 * at every wake-up, so that those files are closed sooner.
+	 * at every wake-up, so that those files are closed sooner. The same goes for a backlog.
 	 */
-	if (now < pump->next_file_round && !files->short_of_descriptors)
+	if (now < pump->next_file_round && !files->short_of_descriptors && !files->has_overdue)
 		return 0;
 	pump->next_file_round = now + FILE_ROUND_INTERVAL;
 	op_helpers_trim(pump->helpers);
@@ -246,6 +246,8 @@ int op_pump_step(struct op_pump *pump, struct pollfd *fds, size_t count, int64_t
 		wait = OP_MIN(wait, op_regions_in_use(pump->options->regions) ?
 					    REGION_INTERVAL :
 					    REGION_SEARCH_INTERVAL);
+	if (op_collector_maps(pump->collector)->files.has_overdue)
+		wait = 0;
 	wait = OP_MAX(OP_MIN(wait, deadline - now), 0);
 
 	pump->fds.len = 0;
