@@ -80,7 +80,8 @@ compile_commands.json: Makefile
 DISTCLEANFILES = compile_commands.json
 
 # Compiling every library header as one file finds any name that two of them define.
+# A *.bpf.h is code for the kernel, which sample.bpf.c includes in one file of its own.
 check-headers:
-	$(AM_V_at)(cd $(top_srcdir) && find lib*/ -name '*.h') | sort | sed 's/.*/#include "&"/' | \
-		$(COMPILE) -fsyntax-only -xc -
+	$(AM_V_at)(cd $(top_srcdir) && find lib*/ -name '*.h' ! -name '*.bpf.h') | sort | \
+		sed 's/.*/#include "&"/' | $(COMPILE) -fsyntax-only -xc -
 .PHONY: check-headers
