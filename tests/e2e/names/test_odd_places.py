@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Code that does not run from its own file: copied to other pages, or mapped from a zip."""
 
+import contextlib
 import os
 import re
 import signal
@@ -51,7 +52,11 @@ def test_code_that_moved_before_the_recording_is_found(user, operf, workloads):
 
 
 def open_files(pid):
-    return [os.path.realpath(entry) for entry in os.scandir(f"/proc/{pid}/fd")]
+    paths = []
+    for entry in os.scandir(f"/proc/{pid}/fd"):
+        with contextlib.suppress(FileNotFoundError):
+            paths.append(os.readlink(entry))
+    return paths
 
 
 def test_the_default_daemon_does_not_look_into_the_copy(user, daemon, workloads):
