@@ -12,19 +12,18 @@ from support.report import share_margin
 from support.stacks import complete_share, folded, matching
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("version, option", [
-    ("3.12", "perf"),
-    pytest.param("3.13", "perf", marks=pytest.mark.full),
-    pytest.param("3.13", "perf_jit", marks=pytest.mark.full),
-    pytest.param("3.14", "perf", marks=pytest.mark.full),
-    pytest.param("3.14", "perf_jit", marks=pytest.mark.full),
+    ("3.12", "perf"), ("3.13", "perf"), ("3.13", "perf_jit"), ("3.14", "perf"),
+    ("3.14", "perf_jit"),
 ])
 def test_stacks_pass_through_trampolines(nobody, workloads, scratch, version, option):
     require_x86_64()
     require_unprivileged_sampling()
     python = conda_program("python", version, readable_in=scratch)
+    # Stacks are cut until the interpreter's file is identified, so the run must be much longer.
     said = nobody.run("operf", "-g", "sh", "-c", 'echo $$; exec "$@"', "sh", python, "-X", option,
-                      workloads("shop") / "shop.py", 1)
+                      workloads("shop") / "shop.py", 4)
     pid = said.stdout.split()[0]
     for left in f"perf-{pid}.map", f"jit-{pid}.dump":
         Path("/tmp", left).unlink(missing_ok=True)
