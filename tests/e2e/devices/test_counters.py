@@ -36,7 +36,8 @@ done
 """
 
 
-@pytest.mark.parametrize("series", ["6.1", pytest.param("6.12", marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("series", ["6.1", "6.12"])
 def test_cycles_arrive_through_both_sources(user, scratch, series):
     guest = make_guest(scratch / "guest", "arm64", series, icount=True, pmu=True)
     guest.add_commands()
