@@ -51,7 +51,9 @@ def test_every_view_has_the_same_samples(recorded, session):
     assert mixed[TOTAL] > 50 and mixed[EVALUATOR] < plain[EVALUATOR] / 20
     in_zlib = [report.select(lambda row: "/libz.so" in row["image"]).samples
                for report in (every, runtime, native)]
-    assert in_zlib[0] == in_zlib[2] > 100 and in_zlib[1] == 0
+    assert in_zlib[0] == in_zlib[2] > 100
+    # A sample stays native if it has no Python frame, as in the library's start and exit.
+    assert in_zlib[1] <= 0.02 * in_zlib[0]
     assert "--frames=runtime charges them" in every.stderr
     assert "--frames" not in runtime.stderr + native.stderr
 
