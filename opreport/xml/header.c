@@ -16,6 +16,29 @@ void xml_attribute(struct op_buffer *text, const char *name, const char *value)
 	op_buffer_printf(text, "\"");
 }
 
+static bool is_letter(char c)
+{
+	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
+/* Write an attribute that the schema restricts to the characters of an XML name. */
+static void print_name(const struct xml *xml, const char *attribute, const char *value,
+		       const char *punctuation)
+{
+	if (!xml->strict) {
+		xml_attribute(xml->text, attribute, value);
+		return;
+	}
+	op_buffer_printf(xml->text, " %s=\"%s", attribute, is_letter(*value) ? "" : "_");
+	for (const char *at = value; *at; at++) {
+		const bool allowed =
+			is_letter(*at) || (*at >= '0' && *at <= '9') || strchr(punctuation, *at);
+
+		op_buffer_add(xml->text, allowed ? at : "_", 1);
+	}
+	op_buffer_printf(xml->text, "\"");
+}
+
 static int compare_classes(const void *left, const void *right)
 {
 	const struct op_class *a = *(const struct op_class *const *)left;
@@ -150,7 +173,7 @@ static void print_setup(const struct xml *xml)
 		if (i && event == xml->classes.items[i - 1]->event)
 			continue;
 		op_buffer_printf(xml->text, "<eventsetup id=\"%zu\"", event_number(xml, i));
-		xml_attribute(xml->text, "eventname", event->about.name);
+		print_name(xml, "eventname", event->about.name, ".-:");
 		op_buffer_printf(xml->text,
 				 " unitmask=\"%" PRIu64 "\" setupcount=\"%" PRIu64 "\"/>\n",
 				 event->about.unit_mask,
@@ -200,9 +223,9 @@ void xml_print_header(struct xml *xml)
 
 	op_buffer_printf(text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
 	op_buffer_printf(text, "<profile schemaversion=\"3.1\"");
-	xml_attribute(text, "cputype", op_profile_run_label(profile, OP_RUN_ARCH) ?: "unknown");
-	xml_attribute(text, "processor",
-		      op_profile_run_label(profile, OP_RUN_CPU_NAME) ?: "unknown");
+	print_name(xml, "cputype", op_profile_run_label(profile, OP_RUN_ARCH) ?: "unknown", ".-");
+	print_name(xml, "processor", op_profile_run_label(profile, OP_RUN_CPU_NAME) ?: "unknown",
+		   ".-");
 	if (xml->by_cpu)
 		op_buffer_printf(text, " separatedcpus=\"%" PRIu64 "\"", cpu_limit(xml));
 	op_buffer_printf(text, " mhz=\"%.2f\" title=\"opreport",

@@ -163,14 +163,32 @@ static void print_counts(struct tree *tree, struct leaf_range range, enum level 
 	print_sums(tree);
 }
 
-static void finish_tag(struct op_buffer *text, const struct op_image_ref *image_ref)
+/* The schema requires a `count` of a process and of a thread, even if it only calls. */
+static void print_thread_counts(struct tree *tree, struct leaf_range thread)
+{
+	const size_t before = tree->xml.text->len;
+
+	print_counts(tree, thread, THREAD);
+	if (tree->xml.strict && tree->xml.text->len == before)
+		xml_count(&tree->xml, tree->xml.text, thread.begin->class_number, 0);
+}
+
+/* Write a process's or thread's id. OProfile leaves a merged one empty, against its own schema. */
+static void print_task_id(const struct xml *xml, const char *attribute, const char *id)
+{
+	xml_attribute(xml->text, attribute, id || !xml->strict ? id : "-1");
+}
+
+static void finish_tag(const struct xml *xml, const struct op_image_ref *image_ref)
 {
 	const struct op_id id = op_image_ref_shown_id(image_ref);
 
-	xml_attribute(text, "name", image_ref->path);
-	if (image_ref->collides)
-		xml_attribute(text, "identity", op_id_text(&id).text);
-	op_buffer_printf(text, ">\n");
+	xml_attribute(xml->text, "name", image_ref->path);
+	if (image_ref->collides && !xml->strict)
+		xml_attribute(xml->text, "identity", op_id_text(&id).text);
+	op_buffer_printf(xml->text, ">\n");
+	if (image_ref->collides && xml->strict)
+		op_buffer_printf(xml->text, "<!-- identity %s -->\n", op_id_text(&id).text);
 }
 
 /*
@@ -216,7 +234,7 @@ static void print_links(struct tree *tree, const struct leaf *owner, bool caller
 			continue;
 		if (in_module) {
 			op_buffer_printf(text, "<module");
-			finish_tag(text, link->other->image_ref);
+			finish_tag(&tree->xml, link->other->image_ref);
 		}
 		xml_open_symbol(&tree->xml, link->other);
 		op_buffer_printf(text, "%s>\n", link->self ? " self=\"true\"" : "");
@@ -257,7 +275,7 @@ static void print_modules(struct tree *tree, struct leaf_range rest)
 {
 	for (struct leaf_range image; take_shown_range(&rest, IMAGE, &image);) {
 		op_buffer_printf(tree->xml.text, "<module");
-		finish_tag(tree->xml.text, image.begin->image_ref);
+		finish_tag(&tree->xml, image.begin->image_ref);
 		print_image_content(tree, image);
 		op_buffer_printf(tree->xml.text, "</module>\n");
 	}
@@ -268,7 +286,7 @@ static void print_binary(struct tree *tree, struct leaf_range app)
 	struct leaf_range own;
 
 	op_buffer_printf(tree->xml.text, "<binary");
-	finish_tag(tree->xml.text, app.begin->app);
+	finish_tag(&tree->xml, app.begin->app);
 	if (app.begin->image_ref == app.begin->app && take_range(&app, IMAGE, &own))
 		print_image_content(tree, own);
 	else
@@ -283,19 +301,19 @@ static void print_process(struct tree *tree, struct leaf_range app)
 	struct leaf_range thread;
 
 	op_buffer_printf(text, "<process");
-	xml_attribute(text, "pid", app.begin->class->labels[OP_AXIS_TGID]);
-	finish_tag(text, app.begin->app);
+	print_task_id(&tree->xml, "pid", app.begin->class->labels[OP_AXIS_TGID]);
+	finish_tag(&tree->xml, app.begin->app);
 	/*
 	 * For a process, OProfile repeats each thread's counts and leaves it to the reader to add
 	 * them up.
 	 */
 	for (struct leaf_range rest = app; take_range(&rest, THREAD, &thread);)
-		print_counts(tree, thread, THREAD);
+		print_thread_counts(tree, thread);
 	while (take_shown_range(&app, THREAD, &thread)) {
 		op_buffer_printf(text, "<thread");
-		xml_attribute(text, "tid", thread.begin->class->labels[OP_AXIS_TID]);
+		print_task_id(&tree->xml, "tid", thread.begin->class->labels[OP_AXIS_TID]);
 		op_buffer_printf(text, ">\n");
-		print_counts(tree, thread, THREAD);
+		print_thread_counts(tree, thread);
 		print_modules(tree, thread);
 		op_buffer_printf(text, "</thread>\n");
 	}
@@ -307,6 +325,7 @@ void print_xml(struct report *report)
 	OP_AUTO(tree_deinit)
 	struct tree tree = { .xml = { .report = report,
 				      .text = &report->out.text,
+				      .strict = report->options->shared.profile.no_inlined_calls,
 				      .symbols.value_size = sizeof(struct xml_symbol) } };
 
 	tree.sums = calloc(report->profile->classes.len, sizeof(*tree.sums));
@@ -323,6 +342,12 @@ void print_xml(struct report *report)
 		else
 			print_binary(&tree, app);
 	}
-	xml_print_tables(&tree.xml);
+	/* The schema has no empty report, so one that -t has emptied gets blank elements. */
+	if (tree.xml.strict && !op_dict_len(&tree.xml.symbols))
+		op_buffer_printf(tree.xml.text,
+				 "<binary name=\"\"/>\n<symboltable>\n"
+				 "<symboldata id=\"0\" name=\"\"/>\n</symboltable>\n");
+	else
+		xml_print_tables(&tree.xml);
 	op_output_add(&report->out, "</profile>\n");
 }

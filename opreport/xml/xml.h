@@ -18,6 +18,8 @@ struct xml {
 	struct report *report;
 	struct op_buffer *text;
 	bool by_cpu;
+	/* Under --no-inline, nothing is written that OProfile's schema does not allow. */
+	bool strict;
 	/*
 	 * The classes in the XML differ only by event and CPU, since threads are elements of the
 	 * tree.
