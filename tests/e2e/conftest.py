@@ -13,6 +13,7 @@ import pwd
 import re
 import signal
 import tempfile
+import types
 from pathlib import Path
 
 import pytest
@@ -80,14 +81,27 @@ def user(bin_dir, scratch):
         yield user
 
 
+def unprivileged(bin_dir, home, account):
+    with contextlib.closing(User(bin_dir, home, account)) as user:
+        if user.run("/bin/sh", "-c", 'test -x "$0"', bin_dir, status=None).returncode != 0:
+            pytest.skip(f"an ordinary user cannot enter {bin_dir}")
+        yield user
+
+
 @pytest.fixture
 def nobody(bin_dir, scratch):
     """Runs commands as a user without privileges, in a private home."""
     account = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
-    with contextlib.closing(User(bin_dir, scratch / "nobody", account)) as user:
-        if user.run("/bin/sh", "-c", 'test -x "$0"', bin_dir, status=None).returncode != 0:
-            pytest.skip(f"an ordinary user cannot enter {bin_dir}")
-        yield user
+    yield from unprivileged(bin_dir, scratch / "nobody", account)
+
+
+@pytest.fixture
+def loner(bin_dir, scratch):
+    """Like `nobody`, with an id that no other test has: some limits are shared by a user."""
+    machine.require_root("become another user")
+    number = 40000 + os.getpid() % 10000
+    account = types.SimpleNamespace(pw_uid=number, pw_gid=number)
+    yield from unprivileged(bin_dir, scratch / "loner", account)
 
 
 @pytest.fixture

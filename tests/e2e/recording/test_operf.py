@@ -223,7 +223,7 @@ def test_it_says_when_a_set_user_id_program_ends_sampling(nobody, program):
         assert "1 process at the start of a set-user-ID" in nobody.run("operf", *command).stderr
 
 
-def test_it_says_when_locked_memory_shrinks_its_rings(nobody):
+def test_it_says_when_locked_memory_shrinks_its_rings(loner):
     machine.require_unprivileged_sampling()
-    said = nobody.run("sh", "-c", "ulimit -l 0; operf -g --frequency=10000 true").stderr
+    said = loner.run("sh", "-c", "ulimit -l 0; operf -g --frequency=10000 true").stderr
     assert "to fit the limit on locked memory" in said and "ulimit -l" in said
