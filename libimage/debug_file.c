@@ -195,11 +195,14 @@ static void search(struct op_binary *binary, const char *root)
 
 	if (try_build_id(binary, root, OP_DEBUG_DIRECTORY) || try_build_id_in_places(binary))
 		return;
-	if (!read_debug_link(&binary->elf, &link) || try_near(binary, own_root, "", "", &link) ||
-	    try_near(binary, own_root, "", ".debug/", &link) ||
-	    try_near(binary, root, OP_DEBUG_DIRECTORY, "", &link))
+	if (read_debug_link(&binary->elf, &link) &&
+	    (try_near(binary, own_root, "", "", &link) ||
+	     try_near(binary, own_root, "", ".debug/", &link) ||
+	     try_near(binary, root, OP_DEBUG_DIRECTORY, "", &link) ||
+	     try_files_named(binary, link.name, &link)))
 		return;
-	try_files_named(binary, link.name, &link);
+	/* The binary as it was before it was stripped serves as well. */
+	try_files_named(binary, op_base_name(binary->image.name), NULL);
 }
 
 static void ask_suppliers(struct op_binary *binary)
