@@ -24,6 +24,7 @@ struct op_disassembler {
 	struct op_buffer text, bytes, dialect;
 	/* The current instruction's relocation, until its name has been printed. */
 	const struct op_code_mark *relocation;
+	uint64_t operand_address; /* the last that the current instruction has printed */
 };
 
 /* ---- libbfd reads the binary that was identified, not whatever its path names now ---- */
@@ -158,6 +159,7 @@ static void print_address(bfd_vma target, disassemble_info *info)
 		add_name(self, OP_TAKE(self->relocation)->name, 0);
 		return;
 	}
+	self->operand_address = address;
 	op_buffer_printf(&self->text, "%" PRIx64 "%s", address, symbol ? " " : "");
 	if (symbol)
 		add_name(self, symbol->name, address - symbol->address);
@@ -352,6 +354,7 @@ int op_disassemble(struct op_disassembler *self, const struct op_code_section *s
 	uint64_t room = OP_MIN(section->end - address, (uint64_t)MAX_INSTRUCTION_SIZE);
 
 	OP_TRY(move_window(self, section, address, err));
+	self->operand_address = 0;
 	int decoded = mode == OP_MODE_DATA ? 0 : decode_code(self, address, mode);
 	bool is_code = decoded > 0 && (uint64_t)decoded <= room;
 
@@ -377,6 +380,6 @@ int op_disassemble(struct op_disassembler *self, const struct op_code_section *s
 		self->text.len--;
 	format_bytes(self, address, size);
 	*ret = (struct op_instruction){ size, op_buffer_text(&self->text),
-					op_buffer_text(&self->bytes) };
+					op_buffer_text(&self->bytes), self->operand_address };
 	return self->text.failed || self->bytes.failed ? op_fail_memory(err) : 0;
 }

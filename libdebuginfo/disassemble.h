@@ -36,6 +36,7 @@ struct op_instruction {
 	size_t size; /* at least 1 */
 	const char *text; /* it may have tabs; the names in it are escaped */
 	const char *bytes; /* in hex, grouped as the architecture does */
+	uint64_t operand_address; /* the address that the text names, such as a jump's; or 0 */
 };
 
 /** Decode the instruction, or the data among the code, at @address in @section. */

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "libdebuginfo/go_lines.h"
+#include "libdebuginfo/lines_index.h"
 #include "libdebuginfo/range_walk.h"
 #include "libdebuginfo/ranges.h"
 #include "libdebuginfo/scopes.h"
@@ -149,15 +150,23 @@ static bool dropped_code_end(Dwarf_Die *unit, uint64_t *ret)
 	return true;
 }
 
-static int find_line(struct op_lines *lines, uint64_t address, struct op_error *err,
-		     struct op_source_line *ret)
+uint64_t op_lines_bias(const struct op_lines *lines)
 {
-	Dwarf_Die *unit = op_die_ranges_find(&lines->units, address);
-	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
-	int number;
+	return lines->file.bias;
+}
 
-	*ret = (struct op_source_line){ 0 };
-	if (!row || dwarf_lineno(row, &number) < 0)
+Dwarf_Die *op_lines_unit(struct op_lines *lines, uint64_t address)
+{
+	return op_die_ranges_find(&lines->units, address);
+}
+
+int op_lines_row(struct op_lines *lines, uint64_t address, struct op_error *err, Dwarf_Line **ret)
+{
+	Dwarf_Die *unit = op_lines_unit(lines, address);
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
+
+	*ret = NULL;
+	if (!row)
 		return 0;
 	bool added;
 	uint64_t *dropped_end =
@@ -166,10 +175,23 @@ static int find_line(struct op_lines *lines, uint64_t address, struct op_error *
 	if (!dropped_end ||
 	    (added && !lines->file.code_at_zero && !dropped_code_end(unit, dropped_end)))
 		return op_fail_memory(err);
-	if (address < *dropped_end)
+	if (address >= *dropped_end)
+		*ret = row;
+	return 0;
+}
+
+static int find_line(struct op_lines *lines, uint64_t address, struct op_error *err,
+		     struct op_source_line *ret)
+{
+	Dwarf_Line *row;
+	int number;
+
+	*ret = (struct op_source_line){ 0 };
+	OP_TRY(op_lines_row(lines, address, err, &row));
+	if (!row || dwarf_lineno(row, &number) < 0)
 		return 0;
 	*ret = (struct op_source_line){ dwarf_linesrc(row, NULL, NULL), (uint32_t)number };
-	return complete_path(lines, *unit, err, ret);
+	return complete_path(lines, *op_lines_unit(lines, address), err, ret);
 }
 
 /* Where there is no line, the symbol table may still know the file. */
@@ -228,6 +250,22 @@ static const struct indexed_unit *index_unit(struct op_lines *lines, Dwarf_Die *
 
 	op_die_ranges_sort(&indexed->functions);
 	return complete ? indexed : NULL;
+}
+
+int op_lines_function(struct op_lines *lines, uint64_t address, struct op_error *err,
+		      struct op_unit_function *ret)
+{
+	Dwarf_Die *head = op_lines_unit(lines, address);
+	const struct indexed_unit *indexed = head ? index_unit(lines, head) : NULL;
+
+	if (head && !indexed)
+		return op_fail_memory(err);
+	*ret = (struct op_unit_function){ 0 };
+	if (indexed) {
+		ret->unit = &indexed->unit;
+		ret->die = op_die_ranges_find(&indexed->functions, address);
+	}
+	return 0;
 }
 
 static bool holds(const struct op_unit *unit, Dwarf_Die *die, uint64_t address)
@@ -317,19 +355,14 @@ static int add_call(struct op_lines *lines, const struct op_unit *unit, Dwarf_Di
 int op_lines_inlined(struct op_lines *lines, uint64_t address, struct op_error *err,
 		     struct op_inlined_calls *ret)
 {
+	struct op_unit_function function;
+
 	address += lines->file.bias;
-	Dwarf_Die *head = op_die_ranges_find(&lines->units, address);
-	const struct indexed_unit *indexed = head ? index_unit(lines, head) : NULL;
-
-	if (head && !indexed)
-		return op_fail_memory(err);
-	const Dwarf_Die *function =
-		indexed ? op_die_ranges_find(&indexed->functions, address) : NULL;
-
+	OP_TRY(op_lines_function(lines, address, err, &function));
 	lines->calls.len = 0;
-	if (function) {
-		const struct op_unit *unit = &indexed->unit;
-		Dwarf_Die scope = *function;
+	if (function.die) {
+		const struct op_unit *unit = function.unit;
+		Dwarf_Die scope = *function.die;
 
 		for (int depth = 0; depth < MAX_NESTING && descend(unit, &scope, address); depth++)
 			if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)

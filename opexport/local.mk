@@ -8,8 +8,12 @@ opexport_opexport_SOURCES += opexport/options.c opexport/options.h
 opexport_opexport_SOURCES += opexport/formats/callgrind.c
 opexport_opexport_SOURCES += opexport/formats/callgrind_costs.c opexport/formats/callgrind_costs.h
 opexport_opexport_SOURCES += opexport/formats/pprof.c opexport/formats/pprof_wire.c opexport/formats/pprof_wire.h
+opexport_opexport_SOURCES += opexport/formats/bolt.c opexport/formats/llvm_profile.c
+opexport_opexport_SOURCES += opexport/formats/llvm_counts.c opexport/formats/llvm_counts.h
+opexport_opexport_SOURCES += opexport/formats/llvm_records.c opexport/formats/llvm_records.h
+opexport_opexport_SOURCES += opexport/formats/sampled_binaries.c opexport/formats/sampled_binaries.h
 opexport_opexport_SOURCES += $(GMON_EXPORT_FILES)
-opexport_opexport_LDADD = $(LINK_CLI) $(LINK_PROFILE) $(ZLIB_LIBS)
+opexport_opexport_LDADD = $(LINK_CLI) $(LINK_PROFILE) $(OPCODES_LIBS) $(ZLIB_LIBS)
 
 opexport_opexport_SOURCES += opexport/formats/html.c opexport/formats/html_tree.c opexport/formats/html_tree.h
 # Each module comes after those that it imports.

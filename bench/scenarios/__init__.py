@@ -6,8 +6,8 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import (budgets, call_graphs, counting, endurance, interpreters, labels, merging, overhead,
-               recording, replays, scaling, soak, three_runtimes)
+from . import (budgets, call_graphs, counting, endurance, interpreters, labels, merging, optimising,
+               overhead, recording, replays, scaling, soak, three_runtimes)
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -29,6 +29,7 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "small-disk": budgets.small_disk,
     "flood": budgets.flood,
     "counting": counting.counting,
+    "pgo": optimising.pgo,
     "soak": soak.soak,
 }
 

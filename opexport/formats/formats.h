@@ -10,7 +10,9 @@
 	ROW(pprof) \
 	ROW(folded) \
 	ROW(gmon) \
-	ROW(html)
+	ROW(html) \
+	ROW(llvm_profile) \
+	ROW(bolt)
 
 #define DECLARE_FORMAT(name) extern const struct format name##_format;
 EXPORT_FORMATS(DECLARE_FORMAT)

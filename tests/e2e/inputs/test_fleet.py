@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from support import clickhouse, hosts, incident
+from support import clickhouse, hosts, incident, machine
 from support.firmware import Firmware
 
 DATABASES = itertools.count()
@@ -172,6 +172,18 @@ def test_a_real_recording_on_one_server(fleet, user, operf, workloads):
     assert fleet.assert_equals_merge().samples
     said = user.run("opimport", "--cluster=pair", f"--fleet={fleet.urls[0]}", status=1).stderr
     assert "not sharded" in said
+
+
+def test_profiles_for_optimisers_are_those_of_the_session(fleet, user, operf, scratch):
+    program = scratch / "split"
+    user.run(machine.require_program("clang", "clang"), "-O2", "-gline-tables-only",
+             "-fdebug-info-for-profiling", f"-I{machine.SOURCE}",
+             machine.SOURCE / "tests/workloads/split.c", "-o", program)
+    operf(program, 100)
+    user.run("opimport", f"--fleet={fleet.urls[0]}", user.session_dir)
+    for form in ("--format=llvm-profile", "--format=bolt"):
+        exported = user.run("opexport", form, fleet.spec, "program:split").stdout
+        assert "fifty" in exported and exported == user.run("opexport", form).stdout
 
 
 def send_addresses(fleet, image, path):
