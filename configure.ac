@@ -101,6 +101,7 @@ OP_OPTIONAL_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4
 	[the events of each model of CPU])
 
 OP_FIND_BPF
+OP_FIND_ZYDIS
 
 OP_OPTIONAL_LIBRARY([CMOCKA], [cmocka.h], [cmocka], [_cmocka_run_group_tests], [libcmocka-dev],
 	[the unit tests])

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 noinst_LIBRARIES += libcollect.a
 libcollect_a_SOURCES =
+libcollect_a_SOURCES += libcollect/access.h
 libcollect_a_SOURCES += libcollect/allowance.h
 libcollect_a_SOURCES += libcollect/bpf_record.h
 libcollect_a_SOURCES += libcollect/options.h
@@ -9,6 +10,7 @@ libcollect_a_SOURCES += libcollect/run_description.c libcollect/run_description.
 libcollect_a_SOURCES += libcollect/source.h
 libcollect_a_SOURCES += libcollect/user_state.h
 
+include libcollect/access/local.mk
 include libcollect/core/local.mk
 include libcollect/counts/local.mk
 include libcollect/driver/local.mk

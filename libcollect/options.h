@@ -58,6 +58,7 @@ struct op_recorder_options {
 	unsigned int separate;
 	bool include_idle;
 	bool data_addresses; /* set by op_plan_data_addresses() */
+	struct op_access_finder *access_finder; /* the same, if an event is a timer; or NULL */
 	struct op_regions *regions; /* the regions that the command marks; or NULL */
 	const char *const *image_filter; /* absolute paths; none: every image */
 	size_t image_filter_count;

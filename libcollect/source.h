@@ -8,6 +8,7 @@
 
 #include <poll.h>
 
+#include "libcollect/access.h"
 #include "libformat/records.h"
 #include "libutil/array.h"
 #include "libutil/cleanup.h"
@@ -83,6 +84,9 @@ struct op_sample {
 	};
 	uint64_t weight;
 	uint64_t data_address, stack_pointer; /* 0 unless data addresses are recorded */
+	enum op_access access; /* the next two mean something only if it is set */
+	uint8_t data_leeway; /* the first byte touched may be this far above `data_address` */
+	const struct op_registers *registers; /* NULL unless the task is x86-64 */
 	uint64_t cgroup; /* the kernel's id for the cgroup; 0 if the source does not say */
 	/*
 	 * The stack, innermost first, if one was taken. The first `kernel_depth` frames are the

@@ -30,6 +30,9 @@ struct op_labels {
 #define OP_LABEL_VARIABLE "variable" /* the symbol that covers the data address, if one does */
 /* The mapping that holds the sampled data address: a path, or a name in brackets. */
 #define OP_LABEL_MAPPING "mapping"
+/* In time by data, a series has one of these two: OP_DIRECTION_*, or why it has no address. */
+#define OP_LABEL_DIRECTION "direction"
+#define OP_LABEL_REASON "no-address"
 #define OP_LABEL_CPU "cpu"
 #define OP_LABEL_TGID "tgid"
 #define OP_LABEL_TID "tid"
@@ -60,7 +63,23 @@ enum { OP_THREAD_NAME_MAX = 15 };
 #define OP_MAPPING_STACK "[stack]"
 #define OP_MAPPING_ANONYMOUS "[anonymous heap]"
 #define OP_MAPPING_UNKNOWN "[unknown]"
+#define OP_MAPPING_NO_ADDRESS "[no address]"
 #define OP_MAPPING_NOT_RECORDED "[not recorded]"
+
+#define OP_DIRECTION_READ "read"
+#define OP_DIRECTION_WRITE "write"
+#define OP_DIRECTION_READ_WRITE "read-write" /* one instruction does both */
+
+/* Values of OP_LABEL_REASON. "It" is the instruction before the sampled one. */
+#define OP_REASON_KERNEL "kernel" /* the sample is the kernel's */
+#define OP_REASON_NO_MEMORY "no-memory" /* it touches no memory */
+#define OP_REASON_JOIN "join" /* a jump, a call or a return may have run in its place */
+#define OP_REASON_OVERWRITTEN "overwritten" /* it changed a register of its own address */
+#define OP_REASON_THREAD_LOCAL "thread-local" /* its address is relative to fs or gs */
+#define OP_REASON_MANY_ADDRESSES "many-addresses" /* it has no single address */
+#define OP_REASON_COMPUTED_JUMP "computed-jump" /* its function's joins cannot be listed */
+#define OP_REASON_GENERATED_CODE "generated-code" /* it is in no file */
+#define OP_REASON_UNKNOWN_CODE "unknown-code" /* it cannot be read, found or decoded */
 
 /* The labels of a run. Each may be absent. */
 #define OP_RUN_HOST "host"

@@ -45,7 +45,7 @@ static const struct poptOption options[] = {
 	{ "runtimes", 0, POPT_ARG_STRING, NULL, OPTION_RUNTIMES,
 	  "show the functions of python, java, node, all or none (auto)", "LIST" },
 	{ "data-addresses", 0, POPT_ARG_NONE, NULL, OPTION_DATA_ADDRESSES,
-	  "record which variable or mapping each sample touched", NULL },
+	  "record each sample's variable or mapping; -e TIMER gives time by data", NULL },
 	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "keep processes and threads apart",
 	  NULL },
 	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "keep CPUs apart", NULL },

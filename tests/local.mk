@@ -21,6 +21,7 @@ if HAVE_CMOCKA
 # Each folder adds its programs to UNIT_TESTS.
 UNIT_TESTS =
 include tests/unit/unwind/local.mk
+include tests/unit/access/local.mk
 include tests/unit/util/local.mk
 include tests/unit/format/local.mk
 include tests/unit/image/local.mk

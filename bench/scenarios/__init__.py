@@ -7,7 +7,7 @@ from setting import Setting
 from table import Table
 
 from . import (budgets, call_graphs, counting, endurance, interpreters, labels, merging, optimising,
-               overhead, recording, replays, scaling, soak, three_runtimes)
+               overhead, recording, replays, scaling, soak, three_runtimes, time_by_data)
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -30,6 +30,7 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flood": budgets.flood,
     "counting": counting.counting,
     "pgo": optimising.pgo,
+    "time-by-data": time_by_data.time_by_data,
     "soak": soak.soak,
 }
 

@@ -106,8 +106,28 @@ static void look_up_data(struct op_collector *collector, const struct op_sample 
 		op_look_up_process(collector, sample, process);
 }
 
+static void find_access(struct op_collector *collector, struct op_sample *sample)
+{
+	struct op_access_finder *finder = collector->options.access_finder;
+	struct op_process *process = process_of(collector, sample);
+
+	if (sample->kind == OP_SAMPLE_USER && op_is_real_pid(sample->pid) &&
+	    (!process || !op_address_space_find(&process->space, sample->address)))
+		process = op_look_up_process(collector, sample, process);
+	finder->find(finder,
+		     process ? op_address_space_find(&process->space, sample->address) : NULL,
+		     sample);
+}
+
 enum op_fate op_attribute(struct op_collector *collector, const struct op_sample *sample)
 {
+	struct op_sample decoded;
+
+	if (sample->access == OP_ACCESS_UNDECODED) {
+		decoded = *sample;
+		find_access(collector, &decoded);
+		sample = &decoded;
+	}
 	if (sample->mappings) {
 		op_mapping_cache_forget(&collector->cache, sample->pid);
 		if (!op_maps_apply_sample(&collector->maps, sample))

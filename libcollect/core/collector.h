@@ -38,6 +38,7 @@ struct op_collector_options {
 	const struct op_notices *notices;
 	struct op_helpers *helpers;
 	struct op_regions *regions;
+	struct op_access_finder *access_finder;
 	struct op_lookup *lookup;
 	struct op_resolver *resolver;
 };

@@ -124,6 +124,8 @@ static int check_request(const struct op_recorder_options *options,
 
 	if (options->scope != OP_SCOPE_SYSTEM)
 		return op_fail(err, EOPNOTSUPP, "the driver samples only the whole system");
+	if (options->data_addresses)
+		return op_fail(err, EOPNOTSUPP, "the driver records no data addresses");
 	if (options->cgroup_count)
 		return op_fail(err, EOPNOTSUPP, "the driver cannot limit sampling to cgroups");
 	if ((options->separate & OP_SEPARATE_CGROUP) && options->backend == OP_BACKEND_AUTO)

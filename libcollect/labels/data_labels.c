@@ -122,27 +122,75 @@ static const char *find_variable(struct op_data_labels *labels, const struct op_
 	return op_variables_find(&image->variables, address - segment->start + segment->offset);
 }
 
+struct data_place {
+	const char *mapping, *variable; /* each may be NULL */
+	bool is_in_image;
+};
+
+static struct data_place find_place(struct op_data_labels *labels, const struct op_process *process,
+				    uint64_t address, uint64_t stack_pointer)
+{
+	if (!process)
+		return (struct data_place){ 0 };
+	const struct op_mapping *segment = op_address_space_find(&process->data.images, address);
+
+	if (!segment)
+		return (struct data_place){ .mapping = op_data_space_name(&process->data, address,
+									  stack_pointer) };
+	return (struct data_place){ segment->mapped.image_path->path,
+				    find_variable(labels, segment, address), true };
+}
+
+/* Is every byte that a masked instruction may have touched in @first, as its first byte is? */
+static bool stays_in_place(struct op_data_labels *labels, const struct op_process *process,
+			   const struct op_sample *sample, struct data_place first)
+{
+	const struct data_place last = find_place(
+		labels, process, sample->data_address + sample->data_leeway, sample->stack_pointer);
+
+	/* A small variable may lie between two bytes that are in none. */
+	return first.mapping == last.mapping && first.variable == last.variable &&
+	       (first.variable || !first.is_in_image);
+}
+
+static bool add_label(struct op_data_labels *labels, const char *key, const char *value,
+		      struct op_extra_labels *extra, uint32_t *set)
+{
+	return op_extra_labels_add(
+		extra, (struct op_label){ key, op_dict_intern(&labels->strings, value) }, set);
+}
+
 bool op_data_labels_add(struct op_data_labels *labels, const struct op_process *process,
 			const struct op_sample *sample, struct op_extra_labels *extra,
 			uint32_t *set)
 {
 	static const char mapping_key[] = OP_LABEL_MAPPING, variable_key[] = OP_LABEL_VARIABLE;
-	const uint64_t address = sample->data_address;
-	const struct op_mapping *segment =
-		process ? op_address_space_find(&process->data.images, address) : NULL;
-	const char *mapping = NULL, *variable = NULL;
+	static const char direction_key[] = OP_LABEL_DIRECTION, reason_key[] = OP_LABEL_REASON;
+	static const struct op_label by_access[] = {
+		[OP_ACCESS_READ] = { direction_key, OP_DIRECTION_READ },
+		[OP_ACCESS_WRITE] = { direction_key, OP_DIRECTION_WRITE },
+		[OP_ACCESS_READ_WRITE] = { direction_key, OP_DIRECTION_READ_WRITE },
+		[OP_ACCESS_IN_KERNEL] = { reason_key, OP_REASON_KERNEL },
+		[OP_ACCESS_NO_MEMORY] = { reason_key, OP_REASON_NO_MEMORY },
+		[OP_ACCESS_JOIN] = { reason_key, OP_REASON_JOIN },
+		[OP_ACCESS_OVERWRITTEN] = { reason_key, OP_REASON_OVERWRITTEN },
+		[OP_ACCESS_THREAD_LOCAL] = { reason_key, OP_REASON_THREAD_LOCAL },
+		[OP_ACCESS_MANY_ADDRESSES] = { reason_key, OP_REASON_MANY_ADDRESSES },
+		[OP_ACCESS_COMPUTED_JUMP] = { reason_key, OP_REASON_COMPUTED_JUMP },
+		[OP_ACCESS_GENERATED_CODE] = { reason_key, OP_REASON_GENERATED_CODE },
+		[OP_ACCESS_UNKNOWN_CODE] = { reason_key, OP_REASON_UNKNOWN_CODE },
+	};
+	struct op_label label = by_access[sample->access];
+	struct data_place place = { 0 };
 
-	if (segment) {
-		mapping = segment->mapped.image_path->path;
-		variable = find_variable(labels, segment, address);
-	} else if (process) {
-		mapping = op_data_space_name(&process->data, address, sample->stack_pointer);
-	}
-	mapping = op_dict_intern(&labels->strings, mapping ?: OP_MAPPING_UNKNOWN);
-	if (!op_extra_labels_add(extra, (struct op_label){ mapping_key, mapping }, set))
-		return false;
-	if (!variable)
-		return true;
-	variable = op_dict_intern(&labels->strings, variable);
-	return op_extra_labels_add(extra, (struct op_label){ variable_key, variable }, set);
+	if (label.key != reason_key)
+		place = find_place(labels, process, sample->data_address, sample->stack_pointer);
+	if (label.key == direction_key && sample->data_leeway &&
+	    !stays_in_place(labels, process, sample, place))
+		label = by_access[OP_ACCESS_MANY_ADDRESSES];
+	if (label.key == reason_key)
+		place = (struct data_place){ .mapping = OP_MAPPING_NO_ADDRESS };
+	return (!label.key || op_extra_labels_add(extra, label, set)) &&
+	       add_label(labels, mapping_key, place.mapping ?: OP_MAPPING_UNKNOWN, extra, set) &&
+	       (!place.variable || add_label(labels, variable_key, place.variable, extra, set));
 }

@@ -30,7 +30,10 @@ bool op_data_labels_follow(struct op_data_labels *labels, struct op_images *imag
 /** Is anything known to lie at the sample's data address? @process may be NULL. */
 bool op_data_is_known(const struct op_process *process, const struct op_sample *sample);
 
-/** Add the mapping, and the variable if there is one, to *@set. False when memory runs out. */
+/**
+ * Add the mapping to *@set, and the variable if there is one. A timer's sample also gets its
+ * direction, or the reason that it has no address. False when memory runs out.
+ */
 bool op_data_labels_add(struct op_data_labels *labels, const struct op_process *process,
 			const struct op_sample *sample, struct op_extra_labels *extra,
 			uint32_t *set);

@@ -82,13 +82,14 @@ static void decode_stack(const struct op_perf_layout *layout, struct op_cursor *
 	sample->stack_cut = depth == layout->max_depth || !kernel_depth || depth > kernel_depth;
 }
 
-static void decode_user_state(struct op_cursor *cursor, struct op_user_state *state,
-			      struct op_sample *sample)
+static void decode_user_state(const struct op_perf_layout *layout, struct op_cursor *cursor,
+			      struct op_user_state *state, struct op_sample *sample)
 {
+	const bool has_stack = layout->sample_type & PERF_SAMPLE_STACK_USER;
 	const uint64_t abi = op_cursor_u64(cursor);
 	const int count = abi ? __builtin_popcountll(op_perf_register_mask()) : 0;
 	const void *values = op_cursor_bytes(cursor, (uint64_t)count * sizeof(uint64_t));
-	const uint64_t room = op_cursor_u64(cursor);
+	const uint64_t room = has_stack ? op_cursor_u64(cursor) : 0;
 
 	state->stack = op_cursor_bytes(cursor, room);
 	state->stack_room = room;
@@ -98,7 +99,8 @@ static void decode_user_state(struct op_cursor *cursor, struct op_user_state *st
 		return;
 	op_user_state_from_perf(state, op_host_arch(), abi, values);
 	op_user_state_fit_to_machine(state);
-	sample->user = state;
+	sample->user = has_stack ? state : NULL;
+	sample->registers = state->arch == &op_arch_x86_64 ? &state->registers : NULL;
 	sample->stack_pointer = state->arch ? state->stack_address : 0;
 }
 
@@ -125,10 +127,12 @@ static bool decode_taken(const struct op_perf_layout *layout,
 	sample->weight = type & PERF_SAMPLE_PERIOD ? op_cursor_u64(&cursor) : layout->period;
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		decode_stack(layout, &cursor, stack, sample);
+	if (layout->finds_access)
+		sample->access = OP_ACCESS_UNDECODED;
 	if (layout->only_stack_pointer)
 		sample->stack_pointer = op_cursor_u64(&cursor) ? op_cursor_u64(&cursor) : 0;
 	else if (type & PERF_SAMPLE_REGS_USER)
-		decode_user_state(&cursor, &stack->user, sample);
+		decode_user_state(layout, &cursor, &stack->user, sample);
 	if (type & PERF_SAMPLE_CGROUP)
 		sample->cgroup = op_cursor_u64(&cursor);
 	return !cursor.failed;

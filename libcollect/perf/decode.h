@@ -28,6 +28,7 @@ struct op_perf_layout {
 	bool data_maps; /* decode the mappings that are not executable too */
 	bool only_user_pc; /* the callers that the kernel finds in a program may be false */
 	bool only_stack_pointer; /* the stack pointer is the only user register recorded */
+	bool finds_access; /* the samples are a timer's, whose data address must be decoded */
 	enum op_perf_switches switches;
 	uint32_t woken_offset; /* where the woken thread's id is in a wake-up's raw data */
 };
@@ -83,6 +84,7 @@ static inline void op_perf_decode_plain(const struct op_perf_layout *layout,
 	sample->weight = layout->period;
 	/* Only these fields are cleared: zeroing all of *@sample would double the decoding time. */
 	sample->cgroup = sample->data_address = sample->stack_pointer = 0;
+	sample->access = OP_ACCESS_UNSAID;
 	sample->frames = NULL;
 	sample->depth = sample->kernel_depth = 0;
 	sample->user = NULL;

@@ -122,6 +122,14 @@ static void size_sample_ring(const struct op_recorder_options *options,
 						OP_MIN(event->count, (uint64_t)OP_NS_PER_SECOND));
 }
 
+/* A timer gives no address, so that is worked out from the registers. */
+static void ask_for_registers(struct op_perf_request *request)
+{
+	request->attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	request->attr.sample_regs_user = op_perf_register_mask();
+	request->layout.finds_access = true;
+}
+
 /* The stack pointer tells a thread's stack from other anonymous memory. */
 static void ask_for_data_address(const struct op_event_spec *event, struct op_perf_request *request)
 {
@@ -186,7 +194,9 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 		request.attr.sample_stack_user =
 			depth > 0 ? stack_copy_size(options) : OP_LEAF_STACK_COPY;
 	}
-	if (options->data_addresses)
+	if (options->data_addresses && op_event_is_timer(event))
+		ask_for_registers(&request);
+	else if (options->data_addresses)
 		ask_for_data_address(event, &request);
 	size_sample_ring(options, event, shrink, &request);
 	return request;

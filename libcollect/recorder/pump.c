@@ -47,6 +47,7 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 		.notices = &options->notices,
 		.helpers = helpers,
 		.regions = options->regions,
+		.access_finder = options->access_finder,
 		.salt = salt,
 		.lookup = &pump->lookup.lookup,
 	};

@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 
+#include "libcollect/access/finder.h"
 #include "libutil/text.h"
 
 static bool is_page_faults(const struct op_event_spec *event)
@@ -22,6 +23,8 @@ static bool is_load_or_store(const struct op_event_spec *event)
 
 int op_plan_data_addresses(struct op_plan *plan, struct op_error *err)
 {
+	const struct op_event_spec *timer = NULL;
+
 	if (plan->default_event)
 		OP_TRY(op_event_parse("PAGE_FAULTS", err, &plan->events[0]));
 	for (size_t i = 0; i < plan->options.event_count; i++) {
@@ -29,13 +32,15 @@ int op_plan_data_addresses(struct op_plan *plan, struct op_error *err)
 
 		if (is_page_faults(event))
 			event->count = event->count ?: 1;
+		else if (op_event_is_timer(event))
+			timer = event;
 		else if (!is_load_or_store(event))
 			return op_hint(
 				err,
 				op_fail(err, EINVAL, "the event %s carries no data address",
 					event->name),
-				"Use PAGE_FAULTS, or where the CPU has them its precise MEM_*_RETIRED events, such as MEM_INST_RETIRED.ALL_LOADS.");
+				"Use PAGE_FAULTS, TIMER, or where the CPU has them its precise MEM_*_RETIRED events, such as MEM_INST_RETIRED.ALL_LOADS.");
 	}
 	plan->options.data_addresses = true;
-	return 0;
+	return timer ? op_access_finder_create(timer, err, &plan->options.access_finder) : 0;
 }

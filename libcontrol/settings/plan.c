@@ -108,5 +108,7 @@ int op_plan_init(struct op_plan *plan, const struct op_settings *settings, enum 
 
 void op_plan_deinit(struct op_plan *plan)
 {
+	if (plan->options.access_finder)
+		plan->options.access_finder->destroy(plan->options.access_finder);
 	op_arena_deinit(&plan->arena);
 }

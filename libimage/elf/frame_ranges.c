@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/elf/frame_ranges.h"
 
-#include "libutil/cursor.h"
-
 /* A pointer's encoding has its size in the low four bits, and what it is relative to above them. */
 enum {
 	POINTER_WORD = 0x00,
+	POINTER_VARINT = 0x01,
 	POINTER_U32 = 0x03,
 	POINTER_U64 = 0x04,
 	POINTER_S32 = 0x0b,
 	POINTER_S64 = 0x0c,
 	POINTER_SIZE_BITS = 0x0f,
 	POINTER_PC_RELATIVE = 0x10,
-	POINTER_UNKNOWN = 0xff,
+	POINTER_UNKNOWN = OP_POINTER_OMITTED,
 };
 
 /* All that is read of an entry lies in its first bytes. */
@@ -27,7 +26,7 @@ struct table {
 	uint8_t piece[PIECE_BYTES];
 	/* The common entry that the last function referred to. Most functions share one. */
 	uint64_t common_at;
-	uint8_t encoding;
+	uint8_t encoding, exception_encoding;
 };
 
 static struct op_cursor cursor_over(const struct op_elf *elf, const uint8_t *bytes, size_t len)
@@ -43,6 +42,8 @@ static uint64_t read_number(const struct op_elf *elf, struct op_cursor *in, uint
 	switch (encoding & POINTER_SIZE_BITS) {
 	case POINTER_WORD:
 		return elf->is_64 ? op_cursor_u64(in) : op_cursor_u32(in);
+	case POINTER_VARINT:
+		return op_cursor_varint(in);
 	case POINTER_U32:
 		return op_cursor_u32(in);
 	case POINTER_S32:
@@ -56,8 +57,7 @@ static uint64_t read_number(const struct op_elf *elf, struct op_cursor *in, uint
 	}
 }
 
-/* @address is where the first byte of @in lies. */
-static uint64_t read_pointer(const struct op_elf *elf, struct op_cursor *in, uint8_t encoding,
+uint64_t op_elf_read_pointer(const struct op_elf *elf, struct op_cursor *in, uint8_t encoding,
 			     uint64_t address)
 {
 	const uint64_t base = encoding & POINTER_PC_RELATIVE ? address + in->pos : 0;
@@ -79,7 +79,7 @@ static bool find_through_index(struct table *table)
 	struct op_cursor in = cursor_over(elf, head, sizeof(head));
 
 	op_cursor_u32(&in); /* the version, and three encodings of which the first is needed */
-	table->address = read_pointer(elf, &in, head[1], index->p_vaddr);
+	table->address = op_elf_read_pointer(elf, &in, head[1], index->p_vaddr);
 	if (in.failed || !op_elf_address_offset(elf, table->address, &table->offset) ||
 	    table->offset > elf->size)
 		return false;
@@ -101,8 +101,11 @@ static struct op_cursor entry_head(struct table *table, uint64_t at)
 	return cursor_over(table->elf, table->piece + (at - table->piece_start), len);
 }
 
-/* How the functions that refer to the common entry at @at encode their addresses. */
-static uint8_t read_encoding(const struct table *table, uint64_t at)
+/*
+ * How the functions that refer to the common entry at @at encode their addresses. It also sets
+ * `exception_encoding`, if they have exception tables.
+ */
+static uint8_t read_encoding(struct table *table, uint64_t at)
 {
 	uint8_t head[ENTRY_HEAD_BYTES];
 	const size_t len = (size_t)OP_MIN(table->size - at, (uint64_t)sizeof(head));
@@ -126,7 +129,7 @@ static uint8_t read_encoding(const struct table *table, uint64_t at)
 		if (*letter == 'z')
 			op_cursor_varint(&in);
 		else if (*letter == 'L')
-			op_cursor_u8(&in);
+			table->exception_encoding = op_cursor_u8(&in);
 		else if (*letter == 'P')
 			read_number(table->elf, &in, op_cursor_u8(&in));
 		else if (*letter == 'R' && op_cursor_left(&in))
@@ -137,9 +140,25 @@ static uint8_t read_encoding(const struct table *table, uint64_t at)
 	return in.failed ? POINTER_UNKNOWN : POINTER_WORD;
 }
 
-void op_elf_each_frame_range(const struct op_elf *elf,
-			     void (*visit)(void *context, uint64_t start, uint64_t size),
-			     void *context)
+/* @in is at the fields that the common entry announces, in the entry at @at. */
+static uint64_t read_exception_table(const struct table *table, struct op_cursor in, uint64_t at)
+{
+	if (table->exception_encoding == OP_POINTER_OMITTED || !op_cursor_varint(&in))
+		return 0;
+	struct op_cursor stored = in;
+	const uint64_t address = op_elf_read_pointer(table->elf, &in, table->exception_encoding,
+						     table->address + at);
+
+	/* A stored 0 means none, whatever it is relative to. */
+	return !in.failed && read_number(table->elf, &stored, table->exception_encoding) ? address :
+											   0;
+}
+
+typedef void function_visitor(void *context, uint64_t start, uint64_t value);
+
+/* One visitor gets each function's size, and the other its exception table. Each may be NULL. */
+static void each_entry(const struct op_elf *elf, function_visitor *visit_range,
+		       function_visitor *visit_exceptions, void *context)
 {
 	const GElf_Shdr *section = op_elf_section_named(elf, ".eh_frame");
 	const bool has_section = op_elf_has_bytes(elf, section);
@@ -167,12 +186,35 @@ void op_elf_each_frame_range(const struct op_elf *elf,
 			continue;
 		if (here - distance != table.common_at) {
 			table.common_at = here - distance;
+			table.exception_encoding = OP_POINTER_OMITTED;
 			table.encoding = read_encoding(&table, table.common_at);
 		}
-		const uint64_t start = read_pointer(elf, &in, table.encoding, table.address + at);
+		const uint64_t start =
+			op_elf_read_pointer(elf, &in, table.encoding, table.address + at);
 		const uint64_t size = read_number(elf, &in, table.encoding);
 
-		if (!in.failed && size && size <= UINT64_MAX - start)
-			visit(context, start, size);
+		if (in.failed || !size || size > UINT64_MAX - start)
+			continue;
+		const uint64_t exceptions =
+			visit_exceptions ? read_exception_table(&table, in, at) : 0;
+
+		if (visit_range)
+			visit_range(context, start, size);
+		if (exceptions)
+			visit_exceptions(context, start, exceptions);
 	}
+}
+
+void op_elf_each_frame_range(const struct op_elf *elf,
+			     void (*visit)(void *context, uint64_t start, uint64_t size),
+			     void *context)
+{
+	each_entry(elf, visit, NULL, context);
+}
+
+void op_elf_each_exception_table(const struct op_elf *elf,
+				 void (*visit)(void *context, uint64_t start, uint64_t table),
+				 void *context)
+{
+	each_entry(elf, NULL, visit, context);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libimage/elf/elf_file.h"
+#include "libutil/cursor.h"
 
 /**
  * Call @visit with the link-time range of each frame description entry, in the table's order. The
@@ -11,3 +12,17 @@
 void op_elf_each_frame_range(const struct op_elf *elf,
 			     void (*visit)(void *context, uint64_t start, uint64_t size),
 			     void *context);
+
+/** The same, with the start of each function that has an exception table, and where that is. */
+void op_elf_each_exception_table(const struct op_elf *elf,
+				 void (*visit)(void *context, uint64_t start, uint64_t table),
+				 void *context);
+
+enum { OP_POINTER_OMITTED = 0xff };
+
+/**
+ * Read a pointer in one of the encodings that those tables use (DW_EH_PE_*). @address is where the
+ * first byte of @in lies. An encoding that is not known fails @in.
+ */
+uint64_t op_elf_read_pointer(const struct op_elf *elf, struct op_cursor *in, uint8_t encoding,
+			     uint64_t address);

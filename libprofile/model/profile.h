@@ -126,6 +126,7 @@ struct op_bucket_key {
 	struct op_image_ref *image_ref; /* the image that was hit */
 	/* With the option `data`, these name the data that the samples accessed. */
 	const char *mapping, *variable;
+	const char *direction, *reason; /* time by data has one of these */
 	const char *region; /* only with the option `regions` */
 	const struct op_owner *owner; /* only with the option `by` */
 	uintptr_t stack_state; /* an op_stack_state */

@@ -66,7 +66,9 @@ static bool read_labels(struct series_reader *reader, struct op_labels labels)
 		return false;
 	if (reader->options->data &&
 	    (!keep_label(profile, labels, OP_LABEL_MAPPING, &reader->key.mapping) ||
-	     !keep_label(profile, labels, OP_LABEL_VARIABLE, &reader->key.variable)))
+	     !keep_label(profile, labels, OP_LABEL_VARIABLE, &reader->key.variable) ||
+	     !keep_label(profile, labels, OP_LABEL_DIRECTION, &reader->key.direction) ||
+	     !keep_label(profile, labels, OP_LABEL_REASON, &reader->key.reason)))
 		return false;
 	if (reader->options->regions &&
 	    !keep_label(profile, labels, OP_LABEL_REGION, &reader->key.region))

@@ -15,7 +15,9 @@ static bool add_bucket(struct op_data_table *table, struct op_bucket *bucket, bo
 	const struct op_data_row_key key = { .app = bucket->key.app,
 					     .image_ref = by_image ? bucket->key.image_ref : NULL,
 					     .mapping = bucket->key.mapping,
-					     .variable = bucket->key.variable };
+					     .variable = bucket->key.variable,
+					     .direction = bucket->key.direction,
+					     .reason = bucket->key.reason };
 	struct op_data_row *row = op_dict_add(&table->index, &key, sizeof(key), NULL);
 	struct op_cell *cell =
 		row ? op_cells_find(&row->cells, bucket->class_index, &table->index.arena) : NULL;
@@ -48,6 +50,10 @@ static int compare_data(const void *left, const void *right, void *reverse)
 		result = strcmp(a->key.mapping, b->key.mapping);
 	if (!result)
 		result = strcmp(a->key.variable ?: "", b->key.variable ?: "");
+	if (!result)
+		result = strcmp(a->key.direction ?: "", b->key.direction ?: "");
+	if (!result)
+		result = strcmp(a->key.reason ?: "", b->key.reason ?: "");
 	if (!result)
 		result = op_image_ref_compare(a->key.app, b->key.app);
 	if (!result && a->key.image_ref)

@@ -10,6 +10,8 @@ struct op_data_row_key {
 	const struct op_image_ref *image_ref; /* the image of the accessing code, with `by_image` */
 	const char *mapping;
 	const char *variable; /* the mangled name, or NULL */
+	/* Time by data has one of these: an OP_DIRECTION_*, or the OP_REASON_* for no address. */
+	const char *direction, *reason;
 };
 
 /**
@@ -41,6 +43,12 @@ struct op_data_table {
 	OP_ARRAY(struct op_data_row *) rows;
 	struct op_dict index;
 };
+
+/** Is @row time that was spent on its data, rather than a count of faults, loads or stores? */
+static inline bool op_data_row_is_time(const struct op_data_row *row)
+{
+	return row->key.direction || row->key.reason;
+}
 
 /** Fill the zeroed @table. Fails with ENODATA if no selected sample has a data address. */
 int op_data_table_build(const struct op_profile *profile,

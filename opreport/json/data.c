@@ -33,6 +33,11 @@ static void add_datum(struct report *report, const struct op_data_row *datum,
 	json_begin_row(report, class, datum->key.app, datum->key.image_ref);
 	op_json_string(json, "variable", datum->name);
 	op_json_string(json, "mapping", datum->key.mapping);
+	if (op_data_row_is_time(datum)) {
+		op_json_string(json, "measure", "time");
+		op_json_string(json, "direction", datum->key.direction);
+		op_json_string(json, "reason", datum->key.reason);
+	}
 	json_add_tally(report, cell->tally, class);
 	json_add_nested_functions(report, &datum->functions, cell->class_index);
 	op_json_end_object(json);

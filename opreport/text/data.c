@@ -39,6 +39,31 @@ void print_nested_functions(struct report *report, const struct op_table *functi
 	}
 }
 
+/* A later release may store a value that is not listed, and that is shown as it is. */
+static const char *in_words(const char *value)
+{
+	static const struct op_label words[] = {
+		{ OP_DIRECTION_READ, "reading" },
+		{ OP_DIRECTION_WRITE, "writing" },
+		{ OP_DIRECTION_READ_WRITE, "reading and writing" },
+		{ OP_REASON_KERNEL, "in the kernel" },
+		{ OP_REASON_NO_MEMORY, "the instruction touches no memory" },
+		{ OP_REASON_JOIN, "after a jump, a call or a return" },
+		{ OP_REASON_OVERWRITTEN, "a load overwrote its own address" },
+		{ OP_REASON_THREAD_LOCAL, "thread-local storage" },
+		{ OP_REASON_MANY_ADDRESSES, "the instruction has many addresses" },
+		{ OP_REASON_COMPUTED_JUMP, "the function computes its jumps" },
+		{ OP_REASON_GENERATED_CODE, "generated code" },
+		{ OP_REASON_UNKNOWN_CODE, "the code cannot be decoded" },
+	};
+
+	for (size_t i = 0; i < OP_COUNT_OF(words); i++) {
+		if (!strcmp(words[i].key, value))
+			return words[i].value;
+	}
+	return value;
+}
+
 static void print_datum(struct report *report, const struct op_data_row *datum, bool with_app)
 {
 	const char *mapping = datum->key.mapping;
@@ -54,6 +79,10 @@ static void print_datum(struct report *report, const struct op_data_row *datum, 
 		op_buffer_printf(text, " of ");
 		print_object(report, datum->key.app, datum->key.app->path);
 	}
+	if (op_data_row_is_time(datum)) {
+		op_buffer_printf(text, ": ");
+		op_escape_text(text, in_words(datum->key.direction ?: datum->key.reason));
+	}
 	op_buffer_printf(text, "\n");
 	print_nested_functions(report, &datum->functions, datum->cells);
 }
@@ -61,12 +90,18 @@ static void print_datum(struct report *report, const struct op_data_row *datum, 
 void print_data(struct report *report)
 {
 	struct op_data_row *const *rows = report->data.rows.items;
-	bool several_apps = false;
+	bool several_apps = false, has_time = false;
 
-	for (size_t i = 1; i < report->data.rows.len; i++)
+	for (size_t i = 0; i < report->data.rows.len; i++) {
 		several_apps |= rows[i]->key.app != rows[0]->key.app;
+		has_time |= op_data_row_is_time(rows[i]);
+	}
 	if (!report->options->no_header)
 		print_preamble(report);
+	if (!report->options->no_header && has_time)
+		op_buffer_printf(
+			&report->out.text,
+			"Time by data: a timer's sample is CPU time in an instruction that touched the data\n");
 	print_summary_headings(report, "");
 	for (size_t i = 0; i < report->data.rows.len && op_output_continue(&report->out); i++)
 		print_datum(report, rows[i], several_apps);

@@ -8,6 +8,12 @@ EXTRA_PROGRAMS += $(FUZZ_TARGETS)
 
 fuzz-targets: $(FUZZ_TARGETS)
 
+if HAVE_ZYDIS
+FUZZ_TARGETS += tests/fuzz/access
+tests_fuzz_access_SOURCES = tests/fuzz/access.c $(FUZZ_SOURCES)
+tests_fuzz_access_LDADD = $(LINK_FUZZ) $(ZYDIS_LIBS)
+endif
+
 FUZZ_TARGETS += tests/fuzz/address_list
 tests_fuzz_address_list_SOURCES = tests/fuzz/address_list.c $(FUZZ_SOURCES)
 tests_fuzz_address_list_LDADD = $(LINK_FUZZ)

@@ -2,6 +2,7 @@
 """seeds.py DIRECTORY: write each target's first inputs to DIRECTORY/TARGET, and firmware.elf."""
 
 import lzma
+import os
 import struct
 import subprocess
 import sys
@@ -94,6 +95,16 @@ def elf(directory):
                            "--add-gnu-debuglink=firmware.elf", "firmware.elf", "stripped.elf"],
                           cwd=directory)
     yield (directory / "stripped.elf").read_bytes()
+
+
+def access(directory):
+    source = Path(__file__).resolve().parents[1] / "unit/access/cases.s"
+    (directory / "entry.s").write_text(f'.globl case_code\n.include "{source}"\n')
+    subprocess.check_call(["clang", "-c", "entry.s"], cwd=directory)
+    for kind in ("-pie", "-no-pie"):
+        subprocess.check_call(["ld.lld", kind, "-e", "case_code", "entry.o", "-o", "cases.elf"],
+                              cwd=directory)
+        yield (directory / "cases.elf").read_bytes()
 
 
 def go_table(directory):
@@ -223,6 +234,8 @@ def unwind(_):
 
 TARGETS = [address_list, archive, bpf_record, daemonrc, elf, gmon, go_table, hotspot, jitdump,
            legacy, node, perf_data, perf_map, session, specification, unwind]
+if os.uname().machine == "x86_64":
+    TARGETS.append(access)
 
 if __name__ == "__main__":
     top = Path(sys.argv[1]).resolve()

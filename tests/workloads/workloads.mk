@@ -7,7 +7,7 @@
 # They stay outside automake because the user's CFLAGS, or sanitizers, would change the truth.
 RULES := $(abspath $(lastword $(MAKEFILE_LIST)))
 SOURCES := $(dir $(RULES))
-vpath %.c $(SOURCES) $(SOURCES)stress $(SOURCES)stacks
+vpath %.c $(SOURCES) $(SOURCES)stress $(SOURCES)stacks $(SOURCES)data
 
 CC = gcc
 CC32 = i686-linux-gnu-gcc
@@ -33,6 +33,7 @@ ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split
 ALL += chain_debuglink roomy roomy_fp
 EXTRA = split_lld split_lld_huge split_lld_debuglink plt_lld split_i386 vdso_i386 chain_i386 handler_i386
 EXTRA += no_rules no_rules_fp chain_bolt handler_musl switches switches_stripped leaves_386
+EXTRA += chase heap directions reasons skid
 EXTRA += twin_a_fentry leaves load stallfs
 
 all: $(ALL)
@@ -76,6 +77,8 @@ counted_static: counted.c counted_twin.o ; $(COUNTED) -DSTATIC -static-pie
 
 libregions.so: regions.c ; $(COMPILE) -DLIB -shared -fPIC
 regions libregions.so: $(SOURCES)../../libopagent/opsample.h
+
+chase heap directions reasons skid: $(SOURCES)data/stall.h
 
 libtouch.so: touch.c ; $(COMPILE) -DLIB -shared -fPIC
 touch touch_nopie touch_debuglink: touch.c

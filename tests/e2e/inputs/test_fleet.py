@@ -16,6 +16,7 @@ import pytest
 
 from support import clickhouse, hosts, incident, machine
 from support.firmware import Firmware
+from support.workloads import require_time_by_data
 
 DATABASES = itertools.count()
 HOURS = [(hour, hour) for hour in range(4)]
@@ -147,6 +148,15 @@ def test_programs_threads_and_cgroups_are_selected_and_ranked(fleet, user):
         assert user.report(fleet.spec, *words).rows == user.report(f"archive:{fleet.sent}",
                                                                    *words).rows
     assert user.report(fleet.spec, "--by=process").totals("pid") == {None: 4800}
+
+
+def test_time_by_data_keeps_its_rows(fleet, user, workloads):
+    require_time_by_data()
+    user.run("operf", "--data-addresses", "-e", "TIMER", workloads("directions"), 30)
+    fleet.send(user.run("oparchive", "-o", "-", text=False).stdout)
+    rows = user.report("--data").rows
+    assert {"read", "write", "read-write"} <= {row["direction"] for row in rows}
+    assert user.report("--data", fleet.spec).rows == rows
 
 
 def test_filtered_rolled_up_and_expired_copies_count_once(fleet, user):

@@ -98,8 +98,8 @@ def test_the_text_nests_functions_below_what_they_touched(user, workloads):
 
 
 def test_what_has_no_address_is_refused(user, workloads):
-    said = user.run("operf", "--data-addresses", "-e", "TIMER", "true", status=1).stderr
-    assert "TIMER carries no data address" in said and "PAGE_FAULTS" in said
+    said = user.run("operf", "--data-addresses", "-e", "OFF_CPU", "true", status=1).stderr
+    assert "OFF_CPU carries no data address" in said and "PAGE_FAULTS" in said
     user.run("operf", "-e", "PAGE_FAULTS", *command(user, workloads))
     assert "operf --data-addresses" in user.run("opreport", "--data", status=1).stderr
     assert "cannot be used" in user.run("opreport", "--data", "-c", status=1).stderr

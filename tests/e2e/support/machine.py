@@ -144,6 +144,11 @@ def require_bpf():
     os.close(fd)
 
 
+def require_zydis():
+    require_x86_64()
+    require_file("/usr/include/Zydis/Disassembler.h", "libzydis-dev, from version 4")
+
+
 def require_watchpoints():
     """Skip unless the kernel accepts a watchpoint, left disabled, on a variable of this process."""
     perf_event_open = {"x86_64": 298, "aarch64": 241}.get(os.uname().machine)

@@ -2,12 +2,15 @@
 """The programs in tests/workloads, built when first asked for."""
 
 import fcntl
+import functools
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
-from .machine import SOURCE, require_fuse, require_program, require_x86_64
+import pytest
+
+from .machine import SOURCE, require_fuse, require_program, require_x86_64, require_zydis
 
 SOURCES = SOURCE / "tests" / "workloads"
 BUILT = Path(os.environ.get("OPSAMPLE_WORKLOADS") or SOURCE / "build" / "workloads")
@@ -73,3 +76,15 @@ def companions(name):
     if name.endswith("_debuglink"):
         return [f"{name}.debug"]
     return ["debug"] if name.endswith("_buildid") else []
+
+
+@functools.cache
+def percent_after_stalled_load():
+    require_zydis()
+    return float(subprocess.check_output(build("skid")[0]))
+
+
+def require_time_by_data():
+    """Skip unless this machine's timer skids well within what operf accepts."""
+    if (percent := percent_after_stalled_load()) < 98:
+        pytest.skip(f"only {percent}% of a timer's interrupts land directly after a stalled load")
