@@ -1,11 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libdebuginfo/fold_symbols.h"
 
+#include "libdebuginfo/unit_map.h"
 #include "libimage/symbols/jump.h"
 #include "libimage/symbols/symbols.h"
+#include "libutil/text.h"
 
 /* This is room for a landing pad and a jump. */
 enum { MAX_STUB_SIZE = 12 };
+/* GCC may leave a stub out of its unit's ranges, but the stub still lies beside them. */
+enum { MAX_STUB_DISTANCE = 4096 };
+
+/* The reading of one table. */
+struct reader {
+	const struct op_binary *binary;
+	struct op_symbol_table *table;
+	const op_fold_list *codes;
+	/* These are set only if nothing but a compiler can have folded functions. */
+	uint64_t statics_end; /* the number of the first symbol that was not static in its unit */
+	op_unit_map units;
+};
+
+static void reader_deinit(struct reader *reader)
+{
+	op_array_deinit(&reader->units);
+}
 
 void op_fold_symbols_deinit(struct op_fold_symbols *symbols)
 {
@@ -16,9 +35,10 @@ void op_fold_symbols_deinit(struct op_fold_symbols *symbols)
 /* A compiler's copies and parts of a function have the function's own name in DWARF. */
 static void drop_suffix(char *name)
 {
-	static const char *const suffixes[] = { ".cold", ".constprop",	 ".isra",
-						".llvm", ".localalias",	 ".lto_priv",
-						".part", ".specialized", ".__uniq" };
+	static const char *const suffixes[] = {
+		".cold",     ".constprop", ".isra",	   ".llvm",
+		".lto_priv", ".part",	   ".specialized", ".__uniq"
+	};
 
 	for (size_t i = 0; i < OP_COUNT_OF(suffixes); i++) {
 		char *suffix = strstr(name, suffixes[i]);
@@ -29,23 +49,81 @@ static void drop_suffix(char *name)
 	}
 }
 
-/* Does @entry cover one of @codes, or jump to one? If so, fill in all of *@ret but the name. */
-static bool leads_to_code(const struct op_binary *binary, const struct op_symbol_table *table,
-			  const GElf_Sym *entry, const op_fold_list *codes,
+bool op_is_linked_by_gold(const struct op_binary *binary)
+{
+	return op_elf_section_named(op_binary_elf(binary), ".note.gnu.gold-version") != NULL;
+}
+
+/*
+ * A table lists each file's static symbols after that file's own symbol. GNU ld then adds a file
+ * without a name, and after it the global symbols that it has made local. Returns the number of
+ * that symbol, or 0 if the table is not known to be GNU ld's, or if BOLT may have folded since.
+ */
+static uint64_t find_statics_end(const struct op_binary *binary,
+				 const struct op_symbol_table *table)
+{
+	const struct op_elf *elf = op_binary_elf(binary);
+	struct op_elf_stream stream;
+	uint64_t end = 0;
+	GElf_Sym entry;
+
+	/*
+	 * A dynamic file is sure to have such symbols, _DYNAMIC for one. In any other, a last file
+	 * without a name may be one from link-time optimisation.
+	 */
+	if (!op_elf_segment_of_type(elf, PT_DYNAMIC) || op_is_linked_by_gold(binary) ||
+	    op_elf_section_named(elf, ".note.bolt_info"))
+		return 0;
+	op_elf_stream_init(&stream, table->elf, ELF_T_SYM, table->offset, table->count, NULL);
+	for (uint64_t number = 0;
+	     op_elf_stream_next(&stream, &entry) && GELF_ST_BIND(entry.st_info) == STB_LOCAL;
+	     number++)
+		if (GELF_ST_TYPE(entry.st_info) == STT_FILE)
+			end = entry.st_name ? 0 : number;
+	return end;
+}
+
+/* Might DWARF describe code within @distance bytes of @address? */
+static bool may_be_described(const struct reader *reader, uint64_t address, uint64_t distance)
+{
+	return !reader->units.len || op_unit_map_near(&reader->units, address, distance);
+}
+
+/* Does @entry cover one of the codes, or jump to one? If so, fill in where it is and leads. */
+static bool leads_to_code(const struct reader *reader, const GElf_Sym *entry,
 			  struct op_fold_symbol *ret)
 {
-	const uint64_t address = op_symbol_address(binary, table, entry);
+	const op_fold_list *codes = reader->codes;
+	const uint64_t address = op_symbol_address(reader->binary, reader->table, entry);
+
+	if (!may_be_described(reader, address, MAX_STUB_DISTANCE))
+		return false;
 	const uint64_t target = entry->st_size <= MAX_STUB_SIZE ?
-					op_jump_target(op_binary_elf(binary), address) :
+					op_jump_target(op_binary_elf(reader->binary), address) :
 					0;
 	const struct op_fold *code = target && target != address ? op_fold_at(codes, target) : NULL;
 
 	*ret = (struct op_fold_symbol){ .address = address, .only_jumps = code != NULL };
 	code = code ?: op_fold_at(codes, address);
-	if (!code || (!ret->only_jumps && code->size != entry->st_size))
+	if (!code || (!ret->only_jumps && code->size != entry->st_size) ||
+	    !may_be_described(reader, code->start, 0))
 		return false;
 	ret->code = (size_t)(code - codes->items);
 	return true;
+}
+
+/* @symbol is number @number of the table, where its whole name is @name. */
+static bool may_be_folded(const struct reader *reader, const struct op_fold_symbol *symbol,
+			  uint64_t number, const char *name)
+{
+	/* C++ has other rules for addresses, and several units may hold one function. */
+	if (!reader->statics_end || op_skip_prefix(name, "_Z"))
+		return true;
+	if (symbol->only_jumps)
+		return !op_unit_map_separates(&reader->units, symbol->address,
+					      reader->codes->items[symbol->code].start);
+	/* Link-time optimisation gives this suffix to a static function that it makes global. */
+	return number < reader->statics_end || strstr(name, ".lto_priv");
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -66,21 +144,27 @@ static void mark_repeats(struct op_fold_symbols *symbols, size_t first)
 		all[i].is_repeated = !all[i].only_jumps && !compare_symbols(&all[i - 1], &all[i]);
 }
 
-static int read_table(const struct op_binary *binary, struct op_symbol_table *table,
-		      const op_fold_list *codes, struct op_error *err, struct op_fold_symbols *ret)
+static int read_table(const struct reader *reader, struct op_error *err,
+		      struct op_fold_symbols *ret)
 {
+	struct op_symbol_table *table = reader->table;
 	const size_t first = ret->all.len;
 	char name[OP_MAX_SYMBOL_NAME];
 	struct op_elf_stream stream;
+	GElf_Sym entry;
 
 	op_elf_stream_init(&stream, table->elf, ELF_T_SYM, table->offset, table->count, err);
-	for (GElf_Sym entry; op_elf_stream_next(&stream, &entry);) {
+	for (uint64_t number = 0; op_elf_stream_next(&stream, &entry); number++) {
 		struct op_fold_symbol symbol;
 
 		if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF ||
-		    !entry.st_size || !leads_to_code(binary, table, &entry, codes, &symbol) ||
+		    !entry.st_size || !leads_to_code(reader, &entry, &symbol) ||
 		    !op_symbol_table_name(table, entry.st_name, name, sizeof(name)))
 			continue;
+		/* GCC adds this second name for calls that must not be interposed. */
+		if (strstr(name, ".localalias"))
+			continue;
+		symbol.may_be_folded = may_be_folded(reader, &symbol, number, name);
 		drop_suffix(name);
 		symbol.name = op_arena_strdup(&ret->arena, name);
 		if (!symbol.name || !op_array_push(&ret->all, symbol))
@@ -91,14 +175,24 @@ static int read_table(const struct op_binary *binary, struct op_symbol_table *ta
 	return op_symbol_table_check(table, err);
 }
 
-int op_fold_symbols_read(struct op_binary *binary, const char *root, const op_fold_list *codes,
-			 struct op_error *err, struct op_fold_symbols *ret)
+int op_fold_symbols_read(struct op_binary *binary, const char *root, int dwarf_fd,
+			 const op_fold_list *codes, struct op_error *err,
+			 struct op_fold_symbols *ret)
 {
 	OP_AUTO(op_symbol_tables_deinit) struct op_symbol_tables tables;
 
 	op_symbol_tables_init(&tables, binary, root);
-	for (size_t i = 0; i < tables.len; i++)
-		OP_TRY(read_table(binary, &tables.items[i], codes, err, ret));
+	for (size_t i = 0; i < tables.len; i++) {
+		OP_AUTO(reader_deinit)
+		struct reader reader = { .binary = binary,
+					 .table = &tables.items[i],
+					 .codes = codes };
+
+		reader.statics_end = find_statics_end(binary, reader.table);
+		if (reader.statics_end)
+			op_unit_map_read(dwarf_fd, &reader.units);
+		OP_TRY(read_table(&reader, err, ret));
+	}
 	op_array_sort(&ret->all, compare_symbols);
 	return 0;
 }

@@ -10,14 +10,16 @@
 #include "libdebuginfo/scopes.h"
 #include "libdebuginfo/units.h"
 #include "libimage/debug_file.h"
-#include "libimage/elf/elf_file.h"
 #include "libutil/dict.h"
 #include "libutil/text.h"
 
 /* What is known of one element of the list of codes. */
 struct evidence {
 	const char *first_symbol; /* demangled */
-	bool has_other_symbols; /* another name covers the code, or jumps to it */
+	bool has_aliases; /* more than one name covers the code */
+	bool may_be_shared; /* one of those may be that of a folded function */
+	bool has_other_symbols; /* a name that may be a folded function's covers it, or jumps to it
+				 */
 	bool has_declaration, declarations_differ;
 	uint32_t declaration;
 	const void *first_entry; /* of those that DWARF puts at the code */
@@ -75,17 +77,21 @@ static bool choose_suspects(struct search *s)
 	for (size_t i = 0; i < s->symbols.all.len; i++) {
 		struct op_fold_symbol *symbol = &s->symbols.all.items[i];
 		struct evidence *evidence = &s->evidence[symbol->code];
-		bool differs = false;
 
 		if (!symbol->only_jumps) {
 			const char *name = source_name(s, symbol->name);
 
 			evidence->first_symbol = evidence->first_symbol ?: name;
-			differs = strcmp(evidence->first_symbol, name) != 0 || symbol->is_repeated;
+			evidence->has_aliases |=
+				strcmp(evidence->first_symbol, name) != 0 || symbol->is_repeated;
+			evidence->may_be_shared |= symbol->may_be_folded;
 		}
+		const bool shared = evidence->has_aliases && evidence->may_be_shared;
+
 		evidence->is_listed_twice |= symbol->is_repeated;
-		evidence->has_other_symbols |= differs || symbol->only_jumps;
-		s->any_shared_address |= differs;
+		evidence->has_other_symbols |=
+			shared || (symbol->only_jumps && symbol->may_be_folded);
+		s->any_shared_address |= shared;
 		s->any_suspect |= is_suspect(s, symbol->code);
 	}
 	for (size_t i = 0; i < s->symbols.all.len; i++) {
@@ -344,14 +350,16 @@ int op_find_folds(struct op_binary *binary, const char *root, op_fold_list *code
 {
 	OP_AUTO(search_deinit) struct search s = { .codes = codes, .file.shared_fd = -1 };
 	const char *path;
+	const int fd =
+		op_binary_is_relocatable(binary) ? -1 : op_binary_dwarf_fd(binary, root, &path);
 
-	if (op_binary_is_relocatable(binary) || op_binary_dwarf_fd(binary, root, &path) < 0)
+	if (fd < 0)
 		return 0;
-	s.by_gold = op_elf_section_named(op_binary_elf(binary), ".note.gnu.gold-version") != NULL;
+	s.by_gold = op_is_linked_by_gold(binary);
 	s.evidence = calloc(codes->len + 1, sizeof(*s.evidence));
 	if (!s.evidence)
 		return op_fail_memory(err);
-	OP_TRY(op_fold_symbols_read(binary, root, codes, err, &s.symbols));
+	OP_TRY(op_fold_symbols_read(binary, root, fd, codes, err, &s.symbols));
 	if (!choose_suspects(&s))
 		return op_fail_memory(err);
 	if (s.any_suspect)

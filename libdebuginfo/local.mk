@@ -17,6 +17,8 @@ libdebuginfo_a_SOURCES += libdebuginfo/package.c libdebuginfo/package.h
 libdebuginfo_a_SOURCES += libdebuginfo/range_walk.c libdebuginfo/range_walk.h
 libdebuginfo_a_SOURCES += libdebuginfo/ranges.c libdebuginfo/ranges.h
 libdebuginfo_a_SOURCES += libdebuginfo/scopes.c libdebuginfo/scopes.h
+libdebuginfo_a_SOURCES += libdebuginfo/section.c libdebuginfo/section.h
+libdebuginfo_a_SOURCES += libdebuginfo/unit_map.c libdebuginfo/unit_map.h
 libdebuginfo_a_SOURCES += libdebuginfo/units.c libdebuginfo/units.h
 else
 libdebuginfo_a_SOURCES += libdebuginfo/dwarf_absent.c

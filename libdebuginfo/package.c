@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <gelf.h>
 
+#include "libdebuginfo/section.h"
 #include "libutil/cleanup.h"
 #include "libutil/dict.h"
 #include "libutil/macros.h"
@@ -20,35 +21,6 @@ struct op_package {
 	struct op_dict
 		units; /* of struct op_packaged_unit, by id; `dwarf` is NULL if it is absent */
 };
-
-static bool is_big_endian(Elf *elf)
-{
-	return elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB;
-}
-
-/* The bytes of the section called @name, or none. */
-static struct op_cursor section_bytes(Elf *elf, const char *name)
-{
-	struct op_cursor bytes = op_cursor_over(NULL, 0);
-	GElf_Shdr header;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names) < 0)
-		return bytes;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header) ||
-		    strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name) != 0 ||
-		    (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
-			continue;
-		const Elf_Data *data = elf_getdata(section, NULL);
-
-		if (data && data->d_buf)
-			bytes = op_cursor_over(data->d_buf, data->d_size);
-		break;
-	}
-	bytes.big_endian = is_big_endian(elf);
-	return bytes;
-}
 
 /* The part of @whole from @offset on, cut to at most @size bytes. */
 static struct op_cursor part_of(struct op_cursor whole, uint64_t offset, uint64_t size)
@@ -91,12 +63,12 @@ struct op_package *op_package_open(int fd)
 	package->units.value_size = sizeof(struct op_packaged_unit);
 	package->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (elf_kind(package->elf) == ELF_K_ELF) {
-		package->index = section_bytes(package->elf, ".debug_cu_index");
-		package->info = section_bytes(package->elf, ".debug_info.dwo");
-		package->abbrev = section_bytes(package->elf, ".debug_abbrev.dwo");
-		package->strings = section_bytes(package->elf, ".debug_str.dwo");
-		package->string_offsets = section_bytes(package->elf, ".debug_str_offsets.dwo");
-		package->range_lists = section_bytes(package->elf, ".debug_rnglists.dwo");
+		package->index = op_section_bytes(package->elf, ".debug_cu_index");
+		package->info = op_section_bytes(package->elf, ".debug_info.dwo");
+		package->abbrev = op_section_bytes(package->elf, ".debug_abbrev.dwo");
+		package->strings = op_section_bytes(package->elf, ".debug_str.dwo");
+		package->string_offsets = op_section_bytes(package->elf, ".debug_str_offsets.dwo");
+		package->range_lists = op_section_bytes(package->elf, ".debug_rnglists.dwo");
 		if (read_index_header(package))
 			return package;
 	}
@@ -213,7 +185,7 @@ static struct op_cursor part_in_binary(Dwarf_Die *skeleton, const char *name, un
 
 	if (dwarf_attr(skeleton, base, &attribute) && dwarf_formudata(&attribute, &offset) != 0)
 		offset = UINT64_MAX;
-	return part_of(section_bytes(elf, name), offset, UINT64_MAX);
+	return part_of(op_section_bytes(elf, name), offset, UINT64_MAX);
 }
 
 static void load_unit(const struct op_package *package, Dwarf_Die *skeleton, uint64_t id,

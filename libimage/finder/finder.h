@@ -94,3 +94,9 @@ int op_finder_find(struct op_finder *finder, const struct op_wanted_image *wante
  * add to the names that a session saved. The file may still turn out not to match.
  */
 bool op_finder_may_have_debug_file(struct op_finder *finder, const struct op_image *image);
+
+/**
+ * Might op_finder_find() give a binary that has DWARF, in itself or in a debug file? This reads
+ * only headers, whereas making sure of a file's identity takes a digest of its code.
+ */
+bool op_finder_may_find_dwarf(struct op_finder *finder, const struct op_wanted_image *wanted);

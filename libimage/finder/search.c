@@ -426,3 +426,30 @@ bool op_finder_may_have_debug_file(struct op_finder *finder, const struct op_ima
 	return op_file_index_find(&finder->index, op_base_name(image->name),
 				  lacks_ko(image, image->name) ? ".ko.debug" : ".debug");
 }
+
+/* The file is taken to be the image. If it is not, then it would be of no use anyway. */
+static bool leads_to_dwarf(const struct op_image *image, const char *path)
+{
+	char host_path[PATH_MAX];
+	OP_AUTO_CLOSE int fd = op_open_in_root("", path, host_path);
+	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
+	const char *holder;
+
+	if (fd < 0 || op_binary_open_known(fd, path, &image->id, NULL, &binary) < 0)
+		return false;
+	return op_binary_dwarf_fd(binary, "", &holder) >= 0;
+}
+
+bool op_finder_may_find_dwarf(struct op_finder *finder, const struct op_wanted_image *wanted)
+{
+	const char *path;
+
+	if (wanted->foreign || op_finder_has_given_sources(finder) ||
+	    op_finder_may_have_debug_file(finder, wanted->image))
+		return true;
+	for (size_t i = 0; (path = path_at(wanted, i)); i++)
+		if (path[0] == '/' &&
+		    (strstr(path, OP_ZIP_SEPARATOR) || leads_to_dwarf(wanted->image, path)))
+			return true;
+	return false;
+}

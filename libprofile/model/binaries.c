@@ -16,24 +16,39 @@ bool op_image_may_have_file(const struct op_profile_image *image)
 	return kind == OP_IMAGE_FILE || kind == OP_IMAGE_KERNEL || kind == OP_IMAGE_MODULE;
 }
 
-int op_image_find(struct op_finder *finder, const struct op_profile_image *image,
-		  struct op_error *err, struct op_found_image *ret)
+/* The result points to @about, which this fills in. */
+static struct op_wanted_image wanted_for(const struct op_profile_image *image,
+					 struct op_image *about)
 {
-	struct op_image about = image->about;
-
+	*about = image->about;
 	if (image->marked_id.len) {
-		about.former = about.id;
-		about.id = image->marked_id;
+		about->former = about->id;
+		about->id = image->marked_id;
 	}
-	struct op_wanted_image wanted = {
-		.image = &about,
+	return (struct op_wanted_image){
+		.image = about,
 		.paths = image->paths.items,
 		.path_count = image->paths.len,
 		.vmlinux = image->vmlinux,
 		.foreign = image->foreign,
 	};
+}
+
+int op_image_find(struct op_finder *finder, const struct op_profile_image *image,
+		  struct op_error *err, struct op_found_image *ret)
+{
+	struct op_image about;
+	const struct op_wanted_image wanted = wanted_for(image, &about);
 
 	return op_finder_find(finder, &wanted, err, ret);
+}
+
+bool op_image_may_have_dwarf(struct op_finder *finder, const struct op_profile_image *image)
+{
+	struct op_image about;
+	const struct op_wanted_image wanted = wanted_for(image, &about);
+
+	return op_finder_may_find_dwarf(finder, &wanted);
 }
 
 void op_image_report_missing(struct op_profile_image *image, const struct op_found_image *found,

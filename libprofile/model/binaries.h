@@ -11,6 +11,9 @@ bool op_image_may_have_file(const struct op_profile_image *image);
 int op_image_find(struct op_finder *finder, const struct op_profile_image *image,
 		  struct op_error *err, struct op_found_image *ret);
 
+/** Might op_image_find() lead to DWARF? Asking is far cheaper than finding. */
+bool op_image_may_have_dwarf(struct op_finder *finder, const struct op_profile_image *image);
+
 /**
  * Warn that the search result @found is not @image's binary, and that @samples samples therefore
  * lack what @lacking names (such as "names"). Each image gets one warning at most.

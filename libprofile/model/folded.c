@@ -105,7 +105,7 @@ int op_profile_mark_folded(struct op_profile *profile, const struct op_profile_o
 	for (size_t i = 0; options->finder && i < op_dict_len(&profile->images); i++) {
 		struct op_profile_image *image = op_dict_at(&profile->images, i);
 
-		if (is_worth_checking(image))
+		if (is_worth_checking(image) && op_image_may_have_dwarf(options->finder, image))
 			OP_TRY(mark_image(profile, options, image, err));
 	}
 	return 0;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Each way of folding functions into one, and the aliases that look the same in a symbol table. */
-#include "libdebuginfo/folds.h"
+#include "libdebuginfo/fold_symbols.h"
 #include "libutil/buffer.h"
 #include "tests/unit/image/inputs.h"
 
@@ -117,6 +117,52 @@ TEST(an_assembler_describes_its_aliases_too)
 	check("a", "");
 }
 
+/* How many symbols of the code of @symbol, or stubs for it, are reason to read DWARF? */
+static size_t count_suspects(const char *symbol)
+{
+	AUTO_BINARY *binary = open_binary("folded");
+	OP_AUTO(op_fold_symbols_deinit) struct op_fold_symbols symbols = { 0 };
+	struct op_symbol found;
+	struct op_error err;
+	size_t count = 0;
+
+	assert_ok(op_binary_find_symbol(binary, "", symbol, &err, &found));
+	struct op_fold code = { .start = found.address, .size = found.size };
+	const op_fold_list codes = { .items = &code, .len = 1 };
+
+	assert_ok(op_fold_symbols_read(binary, "", op_binary_fd(binary, false), &codes, &err,
+				       &symbols));
+	for (size_t i = 0; i < symbols.all.len; i++)
+		count += symbols.all.items[i].may_be_folded;
+	return count;
+}
+
+TEST(what_gcc_cannot_have_folded_needs_no_dwarf)
+{
+#if !defined(__x86_64__) && !defined(__aarch64__)
+	skip_because("calls are not plain jumps, or are not decoded, on this architecture");
+#endif
+	write_text("other.c", "#define HIDDEN __attribute__((visibility(\"hidden\")))\n"
+			      "extern volatile int v; HIDDEN void own(void) { v += 7; v += 9; }\n"
+			      "void exported(void) __attribute__((alias(\"own\")));\n"
+			      "HIDDEN void internal(void) __attribute__((alias(\"own\")));\n");
+	write_text("caller.c", "void own(void); void forward(void) { own(); }\n");
+	write_text("bare.c", "extern volatile int v; void bare(void) { v += 5; v += 3; }\n"
+			     "static __attribute__((used, alias(\"bare\"))) void quiet(void);\n");
+	shell("gcc -O2 -fPIC -c bare.c");
+	check_c("gcc -g -gz -fuse-ld=bfd other.c caller.c bare.o");
+	assert_int_equal(count_suspects("own"), 0);
+	assert_int_equal(count_suspects("bare"), 0);
+	assert_int_equal(count_suspects("local_a"), 2);
+	assert_int_equal(count_suspects("global_a"), 1);
+
+	/* Without the units' ranges, any stub may be a folded function's. */
+	shell("objcopy --remove-section=.debug_aranges folded");
+	assert_int_equal(count_suspects("own"), 1);
+	check("global_a", "global_a global_b");
+	check_c("gcc -g -ffunction-sections -fuse-ld=bfd other.c caller.c bare.o");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -125,6 +171,7 @@ int main(void)
 		cmocka_unit_test(gold_drops_local_symbols),
 		cmocka_unit_test(without_dwarf_folding_looks_like_aliasing),
 		cmocka_unit_test(an_assembler_describes_its_aliases_too),
+		cmocka_unit_test(what_gcc_cannot_have_folded_needs_no_dwarf),
 	};
 
 	return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
