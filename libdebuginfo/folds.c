@@ -18,8 +18,7 @@ struct evidence {
 	const char *first_symbol; /* demangled */
 	bool has_aliases; /* more than one name covers the code */
 	bool may_be_shared; /* one of those may be that of a folded function */
-	bool has_other_symbols; /* a name that may be a folded function's covers it, or jumps to it
-				 */
+	bool has_other_symbols; /* such a name covers the code, or jumps to it */
 	bool has_declaration, declarations_differ;
 	uint32_t declaration;
 	const void *first_entry; /* of those that DWARF puts at the code */

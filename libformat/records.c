@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libformat/records.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "libutil/array.h"
@@ -12,7 +11,7 @@
 const char *op_labels_get(struct op_labels labels, const char *key)
 {
 	for (size_t i = 0; i < labels.len; i++) {
-		if (!strcmp(labels.items[i].key, key))
+		if (labels.items[i].key[0] == key[0] && !strcmp(labels.items[i].key, key))
 			return labels.items[i].value;
 	}
 	return NULL;
@@ -174,6 +173,14 @@ struct op_id_text op_id_text(const struct op_id *id)
 	return result;
 }
 
+static int hex_value(char digit)
+{
+	if (digit >= '0' && digit <= '9')
+		return digit - '0';
+	digit |= 'a' - 'A';
+	return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
+}
+
 bool op_id_parse(const char *text, struct op_id *ret)
 {
 	struct op_id id = { .kind = OP_ID_BUILD_ID };
@@ -191,13 +198,11 @@ bool op_id_parse(const char *text, struct op_id *ret)
 			id.kind = OP_ID_MARKED;
 			text++;
 		}
-		char pair[] = { text[0], text[1], '\0' };
-		uint64_t byte;
+		const int high = hex_value(text[0]), low = high < 0 ? -1 : hex_value(text[1]);
 
-		if (id.len == OP_ID_MAX || !isxdigit((unsigned char)text[1]) ||
-		    !op_parse_u64(pair, 16, &byte))
+		if (id.len == OP_ID_MAX || low < 0)
 			return false;
-		id.bytes[id.len++] = (uint8_t)byte;
+		id.bytes[id.len++] = (uint8_t)(high << 4 | low);
 	}
 	if (id.len)
 		*ret = id;

@@ -23,6 +23,13 @@ struct op_sink {
 	int (*image)(struct op_sink *sink, const struct op_image *image, struct op_error *err);
 	int (*names)(struct op_sink *sink, const struct op_names *names, struct op_error *err);
 	int (*block)(struct op_sink *sink, const struct op_block *block, struct op_error *err);
+
+	/* The rest are hints, with which a producer can save work. It may also ignore them. */
+
+	/** If this is set and returns false, the blocks of that range need not be passed. */
+	bool (*wants_blocks_of)(struct op_sink *sink, const struct op_range *range);
+	/** A flat block's series may each have just one entry, of key 0, with their total. */
+	bool wants_only_totals;
 };
 
 /** Pass a record to @sink if the sink wants its type: `op_sink_put(sink, image, &image, err)`. */

@@ -157,11 +157,12 @@ static uint64_t leading_tables(const struct op_elf *elf, const GElf_Phdr *segmen
 }
 
 /* Some linkers fill the gaps between sections with traps, where GNU strip writes zeros. */
-static void erase_traps(uint8_t *bytes, size_t len)
+static void erase_traps(uint8_t bytes[PIECE_SIZE])
 {
 	enum { X86_TRAP = 0xcc, ARM_TRAP = 0xd4 };
 
-	for (size_t i = 0; i < len; i++)
+	/* With a constant length, compilers do many bytes at a time. */
+	for (size_t i = 0; i < PIECE_SIZE; i++)
 		bytes[i] = bytes[i] == X86_TRAP || bytes[i] == ARM_TRAP ? 0 : bytes[i];
 }
 
@@ -206,7 +207,7 @@ static int digest_pieces(const struct op_elf *elf, uint64_t offset, uint64_t siz
 			 struct op_error *err, struct op_digest *digest)
 {
 	const uint64_t total = (size + PIECE_SIZE - 1) / PIECE_SIZE;
-	uint8_t piece[PIECE_SIZE];
+	uint8_t piece[PIECE_SIZE] = { 0 };
 
 	pieces = OP_MIN(pieces, total);
 	for (uint64_t i = 0; i < pieces; i++) {
@@ -214,7 +215,7 @@ static int digest_pieces(const struct op_elf *elf, uint64_t offset, uint64_t siz
 		const size_t len = (size_t)OP_MIN(size - at, sizeof(piece));
 
 		OP_TRY(op_elf_read(elf, offset + at, len, err, piece));
-		erase_traps(piece, len);
+		erase_traps(piece);
 		op_digest_add(digest, piece, len);
 	}
 	return 0;

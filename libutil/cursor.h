@@ -98,6 +98,9 @@ static inline uint64_t op_cursor_varint(struct op_cursor *cursor)
 {
 	uint64_t value = 0;
 
+	/* Most numbers take one byte. */
+	if (op_cursor_left(cursor) && cursor->data[cursor->pos] < 0x80)
+		return cursor->data[cursor->pos++];
 	for (int shift = 0; shift < 64; shift += 7) {
 		uint8_t byte = op_cursor_u8(cursor);
 

@@ -54,9 +54,21 @@ static const char *xml_entity(uint32_t code)
 	}
 }
 
+/* Copy the printable ASCII at @bytes that needs no escaping, and return what follows it. */
+static const uint8_t *copy_plain(struct op_buffer *out, const uint8_t *bytes, bool xml)
+{
+	const uint8_t *end = bytes;
+
+	while (*end >= ' ' && *end <= '~' && !(xml && xml_entity(*end)))
+		end++;
+	op_buffer_add(out, bytes, (size_t)(end - bytes));
+	return end;
+}
+
 static void escape(struct op_buffer *out, const char *text, bool xml)
 {
-	for (const uint8_t *bytes = (const uint8_t *)text; *bytes;) {
+	for (const uint8_t *bytes = (const uint8_t *)text;
+	     *(bytes = copy_plain(out, bytes, xml));) {
 		uint32_t code;
 		size_t len = decode_utf8(bytes, &code);
 

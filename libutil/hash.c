@@ -30,6 +30,7 @@ uint32_t op_crc32(uint32_t crc, const void *data, size_t len)
 		uint64_t word = op_load_le64(bytes) ^ crc;
 
 		crc = 0;
+#pragma GCC unroll 8
 		for (int i = 0; i < 8; i++)
 			crc ^= crc_table[7 - i][word >> 8 * i & 0xff];
 	}

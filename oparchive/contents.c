@@ -94,7 +94,11 @@ static int note_block(struct op_sink *sink, const struct op_block *block, struct
 void contents_init(struct contents *contents, struct destination *to)
 {
 	*contents = (struct contents){
-		.sink = { note_run, pass_window, note_image, pass_names, note_block },
+		.sink = { .run = note_run,
+			  .window = pass_window,
+			  .image = note_image,
+			  .names = pass_names,
+			  .block = note_block },
 		.to = to,
 		.images.value_size = sizeof(struct noted_image),
 	};

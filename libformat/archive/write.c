@@ -62,7 +62,11 @@ DEFINE_PUT(block)
 void op_archive_writer_init(struct op_archive_writer *writer, int fd, const char *name)
 {
 	*writer = (struct op_archive_writer){
-		.sink = { put_run, put_window, put_image, put_names, put_block },
+		.sink = { .run = put_run,
+			  .window = put_window,
+			  .image = put_image,
+			  .names = put_names,
+			  .block = put_block },
 		.size = OP_FILE_HEADER_SIZE,
 		.fd = fd,
 		.name = name,

@@ -177,6 +177,18 @@ void op_measure_chunks(const uint8_t *data, size_t len, struct op_chunk_bytes *s
 	}
 }
 
+bool op_skip_counts_or_names(struct op_cursor *file)
+{
+	struct op_cursor ahead = *file;
+	const uint8_t *header = op_cursor_bytes(&ahead, OP_CHUNK_HEADER_SIZE);
+
+	if (!header || (!op_chunk_is_block(header[4]) && header[4] != OP_CHUNK_NAMES) ||
+	    !op_is_chunk_header(header) || !op_cursor_bytes(&ahead, op_chunk_stored_length(header)))
+		return false;
+	*file = ahead;
+	return true;
+}
+
 static int refuse_newer(struct op_error *err, const char *name, const char *what, int number)
 {
 	return op_hint(err,

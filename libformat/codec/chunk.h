@@ -99,6 +99,9 @@ uint32_t op_checksum_chunk(uint32_t checksum, const uint8_t *header);
 /** Add to @sum the sizes that the headers of the chunks in @data state. Damage is passed over. */
 void op_measure_chunks(const uint8_t *data, size_t len, struct op_chunk_bytes *sum);
 
+/** If a block or a list of names with a valid header comes next in @file, pass over it unread. */
+bool op_skip_counts_or_names(struct op_cursor *file);
+
 struct op_chunk {
 	size_t offset; /* of its header */
 	uint8_t kind, flags;

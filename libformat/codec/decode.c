@@ -106,9 +106,10 @@ static void take_names(struct op_fields *fields, struct op_names *names)
 
 static void take_entries(struct op_fields *fields, size_t limit, struct op_series *series)
 {
-	struct op_cursor *in = &fields->in;
 	struct op_entry *entries =
 		op_take_array(fields, limit, "entries", sizeof(*entries), &series->len);
+	/* A local cursor can stay in registers, since no store to an entry can change it. */
+	struct op_cursor local = fields->in, *in = &local;
 	uint64_t key = 0;
 
 	for (size_t i = 0; i < series->len; i++) {
@@ -121,22 +122,69 @@ static void take_entries(struct op_fields *fields, size_t limit, struct op_serie
 	uint64_t period = op_cursor_varint(in);
 	uint8_t coding = op_cursor_u8(in);
 
-	if (coding > OP_WEIGHTS_RESIDUALS)
-		op_fields_reject(fields, "weights are coded in an unknown way");
 	for (size_t i = 0; i < series->len; i++) {
 		entries[i].weight = entries[i].count * period;
 		if (coding == OP_WEIGHTS_RESIDUALS)
 			entries[i].weight += (uint64_t)op_cursor_zigzag(in);
 	}
 	series->entries = entries;
+	fields->in = local;
+	if (coding > OP_WEIGHTS_RESIDUALS)
+		op_fields_reject(fields, "weights are coded in an unknown way");
 }
 
-static void take_block(struct op_fields *fields, struct op_block *block)
+/*
+ * Add up a flat series' entries without storing them, and return their number. If anything about
+ * them is out of the ordinary, return 0 with the cursor unmoved, and leave them to take_entries().
+ */
+static size_t take_total(struct op_fields *fields, size_t limit, struct op_series *series)
+{
+	struct op_cursor in = fields->in;
+	const uint64_t len = op_cursor_varint(&in);
+	struct op_entry total = { 0 };
+
+	if (!len || len > limit)
+		return 0;
+	for (uint64_t i = 1, key = op_cursor_varint(&in); i < len; i++) {
+		const uint64_t previous = key;
+
+		key += op_cursor_varint(&in);
+		if (key <= previous)
+			return 0;
+	}
+	for (uint64_t i = 0; i < len; i++) {
+		const uint64_t previous = total.count;
+
+		total.count += op_cursor_varint(&in);
+		if (total.count <= previous)
+			return 0;
+	}
+	const uint64_t period = op_cursor_varint(&in);
+	const uint8_t coding = op_cursor_u8(&in);
+
+	if (coding > OP_WEIGHTS_RESIDUALS ||
+	    __builtin_mul_overflow(total.count, period, &total.weight))
+		return 0;
+	for (uint64_t i = 0; coding == OP_WEIGHTS_RESIDUALS && i < len && !in.failed; i++) {
+		if (__builtin_add_overflow(total.weight, op_cursor_zigzag(&in), &total.weight))
+			return 0;
+	}
+	struct op_entry *entry = in.failed ? NULL : op_fields_alloc(fields, 1, sizeof(*entry));
+
+	if (!entry)
+		return 0;
+	*entry = total;
+	series->entries = entry;
+	series->len = 1;
+	fields->in = in;
+	return (size_t)len;
+}
+
+/* Read what follows the block's image and range. */
+static void take_block(struct op_fields *fields, struct op_block *block, bool only_totals)
 {
 	size_t entries = 0, labels = 0;
 
-	block->image = op_take_id(fields);
-	block->range = op_take_range(fields);
 	if (op_block_kind_has_tree(block->kind))
 		op_take_tree(fields, block);
 
@@ -145,13 +193,32 @@ static void take_block(struct op_fields *fields, struct op_block *block)
 
 	for (size_t i = 0; i < block->series_count && !fields->in.failed; i++) {
 		series[i].labels = op_take_labels(fields);
-		take_entries(fields, OP_LIMIT_ENTRIES - entries, &series[i]);
-		entries += series[i].len;
+		const size_t left = OP_LIMIT_ENTRIES - entries;
+		const size_t summed = only_totals ? take_total(fields, left, &series[i]) : 0;
+
+		if (!summed)
+			take_entries(fields, left, &series[i]);
+		entries += summed ?: series[i].len;
 		labels += series[i].labels.len;
 		if (labels > OP_LIMIT_BLOCK_LABELS)
 			op_fields_reject(fields, "its labels are over the limit");
 	}
 	block->series = series;
+}
+
+static int decode_block(struct op_fields *fields, enum op_block_kind kind, struct op_sink *sink)
+{
+	struct op_block block = { .kind = kind };
+
+	block.image = op_take_id(fields);
+	block.range = op_take_range(fields);
+	if (!fields->in.failed && sink->wants_blocks_of &&
+	    !sink->wants_blocks_of(sink, &block.range))
+		return 0;
+	take_block(fields, &block, sink->wants_only_totals && kind == OP_BLOCK_FLAT);
+	if (!op_fields_result(fields))
+		fields->result = op_check_block(&block, fields->err);
+	return fields->result ? fields->result : sink->block(sink, &block, fields->err);
 }
 
 /* Decode a struct op_@what, check it, and pass it to the sink's function of the same name. */
@@ -177,7 +244,7 @@ static int decode_record(struct op_fields *fields, uint8_t kind, struct op_sink 
 	case OP_CHUNK_NAMES:
 		return DECODE(names, .len = 0);
 	default:
-		return DECODE(block, .kind = op_block_kind_of(kind));
+		return decode_block(fields, op_block_kind_of(kind), sink);
 	}
 }
 

@@ -288,14 +288,21 @@ static int yield_names(struct op_sink *sink, const struct op_names *names, struc
 	return op_sink_put(selection_of(sink)->out, names, names, err);
 }
 
+static bool is_selected(struct op_sink *sink, const struct op_range *range)
+{
+	const struct op_window_plan *plan = &selection_of(sink)->plan;
+	size_t index;
+
+	return op_window_plan_find(plan, range, &index) &&
+	       op_window_copy_is_selected(plan->chosen.items[index]);
+}
+
 static int yield_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
 {
 	struct selection *s = selection_of(sink);
 	struct op_block kept = *block;
-	size_t index;
 
-	if (!op_window_plan_find(&s->plan, &block->range, &index) ||
-	    !op_window_copy_is_selected(s->plan.chosen.items[index]))
+	if (!is_selected(sink, &block->range))
 		return 0;
 	OP_TRY(drop_repeats(s, &kept, err));
 	op_conversions_count_yielded(&s->plan, &kept);
@@ -317,6 +324,9 @@ static int yield_all(struct selection *s, size_t count, struct op_error *err)
 		.image = s->out->image ? yield_image : NULL,
 		.names = s->out->names ? yield_names : NULL,
 		.block = s->out->block ? yield_block : NULL,
+		.wants_blocks_of = is_selected,
+		/* Where inputs overlap, their copies are told apart entry by entry. */
+		.wants_only_totals = s->out->wants_only_totals && !s->queue.len,
 	};
 	if (!s->sink.image && !s->sink.names && !s->sink.block)
 		return 0;

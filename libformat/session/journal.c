@@ -268,6 +268,10 @@ int op_read_records(const uint8_t *data, size_t len, enum op_file_type type, con
 	OP_TRY(note(&faults, op_read_file_header(&file, type, name, fault), err));
 	while (op_cursor_left(&file)) {
 		struct op_chunk chunk;
+
+		/* These are nearly all of a file, and the pass that wants them verifies them. */
+		if (sink->image && !sink->names && !sink->block && op_skip_counts_or_names(&file))
+			continue;
 		int result = op_read_chunk(&file, name, fault, &chunk);
 
 		if (!result)

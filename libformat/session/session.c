@@ -140,6 +140,16 @@ static int pass_names(struct op_sink *sink, const struct op_names *names, struct
 	return op_sink_put(pass_of(sink)->target, names, names, err);
 }
 
+/* A block without a window is wanted, so that pass_block() reports it. */
+static bool wants_blocks_of(struct op_sink *sink, const struct op_range *range)
+{
+	struct pass *pass = pass_of(sink);
+	const struct op_indexed_window *window =
+		op_window_index_find(&pass->session->windows, range);
+
+	return !window || pass->target->wants_blocks_of(pass->target, &window->range);
+}
+
 static int pass_block(struct op_sink *sink, const struct op_block *block, struct op_error *err)
 {
 	struct pass *pass = pass_of(sink);
@@ -230,8 +240,11 @@ static int read_data(struct op_input *input, struct op_sink *sink, struct op_err
 		pass.sink = (struct op_sink){ .image = pass_image };
 		OP_TRY(read_sample_files(&pass, err));
 	}
-	pass.sink = (struct op_sink){ .names = sink->names ? pass_names : NULL,
-				      .block = sink->block ? pass_block : NULL };
+	pass.sink =
+		(struct op_sink){ .names = sink->names ? pass_names : NULL,
+				  .block = sink->block ? pass_block : NULL,
+				  .wants_blocks_of = sink->wants_blocks_of ? wants_blocks_of : NULL,
+				  .wants_only_totals = sink->wants_only_totals };
 	return sink->names || sink->block ? read_sample_files(&pass, err) : 0;
 }
 

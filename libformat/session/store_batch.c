@@ -387,5 +387,9 @@ DEFINE_PUT(block)
 
 struct op_sink op_batch_sink(void)
 {
-	return (struct op_sink){ put_run, put_window, put_image, put_names, put_block };
+	return (struct op_sink){ .run = put_run,
+				 .window = put_window,
+				 .image = put_image,
+				 .names = put_names,
+				 .block = put_block };
 }

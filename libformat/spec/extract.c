@@ -160,8 +160,11 @@ int op_extract(struct op_extraction *extraction, struct op_sink *sink, struct op
 	if (known)
 		OP_TRY(known->read_data(known, &x.sink, err));
 
-	x.sink =
-		(struct op_sink){ pass_run, pass_window, survey_image, survey_names, survey_block };
+	x.sink = (struct op_sink){ .run = pass_run,
+				   .window = pass_window,
+				   .image = survey_image,
+				   .names = survey_names,
+				   .block = survey_block };
 	OP_TRY(select_into_sink(&x, err));
 	extraction->cut = is_cut(&x);
 

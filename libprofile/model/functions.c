@@ -179,6 +179,20 @@ const struct op_function_span *op_functions_find(const struct op_functions *func
 	return at < functions->spans.len && spans[at].start <= key ? &spans[at] : NULL;
 }
 
+const struct op_function *op_functions_find_run(const struct op_functions *functions, uint64_t key,
+						uint64_t *until)
+{
+	const struct op_function_span *spans = functions->spans.items;
+	const size_t at = OP_SEARCH(i, functions->spans.len, spans[i].end <= key);
+
+	if (at == functions->spans.len)
+		return NULL;
+	const bool holds = spans[at].start <= key;
+
+	*until = OP_MIN(*until, holds ? spans[at].end : spans[at].start);
+	return holds ? spans[at].function : NULL;
+}
+
 void op_functions_deinit(struct op_functions *functions)
 {
 	op_array_deinit(&functions->all);

@@ -68,4 +68,11 @@ bool op_functions_index(struct op_functions *functions, enum op_name_conflicts c
 const struct op_function_span *op_functions_find(const struct op_functions *functions,
 						 uint64_t key);
 
+/**
+ * The function that holds @key, or NULL. *@until is lowered, if need be, so that every key from
+ * @key to below it has the same answer. That saves a search for most of a list of ascending keys.
+ */
+const struct op_function *op_functions_find_run(const struct op_functions *functions, uint64_t key,
+						uint64_t *until);
+
 void op_functions_deinit(struct op_functions *functions);

@@ -19,20 +19,18 @@ struct shortage {
 static uint64_t count_nameless(const struct op_bucket *bucket)
 {
 	const struct op_profile_image *image = bucket->key.image_ref->image;
-	uint64_t samples = 0, named_until = 0;
+	uint64_t samples = 0, until = 0;
+	bool named = false;
 
 	for (size_t i = 0; i < bucket->addresses.entries.len; i++) {
 		const struct op_entry *entry = &bucket->addresses.entries.items[i];
 
-		if (entry->key < named_until)
-			continue;
-		const struct op_function_span *span =
-			op_functions_find(&image->saved, entry->key) ?:
-				op_functions_find(&image->found, entry->key);
-
-		if (span)
-			named_until = span->end;
-		else
+		if (entry->key >= until) {
+			until = UINT64_MAX;
+			named = op_functions_find_run(&image->saved, entry->key, &until) ||
+				op_functions_find_run(&image->found, entry->key, &until);
+		}
+		if (!named)
 			op_increase(&samples, entry->count);
 	}
 	return samples;

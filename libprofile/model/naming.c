@@ -14,6 +14,7 @@ struct gaps {
 	bool worth_searching; /* whether a binary on this machine might name them */
 	OP_ARRAY(uint64_t) keys;
 	uint64_t samples;
+	const struct op_function_span *latest; /* the saved name that was last found, or NULL */
 };
 
 typedef OP_ARRAY(struct gaps) gap_list;
@@ -42,7 +43,12 @@ static bool note_gap(gap_list *list, const struct op_profile_image *image, uint6
 {
 	struct gaps *gaps = &list->items[op_dict_entry_of(image)->index];
 
-	if (!gaps->worth_searching || op_functions_find(&image->saved, key))
+	if (!gaps->worth_searching)
+		return true;
+	/* A bucket's keys ascend, so most are in the same function as the one before. */
+	if (!gaps->latest || key < gaps->latest->start || key >= gaps->latest->end)
+		gaps->latest = op_functions_find(&image->saved, key);
+	if (gaps->latest)
 		return true;
 	op_increase(&gaps->samples, samples);
 	return op_array_push(&gaps->keys, key);

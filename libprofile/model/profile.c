@@ -128,11 +128,18 @@ struct op_id op_image_ref_shown_id(const struct op_image_ref *image_ref)
 	return op_id_of_build(&image_ref->id);
 }
 
+const struct op_function *op_image_function_run(const struct op_profile_image *image, uint64_t key,
+						uint64_t *until)
+{
+	*until = UINT64_MAX;
+	return op_functions_find_run(&image->saved, key, until)		?:
+		       op_functions_find_run(&image->found, key, until) ?:
+		       op_functions_find_run(&image->unnamed, key, until);
+}
+
 const struct op_function *op_image_function(const struct op_profile_image *image, uint64_t key)
 {
-	const struct op_function_span *span = op_functions_find(&image->saved, key)	    ?:
-						      op_functions_find(&image->found, key) ?:
-						      op_functions_find(&image->unnamed, key);
+	uint64_t until;
 
-	return span ? span->function : NULL;
+	return op_image_function_run(image, key, &until);
 }

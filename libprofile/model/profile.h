@@ -300,6 +300,9 @@ bool op_profile_idle_percent(const struct op_profile *profile, double *ret);
 
 /** The function that @key falls in, or NULL. */
 const struct op_function *op_image_function(const struct op_profile_image *image, uint64_t key);
+/** The same, and *@until gets a key below which all from @key on have the same answer. */
+const struct op_function *op_image_function_run(const struct op_profile_image *image, uint64_t key,
+						uint64_t *until);
 
 static inline const struct op_frame *op_profile_frame(const struct op_profile *profile,
 						      uint64_t index)

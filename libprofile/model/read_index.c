@@ -277,5 +277,6 @@ struct op_sink op_loading_sink(enum op_detail detail)
 		.image = take_image,
 		.names = detail == OP_DETAIL_IMAGES ? NULL : take_names,
 		.block = op_loading_take_block,
+		.wants_only_totals = detail == OP_DETAIL_IMAGES,
 	};
 }

@@ -117,12 +117,7 @@ static bool add_functions(struct op_table *table, const struct op_bucket *bucket
 		struct op_tally tally = op_entry_tally(entry);
 
 		if (entry->key >= row_end) {
-			const struct op_function_span *saved =
-				op_functions_find(&image->saved, entry->key);
-
-			row_end = saved ? saved->end : 0;
-			model.function =
-				saved ? saved->function : op_image_function(image, entry->key);
+			model.function = op_image_function_run(image, entry->key, &row_end);
 			if (!row || row->function != model.function)
 				row = find_function_row(table, model, mode);
 		}

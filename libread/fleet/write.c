@@ -282,7 +282,11 @@ static int write_rows(struct writer *w, const op_inputs *inputs, struct op_error
 	struct op_extraction extraction = { .inputs = inputs->items, .input_count = inputs->len };
 	struct op_buffer *row = &w->rows[OP_FLEET_WINDOWS];
 
-	w->sink = (struct op_sink){ take_run, take_window, take_image, take_names, take_block };
+	w->sink = (struct op_sink){ .run = take_run,
+				    .window = take_window,
+				    .image = take_image,
+				    .names = take_names,
+				    .block = take_block };
 	w->runs.value_size = sizeof(struct run);
 	w->windows.value_size = sizeof(struct window);
 	w->image_kinds.value_size = sizeof(enum op_image_kind);

@@ -28,6 +28,11 @@ struct listing {
 	struct columns line;
 	bool image_column, app_column;
 	int address_digits;
+	/* The share that was last formatted. Most rows of a long list repeat the one before. */
+	struct {
+		double percent;
+		struct op_short_text text;
+	} share;
 };
 
 /* An inclusive comparison shows the inclusive figures alone, in the place of a function's own. */
@@ -135,6 +140,18 @@ static void print_amount(struct listing *listing, size_t width, size_t class_ind
 			   format_amount(listing->report, class_index, tally).text);
 }
 
+static void print_share(struct listing *listing, const struct op_row *row, size_t class_index,
+			struct op_tally tally, struct op_tally total)
+{
+	const double percent = op_tally_percent(tally, total);
+
+	if (listing->report->comparison || !listing->share.text.text[0] ||
+	    percent != listing->share.percent)
+		listing->share.text = format_share(listing->report, row, class_index, tally, total);
+	listing->share.percent = percent;
+	print_cell(&listing->line, PERCENT_WIDTH, listing->share.text.text);
+}
+
 static void print_time_change(struct listing *listing, const struct op_row *row, size_t class_index)
 {
 	struct op_short_text figures[TIME_CHANGE_COLUMNS];
@@ -176,8 +193,7 @@ static void print_figures(struct listing *listing, const struct op_row *row,
 			     i, tally, link);
 		if (options->accumulated)
 			print_amount(listing, CUMULATIVE_SAMPLES_WIDTH, i, running[i], link);
-		print_cell(&listing->line, PERCENT_WIDTH,
-			   format_share(listing->report, row, i, tally, total).text);
+		print_share(listing, row, i, tally, total);
 		if (options->accumulated)
 			print_cell(&listing->line, CUMULATIVE_PERCENT_WIDTH,
 				   op_format_percent(op_tally_percent(running[i], total)).text);

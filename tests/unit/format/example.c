@@ -430,8 +430,11 @@ static int take_block(struct op_sink *sink, const struct op_block *block,
 
 void transcript_init(struct transcript *transcript)
 {
-	*transcript = (struct transcript){ .sink = { take_run, take_window, take_image, take_names,
-						     take_block } };
+	*transcript = (struct transcript){ .sink = { .run = take_run,
+						     .window = take_window,
+						     .image = take_image,
+						     .names = take_names,
+						     .block = take_block } };
 }
 
 void transcript_deinit(struct transcript *transcript)

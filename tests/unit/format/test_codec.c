@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Tests the encoding and decoding of chunks and records, in memory. */
+#include "libformat/key_counts.h"
 #include "libformat/session/journal.h"
 #include "libutil/cleanup.h"
 #include "tests/unit/format/example.h"
@@ -28,8 +29,11 @@ DEFINE_ENCODE(block)
 
 static struct encoder new_encoder(void)
 {
-	struct encoder encoder = { .sink = { encode_run, encode_window, encode_image, encode_names,
-					     encode_block } };
+	struct encoder encoder = { .sink = { .run = encode_run,
+					     .window = encode_window,
+					     .image = encode_image,
+					     .names = encode_names,
+					     .block = encode_block } };
 
 	op_add_file_header(&encoder.out, OP_FILE_SAMPLES);
 	return encoder;
@@ -92,6 +96,38 @@ TEST(every_bit_flip_is_noticed)
 	}
 }
 
+struct adder {
+	struct op_sink sink;
+	uint64_t count;
+	size_t entries;
+};
+
+static int add_up(struct op_sink *sink, const struct op_block *block,
+		  OP_UNUSED struct op_error *err)
+{
+	struct adder *adder = OP_CONTAINER_OF(sink, struct adder, sink);
+
+	for (size_t i = 0; i < block->series_count; i++) {
+		op_increase(&adder->count,
+			    op_entries_tally(block->series[i].entries, block->series[i].len).count);
+		adder->entries += block->series[i].len;
+	}
+	return 0;
+}
+
+/* A sink that wants only totals must be told of the same samples, and of the same damage. */
+static void compare_totals(struct op_unpacker *unpacker, const struct op_chunk *chunk)
+{
+	struct adder whole = { .sink.block = add_up };
+	struct adder totals = { .sink = { .block = add_up, .wants_only_totals = true } };
+	struct op_error err;
+
+	assert_int_equal(op_decode_chunk(unpacker, chunk, &totals.sink, &err),
+			 op_decode_chunk(unpacker, chunk, &whole.sink, &err));
+	assert_int_equal(totals.count, whole.count);
+	assert_true(totals.entries <= whole.entries);
+}
+
 /* Decode @len bytes as a payload with good checksums, as a faulty writer would leave it. */
 static int decode_payload(uint8_t kind, const uint8_t *payload, size_t len, struct op_error *err)
 {
@@ -101,6 +137,7 @@ static int decode_payload(uint8_t kind, const uint8_t *payload, size_t len, stru
 	struct op_chunk chunk = { 0, kind, 0, exact, (uint32_t)len, (uint32_t)len };
 
 	memcpy(exact, payload, len);
+	compare_totals(&unpacker, &chunk);
 	return op_decode_chunk(&unpacker, &chunk, &again.sink, err);
 }
 
