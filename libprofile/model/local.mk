@@ -2,6 +2,7 @@
 libprofile_a_SOURCES += libprofile/model/accounting.c libprofile/model/accounting.h
 libprofile_a_SOURCES += libprofile/model/binaries.c libprofile/model/binaries.h
 libprofile_a_SOURCES += libprofile/model/classes.c
+libprofile_a_SOURCES += libprofile/model/contexts.c libprofile/model/contexts.h
 libprofile_a_SOURCES += libprofile/model/explain_empty.c
 libprofile_a_SOURCES += libprofile/model/folded.c
 libprofile_a_SOURCES += libprofile/model/frame_choice.c libprofile/model/frame_choice.h

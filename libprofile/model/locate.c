@@ -225,7 +225,8 @@ static bool collect(const struct job *job, const uint64_t *samples,
 			  options->lines ? "Its rows have no source lines." :
 					   "Its inlined calls are not shown.",
 			  "%s", job->err.message);
-	else if (options->lines && job->found.status != OP_FIND_FOUND)
+	else if (options->lines && !options->lines_are_optional &&
+		 job->found.status != OP_FIND_FOUND)
 		op_image_report_missing(job->image, &job->found,
 					samples[op_dict_entry_of(job->image)->index],
 					"source lines", options->notices);

@@ -17,6 +17,7 @@ typedef OP_ARRAY(struct op_location *) op_locations;
 
 struct op_locate_options {
 	bool lines; /* look up source lines, and warn of missing binaries */
+	bool lines_are_optional; /* leave that warning out */
 	bool inlined;
 	struct op_finder *finder;
 	const struct op_notices *notices;

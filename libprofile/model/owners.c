@@ -60,7 +60,13 @@ static const struct op_owner *find_process(struct op_owners *owners, struct op_l
 
 const struct op_owner *op_owners_find(struct op_owners *owners, struct op_labels labels)
 {
-	switch (owners->kind) {
+	return op_owners_find_of_kind(owners, owners->kind, labels);
+}
+
+const struct op_owner *op_owners_find_of_kind(struct op_owners *owners, enum op_owner_kind kind,
+					      struct op_labels labels)
+{
+	switch (kind) {
 	case OP_OWNER_PROCESS:
 		return find_process(owners, labels);
 	case OP_OWNER_THREAD:

@@ -62,6 +62,9 @@ void op_owners_deinit(struct op_owners *owners);
 
 /** Find or add the owner of a series with @labels. Returns NULL when memory runs out. */
 const struct op_owner *op_owners_find(struct op_owners *owners, struct op_labels labels);
+/** Likewise for a @kind that need not be the one that the profile was loaded by. */
+const struct op_owner *op_owners_find_of_kind(struct op_owners *owners, enum op_owner_kind kind,
+					      struct op_labels labels);
 
 /**
  * Add one series of a block of totals by process, from a run on @host, which is interned or NULL.

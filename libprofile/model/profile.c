@@ -29,6 +29,7 @@ void op_profile_destroy(struct op_profile *profile)
 		op_accounting_deinit(&profile->events.items[i]->accounting);
 	op_accounting_deinit(&profile->accounting);
 	op_time_series_deinit(&profile->time_series);
+	op_sample_contexts_deinit(&profile->contexts);
 	op_owners_deinit(&profile->owners);
 	op_array_deinit(&profile->events);
 	op_array_deinit(&profile->classes);

@@ -15,6 +15,7 @@
 #include "libformat/spec/spec.h"
 #include "libimage/finder/finder.h"
 #include "libprofile/model/accounting.h"
+#include "libprofile/model/contexts.h"
 #include "libprofile/model/frame_choice.h"
 #include "libprofile/model/functions.h"
 #include "libprofile/model/owners.h"
@@ -129,6 +130,7 @@ struct op_bucket_key {
 	const char *direction, *reason; /* time by data has one of these */
 	const char *region; /* only with the option `regions` */
 	const struct op_owner *owner; /* only with the option `by` */
+	const struct op_sample_context *context; /* only with the option `contexts` */
 	uintptr_t stack_state; /* an op_stack_state */
 };
 
@@ -197,6 +199,7 @@ struct op_profile {
 	OP_ARRAY(struct op_symbol_pattern) patterns; /* the names that the symbol filters gave */
 	bool recorded_thread_names;
 	struct op_owners owners;
+	struct op_sample_contexts contexts;
 	struct op_missed_cost missed_cost;
 	const char *missed_focus; /* the first name of --focus, if that option left no sample */
 	const char *missed_symbol; /* likewise for --include-symbols */
@@ -229,6 +232,8 @@ struct op_profile_options {
 	bool regions; /* keep samples apart by the region that they were taken in */
 	enum op_owner_kind by; /* keep samples apart by their owner of this kind */
 	bool timeline; /* note when the samples of each owner, or else application, were taken */
+	/* Keep samples apart by every owner and by state, and with `timeline` by time too. */
+	bool contexts;
 	bool split_each_event; /* let a label split classes even where there are several events */
 	/* Make a class for each event and set of labels. The profile then has no single axis. */
 	bool split_every_axis;
@@ -248,6 +253,7 @@ struct op_profile_options {
 	op_strings focus, ignore;
 	/* In call trees: charge inlined code to the function that holds it. */
 	bool no_inlined_calls;
+	bool lines_are_optional; /* in call trees: do not warn of the binaries that lines need */
 	enum op_frame_choice frames;
 	enum op_demangle_mode demangle;
 	struct op_finder *finder; /* NULL to use the saved names alone */

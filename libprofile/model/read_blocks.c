@@ -79,6 +79,16 @@ static bool read_labels(struct series_reader *reader, struct op_labels labels)
 	return reader->key.app;
 }
 
+static bool read_context(struct series_reader *reader, const struct op_range *range,
+			 struct op_labels labels)
+{
+	struct op_profile *profile = reader->profile;
+
+	reader->key.context = op_sample_contexts_find(&profile->contexts, &profile->time_series,
+						      &profile->owners, range, labels);
+	return reader->key.context;
+}
+
 /*
  * Find or create the bucket for the series' samples in the image @id. *@ret is set to NULL if those
  * samples are filtered out.
@@ -303,6 +313,8 @@ static int read_series(struct series_reader reader, struct tree_reader *tree, si
 			count_filtered_series(&reader, series);
 		return 0;
 	}
+	if (reader.options->contexts && !read_context(&reader, &block->range, series->labels))
+		return op_fail_memory(err);
 	if (block->kind == OP_BLOCK_FLAT)
 		return read_flat(&reader, block, series, err);
 	if (block->kind == OP_BLOCK_STACKS && strcmp(stack, "none") != 0)

@@ -3,6 +3,7 @@
  * Reading the records that describe samples: runs, windows, images and names. loading.h declares
  * the functions.
  */
+#include "libformat/window_index.h"
 #include "libprofile/model/loading.h"
 #include "libutil/buffer.h"
 
@@ -190,7 +191,9 @@ static bool add_window_times(struct op_loading *loading, const struct op_window 
 	if (!loading->options->timeline)
 		return true;
 	struct op_dated_range dated = { .range = window->range, .start = start, .end = end };
+	const uint64_t expired = op_window_count(window, OP_COUNTER_EXPIRED);
 
+	dated.expired = expired && expired >= op_window_count(window, OP_COUNTER_STORED);
 	for (size_t i = 0; i < window->counter_count; i++) {
 		if (!window->counters[i].event[0])
 			count_machine_time(&dated.machine, &window->counters[i]);

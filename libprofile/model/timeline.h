@@ -17,6 +17,7 @@ struct op_dated_range {
 	struct op_range range;
 	int64_t start, end; /* nanoseconds since 1970 */
 	struct op_machine_time machine;
+	bool expired; /* it had samples, and all of them are gone */
 };
 
 struct op_time_sum {

@@ -188,6 +188,7 @@ int op_call_addresses_name(struct op_call_addresses *addresses,
 {
 	OP_AUTO(op_array_deinit_at) op_locations wanted = { 0 };
 	struct op_locate_options options = { .lines = lines,
+					     .lines_are_optional = loaded->lines_are_optional,
 					     .inlined = !loaded->no_inlined_calls,
 					     .finder = loaded->finder,
 					     .notices = loaded->notices,
