@@ -17,4 +17,5 @@ libcli_a_SOURCES += libcli/accounting_fields.c libcli/accounting_fields.h
 libcli_a_SOURCES += libcli/newest_samples.c libcli/newest_samples.h
 libcli_a_SOURCES += libcli/report_options.c libcli/report_options.h
 libcli_a_SOURCES += libcli/report_text.c libcli/report_text.h
+libcli_a_SOURCES += libcli/two_profiles.c libcli/two_profiles.h
 endif

@@ -210,6 +210,7 @@ int op_report_options_finish(struct op_report_options *options, const op_strings
 			op_fail(err, EINVAL,
 				"--exclude-dependent cannot be used with --merge=lib or --merge=all"),
 			"One drops the libraries and the other lists them: choose one.");
+	options->words = words;
 	OP_TRY(op_specs_parse(words->items, words->len, err, &options->specs));
 	for (size_t side = 0; side < options->specs.count; side++) {
 		const op_strings *named = &options->specs.sides[side].archives;

@@ -17,6 +17,7 @@ struct op_report_options {
 	bool asked_for_newest; /* both sides of a comparison see the same flush */
 	/* The tool sets `detail` and `split_each_event` before it loads. */
 	struct op_profile_options profile;
+	const op_strings *words; /* the specification as it was typed; borrowed */
 	struct op_specs specs;
 	struct op_stream_copies streams; /* both sides may read one pipe */
 	struct op_arena arena;

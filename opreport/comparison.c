@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/comparison.h"
 
-#include <math.h>
-
 #include "libcli/messages.h"
+#include "libcli/two_profiles.h"
 #include "libprofile/compare/sides.h"
 #include "opreport/common/layout.h"
 #include "opreport/common/verdict.h"
 #include "opreport/json/json.h"
 #include "opreport/text/text.h"
-
-static const char *const side_names[OP_SIDES] = { "old", "new" };
 
 /*
  * The two profiles and their tables. A comparison's report points into them, so they must outlive
@@ -31,17 +28,6 @@ static void sides_deinit(struct sides *sides)
 	}
 }
 
-/* If @result is a failure, say in its message which @side it is about. */
-static int blame(enum op_side side, int result, struct op_error *err)
-{
-	if (result >= 0)
-		return result;
-	const struct op_error cause = *err;
-
-	op_error_set(err, 0, "the %s profile: %s", side_names[side], cause.message);
-	return op_hint(err, result, "%s", cause.hint);
-}
-
 static void print_totals(const struct op_profile *profile, enum op_side side)
 {
 	for (size_t i = 0; i < profile->classes.len; i++) {
@@ -51,7 +37,7 @@ static void print_totals(const struct op_profile *profile, enum op_side side)
 		if (has_time_unit(class))
 			snprintf(time, sizeof(time), ", %.3f s",
 				 (double)class->total.weight / OP_NS_PER_SECOND);
-		op_print_note("The %s profile has %s samples of %s%s.", side_names[side],
+		op_print_note("The %s profile has %s samples of %s%s.", op_side_names[side],
 			      op_format_count(class->total.count).text, class->event->about.key,
 			      time);
 	}
@@ -118,18 +104,20 @@ static int compare_sides(struct options *options, struct op_error *err, struct s
 	const struct op_profile_options *loaded = &options->shared.profile;
 
 	for (int side = 0; side < OP_SIDES; side++)
-		OP_TRY(blame(side, load_side(options, side, err, sides), err));
+		OP_TRY(op_blame_side(side, load_side(options, side, err, sides), err));
 	OP_TRY(op_align_sides(sides->profiles, loaded->notices, err));
 	for (int side = 0; side < OP_SIDES; side++) {
 		if (!sides->profiles[side]->classes.len)
-			return blame(side, require_samples(options, sides, side, err), err);
+			return op_blame_side(side, require_samples(options, sides, side, err), err);
 	}
 	if (options->inclusive)
 		OP_TRY(op_compare_inclusive(sides->profiles, loaded, options_need_lines(options),
 					    err, &sides->comparison, ret));
 	else
 		OP_TRY(compare_tables(options, err, sides, ret));
-	return ret->rows.len ? 0 : blame(OP_OLD, require_samples(options, sides, OP_OLD, err), err);
+	return ret->rows.len ?
+		       0 :
+		       op_blame_side(OP_OLD, require_samples(options, sides, OP_OLD, err), err);
 }
 
 static void mention_empty_sides(const struct report *report)
@@ -144,37 +132,12 @@ static void mention_empty_sides(const struct report *report)
 			if (!comparison->totals[i].sides[side].tally.count)
 				op_print_note(
 					"The filters leave the %s profile no samples of %s.%s",
-					side_names[side], class->event->about.key,
+					op_side_names[side], class->event->about.key,
 					time_would_help ?
 						" Shares of nothing cannot be judged, but --time can judge the times." :
 						"");
 		}
 	}
-}
-
-/*
- * A recording of one command lasts as long as its work does. Any other holds more work the longer
- * it is, so its times compare only with those of an equally long one.
- */
-static void mention_unequal_lengths(const struct op_comparison *comparison)
-{
-	const double tolerance = 0.05;
-	double seconds[OP_SIDES];
-	bool ends_with_its_work = true;
-
-	for (int side = 0; side < OP_SIDES; side++) {
-		const struct op_profile *profile = comparison->profiles[side];
-		const char *scope = op_profile_run_label(profile, OP_RUN_SCOPE) ?: "";
-
-		seconds[side] = (double)profile->duration_ns / OP_NS_PER_SECOND;
-		ends_with_its_work &= !profile->has_span && strcmp(scope, "system") != 0 &&
-				      !op_profile_run_label(profile, OP_RUN_ATTACHED);
-	}
-	if (!ends_with_its_work &&
-	    fabs(seconds[OP_NEW] - seconds[OP_OLD]) > tolerance * seconds[OP_OLD])
-		op_print_note(
-			"The old profile covers %.1f s and the new one %.1f s. Times are not scaled, so they compare only if both did the same work.",
-			seconds[OP_OLD], seconds[OP_NEW]);
 }
 
 int run_comparison(struct options *options, struct op_error *err)
@@ -187,7 +150,7 @@ int run_comparison(struct options *options, struct op_error *err)
 	report.profile = sides.profiles[OP_NEW];
 	mention_empty_sides(&report);
 	if (options->time)
-		mention_unequal_lengths(&sides.comparison);
+		op_mention_unequal_lengths(sides.profiles[OP_OLD], sides.profiles[OP_NEW]);
 	op_comparison_apply_threshold(&sides.comparison, &report.table, options_measure(options),
 				      options->shared.threshold);
 	op_comparison_sort(&report.table, options_measure(options), options->order);

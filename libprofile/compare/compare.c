@@ -45,10 +45,9 @@ static const char *list_events(const struct op_profile *profile, struct op_buffe
 	return op_buffer_text(text);
 }
 
-static int check_events(const struct op_comparison *comparison, struct op_error *err)
+int op_require_same_events(const struct op_profile *old, const struct op_profile *new,
+			   struct op_error *err)
 {
-	const struct op_profile *old = comparison->profiles[OP_OLD],
-				*new = comparison->profiles[OP_NEW];
 	OP_AUTO(op_buffer_deinit) struct op_buffer old_list = { 0 };
 	OP_AUTO(op_buffer_deinit) struct op_buffer new_list = { 0 };
 
@@ -239,7 +238,7 @@ static int start_matching(struct matching *matching, const struct op_table sides
 	comparison->profiles[OP_NEW] = new;
 	comparison->class_count = new->classes.len;
 	comparison->rows.value_size = sizeof(struct op_compared_row);
-	OP_TRY(check_events(comparison, err));
+	OP_TRY(op_require_same_events(old, new, err));
 	matching->unnested = strcmp(nesting(old), nesting(new)) != 0;
 	if (matching->unnested)
 		op_notify(

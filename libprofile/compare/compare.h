@@ -46,6 +46,10 @@ struct op_comparison {
 	struct op_arena arena;
 };
 
+/** Fail with EINVAL unless two profiles, which are merged on every axis, show the same events. */
+int op_require_same_events(const struct op_profile *old, const struct op_profile *new,
+			   struct op_error *err);
+
 /**
  * Fill the zeroed @comparison, and the zeroed table @ret with its rows, to be sorted and shown.
  * Tables by image give applications with nested images; tables by function give functions. The

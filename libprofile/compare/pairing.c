@@ -34,10 +34,12 @@ static void note_build(struct path *path, const struct op_image *build, bool lac
 	path->lacks_ranges |= lacks_ranges;
 }
 
-static bool add_image_ref(struct op_pairing *pairing, const struct op_image_ref *image_ref,
-			  enum op_side side)
+bool op_pairing_add(struct op_pairing *pairing, const struct op_image_ref *image_ref,
+		    enum op_side side)
 {
 	const char *name = stable_path(image_ref);
+
+	pairing->paths.value_size = sizeof(struct path);
 	struct path *path = op_dict_add(&pairing->paths, name, strlen(name), NULL);
 
 	if (!path)
@@ -51,8 +53,9 @@ static bool add_image_ref(struct op_pairing *pairing, const struct op_image_ref 
 	return true;
 }
 
-static bool pair_by_base_name(struct op_pairing *pairing)
+bool op_pairing_finish(struct op_pairing *pairing)
 {
+	pairing->base_names.value_size = sizeof(struct base_name_group);
 	for (size_t i = 0; i < op_dict_len(&pairing->paths); i++) {
 		struct path *path = op_dict_at(&pairing->paths, i);
 		const char *name = op_base_name(path->image_ref.path);
@@ -86,18 +89,16 @@ static bool pair_by_base_name(struct op_pairing *pairing)
 
 bool op_pairing_build(struct op_pairing *pairing, const struct op_table sides[OP_SIDES])
 {
-	pairing->paths.value_size = sizeof(struct path);
-	pairing->base_names.value_size = sizeof(struct base_name_group);
 	for (int side = 0; side < OP_SIDES; side++) {
 		for (size_t i = 0; i < sides[side].rows.len; i++) {
 			const struct op_row *row = sides[side].rows.items[i];
 
-			if (!add_image_ref(pairing, row->app, side) ||
-			    !add_image_ref(pairing, row->image_ref, side))
+			if (!op_pairing_add(pairing, row->app, side) ||
+			    !op_pairing_add(pairing, row->image_ref, side))
 				return false;
 		}
 	}
-	return pair_by_base_name(pairing);
+	return op_pairing_finish(pairing);
 }
 
 void op_pairing_deinit(struct op_pairing *pairing)

@@ -16,11 +16,15 @@ struct op_pairing {
  * has exactly one of that name. Returns false when memory runs out.
  */
 bool op_pairing_build(struct op_pairing *pairing, const struct op_table sides[OP_SIDES]);
+/** These two do the same in steps, for images that are in no table. */
+bool op_pairing_add(struct op_pairing *pairing, const struct op_image_ref *image_ref,
+		    enum op_side side);
+bool op_pairing_finish(struct op_pairing *pairing);
 void op_pairing_deinit(struct op_pairing *pairing);
 
 /**
  * Return the reference that represents both @image_ref and its match in the other profile.
- * @image_ref must come from a row of one of the tables.
+ * @image_ref must come from a row of one of the tables, or have been added.
  */
 const struct op_image_ref *op_pairing_find(const struct op_pairing *pairing,
 					   const struct op_image_ref *image_ref);

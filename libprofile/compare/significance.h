@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* How far sampling noise can move a share or a time. docs/comparing.md gives the method. */
+/*
+ * How far sampling noise can move a share or a time. docs/comparing.md gives the method. The
+ * exported page judges times in the browser, so opexport/page/noise.js must change along with this.
+ */
 #pragma once
 
 #include <stdbool.h>
