@@ -99,6 +99,7 @@ static const struct op_command command = {
 	.synopsis = "[--format=FORMAT] [OPTION...] [PROFILE SPECIFICATION]",
 	.summary = "Write a profile in a format that other tools read.",
 	.example = "  opexport -o profile.html\n"
+		   "  opexport -o change.html { session:previous } { session:current }\n"
 		   "  opexport --format=folded --focus=parse session:previous",
 	.options = export_options,
 	.take_option = take_option,

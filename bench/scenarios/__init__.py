@@ -7,7 +7,7 @@ from setting import Setting
 from table import Table
 
 from . import (budgets, call_graphs, counting, endurance, interpreters, labels, merging, optimising,
-               overhead, recording, replays, scaling, soak, three_runtimes, time_by_data)
+               overhead, page, recording, replays, scaling, soak, three_runtimes, time_by_data)
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -23,6 +23,7 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "growth": replays.growth,
     "scaling": scaling.scaling,
     "many-archives": merging.many_archives,
+    "page": page.page,
     "churn": endurance.churn,
     "idle": endurance.idle,
     "compaction": endurance.compaction,

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Folded stacks: `app;outer;inner COUNT`, sorted. Stacks that read the same are one line, even if
- * they differ in build, in inlining or in being cut.
+ * they differ in build, in inlining or in being cut. A comparison has two counts, the old one
+ * first.
  */
+#include <math.h>
+
 #include "libutil/escape.h"
 #include "opexport/formats/formats.h"
+#include "opexport/job/sides.h"
 
 struct item {
 	const char *word; /* interned, so that equal words are equal pointers */
 	uint32_t node;
+	enum op_side side; /* OP_NEW if there is only one */
 };
 
 /* The sorted items that are still to be written at one depth. */
@@ -17,20 +22,26 @@ struct level {
 	size_t prefix_len;
 };
 
-struct writer {
+struct side {
 	const struct op_call_tree *tree;
-	struct op_dict words;
 	op_strings function_words;
+	struct export_scale scale;
+};
+
+struct writer {
+	const struct export_job *job;
+	struct side sides[OP_SIDES];
+	struct op_dict words;
 	OP_ARRAY(struct item) items;
 	OP_ARRAY(struct level) levels;
 	struct op_buffer line;
-	struct export_scale scale;
 };
 
 static void writer_deinit(struct writer *writer)
 {
 	op_dict_deinit(&writer->words);
-	op_array_deinit(&writer->function_words);
+	for (int side = 0; side < OP_SIDES; side++)
+		op_array_deinit(&writer->sides[side].function_words);
 	op_array_deinit(&writer->items);
 	op_array_deinit(&writer->levels);
 	op_buffer_deinit(&writer->line);
@@ -84,38 +95,64 @@ static bool descend(struct writer *writer, size_t first)
 	return op_array_push(&writer->levels, level);
 }
 
-static bool start(struct writer *writer)
+static bool add_roots(struct writer *writer, enum op_side side, const struct op_call_tree *tree)
 {
-	const struct op_call_tree *tree = writer->tree;
-
+	writer->sides[side].tree = tree;
 	for (size_t i = 0; i < tree->functions.len; i++) {
-		const char *word = make_word(writer, tree->functions.items[i]->label);
+		const char *label =
+			export_shared_label(writer->job, tree->functions.items[i], &writer->words);
+		const char *word = label ? make_word(writer, label) : NULL;
 
-		if (!word || !op_array_push(&writer->function_words, word))
+		if (!word || !op_array_push(&writer->sides[side].function_words, word))
 			return false;
 	}
 	for (size_t i = 0; i < tree->roots.len; i++) {
 		const struct op_call_root *root = &tree->roots.items[i];
 		const char *name = root->owner ? root->owner->label : op_base_name(root->app->path);
-		struct item item = { make_word(writer, name), root->node };
+		struct item item = { make_word(writer, name), root->node, side };
 
 		if (!item.word || !op_array_push(&writer->items, item))
 			return false;
 	}
-	return descend(writer, 0);
+	return true;
 }
 
-static bool add_children(struct writer *writer, const struct op_call_node *parent)
+static bool start(struct writer *writer)
 {
-	const struct op_call_node *nodes = writer->tree->nodes.items;
+	const struct export_job *job = writer->job;
 
-	for (uint32_t at = parent->first_child; at != OP_CALL_NONE; at = nodes[at].next_sibling) {
-		struct item item = { writer->function_words.items[nodes[at].function->index], at };
+	return add_roots(writer, OP_NEW, &job->tree) &&
+	       (!job->old || add_roots(writer, OP_OLD, &job->old->tree)) && descend(writer, 0);
+}
+
+static bool add_children(struct writer *writer, struct item parent)
+{
+	const struct side *side = &writer->sides[parent.side];
+	const struct op_call_node *nodes = side->tree->nodes.items;
+
+	for (uint32_t at = nodes[parent.node].first_child; at != OP_CALL_NONE;
+	     at = nodes[at].next_sibling) {
+		struct item item = { side->function_words.items[nodes[at].function->index], at,
+				     parent.side };
 
 		if (!op_array_push(&writer->items, item))
 			return false;
 	}
 	return true;
+}
+
+static void write_line(struct writer *writer, const struct op_tally own[OP_SIDES],
+		       struct op_buffer *out)
+{
+	const uint64_t old = export_scale_next(&writer->sides[OP_OLD].scale, own[OP_OLD]);
+	const uint64_t new = export_scale_next(&writer->sides[OP_NEW].scale, own[OP_NEW]);
+
+	if (!old && !new)
+		return;
+	op_buffer_add(out, writer->line.data, writer->line.len);
+	if (writer->job->old)
+		op_buffer_printf(out, " %llu", (unsigned long long)old);
+	op_buffer_printf(out, " %llu\n", (unsigned long long)new);
 }
 
 /*
@@ -127,36 +164,52 @@ static bool advance(struct writer *writer, struct op_buffer *out)
 	struct level *level = &writer->levels.items[writer->levels.len - 1];
 	const char *word = writer->items.items[level->next].word;
 	size_t end = level->end;
-	struct op_tally own = { 0 };
+	struct op_tally own[OP_SIDES] = { 0 };
 
 	writer->items.len = end;
 	writer->line.len = level->prefix_len;
 	op_buffer_add(&writer->line, word, strlen(word));
 	while (level->next < end && writer->items.items[level->next].word == word) {
-		const struct op_call_node *node =
-			&writer->tree->nodes.items[writer->items.items[level->next++].node];
+		const struct item item = writer->items.items[level->next++];
 
-		op_tally_add(&own, node->self);
-		if (!add_children(writer, node))
+		op_tally_add(&own[item.side],
+			     writer->sides[item.side].tree->nodes.items[item.node].self);
+		if (!add_children(writer, item))
 			return false;
 	}
 	if (level->next == end)
 		writer->levels.len--;
-	const uint64_t samples = export_scale_next(&writer->scale, own);
-
-	if (samples) {
-		op_buffer_add(out, writer->line.data, writer->line.len);
-		op_buffer_printf(out, " %llu\n", (unsigned long long)samples);
-	}
+	write_line(writer, own, out);
 	op_buffer_add(&writer->line, ";", 1);
 	return !writer->line.failed && descend(writer, end);
 }
 
+/* Two counts compare as times only if a sample weighs the same in both, so convert the old ones. */
+static struct export_scale scale_of_old(const struct export_job *job)
+{
+	const struct op_tally old = job->old->event->total, new = job->event->total;
+
+	if (!old.weight || !new.weight)
+		return export_scale_of(job->old);
+	const long double count = roundl((long double)old.weight / new.weight *new.count);
+	const struct op_tally whole = { count < UINT64_MAX ? (uint64_t)count : UINT64_MAX,
+					old.weight };
+
+	if (whole.count != old.count)
+		op_notify(
+			job->options->profile.notices, NULL,
+			"the periods differ, so the old profile's %s samples are written as %s of the new one's period",
+			op_format_count(old.count).text, op_format_count(whole.count).text);
+	return (struct export_scale){ .whole = whole };
+}
+
 static int write_folded(struct export_job *job, struct op_error *err)
 {
-	OP_AUTO(writer_deinit) struct writer writer = { .tree = &job->tree,
-							.scale = export_scale_of(job) };
+	OP_AUTO(writer_deinit) struct writer writer = { .job = job };
 
+	writer.sides[OP_NEW].scale = export_scale_of(job);
+	if (job->old)
+		writer.sides[OP_OLD].scale = scale_of_old(job);
 	if (!start(&writer))
 		return op_fail_memory(err);
 	while (writer.levels.len && op_output_continue(&job->out)) {
@@ -171,4 +224,5 @@ const struct format folded_format = { .name = "folded",
 				      .suffixes = (const char *const[]){ ".folded", ".collapsed",
 									 NULL },
 				      .one_event = true,
+				      .compares = true,
 				      .write = write_folded };

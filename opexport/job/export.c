@@ -3,9 +3,12 @@
 
 #include <unistd.h>
 
+#include "opexport/job/sides.h"
+
 static void export_deinit(struct export_job *job)
 {
 	op_call_tree_deinit(&job->tree);
+	op_pairing_deinit(&job->pairing);
 	op_output_abandon(&job->out);
 }
 
@@ -24,8 +27,9 @@ static const struct op_profile_event *choose_event(const struct export_job *job,
 
 	for (size_t i = 0; i < profile->events.len; i++) {
 		const struct op_profile_event *event = profile->events.items[i];
+		const struct op_profile_event *old = export_old_event(job, event);
 
-		if (!event->total.count)
+		if (!event->total.count && !(old && old->total.count))
 			continue;
 		candidates++;
 		if (!chosen || (counts_running_time(event) && !counts_running_time(chosen)))
@@ -38,11 +42,15 @@ static const struct op_profile_event *choose_event(const struct export_job *job,
 	return chosen;
 }
 
-static void request_what_format_needs(const struct format *format,
+static void request_what_format_needs(const struct format *format, bool comparing,
 				      struct op_profile_options *profile)
 {
 	profile->detail = OP_DETAIL_STACKS;
-	profile->timeline = format->timeline;
+	profile->contexts = profile->lines_are_optional = format->explorable;
+	profile->timeline = format->explorable && !comparing;
+	/* Finding an inlined call takes the build's debug information, and the old one is often
+	 * gone. */
+	profile->no_inlined_calls |= comparing;
 	profile->split_every_axis = profile->regions = format->labels;
 	for (int axis = 0; axis < OP_AXIS_COUNT && !format->labels; axis++)
 		profile->merge.axes[axis] = true;
@@ -50,33 +58,62 @@ static void request_what_format_needs(const struct format *format,
 		profile->frames = OP_FRAMES_NATIVE;
 }
 
+static int load_alone(struct op_report_options *options, struct op_error *err,
+		      struct op_profile **ret)
+{
+	OP_TRY(op_report_load(options, 0, err, ret));
+	OP_TRY(op_profile_require_samples(*ret, &options->specs.sides[0], err));
+	OP_TRY(op_profile_require_owners(*ret, err));
+	op_report_print_caveats(*ret);
+	op_report_print_stack_caveats(*ret);
+	return 0;
+}
+
+static int build_tree(struct export_job *job, const struct format *format, bool lines,
+		      struct op_error *err)
+{
+	job->event = format->one_event ? job->main_event : NULL;
+
+	const struct op_call_tree_options shape = { .event = job->event, .lines = lines };
+
+	return op_call_tree_build(job->profile, &job->options->profile, shape, err, &job->tree);
+}
+
 int run_export(const struct format *format, struct op_report_options *options, const char *path,
 	       struct op_error *err)
 {
 	OP_AUTO(op_profile_destroy_at) struct op_profile *profile = NULL;
+	OP_AUTO(op_profile_destroy_at) struct op_profile *old_profile = NULL;
+	OP_AUTO(export_deinit) struct export_job old = { .options = options };
 	OP_AUTO(export_deinit) struct export_job job = { .options = options };
+	const bool comparing = options->specs.count > 1;
 
 	if (format->binary && (!path || !strcmp(path, "-")) && isatty(STDOUT_FILENO))
 		return op_hint(
 			err,
 			op_fail(err, EINVAL, "the %s format is not for a terminal", format->name),
 			"Name a file with -o, or redirect the output.");
-	if (options->specs.count > 1)
-		return op_hint(err, op_fail(err, EINVAL, "{ old } { new } cannot be exported"),
-			       "Export each of the two on its own, or compare them with opreport.");
-	request_what_format_needs(format, &options->profile);
-	OP_TRY(op_report_load(options, 0, err, &profile));
-	OP_TRY(op_profile_require_samples(profile, &options->specs.sides[0], err));
-	OP_TRY(op_profile_require_owners(profile, err));
-	op_report_print_caveats(profile);
-	op_report_print_stack_caveats(profile);
+	if (comparing && !format->compares)
+		return op_hint(
+			err,
+			op_fail(err, EINVAL, "{ old } { new } cannot be exported in the %s format",
+				format->name),
+			"Choose html or folded, export each of the two on its own, or compare them with opreport.");
+	request_what_format_needs(format, comparing, &options->profile);
+	OP_TRY(comparing ? export_load_sides(options, err, &old_profile, &profile) :
+			   load_alone(options, err, &profile));
 	job.profile = profile;
+	old.profile = old_profile;
+	job.old = comparing ? &old : NULL;
 	job.main_event = choose_event(&job, format);
-	job.event = format->one_event ? job.main_event : NULL;
-
-	struct op_call_tree_options shape = { .event = job.event, .lines = format->lines };
-
-	OP_TRY(op_call_tree_build(profile, &options->profile, shape, err, &job.tree));
+	if (!job.main_event)
+		return op_fail(err, ENODATA, "neither profile has samples to export");
+	OP_TRY(build_tree(&job, format, format->lines && !comparing, err));
+	if (comparing) {
+		old.main_event = export_old_event(&job, job.main_event);
+		OP_TRY(build_tree(&old, format, false, err));
+		OP_TRY(export_pair_images(&job, err));
+	}
 	OP_TRY(op_output_open(path, err, &job.out));
 	OP_TRY(format->write(&job, err));
 	return op_output_close(&job.out, err);
@@ -108,7 +145,7 @@ bool export_has_time_unit(const struct op_profile_event *event)
 static bool periods_vary(const struct export_job *job)
 {
 	const struct op_tally whole = job->event->total;
-	const uint64_t period = whole.weight / whole.count;
+	const uint64_t period = whole.weight / OP_MAX(whole.count, 1);
 
 	for (size_t i = 0; i < job->tree.stacks.len; i++) {
 		const struct op_tally tally = job->tree.stacks.items[i].tally;

@@ -4,6 +4,7 @@
 
 #include "libcli/output.h"
 #include "libcli/report_options.h"
+#include "libprofile/compare/pairing.h"
 #include "libprofile/views/call_tree.h"
 
 struct export_job {
@@ -14,6 +15,9 @@ struct export_job {
 	const struct op_profile_event *event;
 	const struct op_profile_event *main_event; /* the event to show first */
 	struct op_call_tree tree;
+	/* With `{ old } { new }`, the fields above are the new side's and this is the old. */
+	struct export_job *old;
+	struct op_pairing pairing; /* of the two sides' images */
 	struct op_output out; /* failures to write are kept here */
 };
 
@@ -23,7 +27,8 @@ struct format {
 		*suffixes; /* of the files that imply this format; NULL, or ends with NULL */
 	bool one_event; /* the format can hold only one event */
 	bool lines; /* the tree needs source lines */
-	bool timeline; /* the profile needs a time_series */
+	bool explorable; /* the profile needs contexts, and has source lines where they are found */
+	bool compares; /* it takes `{ old } { new }` */
 	bool addresses; /* it holds only machine code, so it gets the native frames */
 	bool binary; /* the output is refused on a terminal */
 	bool labels; /* keep regions, threads, CPUs and cgroups apart */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What the views share. Names enter the page only as text nodes: no markup is ever parsed.
-import { formatCount, formatPercent } from "./format.js";
 
 export function byId(id) {
   return document.getElementById(id);
@@ -26,25 +25,41 @@ export function swatch(colour, className = "") {
   return made;
 }
 
-export function nameOf({ name, kind, inlined }) {
-  return element("span", "name", swatch(kind), name, inlined ? element("i", "quiet", " inlined") : "");
-}
-
-export function shareOf(count, weight, whole) {
-  const made = element("span", "share", element("span", "samples quiet", formatCount(count)),
-    element("span", "percent", formatPercent(weight, whole)));
-  made.style.setProperty("--share", `${whole ? 100 * weight / whole : 0}%`);
-  return made;
-}
-
 // `actions` maps the names of keys to what they do.
 export function onKeys(target, actions) {
   target.addEventListener("keydown", event => {
     const action = actions[event.key];
     if (!action || event.target !== target || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    action();
+    action(event);
   });
+}
+
+// Make the button `target` copy what `textOf` returns. The newer navigator.clipboard is missing
+// from a page that is served over plain HTTP.
+export function copyOnClick(target, textOf) {
+  const label = target.textContent;
+  const fill = event => {
+    event.clipboardData.setData("text/plain", textOf());
+    event.preventDefault();
+  };
+  target.addEventListener("click", () => {
+    document.addEventListener("copy", fill);
+    target.textContent = document.execCommand("copy") ? "Copied" : "Not copied";
+    document.removeEventListener("copy", fill);
+    setTimeout(() => target.replaceChildren(label), 1500);
+  });
+}
+
+// Keep the box whose id is `key` and that part of the address the same. Returns a function that
+// brings the box up to date.
+export function bindQuery(key, address) {
+  const box = byId(key);
+  box.addEventListener("input", () => address.type(key, box.value));
+  onKeys(box, { Enter: () => address.type(key, box.value) });
+  return () => {
+    if (box.value !== address.view[key]) box.value = address.view[key];
+  };
 }
 
 // Clear a canvas, with one pixel for each of the screen's. Drawing is then in CSS pixels.

@@ -1,81 +1,114 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The flame graph: zoom, search, tooltips and the keyboard.
-import { button, byId, element, hideTooltip, keepDrawn, nameOf, onKeys, showTooltip, startDrawing, swatch } from "./dom.js";
-import { FRAME_HEIGHT, layOut, paintFlames } from "./flame_paint.js";
-import { counted, formatPercent, formatWeight, matcherFor } from "./format.js";
+import { showBreadcrumbs } from "./breadcrumbs.js";
+import { bindQuery, byId, element, hideTooltip, keepDrawn, onKeys, showTooltip, startDrawing, swatch } from "./dom.js";
+import { describeTally } from "./figures.js";
+import { extentOf, FRAME_HEIGHT, isStrip, layOut } from "./flame_layout.js";
+import { labelOf, paintFlames } from "./flame_paint.js";
+import { counted, formatPercent, formatWeight } from "./format.js";
+import { readQuery } from "./match.js";
+import { tooltipHeadOf } from "./names.js";
 
 const KIND_NAMES = { program: "Program", library: "Libraries", jit: "JIT", kernel: "Kernel" };
-const MAX_CRUMBS = 7;
+
+function showLegend({ samples }) {
+  const { event, state, profile } = samples, item = (colour, name, style) => element("li", "", swatch(colour, style), name);
+  const present = samples.functions.filter((_, fn) => samples.total.has(fn)), kinds = new Set(present.map(fn => fn.kind));
+  const legend = profile.comparing ?
+    [item("more-fill", "More than before"), item("less-fill", "Less"), item("group", "Within noise")] :
+    Object.keys(KIND_NAMES).filter(kind => kinds.has(kind)).map(kind => item(kind, KIND_NAMES[kind]));
+  if (present.some(fn => fn.inlined)) legend.push(item("group", "Inlined", "inlined"));
+  if (event.waiting && !state && !profile.comparing) legend.push(item("runnable", "Runnable part", "underline"));
+  if (present.length && !event.hasStacks) legend.push(element("li", "", `No call stacks: ${samples.roots} › image › function`));
+  byId("flame-legend").replaceChildren(...legend);
+}
 
 export class FlameGraph {
-  constructor(onSelect) {
-    Object.assign(this, { onSelect, view: byId("flame-view"), canvas: byId("flame-canvas"), selected: -1 });
+  constructor(address) {
+    Object.assign(this, { address, view: byId("flame-view"), canvas: byId("flame-canvas") });
+    this.updateSearchBox = bindQuery("search", address);
     this.canvas.addEventListener("pointermove", event => this.hover(event));
     this.canvas.addEventListener("pointerleave", () => this.leave());
-    this.canvas.addEventListener("click", event => this.activate(this.boxAt(event)));
+    // After the first click of a double click, another frame is under the pointer.
+    this.canvas.addEventListener("click", event => event.detail < 2 && this.activate(this.boxAt(event)));
     this.view.addEventListener("scroll", () => this.paint());
     this.view.addEventListener("blur", () => this.leave());
-    byId("search").addEventListener("input", () => this.search());
     keepDrawn(this.view, () => this.arrange());
     onKeys(this.view, {
-      ArrowLeft: () => this.step(-1),
-      ArrowRight: () => this.step(1),
-      ArrowUp: () => this.moveTo(node => this.tree.parent[node]),
-      ArrowDown: () => this.moveTo(node => this.tree.end[node] > node + 1 ? node + 1 : node),
-      Enter: () => this.activate(this.find(this.cursor)),
-      Backspace: () => this.zoom(this.tree.parent[this.top]),
-      Escape: () => this.zoom(0),
+      ArrowLeft: () => this.moveTo(0, (row, from) => row[row.indexOf(from) - 1]),
+      ArrowRight: () => this.moveTo(0, (row, from) => row[row.indexOf(from) + 1]),
+      ArrowUp: () => this.moveTo(-1, (row, from) => row.find(box => box.x <= from.x && from.x < box.x + box.width)),
+      ArrowDown: () => this.moveTo(1, (row, from) => row.find(box => box.x === from.x)),
+      Enter: () => this.activate(this.cursor),
+      Backspace: () => this.zoomOut(),
     });
   }
 
-  show(tree) {
-    const present = tree.functions.filter((_, fn) => tree.byFunction.total.count[fn]);
-    const kinds = new Set(present.map(fn => fn.kind));
-    const legend = Object.keys(KIND_NAMES).filter(kind => kinds.has(kind))
-      .map(kind => element("li", "", swatch(kind), KIND_NAMES[kind]));
-    if (present.some(fn => fn.inlined)) legend.push(element("li", "", swatch("group", "inlined"), "Inlined"));
-    if (!tree.hasStacks) legend.push(element("li", "", "No call stacks: application › image › function"));
-    byId("flame-legend").replaceChildren(...legend);
-    this.tree = tree;
-    this.zoom(0);
-    this.search();
+  // `judges` is null unless the page is a comparison.
+  show(tree, judges, selected) {
+    const { address } = this, { zoom, skip, search } = address.view, query = `${address.isFromLink(search)} ${search}`;
+    const isNewTree = tree !== this.tree, isNewZoom = `${zoom} ${skip}` !== this.zoomShown;
+    Object.assign(this, { tree, judges, selected, zoomShown: `${zoom} ${skip}` });
+    this.updateSearchBox();
+    if (isNewTree) showLegend(tree);
+    if (isNewTree || query !== this.queryShown) this.search(search);
+    this.queryShown = query;
+    if (isNewTree || isNewZoom) this.showZoom(zoom, Number(skip || NaN));
+    else this.paint();
+    this.showMatched();
   }
 
-  select(fn) {
-    this.selected = fn;
-    this.paint();
-  }
-
-  reveal(fn) {
-    this.zoom(this.tree.heaviestNodeOf(fn));
-    byId("flame").scrollIntoView({ block: "nearest" });
-    this.view.focus();
-  }
-
-  zoom(node) {
-    this.top = node;
-    this.cursor = -1;
+  showZoom(zoom, skip) {
+    const { tree } = this, path = zoom ? zoom.split(".").map(id => tree.samples.profile.functions.byId.get(id)) : [];
+    const node = tree.follow(path), hasStrip = node.depth === path.length && tree.childrenOf(node)[skip];
+    this.top = hasStrip ? { node, skip } : { node };
     this.view.scrollTop = 0;
     hideTooltip();
     this.arrange();
-    this.showBreadcrumbs();
-    this.showMatched();
+    const boxes = [...tree.pathTo(node).map(above => ({ node: above })), ...hasStrip ? [this.top] : []];
+    showBreadcrumbs(boxes.map(box => ({
+      name: labelOf(this, box),
+      follow: () => {
+        this.zoom(box);
+        this.view.focus();
+      },
+    })));
+  }
+
+  zoom({ node, skip }, more = {}) {
+    const { tree } = this, ids = tree.pathTo(node).slice(1).map(({ fn }) => tree.samples.functions[fn].id);
+    this.address.go({ zoom: ids.join("."), skip: skip === undefined ? "" : `${skip}`, ...more });
+  }
+
+  zoomOut() {
+    const { node } = this.top;
+    this.zoom({ node: isStrip(this.top) ? node : node.parent || node });
+  }
+
+  reveal(fn) {
+    this.zoom({ node: this.tree.widestNodeOf(fn) });
+    byId("flame").scrollIntoView({ block: "nearest" });
+    this.view.focus();
   }
 
   // Zoom in on `box`. The top frame is zoomed already, so activating it zooms out.
   activate(box) {
     if (!box) return;
-    const { tree } = this;
-    if (!box.merged) this.onSelect(tree.fn[box.node]);
-    this.zoom(box.merged || box.node === this.top ? tree.parent[box.node] : box.node);
+    const { id, role } = this.tree.samples.functions[box.node.fn];
+    if (box === this.rows[0][0]) this.zoomOut();
+    else this.zoom(box, !isStrip(box) && role === "function" ? { function: id } : {});
   }
 
   arrange() {
-    this.rows = layOut(this.tree, this.top, this.view.clientWidth);
+    const { view } = this;
+    this.rows = layOut(this.tree, this.top, view.clientWidth);
     byId("flame-extent").style.height = `${this.rows.length * FRAME_HEIGHT}px`;
     // A change of height may add or remove the scroll bar, and a new width needs a new layout.
-    if (this.rows[0][0].width !== this.view.clientWidth) this.rows = layOut(this.tree, this.top, this.view.clientWidth);
-    this.canvas.style.height = `${this.view.clientHeight}px`;
+    if (this.rows[0][0].width !== view.clientWidth) this.rows = layOut(this.tree, this.top, view.clientWidth);
+    this.canvas.style.height = `${view.clientHeight}px`;
+    // The cursor stays on its frame, if that is still drawn.
+    const { cursor } = this;
+    this.cursor = cursor && this.rows.flat().find(box => box.node === cursor.node && box.skip === cursor.skip);
     this.paint();
   }
 
@@ -83,44 +116,26 @@ export class FlameGraph {
     paintFlames(startDrawing(this.canvas), this, this.view.scrollTop);
   }
 
-  showBreadcrumbs() {
-    const { tree } = this;
-    const crumbs = tree.pathTo(this.top).map(node => ({ node, name: tree.functions[tree.fn[node]].name }));
-    if (crumbs.length > MAX_CRUMBS) {
-      const hidden = crumbs.splice(2, crumbs.length - MAX_CRUMBS + 1);
-      crumbs.splice(2, 0, { node: hidden.pop().node, name: "…" });
-    }
-    const follow = node => {
-      this.zoom(node);
-      this.view.focus();
-    };
-    byId("breadcrumbs").replaceChildren(...crumbs.flatMap(({ node, name }) =>
-      [element("span", "", "›"), button("name", () => follow(node), name)]).slice(1));
+  search(query) {
+    const { samples } = this.tree, { matches, problem } = readQuery(query, this.address.isFromLink(query));
+    this.problem = problem;
+    this.wanted = matches && samples.functions.map(({ name }, fn) => samples.total.has(fn) && matches(name));
+    this.matchDepths = matches && this.tree.findMatches(this.wanted);
   }
 
-  search() {
-    const query = byId("search").value;
-    this.wanted = null;
-    this.badPattern = false;
-    try {
-      const matches = matcherFor(query);
-      if (query) this.wanted = this.tree.functions.map(fn => fn.role !== "root" && matches(fn.name));
-    } catch (error) {
-      this.badPattern = true;
-    }
-    this.showMatched();
-    this.paint();
+  // A match above the zoomed frame is on all of its stacks, so it counts for the view.
+  describeMatches() {
+    const { tree, top, matchDepths } = this, { event, whole } = tree.samples, all = tree.sumMatches(tree.root, matchDepths);
+    if (!all.count && !all.oldCount) return "No function matches";
+    const overall = this.judges ? `${formatWeight(all.oldWeight, event)} → ${formatWeight(all.weight, event)} matched` :
+      `${formatPercent(all.weight, whole.weight)} matched (${counted(all.count, "sample")})`;
+    if (!top.node.parent && !isStrip(top)) return overall;
+    const extent = extentOf(top);
+    return `${overall}, ${formatPercent(tree.widthOf(tree.sumMatches(extent, matchDepths)), extent.size)} of this view`;
   }
 
   showMatched() {
-    const { tree, wanted, top } = this;
-    let text = this.badPattern ? "Not a valid pattern" : "";
-    if (wanted) {
-      const { count, weight } = tree.matching(wanted, 0);
-      text = `${formatPercent(weight, tree.whole)} matched (${counted(count, "sample")})`;
-      if (top) text += `, ${formatPercent(tree.matching(wanted, top).weight, tree.total.weight[top])} of this view`;
-    }
-    byId("matched").textContent = text;
+    byId("matched").textContent = this.problem || (this.wanted ? this.describeMatches() : "");
   }
 
   boxAt(event) {
@@ -128,68 +143,45 @@ export class FlameGraph {
     return row.find(box => event.offsetX >= box.x && event.offsetX < box.x + box.width);
   }
 
-  // Find the box that is drawn for `node`, with its depth and its index in the row.
-  find(node) {
-    for (const [depth, row] of this.rows.entries()) {
-      const index = row.findIndex(box => box.node === node && !box.merged);
-      if (index >= 0) return { ...row[index], depth, index };
-    }
-    return null;
-  }
-
   hover(event) {
     const box = this.boxAt(event);
     this.canvas.style.cursor = box ? "pointer" : "";
-    if (!box) {
-      this.leave();
-      return;
-    }
-    showTooltip(event.clientX, event.clientY,
-      box.merged ? [element("div", "", "Frames too narrow to draw. Zoom in to see them.")] : this.describe(box.node));
-    this.setCursor(box.node);
+    if (box) showTooltip(event.clientX, event.clientY, this.describe(box));
+    else hideTooltip();
+    this.setCursor(box);
   }
 
   leave() {
     hideTooltip();
-    this.setCursor(-1);
+    this.setCursor(undefined);
   }
 
-  setCursor(node) {
-    if (node === this.cursor) return;
-    this.cursor = node;
+  setCursor(box) {
+    if (box === this.cursor) return;
+    this.cursor = box;
     this.paint();
   }
 
-  step(direction) {
-    this.moveTo(node => {
-      const { depth, index } = this.find(node), row = this.rows[depth];
-      let next = index + direction;
-      while (row[next] && row[next].merged) next += direction;
-      return row[next] ? row[next].node : node;
-    });
-  }
-
-  moveTo(next) {
-    const from = this.find(this.cursor) || this.find(this.top);
-    const box = this.find(next(from.node)) || from, y = box.depth * FRAME_HEIGHT, { view } = this;
+  // Move the cursor to the box that `choose` picks in the row that is `rowsDown` below it.
+  moveTo(rowsDown, choose) {
+    const { rows, view } = this, from = this.cursor || rows[0][0], depthOf = box => rows.findIndex(row => row.includes(box));
+    const box = choose(rows[depthOf(from) + rowsDown] || [], from) || from, y = depthOf(box) * FRAME_HEIGHT;
     view.scrollTop = Math.min(y, Math.max(view.scrollTop, y + FRAME_HEIGHT - view.clientHeight));
     const corner = view.getBoundingClientRect();
-    showTooltip(corner.left + box.x, corner.top + y - view.scrollTop + FRAME_HEIGHT / 2, this.describe(box.node));
-    this.setCursor(box.node);
+    showTooltip(corner.left + box.x, corner.top + y - view.scrollTop + FRAME_HEIGHT / 2, this.describe(box));
+    this.setCursor(box);
   }
 
-  describe(node) {
-    const { tree, top } = this, fn = tree.functions[tree.fn[node]];
-    const amount = ({ count, weight }) => [formatPercent(weight[node], tree.whole), counted(count[node], "sample"),
-      ...tree.event.weight ? [formatWeight(weight[node], tree.event)] : []].join(" · ");
-    const lines = [
-      element("b", "", nameOf(fn)),
-      element("div", "quiet", fn.path),
-      element("div", "", `Inclusive: ${amount(tree.total)}`),
-    ];
-    if (tree.self.count[node]) lines.push(element("div", "", `Self: ${amount(tree.self)}`));
-    const ofView = formatPercent(tree.total.weight[node], tree.total.weight[top]);
-    if (top) lines.push(element("div", "quiet", `${ofView} of this view`));
-    return lines;
+  describe(box) {
+    const { tree, top } = this, { samples } = tree, { node } = box, judge = this.judges && this.judges.frame;
+    const ofView = element("div", "quiet", `${formatPercent(extentOf(box).size, extentOf(top).size)} of this view`);
+    if (isStrip(box)) {
+      return [element("b", "", labelOf(this, box)), ofView,
+        element("div", "", box === this.rows[0][0] ? "Click to go back." : "Click to see them.")];
+    }
+    const label = !tree.bottomUp ? "Inclusive" : node.depth === 1 ? "Self" : "By way of this frame";
+    const lines = [...tooltipHeadOf(samples.functions[node.fn]), describeTally(label, node.total, samples, judge)];
+    if (!tree.bottomUp && (node.self.count || node.self.oldCount)) lines.push(describeTally("Self", node.self, samples, judge));
+    return top.node.parent || isStrip(top) ? [...lines, ofView] : lines;
   }
 }

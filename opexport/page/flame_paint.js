@@ -1,83 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Lays out and paints the frames of the flame graph. Only visible frames are visited.
+// Paints the rows of the flame graph that are in sight.
+import { extentOf, FRAME_HEIGHT, isStrip } from "./flame_layout.js";
+import { counted, shorten } from "./format.js";
 
-export const FRAME_HEIGHT = 20;
-const MIN_BOX_WIDTH = 1.5;
 const PADDING = 5;
+const RUNNABLE_HEIGHT = 4;
 
-// Rows of boxes from left to right. A box covers the nodes from `node` up to `end`. It is `merged`
-// if it stands for all of a parent's children that are too narrow to draw.
-export function layOut(tree, top, width) {
-  const scale = width / (tree.total.weight[top] || 1);
-  const rows = [[{ node: top, end: tree.end[top], x: 0, width }]];
-  for (const row of rows) {
-    const below = [];
-    for (const box of row.filter(({ merged }) => !merged)) {
-      const right = box.x + box.width - tree.self.weight[box.node] * scale;
-      for (let node = box.node + 1, x = box.x; node < box.end;) {
-        const span = tree.total.weight[node] * scale, merged = span < MIN_BOX_WIDTH;
-        const child = { node, end: merged ? box.end : tree.end[node], x, width: merged ? right - x : span, merged };
-        below.push(child);
-        x += span;
-        node = child.end;
-      }
-    }
-    if (below.length) rows.push(below);
-  }
-  return rows;
+export function labelOf({ tree }, box) {
+  if (isStrip(box)) return counted(box.node.children.length - box.skip, "narrow frame");
+  return tree.samples.functions[box.node.fn].name;
 }
 
-function fillOf({ tree, wanted }, box) {
-  if (!wanted) return box.merged ? "group" : tree.functions[tree.fn[box.node]].kind;
-  const last = box.merged ? box.end : box.node + 1;
-  for (let node = box.node; node < last; node++) {
-    if (wanted[tree.fn[node]]) return "match";
-  }
-  return "faded";
+// Return the name of the box's colour, and its opacity.
+function fillOf({ tree, wanted, matchDepths, judges }, box) {
+  const { node } = box;
+  if (wanted && !isStrip(box)) return [wanted[node.fn] ? "match" : "faded", 1];
+  if (wanted) return [tree.widthOf(tree.sumMatches(extentOf(box), matchDepths, node.depth + 1)) ? "match" : "faded", 1];
+  if (isStrip(box)) return ["others", 0.6];
+  // The shade varies only to tell neighbouring frames apart. It carries no meaning.
+  if (!judges) return [tree.samples.functions[node.fn].kind, 1 - (node.fn * 7 % 5) * 0.05];
+  node.judged = node.judged || judges.frame(node.total);
+  const { verdict, change } = node.judged;
+  if (verdict === "noise") return ["group", 1];
+  return [`${verdict}-fill`, 0.45 + 0.55 * Math.abs(change) / Math.max(node.total.weight, node.total.oldWeight)];
 }
 
 function paintLabel({ context, letterWidth }, name, box, y) {
   const room = Math.floor((box.width - 2 * PADDING) / letterWidth);
-  if (room < 3) return;
-  const label = name.length > room ? `${name.slice(0, room - 1)}…` : name;
-  context.fillText(label, box.x + PADDING, y + FRAME_HEIGHT / 2, box.width - PADDING);
+  if (room >= 3) context.fillText(shorten(name, room), box.x + PADDING, y + FRAME_HEIGHT / 2, box.width - PADDING);
 }
 
-function paintBox(pen, view, box, y) {
-  const { context, colour } = pen, { tree } = view;
-  const fill = fillOf(view, box), height = FRAME_HEIGHT - 1;
-  const width = box.width > 3 ? box.width - 1 : Math.max(0.5, box.width - 0.5);
+function paintBox(pen, graph, box, y) {
+  const { context, colour } = pen, { samples } = graph.tree, { node } = box;
+  const [fill, opacity] = fillOf(graph, box), width = box.width > 3 ? box.width - 1 : Math.max(0.5, box.width - 0.5);
+  const height = isStrip(box) && width < 50 ? FRAME_HEIGHT / 3 : FRAME_HEIGHT - 1;
   context.fillStyle = colour(fill);
-  if (box.merged) {
-    context.fillRect(box.x, y, width, height / 3);
-    return;
-  }
   context.beginPath();
   context.roundRect(box.x, y, width, height, width > 8 ? 2.5 : 0);
-  // The shade varies only to tell neighbouring frames apart. It carries no meaning.
-  context.globalAlpha = view.wanted ? 1 : 1 - (tree.fn[box.node] * 7 % 5) * 0.05;
+  context.globalAlpha = opacity;
   context.fill();
   context.globalAlpha = 1;
+  if (!isStrip(box) && node.total.runnable && !samples.state && !graph.judges) {
+    context.fillStyle = colour("runnable");
+    context.fillRect(box.x, y + height - RUNNABLE_HEIGHT, width * node.total.runnable / node.total.weight, RUNNABLE_HEIGHT);
+  }
   context.fillStyle = context.strokeStyle = colour(fill === "faded" ? "quiet" : "text");
-  if ((tree.fn[box.node] === view.selected && width > 8) || box.node === view.cursor) {
-    context.lineWidth = box.node === view.cursor ? 2 : 1;
+  if ((!isStrip(box) && node.fn === graph.selected && width > 8) || box === graph.cursor) {
+    context.lineWidth = box === graph.cursor ? 2 : 1;
     context.stroke();
   }
-  const { name, inlined } = tree.functions[tree.fn[box.node]];
-  if (inlined) {
+  if (!isStrip(box) && samples.functions[node.fn].inlined) {
     for (let x = 2; x < width - 2; x += 4) context.fillRect(box.x + x, y + height - 2, 1.5, 1);
   }
-  paintLabel(pen, name, box, y);
+  if (height > FRAME_HEIGHT / 2) paintLabel(pen, labelOf(graph, box), box, y);
 }
 
-// `view` has the tree, the rows, the functions `wanted` by a search, the `selected` one and the
-// node at the `cursor`.
-export function paintFlames(drawing, view, scrolled) {
+// `graph` is the FlameGraph.
+export function paintFlames(drawing, graph, scrolled) {
   const { context, height, style } = drawing;
   context.font = `12px ${style.getPropertyValue("--mono")}`;
   const pen = { ...drawing, letterWidth: context.measureText("m").width };
-  view.rows.forEach((row, depth) => {
+  graph.rows.forEach((row, depth) => {
     const y = depth * FRAME_HEIGHT - scrolled;
-    if (y > -FRAME_HEIGHT && y < height) row.forEach(box => paintBox(pen, view, box, y));
+    if (y > -FRAME_HEIGHT && y < height) row.forEach(box => paintBox(pen, graph, box, y));
   });
 }

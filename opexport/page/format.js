@@ -16,11 +16,16 @@ export function formatPercent(part, whole) {
 
 export function formatDuration(nanoseconds) {
   const [size, unit] = TIME_UNITS.find(([least]) => nanoseconds >= least) || [1, "ns"];
-  return `${Number((nanoseconds / size).toPrecision(3))} ${unit}`;
+  return nanoseconds ? `${Number((nanoseconds / size).toPrecision(3))} ${unit}` : "0";
 }
 
 export function formatWeight(weight, event) {
+  if (!event.weighted) return counted(weight, "sample");
   return event.unit === "nanoseconds" ? formatDuration(weight) : `${BRIEF.format(weight)} events`;
+}
+
+export function formatChange(change, event) {
+  return (change > 0 ? "+" : change < 0 ? "−" : "") + formatWeight(Math.abs(change), event);
 }
 
 export function formatMoment(milliseconds, options = { dateStyle: "medium", timeStyle: "long" }) {
@@ -35,10 +40,15 @@ export function baseName(path) {
   return path.slice(path.lastIndexOf("/") + 1) || path;
 }
 
-// Make a case-insensitive test of names. `query` is a regular expression between slashes, or plain text.
-// Throws a SyntaxError for a bad expression.
-export function matcherFor(query) {
-  const pattern = /^\/(.+)\/$/.exec(query);
-  const expression = new RegExp(pattern ? pattern[1] : query.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "i");
-  return name => expression.test(name);
+// Long names mostly differ at their start or their end, so the cut is made in the middle.
+export function shorten(text, room) {
+  if (text.length <= room) return text;
+  const tail = Math.floor((room - 1) / 2);
+  return `${text.slice(0, room - 1 - tail)}…${text.slice(text.length - tail)}`;
+}
+
+// Join `words` so that a shell reads them back as they are.
+export function shellWords(words) {
+  return words.map(word => /^[\w@%+=:,./{}-]+$/.test(word) && !/\{.*\}/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`)
+    .join(" ");
 }

@@ -1,139 +1,116 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One event's call tree, in typed arrays. Nodes are numbered depth first with the heaviest child
-// first, so the subtree of `node` is the range from `node` up to `end[node]`. Node 0 is the root.
+// The tree of the flame graph, from the roots down or from the sampled functions up. A node's
+// children are found only when they are asked for, so the cost follows what is drawn.
+//
+// A node stands for the stacks in `order` from its `begin` up to its `end`. They share their first
+// `depth` functions, of which the last is its `fn`.
 
-// The index of the root in the list of functions.
-export const ROOT = 0;
-
-class Tallies {
-  constructor(size) {
-    this.count = new Float64Array(size);
-    this.weight = new Float64Array(size);
-  }
-
-  add(index, from, fromIndex) {
-    this.count[index] += from.count[fromIndex];
-    this.weight[index] += from.weight[fromIndex];
-  }
-}
-
-// For each node after the root, `numbers` has how far back its parent is, its function, its own
-// samples and, unless those are none, their weight.
-function unpack(numbers, size, weighted) {
-  const parent = new Int32Array(size), fn = new Int32Array(size);
-  const self = new Tallies(size), total = new Tallies(size);
-  for (let node = 1, at = 0; node < size; node++) {
-    parent[node] = node - numbers[at++];
-    fn[node] = numbers[at++];
-    const count = numbers[at++], weight = count ? numbers[at++] : 0;
-    self.count[node] = count;
-    self.weight[node] = weighted ? weight : count;
-  }
-  const extent = new Int32Array(size).fill(1);
-  for (let node = size - 1; node > 0; node--) {
-    total.add(node, self, node);
-    total.add(parent[node], total, node);
-    extent[parent[node]] += extent[node];
-  }
-  return { parent, fn, self, total, extent };
-}
-
-// The depth-first number of each node.
-function placesOf({ parent, total, extent }) {
-  const size = parent.length;
-  const firstChild = new Int32Array(size), sibling = new Int32Array(size), place = new Int32Array(size);
-  for (let node = size - 1; node > 0; node--) {
-    sibling[node] = firstChild[parent[node]];
-    firstChild[parent[node]] = node;
-  }
-  for (let node = 0; node < size; node++) {
-    const children = [];
-    for (let child = firstChild[node]; child; child = sibling[child]) children.push(child);
-    if (children.length > 1) children.sort((a, b) => total.weight[b] - total.weight[a]);
-    let next = place[node] + 1;
-    for (const child of children) {
-      place[child] = next;
-      next += extent[child];
-    }
-  }
-  return place;
-}
+// What the width of a frame is, for each choice that a comparison offers.
+const WIDTHS = {
+  both: tally => tally.weight + tally.oldWeight,
+  old: tally => tally.oldWeight,
+  new: tally => tally.weight,
+};
 
 export class CallTree {
-  constructor(event, functions) {
-    const size = event.node_count;
-    const given = unpack(event.nodes, size, event.weight > 0), place = placesOf(given);
-    Object.assign(this, {
-      event, functions, size,
-      hasStacks: event.accounting.whole_stacks + event.accounting.cut_stacks > 0,
-      parent: new Int32Array(size), end: new Int32Array(size), fn: new Int32Array(size),
-      self: new Tallies(size), total: new Tallies(size),
-    });
-    for (let from = 0; from < size; from++) {
-      const node = place[from];
-      this.parent[node] = place[given.parent[from]];
-      this.end[node] = node + given.extent[from];
-      this.fn[node] = given.fn[from];
-      this.self.add(node, given.self, from);
-      this.total.add(node, given.total, from);
+  constructor(samples, { bottomUp, widths }) {
+    Object.assign(this, { samples, bottomUp, widthOf: WIDTHS[widths], order: samples.present.slice() });
+    this.root = this.makeNode(null, samples.profile.functions.root, samples.whole);
+    Object.assign(this.root, { begin: 0, end: this.order.length });
+    // This scratch array has a child's number plus 1 for each function, while one node is expanded.
+    this.childNumbers = new Uint32Array(samples.functions.length);
+  }
+
+  makeNode(parent, fn, total) {
+    return { parent, fn, total, depth: parent ? parent.depth + 1 : 0, size: this.widthOf(total), children: null };
+  }
+
+  // The function that follows the first `depth` of `stack`, or -1 if it ends there.
+  functionAt(stack, depth) {
+    const { start, fns } = this.samples.stacks;
+    if (start[stack] + depth >= start[stack + 1]) return -1;
+    return fns[this.bottomUp ? start[stack + 1] - 1 - depth : start[stack] + depth];
+  }
+
+  // The widest first. This also gives `node` its `self`.
+  childrenOf(node) {
+    if (node.children) return node.children;
+    const { samples, childNumbers } = this, stacks = this.order.slice(node.begin, node.end);
+    const fns = [-1], lengths = [0], numbers = new Uint32Array(stacks.length);
+    for (let i = 0; i < stacks.length; i++) {
+      const fn = this.functionAt(stacks[i], node.depth);
+      if (fn >= 0 && !childNumbers[fn]) {
+        childNumbers[fn] = fns.push(fn) - 1;
+        lengths.push(0);
+      }
+      numbers[i] = fn < 0 ? 0 : childNumbers[fn];
+      lengths[numbers[i]]++;
     }
-    this.whole = this.total.weight[0];
-    this.byFunction = { self: new Tallies(functions.length), total: this.sumOnce(node => this.fn[node]) };
-    for (let node = 0; node < size; node++) this.byFunction.self.add(this.fn[node], this.self, node);
-  }
-
-  // Add each node's total to the function that `keyOf` gives it, or to none for -1. A node below
-  // another with the same key is passed over, so recursion counts once.
-  sumOnce(keyOf) {
-    const sums = new Tallies(this.functions.length), countedUpTo = new Int32Array(this.functions.length);
-    for (let node = 0; node < this.size; node++) {
-      const key = keyOf(node);
-      if (key < 0 || node < countedUpTo[key]) continue;
-      countedUpTo[key] = this.end[node];
-      sums.add(key, this.total, node);
+    const sums = samples.newTallies(fns.length);
+    for (let i = 0; i < stacks.length; i++) sums.add(numbers[i], samples.byStack, stacks[i]);
+    const children = fns.slice(1).map((fn, i) => this.makeNode(node, fn, sums.get(i + 1))).sort((a, b) => b.size - a.size);
+    // The stacks that end here stay first, and each child's follow in the children's order.
+    const places = [node.begin];
+    let end = node.begin + lengths[0];
+    for (const child of children) {
+      places[childNumbers[child.fn]] = child.begin = end;
+      child.end = end += lengths[childNumbers[child.fn]];
+      childNumbers[child.fn] = 0;
     }
-    return sums;
+    for (let i = 0; i < stacks.length; i++) this.order[places[numbers[i]]++] = stacks[i];
+    node.self = sums.get(0);
+    node.children = children.filter(child => child.size > 0);
+    return node.children;
   }
 
-  callersOf(fn) {
-    return this.sumOnce(node => {
-      if (this.fn[node] !== fn) return -1;
-      const above = this.parent[node];
-      // A sample without a stack is under its image. Skip that node, to reach the application.
-      return this.fn[this.functions[this.fn[above]].role === "image" ? this.parent[above] : above];
-    });
+  // The nodes from the root to `node`.
+  pathTo(node) {
+    const path = [];
+    for (let at = node; at; at = at.parent) path.push(at);
+    return path.reverse();
   }
 
-  calleesOf(fn) {
-    return this.sumOnce(node => this.fn[this.parent[node]] === fn ? this.fn[node] : -1);
+  // Follow the functions of `path` from the root, for as long as they have samples.
+  follow(path) {
+    let node = this.root;
+    for (const fn of path) {
+      const child = this.childrenOf(node).find(other => other.fn === fn);
+      if (!child) break;
+      node = child;
+    }
+    return node;
   }
 
-  // Sum the samples under `top` whose stack, from `top` down, has a function marked in `wanted`.
-  matching(wanted, top) {
-    const sum = { count: 0, weight: 0 };
-    for (let node = top; node < this.end[top];) {
-      if (wanted[this.fn[node]]) {
-        sum.count += this.total.count[node];
-        sum.weight += this.total.weight[node];
-        node = this.end[node];
-      } else {
-        node++;
+  // For each stack, the depth of its last function that is marked in `wanted`, or 0 if none is.
+  findMatches(wanted) {
+    const { start, fns, size } = this.samples.stacks, depths = new Uint32Array(size);
+    for (const stack of this.order) {
+      for (let at = start[stack]; at < start[stack + 1]; at++) {
+        if (!wanted[fns[at]]) continue;
+        depths[stack] = Math.max(depths[stack], this.bottomUp ? start[stack + 1] - at : at - start[stack] + 1);
       }
     }
-    return sum;
+    return depths;
   }
 
-  heaviestNodeOf(fn) {
-    let best = 0;
-    for (let node = 1; node < this.size; node++) {
-      if (this.fn[node] === fn && (!best || this.total.weight[node] > this.total.weight[best])) best = node;
+  // Sum the stacks of a node, or of a range of siblings, that have a match at `depth` or beyond.
+  sumMatches({ begin, end }, depths, depth = 1) {
+    const sum = this.samples.newTallies(1);
+    for (let at = begin; at < end; at++) {
+      if (depths[this.order[at]] >= depth) sum.add(0, this.samples.byStack, this.order[at]);
+    }
+    return sum.get(0);
+  }
+
+  widestNodeOf(fn) {
+    const depths = this.findMatches(this.samples.functions.map((_, other) => other === fn));
+    let best = this.root;
+    for (const waiting = [this.root]; waiting.length;) {
+      const node = waiting.pop(), toBeat = best === this.root ? 0 : best.size;
+      if (node.size <= toBeat || this.widthOf(this.sumMatches(node, depths, node.depth || 1)) <= toBeat) continue;
+      if (node.fn === fn) best = node;
+      else for (const child of this.childrenOf(node).slice().reverse()) waiting.push(child);
     }
     return best;
-  }
-
-  pathTo(node) {
-    const path = [node];
-    for (let at = node; at; at = this.parent[at]) path.push(this.parent[at]);
-    return path.reverse();
   }
 }

@@ -1,82 +1,87 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """opexport --format=html, driven in a browser as people would."""
 
+import itertools
 import json
 import os
+import random
 import re
+from collections import Counter
 
 import pytest
 
-from support.machine import require_program
+from support import history
+from support.conda import conda_program
+from support.history import Program, Window, Work
+from support.machine import require_program, wait_until
+from support.page_data import page_data
 from support.report import share_margin
 
 selenium = pytest.importorskip("selenium.webdriver", reason="needs the package python3-selenium")
 Keys = selenium.Keys
 
 SCRIPT = "</script><script>window.ran=1</script><!--<script>"
-MARKUP = "<img><style>*{display:none}</style>&amp;\"'\\"
-FRAME_HEIGHT = 20
+MARKUP = "</script><img src=x onerror=window.ran=1><style>*{display:none}</style>&amp;\"'\\"
+BACKUP = Program("/usr/bin/backup", "BBBB")
+SOURCE = "archive:made"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from support.browser import start_chromium
+@pytest.fixture(scope="module",
+                params=["chromium", pytest.param("firefox", marks=pytest.mark.full)])
+def browser(request):
+    from support.browser import start_chromium, start_firefox
 
-    require_program("chromium", "chromium")
-    require_program("chromedriver", "chromium-driver")
-    driver = start_chromium()
+    if request.param == "firefox":
+        require_program("firefox-esr", "firefox-esr")
+        driver = start_firefox(conda_program("geckodriver", "0.37"))
+    else:
+        require_program("chromium", "chromium")
+        require_program("chromedriver", "chromium-driver")
+        driver = start_chromium()
     yield driver
     driver.quit()
 
 
-class Page:
-    def __init__(self, browser, path):
-        self.browser = browser
-        self.source = path.read_text()
-        self.data = json.loads(re.search('application/json">(.*)</script>', self.source, re.S)[1])
-        browser.get(path.as_uri())
-
-    def __getitem__(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def texts(self, selector):
-        return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
-
-    def numbers(self, selector):
-        return [int(text.replace(",", "")) for text in self.texts(selector)]
-
-    def counts(self, rows, column=1):
-        """The samples in one column of the table or of a list, by name."""
-        return dict(zip(self.texts(f"{rows} .name"),
-                        self.numbers(f"{rows} .share:nth-child({column}) .samples")))
-
-    def accounting(self):
-        return dict(zip(self.texts("#accounting th"), self.numbers("#accounting td:nth-child(2)")))
-
-    def type(self, selector, text):
-        self[selector].send_keys(Keys.CONTROL, "a", Keys.NULL, text)
-
-    def point_at_frame(self, depth, across):
-        canvas = self["#flame-canvas"]
-        x = canvas.size["width"] * (across - 0.5)
-        y = (depth + 0.5) * FRAME_HEIGHT - canvas.size["height"] / 2
-        return selenium.ActionChains(self.browser, 0).move_to_element_with_offset(canvas, x, y)
-
-    @property
-    def crumbs(self):
-        return self.texts("#breadcrumbs button")
-
-
 @pytest.fixture
 def export(user, browser):
+    from support.page import Page
+
     def export(*arguments):
-        user.run("opexport", "--format=html", "-o", "page.html", *arguments)
-        return Page(browser, user.home / "page.html")
+        user.run("opexport", "-o", "page.html", *arguments)
+        return Page(browser, (user.home / "page.html").as_uri())
 
     yield export
-    # Errors in the script, and whatever the policy refused, would be here.
-    assert browser.get_log("browser") == []
+    # Errors in the script, and whatever the policy refused, would be here. Firefox has no such log.
+    if browser.name != "firefox":
+        assert browser.get_log("browser") == []
+
+
+def store(user, *archives, name="made"):
+    (user.home / name).mkdir()
+    for number, archive in enumerate(archives):
+        (user.home / name / f"{number}.opar").write_bytes(archive)
+
+
+def shop_at(minute):
+    """No two minutes have the same counts, so a window that is taken by mistake shows."""
+    work = [Work(("main", "serve", "parse", "copy"), 600 + minute),
+            Work(("main", "serve", "render"), 300 + 7 * minute, thread="worker"),
+            Work(("main", "log", "copy"), 100, thread="worker", cgroup="/web/logs")]
+    return work + [Work(("start", "compress"), 2000, BACKUP, "nightly", "/cron")] * (minute == 4)
+
+
+def shop(minutes=range(10), offset=0.0, **options):
+    """Windows of a minute. Real ones start at no round millisecond."""
+    return history.archive([Window(60 * minute + offset, 60 * minute + 60 + offset, shop_at(minute))
+                            for minute in minutes], **options)
+
+
+def assert_shows_opreports_span(page, user, *words):
+    report = user.report("-l", *words, *page.span)
+    assert page.table() == report.totals("symbol")
+    assert page.numbers("#figures > :first-child dd") == [report.samples]
+    assert page.text("#timeline-total") == f"{report.samples:,} samples"
+    return report.samples
 
 
 def test_any_name_is_text_and_the_totals_are_opreports(user, operf, workloads, export, browser):
@@ -88,25 +93,34 @@ def test_any_name_is_text_and_the_totals_are_opreports(user, operf, workloads, e
 
     assert browser.title == "<b>\\xff · opsample"
     assert page.numbers("#figures > :first-child dd") == [report.samples]
+    assert page.text("#selection") == "--session-dir=oprofile_data session:current"
     shown = page.accounting()
     for key in ("taken", "stored", "shown", "idle", "filtered"):
         assert shown[key.capitalize()] == report.accounting[key]
     assert shown["With a stack cut short"] == report.accounting["cut_stacks"]
     assert page.texts("#selected-name") == [MARKUP]
-    assert page.counts("#rows")[MARKUP] == report.totals("symbol")[MARKUP]
+    assert page.table()[MARKUP] == report.totals("symbol")[MARKUP]
 
     page.type("#search", "<SCRIPT>")
     percent, samples = re.fullmatch(r"(.*)% matched \((\d+) samples\)",
                                     page["#matched"].text).groups()
     assert abs(float(percent) - 25) < share_margin(25, report.samples) + 1
-    page.type("#filter", "script")
-    assert page.counts("#rows", 2) == {SCRIPT: int(samples)}
+    page.type("#filter", "</script><script")
+    assert page.table("total") == {SCRIPT: int(samples)}
     page["#rows .row"].click()
     page["#reveal"].click()
-    assert page.crumbs[-2:] == ["main", SCRIPT]
+    assert page.crumbs[-2:] == ["main", f"{SCRIPT[:18]}…{SCRIPT[-17:]}"]
     page.point_at_frame(0, 0.5).perform()
     assert page.texts("#tooltip .name") == [SCRIPT]
 
+    hostile = "&".join(f"{key}={MARKUP}%ff%" for key in (
+        "event", "state", "since", "until", "axis", "roots", "direction", "widths", "zoom", "skip",
+        "function", "sort", "filter", "search", "__proto__"))
+    for fragment in (hostile, "roots=constructor&skip=length&sort=-&zoom=..&since=2025-99-99"):
+        page.open(f"{browser.current_url.partition('#')[0]}#{fragment}")
+        assert page.numbers("#figures > :first-child dd") == [report.samples]
+        assert page.crumbs == ["all"]
+        assert page.run("return [window.ran, document.images.length]") == [None, 0]
     assert browser.execute_script("return [window.ran, document.scripts.length, "
                                   "document.images.length]") == [None, 2, 0]
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []
@@ -123,7 +137,7 @@ def test_calls_zoom_and_keys(user, operf, workloads, export):
         return sum(int(count) for stack, count in stacks if f";{part};" in f"{stack};")
 
     page.type("#filter", "/^middle$/")
-    assert page.counts("#rows", 2) == {"middle": samples_with("middle")}
+    assert page.table("total") == {"middle": samples_with("middle")}
     page["#functions"].send_keys(Keys.HOME)
     callers = {name: samples_with(f"{name};middle") for name in ("via_a", "via_b", "middle")}
     assert page.counts("#callers") == callers
@@ -134,8 +148,10 @@ def test_calls_zoom_and_keys(user, operf, workloads, export):
     assert page.crumbs[-1] == "main"
 
     # The heavier callee is on the left, and takes three quarters.
-    page.point_at_frame(1, 0.9).click().perform()
+    page.point_at_frame(1, 0.9).double_click().perform()
     assert page.crumbs[-1] == page["#selected-name"].text == "via_b"
+    page.type("#search", "main")
+    assert page.text("#matched").endswith(", 100.00% of this view")
     page["#flame-view"].send_keys(Keys.BACKSPACE, Keys.DOWN, Keys.RIGHT, Keys.LEFT)
     assert f"{samples_with('via_a')} samples" in page["#tooltip"].text
     page["#flame-view"].send_keys(Keys.ENTER)
@@ -146,17 +162,27 @@ def test_calls_zoom_and_keys(user, operf, workloads, export):
     assert page.crumbs == ["all"]
     page.browser.switch_to.active_element.send_keys("/(/")
     assert page["#matched"].text == "Not a valid pattern"
+    for query, count in (("/VIA_[ab]/i", samples_with("via_a") + samples_with("via_b")),
+                         ("via_b ", samples_with("via_b"))):
+        page.type("#search", query)
+        assert page.text("#matched").endswith(f"matched ({count:,} samples)")
+    page.type("#search", "via_z")
+    assert page.text("#matched") == "No function matches"
     page.type("#search", "/./")
     assert page["#matched"].text == f"100.00% matched ({report.samples:,} samples)"
 
 
-def test_a_profile_without_stacks(operf, workloads, export):
+def test_a_profile_without_stacks(user, operf, workloads, export):
     report = operf(workloads("split"), 400)
     page = export()
     page.type("#filter", "/ty$/")
     counts = {name: report.totals("symbol")[name] for name in ("fifty", "thirty", "twenty")}
-    assert page.counts("#rows").items() >= counts.items()
-    assert page.counts("#callers") == {"split": counts["fifty"]}
+    assert page.table().items() >= counts.items()
+    assert page.counts("#owners") == {"split": counts["fifty"]}
+    assert not page["#callers"].is_displayed() and "operf -g" in page.text("#callees")
+    lines = {f"{os.path.basename(row['file'])}:{row['line']}": row["samples"]
+             for row in user.report("--lines").where(symbol="fifty").rows}
+    assert page.counts("#lines") == lines and lines
     page["#reveal"].click()
     assert page.crumbs == ["all", "split", "split", "fifty"]
 
@@ -166,31 +192,289 @@ def test_a_profile_without_stacks(operf, workloads, export):
         assert page.texts("#rows .name") == order
 
 
-def test_events_and_the_timeline(user, operf, workloads, export):
+@pytest.mark.full
+def test_recordings_of_two_events(user, operf, workloads, export):
     operf(workloads("split"), 200)
     operf("--append", workloads("one_a"), 100)
     report = operf("--append", "-e", "PAGE_FAULTS:1", workloads("one_b"), 1)
     page = export()
     assert len(report.events) == 2
-    for index, event in enumerate(page.data["events"], 1):
-        rows = report.where(event=event["key"])
-        page[f"#events button:nth-child({index})"].click()
+    for key in page.texts("#event button"):
+        rows = report.where(event=key)
+        page.press(key)
         assert page.accounting()["Shown"] == rows.samples > 0
-        assert page.texts("#timeline-total") == [f"{rows.samples:,} samples"]
-        series = {one["app"]: one for one in event["timeline"]["series"]}
-        for ours, theirs in (("samples", "samples"), ("weights", "weight")):
-            sums = {app: sum(one[ours]) for app, one in series.items()}
-            assert sums == rows.totals("app", theirs)
-        if str(workloads("split")) in series:
+        assert page.text("#timeline-total") == f"{rows.samples:,} samples"
+        if key != "PAGE_FAULTS":
             assert page.texts("#timeline-legend li") == ["split", "one_a"]
-            page["#timeline-canvas"].send_keys(Keys.RIGHT)
+            page["#timeline-canvas"].send_keys(Keys.RIGHT, Keys.ENTER)
             assert "split: " in page["#tooltip"].text and "one_a" not in page["#tooltip"].text
+            assert page.table()["fifty"] == user.report("-l", *page.span).totals("symbol")["fifty"]
+            page.press("Clear")
+
+
+def test_a_span_has_the_samples_of_since_and_until(user, export):
+    store(user, shop(offset=0.0004567))
+    page = export(SOURCE)
+    whole = assert_shows_opreports_span(page, user, SOURCE)
+    page.drag(0.55, 0.35)
+    assert page.span == ["since:2025-01-01T00:03:00Z", "until:2025-01-01T00:06:00Z"]
+    assert assert_shows_opreports_span(page, user, SOURCE) == sum(
+        each.samples for minute in (3, 4, 5) for each in shop_at(minute))
+    page.type("#search", "compress")
+    assert page.text("#matched") == "39.25% matched (2,000 samples)"
+
+    page["#timeline-canvas"].send_keys("+", Keys.HOME, Keys.SHIFT, Keys.RIGHT)
+    assert page.span == ["since:2025-01-01T00:03:00Z", "until:2025-01-01T00:05:00Z"]
+    assert_shows_opreports_span(page, user, SOURCE)
+    page["#timeline-canvas"].send_keys("-", Keys.END, Keys.ENTER)
+    assert assert_shows_opreports_span(page, user, SOURCE) == 1072
+    page["#timeline-canvas"].send_keys(Keys.ESCAPE)
+    assert not page.span and page.numbers("#figures > :first-child dd") == [whole]
+
+
+@pytest.mark.full
+def test_spans_of_hosts_whose_windows_overlap_and_are_joined(user, export):
+    rng = random.Random(3)
+    store(user, *(shop(range(100), rng.uniform(0, 60), host=f"web{host}") for host in range(12)))
+    words = ["--focus=serve", SOURCE, "until:2025-01-01T01:30:20"]
+    page = export(*words)
+    assert page.text("#selection") == " ".join(words)
+    assert len(page_data((user.home / "page.html").read_text())["slices"]) < 12 * 90
+    for ends in [(0.001, 0.3), (0.7, 0.999), (0.5, 0.5), (0.23, 0.61), (0.87, 0.41)]:
+        page.drag(*ends)
+        assert page.span and assert_shows_opreports_span(page, user, *words)
+
+
+def test_time_without_a_recording_is_not_idle(user, export):
+    windows = [Window(0, 0.5, shop_at(0)), Window(0.5, 1, []), Window(1, 1.5, shop_at(1), True),
+               Window(1.5, 2, shop_at(2)), Window(3602, 3603, shop_at(3))]
+    store(user, history.archive(windows))
+    page = export(SOURCE)
+    for across, expected in ((0.22, "0 samples in 500 ms"), (0.37, "or expired: 500 ms"),
+                             (0.63, "or expired: 1 h"), (0.9, "1,024 samples in 1 s")):
+        page.point_at_time(across).perform()
+        assert expected in page.text("#tooltip")
+    # The axis is drawn on a canvas, so its labels are caught on their way there.
+    page.run("""const pen = CanvasRenderingContext2D.prototype, draw = pen.fillText;
+        window.labels = [];
+        pen.fillText = function (text, ...rest) {
+            labels.push(text);
+            draw.call(this, text, ...rest);
+        };
+        document.getElementById("timeline-canvas").dispatchEvent(new Event("pointerleave"));""")
+    times = [label for label in page.run("return labels") if ":" in label]
+    assert len(times) == len(set(times)) >= 4
+
+
+def test_roots_and_bottom_up(user, export):
+    store(user, shop())
+    page = export("--by=thread", SOURCE)
+    for title, kind in (("Threads", "thread"), ("Cgroups", "cgroup"), ("Programs", "program")):
+        if kind != "thread":
+            page.press(title)
+        ranking = user.report(f"--by={kind}", SOURCE).rows
+        page["#flame-view"].send_keys(Keys.DOWN)
+        for row in ranking:
+            assert page.text("#tooltip .name") in (row["name"], os.path.basename(row["name"]))
+            assert f" {row['samples']:,} samples" in page.text("#tooltip")
+            page["#flame-view"].send_keys(Keys.RIGHT)
+
+    page.press("Bottom-up")
+    page["#flame-view"].send_keys(Keys.DOWN, Keys.ENTER, Keys.DOWN, Keys.RIGHT)
+    assert page.crumbs == ["all", "copy"]
+    assert page.text("#tooltip .name") == "log" and " 1,000 samples" in page.text("#tooltip")
+    page["#flame-view"].send_keys(Keys.DOWN, Keys.DOWN, Keys.ENTER)
+    assert page.crumbs == ["all", "copy", "log", "main", "shop"]
+
+
+def test_the_view_lives_in_the_address(user, export, browser):
+    store(user, shop())
+    page = export(SOURCE)
+
+    def view():
+        return page.run("""return [...document.querySelectorAll(arguments[0])]
+            .map(found => found.value || found.textContent)""",
+                        "input, [aria-pressed=true], [aria-sort], #span-words, #breadcrumbs, "
+                        "#matched, #rows, #selected-name")
+
+    views = [view()]
+    for step in (lambda: page.press("Threads"), lambda: page.drag(0.15, 0.55),
+                 lambda: page.point_at_frame(3, 0.1).click().perform(),
+                 lambda: page["#search"].send_keys("/c.*p.*y/"), lambda: page.press("Function"),
+                 lambda: page["#filter"].send_keys("ar")):
+        step()
+        assert view() not in views
+        views.append(view())
+    link = browser.current_url
+    page.reload()
+    assert view() == views[-1]
+    for expected in reversed(views[:-1]):
+        browser.back()
+        wait_until(lambda: view() == expected, "Back has undone one step")
+    for expected in views[1:]:
+        browser.forward()
+        wait_until(lambda: view() == expected, "Forward has redone one step")
+
+    # A pattern that could hang the page runs only once its reader agrees.
+    page.open(link)
+    assert "from the link" in page.text("#matched")
+    page["#search"].send_keys(Keys.ENTER)
+    assert view() == views[-1]
+    for _ in range(4):
+        page["#functions"].send_keys(Keys.ESCAPE)
+    assert not re.search("zoom|search|filter|since", browser.current_url)
+
+
+def test_waiting_and_an_event_without_samples(user, export):
+    def waits(name, state, milliseconds):
+        return Work(("main", name, "schedule"), 9, event="OFF_CPU", state=state,
+                    weight=milliseconds * 10**6)
+
+    work = [waits("read", "blocked", 700), waits("read", "runnable", 50),
+            waits("serve", "runnable", 200), *shop_at(0)]
+    store(user, history.archive([Window(0, 1, work)], events=["OFF_CPU", "PAGE_FAULTS", "TIMER"]))
+    page = export(SOURCE)
+    assert page.texts("#event [aria-pressed=true]") == ["TIMER"]
+    page["#functions"].send_keys(Keys.END)
+    page.press("OFF_CPU")
+    assert page.text("#selected-name") == "schedule"
+    assert page.figures().items() >= {"Blocked": "700 ms", "Runnable": "250 ms"}.items()
+    page.type("#filter", "read")
+    assert page.texts("#rows .amount") == ["700 ms", "50 ms"]
+    page["#filter"].send_keys(Keys.ESCAPE)
+    page.press("Runnable")
+    assert page.table("total") == {"main": 18, "schedule": 18, "read": 9, "serve": 9}
+    assert page.table() == user.report("-l", SOURCE, "state:runnable").totals("symbol")
+    page.press("PAGE_FAULTS")
+    shown = page["main"].text
+    assert "no samples of PAGE_FAULTS" in shown and "-g" not in shown
+
+
+def test_missing_stacks_and_namesakes(user, export):
+    store(user, history.archive([Window(0, 1, [
+        Work(("main", "hot"), 50), Work(("hot",), 30, kind="none"), Work(("hot",), 20, kind="cut"),
+        Work(("hot",), 7, Program("/usr/bin/shop", "CCCC")),
+        Work(("hot",), 3, Program("/opt/test/shop", "DDDD"))])]))
+    page = export(SOURCE)
+    assert page.counts("#callers") == {"main": 50, "[no stack]": 30, "[cut short]": 20}
+    assert page.accounting()["Without a stack"] == 30
+    assert page.texts("#rows .image") == ["bin/shop (41414141)", "bin/shop (43434343)", "test/shop",
+                                          "bin/shop (41414141)"]
+
+
+@pytest.mark.full
+def test_long_names_and_narrow_frames(user, export, browser):
+    long_names = [f"ns::Table<{'std::pair<int, long>, ' * 900}>::{end}()" for end in ("get", "put")]
+    work = [Work(("main", *long_names), 10**6)]
+    work += [Work(("main", f"rare_{number}"), 1) for number in range(40)]
+    work += [Work(("main", "rare_0", f"rarer_{number}"), 1) for number in range(1000)]
+    store(user, history.archive([Window(0, 1, work + [Work(("main",), 10**5)])]))
+    page = export(SOURCE)
+    page.point_at_frame(4, 0.5).click().perform()
+    assert [crumb[-9:] for crumb in page.crumbs[-2:]] == [" >::get()", " >::put()"]
+    page.point_at_frame(0, 0.5).perform()
+    assert page["#tooltip"].size["height"] < 200 and "1,000,000 samples" in page["#tooltip"].text
+    page.press("Expand")
+    assert page.text("#selected-name") == long_names[1]
+    page.press("Copy name")
+    page["#filter"].send_keys(Keys.CONTROL, "v")
+    assert page["#filter"].get_attribute("value") == long_names[1]
+
+    # The strip is the last box in its row, and each zoom on one must bring more frames into sight.
+    page.press("main")
+    page["#flame-view"].send_keys(Keys.DOWN, Keys.RIGHT, Keys.ENTER)
+    assert page.crumbs[-2:] == ["main", "40 narrow frames"]
+    page["#flame-view"].send_keys(Keys.DOWN, Keys.ENTER, Keys.DOWN, Keys.ENTER)
+    assert page.crumbs[-2:] == ["rare_0", "1,000 narrow frames"]
+    page.point_at_frame(1, 0.01).perform()
+    assert page.text("#tooltip .name").startswith("rarer_")
+    page.point_at_frame(1, 0.99).click().perform()
+    assert 900 < int(page.crumbs[-1].split()[0]) < 1000
+
+
+def store_two_builds(user, event):
+    """`parse` slows down, `render` speeds up, `gone` gives way to `added`, and `log` wavers."""
+    sides = [("old", Program("/v1/shop", "1111"), 10**6,
+              dict(parse=4000, render=3000, log=1000, gone=500)),
+             ("new", Program("/v2/shop", "2222"), 2 * 10**6,
+              dict(parse=3000, render=500, log=510, added=4))]
+    for side, program, period, counts in sides:
+        work = [Work(("main", caller, name), count // 2, program, thread=caller, event=event)
+                for (name, count), caller in itertools.product(counts.items(), ("get", "post"))]
+        if event == "OFF_CPU":
+            work = [each._replace(weight=each.samples * period * len("".join(each.stack[1:])))
+                    for each in work]
+        store(user, history.archive([Window(0, 10, work)], side, [event], period), name=side)
+    return ["{", "archive:old", "}", "{", "archive:new", "}"]
+
+
+@pytest.mark.parametrize("event", ["TIMER", pytest.param("OFF_CPU", marks=pytest.mark.full)])
+def test_a_comparison_has_opreports_changes_and_noise(user, export, event):
+    sides = store_two_builds(user, event)
+    page = export(*sides)
+    for column, options in (("self", []), ("total", ["--inclusive"])):
+        report = user.run("opreport", "-l", "--time", "--json", *options, *sides)
+        rows = json.loads(report.stdout)["rows"]
+        shown = page.run("""return Object.fromEntries([...document.querySelectorAll(arguments[0])]
+            .map(cell => [cell.closest(".row").querySelector(".name").textContent,
+                          { ...cell.dataset }]))""",
+                         f"#rows [data-column={column}] .change")
+        assert set(shown) == {row["symbol"] for row in rows}
+        for row in rows:
+            ours, theirs = shown[row["symbol"]], row["change"]
+            for key, name in (("change", "time"), ("low", "time_low"), ("high", "time_high")):
+                assert float(ours[key]) == pytest.approx(theirs[f"{name}_ns"], rel=1e-6, abs=1)
+            assert (ours["verdict"] != "noise") == row["significant"]
+    verdicts = [shown[name]["verdict"] for name in ("parse", "render", "log")]
+    assert verdicts == ["more", "less", "noise"]
+
+    page.press("Bottom-up")
+    hues = {}
+    for across in (0.2, 0.7, 0.9):
+        page.point_at_frame(1, across).perform()
+        red, _, blue = page.frame_colour(1, across)
+        hues[page.text("#tooltip .name")] = round((red - blue) / 130)
+    assert hues == {"parse": 1, "render": -1, "log": 0}
+
+
+def test_a_folded_comparison_counts_time(user):
+    sides = store_two_builds(user, "TIMER")
+    result = user.run("opexport", "--format=folded", *sides)
+    counts = {side: Counter() for side in ("old", "new")}
+    for line in result.stdout.splitlines():
+        stack, old, new = line.split()
+        counts["old"][stack.split(";")[-1]] += int(old)
+        counts["new"][stack.split(";")[-1]] += int(new)
+    assert "shop;main;get;gone 125 0\n" in result.stdout and "8,500 samples" in result.stderr
+    assert +counts["old"] == dict(parse=2000, render=1500, log=500, gone=250)
+    assert +counts["new"] == dict(parse=3000, render=500, log=510, added=4)
+    for option, expected in (("--focus=gone", "gone 250 0"), ("--focus=added", "added 0 2")):
+        assert user.run("opexport", "--format=folded", "--by=thread", option, *sides).stdout == (
+            f"get;main;get;{expected}\npost;main;post;{expected}\n")
+    assert "html or folded" in user.run("opexport", "-o", "a.pb.gz", *sides, status=1).stderr
+    sides[4] = "archive:absent"
+    assert "the new profile" in user.run("opexport", "-o", "a.html", *sides, status=1).stderr
+
+
+@pytest.mark.full
+def test_a_week_of_a_busy_machine_fits_in_10_mb(user, export):
+    store(user, history.busy_history(100_000, 7 * 24))
+    page = export(SOURCE)
+    html = (user.home / "page.html").read_text()
+    # Its 406 windows are joined to fit.
+    assert len(html.encode()) < 10**7 and 50 < len(page_data(html)["slices"]) < 406
+    page.drag(0.3, 0.6)
+    report = user.report("-l", SOURCE, *page.span)
+    assert page.numbers("#figures > :first-child dd") == [report.samples]
+    assert page.table() and page.table().items() <= report.totals("symbol").items()
 
 
 def test_many_stacks_fit_a_small_dark_screen(operf, workloads, export, browser):
+    if browser.name == "firefox":
+        pytest.skip("needs Chromium, to emulate the screen")
     operf("-g", workloads("maze"), 500)
     page = export()
-    assert len(page.data["functions"]) > 190
+    assert int(page.text("#listed").split()[0]) > 190
     assert len(page.texts("#rows .row")) < 50
     page["#functions"].send_keys(Keys.END)
     assert page["#rows .row:last-child"].get_attribute("aria-selected") == "true"

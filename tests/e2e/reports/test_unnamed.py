@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support import machine
+from support.page_data import page_names
 from support.workloads import SOURCES, SPLIT_TRUTH
 
 
@@ -73,9 +74,9 @@ def test_an_archive_alone_shows_the_functions(user, form):
 def test_every_view_shows_them(user, recorded):
     fifty, main = recorded.labels["fifty"], recorded.labels["main"]
     for command in (["opreport", "-l"], ["opreport", "-c"], ["opreport", "-l", "--xml"],
-                    ["opannotate", "-a"], ["opexport", "--format=callgrind"],
-                    ["opexport", "--format=html"]):
+                    ["opannotate", "-a"], ["opexport", "--format=callgrind"]):
         assert fifty in user.run(*command).stdout, command
+    assert fifty in page_names(user.run("opexport", "--format=html").stdout)
     assert f"{main};{fifty} " in user.run("opexport", "--format=folded").stdout
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from support import hosts, incident
 from support.machine import require_program
+from support.page_data import page_data
 
 SOURCE = "archive:incident.opar"
 ODD_NAME = "a;b\x1b[2J\\xff"
@@ -127,7 +128,7 @@ def test_exports_have_owners_as_roots(user):
         "a\\x3bb\\x1b[2J\\xff;in_so 30\ndb;in_db 1560\ndb;in_so 40\nnightly-backup.;in_sh 2370\n"
         "writer;in_so 800\n")
     user.run("opexport", "--by=cgroup", "-o", "out.HTML", SOURCE)
-    assert '["/db/replica",' in (user.home / "out.HTML").read_text().replace("\\u002f", "/")
+    assert page_data((user.home / "out.HTML").read_text())["roots"] == "cgroup"
     user.run("opexport", "--by=process", "-o", "callgrind.out", SOURCE)
     shown = user.run(require_program("callgrind_annotate", "valgrind"), "--inclusive=yes",
                      "--show=TIMER", "--show-percs=no", "--auto=no", "callgrind.out").stdout

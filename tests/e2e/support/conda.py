@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Releases of Python, Java and Node from conda-forge, installed once into the tests' cache."""
+"""Python, Java, Node and geckodriver from conda-forge, installed once into the tests' cache."""
 
 import shutil
 import subprocess
@@ -8,7 +8,8 @@ import pytest
 
 from cross.host import cached
 
-PROGRAMS = {"python": "bin/python3", "openjdk": "lib/jvm/bin/java", "nodejs": "bin/node"}
+PROGRAMS = {"python": "bin/python3", "openjdk": "lib/jvm/bin/java", "nodejs": "bin/node",
+            "geckodriver": "bin/geckodriver"}
 
 
 def conda_program(package, version, readable_in=None):

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The list of functions. Only those whose role is "function" are code, and the others group it.
+import { baseName } from "./format.js";
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return [...groups.values()];
+}
+
+// Give each place an `image`: its base name, with as much of its path, and of its build's identity,
+// as tells it from the others.
+function labelImages(places) {
+  for (const namesakes of groupBy(places, place => baseName(place.path))) {
+    const paths = groupBy(namesakes, place => place.path), parts = paths.map(([place]) => place.path.split("/"));
+    let kept = 1;
+    while (new Set(parts.map(path => path.slice(-kept).join("/"))).size < paths.length) kept++;
+    paths.forEach((atPath, i) => {
+      const hasSeveralBuilds = new Set(atPath.map(place => place.build).filter(Boolean)).size > 1;
+      const ending = parts[i].slice(-kept).join("/") || atPath[0].path;
+      for (const place of atPath) {
+        place.image = hasSeveralBuilds && place.build ? `${ending} (${place.build})` : ending;
+        place.hasNamesake = hasSeveralBuilds || paths.length > 1;
+      }
+    });
+  }
+}
+
+// This is the 32-bit FNV-1a hash.
+function hashOf(text) {
+  let hash = 0x811c9dc5;
+  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x1000193);
+  return hash >>> 0;
+}
+
+export class Functions {
+  constructor({ functions, places }) {
+    labelImages(places);
+    this.all = functions.map(([name, index]) => {
+      const place = places[index];
+      return { name: place.role === "program" || place.role === "image" ? place.image : name, ...place };
+    });
+    const addGroup = (name, role) => this.all.push({ name, role, kind: "group", path: "", image: "" }) - 1;
+    this.root = addGroup("all", "root");
+    this.withoutStack = addGroup("[no stack]", "stackless");
+    // The address names a function by a hash, so that a link still fits a page that is exported again.
+    this.byId = new Map();
+    this.all.forEach((entry, fn) => {
+      let hash = hashOf([entry.role, entry.inlined, entry.path, entry.name].join("\n"));
+      while (this.byId.has(hash.toString(36))) hash++;
+      entry.id = hash.toString(36);
+      this.byId.set(entry.id, fn);
+    });
+  }
+}
