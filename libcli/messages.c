@@ -11,8 +11,19 @@
 #include "libutil/cleanup.h"
 #include "libutil/escape.h"
 
-/* These flags are guarded by the lock of stderr. */
+/* These are guarded by the lock of stderr. */
 static bool status_shown, status_ended;
+static const struct op_notices *diversion;
+
+const struct op_notices *op_divert_messages(const struct op_notices *notices)
+{
+	flockfile(stderr);
+	const struct op_notices *previous = diversion;
+
+	diversion = notices;
+	funlockfile(stderr);
+	return previous;
+}
 
 bool op_can_show_status(void)
 {
@@ -47,8 +58,11 @@ static void print_line(const char *prefix, const char *separator, const char *te
 	op_escape_text(&line, op_buffer_text(&shown));
 	flockfile(stderr);
 	op_print_status("");
-	fprintf(stderr, "%s%s%s\n", prefix, separator,
-		shown.failed || line.failed ? "out of memory" : op_buffer_text(&line));
+	text = shown.failed || line.failed ? "out of memory" : op_buffer_text(&line);
+	if (diversion)
+		op_notify(diversion, NULL, "%s%s", *prefix ? "" : separator, text);
+	else
+		fprintf(stderr, "%s%s%s\n", prefix, separator, text);
 	funlockfile(stderr);
 }
 

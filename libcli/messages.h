@@ -22,6 +22,12 @@ void op_print_status(const char *text);
  */
 void op_end_status(void);
 
+/**
+ * Post every message to @notices in place of printing it, as a command must while it draws on the
+ * terminal. NULL ends that. Returns the previous value.
+ */
+const struct op_notices *op_divert_messages(const struct op_notices *notices);
+
 /** Prints each notice as op_print_error() does. */
 extern const struct op_notices op_stderr_notices;
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libformat/catalog.h"
 
+#include "libutil/cleanup.h"
+
 struct listed_image {
 	struct op_image about;
 	bool described, used;
@@ -210,13 +212,13 @@ static int yield_names(struct op_catalog *catalog, struct listed_image *image, s
 	return names.len ? op_sink_put(sink, names, &names, err) : 0;
 }
 
-static int yield_images(struct op_catalog *catalog, bool anonymous, struct op_sink *sink,
-			struct op_error *err)
+static int yield_images(struct op_catalog *catalog, bool only_used, bool anonymous,
+			struct op_sink *sink, struct op_error *err)
 {
 	for (size_t i = 0; i < op_dict_len(&catalog->images); i++) {
 		const struct listed_image *image = op_dict_at(&catalog->images, i);
 
-		if (image->described && (image->used || !catalog->only_used) &&
+		if (image->described && (image->used || !only_used) &&
 		    (image->about.kind == OP_IMAGE_ANON) == anonymous)
 			OP_TRY(op_sink_put(sink, image, &image->about, err));
 	}
@@ -225,9 +227,37 @@ static int yield_images(struct op_catalog *catalog, bool anonymous, struct op_si
 
 int op_catalog_yield(struct op_catalog *catalog, struct op_sink *sink, struct op_error *err)
 {
-	OP_TRY(yield_images(catalog, false, sink, err));
-	OP_TRY(yield_images(catalog, true, sink, err));
+	OP_TRY(yield_images(catalog, catalog->only_used, false, sink, err));
+	OP_TRY(yield_images(catalog, catalog->only_used, true, sink, err));
 	for (size_t i = 0; i < op_dict_len(&catalog->images); i++)
 		OP_TRY(yield_names(catalog, op_dict_at(&catalog->images, i), sink, err));
+	return 0;
+}
+
+int op_catalog_yield_every_image(struct op_catalog *catalog, struct op_sink *sink,
+				 struct op_error *err)
+{
+	OP_TRY(yield_images(catalog, false, false, sink, err));
+	return yield_images(catalog, false, true, sink, err);
+}
+
+int op_catalog_yield_used_names(struct op_catalog *catalog, struct op_sink *sink,
+				struct op_error *err)
+{
+	for (size_t i = 0; i < op_dict_len(&catalog->images); i++) {
+		struct listed_image *image = op_dict_at(&catalog->images, i), copy = *image;
+		const size_t size = image->names.len * sizeof(*image->names.items);
+
+		image->used = false;
+		image->keys.len = 0;
+		if (!copy.keys.len || !size)
+			continue;
+		OP_AUTO_FREE struct op_name *names = malloc(size);
+
+		if (!names)
+			return op_fail_memory(err);
+		copy.names.items = memcpy(names, image->names.items, size);
+		OP_TRY(yield_names(catalog, &copy, sink, err));
+	}
 	return 0;
 }

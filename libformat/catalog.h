@@ -31,5 +31,15 @@ int op_catalog_add_names(struct op_catalog *catalog, const struct op_names *name
 int op_catalog_add_block(struct op_catalog *catalog, const struct op_block *block,
 			 struct op_error *err);
 
+/**
+ * These two serve a catalog with `only_used` that is read many times. The first passes every image
+ * to @sink. The second passes the names that the blocks added since its last call refer to, and
+ * keeps all the names.
+ */
+int op_catalog_yield_every_image(struct op_catalog *catalog, struct op_sink *sink,
+				 struct op_error *err);
+int op_catalog_yield_used_names(struct op_catalog *catalog, struct op_sink *sink,
+				struct op_error *err);
+
 /** Pass the images to @sink, anonymous ones last, and then one list of names for each. */
 int op_catalog_yield(struct op_catalog *catalog, struct op_sink *sink, struct op_error *err);

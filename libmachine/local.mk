@@ -17,6 +17,7 @@ libmachine_a_SOURCES += libmachine/perf_ring.c libmachine/perf_ring.h
 libmachine_a_SOURCES += libmachine/pmu.c libmachine/pmu.h
 libmachine_a_SOURCES += libmachine/privileges.c libmachine/privileges.h
 libmachine_a_SOURCES += libmachine/proc.c libmachine/proc.h
+libmachine_a_SOURCES += libmachine/process_sets.c libmachine/process_sets.h
 libmachine_a_SOURCES += libmachine/record_clock.c libmachine/record_clock.h
 libmachine_a_SOURCES += libmachine/uevent.c libmachine/uevent.h
 if HAVE_PFM

@@ -4,7 +4,7 @@
 
 #include "libcli/output.h"
 #include "libprofile/views/source_totals.h"
-#include "opannotate/source_text.h"
+#include "opannotate/options.h"
 
 struct annotation {
 	const struct annotate_options *options;

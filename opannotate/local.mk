@@ -7,5 +7,4 @@ opannotate_opannotate_SOURCES += opannotate/objdump_params.c
 opannotate_opannotate_SOURCES += opannotate/options.c opannotate/options.h
 opannotate_opannotate_SOURCES += opannotate/output_tree.c opannotate/output_tree.h
 opannotate_opannotate_SOURCES += opannotate/source.c
-opannotate_opannotate_SOURCES += opannotate/source_text.c opannotate/source_text.h
 opannotate_opannotate_LDADD = $(LINK_CLI) $(LINK_PROFILE) $(OPCODES_LIBS)

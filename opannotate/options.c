@@ -41,9 +41,11 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		options->output_dir = value;
 		return 0;
 	case 'd':
-		return op_option_list("--search-dirs", value, arena, err, &options->search_dirs);
+		return op_option_list("--search-dirs", value, arena, err,
+				      &options->sources.search_dirs);
 	case 'b':
-		return op_option_list("--base-dirs", value, arena, err, &options->base_dirs);
+		return op_option_list("--base-dirs", value, arena, err,
+				      &options->sources.base_dirs);
 	case INCLUDE_FILE:
 		return op_option_list("--include-file", value, arena, err,
 				      &options->included_files);
@@ -88,7 +90,7 @@ static int check_combinations(const struct annotate_options *options, struct op_
 	if (options->assembly && options->shared.profile.frames == OP_FRAMES_RUNTIME)
 		return refuse("--frames=runtime cannot be used with --assembly",
 			      "A runtime's functions have only source: use -s without -a.", err);
-	if (options->base_dirs.len && !options->search_dirs.len)
+	if (options->sources.base_dirs.len && !options->sources.search_dirs.len)
 		return refuse("--base-dirs needs --search-dirs",
 			      "Add -d with the directory that takes their place.", err);
 	if (options->shared.specs.count > 1)
@@ -121,13 +123,14 @@ int options_parse(int argc, char **argv, struct op_error *err, struct annotate_o
 		.dialect = options->dialect.len ? op_buffer_text(&options->dialect) : NULL,
 		.demangle = options->demangle_targets ? profile->demangle : OP_DEMANGLE_NONE,
 	};
+	options->sources.root = options->shared.root;
 	return check_combinations(options, err);
 }
 
 void options_deinit(struct annotate_options *options)
 {
-	op_array_deinit(&options->search_dirs);
-	op_array_deinit(&options->base_dirs);
+	op_array_deinit(&options->sources.search_dirs);
+	op_array_deinit(&options->sources.base_dirs);
 	op_array_deinit(&options->included_files);
 	op_array_deinit(&options->excluded_files);
 	op_buffer_deinit(&options->dialect);

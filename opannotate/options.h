@@ -4,6 +4,7 @@
 
 #include "libcli/report_options.h"
 #include "libdebuginfo/disassemble.h"
+#include "libprofile/code/source_text.h"
 #include "libutil/buffer.h"
 
 struct annotate_options {
@@ -13,7 +14,8 @@ struct annotate_options {
 
 	bool source, assembly;
 	const char *output_dir;
-	op_strings search_dirs, base_dirs, included_files, excluded_files;
+	struct op_source_places sources;
+	op_strings included_files, excluded_files;
 
 	/* The remaining fields are set by --objdump-params. */
 	bool has_objdump_params, raw_bytes, line_numbers, demangle_targets;

@@ -62,7 +62,7 @@ static void add_line(struct annotation *annotation, struct op_buffer *text,
  * so that the real lines keep their numbers.
  */
 static void add_lines(struct annotation *annotation, struct op_buffer *text,
-		      const struct op_file_total *file, const struct source_text *source)
+		      const struct op_file_total *file, const struct op_source_text *source)
 {
 	struct op_line_total *const *lines = file->lines.items;
 	size_t next = !lines[0]->line;
@@ -71,7 +71,7 @@ static void add_lines(struct annotation *annotation, struct op_buffer *text,
 		bool counted = next < file->lines.len && lines[next]->line == number;
 
 		add_line(annotation, text, counted ? lines[next++] : NULL,
-			 source_text_line(source, number));
+			 op_source_text_line(source, number));
 	}
 	if (source->found && next < file->lines.len)
 		op_notify(&op_stderr_notices, "It is not the file that was compiled.",
@@ -98,7 +98,8 @@ static void add_file_total(const struct annotation *annotation, struct op_buffer
 }
 
 static int load_source(const struct annotation *annotation, const struct op_file_total *file,
-		       struct op_dict *build_times, struct op_error *err, struct source_text *ret)
+		       struct op_dict *build_times, struct op_error *err,
+		       struct op_source_text *ret)
 {
 	const struct annotate_options *options = annotation->options;
 	OP_AUTO(op_found_image_deinit) struct op_found_image found = { 0 };
@@ -113,11 +114,12 @@ static int load_source(const struct annotation *annotation, const struct op_file
 		return 0;
 	/* A runtime has no binary: it read the source itself, before the recording ended. */
 	if (file->image->about.kind == OP_IMAGE_RUNTIME) {
-		const struct source_limit recorded = {
+		const struct op_source_limit recorded = {
 			(time_t)(annotation->profile->end / OP_NS_PER_SECOND), "the recording"
 		};
 
-		return source_text_load(options, file->path, recorded, err, ret);
+		return op_source_text_load(&options->sources, file->path, recorded,
+					   &op_stderr_notices, err, ret);
 	}
 	time_t *built = op_dict_add(build_times, &key, sizeof(key), &added);
 
@@ -125,17 +127,18 @@ static int load_source(const struct annotation *annotation, const struct op_file
 		return op_fail_memory(err);
 	if (added) {
 		OP_TRY(op_image_find(options->shared.profile.finder, file->image, err, &found));
-		*built = build_time(&found);
+		*built = op_build_time(&found);
 	}
-	return source_text_load(options, file->path, (struct source_limit){ *built, "its binary" },
-				err, ret);
+	return op_source_text_load(&options->sources, file->path,
+				   (struct op_source_limit){ *built, "its binary" },
+				   &op_stderr_notices, err, ret);
 }
 
 static int annotate_file(struct annotation *annotation, const struct op_file_total *file,
 			 struct op_dict *build_times, struct output_tree *tree,
 			 struct op_error *err)
 {
-	OP_AUTO(source_text_deinit) struct source_text source = { 0 };
+	OP_AUTO(op_source_text_deinit) struct op_source_text source = { 0 };
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
 
 	OP_TRY(load_source(annotation, file, build_times, err, &source));

@@ -3,12 +3,12 @@
 #include <limits.h>
 
 #include "libcli/messages.h"
+#include "libcli/recording_scope.h"
 #include "libcli/setting_options.h"
 #include "libformat/session/session.h"
 #include "libutil/cleanup.h"
 #include "operf/record.h"
 
-enum { DEFAULT_FREQUENCY = 1999 };
 enum {
 	OPTION_FREQUENCY = UCHAR_MAX + 1,
 	OPTION_CGROUP,
@@ -91,38 +91,6 @@ static int set(struct op_settings *settings, const char *option, const char *val
 			       OP_SETTING_ADD, err);
 }
 
-/* Commas separate the ids, and so do the blanks in what pidof and pgrep print. */
-static int add_pids(const char *list, struct op_error *err, op_ids *pids)
-{
-	static const char separators[] = ", \t\n";
-	OP_AUTO_FREE char *copy = strdup(list);
-	char *rest;
-	uint64_t pid;
-
-	if (!copy)
-		return op_fail_memory(err);
-	const char *item = strtok_r(copy, separators, &rest) ?: list;
-
-	do {
-		OP_TRY(op_option_number("--pid", item, 1, INT_MAX, err, &pid));
-		if (!op_array_push(pids, (uint32_t)pid))
-			return op_fail_memory(err);
-	} while ((item = strtok_r(NULL, separators, &rest)));
-	return 0;
-}
-
-static int parse_duration(const char *value, struct op_error *err, int64_t *ret)
-{
-	char *end;
-	const double seconds = strtod(value, &end);
-
-	if (strcmp(end, *end ? "s" : "") != 0 || !(seconds >= 0.001 && seconds <= INT_MAX))
-		return op_hint(err, op_fail(err, EINVAL, "--duration cannot be \"%s\"", value),
-			       "Give a number of seconds, such as 30 or 0.5.");
-	*ret = (int64_t)(seconds * OP_NS_PER_SECOND);
-	return 0;
-}
-
 static int take_option(void *context, int option, const char *value, struct op_error *err)
 {
 	static const char *const topics[] = { "debug", "record", "convert", "misc",
@@ -132,12 +100,12 @@ static int take_option(void *context, int option, const char *value, struct op_e
 
 	switch (option) {
 	case 'p':
-		return add_pids(value, err, &arguments->job.pids);
+		return op_option_pids(value, err, &arguments->job.pids);
 	case OPTION_CGROUP:
 		arguments->system_wide = true;
 		return set(settings, "--cgroup", value, err);
 	case OPTION_DURATION:
-		return parse_duration(value, err, &arguments->job.duration);
+		return op_option_seconds("--duration", value, 0.001, err, &arguments->job.duration);
 	case OPTION_FLUSH_INTERVAL:
 		return set(settings, "--flush-interval", value, err);
 	case OPTION_KEEP_BINARIES:
@@ -155,7 +123,7 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	case 'k':
 		return set(settings, "--vmlinux", value, err);
 	case 'g':
-		settings->stack_depth = STACK_DEPTH;
+		settings->stack_depth = OP_FOREGROUND_STACK_DEPTH;
 		return 0;
 	case OPTION_UNWIND:
 		return set(settings, "--unwind", value, err);
@@ -242,7 +210,7 @@ static int run(int argc, char **argv, struct op_error *err)
 
 	OP_TRY(op_settings_init(settings, err));
 	settings->session_dir = OP_LOCAL_SESSION_DIR;
-	settings->frequency = DEFAULT_FREQUENCY;
+	settings->frequency = OP_FOREGROUND_FREQUENCY;
 	settings->separate = OP_SEPARATE_LIB | OP_SEPARATE_KERNEL;
 	int result = op_command_parse(&command, argc, argv, &arguments, err, &arguments.line);
 

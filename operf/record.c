@@ -6,16 +6,17 @@
 #include <sys/timerfd.h>
 
 #include "libcli/child.h"
+#include "libcli/coverage.h"
 #include "libcli/messages.h"
+#include "libcli/recording_scope.h"
 #include "libcli/signals.h"
 #include "libcollect/labels/regions.h"
 #include "libcontrol/session_log.h"
 #include "libcontrol/settings/data_events.h"
 #include "libcontrol/settings/plan.h"
 #include "libformat/session/session.h"
+#include "libmachine/process_sets.h"
 #include "libutil/cleanup.h"
-#include "operf/coverage.h"
-#include "operf/descendants.h"
 #include "operf/dump_server.h"
 #include "operf/keep_binaries.h"
 
@@ -25,8 +26,7 @@
 struct recording {
 	const struct job *job;
 	struct op_child command;
-	struct op_command_cgroup cgroup;
-	const char *cgroup_path; /* the one-item list of cgroups that the options point to */
+	struct op_command_scope scope;
 	struct op_plan plan;
 	struct op_recorder *recorder;
 	struct op_session_lock lock;
@@ -45,7 +45,7 @@ static void recording_deinit(struct recording *recording)
 	if (recording->recorder)
 		op_recorder_destroy(recording->recorder);
 	op_child_deinit(&recording->command);
-	op_command_cgroup_leave(&recording->cgroup);
+	op_command_cgroup_leave(&recording->scope.cgroup);
 	op_log_close(&recording->log);
 	dump_server_close(&recording->dumps);
 	op_session_unlock(&recording->lock);
@@ -127,10 +127,8 @@ static int prepare_processes(struct recording *recording, struct op_error *err)
 		if (!op_array_push(pids, recording->job->pids.items[i]))
 			return op_fail_memory(err);
 	}
-	OP_TRY(add_descendants(pids, &options->notices, err));
-	options->pid = (pid_t)pids->items[0];
-	options->other_pids = pids->items + 1;
-	options->other_pid_count = pids->len - 1;
+	OP_TRY(op_add_descendants(pids, &options->notices, err));
+	op_scope_set_processes(options, pids);
 	return 0;
 }
 
@@ -153,24 +151,6 @@ static int make_directory_for_sudo_user(const char *path, enum op_path_rule rule
 	return 0;
 }
 
-/** Record the command through a cgroup of its own if that is permitted, else through its tasks. */
-static int create_recorder(struct recording *recording, struct op_error *err)
-{
-	struct op_recorder_options *options = &recording->plan.options;
-
-	if (options->scope == OP_SCOPE_COMMAND && !recording->job->per_task &&
-	    op_command_cgroup_enter(&recording->cgroup, options->pid)) {
-		recording->cgroup_path = recording->cgroup.directory;
-		options->cgroups = &recording->cgroup_path;
-		options->cgroup_count = 1;
-		if (op_recorder_create(options, err, &recording->recorder) == 0)
-			return 0;
-		options->cgroup_count = 0;
-		op_command_cgroup_leave(&recording->cgroup);
-	}
-	return op_recorder_create(options, err, &recording->recorder);
-}
-
 /** Do every step that can be refused before making any change to the stored profiles. */
 static int prepare(struct recording *recording, struct op_error *err)
 {
@@ -182,7 +162,7 @@ static int prepare(struct recording *recording, struct op_error *err)
 		OP_TRY(op_plan_data_addresses(&recording->plan, err));
 	for (size_t i = 0; job->scope != OP_SCOPE_SYSTEM && i < options->event_count; i++) {
 		if (options->events[i].off_cpu)
-			options->stack_depth = STACK_DEPTH;
+			options->stack_depth = OP_FOREGROUND_STACK_DEPTH;
 	}
 	/* Fork first: the command gets the signal handling and the limits that operf was given. */
 	if (job->scope == OP_SCOPE_COMMAND)
@@ -195,7 +175,9 @@ static int prepare(struct recording *recording, struct op_error *err)
 	if (job->scope == OP_SCOPE_PROCESS)
 		OP_TRY(prepare_processes(recording, err));
 	op_log_printf(&recording->log, "operf (" PACKAGE_STRING ") starts, pid %d", (int)getpid());
-	OP_TRY(create_recorder(recording, err));
+	OP_TRY(job->per_task ? op_recorder_create(options, err, &recording->recorder) :
+			       op_scope_create_recorder(&recording->scope, options, err,
+							&recording->recorder));
 	const enum op_path_rule rule =
 		job->scope == OP_SCOPE_SYSTEM ? OP_PATH_UNSWAPPABLE : OP_PATH_OWN_LINKS;
 
@@ -338,12 +320,12 @@ static void summarise(struct recording *recording)
 	if (options->regions)
 		op_regions_review(options->regions, &options->notices);
 	if (options->scope == OP_SCOPE_COMMAND && options->cgroup_count)
-		warn_of_escapes(&recording->cgroup, recording->command.cpu_seconds,
-				&options->notices);
+		op_warn_of_escapes(&recording->scope.cgroup, recording->command.cpu_seconds,
+				   &options->notices);
 	else if (options->scope != OP_SCOPE_SYSTEM)
-		warn_of_short_tasks(&status, &options->notices);
+		op_warn_of_short_tasks(&status, &options->notices);
 	if (options->scope != OP_SCOPE_SYSTEM && !options->cgroup_count)
-		warn_of_privileged_programs(&status, &options->notices);
+		op_warn_of_privileged_programs(&status, &options->notices);
 	if (recording->job->verbose)
 		op_print_note("Backend %s: %" PRIu64
 			      " flushes, %zu images, %s in %s/samples/" OP_CURRENT_SESSION,

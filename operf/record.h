@@ -6,8 +6,6 @@
 #include "libcontrol/settings/settings.h"
 #include "libmachine/proc.h"
 
-enum { STACK_DEPTH = 255 };
-
 struct job {
 	struct op_settings settings;
 	enum op_scope scope;

@@ -49,7 +49,7 @@ uint32_t op_call_addresses_add(struct op_call_addresses *addresses, struct op_pr
 	return known->place;
 }
 
-static const char *bracketed(const struct op_image_ref *image_ref, struct op_arena *arena)
+const char *op_nameless_label(const struct op_image_ref *image_ref, struct op_arena *arena)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
 	const char *name = op_base_name(image_ref->path);
@@ -68,7 +68,7 @@ static bool name_function(struct op_call_function *function, enum op_demangle_mo
 	else if (function->function)
 		function->name = op_function_label(function->function, mode, arena);
 	else
-		return (function->label = bracketed(function->image_ref, arena));
+		return (function->label = op_nameless_label(function->image_ref, arena));
 	return (function->label = function->name);
 }
 

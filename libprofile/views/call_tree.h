@@ -31,6 +31,9 @@ struct op_call_function {
 	struct op_source_line source;
 };
 
+/** The `label` of the unnamed code of @image_ref, perhaps in @arena; NULL without memory. */
+const char *op_nameless_label(const struct op_image_ref *image_ref, struct op_arena *arena);
+
 struct op_call_step {
 	const struct op_call_function *function;
 	struct op_source_line source; /* the line in that function, with the option `lines` */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "operf/coverage.h"
+#include "libcli/coverage.h"
 
 #include <unistd.h>
 
@@ -7,7 +7,8 @@
 
 enum { FEW_TASKS = 20, SAMPLES_FOR_EACH_TASK = 10 };
 
-void warn_of_short_tasks(const struct op_recorder_status *status, const struct op_notices *notices)
+void op_warn_of_short_tasks(const struct op_recorder_status *status,
+			    const struct op_notices *notices)
 {
 	/* Each task loses half a sample on average, so warn only if that comes to 5% or more. */
 	if (status->ended_tasks < FEW_TASKS ||
@@ -20,21 +21,21 @@ void warn_of_short_tasks(const struct op_recorder_status *status, const struct o
 		op_format_count(status->ended_tasks).text);
 }
 
-void warn_of_privileged_programs(const struct op_recorder_status *status,
-				 const struct op_notices *notices)
+void op_warn_of_privileged_programs(const struct op_recorder_status *status,
+				    const struct op_notices *notices)
 {
 	if (!status->ended_at_exec)
 		return;
 	op_notify(
 		notices,
-		geteuid() ? "Run operf as root, or profile a plain copy of the program." :
+		geteuid() ? "Run as root, or profile a plain copy of the program." :
 			    "Use --system-wide, or profile a plain copy of the program.",
 		"the kernel stopped sampling %s process%s at the start of a set-user-ID, set-group-ID, privileged or unreadable program",
 		op_format_count(status->ended_at_exec).text, status->ended_at_exec > 1 ? "es" : "");
 }
 
-void warn_of_escapes(const struct op_command_cgroup *cgroup, double cpu_seconds,
-		     const struct op_notices *notices)
+void op_warn_of_escapes(const struct op_command_cgroup *cgroup, double cpu_seconds,
+			const struct op_notices *notices)
 {
 	uint64_t inside_ns;
 

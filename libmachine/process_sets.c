@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "operf/descendants.h"
+#include "libmachine/process_sets.h"
 
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "libmachine/perf_open.h"
 #include "libutil/cleanup.h"
@@ -28,7 +29,7 @@ static bool is_forbidden(uint32_t pid)
 	return fd < 0 && errno == EACCES;
 }
 
-int add_descendants(op_ids *pids, const struct op_notices *notices, struct op_error *err)
+int op_add_descendants(op_ids *pids, const struct op_notices *notices, struct op_error *err)
 {
 	OP_AUTO(op_array_deinit_at) op_ids all = { 0 };
 	OP_AUTO(op_array_deinit_at) op_ids parents = { 0 };
@@ -54,12 +55,29 @@ int add_descendants(op_ids *pids, const struct op_notices *notices, struct op_er
 				if (!op_array_push(pids, child))
 					return op_fail_memory(err);
 			} else if (!is_forbidden(pids->items[next])) {
-				op_notify(notices, "Run operf as root to include it.",
+				op_notify(notices, "Run as root to include it.",
 					  "process %" PRIu32 ", a child of %" PRIu32
 					  ", is left out: it is privileged, or another user's",
 					  child, pids->items[next]);
 			}
 		}
+	}
+	return 0;
+}
+
+int op_list_own_processes(struct op_error *err, op_ids *pids)
+{
+	OP_AUTO(op_array_deinit_at) op_ids all = { 0 };
+
+	OP_TRY(op_proc_list("/proc", err, &all));
+	for (size_t i = 0; i < all.len; i++) {
+		struct stat status;
+		char path[32];
+
+		snprintf(path, sizeof(path), "/proc/%" PRIu32, all.items[i]);
+		if (stat(path, &status) == 0 && status.st_uid == getuid() &&
+		    !is_forbidden(all.items[i]) && !op_array_push(pids, all.items[i]))
+			return op_fail_memory(err);
 	}
 	return 0;
 }

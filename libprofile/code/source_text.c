@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opannotate/source_text.h"
+#include "libprofile/code/source_text.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "libcli/messages.h"
 #include "libimage/root.h"
 #include "libprofile/views/source_totals.h"
 #include "libutil/escape.h"
@@ -22,29 +21,29 @@ static const char *below(const char *path, const char *base)
 	return !strncmp(path, base, len) && path[len] == '/' ? path + len : NULL;
 }
 
-static int open_in_search_dirs(const struct annotate_options *options, const char *path,
+static int open_in_search_dirs(const struct op_source_places *places, const char *path,
 			       char found[PATH_MAX])
 {
 	int fd = -1;
 
-	for (size_t i = 0; path && fd < 0 && i < options->search_dirs.len; i++) {
-		if (snprintf(found, PATH_MAX, "%s/%s", options->search_dirs.items[i],
+	for (size_t i = 0; path && fd < 0 && i < places->search_dirs.len; i++) {
+		if (snprintf(found, PATH_MAX, "%s/%s", places->search_dirs.items[i],
 			     path + strspn(path, "/")) < PATH_MAX)
 			fd = op_open_regular(AT_FDCWD, found, 0);
 	}
 	return fd;
 }
 
-static int open_source_path(const struct annotate_options *options, const char *path,
+static int open_source_path(const struct op_source_places *places, const char *path,
 			    char found[PATH_MAX])
 {
-	const char *root = options->shared.root;
+	const char *root = places->root;
 	int fd = -1;
 
-	for (size_t i = 0; fd < 0 && i < options->base_dirs.len; i++)
-		fd = open_in_search_dirs(options, below(path, options->base_dirs.items[i]), found);
+	for (size_t i = 0; fd < 0 && i < places->base_dirs.len; i++)
+		fd = open_in_search_dirs(places, below(path, places->base_dirs.items[i]), found);
 	if (fd < 0)
-		fd = open_in_search_dirs(options, path, found);
+		fd = open_in_search_dirs(places, path, found);
 	if (fd < 0 && root && root[0] && path[0] == '/')
 		fd = op_open_in_root(root, path, found);
 	if (fd >= 0)
@@ -57,13 +56,13 @@ static int open_source_path(const struct annotate_options *options, const char *
  * Try @path as it is, then with `..` resolved: build/../src/x.c cannot be opened once build/ is
  * gone.
  */
-static int open_source(const struct annotate_options *options, const char *path,
+static int open_source(const struct op_source_places *places, const char *path,
 		       char found[PATH_MAX])
 {
 	OP_AUTO_FREE char *clean = op_clean_path(path);
-	int fd = open_source_path(options, path, found);
+	int fd = open_source_path(places, path, found);
 
-	return fd < 0 && clean ? open_source_path(options, clean, found) : fd;
+	return fd < 0 && clean ? open_source_path(places, clean, found) : fd;
 }
 
 /*
@@ -85,7 +84,7 @@ static void add_line(struct op_buffer *content, char *line, char *end)
 }
 
 /* Split lines as a compiler does: they end in LF, CRLF or CR, and a byte order mark is skipped. */
-static bool split_lines(struct source_text *text, struct op_buffer *raw)
+static bool split_lines(struct op_source_text *text, struct op_buffer *raw)
 {
 	op_buffer_add(raw, "", 1);
 	if (raw->failed)
@@ -109,47 +108,48 @@ static bool split_lines(struct source_text *text, struct op_buffer *raw)
 	return !text->content.failed;
 }
 
-int source_text_load(const struct annotate_options *options, const char *path,
-		     struct source_limit limit, struct op_error *err, struct source_text *text)
+int op_source_text_load(const struct op_source_places *places, const char *path,
+			struct op_source_limit limit, const struct op_notices *notices,
+			struct op_error *err, struct op_source_text *text)
 {
 	const char *advice = "Point --search-dirs and --base-dirs at the sources of this build.";
 	char found[PATH_MAX];
 	OP_AUTO(op_buffer_deinit) struct op_buffer raw = { 0 };
-	OP_AUTO_CLOSE int fd = open_source(options, path, found);
+	OP_AUTO_CLOSE int fd = open_source(places, path, found);
 	struct op_error problem;
 	struct stat status;
 
 	if (fd < 0) {
-		op_notify(&op_stderr_notices, advice, "cannot open the source file %s: %s", path,
+		op_notify(notices, advice, "cannot open the source file %s: %s", path,
 			  errno == EINVAL ? "not a regular file" : strerror(errno));
 		return 0;
 	}
 	if (op_read_fd(fd, found, MAX_SOURCE_SIZE, &problem, &raw) < 0) {
-		op_notify(&op_stderr_notices, advice, "%s", problem.message);
+		op_notify(notices, advice, "%s", problem.message);
 		return 0;
 	}
 	if (limit.time && !fstat(fd, &status) && status.st_mtime > limit.time)
-		op_notify(&op_stderr_notices,
+		op_notify(notices,
 			  "If it was edited since then, samples are beside the wrong lines.",
 			  "%s is newer than %s", found, limit.what);
 	text->found = true;
 	return split_lines(text, &raw) ? 0 : op_fail_memory(err);
 }
 
-void source_text_deinit(struct source_text *text)
+void op_source_text_deinit(struct op_source_text *text)
 {
 	op_buffer_deinit(&text->content);
 	op_array_deinit(&text->starts);
 }
 
-const char *source_text_line(const struct source_text *text, uint64_t line)
+const char *op_source_text_line(const struct op_source_text *text, uint64_t line)
 {
 	if (!line || line > text->starts.len)
 		return NULL;
 	return (const char *)text->content.data + text->starts.items[line - 1];
 }
 
-time_t build_time(const struct op_found_image *found)
+time_t op_build_time(const struct op_found_image *found)
 {
 	struct stat status;
 

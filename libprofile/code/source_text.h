@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finding and reading the source files that debug information names. */
+#pragma once
+
+#include <time.h>
+
+#include "libimage/finder/finder.h"
+#include "libutil/buffer.h"
+#include "libutil/text.h"
+
+/** Where to look for source files, besides the paths that they were compiled at. */
+struct op_source_places {
+	const char *root; /* or NULL */
+	op_strings search_dirs;
+	op_strings base_dirs; /* prefixes to remove from a path before the search */
+};
+
+/** The lines of one source file. A zeroed struct is empty. */
+struct op_source_text {
+	bool found;
+	struct op_buffer content; /* escaped, with a NUL after each line */
+	OP_ARRAY(size_t) starts; /* of the lines in `content` */
+};
+
+/** A file that is newer than `what`, whose `time` is 0 if unknown, may not be the one that ran. */
+struct op_source_limit {
+	time_t time;
+	const char *what;
+};
+
+/**
+ * Read the file that was compiled as @path. A file that is missing, unreadable or newer than @limit
+ * gives a notice, not a failure.
+ */
+int op_source_text_load(const struct op_source_places *places, const char *path,
+			struct op_source_limit limit, const struct op_notices *notices,
+			struct op_error *err, struct op_source_text *text);
+void op_source_text_deinit(struct op_source_text *text);
+
+/** Returns the text of @line, counting from 1, or NULL if there is no such line. */
+const char *op_source_text_line(const struct op_source_text *text, uint64_t line);
+
+/** Returns the modification time of the binary in @found, or 0 if it is not known. */
+time_t op_build_time(const struct op_found_image *found);
