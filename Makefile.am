@@ -60,6 +60,10 @@ include opannotate/local.mk
 include opimport/local.mk
 endif
 
+if HAVE_NCURSES
+include optop/local.mk
+endif
+
 include multicall/local.mk
 include completion/local.mk
 include man/local.mk

@@ -103,6 +103,15 @@ OP_OPTIONAL_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4
 OP_FIND_BPF
 OP_FIND_ZYDIS
 
+AC_ARG_WITH([ncurses], [AS_HELP_STRING([--without-ncurses], [leave out optop])])
+AS_IF([test "$enable_collector_only" != yes && test "$with_ncurses" != no], [
+	OP_FIND_LIBRARY([NCURSES], [curses.h], [ncursesw], [newterm])
+	AS_IF([test -n "$NCURSES_LIBS"], [], [test "$with_ncurses" = yes],
+		[AC_MSG_ERROR([libncursesw is missing: install libncurses-dev])],
+		[AC_MSG_WARN([building without optop: install libncurses-dev])])
+])
+AM_CONDITIONAL([HAVE_NCURSES], [test -n "$NCURSES_LIBS"])
+
 OP_OPTIONAL_LIBRARY([CMOCKA], [cmocka.h], [cmocka], [_cmocka_run_group_tests], [libcmocka-dev],
 	[the unit tests])
 

@@ -51,6 +51,14 @@ _opsample_command_start() {
 	done
 }
 
+# optop's command follows --.
+_opsample_after_dashes() {
+	local i
+	for ((i = 1; i < COMP_CWORD; i++)); do
+		[[ ${COMP_WORDS[i]} == -- ]] && echo "$((i + 1))" && return
+	done
+}
+
 _opsample() {
 	local command=${1/#\~/$HOME} cur=$2 option=$3 options start=
 	options=$(_opsample_options "$command")
@@ -58,6 +66,7 @@ _opsample() {
 
 	case ${command##*/} in
 	operf | ocount) start=$(_opsample_command_start) ;;
+	optop) start=$(_opsample_after_dashes) ;;
 	esac
 	if [[ $start ]]; then
 		if declare -F _command_offset >/dev/null; then
@@ -80,4 +89,4 @@ _opsample() {
 }
 
 complete -o default -F _opsample ocount opannotate oparchive opcontrol operf opexport opgprof \
-	ophelp opimport opreport oprofiled
+	ophelp opimport opreport oprofiled optop

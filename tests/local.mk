@@ -32,6 +32,7 @@ if ANALYSIS
 include tests/unit/debuginfo/local.mk
 include tests/unit/read/local.mk
 include tests/unit/profile/local.mk
+include tests/unit/optop/local.mk
 endif
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)

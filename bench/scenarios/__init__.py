@@ -6,8 +6,9 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import (budgets, call_graphs, counting, endurance, interpreters, labels, merging, optimising,
-               overhead, page, recording, replays, scaling, soak, three_runtimes, time_by_data)
+from . import (budgets, call_graphs, counting, endurance, interpreters, labels, live_view, merging,
+               optimising, overhead, page, recording, replays, scaling, soak, three_runtimes,
+               time_by_data)
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -17,6 +18,7 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "slowdown": call_graphs.slowdown,
     "python": interpreters.python,
     "runtimes": three_runtimes.runtimes,
+    "top": live_view.top,
     "floor": overhead.floor,
     "regions": overhead.regions,
     "hot-path": replays.hot_path,

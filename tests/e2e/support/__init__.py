@@ -3,4 +3,5 @@
 
 import pytest
 
-pytest.register_assert_rewrite("support.daemon", "support.report", "support.user")
+pytest.register_assert_rewrite("support.daemon", "support.report", "support.terminal",
+                               "support.user")
