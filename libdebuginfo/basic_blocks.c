@@ -24,25 +24,24 @@ struct notation {
 
 static const struct notation notations[] = {
 	{ .machines = { EM_X86_64, EM_386 },
-	  .patterns = { X86_PREFIXES "call", X86_PREFIXES "(j|loop|ret|ud[12]|hlt)",
-			X86_PREFIXES "(nop|int3|xchg +%ax,%ax)|" DATA } },
+	  .patterns = { X86_PREFIXES "call", X86_PREFIXES "(ret|ud[12]|hlt)",
+			X86_PREFIXES "(j|loop)", X86_PREFIXES "(nop|int3|xchg +%ax,%ax)|" DATA } },
 	{ .machines = { EM_AARCH64 },
-	  .patterns = { "^bl(r[a-z]*)?" END,
-			"^(b|bc?\\.[a-z]+|br[a-z]*|[ct]bn?z|ret[a-z]*|udf)" END, "^nop|" DATA } },
+	  .patterns = { "^bl(r[a-z]*)?" END, "^(ret|udf|brk)",
+			"^(b|bc?\\.[a-z]+|br[a-z]*|[ct]bn?z)" END, "^nop|" DATA } },
 	{ .machines = { EM_ARM },
-	  .patterns = { "^blx?" ARM_CONDITION END,
-			"^(bx?|cbn?z|tb[bh]|udf)" ARM_CONDITION END
-			"|^(pop|ldm).*pc}|^(ldr|mov|add)[a-z.]*\tpc,",
+	  .patterns = { "^blx?" ARM_CONDITION END, "^bx[a-z]*\tlr|^(pop|ldm).*pc}|^udf",
+			"^(bx?|cbn?z|tb[bh])" ARM_CONDITION END "|^(ldr|mov|add)[a-z.]*\tpc,",
 			"^nop|" DATA } },
 	{ .machines = { EM_RISCV },
-	  .patterns = { "^jalr?" END, "^(jr?|ret|b(eq|ne|lt|le|gt|ge)[uz]?|unimp|ebreak)" END,
+	  .patterns = { "^jalr?" END, "^(ret|unimp|ebreak)", "^(jr?|b(eq|ne|lt|le|gt|ge)[uz]?)" END,
 			"^nop|" DATA } },
 	{ .machines = { EM_MIPS },
-	  .patterns = { "^(jal|bal|b(ge|lt)zal)",
+	  .patterns = { "^(jal|bal|b(ge|lt)zal)", "^jr\tra",
 			"^(j|jr|b|b(eq|ne|lt|le|gt|ge)z?l?|bc1[tf]l?)" END, "^nop|" DATA },
 	  .has_delay_slots = true },
 	{ .machines = { EM_S390 },
-	  .patterns = { "^(brasl?|basr?)" END,
+	  .patterns = { "^(brasl?|basr?)" END, "^b" S390_CONDITION "r\t%r14",
 			"^(jg?" S390_CONDITION "|b" S390_CONDITION "r?|brctg?|brx[a-z]+"
 			"|cl?g?[ri][jb]" S390_CONDITION ")" END,
 			"^nop|" DATA } },
@@ -114,7 +113,7 @@ static void mark_blocks(const struct notation *notation, op_block_instructions *
 	for (size_t i = 0; i < code->len; i++) {
 		const struct op_block_instruction *branch = &code->items[i];
 
-		if (branch->kind != OP_INSTRUCTION_BRANCH)
+		if (branch->kind != OP_INSTRUCTION_BRANCH && branch->kind != OP_INSTRUCTION_RETURN)
 			continue;
 		const size_t next = i + 1 + notation->has_delay_slots;
 		const size_t target =
@@ -142,6 +141,7 @@ int op_block_reader_read(struct op_block_reader *reader, const struct op_code_ma
 	for (uint64_t address = function->address; address < end; address += decoded.size) {
 		OP_TRY(op_disassemble(reader->disassembler, &section, address, err, &decoded));
 		struct op_block_instruction instruction = { .address = address,
+							    .size = (uint32_t)decoded.size,
 							    .kind = kind_of(reader, decoded.text),
 							    .starts_block = !code->len };
 

@@ -9,7 +9,8 @@
 
 enum op_instruction_kind {
 	OP_INSTRUCTION_CALL,
-	OP_INSTRUCTION_BRANCH, /* a jump of any kind, a return or a trap */
+	OP_INSTRUCTION_RETURN, /* or a trap */
+	OP_INSTRUCTION_BRANCH, /* a jump of any other kind */
 	OP_INSTRUCTION_PADDING, /* a no-op, or data among the code */
 	OP_INSTRUCTION_PLAIN,
 };
@@ -17,6 +18,7 @@ enum op_instruction_kind {
 struct op_block_instruction {
 	uint64_t address;
 	uint64_t target; /* the address that a call or a branch names, or else 0 */
+	uint32_t size;
 	enum op_instruction_kind kind;
 	bool starts_block;
 };
@@ -37,8 +39,8 @@ OP_DEFINE_CLEANUP(struct op_block_reader, op_block_reader_close)
 
 /**
  * Replace @code with the instructions of @function, or with none if the file lacks its bytes. A
- * block starts after each branch, and at each branch's target. A call does not end one. Jump tables
- * are not read, so a case that the one before it falls into starts no block.
+ * block starts after each branch or return, and at each branch's target. A call does not end one.
+ * Jump tables are not read, so a case that the one before it falls into starts no block.
  */
 int op_block_reader_read(struct op_block_reader *reader, const struct op_code_mark *function,
 			 struct op_error *err, op_block_instructions *code);

@@ -295,7 +295,8 @@ bool op_code_view_section(const struct op_code_view *view, uint64_t address,
 		uint64_t start = relocatable ? 0 : section->sh_addr;
 
 		*ret = (struct op_code_section){ op_elf_section_name(elf, section), start,
-						 start + section->sh_size, section->sh_offset };
+						 start + section->sh_size, section->sh_offset,
+						 section->sh_flags & SHF_EXECINSTR };
 		if (section->sh_flags & SHF_ALLOC && section->sh_type != SHT_NOBITS &&
 		    section_holds(elf, ret, address) &&
 		    (!relocatable || !strcmp(ret->name, ".text")))
@@ -305,8 +306,8 @@ bool op_code_view_section(const struct op_code_view *view, uint64_t address,
 		const struct op_segment *segment = &image->segments[i];
 
 		*ret = (struct op_code_section){ "", segment->address,
-						 segment->address + segment->size,
-						 segment->offset };
+						 segment->address + segment->size, segment->offset,
+						 true };
 		if (section_holds(elf, ret, address))
 			return true;
 	}

@@ -54,6 +54,7 @@ enum op_code_mode op_code_view_mode(const struct op_code_view *view, uint64_t ad
 struct op_code_section {
 	const char *name; /* "" for a segment of a file without sections */
 	uint64_t start, end, offset;
+	bool executable;
 };
 
 /** Find the section that holds @address. False if the file has no bytes there. */

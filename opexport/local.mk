@@ -12,6 +12,7 @@ opexport_opexport_SOURCES += opexport/formats/pprof.c opexport/formats/pprof_wir
 opexport_opexport_SOURCES += opexport/formats/bolt.c opexport/formats/llvm_profile.c
 opexport_opexport_SOURCES += opexport/formats/llvm_counts.c opexport/formats/llvm_counts.h
 opexport_opexport_SOURCES += opexport/formats/llvm_records.c opexport/formats/llvm_records.h
+opexport_opexport_SOURCES += opexport/formats/llvm_targets.c opexport/formats/llvm_targets.h
 opexport_opexport_SOURCES += opexport/formats/sampled_binaries.c opexport/formats/sampled_binaries.h
 opexport_opexport_SOURCES += $(GMON_EXPORT_FILES)
 opexport_opexport_LDADD = $(LINK_CLI) $(LINK_PROFILE) $(OPCODES_LIBS) $(ZLIB_LIBS)

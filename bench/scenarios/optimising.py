@@ -56,7 +56,8 @@ def build_all_kinds(setting: Setting, program: Program) -> dict[str, Path]:
 
     plain, session = build("plain"), f"--session-dir={stem}.session"
     for _ in range(program.training_runs):
-        setting.run("operf", session, "--append", "--frequency=10000", plain, *program.training)
+        setting.run("operf", session, "--append", "-g", "--stack-copy=1024", "--frequency=10000",
+                    plain, *program.training)
     for suffix in (".afdo", ".fdata"):
         setting.run("opexport", session, "-o", stem.with_suffix(suffix))
     setting.run("env", f"LLVM_PROFILE_FILE={stem}.profraw", build("instrumented"),

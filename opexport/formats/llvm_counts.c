@@ -6,14 +6,10 @@
  */
 #include "opexport/formats/llvm_counts.h"
 
-#include <stdio.h>
-
-#include "libimage/symbols/symbols.h"
-
 /* Counts are whole numbers, so they are scaled to keep one sample in a long block above zero. */
 enum { COUNT_SCALE = 100 };
 
-/* This marks a scope that has no record, because it or a scope around it is not usable. */
+/* This marks code that has no line, or whose scope or a scope around that is not usable. */
 #define NO_RECORD UINT32_MAX
 
 struct discriminator {
@@ -116,71 +112,91 @@ static int add_scopes(const struct op_function_source *source, uint64_t entries,
 	return 0;
 }
 
-/* If @instruction calls or jumps to the start of a function, add that to the record @line. */
-static int add_call_target(const struct llvm_function *function,
-			   const struct op_block_instruction *instruction, uint32_t line,
-			   uint64_t count, struct op_error *err, struct llvm_records *records)
-{
-	const struct op_code_mark *callee =
-		op_code_view_symbol(function->view, instruction->target);
-	struct op_code_section section, own;
-	char name[OP_MAX_SYMBOL_NAME];
-	uint32_t index;
-
-	if (!callee || callee->address != instruction->target ||
-	    (callee == function->samples->symbol && instruction->kind != OP_INSTRUCTION_CALL))
-		return 0;
-	/* An indirect call names the variable that holds its target, in another section. */
-	if (!strchr(callee->name, '@') &&
-	    (!op_code_view_section(function->view, callee->address, &section) ||
-	     !op_code_view_section(function->view, instruction->address, &own) ||
-	     section.start != own.start))
-		return 0;
-	/* The compiler knows a function without the suffix of its PLT stub or of ThinLTO. */
-	snprintf(name, sizeof(name), "%.*s", (int)strcspn(callee->name, "@"), callee->name);
-	char *suffix = strstr(name, ".llvm.");
-
-	if (suffix)
-		*suffix = '\0';
-	if (!llvm_name_is_valid(name, LLVM_CALL_TARGET))
-		return 0;
-	const struct llvm_record_key key = { .parent = line,
-					     .kind = LLVM_CALL_TARGET,
-					     .name = name };
-
-	return llvm_records_add(records, key, count, err, &index);
-}
-
-int llvm_count_function(const struct llvm_function *function, struct op_error *err,
-			struct llvm_records *records)
+/* Give each instruction's count to its line, and put the index of that record in @lines. */
+static int add_lines(const struct llvm_function *function, const uint32_t *scopes,
+		     struct llvm_records *records, struct op_error *err, uint64_t *counts,
+		     uint32_t *lines)
 {
 	const struct op_function_source *source = function->source;
-	const op_block_instructions *code = function->code;
-	OP_AUTO_FREE uint64_t *counts = calloc(code->len, sizeof(*counts));
-	OP_AUTO_FREE uint32_t *scopes = calloc(source->scopes.len, sizeof(*scopes));
 
-	if (!counts || !scopes)
-		return op_fail_memory(err);
-	estimate_counts(function, counts);
-	llvm_records_start_copy(records);
-	OP_TRY(add_scopes(source, source->entry == code->items[0].address ? counts[0] : 0, records,
-			  err, scopes));
 	/* A count of zero is kept too: it tells the compiler that a line is cold, not unknown. */
-	for (size_t i = 0; i < code->len; i++) {
+	for (size_t i = 0; i < function->code->len; i++) {
 		const struct op_source_place *place = &source->places.items[i];
 		const struct llvm_record_key key = key_at(&source->scopes.items[place->scope],
 							  scopes[place->scope], place->position);
-		const uint64_t count = multiply_saturating(
-			counts[i], decode_discriminator(place->position.discriminator).duplication);
-		uint32_t line;
 
-		if (code->items[i].kind == OP_INSTRUCTION_PADDING || !place->position.line ||
-		    key.parent == NO_RECORD)
-			continue;
-		OP_TRY(llvm_records_add(records, key, count, err, &line));
-		if (count && code->items[i].target)
-			OP_TRY(add_call_target(function, &code->items[i], line, count, err,
-					       records));
+		counts[i] = multiply_saturating(
+			counts[i], decode_discriminator(place->position.discriminator).duplication);
+		lines[i] = NO_RECORD;
+		if (function->code->items[i].kind != OP_INSTRUCTION_PADDING &&
+		    place->position.line && key.parent != NO_RECORD)
+			OP_TRY(llvm_records_add(records, key, counts[i], err, &lines[i]));
 	}
 	return 0;
+}
+
+/*
+ * When the compiler merges like calls from several branches, the one that is left has no line. The
+ * branches end by preparing its arguments, and so on the lines of the calls. Is instruction @at
+ * such an end, for the block that starts with instruction @block?
+ */
+static bool leads_to_block(const op_block_instructions *code, size_t at, size_t block)
+{
+	if (code->items[at].kind == OP_INSTRUCTION_BRANCH)
+		return code->items[at].target == code->items[block].address;
+	return code->items[at].kind != OP_INSTRUCTION_RETURN && at + 1 == block;
+}
+
+static int add_calls(const struct llvm_function *function, const uint64_t *counts,
+		     const uint32_t *lines, struct op_error *err, struct llvm_targets *targets)
+{
+	const struct op_code_mark *symbol = function->samples->symbol;
+	const op_block_instructions *code = function->code;
+
+	for (size_t i = 0, block = 0; i < code->len; i++) {
+		const struct op_block_instruction *call = &code->items[i];
+
+		if (call->starts_block)
+			block = i;
+		if (!counts[i])
+			continue;
+		if (lines[i] != NO_RECORD)
+			OP_TRY(llvm_targets_add_site(targets, symbol, call, lines[i], counts[i],
+						     err));
+		if (lines[i] != NO_RECORD || call->kind != OP_INSTRUCTION_CALL)
+			continue;
+		for (size_t end = 0; end < code->len; end++) {
+			if (!leads_to_block(code, end, block))
+				continue;
+			/* The jump itself may be on the line of a closing brace. */
+			const size_t last = end - (code->items[end].kind == OP_INSTRUCTION_BRANCH &&
+						   !code->items[end].starts_block);
+
+			if (lines[last] != NO_RECORD && counts[last])
+				OP_TRY(llvm_targets_add_site(targets, symbol, call, lines[last],
+							     OP_MIN(counts[i], counts[last]), err));
+		}
+	}
+	return 0;
+}
+
+int llvm_count_function(const struct llvm_function *function, struct op_error *err,
+			struct llvm_targets *targets)
+{
+	const struct op_code_mark *symbol = function->samples->symbol;
+	const struct op_function_source *source = function->source;
+	OP_AUTO_FREE uint64_t *counts = calloc(function->code->len, sizeof(*counts));
+	OP_AUTO_FREE uint32_t *lines = calloc(function->code->len, sizeof(*lines));
+	OP_AUTO_FREE uint32_t *scopes = calloc(source->scopes.len, sizeof(*scopes));
+
+	if (!counts || !lines || !scopes)
+		return op_fail_memory(err);
+	estimate_counts(function, counts);
+	const uint64_t entries = source->entry == symbol->address ? counts[0] : 0;
+
+	llvm_records_start_copy(targets->records);
+	OP_TRY(add_scopes(source, entries, targets->records, err, scopes));
+	OP_TRY(add_lines(function, scopes, targets->records, err, counts, lines));
+	OP_TRY(llvm_targets_add_function(targets, symbol, entries, err));
+	return add_calls(function, counts, lines, err, targets);
 }

@@ -14,12 +14,12 @@
 /* What is left out gets a message of its own if it is this share of the samples, in percent. */
 enum { NOTABLE_PERCENT = 5 };
 
-/* The state while one binary's functions are added to `records`. */
+/* The state while one binary's functions are added to the records. */
 struct binary_reader {
-	struct llvm_records *records;
 	const struct op_notices *notices;
 	struct binary_label label;
 	struct sampled_code file;
+	struct llvm_targets targets;
 	struct op_lines *lines;
 	struct op_block_reader *blocks;
 	struct op_dict namesakes; /* maps a function's name to the hash of its declaration */
@@ -38,6 +38,7 @@ static void binary_reader_deinit(struct binary_reader *reader)
 	op_function_source_deinit(&reader->source);
 	op_array_deinit(&reader->code);
 	op_dict_deinit(&reader->namesakes);
+	llvm_targets_deinit(&reader->targets);
 	op_block_reader_close(reader->blocks);
 	op_lines_close(reader->lines);
 	sampled_code_deinit(&reader->file);
@@ -115,8 +116,7 @@ static int add_function(struct binary_reader *reader, const struct sampled_funct
 			struct op_error *err)
 {
 	const struct op_function_source *source = &reader->source;
-	const struct llvm_function function = { samples, &reader->file.view, &reader->code,
-						source };
+	const struct llvm_function function = { samples, &reader->code, source };
 
 	if (samples->symbol)
 		OP_TRY(read_function(reader, samples->symbol, err));
@@ -138,7 +138,7 @@ static int add_function(struct binary_reader *reader, const struct sampled_funct
 		reader->has_discriminators =
 			op_unit_has_discriminators(reader->lines, source->entry);
 	op_increase(&reader->used, samples->samples);
-	return llvm_count_function(&function, err, reader->records);
+	return llvm_count_function(&function, err, &reader->targets);
 }
 
 static int explain_unusable(const struct binary_reader *reader, struct op_error *err)
@@ -187,7 +187,7 @@ static int add_binary(const struct export_job *job, const struct sampled_binary 
 		      struct llvm_records *records, struct op_error *err, uint64_t *ret)
 {
 	OP_AUTO(binary_reader_deinit)
-	struct binary_reader reader = { .records = records,
+	struct binary_reader reader = { .targets = { .file = &reader.file, .records = records },
 					.notices = job->options->profile.notices,
 					.label = sampled_binary_label(binary),
 					.namesakes.value_size = sizeof(uint32_t) };
@@ -197,6 +197,7 @@ static int add_binary(const struct export_job *job, const struct sampled_binary 
 		OP_TRY(add_function(&reader, &function, err));
 	if (!reader.used)
 		return explain_unusable(&reader, err);
+	OP_TRY(llvm_targets_add_indirect(&reader.targets, err));
 	warn_of_gaps(&reader, binary);
 	*ret = reader.used;
 	return 0;

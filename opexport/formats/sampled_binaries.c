@@ -12,8 +12,10 @@ enum { ENOUGH_SAMPLES = 20000 };
 
 void sampled_binaries_deinit(sampled_binaries *binaries)
 {
-	for (size_t i = 0; i < binaries->len; i++)
+	for (size_t i = 0; i < binaries->len; i++) {
 		op_key_counts_deinit(&binaries->items[i].keys);
+		op_array_deinit(&binaries->items[i].calls);
+	}
 	op_array_deinit(binaries);
 }
 
@@ -38,6 +40,21 @@ struct binary_label sampled_binary_label(const struct sampled_binary *binary)
 	else
 		snprintf(label.text, sizeof(label.text), "%s", image_ref->path);
 	return label;
+}
+
+static bool add_call(const struct op_call_tree *tree, uint32_t frame, uint64_t count,
+		     struct sampled_binary *binary)
+{
+	const uint32_t parent = tree->frames.items[frame].parent;
+
+	if (parent == OP_CALL_NONE)
+		return true;
+	const struct op_call_address *caller = op_call_frame_address(tree, parent);
+	const struct sampled_call call = { caller->key, op_call_frame_address(tree, frame)->key,
+					   count };
+
+	return caller->image_ref->image != binary->image_ref->image ||
+	       op_array_push(&binary->calls, call);
 }
 
 static bool add_samples(const struct export_job *job, sampled_binaries *binaries)
@@ -67,7 +84,8 @@ static bool add_samples(const struct export_job *job, sampled_binaries *binaries
 
 		binary->is_program |= image == stack->bucket->key.app->image;
 		op_increase(&binary->samples, tally.count);
-		if (!op_key_counts_add(&binary->keys, leaf->key, tally))
+		if (!op_key_counts_add(&binary->keys, leaf->key, tally) ||
+		    !add_call(&job->tree, stack->frame, tally.count, binary))
 			return false;
 	}
 	for (size_t i = 0; i < binaries->len; i++) {
@@ -110,6 +128,16 @@ int sampled_binaries_list(const struct export_job *job, struct op_error *err,
 	return 0;
 }
 
+/* A key that is at no address still counts, as code that has no symbol. */
+static uint64_t address_of(const struct op_found_image *found, uint64_t key)
+{
+	uint64_t address;
+
+	return op_binary_key_address(found->binary, OP_IMAGE_FILE, found->root, key, &address) ?
+		       address :
+		       UINT64_MAX;
+}
+
 int sampled_code_open(const struct export_job *job, const struct sampled_binary *binary,
 		      struct op_error *err, struct sampled_code *code)
 {
@@ -124,13 +152,17 @@ int sampled_code_open(const struct export_job *job, const struct sampled_binary 
 			       "Point --root or --image-path at that build.");
 	for (size_t i = 0; i < binary->keys.entries.len; i++) {
 		const struct op_entry *entry = &binary->keys.entries.items[i];
-		uint64_t address;
 
-		/* A key that is at no address still counts, as code that has no symbol. */
-		if (!op_binary_key_address(found->binary, OP_IMAGE_FILE, found->root, entry->key,
-					   &address))
-			address = UINT64_MAX;
-		if (!op_key_counts_add(&code->addresses, address, op_entry_tally(entry)))
+		if (!op_key_counts_add(&code->addresses, address_of(found, entry->key),
+				       op_entry_tally(entry)))
+			return op_fail_memory(err);
+	}
+	for (size_t i = 0; i < binary->calls.len; i++) {
+		struct sampled_call call = binary->calls.items[i];
+
+		call.caller = address_of(found, call.caller);
+		call.callee = address_of(found, call.callee);
+		if (!op_array_push(&code->calls, call))
 			return op_fail_memory(err);
 	}
 	if (!op_key_counts_merge_pending(&code->addresses))
@@ -142,6 +174,7 @@ void sampled_code_deinit(struct sampled_code *code)
 {
 	op_code_view_deinit(&code->view);
 	op_key_counts_deinit(&code->addresses);
+	op_array_deinit(&code->calls);
 	op_found_image_deinit(&code->found);
 	*code = (struct sampled_code){ 0 };
 }

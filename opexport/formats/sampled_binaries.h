@@ -5,11 +5,21 @@
 #include "libdebuginfo/code_view.h"
 #include "opexport/job/export.h"
 
+/** Samples whose innermost frame and its caller are both in one binary. */
+struct sampled_call {
+	uint64_t caller; /* lies within the call instruction */
+	uint64_t callee; /* where the samples were taken */
+	uint64_t count;
+};
+
+typedef OP_ARRAY(struct sampled_call) sampled_calls;
+
 struct sampled_binary {
 	const struct op_image_ref *image_ref;
 	bool is_program; /* rather than a library */
 	uint64_t samples;
 	struct op_key_counts keys; /* the counts are of samples of the mean period */
+	sampled_calls calls; /* by key; empty unless stacks were recorded */
 };
 
 typedef OP_ARRAY(struct sampled_binary) sampled_binaries;
@@ -45,6 +55,7 @@ struct sampled_code {
 	struct op_found_image found;
 	struct op_code_view view;
 	struct op_key_counts addresses;
+	sampled_calls calls; /* by address */
 	size_t next; /* the first entry that sampled_code_next() has not given */
 };
 

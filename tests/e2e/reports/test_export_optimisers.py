@@ -293,6 +293,22 @@ def test_cxx_with_a_library_from_a_session_and_an_archive(user, operf, shapes):
     assert set(export(user, "libtwin.so")[0]) <= {"library_loop", "in_library"}
 
 
+@pytest.mark.full
+def test_stacks_give_indirect_calls_their_targets(user, operf, scratch):
+    flags = [*FOR_PROFILING, "-fno-rtti", "-fno-exceptions", SOURCES / "dispatch.cc"]
+    quick, slow = "_ZNK5Quick4stepEv", "_ZNK4Slow4stepEv"
+    clang(*flags, "-o", scratch / "dispatch")
+    operf("-g", "--frequency=10000", scratch / "dispatch", 2400)
+    profile, _ = export(user)
+    assert set(profile["forward"].calls) == {(3, quick)}
+    assert set(profile["merged"].calls) == {(5, "take"), (7, "take")}
+    often, seldom = (profile["mixed"].calls[2, name] for name in (quick, slow))
+    assert often > seldom > 0
+    remarks = clang(*flags, f"-fprofile-sample-use={user.home}/out.afdo", "-Rpass=pgo-icall-prom",
+                    "-o", scratch / "rebuilt")
+    assert f"Promote indirect call to {quick} with count {often} " in remarks
+
+
 def test_a_stripped_program_is_described_by_its_original(user, operf, shapes, scratch):
     (scratch / "kept").mkdir()
     shutil.copy(shapes, scratch / "kept")
@@ -388,7 +404,8 @@ def test_a_real_program_runs_fewer_instructions(user, operf, scratch, name):
 
     plain = build("plain")
     for _ in range(runs):
-        user.run("operf", "--append", "--frequency=10000", plain, *training)
+        user.run("operf", "--append", "-g", "--stack-copy=1024", "--frequency=10000", plain,
+                 *training)
     for suffix in ("afdo", "fdata"):
         assert "too few" not in user.run("opexport", "-o", scratch / f"{name}.{suffix}").stderr
     (before, checksum), (after, new_checksum) = measure(plain), measure(build("sampled"))
