@@ -339,6 +339,8 @@ static void print_event_caveats(const struct op_profile *profile,
 	const char *key = event->about.key;
 
 	print_losses(key, &event->accounting);
+	if (event->is_counted)
+		return;
 	if (event->reach_varies)
 		op_print_note(
 			"%s: some of these recordings left out the kernel or user space, which lowers its share.",
@@ -408,6 +410,15 @@ static void print_missed_cost(const struct op_profile *profile)
 			missed->word, op_format_count(missed->samples).text, missed->word);
 }
 
+static void print_unproven_build(const struct op_profile *profile)
+{
+	if (op_profile_has_counts(profile) && op_profile_real_samples(profile))
+		op_print_note(
+			"The imported counts cannot prove which build ran. They are matched to the samples by path and function.");
+	else if (op_profile_has_counts(profile))
+		op_print_note("The imported counts cannot prove which build ran.");
+}
+
 void op_report_print_caveats(const struct op_profile *profile)
 {
 	const char *cgroups = op_profile_run_label(profile, OP_RUN_CGROUPS);
@@ -423,6 +434,7 @@ void op_report_print_caveats(const struct op_profile *profile)
 	if (op_profile_idle_percent(profile, &idle))
 		op_print_note("The CPUs were idle %.1f%% of the time.", idle);
 	print_steal(profile);
+	print_unproven_build(profile);
 	print_unmatched_names(profile);
 	for (size_t i = 0; i < profile->events.len; i++)
 		print_event_caveats(profile, profile->events.items[i]);
@@ -432,13 +444,13 @@ void op_report_print_stack_caveats(const struct op_profile *profile)
 {
 	const struct op_accounting *all = &profile->accounting;
 	uint64_t stacks = op_add_saturating(all->whole_stacks, all->cut_stacks);
+	const uint64_t shown = op_profile_real_samples(profile);
 
 	if (all->cut_stacks)
 		op_print_note(
 			"%s of %s call stacks are cut short, so their outer callers lack those samples.",
 			op_format_count(all->cut_stacks).text, op_format_count(stacks).text);
-	if (stacks && stacks < all->shown)
+	if (stacks && stacks < shown)
 		op_print_note("%s of %s samples have no call stack, and count for no caller.",
-			      op_format_count(all->shown - stacks).text,
-			      op_format_count(all->shown).text);
+			      op_format_count(shown - stacks).text, op_format_count(shown).text);
 }

@@ -25,6 +25,11 @@ uint64_t op_event_shown_count(const struct op_profile_event *event)
 	return event->count_varies ? op_event_period(event) : event->about.count;
 }
 
+size_t op_class_digits(const struct op_class *class)
+{
+	return (size_t)snprintf(NULL, 0, "%" PRIu64, class->total.count);
+}
+
 static void print_cpu(struct op_buffer *text, const struct op_profile *profile)
 {
 	const char *name = op_profile_run_label(profile, OP_RUN_CPU_NAME);
@@ -43,6 +48,11 @@ static void print_event(struct op_buffer *text, const struct op_profile_event *e
 	op_escape_text(text, event->about.name);
 	op_buffer_printf(text, " events (");
 	op_escape_text(text, event->about.description);
+	if (event->is_counted) {
+		op_buffer_printf(text, ") %s\n",
+				 event->is_exact ? "exactly, under Valgrind" : "as imported");
+		return;
+	}
 	op_buffer_printf(text, ") with a unit mask of 0x%02" PRIx64 " (%s) count %" PRIu64 "\n",
 			 event->about.unit_mask,
 			 event->about.unit_mask ? "As given" : "No unit mask",
@@ -58,7 +68,8 @@ void op_add_preamble(struct op_buffer *text, const struct op_profile *profile)
 	for (size_t i = 0; i < profile->classes.len; i++) {
 		if (i && classes[i].event == classes[i - 1].event)
 			continue;
-		if (one_event && !strcmp(classes[i].event->about.name, "TIMER"))
+		if (one_event && !classes[i].event->is_counted &&
+		    !strcmp(classes[i].event->about.name, "TIMER"))
 			op_buffer_printf(text, "Profiling through timer interrupt\n");
 		else
 			print_event(text, classes[i].event);

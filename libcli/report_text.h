@@ -16,3 +16,6 @@ uint64_t op_event_shown_count(const struct op_profile_event *event);
 
 /** Append the lines that name the CPU, the events and the classes. @profile must have a class. */
 void op_add_preamble(struct op_buffer *text, const struct op_profile *profile);
+
+/** The length of the largest count in @class. Exact counts outgrow a column of samples. */
+size_t op_class_digits(const struct op_class *class);

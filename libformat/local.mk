@@ -5,6 +5,7 @@ libformat_a_SOURCES += libformat/block_merge.c libformat/block_merge.h
 libformat_a_SOURCES += libformat/calendar.c libformat/calendar.h
 libformat_a_SOURCES += libformat/catalog.c libformat/catalog.h
 libformat_a_SOURCES += libformat/check.c libformat/check.h
+libformat_a_SOURCES += libformat/counted_code.c libformat/counted_code.h
 libformat_a_SOURCES += libformat/input.c libformat/input.h
 libformat_a_SOURCES += libformat/key_counts.c libformat/key_counts.h
 libformat_a_SOURCES += libformat/limits.h

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "libformat/counted_code.h"
 #include "libutil/array.h"
 #include "libutil/cursor.h"
 #include "libutil/hash.h"
@@ -234,7 +235,7 @@ bool op_images_are_same(const struct op_image *a, const struct op_image *b)
 
 uint64_t op_image_address(const struct op_image *image, uint64_t key)
 {
-	if (image->kind == OP_IMAGE_RUNTIME)
+	if (image->kind == OP_IMAGE_RUNTIME || key - OP_FIRST_SITE_KEY <= UINT32_MAX)
 		return 0;
 	if (image->kind == OP_IMAGE_ANON)
 		return image->start + (key & ((UINT64_C(1) << OP_ANON_OFFSET_BITS) - 1));

@@ -89,9 +89,11 @@ enum { OP_THREAD_NAME_MAX = 15 };
 #define OP_RUN_CPU_NAME "cpu-name"
 #define OP_RUN_CPU_MHZ "cpu-mhz"
 #define OP_RUN_CPU_COUNT "cpu-count"
-#define OP_RUN_BACKEND "backend" /* "perf", "driver", or one of the two below */
+#define OP_RUN_BACKEND "backend" /* "perf", "driver", or one of the three below */
 #define OP_BACKEND_OPROFILE "oprofile" /* its images are known by their paths alone */
 #define OP_BACKEND_FIRMWARE "import" /* a gmon.out, or a list of addresses */
+#define OP_BACKEND_CALLGRIND "callgrind" /* a file in Callgrind's or Cachegrind's format */
+#define OP_RUN_EXACT "exact" /* "yes" if every event was counted, and none sampled */
 /* Why that backend was chosen, in words for the user. */
 #define OP_RUN_BACKEND_REASON "backend-reason"
 #define OP_RUN_SCOPE "scope" /* "system" or "process" */
@@ -189,6 +191,7 @@ enum op_image_kind {
 	 */
 	OP_IMAGE_ANON = 6,
 	OP_IMAGE_RUNTIME = 7, /* a function and a line; see runtime_frames.h */
+	OP_IMAGE_COUNTED = 8, /* a function, a file and a line; see counted_code.h */
 };
 
 /** Can an ELF file hold the code of an image of this kind? */
@@ -240,7 +243,7 @@ bool op_images_are_same(const struct op_image *a, const struct op_image *b);
 
 /**
  * The link-time address of @key, or its run-time address in anonymous code. Returns @key itself if
- * no segment holds it, and 0 for a runtime's frame, which has no address.
+ * no segment holds it, and 0 for a runtime's frame or a site of counts, which have no address.
  */
 uint64_t op_image_address(const struct op_image *image, uint64_t key);
 

@@ -2,6 +2,7 @@
 #include "libprofile/load.h"
 
 #include "libformat/select/conversion.h"
+#include "libprofile/counted/place.h"
 #include "libprofile/model/loading.h"
 #include "libprofile/model/missing_names.h"
 #include "libprofile/views/focus.h"
@@ -114,18 +115,35 @@ static struct op_profile_options with_needed_detail(struct op_profile_options op
 	return options;
 }
 
+static int read_records(struct op_input *const *inputs, size_t count,
+			const struct op_profile_options *options, struct op_error *err,
+			struct op_profile **profile)
+{
+	struct op_loading loading = { op_loading_sink(options->detail), create_profile(), options };
+
+	op_profile_destroy(*profile);
+	*profile = loading.profile;
+	if (!*profile)
+		return op_fail_memory(err);
+	loading.profile->owners.kind = options->by;
+	return op_select(inputs, count, options->spec->span, &loading.sink, err);
+}
+
 int op_profile_load(struct op_input *const *inputs, size_t count,
 		    const struct op_profile_options *given, struct op_error *err,
 		    struct op_profile **ret)
 {
-	const struct op_profile_options needed = with_needed_detail(*given), *options = &needed;
-	OP_AUTO(op_profile_destroy_at) struct op_profile *profile = create_profile();
-	struct op_loading loading = { op_loading_sink(options->detail), profile, options };
+	struct op_profile_options needed = with_needed_detail(*given);
+	const struct op_profile_options *options = &needed;
+	const bool shows_names = options->detail != OP_DETAIL_IMAGES;
+	OP_AUTO(op_profile_destroy_at) struct op_profile *profile = NULL;
 
-	if (!profile)
-		return op_fail_memory(err);
-	profile->owners.kind = options->by;
-	OP_TRY(op_select(inputs, count, options->spec->span, &loading.sink, err));
+	OP_TRY(read_records(inputs, count, options, err, &profile));
+	/* It takes the functions to tell which image some counts belong to. */
+	if (!shows_names && op_profile_has_counts(profile)) {
+		needed.detail = OP_DETAIL_ADDRESSES;
+		OP_TRY(read_records(inputs, count, options, err, &profile));
+	}
 	op_mention_lost_samples(inputs, count, options->notices);
 	OP_TRY(describe_span(inputs, count, options->spec, err, profile));
 	OP_TRY(merge_counts(profile, err));
@@ -134,13 +152,17 @@ int op_profile_load(struct op_input *const *inputs, size_t count,
 	if (options->detail != OP_DETAIL_IMAGES) {
 		OP_TRY(op_profile_name(profile, options, err));
 		OP_TRY(op_profile_mark_folded(profile, options, err));
+		if (op_profile_has_counts(profile)) {
+			OP_TRY(op_profile_place_counts(profile, options, err));
+			OP_TRY(merge_counts(profile, err));
+		}
 		OP_TRY(op_profile_focus(profile, options, err));
 		op_profile_filter_symbols(profile, options);
 	}
 	OP_TRY(op_profile_classify(profile, options, err));
 	OP_TRY(op_profile_mark_collisions(profile, err));
 	OP_TRY(account(profile, explain_absence(inputs, count), options->notices, err));
-	if (options->detail != OP_DETAIL_IMAGES && options->finder && !options->data)
+	if (shows_names && options->finder && !options->data)
 		OP_TRY(op_profile_explain_missing_names(profile, options, err));
 	*ret = OP_TAKE(profile);
 	return 0;

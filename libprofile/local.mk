@@ -7,5 +7,6 @@ if ANALYSIS
 include libprofile/code/local.mk
 endif
 include libprofile/compare/local.mk
+include libprofile/counted/local.mk
 include libprofile/model/local.mk
 include libprofile/views/local.mk

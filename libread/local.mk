@@ -9,6 +9,7 @@ libread_a_SOURCES += libread/stream_copies.c libread/stream_copies.h
 
 # A collector-only build reads only what opsample wrote.
 if ANALYSIS
+include libread/callgrind/local.mk
 include libread/firmware/local.mk
 include libread/fleet/local.mk
 include libread/open/local.mk

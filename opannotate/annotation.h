@@ -13,6 +13,7 @@ struct annotation {
 	struct op_output out;
 	struct op_tally *sum; /* scratch, with an item for each class */
 	struct op_dict omitted; /* by image path: samples whose line or code was not found */
+	bool omits_counts; /* likewise for some imported counts */
 };
 
 int annotate_source(struct annotation *annotation, struct op_error *err);
@@ -42,7 +43,8 @@ void add_function_totals(struct annotation *annotation, struct op_buffer *text,
 /** Zero `sum`, and return it. */
 struct op_tally *clear_sum(struct annotation *annotation);
 
-uint64_t row_samples(const struct op_row *row);
+/** The real samples of @row, without its imported counts. */
+uint64_t row_samples(const struct annotation *annotation, const struct op_row *row);
 
 /** Count @row's samples as left out of the listing, because their line or code was not found. */
 int count_omitted(struct annotation *annotation, const struct op_row *row, struct op_error *err);

@@ -224,7 +224,7 @@ static int list_image(struct annotation *annotation, struct listing *listings, s
 
 	for (size_t i = 0; i < count; i++) {
 		if (listings[i].row->image_ref->image == image)
-			op_increase(&samples, row_samples(listings[i].row));
+			op_increase(&samples, row_samples(annotation, listings[i].row));
 	}
 	OP_TRY(open_image(&lister, image, samples, err));
 	for (size_t i = 0; i < count; i++) {

@@ -46,6 +46,7 @@ int main(int argc, char **argv)
 
 	if (result > 0)
 		return op_finish_output(0);
+	options.shared.profile.joins_counts = true;
 	if (result < 0 || op_report_load(&options.shared, 0, &err, &profile) < 0 ||
 	    annotate(&options, profile, &err) < 0)
 		return op_print_error(&err);

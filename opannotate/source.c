@@ -112,8 +112,9 @@ static int load_source(const struct annotation *annotation, const struct op_file
 	 */
 	if (!file->lines.items[file->lines.len - 1]->line)
 		return 0;
-	/* A runtime has no binary: it read the source itself, before the recording ended. */
-	if (file->image->about.kind == OP_IMAGE_RUNTIME) {
+	/* A runtime and counted code have no binary, but their source is older than the run. */
+	if (file->image->about.kind == OP_IMAGE_RUNTIME ||
+	    file->image->about.kind == OP_IMAGE_COUNTED) {
 		const struct op_source_limit recorded = {
 			(time_t)(annotation->profile->end / OP_NS_PER_SECOND), "the recording"
 		};

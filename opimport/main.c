@@ -7,6 +7,7 @@
 #include "libcli/progress_bar.h"
 #include "libformat/select/conversion.h"
 #include "libformat/session/session.h"
+#include "libread/callgrind/callgrind.h"
 #include "libread/firmware/firmware.h"
 #include "libread/fleet/fleet.h"
 #include "libread/import.h"
@@ -104,6 +105,7 @@ static const struct op_command command = {
 	.example = "  opimport --session-dir=data monday.opar tuesday.opar\n"
 		   "  ssh device oparchive -o - | opimport --session-dir=data -\n"
 		   "  opimport perf.data\n"
+		   "  opimport callgrind.out.1234\n"
 		   "  opimport --image=firmware.elf gmon.out samples.csv",
 	.options = option_table,
 	.take_option = take_option,
@@ -134,6 +136,32 @@ static int open_input(const struct options *options, const char *path, struct op
 	return op_inputs_add_converted(inputs, input, err);
 }
 
+static size_t count_callgrind_files(const op_inputs *inputs)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < inputs->len; i++)
+		count += op_is_callgrind_input(inputs->items[i]);
+	return count;
+}
+
+/* What the figures of a summary count. */
+static const char *noun_for(const op_inputs *inputs)
+{
+	const size_t counted = count_callgrind_files(inputs);
+
+	return !counted		      ? "samples" :
+	       counted == inputs->len ? "counted events" :
+					"samples and counted events";
+}
+
+static void mention_unproven_build(const op_inputs *inputs)
+{
+	if (count_callgrind_files(inputs))
+		op_print_note(
+			"Callgrind's format has no build-ids, so it cannot prove which build ran. Names and lines are the file's own.");
+}
+
 static int open_inputs(const struct options *options, const op_strings *paths, struct op_error *err,
 		       op_inputs *inputs)
 {
@@ -147,7 +175,8 @@ static int open_inputs(const struct options *options, const op_strings *paths, s
 	return op_inputs_watch(inputs, options->progress, err);
 }
 
-static void print_summary(const char *session_dir, const struct op_import_summary *summary)
+static void print_summary(const char *session_dir, const char *noun,
+			  const struct op_import_summary *summary)
 {
 	uint64_t held = summary->offered - OP_MIN(summary->added, summary->offered);
 
@@ -158,16 +187,16 @@ static void print_summary(const char *session_dir, const struct op_import_summar
 		op_print_note("No new samples: %s already held all %s.", session_dir,
 			      op_format_count(held).text);
 	else if (held && !summary->added)
-		op_print_note("Nothing new: %s already holds all %s samples.", session_dir,
-			      op_format_count(held).text);
+		op_print_note("Nothing new: %s already holds all %s %s.", session_dir,
+			      op_format_count(held).text, noun);
 	else if (held)
-		op_print_note("Imported %s new samples into %s, which had the other %s (now %s).",
-			      op_format_count(summary->added).text, session_dir,
+		op_print_note("Imported %s new %s into %s, which had the other %s (now %s).",
+			      op_format_count(summary->added).text, noun, session_dir,
 			      op_format_count(held).text,
 			      op_format_size(summary->session_size).text);
 	else
-		op_print_note("Imported %s new samples into %s (now %s).",
-			      op_format_count(summary->added).text, session_dir,
+		op_print_note("Imported %s new %s into %s (now %s).",
+			      op_format_count(summary->added).text, noun, session_dir,
 			      op_format_size(summary->session_size).text);
 }
 
@@ -181,7 +210,8 @@ static int import_into_session(const struct options *options, const op_strings *
 	OP_TRY(open_inputs(options, paths, err, &inputs));
 	OP_TRY(op_import(&inputs, session_dir, OP_CURRENT_SESSION, &op_stderr_notices, err,
 			 &summary));
-	print_summary(session_dir, &summary);
+	print_summary(session_dir, noun_for(&inputs), &summary);
+	mention_unproven_build(&inputs);
 	return 0;
 }
 
@@ -214,11 +244,13 @@ static int send_to_fleet(const struct options *options, const op_strings *paths,
 	OP_TRY(op_fleet_prepare(fleet, err));
 	OP_TRY(op_fleet_send(fleet->urls.items[0], &inputs, err, &summary));
 	if (summary.known)
-		op_print_note("Nothing new: %s already holds all %s samples.", fleet->urls.items[0],
-			      op_format_count(summary.samples).text);
+		op_print_note("Nothing new: %s already holds all %s %s.", fleet->urls.items[0],
+			      op_format_count(summary.samples).text, noun_for(&inputs));
 	else
-		op_print_note("Sent %s samples to %s (%s).", op_format_count(summary.samples).text,
-			      fleet->urls.items[0], op_format_size(summary.bytes).text);
+		op_print_note("Sent %s %s to %s (%s).", op_format_count(summary.samples).text,
+			      noun_for(&inputs), fleet->urls.items[0],
+			      op_format_size(summary.bytes).text);
+	mention_unproven_build(&inputs);
 	return 0;
 }
 

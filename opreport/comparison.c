@@ -37,9 +37,10 @@ static void print_totals(const struct op_profile *profile, enum op_side side)
 		if (has_time_unit(class))
 			snprintf(time, sizeof(time), ", %.3f s",
 				 (double)class->total.weight / OP_NS_PER_SECOND);
-		op_print_note("The %s profile has %s samples of %s%s.", op_side_names[side],
-			      op_format_count(class->total.count).text, class->event->about.key,
-			      time);
+		op_print_note("The %s profile has %s %s of %s%s.", op_side_names[side],
+			      op_format_count(class->total.count).text,
+			      class->event->is_counted ? "events" : "samples",
+			      class->event->about.key, time);
 	}
 	op_report_print_caveats(profile);
 }

@@ -52,7 +52,8 @@ static int build_call_graph(struct report *report, bool recorded_apps, struct op
 		op_print_note("Callers and callees count calls, not samples.");
 	if (report->graph.ignores_calls)
 		op_print_note(
-			"Imported call counts are left out, since they cannot be added to samples.");
+			"Imported call counts are left out, since they cannot be added to samples.%s",
+			op_profile_has_counts(report->profile) ? " event:Calls shows them." : "");
 	return 0;
 }
 
@@ -120,6 +121,11 @@ static void mention_ranking(const struct report *report)
 			report->profile->classes.len,
 			axis == OP_AXIS_CGROUP ? "--by=cgroup" : "--by=process or --by=thread",
 			axis == OP_AXIS_CGROUP ? "cgroup" : "tgid");
+	else if (op_profile_has_counts(report->profile))
+		op_print_note("This report has %zu events. Choose some, as with event:%s,%s.",
+			      report->profile->classes.len,
+			      report->profile->classes.items[0].event->about.key,
+			      report->profile->classes.items[1].event->about.key);
 }
 
 static int build_wait_table(struct report *report, struct op_error *err)
@@ -157,7 +163,7 @@ static int split_by_line(struct report *report, struct op_error *err)
 	OP_TRY(op_table_split_by_line(&report->table, err));
 
 	const double unplaced = 100 * (double)op_table_samples_without_line(&report->table) /
-				(double)report->profile->accounting.shown;
+				(double)OP_MAX(op_profile_real_samples(report->profile), 1);
 
 	if (unplaced >= MIN_PERCENT_TO_MENTION)
 		op_print_note(
@@ -210,7 +216,10 @@ int build_table(struct report *report, struct op_error *err)
 	if (options->lines)
 		OP_TRY(split_by_line(report, err));
 	op_table_apply_threshold(&report->table, options->shared.threshold,
-				 shape.grouping == OP_BY_APPLICATION ? 1 : SIZE_MAX);
+				 shape.grouping == OP_BY_APPLICATION &&
+						 !op_profile_has_counts(report->profile) ?
+					 1 :
+					 SIZE_MAX);
 	if (options_need_lines(options) && !options_need_stacks(options) && !options->lines)
 		OP_TRY(op_table_locate(&report->table, loaded->finder, loaded->notices, err));
 	op_table_sort(&report->table, options->order);

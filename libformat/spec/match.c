@@ -171,6 +171,7 @@ const char *op_charged_app(struct op_labels run_labels, enum op_image_kind kind,
 
 	switch (kind) {
 	case OP_IMAGE_FILE:
+	case OP_IMAGE_COUNTED:
 		return nests_libraries ? app : path;
 	case OP_IMAGE_KERNEL:
 	case OP_IMAGE_MODULE:

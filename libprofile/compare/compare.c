@@ -25,6 +25,8 @@ static bool same_events(const struct op_profile *old, const struct op_profile *n
 				      *b = &new->classes.items[i].event->about;
 
 		if (strcmp(a->name, b->name) != 0 || a->unit_mask != b->unit_mask ||
+		    old->classes.items[i].event->is_exact !=
+			    new->classes.items[i].event->is_exact ||
 		    (compare_modes && (a->kernel != b->kernel || a->user != b->user)))
 			return false;
 	}
@@ -168,12 +170,15 @@ static void fill_cells(struct op_comparison *comparison, struct op_compared_row 
 	for (size_t i = 0; i < comparison->class_count; i++) {
 		struct op_difference *change = &compared->changes[i];
 		struct op_cell *cell = &compared->row.cells[i];
+		const struct op_profile_event *event = op_compared_event(comparison, i);
 
 		cell->next = i + 1 < comparison->class_count ? cell + 1 : NULL;
 		cell->class_index = i;
 		cell->tally = change->sides[op_difference_vanished(change) ? OP_OLD : OP_NEW].tally;
-		change->judged = cell->tally.count && can_be_matched(compared);
-		comparison->tests += change->judged;
+		/* Another tool's samples have noise that nothing tells the size of. */
+		change->judged = cell->tally.count && can_be_matched(compared) &&
+				 (!event->is_counted || event->is_exact);
+		comparison->tests += change->judged && !event->is_exact;
 	}
 }
 
@@ -185,12 +190,26 @@ static struct op_share share_of(const struct op_comparison *comparison,
 				  comparison->totals[class_index].sides[side] };
 }
 
+static struct op_interval exactly(double change)
+{
+	return (struct op_interval){ change, change, change };
+}
+
 static void bound_change(const struct op_comparison *comparison, struct op_difference *change,
 			 size_t class_index, double limit)
 {
 	struct op_share shares[OP_SIDES] = { share_of(comparison, change, class_index, OP_OLD),
 					     share_of(comparison, change, class_index, OP_NEW) };
 
+	if (op_compared_event(comparison, class_index)->is_exact) {
+		const struct op_share *old = &shares[OP_OLD], *new = &shares[OP_NEW];
+
+		change->points = exactly(op_tally_percent(new->part.tally, new->whole.tally) -
+					 op_tally_percent(old->part.tally, old->whole.tally));
+		change->weight =
+			exactly((double)new->part.tally.weight - (double)old->part.tally.weight);
+		return;
+	}
 	change->points = op_share_change(shares[OP_OLD], shares[OP_NEW], limit);
 	/* On a side that a filter has emptied, a sample would have weighed one period. */
 	for (int side = 0; side < OP_SIDES; side++) {

@@ -85,6 +85,12 @@ static inline const struct op_compared_row *op_row_compared(const struct op_row 
 	return OP_CONTAINER_OF(row, const struct op_compared_row, row);
 }
 
+static inline const struct op_profile_event *
+op_compared_event(const struct op_comparison *comparison, size_t class_index)
+{
+	return comparison->profiles[OP_NEW]->classes.items[class_index].event;
+}
+
 /** The share that @row has of a class on one side, from 0 to 100. */
 double op_compared_percent(const struct op_comparison *comparison, const struct op_row *row,
 			   size_t class_index, enum op_side side);

@@ -3,6 +3,7 @@
  * Grouping buckets into classes, which are the columns of a report. loading.h declares
  * op_profile_classify(), and profile.h declares op_axes.
  */
+#include "libformat/counted_code.h"
 #include "libprofile/model/loading.h"
 
 const struct op_axis_words op_axes[OP_AXIS_COUNT] = {
@@ -85,9 +86,16 @@ static enum op_axis choose_axis(const struct op_profile *profile,
 	return chosen;
 }
 
+/* Rows are sorted by the first class, so real samples go before counts. */
+static size_t rank_of(const struct op_profile_event *event)
+{
+	return event->is_counted ? 1 + op_counted_event_rank(event->about.name) : 0;
+}
+
 static int compare_events(const struct op_profile_event *a, const struct op_profile_event *b)
 {
-	return strcmp(a->about.name, b->about.name)			  ?:
+	return OP_COMPARE(rank_of(a), rank_of(b))			  ?:
+		       strcmp(a->about.name, b->about.name)		  ?:
 		       OP_COMPARE(a->about.unit_mask, b->about.unit_mask) ?:
 		       strcmp(a->about.key, b->about.key);
 }

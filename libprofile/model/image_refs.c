@@ -198,7 +198,11 @@ static struct path_builds *builds_at(const struct op_dict *paths,
 
 static bool note_build(struct op_dict *paths, struct op_image_ref *image_ref)
 {
-	if (!image_ref->id.len || image_ref->same_as)
+	const struct op_profile_image *image = image_ref->image;
+
+	/* Counted code has no build of its own, unless it has been shown to differ. */
+	if (!image_ref->id.len || image_ref->same_as ||
+	    (image && image->about.kind == OP_IMAGE_COUNTED && !image->is_other_build))
 		return true;
 	struct path_builds *builds =
 		op_dict_add(paths, &image_ref->path, sizeof(image_ref->path), NULL);

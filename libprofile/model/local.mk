@@ -17,6 +17,7 @@ libprofile_a_SOURCES += libprofile/model/owners.c libprofile/model/owners.h
 libprofile_a_SOURCES += libprofile/model/profile.c libprofile/model/profile.h
 libprofile_a_SOURCES += libprofile/model/read_blocks.c
 libprofile_a_SOURCES += libprofile/model/read_index.c
+libprofile_a_SOURCES += libprofile/model/sites.c libprofile/model/sites.h
 libprofile_a_SOURCES += libprofile/model/symbol_filter.c libprofile/model/symbol_filter.h
 libprofile_a_SOURCES += libprofile/model/symbol_patterns.c libprofile/model/symbol_patterns.h
 libprofile_a_SOURCES += libprofile/model/timeline.c libprofile/model/timeline.h

@@ -7,6 +7,7 @@
 
 #include "libimage/symbols/names.h"
 #include "libprofile/model/binaries.h"
+#include "libprofile/model/sites.h"
 
 /* Every job opens the image's DWARF anew, so an image is split into jobs no smaller than this. */
 enum { MIN_LOCATIONS_PER_JOB = 20000 };
@@ -163,7 +164,8 @@ static bool plan_jobs(struct work *work, size_t cores)
 	for (size_t i = 0; i < work->wanted->len; i++) {
 		struct op_location **next = &work->wanted->items[i];
 
-		if (!op_image_may_have_file((*next)->image))
+		if (!op_image_may_have_file((*next)->image) ||
+		    op_image_site((*next)->image, (*next)->key))
 			continue;
 		if (!job || job->image != (*next)->image ||
 		    (job->count >= job_size && next[-1]->key != (*next)->key)) {
@@ -207,8 +209,9 @@ static uint64_t *count_samples(const struct op_profile *profile)
 	for (size_t i = 0; samples && i < profile->buckets.len; i++) {
 		const struct op_bucket *bucket = profile->buckets.items[i];
 
-		op_increase(&samples[op_dict_entry_of(bucket->key.image_ref->image)->index],
-			    bucket->total.count);
+		if (!bucket->key.event->is_counted)
+			op_increase(&samples[op_dict_entry_of(bucket->key.image_ref->image)->index],
+				    bucket->total.count);
 	}
 	return samples;
 }
@@ -255,8 +258,8 @@ static bool locate_runtime_frames(const op_locations *wanted, struct op_dict *st
 	return true;
 }
 
-int op_locate(const struct op_profile *profile, op_locations *wanted,
-	      const struct op_locate_options *options, struct op_error *err)
+static int locate_code(const struct op_profile *profile, op_locations *wanted,
+		       const struct op_locate_options *options, struct op_error *err)
 {
 	OP_AUTO(work_deinit) struct work work = { .options = options, .wanted = wanted };
 	size_t cores = count_cores();
@@ -275,4 +278,14 @@ int op_locate(const struct op_profile *profile, op_locations *wanted,
 	for (size_t i = 0; i < work.jobs.len; i++)
 		complete &= collect(&work.jobs.items[i], samples, options);
 	return complete ? 0 : op_fail_memory(err);
+}
+
+int op_locate(const struct op_profile *profile, op_locations *wanted,
+	      const struct op_locate_options *options, struct op_error *err)
+{
+	OP_TRY(locate_code(profile, wanted, options, err));
+	if (options->lines && op_profile_has_counts(profile) &&
+	    !op_locate_sites(wanted, options->strings))
+		return op_fail_memory(err);
+	return 0;
 }

@@ -158,7 +158,8 @@ static uint64_t count_in_interpreter(const struct op_profile *profile)
 		const struct op_bucket *bucket = profile->buckets.items[i];
 		const struct op_image_ref *image_ref = bucket->key.image_ref;
 
-		if (!image_ref->image->foreign && op_is_python_file(image_ref->path))
+		if (!image_ref->image->foreign && !bucket->key.event->is_counted &&
+		    op_is_python_file(image_ref->path))
 			op_increase(&samples, bucket->total.count);
 	}
 	return samples;
@@ -226,6 +227,8 @@ int op_profile_explain_missing_names(struct op_profile *profile,
 		struct op_profile_image *image = bucket->key.image_ref->image;
 		const bool is_generated = image->about.kind == OP_IMAGE_ANON;
 
+		if (bucket->key.event->is_counted)
+			continue;
 		op_increase(&shown, bucket->total.count);
 		/* OProfile's data gets its warnings as each file is looked for. */
 		if (image->foreign || (!is_generated && !op_image_may_have_file(image)))

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "libprofile/model/sites.h"
 #include "libutil/cursor.h"
 #include "libutil/text.h"
 
@@ -21,6 +22,7 @@ void op_profile_destroy(struct op_profile *profile)
 		struct op_profile_image *image = op_dict_at(&profile->images, i);
 
 		op_array_deinit(&image->paths);
+		op_array_deinit(&image->sites);
 		op_functions_deinit(&image->saved);
 		op_functions_deinit(&image->found);
 		op_functions_deinit(&image->unnamed);
@@ -69,14 +71,46 @@ bool op_profile_has_graph(const struct op_profile *profile, enum op_graph_kind k
 	return false;
 }
 
+bool op_profile_has_counts(const struct op_profile *profile)
+{
+	for (size_t i = 0; i < profile->events.len; i++) {
+		if (profile->events.items[i]->is_counted)
+			return true;
+	}
+	return false;
+}
+
+uint64_t op_profile_real_samples(const struct op_profile *profile)
+{
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < profile->events.len; i++) {
+		if (!profile->events.items[i]->is_counted)
+			op_increase(&samples, profile->events.items[i]->accounting.shown);
+	}
+	return samples;
+}
+
+static bool has_sampled_run(const struct op_profile *profile)
+{
+	for (size_t i = 0; i < op_dict_len(&profile->runs); i++) {
+		if (!((const struct op_profile_run *)op_dict_at(&profile->runs, i))->is_counted)
+			return true;
+	}
+	return false;
+}
+
 const char *op_profile_run_label(const struct op_profile *profile, const char *key)
 {
+	const bool skips_counted = has_sampled_run(profile);
 	const char *agreed = NULL;
 
 	for (size_t i = 0; i < op_dict_len(&profile->runs); i++) {
 		const struct op_profile_run *run = op_dict_at(&profile->runs, i);
 		const char *value = op_labels_get(run->labels, key);
 
+		if (run->is_counted && skips_counted)
+			continue;
 		if (!value || (agreed && value != agreed))
 			return NULL;
 		agreed = value;
@@ -132,7 +166,11 @@ struct op_id op_image_ref_shown_id(const struct op_image_ref *image_ref)
 const struct op_function *op_image_function_run(const struct op_profile_image *image, uint64_t key,
 						uint64_t *until)
 {
-	*until = UINT64_MAX;
+	const struct op_site *site = op_image_site(image, key);
+
+	*until = site ? key + 1 : UINT64_MAX;
+	if (site)
+		return site->function;
 	return op_functions_find_run(&image->saved, key, until)		?:
 		       op_functions_find_run(&image->found, key, until) ?:
 		       op_functions_find_run(&image->unnamed, key, until);

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "libdebuginfo/demangle.h"
+#include "libdebuginfo/lines.h"
 #include "libformat/key_counts.h"
 #include "libformat/spec/spec.h"
 #include "libimage/finder/finder.h"
@@ -53,6 +54,7 @@ struct op_profile_run {
 	struct op_run_event *events; /* only those that the specification selects */
 	size_t event_count;
 	bool foreign;
+	bool is_counted; /* as its events are */
 };
 
 /**
@@ -61,12 +63,20 @@ struct op_profile_run {
  */
 struct op_profile_event {
 	struct op_event about; /* as first seen, but its `key` is unique in the profile */
+	bool is_counted; /* it is from a file such as Callgrind's, and was not sampled by us */
+	bool is_exact; /* it is counted, and has no sampling noise */
 	bool count_varies; /* the runs asked for different counts */
 	bool reach_varies; /* only some runs sampled the kernel, or user space */
 	bool filtered_by_symbol; /* --focus, --ignore, -i or -e took some of its samples out */
 	struct op_tally total; /* the sum of the samples that are shown */
 	struct op_accounting accounting;
 	uint64_t filtered_by_label; /* the part of `accounting.filtered` that was whole series */
+};
+
+/** A place that has counts, and no address: see sites.h. */
+struct op_site {
+	const struct op_function *function; /* or NULL */
+	struct op_source_line source;
 };
 
 struct op_profile_image {
@@ -91,8 +101,10 @@ struct op_profile_image {
 	struct op_functions saved, found;
 	struct op_functions unnamed; /* ranges from either source, for the keys that have no name */
 	const struct op_found_image *failed_search; /* if its binary was sought for names in vain */
+	OP_ARRAY(struct op_site) sites;
 	const char *found_path; /* the binary that `found` was read from, or NULL */
 	bool reported_missing;
+	bool is_other_build; /* it is counted code, and not of the build recorded at its path */
 };
 
 /** One build at one path, which is how reports identify a program or a library. */
@@ -173,7 +185,8 @@ struct op_missed_cost {
 };
 
 struct op_profile {
-	OP_ARRAY(struct op_profile_event *) events; /* the selected events, sorted by name */
+	OP_ARRAY(struct op_profile_event *)
+	events; /* the selected: sampled by name, then counted */
 	OP_ARRAY(struct op_class) classes; /* by event, then by label */
 	enum op_axis axis; /* OP_AXIS_COUNT if the classes differ by event alone */
 	OP_ARRAY(struct op_bucket *) buckets; /* by class */
@@ -228,6 +241,7 @@ struct op_profile_options {
 	enum op_detail detail;
 	struct op_merge merge;
 	bool exclude_dependent;
+	bool joins_counts; /* show counted code under the recorded functions that it matches */
 	bool data; /* keep samples apart by the data that they touched */
 	bool regions; /* keep samples apart by the region that they were taken in */
 	enum op_owner_kind by; /* keep samples apart by their owner of this kind */
@@ -295,7 +309,16 @@ int op_fail_without_owners(enum op_owner_kind kind, struct op_error *err);
 /** Fail in that way if @profile was loaded by owner, and none of its samples has one. */
 int op_profile_require_owners(const struct op_profile *profile, struct op_error *err);
 
-/** The value that all runs give a label, or NULL if it is absent or they disagree. */
+/** Is any of the selected events counted? */
+bool op_profile_has_counts(const struct op_profile *profile);
+
+/** How many of the shown samples are real ones, and not counts. */
+uint64_t op_profile_real_samples(const struct op_profile *profile);
+
+/**
+ * The value that all runs give a label, or NULL if it is absent or they disagree. Counted runs have
+ * a say only if there are no others.
+ */
 const char *op_profile_run_label(const struct op_profile *profile, const char *key);
 
 /** Return the mean weight of @event's shown samples, or the requested count if there are none. */

@@ -61,6 +61,11 @@ static uint64_t count_similar_events(const struct op_run *run, const struct op_e
 	return similar;
 }
 
+static bool has_label(const struct op_run *run, const char *key, const char *value)
+{
+	return !strcmp(op_labels_get(run->labels, key) ?: "", value);
+}
+
 static struct op_profile_event *add_event(struct op_loading *loading, const struct op_run *run,
 					  const struct op_event *given)
 {
@@ -69,10 +74,12 @@ static struct op_profile_event *add_event(struct op_loading *loading, const stru
 	const char *name = by_mask ? given->key : given->name;
 	/* Keep units apart: OProfile's TIMER counts ticks, and ours nanoseconds. */
 	const char *unit = given->unit;
+	const bool is_counted = has_label(run, OP_RUN_BACKEND, OP_BACKEND_CALLGRIND);
+	const bool is_exact = is_counted && has_label(run, OP_RUN_EXACT, "yes");
 
 	if (!intern(profile, &name) || !intern(profile, &unit))
 		return NULL;
-	uint64_t key[] = { (uintptr_t)name, (uintptr_t)unit,
+	uint64_t key[] = { (uintptr_t)name, (uintptr_t)unit, is_counted, is_exact,
 			   by_mask ? given->unit_mask : count_similar_events(run, given) };
 	struct op_profile_event *event =
 		op_dict_add(&profile->event_table, key, sizeof(key), &added);
@@ -87,6 +94,8 @@ static struct op_profile_event *add_event(struct op_loading *loading, const stru
 		return event;
 	}
 	event->about = *given;
+	event->is_counted = is_counted;
+	event->is_exact = is_exact;
 	event->about.key = unique_key(profile, given->name);
 	if (!event->about.key || !intern(profile, &event->about.name) ||
 	    !intern(profile, &event->about.description) || !intern(profile, &event->about.unit) ||
@@ -126,8 +135,8 @@ static int take_run(struct op_sink *sink, const struct op_run *given, struct op_
 		return 0;
 	if (!run || !copy_labels(profile, given->labels, &run->labels))
 		return op_fail_memory(err);
-	run->foreign =
-		!strcmp(op_labels_get(run->labels, OP_RUN_BACKEND) ?: "", OP_BACKEND_OPROFILE);
+	run->foreign = has_label(given, OP_RUN_BACKEND, OP_BACKEND_OPROFILE);
+	run->is_counted = has_label(given, OP_RUN_BACKEND, OP_BACKEND_CALLGRIND);
 	run->events = op_arena_alloc(&profile->arena, given->event_count + 1, sizeof(*run->events));
 	if (!run->events)
 		return op_fail_memory(err);

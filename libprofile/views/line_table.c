@@ -59,8 +59,10 @@ uint64_t op_table_samples_without_line(const struct op_table *table)
 		const struct op_row *row = table->rows.items[i];
 
 		for (const struct op_cell *cell = row->cells; cell && !row->source.line;
-		     cell = cell->next)
-			op_increase(&samples, cell->tally.count);
+		     cell = cell->next) {
+			if (!table->profile->classes.items[cell->class_index].event->is_counted)
+				op_increase(&samples, cell->tally.count);
+		}
 	}
 	return samples;
 }

@@ -21,6 +21,25 @@ static struct op_tally first_class(const struct op_sort_order *order, const stru
 	return op_cell_take(&cell, 0);
 }
 
+static struct op_tally in_class(const struct op_row *row, size_t class_index)
+{
+	const struct op_cell *cell = row->cells;
+
+	while (cell && cell->class_index < class_index)
+		cell = cell->next;
+	return op_cell_take(&cell, class_index);
+}
+
+static int compare_amounts(const struct op_sort_order *order, const struct op_row *a,
+			   const struct op_row *b)
+{
+	const int result = op_tally_compare(first_class(order, b), first_class(order, a));
+
+	if (result || !order->tie_class)
+		return result;
+	return op_tally_compare(in_class(b, order->tie_class), in_class(a, order->tie_class));
+}
+
 static int compare_paths(const struct op_sort_order *order, const char *a, const char *b)
 {
 	if (a == b)
@@ -38,7 +57,7 @@ static int compare_by(const struct op_sort_order *order, enum op_sort_key key,
 {
 	switch (key) {
 	case OP_SORT_SAMPLE:
-		return op_tally_compare(first_class(order, b), first_class(order, a));
+		return compare_amounts(order, a, b);
 	case OP_SORT_IMAGE:
 		return compare_paths(order, op_row_image_path(a), op_row_image_path(b));
 	case OP_SORT_APP:
@@ -104,6 +123,10 @@ void op_table_sort(struct op_table *table, struct op_sort_order order)
 	bool summary = table->grouping == OP_BY_APPLICATION;
 
 	order.inclusive = table->inclusive_totals;
+	for (size_t i = table->profile ? table->profile->classes.len : 0; i-- > 0;) {
+		if (table->profile->classes.items[i].event->is_counted)
+			order.tie_class = i;
+	}
 	for (int key = 0; key < OP_SORT_KEYS; key++)
 		op_sort_order_add(&order, key);
 	sort_rows(&table->rows, summary ? compare_summary_rows : compare_rows, &order);

@@ -22,6 +22,8 @@ struct op_sort_order {
 	bool reverse;
 	bool inclusive; /* op_table_sort() sets it from the table */
 	bool full_paths; /* compare whole paths, because the report shows them */
+	/* op_table_sort() sets this to the first class of counts. It orders rows that tie. */
+	size_t tie_class;
 	/* If this is set, OP_SORT_SAMPLE goes by its result in place of a row's samples. */
 	struct op_tally (*size_of)(const struct op_row *row);
 };

@@ -67,8 +67,9 @@ static int see_run(struct op_sink *sink, const struct op_run *run, OP_UNUSED str
 	const char *backend = op_labels_get(run->labels, OP_RUN_BACKEND) ?: "";
 
 	c->taken = op_spec_takes_run(c->spec, run);
-	c->file_dated =
-		!strcmp(backend, OP_BACKEND_FIRMWARE) || !strcmp(backend, OP_BACKEND_OPROFILE);
+	c->file_dated = !strcmp(backend, OP_BACKEND_FIRMWARE) ||
+			!strcmp(backend, OP_BACKEND_OPROFILE) ||
+			!strcmp(backend, OP_BACKEND_CALLGRIND);
 	c->settings_hash = op_fleet_settings_hash(run);
 	return 0;
 }

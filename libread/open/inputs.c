@@ -2,6 +2,7 @@
 #include "libread/open/inputs.h"
 
 #include "libformat/session/session.h"
+#include "libread/callgrind/callgrind.h"
 #include "libread/fleet/fleet.h"
 #include "libread/oprofile/kinds.h"
 #include "libread/oprofile/legacy.h"
@@ -13,6 +14,7 @@
  */
 static const struct op_input_kind *const kinds[] = {
 	&op_archive_kind, /* by its first bytes or its name */
+	&op_callgrind_kind, /* by its first lines */
 	&op_legacy_kind, /* by {root} or {kern} */
 	&op_session_kind, /* by its journal */
 	&op_tree_kind, /* by a journal further down */

@@ -42,6 +42,21 @@ struct op_short_text format_amount(const struct report *report, size_t class_ind
 	return result;
 }
 
+size_t count_width(const struct report *report, size_t class_index)
+{
+	const struct op_class *class = &report->profile->classes.items[class_index];
+
+	if (!class->event->is_counted)
+		return 0;
+	/* A comparison shows the old count of a row that has vanished. */
+	if (report->comparison)
+		return OP_MAX(
+			op_class_digits(class),
+			op_class_digits(
+				&report->comparison->profiles[OP_OLD]->classes.items[class_index]));
+	return op_class_digits(class);
+}
+
 const char *const time_change_headings[TIME_CHANGE_COLUMNS] = { "old ms", "new ms", "change",
 								"low",	  "high",   "diff %" };
 
@@ -133,6 +148,8 @@ void add_class_name(struct op_buffer *text, const struct op_profile *profile,
 	if (profile->axis != OP_AXIS_COUNT)
 		op_buffer_printf(text, "%s:%s", op_axes[profile->axis].label,
 				 class->label ?: "all");
+	else if (class->event->is_counted)
+		op_buffer_printf(text, "%s", event->key);
 	else if (only_unit_masks_differ(profile))
 		op_buffer_printf(text, "unitmask:%" PRIu64, event->unit_mask);
 	else

@@ -28,8 +28,13 @@ struct op_short_text format_amount(const struct report *report, size_t class_ind
 /** The heading of a column of format_amount(). */
 static inline const char *amount_heading(const struct report *report, size_t class_index)
 {
+	if (report->profile->classes.items[class_index].event->is_counted)
+		return "count";
 	return shows_time(report, class_index) ? "ms" : "samples";
 }
+
+/** How many characters format_amount() may give for a class of counts; 0 for one of samples. */
+size_t count_width(const struct report *report, size_t class_index);
 
 static inline bool compares_time(const struct report *report)
 {

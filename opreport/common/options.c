@@ -273,6 +273,7 @@ int options_parse(int argc, char **argv, struct op_error *err, struct options *o
 	options->time |= options->fail_over[OP_CHANGE_OF_TIME].is_set;
 	options->show_address |= options->details;
 	options->order.full_paths = options->long_filenames;
+	options->shared.profile.joins_counts = true;
 	options->shared.profile.detail = options->symbols ? OP_DETAIL_ADDRESSES : OP_DETAIL_IMAGES;
 	if (options_need_stacks(options)) {
 		options->shared.profile.detail = OP_DETAIL_STACKS;

@@ -122,6 +122,14 @@ static void print_time_change(char mark, const struct op_difference *change, con
 		      (double)change->sides[OP_NEW].tally.weight / OP_NS_PER_MS, name);
 }
 
+static void print_exact_change(char mark, const struct op_difference *change, const char *name)
+{
+	op_print_note("%c %+7.2f points (exact), from a count of %s to %s: %s", mark,
+		      change->points.estimate,
+		      op_format_count(change->sides[OP_OLD].tally.count).text,
+		      op_format_count(change->sides[OP_NEW].tally.count).text, name);
+}
+
 static void print_finding(const struct report *report, enum op_change_measure measure,
 			  const struct finding *finding)
 {
@@ -135,6 +143,9 @@ static void print_finding(const struct report *report, enum op_change_measure me
 	if (measure == OP_CHANGE_OF_TIME)
 		print_time_change(mark, &finding->compared->changes[finding->class_index],
 				  op_buffer_text(&name));
+	else if (op_compared_event(report->comparison, finding->class_index)->is_exact)
+		print_exact_change(mark, &finding->compared->changes[finding->class_index],
+				   op_buffer_text(&name));
 	else
 		op_print_note("%c %+7.2f points (%+.2f to %+.2f), from %.2f%% to %.2f%%: %s", mark,
 			      points.estimate, points.low, points.high,
@@ -164,23 +175,39 @@ static void print_failures(const struct report *report, enum op_change_measure m
 			"A share also grows when other code gets faster. --fail-over-time judges each row's own time.");
 }
 
+/* Sampled events come first, so the first says whether there are any. */
+static void print_findings_heading(const struct report *report, size_t findings)
+{
+	const struct op_profile_event *first = op_compared_event(report->comparison, 0);
+	const double confidence = 100 * (1 - OP_FALSE_ALARM_RATE);
+
+	if (first->is_counted && findings)
+		op_print_note("Changes of share:");
+	else if (first->is_exact)
+		op_print_note("No share has changed.");
+	else if (first->is_counted)
+		op_print_note(
+			"The changes are not judged, since the noise of these counts is not known.");
+	else if (findings)
+		op_print_note("Changes beyond sampling noise (%g%% confidence):", confidence);
+	else
+		op_print_note("No change exceeds sampling noise (%g%% confidence).", confidence);
+}
+
 static int print_findings(const struct report *report, enum op_change_measure measure,
 			  struct op_error *err)
 {
 	OP_AUTO(op_array_deinit_at) OP_ARRAY(struct finding) findings = { 0 };
-	const double confidence = 100 * (1 - OP_FALSE_ALARM_RATE);
 	struct finding finding;
 
 	for (size_t position = 0; next_finding(report, measure, &position, &finding);) {
 		if (!op_array_push(&findings, finding))
 			return op_fail_memory(err);
 	}
-	if (!findings.len) {
-		op_print_note("No change exceeds sampling noise (%g%% confidence).", confidence);
+	print_findings_heading(report, findings.len);
+	if (!findings.len)
 		return 0;
-	}
 	op_array_sort(&findings, compare_findings);
-	op_print_note("Changes beyond sampling noise (%g%% confidence):", confidence);
 	for (size_t i = 0; i < OP_MIN(findings.len, MAX_LISTED); i++)
 		print_finding(report, measure, &findings.items[i]);
 	if (findings.len > MAX_LISTED)

@@ -93,6 +93,8 @@ static void add_events(struct op_json *json, const struct op_profile *profile)
 		op_json_string(json, "unit", event->about.unit);
 		op_json_uint(json, "unit_mask", event->about.unit_mask);
 		op_json_uint(json, "weight", event->total.weight);
+		if (event->is_counted)
+			op_json_bool(json, "exact", event->is_exact);
 		add_accounting(json, &event->accounting);
 		op_json_end_object(json);
 	}

@@ -78,6 +78,12 @@ static void print_event(struct op_buffer *text, const struct op_profile_event *e
 {
 	op_buffer_printf(text, "\n");
 	op_escape_text(text, event->about.key);
+	if (event->is_counted) {
+		op_buffer_printf(text, ", %s\n",
+				 event->is_exact ? "counted exactly" : "as imported");
+		print_parts(text, &event->accounting, NULL, 0);
+		return;
+	}
 	op_buffer_printf(text, ", one sample in %s ", op_format_count(op_event_period(event)).text);
 	op_escape_text(text, event->about.unit);
 	op_buffer_printf(text, "\n");

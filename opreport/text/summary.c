@@ -7,25 +7,31 @@
 #include "opreport/common/layout.h"
 #include "opreport/text/text.h"
 
-enum { HEADING_WIDTH = 17, CUT_HEADING_WIDTH = 14, CHANGE_WIDTH = 10 };
+enum { AMOUNT_WIDTH = 9, HEADING_WIDTH = 17, CUT_HEADING_WIDTH = 14, CHANGE_WIDTH = 10 };
 
-static size_t class_width(const struct report *report)
+static int amount_width(const struct report *report, size_t class_index)
+{
+	return (int)OP_MAX(count_width(report, class_index), (size_t)AMOUNT_WIDTH);
+}
+
+static size_t class_width(const struct report *report, size_t class_index)
 {
 	if (compares_time(report))
 		return (size_t)TIME_CHANGE_COLUMNS * CHANGE_WIDTH;
-	return HEADING_WIDTH + 1 + (report->comparison ? CHANGE_WIDTH : 0);
+	return (size_t)amount_width(report, class_index) - AMOUNT_WIDTH + HEADING_WIDTH + 1 +
+	       (report->comparison ? CHANGE_WIDTH : 0);
 }
 
-static void print_class_heading(struct report *report, const struct op_class *class)
+static void print_class_heading(struct report *report, size_t class_index)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer name = { 0 };
 
-	add_class_name(&name, report->profile, class);
+	add_class_name(&name, report->profile, &report->profile->classes.items[class_index]);
 	if (name.len > HEADING_WIDTH) {
 		name.len = CUT_HEADING_WIDTH;
 		op_buffer_printf(&name, "...");
 	}
-	const size_t width = class_width(report) - 1;
+	const size_t width = class_width(report, class_index) - 1;
 
 	op_buffer_printf(&report->out.text, "%*s", (int)(width - name.len), "");
 	op_escape_text(&report->out.text, op_buffer_text(&name));
@@ -37,7 +43,8 @@ static void print_column_headings(struct report *report, size_t class_index)
 	struct op_buffer *text = &report->out.text;
 
 	if (!compares_time(report)) {
-		op_buffer_printf(text, "%9s|      %%|%s", amount_heading(report, class_index),
+		op_buffer_printf(text, "%*s|      %%|%s", amount_width(report, class_index),
+				 amount_heading(report, class_index),
 				 report->comparison ? "   diff %|" : "");
 		return;
 	}
@@ -51,13 +58,15 @@ void print_summary_headings(struct report *report, const char *indent)
 		return;
 	op_output_add(&report->out, indent);
 	for (size_t i = 0; i < report->profile->classes.len; i++)
-		print_class_heading(report, &report->profile->classes.items[i]);
+		print_class_heading(report, i);
 	op_buffer_printf(&report->out.text, "\n%s", indent);
 	for (size_t i = 0; i < report->profile->classes.len; i++)
 		print_column_headings(report, i);
 	op_buffer_printf(&report->out.text, "\n%s", indent);
-	for (size_t i = 0; i < report->profile->classes.len * class_width(report); i++)
-		op_output_add(&report->out, "-");
+	for (size_t i = 0; i < report->profile->classes.len; i++) {
+		for (size_t left = class_width(report, i); left; left--)
+			op_output_add(&report->out, "-");
+	}
 	op_output_add(&report->out, "\n");
 }
 
@@ -85,7 +94,7 @@ static void print_row(struct report *report, const struct op_row *row, const str
 			print_time_change(report, row, i);
 			continue;
 		}
-		op_buffer_printf(&report->out.text, "%9s %7s ",
+		op_buffer_printf(&report->out.text, "%*s %7s ", amount_width(report, i),
 				 format_amount(report, i, tally).text,
 				 format_share(report, row, i, tally, total).text);
 		if (report->comparison)

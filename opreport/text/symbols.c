@@ -41,10 +41,22 @@ static bool compares_inclusive(const struct report *report)
 	return report->comparison && report->comparison->inclusive;
 }
 
+/* A column of counts is as wide as its total, and has its event's name for a heading. */
+static size_t amount_width(const struct report *report, size_t class_index, size_t usual)
+{
+	const struct op_profile_event *event = report->profile->classes.items[class_index].event;
+
+	if (!event->is_counted)
+		return usual;
+	return OP_MAX(usual,
+		      OP_MAX(count_width(report, class_index), strlen(event->about.key)) + 2);
+}
+
 static void print_class_headings(struct listing *listing, size_t class_index)
 {
 	const struct report *report = listing->report;
 	const bool in_time = shows_time(report, class_index);
+	const struct op_profile_event *event = report->profile->classes.items[class_index].event;
 	struct columns *line = &listing->line;
 
 	if (compares_time(report)) {
@@ -53,16 +65,22 @@ static void print_class_headings(struct listing *listing, size_t class_index)
 		return;
 	}
 	if (!compares_inclusive(report)) {
-		print_cell(line, SAMPLES_WIDTH, amount_heading(report, class_index));
+		op_escape_text(open_cell(line, amount_width(report, class_index, SAMPLES_WIDTH)),
+			       event->is_counted ? event->about.key :
+						   amount_heading(report, class_index));
 		if (report->options->accumulated)
-			print_cell(line, CUMULATIVE_SAMPLES_WIDTH,
-				   in_time ? "cum. ms" : "cum. samples");
+			print_cell(line,
+				   amount_width(report, class_index, CUMULATIVE_SAMPLES_WIDTH),
+				   in_time	     ? "cum. ms" :
+				   event->is_counted ? "cum. count" :
+						       "cum. samples");
 		print_cell(line, PERCENT_WIDTH, "%");
 		if (report->options->accumulated)
 			print_cell(line, CUMULATIVE_PERCENT_WIDTH, "cum. %");
 	}
 	if (report->options->inclusive) {
-		print_cell(line, INCLUSIVE_WIDTH, in_time ? "incl. ms" : "inclusive");
+		print_cell(line, amount_width(report, class_index, INCLUSIVE_WIDTH),
+			   in_time ? "incl. ms" : "inclusive");
 		print_cell(line, PERCENT_WIDTH, "incl. %");
 	}
 	if (report->comparison)
@@ -111,7 +129,7 @@ static void print_inclusive(struct listing *listing, const struct op_cell *cell,
 		cell && cell->class_index == class_index ? cell->inclusive : (struct op_tally){ 0 };
 	double share = op_tally_percent(tally, listing->report->graph.totals[class_index]);
 
-	print_cell(&listing->line, INCLUSIVE_WIDTH,
+	print_cell(&listing->line, amount_width(listing->report, class_index, INCLUSIVE_WIDTH),
 		   empty ? "" : format_amount(listing->report, class_index, tally).text);
 	print_cell(&listing->line, PERCENT_WIDTH, empty ? "" : op_format_percent(share).text);
 }
@@ -133,6 +151,7 @@ static struct op_tally class_total(const struct report *report, size_t class_ind
 static void print_amount(struct listing *listing, size_t width, size_t class_index,
 			 struct op_tally tally, const struct op_link *link)
 {
+	width = amount_width(listing->report, class_index, width);
 	if (link && listing->report->graph.counts_calls)
 		op_buffer_printf(open_cell(&listing->line, width), "%" PRIu64, tally.count);
 	else

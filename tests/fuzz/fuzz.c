@@ -26,7 +26,9 @@ static void report_on(struct op_input *input, enum op_detail detail)
 {
 	OP_AUTO(op_specs_deinit) struct op_specs specs = { 0 };
 	OP_AUTO(op_profile_destroy_at) struct op_profile *profile = NULL;
-	const struct op_profile_options options = { .spec = &specs.sides[0], .detail = detail };
+	const struct op_profile_options options = { .spec = &specs.sides[0],
+						    .detail = detail,
+						    .joins_counts = true };
 	struct op_error err = { 0 };
 
 	REQUIRE(op_specs_parse(NULL, 0, &err, &specs) == 0);

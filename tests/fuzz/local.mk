@@ -26,6 +26,10 @@ FUZZ_TARGETS += tests/fuzz/bpf_record
 tests_fuzz_bpf_record_SOURCES = tests/fuzz/bpf_record.c $(FUZZ_SOURCES)
 tests_fuzz_bpf_record_LDADD = $(LINK_FUZZ)
 
+FUZZ_TARGETS += tests/fuzz/callgrind
+tests_fuzz_callgrind_SOURCES = tests/fuzz/callgrind.c $(FUZZ_SOURCES)
+tests_fuzz_callgrind_LDADD = $(LINK_FUZZ)
+
 FUZZ_TARGETS += tests/fuzz/daemonrc
 tests_fuzz_daemonrc_SOURCES = tests/fuzz/daemonrc.c $(FUZZ_SOURCES)
 tests_fuzz_daemonrc_LDADD = $(LINK_FUZZ)

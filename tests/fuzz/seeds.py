@@ -64,6 +64,16 @@ def address_list(_):
     yield "count\taddr\n3\t$8000110\n".encode("utf-16")
 
 
+def callgrind(_):
+    part = ("part: 1\nthread: 2\npositions: instr line\nevent: Dr : Reads\nevents: Ir Dr\n"
+            "summary: 12 1\nob=(1) /app\nfl=(1) a.c\nfn=(1) main'2\n0x10 3 4 1\nfi=(2) b.h\n"
+            "+2 -1 5\ncob=(2) ???\ncfi=(1)\ncfn=(2) 0x40\ncalls=2 0x40 *\n* * 1\njfn=(1)\n"
+            "jcnd=1/2 +4 +1\n* *\nob=(2)\nfn=(2)\n0x40 0 1\ntotals: 10 1\n")
+    yield f"# callgrind format\ncreator: callgrind-3\npid: 1\ncmd: app\n{part}{part}".encode()
+    yield b"cmd: app\nevents: Ir Dr\nfl=a.c\nfn=main\n1 2 .\nfl=b.h\n4 1 1\nsummary: 3 1\n"
+    yield b"events: A B\r\nfl=a.c\r\nfn=f\r\n1 2 3\r\ncfn=g\r\ncalls=1 7\r\n2 9\r\n"
+
+
 def specification(_):
     for words in ("image:a*,b\\,c lib-image:/x image-exclude:[ab]? bare event:TIMER count:5",
                   "unit-mask:0x1 cpu:0,1 tgid:all tid:7 host:h cgroup:/a session-exclude:x",
@@ -232,8 +242,8 @@ def unwind(_):
                               ) + program.replace(b"debug_frame", name)
 
 
-TARGETS = [address_list, archive, bpf_record, daemonrc, elf, gmon, go_table, hotspot, jitdump,
-           legacy, node, perf_data, perf_map, session, specification, unwind]
+TARGETS = [address_list, archive, bpf_record, callgrind, daemonrc, elf, gmon, go_table, hotspot,
+           jitdump, legacy, node, perf_data, perf_map, session, specification, unwind]
 if os.uname().machine == "x86_64":
     TARGETS.append(access)
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Python, Java, Node and geckodriver from conda-forge, installed once into the tests' cache."""
+"""Runtimes and tools from conda-forge, installed once into the tests' cache."""
 
 import shutil
 import subprocess
@@ -9,7 +9,7 @@ import pytest
 from cross.host import cached
 
 PROGRAMS = {"python": "bin/python3", "openjdk": "lib/jvm/bin/java", "nodejs": "bin/node",
-            "geckodriver": "bin/geckodriver"}
+            "geckodriver": "bin/geckodriver", "valgrind": "bin/valgrind"}
 
 
 def conda_program(package, version, readable_in=None):
