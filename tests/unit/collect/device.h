@@ -241,7 +241,10 @@ static inline struct op_input *snapshot(const struct device *device)
 static inline struct reading read_inputs(struct op_input **inputs, size_t count,
 					 struct op_span span)
 {
-	struct reading reading = { { NULL, read_window, read_image, read_names, read_block },
+	struct reading reading = { { .window = read_window,
+				     .image = read_image,
+				     .names = read_names,
+				     .block = read_block },
 				   .kept_since = INT64_MAX,
 				   .functions.value_size = sizeof(bool) };
 	struct op_error err;
