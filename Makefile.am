@@ -44,6 +44,7 @@ include libopagent/local.mk
 include daemon/local.mk
 include ocount/local.mk
 include oparchive/local.mk
+include opcheck/local.mk
 include opcontrol/local.mk
 include operf/local.mk
 include ophelp/local.mk

@@ -14,15 +14,29 @@ _opsample_offer() {
 	mapfile -t COMPREPLY < <(compgen -P "${cur%"$item"}" -W "$1" -- "$item")
 }
 
+# Offer the events that the ophelp at $1 lists: the tracepoints of $system if that is set. Their
+# systems are offered only once a letter has been typed, since there are over a hundred.
+_opsample_events() {
+	local names
+	if [[ $system ]]; then
+		names=$("$1" --tracepoints 2>/dev/null | awk -F: -v s="$system" '$1 == s { print $2 }')
+	else
+		names=$("$1" 2>/dev/null | sed -n 's/^\([A-Za-z0-9_.]*\): (counter.*/\1/p')
+		[[ ${cur##*,} != [a-z]* ]] ||
+			names+=" $("$1" --tracepoints 2>/dev/null | sed 's/:.*/:/' | uniq)"
+	fi
+	_opsample_offer "$names"
+	[[ ${COMPREPLY[*]} != *: ]] || compopt -o nospace 2>/dev/null
+}
+
 # Complete the value of option $2 of command $1. Fails if it takes none.
 _opsample_value() {
-	local short long value text choices='([a-z-]+, )+[a-z-]+,? or [a-z-]+$'
+	local short long value text choices='([a-z0-9-]+, )+[a-z0-9-]+,? or [a-z0-9-]+$'
 	while IFS='|' read -r short long value text; do
 		[[ ($2 == "$short" || $2 == "$long") && $value == =* ]] || continue
 		text=$(sed -E 's/ \([^)]*\)//g; s/ +$//' <<<"$text")
 		if [[ $long == --event || $long == --events ]]; then
-			_opsample_offer "$("${1%"${1##*/}"}ophelp" 2>/dev/null |
-				sed -n 's/^\([A-Za-z0-9_.]*\): (counter.*/\1/p')"
+			_opsample_events "${1%"${1##*/}"}ophelp"
 		elif [[ $value == =DIR* ]]; then
 			compopt -o dirnames +o default 2>/dev/null
 		elif [[ $text =~ $choices ]]; then
@@ -60,7 +74,7 @@ _opsample_after_dashes() {
 }
 
 _opsample() {
-	local command=${1/#\~/$HOME} cur=$2 option=$3 options start=
+	local command=${1/#\~/$HOME} cur=$2 option=$3 options start='' system='' at=$COMP_CWORD
 	options=$(_opsample_options "$command")
 	COMPREPLY=()
 
@@ -77,8 +91,14 @@ _opsample() {
 		return 0
 	fi
 
-	# bash splits --option=value into three words.
-	[[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
+	# bash splits SYSTEM:NAME into three words, and --option=value too.
+	if [[ ${COMP_WORDS[at]} == : ]]; then
+		cur='' at=$((at - 1))
+	elif [[ $option == : ]]; then
+		at=$((at - 2))
+	fi
+	((at == COMP_CWORD)) || system=${COMP_WORDS[at]##*,} option=${COMP_WORDS[at - 1]}
+	[[ $option != = ]] || option=${COMP_WORDS[at - 2]}
 	[[ $cur != = ]] || cur=
 	[[ $option == -* ]] && _opsample_value "$command" "$option" && return
 	if [[ $cur == -* || ${command##*/} == @(opcontrol|oprofiled) ]]; then
@@ -89,4 +109,4 @@ _opsample() {
 }
 
 complete -o default -F _opsample ocount opannotate oparchive opcontrol operf opexport opgprof \
-	ophelp opimport opreport oprofiled optop
+	op-check-perfevents ophelp opimport opreport oprofiled optop

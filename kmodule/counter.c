@@ -42,11 +42,18 @@ static struct perf_event *create(const struct opsample_sampler *sampler, int cpu
 		.sample_period = sampler->period,
 		.exclude_kernel = !(sampler->modes & OPSAMPLE_SAMPLE_KERNEL),
 		.exclude_user = !(sampler->modes & OPSAMPLE_SAMPLE_USER),
+		/* An event that includes guests keeps KVM from giving the PMU to one. */
+		.exclude_guest = 1,
 		.disabled = !counter,
 	};
 	struct perf_event *event;
 
 	event = perf_event_create_kernel_counter(&attr, cpu, NULL, on_overflow, counter);
+	/* Some PMUs can exclude nothing. */
+	if (event == ERR_PTR(-EINVAL) || event == ERR_PTR(-EOPNOTSUPP)) {
+		attr.exclude_guest = 0;
+		event = perf_event_create_kernel_counter(&attr, cpu, NULL, on_overflow, counter);
+	}
 	if (IS_ERR(event) || event->pmu->task_ctx_nr == perf_hw_context)
 		return event;
 	/* Other kinds of event fire in contexts that on_overflow() is not made for. */

@@ -128,6 +128,27 @@ static _Noreturn void wait_and_exec(int gate, const char *path, const char *cons
 	_exit(127);
 }
 
+struct op_child_setup op_child_setup_save(void)
+{
+	struct op_child_setup setup = { 0 };
+
+	sigprocmask(SIG_BLOCK, NULL, &setup.blocked);
+	sigaction(SIGCHLD, NULL, &setup.on_child);
+	sigaction(SIGPIPE, NULL, &setup.on_pipe);
+	sigaction(SIGXFSZ, NULL, &setup.on_file_size);
+	getrlimit(RLIMIT_NOFILE, &setup.files);
+	return setup;
+}
+
+static void restore(const struct op_child_setup *setup)
+{
+	setrlimit(RLIMIT_NOFILE, &setup->files);
+	sigaction(SIGCHLD, &setup->on_child, NULL);
+	sigaction(SIGPIPE, &setup->on_pipe, NULL);
+	sigaction(SIGXFSZ, &setup->on_file_size, NULL);
+	sigprocmask(SIG_SETMASK, &setup->blocked, NULL);
+}
+
 int op_child_prepare(struct op_child *child, const char *const *words, struct op_error *err)
 {
 	int ends[2];
@@ -143,6 +164,8 @@ int op_child_prepare(struct op_child *child, const char *const *words, struct op
 		return op_fail_errno(err, "cannot start %s", child->path);
 	if (pid == 0) {
 		close(child->gate);
+		if (child->setup)
+			restore(child->setup);
 		wait_and_exec(childs_end, child->path, words);
 	}
 	child->pid = pid;

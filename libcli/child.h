@@ -6,7 +6,9 @@
 #pragma once
 
 #include <limits.h>
+#include <signal.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/types.h>
 
@@ -15,7 +17,18 @@
 /** A shell gives a command that a signal ended the status of this plus the signal's number. */
 enum { OP_SIGNAL_STATUS_BASE = 128 };
 
+/** What a profiler changes in its own process, and a command that starts later must not inherit. */
+struct op_child_setup {
+	sigset_t blocked;
+	struct sigaction on_child, on_pipe, on_file_size;
+	struct rlimit files;
+};
+
+/** This process's present setup. */
+struct op_child_setup op_child_setup_save(void);
+
 struct op_child {
+	const struct op_child_setup *setup; /* for op_child_prepare() to restore in it, or NULL */
 	char path[PATH_MAX];
 	pid_t pid; /* 0 if there is none, or once it has been waited for */
 	int gate; /* a socket to the child, open until its exec has succeeded */

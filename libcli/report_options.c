@@ -294,7 +294,7 @@ static void print_losses(const char *event, const struct op_accounting *accounti
 {
 	if (accounting->lost)
 		op_print_note(
-			"%s: the kernel lost %s records%s, or use opcontrol with a larger --buffer-size.",
+			"%s: the kernel lost %s records%s, or use opcontrol with a larger --buffer-size. If the recorder said that it shrank its rings, raise ulimit -l first.",
 			event, op_format_count(accounting->lost).text,
 			op_skip_prefix(event, "OFF_CPU") ?
 				", so some waiting is missing. Make them smaller with --unwind=fp or --stack-copy" :

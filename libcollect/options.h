@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libformat/session/store.h"
-#include "libmachine/event.h"
+#include "libmachine/event_probe.h"
 
 enum op_scope {
 	OP_SCOPE_SYSTEM,
@@ -50,6 +50,7 @@ struct op_recorder_options {
 	const struct op_event_spec *events; /* at least one */
 	size_t event_count;
 	unsigned int frequency; /* samples a second, for events without a count */
+	enum op_precision precision; /* of hardware events */
 	unsigned int stack_depth; /* 0: no stacks */
 	enum op_unwind unwind;
 	uint32_t stack_copy; /* bytes of each stack to unwind from; 0: chosen from `stack_depth` */

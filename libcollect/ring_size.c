@@ -11,7 +11,7 @@ enum {
 	/* The limits when samples carry copies of stacks: for one CPU, and for all together. */
 	COPYING_MOST_BYTES = 16 << 20,
 	COPYING_TOTAL_BYTES = 128 << 20,
-	/* The samples a second that are assumed for an event that is not a timer. */
+	/* The samples a second that are assumed for an event whose rate is not known. */
 	GUESSED_RATE = 10000,
 };
 
@@ -23,11 +23,8 @@ static uint64_t usual_bytes(const struct op_ring_need *need)
 {
 	uint64_t rate = 0;
 
-	for (size_t i = 0; i < need->event_count; i++) {
-		const struct op_event_spec *event = &need->events[i];
-
-		rate += op_event_is_timer(event) ? OP_NS_PER_SECOND / event->count : GUESSED_RATE;
-	}
+	for (size_t i = 0; i < need->event_count; i++)
+		rate += need->events[i].rate ?: GUESSED_RATE;
 	if (need->copies_stacks) {
 		uint64_t share = COPYING_TOTAL_BYTES / (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 		uint64_t most = OP_MAX(OP_MIN(share, (uint64_t)COPYING_MOST_BYTES),

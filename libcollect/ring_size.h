@@ -7,7 +7,7 @@
 enum { OP_GUESSED_STACK_DEPTH = 16 };
 
 struct op_ring_need {
-	const struct op_event_spec *events; /* the events in the ring, each with its `count` */
+	const struct op_event_spec *events; /* the events in the ring, each with its `rate` */
 	size_t event_count;
 	uint64_t sample_bytes; /* the usual size of a sample */
 	bool bursts; /* samples may come by the hundred thousand a second, as page faults do */

@@ -88,16 +88,20 @@ static bool describe_event(struct op_run_description *description,
 {
 	const struct op_event_spec *event = &events[index];
 	char key[OP_EVENT_NAME_MAX + 16];
+	char precise[OP_EVENT_DESCRIPTION_MAX + 32];
 	int repeats = 0;
 
 	for (size_t i = 0; i < index; i++)
 		repeats += !strcmp(events[i].name, event->name);
 	if (repeats)
 		snprintf(key, sizeof(key), "%s:%d", event->name, repeats + 1);
+	snprintf(precise, sizeof(precise), "%s; precise level %d", event->description,
+		 event->precise);
 	description->events[index] = (struct op_event){
 		.key = op_arena_strdup(&description->arena, repeats ? key : event->name),
 		.name = op_arena_strdup(&description->arena, event->name),
-		.description = op_arena_strdup(&description->arena, event->description),
+		.description = op_arena_strdup(&description->arena,
+					       event->precise ? precise : event->description),
 		.unit = op_event_measures_time(event) ? "nanoseconds" : "events",
 		.count = event->count,
 		.unit_mask = event->unit_mask,

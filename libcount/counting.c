@@ -202,7 +202,8 @@ static int follow(struct op_counting *counting, const struct op_trace_report *re
 	return 0;
 }
 
-int op_counting_serve(struct op_counting *counting, struct op_error *err, int *wait_status)
+int op_counting_serve(struct op_counting *counting, struct op_error *err,
+		      struct op_command_end *end)
 {
 	const struct op_counting_options *options = &counting->options;
 	struct op_trace_report report;
@@ -214,7 +215,7 @@ int op_counting_serve(struct op_counting *counting, struct op_error *err, int *w
 	op_trace_resume(&report);
 	if (result < 0)
 		return result;
-	*wait_status = report.status;
+	*end = (struct op_command_end){ report.status, report.usage };
 	if (options->scope == OP_COUNT_COMMAND && report.change == OP_TRACE_ENDED &&
 	    report.tid == (pid_t)options->ids->items[0])
 		return OP_SERVED_COMMANDS_END;

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/resource.h>
+
 #include "libcount/meter.h"
 #include "libutil/cleanup.h"
 
@@ -43,13 +45,20 @@ int op_counting_start(const struct op_counting_options *options, struct op_error
 void op_counting_destroy(struct op_counting *counting);
 OP_DEFINE_CLEANUP(struct op_counting, op_counting_destroy)
 
+/** What wait4() gave for the command. The usage includes the descendants that it waited for. */
+struct op_command_end {
+	int wait_status;
+	struct rusage usage;
+};
+
 enum op_served { OP_SERVED_NOTHING, OP_SERVED_A_TASK, OP_SERVED_COMMANDS_END };
 
 /**
  * Handle one stop or exit of a traced task or a child. After a SIGCHLD, call this until nothing is
- * left. Returns an op_served or a negative errno, and sets *@wait_status when the command ends.
+ * left. Returns an op_served or a negative errno, and sets *@end when the command ends.
  */
-int op_counting_serve(struct op_counting *counting, struct op_error *err, int *wait_status);
+int op_counting_serve(struct op_counting *counting, struct op_error *err,
+		      struct op_command_end *end);
 
 /** Have all the processes or threads that were named ended? */
 bool op_counting_tasks_ended(const struct op_counting *counting);

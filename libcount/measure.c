@@ -64,20 +64,10 @@ void op_measure_warn_if_low(const struct op_measure *measure, bool probed,
 
 static int parse_event(struct op_measure *measure, const char *text, struct op_error *err)
 {
-	const struct op_event_spec *event = &measure->event;
-	const int name_len = (int)strcspn(text, ":");
-	OP_AUTO_FREE char *with_count = NULL;
+	struct op_event_spec *event = &measure->event;
+	const int result = op_event_parse_without_count(text, err, event);
 
-	if (asprintf(&with_count, "%.*s:%s", name_len, text, text + name_len) < 0)
-		return op_fail_memory(err);
-	int result = op_event_parse(with_count, err, &measure->event);
-
-	char *quoted = result < 0 && err ? strstr(err->message, with_count) : NULL;
-
-	/* Remove the empty COUNT that was inserted above, so the message quotes what was typed. */
-	if (quoted)
-		memmove(quoted + name_len, quoted + name_len + 1, strlen(quoted + name_len));
-	if (result < 0 && text[name_len])
+	if (result < 0 && strchr(text, ':'))
 		return op_hint(err, result,
 			       "Here an event has no COUNT: NAME[:MASK[:KERNEL[:USER]]].");
 	OP_TRY(result);
@@ -89,7 +79,7 @@ static int parse_event(struct op_measure *measure, const char *text, struct op_e
 		return op_hint(
 			err, op_fail(err, EINVAL, "TIMER cannot count kernel and user time apart"),
 			"Leave KERNEL and USER out, or sample with operf.");
-	return op_event_check_for_counting(event, err);
+	return op_event_prepare(event, (struct op_event_use){ .counting = true }, err);
 }
 
 int op_measure_init_event(struct op_measure *measure, const char *text, struct op_error *err)
@@ -97,10 +87,11 @@ int op_measure_init_event(struct op_measure *measure, const char *text, struct o
 	if (!text)
 		text = parse_event(measure, "CYCLES", NULL) == 0 ? "CYCLES" : "TIMER";
 	OP_TRY(parse_event(measure, text, err));
+	/* The label is what was typed, with the name in its usual letter case. */
 	const char *name = measure->event.name;
+	const size_t name_len = strcspn(name, ".");
 
-	if (asprintf(&measure->label, "%.*s%s", (int)strcspn(name, ".:"), name,
-		     text + strcspn(text, ".:")) < 0) {
+	if (asprintf(&measure->label, "%.*s%s", (int)name_len, name, text + name_len) < 0) {
 		measure->label = NULL;
 		return op_fail_memory(err);
 	}

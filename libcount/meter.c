@@ -9,6 +9,7 @@
 
 #include "libmachine/perf_open.h"
 #include "libmachine/pmu.h"
+#include "libmachine/privileges.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -32,6 +33,16 @@ static int open_attr(struct op_meter *meter, struct perf_event_attr attr,
 	if (fd < 0)
 		return -errno;
 	meter->fds.items[meter->fds.len++] = fd;
+	return 0;
+}
+
+static int open_on_each_cpu(struct op_meter *meter, struct perf_event_attr attr,
+			    const struct op_event_variant *variant, struct op_meter_place place)
+{
+	for (place.cpu = 0; place.cpu < OP_CPU_WORDS * 64; place.cpu++) {
+		if (op_event_variant_lists(variant, (uint32_t)place.cpu))
+			OP_TRY(open_attr(meter, attr, place));
+	}
 	return 0;
 }
 
@@ -59,7 +70,9 @@ static int open_event(struct op_meter *meter, const struct op_event_spec *event,
 		if (event->variants[i].offline || (place.cpu >= 0 && own != &event->variants[i]))
 			continue;
 		op_perf_select(&attr, &event->variants[i]);
-		OP_TRY(open_attr(meter, attr, place));
+		OP_TRY(event->variants[i].needs_cpu && place.cpu < 0 ?
+			       open_on_each_cpu(meter, attr, &event->variants[i], place) :
+			       open_attr(meter, attr, place));
 	}
 	return 0;
 }
@@ -155,7 +168,7 @@ static int explain(const struct op_measure *measure, int cause, pid_t tid, struc
 		return op_perf_explain(cause, "count", measure->label, tid, err);
 	if (calls && (cause == EACCES || cause == EPERM)) {
 		why = "uprobes are not permitted";
-		hint = "Run as root, or grant CAP_SYS_ADMIN.";
+		hint = geteuid() ? "Run as root, or grant CAP_SYS_ADMIN." : "Grant CAP_SYS_ADMIN.";
 	} else if (calls && (cause == KERNEL_ENOTSUPP || cause == EOPNOTSUPP || cause == EINVAL ||
 			     cause == ENOEXEC)) {
 		why = "the kernel cannot probe its first instruction";
@@ -205,7 +218,7 @@ int op_meter_collect(struct op_meter *meter, struct op_error *err, struct op_rea
 {
 	struct op_reading now = { 0 };
 
-	/* On a hybrid CPU, each variant is always enabled but runs only on its kind of core. */
+	/* On a hybrid CPU, each part is always enabled but runs only on its own CPUs. */
 	for (size_t i = 0; i < meter->fds.len; i++) {
 		struct op_reading part;
 
@@ -233,29 +246,25 @@ int op_meter_collect(struct op_meter *meter, struct op_error *err, struct op_rea
 
 static const struct op_meter_place on_self = { .cpu = -1, .from_exec = true };
 
-static int try_event(struct op_measure *measure, const struct op_notices *notices,
+static int try_event(struct op_measure *measure, bool whole_cpus, const struct op_notices *notices,
 		     struct op_error *err)
 {
 	OP_AUTO(op_meter_close) struct op_meter trial = { 0 };
 	struct op_event_spec *event = &measure->event;
 	int result = open_event(&trial, event, on_self);
 
-	if (result == -EACCES && event->kernel) {
-		if (!event->user || (event->type == PERF_TYPE_SOFTWARE &&
-				     event->config == PERF_COUNT_SW_CONTEXT_SWITCHES))
-			return op_hint(err,
-				       op_fail(err, EACCES,
-					       "cannot count %s: it occurs in the kernel",
-					       measure->label),
-				       "Run as root, or grant CAP_PERFMON.");
+	/* Whoever may count on whole CPUs may count in the kernel, so narrowing would not help. */
+	if (result == -EACCES && event->kernel && !whole_cpus) {
+		if (op_event_needs_kernel(event))
+			return op_perf_explain_kernel("count", measure->label, err);
 		event->kernel = false;
 		result = open_event(&trial, event, on_self);
 		/* The timer needs no notice, since it counts a task's kernel time regardless. */
 		if (result == 0 && !op_event_is_timer(event))
-			op_notify(notices, "For the kernel too, run as root or grant CAP_PERFMON.",
+			op_notify(notices, op_advice_for(OP_REACH_KERNEL).text,
 				  "counting %s in user space only", measure->label);
 	}
-	return result < 0 ? explain(measure, -result, 0, err) : 0;
+	return result < 0 ? explain(measure, -result, whole_cpus ? -1 : 0, err) : 0;
 }
 
 /*
@@ -277,8 +286,8 @@ static int try_uprobe(const struct op_probe_point *point)
 	return result;
 }
 
-int op_meter_try(struct op_measure *measures, size_t count, const struct op_notices *notices,
-		 struct op_error *err)
+int op_meter_try(struct op_measure *measures, size_t count, bool whole_cpus,
+		 const struct op_notices *notices, struct op_error *err)
 {
 	/* All watchpoints stay open together, since they compete for the same registers. */
 	OP_AUTO(op_meter_close) struct op_meter watchpoints = { 0 };
@@ -286,7 +295,7 @@ int op_meter_try(struct op_measure *measures, size_t count, const struct op_noti
 
 	for (struct op_measure *measure = measures; measure < measures + count; measure++) {
 		if (measure->kind == OP_MEASURE_EVENT)
-			OP_TRY(try_event(measure, notices, err));
+			OP_TRY(try_event(measure, whole_cpus, notices, err));
 		for (size_t i = 0; i < measure->points.len; i++) {
 			const struct op_probe_point *point = &measure->points.items[i];
 			int result =

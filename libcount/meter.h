@@ -18,7 +18,7 @@ struct op_meter_place {
 
 /** A zeroed meter is closed. */
 struct op_meter {
-	OP_ARRAY(int) fds; /* one for each probe point, or for each kind of core */
+	OP_ARRAY(int) fds; /* one for each probe point, kind of core or CPU */
 	bool multiplexed; /* a hardware event, which may have to share a counter */
 	bool first_is_clock; /* fds[0] only measures how long the task was on the CPU */
 	struct op_reading last;
@@ -37,10 +37,10 @@ int op_meter_collect(struct op_meter *meter, struct op_error *err, struct op_rea
 
 /**
  * Try @measures on this process, to refuse what cannot work before anything runs. An event is
- * narrowed to user space, with a notice, if no more is permitted.
+ * narrowed to user space, with a notice, if no more is permitted, unless it is for @whole_cpus.
  */
-int op_meter_try(struct op_measure *measures, size_t count, const struct op_notices *notices,
-		 struct op_error *err);
+int op_meter_try(struct op_measure *measures, size_t count, bool whole_cpus,
+		 const struct op_notices *notices, struct op_error *err);
 
 /** Estimate the count that @reading would have reached if it had had a counter all the time. */
 uint64_t op_reading_scaled(struct op_reading reading);

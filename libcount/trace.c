@@ -64,12 +64,13 @@ static int event_of(int status)
 bool op_trace_next(struct op_trace_report *ret)
 {
 	unsigned long former;
+	struct rusage usage;
 	int status;
-	const pid_t tid = waitpid(-1, &status, WNOHANG | __WALL);
+	const pid_t tid = wait4(-1, &status, WNOHANG | __WALL, &usage);
 
 	if (tid <= 0)
 		return false;
-	*ret = (struct op_trace_report){ OP_TRACE_STOPPED, tid, tid, status };
+	*ret = (struct op_trace_report){ OP_TRACE_STOPPED, tid, tid, status, usage };
 	if (!WIFSTOPPED(status)) {
 		ret->change = OP_TRACE_ENDED;
 	} else if (event_of(status) == PTRACE_EVENT_EXEC) {

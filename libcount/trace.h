@@ -9,6 +9,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "libutil/error.h"
@@ -23,7 +24,8 @@ struct op_trace_report {
 	enum op_trace_change change;
 	pid_t tid;
 	pid_t former_tid; /* the tid before an exec, which changes it to the pid */
-	int status; /* from waitpid() */
+	int status; /* from wait4() */
+	struct rusage usage; /* likewise */
 };
 
 /**

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libmachine/event.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <strings.h>
@@ -34,6 +35,10 @@ static const struct known_event known_events[] = {
 	{ "PAGE_FAULTS", "Page faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1, 11 },
 	{ "CONTEXT_SWITCHES", "Context switches", PERF_TYPE_SOFTWARE,
 	  PERF_COUNT_SW_CONTEXT_SWITCHES, 1, 1 },
+	{ "MAJOR_FAULTS", "Page faults that had to wait for I/O", PERF_TYPE_SOFTWARE,
+	  PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, 1 },
+	{ "MIGRATIONS", "Moves of a thread to another CPU", PERF_TYPE_SOFTWARE,
+	  PERF_COUNT_SW_CPU_MIGRATIONS, 1, 1 },
 	{ "CYCLES", "CPU cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 6000, 0 },
 	{ "CPU_CLK_UNHALTED", "CPU cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 6000, 0 },
 	{ "INSTRUCTIONS", "Instructions retired", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS,
@@ -74,6 +79,11 @@ static struct op_event_spec spec_of(const struct known_event *known)
 	return event;
 }
 
+bool op_event_variant_lists(const struct op_event_variant *variant, uint32_t cpu)
+{
+	return cpu / 64 < OP_CPU_WORDS && variant->cpus[cpu / 64] >> cpu % 64 & 1;
+}
+
 const struct op_event_variant *op_event_variant_on(const struct op_event_spec *event, uint32_t cpu)
 {
 	static const uint64_t none[OP_CPU_WORDS];
@@ -84,7 +94,7 @@ const struct op_event_variant *op_event_variant_on(const struct op_event_spec *e
 		if (event->variants[i].offline)
 			continue;
 		if (!memcmp(cpus, none, sizeof(none)) ||
-		    (cpu / 64 < OP_CPU_WORDS && cpus[cpu / 64] >> cpu % 64 & 1))
+		    op_event_variant_lists(&event->variants[i], cpu))
 			return &event->variants[i];
 	}
 	return NULL;
@@ -93,6 +103,23 @@ const struct op_event_variant *op_event_variant_on(const struct op_event_spec *e
 bool op_event_is_timer(const struct op_event_spec *event)
 {
 	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_CPU_CLOCK;
+}
+
+bool op_event_is_tracepoint(const struct op_event_spec *event)
+{
+	return event->type == PERF_TYPE_TRACEPOINT;
+}
+
+static bool is_software(const struct op_event_spec *event, uint64_t config)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event->config == config;
+}
+
+bool op_event_needs_kernel(const struct op_event_spec *event)
+{
+	return !event->user || op_event_is_tracepoint(event) ||
+	       is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+	       (is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) && !event->off_cpu);
 }
 
 bool op_event_measures_time(const struct op_event_spec *event)
@@ -138,6 +165,8 @@ static uint64_t default_count(const struct op_event_spec *event)
 
 	if (known)
 		return known->default_count;
+	if (op_event_is_tracepoint(event))
+		return 1;
 	for (size_t i = 0; i < OP_COUNT_OF(each_cycle); i++) {
 		if (strstr(event->name, each_cycle[i]))
 			return 0;
@@ -156,6 +185,20 @@ uint64_t op_event_spec_period(const struct op_event_spec *event, unsigned int fr
 
 	return OP_MAX((each_second ?: OP_NS_PER_SECOND) / frequency,
 		      op_event_min_count(event, false));
+}
+
+uint64_t op_event_expected_rate(const struct op_event_spec *event)
+{
+	enum { MOST_IN_A_CYCLE = 4 };
+
+	if (op_event_is_timer(event))
+		return OP_MAX(OP_NS_PER_SECOND / event->count, UINT64_C(1));
+	if (!op_event_is_hardware(event) || default_count(event))
+		return 0;
+	const bool is_cycles = strstr(event->name, "CYCLE") || strstr(event->name, "CLK");
+	const uint64_t hz = op_machine_cpu_hz() ?: OP_NS_PER_SECOND;
+
+	return OP_MAX(hz * (is_cycles ? 1 : MOST_IN_A_CYCLE) / event->count, UINT64_C(1));
 }
 
 /* An empty or absent field leaves *@value as it is. */
@@ -190,6 +233,26 @@ static const struct known_event *find_by_perf_name(const char *name)
 	return find_known(respelled);
 }
 
+/* A raw code is r and a number in hex. One of over two digits needs a 0 to 9, so "read" is none. */
+static bool find_raw(const char *name, struct op_event_spec *event)
+{
+	struct op_pmus pmus;
+	uint64_t code;
+
+	if (name[0] != 'r' || strlen(name) >= sizeof(event->name) ||
+	    (strlen(name) > 3 && !strpbrk(name, "0123456789")) ||
+	    !op_parse_u64(name + 1, 16, &code))
+		return false;
+	*event = (struct op_event_spec){ .type = PERF_TYPE_RAW, .config = code };
+	for (size_t i = 0; name[i]; i++)
+		event->name[i] = (char)tolower((unsigned char)name[i]);
+	op_pmus_find(OP_PMU_DIRECTORY, &pmus);
+	op_pmus_add_raw(&pmus, event);
+	snprintf(event->description, sizeof(event->description), "Raw event 0x%" PRIx64 "%s", code,
+		 event->variant_count ? ", on each kind of core" : "");
+	return true;
+}
+
 static int find_in_table(const char *name, const char *mask, struct op_error *err,
 			 struct op_event_spec *event)
 {
@@ -212,7 +275,10 @@ static int find_in_table(const char *name, const char *mask, struct op_error *er
 		"Run opcontrol --list-events for those that work here. TIMER works everywhere.");
 }
 
-/* Generic events take no mask, so a generic name with a mask means the CPU model's own event. */
+/*
+ * Generic events take no mask, so a generic name with a mask means the CPU model's own event.
+ * Returns -ENOENT if no event has that name.
+ */
 static int find_event(const char *text, const char *name, const char *mask, struct op_error *err,
 		      struct op_event_spec *event)
 {
@@ -223,14 +289,61 @@ static int find_event(const char *text, const char *name, const char *mask, stru
 		       (!op_parse_u64(mask, 0, &number) || number))) {
 		int result = find_in_table(name, mask, err, event);
 
-		if (!known || result != -ENOENT)
-			return result == -ENOENT ? -EINVAL : result;
+		if (result != -ENOENT || (!known && !find_raw(name, event)))
+			return result;
 	}
-	*event = spec_of(known);
+	if (known)
+		*event = spec_of(known);
 	return parse_field(mask, text, "MASK", 0, 0, err, &event->unit_mask);
 }
 
-int op_event_parse(const char *text, struct op_error *err, struct op_event_spec *ret)
+/* The fields that follow an event's name. Those that are absent are NULL. */
+struct fields {
+	const char *text; /* the whole event, for messages */
+	const char *count, *mask, *kernel, *user, *excess;
+};
+
+static struct fields split_fields(const char *text, char *rest, bool has_count)
+{
+	struct fields fields = { .text = text };
+
+	fields.count = has_count ? strsep(&rest, ":") : NULL;
+	fields.mask = strsep(&rest, ":") ?: "";
+	fields.kernel = strsep(&rest, ":");
+	fields.user = strsep(&rest, ":");
+	fields.excess = rest;
+	return fields;
+}
+
+/* Apply all but the mask, which has a say in finding the event. */
+static int apply_fields(const struct fields *fields, struct op_error *err,
+			struct op_event_spec *event)
+{
+	/* Without the kernel these never occur, and a tracepoint ignores the choice of USER. */
+	const bool is_tracepoint = op_event_is_tracepoint(event);
+	const bool only_kernel = is_tracepoint || is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS);
+	const char *text = fields->text;
+	uint64_t kernel = 1;
+	uint64_t user = 1;
+
+	OP_TRY(parse_field(fields->count, text, "COUNT", op_event_min_count(event, false),
+			   INT64_MAX, err, &event->count));
+	OP_TRY(parse_field(fields->kernel, text, "KERNEL", only_kernel, 1, err, &kernel));
+	OP_TRY(parse_field(fields->user, text, "USER", is_tracepoint, 1, err, &user));
+	if (fields->excess)
+		return op_hint(err, op_fail(err, EINVAL, "the event %s has too many fields", text),
+			       "An event is " SPEC_SYNTAX ".");
+	if (!kernel && !user)
+		return op_hint(err, op_fail(err, EINVAL, "the event %s would sample nothing", text),
+			       "Set KERNEL or USER to 1.");
+	event->kernel = kernel;
+	event->user = user;
+	return 0;
+}
+
+/* Parse an event whose name ends at the first colon. Returns -ENOENT if there is no such name. */
+static int parse_named(const char *text, bool has_count, struct op_error *err,
+		       struct op_event_spec *event)
 {
 	OP_AUTO_FREE char *copy = strdup(text);
 	char *rest = copy;
@@ -239,37 +352,92 @@ int op_event_parse(const char *text, struct op_error *err, struct op_event_spec 
 		return op_fail_memory(err);
 	char *dotted = strsep(&rest, ":");
 	const char *name = strsep(&dotted, ".");
-	const char *count = strsep(&rest, ":");
-	const char *mask = strsep(&rest, ":") ?: "";
-	struct op_event_spec event;
-	uint64_t kernel = 1;
-	uint64_t user = 1;
+	const struct fields fields = split_fields(text, rest, has_count);
 
-	if (dotted && *mask && strcmp(mask, "0") != 0)
+	if (dotted && *fields.mask && strcmp(fields.mask, "0") != 0)
 		return op_hint(err, op_fail(err, EINVAL, "the event %s has two masks", text),
 			       "Give them after the name or as MASK, joined by +.");
-	OP_TRY(find_event(text, name, dotted ?: mask, err, &event));
-	OP_TRY(parse_field(count, text, "COUNT", op_event_min_count(&event, false), INT64_MAX, err,
-			   &event.count));
-	OP_TRY(parse_field(strsep(&rest, ":"), text, "KERNEL", 0, 1, err, &kernel));
-	OP_TRY(parse_field(strsep(&rest, ":"), text, "USER", 0, 1, err, &user));
-	if (rest)
-		return op_hint(err, op_fail(err, EINVAL, "the event %s has too many fields", text),
-			       "An event is " SPEC_SYNTAX ".");
-	if (!kernel && !user)
-		return op_hint(err, op_fail(err, EINVAL, "the event %s would sample nothing", text),
-			       "Set KERNEL or USER to 1.");
-	event.kernel = kernel;
-	event.user = user;
+	const int found = find_event(text, name, dotted ?: fields.mask, err, event);
+
+	if (found < 0)
+		return find_by_perf_name(name) ? -EINVAL : found;
+	return apply_fields(&fields, err, event);
+}
+
+/*
+ * Return the length of the SYSTEM:NAME that @text starts with, or 0 if it does not look like a
+ * tracepoint. A system may have an event's name, as "timer" has. Then only the likes of
+ * timer:hrtimer_start count, so that a wrong COUNT or MASK is still reported as one.
+ */
+static size_t tracepoint_length(const char *text, bool system_is_event)
+{
+	const size_t system_len = strcspn(text, ":");
+
+	if (!system_len || !text[system_len])
+		return 0;
+	const char *name = text + system_len + 1;
+	const size_t name_len = strcspn(name, ":");
+	const size_t len = system_len + 1 + name_len;
+	const bool has_underscore = memchr(name, '_', name_len);
+	const bool has_letter_first = isalpha((unsigned char)*name);
+
+	if (len >= OP_EVENT_NAME_MAX || strcspn(text, "./ ") < len)
+		return 0;
+	if (system_is_event)
+		return islower((unsigned char)*text) && has_letter_first && has_underscore ? len :
+											     0;
+	/* The tracepoints of 9p start with a digit, and so does a COUNT such as 100_000. */
+	return has_letter_first || (has_underscore && strspn(name, "0123456789_") < name_len) ?
+		       len :
+		       0;
+}
+
+static int parse_tracepoint(const char *text, size_t name_len, bool has_count, struct op_error *err,
+			    struct op_event_spec *event)
+{
+	OP_AUTO_FREE char *copy = strdup(text + name_len);
+
+	if (!copy)
+		return op_fail_memory(err);
+	const struct fields fields = split_fields(text, *copy ? copy + 1 : NULL, has_count);
+
+	*event =
+		(struct op_event_spec){ .description = "Tracepoint", .type = PERF_TYPE_TRACEPOINT };
+	memcpy(event->name, text, name_len);
+	OP_TRY(parse_field(fields.mask, text, "MASK", 0, 0, err, &event->unit_mask));
+	return apply_fields(&fields, err, event);
+}
+
+/* Only what is no other event can be a tracepoint, so the colon in its name changes no meaning. */
+static int parse(const char *text, bool has_count, struct op_error *err, struct op_event_spec *ret)
+{
+	struct op_event_spec event;
+	int result = parse_named(text, has_count, err, &event);
+	const size_t name_len = result < 0 ? tracepoint_length(text, result != -ENOENT) : 0;
+
+	if (name_len)
+		result = parse_tracepoint(text, name_len, has_count, err, &event);
+	if (result < 0)
+		return result == -ENOENT ? -EINVAL : result;
 	*ret = event;
 	return 0;
 }
 
-struct op_event_spec op_event_default(void)
+int op_event_parse(const char *text, struct op_error *err, struct op_event_spec *ret)
+{
+	return parse(text, true, err, ret);
+}
+
+int op_event_parse_without_count(const char *text, struct op_error *err, struct op_event_spec *ret)
+{
+	return parse(text, false, err, ret);
+}
+
+struct op_event_spec op_event_default(bool stacks)
 {
 	struct op_event_spec cycles = spec_of(find_known("CYCLES"));
 
-	return op_event_delivers_samples(&cycles) ? cycles : spec_of(find_known("TIMER"));
+	return op_event_delivers_samples(&cycles, stacks) ? cycles : spec_of(find_known("TIMER"));
 }
 
 static bool is_listed(const struct known_event *known, enum op_event_choice which)

@@ -19,6 +19,7 @@ libmachine_a_SOURCES += libmachine/privileges.c libmachine/privileges.h
 libmachine_a_SOURCES += libmachine/proc.c libmachine/proc.h
 libmachine_a_SOURCES += libmachine/process_sets.c libmachine/process_sets.h
 libmachine_a_SOURCES += libmachine/record_clock.c libmachine/record_clock.h
+libmachine_a_SOURCES += libmachine/tracefs.c libmachine/tracefs.h
 libmachine_a_SOURCES += libmachine/uevent.c libmachine/uevent.h
 if HAVE_PFM
 libmachine_a_SOURCES += libmachine/event_table.c

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libmachine/perf_open.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "libmachine/pmu.h"
+#include "libmachine/privileges.h"
 #include "libutil/file.h"
 
 void op_perf_select(struct perf_event_attr *attr, const struct op_event_variant *variant)
@@ -31,6 +33,8 @@ struct perf_event_attr op_perf_attr(const struct op_event_spec *event)
 		 */
 		.exclude_callchain_kernel = !event->kernel,
 		.exclude_user = !event->user,
+		.exclude_guest = event->without_guests,
+		.precise_ip = event->precise & 3,
 	};
 
 	if (event->variant_count)
@@ -56,24 +60,13 @@ static bool drop_a_feature(struct perf_event_attr *attr)
 	return true;
 }
 
-/* Lower precise_ip until the event opens, but not to 0: such samples have no data address. */
-static int open_most_precise(struct perf_event_attr *attr, int target, int cpu, unsigned long flags)
-{
-	for (struct perf_event_attr tried = *attr;; tried.precise_ip--) {
-		int fd = (int)syscall(SYS_perf_event_open, &tried, target, cpu, -1,
-				      flags | PERF_FLAG_FD_CLOEXEC);
-
-		if (fd >= 0 || tried.precise_ip <= 1 || (errno != EOPNOTSUPP && errno != EINVAL))
-			return fd;
-	}
-}
-
 static int open_event(struct perf_event_attr *attr, int target, int cpu, unsigned long flags)
 {
 	int fd;
 
 	do
-		fd = open_most_precise(attr, target, cpu, flags);
+		fd = (int)syscall(SYS_perf_event_open, attr, target, cpu, -1,
+				  flags | PERF_FLAG_FD_CLOEXEC);
 	while (fd < 0 && errno == EINVAL && drop_a_feature(attr));
 	return fd;
 }
@@ -97,29 +90,54 @@ long op_kernel_setting(const char *name, long fallback)
 	return op_read_first_line(path, line, sizeof(line)) ? strtol(line, NULL, 10) : fallback;
 }
 
+static int explain_level(const struct op_privileges *held, const char *verb, const char *what,
+			 enum op_reach reach, struct op_error *err)
+{
+	op_error_set(err, 0, "cannot %s %s: kernel.perf_event_paranoid is %ld%s", verb, what,
+		     held->paranoid,
+		     held->needs_sys_admin ? ", at which this kernel admits only CAP_SYS_ADMIN" :
+					     "");
+	return op_hint(err, -EACCES, "%s", op_privileges_advise(held, reach).text);
+}
+
 static int explain_denial(int cause, const char *verb, pid_t pid, struct op_error *err)
 {
-	long paranoid = op_kernel_setting("perf_event_paranoid", 2);
+	const struct op_privileges held = op_privileges_read();
+	const bool is_privileged = held.has_perfmon || held.has_sys_admin;
+	enum op_reach reach = pid < 0 ? OP_REACH_SYSTEM : OP_REACH_OWN;
 	char what[48] = "the whole system";
 
 	if (pid >= 0)
 		snprintf(what, sizeof(what), "process %d", pid ? pid : getpid());
-	if (cause == EACCES && paranoid > (pid < 0 ? 0 : 2))
-		return op_hint(err,
-			       op_fail(err, EACCES,
-				       "cannot %s %s: kernel.perf_event_paranoid is %ld", verb,
-				       what, paranoid),
-			       "Run as root, or grant CAP_PERFMON.");
-	if (cause == EACCES && pid > 0)
+	if (pid > 0 && kill(pid, 0) < 0 && errno == EPERM)
+		reach = OP_REACH_STRANGER;
+	if (cause == EACCES && !op_privileges_allow(&held, reach) &&
+	    (held.needs_sys_admin || reach != OP_REACH_STRANGER))
+		return explain_level(&held, verb, what, reach, err);
+	if (cause == EACCES && pid > 0 && !is_privileged)
 		return op_hint(err,
 			       op_fail(err, EACCES,
 				       "cannot %s %s: it is another user's, or has privileges",
 				       verb, what),
-			       "Run as root, or grant CAP_PERFMON.");
+			       "%s", op_privileges_advise(&held, OP_REACH_STRANGER).text);
 	return op_hint(
 		err,
 		op_fail(err, EACCES, "cannot %s %s: perf_event_open is not permitted", verb, what),
-		"A seccomp filter or security module blocks it. In a container, add CAP_PERFMON.");
+		"A seccomp filter or security module blocks it. %s",
+		is_privileged ?
+			"Allow the call in its policy." :
+			"In a container, add CAP_PERFMON, or allow the call in its profile.");
+}
+
+int op_perf_explain_kernel(const char *verb, const char *name, struct op_error *err)
+{
+	const struct op_privileges held = op_privileges_read();
+	char what[OP_EVENT_NAME_MAX + 32];
+
+	if (op_privileges_allow(&held, OP_REACH_KERNEL))
+		return explain_denial(EPERM, verb, 0, err);
+	snprintf(what, sizeof(what), "%s, which occurs in the kernel", name);
+	return explain_level(&held, verb, what, OP_REACH_KERNEL, err);
 }
 
 static const char *why_absent(int cause)
@@ -127,7 +145,7 @@ static const char *why_absent(int cause)
 	if (!op_machine_has_pmu())
 		return "this machine has no counter for it (most virtual machines have no PMU)";
 	if (cause == EOPNOTSUPP)
-		return "this CPU's PMU cannot interrupt, or cannot tell the kernel from user space";
+		return "this CPU's PMU cannot do what was asked, such as tell the kernel from user space";
 	return "this CPU's PMU has no counter for it";
 }
 

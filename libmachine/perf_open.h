@@ -23,5 +23,8 @@ int op_perf_open_cgroup(struct perf_event_attr *attr, int cgroup_fd, int cpu);
 /** Explain @cause, the errno of trying to @verb the event @name on @pid (-1: the whole system). */
 int op_perf_explain(int cause, const char *verb, const char *name, pid_t pid, struct op_error *err);
 
+/** Explain that the event @name needs the kernel's side of a process, which was refused. */
+int op_perf_explain_kernel(const char *verb, const char *name, struct op_error *err);
+
 /** Read the number in /proc/sys/kernel/@name, or return @fallback if that fails. */
 long op_kernel_setting(const char *name, long fallback);

@@ -38,9 +38,9 @@ static void set_cpus(const char *list, struct op_event_variant *variant)
 static bool read_pmu(const char *directory, const char *name, struct op_pmu *ret)
 {
 	char line[4096];
-	uint64_t type;
+	uint64_t type, level;
 
-	*ret = (struct op_pmu){ 0 };
+	*ret = (struct op_pmu){ .max_precise = -1 };
 	if (read_attribute(directory, name, "cpus", line, sizeof(line)))
 		set_cpus(line, &ret->variant);
 	else if (strcmp(name, "cpu") != 0 && strcmp(name, "cpum_cf") != 0)
@@ -49,6 +49,9 @@ static bool read_pmu(const char *directory, const char *name, struct op_pmu *ret
 	    !op_parse_u64(line, 10, &type))
 		return false;
 	ret->variant.type = (uint32_t)type;
+	if (read_attribute(directory, name, "caps/max_precise", line, sizeof(line)) &&
+	    op_parse_u64(line, 10, &level))
+		ret->max_precise = (int)OP_MIN(level, (uint64_t)OP_MAX_PRECISE);
 	return (size_t)snprintf(ret->name, sizeof(ret->name), "%s", name) < sizeof(ret->name);
 }
 
@@ -77,8 +80,9 @@ bool op_machine_has_pmu(void)
 }
 
 /*
- * On Intel, the PMU's type must be in the top half of the config. Arm refuses that before Linux 6.6
- * and does not need it: the kernel offers the event to each PMU until the CPU's own accepts.
+ * On Intel, the PMU's type must be in the top half of the config. Arm refuses that before
+ * Linux 6.6, so there the CPU chooses: the kernel offers the event to each PMU until that CPU's own
+ * accepts.
  */
 void op_pmus_add_generic(const struct op_pmus *pmus, struct op_event_spec *event)
 {
@@ -88,9 +92,28 @@ void op_pmus_add_generic(const struct op_pmus *pmus, struct op_event_spec *event
 		variant.config[0] = event->config;
 		if (op_skip_prefix(pmus->items[i].name, "cpu_"))
 			variant.config[0] |= (uint64_t)variant.type << PMU_TYPE_SHIFT;
+		else
+			variant.needs_cpu = true;
 		variant.type = PERF_TYPE_HARDWARE;
 		event->variants[event->variant_count++] = variant;
 	}
+}
+
+void op_pmus_add_raw(const struct op_pmus *pmus, struct op_event_spec *event)
+{
+	for (size_t i = 0; pmus->len > 1 && i < pmus->len; i++) {
+		event->variants[i] = pmus->items[i].variant;
+		event->variants[event->variant_count++].config[0] = event->config;
+	}
+}
+
+int op_pmus_max_precise(const struct op_pmus *pmus)
+{
+	int level = pmus->len ? OP_MAX_PRECISE : -1;
+
+	for (size_t i = 0; i < pmus->len; i++)
+		level = OP_MIN(level, pmus->items[i].max_precise);
+	return level;
 }
 
 static const char *model_number(const char *name)

@@ -9,6 +9,8 @@
 struct op_pmu {
 	char name[64];
 	struct op_event_variant variant; /* its type and its CPUs */
+	int max_precise; /* the highest precise_ip that it claims, or -1 if it knows of no such
+			    thing */
 };
 
 struct op_pmus {
@@ -21,6 +23,12 @@ bool op_machine_has_pmu(void);
 
 /** On a hybrid CPU, give the generic hardware @event one variant for each PMU. */
 void op_pmus_add_generic(const struct op_pmus *pmus, struct op_event_spec *event);
+
+/** On a hybrid CPU, give the raw @event one variant for each PMU, all with the same code. */
+void op_pmus_add_raw(const struct op_pmus *pmus, struct op_event_spec *event);
+
+/** The lowest `max_precise` among @pmus, or -1 if there is none. */
+int op_pmus_max_precise(const struct op_pmus *pmus);
 
 /** Add a variant to @event for each PMU that accepts @encoding, from libpfm4's table @table. */
 void op_pmus_add_encoding(const struct op_pmus *pmus, const char *table,

@@ -21,6 +21,13 @@ bool op_parse_size(const char *text, uint64_t *ret);
  */
 bool op_split_list(const char *list, struct op_arena *arena, op_strings *items);
 
+/** Drop the empty item that a comma after the last one leaves in @items. */
+static inline void op_drop_trailing_comma(op_strings *items)
+{
+	if (items->len > 1 && !*items->items[items->len - 1])
+		items->len--;
+}
+
 /** Cut the next line out of the text at *@rest, in place, without its LF or CRLF; or NULL. */
 char *op_next_line(char **rest);
 

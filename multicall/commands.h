@@ -5,6 +5,7 @@
 int daemon_main(int argc, char **argv);
 int ocount_main(int argc, char **argv);
 int oparchive_main(int argc, char **argv);
+int opcheck_main(int argc, char **argv);
 int opcontrol_main(int argc, char **argv);
 int operf_main(int argc, char **argv);
 int ophelp_main(int argc, char **argv);

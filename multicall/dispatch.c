@@ -13,8 +13,13 @@ static const struct {
 	const char *name;
 	int (*main)(int argc, char **argv);
 } commands[] = {
-	{ "oprofiled", daemon_main },	 { "ocount", ocount_main }, { "oparchive", oparchive_main },
-	{ "opcontrol", opcontrol_main }, { "operf", operf_main },   { "ophelp", ophelp_main },
+	{ "oprofiled", daemon_main },
+	{ "ocount", ocount_main },
+	{ "oparchive", oparchive_main },
+	{ "opcontrol", opcontrol_main },
+	{ "operf", operf_main },
+	{ "ophelp", ophelp_main },
+	{ "op-check-perfevents", opcheck_main },
 #ifdef WITH_OPREPORT
 	{ "opreport", opreport_main },
 #endif

@@ -12,6 +12,7 @@ multicall_opsample_SOURCES = multicall/commands.h multicall/dispatch.c
 multicall_opsample_SOURCES += $(daemon_oprofiled_SOURCES) $(ocount_ocount_SOURCES)
 multicall_opsample_SOURCES += $(oparchive_oparchive_SOURCES) $(opcontrol_opcontrol_SOURCES)
 multicall_opsample_SOURCES += $(operf_operf_SOURCES) $(ophelp_ophelp_SOURCES)
+multicall_opsample_SOURCES += $(opcheck_op_check_perfevents_SOURCES)
 multicall_opsample_LDADD = $(LINK_CLI)
 if REPORT
 multicall_opsample_SOURCES += $(opreport_opreport_SOURCES)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One run of ocount: what the command line asks for, and the function that does it. */
+/* One call of ocount: what the command line asks for, and the function that does it. */
 #pragma once
 
 #include "libcount/counting.h"
@@ -7,6 +7,7 @@
 struct request {
 	enum op_measure_kind kind;
 	const char *text; /* NULL: the default event */
+	bool optional; /* it is left out if this machine or this user cannot count it */
 };
 
 struct count_job {
@@ -14,7 +15,8 @@ struct count_job {
 	op_ids ids;
 	const char *const *command;
 	OP_ARRAY(struct request) requests;
-	bool separate_cpu, separate_thread, brief, verbose;
+	bool separate_cpu, separate_thread, summary, brief, verbose;
+	uint64_t repeat; /* the N of --repeat, or 0 */
 	/* 0 means no intervals, and no limit on their number */
 	uint64_t interval_ms, interval_count;
 	const char *output_path;

@@ -5,9 +5,10 @@
 #include "libcli/messages.h"
 #include "libcli/options.h"
 #include "libmachine/machine.h"
-#include "ocount/job.h"
+#include "ocount/summary.h"
 
-enum { OPTION_CALLS = 256, OPTION_WRITES, OPTION_ACCESSES };
+enum { OPTION_CALLS = 256, OPTION_WRITES, OPTION_ACCESSES, OPTION_SUMMARY, OPTION_REPEAT };
+enum { MAX_REPEATS = 1000000 };
 
 static const struct poptOption options[] = {
 	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's', "count on every CPU", NULL },
@@ -22,6 +23,10 @@ static const struct poptOption options[] = {
 	  "VARIABLE" },
 	{ "accesses", '\0', POPT_ARG_STRING, NULL, OPTION_ACCESSES, "count its reads and writes",
 	  "VARIABLE" },
+	{ "summary", '\0', POPT_ARG_NONE, NULL, OPTION_SUMMARY,
+	  "show times, CPUs used, switches and faults", NULL },
+	{ "repeat", '\0', POPT_ARG_STRING, NULL, OPTION_REPEAT,
+	  "run the command N times, and show the spread", "N" },
 	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "a result for each CPU", NULL },
 	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "a result for each thread", NULL },
 	{ "time-interval", 'i', POPT_ARG_STRING, NULL, 'i', "print and restart periodically",
@@ -116,7 +121,7 @@ static int take_target(struct arguments *arguments, int option, const char *list
 static int add_request(struct arguments *arguments, enum op_measure_kind kind, const char *text,
 		       struct op_error *err)
 {
-	const struct request request = { kind, text };
+	const struct request request = { .kind = kind, .text = text };
 
 	arguments->has_probes |= kind != OP_MEASURE_EVENT;
 	return op_array_push(&arguments->job.requests, request) ? 0 : op_fail_memory(err);
@@ -126,7 +131,9 @@ static int take_events(struct arguments *arguments, const char *list, struct op_
 {
 	OP_AUTO(op_array_deinit_at) op_strings items = { 0 };
 
-	OP_TRY(op_option_list("--events", list, &arguments->line.arena, err, &items));
+	if (!op_split_list(list, &arguments->line.arena, &items))
+		return op_fail_memory(err);
+	op_drop_trailing_comma(&items);
 	for (size_t i = 0; i < items.len; i++)
 		OP_TRY(add_request(arguments, OP_MEASURE_EVENT, items.items[i], err));
 	return 0;
@@ -160,6 +167,11 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		return add_request(arguments, OP_MEASURE_WRITES, value, err);
 	case OPTION_ACCESSES:
 		return add_request(arguments, OP_MEASURE_ACCESSES, value, err);
+	case OPTION_SUMMARY:
+		job->summary = true;
+		return 0;
+	case OPTION_REPEAT:
+		return op_option_number("--repeat", value, 1, MAX_REPEATS, err, &job->repeat);
 	case 'i':
 		return take_interval(job, value, err);
 	case 'c':
@@ -182,6 +194,27 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	}
 }
 
+static int check_totals(const struct count_job *job, struct op_error *err)
+{
+	const char *option = job->repeat ? "--repeat" : "--summary";
+
+	if (job->repeat && job->scope != OP_COUNT_COMMAND)
+		return op_hint(err, op_fail(err, EINVAL, "--repeat needs a command to run again"),
+			       "For what is running already, use --time-interval.");
+	if (job->repeat && job->interval_ms)
+		return op_hint(
+			err,
+			op_fail(err, EINVAL, "--repeat and --time-interval do not go together"),
+			"Leave one of them out.");
+	if ((job->repeat || job->summary) && (job->separate_cpu || job->separate_thread))
+		return op_hint(err,
+			       op_fail(err, EINVAL, "%s gives totals, so it does not go with %s",
+				       option,
+				       job->separate_cpu ? "--separate-cpu" : "--separate-thread"),
+			       "Leave %s out, and name the events with -e.", option);
+	return 0;
+}
+
 static int finish_job(struct arguments *arguments, struct op_error *err)
 {
 	struct count_job *job = &arguments->job;
@@ -198,6 +231,9 @@ static int finish_job(struct arguments *arguments, struct op_error *err)
 					       "calls, writes and accesses cannot be counted" :
 					       "threads cannot be told apart"),
 			       "Give a command, --process-list or --thread-list.");
+	OP_TRY(check_totals(job, err));
+	if (job->summary)
+		OP_TRY(request_summary(job, err));
 	return job->requests.len ? 0 : add_request(arguments, OP_MEASURE_EVENT, NULL, err);
 }
 
@@ -208,6 +244,7 @@ static int run(int argc, char **argv, struct op_error *err)
 			"[OPTION...] (COMMAND [ARGUMENT...] | -s | -C CPUS | -p PIDS | -r TIDS)",
 		.summary = "Count events, a function's calls or a variable's uses.",
 		.example = "  ocount -e TIMER,PAGE_FAULTS xz -k big.tar\n"
+			   "  ocount --summary --repeat=5 make\n"
 			   "  ocount --calls=parse --writes=total ./server",
 		.options = options,
 		.stop_at_first_word = true,

@@ -9,12 +9,12 @@
 
 enum { MIN_LABEL_WIDTH = 24, COUNT_WIDTH = 22, ID_WIDTH = 8 };
 
-static double percent_counted(struct op_reading reading)
+double percent_counted(struct op_reading reading)
 {
 	return reading.enabled ? 100.0 * (double)reading.running / (double)reading.enabled : 100;
 }
 
-static void add_csv_field(struct op_buffer *text, const char *field)
+void add_csv_field(struct op_buffer *text, const char *field)
 {
 	const char *quote = strpbrk(field, ",\"\r\n") ? "\"" : "";
 
@@ -24,8 +24,7 @@ static void add_csv_field(struct op_buffer *text, const char *field)
 	op_buffer_printf(text, "%s", quote);
 }
 
-/* Append the current time, with as many decimals as @interval_ms needs. */
-static void add_timestamp(struct op_buffer *text, uint64_t interval_ms)
+void add_timestamp(struct op_buffer *text, uint64_t interval_ms)
 {
 	const int64_t now_ms = op_now(CLOCK_REALTIME) / OP_NS_PER_MS;
 
@@ -59,7 +58,7 @@ static void format_table(const struct results *results, struct op_buffer *text)
 	const struct count_job *job = results->job;
 	int width = MIN_LABEL_WIDTH;
 
-	for (size_t i = 0; i < job->requests.len; i++)
+	for (size_t i = 0; i < results->measure_count; i++)
 		width = OP_MAX(width, (int)strlen(results->measures[i].label));
 	op_buffer_printf(text, "Event counts over %.3f seconds:\n\t",
 			 (double)results->elapsed_ns / OP_NS_PER_SECOND);

@@ -11,6 +11,7 @@
 
 enum {
 	OPTION_FREQUENCY = UCHAR_MAX + 1,
+	OPTION_PRECISE,
 	OPTION_CGROUP,
 	OPTION_DURATION,
 	OPTION_FLUSH_INTERVAL,
@@ -37,6 +38,8 @@ static const struct poptOption options[] = {
 	  "what to sample: NAME[:COUNT[:MASK[:KERNEL[:USER]]]]", "SPEC[,SPEC]" },
 	{ "frequency", 0, POPT_ARG_STRING, NULL, OPTION_FREQUENCY,
 	  "samples a second, for events without a count (1999)", "HZ" },
+	{ "precise", 0, POPT_ARG_STRING, NULL, OPTION_PRECISE,
+	  "how exact a hardware event's addresses must be: 0, 1, 2, 3 or auto", "LEVEL" },
 	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g', "record call stacks", NULL },
 	{ "unwind", 0, POPT_ARG_STRING, NULL, OPTION_UNWIND,
 	  "find callers by cfi (.eh_frame), fp (frame pointers), or auto", "HOW" },
@@ -118,6 +121,8 @@ static int take_option(void *context, int option, const char *value, struct op_e
 		return set(settings, "--event", value, err);
 	case OPTION_FREQUENCY:
 		return set(settings, "--frequency", value, err);
+	case OPTION_PRECISE:
+		return set(settings, "--precise", value, err);
 	case 'd':
 		return set(settings, "--session-dir", value, err);
 	case 'k':

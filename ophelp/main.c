@@ -8,6 +8,7 @@
 #include "libcli/options.h"
 #include "libcollect/recorder/recorder.h"
 #include "libcontrol/settings/settings.h"
+#include "libmachine/tracefs.h"
 #include "libutil/cleanup.h"
 #include "ophelp/xml.h"
 
@@ -15,6 +16,7 @@ enum { OPTION_CALLGRAPH = 256 };
 
 static const struct poptOption options[] = {
 	{ "cpu-type", 'c', POPT_ARG_STRING, NULL, 'c', "use another CPU's events", "TYPE" },
+	{ "tracepoints", 't', POPT_ARG_NONE, NULL, 't', "list the kernel's tracepoints", NULL },
 	{ "get-cpu-type", 'r', POPT_ARG_NONE, NULL, 'r', "show the CPU's name", NULL },
 	{ "get-default-event", 'd', POPT_ARG_NONE, NULL, 'd', "show the default event", NULL },
 	{ "check-events", 'e', POPT_ARG_NONE, NULL, 'e', "check the events, and number them",
@@ -66,12 +68,8 @@ static int take_option(void *context, int option, const char *value, struct op_e
 static int parse_event(const struct job *job, const char *word, struct op_error *err,
 		       struct op_event_spec *ret)
 {
-	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
-	const int name_len = (int)strcspn(word, ":");
-
-	op_buffer_printf(&text, "%.*s%s%s", name_len, word,
-			 job->without_counts && word[name_len] ? ":" : "", word + name_len);
-	OP_TRY(op_event_parse(op_buffer_text(&text), err, ret));
+	OP_TRY((job->without_counts ? op_event_parse_without_count : op_event_parse)(word, err,
+										     ret));
 	if (job->cpu.events == OP_EVENTS_OF_SOFTWARE && op_event_is_hardware(ret))
 		return op_hint(err, op_fail(err, ENOENT, "the CPU type timer has no %s", ret->name),
 			       "Use TIMER.");
@@ -116,11 +114,19 @@ static int find_code(const struct job *job, const char *word, struct op_error *e
 {
 	const bool of_software = job->cpu.events == OP_EVENTS_OF_SOFTWARE;
 	struct search search = { .word = word };
+	struct op_event_spec event = { 0 };
+	const bool is_event = op_event_parse(word, NULL, &event) == 0;
 
+	if (is_event && op_event_is_tracepoint(&event)) {
+		OP_TRY(op_tracepoint_find(&event, err));
+		*ret = event.config;
+		return 0;
+	}
 	OP_TRY(op_event_list(of_software ? OP_EVENTS_OF_SOFTWARE : OP_EVENTS_ALL, match_name,
 			     &search, err));
-	*ret = search.code;
-	if (search.found)
+	/* A raw code is on no list. */
+	*ret = search.found ? search.code : event.config;
+	if (search.found || (is_event && op_event_is_hardware(&event) && !of_software))
 		return 0;
 	return op_hint(err, op_fail(err, EINVAL, "there is no event called \"%s\"", word),
 		       "Run ophelp with no event for the list.");
@@ -171,9 +177,20 @@ static int print_default_event(const struct job *job, struct op_error *err)
 		OP_TRY(op_event_parse(job->cpu.events == OP_EVENTS_ALL ? "CYCLES" : "TIMER", err,
 				      &event));
 	else
-		event = op_event_default();
+		event = op_event_default(job->stack_depth > 0);
 	printf("%s:%" PRIu64 ":0:1:1\n", event.name,
 	       op_event_spec_period(&event, (unsigned int)defaults.frequency));
+	return 0;
+}
+
+static int print_tracepoints(struct op_error *err)
+{
+	OP_AUTO(op_arena_deinit) struct op_arena arena = { 0 };
+	OP_AUTO(op_array_deinit_at) op_strings names = { 0 };
+
+	OP_TRY(op_tracepoints_list(&arena, err, &names));
+	for (size_t i = 0; i < names.len; i++)
+		puts(names.items[i]);
 	return 0;
 }
 
@@ -194,6 +211,8 @@ static int act(const struct job *job, const op_strings *words, struct op_error *
 		return 0;
 	case 'd':
 		return print_default_event(job, err);
+	case 't':
+		return print_tracepoints(err);
 	case 'X':
 		return print_events_xml(&job->cpu, err);
 	default:

@@ -138,7 +138,9 @@ static int check_request(const struct op_recorder_options *options,
 			       OPSAMPLE_MAX_DEPTH);
 	for (size_t i = 0; i < options->event_count; i++) {
 		timers += op_event_is_timer(&events[i]);
-		if (events[i].type == PERF_TYPE_SOFTWARE && !op_event_is_timer(&events[i]))
+		if (op_event_is_hardware(&events[i]) && options->precision > OP_PRECISE_0)
+			return op_fail(err, EOPNOTSUPP, "the driver takes no precise samples");
+		if (!op_event_is_hardware(&events[i]) && !op_event_is_timer(&events[i]))
 			return op_fail(err, EOPNOTSUPP, "the driver cannot sample %s",
 				       events[i].name);
 	}

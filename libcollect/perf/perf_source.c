@@ -189,18 +189,8 @@ static int leave_out_forbidden_kernel(const struct op_recorder_options *options,
 	bool forbidden = fd < 0 && errno == EACCES && options->scope != OP_SCOPE_SYSTEM;
 
 	for (size_t i = 0; forbidden && i < options->event_count; i++) {
-		bool kernel_only = !events[i].user ||
-				   (events[i].type == PERF_TYPE_SOFTWARE && !events[i].off_cpu &&
-				    events[i].config == PERF_COUNT_SW_CONTEXT_SWITCHES);
-
-		if (kernel_only)
-			return op_hint(
-				err,
-				op_fail(err, EACCES,
-					"cannot sample %s in the kernel: kernel.perf_event_paranoid is %ld",
-					events[i].name,
-					op_kernel_setting("perf_event_paranoid", 2)),
-				"Run as root, or grant CAP_PERFMON.");
+		if (op_event_needs_kernel(&events[i]))
+			return op_perf_explain_kernel("sample", events[i].name, err);
 		events[i].kernel = false;
 	}
 	return 0;
@@ -250,6 +240,16 @@ static uint64_t ring_bytes(const struct op_perf_set *set, uint64_t ring_limit)
 	return bytes * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+static int prepare_event(const struct op_recorder_options *options, struct op_event_spec *event,
+			 struct op_error *err)
+{
+	const struct op_event_use use = { .stacks = options->stack_depth > 0,
+					  .data_addresses = options->data_addresses,
+					  .precision = options->precision };
+
+	return op_event_prepare(event, use, err);
+}
+
 static int open_source(struct perf_source *perf, struct op_event_spec *events, struct op_error *err)
 {
 	enum { MAX_HALVINGS = 7 };
@@ -261,6 +261,7 @@ static int open_source(struct perf_source *perf, struct op_event_spec *events, s
 				    set->options->cgroup_count, err));
 	OP_TRY(leave_out_forbidden_kernel(set->options, events, err));
 	for (size_t i = 0; i < set->options->event_count; i++) {
+		OP_TRY(prepare_event(set->options, &events[i], err));
 		perf->events[i] = events[i];
 		if (op_event_measures_time(&events[i]))
 			perf->events[i].count =

@@ -104,7 +104,7 @@ static void size_sample_ring(const struct op_recorder_options *options,
 		.sample_bytes = words * sizeof(uint64_t) + request->attr.sample_stack_user +
 				(options->runtimes ? OP_BPF_USUAL_FRAME_BYTES : 0),
 		.copies_stacks = request->attr.sample_stack_user && request->layout.max_depth,
-		.bursts = options->data_addresses,
+		.bursts = options->data_addresses || op_event_is_tracepoint(event),
 		.least = least_ring_size(),
 		.most = RING_MAX_BYTES
 	};
@@ -131,10 +131,9 @@ static void ask_for_registers(struct op_perf_request *request)
 }
 
 /* The stack pointer tells a thread's stack from other anonymous memory. */
-static void ask_for_data_address(const struct op_event_spec *event, struct op_perf_request *request)
+static void ask_for_data_address(struct op_perf_request *request)
 {
 	request->attr.sample_type |= PERF_SAMPLE_ADDR;
-	request->attr.precise_ip = op_event_is_hardware(event) ? 3 : 0;
 	if (request->attr.sample_regs_user || !op_perf_stack_pointer_mask())
 		return;
 	request->attr.sample_type |= PERF_SAMPLE_REGS_USER;
@@ -179,6 +178,12 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 		request.layout.switches = event->kernel ? OP_SWITCHES_SAMPLED : OP_SWITCHES_ONLY;
 		depth = event->kernel ? depth : 0;
 	}
+	/*
+	 * A hit of some tracepoints, such as sched_stat_runtime, stands for many events. Asked for
+	 * the period, the kernel gives one sample of that weight, and not one for each event.
+	 */
+	if (op_event_is_tracepoint(event) && event->count == 1)
+		request.attr.sample_type |= PERF_SAMPLE_PERIOD;
 	request.attr.sample_type |= PERF_SAMPLE_CGROUP;
 	if (depth > 0) {
 		request.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -197,7 +202,7 @@ struct op_perf_request op_perf_sample_request(const struct op_recorder_options *
 	if (options->data_addresses && op_event_is_timer(event))
 		ask_for_registers(&request);
 	else if (options->data_addresses)
-		ask_for_data_address(event, &request);
+		ask_for_data_address(&request);
 	size_sample_ring(options, event, shrink, &request);
 	return request;
 }

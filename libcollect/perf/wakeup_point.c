@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/perf/wakeup_point.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
+#include "libmachine/tracefs.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
 
@@ -15,29 +14,9 @@
 
 enum { FORMAT_MOST_BYTES = 16 << 10 };
 
-/*
- * Mount tracefs without attaching it to any directory, so that the mount ends when its descriptor
- * is closed. The system calls for this came with Linux 5.2.
- */
-static int mount_privately(void)
-{
-#ifdef SYS_fsmount
-	/* These values are from linux/mount.h, which conflicts with some C libraries' headers. */
-	enum { CLOSE_ON_EXEC = 1, CREATE = 6, READ_ONLY = 1 };
-	OP_AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", CLOSE_ON_EXEC);
-
-	if (context >= 0 && syscall(SYS_fsconfig, context, CREATE, NULL, NULL, 0) == 0)
-		return (int)syscall(SYS_fsmount, context, CLOSE_ON_EXEC, READ_ONLY);
-#endif
-	return -1;
-}
-
 static bool read_format(struct op_buffer *text)
 {
-	if (op_read_file(AT_FDCWD, "/sys/kernel/tracing/" FORMAT_FILE, FORMAT_MOST_BYTES, NULL,
-			 text) == 0)
-		return true;
-	OP_AUTO_CLOSE int tracefs = mount_privately();
+	OP_AUTO_CLOSE int tracefs = op_tracefs_open(NULL);
 
 	return tracefs >= 0 &&
 	       op_read_file(tracefs, FORMAT_FILE, FORMAT_MOST_BYTES, NULL, text) == 0;

@@ -57,6 +57,17 @@ static void explain_frame_pointers_on_arm(const struct op_recorder_options *opti
 			"programs' callers are left out: this build has no unwinder");
 }
 
+static void mention_unused_precision(const struct op_recorder_options *options)
+{
+	for (size_t i = 0; i < options->event_count; i++) {
+		if (op_event_is_hardware(&options->events[i]))
+			return;
+	}
+	op_notify(&options->notices, NULL,
+		  "--precise has no effect on %s: it is for hardware events",
+		  options->events[0].name);
+}
+
 int op_recording_source_open(const struct op_recorder_options *options,
 			     struct op_event_spec *events, struct op_error *err,
 			     struct op_source **ret)
@@ -74,19 +85,21 @@ int op_recording_source_open(const struct op_recorder_options *options,
 		OP_TRY(op_event_check_count(event, options->stack_depth > 0, err));
 		events[i] = *event;
 		events[i].count = OP_MAX(period, least);
+		events[i].rate = op_event_expected_rate(&events[i]);
 	}
 	allow_many_files();
 	OP_TRY(op_backend_open(options, events, err, ret));
 	if (options->events[0].kernel && !events[0].kernel)
-		op_notify(&options->notices, "Run as root, or grant CAP_PERFMON, to see it.",
+		op_notify(&options->notices, op_advice_for(OP_REACH_KERNEL).text,
 			  "time in the kernel is left out: kernel.perf_event_paranoid forbids it");
 	for (size_t i = 0; i < options->event_count; i++) {
 		if (events[i].off_cpu && !events[i].kernel)
 			op_notify(
-				&options->notices,
-				"Run as root, or grant CAP_PERFMON, to see where.",
+				&options->notices, op_advice_for(OP_REACH_KERNEL).text,
 				"OFF_CPU gives how long threads wait, but no stacks: the kernel may not be sampled");
 	}
+	if (options->precision > OP_PRECISE_0)
+		mention_unused_precision(options);
 	if (options->stack_depth && op_kernel_invents_callers())
 		explain_frame_pointers_on_arm(options);
 	if (options->scope == OP_SCOPE_SYSTEM)

@@ -8,7 +8,9 @@
 
 static bool is_page_faults(const struct op_event_spec *event)
 {
-	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_PAGE_FAULTS;
+	return event->type == PERF_TYPE_SOFTWARE &&
+	       (event->config == PERF_COUNT_SW_PAGE_FAULTS ||
+		event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
 /*

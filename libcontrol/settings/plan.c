@@ -24,7 +24,7 @@ static int plan_events(struct op_plan *plan, const op_strings *specs, struct op_
 		OP_TRY(op_event_parse(specs->items[i], err, &plan->events[i]));
 	plan->default_event = !specs->len;
 	if (plan->default_event)
-		plan->events[0] = op_event_default();
+		plan->events[0] = op_event_default(plan->options.stack_depth > 0);
 	plan->options.events = plan->events;
 	plan->options.event_count = OP_MAX(specs->len, 1);
 	return 0;
@@ -88,6 +88,7 @@ int op_plan_init(struct op_plan *plan, const struct op_settings *settings, enum 
 		.cgroups = settings->cgroups.items,
 		.cgroup_count = settings->cgroups.len,
 		.frequency = (unsigned int)settings->frequency,
+		.precision = (enum op_precision)settings->precision.index,
 		.stack_depth = (unsigned int)settings->stack_depth,
 		.unwind = (enum op_unwind)settings->unwind.index,
 		.stack_copy = (uint32_t)settings->stack_copy,

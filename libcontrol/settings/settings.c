@@ -33,6 +33,8 @@ static const char *const unwinders[] = {
 	[OP_UNWIND_AUTO] = "auto", [OP_UNWIND_FP] = "fp", [OP_UNWIND_CFI] = "cfi", NULL
 };
 
+static const char *const precisions[] = { [OP_PRECISE_AUTO] = "auto", "0", "1", "2", "3", NULL };
+
 /* The rows are in the order in which --status prints them. */
 const struct op_setting op_setting_table[] = {
 	{ .option = "session-dir",
@@ -52,6 +54,15 @@ const struct op_setting op_setting_table[] = {
 	  .repeatable = true,
 	  .initial = "default",
 	  FIELD(events, events) },
+	{ .option = "precise",
+	  .value_name = "LEVEL",
+	  .help = "how exact a hardware event's addresses must be: 0, 1, 2, 3 or auto (auto)",
+	  .key = "PRECISE",
+	  .label = "Precise",
+	  .quiet_by_default = true,
+	  .initial = "auto",
+	  .choices = precisions,
+	  FIELD(choice, precision) },
 	{ .option = "separate",
 	  .letter = 'p',
 	  .value_name = "LIST",

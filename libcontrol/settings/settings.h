@@ -42,6 +42,7 @@ struct op_settings {
 	uint64_t max_size, max_memory; /* bytes */
 	uint64_t max_rss; /* bytes; 0: it follows `max_memory` */
 	struct op_choice backend; /* enum op_backend */
+	struct op_choice precision; /* enum op_precision */
 	struct op_choice unwind; /* enum op_unwind */
 	uint64_t stack_copy;
 	uint64_t runtimes; /* a bit for each op_runtime_id, or OP_RUNTIMES_AUTO */

@@ -272,6 +272,7 @@ static int parse_events(const struct op_setting_input *input, struct op_error *e
 		return 0;
 	}
 	OP_TRY(split(input, err, &specs));
+	op_drop_trailing_comma(&specs);
 	for (size_t i = 0; i < specs.len; i++) {
 		OP_TRY(op_event_parse(specs.items[i], err, &event));
 		if (events->len == OP_MAX_EVENTS)

@@ -28,6 +28,7 @@ ALL += chain_fp chain_nofp chain_debug_frame chain_vast chain_vast_no_id regions
 ALL += touch touch_nopie touch_debuglink libtouch.so
 ALL += twin_a twin_b twin_a_pg twin_b_pg twin_relocs huge_text zipped libzipped_a.so libzipped_b.so
 ALL += named spaces filter libregions.so
+ALL += syscalls libmade_up_pmu.so
 ALL += counted counted_nopie counted_static counted_debuglink libcounted.so
 ALL += split_nopie split_huge split_stripped split_debuglink split_buildid split_minidebug
 ALL += chain_debuglink roomy roomy_fp
@@ -74,6 +75,8 @@ counted counted_nopie counted_debuglink: counted.c counted_twin.o libcounted.so
 	$(COUNTED) $(WITH_LIBCOUNTED) $(if $(findstring nopie,$@),-no-pie,-fPIE -pie)
 	$(if $(findstring debuglink,$@),$(SPLIT_OFF_DEBUG_FILE))
 counted_static: counted.c counted_twin.o ; $(COUNTED) -DSTATIC -static-pie
+
+libmade_up_pmu.so: made_up_pmu.c ; $(COMPILE) -shared -fPIC -ldl
 
 libregions.so: regions.c ; $(COMPILE) -DLIB -shared -fPIC
 regions libregions.so: $(SOURCES)../../libopagent/opsample.h

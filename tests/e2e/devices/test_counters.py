@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Hardware events through both sources, on QEMU's PMU, where a cycle is a nanosecond."""
 
+import re
+
 import pytest
 
 from support.guests import make_guest
@@ -23,6 +25,9 @@ eight=$one,$one,$one,$one,$one,$one,$one,$one
 ophelp >/out/list
 refused absent operf -e CACHE_MISSES true
 operf -d /out/default split 300
+operf -d /out/raw -e r11:500000 split 200
+refused precise operf --precise=1 true
+ocount -b -e CYCLES,r11 split 100 >/out/counts
 operf -d /out/shared -e $eight split 200
 opcontrol --init
 for backend in perf driver; do
@@ -55,8 +60,13 @@ def test_cycles_arrive_through_both_sources(user, scratch, series):
     assert "\nCYCLES: " in listing and "CACHE_MISSES" not in listing
     assert "PMU has no counter for it\n  Use TIMER" in (files / "absent.error").read_text()
     assert list(report("default").events) == ["CYCLES"]
+    assert "no precise form" in (files / "precise.error").read_text()
+    # 0x11 is the Arm architecture's code for cycles.
+    counts = dict(re.findall(r"(\w+),(\d+),100.00", (files / "counts").read_text()))
+    assert int(counts["CYCLES"]) == pytest.approx(100e6, rel=0.1)
+    assert int(counts["r11"]) == pytest.approx(int(counts["CYCLES"]), rel=0.001)
 
-    for name, expected in (("default", 600), ("perf", 1000), ("driver", 1000)):
+    for name, expected in (("default", 600), ("raw", 400), ("perf", 1000), ("driver", 1000)):
         cycles = report(name)
         assert cycles.samples == pytest.approx(expected, rel=0.05), name
         cycles.assert_shares(SPLIT_TRUTH)

@@ -11,7 +11,8 @@ from support.machine import require_program, require_x86_64
 
 pytestmark = pytest.mark.cross
 
-DEVICE_COMMANDS = {"opcontrol", "oprofiled", "operf", "ocount", "ophelp", "oparchive"}
+DEVICE_COMMANDS = {"opcontrol", "oprofiled", "operf", "ocount", "ophelp", "oparchive",
+                   "op-check-perfevents"}
 FOREIGN = ["i386", *(pytest.param(name, marks=pytest.mark.full)
                      for name in ("armhf", "arm64", "mipsel", "s390x"))]
 STATIC = [pytest.param(f"{name}-musl", marks=pytest.mark.full)

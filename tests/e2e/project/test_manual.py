@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.machine import SOURCE
+from support.machine import SOURCE, require_tracepoint
 
 PAGES = SOURCE / "docs/commands"
 COMMANDS = sorted(page.stem for page in PAGES.glob("*.md"))
@@ -78,9 +78,17 @@ def test_completion_of_values(complete):
     assert complete("opreport", "--sort", "=", "a") == {"app-name"}
     assert not complete("opcontrol", "--image", "=", "")
     assert complete("operf", "-e", "TIMER,PAGE_F") == {"TIMER,PAGE_FAULTS"}
+    assert complete("operf", "--precise", "=", "") == {"0", "1", "2", "3", "auto"}
     assert complete("opcontrol", "--sess") == {"--session-dir="}
     assert "opreport" in complete("operf", "-g", "--frequency", "99", "oprep")
     assert not complete("operf", "ls", "--sess")
+
+
+def test_completion_of_tracepoints(complete):
+    require_tracepoint("sched:sched_switch")
+    assert "TIMER,sched:" in complete("ocount", "-e", "TIMER,sche")
+    assert "sched_switch" in complete("operf", "-e", "TIMER,sched", ":")
+    assert complete("opcontrol", "--event", "=", "sched", ":", "sched_swi") == {"sched_switch"}
 
 
 def test_links_lead_somewhere():

@@ -69,6 +69,12 @@ def test_a_command_that_leaves_its_cgroup_is_noticed(user, workloads):
     assert user.operf("--per-task", "sh", "-c", script).shares()["work_a"] > 90
 
 
+def test_children_from_before_an_exec_of_operf_are_not_missed(user, workloads):
+    own_cgroup(user)
+    script = f"{workloads('one_a')} 200; exec operf true"
+    assert "CPU seconds are missing" not in user.run("sh", "-c", script).stderr
+
+
 def test_what_a_command_leaves_running_goes_back_to_its_old_cgroup(user):
     parent = own_cgroup(user).parent
     pid = user.run("operf", "sh", "-c", "sleep 2 >&- 2>&- & echo $!").stdout.strip()

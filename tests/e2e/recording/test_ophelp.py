@@ -76,3 +76,11 @@ def test_call_graphs_raise_only_a_counters_least_count(user):
 def test_the_daemon_does_not_carry_the_tables(daemon):
     daemon.start()
     assert "libpfm" not in Path(f"/proc/{daemon.pid}/maps").read_text()
+
+
+def test_op_check_perfevents_answers_by_its_status(operf, user):
+    result = user.run("op-check-perfevents")
+    assert result.stdout == result.stderr == ""
+    default = user.run("ophelp", "-d").stdout.split(":")[0]
+    assert f"default event is {default}." in user.run("op-check-perfevents", "-v").stderr
+    assert "unexpected argument" in user.run("op-check-perfevents", "TIMER", status=255).stderr

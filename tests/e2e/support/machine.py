@@ -113,10 +113,27 @@ def require_wakeup_tracepoint():
     initial_pid_namespace = 0xeffffffc
     if os.stat("/proc/self/ns/pid").st_ino != initial_pid_namespace:
         pytest.skip("in a pid namespace, tracepoints give other thread ids than samples do")
-    look = """cd /sys/kernel && { test -d tracing/events || mount -t tracefs none tracing; } &&
-              test -r tracing/events/sched/sched_wakeup/format"""
+    require_tracepoint("sched:sched_wakeup")
+
+
+def require_mount_namespace():
+    require_root("mount in a namespace")
+    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+        pytest.skip("cannot make a mount namespace")
+
+
+def require_tracepoint(name):
+    require_mount_namespace()
+    look = f"""cd /sys/kernel && {{ test -d tracing/events || mount -t tracefs none tracing; }} &&
+               test -r tracing/events/{name.replace(":", "/")}/format"""
     if subprocess.run(["unshare", "--mount", "sh", "-c", look], capture_output=True).returncode:
-        pytest.skip("the tracepoint sched_wakeup cannot be read in tracefs")
+        pytest.skip(f"the tracepoint {name} cannot be read in tracefs")
+
+
+def require_two_cpus():
+    """Return the first two CPUs that this process may use."""
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    return cpus if len(cpus) == 2 else pytest.skip("needs two CPUs")
 
 
 def require_uprobes():

@@ -19,3 +19,7 @@ tests_unit_machine_test_pmu_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/machine/test_perf_abi
 tests_unit_machine_test_perf_abi_SOURCES = tests/unit/machine/test_perf_abi.c
 tests_unit_machine_test_perf_abi_LDADD = $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/machine/test_privileges
+tests_unit_machine_test_privileges_SOURCES = tests/unit/machine/test_privileges.c
+tests_unit_machine_test_privileges_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
