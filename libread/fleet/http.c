@@ -6,6 +6,8 @@
 #include <curl/curl.h>
 #include <dlfcn.h>
 
+#include "libread/fleet/refusal.h"
+#include "libread/fleet/settings.h"
 #include "libutil/text.h"
 
 #define CURL_FUNCTIONS(X) \
@@ -28,18 +30,12 @@
 #define SET(fleet, option, value) \
 	((fleet)->easy_setopt((fleet)->curl, CURLOPT_##option, value) == CURLE_OK)
 
-enum { CONNECT_SECONDS = 10, DEFAULT_SECONDS = 300, MAX_SECONDS = 86400, QUOTED_BYTES = 400 };
-
-/*
- * These settings make the server report an error in the HTTP status rather than after some rows,
- * finish an insert on every shard before it answers, and fail if a shard is down.
- */
-static const char settings[] =
-	"wait_end_of_query=1&insert_distributed_sync=1&skip_unavailable_shards=0";
+enum { CONNECT_SECONDS = 10, DEFAULT_SECONDS = 300, MAX_SECONDS = 86400 };
 
 struct op_fleet {
 	const char *url;
 	CURL *curl;
+	struct op_fleet_settings settings;
 	char problem[CURL_ERROR_SIZE];
 	CURL_FUNCTIONS(DECLARE)
 };
@@ -154,29 +150,6 @@ static bool attach(struct op_fleet *fleet, const struct op_fleet_list *list, cur
 	       !fleet->mime_data(part, rows->len ? (const char *)rows->data : "", rows->len);
 }
 
-static int fail_status(const struct op_fleet *fleet, long status, struct op_buffer *answer,
-		       struct op_error *err)
-{
-	const char *text = op_buffer_text(answer);
-
-	/* The server's message is not quoted, because it contains the user name. */
-	if (status == 401 || status == 403)
-		return op_hint(
-			err,
-			op_fail(err, EACCES, "%s refused the credentials or their rights",
-				fleet->url),
-			"Check OPSAMPLE_FLEET_USER and OPSAMPLE_FLEET_PASSWORD, or ~/.netrc.");
-	op_error_set(err, 0, "%s answered with status %ld: %.*s", fleet->url, status,
-		     (int)OP_MIN(strlen(text), (size_t)QUOTED_BYTES), text);
-	for (char *at = err->message; (at = strchr(at, '\n'));)
-		*at = ' ';
-	if (status >= 500 || status == 408 || status == 429)
-		return op_hint(err, -EAGAIN, "Check that every shard is up, and try again.");
-	return op_hint(
-		err, -EIO,
-		"Check the URL, and that opimport --fleet has made the tables on every shard.");
-}
-
 static int perform(struct op_fleet *fleet, struct op_error *err, struct op_buffer *answer)
 {
 	long status = 0;
@@ -199,18 +172,22 @@ static int perform(struct op_fleet *fleet, struct op_error *err, struct op_buffe
 			op_fail(err, EAGAIN, "no whole answer from %s: %s", fleet->url, problem),
 			"Check the URL and the server, and try again.");
 	fleet->easy_getinfo(fleet->curl, CURLINFO_RESPONSE_CODE, &status);
-	return status == 200 ? 0 : fail_status(fleet, status, answer, err);
+	return status == 200 ?
+		       0 :
+		       op_fleet_fail_refusal(fleet->url, status, op_buffer_text(answer), err);
 }
 
-int op_fleet_request(struct op_fleet *fleet, const char *sql, const struct op_buffer *rows,
-		     const struct op_fleet_list *lists, struct op_error *err,
-		     struct op_buffer *answer)
+static int post(struct op_fleet *fleet, const char *sql, const struct op_buffer *rows,
+		const struct op_fleet_list *lists, struct op_error *err, struct op_buffer *answer)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer url = { 0 };
 	curl_mime *form = lists ? fleet->mime_init(fleet->curl) : NULL;
 	bool ready = !(rows && rows->failed);
 
-	op_buffer_printf(&url, "%s%c%s", fleet->url, strchr(fleet->url, '?') ? '&' : '?', settings);
+	/* With this parameter, an error comes in the HTTP status rather than after some rows. */
+	op_buffer_printf(&url, "%s%cwait_end_of_query=1", fleet->url,
+			 strchr(fleet->url, '?') ? '&' : '?');
+	op_fleet_settings_add_to_url(&fleet->settings, sql, &url);
 	if (rows || lists) {
 		op_buffer_printf(&url, "&query=");
 		add_encoded(&url, sql);
@@ -231,4 +208,34 @@ int op_fleet_request(struct op_fleet *fleet, const char *sql, const struct op_bu
 
 	fleet->mime_free(form);
 	return result;
+}
+
+static int ask_for_settings(struct op_fleet *fleet, struct op_error *err, struct op_buffer *answer)
+{
+	OP_AUTO(op_buffer_deinit) struct op_buffer query = { 0 };
+
+	op_fleet_settings_add_query(&query);
+	const char *sql = op_buffer_text(&query);
+
+	if (query.failed)
+		return op_fail_memory(err);
+	int result = post(fleet, sql, NULL, NULL, err, answer);
+
+	if (result < 0 && op_fleet_settings_avoid_cache(op_buffer_text(answer), &fleet->settings))
+		result = post(fleet, sql, NULL, NULL, err, answer);
+	OP_TRY(result);
+	if (op_fleet_settings_parse(op_buffer_text(answer), &fleet->settings))
+		return 0;
+	return op_hint(err,
+		       op_fail(err, EBADMSG, "%s does not answer as ClickHouse does", fleet->url),
+		       "Give the address of ClickHouse's HTTP interface, with its port.");
+}
+
+int op_fleet_request(struct op_fleet *fleet, const char *sql, const struct op_buffer *rows,
+		     const struct op_fleet_list *lists, struct op_error *err,
+		     struct op_buffer *answer)
+{
+	if (!fleet->settings.answered)
+		OP_TRY(ask_for_settings(fleet, err, answer));
+	return post(fleet, sql, rows, lists, err, answer);
 }

@@ -11,6 +11,8 @@ libread_a_SOURCES += libread/fleet/upload.c libread/fleet/upload.h
 libread_a_SOURCES += libread/fleet/write.c
 if HAVE_FLEET
 libread_a_SOURCES += libread/fleet/http.c
+libread_a_SOURCES += libread/fleet/refusal.c libread/fleet/refusal.h
+libread_a_SOURCES += libread/fleet/settings.c libread/fleet/settings.h
 else
 libread_a_SOURCES += libread/fleet/http_absent.c
 endif

@@ -84,7 +84,8 @@ static int check_totals(const struct op_fleet_choice *choice, struct op_error *e
 					"the fleet holds %s of the %s samples that were sent with window_id %" PRIu64,
 					op_format_count(copy->found).text,
 					op_format_count(copy->total).text, copy->id),
-				"Restore opsample_samples, or delete that row of opsample_windows and send it again.");
+				"With replicas, one may be behind: try again. Otherwise restore opsample_samples, "
+				"or delete that row of opsample_windows and send it again.");
 	}
 	return 0;
 }

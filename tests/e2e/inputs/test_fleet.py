@@ -4,11 +4,13 @@
 import contextlib
 import http.server
 import itertools
+import json
 import os
 import re
 import shutil
 import ssl
 import threading
+import urllib.error
 import urllib.request
 from pathlib import Path
 
@@ -16,18 +18,44 @@ import pytest
 
 from support import clickhouse, hosts, incident, machine
 from support.firmware import Firmware
+from support.report import Report
 from support.workloads import require_time_by_data
 
 DATABASES = itertools.count()
 HOURS = [(hour, hour) for hour in range(4)]
 HOSTS = range(6)
+MANUAL = (Path(__file__).parents[3] / "docs/fleet.md").read_text()
+USERS = {
+    "sender": {},
+    "rita": {"profile": {"readonly": 2}},
+    "ronald": {"profile": {"readonly": 1}},
+    "conrad": {"allow_databases": {"database": "default"}},
+    "carla": {"profile": {"max_result_rows": 2, "max_block_size": 1,
+                          "result_overflow_mode": "break"}},
+}
 
 
-@pytest.fixture(scope="module")
-def shards(tmp_path_factory):
-    if not clickhouse.SERVER:
-        pytest.skip("clickhouse-server is not installed")
-    with clickhouse.two_shards(tmp_path_factory.mktemp("clickhouse")) as pair:
+def with_grants_of_the_manual(name):
+    grants = re.findall(rf"(?m)^(GRANT .*) TO {name};", MANUAL)
+    return {"grants": {"query": [grant.replace("profiles.*", "test*.*") for grant in grants]}}
+
+
+CURRENT_USERS = {
+    **{name: with_grants_of_the_manual(name) for name in ("analyst", "uploader", "installer")},
+    "ingrid": {"grants": {"query": "GRANT INSERT ON test*.*"}},
+    "hasty": {"profile": {"wait_for_async_insert": 0, "use_query_cache": 1, "limit": 1}},
+    "bound": {"profile": {"wait_for_async_insert": 0,
+                          "constraints": {"wait_for_async_insert": {"readonly": ""}}}},
+}
+
+
+@pytest.fixture(scope="module", params=["debian", pytest.param("current", marks=pytest.mark.full)])
+def shards(request, tmp_path_factory):
+    if request.param == "current":
+        server, users = clickhouse.current_server(), USERS | CURRENT_USERS
+    else:
+        server, users = clickhouse.debians_server(), USERS
+    with clickhouse.two_shards(server, tmp_path_factory.mktemp("clickhouse"), users) as pair:
         yield pair
 
 
@@ -80,13 +108,18 @@ def relay(fleet, meddle, tls=None):
 
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
-            request = urllib.request.Request(fleet.shards[0].url + self.path[1:], body,
-                                             {"Content-Type": self.headers["Content-Type"]})
-            with clickhouse.DIRECT.open(request, timeout=30) as response:
+            headers = {name: self.headers[name] for name in ("Content-Type", "Authorization")
+                       if name in self.headers}
+            request = urllib.request.Request(fleet.shards[0].url + self.path[1:], body, headers)
+            try:
+                response = clickhouse.DIRECT.open(request, timeout=30)
+            except urllib.error.HTTPError as refusal:
+                response = refusal
+            with response:
                 answer = meddle(self.path, response.read())
             self.close_connection = True
             if answer is not None:
-                self.send_response(200)
+                self.send_response(response.status)
                 self.send_header("Content-Length", str(len(answer)))
                 self.send_header("Connection", "close")
                 self.end_headers()
@@ -335,11 +368,11 @@ def test_credentials_are_used_and_never_shown(fleet, user):
     fleet.send(hosts.archive(0, *HOURS))
     for password, status in ((clickhouse.PASSWORD, 0), ("wrong-word", 1)):
         (user.home / "netrc").write_text(
-            f"machine 127.0.0.1 login {clickhouse.USER} password {password}\n")
-        for env in ({"OPSAMPLE_FLEET_USER": clickhouse.USER, "OPSAMPLE_FLEET_PASSWORD": password},
+            f"machine 127.0.0.1 login sender password {password}\n")
+        for env in ({"OPSAMPLE_FLEET_USER": "sender", "OPSAMPLE_FLEET_PASSWORD": password},
                     {"NETRC": str(user.home / "netrc")}):
             said = user.run("opreport", "--verbose=all", fleet.spec, env=env, status=status).stderr
-            assert password not in said and clickhouse.USER not in said
+            assert password not in said and "sender" not in said
             assert ("refused the credentials" in said) == bool(status)
     for url in (fleet.urls[0].replace("//", "//a:hidden@"), fleet.urls[0] + "&password=hidden",
                 fleet.shards[0].url + "?password=hidden", f"file://{user.home}/hidden"):
@@ -348,6 +381,80 @@ def test_credentials_are_used_and_never_shown(fleet, user):
             assert "hidden" not in user.run(*command, status=1).stderr
     assert "twice" in user.run("opreport", fleet.spec, "archive:sent", status=1).stderr
     assert "of a fleet" in user.run("oparchive", "-o", "x.opar", fleet.spec, status=1).stderr
+
+
+def login(name):
+    return {"OPSAMPLE_FLEET_USER": name, "OPSAMPLE_FLEET_PASSWORD": clickhouse.PASSWORD}
+
+
+def samples_seen_by(fleet, name, url=None):
+    result = fleet.user.run("opreport", "--json", f"fleet:{url or fleet.urls[0]}", env=login(name))
+    return Report(json.loads(result.stdout), result.stderr).samples
+
+
+def refusal(fleet, name, archive=None):
+    """What a report says, or else an upload of `archive`, when the server refuses the user."""
+    answers = []
+    with relay(fleet, lambda _, answer: answers.append(answer) or answer) as url:
+        words = ["opimport", f"--fleet={url}", archive] if archive else ["opreport", f"fleet:{url}"]
+        said = fleet.user.run(*words, env=login(name), status=1).stderr
+    assert sum(b"DB::Exception" in answer for answer in answers) == 1, "it was tried again"
+    assert name not in said and "every shard" not in said
+    return said
+
+
+def require_current(fleet):
+    if fleet.sql("SELECT version()").startswith("18."):
+        pytest.skip("ClickHouse 18 has no grants, constraints or asynchronous inserts")
+
+
+def test_a_user_without_the_right_is_told_so_once_and_not_named(fleet, user):
+    fleet.send(hosts.archive(0, *HOURS))
+    assert samples_seen_by(fleet, "rita") == 4 * hosts.samples_per_hour(0)
+    assert "is read-only" in refusal(fleet, "rita", fleet.keep(hosts.archive(1, *HOURS)))
+    assert "readonly=2" in refusal(fleet, "ronald")
+    assert "lack of a right" in refusal(fleet, "conrad")
+
+
+def test_a_profile_that_cuts_results_short_fails_the_report(fleet, user):
+    fleet.send(*(hosts.archive(host, *HOURS) for host in HOSTS))
+    result = user.run("opreport", fleet.spec, env=login("carla"), status=1)
+    assert "Limit for result" in result.stderr and not result.stdout
+
+
+def test_the_grants_in_the_manual_are_enough_and_needed(fleet, user):
+    require_current(fleet)
+    first, second = (fleet.keep(hosts.archive(host, *HOURS)) for host in (0, 1))
+    assert "grant CREATE TABLE" in refusal(fleet, "uploader", first)
+    user.run("opimport", "--cluster=pair", *(f"--fleet={url}" for url in fleet.urls),
+             env=login("installer"))
+    assert "grant INSERT" in refusal(fleet, "analyst", first)
+    user.run("opimport", f"--fleet={fleet.urls[0]}", first, second, env=login("uploader"))
+    assert samples_seen_by(fleet, "analyst") == fleet.assert_equals_merge().samples
+    assert "grant SELECT" in refusal(fleet, "ingrid", first)
+
+
+def test_settings_are_pinned_against_the_users_profile(fleet, user):
+    require_current(fleet)
+    fleet.send()
+    requests = []
+    with relay(fleet, lambda url, answer: requests.append(url) or answer) as url:
+        for host in (0, 1):
+            user.run("opimport", f"--fleet={url}", fleet.keep(hosts.archive(host, *HOURS)),
+                     env=login("hasty"))
+            assert samples_seen_by(fleet, "hasty", url) == fleet.assert_equals_merge().samples
+    inserts = [url for url in requests if "query=INSERT" in url]
+    assert inserts and all("&wait_for_async_insert=1" in url for url in inserts)
+    reads = [url for url in requests if "query=SELECT" in url]
+    assert reads and all("&select_sequential_consistency=1" in url for url in reads)
+    assert samples_seen_by(fleet, "bound") == fleet.assert_equals_merge().samples
+    said = refusal(fleet, "bound", fleet.keep(hosts.archive(2, *HOURS)))
+    assert "wait_for_async_insert" in said and "constraint" in said
+
+
+def test_a_server_that_is_not_clickhouse_is_told_apart(fleet, user):
+    with relay(fleet, lambda url, answer: b"<html>It works</html>") as url:
+        assert "as ClickHouse does" in user.run("opreport", f"fleet:{url}", status=1).stderr
 
 
 @pytest.mark.parametrize("url", [
@@ -372,8 +479,7 @@ def test_a_url_without_credentials_is_quoted_whole(user):
 def test_the_queries_in_the_manual(fleet):
     fleet.send(hosts.archive(0, *HOURS), hosts.archive(1, *HOURS))
     fleet.send(hosts.archive(1, *HOURS[2:]))
-    manual = (Path(__file__).parents[3] / "docs/fleet.md").read_text()
-    queries = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
+    queries = re.findall(r"```sql\n(SELECT.*?)```", MANUAL, re.DOTALL)
     assert len(queries) == 2
     for query in queries:
         query = query.replace("today() - 7", "toDate('2025-01-01')").replace("%/lib%", "%")

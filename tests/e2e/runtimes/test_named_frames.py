@@ -135,11 +135,10 @@ def test_archives_keep_the_functions(recorded, options):
 
 @pytest.mark.full
 def test_a_fleet_keeps_the_functions(recorded, tmp_path):
-    if not clickhouse.SERVER:
-        pytest.skip("clickhouse-server is not installed")
+    server = clickhouse.debians_server()
     both = "session:current,previous"
     recorded.run("oparchive", "-o", "sent.opar", both)
-    with clickhouse.two_shards(tmp_path) as shards:
+    with clickhouse.two_shards(server, tmp_path) as shards:
         recorded.run("opimport", f"--fleet={shards[0].url}", "sent.opar")
         fleet = f"fleet:{shards[0].url}"
         for view in VIEWS:

@@ -6,11 +6,18 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 import urllib.request
+from pathlib import Path
 
-SERVER = shutil.which("clickhouse-server", path=f"{os.environ['PATH']}:/usr/sbin")
-USER, PASSWORD = "sender", "s3cret-word"
+import pytest
+
+from cross.host import cached, run
+from support import machine
+
+CHDB_VERSION = "3.4.0"  # has ClickHouse 26.7
+PASSWORD = "s3cret-word"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 CONFIG = """<yandex>
@@ -19,26 +26,59 @@ CONFIG = """<yandex>
 <path>{home}/</path><mark_cache_size>10000000</mark_cache_size>
 <users_config>config.xml</users_config>
 <remote_servers><pair>{shards}</pair></remote_servers>
-<profiles><default/></profiles><quotas><default/></quotas>
-<users><default><password/>{rights}</default>
-<{user}><password>{password}</password>{rights}</{user}></users>
+<profiles><default/>{profiles}</profiles><quotas><default/></quotas>
+<users><default><password/><profile>default</profile>{common}</default>{users}</users>
 </yandex>"""
-RIGHTS = "<networks><ip>127.0.0.1</ip></networks><profile>default</profile><quota>default</quota>"
+COMMON = "<networks><ip>127.0.0.1</ip></networks><quota>default</quota>"
 SHARD = "<shard><replica><host>127.0.0.1</host><port>{}</port></replica></shard>"
 
 
+def debians_server():
+    """A function that gives the command to run a server in a directory."""
+    program = shutil.which("clickhouse-server", path=f"{os.environ['PATH']}:/usr/sbin")
+    if not program:
+        pytest.skip("clickhouse-server is not installed")
+    return lambda home: [program, f"--config-file={home}/config.xml"]
+
+
+def current_server():
+    """Like debians_server(), for the release in the npm package chdb, by ClickHouse's makers."""
+    def install(directory):
+        machine.require_program("npm", "npm")
+        run("npm", "install", "--ignore-scripts", "--no-audit", "--prefix", directory,
+            f"chdb@{CHDB_VERSION}")
+
+    library = next(cached(f"npm/chdb-{CHDB_VERSION}", install).rglob("libchdb.so"), None)
+    if not library:
+        pytest.skip("chdb has no library for this machine")
+    script = Path(__file__).with_name("chdb_server.py")
+    return lambda home: [sys.executable, script, library, home / "config.xml", home]
+
+
+def as_xml(content):
+    """A dict becomes elements, and a list repeats its element."""
+    if not isinstance(content, dict):
+        return str(content)
+    return "".join(f"<{name}>{as_xml(item)}</{name}>" for name, items in content.items()
+                   for item in (items if isinstance(items, list) else [items]))
+
+
 class Shard:
-    def __init__(self, home, http, tcp, all_tcp):
+    def __init__(self, server, home, http, tcp, all_tcp, users):
+        self.command = server(home)
         self.home, self.url, self.process = home, f"http://127.0.0.1:{http}/", None
         home.mkdir()
         (home / "config.xml").write_text(CONFIG.format(
             home=home, http=http, tcp=tcp, shards="".join(map(SHARD.format, all_tcp)),
-            rights=RIGHTS, user=USER, password=PASSWORD))
+            common=COMMON,
+            profiles=as_xml({name: user.get("profile", {}) for name, user in users.items()}),
+            users="".join(f"<{name}>{COMMON}{as_xml(user | dict(password=PASSWORD, profile=name))}"
+                          f"</{name}>" for name, user in users.items())))
 
     def start(self):
         with open(self.home / "output", "w") as output:
-            self.process = subprocess.Popen([SERVER, f"--config-file={self.home}/config.xml"],
-                                            cwd=self.home, stdout=output, stderr=output)
+            self.process = subprocess.Popen(self.command, cwd=self.home, stdout=output,
+                                            stderr=output)
 
     def wait(self):
         deadline = time.monotonic() + 60
@@ -59,11 +99,13 @@ class Shard:
 
 
 @contextlib.contextmanager
-def two_shards(directory):
+def two_shards(server, directory, users=None):
+    """`users` maps a name to its elements in users.xml. Its "profile" holds its settings."""
     with contextlib.ExitStack() as stack:
         ports = [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
                  for _ in range(4)]
-    shards = [Shard(directory / f"shard{i}", ports[i], ports[2 + i], ports[2:]) for i in (0, 1)]
+    shards = [Shard(server, directory / f"shard{i}", ports[i], ports[2 + i], ports[2:], users or {})
+              for i in (0, 1)]
     with contextlib.ExitStack() as stack:
         for shard in shards:
             stack.callback(shard.stop)
