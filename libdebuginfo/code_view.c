@@ -333,11 +333,6 @@ void op_code_view_surroundings(const struct op_code_view *view,
 	}
 }
 
-uint64_t op_code_view_file_size(const struct op_code_view *view)
-{
-	return op_binary_elf(view->binary)->size;
-}
-
 int op_code_view_read(const struct op_code_view *view, uint64_t offset, size_t len,
 		      struct op_error *err, void *ret)
 {

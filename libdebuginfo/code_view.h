@@ -70,6 +70,5 @@ void op_code_view_surroundings(const struct op_code_view *view,
 			       const struct op_code_section *section, uint64_t address,
 			       uint64_t *start, uint64_t *end);
 
-uint64_t op_code_view_file_size(const struct op_code_view *view);
 int op_code_view_read(const struct op_code_view *view, uint64_t offset, size_t len,
 		      struct op_error *err, void *ret);

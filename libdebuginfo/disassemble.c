@@ -3,11 +3,12 @@
 
 #include <ctype.h>
 #include <dis-asm.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdarg.h>
-#include <sys/stat.h>
 
 #include "libutil/escape.h"
+#include "libutil/file.h"
 
 enum { MAX_INSTRUCTION_SIZE = 32, WINDOW_SIZE = 4096, WINDOW_LOOKBACK = 64 };
 
@@ -29,26 +30,21 @@ struct op_disassembler {
 
 /* ---- libbfd reads the binary that was identified, not whatever its path names now ---- */
 
-static void *open_view(bfd *file OP_UNUSED, void *view)
+/*
+ * libbfd gets a descriptor, because reading through callbacks would have us fill its struct stat.
+ * On 32-bit systems, the layout of that depends on the size of time_t that it was built with.
+ */
+static int open_descriptor(const struct op_binary *binary)
 {
-	return view;
-}
+	size_t len;
+	const void *memory = op_binary_memory(binary, &len);
+	OP_AUTO_CLOSE int fd =
+		memory ? op_open_scratch() : fcntl(op_binary_fd(binary, false), F_DUPFD_CLOEXEC, 0);
 
-static file_ptr read_view(bfd *file OP_UNUSED, void *view, void *data, file_ptr len, file_ptr at)
-{
-	uint64_t size = op_code_view_file_size(view);
-
-	if (at < 0 || len < 0 || (uint64_t)at > size)
+	if (fd < 0 || (memory && op_write_all(fd, memory, len) < 0))
 		return -1;
-	size_t count = (size_t)OP_MIN((uint64_t)len, size - (uint64_t)at);
-
-	return op_code_view_read(view, (uint64_t)at, count, NULL, data) < 0 ? -1 : (file_ptr)count;
-}
-
-static int stat_view(bfd *file OP_UNUSED, void *view, struct stat *ret)
-{
-	*ret = (struct stat){ .st_size = (off_t)op_code_view_file_size(view) };
-	return 0;
+	/* libbfd assumes that it starts at offset 0. Our own reads do not use the offset. */
+	return lseek(fd, 0, SEEK_SET) < 0 ? -1 : op_take_fd(&fd);
 }
 
 static void ignore_message(const char *format OP_UNUSED, va_list arguments OP_UNUSED)
@@ -60,9 +56,15 @@ static bool open_file(struct op_disassembler *self, const char *target, const ch
 	char **matching = NULL;
 
 	if (self->file)
-		bfd_close(self->file);
-	self->file = bfd_openr_iovec(op_binary_image(self->view->binary)->name, target, open_view,
-				     self->view, read_view, NULL, stat_view);
+		bfd_close(OP_TAKE(self->file));
+	const int fd = open_descriptor(self->view->binary);
+
+	if (fd < 0) {
+		bfd_set_error(bfd_error_system_call);
+		return false;
+	}
+	/* libbfd closes the descriptor, even when this fails. */
+	self->file = bfd_fopen(op_binary_image(self->view->binary)->name, target, "rb", fd);
 	if (!self->file)
 		return false;
 	if (bfd_check_format_matches(self->file, bfd_object, &matching))
