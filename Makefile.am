@@ -13,7 +13,7 @@ AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 
 # What a program links, by the layer that it stands on.
 LINK_FORMAT = libformat.a libutil.a $(ZSTD_LIBS)
-LINK_IMAGE = libimage.a $(LINK_FORMAT) $(ELF_LIBS) $(LZMA_LIBS) $(DL_LIBS)
+LINK_IMAGE = libimage.a $(LINK_FORMAT) $(ELF_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) $(DL_LIBS)
 LINK_MACHINE = libmachine.a $(LINK_IMAGE)
 LINK_COLLECT = libcollect.a $(LINK_MACHINE) $(DW_LIBS)
 LINK_CONTROL = libcontrol.a $(LINK_COLLECT)

@@ -58,6 +58,7 @@ AS_IF([test "$enable_collector_only" != yes], [
 		[AC_MSG_ERROR([libdw is missing: install libdw-dev, or run scripts/install-deps])])
 	OP_FIND_DISASSEMBLER
 	OP_REQUIRE_LIBRARY([ZLIB], [zlib.h], [z], [deflate], [zlib1g-dev])
+	AC_DEFINE([HAVE_ZLIB], [1], [Define if zlib is used.])
 ])
 
 AS_IF([test "$enable_collector_only" != yes || test "$enable_device_report" = yes], [

@@ -14,6 +14,11 @@ void op_lines_close(OP_UNUSED struct op_lines *lines)
 {
 }
 
+const struct op_error *op_lines_problem(OP_UNUSED const struct op_lines *lines)
+{
+	return NULL;
+}
+
 int op_lines_find(OP_UNUSED struct op_lines *lines, OP_UNUSED const uint64_t *addresses,
 		  OP_UNUSED size_t count, struct op_error *err,
 		  OP_UNUSED struct op_source_line *ret)

@@ -73,11 +73,10 @@ static bool has_build_id(Dwarf *dwarf, const struct op_id *wanted)
 	return len == wanted->len && memcmp(bytes, wanted->bytes, wanted->len) == 0;
 }
 
-static bool try_shared(struct op_dwarf_file *file, const char *root, const char *path,
-		       const struct op_id *id)
+/* Attach the file at @opened if it has the build-id @id, and otherwise close it. */
+static bool try_open_shared(struct op_dwarf_file *file, int opened, const struct op_id *id)
 {
-	char host_path[PATH_MAX];
-	OP_AUTO_CLOSE int fd = op_open_in_root(root, path, host_path);
+	OP_AUTO_CLOSE int fd = opened;
 	Dwarf *shared = fd < 0 ? NULL : dwarf_begin(fd, DWARF_C_READ);
 
 	if (!has_build_id(shared, id)) {
@@ -90,11 +89,20 @@ static bool try_shared(struct op_dwarf_file *file, const char *root, const char 
 	return true;
 }
 
+static bool try_shared(struct op_dwarf_file *file, const char *root, const char *path,
+		       const struct op_id *id)
+{
+	char host_path[PATH_MAX];
+
+	return try_open_shared(file, op_open_in_root(root, path, host_path), id);
+}
+
 /*
  * Attach the file to which dwz moved shared DWARF. False if the DWARF must not be used, because
  * libdw's own search would take strings from the shared file of another build.
  */
-static bool attach_shared(struct op_dwarf_file *file, const char *root, const char *own_path)
+static bool attach_shared(struct op_dwarf_file *file, const struct op_binary *binary,
+			  const char *root, const char *own_path)
 {
 	const char *name;
 	const void *bytes;
@@ -112,9 +120,53 @@ static bool attach_shared(struct op_dwarf_file *file, const char *root, const ch
 	if (snprintf(path, sizeof(path), "%.*s%s", folder_len, own_path, name) < PATH_MAX &&
 	    try_shared(file, name[0] == '/' ? root : "", path, &id))
 		return true;
+	if (try_open_shared(file, op_binary_fetch_debug_file(binary, &id), &id))
+		return true;
 	Dwarf *guess = dwarf_getalt(file->dwarf);
 
-	return !guess || has_build_id(guess, &id);
+	if (has_build_id(guess, &id))
+		return true;
+	char hex[2 * OP_BUILD_ID_MAX + 1];
+
+	op_format_hex(id.bytes, id.len, hex);
+	op_error_set(
+		&file->problem, 0,
+		"part of the debug information of %s is in %s (build-id %s), which was not found",
+		op_binary_image(binary)->name, name, hex);
+	op_error_set_hint(
+		&file->problem,
+		"Inlined calls and source lines may be missing. Install the debug package that has it, or set DEBUGINFOD_URLS.");
+	return !guess;
+}
+
+/* Does the file at @fd have sections that are compressed with zstd, which libelf cannot unpack? */
+static bool has_unreadable_zstd(int fd)
+{
+	enum { COMPRESSED_WITH_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers lack */
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	Elf_Scn *smallest = NULL;
+	uint64_t smallest_size = UINT64_MAX;
+	GElf_Chdr header;
+
+	for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+		if (gelf_getchdr(section, &header) && header.ch_type == COMPRESSED_WITH_ZSTD &&
+		    header.ch_size < smallest_size) {
+			smallest = section;
+			smallest_size = header.ch_size;
+		}
+	}
+	const bool unreadable = smallest && elf_compress(smallest, 0, 0) < 0;
+
+	elf_end(elf);
+	return unreadable;
+}
+
+static void close_dwarf(struct op_dwarf_file *file)
+{
+	const struct op_error problem = file->problem;
+
+	op_dwarf_file_deinit(file);
+	file->problem = problem;
 }
 
 /* Open the package of the file at @path. Its units have ids, so a stale one gives nothing. */
@@ -140,12 +192,22 @@ void op_dwarf_file_init(struct op_dwarf_file *file, struct op_binary *binary, co
 		open_relocatable(file, fd, path);
 	else
 		file->dwarf = dwarf_begin(fd, DWARF_C_READ);
+	if (has_unreadable_zstd(fd)) {
+		op_error_set(
+			&file->problem, 0,
+			"cannot read the debug information in %s: this libelf cannot unpack its zstd sections",
+			path);
+		op_error_set_hint(
+			&file->problem,
+			"Run objcopy --compress-debug-sections=zlib on it, or use elfutils 0.189 or later, built with zstd.");
+		close_dwarf(file);
+	}
 	if (!file->dwarf)
 		return;
 	file->code_at_zero = code_address(dwarf_getelf(file->dwarf), NULL) == 0;
 	file->package = open_package(path) ?: open_package(op_binary_host_path(binary));
-	if (!attach_shared(file, root, path))
-		op_dwarf_file_deinit(file);
+	if (!attach_shared(file, binary, root, path))
+		close_dwarf(file);
 }
 
 void op_dwarf_file_deinit(struct op_dwarf_file *file)

@@ -19,6 +19,9 @@ struct op_dwarf_file {
 	Dwarf *shared; /* what dwz moved out to a file of its own */
 	int shared_fd;
 	struct op_package *package; /* the .dwp, or NULL */
+	/* Why DWARF that the binary has cannot be read, in whole or in part; else its text is
+	 * empty. */
+	struct op_error problem;
 };
 
 void op_dwarf_file_init(struct op_dwarf_file *file, struct op_binary *binary, const char *root);

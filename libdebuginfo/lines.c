@@ -101,6 +101,11 @@ void op_lines_close(struct op_lines *lines)
 	free(lines);
 }
 
+const struct op_error *op_lines_problem(const struct op_lines *lines)
+{
+	return lines->file.problem.message[0] ? &lines->file.problem : NULL;
+}
+
 /* Make a relative @source->file absolute, if its unit says where it was compiled. */
 static int complete_path(struct op_lines *lines, Dwarf_Die unit, struct op_error *err,
 			 struct op_source_line *source)

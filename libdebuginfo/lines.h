@@ -19,6 +19,12 @@ int op_lines_open(struct op_binary *binary, const char *root, struct op_error *e
 void op_lines_close(struct op_lines *lines);
 OP_DEFINE_CLEANUP(struct op_lines, op_lines_close)
 
+/**
+ * Why debug information that the binary has cannot be read, in whole or in part. NULL if nothing is
+ * amiss. Valid until the close.
+ */
+const struct op_error *op_lines_problem(const struct op_lines *lines);
+
 struct op_source_line {
 	const char *file; /* a full path where that is known, valid until the close; or NULL */
 	uint32_t line; /* 0 when only the file is known */

@@ -269,3 +269,16 @@ int op_binary_dwarf_fd(struct op_binary *binary, const char *root, const char **
 	*path = debug->path;
 	return debug->fd;
 }
+
+int op_binary_fetch_debug_file(const struct op_binary *binary, const struct op_id *id)
+{
+	const struct op_image wanted = { .id = *id };
+	char path[PATH_MAX];
+
+	if (!binary->suppliers)
+		return -1;
+	const int fd = op_suppliers_open(binary->suppliers, OP_SUPPLIER_DEBUGINFOD, &wanted,
+					 OP_PACKED_DEBUG_FILE, NULL, path);
+
+	return OP_MAX(fd, -1);
+}

@@ -42,3 +42,9 @@ int op_binary_dwarf_fd(struct op_binary *binary, const char *root, const char **
 
 /** The debug file that op_binary_debug_path() names, open for reading; or NULL. */
 const struct op_elf *op_binary_debug_file(struct op_binary *binary, const char *root);
+
+/**
+ * Download the debug file with the build-id @id, from the debuginfod servers of the finder that
+ * found @binary. Returns a descriptor or -1. The caller checks the file's identity.
+ */
+int op_binary_fetch_debug_file(const struct op_binary *binary, const struct op_id *id);

@@ -52,6 +52,10 @@ static int open_code(struct lister *lister, struct op_error *err)
 	OP_TRY(op_image_code_read(&lister->code, err));
 	if (options->source || options->line_numbers)
 		OP_TRY(op_lines_open(found->binary, found->root, err, &lister->lines));
+	const struct op_error *problem = lister->lines ? op_lines_problem(lister->lines) : NULL;
+
+	if (problem)
+		op_notify(options->shared.profile.notices, problem->hint, "%s", problem->message);
 	return op_disassembler_open(&lister->code.view, &options->disassembly, err,
 				    &lister->disassembler);
 }

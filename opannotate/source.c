@@ -168,6 +168,18 @@ static int count_unlocated(struct annotation *annotation, struct op_error *err)
 	return 0;
 }
 
+/* Where debug information could not be read, a notice has already said what would help. */
+static const char *advice_for_unlocated(const struct op_profile *profile)
+{
+	for (size_t i = 0; i < op_dict_len(&profile->images); i++) {
+		const struct op_profile_image *image = op_dict_at(&profile->images, i);
+
+		if (image->reported_unreadable)
+			return "See their code with -a.";
+	}
+	return "Build with -g, or see their code with -a.";
+}
+
 int annotate_source(struct annotation *annotation, struct op_error *err)
 {
 	const struct op_profile_options *loaded = &annotation->options->shared.profile;
@@ -190,6 +202,6 @@ int annotate_source(struct annotation *annotation, struct op_error *err)
 	if (totals.files.len && !shown)
 		op_print_note(
 			"No source file passes --threshold, --include-file and --exclude-file.");
-	report_omitted(annotation, "source line", "Build with -g, or see their code with -a.");
+	report_omitted(annotation, "source line", advice_for_unlocated(annotation->profile));
 	return 0;
 }

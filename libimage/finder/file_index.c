@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "libimage/finder/compressed.h"
 #include "libutil/directory.h"
 #include "libutil/text.h"
 
@@ -17,12 +18,13 @@ struct indexing {
 };
 
 /*
- * Write the index's key for a file name: in a module's name, - becomes _. Returns the key's length,
- * or 0 if the name is too long for any file.
+ * Write the index's key for a file name. In a module's name, - becomes _ and a suffix of
+ * compression is dropped. Returns the key's length, or 0 if the name is too long for any file.
  */
 static size_t make_key(const char *name, const char *suffix, char key[NAME_MAX + 1])
 {
-	int len = snprintf(key, NAME_MAX + 1, "%s%s", name, suffix);
+	int len = snprintf(key, NAME_MAX + 1, "%.*s%s", (int)op_uncompressed_name_length(name),
+			   name, suffix);
 
 	if (len > NAME_MAX)
 		return 0;

@@ -18,7 +18,10 @@ struct op_file_index {
 int op_file_index_init(struct op_file_index *index, char *const *directories, struct op_error *err);
 void op_file_index_deinit(struct op_file_index *index);
 
-/** The first file called @name followed by @suffix, or NULL. In modules' names, - equals _. */
+/**
+ * The first file called @name followed by @suffix, or NULL. In modules' names, - equals _, and a
+ * suffix of compression is ignored.
+ */
 const struct op_indexed_file *op_file_index_find(const struct op_file_index *index,
 						 const char *name, const char *suffix);
 

@@ -79,10 +79,10 @@ void op_found_image_deinit(struct op_found_image *found);
 
 /**
  * Look at the image's paths under the root; by base name in the image paths, where a module a_b
- * matches a-b.ko; inside the zip, for a path ZIP!/MEMBER; and by build-id under ROOT/usr/lib/debug
- * and the image paths, where a kernel may have any name; then by identity among the packed files,
- * and on the servers in DEBUGINFOD_URLS. A debug file serves when no binary does. An
- * OP_ID_SYNTHETIC image is missing unless it is foreign. Not finding it is no failure. Release
+ * matches a-b.ko or a-b.ko.xz; inside the zip, for a path ZIP!/MEMBER; and by build-id under
+ * ROOT/usr/lib/debug and the image paths, where a kernel may have any name; then by identity among
+ * the packed files, and on the servers in DEBUGINFOD_URLS. A debug file serves when no binary does.
+ * An OP_ID_SYNTHETIC image is missing unless it is foreign. Not finding it is no failure. Release
  * *@ret with op_found_image_deinit().
  */
 int op_finder_find(struct op_finder *finder, const struct op_wanted_image *wanted,

@@ -9,6 +9,7 @@
 
 #include "libimage/debug_file.h"
 #include "libimage/elf/zip.h"
+#include "libimage/finder/compressed.h"
 #include "libimage/finder/places.h"
 #include "libimage/identity.h"
 #include "libimage/internal.h"
@@ -159,6 +160,21 @@ static int try_zip_member(struct search *s, const char *path, const char *name, 
 	return try_open_file(s, &copy, label, label, true);
 }
 
+static bool is_compressed_module(const char *path)
+{
+	return path[op_uncompressed_name_length(path)] != '\0';
+}
+
+static int try_compressed_module(struct search *s, int fd, const char *path, const char *host_path,
+				 bool outside_root)
+{
+	OP_AUTO_CLOSE int copy = op_unpack_module(fd, path);
+
+	if (copy < 0)
+		return errno == ENOEXEC ? 0 : op_fail_errno(s->err, "cannot unpack %s", host_path);
+	return try_open_file(s, &copy, path, host_path, outside_root);
+}
+
 static int try_file(struct search *s, const char *path, bool outside_root)
 {
 	char host_path[PATH_MAX];
@@ -168,7 +184,11 @@ static int try_file(struct search *s, const char *path, bool outside_root)
 	/* Report a lack of descriptors as an error, or the binary would seem to be missing. */
 	if (fd < 0 && (errno == EMFILE || errno == ENFILE))
 		return op_fail_errno(s->err, "cannot open %s", path);
-	return fd < 0 ? 0 : try_open_file(s, &fd, path, host_path, outside_root);
+	if (fd < 0)
+		return 0;
+	if (s->wanted->image->kind == OP_IMAGE_MODULE && is_compressed_module(path))
+		return try_compressed_module(s, fd, path, host_path, outside_root);
+	return try_open_file(s, &fd, path, host_path, outside_root);
 }
 
 /*
@@ -245,7 +265,8 @@ static int try_base_name(struct search *s, const char *path, const char *suffix)
 
 static bool lacks_ko(const struct op_image *image, const char *path)
 {
-	return image->kind == OP_IMAGE_MODULE && !op_has_suffix(path, ".ko");
+	return image->kind == OP_IMAGE_MODULE && !op_has_suffix(path, ".ko") &&
+	       !is_compressed_module(path);
 }
 
 static int look_in_image_paths(struct search *s)

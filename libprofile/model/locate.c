@@ -20,6 +20,7 @@ struct job {
 	struct op_found_image found;
 	struct op_dict strings; /* holds the results' strings until collect() copies them */
 	int result;
+	bool unreadable; /* some debug information could not be read, and `err` says why */
 	struct op_error err;
 };
 
@@ -123,7 +124,13 @@ static int run_job(const struct op_locate_options *options, struct job *job)
 	if (job->found.status != OP_FIND_FOUND)
 		return 0;
 	OP_TRY(op_lines_open(job->found.binary, job->found.root, &job->err, &lines));
-	return look_up(options, job, lines);
+	OP_TRY(look_up(options, job, lines));
+	const struct op_error *problem = op_lines_problem(lines);
+
+	job->unreadable = problem != NULL;
+	if (problem)
+		job->err = *problem;
+	return 0;
 }
 
 static void *run_jobs(void *context)
@@ -233,6 +240,10 @@ static bool collect(const struct job *job, const uint64_t *samples,
 		op_image_report_missing(job->image, &job->found,
 					samples[op_dict_entry_of(job->image)->index],
 					"source lines", options->notices);
+	if (job->unreadable && !job->image->reported_unreadable) {
+		op_notify(options->notices, job->err.hint, "%s", job->err.message);
+		job->image->reported_unreadable = true;
+	}
 	return complete;
 }
 

@@ -105,6 +105,7 @@ struct op_profile_image {
 	const char *found_path; /* the binary that `found` was read from, or NULL */
 	bool reported_missing;
 	bool is_other_build; /* it is counted code, and not of the build recorded at its path */
+	bool reported_unreadable; /* a notice has said that its debug information cannot be read */
 };
 
 /** One build at one path, which is how reports identify a program or a library. */

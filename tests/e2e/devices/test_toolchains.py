@@ -19,7 +19,8 @@ NOT_ON_A_DEVICE = re.compile(
     r"libdebuginfo/(?!demangle|shorten|dwarf_absent)|libimage/debuginfod\.c|"
     r"libcollect/runtimes/bpf/loader\.c")
 OTHER_HEADERS = ("asm-generic", "dwarf.h", "elfutils", "gelf.h", "libelf.h", "libiberty", "linux",
-                 "lzma", "lzma.h", "perfmon", "popt.h", "zstd.h", "zstd_errors.h")
+                 "lzma", "lzma.h", "perfmon", "popt.h", "zconf.h", "zlib.h", "zstd.h",
+                 "zstd_errors.h")
 
 
 @pytest.fixture

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """oparchive, opimport, and reports on archives."""
 
-import contextlib
 import fcntl
-import http.server
 import os
 import pty
 import resource
@@ -11,13 +9,13 @@ import shutil
 import signal
 import struct
 import subprocess
-import threading
 import zlib
 
 import pytest
 
 from inputs.test_format_spec import read_archive, read_session
 from support import hosts, machine
+from support.debuginfod import debuginfod
 from support.workloads import SPLIT_TRUTH
 
 
@@ -366,30 +364,6 @@ def test_a_live_session_can_be_archived_but_not_imported_into(user, daemon, work
     user.run("opimport", "--session-dir=host", "late.opar", "early.opar")
     imported = user.report("-l", session_dir="host").where(image=program)
     assert imported.totals("symbol") == daemon.report("-l").where(image=program).totals("symbol")
-
-
-@contextlib.contextmanager
-def debuginfod(files):
-    """A server on loopback for {URL path: file}. It yields its URL and the paths asked for."""
-    asked = []
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            body = files[self.path].read_bytes() if self.path in files else b""
-            self.send_response(200 if body else 404)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        thread = threading.Thread(target=server.serve_forever, args=(0.02,))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}", asked
-        finally:
-            server.shutdown()
-            thread.join()
 
 
 @pytest.mark.parametrize("binary_is_here", [False, True])
