@@ -23,7 +23,8 @@ static struct op_mapping mapping_of(struct op_maps *maps, const struct op_sample
 		mapping.offset = mapping.mapped.image_path ? area->offset : 0;
 	} else if (area->kind == OP_AREA_VDSO) {
 		const struct op_change change = { OP_CHANGE_MAP, .tid = sample->tid,
-						  .map = { area->start, area->end } };
+						  .map = { .start = area->start,
+							   .end = area->end } };
 
 		mapping.mapped.image_path = op_vdsos_resolve(&maps->vdsos, &maps->images, &change);
 	}

@@ -274,7 +274,8 @@ struct op_perf_channel *op_perf_channel_create(const struct op_perf_layout *layo
 	struct op_perf_channel *channel = malloc(sizeof(*channel));
 
 	if (channel)
-		*channel = (struct op_perf_channel){ .stream = { next_sample, next_batch },
+		*channel = (struct op_perf_channel){ .stream = { .next = next_sample,
+								 .next_batch = next_batch },
 						     .layout = *layout,
 						     .scratch = scratch,
 						     .event = event,

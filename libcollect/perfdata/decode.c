@@ -74,9 +74,9 @@ static void align_stack(const struct perf_event_attr *attr, struct op_perf_data_
 {
 	struct op_sample *sample = &decoded->sample;
 
-	sample->stack_cut |= sample->depth == (attr->sample_max_stack ?: USUAL_MAX_STACK) ||
-			     (attr->exclude_callchain_user && sample->pid) ||
-			     decoded->lacks_user_stack;
+	sample->stack_cut |=
+		sample->depth == (uint32_t)(attr->sample_max_stack ?: USUAL_MAX_STACK) ||
+		(attr->exclude_callchain_user && sample->pid) || decoded->lacks_user_stack;
 	if (sample->kind == OP_SAMPLE_USER) {
 		sample->frames += sample->kernel_depth;
 		sample->depth -= sample->kernel_depth;
@@ -177,7 +177,10 @@ static bool decode_old_map(const struct perf_event_header *record, struct op_cha
 		.kind = OP_CHANGE_MAP,
 		.pid = task[0],
 		.tid = task[1],
-		.map = { place[0], place[0] + place[1], place[2], op_cursor_string(&in) },
+		.map = { .start = place[0],
+			 .end = place[0] + place[1],
+			 .offset = place[2],
+			 .path = op_cursor_string(&in) },
 	};
 	return !in.failed;
 }

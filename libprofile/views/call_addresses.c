@@ -30,8 +30,10 @@ static struct known_address *find_address(struct op_call_addresses *addresses,
 		op_dict_add(&addresses->index, identity, sizeof(identity), added);
 
 	if (known && *added)
-		*known = (struct known_address){ .location = { image, key,
-							       purpose == FUNCTION_START },
+		*known = (struct known_address){ .location = { .image = image,
+							       .key = key,
+							       .starts_function =
+								       purpose == FUNCTION_START },
 						 .place = (uint32_t)addresses->locations.len,
 						 .plain = purpose != IN_STACK };
 	return known;

@@ -263,7 +263,11 @@ int op_address_list_read(const void *data, size_t len, const char *name, bool wi
 
 	OP_TRY(op_text_read(data, len, name, err, &text));
 	OP_AUTO(list_reader_deinit) struct list_reader r = {
-		.layout = { op_buffer_text(&text), name, code, notices, err },
+		.layout = { .text = op_buffer_text(&text),
+			    .name = name,
+			    .code = code,
+			    .notices = notices,
+			    .err = err },
 		.counts = { .value_size = sizeof(struct op_pc_context) },
 		.reads_links = with_links,
 		.samples = samples,

@@ -25,8 +25,10 @@ static inline struct op_run replay_run(void)
 static inline struct op_change map_change(uint32_t pid, uint64_t start, uint64_t end,
 					  uint64_t offset, const char *path)
 {
-	struct op_change change = { OP_CHANGE_MAP, .pid = pid, .tid = pid,
-				    .map = { start, end, offset, path } };
+	struct op_change change = {
+		OP_CHANGE_MAP, .pid = pid, .tid = pid,
+		.map = { .start = start, .end = end, .offset = offset, .path = path }
+	};
 
 	if (*path)
 		change.map.id = op_id_make(OP_ID_BUILD_ID, path, strlen(path));

@@ -17,13 +17,13 @@ static void append(struct made_record *record, const void *bytes, size_t len)
 /* The second frame has the file of the first, and no lines. */
 static struct made_record two_frames(void)
 {
-	const struct op_bpf_frame inner = {
-		.first_line = 7,
-		.texts = { { 5, OP_TEXT_LATIN1 }, { 4, OP_TEXT_LATIN1 }, { 2, OP_TEXT_LATIN1 } }
-	};
-	const struct op_bpf_frame outer = {
-		.stack_address = 0x7000, .texts = { { 5, OP_TEXT_LATIN1 }, { 0, OP_TEXT_SAME } }
-	};
+	const struct op_bpf_frame inner = { .first_line = 7,
+					    .texts = { { 5, OP_TEXT_LATIN1, false },
+						       { 4, OP_TEXT_LATIN1, false },
+						       { 2, OP_TEXT_LATIN1, false } } };
+	const struct op_bpf_frame outer = { .stack_address = 0x7000,
+					    .texts = { { 5, OP_TEXT_LATIN1, false },
+						       { 0, OP_TEXT_SAME, false } } };
 	struct made_record record = { 0 };
 
 	append(&record, &inner, sizeof(inner));

@@ -96,8 +96,12 @@ static void map_file(struct op_collector *collector, uint32_t pid, const char *n
 
 	assert_int_equal(stat(name, &status), 0);
 	apply(collector, (struct op_change){ OP_CHANGE_MAP, later, pid, pid,
-					     .map = { BASE, BASE + (uint64_t)status.st_size, 0,
-						      path, status.st_dev, status.st_ino } });
+					     .map = { .start = BASE,
+						      .end = BASE + (uint64_t)status.st_size,
+						      .offset = 0,
+						      .path = path,
+						      .device = status.st_dev,
+						      .inode = status.st_ino } });
 }
 
 static void start(struct op_collector *collector, uint32_t pid)
