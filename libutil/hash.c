@@ -59,7 +59,7 @@ static inline void sip_rounds(uint64_t v[4], int rounds)
 	}
 }
 
-static void absorb(struct op_digest *digest, uint64_t word)
+static inline void absorb(struct op_digest *digest, uint64_t word)
 {
 	digest->state[3] ^= word;
 	sip_rounds(digest->state, 2);
@@ -77,15 +77,25 @@ void op_digest_init(struct op_digest *digest)
 	digest->state[3] = key_high ^ 0x7465646279746573;
 }
 
+/* Returns the bytes taken. @bytes may alias *@digest, so only a copy can stay in registers. */
+static size_t absorb_words(struct op_digest *digest, const uint8_t *bytes, size_t count)
+{
+	struct op_digest copy = *digest;
+
+	for (size_t i = 0; i < count; i++)
+		absorb(&copy, op_load_le64(bytes + 8 * i));
+	copy.len += 8 * count;
+	*digest = copy;
+	return 8 * count;
+}
+
 void op_digest_add(struct op_digest *digest, const void *data, size_t len)
 {
 	const uint8_t *bytes = data;
 
 	for (size_t at = 0; at < len;) {
 		if (digest->len % 8 == 0 && len - at >= 8) {
-			absorb(digest, op_load_le64(bytes + at));
-			digest->len += 8;
-			at += 8;
+			at += absorb_words(digest, bytes + at, (len - at) / 8);
 			continue;
 		}
 		digest->pending |= (uint64_t)bytes[at++] << 8 * (digest->len++ % 8);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/maps/file_content.h"
 
+#include "libcollect/maps/name_sources.h"
 #include "libimage/debug_file.h"
 #include "libutil/file.h"
 
@@ -22,6 +23,17 @@ bool op_file_is_unchanged(const struct op_file *file, const struct stat *before)
 	return read_status(file, &now) && op_is_same_version(&now, before);
 }
 
+/*
+ * A write can leave a file's times as they were, if it comes just after another. So a recent file
+ * is hashed at each use, unless that would mean reading megabytes.
+ */
+static bool may_trust_times(const struct op_file *file, int fd)
+{
+	return (fd == file->fd && !op_file_is_recent(&file->status)) ||
+	       (file->image_path->image->info.id.kind == OP_ID_CONTENT &&
+		file->status.st_size > OP_LARGE_FILE_BYTES);
+}
+
 static struct op_binary *read_image(const struct op_file *file, int fd)
 {
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = NULL;
@@ -29,10 +41,8 @@ static struct op_binary *read_image(const struct op_file *file, int fd)
 
 	if (!file->is_elf || file->is_remote || fd < 0)
 		return NULL;
-	const bool skips_hashing = image->id.kind == OP_ID_CONTENT &&
-				   file->status.st_size > OP_LARGE_FILE_BYTES &&
-				   op_file_is_unchanged(file, &file->status);
-
+	const bool skips_hashing =
+		may_trust_times(file, fd) && op_file_is_unchanged(file, &file->status);
 	const char *path = file->image_path->path;
 	const int result = file->member_size ?
 				   op_binary_open_part(fd, file->member_start, file->member_size,

@@ -150,6 +150,11 @@ bool op_elf_stream_next(struct op_elf_stream *stream, void *ret)
 		widen(stream->type, entry, ret);
 		return true;
 	}
+	/* Symbols come by the hundred thousand, and a copy of a fixed size needs no call. */
+	if (stream->type == ELF_T_SYM) {
+		memcpy(ret, entry, sizeof(GElf_Sym));
+		return true;
+	}
 	if (stream->type == ELF_T_REL)
 		((GElf_Rela *)ret)->r_addend = 0;
 	memcpy(ret, entry, stream->entry_size);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/elf/frame_ranges.h"
 
+#include "libimage/elf/unwind_index.h"
+
 /* A pointer's encoding has its size in the low four bits, and what it is relative to above them. */
 enum {
 	POINTER_WORD = 0x00,
@@ -17,9 +19,12 @@ enum {
 /* All that is read of an entry lies in its first bytes. */
 enum { ENTRY_HEAD_BYTES = 64, PIECE_BYTES = 16384 };
 
+typedef void function_visitor(void *context, uint64_t start, uint64_t value);
+
 struct table {
 	const struct op_elf *elf;
 	uint64_t offset, address, size;
+	bool has_section;
 	/* The piece of the table that is in memory. */
 	uint64_t piece_start;
 	size_t piece_len;
@@ -27,6 +32,9 @@ struct table {
 	/* The common entry that the last function referred to. Most functions share one. */
 	uint64_t common_at;
 	uint8_t encoding, exception_encoding;
+	/* One gets each function's size, and the other its exception table. Each may be NULL. */
+	function_visitor *visit_range, *visit_exceptions;
+	void *context;
 };
 
 static struct op_cursor cursor_over(const struct op_elf *elf, const uint8_t *bytes, size_t len)
@@ -87,18 +95,20 @@ static bool find_through_index(struct table *table)
 	return true;
 }
 
-static struct op_cursor entry_head(struct table *table, uint64_t at)
+/* If the entry is not in memory, @ahead bytes are read. */
+static struct op_cursor entry_head(struct table *table, uint64_t at, size_t ahead)
 {
 	const size_t len = (size_t)OP_MIN(table->size - at, (uint64_t)ENTRY_HEAD_BYTES);
 
-	if (at + len > table->piece_start + table->piece_len) {
+	if (at < table->piece_start || at + len > table->piece_start + table->piece_len) {
 		table->piece_start = at;
-		table->piece_len = (size_t)OP_MIN(table->size - at, (uint64_t)PIECE_BYTES);
+		table->piece_len = (size_t)OP_MIN(table->size - at, (uint64_t)ahead);
 		if (op_elf_read(table->elf, table->offset + at, table->piece_len, NULL,
 				table->piece) < 0)
-			return cursor_over(table->elf, NULL, 0);
+			table->piece_len = 0;
 	}
-	return cursor_over(table->elf, table->piece + (at - table->piece_start), len);
+	return cursor_over(table->elf, table->piece + (at - table->piece_start),
+			   table->piece_len ? len : 0);
 }
 
 /*
@@ -154,67 +164,124 @@ static uint64_t read_exception_table(const struct table *table, struct op_cursor
 											   0;
 }
 
-typedef void function_visitor(void *context, uint64_t start, uint64_t value);
-
-/* One visitor gets each function's size, and the other its exception table. Each may be NULL. */
-static void each_entry(const struct op_elf *elf, function_visitor *visit_range,
-		       function_visitor *visit_exceptions, void *context)
+/* Visit the entry at @at if it is a function's, and set *@len. False if it is damaged. */
+static bool visit_entry(struct table *table, uint64_t at, size_t ahead, uint64_t *len)
 {
-	const GElf_Shdr *section = op_elf_section_named(elf, ".eh_frame");
-	const bool has_section = op_elf_has_bytes(elf, section);
-	struct table table = { elf, .common_at = UINT64_MAX };
+	struct op_cursor in = entry_head(table, at, ahead);
 
-	if (has_section) {
-		table.offset = section->sh_offset;
-		table.address = section->sh_addr;
-		table.size = section->sh_size;
-	} else if (section || !find_through_index(&table)) {
-		return;
+	*len = op_cursor_u32(&in);
+	if (in.failed || *len > table->size - at - in.pos)
+		return false;
+	in.len = (size_t)OP_MIN((uint64_t)in.len, in.pos + *len);
+	/* A function's entry has the distance back to its common entry, which has 0. */
+	const uint64_t here = at + in.pos, distance = op_cursor_u32(&in);
+
+	if (!distance || distance > here)
+		return true;
+	if (here - distance != table->common_at) {
+		table->common_at = here - distance;
+		table->exception_encoding = OP_POINTER_OMITTED;
+		table->encoding = read_encoding(table, table->common_at);
 	}
-	for (uint64_t at = 0, len; at < table.size; at += sizeof(uint32_t) + len) {
-		struct op_cursor in = entry_head(&table, at);
+	const uint64_t start =
+		op_elf_read_pointer(table->elf, &in, table->encoding, table->address + at);
+	const uint64_t size = read_number(table->elf, &in, table->encoding);
 
-		len = op_cursor_u32(&in);
-		/* A length of 0 marks the end, but tools that rewrite a binary append after it. */
-		if (in.failed || len > table.size - at - in.pos || (!len && !has_section))
+	if (in.failed || !size || size > UINT64_MAX - start)
+		return true;
+	const uint64_t exceptions =
+		table->visit_exceptions ? read_exception_table(table, in, at) : 0;
+
+	if (table->visit_range)
+		table->visit_range(table->context, start, size);
+	if (exceptions)
+		table->visit_exceptions(table->context, start, exceptions);
+	return true;
+}
+
+static void visit_all(struct table *table)
+{
+	/* A length of 0 marks the end, but tools that rewrite a binary append after it. */
+	for (uint64_t at = 0, len; at < table->size; at += sizeof(uint32_t) + len) {
+		if (!visit_entry(table, at, PIECE_BYTES, &len) || (!len && !table->has_section))
 			return;
-		in.len = (size_t)OP_MIN((uint64_t)in.len, in.pos + len);
-		/* A function's entry has the distance back to its common entry, which has 0. */
-		const uint64_t here = at + in.pos, distance = op_cursor_u32(&in);
-
-		if (!distance || distance > here)
-			continue;
-		if (here - distance != table.common_at) {
-			table.common_at = here - distance;
-			table.exception_encoding = OP_POINTER_OMITTED;
-			table.encoding = read_encoding(&table, table.common_at);
-		}
-		const uint64_t start =
-			op_elf_read_pointer(elf, &in, table.encoding, table.address + at);
-		const uint64_t size = read_number(elf, &in, table.encoding);
-
-		if (in.failed || !size || size > UINT64_MAX - start)
-			continue;
-		const uint64_t exceptions =
-			visit_exceptions ? read_exception_table(&table, in, at) : 0;
-
-		if (visit_range)
-			visit_range(context, start, size);
-		if (exceptions)
-			visit_exceptions(context, start, exceptions);
 	}
+}
+
+/* False if the index leads to no sound entry of this table, as after some rewritings. */
+static bool visit_described(struct table *table, uint64_t description)
+{
+	const uint64_t at = description - table->address;
+	uint64_t len;
+
+	return at < table->size && visit_entry(table, at, ENTRY_HEAD_BYTES, &len);
+}
+
+/* Visit the last function that starts at or before each address. False if the index is unsound. */
+static bool visit_through_index(struct table *table, const uint64_t *next, const uint64_t *end)
+{
+	const struct op_unwind_index index = op_unwind_index_of(table->elf);
+	struct op_unwind_index_entry entries[OP_UNWIND_INDEX_BATCH], previous = { 0 };
+
+	for (uint64_t first = 0; first < index.count && next < end;
+	     first += OP_UNWIND_INDEX_BATCH) {
+		const size_t count = op_unwind_index_read(&index, first, entries);
+
+		if (!count)
+			return false;
+		for (size_t i = 0; i < count && next < end; previous = entries[i++]) {
+			if (entries[i].start < previous.start ||
+			    (*next < entries[i].start && first + i &&
+			     !visit_described(table, previous.description)))
+				return false;
+			while (next < end && *next < entries[i].start)
+				next++;
+		}
+	}
+	return index.count && (next == end || visit_described(table, previous.description));
+}
+
+/* False if the file has no table. */
+static bool find_table(struct table *table)
+{
+	const GElf_Shdr *section = op_elf_section_named(table->elf, ".eh_frame");
+
+	table->common_at = UINT64_MAX;
+	table->has_section = op_elf_has_bytes(table->elf, section);
+	if (!table->has_section)
+		return !section && find_through_index(table);
+	table->offset = section->sh_offset;
+	table->address = section->sh_addr;
+	table->size = section->sh_size;
+	return true;
 }
 
 void op_elf_each_frame_range(const struct op_elf *elf,
 			     void (*visit)(void *context, uint64_t start, uint64_t size),
 			     void *context)
 {
-	each_entry(elf, visit, NULL, context);
+	struct table table = { elf, .visit_range = visit, .context = context };
+
+	if (find_table(&table))
+		visit_all(&table);
+}
+
+void op_elf_frame_ranges_near(const struct op_elf *elf, const uint64_t *addresses, size_t count,
+			      void (*visit)(void *context, uint64_t start, uint64_t size),
+			      void *context)
+{
+	struct table table = { elf, .visit_range = visit, .context = context };
+
+	if (find_table(&table) && !visit_through_index(&table, addresses, addresses + count))
+		visit_all(&table);
 }
 
 void op_elf_each_exception_table(const struct op_elf *elf,
 				 void (*visit)(void *context, uint64_t start, uint64_t table),
 				 void *context)
 {
-	each_entry(elf, NULL, visit, context);
+	struct table table = { elf, .visit_exceptions = visit, .context = context };
+
+	if (find_table(&table))
+		visit_all(&table);
 }

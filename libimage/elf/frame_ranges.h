@@ -13,7 +13,12 @@ void op_elf_each_frame_range(const struct op_elf *elf,
 			     void (*visit)(void *context, uint64_t start, uint64_t size),
 			     void *context);
 
-/** The same, with the start of each function that has an exception table, and where that is. */
+/** The same, but a range may be left out if it holds none of the sorted @addresses, or repeated. */
+void op_elf_frame_ranges_near(const struct op_elf *elf, const uint64_t *addresses, size_t count,
+			      void (*visit)(void *context, uint64_t start, uint64_t size),
+			      void *context);
+
+/** Call @visit with the start of each function that has an exception table, and where that is. */
 void op_elf_each_exception_table(const struct op_elf *elf,
 				 void (*visit)(void *context, uint64_t start, uint64_t table),
 				 void *context);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libimage/elf/unwind_index.h"
 
+#include <endian.h>
 #include <string.h>
 
 enum { COUNT_OFFSET = 8, HEADER_BYTES = 12, WORD_BYTES = 4, ENTRY_BYTES = 2 * WORD_BYTES };
@@ -57,4 +58,24 @@ uint64_t op_unwind_index_next(const struct op_unwind_index *index, uint64_t addr
 
 	/* Each entry is read from the file, which may have changed since the search read it. */
 	return start > address ? start : UINT64_MAX;
+}
+
+size_t op_unwind_index_read(const struct op_unwind_index *index, uint64_t first,
+			    struct op_unwind_index_entry ret[OP_UNWIND_INDEX_BATCH])
+{
+	const size_t count = (size_t)OP_MIN(index->count - first, (uint64_t)OP_UNWIND_INDEX_BATCH);
+	const uint64_t base = index->segment->p_vaddr;
+	uint32_t words[2 * OP_UNWIND_INDEX_BATCH];
+
+	if (op_elf_read(index->elf, index->segment->p_offset + HEADER_BYTES + first * ENTRY_BYTES,
+			count * ENTRY_BYTES, NULL, words) < 0)
+		return 0;
+	for (size_t i = 0; i < 2 * count; i++)
+		words[i] = index->elf->big_endian ? be32toh(words[i]) : le32toh(words[i]);
+	for (size_t i = 0; i < count; i++)
+		ret[i] = (struct op_unwind_index_entry){
+			base + (uint64_t)(int32_t)words[2 * i],
+			base + (uint64_t)(int32_t)words[2 * i + 1]
+		};
+	return count;
 }

@@ -21,3 +21,13 @@ uint64_t op_unwind_index_description(const struct op_unwind_index *index, uint64
 
 /** Where the first function after @address starts, or UINT64_MAX. */
 uint64_t op_unwind_index_next(const struct op_unwind_index *index, uint64_t address);
+
+struct op_unwind_index_entry {
+	uint64_t start, description;
+};
+
+enum { OP_UNWIND_INDEX_BATCH = 1024 };
+
+/** Read a batch of entries, from number @first on. Returns how many; 0 if the read fails. */
+size_t op_unwind_index_read(const struct op_unwind_index *index, uint64_t first,
+			    struct op_unwind_index_entry ret[OP_UNWIND_INDEX_BATCH]);

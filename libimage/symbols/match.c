@@ -6,6 +6,8 @@
 #include "libimage/symbols/alias.h"
 #include "libimage/symbols/symbols.h"
 
+enum { LEAST_SLICES = 2048 };
+
 struct candidate {
 	/* A label is a code symbol without a size; its `size` here is the rest of its section. */
 	uint64_t start, size;
@@ -70,7 +72,8 @@ static bool slice_addresses(struct matcher *m)
 	const size_t count = m->query->count;
 	const uint64_t span = addresses[count - 1] - addresses[0];
 
-	while (m->slice_bits < 63 && span >> m->slice_bits >= count)
+	/* Hot code is clustered, so with many slices most symbols find theirs empty. */
+	while (m->slice_bits < 63 && span >> m->slice_bits >= OP_MAX(count, (size_t)LEAST_SLICES))
 		m->slice_bits++;
 	m->slice_count = (size_t)(span >> m->slice_bits) + 1;
 	m->slice_starts = calloc(m->slice_count + 1, sizeof(*m->slice_starts));
@@ -92,8 +95,7 @@ static size_t first_index_from(const struct matcher *m, uint64_t address)
 		return m->query->count;
 	const size_t *starts = &m->slice_starts[slice];
 
-	return starts[0] +
-	       op_lower_bound_u64(addresses + starts[0], starts[1] - starts[0], address);
+	return starts[0] + OP_SEARCH(i, starts[1] - starts[0], addresses[starts[0] + i] < address);
 }
 
 static struct op_alias read_alias(struct matcher *m, const struct candidate *c,

@@ -86,7 +86,8 @@ int op_match_unnamed_functions(const struct op_address_query *query, struct op_e
 	}
 	search.offers_left = (uint64_t)search.count * MAX_OVERLAP;
 	if (search.count)
-		op_elf_each_frame_range(search.elf, offer_range, &search);
+		op_elf_frame_ranges_near(search.elf, search.addresses, search.count, offer_range,
+					 &search);
 	if (search.elf->header.e_machine == EM_ARM)
 		offer_arm_ranges(&search);
 	if (!search.found_any)
