@@ -7,9 +7,12 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
+#include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
 #include "libutil/macros.h"
 #include "libutil/text.h"
+
+#define BURST_TIME (2 * OP_NS_PER_MS)
 
 /*
  * Each name has a blank on both sides. An overlay is as local as its layers, which are among the
@@ -141,7 +144,7 @@ static const struct op_mount_table *our_table(struct op_mounts *mounts)
 }
 
 /* Unlike most of /proc/PID, mountinfo can be read without any lock that the process may hold. */
-static const struct op_mount_table *table_of(struct op_mounts *mounts, uint32_t tid)
+static const struct op_mount_table *find_table(struct op_mounts *mounts, uint32_t tid)
 {
 	const struct op_mount_table *ours = our_table(mounts);
 	char path[32], start[16] = "";
@@ -163,6 +166,22 @@ static const struct op_mount_table *table_of(struct op_mounts *mounts, uint32_t 
 	struct op_mount_table *table = &mounts->others[mounts->next_other++ % OP_MOUNT_TABLES];
 
 	read_table(table, OP_TAKE(file));
+	return table;
+}
+
+/* A task maps its files in a burst, and each of them is asked about several times. */
+static const struct op_mount_table *table_of(struct op_mounts *mounts, uint32_t tid)
+{
+	const int64_t now = op_record_clock();
+
+	if (tid == mounts->shares_ours.tid && now < mounts->shares_ours.until)
+		return our_table(mounts);
+	const struct op_mount_table *table = find_table(mounts, tid);
+
+	if (table == &mounts->ours) {
+		mounts->shares_ours.tid = tid;
+		mounts->shares_ours.until = now + BURST_TIME;
+	}
 	return table;
 }
 

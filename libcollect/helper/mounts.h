@@ -25,6 +25,11 @@ struct op_mount_table {
 struct op_mounts {
 	struct op_mount_table ours, others[OP_MOUNT_TABLES];
 	size_t next_other;
+	/* The task that was last found to have our table, and how long that is taken to hold. */
+	struct {
+		uint32_t tid;
+		int64_t until;
+	} shares_ours;
 	bool had_remote; /* one of our tables that has been forgotten was not all local */
 };
 

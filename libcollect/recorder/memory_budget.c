@@ -13,6 +13,8 @@
 #define STATM "/proc/self/statm"
 
 #define REVIEW_INTERVAL (100 * OP_NS_PER_MS)
+/* Far from the limit, only a table that asks can use the room up, and asking measures too. */
+#define RELAXED_REVIEW_INTERVAL OP_NS_PER_SECOND
 #define SHEDDING_INTERVAL OP_NS_PER_SECOND
 #define UPKEEP_INTERVAL (15 * OP_NS_PER_SECOND)
 #define NOTICE_INTERVAL (3600 * OP_NS_PER_SECOND)
@@ -254,16 +256,23 @@ static void shed(struct op_memory_budget *budget)
 	return_free_heap(budget);
 }
 
+static bool is_review_due(const struct op_memory_budget *budget, int64_t now)
+{
+	if (room_for(budget, OP_MEMORY_CACHES) > (int64_t)budget->status.limit / 4)
+		return now >= budget->last_review + RELAXED_REVIEW_INTERVAL;
+	return now >= budget->last_review + REVIEW_INTERVAL ||
+	       op_collector_pending_bytes(budget->collector) != budget->tables.counts;
+}
+
 void op_memory_budget_review(struct op_memory_budget *budget)
 {
 	if (!budget->options)
 		return;
 	const int64_t now = op_record_clock();
 
-	if (now < budget->next_review &&
-	    op_collector_pending_bytes(budget->collector) == budget->tables.counts)
+	if (!is_review_due(budget, now))
 		return;
-	budget->next_review = now + REVIEW_INTERVAL;
+	budget->last_review = now;
 	measure(budget);
 	if (now >= budget->next_upkeep) {
 		budget->next_upkeep = now + UPKEEP_INTERVAL;

@@ -30,7 +30,7 @@ struct op_memory_budget {
 	size_t refused[OP_MEMORY_USES];
 	bool trimmed; /* free heap has been returned since the last review */
 	/* These are on op_record_clock(). */
-	int64_t next_review, next_upkeep, next_shedding, next_notice[OP_MEMORY_USES];
+	int64_t last_review, next_upkeep, next_shedding, next_notice[OP_MEMORY_USES];
 };
 
 /** Find the limit, and set the `ring_limit` of @options to suit it. */
