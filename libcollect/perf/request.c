@@ -64,7 +64,9 @@ struct op_perf_request op_perf_change_request(const struct op_recorder_options *
 					     .config = PERF_COUNT_SW_DUMMY,
 					     .user = true };
 	/* With data addresses, each mmap(), brk() and new page of stack adds a record. */
-	const uint32_t bytes = CHANGE_RING_BYTES * (options->data_addresses ? 8 : 1);
+	const uint32_t usual =
+		options->scope == OP_SCOPE_SYSTEM ? OP_PERF_ROOMY_CHANGE_BYTES : CHANGE_RING_BYTES;
+	const uint32_t bytes = options->data_addresses ? 8 * CHANGE_RING_BYTES : usual;
 	struct op_perf_request request = new_request(options, &dummy, false);
 
 	request.name = options->events[0].name;
@@ -117,8 +119,10 @@ static void size_sample_ring(const struct op_recorder_options *options,
 
 	request->ring_size = ring.bytes;
 	request->attr.wakeup_watermark = ring.wake_at;
-	if (op_event_is_timer(event) && !request->layout.max_depth && !options->data_addresses)
-		request->safe_sleep = (int64_t)(ring.wake_at / need.sample_bytes *
+	const uint64_t largest = need.sample_bytes + request->layout.max_depth * sizeof(uint64_t);
+
+	if (op_event_is_timer(event) && !options->data_addresses)
+		request->safe_sleep = (int64_t)(ring.wake_at / largest *
 						OP_MIN(event->count, (uint64_t)OP_NS_PER_SECOND));
 }
 

@@ -6,6 +6,9 @@
 #include "libcollect/perf/decode.h"
 #include "libcollect/perf/wakeup_point.h"
 
+/** A CPU that does nothing but start processes takes about half a second to fill this. */
+enum { OP_PERF_ROOMY_CHANGE_BYTES = 512 << 10 };
+
 struct op_perf_request {
 	struct perf_event_attr attr;
 	/* Its `sample_type` is left unset, since that is final only once the event is open. */

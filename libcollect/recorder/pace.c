@@ -17,12 +17,14 @@
 /*
  * How long changes are ignored after one arrives. A newly mapped file must be opened before it is
  * deleted, so the wait is short just after a new file was seen. But a build makes thousands of
- * changes a second, so the wait grows while only known programs are started.
+ * changes a second, so the wait grows while only known programs are started. It grows furthest if
+ * nothing is read from the processes themselves.
  */
 #define EAGER_INTERVAL (2 * OP_NS_PER_MS)
 #define EAGER_TIME (250 * OP_NS_PER_MS)
 #define CHANGE_INTERVAL (25 * OP_NS_PER_MS)
 #define STEADY_INTERVAL (75 * OP_NS_PER_MS)
+#define PATIENT_INTERVAL (200 * OP_NS_PER_MS)
 #define STEADY_TIME (2 * OP_NS_PER_SECOND)
 
 /* A JVM that ends takes with it the names of the samples that have not been read yet. */
@@ -44,7 +46,9 @@ static int64_t change_interval(const struct op_pace *pace, int64_t now)
 {
 	if (now < pace->last_opened_file + EAGER_TIME)
 		return EAGER_INTERVAL;
-	return now < pace->steady_since + STEADY_TIME ? CHANGE_INTERVAL : STEADY_INTERVAL;
+	if (now < pace->steady_since + STEADY_TIME)
+		return CHANGE_INTERVAL;
+	return pace->is_patient ? PATIENT_INTERVAL : STEADY_INTERVAL;
 }
 
 void op_pace_note(struct op_pace *pace, int64_t now, struct op_activity before,
@@ -62,7 +66,9 @@ void op_pace_note(struct op_pace *pace, int64_t now, struct op_activity before,
 		pace->last_opened_file = now;
 	if (!changes)
 		return;
-	if (after.files_sought != before.files_sought || now > pace->last_change + YOUNG_TIME ||
+	const int64_t longest_pause = pace->is_patient ? STEADY_TIME : YOUNG_TIME;
+
+	if (after.files_sought != before.files_sought || now > pace->last_change + longest_pause ||
 	    exceeds(changes, OP_MAX(span, CHANGE_INTERVAL), MAX_STEADY_CHANGES))
 		pace->steady_since = now;
 	pace->last_change = now;
@@ -83,7 +89,9 @@ static int64_t usual_wait(const struct op_pace *pace, int64_t now)
 		return IDLE_INTERVAL;
 	if (pace->ages_unknown)
 		return YOUNG_INTERVAL;
-	return OP_MIN(OP_MAX(age / 4, YOUNG_INTERVAL), OLD_INTERVAL);
+	const int64_t least = OP_MAX(change_interval(pace, pace->last_change), YOUNG_INTERVAL);
+
+	return OP_MIN(OP_MAX(age / 4, least), OLD_INTERVAL);
 }
 
 int64_t op_pace_wait(const struct op_pace *pace, int64_t now)

@@ -12,10 +12,11 @@ struct op_activity {
 	uint64_t urgent_samples; /* those that get their names only while their process lives */
 };
 
-/** Set the first three fields, and zero the rest. Times are on op_record_clock(). */
+/** Set the first four fields, and zero the rest. Times are on op_record_clock(). */
 struct op_pace {
 	bool ages_unknown; /* the source reports no changes, so any process may be young */
 	bool copies_stacks;
+	bool is_patient; /* no process's memory is read, and the source has room for many changes */
 	int64_t last_round;
 	int64_t last_opened_file, last_change;
 	int64_t steady_since; /* since then, processes keep starting but map no new files */

@@ -57,6 +57,8 @@ int op_pump_init(struct op_pump *pump, const struct op_recorder_options *options
 		return op_fail_memory(err);
 	pump->pace.ages_unknown = source->samples_have_mappings;
 	pump->pace.copies_stacks = op_wants_unwinding(options);
+	pump->pace.is_patient =
+		source->holds_many_changes && !options->runtimes && !pump->pace.copies_stacks;
 	pump->pace.last_round = op_record_clock();
 	op_live_lookup_init(&pump->lookup, &pump->order, source, &options->notices);
 	pump->lookup.helpers = helpers;

@@ -66,6 +66,27 @@ TEST(changes_wait_longest_while_the_same_programs_keep_starting)
 		wait_after(5, (struct op_activity){ .changes = 1000, .files_sought = 100 }), 25);
 }
 
+/* Start a known program twice a second, for @seconds. Returns how long the last was ignored. */
+static int64_t deafness_after_bursts(struct op_pace *pace, int seconds)
+{
+	for (int burst = 0; burst < 2 * seconds; burst++)
+		op_pace_note(pace, pace->last_round + OP_NS_PER_SECOND / 2,
+			     (struct op_activity){ 0 }, (struct op_activity){ .changes = 10 });
+	return (pace->deaf_until - pace->last_round) / OP_NS_PER_MS;
+}
+
+TEST(a_patient_recorder_lets_known_programs_wait_even_between_pauses)
+{
+	struct op_pace patient = { .is_patient = true, .last_round = START };
+	struct op_pace other = { .last_round = START };
+
+	assert_int_equal(deafness_after_bursts(&other, 5), 25);
+	assert_int_equal(deafness_after_bursts(&patient, 1), 25);
+	assert_int_equal(deafness_after_bursts(&patient, 4), 200);
+	patient.last_round += 10 * OP_NS_PER_SECOND;
+	assert_int_equal(deafness_after_bursts(&patient, 1), 25);
+}
+
 TEST(a_new_file_ends_that_at_once)
 {
 	struct op_pace pace = { .last_round = START };
@@ -95,6 +116,7 @@ int main(void)
 		cmocka_unit_test(samples_are_read_less_often_as_their_processes_age),
 		cmocka_unit_test(a_busy_jvm_is_read_often_and_an_idle_one_is_not),
 		cmocka_unit_test(changes_wait_longest_while_the_same_programs_keep_starting),
+		cmocka_unit_test(a_patient_recorder_lets_known_programs_wait_even_between_pauses),
 		cmocka_unit_test(a_new_file_ends_that_at_once),
 		cmocka_unit_test(a_new_programs_first_stacks_are_read_soon),
 	};
