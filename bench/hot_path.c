@@ -136,7 +136,7 @@ int main(int argc, char **argv)
 		check(op_order_run(&order, streams, cpu_count, number + 1, NULL) == 0);
 		spent += op_now(CLOCK_THREAD_CPUTIME_ID);
 	}
-	op_count_table_cells(&collector->window.table);
+	check(op_count_table_settle(&collector->window.table));
 	check(collector->window.fates.events[0].fates[OP_FATE_STORED] == SAMPLES);
 	printf("%.1f ns on %zu addresses\n", (double)spent / SAMPLES, collector->window.table.len);
 	return 0;

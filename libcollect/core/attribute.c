@@ -8,7 +8,7 @@
 /* The cache holds one series for a thread's mapping, so no label may vary between its samples. */
 static bool is_cacheable(const struct op_collector_options *options, const struct op_sample *sample)
 {
-	return !sample->frames && !sample->mappings && !options->by_cpu && !options->by_thread &&
+	return op_may_use_mapping_cache(sample) && !options->by_cpu && !options->by_thread &&
 	       !options->regions && !options->data_addresses;
 }
 
@@ -27,7 +27,7 @@ static void cache_mapping(struct op_collector *collector, const struct op_proces
 
 	if (mapping)
 		op_mapping_cache_add(&collector->cache, sample, process, mapping,
-				     op_dict_entry_of(series)->index, collector->window.last_total);
+				     &collector->window);
 }
 
 static enum op_fate store(struct op_collector *collector, const struct op_process *process,

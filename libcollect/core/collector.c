@@ -9,6 +9,8 @@
 
 /* How long the kernel may still work for a process after it has reported the process's exit. */
 #define EXIT_GRACE (500 * OP_NS_PER_MS)
+/* How long cached labels last. A kernel thread can take another name without a record. */
+#define LABEL_LIFETIME (2 * OP_NS_PER_SECOND)
 
 OP_DEFINE_CLEANUP(struct op_collector, op_collector_destroy)
 
@@ -108,17 +110,33 @@ static bool follow_process(struct op_collector *collector, const struct op_chang
 	return done;
 }
 
+/* A JIT adds pages and changes their protection all the time, which moves no known code. */
+static bool keeps_known_code(const struct op_maps *maps, const struct op_change *change,
+			     struct op_mapped_image mapped)
+{
+	const struct op_process *process = op_processes_find(&maps->processes, change->pid);
+
+	if (change->kind != OP_CHANGE_MAP || mapped.image_path || !process)
+		return false;
+	const struct op_mapping *next = op_address_space_next(&process->space, change->map.start);
+
+	return !next || next->start >= change->map.end ||
+	       (next->anonymous && next->start <= change->map.start &&
+		change->map.end <= next->end);
+}
+
 int op_collector_apply(struct op_collector *collector, const struct op_change *change,
 		       struct op_mapped_image mapped, struct op_error *err)
 {
 	const enum op_change_kind kind = change->kind;
 	struct op_maps *maps = &collector->maps;
+	const bool keeps_cache = keeps_known_code(maps, change, mapped);
 	bool done = op_maps_apply(maps, change, mapped);
 
 	if (kind == OP_CHANGE_LOST || kind == OP_CHANGE_KERNEL_MAP ||
 	    kind == OP_CHANGE_KERNEL_UNMAP)
 		op_mapping_cache_forget_all(&collector->cache);
-	else
+	else if (!keeps_cache || !done)
 		op_mapping_cache_forget(&collector->cache, change->pid);
 	if (kind == OP_CHANGE_EXEC || kind == OP_CHANGE_LOST)
 		collector->awaits_exec = false;
@@ -202,15 +220,24 @@ static int name_endangered_files(struct op_collector *collector, struct op_error
 			    op_runtimes_names(collector->runtimes), OP_NAME_ENDANGERED_FILES, err);
 }
 
+static void forget_cached(void *cache, uint32_t pid)
+{
+	op_mapping_cache_forget(cache, pid);
+}
+
 void op_collector_reap(struct op_collector *collector, uint64_t time)
 {
 	struct op_maps *maps = &collector->maps;
 
-	op_mapping_cache_forget_all(&collector->cache);
 	if (time > EXIT_GRACE)
-		op_processes_reap(&maps->processes, time - EXIT_GRACE);
+		op_processes_reap(&maps->processes, time - EXIT_GRACE, forget_cached,
+				  &collector->cache);
 	op_thread_names_reap(&collector->tasks.threads, &maps->processes, time);
-	op_window_counts_prune_processes(&collector->window);
+	if (op_window_counts_prune_processes(&collector->window) ||
+	    collector->tasks.cgroups_are_from_proc || time >= collector->labels_expire) {
+		op_mapping_cache_forget_all(&collector->cache);
+		collector->labels_expire = time + LABEL_LIFETIME;
+	}
 	/* After a failure, the names are looked for again when the file is closed. */
 	if (op_files_mark_for_naming(&maps->files) && name_endangered_files(collector, NULL) == 0)
 		op_files_drop_named_copies(&maps->files);
@@ -258,6 +285,8 @@ int op_collector_find_names(struct op_collector *collector, struct op_error *err
 int op_collector_emit(struct op_collector *collector, const struct op_run *run,
 		      struct op_range range, struct op_sink *sink, struct op_error *err)
 {
+	/* A flush is when memory peaks, and no stack is added afterwards unless it fails. */
+	op_stack_tree_drop_index(&collector->window.stacks);
 	OP_TRY(op_collector_find_names(collector, err));
 	return op_window_counts_emit(&collector->window, &collector->maps.images, run, range, sink,
 				     err);

@@ -8,6 +8,7 @@
  * mislaid after that leaves the accounting out of balance, and reports say so.
  */
 #include "libcollect/core/attribute.h"
+#include "libcollect/core/stack.h"
 
 static struct op_event_fates *fates_of(struct op_collector *collector, uint32_t event)
 {
@@ -53,22 +54,39 @@ static __attribute__((noinline)) void count_uncached(struct op_collector *collec
 	}
 }
 
-/* False if the sample's mapping is not in the cache, or if the table has no room for it. */
+/* The number of @sample's stack, or OP_NO_STACK if it does not belong in @cached's series. */
+static uint64_t cached_stack(struct op_collector *collector, const struct op_cached_mapping *cached,
+			     const struct op_sample *sample, uint64_t leaf_key)
+{
+	struct op_live_stack *stack = &collector->stack;
+
+	stack->frames[0] = (struct op_live_frame){ cached->image_path, leaf_key };
+	op_build_stack(collector, cached->process, sample);
+	if (stack->cut != cached->stacks_are_cut)
+		return OP_NO_STACK;
+	return op_stack_tree_add(&collector->window.stacks, stack->frames, stack->depth,
+				 collector->window.table.sealed);
+}
+
+/* False if the sample's mapping is not in the cache, or if the tables have no room for it. */
 static bool count_cached(struct op_collector *collector, const struct op_sample *sample)
 {
 	const struct op_cached_mapping *cached =
-		sample->frames || sample->mappings ?
-			NULL :
+		op_may_use_mapping_cache(sample) ?
 			op_mapping_cache_find(&collector->cache, op_cache_key_of(sample),
-					      sample->address);
+					      sample->address) :
+			NULL;
 
-	if (!cached)
+	if (!cached || cached->has_stacks != (sample->frames != NULL))
 		return false;
 	uint64_t key = op_cached_offset(cached, sample->address);
 
-	if (cached->anonymous_image)
-		key = op_jits_key(&collector->jits, cached->process, sample,
-				  cached->anonymous_image, key);
+	if (cached->is_anonymous)
+		key = op_jits_key(&collector->jits, cached->process, sample, cached->image_path,
+				  key);
+	if (cached->has_stacks &&
+	    (key = cached_stack(collector, cached, sample, key)) == OP_NO_STACK)
+		return false;
 	if (!op_count_table_record(&collector->window.table, cached->series, key, 1, 0))
 		return false;
 	op_cached_add_to_total(cached);
@@ -98,7 +116,7 @@ static size_t count_cached_run(struct op_collector *collector, const struct op_s
 		const struct op_cached_mapping *cached = op_mapping_cache_find(
 			&collector->cache, op_cache_key(weight, event, sample), sample->address);
 
-		if (!cached || cached->anonymous_image)
+		if (!cached || cached->is_anonymous || cached->has_stacks)
 			break;
 		op_cached_add_to_total(cached);
 		cells[done++] = (struct op_count_cell){ op_cached_offset(cached, sample->address),

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "libcollect/counts/window_counts.h"
 #include "libcollect/maps/processes.h"
 #include "libformat/key_counts.h"
 
@@ -32,9 +33,10 @@ struct op_cached_mapping {
 	uint32_t series;
 	uint64_t start, size, offset; /* of the mapping; a free entry has size 0 */
 	struct op_tally *total; /* of the process */
-	/* These two are for anonymous code, whose key depends on when the JIT put it there. */
 	const struct op_process *process;
-	struct op_image_path *anonymous_image;
+	struct op_image_path *image_path;
+	bool is_anonymous; /* so a key depends on when the JIT put the code there */
+	bool has_stacks, stacks_are_cut; /* what the samples of `series` are like */
 };
 
 enum { OP_CACHE_BITS = 10, OP_CACHE_VERSIONS = 512 };
@@ -72,6 +74,12 @@ static inline struct op_cache_key op_cache_key_of(const struct op_sample *sample
 	return op_cache_key(sample->weight, sample->event, &plain);
 }
 
+/* A stack that had to be unwound would be unwound again, if its series were not the cached one. */
+static inline bool op_may_use_mapping_cache(const struct op_sample *sample)
+{
+	return !sample->mappings && !(sample->frames && sample->user);
+}
+
 /* Each megabyte of a thread's addresses gets one entry, since it seldom has two busy mappings. */
 static inline struct op_cached_mapping *
 op_mapping_cache_entry(struct op_mapping_cache *cache, struct op_cache_key key, uint64_t address)
@@ -81,24 +89,29 @@ op_mapping_cache_entry(struct op_mapping_cache *cache, struct op_cache_key key, 
 	return &cache->items[mixed * OP_GOLDEN_RATIO >> (64 - OP_CACHE_BITS)];
 }
 
+/** Remember that @sample, in @mapping, went where the latest one of @window did. */
 static inline void op_mapping_cache_add(struct op_mapping_cache *cache,
 					const struct op_sample *sample,
 					const struct op_process *process,
-					const struct op_mapping *mapping, uint32_t series,
-					struct op_tally *total)
+					const struct op_mapping *mapping,
+					const struct op_window_counts *window)
 {
 	const struct op_cache_key key = op_cache_key_of(sample);
 
 	*op_mapping_cache_entry(cache, key, sample->address) = (struct op_cached_mapping){
 		.key = key,
 		.version = op_mapping_cache_version(cache, sample->pid),
-		.series = series,
+		.series = op_dict_entry_of(window->last_series)->index,
 		.start = mapping->start,
 		.size = mapping->end - mapping->start,
 		.offset = mapping->offset,
-		.total = total,
+		.total = window->last_total,
 		.process = process,
-		.anonymous_image = mapping->anonymous ? mapping->mapped.image_path : NULL,
+		.image_path = mapping->mapped.image_path,
+		.is_anonymous = mapping->anonymous,
+		.has_stacks = sample->frames != NULL,
+		.stacks_are_cut =
+			op_series_key_of(window->last_series)->stack == OP_SERIES_CUT_STACKS,
 	};
 }
 

@@ -40,7 +40,7 @@ static struct request *find_request(const struct requests *requests,
 
 static bool add_request(struct requests *requests, struct op_live_image *image)
 {
-	if (find_request(requests, image))
+	if (!op_image_is_counted(image) || find_request(requests, image))
 		return true;
 	struct request *request = &requests->items[requests->len++];
 
@@ -231,7 +231,7 @@ int op_name_hits(struct op_maps *maps, struct op_window_counts *window,
 	OP_AUTO(requests_deinit) struct requests requests = { 0 };
 
 	if (!choose_images(maps, scope, &requests) ||
-	    !op_window_counts_gather_keys(window, &requests.keys_by_serial))
+	    (requests.len && !op_window_counts_gather_keys(window, &requests.keys_by_serial)))
 		return op_fail_memory(err);
 	for (size_t i = 0; i < requests.len; i++) {
 		struct request *request = &requests.items[i];

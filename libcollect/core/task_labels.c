@@ -79,6 +79,7 @@ static bool add_cgroup(struct op_task_labels *labels, const struct op_sample *sa
 	const char *name =
 		op_cgroup_names_find(labels->cgroups, sample, process ? process->born : 0);
 
+	labels->cgroups_are_from_proc = !sample->cgroup;
 	if (labels->by_cgroup || !name)
 		return op_extra_labels_add(extra, (struct op_label){ separate_key, name }, set);
 	name = op_name_quota_label(&labels->cgroup_quota,

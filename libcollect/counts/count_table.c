@@ -1,275 +1,296 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/counts/count_table.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
-
 #include "libutil/array.h"
 #include "libutil/cleanup.h"
 #include "libutil/macros.h"
 
-enum { FIRST_CELL_COUNT = 4096, HUGE_PAGE_BYTES = 2 << 20 };
+enum { LEAST_SLOTS = 4096 };
 
-/*
- * Allocate zeroed cells, aligned to huge pages if the table is large. Samples land all over the
- * table, so with small pages most of them would miss the TLB.
- */
-static struct op_count_cell *map_cells(size_t count)
-{
-	const size_t bytes = count * sizeof(struct op_count_cell);
-	const size_t slack = bytes < HUGE_PAGE_BYTES ? 0 : HUGE_PAGE_BYTES;
-	char *mapped = mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | (slack ? 0 : MAP_POPULATE), -1, 0);
+struct op_recent_cell {
+	struct op_count_cell cell; /* its count is 0 when it is free */
+	uint64_t excess;
+};
 
-	if (mapped == MAP_FAILED)
-		return NULL;
-	if (!slack)
-		return (void *)mapped;
-	const size_t before = -(uintptr_t)mapped % HUGE_PAGE_BYTES;
-
-	if (before)
-		munmap(mapped, before);
-	munmap(mapped + before + bytes, slack - before);
-	madvise(mapped + before, bytes, MADV_HUGEPAGE);
-	/* Sharing the table with a forked helper would break its huge pages up. */
-	madvise(mapped + before, bytes, MADV_DONTFORK);
-	return (void *)(mapped + before);
-}
-
-static void free_table(struct op_count_table *counts)
-{
-	if (counts->cells)
-		munmap(counts->cells, counts->cell_count * sizeof(*counts->cells));
-	free(counts->excess);
-}
+/* A recent cell's place in the sorted order. */
+struct ranked {
+	uint64_t order;
+	uint32_t slot;
+	uint32_t place; /* the index in `cells` before which it belongs */
+};
 
 void op_count_table_release(struct op_count_table *counts)
 {
-	free_table(counts);
-	/*
-	 * The next table starts at half of this size. That saves most of the growing, yet a table
-	 * that filled the memory budget does not fill it again at once. After a quiet window it
-	 * starts smaller still.
-	 */
-	size_t next_count = counts->cell_count / 2;
-
-	while (next_count > counts->len * 4)
-		next_count /= 2;
-	*counts = (struct op_count_table){ .first_cell_count = next_count,
-					   .allowance = counts->allowance };
+	free(counts->cells);
+	free(counts->excess);
+	free(counts->recent);
+	*counts = (struct op_count_table){ .allowance = counts->allowance };
 }
 
-/*
- * The cell at which the search for a key starts. Taking the top bits of a product spreads
- * neighbouring keys evenly, and keeps their order when the table doubles, so that growing writes
- * memory sequentially.
- */
-static size_t home_of(size_t cell_count, uint32_t series, uint64_t key)
+static bool has_same_place(const struct op_count_cell *a, const struct op_count_cell *b)
 {
-	const uint64_t spread = (key + series * UINT64_C(0xd6e8feb86659fd93)) * OP_GOLDEN_RATIO;
-
-	return (size_t)((spread >> 32) * cell_count >> 32);
+	return a->key == b->key && a->series == b->series;
 }
 
-/* Double the table, or seal it if that is not allowed. False when memory runs out. */
-static __attribute__((noinline)) bool grow(struct op_count_table *counts)
+static bool can_add(const struct op_count_cell *cell, const struct op_count_cell *more)
 {
-	size_t count = counts->cells ? counts->cell_count * 2 :
-				       OP_MAX(counts->first_cell_count, (size_t)FIRST_CELL_COUNT);
-	const size_t cell_bytes =
-		sizeof(*counts->cells) + (counts->excess ? sizeof(*counts->excess) : 0);
-
-	if (!op_may_take(counts->allowance, OP_MEMORY_COUNTS, count * cell_bytes)) {
-		counts->sealed = counts->cells != NULL;
-		if (counts->sealed)
-			return true;
-		count = FIRST_CELL_COUNT;
-	}
-	OP_AUTO_FREE int64_t *excess = counts->excess ? calloc(count, sizeof(*excess)) : NULL;
-
-	if ((counts->excess && !excess) || count > INT32_MAX / sizeof(*counts->cells))
-		return false;
-	struct op_count_cell *cells = map_cells(count);
-
-	if (!cells)
-		return false;
-	for (size_t i = 0; counts->cells && i < counts->cell_count; i++) {
-		const struct op_count_cell *cell = &counts->cells[i];
-		size_t at = home_of(count, cell->series, cell->key);
-
-		if (!cell->count)
-			continue;
-		while (cells[at].count)
-			at = (at + 1) & (count - 1);
-		cells[at] = *cell;
-		if (excess)
-			excess[at] = counts->excess[i];
-	}
-	free_table(counts);
-	counts->cells = cells;
-	counts->excess = OP_TAKE(excess);
-	counts->cell_count = count;
-	/*
-	 * A small table is kept half empty for speed, and a large one denser to save memory. Either
-	 * way, the cells that stay free are enough for the samples in the queue.
-	 */
-	counts->max_len = count * sizeof(*cells) < HUGE_PAGE_BYTES ? count / 2 : count / 4 * 3;
-	return true;
+	return has_same_place(cell, more) && cell->count <= UINT32_MAX - more->count;
 }
 
-/* The cell that has @more's series and key and room for its count, or else a free cell. */
-static inline struct op_count_cell *cell_for(struct op_count_table *counts,
-					     const struct op_count_cell *more)
-{
-	for (size_t at = home_of(counts->cell_count, more->series, more->key);; at++) {
-		struct op_count_cell *cell = &counts->cells[at & (counts->cell_count - 1)];
+/* ---- The recent cells ---- */
 
-		if (cell->key == more->key && cell->series == more->series) {
-			if (cell->count <= UINT32_MAX - more->count)
-				return cell;
-			counts->has_full_cells = true;
-		}
-		if (!cell->count)
-			return cell;
+static size_t home_of(const struct op_count_table *counts, const struct op_count_cell *cell)
+{
+	const uint64_t spread =
+		(cell->key + cell->series * UINT64_C(0xd6e8feb86659fd93)) * OP_GOLDEN_RATIO;
+
+	return (size_t)((spread >> 32) * counts->slot_count >> 32);
+}
+
+/* The recent cell that @more can be added to, or else a free one. */
+static inline struct op_recent_cell *recent_cell_for(const struct op_count_table *counts,
+						     const struct op_count_cell *more)
+{
+	for (size_t at = home_of(counts, more);; at++) {
+		struct op_recent_cell *recent = &counts->recent[at & (counts->slot_count - 1)];
+
+		if (can_add(&recent->cell, more) | !recent->cell.count)
+			return recent;
 	}
 }
 
-static inline void add_to(struct op_count_table *counts, struct op_count_cell *cell,
-			  const struct op_count_cell *more)
+static inline void add_to_recent(struct op_count_table *counts, struct op_count_cell *cell,
+				 const struct op_count_cell *more)
 {
-	counts->len += !cell->count;
+	counts->recent_len += !cell->count;
 	cell->key = more->key;
 	cell->series = more->series;
 	cell->count += more->count;
 }
 
-static inline void leave_queue(struct op_count_table *counts, struct op_count_cell *waiting)
+static void fetch(const struct op_count_table *counts, const struct op_count_cell *sample)
 {
-	if (waiting->count)
-		add_to(counts, cell_for(counts, waiting), waiting);
-	waiting->count = 0;
+	__builtin_prefetch(&counts->recent[home_of(counts, sample)], 1);
 }
 
-static void drain(struct op_count_table *counts)
+static void add_all(struct op_count_table *counts, const struct op_count_cell *samples,
+		    size_t count)
 {
-	for (size_t i = 0; i < OP_COUNTS_QUEUE; i++)
-		leave_queue(counts, &counts->queue[i]);
+	for (size_t i = 0; i < count; i++)
+		add_to_recent(counts, &recent_cell_for(counts, &samples[i])->cell, &samples[i]);
 }
 
-struct op_count_cell *op_count_table_cells(struct op_count_table *counts)
+static void drain_queue(struct op_count_table *counts)
 {
-	drain(counts);
-	return counts->cells;
+	add_all(counts, counts->queue, counts->queued);
+	counts->queued = 0;
 }
 
-static __attribute__((noinline)) bool record_at_once(struct op_count_table *counts,
-						     struct op_count_cell more, int64_t excess)
+static void enqueue(struct op_count_table *counts, const struct op_count_cell *sample)
 {
-	if (counts->sealed ? !counts->cells : counts->len >= counts->max_len && !grow(counts))
-		return false;
-	if (excess && !counts->excess) {
-		counts->excess = calloc(counts->cell_count, sizeof(*counts->excess));
-		if (!counts->excess)
-			return false;
-	}
-	if (counts->sealed)
-		drain(counts);
-	struct op_count_cell *cell = cell_for(counts, &more);
-
-	if (counts->sealed && !cell->count)
-		return false;
-	add_to(counts, cell, &more);
-	if (excess) {
-		int64_t *sum = &counts->excess[cell - counts->cells];
-
-		*sum = (int64_t)((uint64_t)*sum + (uint64_t)excess);
-	}
-	return true;
+	if (counts->queued == OP_COUNTS_QUEUE)
+		drain_queue(counts);
+	fetch(counts, sample);
+	counts->queue[counts->queued++] = *sample;
 }
 
 void op_count_table_record_all(struct op_count_table *counts, const struct op_count_cell *samples,
 			       size_t count)
 {
-	const size_t queued = counts->queued;
+	for (size_t i = 0; i < count; i++)
+		fetch(counts, &samples[i]);
+	add_all(counts, samples, count);
+}
 
-	for (size_t i = 0; i < count; i++) {
-		struct op_count_cell *place = &counts->queue[(queued + i) % OP_COUNTS_QUEUE];
+/* ---- Merging ---- */
 
-		__builtin_prefetch(&counts->cells[home_of(counts->cell_count, samples[i].series,
-							  samples[i].key)],
-				   1);
-		leave_queue(counts, place);
-		*place = samples[i];
+static bool comes_before(const struct op_count_cell *cell, uint32_t series, uint64_t key)
+{
+	return (cell->series < series) | ((cell->series == series) & (cell->key < key));
+}
+
+/* The answer is usually near @from, so the search widens from there. */
+static size_t seek_from(const struct op_count_table *counts, size_t from, uint32_t series,
+			uint64_t key)
+{
+	size_t span = 4;
+
+	for (; from + span < counts->len && comes_before(&counts->cells[from + span], series, key);
+	     span *= 2)
+		from += span;
+	return from + OP_SEARCH(i, OP_MIN(span, counts->len - from),
+				comes_before(&counts->cells[from + i], series, key));
+}
+
+size_t op_count_table_seek(const struct op_count_table *counts, uint32_t series, uint64_t key)
+{
+	return OP_SEARCH(i, counts->len, comes_before(&counts->cells[i], series, key));
+}
+
+/* Add @more to the sorted cell at @place, if that has its series and key, and room. */
+static bool add_to_sorted(struct op_count_table *counts, size_t place,
+			  const struct op_recent_cell *more)
+{
+	if (place == counts->len || !can_add(&counts->cells[place], &more->cell))
+		return false;
+	counts->cells[place].count += more->cell.count;
+	if (more->excess)
+		counts->excess[place] += more->excess;
+	return true;
+}
+
+/* @ranks has room for one more than the recent cells, which saves a branch for each slot. */
+static void rank_recent(const struct op_count_table *counts, struct ranked *ranks)
+{
+	size_t len = 0;
+
+	for (uint32_t slot = 0; slot < counts->slot_count; slot++) {
+		ranks[len] = (struct ranked){ counts->recent[slot].cell.series, .slot = slot };
+		len += counts->recent[slot].cell.count != 0;
 	}
-	counts->queued = queued + count;
+	op_sort_by_u64(ranks, len, sizeof(*ranks));
+	for (size_t start = 0, end = 0; start < len; start = end) {
+		for (const uint64_t series = ranks[start].order;
+		     end < len && ranks[end].order == series; end++)
+			ranks[end].order = counts->recent[ranks[end].slot].cell.key;
+		op_sort_by_u64(ranks + start, end - start, sizeof(*ranks));
+	}
+}
+
+/* Working from the end, each run of older cells moves only once. */
+static void insert_new(struct op_count_table *counts, const struct ranked *ranks, size_t count)
+{
+	size_t end = counts->len;
+
+	counts->len += count;
+	for (; count; count--) {
+		const struct op_recent_cell *recent = &counts->recent[ranks[count - 1].slot];
+		const size_t place = ranks[count - 1].place, moved = end - place;
+
+		memmove(counts->cells + place + count, counts->cells + place,
+			moved * sizeof(*counts->cells));
+		counts->cells[place + count - 1] = recent->cell;
+		if (counts->excess) {
+			memmove(counts->excess + place + count, counts->excess + place,
+				moved * sizeof(*counts->excess));
+			counts->excess[place + count - 1] = recent->excess;
+		}
+		end = place;
+	}
+}
+
+bool op_count_table_settle(struct op_count_table *counts)
+{
+	drain_queue(counts);
+	if (!counts->recent_len)
+		return true;
+	OP_AUTO_FREE struct ranked *ranks = malloc((counts->recent_len + 1) * sizeof(*ranks));
+	size_t new_count = 0;
+
+	if (!ranks)
+		return false;
+	rank_recent(counts, ranks);
+	for (size_t i = 0, place = 0; i < counts->recent_len; i++) {
+		const struct op_recent_cell *recent = &counts->recent[ranks[i].slot];
+
+		place = seek_from(counts, place, recent->cell.series, recent->cell.key);
+		ranks[i].place = (uint32_t)place;
+		if (!add_to_sorted(counts, place, recent))
+			ranks[new_count++] = ranks[i];
+	}
+	insert_new(counts, ranks, new_count);
+	memset(counts->recent, 0, counts->slot_count * sizeof(*counts->recent));
+	counts->recent_len = 0;
+	return true;
+}
+
+/* ---- Growing ---- */
+
+static size_t cell_bytes(const struct op_count_table *counts)
+{
+	return sizeof(*counts->cells) + (counts->excess ? sizeof(*counts->excess) : 0);
+}
+
+static bool resize_sorted(struct op_count_table *counts, size_t capacity)
+{
+	struct op_count_cell *cells = realloc(counts->cells, capacity * sizeof(*cells));
+
+	if (!cells)
+		return false;
+	counts->cells = cells;
+	if (counts->excess) {
+		uint64_t *excess = realloc(counts->excess, capacity * sizeof(*excess));
+
+		if (!excess)
+			return false;
+		counts->excess = excess;
+	}
+	counts->capacity = capacity;
+	return true;
+}
+
+/*
+ * Empty the recent cells, and reserve what the next ones may need, so that a sample is never
+ * refused after it has been counted. If that is not allowed, seal the table. False without memory.
+ */
+static __attribute__((noinline)) bool make_room(struct op_count_table *counts)
+{
+	size_t slot_count = LEAST_SLOTS;
+
+	if (!op_count_table_settle(counts))
+		return false;
+	/* A merge moves the older cells, so the more there are, the longer it is put off. */
+	while (slot_count * (slot_count / LEAST_SLOTS) < counts->len)
+		slot_count *= 2;
+	const size_t capacity = counts->len + slot_count / 2;
+	const size_t bytes = (capacity - counts->capacity) * cell_bytes(counts) +
+			     (slot_count - counts->slot_count) * sizeof(*counts->recent);
+
+	/* A table that has no room at all would count nothing. */
+	counts->sealed = !op_may_take(counts->allowance, OP_MEMORY_COUNTS, bytes) && counts->cells;
+	if (counts->sealed)
+		return true;
+	if (capacity > INT32_MAX / sizeof(*counts->cells) || !resize_sorted(counts, capacity))
+		return false;
+	if (slot_count == counts->slot_count)
+		return true;
+	struct op_recent_cell *recent = calloc(slot_count, sizeof(*recent));
+
+	if (!recent)
+		return false;
+	free(counts->recent);
+	counts->recent = recent;
+	counts->slot_count = slot_count;
+	return true;
 }
 
 bool op_count_table_record(struct op_count_table *counts, uint32_t series, uint64_t key,
 			   uint32_t count, int64_t excess)
 {
-	const struct op_count_cell more = { key, series, count };
+	const struct op_recent_cell more = { { key, series, count }, (uint64_t)excess };
 
-	if (excess || !op_count_table_room(counts))
-		return record_at_once(counts, more, excess);
-	op_count_table_record_all(counts, &more, 1);
-	return true;
-}
-
-struct op_count op_count_table_find(const struct op_count_table *counts, uint32_t series,
-				    uint64_t key)
-{
-	struct op_count sum = { 0 };
-
-	for (size_t next = home_of(counts->cell_count, series, key);; next++) {
-		const size_t at = next & (counts->cell_count - 1);
-		const struct op_count_cell *cell = &counts->cells[at];
-
-		if (!cell->count)
-			return sum;
-		if (cell->key != key || cell->series != series)
-			continue;
-		sum.samples += cell->count;
-		sum.excess += counts->excess ? (uint64_t)counts->excess[at] : 0;
-		if (!counts->has_full_cells)
-			return sum;
-	}
-}
-
-void op_counted_keys_deinit(struct op_counted_keys *keys)
-{
-	free(keys->all);
-	free(keys->by_series);
-}
-
-bool op_count_table_list_keys(struct op_count_table *counts, size_t series_count,
-			      struct op_counted_keys *keys)
-{
-	drain(counts);
-	uint64_t *next = keys->all = calloc(counts->len + 1, sizeof(*keys->all));
-	struct op_key_list *lists = keys->by_series = calloc(series_count + 1, sizeof(*lists));
-
-	if (!next || !lists)
+	if (counts->sealed ? !counts->recent : !op_count_table_room(counts) && !make_room(counts))
 		return false;
-	for (size_t i = 0; i < counts->cell_count; i++)
-		lists[counts->cells[i].series].len += counts->cells[i].count != 0;
-	for (size_t series = 0; series < series_count; series++) {
-		lists[series].items = next;
-		next += lists[series].len;
-		lists[series].len = 0;
+	if (!excess && !counts->sealed) {
+		enqueue(counts, &more.cell);
+		return true;
 	}
-	for (size_t i = 0; i < counts->cell_count; i++) {
-		struct op_key_list *list = &lists[counts->cells[i].series];
+	drain_queue(counts);
+	if (excess && !counts->excess) {
+		counts->excess = calloc(counts->capacity, sizeof(*counts->excess));
+		if (!counts->excess)
+			return false;
+	}
+	struct op_recent_cell *recent = recent_cell_for(counts, &more.cell);
 
-		if (counts->cells[i].count)
-			list->items[list->len++] = counts->cells[i].key;
-	}
-	for (size_t series = 0; series < series_count; series++)
-		lists[series].len = op_sort_unique_u64(lists[series].items, lists[series].len);
+	if (counts->sealed && !recent->cell.count)
+		return add_to_sorted(counts, op_count_table_seek(counts, series, key), &more);
+	add_to_recent(counts, &recent->cell, &more.cell);
+	recent->excess += more.excess;
 	return true;
 }
 
 size_t op_count_table_bytes(const struct op_count_table *counts)
 {
-	return counts->cell_count *
-	       (sizeof(*counts->cells) + (counts->excess ? sizeof(*counts->excess) : 0));
+	return counts->capacity * cell_bytes(counts) + counts->slot_count * sizeof(*counts->recent);
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The hash table that merges samples as they arrive, into a count for each series and key. */
+/*
+ * Merges samples as they arrive, into a count for each series and key. A small hash table, which
+ * fits in the CPU's caches, adds up the recent ones. When it fills, they are sorted and merged into
+ * one dense array.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -11,27 +15,30 @@
 struct op_count_cell {
 	uint64_t key;
 	uint32_t series;
-	uint32_t count; /* 0 when free */
+	uint32_t count;
 };
 
-enum { OP_COUNTS_QUEUE = 32 };
+enum { OP_COUNTS_QUEUE = 16 };
 
 /** A zeroed table is empty. */
 struct op_count_table {
+	/* These are sorted by series and then by key, and have room for the recent cells too. */
 	struct op_count_cell *cells;
 	/*
-	 * For each cell, its total weight minus `count` times its series' period. It is NULL until
-	 * some sample's weight differs from that period.
+	 * For each cell, its total weight minus `count` times its series' period, modulo 2^64. It
+	 * is NULL until some sample's weight differs from that period.
 	 */
-	int64_t *excess;
-	size_t cell_count, len, max_len;
-	size_t first_cell_count; /* the size to start with, from before the last release; or 0 */
-	struct op_allowance *allowance; /* or NULL; a refusal seals the table */
-	bool has_full_cells;
-	bool sealed; /* memory is short, so only keys that are already in the table are counted */
-	/* The table is larger than the caches, so a sample waits here while its cell is fetched. */
+	uint64_t *excess;
+	size_t len, capacity;
+
+	struct op_recent_cell *recent;
+	size_t recent_len, slot_count;
+	/* A single sample waits here while its recent cell is fetched. */
 	struct op_count_cell queue[OP_COUNTS_QUEUE];
-	size_t queued; /* how many samples have ever entered the queue */
+	size_t queued;
+
+	struct op_allowance *allowance; /* or NULL; a refusal seals the table */
+	bool sealed; /* memory is short, so only keys that are already in the table are counted */
 };
 
 /** Empty the table and free its memory. It can be used again. */
@@ -44,41 +51,22 @@ void op_count_table_release(struct op_count_table *counts);
 bool op_count_table_record(struct op_count_table *counts, uint32_t series, uint64_t key,
 			   uint32_t count, int64_t excess);
 
-/** How many samples op_count_table_record_all() can take now, without the table having to grow. */
+/** How many samples op_count_table_record_all() can take now. */
 static inline size_t op_count_table_room(const struct op_count_table *counts)
 {
-	return counts->sealed || counts->len >= counts->max_len ? 0 : counts->max_len - counts->len;
+	const size_t most = counts->slot_count / 2, spare = counts->capacity - counts->len;
+
+	return counts->sealed ? 0 :
+				(most < spare ? most : spare) - counts->recent_len - counts->queued;
 }
 
 void op_count_table_record_all(struct op_count_table *counts, const struct op_count_cell *samples,
 			       size_t count);
 
-/** Move the queued samples into their cells, and return the array of `cell_count` cells. */
-struct op_count_cell *op_count_table_cells(struct op_count_table *counts);
+/** Move the recent counts into `cells`, which then has them all. False when memory runs out. */
+bool op_count_table_settle(struct op_count_table *counts);
 
-struct op_count {
-	uint64_t samples;
-	uint64_t excess; /* modulo 2^64 */
-};
-
-/** All that was counted for a key that op_count_table_list_keys() has listed. */
-struct op_count op_count_table_find(const struct op_count_table *counts, uint32_t series,
-				    uint64_t key);
-
-struct op_counted_keys {
-	struct op_key_list {
-		uint64_t *items; /* sorted and distinct */
-		size_t len;
-	} * by_series;
-	uint64_t *all; /* the one allocation that holds every list's items */
-};
-
-/**
- * List the keys of each series. False when memory runs out. Either way, release *@keys with
- * op_counted_keys_deinit().
- */
-bool op_count_table_list_keys(struct op_count_table *counts, size_t series_count,
-			      struct op_counted_keys *keys);
-void op_counted_keys_deinit(struct op_counted_keys *keys);
+/** The index of the first of `cells` that does not come before @series and @key. */
+size_t op_count_table_seek(const struct op_count_table *counts, uint32_t series, uint64_t key);
 
 size_t op_count_table_bytes(const struct op_count_table *counts);

@@ -6,10 +6,11 @@
 
 #include "libutil/cleanup.h"
 
-/* One series, with the keys that it has counts for. */
+/* One series, with its cells. */
 struct slice {
 	const struct op_live_series *series;
-	struct op_key_list keys;
+	const struct op_count_cell *cells;
+	size_t len;
 };
 
 struct emitter {
@@ -17,7 +18,6 @@ struct emitter {
 	const struct op_run *run;
 	struct op_range range;
 	struct op_sink *sink;
-	struct op_counted_keys keys;
 	OP_ARRAY(struct slice) slices;
 
 	/* The block being built. */
@@ -38,7 +38,6 @@ struct emitter {
 
 static void emitter_deinit(struct emitter *emitter)
 {
-	op_counted_keys_deinit(&emitter->keys);
 	op_array_deinit(&emitter->slices);
 	op_arena_deinit(&emitter->arena);
 	op_array_deinit(&emitter->series);
@@ -47,16 +46,6 @@ static void emitter_deinit(struct emitter *emitter)
 	free(emitter->node_numbers);
 	op_array_deinit(&emitter->callers);
 	op_array_deinit(&emitter->stacks);
-}
-
-static bool is_counted(const struct op_live_image *image)
-{
-	for (const struct op_image_path *image_path = image->paths; image_path;
-	     image_path = image_path->next) {
-		if (image_path->counted)
-			return true;
-	}
-	return false;
 }
 
 static int put_image_once(struct op_live_image *image, struct op_intmap *done, struct op_sink *sink,
@@ -83,7 +72,7 @@ static int put_images(const struct op_images *images, struct op_sink *sink, stru
 	for (size_t i = 0; i < images->all.len; i++) {
 		struct op_live_image *image = images->all.items[i];
 
-		if (!is_counted(image))
+		if (!op_image_is_counted(image))
 			continue;
 		/* Anonymous code refers to its application, which must therefore come first. */
 		if (image->owner)
@@ -127,14 +116,18 @@ static int compare_slices(const void *left, const void *right)
 static bool slice_counts(struct emitter *emitter)
 {
 	struct op_window_counts *counts = emitter->counts;
-	const size_t series_count = op_dict_len(&counts->series);
+	struct op_count_table *table = &counts->table;
 
-	if (!op_count_table_list_keys(&counts->table, series_count, &emitter->keys))
+	if (!op_count_table_settle(table))
 		return false;
-	for (size_t i = 0; i < series_count; i++) {
-		struct slice slice = { op_dict_at(&counts->series, i), emitter->keys.by_series[i] };
+	for (size_t start = 0, end; start < table->len; start = end) {
+		const uint32_t series = table->cells[start].series;
 
-		if (slice.keys.len && !op_array_push(&emitter->slices, slice))
+		end = op_count_table_seek(table, series + 1, 0);
+		const struct slice slice = { op_dict_at(&counts->series, series),
+					     table->cells + start, end - start };
+
+		if (!op_array_push(&emitter->slices, slice))
 			return false;
 	}
 	op_array_sort(&emitter->slices, compare_slices);
@@ -184,24 +177,25 @@ static bool build_labels(struct emitter *emitter, const struct op_series_key *ke
 
 static bool add_series(struct emitter *emitter, const struct slice *slice)
 {
-	struct op_entry *entries =
-		op_arena_alloc(&emitter->arena, slice->keys.len, sizeof(*entries));
-	struct op_series series = { .entries = entries, .len = slice->keys.len };
+	const struct op_count_table *table = &emitter->counts->table;
+	struct op_entry *entries = op_arena_alloc(&emitter->arena, slice->len, sizeof(*entries));
+	struct op_series series = { .entries = entries };
+	size_t leaf = 0;
 
 	if (!entries || !build_labels(emitter, op_series_key_of(slice->series), &series.labels))
 		return false;
-	for (size_t i = 0, leaf = 0; i < series.len; i++) {
-		const uint64_t key = slice->keys.items[i];
-		const struct op_count count =
-			op_count_table_find(&emitter->counts->table, series_number(slice), key);
-
-		while (leaf < emitter->stacks.len && emitter->stacks.items[leaf] < key)
+	for (const struct op_count_cell *cell = slice->cells; cell < slice->cells + slice->len;
+	     cell++) {
+		while (leaf < emitter->stacks.len && emitter->stacks.items[leaf] < cell->key)
 			leaf++;
-		entries[i] = (struct op_entry){
-			.key = holds_stacks(slice) ? emitter->callers.len + leaf : key,
-			.count = count.samples,
-			.weight = count.samples * slice->series->period + count.excess,
-		};
+		if (cell == slice->cells || cell->key != cell[-1].key)
+			entries[series.len++] = (struct op_entry){
+				.key = holds_stacks(slice) ? emitter->callers.len + leaf : cell->key
+			};
+		entries[series.len - 1].count += cell->count;
+		entries[series.len - 1].weight +=
+			cell->count * slice->series->period +
+			(table->excess ? table->excess[cell - table->cells] : 0);
 	}
 	return op_array_push(&emitter->series, series);
 }
@@ -209,8 +203,8 @@ static bool add_series(struct emitter *emitter, const struct slice *slice)
 static bool list_stacks(struct emitter *emitter, const struct slice *slices, size_t count)
 {
 	for (const struct slice *slice = slices; slice < slices + count; slice++) {
-		for (size_t i = 0; i < slice->keys.len; i++) {
-			if (!op_array_push(&emitter->stacks, slice->keys.items[i]))
+		for (size_t i = 0; i < slice->len; i++) {
+			if (!op_array_push(&emitter->stacks, slice->cells[i].key))
 				return false;
 		}
 	}

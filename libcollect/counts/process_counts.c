@@ -53,14 +53,14 @@ struct op_tally *op_process_counts_find(struct op_process_counts *counts,
 	return tally ?: &counts->rest[process->event];
 }
 
-void op_process_counts_prune(struct op_process_counts *counts)
+bool op_process_counts_prune(struct op_process_counts *counts)
 {
 	const size_t len = op_dict_len(&counts->tallies);
 	OP_AUTO_FREE uint64_t *samples = len > PRUNE_ABOVE ? calloc(len, sizeof(*samples)) : NULL;
 	struct op_dict kept = { .value_size = sizeof(struct op_tally) };
 
 	if (!samples)
-		return;
+		return false;
 	for (size_t i = 0; i < len; i++)
 		samples[i] = ((const struct op_tally *)op_dict_at(&counts->tallies, i))->count;
 	op_sort_by_u64(samples, len, sizeof(*samples));
@@ -75,6 +75,7 @@ void op_process_counts_prune(struct op_process_counts *counts)
 	}
 	op_dict_deinit(&counts->tallies);
 	counts->tallies = kept;
+	return true;
 }
 
 /* What one series points to. */

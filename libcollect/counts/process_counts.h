@@ -34,8 +34,9 @@ struct op_tally *op_process_counts_find(struct op_process_counts *counts,
 					const struct op_counted_process *process,
 					struct op_allowance *allowance);
 
-/** If there are many processes, add the lightest to the rest, to make room for new ones. */
-void op_process_counts_prune(struct op_process_counts *counts);
+/** If there are many processes, add the lightest to the rest, to make room for new ones, and return
+ * true. */
+bool op_process_counts_prune(struct op_process_counts *counts);
 
 /** Put the block of totals, with the heaviest processes, unless no process has a sample. */
 int op_process_counts_emit(const struct op_process_counts *counts, const struct op_run *run,

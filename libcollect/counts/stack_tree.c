@@ -6,6 +6,8 @@
  */
 #include "libcollect/counts/stack_tree.h"
 
+#include "libutil/cleanup.h"
+
 enum { FIRST_SLOT_COUNT = 1024 };
 
 struct __attribute__((packed, aligned(4))) op_tree_slot {
@@ -34,34 +36,60 @@ static struct op_tree_slot *probe(const struct op_stack_tree *tree, uint64_t pat
 	return slot;
 }
 
+static uint64_t extend_path(uint64_t callers, struct op_live_frame frame)
+{
+	return op_hash_u64(callers ^ (op_hash_u64((uintptr_t)frame.image_path) + frame.key));
+}
+
+static size_t slots_for(size_t node_count)
+{
+	size_t count = FIRST_SLOT_COUNT;
+
+	while (count / 4 * 3 < node_count)
+		count *= 2;
+	return count;
+}
+
+void op_stack_tree_drop_index(struct op_stack_tree *tree)
+{
+	free(OP_TAKE(tree->slots));
+	tree->slot_count = 0;
+}
+
+/* The hashes are worked out again, so that the old slots and the new are never held together. */
+static bool build_index(struct op_stack_tree *tree, size_t slot_count)
+{
+	op_stack_tree_drop_index(tree);
+	OP_AUTO_FREE uint64_t *paths = malloc((tree->nodes.len + 1) * sizeof(*paths));
+
+	tree->slots = paths ? calloc(slot_count, sizeof(*tree->slots)) : NULL;
+	if (!tree->slots)
+		return false;
+	tree->slot_count = slot_count;
+	for (size_t i = 0; i < tree->nodes.len; i++) {
+		const struct op_tree_node node = tree->nodes.items[i];
+
+		paths[i] = extend_path(node.parent == OP_NO_PARENT ? 0 : paths[node.parent],
+				       node.frame);
+	}
+	for (uint32_t i = 0; i < tree->nodes.len; i++)
+		*probe(tree, paths[i]) = (struct op_tree_slot){ paths[i], i + 1 };
+	return true;
+}
+
 static bool make_room(struct op_stack_tree *tree, size_t node_count)
 {
-	size_t count = OP_MAX(tree->slot_count, (size_t)FIRST_SLOT_COUNT);
-
 	if (node_count > INT32_MAX / 4 ||
 	    !op_may_take(tree->allowance, OP_MEMORY_COUNTS,
 			 (node_count - tree->nodes.len) * sizeof(struct op_tree_node)) ||
 	    !op_array_reserve(&tree->nodes, node_count))
 		return false;
-	while (count / 4 * 3 < node_count)
-		count *= 2;
-	if (count == tree->slot_count)
+	if (node_count <= tree->slot_count / 4 * 3)
 		return true;
-	if (!op_may_take(tree->allowance, OP_MEMORY_COUNTS, count * sizeof(*tree->slots)))
-		return false;
+	const size_t count = slots_for(node_count);
 
-	struct op_stack_tree grown = { .slots = calloc(count, sizeof(*grown.slots)), count };
-
-	if (!grown.slots)
-		return false;
-	for (size_t i = 0; tree->slots && i < tree->slot_count; i++) {
-		if (tree->slots[i].number)
-			*probe(&grown, tree->slots[i].path) = tree->slots[i];
-	}
-	free(tree->slots);
-	tree->slots = grown.slots;
-	tree->slot_count = count;
-	return true;
+	return op_may_take(tree->allowance, OP_MEMORY_COUNTS, count * sizeof(*tree->slots)) &&
+	       build_index(tree, count);
 }
 
 static struct op_live_frame frame_or_leaf_group(const struct op_live_frame *frames, size_t index)
@@ -73,11 +101,8 @@ static struct op_live_frame frame_or_leaf_group(const struct op_live_frame *fram
 /* Set each of @paths to a hash of the frame with that index and of all that frame's callers. */
 static void hash_paths(const struct op_live_frame *frames, size_t depth, uint64_t *paths)
 {
-	for (uint64_t path = 0; depth--; paths[depth] = path) {
-		const struct op_live_frame frame = frame_or_leaf_group(frames, depth);
-
-		path = op_hash_u64(path ^ (op_hash_u64((uintptr_t)frame.image_path) + frame.key));
-	}
+	for (uint64_t path = 0; depth--; paths[depth] = path)
+		path = extend_path(path, frame_or_leaf_group(frames, depth));
 }
 
 static uint64_t stack_of(uint32_t leaf_group, const struct op_live_frame *leaf)
@@ -111,7 +136,8 @@ uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_live_fram
 	enum { LIKELY_NEW_FRAMES = 4 };
 	uint64_t paths[OP_MAX_FRAMES];
 
-	if (!depth || depth > OP_MAX_FRAMES)
+	if (!depth || depth > OP_MAX_FRAMES ||
+	    (!tree->slots && tree->nodes.len && !build_index(tree, slots_for(tree->nodes.len))))
 		return OP_NO_STACK;
 	hash_paths(frames, depth, paths);
 	const uint32_t number = tree->slots ? probe(tree, paths[0])->number : 0;
@@ -127,6 +153,9 @@ uint64_t op_stack_tree_add(struct op_stack_tree *tree, const struct op_live_fram
 
 size_t op_stack_tree_bytes(const struct op_stack_tree *tree)
 {
-	return tree->nodes.capacity * sizeof(*tree->nodes.items) +
-	       tree->slot_count * sizeof(*tree->slots);
+	/* An index that was dropped comes back with the next stack. */
+	const size_t slots =
+		tree->slots || !tree->nodes.len ? tree->slot_count : slots_for(tree->nodes.len);
+
+	return tree->nodes.capacity * sizeof(*tree->nodes.items) + slots * sizeof(*tree->slots);
 }

@@ -38,6 +38,9 @@ struct op_stack_tree {
 
 void op_stack_tree_deinit(struct op_stack_tree *tree);
 
+/** Free what only adding needs. The next addition builds it again. */
+void op_stack_tree_drop_index(struct op_stack_tree *tree);
+
 #define OP_NO_STACK UINT64_MAX
 
 /**

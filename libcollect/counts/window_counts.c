@@ -17,7 +17,7 @@ void op_window_counts_clear(struct op_window_counts *counts)
 {
 	op_dict_deinit(&counts->series);
 	counts->last_series = NULL;
-	counts->last_total = NULL;
+	memset(counts->recent_totals, 0, sizeof(counts->recent_totals));
 	op_process_counts_clear(&counts->processes);
 	op_extra_labels_deinit(&counts->extra_labels);
 	op_count_table_release(&counts->table);
@@ -56,19 +56,10 @@ static struct op_live_series *find_series(struct op_window_counts *counts,
 	return series;
 }
 
-static bool has_same_total(const struct op_hit *a, const struct op_hit *b)
-{
-	return a->pid == b->pid && a->started == b->started && a->key.app == b->key.app &&
-	       a->key.extra == b->key.extra && a->key.event == b->key.event;
-}
-
-static struct op_tally *find_total(struct op_window_counts *counts, const struct op_hit *hit)
+static struct op_tally *look_up_total(struct op_window_counts *counts, const struct op_hit *hit)
 {
 	struct op_label items[OP_MAX_EXTRA_LABELS];
 
-	if (counts->last_total && has_same_total(hit, &counts->last_hit))
-		return counts->last_total;
-	counts->last_hit = (struct op_hit){ hit->key, .pid = hit->pid, .started = hit->started };
 	if (!hit->pid)
 		return &counts->processes.rest[hit->key.event];
 	const struct op_labels labels = { items, op_extra_labels_list(&counts->extra_labels,
@@ -85,10 +76,29 @@ static struct op_tally *find_total(struct op_window_counts *counts, const struct
 	return op_process_counts_find(&counts->processes, &process, counts->table.allowance);
 }
 
-void op_window_counts_prune_processes(struct op_window_counts *counts)
+static struct op_tally *find_total(struct op_window_counts *counts, const struct op_hit *hit)
 {
-	op_process_counts_prune(&counts->processes);
-	counts->last_total = NULL;
+	struct op_recent_total *recent =
+		&counts->recent_totals[(hit->pid + hit->key.extra) % OP_RECENT_TOTALS];
+
+	if (!recent->total || recent->pid != hit->pid || recent->started != hit->started ||
+	    recent->app != hit->key.app || recent->extra != hit->key.extra ||
+	    recent->event != hit->key.event)
+		*recent = (struct op_recent_total){ look_up_total(counts, hit),
+						    hit->key.app,
+						    hit->started,
+						    hit->pid,
+						    hit->key.extra,
+						    hit->key.event };
+	return recent->total;
+}
+
+bool op_window_counts_prune_processes(struct op_window_counts *counts)
+{
+	if (!op_process_counts_prune(&counts->processes))
+		return false;
+	memset(counts->recent_totals, 0, sizeof(counts->recent_totals));
+	return true;
 }
 
 enum op_fate op_window_counts_add(struct op_window_counts *counts, const struct op_hit *hit,
@@ -121,7 +131,7 @@ size_t op_window_counts_bytes(const struct op_window_counts *counts)
 
 size_t op_window_counts_flush_bytes(const struct op_window_counts *counts)
 {
-	return counts->table.len * FLUSH_BYTES_FOR_A_CELL +
+	return (counts->table.len + counts->table.recent_len) * FLUSH_BYTES_FOR_A_CELL +
 	       counts->stacks.nodes.len * FLUSH_BYTES_FOR_A_NODE +
 	       (op_dict_len(&counts->series) + op_dict_len(&counts->processes.tallies)) *
 		       FLUSH_BYTES_FOR_A_SERIES;
@@ -154,38 +164,50 @@ static bool gather_callers(const struct op_stack_tree *stacks, const struct op_i
 	return true;
 }
 
+static bool gather_leaves(const struct op_stack_tree *stacks, const struct op_intmap *wanted,
+			  const struct op_count_cell *cell, const struct op_count_cell *end)
+{
+	const struct op_image_path *image_path = NULL;
+	op_keys *keys = NULL;
+
+	for (; cell < end; cell++) {
+		const struct op_live_frame leaf = op_stack_tree_leaf(stacks, cell->key).frame;
+
+		if (leaf.image_path != image_path)
+			keys = keys_of(wanted, image_path = leaf.image_path);
+		if (keys && !op_array_push(keys, leaf.key))
+			return false;
+	}
+	return true;
+}
+
+static bool gather_flat(op_keys *keys, const struct op_count_cell *cell,
+			const struct op_count_cell *end)
+{
+	if (keys && !op_array_reserve(keys, keys->len + (size_t)(end - cell)))
+		return false;
+	for (; keys && cell < end; cell++)
+		keys->items[keys->len++] = cell->key;
+	return true;
+}
+
 bool op_window_counts_gather_keys(struct op_window_counts *counts, const struct op_intmap *wanted)
 {
-	const size_t series_count = op_dict_len(&counts->series);
-	/*
-	 * The extra, last element stands for the table's free cells. That saves a branch per cell.
-	 */
-	OP_AUTO_FREE struct {
-		op_keys *flat;
-		bool is_wanted;
-	} *series = calloc(series_count + 1, sizeof(*series));
-	bool has_leaves = false, any = false;
+	struct op_count_table *table = &counts->table;
+	bool has_leaves = false;
 
-	if (!series || !gather_callers(&counts->stacks, wanted, &has_leaves))
+	if (!op_count_table_settle(table) || !gather_callers(&counts->stacks, wanted, &has_leaves))
 		return false;
-	for (size_t i = 0; i < series_count; i++) {
+	for (size_t start = 0, after; start < table->len; start = after) {
+		const struct op_count_cell *first = &table->cells[start];
 		const struct op_image_path *image_path =
-			op_series_key_of(op_dict_at(&counts->series, i))->image_path;
+			op_series_key_of(op_dict_at(&counts->series, first->series))->image_path;
 
-		series[i].flat = image_path ? keys_of(wanted, image_path) : NULL;
-		series[i].is_wanted = image_path ? series[i].flat != NULL : has_leaves;
-		any |= series[i].is_wanted;
-	}
-	const struct op_count_cell *cells = op_count_table_cells(&counts->table);
+		after = op_count_table_seek(table, first->series + 1, 0);
+		const struct op_count_cell *end = table->cells + after;
 
-	for (size_t i = 0; any && i < counts->table.cell_count; i++) {
-		if (!series[cells[i].count ? cells[i].series : series_count].is_wanted)
-			continue;
-		op_keys *flat = series[cells[i].series].flat;
-
-		if (flat ? !op_array_push(flat, cells[i].key) :
-			   !gather_frame(wanted,
-					 op_stack_tree_leaf(&counts->stacks, cells[i].key).frame))
+		if (image_path ? !gather_flat(keys_of(wanted, image_path), first, end) :
+				 has_leaves && !gather_leaves(&counts->stacks, wanted, first, end))
 			return false;
 	}
 	return true;

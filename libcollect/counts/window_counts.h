@@ -42,12 +42,23 @@ struct op_live_series {
 	uint64_t period; /* the weight of its first sample */
 };
 
+enum { OP_RECENT_TOTALS = 32 };
+
+/** A process's total, with the fields of the hit that it was found for. */
+struct op_recent_total {
+	struct op_tally *total; /* NULL in a free entry */
+	const struct op_image_path *app;
+	uint64_t started;
+	uint32_t pid, extra;
+	uint8_t event;
+};
+
 struct op_window_counts {
 	bool by_cpu, by_thread; /* which of the key's optional fields become labels */
 	struct op_dict series; /* op_series_key to op_live_series */
 	struct op_live_series *last_series; /* where the latest op_window_counts_add() went */
 	struct op_tally *last_total; /* the same among `processes` */
-	struct op_hit last_hit; /* what `last_total` was found for; without its frames */
+	struct op_recent_total recent_totals[OP_RECENT_TOTALS];
 	struct op_process_counts processes;
 	struct op_extra_labels extra_labels;
 	struct op_count_table table;
@@ -66,8 +77,8 @@ void op_window_counts_clear(struct op_window_counts *counts);
 enum op_fate op_window_counts_add(struct op_window_counts *counts, const struct op_hit *hit,
 				  uint32_t count, uint64_t weight);
 
-/** Make room for more processes, if need be. Any pointer to a process's total is then void. */
-void op_window_counts_prune_processes(struct op_window_counts *counts);
+/** Make room for more processes, if need be. True if that voids the pointers to their totals. */
+bool op_window_counts_prune_processes(struct op_window_counts *counts);
 
 /** The memory that op_window_counts_clear() would give back. */
 size_t op_window_counts_bytes(const struct op_window_counts *counts);

@@ -105,3 +105,14 @@ static inline void op_image_path_release(struct op_image_path *image_path)
 	if (image_path)
 		image_path->holders--;
 }
+
+/** Does the open window refer to @image, by any of its paths? */
+static inline bool op_image_is_counted(const struct op_live_image *image)
+{
+	for (const struct op_image_path *image_path = image->paths; image_path;
+	     image_path = image_path->next) {
+		if (image_path->counted)
+			return true;
+	}
+	return false;
+}

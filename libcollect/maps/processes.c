@@ -194,17 +194,27 @@ struct op_process *op_processes_note_sample(struct op_processes *processes, uint
 	return process;
 }
 
+struct reaping {
+	uint64_t time;
+	void (*forgotten)(void *context, uint32_t pid);
+	void *context;
+};
+
 static bool reap_one(void *value, void *context)
 {
+	const struct reaping *reaping = context;
 	struct op_process *process = value;
 
-	if (process->threads.len || process->ended >= *(const uint64_t *)context)
+	if (process->threads.len || process->ended >= reaping->time)
 		return false;
+	reaping->forgotten(reaping->context, process->pid);
 	destroy_process(process);
 	return true;
 }
 
-void op_processes_reap(struct op_processes *processes, uint64_t time)
+void op_processes_reap(struct op_processes *processes, uint64_t time,
+		       void (*forgotten)(void *context, uint32_t pid), void *context)
 {
-	op_intmap_remove_if(&processes->by_pid, reap_one, &time);
+	op_intmap_remove_if(&processes->by_pid, reap_one,
+			    &(struct reaping){ time, forgotten, context });
 }

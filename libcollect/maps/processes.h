@@ -67,7 +67,8 @@ struct op_process *op_processes_note_sample(struct op_processes *processes, uint
 					    uint64_t time);
 
 /**
- * Forget the processes that ended before @time. They are not forgotten at their exit record,
- * because the kernel's work of ending a process can be sampled after that.
+ * Forget the processes that ended before @time, and tell @forgotten of each. They are not forgotten
+ * at their exit record, because the kernel's work of ending a process can be sampled after that.
  */
-void op_processes_reap(struct op_processes *processes, uint64_t time);
+void op_processes_reap(struct op_processes *processes, uint64_t time,
+		       void (*forgotten)(void *context, uint32_t pid), void *context);

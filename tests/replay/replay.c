@@ -210,11 +210,11 @@ static void add_huge_count(struct op_collector *collector)
 	const struct op_sample sample = sample_at(SERVER, LIBRARY);
 
 	op_collector_sample(collector, &sample);
-	op_count_table_cells(&collector->window.table);
-	for (size_t i = 0; i < collector->window.table.cell_count; i++) {
+	op_count_table_settle(&collector->window.table);
+	for (size_t i = 0; i < collector->window.table.len; i++) {
 		struct op_count_cell *cell = &collector->window.table.cells[i];
 
-		if (cell->count && cell->key == LIBRARY_OFFSET) {
+		if (cell->key == LIBRARY_OFFSET) {
 			collector->window.fates.events[0].taken += UINT32_MAX - cell->count;
 			collector->window.fates.events[0].fates[OP_FATE_STORED] +=
 				UINT32_MAX - cell->count;

@@ -76,3 +76,7 @@ tests_unit_collect_test_helpers_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/collect/test_task_labels
 tests_unit_collect_test_task_labels_SOURCES = tests/unit/collect/test_task_labels.c tests/unit/collect/replay.h
 tests_unit_collect_test_task_labels_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/collect/test_count_table
+tests_unit_collect_test_count_table_SOURCES = tests/unit/collect/test_count_table.c
+tests_unit_collect_test_count_table_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)

@@ -94,12 +94,15 @@ static uint64_t count_at(struct op_collector *collector, const struct op_series_
 			 uint64_t offset)
 {
 	const void *series = op_dict_find(&collector->window.series, key, sizeof(*key));
+	struct op_count_table *table = &collector->window.table;
 
-	op_count_table_cells(&collector->window.table);
-	return series ? op_count_table_find(&collector->window.table,
-					    op_dict_entry_of(series)->index, offset)
-				.samples :
-			0;
+	if (!series)
+		return 0;
+	assert_true(op_count_table_settle(table));
+	const uint32_t number = op_dict_entry_of(series)->index;
+	const size_t at = op_count_table_seek(table, number, offset);
+
+	return at < op_count_table_seek(table, number, offset + 1) ? table->cells[at].count : 0;
 }
 
 /* Always at one address, so that a shortcut which has outlived its mapping would be taken. */

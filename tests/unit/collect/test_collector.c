@@ -191,11 +191,8 @@ TEST(a_count_goes_past_32_bits)
 
 	start_program(collector, 10, "/none/app");
 	hit(collector, 10, 0x1001);
-	op_count_table_cells(&collector->window.table);
-	for (size_t i = 0; i < collector->window.table.cell_count; i++) {
-		if (collector->window.table.cells[i].count)
-			collector->window.table.cells[i].count = UINT32_MAX;
-	}
+	assert_true(op_count_table_settle(&collector->window.table));
+	collector->window.table.cells[0].count = UINT32_MAX;
 	hit(collector, 10, 0x1001);
 	hit(collector, 10, 0x1001);
 	assert_flush(collector, "app app+1 x4294967297\n");
