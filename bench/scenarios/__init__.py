@@ -15,6 +15,7 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "stacks": recording.stacks,
     "labels": labels.labels,
     "unwind": call_graphs.unwind,
+    "daemon-unwind": call_graphs.daemon_unwind,
     "slowdown": call_graphs.slowdown,
     "python": interpreters.python,
     "runtimes": three_runtimes.runtimes,

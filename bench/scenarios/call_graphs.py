@@ -2,15 +2,18 @@
 """What whole stacks of programs without frame pointers cost, beside perf and Callgrind."""
 
 import json
+import os
 import statistics
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Word, bytes_in
-from recorders import number_after
+from measure import Word, bytes_in, reap
+from recorders import daemon_pid, number_after
 from setting import Setting
 from table import Row, Table, count, seconds, size
+
+from .soak.cgroup import Cgroup
 
 HZ = 1000
 COPY_BYTES = 32768
@@ -77,6 +80,38 @@ def unwind(setting: Setting) -> Table:
         Row("Report CPU", seconds, our_report, perf_report.cpu_seconds),
         Row("Total CPU", seconds, ours.cpu_seconds + our_report,
             perf.cpu_seconds + perf_report.cpu_seconds, 1 / 5),
+    ])
+
+
+def ring_bytes(pid: int) -> int:
+    lines = Path(f"/proc/{pid}/maps").read_text().splitlines()
+    ranges = [line.split()[0].split("-") for line in lines if "[perf_event]" in line]
+    return sum(int(end, 16) - int(start, 16) for start, end in ranges)
+
+
+def daemon_unwind(setting: Setting) -> Table:
+    """The daemon at its default rate with --callgraph=127, on a cgroup that runs the load."""
+    place = f"--session-dir={setting.scratch}/session"
+    setting.prepare_load()
+    with Cgroup.create() as cgroup:
+        start = setting.run("opcontrol", place, "--start", "--event=TIMER", "--backend=perf",
+                            "--callgraph=127", f"--cgroup={cgroup.path}")
+        try:
+            pid = daemon_pid(setting, place)
+            rings = ring_bytes(pid)
+            load = setting.run(*cgroup.enclose(*setting.load_command(setting.seconds)))
+        finally:
+            stop = setting.run("opcontrol", place, "--shutdown")
+        daemon = reap(pid)
+    ours = start.cpu_seconds + daemon.cpu_seconds + stop.cpu_seconds
+    accounting = json.loads(setting.run("opreport", place, "--json").output)["accounting"]
+    return Table([
+        Row("Samples taken", count, accounting["taken"]),
+        Row("Samples lost", count, accounting["lost"], most=0),
+        Row("Share of the busy time", "{:.2%}".format, ours / (ours + load.cpu_seconds),
+            most=0.003),
+        Row("Peak RSS", size, daemon.peak_bytes, most=14e6),
+        Row("Rings for each CPU", size, rings / (os.cpu_count() or 1), most=2.5e6),
     ])
 
 

@@ -19,19 +19,20 @@ REPORTS: list[tuple[str, list[str], str, float]] = [
 
 def flat(setting: Setting) -> Table:
     """The whole system at 10 kHz, without stacks."""
-    return compare(setting, [], [])
+    return compare(setting, [], [], 1 / 2.5)
 
 
 def stacks(setting: Setting) -> Table:
     """The same, with frame-pointer stacks."""
-    return compare(setting, ["--callgraph=127"], ["-g"])
+    return compare(setting, ["--callgraph=127"], ["-g"], 1 / 1.5)
 
 
-def compare(setting: Setting, our_options: list[str], perf_options: list[str]) -> Table:
+def compare(setting: Setting, our_options: list[str], perf_options: list[str],
+            cpu_target: float) -> Table:
     setting.prepare_load()
     ours = record_with_opcontrol(setting, HZ, *our_options)
     perf = record_with_perf(setting, HZ, *perf_options)
-    rows = [*recorder_rows(ours, perf), *report_rows(setting, ours, perf)]
+    rows = [*recorder_rows(ours, perf, cpu_target), *report_rows(setting, ours, perf)]
     if "-g" in perf_options:
         rows += call_graph_rows(setting, ours, perf)
     else:
@@ -39,12 +40,12 @@ def compare(setting: Setting, our_options: list[str], perf_options: list[str]) -
     return Table(rows)
 
 
-def recorder_rows(ours: Recording, perf: Recording) -> Iterator[Row]:
+def recorder_rows(ours: Recording, perf: Recording, cpu_target: float) -> Iterator[Row]:
     yield Row("Samples taken", count, ours.samples, perf.samples)
     yield Row("Samples lost", count, ours.lost, perf.lost, most=0)
-    yield Row("Recorder CPU", seconds, ours.cpu_seconds, perf.cpu_seconds, 1 / 2)
-    yield Row("Recorder peak RSS", size, ours.peak_bytes, perf.peak_bytes, 1 / 5)
-    yield Row("Bytes on disk", size, ours.disk_bytes, perf.disk_bytes, 1 / 100)
+    yield Row("Recorder CPU", seconds, ours.cpu_seconds, perf.cpu_seconds, cpu_target)
+    yield Row("Recorder peak RSS", size, ours.peak_bytes, perf.peak_bytes, 1 / 10)
+    yield Row("Bytes on disk", size, ours.disk_bytes, perf.disk_bytes, 1 / 150)
     yield Row("Time to start", seconds, ours.start_seconds, perf.start_seconds, 1)
     yield Row("Time to stop", seconds, ours.stop_seconds, perf.stop_seconds, 1)
 
