@@ -212,8 +212,8 @@ struct op_source {
 	const char *name;
 	char reason[128]; /* why this source was chosen over the other */
 	bool samples_have_mappings; /* so it reports no forks or maps, and /proc need not be read */
-	bool holds_many_changes; /* all that a storm of new processes makes in a quarter of a second
-				  */
+	/* It has room for all the changes that starting processes make in a quarter of a second. */
+	bool holds_many_changes;
 	/* The memory of all its rings, and what that would be without the options' `ring_limit`. */
 	uint64_t ring_bytes, wanted_ring_bytes;
 	OP_ARRAY(struct op_stream *) streams;

@@ -22,8 +22,7 @@ struct op_task_labels {
 	bool by_cgroup; /* --separate=cgroup, which keeps every name */
 	struct op_thread_names threads;
 	struct op_cgroup_names *cgroups; /* NULL unless they are recorded */
-	bool cgroups_are_from_proc; /* samples do not say, so a move shows only at the next lookup
-				     */
+	bool cgroups_are_from_proc; /* so a move shows only at the next lookup */
 	struct op_name_quota thread_quota, cgroup_quota;
 	struct op_recent_task recent[OP_RECENT_TASKS];
 	bool last_was_refused; /* the latest sample had a name that a quota did not admit */
