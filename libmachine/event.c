@@ -16,6 +16,9 @@
 
 #define OFF_CPU "OFF_CPU"
 
+/* No tracepoint has a * in its name, but whoever types one should hear of tracepoints. */
+#define TRACEPOINT_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-:*"
+
 enum { STACK_COUNT_FACTOR = 15, USUAL_MODEL_EVENT_COUNT = 100003 };
 
 struct known_event {
@@ -381,7 +384,7 @@ static size_t tracepoint_length(const char *text, bool system_is_event)
 	const bool has_underscore = memchr(name, '_', name_len);
 	const bool has_letter_first = isalpha((unsigned char)*name);
 
-	if (len >= OP_EVENT_NAME_MAX || strcspn(text, "./ ") < len)
+	if (len >= OP_EVENT_NAME_MAX || strspn(text, TRACEPOINT_CHARACTERS) < len)
 		return 0;
 	if (system_is_event)
 		return islower((unsigned char)*text) && has_letter_first && has_underscore ? len :

@@ -39,6 +39,7 @@ TEST(each_mistake_has_its_own_message)
 		{ "r11:500:1", "MASK cannot be \"1\"" },
 		{ "MIGRATIONS:1:0:0", "KERNEL cannot be \"0\"" },
 		{ "sched:../sched_switch", "no event called \"sched\"" },
+		{ "sched:one,two", "no event called \"sched\"" },
 		{ "sched:sched_switch:0", "COUNT cannot be \"0\"" },
 		{ "sched:sched_switch:1:1", "MASK cannot be \"1\"" },
 		{ "sched:sched_switch:1:0:0:1", "KERNEL cannot be \"0\"" },
