@@ -3,6 +3,18 @@
 
 #include "libimage/elf/frame_ranges.h"
 
+/* Opcodes. The low four bits of a conditional jump's are its condition. */
+enum {
+	CALL = 0xe8,
+	LONG_JUMP = 0xe9,
+	ESCAPE = 0x0f,
+	LONG_CONDITIONAL_JUMPS = 0x80, /* after ESCAPE */
+	SHORT_JUMP = 0xeb,
+	SHORT_CONDITIONAL_JUMPS = 0x70,
+	LOOPS = 0xe0,
+	LEA = 0x8d,
+};
+
 struct entry_search {
 	struct op_image_window window;
 	struct op_address_set *entries;
@@ -39,11 +51,10 @@ static uint64_t read_relative(struct op_cursor *code, uint64_t address)
 
 static bool match_long_jump(struct op_cursor code, uint64_t address, uint64_t *ret)
 {
-	enum { CALL = 0xe8, JUMP = 0xe9, ESCAPE = 0x0f, CONDITIONAL_JUMPS = 0x80 };
 	const uint8_t opcode = op_cursor_u8(&code);
 
-	if (opcode != CALL && opcode != JUMP &&
-	    (opcode != ESCAPE || (op_cursor_u8(&code) & 0xf0) != CONDITIONAL_JUMPS))
+	if (opcode != CALL && opcode != LONG_JUMP &&
+	    (opcode != ESCAPE || (op_cursor_u8(&code) & 0xf0) != LONG_CONDITIONAL_JUMPS))
 		return false;
 	*ret = read_relative(&code, address);
 	return !code.failed;
@@ -51,8 +62,6 @@ static bool match_long_jump(struct op_cursor code, uint64_t address, uint64_t *r
 
 bool op_match_jump(struct op_cursor code, uint64_t address, uint64_t *ret)
 {
-	enum { JUMP = 0xeb, CONDITIONAL_JUMPS = 0x70, LOOPS = 0xe0 };
-
 	if (match_long_jump(code, address, ret))
 		return true;
 	const uint8_t opcode = op_cursor_u8(&code);
@@ -60,19 +69,40 @@ bool op_match_jump(struct op_cursor code, uint64_t address, uint64_t *ret)
 
 	*ret = address + code.pos + (uint64_t)distance;
 	return !code.failed &&
-	       (opcode == JUMP || (opcode & 0xf0) == CONDITIONAL_JUMPS || (opcode & 0xfc) == LOOPS);
+	       (opcode == SHORT_JUMP || (opcode & 0xf0) == SHORT_CONDITIONAL_JUMPS ||
+		(opcode & 0xfc) == LOOPS);
 }
 
 /* Match `lea distance(%rip), %register`, for a register of 64 bits. */
 static bool match_lea(struct op_cursor code, uint64_t address, uint64_t *ret)
 {
-	enum { REX_W = 0x48, LEA = 0x8d, WITHOUT_REGISTER = 0xc7, RELATIVE_TO_PC = 0x05 };
+	enum { REX_W = 0x48, WITHOUT_REGISTER = 0xc7, RELATIVE_TO_PC = 0x05 };
 
 	if ((op_cursor_u8(&code) & 0xf8) != REX_W || op_cursor_u8(&code) != LEA ||
 	    (op_cursor_u8(&code) & WITHOUT_REGISTER) != RELATIVE_TO_PC)
 		return false;
 	*ret = read_relative(&code, address);
 	return !code.failed;
+}
+
+/* Samples pile up during the search, so most bytes are passed over by this cheaper test. */
+static bool may_start_pattern(uint8_t first, uint8_t second)
+{
+	return (first == CALL) | (first == LONG_JUMP) | (second == LEA) |
+	       ((first == ESCAPE) & ((second & 0xf0) == LONG_CONDITIONAL_JUMPS));
+}
+
+static bool match_patterns(struct entry_search *search, const uint8_t *bytes, size_t len,
+			   uint64_t address)
+{
+	const struct op_cursor code = op_cursor_over(bytes, len);
+	uint64_t target;
+
+	/* Most false matches are near: 0xe8 before a constant of 0. */
+	if (match_long_jump(code, address, &target) &&
+	    target - address + OP_NEAR_JUMP_REACH > 2 * (uint64_t)OP_NEAR_JUMP_REACH)
+		op_address_set_add(search->entries, target);
+	return !match_lea(code, address, &target) || op_array_push(&search->referenced, target);
 }
 
 static bool search_code(struct entry_search *search, const GElf_Phdr *segment)
@@ -86,19 +116,13 @@ static bool search_code(struct entry_search *search, const GElf_Phdr *segment)
 
 		if (!len)
 			return false;
-		for (size_t i = 0; i < len; i++, at++) {
-			const struct op_cursor code = op_cursor_over(piece.data + i, piece.len - i);
-			const uint64_t address = segment->p_vaddr + at;
-			uint64_t target;
-
-			/* Most false matches are near: 0xe8 before a constant of 0. */
-			if (match_long_jump(code, address, &target) &&
-			    target - address + OP_NEAR_JUMP_REACH > 2 * OP_NEAR_JUMP_REACH)
-				op_address_set_add(search->entries, target);
-			if (match_lea(code, address, &target) &&
-			    !op_array_push(&search->referenced, target))
+		for (size_t i = 0; i < len && i + 1 < piece.len; i++) {
+			if (may_start_pattern(piece.data[i], piece.data[i + 1]) &&
+			    !match_patterns(search, piece.data + i, piece.len - i,
+					    segment->p_vaddr + at + i))
 				return false;
 		}
+		at += len;
 	}
 	return true;
 }

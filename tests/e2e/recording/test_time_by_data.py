@@ -3,6 +3,7 @@
 
 import os
 import re
+import signal
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -94,6 +95,19 @@ def test_stacks_and_faults_can_be_recorded_too(user, workloads, unwind):
     assert faults.rows and not any("measure" in row for row in faults.rows)
     if unwind == "cfi":
         assert ";main;reading " in user.run("opexport", "--format=folded", "event:TIMER").stdout
+
+
+@pytest.mark.full
+def test_a_running_process_is_read_from_proc(user, workloads):
+    process = user.start(workloads("directions"), 60000)
+    machine.wait_until(lambda: machine.cpu_seconds(process.pid) > 0.2, "the workload to start")
+    operf = user.start(*RECORD, "--pid", process.pid)
+    assert any("Profiler started" in line for line in operf.stderr)
+    enough = machine.cpu_seconds(process.pid) + 0.3
+    machine.wait_until(lambda: machine.cpu_seconds(process.pid) > enough, "samples")
+    operf.send_signal(signal.SIGINT)
+    user.finish(operf)
+    assert shares_in(user.report("--data"), "reading")["large", "read"] > 60
 
 
 def test_a_32_bit_program_gets_no_addresses(user, workloads):
