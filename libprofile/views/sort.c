@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libprofile/views/sort.h"
 
+#include "libutil/cleanup.h"
+
 void op_sort_order_add(struct op_sort_order *order, enum op_sort_key key)
 {
 	for (size_t i = 0; i < order->key_count; i++) {
@@ -118,6 +120,36 @@ static void sort_rows(op_rows *rows, int (*compare)(const void *, const void *, 
 		qsort_r(rows->items, rows->len, sizeof(struct op_row *), compare, order);
 }
 
+struct sized_row {
+	_Alignas(8) uint64_t key; /* ascends as the rows are to be listed */
+	struct op_row *row;
+};
+
+/*
+ * Each comparison of two rows misses the cache several times. So put them in order of weight by a
+ * compact copy, and compare only those of equal weight. False if memory runs out.
+ */
+static bool sort_by_weight_first(op_rows *rows, struct op_sort_order *order)
+{
+	OP_AUTO_FREE struct sized_row *sized = calloc(rows->len + 1, sizeof(*sized));
+
+	if (!sized)
+		return false;
+	for (size_t i = 0; i < rows->len; i++) {
+		const uint64_t weight = first_class(order, rows->items[i]).weight;
+
+		sized[i] = (struct sized_row){ order->reverse ? weight : ~weight, rows->items[i] };
+	}
+	op_sort_by_u64(sized, rows->len, sizeof(*sized));
+	for (size_t start = 0, end = 0; start < rows->len; start = end) {
+		for (; end < rows->len && sized[end].key == sized[start].key; end++)
+			rows->items[end] = sized[end].row;
+		sort_rows(&(op_rows){ .items = rows->items + start, .len = end - start },
+			  compare_rows, order);
+	}
+	return true;
+}
+
 void op_table_sort(struct op_table *table, struct op_sort_order order)
 {
 	bool summary = table->grouping == OP_BY_APPLICATION;
@@ -129,7 +161,9 @@ void op_table_sort(struct op_table *table, struct op_sort_order order)
 	}
 	for (int key = 0; key < OP_SORT_KEYS; key++)
 		op_sort_order_add(&order, key);
-	sort_rows(&table->rows, summary ? compare_summary_rows : compare_rows, &order);
+	if (summary || order.keys[0] != OP_SORT_SAMPLE ||
+	    !sort_by_weight_first(&table->rows, &order))
+		sort_rows(&table->rows, summary ? compare_summary_rows : compare_rows, &order);
 	for (size_t i = 0; i < table->rows.len; i++)
 		sort_rows(&table->rows.items[i]->children,
 			  summary ? compare_summary_rows : compare_addresses, &order);
