@@ -2,8 +2,9 @@
 /*
  * grow SESSION_DIR WHAT COUNT: replays a recording with that many of one thing through the
  * collector, and writes it as a session. WHAT is images, processes, threads, symbols, stacks, maps,
- * jit (functions in a perf map), binaries (real files, each run once) or flushes. Flushes are 30 s
- * apart, end now, and hold stacks that rarely repeat.
+ * jit (functions in a perf map), binaries (real files, each run once), flushes or history.
+ * Flushes are 30 s apart, end now, and hold stacks that rarely repeat. History is such flushes as
+ * the daemon keeps them, with new programs and named functions in each, to over COUNT MiB.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,6 +13,7 @@
 #include "libcollect/recorder/flusher.h"
 #include "libcollect/recorder/session_output.h"
 #include "libcollect/run_description.h"
+#include "libformat/calendar.h"
 #include "libutil/cleanup.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
@@ -223,6 +225,52 @@ static void replay_flushes(struct op_flusher *flusher, uint32_t count)
 	}
 }
 
+enum { HISTORY_FUNCTIONS = 20000 };
+
+static void replay_half_minute(struct op_collector *collector, uint32_t flush)
+{
+	enum { SAMPLES = 4000, STACKS = 1500, NEW_PROGRAMS = 10 };
+
+	for (uint32_t i = 0; i < SAMPLES; i++) {
+		const uint64_t random = op_hash_u64((uint64_t)flush << 32 | i);
+		/* As in real code, a few functions take most of the samples. */
+		const uint64_t size = HISTORY_FUNCTIONS * FUNCTION_BYTES >> random % 8;
+		const struct op_sample sample = sample_at(PID, KERNEL_TEXT + random / 8 % size);
+
+		op_collector_sample(collector, &sample);
+		if (i < STACKS)
+			take_stack(collector, (uint32_t)(random >> 44));
+	}
+	for (uint32_t i = 0; i < NEW_PROGRAMS; i++)
+		run_program(collector, PID + 1 + i, 1 + flush * NEW_PROGRAMS + i);
+}
+
+/*
+ * A report on a span starts at the checkpoint before it. So that sessions differ only in their
+ * size, each ends equally long after one.
+ */
+static void replay_history(struct op_flusher *flusher, struct op_session_output *session,
+			   uint64_t bytes)
+{
+	enum { INTERVAL_SECONDS = 30, FLUSHES_AFTER_CHECKPOINT = 30 };
+	struct op_instant now = { .utc_offset = op_now(CLOCK_REALTIME) - 30 * OP_NS_PER_DAY };
+	uint64_t checkpoint = 0;
+
+	op_flusher_begin_run(flusher, op_new_run_id(), now);
+	run_program(flusher->collector, PID, 0);
+	name_kernel(flusher->collector, HISTORY_FUNCTIONS);
+	for (uint32_t flush = 0, after = 0; checkpoint < bytes || after < FLUSHES_AFTER_CHECKPOINT;
+	     flush++) {
+		replay_half_minute(flusher->collector, flush);
+		now.boot += INTERVAL_SECONDS * OP_NS_PER_SECOND;
+		check(op_flusher_flush(flusher, now, true, &err) == 0);
+		while (session->output.busy)
+			session->output.work(&session->output);
+		after = checkpoint == session->length_at_checkpoint ? after + 1 : 0;
+		checkpoint = session->length_at_checkpoint;
+	}
+}
+
 int main(int argc, char **argv)
 {
 	struct op_session_output session;
@@ -231,7 +279,10 @@ int main(int argc, char **argv)
 
 	check(argc == 4);
 	const uint32_t count = (uint32_t)strtoul(argv[3], NULL, 10);
-	const struct op_recorder_options where = { argv[1], .access.group = (gid_t)-1 };
+	const struct op_recorder_options where = { argv[1], .access.group = (gid_t)-1,
+						   .max_size = strcmp(argv[2], "history") ?
+								       0 :
+								       64 << 20 };
 	const struct op_collector_options options = { .by_thread = !strcmp(argv[2], "processes"),
 						      .jit_names = !strcmp(argv[2], "jit") };
 
@@ -239,6 +290,10 @@ int main(int argc, char **argv)
 	check(op_session_output_open(&session, &where, -1, &err) == 0);
 	if (!strcmp(argv[2], "flushes")) {
 		replay_flushes(&flusher, count);
+		return 0;
+	}
+	if (!strcmp(argv[2], "history")) {
+		replay_history(&flusher, &session, (uint64_t)count << 20);
 		return 0;
 	}
 	op_flusher_begin_run(&flusher, op_new_run_id(), op_instant_now());

@@ -252,3 +252,15 @@ const struct op_input_kind op_session_kind = { "a session", is_session, open_ses
 const struct op_input_kind op_tree_kind = { "a tree from oparchive", is_tree, open_tree };
 const struct op_input_kind op_archive_directory_kind = { "a directory of archives", is_directory,
 							 open_directory };
+
+bool op_open_recent_part(const struct op_spec *spec, const struct op_open_options *options,
+			 op_inputs *inputs)
+{
+	if (spec->span.since == INT64_MIN || spec->archives.len || spec->sessions.len != 1)
+		return false;
+	OP_AUTO_FREE char *path = op_session_path(options->session_dir, spec->sessions.items[0]);
+	struct op_input *input =
+		path ? op_session_open_recent(path, spec->span, options->notices) : NULL;
+
+	return input && op_inputs_add(inputs, input, NULL) == 0;
+}

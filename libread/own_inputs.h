@@ -19,6 +19,13 @@ extern const struct op_input_kind op_archive_directory_kind;
 void op_offer_kept_binaries(const struct op_spec *spec, const char *session_dir,
 			    struct op_finder *finder);
 
+/**
+ * If @spec asks only for the latest part of one session, and that has a checkpoint to start from,
+ * append that part to @inputs and return true.
+ */
+bool op_open_recent_part(const struct op_spec *spec, const struct op_open_options *options,
+			 op_inputs *inputs);
+
 /** Append the archive files right inside @directory, unless the options name sessions. */
 int op_open_archives_in(const struct op_candidate *directory, struct op_error *err,
 			op_inputs *inputs);

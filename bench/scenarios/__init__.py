@@ -6,9 +6,9 @@ from collections.abc import Callable
 from setting import Setting
 from table import Table
 
-from . import (budgets, call_graphs, counting, endurance, interpreters, labels, live_view, merging,
-               optimising, overhead, page, recording, replays, scaling, soak, three_runtimes,
-               time_by_data)
+from . import (budgets, call_graphs, counting, endurance, interpreters, labels, live_view,
+               long_sessions, merging, optimising, overhead, page, recording, replays, scaling,
+               soak, three_runtimes, time_by_data)
 
 SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "flat": recording.flat,
@@ -27,6 +27,7 @@ SCENARIOS: dict[str, Callable[[Setting], Table]] = {
     "scaling": scaling.scaling,
     "many-archives": merging.many_archives,
     "page": page.page,
+    "full-session": long_sessions.full_session,
     "churn": endurance.churn,
     "idle": endurance.idle,
     "compaction": endurance.compaction,

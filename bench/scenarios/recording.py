@@ -10,10 +10,11 @@ from table import Row, Table, count, seconds, size
 
 HZ = 10_000
 REPORT_RUNS = 3
-# A row's name, opreport's options, perf's sort keys for the same report, and the target.
-REPORTS: list[tuple[str, list[str], str, float]] = [
-    ("Summary report CPU", [], "dso", 1 / 30),
-    ("Symbol report CPU", ["-l"], "dso,symbol", 1 / 5),
+# A row's name, opreport's options, perf's sort keys for the same report, and the targets without
+# stacks and with them.
+REPORTS: list[tuple[str, list[str], str, float, float]] = [
+    ("Summary report CPU", [], "dso", 1 / 200, 1 / 30),
+    ("Symbol report CPU", ["-l"], "dso,symbol", 1 / 50, 1 / 5),
 ]
 
 
@@ -32,7 +33,8 @@ def compare(setting: Setting, our_options: list[str], perf_options: list[str],
     setting.prepare_load()
     ours = record_with_opcontrol(setting, HZ, *our_options)
     perf = record_with_perf(setting, HZ, *perf_options)
-    rows = [*recorder_rows(ours, perf, cpu_target), *report_rows(setting, ours, perf)]
+    rows = [*recorder_rows(ours, perf, cpu_target),
+            *report_rows(setting, ours, perf, "-g" in perf_options)]
     if "-g" in perf_options:
         rows += call_graph_rows(setting, ours, perf)
     else:
@@ -50,8 +52,10 @@ def recorder_rows(ours: Recording, perf: Recording, cpu_target: float) -> Iterat
     yield Row("Time to stop", seconds, ours.stop_seconds, perf.stop_seconds, 1)
 
 
-def report_rows(setting: Setting, ours: Recording, perf: Recording) -> Iterator[Row]:
-    for name, options, keys, target in REPORTS:
+def report_rows(setting: Setting, ours: Recording, perf: Recording,
+                with_stacks: bool) -> Iterator[Row]:
+    for name, options, keys, flat_target, stacks_target in REPORTS:
+        target = stacks_target if with_stacks else flat_target
         our_cost = setting.cheapest_of(REPORT_RUNS, "opreport", f"--session-dir={ours.path}",
                                        *options)
         perf_cost = setting.cheapest_of(REPORT_RUNS, *perf_report(perf.path, keys))

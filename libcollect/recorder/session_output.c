@@ -3,6 +3,7 @@
 
 #include <malloc.h>
 
+#include "libformat/session/checkpoint.h"
 #include "libformat/session/session.h"
 #include "libformat/session/space.h"
 #include "libmachine/record_clock.h"
@@ -16,6 +17,8 @@
 enum { FLUSHES_BEFORE_RETRY = 10 };
 /* A full disk does not make a session this small expire samples, which would free too little. */
 enum { MIN_BUDGET = 64 << 10 };
+/* Each checkpoint has the names looked up and saved again, so both of these pass between two. */
+enum { CHECKPOINT_BYTES = 2 << 20, CHECKPOINT_FLUSHES = 16 };
 
 static struct op_session_output *session_of(struct op_window_output *output)
 {
@@ -131,6 +134,8 @@ static void end_compaction(struct op_session_output *session)
 {
 	op_compaction_end(OP_TAKE(session->compaction));
 	session->output.busy = session->output.overrun = false;
+	/* A compaction removes the checkpoints, so a new one is due soon. */
+	session->length_at_checkpoint = 0;
 }
 
 /* @result is 0 if the compaction is done, and otherwise its failure, which @err describes. */
@@ -217,6 +222,22 @@ void op_session_output_close(struct op_session_output *session)
 	session->size_at_shortage = 0;
 }
 
+/* Only a session with a budget is compacted, which merges the repeated names. */
+static void checkpoint_if_due(struct op_session_output *session)
+{
+	const uint64_t length = op_store_length(session->store);
+
+	session->flushes_since_checkpoint += session->flushes_since_checkpoint < CHECKPOINT_FLUSHES;
+	if (!session->options->max_size || session->compaction || session->size_at_shortage ||
+	    session->flushes_since_checkpoint < CHECKPOINT_FLUSHES ||
+	    length < session->length_at_checkpoint + CHECKPOINT_BYTES)
+		return;
+	session->flushes_since_checkpoint = 0;
+	session->length_at_checkpoint = length;
+	/* Without a checkpoint, reports only take longer. */
+	session->output.lost_names |= op_store_checkpoint(session->store, NULL) == 0;
+}
+
 static int commit(struct op_window_output *output, struct op_error *err)
 {
 	struct op_session_output *session = session_of(output);
@@ -232,6 +253,7 @@ static int commit(struct op_window_output *output, struct op_error *err)
 		op_compaction_after_flush(session->compaction);
 	else
 		keep_within_budget(session);
+	checkpoint_if_due(session);
 	note_overrun(session);
 	return 0;
 }

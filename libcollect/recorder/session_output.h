@@ -12,6 +12,8 @@ struct op_session_output {
 	int top; /* the session directory, borrowed; or -1 to go by its path */
 	struct op_store *store; /* NULL after damage, until the next flush opens it again */
 	bool was_removed; /* the session vanished, and the user has not been told yet */
+	uint64_t length_at_checkpoint; /* the session's, or 0 if it may have none */
+	unsigned int flushes_since_checkpoint;
 
 	struct op_compaction *compaction; /* under way, or NULL */
 	uint64_t budget; /* of that compaction: --max-size, or less on a full disk */

@@ -42,6 +42,8 @@ enum op_chunk_kind {
 	 */
 	OP_CHUNK_NEWER_IMAGE = 14,
 	OP_CHUNK_LAST_KNOWN = OP_CHUNK_NEWER_IMAGE,
+	/* This holds no record and is not required, so only checkpoint.c needs to know it. */
+	OP_CHUNK_CHECKPOINT = 15,
 };
 
 static inline bool op_chunk_is_block(uint8_t kind)

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+libformat_a_SOURCES += libformat/session/checkpoint.c libformat/session/checkpoint.h
 libformat_a_SOURCES += libformat/session/directory.c libformat/session/directory.h
 libformat_a_SOURCES += libformat/session/file_walk.c libformat/session/file_walk.h
 libformat_a_SOURCES += libformat/session/journal.c libformat/session/journal.h

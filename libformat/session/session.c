@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "libformat/session/directory.h"
+#include "libformat/session/checkpoint.h"
 #include "libformat/window_index.h"
 #include "libutil/cleanup.h"
 #include "libutil/dict.h"
@@ -25,7 +25,9 @@ struct snapshot_file {
 	/* The file's content, or NULL if `fd` is held open instead. */
 	const uint8_t *copy;
 	int fd;
-	size_t len;
+	/* The snapshot has `len` bytes. It lacks the `skipped` ones that follow the file's header.
+	 */
+	size_t len, skipped;
 	/* What was wrong with the file when the snapshot was taken, or NULL. */
 	const char *fault;
 	bool reported;
@@ -60,6 +62,16 @@ static void close_session(struct op_input *input)
 }
 
 /* ---- Reading ---- */
+
+/* Read the snapshot's `len` bytes of @file from @fd. Returns -1 and sets errno on failure. */
+static int read_content(const struct snapshot_file *file, int fd, uint8_t *room)
+{
+	const size_t head = file->skipped ? OP_FILE_HEADER_SIZE : 0;
+
+	if (op_read_at(fd, room, head, 0) < 0)
+		return -1;
+	return op_read_at(fd, room + head, file->len - head, head + file->skipped);
+}
 
 static void report(struct session *session, struct snapshot_file *file, const char *fault)
 {
@@ -187,7 +199,7 @@ static int read_file(struct pass *pass, struct snapshot_file *file, enum op_file
 
 		if (!room)
 			return op_fail_memory(err);
-		if (op_read_at(file->fd, room, file->len, 0) < 0) {
+		if (read_content(file, file->fd, room) < 0) {
 			report(pass->session, file, strerror(errno));
 			return 0;
 		}
@@ -197,6 +209,10 @@ static int read_file(struct pass *pass, struct snapshot_file *file, enum op_file
 	int result = op_read_records(data, file->len, type, file->path, &pass->unpacker,
 				     &pass->sink, &fault);
 
+	/* The offset in the fault's own message does not count the skipped bytes. */
+	if (result == OP_DAMAGED && file->skipped)
+		op_error_set(&fault, 0, "its header, or a chunk from byte %zu on, is not valid",
+			     OP_FILE_HEADER_SIZE + file->skipped);
 	if (result == OP_DAMAGED)
 		report(pass->session, file, fault.message);
 	else if (result < 0 && err)
@@ -270,13 +286,14 @@ static int hold_content(struct session *session, struct snapshot_file *file, str
 	if (!copy)
 		return op_fail_memory(err);
 	file->copy = copy;
-	if (op_read_at(fd, copy, file->len, 0) < 0)
+	if (read_content(file, fd, copy) < 0)
 		return note_fault(session, file, strerror(errno), err);
 	return 0;
 }
 
+/* The file's chunks before byte @start are left out. */
 static int hold_file(struct session *session, int dir, const struct op_sample_file *stored,
-		     struct op_error *err)
+		     uint64_t start, struct op_error *err)
 {
 	struct op_file_name name = op_sample_file_name(stored);
 	size_t size = strlen(session->input.name) + strlen(name.text) + sizeof("/");
@@ -304,6 +321,9 @@ static int hold_file(struct session *session, int dir, const struct op_sample_fi
 		snprintf(fault, sizeof(fault), "it is cut short, at %zu of %" PRIu64 " bytes",
 			 file->len, stored->length);
 		OP_TRY(note_fault(session, file, fault, err));
+	} else if (start > OP_FILE_HEADER_SIZE) {
+		file->skipped = (size_t)start - OP_FILE_HEADER_SIZE;
+		file->len -= file->skipped;
 	}
 	return hold_content(session, file, err);
 }
@@ -336,6 +356,40 @@ static bool has_changed(const struct op_journal_file *journal)
 }
 
 /*
+ * Secure what the files of the journal that has been read have gained since @before. If the
+ * journal is damaged, @err holds its fault.
+ */
+static int hold_files(struct session *session, int dir, const struct op_journal *before,
+		      struct op_error *err)
+{
+	const struct op_journal *journal = &session->journal.journal;
+
+	op_input_status(&session->input)->may_be_cut =
+		faccessat(dir, OP_CUT_MARK_NAME, F_OK, 0) == 0;
+	session->index = (struct snapshot_file){ .path = session->journal.path,
+						 .copy = session->journal.content.data,
+						 .len = journal->length,
+						 .fd = -1 };
+	if (journal->damaged)
+		OP_TRY(note_fault(session, &session->index, err->message, err));
+	for (size_t i = 0; i < journal->files.len; i++) {
+		const struct op_sample_file *file = &journal->files.items[i];
+		const struct op_sample_file *old = op_journal_find(before, file->generation);
+		const uint64_t start = old ? old->length : 0;
+
+		if (file->length > start)
+			OP_TRY(hold_file(session, dir, file, start, err));
+	}
+	/*
+	 * If the journal was replaced, the files may be another session's: generations start from 1
+	 * again after a reset, so names repeat.
+	 */
+	if (!op_is_same_file(session->journal.fd, dir, OP_JOURNAL_NAME, AT_SYMLINK_NOFOLLOW))
+		return -EAGAIN;
+	return session->faulty && has_changed(&session->journal) ? -EAGAIN : 0;
+}
+
+/*
  * Read the journal and secure the files that it names. Returns -EAGAIN if a writer changed the
  * session meanwhile.
  */
@@ -356,26 +410,20 @@ static int take_snapshot(struct session *session, struct op_error *err)
 			       err->message);
 	if (!journal->length)
 		return op_fail(err, ENODATA, "%s holds no samples", path);
+	return hold_files(session, dir, &(struct op_journal){ 0 }, err);
+}
 
-	op_input_status(&session->input)->may_be_cut =
-		faccessat(dir, OP_CUT_MARK_NAME, F_OK, 0) == 0;
-	session->index = (struct snapshot_file){ .path = session->journal.path,
-						 .copy = session->journal.content.data,
-						 .len = journal->length,
-						 .fd = -1 };
-	if (journal->damaged)
-		OP_TRY(note_fault(session, &session->index, err->message, err));
-	for (size_t i = 0; i < journal->files.len; i++) {
-		if (journal->files.items[i].length)
-			OP_TRY(hold_file(session, dir, &journal->files.items[i], err));
-	}
-	/*
-	 * If the journal was replaced, the files may be another session's: generations start from 1
-	 * again after a reset, so names repeat.
-	 */
-	if (!op_is_same_file(session->journal.fd, dir, OP_JOURNAL_NAME, AT_SYMLINK_NOFOLLOW))
-		return -EAGAIN;
-	return session->faulty && has_changed(&session->journal) ? -EAGAIN : 0;
+/* Fails if a snapshot from a checkpoint will not do, with no message that is of use. */
+static int take_recent_snapshot(struct session *session, struct op_span span, struct op_error *err)
+{
+	const char *path = session->input.name;
+	OP_AUTO_CLOSE int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	OP_AUTO(op_journal_deinit) struct op_journal before = { 0 };
+
+	if (dir < 0 || !op_journal_file_read_recent(dir, path, span, &session->journal, &before))
+		return -ENOENT;
+	OP_TRY(hold_files(session, dir, &before, err));
+	return session->faulty ? -EBADMSG : 0;
 }
 
 /* A file that cannot be read is left out here, and reported when its records are wanted. */
@@ -393,15 +441,16 @@ static int measure_files(struct session *session, struct op_error *err)
 		} else if (file->len) {
 			if (!op_buffer_reserve(&content, file->len))
 				return op_fail_memory(err);
-			if (op_read_at(file->fd, content.data, file->len, 0) == 0)
+			if (read_content(file, file->fd, content.data) == 0)
 				op_measure_chunks(content.data, file->len, sum);
 		}
 	}
 	return 0;
 }
 
-static int try_open(const char *path, const struct op_notices *notices, struct op_error *err,
-		    struct op_input **ret)
+/* With @recent, the snapshot is one from a checkpoint, for that span. */
+static int try_open(const char *path, const struct op_span *recent,
+		    const struct op_notices *notices, struct op_error *err, struct op_input **ret)
 {
 	struct session *session = calloc(1, sizeof(*session));
 
@@ -413,8 +462,11 @@ static int try_open(const char *path, const struct op_notices *notices, struct o
 					    .read_index = read_index,
 					    .read_data = read_data,
 					    .close = close_session };
-	int result = session->input.name ? take_snapshot(session, err) : op_fail_memory(err);
+	int result = session->input.name ? 0 : op_fail_memory(err);
 
+	if (result == 0)
+		result = recent ? take_recent_snapshot(session, *recent, err) :
+				  take_snapshot(session, err);
 	if (result == 0)
 		result = measure_files(session, err);
 	if (result < 0)
@@ -430,7 +482,7 @@ int op_session_open(const char *path, const struct op_notices *notices, struct o
 	struct op_error own = { 0 };
 
 	for (int attempt = 0; attempt < SNAPSHOT_ATTEMPTS; attempt++) {
-		int result = try_open(path, notices, err ? err : &own, ret);
+		int result = try_open(path, NULL, notices, err ? err : &own, ret);
 
 		if (result == -EACCES)
 			return op_hint(err, result,
@@ -440,4 +492,13 @@ int op_session_open(const char *path, const struct op_notices *notices, struct o
 	}
 	return op_hint(err, op_fail(err, EAGAIN, "%s keeps changing while it is read", path),
 		       "Try again.");
+}
+
+struct op_input *op_session_open_recent(const char *path, struct op_span span,
+					const struct op_notices *notices)
+{
+	struct op_input *input = NULL;
+	struct op_error ignored;
+
+	return try_open(path, &span, notices, &ignored, &input) == 0 ? input : NULL;
 }

@@ -2,7 +2,7 @@
 /* Opens a session, which is the directory SESSION_DIR/samples/NAME, as an input. */
 #pragma once
 
-#include "libformat/input.h"
+#include "libformat/select/select.h"
 
 #define OP_SYSTEM_SESSION_DIR "/var/lib/oprofile"
 #define OP_LOCAL_SESSION_DIR "oprofile_data"
@@ -17,6 +17,14 @@
  */
 int op_session_open(const char *path, const struct op_notices *notices, struct op_error *err,
 		    struct op_input **ret);
+
+/**
+ * Like op_session_open(), but the snapshot begins at a checkpoint before @span, and so serves only
+ * for that span and with no other input. Returns NULL if there is no such checkpoint, or anything
+ * is amiss: then open the whole session.
+ */
+struct op_input *op_session_open_recent(const char *path, struct op_span span,
+					const struct op_notices *notices);
 
 /** Is the value @session of `session:` a path, rather than a name under samples/? */
 bool op_session_is_path(const char *session);

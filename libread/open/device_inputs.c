@@ -21,6 +21,8 @@ int op_inputs_open(const struct op_spec *spec, struct op_open_options options, s
 		return op_hint(err, op_fail(err, ENOTSUP, "a device's opreport reads no fleet"),
 			       "Run opreport on the analysis host.");
 	options.sessions = &spec->sessions;
+	if (op_open_recent_part(spec, &options, inputs))
+		return 0;
 	for (size_t i = 0; i < spec->archives.len; i++)
 		OP_TRY(op_inputs_open_path(spec->archives.items[i], &options, err, inputs));
 	for (size_t i = 0; !spec->archives.len && i < spec->sessions.len; i++)

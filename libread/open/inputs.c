@@ -35,6 +35,8 @@ int op_inputs_open(const struct op_spec *spec, struct op_open_options options, s
 		return op_fleet_open(spec, &options, err, inputs);
 	options.sessions = &spec->sessions;
 	op_offer_kept_binaries(spec, options.session_dir, options.finder);
+	if (op_open_recent_part(spec, &options, inputs))
+		return 0;
 	for (size_t i = 0; i < spec->archives.len; i++)
 		OP_TRY(op_inputs_open_path(spec->archives.items[i], &options, err, inputs));
 	for (size_t i = 0; !spec->archives.len && i < spec->sessions.len; i++)

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Ten times as many of anything cost the collector about ten times the instructions."""
+"""How the instructions of the collector, and of a report on a span, grow with their input."""
 
 import os
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -36,3 +37,25 @@ def test_instructions_grow_linearly(user, grow, what, count):
 
     start = instructions(1)
     assert instructions(10 * count) - start < MOST_RATIO * (instructions(count) - start)
+
+
+@pytest.mark.full
+def test_the_last_ten_minutes_cost_the_same_in_a_larger_session(user, grow):
+    valgrind = machine.require_program("valgrind", "valgrind")
+
+    def instructions(mebibytes):
+        place = user.home / str(mebibytes)
+        user.run(grow, place, "history", mebibytes)
+        end = user.report(session_dir=place).document["span"]["end_ns"] // 10**9
+        since = time.strftime("since:%Y-%m-%dT%H:%M:%S", time.gmtime(end - 601))
+        recent = user.report("-l", since, session_dir=place)
+        # Several inputs are read whole, without the help of checkpoints.
+        whole = user.report("-l", since, f"session:current,{place}/samples/current",
+                            session_dir=place)
+        assert recent.rows == whole.rows and recent.document["span"]["windows"] == 20
+        assert all(row["symbol"] for row in recent.rows if row["image"] == "vmlinux")
+        said = user.run(valgrind, "--tool=callgrind", "--callgrind-out-file=/dev/null", "opreport",
+                        f"--session-dir={place}", since).stderr
+        return int(re.search(r"Collected : (\d+)", said)[1])
+
+    assert instructions(12) < 1.1 * instructions(2)

@@ -40,3 +40,7 @@ tests_unit_format_test_archive_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/format/test_round_trips
 tests_unit_format_test_round_trips_SOURCES = tests/unit/format/test_round_trips.c $(FORMAT_EXAMPLE)
 tests_unit_format_test_round_trips_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/format/test_checkpoint
+tests_unit_format_test_checkpoint_SOURCES = tests/unit/format/test_checkpoint.c $(FORMAT_EXAMPLE)
+tests_unit_format_test_checkpoint_LDADD = $(LINK_FORMAT) $(CMOCKA_LIBS)
