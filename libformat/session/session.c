@@ -25,8 +25,7 @@ struct snapshot_file {
 	/* The file's content, or NULL if `fd` is held open instead. */
 	const uint8_t *copy;
 	int fd;
-	/* The snapshot has `len` bytes. It lacks the `skipped` ones that follow the file's header.
-	 */
+	/* The snapshot has `len` bytes, without the `skipped` ones after the file's header. */
 	size_t len, skipped;
 	/* What was wrong with the file when the snapshot was taken, or NULL. */
 	const char *fault;
