@@ -16,6 +16,7 @@ struct reader {
 	const struct op_binary *binary;
 	struct op_symbol_table *table;
 	const op_fold_list *codes;
+	uint64_t lowest, highest; /* the starts of the outermost codes that DWARF may describe */
 	/* These are set only if nothing but a compiler can have folded functions. */
 	uint64_t statics_end; /* the number of the first symbol that was not static in its unit */
 	op_unit_map units;
@@ -89,18 +90,34 @@ static bool may_be_described(const struct reader *reader, uint64_t address, uint
 	return !reader->units.len || op_unit_map_near(&reader->units, address, distance);
 }
 
+/* Set `lowest` and `highest`. False if DWARF describes none of the codes. */
+static bool bound_codes(struct reader *reader)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < reader->codes->len; i++) {
+		if (!may_be_described(reader, reader->codes->items[i].start, 0))
+			continue;
+		reader->highest = reader->codes->items[i].start;
+		reader->lowest = any ? reader->lowest : reader->highest;
+		any = true;
+	}
+	return any;
+}
+
 /* Does @entry cover one of the codes, or jump to one? If so, fill in where it is and leads. */
 static bool leads_to_code(const struct reader *reader, const GElf_Sym *entry,
 			  struct op_fold_symbol *ret)
 {
 	const op_fold_list *codes = reader->codes;
 	const uint64_t address = op_symbol_address(reader->binary, reader->table, entry);
+	const bool may_be_stub = entry->st_size <= MAX_STUB_SIZE &&
+				 may_be_described(reader, address, MAX_STUB_DISTANCE);
 
-	if (!may_be_described(reader, address, MAX_STUB_DISTANCE))
+	if (!may_be_stub && (address < reader->lowest || address > reader->highest))
 		return false;
-	const uint64_t target = entry->st_size <= MAX_STUB_SIZE ?
-					op_jump_target(op_binary_elf(reader->binary), address) :
-					0;
+	const uint64_t target =
+		may_be_stub ? op_jump_target(op_binary_elf(reader->binary), address) : 0;
 	const struct op_fold *code = target && target != address ? op_fold_at(codes, target) : NULL;
 
 	*ret = (struct op_fold_symbol){ .address = address, .only_jumps = code != NULL };
@@ -191,7 +208,8 @@ int op_fold_symbols_read(struct op_binary *binary, const char *root, int dwarf_f
 		reader.statics_end = find_statics_end(binary, reader.table);
 		if (reader.statics_end)
 			op_unit_map_read(dwarf_fd, &reader.units);
-		OP_TRY(read_table(&reader, err, ret));
+		if (bound_codes(&reader))
+			OP_TRY(read_table(&reader, err, ret));
 	}
 	op_array_sort(&ret->all, compare_symbols);
 	return 0;

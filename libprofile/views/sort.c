@@ -32,13 +32,11 @@ static struct op_tally in_class(const struct op_row *row, size_t class_index)
 	return op_cell_take(&cell, class_index);
 }
 
-static int compare_amounts(const struct op_sort_order *order, const struct op_row *a,
-			   const struct op_row *b)
+static int break_tie(const struct op_sort_order *order, const struct op_row *a,
+		     const struct op_row *b)
 {
-	const int result = op_tally_compare(first_class(order, b), first_class(order, a));
-
-	if (result || !order->tie_class)
-		return result;
+	if (!order->tie_class)
+		return 0;
 	return op_tally_compare(in_class(b, order->tie_class), in_class(a, order->tie_class));
 }
 
@@ -54,38 +52,68 @@ int op_image_ref_compare(const struct op_image_ref *a, const struct op_image_ref
 	return strcmp(a->path, b->path) ?: memcmp(&a->id, &b->id, sizeof(a->id));
 }
 
+/* What a row is sorted by, in one place. Reaching it through the row misses the cache. */
+struct sort_keys {
+	_Alignas(8) uint64_t rank; /* if the first key is the samples, rows ascend by this */
+	struct op_tally tally;
+	const char *image, *app, *symbol;
+	struct op_row *row;
+};
+
+static struct sort_keys keys_of(const struct op_sort_order *order, struct op_row *row)
+{
+	const struct op_tally tally = first_class(order, row);
+	const char *image = op_row_image_path(row), *app = row->app->path;
+	const uint64_t rank = order->reverse ? tally.weight : ~tally.weight;
+
+	return (struct sort_keys){ .rank = order->keys[0] == OP_SORT_SAMPLE ? rank : 0,
+				   .tally = tally,
+				   .image = order->full_paths ? image : op_base_name(image),
+				   .app = order->full_paths ? app : op_base_name(app),
+				   .symbol = op_row_symbol(row),
+				   .row = row };
+}
+
 static int compare_by(const struct op_sort_order *order, enum op_sort_key key,
-		      const struct op_row *a, const struct op_row *b)
+		      const struct sort_keys *a, const struct sort_keys *b)
 {
 	switch (key) {
 	case OP_SORT_SAMPLE:
-		return compare_amounts(order, a, b);
+		return op_tally_compare(b->tally, a->tally) ?: break_tie(order, a->row, b->row);
 	case OP_SORT_IMAGE:
-		return compare_paths(order, op_row_image_path(a), op_row_image_path(b));
+		return a->image == b->image ? 0 : strcmp(a->image, b->image);
 	case OP_SORT_APP:
-		return compare_paths(order, a->app->path, b->app->path);
+		return a->app == b->app ? 0 : strcmp(a->app, b->app);
 	case OP_SORT_SYMBOL:
-		return strcmp(op_row_symbol(a), op_row_symbol(b));
+		return strcmp(a->symbol, b->symbol);
 	case OP_SORT_DEBUG:
-		return compare_paths(order, a->source.file ?: "", b->source.file ?: "") ?:
-			       OP_COMPARE(a->source.line, b->source.line);
+		return compare_paths(order, a->row->source.file ?: "", b->row->source.file ?: "") ?:
+			       OP_COMPARE(a->row->source.line, b->row->source.line);
 	default:
-		return OP_COMPARE(a->address, b->address);
+		return OP_COMPARE(a->row->address, b->row->address);
 	}
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
+static int compare_keys(const void *left, const void *right, void *context)
 {
-	const struct op_row *a = *(struct op_row *const *)left, *b = *(struct op_row *const *)right;
+	const struct sort_keys *a = left, *b = right;
 	const struct op_sort_order *order = context;
 	int result = 0;
 
 	for (size_t i = 0; !result && i < order->key_count; i++)
 		result = compare_by(order, order->keys[i], a, b);
 	if (!result)
-		result = op_image_ref_compare(a->image_ref, b->image_ref) ?:
-				 op_image_ref_compare(a->app, b->app);
+		result = op_image_ref_compare(a->row->image_ref, b->row->image_ref) ?:
+				 op_image_ref_compare(a->row->app, b->row->app);
 	return order->reverse ? -result : result;
+}
+
+static int compare_rows(const void *left, const void *right, void *order)
+{
+	const struct sort_keys a = keys_of(order, *(struct op_row *const *)left);
+	const struct sort_keys b = keys_of(order, *(struct op_row *const *)right);
+
+	return compare_keys(&a, &b, order);
 }
 
 /*
@@ -99,7 +127,8 @@ static int compare_summary_rows(const void *left, const void *right, void *conte
 	const struct op_sort_order *order = context;
 	bool by_name = order->keys[0] == OP_SORT_IMAGE || order->keys[0] == OP_SORT_APP;
 	int result = by_name ? compare_paths(order, one->path, other->path) :
-			       compare_by(order, OP_SORT_SAMPLE, a, b);
+		     op_tally_compare(first_class(order, b), first_class(order, a)) ?:
+			       break_tie(order, a, b);
 
 	if (!result)
 		return op_image_ref_compare(one, other);
@@ -120,33 +149,23 @@ static void sort_rows(op_rows *rows, int (*compare)(const void *, const void *, 
 		qsort_r(rows->items, rows->len, sizeof(struct op_row *), compare, order);
 }
 
-struct sized_row {
-	_Alignas(8) uint64_t key; /* ascends as the rows are to be listed */
-	struct op_row *row;
-};
-
-/*
- * Each comparison of two rows misses the cache several times. So put them in order of weight by a
- * compact copy, and compare only those of equal weight. False if memory runs out.
- */
-static bool sort_by_weight_first(op_rows *rows, struct op_sort_order *order)
+/* Sort as by compare_rows(), but faster. False if memory runs out. */
+static bool sort_by_keys(op_rows *rows, struct op_sort_order *order)
 {
-	OP_AUTO_FREE struct sized_row *sized = calloc(rows->len + 1, sizeof(*sized));
+	OP_AUTO_FREE struct sort_keys *keys = calloc(rows->len + 1, sizeof(*keys));
 
-	if (!sized)
+	if (!keys)
 		return false;
-	for (size_t i = 0; i < rows->len; i++) {
-		const uint64_t weight = first_class(order, rows->items[i]).weight;
-
-		sized[i] = (struct sized_row){ order->reverse ? weight : ~weight, rows->items[i] };
-	}
-	op_sort_by_u64(sized, rows->len, sizeof(*sized));
+	for (size_t i = 0; i < rows->len; i++)
+		keys[i] = keys_of(order, rows->items[i]);
+	op_sort_by_u64(keys, rows->len, sizeof(*keys));
 	for (size_t start = 0, end = 0; start < rows->len; start = end) {
-		for (; end < rows->len && sized[end].key == sized[start].key; end++)
-			rows->items[end] = sized[end].row;
-		sort_rows(&(op_rows){ .items = rows->items + start, .len = end - start },
-			  compare_rows, order);
+		while (end < rows->len && keys[end].rank == keys[start].rank)
+			end++;
+		qsort_r(keys + start, end - start, sizeof(*keys), compare_keys, order);
 	}
+	for (size_t i = 0; i < rows->len; i++)
+		rows->items[i] = keys[i].row;
 	return true;
 }
 
@@ -161,8 +180,7 @@ void op_table_sort(struct op_table *table, struct op_sort_order order)
 	}
 	for (int key = 0; key < OP_SORT_KEYS; key++)
 		op_sort_order_add(&order, key);
-	if (summary || order.keys[0] != OP_SORT_SAMPLE ||
-	    !sort_by_weight_first(&table->rows, &order))
+	if (summary || !sort_by_keys(&table->rows, &order))
 		sort_rows(&table->rows, summary ? compare_summary_rows : compare_rows, &order);
 	for (size_t i = 0; i < table->rows.len; i++)
 		sort_rows(&table->rows.items[i]->children,

@@ -324,6 +324,22 @@ static void choose_columns(struct listing *listing)
 	listing->address_digits = highest > UINT32_MAX ? 16 : 8;
 }
 
+/* Sorted rows are scattered in memory, so ask for those after row @index ahead of their turn. */
+static void prefetch_rows(const op_rows *rows, size_t index)
+{
+	enum { AHEAD = 4 };
+
+	if (index + 2 * AHEAD >= rows->len)
+		return;
+	const struct op_row *soon = rows->items[index + AHEAD],
+			    *later = rows->items[index + 2 * AHEAD];
+
+	__builtin_prefetch(&later->name);
+	__builtin_prefetch(&later->cells);
+	__builtin_prefetch(soon->name);
+	__builtin_prefetch(soon->cells);
+}
+
 void print_symbols(struct report *report)
 {
 	struct listing listing = { .report = report, .line.text = &report->out.text };
@@ -349,6 +365,7 @@ void print_symbols(struct report *report)
 	for (size_t i = 0; i < report->table.rows.len && op_output_continue(&report->out); i++) {
 		const struct op_row *row = report->table.rows.items[i];
 
+		prefetch_rows(&report->table.rows, i);
 		if (call_graph)
 			print_links(&listing, &op_graph_row_of(row)->callers, true,
 				    running + classes);
