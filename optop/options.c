@@ -13,6 +13,7 @@ enum { DEFAULT_WIDTH = 80, DEFAULT_HEIGHT = 24, MAX_WIDTH = 1000, MAX_HEIGHT = 1
 enum {
 	OPTION_CGROUP = UCHAR_MAX + 1,
 	OPTION_FREQUENCY,
+	OPTION_PRECISE,
 	OPTION_UNWIND,
 	OPTION_STACK_COPY,
 	OPTION_RUNTIMES,
@@ -43,6 +44,8 @@ static const struct poptOption live_options[] = {
 	  "what to sample: NAME[:COUNT[:MASK[:KERNEL[:USER]]]]", "SPEC[,SPEC]" },
 	{ "frequency", 0, POPT_ARG_STRING, NULL, OPTION_FREQUENCY,
 	  "samples a second, for events without a count (1999)", "HZ" },
+	{ "precise", 0, POPT_ARG_STRING, NULL, OPTION_PRECISE,
+	  "how exact a hardware event's addresses must be: 0, 1, 2, 3 or auto", "LEVEL" },
 	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g', "record call stacks", NULL },
 	{ "unwind", 0, POPT_ARG_STRING, NULL, OPTION_UNWIND,
 	  "find callers by cfi (.eh_frame), fp (frame pointers), or auto", "HOW" },

@@ -226,10 +226,15 @@ static int flush(struct op_recorder *recorder, bool always, struct op_error *err
 	return result;
 }
 
+int op_recorder_end_window(struct op_recorder *recorder, struct op_error *err)
+{
+	return flush(recorder, recorder->sampling, err);
+}
+
 int op_recorder_flush(struct op_recorder *recorder, struct op_error *err)
 {
 	OP_TRY(op_pump_await_names(&recorder->pump, op_record_clock() + DUMP_PATIENCE, err));
-	return flush(recorder, recorder->sampling, err);
+	return op_recorder_end_window(recorder, err);
 }
 
 int op_recorder_start(struct op_recorder *recorder, struct op_error *err)

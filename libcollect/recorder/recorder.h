@@ -64,6 +64,12 @@ int op_recorder_run(struct op_recorder *recorder, struct pollfd *fds, size_t cou
 /** Returns once every sample taken so far is on disk. */
 int op_recorder_flush(struct op_recorder *recorder, struct op_error *err);
 
+/**
+ * The same, but as a flush that is due: it does not wait for slow files, whose names come with a
+ * later flush. That spares a second search for names, for a caller that flushes often.
+ */
+int op_recorder_end_window(struct op_recorder *recorder, struct op_error *err);
+
 /* These two are for a recorder that has opened a session. */
 
 /** Empty `current`, pending samples included, and begin a new run. */

@@ -63,8 +63,8 @@ static void draw_summary(const struct browser *browser, struct pen pen)
 	pen_printf(&pen, STYLE_STRONG, " %s", event->about.key);
 	if (profile->events.len > 1 && browser->log)
 		pen_write(&pen, STYLE_KEY, " (e)");
-	pen_printf(&pen, STYLE_PLAIN, "  %s sample%s", op_format_count(event->total.count).text,
-		   event->total.count == 1 ? "" : "s");
+	pen_printf(&pen, STYLE_PLAIN, "  %s %s%s", op_format_count(event->total.count).text,
+		   event->is_counted ? "event" : "sample", event->total.count == 1 ? "" : "s");
 	if (profile->duration_ns)
 		pen_printf(&pen, STYLE_PLAIN, " in %s from %s",
 			   format_duration(profile->duration_ns).text,

@@ -69,8 +69,13 @@ static void draw_heading(const struct page *page, struct pen *pen)
 	const bool counts_calls = page->selection->graph.counts_calls;
 
 	pen->x++;
-	draw_right_heading(page, pen, PERCENT_WIDTH, counts_calls ? "" : "Total", ORDER_COUNT);
-	draw_right_heading(page, pen, COUNT_WIDTH, counts_calls ? "Calls" : "Samples", ORDER_COUNT);
+	draw_right_heading(page, pen, PERCENT_WIDTH,
+			   counts_calls		       ? "" :
+			   page->selection->has_stacks ? "Total" :
+							 "Share",
+			   ORDER_COUNT);
+	draw_right_heading(page, pen, COUNT_WIDTH, counts_calls ? "Calls" : count_heading(page),
+			   ORDER_COUNT);
 	skip_bar(pen);
 	draw_function_headings(page, pen);
 }

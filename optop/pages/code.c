@@ -2,6 +2,7 @@
 #include "optop/pages/code.h"
 
 #include "libimage/symbols/names.h"
+#include "libprofile/model/sites.h"
 #include "optop/pages/columns.h"
 
 void function_code_deinit(struct function_code *code)
@@ -108,6 +109,9 @@ static int open_binary(struct function_code *code, const struct page *page, stru
 		op_error_set_hint(
 			&code->problem,
 			"Install the kernel's debug package, or point --image-path at its vmlinux.");
+	else if (image->about.kind == OP_IMAGE_RUNTIME)
+		op_error_set_hint(&code->problem,
+				  "Give --frames=native to see the machine code that ran it.");
 	if (found->status == OP_FIND_FOUND &&
 	    op_lines_open(found->binary, found->root, &code->problem, &code->lines) == -ENOMEM)
 		return op_fail_memory(err);
@@ -129,10 +133,13 @@ int function_code_line(const struct function_code *code, uint64_t key, struct op
 	const struct op_function *function = code->function->function;
 	const struct op_runtime_function *parts = function ? function->in_runtime : NULL;
 	const struct op_found_image *found = &code->code.found;
+	const struct op_site *site = op_image_site(code->code.image, key);
 	uint64_t address;
 
 	*ret = (struct op_source_line){ 0 };
-	if (parts && parts->file[0])
+	if (site)
+		*ret = site->source;
+	else if (parts && parts->file[0])
 		*ret = (struct op_source_line){ parts->file, op_runtime_line(key) };
 	/* The lines of folded code are those of just one of the functions that share it. */
 	else if (code->lines && !(function && function->folding == OP_FOLDED) &&
@@ -160,7 +167,7 @@ void draw_code_headings(const struct page *page, struct pen *pen)
 	if (page->selection->has_stacks)
 		draw_right_heading(page, pen, PERCENT_WIDTH, "Total", ORDER_COUNT);
 	else
-		draw_right_heading(page, pen, COUNT_WIDTH, "Samples", ORDER_COUNT);
+		draw_right_heading(page, pen, COUNT_WIDTH, count_heading(page), ORDER_COUNT);
 }
 
 void draw_code_figures(const struct page *page, const struct row *row, struct pen *pen)

@@ -48,6 +48,11 @@ void draw_left_heading(const struct page *page, struct pen *pen, int width, cons
 	pen->x = end;
 }
 
+const char *count_heading(const struct page *page)
+{
+	return page->selection->event->is_counted ? "Count" : "Samples";
+}
+
 void draw_percent(const struct page *page, struct pen *pen, struct op_tally part)
 {
 	const double percent = selection_percent(page->selection, part);

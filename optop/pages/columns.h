@@ -16,6 +16,9 @@ void draw_right_heading(const struct page *page, struct pen *pen, int width, con
 void draw_left_heading(const struct page *page, struct pen *pen, int width, const char *text,
 		       enum order order);
 
+/** What the counts of @page are. */
+const char *count_heading(const struct page *page);
+
 /** @part as a share of the page's selection. It is blank if it has no samples. */
 void draw_percent(const struct page *page, struct pen *pen, struct op_tally part);
 void draw_count(struct pen *pen, uint64_t count);

@@ -146,6 +146,9 @@ static int build(struct page *page, struct op_error *err)
 {
 	struct disassembly *listing = page->state;
 
+	if (page->selection->event->is_counted)
+		return op_hint(err, op_fail(err, ENODATA, "imported counts have no addresses"),
+			       "Press s for their source lines.");
 	OP_TRY(function_code_update(&listing->code, page, err));
 	OP_TRY(open_disassembler(page, err));
 	OP_TRY(decode_spots(listing, err));

@@ -42,7 +42,7 @@ static bool add_caveats(struct page *page)
 	const struct op_notices notices = { add_caveat, &caveats };
 
 	if (!add_heading(page, "This span") ||
-	    !page_add_label(page, STYLE_PLAIN, "%s samples were taken, and %s are shown.",
+	    !page_add_label(page, STYLE_PLAIN, "Samples: %s taken, %s shown.",
 			    op_format_count(profile->accounting.taken).text,
 			    op_format_count(profile->accounting.shown).text))
 		return false;

@@ -112,7 +112,7 @@ static void draw_heading(const struct page *page, struct pen *pen)
 		draw_right_heading(page, pen, LOAD_WIDTH,
 				   selection_is_waiting(page->selection) ? "Threads" : "CPUs",
 				   ORDER_COUNT);
-	draw_right_heading(page, pen, COUNT_WIDTH, "Samples", ORDER_COUNT);
+	draw_right_heading(page, pen, COUNT_WIDTH, count_heading(page), ORDER_COUNT);
 	skip_bar(pen);
 	if (kind_of(page) == OP_OWNER_PROCESS)
 		draw_right_heading(page, pen, PID_WIDTH, "Pid", ORDER_COUNT);

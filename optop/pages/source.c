@@ -50,10 +50,11 @@ static void keep_warning(void *file, const struct op_error *notice)
 	((struct source_file *)file)->warning = *notice;
 }
 
-/* A runtime has no binary: it read the source itself, before the recording ended. */
+/* A runtime and counted code have no binary, but their source is older than the run. */
 static struct op_source_limit limit_of(const struct page *page, const struct op_image_code *code)
 {
-	if (code->image->about.kind != OP_IMAGE_RUNTIME)
+	if (code->image->about.kind != OP_IMAGE_RUNTIME &&
+	    code->image->about.kind != OP_IMAGE_COUNTED)
 		return (struct op_source_limit){ op_build_time(&code->found), "its binary" };
 	return (struct op_source_limit){ (time_t)(page->selection->whole->end / OP_NS_PER_SECOND),
 					 "the recording" };

@@ -89,7 +89,7 @@ static void draw_heading(const struct page *page, struct pen *pen)
 	pen->x++;
 	draw_right_heading(page, pen, PERCENT_WIDTH, "Total", ORDER_COUNT);
 	draw_right_heading(page, pen, PERCENT_WIDTH, "Self", ORDER_COUNT);
-	draw_right_heading(page, pen, COUNT_WIDTH, "Samples", ORDER_COUNT);
+	draw_right_heading(page, pen, COUNT_WIDTH, count_heading(page), ORDER_COUNT);
 	pen->x++;
 	draw_left_heading(page, pen, pen_room(pen), "Function", ORDER_COUNT);
 }

@@ -218,7 +218,7 @@ static int flush(struct live *live, struct op_error *err)
 
 	if (read(live->timer, &expirations, sizeof(expirations)) < 0)
 		return op_fail_errno(err, "cannot read the timer for --delay");
-	OP_TRY(op_recorder_flush(live->recorder, err));
+	OP_TRY(op_recorder_end_window(live->recorder, err));
 	review_coverage(live);
 	return 0;
 }

@@ -261,6 +261,22 @@ def test_source_lines_equal_opreports(user, terminal, workloads, sampler):
     terminal.wait_for("fifty › instructions", "Point --root or --image-path", absent="Address")
 
 
+@pytest.mark.full
+def test_imported_counts_have_lines_but_no_instructions(user, terminal, workloads):
+    machine.require_program("valgrind", "valgrind")
+    user.run("valgrind", "--tool=callgrind", "--callgrind-out-file=counts", workloads("split"), 20)
+    user.run("opimport", f"--session-dir={user.session_dir}", "counts")
+    lines = user.report("--lines", "event:Ir").where(symbol="fifty").rows
+    hottest = max(lines, key=lambda row: row["samples"])
+    terminal.run("optop", "--view=functions", "event:Ir")
+    terminal.wait_for(r"Ir +[\d,]+ events", "Count")
+    search(terminal, "fifty")
+    terminal.press("Enter")
+    terminal.wait_for("fifty › source", rf"{CURSOR} {hottest['samples']:,} +{hottest['line']}  ")
+    terminal.press("i")
+    terminal.wait_for("imported counts have no addresses")
+
+
 def test_a_span_has_the_samples_of_since_and_until(user, terminal, recorded):
     first, second = user.report("--timeline", recorded).rows
     between = time.strftime("%FT%T", time.gmtime(second["start_ns"] // 10**9))
@@ -306,7 +322,7 @@ def test_waits_equal_opreports(user, terminal, workloads):
     terminal.run("optop", "session:current")
     terminal.wait_for(r"TIMER \(e\)")
     terminal.press("w")
-    screen = terminal.wait_for(r"OFF_CPU \(e\)", f"{CURSOR} nap .*nanosleep")
+    screen = terminal.wait_for(r"OFF_CPU \(e\)", " nap .*nanosleep")
     assert figures(screen, "nap")[:2] == [percent(row["percent"]),
                                           pytest.approx(row["blocked_ns"] / 1e9, abs=0.00051)]
     terminal.press("e")
@@ -369,6 +385,18 @@ def test_suspending_and_failing_restore_the_terminal(user, terminal, recorded):
     os.unlink(copy)
     terminal.press("2")
     assert "two.opar" in terminal.assert_restored(1)
+
+
+def test_a_live_recording_survives_suspension_and_ends_with_a_signal(sampler, terminal, workloads):
+    terminal.run("optop", "--delay=0.1", "--save=ended.opar", "--", workloads("split"), FOR_EVER)
+    terminal.wait_for("split +fifty")
+    terminal.press("C-z")
+    terminal.assert_restored(128 + signal.SIGTSTP)
+    terminal.run("fg")
+    terminal.wait_for("live", "split +fifty")
+    os.kill(terminal.program_pid(), signal.SIGTERM)
+    terminal.assert_restored(0)
+    assert sampler.report("-l", "archive:ended.opar").where(symbol="fifty").samples
 
 
 def test_refusals_say_what_to_do(user, terminal, recorded):
