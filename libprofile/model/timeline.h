@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* When the samples of a profile were taken, for its busiest applications. */
+/* When the samples of a profile were taken, by application. */
 #pragma once
 
 #include "libformat/key_counts.h"
@@ -38,33 +38,10 @@ bool op_time_series_add(struct op_time_series *time_series, const struct op_rang
 			const struct op_profile_event *event, const char *app,
 			struct op_tally tally);
 
-/** Call this after the last window was added, and before op_timeline_build(). */
+/** Call this after the last window was added, and before op_time_series_window_at(). */
 void op_time_series_sort_windows(struct op_time_series *time_series);
 void op_time_series_deinit(struct op_time_series *time_series);
 
 /** The last window of @run that starts at @flush or before, or NULL. */
 const struct op_dated_range *op_time_series_window_at(const struct op_time_series *time_series,
 						      const struct op_run_id *run, uint64_t flush);
-
-enum { OP_TIMELINE_COLUMNS = 240, OP_TIMELINE_APPS = 6 };
-
-struct op_timeline_series {
-	const char *app; /* NULL for all the applications that have no series of their own */
-	struct op_tally columns[OP_TIMELINE_COLUMNS];
-};
-
-/**
- * One event's samples over time. Column edges follow the windows and the gaps between them, but no
- * column is narrower than the whole span over OP_TIMELINE_COLUMNS. A window's samples are spread
- * evenly over its length, and none is lost to rounding.
- */
-struct op_timeline {
-	size_t column_count; /* 0 if the windows have no times */
-	int64_t edges_ms[OP_TIMELINE_COLUMNS + 1]; /* since 1970, rising */
-	size_t series_count;
-	struct op_timeline_series series[OP_TIMELINE_APPS + 1]; /* the busiest first */
-};
-
-int op_timeline_build(const struct op_time_series *time_series,
-		      const struct op_profile_event *event, struct op_error *err,
-		      struct op_timeline *ret);
