@@ -108,7 +108,8 @@ static bool add_roots(struct writer *writer, enum op_side side, const struct op_
 	}
 	for (size_t i = 0; i < tree->roots.len; i++) {
 		const struct op_call_root *root = &tree->roots.items[i];
-		const char *name = root->owner ? root->owner->label : op_base_name(root->app->path);
+		const char *name = root->owner ? export_shared_owner(writer->job, root->owner) :
+						 op_base_name(root->app->path);
 		struct item item = { make_word(writer, name), root->node, side };
 
 		if (!item.word || !op_array_push(&writer->items, item))

@@ -78,9 +78,7 @@ uint32_t html_name_image(struct html_names *names, const struct op_image_ref *im
 
 uint32_t html_name_owner(struct html_names *names, const struct op_owner *owner)
 {
-	/* A process has another pid in each run, so a comparison pairs it by name alone. */
-	const char *name =
-		op_dict_intern(&names->labels, names->job->old ? owner->name : owner->label);
+	const char *name = op_dict_intern(&names->labels, export_shared_owner(names->job, owner));
 
 	return add_entry(names, (struct entry){ OWNER, .name = name }, name);
 }

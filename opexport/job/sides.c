@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opexport/job/sides.h"
 
+#include <inttypes.h>
+
 #include "libcli/messages.h"
 #include "libcli/two_profiles.h"
 #include "libprofile/compare/compare.h"
@@ -39,6 +41,17 @@ static int require_same_units(const struct op_profile *old, const struct op_prof
 	return 0;
 }
 
+static void mention_one_sided_stacks(struct op_profile *const sides[OP_SIDES])
+{
+	const bool old_has = op_profile_has_graph(sides[OP_OLD], OP_GRAPH_STACKS);
+	const bool new_has = op_profile_has_graph(sides[OP_NEW], OP_GRAPH_STACKS);
+
+	if (old_has != new_has && sides[old_has ? OP_NEW : OP_OLD]->accounting.shown)
+		op_print_note(
+			"Only the %s profile has call stacks, so only the functions' own samples compare. Record both with -g.",
+			op_side_names[old_has ? OP_OLD : OP_NEW]);
+}
+
 int export_load_sides(struct op_report_options *options, struct op_error *err,
 		      struct op_profile **old, struct op_profile **new)
 {
@@ -58,6 +71,7 @@ int export_load_sides(struct op_report_options *options, struct op_error *err,
 	OP_TRY(op_require_same_events(*old, *new, err));
 	OP_TRY(require_same_units(*old, *new, err));
 	op_mention_unequal_lengths(*old, *new);
+	mention_one_sided_stacks(sides);
 	return 0;
 }
 
@@ -97,12 +111,18 @@ const struct op_image_ref *export_shared_image(const struct export_job *job,
 	return job->old ? op_pairing_find(&job->pairing, image_ref) : image_ref;
 }
 
-static const char *label_of_image(const struct op_image_ref *image_ref, struct op_dict *strings)
+/* The label of @unnamed, or of all the image's nameless code if that is NULL. */
+static const char *label_by_image(const struct op_image_ref *image_ref,
+				  const struct op_function *unnamed, struct op_dict *strings)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer label = { 0 };
 	const char *name = op_base_name(image_ref->path);
 
-	op_buffer_printf(&label, name[0] == '[' ? "%s" : "[%s]", name);
+	if (unnamed)
+		op_buffer_printf(&label, "%s+0x%" PRIx64, name,
+				 op_image_address(&image_ref->image->about, unnamed->start));
+	else
+		op_buffer_printf(&label, name[0] == '[' ? "%s" : "[%s]", name);
 	const char *text = op_buffer_text(&label);
 
 	return label.failed ? NULL : op_dict_intern(strings, text);
@@ -118,11 +138,19 @@ const char *export_shared_label(const struct export_job *job,
 		return op_dict_intern(strings, function->label);
 	/* In another build an address means other code, so all nameless code is one function. */
 	if (!real || (real->unnamed && !op_pairing_has_same_ranges(image_ref)))
-		return label_of_image(image_ref, strings);
+		return label_by_image(image_ref, NULL, strings);
+	/* An unnamed function's own label depends on its side's other images. */
+	if (real->unnamed)
+		return label_by_image(image_ref, real, strings);
 	/* The old build is often gone, and then only the new side knows of folded functions. */
 	if (real->name_without_dwarf)
 		return op_dict_intern(strings,
 				      op_demangle(real->name_without_dwarf,
 						  job->options->profile.demangle, &strings->arena));
 	return op_dict_intern(strings, function->label);
+}
+
+const char *export_shared_owner(const struct export_job *job, const struct op_owner *owner)
+{
+	return job->old ? owner->name : owner->label;
 }

@@ -28,3 +28,6 @@ const struct op_image_ref *export_shared_image(const struct export_job *job,
  */
 const char *export_shared_label(const struct export_job *job,
 				const struct op_call_function *function, struct op_dict *strings);
+
+/** Likewise for @owner. A process has another pid in each run, so it is paired by name alone. */
+const char *export_shared_owner(const struct export_job *job, const struct op_owner *owner);

@@ -52,14 +52,22 @@ function explainEmptiness({ event, span, state }) {
   return `There are no ${state ? `${state} ` : ""}samples of ${event.key}${span ? " in this span" : ""}.`;
 }
 
-export function showExport({ recordings, selection, unequalLengths }) {
-  const describe = ({ host, arch, start_ms: start }) => [host, arch, start && formatMoment(start)].filter(Boolean).join(" · ");
+// Why the two sides of a comparison may differ, other than by what the code does.
+function caveatsOf({ profile: { recordings, unequalLengths }, event: { accounts, hasStacks } }) {
   const [old, now] = recordings.map(({ duration_ns: duration }) => formatDuration(duration));
+  const stackless = accounts.findIndex(account => account.shown && !account.whole_stacks && !account.cut_stacks);
+  return [
+    unequalLengths && `The old profile covers ${old} and the new one ${now}. ` +
+      "Times are not scaled, so they compare only if both did the same work.",
+    hasStacks && stackless >= 0 && `The ${stackless ? "new" : "old"} profile has no call stacks, so only the functions' own ` +
+      "samples compare: the table's Change, and the first row of the bottom-up graph.",
+  ].filter(Boolean);
+}
+
+export function showExport({ recordings, selection }) {
+  const describe = ({ host, arch, start_ms: start }) => [host, arch, start && formatMoment(start)].filter(Boolean).join(" · ");
   byId("machine").textContent = recordings.map(describe).join(" → ");
   byId("selection").textContent = shellWords(selection);
-  byId("caveat").hidden = !unequalLengths;
-  byId("caveat").textContent =
-    `The old profile covers ${old} and the new one ${now}. Times are not scaled, so they compare only if both did the same work.`;
 }
 
 export function showHeading(samples, judges) {
@@ -72,6 +80,7 @@ export function showHeading(samples, judges) {
   document.title = `${byId("title").textContent} · opsample`;
   byId("figures").replaceChildren(...figures.filter(Boolean).map(([name, value, className]) =>
     element("div", "", element("dt", "", name), element("dd", className, value))));
+  byId("caveat").replaceChildren(...caveatsOf(samples).map(caveat => element("p", "", caveat)));
   byId("empty").hidden = samples.present.length > 0;
   byId("empty").textContent = explainEmptiness(samples);
 }

@@ -437,6 +437,14 @@ def test_a_comparison_has_opreports_changes_and_noise(user, export, event):
     assert hues == {"parse": 1, "render": -1, "log": 0}
 
 
+def test_a_comparison_of_unlike_recordings_warns(user, export):
+    store_two_builds(user, "TIMER")
+    store(user, history.archive([Window(0, 20, [Work(("parse",), 900, kind="none")])]))
+    page = export("{", SOURCE, "}", "{", "archive:new", "}")
+    lengths, stacks = page.texts("#caveat p")
+    assert "covers 20 s and the new one 10 s" in lengths and "old profile has no call" in stacks
+
+
 def test_a_folded_comparison_counts_time(user):
     sides = store_two_builds(user, "TIMER")
     result = user.run("opexport", "--format=folded", *sides)
