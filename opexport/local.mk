@@ -24,6 +24,7 @@ opexport_opexport_SOURCES += opexport/html/frames.c opexport/html/frames.h
 opexport_opexport_SOURCES += opexport/html/names.c opexport/html/names.h
 opexport_opexport_SOURCES += opexport/html/pack.c opexport/html/pack.h
 opexport_opexport_SOURCES += opexport/html/samples.c opexport/html/samples.h
+opexport_opexport_SOURCES += opexport/html/source.c opexport/html/source.h
 # Each module comes after those that it imports.
 PAGE_FILES = opexport/page/page.html opexport/page/page.css
 PAGE_FILES += opexport/page/format.js opexport/page/match.js opexport/page/unpack.js

@@ -12,7 +12,8 @@ int main(int argc, char **argv)
 	if (result > 0)
 		return op_finish_output(0);
 	if (result < 0 ||
-	    run_export(options.format, &options.shared, options.output_file, &err) < 0)
+	    run_export(options.format, &options.shared, options.source ? &options.sources : NULL,
+		       options.output_file, &err) < 0)
 		return op_print_error(&err);
 	return 0;
 }

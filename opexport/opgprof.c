@@ -61,7 +61,7 @@ int main(int argc, char **argv)
 		return op_finish_output(0);
 	if (result < 0 ||
 	    op_report_options_finish(&request.shared, &request.line.words, &err) < 0 ||
-	    run_export(&gmon_format, &request.shared, request.output_file, &err) < 0)
+	    run_export(&gmon_format, &request.shared, NULL, request.output_file, &err) < 0)
 		return op_print_error(&err);
 	return 0;
 }

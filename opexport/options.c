@@ -20,6 +20,12 @@ static const struct poptOption export_options[] = {
 	  "FILE" },
 	{ "by", '\0', POPT_ARG_STRING, NULL, BY,
 	  "root the stacks in their program, process, thread or cgroup", "KIND" },
+	{ "source", 's', POPT_ARG_NONE, NULL, 's',
+	  "put the text of the sampled lines in the html page", NULL },
+	{ "search-dirs", 'd', POPT_ARG_STRING, NULL, 'd', "look for source files under these",
+	  "DIRS" },
+	{ "base-dirs", 'b', POPT_ARG_STRING, NULL, 'b',
+	  "remove these prefixes from source paths first", "DIRS" },
 	OP_STANDARD_OPTIONS('?', '\0'),
 	OP_INCLUDE_OPTIONS(op_selection_options, "Selecting and merging:"),
 	OP_INCLUDE_OPTIONS(op_source_options, "Finding samples and binaries:"),
@@ -84,14 +90,46 @@ static int choose_format(struct export_options *options, struct op_error *err)
 static int take_option(void *context, int option, const char *value, struct op_error *err)
 {
 	struct export_options *options = context;
+	struct op_arena *arena = &options->shared.arena;
 
-	if (option == FORMAT)
+	switch (option) {
+	case FORMAT:
 		return take_format(options, value, err);
-	if (option == BY)
+	case BY:
 		return op_report_take_by(&options->shared, value, err);
-	if (option != 'o')
+	case 'o':
+		options->output_file = value;
+		return 0;
+	case 's':
+		options->source = true;
+		return 0;
+	case 'd':
+		return op_option_list("--search-dirs", value, arena, err,
+				      &options->sources.search_dirs);
+	case 'b':
+		return op_option_list("--base-dirs", value, arena, err,
+				      &options->sources.base_dirs);
+	default:
 		return op_report_take_option(&options->shared, option, value, err);
-	options->output_file = value;
+	}
+}
+
+static int finish_source_options(struct export_options *options, struct op_error *err)
+{
+	struct op_source_places *sources = &options->sources;
+
+	sources->root = options->shared.root;
+	if (sources->base_dirs.len && !sources->search_dirs.len)
+		return op_hint(err, op_fail(err, EINVAL, "--base-dirs needs --search-dirs"),
+			       "Add -d with the directory that takes their place.");
+	if (sources->search_dirs.len && !options->source)
+		return op_hint(err, op_fail(err, EINVAL, "--search-dirs needs --source"),
+			       "Add --source, if the page may hold your source text.");
+	if (options->source && (!options->format->explorable || options->shared.specs.count > 1))
+		return op_hint(
+			err,
+			op_fail(err, EINVAL, "--source is only for the html page of one profile"),
+			"Leave it out. opannotate --source shows the text too.");
 	return 0;
 }
 
@@ -126,11 +164,14 @@ int options_parse(int argc, char **argv, struct op_error *err, struct export_opt
 		return op_hint(
 			err, op_fail(err, EINVAL, "--threshold cannot be used in an export"),
 			"An export holds every selected sample: hide small rows in its viewer.");
-	return op_report_options_finish(&options->shared, &options->line.words, err);
+	OP_TRY(op_report_options_finish(&options->shared, &options->line.words, err));
+	return finish_source_options(options, err);
 }
 
 void options_deinit(struct export_options *options)
 {
+	op_array_deinit(&options->sources.search_dirs);
+	op_array_deinit(&options->sources.base_dirs);
 	op_report_options_deinit(&options->shared);
 	op_command_line_deinit(&options->line);
 }

@@ -9,6 +9,8 @@ struct export_options {
 	struct op_report_options shared;
 	const struct format *format;
 	const char *output_file;
+	bool source;
+	struct op_source_places sources;
 };
 
 /** Returns 0 to go on, 1 if it has printed the help or the version, or a negative errno. */

@@ -128,7 +128,8 @@ int op_source_text_load(const struct op_source_places *places, const char *path,
 		op_notify(notices, advice, "%s", problem.message);
 		return 0;
 	}
-	if (limit.time && !fstat(fd, &status) && status.st_mtime > limit.time)
+	text->is_newer = limit.time && !fstat(fd, &status) && status.st_mtime > limit.time;
+	if (text->is_newer)
 		op_notify(notices,
 			  "If it was edited since then, samples are beside the wrong lines.",
 			  "%s is newer than %s", found, limit.what);

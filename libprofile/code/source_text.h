@@ -18,6 +18,7 @@ struct op_source_places {
 /** The lines of one source file. A zeroed struct is empty. */
 struct op_source_text {
 	bool found;
+	bool is_newer; /* than the limit that it was loaded with */
 	struct op_buffer content; /* escaped, with a NUL after each line */
 	OP_ARRAY(size_t) starts; /* of the lines in `content` */
 };

@@ -6,6 +6,7 @@
 #include "opexport/formats/formats.h"
 #include "opexport/html/facts.h"
 #include "opexport/html/samples.h"
+#include "opexport/html/source.h"
 
 #define PROFILE_MARK "@PROFILE@"
 
@@ -80,7 +81,8 @@ static bool put_profile(const struct export_job *job, struct op_json *json)
 		return false;
 	html_put_names(&names, json);
 	html_put_origins(&samples, json);
-	if (!put_samples_to_fit(job, &samples, json))
+	if ((job->sources && !html_put_source(&names, json)) ||
+	    !put_samples_to_fit(job, &samples, json))
 		return false;
 	mention_size(job, &samples, sizeof(page) + json->out->len);
 	op_json_end_object(json);

@@ -17,11 +17,6 @@ struct entry {
 	const char *name;
 };
 
-struct line {
-	uint32_t function;
-	struct op_source_line source;
-};
-
 void html_names_deinit(struct html_names *names)
 {
 	op_dict_deinit(&names->entries);
@@ -90,11 +85,12 @@ uint32_t html_name_cut(struct html_names *names)
 
 uint32_t html_name_line(struct html_names *names, const struct op_call_step *step)
 {
-	const struct line line = { html_name_function(names, step->function), step->source };
+	const struct html_line line = { html_name_function(names, step->function), step->source,
+					step->function->image_ref->image };
 	const uint64_t key[] = { line.function, (uintptr_t)line.source.file, line.source.line };
 
 	names->lines.value_size = sizeof(line);
-	struct line *known = op_dict_add(&names->lines, key, sizeof(key), NULL);
+	struct html_line *known = op_dict_add(&names->lines, key, sizeof(key), NULL);
 
 	if (!known) {
 		names->failed = true;
@@ -181,7 +177,7 @@ static bool put_lines(const struct html_names *names, struct op_json *json)
 
 	op_json_begin_array(json, "lines");
 	for (size_t i = 0; i < op_dict_len(&names->lines); i++) {
-		const struct line *line = op_dict_at(&names->lines, i);
+		const struct html_line *line = op_dict_at(&names->lines, i);
 		const void *file =
 			op_dict_add(&files, line->source.file, strlen(line->source.file), NULL);
 

@@ -9,10 +9,17 @@
 #include "libutil/json.h"
 #include "opexport/job/export.h"
 
+struct html_line {
+	uint32_t function; /* in the list of functions */
+	struct op_source_line source;
+	const struct op_profile_image *image;
+};
+
 /** Set `job`. The other fields start as zero. */
 struct html_names {
 	const struct export_job *job;
-	struct op_dict entries, lines, labels;
+	struct op_dict entries, labels;
+	struct op_dict lines; /* of struct html_line */
 	OP_ARRAY(const struct op_image_ref *) programs;
 	bool failed; /* memory ran out, and some of the numbers that were returned are wrong */
 };

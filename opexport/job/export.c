@@ -79,13 +79,13 @@ static int build_tree(struct export_job *job, const struct format *format, bool 
 	return op_call_tree_build(job->profile, &job->options->profile, shape, err, &job->tree);
 }
 
-int run_export(const struct format *format, struct op_report_options *options, const char *path,
-	       struct op_error *err)
+int run_export(const struct format *format, struct op_report_options *options,
+	       const struct op_source_places *sources, const char *path, struct op_error *err)
 {
 	OP_AUTO(op_profile_destroy_at) struct op_profile *profile = NULL;
 	OP_AUTO(op_profile_destroy_at) struct op_profile *old_profile = NULL;
 	OP_AUTO(export_deinit) struct export_job old = { .options = options };
-	OP_AUTO(export_deinit) struct export_job job = { .options = options };
+	OP_AUTO(export_deinit) struct export_job job = { .options = options, .sources = sources };
 	const bool comparing = options->specs.count > 1;
 
 	if (format->binary && (!path || !strcmp(path, "-")) && isatty(STDOUT_FILENO))

@@ -4,11 +4,13 @@
 
 #include "libcli/output.h"
 #include "libcli/report_options.h"
+#include "libprofile/code/source_text.h"
 #include "libprofile/compare/pairing.h"
 #include "libprofile/views/call_tree.h"
 
 struct export_job {
 	struct op_report_options *options;
+	const struct op_source_places *sources; /* NULL unless source text is wanted */
 	/* One class for each event, unless the format has `labels`. */
 	const struct op_profile *profile;
 	/* `main_event` if the format has `one_event`, else NULL. */
@@ -39,10 +41,10 @@ struct format {
 /**
  * Load the profile that @options select, and write it to @path (NULL for stdout). A failure leaves
  * an existing file as it was. This overrides the fields of `options->profile` that @format depends
- * on.
+ * on. @sources is NULL unless the text of source lines is wanted.
  */
-int run_export(const struct format *format, struct op_report_options *options, const char *path,
-	       struct op_error *err);
+int run_export(const struct format *format, struct op_report_options *options,
+	       const struct op_source_places *sources, const char *path, struct op_error *err);
 
 /**
  * Returns the event at @position in the order that formats list them: `main_event`, then the

@@ -40,7 +40,7 @@ export class Details {
       describeTally("Self", samples.self.get(fn), samples, judges && judges.self),
       hasStacks ? describeTally("Inclusive", samples.total.get(fn), samples, judges && judges.total) : "");
     byId("reveal").disabled = !samples.total.has(fn);
-    fillList("lines", samples.linesOf(fn), line => this.lineItem(line), "");
+    this.showLines(samples.linesOf(fn));
     this.listNeighbours("callers", callers, "None");
     byId("callers").parentElement.hidden = !hasStacks;
     this.listNeighbours("callees", callees, hasStacks ? "None was sampled" :
@@ -58,12 +58,18 @@ export class Details {
     toggle.setAttribute("aria-expanded", expanded);
   }
 
-  lineItem({ file, line, self, total }) {
-    const own = self.count < total.count ? `${formatPercent(self.weight, this.samples.whole.weight)} self` : "";
-    const item = element("li", "entry", shareCell(total, this.samples),
-      element("span", "named", fitted("name", `${baseName(file)}:${line}`), element("i", "quiet", own)));
-    item.title = `${file}:${line}`;
-    return item;
+  showLines(lines) {
+    const { whole, profile } = this.samples;
+    fillList("lines", lines, ({ file, line, code, self, total }) => {
+      const own = self.count < total.count ? `${formatPercent(self.weight, whole.weight)} self` : "";
+      const item = element("li", "", element("div", "entry", shareCell(total, this.samples),
+        element("span", "named", fitted("name", `${baseName(file)}:${line}`), element("i", "quiet", own))),
+      element("code", "", code || ""));
+      item.title = `${file}:${line}`;
+      return item;
+    }, "");
+    byId("lines-note").textContent = !profile.hasSource ? "opexport --source adds their text" :
+      lines.some(line => line.isFileNewer) ? "The file is newer than the code that ran, so its text may differ" : "";
   }
 
   listNeighbours(id, sums, nothing) {

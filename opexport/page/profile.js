@@ -17,7 +17,8 @@ function readOrigins(varints) {
 
 export async function readProfile(text) {
   const given = JSON.parse(text), open = async packed => new Varints(await inflate(packed));
-  const names = JSON.parse(new TextDecoder().decode(await inflate(given.names)));
+  const parse = async packed => JSON.parse(new TextDecoder().decode(await inflate(packed)));
+  const names = await parse(given.names), source = given.source ? await parse(given.source) : [];
   const events = await Promise.all(given.events.map(async (event, i) => {
     const weighted = event.accounts.some(account => account.weight > 0);
     return {
@@ -37,7 +38,11 @@ export async function readProfile(text) {
     // An event that neither side of a comparison has samples of is not paired.
     events: events.filter(event => event.accounts.length === recordings.length),
     functions: new Functions(names),
-    lines: names.lines.map(([fn, file, line]) => ({ fn, file: names.files[file], line })),
+    hasSource: Boolean(given.source),
+    lines: names.lines.map(([fn, file, line], i) => {
+      const [code, isFileNewer] = source[i] || [];
+      return { fn, file: names.files[file], line, code, isFileNewer };
+    }),
     frames: readFrames(await open(given.frames)),
     origins: readOrigins(await open(given.origins)),
   };

@@ -192,6 +192,27 @@ def test_a_profile_without_stacks(user, operf, workloads, export):
         assert page.texts("#rows .name") == order
 
 
+def test_source_text_is_added_on_request(user, operf, export):
+    loop = 'for (volatile long i = 0; i < 50000000; i++) {} /* </script><img src=x> */'
+    source = user.home / "hot.c"
+    source.write_text(f"/* private */\nvoid hot(void) {{\n\t{loop}\n}}\n"
+                      "int main(void) { hot(); }\n")
+    user.run("gcc", "-g", "-fno-omit-frame-pointer", "-o", "hot", source)
+    report = operf("-g", "--unwind=fp", "./hot")
+    assert "source" not in page_data(user.run("opexport", "--format=html").stdout)
+    (user.home / "moved").mkdir()
+    os.utime(source.rename(user.home / "moved/hot.c"), (2**31 - 1, 2**31 - 1))
+    assert "cannot be read" in user.run("opexport", "-s", "--format=html").stderr
+    assert "only for the html" in user.run("opexport", "-s", "--format=folded", status=1).stderr
+
+    page = export("--source", "-b", user.home, "-d", "moved")
+    assert page.texts("#lines code")[0] == loop and "newer" in page.text("#lines-note")
+    assert page.counts("#lines")["hot.c:3"] > 0.9 * report.totals("symbol")["hot"]
+    below_main = page.counts("#callers")["main"]
+    page["#callers button"].click()
+    assert page.counts("#lines")["hot.c:5"] >= below_main > 0
+
+
 @pytest.mark.full
 def test_recordings_of_two_events(user, operf, workloads, export):
     operf(workloads("split"), 200)
