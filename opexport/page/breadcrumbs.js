@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The path from the root to the frame that the graph is zoomed in on.
 import { button, byId, element } from "./dom.js";
-import { shorten } from "./format.js";
+import { abbreviate, shorten } from "./format.js";
 
 const MAX_CRUMBS = 7;
 const LONGEST_CRUMB = 36;
@@ -9,7 +9,7 @@ const LONGEST_CRUMB = 36;
 // Each of `crumbs` has a `name`, and a `follow` to call on a click.
 export function showBreadcrumbs(crumbs, all = false) {
   const shown = crumbs.map(({ name, follow }) => {
-    const made = button("name", follow, shorten(name, LONGEST_CRUMB));
+    const made = button("name", follow, abbreviate(name, LONGEST_CRUMB));
     made.title = shorten(name, 200);
     return made;
   });

@@ -36,7 +36,7 @@ export function describeTally(label, tally, samples, judge) {
       element("span", "quiet", ` (${describeRange(judged, event)})`));
   }
   const parts = [formatPercent(tally.weight, whole.weight), counted(tally.count, "sample")];
-  if (event.weighted) parts.push(weigh(tally.weight));
+  if (event.weighted && tally.count) parts.push(weigh(tally.weight));
   const states = ` (${weigh(tally.weight - tally.runnable)} blocked, ${weigh(tally.runnable)} runnable)`;
   return element("div", "", `${label}: ${parts.join(" · ")}`,
     event.waiting && !samples.state && tally.count ? element("span", "quiet", states) : "");

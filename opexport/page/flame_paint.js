@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Paints the rows of the flame graph that are in sight.
 import { extentOf, FRAME_HEIGHT, isStrip } from "./flame_layout.js";
-import { counted, shorten } from "./format.js";
+import { abbreviate, counted } from "./format.js";
 
 const PADDING = 5;
 const RUNNABLE_HEIGHT = 4;
@@ -27,7 +27,7 @@ function fillOf({ tree, wanted, matchDepths, judges }, box) {
 
 function paintLabel({ context, letterWidth }, name, box, y) {
   const room = Math.floor((box.width - 2 * PADDING) / letterWidth);
-  if (room >= 3) context.fillText(shorten(name, room), box.x + PADDING, y + FRAME_HEIGHT / 2, box.width - PADDING);
+  if (room >= 3) context.fillText(abbreviate(name, room), box.x + PADDING, y + FRAME_HEIGHT / 2, box.width - PADDING);
 }
 
 function paintBox(pen, graph, box, y) {

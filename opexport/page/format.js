@@ -47,6 +47,31 @@ export function shorten(text, room) {
   return `${text.slice(0, room - 1 - tail)}…${text.slice(text.length - tail)}`;
 }
 
+// Leave out what lies in `name`'s outermost brackets: a template's arguments, parameters, or a file.
+export function outlineOf(name) {
+  let depth = 0;
+  const kept = name.replace(/\(anonymous namespace\)::| \[clone [^\]]*\]/g, "").replace(/[<(]|[>)]|[^<>()]+/g, part => {
+    if (part === "<" || part === "(") return depth++ ? "" : `${part}…`;
+    if (part === ">" || part === ")") return --depth ? "" : part;
+    return depth ? "" : part;
+  });
+  // The brackets of an operator, for one, do not pair.
+  return depth ? name : kept.replace(/\(…\)/g, "()").replace(/ \(\)$/, "") || name;
+}
+
+// Fit a function's name into `room` letters. Its brackets' contents go first, then its outer scopes.
+export function abbreviate(name, room) {
+  if (name.length <= room) return name;
+  const outline = outlineOf(name);
+  if (outline.length <= room) return outline;
+  const scopes = outline.split("::");
+  let kept = scopes.pop();
+  while (scopes.length && scopes[scopes.length - 1].length + kept.length + 3 <= room) kept = `${scopes.pop()}::${kept}`;
+  if (scopes.length && kept.length < room) return `…${kept}`;
+  // In a few letters, a name is known by its start.
+  return room < 12 && kept.length > room ? `${kept.slice(0, room - 1)}…` : shorten(kept, room);
+}
+
 // Join `words` so that a shell reads them back as they are.
 export function shellWords(words) {
   return words.map(word => /^[\w@%+=:,./{}-]+$/.test(word) && !/\{.*\}/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`)

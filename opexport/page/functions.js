@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The list of functions. Only those whose role is "function" are code, and the others group it.
-import { baseName } from "./format.js";
+import { baseName, outlineOf } from "./format.js";
+
+const LONGEST_LISTED_WHOLE = 40;
+const DIFFERENCE_LENGTH = 16;
 
 function groupBy(items, keyOf) {
   const groups = new Map();
@@ -30,6 +33,28 @@ function labelImages(places) {
   }
 }
 
+function commonLength(a, b) {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}
+
+// Give each long name of C++ or Rust an `outline` for lists. Names that share one, as overloads do,
+// also get a `difference`: the place where each parts from the name that is most like it.
+function outlineLongNames(entries) {
+  const long = entries.filter(({ name }) => name.length > LONGEST_LISTED_WHOLE && name.includes("::"));
+  for (const entry of long) entry.outline = outlineOf(entry.name);
+  for (const alike of groupBy(long, entry => entry.outline)) {
+    const names = [...new Set(alike.map(entry => entry.name))].sort();
+    const differences = new Map(names.map((name, i) => {
+      let at = Math.max(commonLength(name, names[i - 1] || ""), commonLength(name, names[i + 1] || ""));
+      for (let back = 0; back < DIFFERENCE_LENGTH / 2 && /\w/.test(name.charAt(at - 1)); back++) at--;
+      return [name, name.slice(at, at + DIFFERENCE_LENGTH)];
+    }));
+    if (names.length > 1) alike.forEach(entry => Object.assign(entry, { difference: differences.get(entry.name) }));
+  }
+}
+
 // This is the 32-bit FNV-1a hash.
 function hashOf(text) {
   let hash = 0x811c9dc5;
@@ -44,6 +69,7 @@ export class Functions {
       const place = places[index];
       return { name: place.role === "program" || place.role === "image" ? place.image : name, ...place };
     });
+    outlineLongNames(this.all);
     const addGroup = (name, role) => this.all.push({ name, role, kind: "group", path: "", image: "" }) - 1;
     this.root = addGroup("all", "root");
     this.withoutStack = addGroup("[no stack]", "stackless");

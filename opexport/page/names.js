@@ -3,20 +3,22 @@
 import { element, swatch } from "./dom.js";
 import { shorten } from "./format.js";
 
-const TAIL_LENGTH = 20;
+const TAIL_LENGTH = 24;
 const LONGEST_IN_TOOLTIP = 200;
 
 // The style sheet lets only the first part shrink, so the end of `text` stays in sight.
 export function fitted(className, text) {
-  const cut = Math.max(0, text.length - Math.min(TAIL_LENGTH, Math.floor(text.length / 3)));
+  const ownName = text.includes("::") ? text.length - text.lastIndexOf("::") : Math.floor(text.length / 3);
+  const cut = text.length - Math.min(TAIL_LENGTH, ownName);
   const boundary = /[\udc00-\udfff]/.test(text.charAt(cut)) ? cut + 1 : cut;
   return element("span", `fitted ${className}`, element("span", "", text.slice(0, boundary)),
     element("span", "", text.slice(boundary)));
 }
 
 // A function also gives its image, if another image has the same base name.
-export function nameOf({ name, kind, inlined, role, image, hasNamesake }) {
-  return element("span", "named", swatch(kind), fitted("name", name), inlined ? element("i", "quiet", "inlined") : "",
+export function nameOf({ name, outline, difference, kind, inlined, role, image, hasNamesake }) {
+  return element("span", "named", swatch(kind), fitted("name", outline || name),
+    difference ? element("i", "quiet difference", `…${difference}…`) : "", inlined ? element("i", "quiet", "inlined") : "",
     hasNamesake && role === "function" ? element("i", "quiet namesake", `in ${image}`) : "");
 }
 

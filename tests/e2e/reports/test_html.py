@@ -109,7 +109,8 @@ def test_any_name_is_text_and_the_totals_are_opreports(user, operf, workloads, e
     assert page.table("total") == {SCRIPT: int(samples)}
     page["#rows .row"].click()
     page["#reveal"].click()
-    assert page.crumbs[-2:] == ["main", f"{SCRIPT[:18]}…{SCRIPT[-17:]}"]
+    assert page.crumbs[-2] == "main" and page["#breadcrumbs > :last-child"].get_attribute(
+        "title") == SCRIPT
     page.point_at_frame(0, 0.5).perform()
     assert page.texts("#tooltip .name") == [SCRIPT]
 
@@ -387,12 +388,14 @@ def test_missing_stacks_and_namesakes(user, export):
 def test_long_names_and_narrow_frames(user, export, browser):
     long_names = [f"ns::Table<{'std::pair<int, long>, ' * 900}>::{end}()" for end in ("get", "put")]
     work = [Work(("main", *long_names), 10**6)]
+    work += [Work(("main", long_names[0], long_names[1].replace("long", "short", 1)), 2000)]
     work += [Work(("main", f"rare_{number}"), 1) for number in range(40)]
     work += [Work(("main", "rare_0", f"rarer_{number}"), 1) for number in range(1000)]
     store(user, history.archive([Window(0, 1, work + [Work(("main",), 10**5)])]))
     page = export(SOURCE)
+    assert page.texts("#rows .difference") == ["…long>, std::pair…", "…short>, std::pai…"]
     page.point_at_frame(4, 0.5).click().perform()
-    assert [crumb[-9:] for crumb in page.crumbs[-2:]] == [" >::get()", " >::put()"]
+    assert page.crumbs[-2:] == ["ns::Table<…>::get()", "ns::Table<…>::put()"]
     page.point_at_frame(0, 0.5).perform()
     assert page["#tooltip"].size["height"] < 200 and "1,000,000 samples" in page["#tooltip"].text
     page.press("Expand")
