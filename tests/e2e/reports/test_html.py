@@ -46,8 +46,8 @@ def browser(request):
 def export(user, browser):
     from support.page import Page
 
-    def export(*arguments):
-        user.run("opexport", "-o", "page.html", *arguments)
+    def export(*arguments, **options):
+        user.run("opexport", "-o", "page.html", *arguments, **options)
         return Page(browser, (user.home / "page.html").as_uri())
 
     yield export
@@ -491,7 +491,8 @@ def test_a_folded_comparison_counts_time(user):
 @pytest.mark.full
 def test_a_week_of_a_busy_machine_fits_in_10_mb(user, export):
     store(user, history.busy_history(100_000, 7 * 24))
-    page = export(SOURCE)
+    # The export takes 20 s of CPU, and the machine may be busy.
+    page = export(SOURCE, timeout=900)
     html = (user.home / "page.html").read_text()
     # Its 406 windows are joined to fit.
     assert len(html.encode()) < 10**7 and 50 < len(page_data(html)["slices"]) < 406
