@@ -111,7 +111,7 @@ def test_without_privileges_it_shows_the_users_own(loner, user, workloads):
         terminal.wait_for("split +fifty", absent="chain_fp")
         terminal.press("q")
         terminal.assert_restored(0)
-    assert "Run as root" in loner.run("optop", "--batch", "--system-wide", status=1).stderr
+    assert "CAP_PERFMON" in loner.run("optop", "--batch", "--system-wide", status=1).stderr
 
 
 def test_live_figures_are_those_of_the_saved_archive(sampler, terminal, workloads):
@@ -243,6 +243,7 @@ def test_from_a_program_to_its_instructions(user, terminal, recorded):
     terminal.wait_for("› help", "Moving", "Total +with its callees")
 
 
+@pytest.mark.full
 def test_source_lines_equal_opreports(user, terminal, workloads, sampler):
     user.run("operf", "-e", "TIMER", workloads("split"), 100)
     lines = user.report("--lines").where(symbol="fifty").rows
@@ -387,6 +388,7 @@ def test_suspending_and_failing_restore_the_terminal(user, terminal, recorded):
     assert "two.opar" in terminal.assert_restored(1)
 
 
+@pytest.mark.full
 def test_a_live_recording_survives_suspension_and_ends_with_a_signal(sampler, terminal, workloads):
     terminal.run("optop", "--delay=0.1", "--save=ended.opar", "--", workloads("split"), FOR_EVER)
     terminal.wait_for("split +fifty")
