@@ -336,7 +336,9 @@ def test_an_event_that_is_not_time_gets_a_warning(user, operf, workloads):
 
 def assert_bolt_matched_all(profile, log):
     names = {row.split()[1] for row in profile.read_text().splitlines()[1:]}
-    assert int(re.search(r"(\d+) out of \d+ functions .* non-empty", log)[1]) == len(names)
+    # BOLT counts apart the functions that it matched but cannot rewrite.
+    counts = re.findall(r"(\d+) (?:out of \d+ functions .* non-empty|functions? with profile)", log)
+    assert sum(map(int, counts)) == len(names)
     return names
 
 
