@@ -13,44 +13,10 @@
 #include "libcli/messages.h"
 #include "libutil/cleanup.h"
 #include "libutil/file.h"
+#include "libutil/program_path.h"
 #include "libutil/text.h"
 
 enum { SCRIPT_LINE_MAX = 256 };
-
-/** Returns 0 if @path can be run, or else the errno that exec would give. */
-static int why_not_runnable(const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status) < 0 || faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) < 0)
-		return errno;
-	return S_ISREG(status.st_mode) ? 0 : S_ISDIR(status.st_mode) ? EISDIR : EACCES;
-}
-
-static int search_path(const char *name, char path[PATH_MAX])
-{
-	const char *directory = getenv("PATH");
-	int cause = ENOENT;
-
-	for (directory = directory ? directory : "/usr/local/bin:/usr/bin:/bin"; *name;
-	     directory++) {
-		int len = (int)strcspn(directory, ":");
-
-		if (snprintf(path, PATH_MAX, "%.*s/%s", len ? len : 1, len ? directory : ".",
-			     name) < PATH_MAX) {
-			int found = why_not_runnable(path);
-
-			if (!found)
-				return 0;
-			if (found == EACCES && access(path, F_OK) == 0)
-				cause = found;
-		}
-		directory += len;
-		if (!*directory)
-			break;
-	}
-	return cause;
-}
 
 static int check_interpreter(const char *path, struct op_error *err)
 {
@@ -61,7 +27,7 @@ static int check_interpreter(const char *path, struct op_error *err)
 	char *interpreter = line + 2 + strspn(line + 2, " \t");
 
 	interpreter[strcspn(interpreter, " \t")] = '\0';
-	errno = *interpreter ? why_not_runnable(interpreter) : 0;
+	errno = *interpreter ? op_why_not_runnable(interpreter) : 0;
 	if (!errno)
 		return 0;
 	return op_hint(err,
@@ -74,7 +40,7 @@ static int check_interpreter(const char *path, struct op_error *err)
 
 static const char *search_advice(const char *name)
 {
-	if (!why_not_runnable(name))
+	if (!op_why_not_runnable(name))
 		return "Write ./ before the name of a program in this directory.";
 	if (strchr(name, ' '))
 		return "Give the command and its arguments as separate words, or run it with sh -c.";
@@ -85,10 +51,8 @@ static const char *search_advice(const char *name)
 
 static int find_program(const char *name, struct op_error *err, char path[PATH_MAX])
 {
-	bool searched = !strchr(name, '/');
-
-	snprintf(path, PATH_MAX, "%s", name);
-	int cause = searched ? search_path(name, path) : why_not_runnable(name);
+	const bool searched = !strchr(name, '/');
+	const int cause = op_find_program(name, path);
 
 	if (!cause)
 		return check_interpreter(path, err);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Recognises what kind of data a path holds, and opens it. opimport, oparchive and the reports'
- * `archive:` all go through here; open/inputs.c has the full table of kinds.
+ * `archive:` all go through here; open/host_readers.c has the full table of kinds.
  */
 #pragma once
 

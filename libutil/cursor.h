@@ -41,6 +41,18 @@ static inline size_t op_cursor_left(const struct op_cursor *cursor)
 	return cursor->failed ? 0 : cursor->len - cursor->pos;
 }
 
+/** Move past the @len @bytes if they come next. Otherwise the cursor is unchanged. */
+static inline bool op_cursor_skip_match(struct op_cursor *cursor, const void *bytes, size_t len)
+{
+	if (op_cursor_left(cursor) < len || memcmp(cursor->data + cursor->pos, bytes, len) != 0)
+		return false;
+	cursor->pos += len;
+	return true;
+}
+
+/** Likewise for a string literal, without its last NUL. */
+#define OP_SKIP_LITERAL(cursor, bytes) op_cursor_skip_match(cursor, "" bytes, sizeof(bytes) - 1)
+
 /** The next @len bytes in place, or NULL. */
 static inline const uint8_t *op_cursor_bytes(struct op_cursor *cursor, uint64_t len)
 {

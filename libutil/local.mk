@@ -17,4 +17,6 @@ libutil_a_SOURCES += libutil/hash.c libutil/hash.h
 libutil_a_SOURCES += libutil/intmap.c libutil/intmap.h
 libutil_a_SOURCES += libutil/json.c libutil/json.h
 libutil_a_SOURCES += libutil/macros.h
+libutil_a_SOURCES += libutil/program_path.c libutil/program_path.h
 libutil_a_SOURCES += libutil/text.c libutil/text.h
+libutil_a_SOURCES += libutil/unicode.c libutil/unicode.h

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "oparchive/contents.h"
 
-#include "libimage/debug_file.h"
 #include "oparchive/interrupt.h"
 
 struct noted_image {
@@ -120,15 +119,14 @@ static int pack_found(struct contents *contents, const struct op_found_image *fo
 		      struct op_error *err)
 {
 	struct destination *to = contents->to;
-	struct op_packed_key key = { found->id,
-				     found->debug_only ? OP_PACKED_DEBUG_FILE : OP_PACKED_BINARY };
-	const char *path =
-		found->debug_only ? NULL : op_binary_debug_path(found->binary, found->root);
+	struct op_image_file files[2];
+	const size_t count = op_found_image_files(found, files);
 
 	contents->binary_count++;
-	OP_TRY(to->pack(to, &key, op_binary_fd(found->binary, false), found->path, err));
-	key.role = OP_PACKED_DEBUG_FILE;
-	return path ? to->pack(to, &key, op_binary_fd(found->binary, true), path, err) : 0;
+	for (size_t i = 0; i < count; i++)
+		OP_TRY(to->pack(to, &(struct op_packed_key){ found->id, files[i].role },
+				files[i].fd, files[i].path, err));
+	return 0;
 }
 
 static int pack_image(struct contents *contents, struct noted_image *image,

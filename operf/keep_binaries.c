@@ -7,7 +7,6 @@
 #include "libformat/archive/tree.h"
 #include "libformat/session/directory.h"
 #include "libformat/session/session.h"
-#include "libimage/debug_file.h"
 #include "libimage/finder/finder.h"
 #include "libimage/root.h"
 #include "libutil/file.h"
@@ -240,13 +239,17 @@ static int keep_file(struct shelf *shelf, struct op_finder *finder, const struct
 			  "%s is not kept: the build that ran is not at that path", image->name);
 		return 0;
 	}
-	OP_TRY(add_copy(shelf, &binary, op_binary_fd(found.binary, false), found.path, err));
-	const char *path = op_binary_debug_path(found.binary, found.root);
+	struct op_image_file files[2];
+	const size_t count = op_found_image_files(&found, files);
 
-	/* A distribution's debug files are large, and a rebuild does not touch them. */
-	if (has_debug_file || !path || op_skip_prefix(path, OP_DEBUG_DIRECTORY "/"))
-		return 0;
-	return add_copy(shelf, &debug_file, op_binary_fd(found.binary, true), path, err);
+	for (const struct op_image_file *file = files; file < files + count; file++) {
+		/* A distribution's debug files are large, and a rebuild does not touch them. */
+		if (file->role == OP_PACKED_BINARY ||
+		    !(has_debug_file || op_skip_prefix(file->path, OP_DEBUG_DIRECTORY "/")))
+			OP_TRY(add_copy(shelf, &(struct op_packed_key){ image->id, file->role },
+					file->fd, file->path, err));
+	}
+	return 0;
 }
 
 static void census_deinit(struct census *census)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "libimage/debug_file.h"
 #include "libimage/finder/places.h"
 #include "libutil/text.h"
 
@@ -190,4 +191,19 @@ int op_finder_add_foreign_tree(struct op_finder *finder, const char *tree,
 		*entry = inner;
 	}
 	return 0;
+}
+
+size_t op_found_image_files(const struct op_found_image *found, struct op_image_file ret[2])
+{
+	const char *debug_path =
+		found->debug_only ? NULL : op_binary_debug_path(found->binary, found->root);
+
+	ret[0] =
+		(struct op_image_file){ found->debug_only ? OP_PACKED_DEBUG_FILE : OP_PACKED_BINARY,
+					op_binary_fd(found->binary, false), found->path };
+	if (!debug_path)
+		return 1;
+	ret[1] = (struct op_image_file){ OP_PACKED_DEBUG_FILE, op_binary_fd(found->binary, true),
+					 debug_path };
+	return 2;
 }

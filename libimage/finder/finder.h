@@ -77,6 +77,19 @@ struct op_found_image {
 
 void op_found_image_deinit(struct op_found_image *found);
 
+/** A file to copy. It borrows its descriptor and its path from the found image. */
+struct op_image_file {
+	enum op_packed_role role;
+	int fd;
+	const char *path;
+};
+
+/**
+ * List the files of an image that was found: its binary and then its separate debug file, or just
+ * one of them. Returns how many there are.
+ */
+size_t op_found_image_files(const struct op_found_image *found, struct op_image_file ret[2]);
+
 /**
  * Look at the image's paths under the root; by base name in the image paths, where a module a_b
  * matches a-b.ko or a-b.ko.xz; inside the zip, for a path ZIP!/MEMBER; and by build-id under

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Recognises OProfile's data as a kind of input, for the table in open/inputs.c. */
+/* Recognises OProfile's data as a kind of input, for the table in open/host_readers.c. */
 #pragma once
 
 #include "libread/input_kinds.h"

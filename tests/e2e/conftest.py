@@ -119,6 +119,7 @@ def cgroup():
     own = re.search(r"^0::(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE)[1]
     path = Path(tempfile.mkdtemp(prefix="opsample-test-", dir=mount + own))
     yield path
+    machine.wait_until(lambda: not (path / "cgroup.procs").read_text(), "an empty cgroup")
     path.rmdir()
 
 

@@ -8,6 +8,7 @@
 #include "libcollect/runtimes/bpf/program.h"
 #include "libcollect/runtimes/registry.h"
 #include "libutil/file.h"
+#include "libutil/program_path.h"
 #include "libutil/text.h"
 
 enum { RUNTIMES_WITH_WALKERS = 1 << OP_RUNTIME_PYTHON | 1 << OP_RUNTIME_NODE };
@@ -56,17 +57,7 @@ static bool resolve(const char *word, char ret[PATH_MAX])
 {
 	char path[PATH_MAX];
 
-	if (strchr(word, '/'))
-		return realpath(word, ret);
-	for (const char *rest = getenv("PATH"); rest && *rest; rest += *rest == ':') {
-		const int len = (int)strcspn(rest, ":");
-
-		if (snprintf(path, sizeof(path), "%.*s/%s", len, rest, word) < (int)sizeof(path) &&
-		    access(path, X_OK) == 0)
-			return realpath(path, ret);
-		rest += len;
-	}
-	return false;
+	return op_find_program(word, path) == 0 && realpath(path, ret);
 }
 
 /*

@@ -2,8 +2,7 @@
 #include "libcollect/runtimes/bpf/record.h"
 
 #include "libutil/macros.h"
-
-enum { REPLACEMENT = 0xfffd, HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00 };
+#include "libutil/unicode.h"
 
 struct op_bpf_reader op_bpf_reader_over(const struct op_bpf_record *record)
 {
@@ -50,11 +49,6 @@ bool op_bpf_next_frame(struct op_bpf_reader *reader, struct op_copied_frame *ret
 	return !cursor->failed;
 }
 
-static bool is_surrogate(uint32_t unit, uint32_t half)
-{
-	return (unit & ~0x3ffU) == half;
-}
-
 static uint32_t next_character(struct op_cursor *cursor, enum op_bpf_encoding encoding)
 {
 	if (encoding == OP_TEXT_LATIN1)
@@ -63,27 +57,12 @@ static uint32_t next_character(struct op_cursor *cursor, enum op_bpf_encoding en
 		return op_cursor_u32(cursor);
 	const uint32_t unit = op_cursor_u16(cursor);
 	struct op_cursor ahead = *cursor;
-	const uint32_t next = op_cursor_u16(&ahead);
+	const uint32_t joined = op_join_surrogates(unit, op_cursor_u16(&ahead));
 
-	if (!is_surrogate(unit, HIGH_SURROGATE) || !is_surrogate(next, LOW_SURROGATE))
+	if (!joined)
 		return unit;
 	*cursor = ahead;
-	return 0x10000 + ((unit - HIGH_SURROGATE) << 10) + (next - LOW_SURROGATE);
-}
-
-static char *put_utf8(char *out, uint32_t character)
-{
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-
-	if (!character || character > 0x10ffff || is_surrogate(character, HIGH_SURROGATE) ||
-	    is_surrogate(character, LOW_SURROGATE))
-		character = REPLACEMENT;
-	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-	*out++ = (char)(leads[more] | character >> 6 * more);
-	while (more--)
-		*out++ = (char)(0x80 | (character >> 6 * more & 0x3f));
-	return out;
+	return joined;
 }
 
 char *op_copied_string(const struct op_copied_text *text, char ret[OP_COPIED_STRING_SIZE])
@@ -94,7 +73,7 @@ char *op_copied_string(const struct op_copied_text *text, char ret[OP_COPIED_STR
 
 	cursor.big_endian = __BYTE_ORDER == __BIG_ENDIAN;
 	while (op_cursor_left(&cursor))
-		out = put_utf8(out, next_character(&cursor, text->encoding));
+		out = op_put_utf8(out, next_character(&cursor, text->encoding));
 	if (text->is_cut || text->len > cursor.len)
 		out = mempcpy(out, "...", 3);
 	*out = '\0';

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "libutil/text.h"
+#include "libutil/unicode.h"
 
 /* The length of @text without a final @mark and the @digits after it. */
 static size_t without_number(const char *text, size_t len, const char *mark, const char *digits)
@@ -28,29 +29,31 @@ static size_t stable_length(const char *holder)
 	return outer_len < len ? outer_len + strlen(lambda) : len;
 }
 
-static bool is_surrogate(const uint8_t *bytes, uint8_t half)
+/* The surrogate whose three bytes start @text, or 0. */
+static uint32_t surrogate_at(const char *text)
 {
-	return bytes[0] == 0xed && (bytes[1] & 0xf0) == half && (bytes[2] & 0xc0) == 0x80;
+	const uint8_t *bytes = (const uint8_t *)text;
+
+	if (bytes[0] != 0xed || (bytes[1] & 0xe0) != 0xa0 || (bytes[2] & 0xc0) != 0x80)
+		return 0;
+	return 0xd000 | (bytes[1] & 0x3fU) << 6 | (bytes[2] & 0x3fU);
 }
 
 /* Java writes a character beyond U+FFFF as two surrogates of three bytes each. */
 static void join_surrogates(char *text)
 {
-	uint8_t *to = (uint8_t *)text;
-	const uint8_t *from = to;
+	char *to = text;
 
-	while (*from) {
-		if (!is_surrogate(from, 0xa0) || !is_surrogate(from + 3, 0xb0)) {
+	for (const char *from = text; *from;) {
+		const uint32_t high = surrogate_at(from);
+		const uint32_t joined = high ? op_join_surrogates(high, surrogate_at(from + 3)) : 0;
+
+		if (joined) {
+			to = op_put_utf8(to, joined);
+			from += 6;
+		} else {
 			*to++ = *from++;
-			continue;
 		}
-		const uint32_t code = 0x10000 + ((from[1] & 0xfU) << 16 | (from[2] & 0x3fU) << 10 |
-						 (from[4] & 0xfU) << 6 | (from[5] & 0x3fU));
-
-		*to++ = (uint8_t)(0xf0 | code >> 18);
-		for (int shift = 12; shift >= 0; shift -= 6)
-			*to++ = (uint8_t)(0x80 | (code >> shift & 0x3f));
-		from += 6;
 	}
 	*to = '\0';
 }

@@ -90,25 +90,16 @@ static bool follows_call(struct op_jvm *jvm, uint64_t address)
 	return false;
 }
 
-/* Moves @code past @bytes, if it goes on with them. */
-static bool skip_bytes(struct op_cursor *code, const char *bytes)
-{
-	const size_t len = strlen(bytes);
-
-	return op_cursor_left(code) >= len && !memcmp(code->data + code->pos, bytes, len) &&
-	       op_cursor_bytes(code, len);
-}
-
 /* C1 pushes the arguments of some stubs, and pops them right after the call. */
 static int32_t bytes_to_pop(struct op_cursor code)
 {
 	enum { POP = 0x58, POP_RBP = 0x5d };
 	int32_t bytes = 0;
 
-	if (skip_bytes(&code, "\xe8"))
+	if (OP_SKIP_LITERAL(&code, "\xe8"))
 		op_cursor_u32(&code);
 	for (;; bytes += 8) {
-		const bool is_extended = skip_bytes(&code, "\x41");
+		const bool is_extended = OP_SKIP_LITERAL(&code, "\x41");
 		const uint8_t opcode = op_cursor_u8(&code);
 
 		if ((opcode & 0xf8) != POP || (opcode == POP_RBP && !is_extended))
@@ -309,9 +300,10 @@ static enum r13_role find_r13_role(const struct search *search)
 		struct op_cursor bytes = op_code_at(&code.reader, pc);
 
 		/* These are mov %rsp, %r13, then lea N(%rsp), %r13, and then mov %r13, %rsp. */
-		if (skip_bytes(&bytes, "\x4c\x8b\xec") || skip_bytes(&bytes, "\x4c\x8d\x6c\x24"))
+		if (OP_SKIP_LITERAL(&bytes, "\x4c\x8b\xec") ||
+		    OP_SKIP_LITERAL(&bytes, "\x4c\x8d\x6c\x24"))
 			return R13_IS_STALE;
-		if (skip_bytes(&bytes, "\x49\x8b\xe5"))
+		if (OP_SKIP_LITERAL(&bytes, "\x49\x8b\xe5"))
 			return R13_IS_ENTRY_SP;
 		op_decode_x86_64(bytes, &instruction);
 	}

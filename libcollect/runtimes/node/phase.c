@@ -12,20 +12,6 @@ enum { CODE_ALIGNMENT = 32 };
 #define BUILD_FRAME PUSH_FP SET_FP PUSH_CONTEXT_AND_FUNCTION
 #define DROP_FRAME "\x48\x8b\xe5\x5d"
 
-/* Move @code past the string literal @bytes, if they come next. */
-#define SKIP(code, bytes) skip(code, bytes, sizeof(bytes) - 1)
-
-static bool skip(struct op_cursor *code, const char *bytes, size_t len)
-{
-	struct op_cursor ahead = *code;
-	const void *next = op_cursor_bytes(&ahead, len);
-
-	if (!next || memcmp(next, bytes, len) != 0)
-		return false;
-	*code = ahead;
-	return true;
-}
-
 static struct op_cursor from(struct op_cursor code, size_t at)
 {
 	op_cursor_bytes(&code, at);
@@ -57,29 +43,31 @@ static enum op_v8_phase phase_in_prologue(struct op_cursor code)
 		struct op_cursor earlier = code;
 
 		earlier.pos -= back;
-		if (SKIP(&earlier, BUILD_FRAME))
+		if (OP_SKIP_LITERAL(&earlier, BUILD_FRAME))
 			return OP_V8_BUILDING;
 	}
-	if (!SKIP(&code, SET_FP)) {
+	if (!OP_SKIP_LITERAL(&code, SET_FP)) {
 		while (skip_instruction(&code, OP_FLOW_NEXT) ||
 		       skip_instruction(&code, OP_FLOW_BRANCH))
 			;
-		if (!SKIP(&code, PUSH_FP SET_FP))
+		if (!OP_SKIP_LITERAL(&code, PUSH_FP SET_FP))
 			return OP_V8_BODY;
 	}
-	return SKIP(&code, PUSH_CONTEXT_AND_FUNCTION) ? OP_V8_ENTERING : OP_V8_ENTERING_STUB;
+	return OP_SKIP_LITERAL(&code, PUSH_CONTEXT_AND_FUNCTION) ? OP_V8_ENTERING :
+								   OP_V8_ENTERING_STUB;
 }
 
 /* Baseline code puts its frame's size in ebx and its bytecode in r12, and has a builtin do the
  * rest. */
 static bool is_in_baseline_prologue(struct op_cursor code, size_t at)
 {
-	if (!SKIP(&code, "\x33\xdb") && !(SKIP(&code, "\xbb") && op_cursor_bytes(&code, 4)))
+	if (!OP_SKIP_LITERAL(&code, "\x33\xdb") &&
+	    !(OP_SKIP_LITERAL(&code, "\xbb") && op_cursor_bytes(&code, 4)))
 		return false;
-	if (!SKIP(&code, "\x49\xbc") || !op_cursor_bytes(&code, 8))
+	if (!OP_SKIP_LITERAL(&code, "\x49\xbc") || !op_cursor_bytes(&code, 8))
 		return false;
 	/* A builtin that is far away is called through a register. */
-	if (SKIP(&code, "\x49\xba"))
+	if (OP_SKIP_LITERAL(&code, "\x49\xba"))
 		op_cursor_bytes(&code, 8);
 	return at <= code.pos && (skip_instruction(&code, OP_FLOW_CALL) ||
 				  skip_instruction(&code, OP_FLOW_INDIRECT_CALL));
@@ -96,12 +84,12 @@ static struct op_v8_place place_in_epilogue(struct op_cursor code, size_t at)
 	enum { POP = 0x58, R8 = 8, LEA_BYTES = 4, PUSH_BYTES = 2 };
 	struct op_v8_place place = { .phase = OP_V8_BODY };
 
-	if (!SKIP(&code, DROP_FRAME) || at < code.pos - 1)
+	if (!OP_SKIP_LITERAL(&code, DROP_FRAME) || at < code.pos - 1)
 		return place;
 	const bool pops_frame_pointer = at < code.pos;
 
 	if (!skip_instruction(&code, OP_FLOW_NEXT) || !skip_instruction(&code, OP_FLOW_BRANCH) ||
-	    !skip_instruction(&code, OP_FLOW_RETURN) || !SKIP(&code, "\x41"))
+	    !skip_instruction(&code, OP_FLOW_RETURN) || !OP_SKIP_LITERAL(&code, "\x41"))
 		return place;
 	const uint8_t pop = op_cursor_u8(&code);
 

@@ -5,7 +5,6 @@ import contextlib
 import glob
 import re
 import signal
-import tempfile
 import time
 from datetime import datetime
 from pathlib import Path
@@ -17,15 +16,6 @@ from support.stage import resume, wait_until_stopped
 
 PAGE = (machine.SOURCE / "docs/incident.md").read_text()
 SERVERS = "/usr/lib/postgresql/*/bin/postgres"
-
-
-@pytest.fixture
-def cgroup():
-    mount = machine.require_cgroup_v2()
-    directory = Path(tempfile.mkdtemp(prefix="opsample-test-", dir=mount))
-    yield directory
-    machine.wait_until(lambda: not (directory / "cgroup.procs").read_text(), "an empty cgroup")
-    directory.rmdir()
 
 
 def start_in(cgroup, owner, *command):

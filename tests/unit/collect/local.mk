@@ -44,10 +44,17 @@ UNIT_TESTS += tests/unit/collect/test_hotspot
 tests_unit_collect_test_hotspot_SOURCES = tests/unit/collect/test_hotspot.c tests/unit/collect/made_up_jvm.h
 tests_unit_collect_test_hotspot_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 
+HISTORY_SUPPORT = tests/unit/collect/device.h tests/unit/collect/history.h
+
 UNIT_TESTS += tests/unit/collect/test_history
-tests_unit_collect_test_history_SOURCES = tests/unit/collect/test_history.c tests/unit/collect/device.h
+tests_unit_collect_test_history_SOURCES = tests/unit/collect/test_history.c $(HISTORY_SUPPORT)
 tests_unit_collect_test_history_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
 tests_unit_collect_test_history_LDFLAGS = $(AM_LDFLAGS) $(WRAP_FOR_FAULTS)
+
+UNIT_TESTS += tests/unit/collect/test_compaction
+tests_unit_collect_test_compaction_SOURCES = tests/unit/collect/test_compaction.c $(HISTORY_SUPPORT)
+tests_unit_collect_test_compaction_LDADD = $(LINK_COLLECT) $(CMOCKA_LIBS)
+tests_unit_collect_test_compaction_LDFLAGS = $(AM_LDFLAGS) $(WRAP_FOR_FAULTS)
 
 UNIT_TESTS += tests/unit/collect/test_disk
 tests_unit_collect_test_disk_SOURCES = tests/unit/collect/test_disk.c tests/unit/collect/device.h
