@@ -27,7 +27,7 @@ check_PROGRAMS =
 include_HEADERS =
 noinst_LIBRARIES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy CONTRIBUTING.md LICENSES bench debian embedded scripts setup.cfg
+EXTRA_DIST = .clang-format .clang-tidy CONTRIBUTING.md LICENSES bench debian embedded rpm scripts setup.cfg
 TESTS =
 
 include kmodule/local.mk
