@@ -9,7 +9,8 @@ import pytest
 from cross.host import cached
 
 PROGRAMS = {"python": "bin/python3", "openjdk": "lib/jvm/bin/java", "nodejs": "bin/node",
-            "geckodriver": "bin/geckodriver", "valgrind": "bin/valgrind"}
+            "geckodriver": "bin/geckodriver", "valgrind": "bin/valgrind",
+            "clang": "bin/clang", "gcc_impl_linux-64": "bin/x86_64-conda-linux-gnu-gcc"}
 
 
 def conda_program(package, version, readable_in=None):
