@@ -81,6 +81,10 @@ static int open_binary(const struct export_job *job, const struct sampled_binary
 				       reader->label.text, option),
 			       "Build it without that option, and record again.");
 	OP_TRY(op_lines_open(found->binary, found->root, err, &reader->lines));
+	const struct op_error *problem = op_lines_problem(reader->lines);
+
+	if (problem)
+		op_notify(reader->notices, problem->hint, "%s", problem->message);
 	return op_block_reader_open(&reader->file.view, err, &reader->blocks);
 }
 
