@@ -117,7 +117,7 @@ static struct op_cursor entry_head(struct table *table, uint64_t at, size_t ahea
  */
 static uint8_t read_encoding(struct table *table, uint64_t at)
 {
-	uint8_t head[ENTRY_HEAD_BYTES];
+	uint8_t head[ENTRY_HEAD_BYTES] = { 0 };
 	const size_t len = (size_t)OP_MIN(table->size - at, (uint64_t)sizeof(head));
 	struct op_cursor in = cursor_over(table->elf, head, len);
 
