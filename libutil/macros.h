@@ -33,3 +33,8 @@ static inline void op_increase(uint64_t *sum, uint64_t more)
 {
 	*sum = op_add_saturating(*sum, more);
 }
+
+/* GCC 10 takes a nested designated initializer for one that forgot its other fields. */
+#if !defined(__clang__) && __GNUC__ < 12
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#endif
