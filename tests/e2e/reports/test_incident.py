@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The worked example of docs/incident.md, on Debian's PostgreSQL under pgbench."""
+"""The worked example of docs/who-and-when.md, on Debian's PostgreSQL under pgbench."""
 
 import contextlib
 import glob
@@ -14,7 +14,7 @@ import pytest
 from support import machine
 from support.stage import resume, wait_until_stopped
 
-PAGE = (machine.SOURCE / "docs/incident.md").read_text()
+PAGE = (machine.SOURCE / "docs/who-and-when.md").read_text()
 SERVERS = "/usr/lib/postgresql/*/bin/postgres"
 
 
