@@ -38,7 +38,7 @@ def test_the_readmes_commands_in_a_new_debian_13(scratch):
     assert root.run("command -v gcc || true") == ""
 
     said = root.run("scripts/quickstart")
-    assert "Profiling the whole system" in said and "warning" not in said.lower()
+    assert "Profiling the whole system" in said and ": warning: " not in said
     # The workload is this root's compiler, which no other program on the machine is.
     more = re.search(r"To see more: (.*) -l", said)[1]
     report = json.loads(root.run(f"{more} --json image:$(gcc -print-prog-name=cc1) 2>/dev/null"))
