@@ -256,9 +256,11 @@ static void shed(struct op_memory_budget *budget)
 	return_free_heap(budget);
 }
 
+/* A call for a flush must not outlast that flush, or it would seal the next window's counts. */
 static bool is_review_due(const struct op_memory_budget *budget, int64_t now)
 {
-	if (room_for(budget, OP_MEMORY_CACHES) > (int64_t)budget->status.limit / 4)
+	if (room_for(budget, OP_MEMORY_CACHES) > (int64_t)budget->status.limit / 4 &&
+	    !op_memory_budget_needs_flush(budget))
 		return now >= budget->last_review + RELAXED_REVIEW_INTERVAL;
 	return now >= budget->last_review + REVIEW_INTERVAL ||
 	       op_collector_pending_bytes(budget->collector) != budget->tables.counts;

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "libcollect/recorder/memory_budget.h"
 #include "libcollect/recorder/recorder.h"
 #include "libformat/window_index.h"
 #include "libutil/cleanup.h"
@@ -100,10 +101,36 @@ TEST(a_recorder_needs_only_a_sink_for_its_output)
 	assert_true(totals.names_the_loop);
 }
 
+TEST(the_budget_stops_asking_for_a_flush_as_soon_as_the_counts_are_gone)
+{
+	struct op_recorder_options options = { .max_rss = 256 << 20 };
+	const struct op_source source = { 0 };
+	struct op_memory_budget budget = { 0 };
+	struct op_collector *collector;
+	struct op_error err;
+
+	assert_ok(op_collector_create(&(struct op_collector_options){ 0 }, &err, &collector));
+	assert_ok(op_memory_budget_init(&budget, &options, &err));
+	assert_ok(op_memory_budget_attach(&budget, &source, collector, &err));
+	op_memory_budget_review(&budget);
+
+	/* This is what was measured before the flush: large counts, but much room for the rest. */
+	budget.tables.counts = budget.tables.flush_work = budget.status.limit / 4;
+	budget.status.used += budget.tables.counts;
+	assert_true(op_memory_budget_needs_flush(&budget));
+	op_memory_budget_review(&budget);
+	assert_false(op_memory_budget_needs_flush(&budget));
+
+	op_collector_destroy(collector);
+	op_memory_budget_deinit(&budget);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_recorder_needs_only_a_sink_for_its_output),
+		cmocka_unit_test(
+			the_budget_stops_asking_for_a_flush_as_soon_as_the_counts_are_gone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
