@@ -14,7 +14,7 @@ struct op_recent_cell {
 
 /* A recent cell's place in the sorted order. */
 struct ranked {
-	uint64_t order;
+	uint64_t order; /* what is being sorted by: first the series, and then the key */
 	uint32_t slot;
 	uint32_t place; /* the index in `cells` before which it belongs */
 };
@@ -68,7 +68,7 @@ static inline void add_to_recent(struct op_count_table *counts, struct op_count_
 	cell->count += more->count;
 }
 
-static void fetch(const struct op_count_table *counts, const struct op_count_cell *sample)
+static void prefetch_home(const struct op_count_table *counts, const struct op_count_cell *sample)
 {
 	__builtin_prefetch(&counts->recent[home_of(counts, sample)], 1);
 }
@@ -90,7 +90,7 @@ static void enqueue(struct op_count_table *counts, const struct op_count_cell *s
 {
 	if (counts->queued == OP_COUNTS_QUEUE)
 		drain_queue(counts);
-	fetch(counts, sample);
+	prefetch_home(counts, sample);
 	counts->queue[counts->queued++] = *sample;
 }
 
@@ -98,7 +98,7 @@ void op_count_table_record_all(struct op_count_table *counts, const struct op_co
 			       size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		fetch(counts, &samples[i]);
+		prefetch_home(counts, &samples[i]);
 	add_all(counts, samples, count);
 }
 
@@ -247,7 +247,7 @@ static __attribute__((noinline)) bool make_room(struct op_count_table *counts)
 			     (slot_count - counts->slot_count) * sizeof(*counts->recent);
 
 	/* A table that has no room at all would count nothing. */
-	counts->sealed = !op_may_take(counts->allowance, OP_MEMORY_COUNTS, bytes) && counts->cells;
+	counts->sealed = !op_may_take(counts->allowance, OP_MEMORY_COUNTS, bytes) && counts->recent;
 	if (counts->sealed)
 		return true;
 	if (capacity > INT32_MAX / sizeof(*counts->cells) || !resize_sorted(counts, capacity))

@@ -45,8 +45,8 @@ struct op_count_table {
 void op_count_table_release(struct op_count_table *counts);
 
 /**
- * Add @count samples. Their total weight is @count times their series' period, plus @excess. False
- * when memory runs out, or if the table is sealed and lacks the key.
+ * Add @count samples, at least one. Their total weight is @count times their series' period, plus
+ * @excess. False when memory runs out, or if the table is sealed and lacks the key.
  */
 bool op_count_table_record(struct op_count_table *counts, uint32_t series, uint64_t key,
 			   uint32_t count, int64_t excess);
@@ -60,6 +60,7 @@ static inline size_t op_count_table_room(const struct op_count_table *counts)
 				(most < spare ? most : spare) - counts->recent_len - counts->queued;
 }
 
+/** Add @count cells that have no excess weight. The table must have room for them. */
 void op_count_table_record_all(struct op_count_table *counts, const struct op_count_cell *samples,
 			       size_t count);
 

@@ -34,8 +34,7 @@ struct op_tally *op_process_counts_find(struct op_process_counts *counts,
 					const struct op_counted_process *process,
 					struct op_allowance *allowance);
 
-/** If there are many processes, add the lightest to the rest, to make room for new ones, and return
- * true. */
+/** If there are many processes, make room by adding the lightest to the rest. True if it did. */
 bool op_process_counts_prune(struct op_process_counts *counts);
 
 /** Put the block of totals, with the heaviest processes, unless no process has a sample. */
