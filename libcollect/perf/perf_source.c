@@ -273,9 +273,11 @@ static int open_source(struct perf_source *perf, struct op_event_spec *events, s
 	       set->ring_shrink++ < MAX_HALVINGS)
 		op_perf_set_close(set);
 	perf->source.ring_bytes = ring_bytes(set, set->options->ring_limit);
+	/* With data addresses the ring is larger, but each process makes many more changes. */
 	perf->source.holds_many_changes =
+		!set->options->data_addresses &&
 		op_perf_change_request(set->options, set->ring_shrink).ring_size >=
-		OP_PERF_ROOMY_CHANGE_BYTES;
+			OP_PERF_ROOMY_CHANGE_BYTES;
 	perf->source.wanted_ring_bytes = ring_bytes(set, 0);
 	if (result == 0 && set->ring_shrink > op_perf_spare_halvings(set->options))
 		op_notify(
