@@ -159,6 +159,12 @@ struct op_change {
 	struct op_thread_name name;
 };
 
+/** Does @change map code or data in a process? */
+static inline bool op_change_is_map(const struct op_change *change)
+{
+	return change->kind == OP_CHANGE_MAP || change->kind == OP_CHANGE_DATA_MAP;
+}
+
 /** Takes changes in any order. Embed it in the receiver. */
 struct op_change_sink {
 	int (*put)(struct op_change_sink *sink, const struct op_change *change,

@@ -142,26 +142,34 @@ int op_order_run(struct op_order *order, struct op_stream *const *streams, size_
 	return result;
 }
 
-static bool is_map(const struct op_change *change)
+bool op_order_replaces_process(const struct op_order *order, uint32_t pid)
 {
-	return change->kind == OP_CHANGE_MAP || change->kind == OP_CHANGE_DATA_MAP;
+	/* A loss comes after the changes that filled the ring, so the search runs backwards. */
+	for (size_t i = order->queue.len; i > order->applied; i--) {
+		const struct op_change *waiting = &order->queue.items[i - 1].change;
+		const bool starts_process =
+			waiting->kind == OP_CHANGE_EXEC ||
+			(waiting->kind == OP_CHANGE_FORK && waiting->parent_pid != waiting->pid);
+
+		if (waiting->kind == OP_CHANGE_LOST || (starts_process && waiting->pid == pid))
+			return true;
+	}
+	return false;
 }
 
-bool op_order_supersedes(const struct op_order *order, const struct op_change *change)
+bool op_order_list_queued_maps(const struct op_order *order, uint32_t pid,
+			       struct op_address_space *ranges)
 {
 	for (size_t i = order->applied; i < order->queue.len; i++) {
 		const struct op_change *waiting = &order->queue.items[i].change;
 
-		if (waiting->kind == OP_CHANGE_LOST)
-			return true;
-		if (waiting->pid != change->pid)
+		if (waiting->pid != pid || !op_change_is_map(waiting))
 			continue;
-		if (waiting->kind == OP_CHANGE_EXEC ||
-		    (waiting->kind == OP_CHANGE_FORK && waiting->parent_pid != waiting->pid))
-			return true;
-		if (is_map(waiting) && is_map(change) && waiting->map.start < change->map.end &&
-		    change->map.start < waiting->map.end)
-			return true;
+		const struct op_mapping range = { .start = waiting->map.start,
+						  .end = waiting->map.end };
+
+		if (!op_address_space_map(ranges, &range))
+			return false;
 	}
-	return false;
+	return true;
 }

@@ -37,8 +37,14 @@ void op_order_deinit(struct op_order *order);
 int op_order_run(struct op_order *order, struct op_stream *const *streams, size_t count,
 		 uint64_t until, struct op_error *err);
 
-/**
- * Would a change that is still queued undo or repeat @change, which was read from /proc? If so,
- * /proc showed a state newer than the sample being attributed, and @change must be ignored.
+/*
+ * /proc shows a state that is newer than the sample being attributed. These two say which parts of
+ * it the queued changes have yet to bring about. Each searches the whole queue.
  */
-bool op_order_supersedes(const struct op_order *order, const struct op_change *change);
+
+/** Does a queued exec, fork or loss replace all that is known of the process @pid? */
+bool op_order_replaces_process(const struct op_order *order, uint32_t pid);
+
+/** Add to @ranges the addresses that queued changes map in @pid. False when memory runs out. */
+bool op_order_list_queued_maps(const struct op_order *order, uint32_t pid,
+			       struct op_address_space *ranges);

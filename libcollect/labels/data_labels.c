@@ -74,7 +74,7 @@ bool op_data_labels_follow(struct op_data_labels *labels, struct op_images *imag
 			   struct op_process *process, const struct op_change *change,
 			   struct op_mapped_image mapped)
 {
-	if (!process || (change->kind != OP_CHANGE_MAP && change->kind != OP_CHANGE_DATA_MAP))
+	if (!process || !op_change_is_map(change))
 		return true;
 	struct op_data_space *space = &process->data;
 

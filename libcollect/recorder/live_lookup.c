@@ -5,6 +5,7 @@
 
 #include "libcollect/maps/proc_scan.h"
 #include "libmachine/record_clock.h"
+#include "libutil/cleanup.h"
 
 /*
  * Receives the changes that a scan of /proc yields for one sample's process. /proc shows the
@@ -15,7 +16,15 @@ struct gap_filler {
 	struct op_change_sink sink;
 	struct op_order *order;
 	const struct op_sample *sample; /* whose code or data nothing explains */
+	const struct op_address_space *queued; /* where changes that wait in `order` will map */
 };
+
+static bool overlaps(const struct op_address_space *space, const struct op_map *map)
+{
+	const struct op_mapping *next = op_address_space_next(space, map->start);
+
+	return next && next->start < map->end;
+}
 
 static bool is_gap(const struct op_process *process, const struct op_change *change)
 {
@@ -23,13 +32,12 @@ static bool is_gap(const struct op_process *process, const struct op_change *cha
 		return true;
 	if (change->kind == OP_CHANGE_EXEC)
 		return !process->app;
-	if (change->kind != OP_CHANGE_MAP && change->kind != OP_CHANGE_DATA_MAP)
+	if (!op_change_is_map(change))
 		return true;
 	const struct op_address_space *space =
 		change->kind == OP_CHANGE_MAP ? &process->space : &process->data.memory;
-	const struct op_mapping *next = op_address_space_next(space, change->map.start);
 
-	return !next || next->start >= change->map.end;
+	return !overlaps(space, &change->map);
 }
 
 /* mremap() can grow anonymous code in place, so trim from @map the start that is already known. */
@@ -62,7 +70,8 @@ static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
 								     filler->sample->address;
 	bool explains = address >= change.map.start && address < change.map.end;
 
-	if ((!explains && !is_gap(process, &change)) || op_order_supersedes(order, &change))
+	if ((!explains && !is_gap(process, &change)) ||
+	    (op_change_is_map(&change) && overlaps(filler->queued, &change.map)))
 		return 0;
 	return op_collector_change(order->collector, &change, err);
 }
@@ -70,11 +79,17 @@ static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
 static void look_up_process(struct op_lookup *lookup, const struct op_sample *sample)
 {
 	struct op_live_lookup *live = OP_CONTAINER_OF(lookup, struct op_live_lookup, lookup);
+	OP_AUTO(op_address_space_deinit) struct op_address_space queued = { 0 };
 	struct gap_filler filler = { { fill_gap,
 				       .wants_data_maps = live->order->sink.wants_data_maps },
 				     live->order,
-				     sample };
+				     sample,
+				     &queued };
 
+	/* A recorder that lags gets here for most samples, so it must not read /proc in vain. */
+	if (op_order_replaces_process(live->order, sample->pid) ||
+	    !op_order_list_queued_maps(live->order, sample->pid, &queued))
+		return;
 	/* A failure is ignored here: the sample stays unexplained, and is counted as such. */
 	op_proc_scan_process(live->helpers, sample->pid, (uint64_t)op_record_clock(), &filler.sink,
 			     NULL);

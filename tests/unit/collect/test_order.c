@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libcollect/core/order.h"
 #include "libcollect/perf/channel.h"
+#include "libcollect/recorder/live_lookup.h"
 #include "tests/unit/collect/replay.h"
 
 enum { RING_BYTES = 8192 };
@@ -192,12 +193,49 @@ TEST(a_full_ring_of_changes_is_a_loss_at_once)
 	free_cpu(cpu);
 }
 
+/* Sample this process at @address while @waiting is queued. Does a lookup in /proc explain it? */
+static bool is_explained_despite(struct op_change waiting, uint64_t address)
+{
+	struct op_live_lookup live;
+	struct op_order order;
+
+	op_live_lookup_init(&live, &order, &(struct op_source){ 0 }, NULL);
+	struct op_collector *collector =
+		new_collector((struct op_collector_options){ .lookup = &live.lookup });
+
+	op_order_init(&order, collector);
+	arrive(&order, 10, waiting);
+	hit(collector, (uint32_t)getpid(), address);
+	const bool explained = fate_count(collector, OP_FATE_STORED);
+
+	op_order_deinit(&order);
+	op_collector_destroy(collector);
+	op_live_lookup_deinit(&live);
+	return explained;
+}
+
+TEST(proc_explains_only_what_no_queued_change_brings_about)
+{
+	const uint32_t pid = (uint32_t)getpid(), other = pid + 1;
+	const uint64_t code = (uintptr_t)new_cpu;
+
+	assert_true(is_explained_despite(task_change(OP_CHANGE_EXEC, other, other, 0), code));
+	assert_true(is_explained_despite(task_change(OP_CHANGE_FORK, pid, other, pid), code));
+	assert_true(is_explained_despite(map_change(other, code, code + 1, 0, ""), code));
+	assert_true(is_explained_despite(map_change(pid, 0x1000, 0x2000, 0, ""), code));
+	assert_false(is_explained_despite(map_change(pid, code + 1, code + 2, 0, ""), code));
+	assert_false(is_explained_despite(task_change(OP_CHANGE_EXEC, pid, pid, 0), code));
+	assert_false(is_explained_despite(task_change(OP_CHANGE_FORK, pid, pid, other), code));
+	assert_false(is_explained_despite(task_change(OP_CHANGE_LOST, 0, 0, 0), code));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(samples_meet_the_mappings_of_their_own_time),
 		cmocka_unit_test(a_bpf_record_goes_only_with_its_own_sample),
 		cmocka_unit_test(a_full_ring_of_changes_is_a_loss_at_once),
+		cmocka_unit_test(proc_explains_only_what_no_queued_change_brings_about),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
