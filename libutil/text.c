@@ -27,6 +27,19 @@ bool op_parse_u64(const char *text, int base, uint64_t *ret)
 	return true;
 }
 
+/* Take up to two decimals. A third is left, since some countries write 1.500 for 1,500. */
+static uint64_t take_hundredths(char **rest)
+{
+	uint64_t hundredths = 0;
+
+	if (**rest != '.' || !isdigit((unsigned char)(*rest)[1]))
+		return 0;
+	++*rest;
+	for (uint64_t place = 10; place && isdigit((unsigned char)**rest); place /= 10)
+		hundredths += place * (uint64_t)(*(*rest)++ - '0');
+	return hundredths;
+}
+
 bool op_parse_size(const char *text, uint64_t *ret)
 {
 	static const char units[] = "KMG";
@@ -36,16 +49,18 @@ bool op_parse_size(const char *text, uint64_t *ret)
 		return false;
 	errno = 0;
 	const uint64_t number = strtoull(text, &rest, 10);
+	const bool has_point = *rest == '.';
+	const uint64_t hundredths = take_hundredths(&rest);
 	const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
 	const int shift = unit ? 10 * (int)(unit - units + 1) : 0;
 
-	if (errno || number > UINT64_MAX >> shift)
+	if (errno || number > UINT64_MAX >> shift || (has_point && !unit))
 		return false;
 	if (unit)
 		rest += strcasecmp(rest + 1, "iB") ? 1 : 2;
 	if (*rest && strcasecmp(rest, "B") != 0)
 		return false;
-	*ret = number << shift;
+	*ret = (number << shift) + (hundredths << shift) / 100;
 	return true;
 }
 

@@ -12,7 +12,10 @@ typedef OP_ARRAY(const char *) op_strings;
 /** The whole of @text as a number with no sign or spaces. @base 0 is decimal, or hex after 0x. */
 bool op_parse_u64(const char *text, int base, uint64_t *ret);
 
-/** Parse a whole size such as 4096, 64K, 16MB or 2GiB, in any case. Units are powers of 1024. */
+/**
+ * Parse a size such as 4096, 64K, 1.5MB or 2GiB, in any case. Units are powers of 1024. A number
+ * with a unit may have two decimals, and is rounded down to whole bytes.
+ */
 bool op_parse_size(const char *text, uint64_t *ret);
 
 /**

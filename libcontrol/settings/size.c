@@ -31,7 +31,7 @@ static int parse_size(const struct op_setting_input *input, struct op_error *err
 	else if (!op_parse_size(input->text, &size) || size < setting->min || size > setting->max)
 		return op_hint(
 			err, op_fail(err, EINVAL, "%s cannot be \"%s\"", input->name, input->text),
-			"Give a whole number with K, M or G after it, from %s to %s%s.",
+			"Give a number with K, M or G after it, from %s to %s%s.",
 			size_text(setting->min).text, size_text(setting->max).text,
 			may_be_unset ? ", or default" : "");
 	*(uint64_t *)field = size;

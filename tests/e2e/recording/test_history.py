@@ -213,10 +213,10 @@ def test_it_ends_when_its_directory_is_removed(daemon):
 
 def test_sizes_are_checked_and_kept(user):
     place = f"--session-dir={user.session_dir}"
-    user.run("opcontrol", place, "--max-size=2048k", "--max-memory=1M")
+    user.run("opcontrol", place, "--max-size=2048k", "--max-memory=1.5M")
     shown = user.run("opcontrol", "--status").stdout.splitlines()
-    assert {"Max size: 2M", "Max memory: 1M"} <= set(shown)
-    for bad in ("", "64", "1.5M", "-1M", "1T", "99999999999999999999G"):
+    assert {"Max size: 2M", "Max memory: 1536K"} <= set(shown)
+    for bad in ("", "64", "1,5M", "-1M", "1T", "99999999999999999999G"):
         assert "from 256K to 1G" in user.run("opcontrol", f"--max-size={bad}", status=1).stderr
 
 

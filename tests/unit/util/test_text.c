@@ -20,23 +20,17 @@ TEST(numbers_are_whole_and_unsigned)
 
 TEST(sizes_take_units)
 {
-	static const char *const bad[] = { "",
-					   "M",
-					   "-1K",
-					   "1e3",
-					   "0x10",
-					   "1X",
-					   "1Ki",
-					   "1KBB",
-					   "1.2.3",
-					   "1iB",
-					   "1.5M",
-					   "17179869184G",
-					   "18446744073709551616" };
+	static const char *const bad[] = {
+		"",    "M",    "-1K",	"1e3",	  "0x10",	  "1X",
+		"1Ki", "1KBB", "1.2.3", "1iB",	  "1.5",	  "1.5B",
+		"1.M", ".5M",  "1,5M",	"1.500K", "17179869184G", "18446744073709551616"
+	};
 	uint64_t value;
 
 	assert_true(op_parse_size("4096", &value) && value == 4096);
 	assert_true(op_parse_size("3m", &value) && value == 3 << 20);
+	assert_true(op_parse_size("1.5M", &value) && value == 1536 << 10);
+	assert_true(op_parse_size("0.07kB", &value) && value == 71);
 	assert_true(op_parse_size("64KB", &value) && value == 65536);
 	assert_true(op_parse_size("8GiB", &value) && value == UINT64_C(8) << 30);
 	for (size_t i = 0; i < OP_COUNT_OF(bad); i++)
