@@ -5,6 +5,7 @@
 
 #include "libcli/messages.h"
 #include "libcli/setting_options.h"
+#include "libcontrol/settings/types.h"
 #include "libutil/cleanup.h"
 #include "opcontrol/actions.h"
 
@@ -211,6 +212,18 @@ static void choose_session(struct call *call, enum use use, bool named, const ch
 	call->stored_session = !named || is_same_directory(old_dir, settings->session_dir);
 }
 
+/* A bad value for any other setting must not keep a running daemon from being stopped. */
+static op_setting_set all_but_directories(void)
+{
+	op_setting_set others = 0;
+
+	for (size_t i = 0; i < op_setting_count; i++) {
+		if (op_setting_table[i].type != &op_directory_setting)
+			others |= op_setting_bit(&op_setting_table[i]);
+	}
+	return others;
+}
+
 static int prepare(struct arguments *arguments, struct op_error *err)
 {
 	struct call *call = &arguments->call;
@@ -224,8 +237,10 @@ static int prepare(struct arguments *arguments, struct op_error *err)
 		return 0;
 	call->changed = use >= STORES && given;
 	if (!arguments->no_daemonrc && (use != FINDS_SESSION || !named)) {
+		const op_setting_set unused = use == FINDS_SESSION ? all_but_directories() : given;
+
 		OP_TRY(op_daemonrc_open(call->changed, err, &call->daemonrc));
-		OP_TRY(op_daemonrc_load(call->daemonrc, given, err, settings));
+		OP_TRY(op_daemonrc_load(call->daemonrc, unused, err, settings));
 	}
 	const char *old_dir = settings->session_dir;
 

@@ -51,6 +51,16 @@ def test_a_bad_line_in_the_systems_file_is_named(run):
     run("opcontrol --no-daemonrc --status", "FREQUENCY=often\n")
 
 
+def test_a_bad_value_does_not_keep_the_daemon_from_being_shut_down(user, run):
+    shown = run("""opcontrol --start-daemon --event=TIMER
+                   printf 'FREQUENCY=often\\nSEPARATE_CPU=maybe\\n' >>/etc/oprofile/daemonrc
+                   opcontrol --shutdown
+                   opcontrol --no-daemonrc --status --session-dir=data""",
+                f"SESSION_DIR={user.home}/data\n").stdout
+    assert "Daemon not running" in shown
+    assert "line 1" in run("opcontrol --shutdown", "SESSION_DIR=relative\n", status=1).stderr
+
+
 def test_with_a_read_only_home_root_stores_settings_in_run(run):
     shown = run(READ_ONLY_HOME + """opcontrol --callgraph=7
                                     cat /run/oprofile/daemonrc
