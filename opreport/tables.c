@@ -162,13 +162,19 @@ static int split_by_line(struct report *report, struct op_error *err)
 	OP_TRY(op_table_locate(&report->table, loaded->finder, loaded->notices, err));
 	OP_TRY(op_table_split_by_line(&report->table, err));
 
-	const double unplaced = 100 * (double)op_table_samples_without_line(&report->table) /
-				(double)OP_MAX(op_profile_real_samples(report->profile), 1);
+	const struct op_unplaced_samples unplaced = op_table_samples_without_line(&report->table);
+	const double total = (double)OP_MAX(op_profile_real_samples(report->profile), 1);
+	const double in_binaries = 100 * (double)unplaced.in_binaries / total;
+	const double elsewhere = 100 * (double)unplaced.elsewhere / total;
 
-	if (unplaced >= MIN_PERCENT_TO_MENTION)
+	if (elsewhere >= MIN_PERCENT_TO_MENTION)
 		op_print_note(
-			"%.0f%% of the samples have no source line, and are listed by function. Lines take a build with -g, or its debug package.",
-			unplaced);
+			"%.0f%% of the samples are in generated code or a runtime's functions for which no line was recorded, and are listed by function.",
+			elsewhere);
+	if (in_binaries >= MIN_PERCENT_TO_MENTION)
+		op_print_note(
+			"%.0f%% of the samples are in native code and have no source line, so they are listed by function. Lines take a build with -g, or its debug package.",
+			in_binaries);
 	return 0;
 }
 

@@ -51,17 +51,21 @@ int op_table_split_by_line(struct op_table *table, struct op_error *err)
 	return 0;
 }
 
-uint64_t op_table_samples_without_line(const struct op_table *table)
+struct op_unplaced_samples op_table_samples_without_line(const struct op_table *table)
 {
-	uint64_t samples = 0;
+	struct op_unplaced_samples samples = { 0 };
 
 	for (size_t i = 0; i < table->rows.len; i++) {
 		const struct op_row *row = table->rows.items[i];
+		const struct op_profile_image *image = row->image_ref->image;
+		uint64_t *sum = !image || op_image_kind_has_file(image->about.kind) ?
+					&samples.in_binaries :
+					&samples.elsewhere;
 
 		for (const struct op_cell *cell = row->cells; cell && !row->source.line;
 		     cell = cell->next) {
 			if (!table->profile->classes.items[cell->class_index].event->is_counted)
-				op_increase(&samples, cell->tally.count);
+				op_increase(sum, cell->tally.count);
 		}
 	}
 	return samples;

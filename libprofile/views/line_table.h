@@ -11,5 +11,10 @@
  */
 int op_table_split_by_line(struct op_table *table, struct op_error *err);
 
-/** Count the samples in the rows of @table that have no source line. */
-uint64_t op_table_samples_without_line(const struct op_table *table);
+/** Counts of the samples that have no source line. */
+struct op_unplaced_samples {
+	uint64_t in_binaries; /* debug information would give these their lines */
+	uint64_t elsewhere; /* in generated code, or in a runtime's functions */
+};
+
+struct op_unplaced_samples op_table_samples_without_line(const struct op_table *table);

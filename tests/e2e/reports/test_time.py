@@ -181,6 +181,12 @@ def test_lines(user, operf, workloads):
     assert "have no source line" in user.report("--lines").stderr
 
 
+def test_lines_of_generated_code_get_no_advice_to_build_with_g(user, operf, workloads):
+    operf("--events=TIMER:200000:0:0:1", workloads("jit"), "anon", 200)
+    said = user.report("--lines").stderr
+    assert "in generated code" in said and "-g" not in said
+
+
 @pytest.mark.parametrize("words, message", [
     ("--fail-over-time=5", "needs two profiles"),
     ("--fail-over-time=-1 { since:1h } {}", "--fail-over-time cannot be"),
