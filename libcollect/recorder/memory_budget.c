@@ -293,7 +293,7 @@ void op_memory_budget_review(struct op_memory_budget *budget)
 	budget->trimmed = false;
 }
 
-/* A table of counts doubles as it grows, and needs its old cells until that is done. */
+/* The tables of series and stacks double as they grow, and may need the old copy meanwhile. */
 bool op_memory_budget_needs_flush(const struct op_memory_budget *budget)
 {
 	const size_t counts = budget->tables.counts;

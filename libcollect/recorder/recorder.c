@@ -164,7 +164,7 @@ int op_recorder_open_session(struct op_recorder *recorder, int top, struct op_er
 	return op_session_output_open(&recorder->session, &recorder->options, top, err);
 }
 
-/* The count tables double when they grow, so they must stop at half of the memory budget. */
+/* Some tables double when they grow, so the counts must stop at half of the memory budget. */
 static bool is_memory_full(const struct op_recorder *recorder)
 {
 	return op_memory_budget_needs_flush(&recorder->budget) ||

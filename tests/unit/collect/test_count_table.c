@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
 #include "libcollect/counts/count_table.h"
 #include "tests/unit/unit.h"
 
@@ -97,11 +99,25 @@ TEST(a_table_that_may_not_grow_loses_nothing_that_it_took)
 	op_count_table_release(&table);
 }
 
+TEST(a_table_that_got_only_half_of_its_first_memory_still_counts)
+{
+	struct op_allowance allowance = { .ask = refuse };
+	struct op_count_table table = { .cells = calloc(1, sizeof(*table.cells)),
+					.capacity = 1,
+					.allowance = &allowance };
+
+	assert_true(op_count_table_record(&table, 0, 1, 1, 0));
+	assert_true(op_count_table_settle(&table));
+	assert_int_equal(table.len, 1);
+	op_count_table_release(&table);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(counts_and_weights_are_exact_through_many_merges),
 		cmocka_unit_test(a_table_that_may_not_grow_loses_nothing_that_it_took),
+		cmocka_unit_test(a_table_that_got_only_half_of_its_first_memory_still_counts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
