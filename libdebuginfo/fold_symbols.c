@@ -55,6 +55,21 @@ bool op_is_linked_by_gold(const struct op_binary *binary)
 	return op_elf_section_named(op_binary_elf(binary), ".note.gnu.gold-version") != NULL;
 }
 
+/* GCC's link-time optimisation gives each source file a symbol in .debug_info. */
+static bool shows_link_time_optimisation(const struct op_symbol_table *table)
+{
+	const GElf_Shdr *dwarf = op_elf_section_named(table->elf, ".debug_info");
+	struct op_elf_stream stream;
+	GElf_Sym entry;
+
+	op_elf_stream_init(&stream, table->elf, ELF_T_SYM, table->offset, table->count, NULL);
+	while (dwarf && op_elf_stream_next(&stream, &entry))
+		if (GELF_ST_TYPE(entry.st_info) == STT_NOTYPE &&
+		    entry.st_shndx == dwarf - table->elf->sections.items)
+			return true;
+	return false;
+}
+
 /*
  * A table lists each file's static symbols after that file's own symbol. GNU ld then adds a file
  * without a name, and after it the global symbols that it has made local. Returns the number of
@@ -139,8 +154,7 @@ static bool may_be_folded(const struct reader *reader, const struct op_fold_symb
 	if (symbol->only_jumps)
 		return !op_unit_map_separates(&reader->units, symbol->address,
 					      reader->codes->items[symbol->code].start);
-	/* Link-time optimisation gives this suffix to a static function that it makes global. */
-	return number < reader->statics_end || strstr(name, ".lto_priv");
+	return number < reader->statics_end;
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -205,7 +219,8 @@ int op_fold_symbols_read(struct op_binary *binary, const char *root, int dwarf_f
 					 .table = &tables.items[i],
 					 .codes = codes };
 
-		reader.statics_end = find_statics_end(binary, reader.table);
+		ret->by_lto = ret->by_lto || shows_link_time_optimisation(reader.table);
+		reader.statics_end = ret->by_lto ? 0 : find_statics_end(binary, reader.table);
 		if (reader.statics_end)
 			op_unit_map_read(dwarf_fd, &reader.units);
 		if (bound_codes(&reader))

@@ -3,7 +3,8 @@
  * The symbols that may stand for folded functions. A symbol table cannot tell these from aliases,
  * but it is far cheaper to read than DWARF, and most often shows that there is nothing to look for.
  *
- * GNU ld folds nothing, so in a file of its making only GCC can have. That rules out most symbols:
+ * GNU ld folds nothing, so in a file of its making only GCC can have. Without link-time
+ * optimisation, that rules out most symbols:
  *
  * - GCC lists in .debug_aranges all the code that it gives DWARF for, so other code is left out;
  * - it folds within a unit, so a jump out of a unit is a call that the source makes;
@@ -29,6 +30,7 @@ struct op_fold_symbol {
 /** A zeroed one is empty. */
 struct op_fold_symbols {
 	OP_ARRAY(struct op_fold_symbol) all; /* sorted by name */
+	bool by_lto; /* GCC optimised the file at link time */
 	struct op_arena arena;
 };
 

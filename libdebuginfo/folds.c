@@ -34,6 +34,11 @@ struct search {
 	struct op_dwarf_file file;
 	bool by_gold, any_suspect, any_shared_address;
 	bool unit_has_suspect; /* the unit that is being read holds the code of a suspect */
+	/*
+	 * After link-time optimisation, a function that was folded into an alias is defined only in
+	 * its source file's unit, which has no code. The unit that is being read may be such a one.
+	 */
+	bool unit_may_define_alias;
 	struct op_arena arena;
 };
 
@@ -135,6 +140,9 @@ static bool weigh(struct search *s, const struct entry *entry, struct op_fold_sy
 	if (entry->place != NOWHERE &&
 	    (symbol->only_jumps || (entry->place != DROPPED && !at_symbol)))
 		return false;
+	/* Whether a stub is a function's own code shows only in the unit that holds the stub. */
+	if (symbol->only_jumps && s->unit_may_define_alias)
+		return false;
 	symbol->is_function = true;
 	note_declaration(&s->evidence[symbol->code], entry);
 	return true;
@@ -230,8 +238,10 @@ static bool visit_function(void *context, const struct op_unit *unit, Dwarf_Die 
 		if (!weigh_entry(s, &entry))
 			return false;
 	}
-	/* GCC folds only within a unit. */
-	return entry.place != NOWHERE || !s->unit_has_suspect || weigh_entry(s, &entry);
+	/* Without link-time optimisation, GCC folds only within a unit. */
+	const bool may_be_folded = s->unit_may_define_alias || s->unit_has_suspect;
+
+	return entry.place != NOWHERE || !may_be_folded || weigh_entry(s, &entry);
 }
 
 static bool has_suspect_in(const struct search *s, uint64_t start, uint64_t end)
@@ -245,7 +255,7 @@ static bool has_suspect_in(const struct search *s, uint64_t start, uint64_t end)
 	return false;
 }
 
-/* Only a unit that holds a suspect's code, or has lost some of its own, is worth reading. */
+/* Only a unit that holds a suspect's code, or lacks some of its own, is worth reading. */
 static bool read_unit(struct search *s, Dwarf_Die *head)
 {
 	struct op_range_walk range = { .die = head };
@@ -255,14 +265,18 @@ static bool read_unit(struct search *s, Dwarf_Die *head)
 	if (dwarf_srclang(head) == DW_LANG_Mips_Assembler)
 		return true;
 	s->unit_has_suspect = false;
+	s->unit_may_define_alias = s->symbols.by_lto;
 	while (op_range_walk_next(&range)) {
 		const bool dropped = is_dropped(range.start);
 
+		s->unit_may_define_alias = false;
 		has_dropped_code |= dropped;
 		if (!dropped || s->file.code_at_zero)
 			s->unit_has_suspect |= has_suspect_in(s, range.start, range.end);
 	}
-	if (!s->unit_has_suspect && !(has_dropped_code && s->any_shared_address))
+	const bool lacks_code = has_dropped_code || s->unit_may_define_alias;
+
+	if (!s->unit_has_suspect && !(lacks_code && s->any_shared_address))
 		return true;
 	const struct op_unit unit = op_unit_of(&s->file, head);
 

@@ -81,6 +81,18 @@ TEST(gcc_folds_with_aliases_and_with_stubs)
 	check("_ZL7local_av", "_ZL7local_av _ZL7local_bv");
 }
 
+/* Functions that are called across partitions are hidden, as the C library's aliases are. */
+TEST(link_time_optimisation_folds_global_functions_into_aliases)
+{
+	write_text("folded.c", c_source);
+	write_text("main.c", "void global_a(void), global_b(void), alias(void), wrapper(void);\n"
+			     "void far(void) {}\n"
+			     "int main(void) { global_a(); global_b(); alias(); wrapper(); }\n");
+	shell("gcc -O2 -g -fno-inline -flto=1 -flto-partition=max -fuse-ld=bfd folded.c main.c -o folded");
+	check("global_a", "global_a global_b");
+	check("real", "");
+}
+
 TEST(lld_keeps_the_symbols)
 {
 	need_tool("ld.lld");
@@ -167,6 +179,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(gcc_folds_with_aliases_and_with_stubs),
+		cmocka_unit_test(link_time_optimisation_folds_global_functions_into_aliases),
 		cmocka_unit_test(lld_keeps_the_symbols),
 		cmocka_unit_test(gold_drops_local_symbols),
 		cmocka_unit_test(without_dwarf_folding_looks_like_aliasing),
