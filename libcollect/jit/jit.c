@@ -444,8 +444,12 @@ void op_jits_forget_saved_names(struct op_jits *jits)
 	for (size_t i = 0; i < jits->by_pid.slot_count; i++) {
 		struct jit *jit = jits->by_pid.slots[i].value;
 
-		if (jit)
-			op_dict_deinit(&jit->hits.given);
+		if (!jit)
+			continue;
+		op_dict_deinit(&jit->hits.given);
+		/* The forgotten loads may make others ambiguous, so the file must be read again. */
+		if (jit->hits.lack_loads)
+			jit->covered_hits = 0;
 	}
 }
 

@@ -407,6 +407,51 @@ TEST(test_a_perf_map_that_is_shed_loses_no_name_and_refusals_make_none_wrong)
 		check_perf_map(seed, seed & 1);
 }
 
+static bool refuse_caches(OP_UNUSED struct op_allowance *allowance, enum op_memory_use use,
+			  OP_UNUSED size_t bytes)
+{
+	return use != OP_MEMORY_CACHES;
+}
+
+/* A report that starts at a checkpoint has only the names that were saved after it. */
+TEST(test_names_that_are_saved_again_keep_an_address_ambiguous)
+{
+	const struct op_image image = {
+		.kind = OP_IMAGE_ANON, .name = "", .start = CODE, .end = CODE + 2 * SLOT
+	};
+	const struct op_process process = { .pid = (uint32_t)getpid(), .found_running = true };
+	const struct op_sample sample = { .tid = process.pid, .time = 1 };
+	struct op_allowance allowance = { .ask = refuse_caches };
+	struct op_jits jits = { .enabled = true, .allowance = &allowance };
+	OP_AUTO(world_deinit) struct world world = { .file.fd = -1 };
+	char path[32];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", (int)getpid());
+	unlink(path);
+	OP_AUTO(fclose_at) FILE *map = fopen(path, "wxe");
+
+	assert_non_null(map);
+	/* So many functions at another sampled address make the reader forget the first line. */
+	fprintf(map, "%x %x first\n", CODE, SLOT);
+	for (int i = 0; i < 2000; i++)
+		fprintf(map, "%x %x f%d\n", CODE + SLOT, SLOT, i);
+	fprintf(map, "%x %x second\n", CODE, SLOT);
+	fflush(map);
+	world.image_path =
+		op_images_add_path(&world.images, op_images_add(&world.images, &image), "");
+	op_jits_key(&jits, &process, &sample, world.image_path, SLOT);
+	unlink(path);
+	for (int window = 0; window < 2; window++) {
+		const uint64_t key = op_jits_key(&jits, &process, &sample, world.image_path, 0);
+
+		op_jits_find_names(&jits);
+		assert_string_equal(name_of(&world, key), "?");
+		op_images_end_window(&world.images);
+		op_jits_forget_saved_names(&jits);
+	}
+	op_jits_deinit(&jits);
+}
+
 TEST(test_any_bytes_are_read_safely)
 {
 	uint64_t seed = 1;
@@ -442,6 +487,7 @@ int main(void)
 		cmocka_unit_test(test_a_shortage_of_memory_makes_no_name_from_a_jitdump_wrong),
 		cmocka_unit_test(
 			test_a_perf_map_that_is_shed_loses_no_name_and_refusals_make_none_wrong),
+		cmocka_unit_test(test_names_that_are_saved_again_keep_an_address_ambiguous),
 		cmocka_unit_test(test_any_bytes_are_read_safely),
 	};
 
