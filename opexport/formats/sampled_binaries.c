@@ -107,6 +107,13 @@ static int compare_binaries(const void *left, const void *right)
 int sampled_binaries_list(const struct export_job *job, struct op_error *err,
 			  sampled_binaries *binaries)
 {
+	if (job->event->is_counted)
+		return op_hint(
+			err,
+			op_fail(err, EINVAL,
+				"this format needs addresses, and the imported counts of %s have none",
+				job->event->about.key),
+			"Record the program with operf, and export those samples.");
 	if (!add_samples(job, binaries))
 		return op_fail_memory(err);
 	if (!binaries->len)
@@ -200,14 +207,9 @@ bool sampled_code_next(struct sampled_code *code, struct sampled_function *ret)
 /* Does the event come about as often as instructions run? */
 static bool follows_execution(const struct op_profile_event *event)
 {
-	static const char *const names[] = { "TIMER",
-					     "CYCLES",
-					     "INSTRUCTIONS",
-					     "INST_RETIRED",
-					     "CPU_CLK_UNHALTED",
-					     "CPU_CYCLES",
-					     "SAMPLES",
-					     "Ir" };
+	static const char *const names[] = { "TIMER",	     "CYCLES",		 "INSTRUCTIONS",
+					     "INST_RETIRED", "CPU_CLK_UNHALTED", "CPU_CYCLES",
+					     "SAMPLES" };
 
 	for (size_t i = 0; i < OP_COUNT_OF(names); i++) {
 		if (!strcmp(event->about.name, names[i]))

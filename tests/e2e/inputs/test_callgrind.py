@@ -385,7 +385,7 @@ def test_our_own_export_reads_back_with_its_total(user, workloads):
     assert not report.events["TIMER"]["exact"]
 
 
-def test_every_view_and_export_takes_counts(user):
+def test_every_view_and_export_takes_counts_or_says_why_not(user):
     load(user, SMALL)
     for view in ("-d", "-lg", "-X -l -d", "--stats", "--by=program -l", "-la",
                  "-l --merge=unnamed,lib", "-l -i main"):
@@ -394,6 +394,9 @@ def test_every_view_and_export_takes_counts(user):
     assert sum(int(line.split()[-1]) for line in folded.splitlines()) == 5_000_000_130
     for format in ("pprof", "html", "callgrind"):
         user.run("opexport", f"--format={format}", "-o", format, "event:Ir")
+    for format in ("llvm-profile", "bolt"):
+        refusal = user.run("opexport", f"--format={format}", "event:Ir", status=1).stderr
+        assert "the imported counts of Ir have none" in refusal
     again = user.report("-l", "archive:callgrind", "event:Ir")
     assert by_function(again)["Ir", "main"] == 30
 
