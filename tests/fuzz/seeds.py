@@ -34,8 +34,10 @@ def session(_):
     files = sorted(journal.parent.glob("*.ops"), key=lambda path: path.suffixes[-2])
     samples = b"".join(path.read_bytes() for path in files)
     yield journal.read_bytes() + samples
-    yield chunks.file_header(chunks.JOURNAL) + b"".join(
-        chunks.chunk(*each) for each in uncompressed(journal, chunks.JOURNAL)) + samples
+    header = chunks.file_header(chunks.JOURNAL)
+    records = b"".join(chunks.chunk(*each) for each in uncompressed(journal, chunks.JOURNAL))
+    yield header + records + samples
+    yield header + chunks.chunk(chunks.CHECKPOINT, b"\0", required=False) + records + samples
 
 
 def legacy(_):

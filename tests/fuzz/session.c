@@ -48,6 +48,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 	}
 	if (accepted(op_session_open(SESSION, NULL, &err, &input), &err))
 		consume(input);
+	input = op_session_open_recent(SESSION, (struct op_span){ .since = 1, .until = INT64_MAX },
+				       NULL);
+	if (input)
+		consume(input);
 	/* A daemon that starts reads it too. */
 	if (accepted(op_store_open(SESSION_DIR, OP_CURRENT_SESSION, NULL, &err, &store), &err))
 		op_store_close(store);

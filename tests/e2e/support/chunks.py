@@ -6,7 +6,7 @@ import zlib
 
 JOURNAL, SAMPLES, ARCHIVE = 1, 2, 3
 RUN, WINDOW, COMMIT, IMAGE, NAMES, FLAT, STACKS, END = 1, 2, 3, 4, 5, 6, 7, 12
-PROCESSES = 13
+PROCESSES, CHECKPOINT = 13, 15
 
 
 def varint(value):
@@ -21,10 +21,10 @@ def file_header(file_type):
     return sealed(b"\x89OPS\r\n\x1a\n" + struct.pack("<HH", 2, file_type))
 
 
-def chunk(kind, stored, unpacked_size=None):
+def chunk(kind, stored, unpacked_size=None, required=True):
     """Return one chunk. With `unpacked_size`, its header says that the payload is compressed."""
-    flags, size = (1, len(stored)) if unpacked_size is None else (3, unpacked_size)
-    return sealed(struct.pack("<4sBBIII", b"\xc5op\x9b", kind, flags, len(stored), size,
+    flags, size = (0, len(stored)) if unpacked_size is None else (2, unpacked_size)
+    return sealed(struct.pack("<4sBBIII", b"\xc5op\x9b", kind, flags | required, len(stored), size,
                               zlib.crc32(stored))) + stored
 
 
