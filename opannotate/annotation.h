@@ -14,6 +14,8 @@ struct annotation {
 	struct op_tally *sum; /* scratch, with an item for each class */
 	struct op_dict omitted; /* by image path: samples whose line or code was not found */
 	bool omits_counts; /* likewise for some imported counts */
+	struct op_notices source_notices; /* for trouble with source files */
+	struct op_error last_source_notice;
 };
 
 int annotate_source(struct annotation *annotation, struct op_error *err);

@@ -108,7 +108,7 @@ static int add_source(struct lister *lister, uint64_t address, struct op_error *
 			&options->sources, at.file,
 			(struct op_source_limit){ op_build_time(&lister->code.found),
 						  "its binary" },
-			&op_stderr_notices, err, source));
+			&lister->annotation->source_notices, err, source));
 	snprintf(number, sizeof(number), ":%" PRIu32, at.line);
 	if (options->line_numbers || !same_file || !op_source_text_line(source, at.line))
 		add_plain(lister, "", at.file, number);

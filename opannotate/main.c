@@ -4,6 +4,17 @@
 #include "libprofile/views/sort.h"
 #include "opannotate/annotation.h"
 
+/* A library's debug file can name dozens of missing sources, which all get the same advice. */
+static void print_source_notice(void *context, const struct op_error *notice)
+{
+	struct op_error *last = context, shown = *notice;
+
+	if (!strcmp(notice->hint, last->hint))
+		shown.hint[0] = '\0';
+	*last = *notice;
+	op_print_error(&shown);
+}
+
 static void annotation_deinit(struct annotation *annotation)
 {
 	op_table_deinit(&annotation->table);
@@ -23,6 +34,10 @@ static int annotate(const struct annotate_options *options, const struct op_prof
 
 	OP_TRY(op_profile_require_samples(profile, &options->shared.specs.sides[0], err));
 	op_report_print_caveats(profile);
+	annotation.source_notices = (struct op_notices){
+		.post = print_source_notice,
+		.context = &annotation.last_source_notice,
+	};
 	annotation.sum = calloc(profile->classes.len, sizeof(*annotation.sum));
 	if (!annotation.sum)
 		return op_fail_memory(err);

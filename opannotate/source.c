@@ -120,7 +120,7 @@ static int load_source(const struct annotation *annotation, const struct op_file
 		};
 
 		return op_source_text_load(&options->sources, file->path, recorded,
-					   &op_stderr_notices, err, ret);
+					   &annotation->source_notices, err, ret);
 	}
 	time_t *built = op_dict_add(build_times, &key, sizeof(key), &added);
 
@@ -132,7 +132,7 @@ static int load_source(const struct annotation *annotation, const struct op_file
 	}
 	return op_source_text_load(&options->sources, file->path,
 				   (struct op_source_limit){ *built, "its binary" },
-				   &op_stderr_notices, err, ret);
+				   &annotation->source_notices, err, ret);
 }
 
 static int annotate_file(struct annotation *annotation, const struct op_file_total *file,

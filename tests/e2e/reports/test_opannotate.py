@@ -185,6 +185,16 @@ def test_lines_agree_with_addr2line_and_stay_text(user, start, ending):
     assert "prog.c" not in result.stderr
 
 
+def test_missing_sources_share_their_advice(user):
+    image = build(user, text=PROGRAM.replace(b"void _start", b'#line 1 "other.c"\nvoid _start'))
+    sample(user, image, objdump(image))
+    (user.home / "src/prog.c").unlink()
+    for mode in ("-s", "-sa"):
+        messages = user.run("opannotate", mode).stderr
+        assert messages.count("cannot open the source file") == 2
+        assert messages.count("Point --search-dirs") == 1
+
+
 def test_sources_that_changed_or_moved(user, program):
     source = user.home / "src/prog.c"
     before = counted(user.run("opannotate", "-s").stdout)
