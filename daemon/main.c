@@ -57,7 +57,7 @@ static int take_option(void *context, int option, const char *value, struct op_e
 static int parse_arguments(int argc, char **argv, struct op_error *err, struct arguments *arguments)
 {
 	OP_TRY(op_setting_options_init(&arguments->settings, err));
-	const struct poptOption options[] = {
+	static const struct poptOption other_options[] = {
 		{ "paused", 0, POPT_ARG_NONE, NULL, OPTION_PAUSED,
 		  "do not sample until opcontrol --start", NULL },
 		{ "no-daemonrc", 0, POPT_ARG_NONE, NULL, OPTION_NO_DAEMONRC,
@@ -66,15 +66,18 @@ static int parse_arguments(int argc, char **argv, struct op_error *err, struct a
 		  "log every request, and the counts after it", "LIST" },
 		{ "ready-fd", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_READY_FD,
 		  "where opcontrol waits for the start", "FD" },
-		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, arguments->settings.table, 0,
-		  "Settings, for this run only:", NULL },
 		OP_STANDARD_OPTIONS('?', 0),
+		POPT_TABLEEND,
+	};
+	const struct poptOption options[] = {
+		OP_COMMON_SETTINGS(&arguments->settings, "Common settings, for this run only:"),
+		OP_OTHER_SETTINGS(&arguments->settings),
+		OP_INCLUDE_OPTIONS(other_options, "Other options:"),
 		POPT_TABLEEND,
 	};
 	const struct op_command command = {
 		.synopsis = "[OPTION...] [SETTING...]",
-		.summary =
-			"Profile the whole system in the foreground, until SIGTERM or opcontrol --shutdown.",
+		.summary = "Profile the whole system in the foreground, until it is told to stop.",
 		.example = "  oprofiled --session-dir=/var/lib/oprofile --frequency=99",
 		.options = options,
 		.take_option = take_option,

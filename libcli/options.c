@@ -18,14 +18,19 @@ static void print_options(const struct op_command *command, bool in_full)
 
 	if (!parser)
 		return;
-	poptSetOtherOptionHelp(parser, command->synopsis);
 	if (!in_full) {
+		poptSetOtherOptionHelp(parser, command->synopsis);
 		poptPrintUsage(parser, out, 0);
 		return;
 	}
+	OP_AUTO(op_buffer_deinit) struct op_buffer opening = { 0 };
+
+	/* popt prints only this text between the command's name and the options. */
+	op_buffer_printf(&opening, "%s\n\nExample:\n%s", command->synopsis, command->example);
+	poptSetOtherOptionHelp(parser, op_buffer_text(&opening));
 	fprintf(out, "%s\n\n", command->summary);
 	poptPrintHelp(parser, out, 0);
-	fprintf(out, "\nExample:\n%s\n", command->example);
+	fprintf(out, "\nThe manual has more: man %s\n", program_invocation_short_name);
 }
 
 void op_command_print_help(const struct op_command *command)

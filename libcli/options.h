@@ -11,8 +11,7 @@
 enum { OP_OPTION_HELP = 10000, OP_OPTION_USAGE, OP_OPTION_VERSION };
 
 /**
- * End each option table with these options, then POPT_TABLEEND. Their short forms differ between
- * commands.
+ * End each command's last group of options with these. Their short forms differ between commands.
  */
 #define OP_STANDARD_OPTIONS(help_letter, usage_letter) \
 	{ "version", 'v', POPT_ARG_NONE, NULL, OP_OPTION_VERSION, "show the version", NULL }, \
@@ -22,10 +21,21 @@ enum { OP_OPTION_HELP = 10000, OP_OPTION_USAGE, OP_OPTION_VERSION };
 			NULL \
 	}
 
+/**
+ * A group of options under a heading of --help. A command's table is a list of such groups, and the
+ * first has the few options that most people need.
+ */
+#define OP_INCLUDE_OPTIONS(table, heading) \
+	{ \
+		NULL, '\0', POPT_ARG_INCLUDE_TABLE, (void *)(table), 0, heading, NULL \
+	}
+
+#define OP_COMMON_OPTIONS "Common options:"
+
 struct op_command {
 	const char *synopsis; /* what follows the command's name */
 	const char *summary; /* the first line of --help */
-	const char *example; /* the last lines of --help */
+	const char *example; /* indented lines, which --help shows before the options */
 	/* Each option has no `arg` and a positive `val`, which take_option() receives. */
 	const struct poptOption *options;
 	/* What follows the first word that is no option is another command's. */

@@ -10,11 +10,10 @@
 #include "libutil/buffer.h"
 
 enum {
-	SESSION_DIR = 1000,
+	SESSION_DIR = OP_OPTION_THRESHOLD + 1,
 	IMAGE_PATH,
 	ROOT,
 	VERBOSE,
-	THRESHOLD,
 	EXCLUDE_DEPENDENT,
 	MERGE,
 	INCLUDE_SYMBOLS,
@@ -34,32 +33,30 @@ const struct poptOption op_source_options[] = {
 	{ "root", 'R', POPT_ARG_STRING, NULL, ROOT, "look for binaries under this directory",
 	  "DIR" },
 	{ "verbose", 'V', POPT_ARG_STRING, NULL, VERBOSE,
-	  "list the inputs and the images on stderr (all)", "LIST" },
+	  "with all: list the inputs and the images on stderr", "LIST" },
 	POPT_TABLEEND
 };
 
 const struct poptOption op_selection_options[] = {
-	{ "threshold", 't', POPT_ARG_STRING, NULL, THRESHOLD, "hide what has a smaller share",
-	  "PERCENT" },
-	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, EXCLUDE_DEPENDENT,
-	  "keep only each application's own binary", NULL },
-	{ "merge", 'm', POPT_ARG_STRING, NULL, MERGE,
-	  "merge cpu, tid, tgid, cgroup, state, unitmask, lib, all or unnamed", "LIST" },
-	{ "include-symbols", 'i', POPT_ARG_STRING, NULL, INCLUDE_SYMBOLS, "keep only these symbols",
-	  "LIST" },
-	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, EXCLUDE_SYMBOLS, "leave out these symbols",
-	  "LIST" },
 	{ "focus", '\0', POPT_ARG_STRING, NULL, FOCUS,
 	  "keep only what ran in or below this function", "SYMBOL" },
 	{ "ignore", '\0', POPT_ARG_STRING, NULL, IGNORE,
 	  "leave out what ran in or below this function", "SYMBOL" },
+	{ "include-symbols", 'i', POPT_ARG_STRING, NULL, INCLUDE_SYMBOLS, "keep only these symbols",
+	  "LIST" },
+	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, EXCLUDE_SYMBOLS, "leave out these symbols",
+	  "LIST" },
+	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, EXCLUDE_DEPENDENT,
+	  "keep only each application's own binary", NULL },
+	{ "merge", 'm', POPT_ARG_STRING, NULL, MERGE,
+	  "merge cpu, tid, tgid, cgroup, state, unitmask, lib, all or unnamed", "LIST" },
 	{ "no-inline", '\0', POPT_ARG_NONE, NULL, NO_INLINE,
 	  "leave inlined calls out of call stacks", NULL },
 	{ "frames", '\0', POPT_ARG_STRING, NULL, FRAMES,
 	  "the frames of Python, Java and Node to show: all (the default), runtime or native",
 	  "WHICH" },
-	{ "demangle", 'D', POPT_ARG_STRING, NULL, DEMANGLE, "none, normal (the default) or smart",
-	  "MODE" },
+	{ "demangle", 'D', POPT_ARG_STRING, NULL, DEMANGLE,
+	  "how to show C++ and Rust names: none, normal (the default) or smart", "MODE" },
 	POPT_TABLEEND
 };
 
@@ -155,7 +152,7 @@ int op_report_take_option(struct op_report_options *options, int option, const c
 	case VERBOSE:
 		options->verbose = true;
 		return op_option_report_verbose(value, err);
-	case THRESHOLD:
+	case OP_OPTION_THRESHOLD:
 		return op_option_percent("--threshold", value, err, &options->threshold);
 	case EXCLUDE_DEPENDENT:
 		profile->exclude_dependent = true;

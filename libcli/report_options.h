@@ -32,14 +32,17 @@ void op_report_options_deinit(struct op_report_options *options);
  */
 extern const struct poptOption op_source_options[], op_selection_options[];
 
-#define OP_INCLUDE_OPTIONS(table, heading) \
+enum { OP_OPTION_THRESHOLD = 1000 };
+
+/** The row of --threshold, which each tool places and describes itself. */
+#define OP_THRESHOLD_OPTION(help) \
 	{ \
-		NULL, '\0', POPT_ARG_INCLUDE_TABLE, (void *)(table), 0, heading, NULL \
+		"threshold", 't', POPT_ARG_STRING, NULL, OP_OPTION_THRESHOLD, help, "PERCENT" \
 	}
 
 /**
- * Handle an option of op_source_options or op_selection_options. A tool's own options must have a
- * `val` below 1000.
+ * Handle --threshold, or an option of op_source_options or op_selection_options. A tool's own
+ * options must have a `val` below OP_OPTION_THRESHOLD.
  */
 int op_report_take_option(struct op_report_options *options, int option, const char *value,
 			  struct op_error *err);

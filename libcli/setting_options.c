@@ -29,17 +29,21 @@ static struct poptOption option_for(const struct op_setting *setting, int value)
 				    setting->value_name ? setting->value_name : "0|1" };
 }
 
-int op_setting_options_init(struct op_setting_options *options, struct op_error *err)
+/* Returns NULL if there is no memory. */
+static struct poptOption *table_for(enum op_setting_topic topic)
 {
-	struct poptOption *next = calloc(op_setting_count * VALUES_PER_SETTING + 1, sizeof(*next));
+	struct poptOption *table =
+		calloc(op_setting_count * VALUES_PER_SETTING + 1, sizeof(*table));
+	struct poptOption *next = table;
 
-	options->table = next;
-	if (!next)
-		return op_fail_memory(err);
+	if (!table)
+		return NULL;
 	for (size_t i = 0; i < op_setting_count; i++) {
 		const struct op_setting *setting = &op_setting_table[i];
 		int value = OP_OPTION_FIRST_SETTING + (int)i * VALUES_PER_SETTING;
 
+		if (setting->topic != topic)
+			continue;
 		if (setting->option)
 			*next++ = option_for(setting, value + SET);
 		if (setting->reset_option)
@@ -47,12 +51,23 @@ int op_setting_options_init(struct op_setting_options *options, struct op_error 
 						       .val = value + RESET,
 						       .descrip = "do without it" };
 	}
+	return table;
+}
+
+int op_setting_options_init(struct op_setting_options *options, struct op_error *err)
+{
+	for (enum op_setting_topic topic = 0; topic < OP_TOPIC_COUNT; topic++) {
+		options->tables[topic] = table_for(topic);
+		if (!options->tables[topic])
+			return op_fail_memory(err);
+	}
 	return 0;
 }
 
 void op_setting_options_deinit(struct op_setting_options *options)
 {
-	free(OP_TAKE(options->table));
+	for (size_t i = 0; i < OP_TOPIC_COUNT; i++)
+		free(OP_TAKE(options->tables[i]));
 	op_array_deinit(&options->given);
 }
 

@@ -18,10 +18,23 @@ struct op_given_setting {
  * read.
  */
 struct op_setting_options {
-	struct poptOption *table; /* to include in the command's own option table */
+	/* The rows of each topic. The command includes them with the two macros below. */
+	struct poptOption *tables[OP_TOPIC_COUNT];
 	OP_ARRAY(struct op_given_setting) given;
 	op_setting_set given_set;
 };
+
+#define OP_COMMON_SETTINGS(options, heading) \
+	OP_INCLUDE_OPTIONS((options)->tables[OP_TOPIC_COMMON], heading)
+
+#define OP_OTHER_SETTINGS(options) \
+	OP_INCLUDE_OPTIONS((options)->tables[OP_TOPIC_SAMPLING], "Settings for sampling:"), \
+		OP_INCLUDE_OPTIONS((options)->tables[OP_TOPIC_STACKS], \
+				   "Settings for call stacks:"), \
+		OP_INCLUDE_OPTIONS((options)->tables[OP_TOPIC_STORAGE], \
+				   "Settings for disk and memory:"), \
+		OP_INCLUDE_OPTIONS((options)->tables[OP_TOPIC_BUFFERS], \
+				   "Settings for the kernel's buffers:")
 
 /** @options must be zeroed. */
 int op_setting_options_init(struct op_setting_options *options, struct op_error *err);

@@ -10,31 +10,51 @@
 enum { OPTION_CALLS = 256, OPTION_WRITES, OPTION_ACCESSES, OPTION_SUMMARY, OPTION_REPEAT };
 enum { MAX_REPEATS = 1000000 };
 
-static const struct poptOption options[] = {
-	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's', "count on every CPU", NULL },
-	{ "cpu-list", 'C', POPT_ARG_STRING, NULL, 'C', "count on these CPUs", "CPUS" },
-	{ "process-list", 'p', POPT_ARG_STRING, NULL, 'p', "count in these processes", "PIDS" },
-	{ "thread-list", 'r', POPT_ARG_STRING, NULL, 'r', "count in these threads", "TIDS" },
+static const struct poptOption common_options[] = {
+	{ "summary", '\0', POPT_ARG_NONE, NULL, OPTION_SUMMARY,
+	  "show times, CPUs used, switches and faults", NULL },
 	{ "events", 'e', POPT_ARG_STRING, NULL, 'e', "events, each NAME[:MASK[:KERNEL[:USER]]]",
 	  "LIST" },
 	{ "calls", '\0', POPT_ARG_STRING, NULL, OPTION_CALLS, "count a function's calls",
 	  "FUNCTION[@IMAGE]" },
-	{ "writes", '\0', POPT_ARG_STRING, NULL, OPTION_WRITES, "count writes to a variable",
-	  "VARIABLE" },
-	{ "accesses", '\0', POPT_ARG_STRING, NULL, OPTION_ACCESSES, "count its reads and writes",
-	  "VARIABLE" },
-	{ "summary", '\0', POPT_ARG_NONE, NULL, OPTION_SUMMARY,
-	  "show times, CPUs used, switches and faults", NULL },
 	{ "repeat", '\0', POPT_ARG_STRING, NULL, OPTION_REPEAT,
 	  "run the command N times, and show the spread", "N" },
+	{ "process-list", 'p', POPT_ARG_STRING, NULL, 'p', "count in these processes", "PIDS" },
+	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's', "count on every CPU", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption counting_options[] = {
+	{ "writes", '\0', POPT_ARG_STRING, NULL, OPTION_WRITES, "count writes to a variable",
+	  "VARIABLE" },
+	{ "accesses", '\0', POPT_ARG_STRING, NULL, OPTION_ACCESSES,
+	  "count reads and writes of a variable", "VARIABLE" },
+	{ "cpu-list", 'C', POPT_ARG_STRING, NULL, 'C', "count on these CPUs", "CPUS" },
+	{ "thread-list", 'r', POPT_ARG_STRING, NULL, 'r', "count in these threads", "TIDS" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption output_options[] = {
 	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "a result for each CPU", NULL },
 	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "a result for each thread", NULL },
 	{ "time-interval", 'i', POPT_ARG_STRING, NULL, 'i', "print and restart periodically",
 	  "MILLISECONDS[:TIMES]" },
 	{ "brief-format", 'b', POPT_ARG_NONE, NULL, 'b', "print comma-separated rows", NULL },
 	{ "output-file", 'f', POPT_ARG_STRING, NULL, 'f', "write the results here", "FILE" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_options[] = {
 	{ "verbose", 'V', POPT_ARG_NONE, NULL, 'V', "say what is counted, and how", NULL },
 	OP_STANDARD_OPTIONS('h', 'u'),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption options[] = {
+	OP_INCLUDE_OPTIONS(common_options, OP_COMMON_OPTIONS),
+	OP_INCLUDE_OPTIONS(counting_options, "What is counted, and where:"),
+	OP_INCLUDE_OPTIONS(output_options, "Output:"),
+	OP_INCLUDE_OPTIONS(other_options, "Other options:"),
 	POPT_TABLEEND,
 };
 
@@ -243,9 +263,9 @@ static int run(int argc, char **argv, struct op_error *err)
 		.synopsis =
 			"[OPTION...] (COMMAND [ARGUMENT...] | -s | -C CPUS | -p PIDS | -r TIDS)",
 		.summary = "Count events, a function's calls or a variable's uses.",
-		.example = "  ocount -e TIMER,PAGE_FAULTS xz -k big.tar\n"
-			   "  ocount --summary --repeat=5 make\n"
-			   "  ocount --calls=parse --writes=total ./server",
+		.example = "  ocount --summary make               # times, switches and faults\n"
+			   "  ocount -e TIMER,PAGE_FAULTS make    # the events that you name\n"
+			   "  sudo ocount --calls=parse ./server  # how often a function is called",
 		.options = options,
 		.stop_at_first_word = true,
 		.take_option = take_option,

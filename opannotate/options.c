@@ -3,12 +3,18 @@
 
 enum { INCLUDE_FILE = 256, EXCLUDE_FILE, OBJDUMP_PARAMS };
 
-static const struct poptOption annotate_options[] = {
+static const struct poptOption common_options[] = {
 	{ "source", 's', POPT_ARG_NONE, NULL, 's', "annotate the source files", NULL },
 	{ "assembly", 'a', POPT_ARG_NONE, NULL, 'a',
 	  "annotate the instructions; with -s, among their source lines", NULL },
+	OP_THRESHOLD_OPTION(
+		"leave out the files, or with -a the functions, that have a smaller share"),
 	{ "output-dir", 'o', POPT_ARG_STRING, NULL, 'o',
 	  "write each annotated source file under this directory", "DIR" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption listing_options[] = {
 	{ "search-dirs", 'd', POPT_ARG_STRING, NULL, 'd', "look for source files under these",
 	  "DIRS" },
 	{ "base-dirs", 'b', POPT_ARG_STRING, NULL, 'b',
@@ -19,10 +25,21 @@ static const struct poptOption annotate_options[] = {
 	  "GLOBS" },
 	{ "objdump-params", '\0', POPT_ARG_STRING, NULL, OBJDUMP_PARAMS,
 	  "objdump's -M LIST, --show-raw-insn, -l, -C or -S", "ARGS" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_options[] = {
 	OP_STANDARD_OPTIONS('?', '\0'),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption annotate_options[] = {
+	OP_INCLUDE_OPTIONS(common_options, OP_COMMON_OPTIONS),
+	OP_INCLUDE_OPTIONS(listing_options, "Source files and instructions:"),
 	OP_INCLUDE_OPTIONS(op_selection_options, "Selecting and merging:"),
 	OP_INCLUDE_OPTIONS(op_source_options, "Finding samples and binaries:"),
-	POPT_TABLEEND
+	OP_INCLUDE_OPTIONS(other_options, "Other options:"),
+	POPT_TABLEEND,
 };
 
 static int take_option(void *context, int option, const char *value, struct op_error *err)
@@ -62,7 +79,8 @@ static int take_option(void *context, int option, const char *value, struct op_e
 static const struct op_command command = {
 	.synopsis = "-s|-a [OPTION...] [PROFILE SPECIFICATION]",
 	.summary = "Show the samples of a profile beside each source line or instruction.",
-	.example = "  opannotate -s -t 5\n  opannotate -s -a -i parse image:./server",
+	.example = "  opannotate -s -t 5         # the source files with at least 5%\n"
+		   "  opannotate -s -a -i parse  # one function's source and instructions",
 	.options = annotate_options,
 	.take_option = take_option,
 };

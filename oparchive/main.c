@@ -41,26 +41,41 @@ enum {
 	VERBOSE,
 };
 
-static const struct poptOption option_table[] = {
+static const struct poptOption common_options[] = {
 	{ "output-directory", 'o', POPT_ARG_STRING, NULL, OUTPUT,
 	  "write FILE.opar, standard output for -, or else a directory", "OUTPUT" },
-	{ "list-files", 'l', POPT_ARG_NONE, NULL, LIST_FILES,
-	  "only list the sessions and binaries that would go in", NULL },
-	{ "samples-only", '\0', POPT_ARG_NONE, NULL, SAMPLES_ONLY,
-	  "leave out the names that binaries can give back", NULL },
 	{ "with-binaries", '\0', POPT_ARG_NONE, NULL, WITH_BINARIES,
 	  "add the binaries and their debug files", NULL },
-	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, EXCLUDE_DEPENDENT,
-	  "leave out the samples that reports nest under an application", NULL },
 	{ "session-dir", '\0', POPT_ARG_STRING, NULL, SESSION_DIR,
 	  "read the sessions of DIR (./oprofile_data, else /var/lib/oprofile)", "DIR" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption content_options[] = {
+	{ "samples-only", '\0', POPT_ARG_NONE, NULL, SAMPLES_ONLY,
+	  "leave out the function names of programs and libraries", NULL },
+	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, EXCLUDE_DEPENDENT,
+	  "leave out the samples that reports nest under an application", NULL },
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, IMAGE_PATH,
 	  "more directories to search for the binaries to add", "DIRS" },
 	{ "root", 'R', POPT_ARG_STRING, NULL, ROOT, "take the binaries to add from under DIR",
 	  "DIR" },
-	{ "verbose", 'V', POPT_ARG_STRING, NULL, VERBOSE, "list the inputs on stderr (all)",
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_options[] = {
+	{ "list-files", 'l', POPT_ARG_NONE, NULL, LIST_FILES,
+	  "only list the sessions and binaries that would go in", NULL },
+	{ "verbose", 'V', POPT_ARG_STRING, NULL, VERBOSE, "with all: list the inputs on stderr",
 	  "LIST" },
 	OP_STANDARD_OPTIONS('?', '\0'),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption option_table[] = {
+	OP_INCLUDE_OPTIONS(common_options, OP_COMMON_OPTIONS),
+	OP_INCLUDE_OPTIONS(content_options, "What goes in:"),
+	OP_INCLUDE_OPTIONS(other_options, "Other options:"),
 	POPT_TABLEEND,
 };
 

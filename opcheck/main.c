@@ -9,11 +9,21 @@
 enum { STATUS_OF_MISUSE = 255 };
 
 /* Here -v is not --version, since OProfile's scripts use it for --verbose. */
-static const struct poptOption options[] = {
+static const struct poptOption common_options[] = {
 	{ "verbose", 'v', POPT_ARG_NONE, NULL, 'v', "say what was found, and what to do", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_options[] = {
 	{ "version", 0, POPT_ARG_NONE, NULL, OP_OPTION_VERSION, "show the version", NULL },
 	{ "help", 'h', POPT_ARG_NONE, NULL, OP_OPTION_HELP, "show this help", NULL },
 	{ "usage", 0, POPT_ARG_NONE, NULL, OP_OPTION_USAGE, "list the options", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption options[] = {
+	OP_INCLUDE_OPTIONS(common_options, OP_COMMON_OPTIONS),
+	OP_INCLUDE_OPTIONS(other_options, "Other options:"),
 	POPT_TABLEEND,
 };
 

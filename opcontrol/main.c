@@ -18,27 +18,37 @@ enum use {
 	STARTS, /* starts the daemon, and stores the settings */
 };
 
+/* The heading of --help that an action is listed under. */
+enum group { COMMON, OTHER, GROUP_COUNT };
+
 static const struct action {
 	const char *option;
 	char letter;
 	enum use use;
 	int (*run)(struct call *call, struct op_error *err);
+	enum group group;
 	const char *help, *value_name;
 } actions[] = {
-	{ "setup", 0, STORES, action_setup, "store the settings given (implied by any setting)",
+	{ "setup", 0, STORES, action_setup, OTHER,
+	  "store the settings given (implied by any setting)", NULL },
+	{ "start", 's', STARTS, action_start, COMMON, "start sampling, and the daemon if need be",
 	  NULL },
-	{ "start", 's', STARTS, action_start, "start sampling, and the daemon if need be", NULL },
-	{ "start-daemon", 0, STARTS, action_start_daemon, "start the daemon without sampling",
+	{ "start-daemon", 0, STARTS, action_start_daemon, OTHER,
+	  "start the daemon without sampling", NULL },
+	{ "dump", 'd', FINDS_SESSION, action_dump, OTHER, "write pending samples to disk", NULL },
+	{ "stop", 't', FINDS_SESSION, action_stop, OTHER, "write the samples, and pause sampling",
 	  NULL },
-	{ "dump", 'd', FINDS_SESSION, action_dump, "write pending samples to disk", NULL },
-	{ "stop", 't', FINDS_SESSION, action_stop, "dump, and pause sampling", NULL },
-	{ "shutdown", 'h', FINDS_SESSION, action_shutdown, "stop, and end the daemon", NULL },
-	{ "reset", 0, FINDS_SESSION, action_reset, "empty the current session", NULL },
-	{ "save", 0, FINDS_SESSION, action_save, "dump, and rename the current session", "NAME" },
-	{ "status", 0, SHOWS, action_status, "show the daemon's state and settings", NULL },
-	{ "list-events", 'l', IGNORES, action_list_events, "list this machine's events", NULL },
-	{ "init", 0, SHOWS, action_init, "load the driver, if there is one", NULL },
-	{ "deinit", 0, FINDS_SESSION, action_deinit, "shut down, and unload the driver", NULL },
+	{ "shutdown", 'h', FINDS_SESSION, action_shutdown, COMMON,
+	  "write the samples, and end the daemon", NULL },
+	{ "reset", 0, FINDS_SESSION, action_reset, COMMON, "empty the current session", NULL },
+	{ "save", 0, FINDS_SESSION, action_save, COMMON, "keep the current session under this name",
+	  "NAME" },
+	{ "status", 0, SHOWS, action_status, COMMON, "show the daemon's state and settings", NULL },
+	{ "list-events", 'l', IGNORES, action_list_events, OTHER, "list this machine's events",
+	  NULL },
+	{ "init", 0, SHOWS, action_init, OTHER, "load the driver, if there is one", NULL },
+	{ "deinit", 0, FINDS_SESSION, action_deinit, OTHER, "shut down, and unload the driver",
+	  NULL },
 };
 
 enum { OPTION_VERBOSE = 1, OPTION_NO_DAEMONRC, OPTION_FIRST_ACTION };
@@ -137,10 +147,11 @@ static int check_combination(struct arguments *arguments, struct op_error *err)
 
 static int parse_arguments(int argc, char **argv, struct op_error *err, struct arguments *arguments)
 {
-	struct poptOption action_options[OP_COUNT_OF(actions) + 1] = { 0 };
+	struct poptOption action_options[GROUP_COUNT][OP_COUNT_OF(actions) + 1] = { 0 };
+	size_t listed[GROUP_COUNT] = { 0 };
 
 	for (size_t i = 0; i < OP_COUNT_OF(actions); i++)
-		action_options[i] = (struct poptOption){
+		action_options[actions[i].group][listed[actions[i].group]++] = (struct poptOption){
 			.longName = actions[i].option,
 			.shortName = actions[i].letter,
 			.argInfo = actions[i].value_name ? POPT_ARG_STRING : POPT_ARG_NONE,
@@ -149,11 +160,7 @@ static int parse_arguments(int argc, char **argv, struct op_error *err, struct a
 			.argDescrip = actions[i].value_name,
 		};
 	OP_TRY(op_setting_options_init(&arguments->settings, err));
-	const struct poptOption options[] = {
-		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, action_options, 0,
-		  "Actions, one to a call:", NULL },
-		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, arguments->settings.table, 0,
-		  "Settings, kept in ~/.oprofile/daemonrc:", NULL },
+	static const struct poptOption other_options[] = {
 		{ "verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_VERBOSE,
 		  "have the daemon log more", "LIST" },
 		{ "no-daemonrc", 0, POPT_ARG_NONE, NULL, OPTION_NO_DAEMONRC,
@@ -161,11 +168,22 @@ static int parse_arguments(int argc, char **argv, struct op_error *err, struct a
 		OP_STANDARD_OPTIONS('?', 0),
 		POPT_TABLEEND,
 	};
+	const struct poptOption options[] = {
+		OP_INCLUDE_OPTIONS(action_options[COMMON], "Common actions, one to a call:"),
+		OP_COMMON_SETTINGS(&arguments->settings,
+				   "Common settings, kept in ~/.oprofile/daemonrc:"),
+		OP_INCLUDE_OPTIONS(action_options[OTHER], "Other actions:"),
+		OP_OTHER_SETTINGS(&arguments->settings),
+		OP_INCLUDE_OPTIONS(other_options, "Other options:"),
+		POPT_TABLEEND,
+	};
 	const struct op_command command = {
 		.synopsis = "[ACTION] [SETTING...]",
 		.summary = "Profile the whole system in the background.",
 		.example =
-			"  opcontrol --start --separate=library\n  opcontrol --shutdown\n  opreport -l",
+			"  sudo opcontrol --start --callgraph=64  # start sampling, with call stacks\n"
+			"  opreport -l                            # read the profile at any time\n"
+			"  sudo opcontrol --shutdown              # stop",
 		.options = options,
 		.help_to_stderr = true,
 		.take_option = take_option,

@@ -25,52 +25,78 @@ enum {
 	OPTION_STACK_COPY
 }; /* options with a short form are identified by their letter */
 
-static const struct poptOption options[] = {
+static const struct poptOption common_options[] = {
+	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g', "record call stacks", NULL },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p', "profile running processes and their children",
 	  "PID[,PID]" },
 	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's',
 	  "profile everything, until Ctrl-C or the end of COMMAND", NULL },
-	{ "cgroup", 0, POPT_ARG_STRING, NULL, OPTION_CGROUP,
-	  "like --system-wide, but only in these cgroups", "PATHS" },
 	{ "duration", 0, POPT_ARG_STRING, NULL, OPTION_DURATION, "stop after this long",
 	  "SECONDS" },
 	{ "events", 'e', POPT_ARG_STRING, NULL, 'e',
 	  "what to sample: NAME[:COUNT[:MASK[:KERNEL[:USER]]]]", "SPEC[,SPEC]" },
+	{ "session-dir", 'd', POPT_ARG_STRING, NULL, 'd',
+	  "where samples are kept (./" OP_LOCAL_SESSION_DIR ")", "DIR" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption sampling_options[] = {
 	{ "frequency", 0, POPT_ARG_STRING, NULL, OPTION_FREQUENCY,
 	  "samples a second, for events without a count (1999)", "HZ" },
+	{ "cgroup", 0, POPT_ARG_STRING, NULL, OPTION_CGROUP,
+	  "like --system-wide, but only in these cgroups", "PATHS" },
+	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "keep processes and threads apart",
+	  NULL },
+	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "keep CPUs apart", NULL },
+	{ "data-addresses", 0, POPT_ARG_NONE, NULL, OPTION_DATA_ADDRESSES,
+	  "record each sample's variable or mapping; -e TIMER gives time by data", NULL },
+	{ "region", 0, POPT_ARG_STRING, NULL, OPTION_REGION,
+	  "keep only the samples in this region of opsample.h", "NAME" },
+	{ "skip-first", 0, POPT_ARG_STRING, NULL, OPTION_SKIP_FIRST,
+	  "ignore that region's first N entries", "N" },
 	{ "precise", 0, POPT_ARG_STRING, NULL, OPTION_PRECISE,
 	  "how exact a hardware event's addresses must be: 0, 1, 2, 3 or auto", "LEVEL" },
-	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g', "record call stacks", NULL },
+	{ "per-task", 0, POPT_ARG_NONE, NULL, OPTION_PER_TASK,
+	  "follow the command's tasks, rather than give it a cgroup", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption stack_options[] = {
 	{ "unwind", 0, POPT_ARG_STRING, NULL, OPTION_UNWIND,
 	  "find callers by cfi (.eh_frame), fp (frame pointers), or auto", "HOW" },
 	{ "stack-copy", 0, POPT_ARG_STRING, NULL, OPTION_STACK_COPY,
 	  "how much of a stack cfi looks at (49152)", "BYTES" },
 	{ "runtimes", 0, POPT_ARG_STRING, NULL, OPTION_RUNTIMES,
 	  "show the functions of python, java, node, all or none (auto)", "LIST" },
-	{ "data-addresses", 0, POPT_ARG_NONE, NULL, OPTION_DATA_ADDRESSES,
-	  "record each sample's variable or mapping; -e TIMER gives time by data", NULL },
-	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "keep processes and threads apart",
-	  NULL },
-	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "keep CPUs apart", NULL },
-	{ "region", 0, POPT_ARG_STRING, NULL, OPTION_REGION,
-	  "keep only the samples in this region of opsample.h", "NAME" },
-	{ "skip-first", 0, POPT_ARG_STRING, NULL, OPTION_SKIP_FIRST,
-	  "ignore that region's first N entries", "N" },
-	{ "per-task", 0, POPT_ARG_NONE, NULL, OPTION_PER_TASK,
-	  "follow the command's tasks, rather than give it a cgroup", NULL },
-	{ "session-dir", 'd', POPT_ARG_STRING, NULL, 'd',
-	  "where samples are kept (./" OP_LOCAL_SESSION_DIR ")", "DIR" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption storage_options[] = {
 	{ "append", 'a', POPT_ARG_NONE, NULL, 'a', "add to the last profile", NULL },
 	{ "keep-binaries", 0, POPT_ARG_NONE, NULL, OPTION_KEEP_BINARIES,
 	  "copy the sampled programs into the session directory", NULL },
 	{ "flush-interval", 0, POPT_ARG_STRING, NULL, OPTION_FLUSH_INTERVAL,
 	  "write the profile this often (30)", "SECONDS" },
-	{ "vmlinux", 'k', POPT_ARG_STRING, NULL, 'k', "the running kernel's ELF file (optional)",
-	  "FILE" },
 	{ "lazy-conversion", 'l', POPT_ARG_NONE, NULL, 'l',
 	  "write the profile at the end, not as it runs", NULL },
-	{ "verbose", 'V', POPT_ARG_STRING, NULL, 'V', "say more about the recording", "LIST" },
+	{ "vmlinux", 'k', POPT_ARG_STRING, NULL, 'k', "the running kernel's ELF file (optional)",
+	  "FILE" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_options[] = {
+	{ "verbose", 'V', POPT_ARG_STRING, NULL, 'V', "with all: say more about the recording",
+	  "LIST" },
 	OP_STANDARD_OPTIONS('h', 'u'),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption options[] = {
+	OP_INCLUDE_OPTIONS(common_options, OP_COMMON_OPTIONS),
+	OP_INCLUDE_OPTIONS(sampling_options, "What is sampled:"),
+	OP_INCLUDE_OPTIONS(stack_options, "Call stacks:"),
+	OP_INCLUDE_OPTIONS(storage_options, "Storing the profile:"),
+	OP_INCLUDE_OPTIONS(other_options, "Other options:"),
 	POPT_TABLEEND,
 };
 
@@ -204,7 +230,9 @@ static int run(int argc, char **argv, struct op_error *err)
 			"[OPTION...] (COMMAND [ARGUMENT...] | --pid PIDS | --system-wide [COMMAND])",
 		.summary = "Profile a command, a running process or the whole system.",
 		.example =
-			"  operf xz -k big.tar\n  operf -g --pid 4242 --duration=10\n  opreport -l",
+			"  operf -g xz -k big.tar          # a command, with call stacks\n"
+			"  operf --pid 4242 --duration=10  # a running process, for ten seconds\n"
+			"  opreport -l                     # then list the busiest functions",
 		.options = options,
 		.stop_at_first_word = true,
 		.help_to_stderr = true,

@@ -15,14 +15,24 @@ static void request_deinit(struct request *request)
 	op_command_line_deinit(&request->line);
 }
 
-static const struct poptOption options[] = {
+static const struct poptOption common_options[] = {
 	{ "output-filename", 'o', POPT_ARG_STRING, NULL, 'o', "write to this file (gmon.out)",
 	  "FILE" },
 	{ "threshold", 't', POPT_ARG_STRING, NULL, 't', "leave out functions with a smaller share",
 	  "PERCENT" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_options[] = {
 	OP_STANDARD_OPTIONS('?', '\0'),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption options[] = {
+	OP_INCLUDE_OPTIONS(common_options, OP_COMMON_OPTIONS),
 	OP_INCLUDE_OPTIONS(op_source_options, "Finding samples and binaries:"),
-	POPT_TABLEEND
+	OP_INCLUDE_OPTIONS(other_options, "Other options:"),
+	POPT_TABLEEND,
 };
 
 static int take_option(void *context, int option, const char *value, struct op_error *err)

@@ -14,22 +14,38 @@ static char format_list[256];
 
 enum { FORMAT = 256, BY };
 
-static const struct poptOption export_options[] = {
+static const struct poptOption common_options[] = {
+	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o',
+	  "write to this file; an ending such as .html chooses the format", "FILE" },
 	{ "format", '\0', POPT_ARG_STRING, NULL, FORMAT, format_list, "FORMAT" },
-	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to this file, not to stdout",
-	  "FILE" },
 	{ "by", '\0', POPT_ARG_STRING, NULL, BY,
 	  "root the stacks in their program, process, thread or cgroup", "KIND" },
 	{ "source", 's', POPT_ARG_NONE, NULL, 's',
 	  "put the text of the sampled lines in the html page", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption source_file_options[] = {
 	{ "search-dirs", 'd', POPT_ARG_STRING, NULL, 'd', "look for source files under these",
 	  "DIRS" },
 	{ "base-dirs", 'b', POPT_ARG_STRING, NULL, 'b',
 	  "remove these prefixes from source paths first", "DIRS" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_options[] = {
+	OP_THRESHOLD_OPTION("refused, since an export holds every selected sample"),
 	OP_STANDARD_OPTIONS('?', '\0'),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption export_options[] = {
+	OP_INCLUDE_OPTIONS(common_options, OP_COMMON_OPTIONS),
+	OP_INCLUDE_OPTIONS(source_file_options, "Finding source files, for --source:"),
 	OP_INCLUDE_OPTIONS(op_selection_options, "Selecting and merging:"),
 	OP_INCLUDE_OPTIONS(op_source_options, "Finding samples and binaries:"),
-	POPT_TABLEEND
+	OP_INCLUDE_OPTIONS(other_options, "Other options:"),
+	POPT_TABLEEND,
 };
 
 static void list_formats(void)
@@ -136,9 +152,9 @@ static int finish_source_options(struct export_options *options, struct op_error
 static const struct op_command command = {
 	.synopsis = "[--format=FORMAT] [OPTION...] [PROFILE SPECIFICATION]",
 	.summary = "Write a profile in a format that other tools read.",
-	.example = "  opexport -o profile.html\n"
-		   "  opexport -o change.html { session:previous } { session:current }\n"
-		   "  opexport --format=folded --focus=parse session:previous",
+	.example = "  opexport -o profile.html  # a flame graph for a browser\n"
+		   "  opexport --format=folded  # stacks as text, for other tools\n"
+		   "  opexport -o change.html { session:previous } { session:current }",
 	.options = export_options,
 	.take_option = take_option,
 };

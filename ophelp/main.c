@@ -14,13 +14,17 @@
 
 enum { OPTION_CALLGRAPH = 256 };
 
-static const struct poptOption options[] = {
-	{ "cpu-type", 'c', POPT_ARG_STRING, NULL, 'c', "use another CPU's events", "TYPE" },
-	{ "tracepoints", 't', POPT_ARG_NONE, NULL, 't', "list the kernel's tracepoints", NULL },
-	{ "get-cpu-type", 'r', POPT_ARG_NONE, NULL, 'r', "show the CPU's name", NULL },
-	{ "get-default-event", 'd', POPT_ARG_NONE, NULL, 'd', "show the default event", NULL },
+static const struct poptOption common_options[] = {
 	{ "check-events", 'e', POPT_ARG_NONE, NULL, 'e', "check the events, and number them",
 	  NULL },
+	{ "tracepoints", 't', POPT_ARG_NONE, NULL, 't', "list the kernel's tracepoints", NULL },
+	{ "get-default-event", 'd', POPT_ARG_NONE, NULL, 'd', "show the default event", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption script_options[] = {
+	{ "get-cpu-type", 'r', POPT_ARG_NONE, NULL, 'r', "show the CPU's name", NULL },
+	{ "cpu-type", 'c', POPT_ARG_STRING, NULL, 'c', "use another CPU's events", "TYPE" },
 	{ "ignore-count", 'i', POPT_ARG_NONE, NULL, 'i', "the events have no COUNT field", NULL },
 	{ "callgraph", 0, POPT_ARG_STRING, NULL, OPTION_CALLGRAPH,
 	  "check the counts as for call graphs", "DEPTH" },
@@ -28,7 +32,18 @@ static const struct poptOption options[] = {
 	{ "extra-mask", 'E', POPT_ARG_NONE, NULL, 'E', "show the other bits that its mask sets",
 	  NULL },
 	{ "xml", 'X', POPT_ARG_NONE, NULL, 'X', "list the events as XML", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_options[] = {
 	OP_STANDARD_OPTIONS('?', 0),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption options[] = {
+	OP_INCLUDE_OPTIONS(common_options, OP_COMMON_OPTIONS),
+	OP_INCLUDE_OPTIONS(script_options, "For scripts:"),
+	OP_INCLUDE_OPTIONS(other_options, "Other options:"),
 	POPT_TABLEEND,
 };
 
@@ -225,7 +240,9 @@ static int run(int argc, char **argv, struct op_error *err)
 	static const struct op_command command = {
 		.synopsis = "[OPTION...] [EVENT...]",
 		.summary = "List the events that work on this machine, or show or check some.",
-		.example = "  ophelp\n  ophelp --check-events CYCLES:1000000 CACHE_MISSES",
+		.example =
+			"  ophelp                                     # list the events\n"
+			"  ophelp --check-events CYCLES CACHE_MISSES  # can these be sampled here?",
 		.options = options,
 		.take_option = take_option,
 	};

@@ -38,27 +38,47 @@ enum {
 	OPTION_FORCE,
 };
 
-static const struct poptOption option_table[] = {
+static const struct poptOption common_options[] = {
 	{ "session-dir", '\0', POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
 	  "add to the current session of DIR (default ./" OP_LOCAL_SESSION_DIR ")", "DIR" },
+	{ "fleet", '\0', POPT_ARG_STRING, NULL, OPTION_FLEET,
+	  "send to the ClickHouse server at URL instead", "URL" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption firmware_options[] = {
 	{ "image", '\0', POPT_ARG_STRING, NULL, OPTION_IMAGE,
 	  "each INPUT is a gmon.out or a list of addresses from this program", "ELF" },
 	{ "words", '\0', POPT_ARG_STRING, NULL, OPTION_WORDS,
 	  "with --image: each INPUT is a sample buffer, dumped as text, le32 or be32", "FORMAT" },
 	{ "lr", '\0', POPT_ARG_NONE, NULL, OPTION_LR,
 	  "with --image: take callers from a list's lr column", NULL },
-	{ "fleet", '\0', POPT_ARG_STRING, NULL, OPTION_FLEET,
-	  "send to the ClickHouse server at URL instead", "URL" },
-	{ "cluster", '\0', POPT_ARG_STRING, NULL, OPTION_CLUSTER,
-	  "shard new tables over this cluster; give a --fleet for each server", "NAME" },
-	{ "verbose", 'V', POPT_ARG_NONE, NULL, OPTION_VERBOSE, "list what is read", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption abi_options[] = {
 	{ "abi", 'a', POPT_ARG_STRING, NULL, OPTION_ABI,
 	  "convert one OProfile sample file from this ABI", "FILE" },
 	{ "output", 'o', POPT_ARG_STRING, NULL, OPTION_OUTPUT, "with --abi: the file to write",
 	  "FILE" },
 	{ "force", 'f', POPT_ARG_NONE, NULL, OPTION_FORCE,
 	  "with --abi: even if it is this machine's", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_options[] = {
+	{ "cluster", '\0', POPT_ARG_STRING, NULL, OPTION_CLUSTER,
+	  "shard new tables over this cluster; give a --fleet for each server", "NAME" },
+	{ "verbose", 'V', POPT_ARG_NONE, NULL, OPTION_VERBOSE, "list what is read", NULL },
 	OP_STANDARD_OPTIONS('?', 'u'),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption option_table[] = {
+	OP_INCLUDE_OPTIONS(common_options, OP_COMMON_OPTIONS),
+	OP_INCLUDE_OPTIONS(firmware_options, "Samples from firmware:"),
+	OP_INCLUDE_OPTIONS(abi_options, "Converting one of OProfile's sample files:"),
+	OP_INCLUDE_OPTIONS(other_options, "Other options:"),
 	POPT_TABLEEND,
 };
 
@@ -101,7 +121,7 @@ static int take_option(void *context, int option, const char *value, struct op_e
 
 static const struct op_command command = {
 	.synopsis = "[OPTION...] INPUT...",
-	.summary = "Add archives to a session. What it already holds is not counted again.",
+	.summary = "Add archives, or other tools' profiles, to a session. No sample counts twice.",
 	.example = "  opimport --session-dir=data monday.opar tuesday.opar\n"
 		   "  ssh device oparchive -o - | opimport --session-dir=data -\n"
 		   "  opimport perf.data\n"

@@ -32,9 +32,18 @@ enum {
 	OPTION_BASE_DIRS,
 };
 
-static const struct poptOption live_options[] = {
+static const struct poptOption common_live_options[] = {
+	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g', "record call stacks", NULL },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p', "sample running processes and their children",
 	  "PID[,PID]" },
+	{ "delay", 0, POPT_ARG_STRING, NULL, OPTION_DELAY, "show new samples this often (2)",
+	  "SECONDS" },
+	{ "save", 0, POPT_ARG_STRING, NULL, OPTION_SAVE,
+	  "write the samples to an archive at the end", "FILE" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption live_options[] = {
 	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's', "sample everything, or fail", NULL },
 	{ "cgroup", 0, POPT_ARG_STRING, NULL, OPTION_CGROUP, "sample what runs in these cgroups",
 	  "PATHS" },
@@ -46,17 +55,12 @@ static const struct poptOption live_options[] = {
 	  "samples a second, for events without a count (1999)", "HZ" },
 	{ "precise", 0, POPT_ARG_STRING, NULL, OPTION_PRECISE,
 	  "how exact a hardware event's addresses must be: 0, 1, 2, 3 or auto", "LEVEL" },
-	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g', "record call stacks", NULL },
 	{ "unwind", 0, POPT_ARG_STRING, NULL, OPTION_UNWIND,
 	  "find callers by cfi (.eh_frame), fp (frame pointers), or auto", "HOW" },
 	{ "stack-copy", 0, POPT_ARG_STRING, NULL, OPTION_STACK_COPY,
 	  "how much of a stack cfi looks at (49152)", "BYTES" },
 	{ "runtimes", 0, POPT_ARG_STRING, NULL, OPTION_RUNTIMES,
 	  "show the functions of python, java, node, all or none (auto)", "LIST" },
-	{ "delay", 0, POPT_ARG_STRING, NULL, OPTION_DELAY, "show new samples this often (2)",
-	  "SECONDS" },
-	{ "save", 0, POPT_ARG_STRING, NULL, OPTION_SAVE,
-	  "write the samples to an archive at the end", "FILE" },
 	POPT_TABLEEND,
 };
 
@@ -72,21 +76,29 @@ static const struct poptOption stored_options[] = {
 	POPT_TABLEEND,
 };
 
-static const struct poptOption showing_options[] = {
+static const struct poptOption first_page_options[] = {
 	{ "by", 0, POPT_ARG_STRING, NULL, OPTION_BY,
 	  "begin with each program, process, thread or cgroup", "KIND" },
 	{ "view", 0, POPT_ARG_STRING, NULL, OPTION_VIEW,
 	  "begin with the functions, tree, flame or waits", "VIEW" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption batch_options[] = {
 	{ "batch", 'b', POPT_ARG_NONE, NULL, 'b', "print plain screens, and read no keys", NULL },
 	{ "iterations", 'n', POPT_ARG_STRING, NULL, 'n',
 	  "end after this many screens of new samples", "N" },
 	{ "size", 0, POPT_ARG_STRING, NULL, OPTION_SIZE, "the size of a plain screen (80x24)",
 	  "COLUMNSxLINES" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_options[] = {
 	{ "frames", 0, POPT_ARG_STRING, NULL, OPTION_FRAMES,
 	  "the frames of Python, Java and Node to show: all (the default), runtime or native",
 	  "WHICH" },
-	{ "demangle", 'D', POPT_ARG_STRING, NULL, 'D', "none, normal (the default) or smart",
-	  "MODE" },
+	{ "demangle", 'D', POPT_ARG_STRING, NULL, 'D',
+	  "how to show C++ and Rust names: none, normal (the default) or smart", "MODE" },
 	{ "image-path", 0, POPT_ARG_STRING, NULL, OPTION_IMAGE_PATH,
 	  "also search these directories for binaries", "DIRS" },
 	{ "root", 'R', POPT_ARG_STRING, NULL, 'R', "look for binaries under this directory",
@@ -99,10 +111,18 @@ static const struct poptOption showing_options[] = {
 	POPT_TABLEEND,
 };
 
+static const struct poptOption common_options[] = {
+	OP_INCLUDE_OPTIONS(common_live_options, NULL),
+	OP_INCLUDE_OPTIONS(first_page_options, NULL),
+	POPT_TABLEEND,
+};
+
 static const struct poptOption all_options[] = {
+	OP_INCLUDE_OPTIONS(common_options, OP_COMMON_OPTIONS),
 	OP_INCLUDE_OPTIONS(live_options, "Sampling:"),
 	OP_INCLUDE_OPTIONS(stored_options, "Stored samples:"),
-	OP_INCLUDE_OPTIONS(showing_options, "Showing:"),
+	OP_INCLUDE_OPTIONS(batch_options, "Plain text:"),
+	OP_INCLUDE_OPTIONS(other_options, "Other options:"),
 	POPT_TABLEEND,
 };
 
@@ -199,9 +219,10 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	struct top_options *options = context;
 	struct op_source_places *sources = &options->places.sources;
 	struct op_arena *arena = &options->report.arena;
+	const char *live = name_in(common_live_options, option) ?: name_in(live_options, option);
 
-	if (name_in(live_options, option)) {
-		options->live_option = name_in(live_options, option);
+	if (live) {
+		options->live_option = live;
 		return take_live_option(options, option, value, err);
 	}
 	if (name_in(stored_options, option)) {
@@ -226,7 +247,7 @@ static int take_option(void *context, int option, const char *value, struct op_e
 	case OPTION_BASE_DIRS:
 		return op_option_list("--base-dirs", value, arena, err, &sources->base_dirs);
 	default:
-		return take_as_report(options, name_in(showing_options, option), value, err);
+		return take_as_report(options, name_in(other_options, option), value, err);
 	}
 }
 
@@ -296,7 +317,9 @@ int top_options_parse(int argc, char **argv, struct op_error *err, struct top_op
 		.synopsis =
 			"[OPTION...] [SPECIFICATION... | --pid PIDS | -- COMMAND [ARGUMENT...]]",
 		.summary = "Show what is busy now, or browse a profile, in the terminal.",
-		.example = "  sudo optop\n  optop -g -- make -j8\n  optop archive:device.opar",
+		.example = "  sudo optop -g              # the whole system, with call stacks\n"
+			   "  optop -g -- make -j8       # one command\n"
+			   "  optop archive:device.opar  # a stored profile",
 		.options = all_options,
 		.take_option = take_option,
 	};

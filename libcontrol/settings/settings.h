@@ -49,6 +49,16 @@ struct op_settings {
 	struct op_arena arena;
 };
 
+/** The heading of --help that a setting is listed under. */
+enum op_setting_topic {
+	OP_TOPIC_SAMPLING,
+	OP_TOPIC_STACKS,
+	OP_TOPIC_STORAGE,
+	OP_TOPIC_BUFFERS,
+	OP_TOPIC_COMMON, /* the few that most people need */
+	OP_TOPIC_COUNT,
+};
+
 struct op_setting {
 	const char *option; /* without its dashes; NULL if only daemonrc has it */
 	const char *value_name; /* NULL for a switch, whose value is optional */
@@ -56,6 +66,7 @@ struct op_setting {
 	const char *reset_option; /* another option, which restores the default; or NULL */
 	const char *key; /* in daemonrc */
 	const char *label; /* in --status, or NULL */
+	enum op_setting_topic topic;
 	char letter; /* the short option, or 0 */
 	bool quiet_by_default; /* --status leaves it out until it is changed */
 	bool repeatable; /* a list that each use on one command line adds to */

@@ -17,46 +17,78 @@ enum {
 	LINES
 };
 
-static const struct poptOption report_options[] = {
-	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list the symbols", NULL },
-	{ "details", 'd', POPT_ARG_NONE, NULL, 'd', "list each symbol's addresses too", NULL },
+static const struct poptOption common_options[] = {
+	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list the functions (symbols)", NULL },
 	{ "callgraph", 'c', POPT_ARG_NONE, NULL, 'c', "list each symbol's callers and callees too",
 	  NULL },
 	{ "inclusive", '\0', POPT_ARG_NONE, NULL, INCLUSIVE,
 	  "add the samples in and below each symbol, and sort by them", NULL },
+	{ "lines", '\0', POPT_ARG_NONE, NULL, LINES, "list the source lines", NULL },
 	{ "by", '\0', POPT_ARG_STRING, NULL, BY, "rank by program, process, thread or cgroup",
 	  "KIND" },
 	{ "timeline", '\0', POPT_ARG_NONE, NULL, TIMELINE,
 	  "show the load and the busiest programs over time", NULL },
-	{ "data", '\0', POPT_ARG_NONE, NULL, DATA,
-	  "list the variables and mappings touched, and by which functions", NULL },
-	{ "lines", '\0', POPT_ARG_NONE, NULL, LINES, "list the source lines", NULL },
+	OP_THRESHOLD_OPTION("hide the rows that have a smaller share"),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_reports[] = {
+	{ "details", 'd', POPT_ARG_NONE, NULL, 'd', "list each symbol's addresses too", NULL },
 	{ "waits", '\0', POPT_ARG_NONE, NULL, WAITS,
 	  "list the functions that waited, for how long, and in what", NULL },
+	{ "data", '\0', POPT_ARG_NONE, NULL, DATA,
+	  "list the variables and mappings touched, and by which functions", NULL },
+	{ "stats", '\0', POPT_ARG_NONE, NULL, STATS, "show what became of every sample", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption layout_options[] = {
 	{ "time", '\0', POPT_ARG_NONE, NULL, TIME, "show and compare milliseconds, not samples",
 	  NULL },
 	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "add source files and lines", NULL },
 	{ "show-address", 'w', POPT_ARG_NONE, NULL, 'w', "add each symbol's address", NULL },
 	{ "accumulated", 'a', POPT_ARG_NONE, NULL, 'a', "add running totals", NULL },
-	{ "sort", 's', POPT_ARG_STRING, NULL, 's',
-	  "sort by sample, image, app-name, symbol, debug or vma", "LIST" },
-	{ "reverse-sort", 'r', POPT_ARG_NONE, NULL, 'r', "reverse the order", NULL },
 	{ "global-percent", '%', POPT_ARG_NONE, NULL, '%',
 	  "show nested rows as shares of the grand total", NULL },
 	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, 'f', "show full paths", NULL },
 	{ "no-header", 'n', POPT_ARG_NONE, NULL, 'n', "leave out the preamble and headings", NULL },
+	{ "sort", 's', POPT_ARG_STRING, NULL, 's',
+	  "sort by sample, image, app-name, symbol, debug or vma", "LIST" },
+	{ "reverse-sort", 'r', POPT_ARG_NONE, NULL, 'r', "reverse the order", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption comparison_options[] = {
+	{ "fail-over", '\0', POPT_ARG_STRING, NULL, FAIL_OVER,
+	  "exit with 2 if a share grew by more than this, beyond noise", "POINTS" },
+	{ "fail-over-time", '\0', POPT_ARG_STRING, NULL, FAIL_OVER_TIME,
+	  "exit with 2 if a time grew by more than this much of the old total, beyond noise",
+	  "PERCENT" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption output_options[] = {
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write the report to this file", "FILE" },
 	{ "json", '\0', POPT_ARG_NONE, NULL, JSON, "print one JSON object", NULL },
 	{ "xml", 'X', POPT_ARG_NONE, NULL, 'X', "print the symbols as OProfile's XML", NULL },
-	{ "fail-over", '\0', POPT_ARG_STRING, NULL, FAIL_OVER,
-	  "with { old } { new }: exit 2 if a share grew by more, beyond noise", "POINTS" },
-	{ "fail-over-time", '\0', POPT_ARG_STRING, NULL, FAIL_OVER_TIME,
-	  "likewise if a time grew by more than this much of the old total", "PERCENT" },
-	{ "stats", '\0', POPT_ARG_NONE, NULL, STATS, "show what became of every sample", NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption other_options[] = {
 	OP_STANDARD_OPTIONS('?', '\0'),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption report_options[] = {
+	OP_INCLUDE_OPTIONS(common_options, OP_COMMON_OPTIONS),
+	OP_INCLUDE_OPTIONS(other_reports, "Other reports:"),
+	OP_INCLUDE_OPTIONS(layout_options, "Columns and order:"),
+	OP_INCLUDE_OPTIONS(comparison_options, "Comparing { OLD } { NEW }:"),
+	OP_INCLUDE_OPTIONS(output_options, "Output:"),
 	OP_INCLUDE_OPTIONS(op_selection_options, "Selecting and merging:"),
 	OP_INCLUDE_OPTIONS(op_source_options, "Finding samples and binaries:"),
-	POPT_TABLEEND
+	OP_INCLUDE_OPTIONS(other_options, "Other options:"),
+	POPT_TABLEEND,
 };
 
 /* These names are in the order of enum op_sort_key. */
@@ -127,8 +159,10 @@ static int take_option(void *context, int option, const char *value, struct op_e
 static const struct op_command command = {
 	.synopsis = "[OPTION...] [PROFILE SPECIFICATION]",
 	.summary = "Show where the samples of a profile fell, by image, symbol or address.",
-	.example = "  opreport -t 5\n  opreport -l session:previous image:/usr/bin/xz\n"
-		   "  opreport -l { session:previous } { session:current }",
+	.example = "  opreport                              # the busiest programs and libraries\n"
+		   "  opreport -l -t 1                      # the functions with at least 1%\n"
+		   "  opreport -l program:xz since:1h       # one program's last hour\n"
+		   "  opreport -l { session:previous } { }  # what changed since the last run",
 	.options = report_options,
 	.take_option = take_option,
 };

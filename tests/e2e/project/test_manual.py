@@ -11,6 +11,7 @@ PAGES = SOURCE / "docs/commands"
 COMMANDS = sorted(page.stem for page in PAGES.glob("*.md"))
 # oprofiled's page does not list the settings, but refers to opcontrol's page.
 ALSO_ON = {"oprofiled": ["opcontrol"]}
+OPTION_ROW = re.compile(r"^  (?:(-.), |    )(--[\w-]+)", re.MULTILINE)
 
 
 def help_of(user, command):
@@ -19,7 +20,7 @@ def help_of(user, command):
 
 
 def options_of(user, command):
-    rows = re.findall(r"^  (?:(-.), |    )(--[\w-]+)", help_of(user, command), re.MULTILINE)
+    rows = re.findall(OPTION_ROW, help_of(user, command))
     assert rows
     return {name for row in rows for name in row if name}
 
@@ -58,6 +59,46 @@ def test_help_page_and_completion(user, complete, command):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
+def test_help_leads_with_an_example_and_a_few_options(user, command):
+    _, usage, example, common, *others = help_of(user, command).split("\n\n")
+    assert usage.startswith(f"Usage: {command} ") and example.startswith("Example:\n")
+    assert common.startswith("Common ")
+    assert 1 <= len(re.findall(OPTION_ROW, common)) <= 8
+    for group in others[:-1]:
+        assert re.match(r"\S.*:\n", group) and 1 <= len(re.findall(OPTION_ROW, group)) <= 10
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_page_lists_only_real_options(user, command):
+    terms = re.findall(r"^\| (`-.*?) \| ", (PAGES / f"{command}.md").read_text(), re.MULTILINE)
+    listed = set(re.findall(r"`(--[\w-]+)", " ".join(terms)))
+    assert listed and listed <= options_of(user, command)
+
+
+def test_debian_packages_hold_every_command():
+    lists = {path.stem: path.read_text() for path in (SOURCE / "debian").glob("*.install")}
+    descriptions = (SOURCE / "debian/control").read_text().split("\nPackage: ")
+    packaged = []
+    for package, files in lists.items():
+        commands, pages, completions = (
+            re.search(rf"^usr/{folder}/{{(.*)}}", files, re.MULTILINE)[1].split(",")
+            for folder in ("bin", "share/man/man1", "share/bash-completion/completions"))
+        assert commands == pages == completions
+        description, = (text for text in descriptions if text.startswith(f"{package}\n"))
+        assert not missing_from(description, commands)
+        packaged += commands
+    assert sorted(packaged) == COMMANDS
+
+
+def test_rpm_packages_hold_the_same_commands():
+    spec = (SOURCE / "rpm/opsample.spec").read_text()
+    for package in ("collector", "analysis"):
+        commands = re.search(rf"^%global {package}_commands (.*)", spec, re.MULTILINE)[1]
+        files = (SOURCE / f"debian/opsample-{package}.install").read_text()
+        assert f"usr/bin/{{{commands}}}\n" in files
+
+
+@pytest.mark.parametrize("command", COMMANDS)
 def test_man_page(user, bin_dir, command):
     page = bin_dir.parent / f"share/man/man1/{command}.1"
     shown = user.run("man", "--warnings", "--local-file", page, env={"MANWIDTH": "80"})
@@ -82,6 +123,16 @@ def test_completion_of_values(complete):
     assert complete("opcontrol", "--sess") == {"--session-dir="}
     assert "opreport" in complete("operf", "-g", "--frequency", "99", "oprep")
     assert not complete("operf", "ls", "--sess")
+
+
+@pytest.mark.parametrize("command, option", [
+    ("opexport", "--format"), ("opexport", "--by"), ("opreport", "--by"), ("opreport", "--merge"),
+    ("opreport", "--frames"), ("opreport", "--sort"), ("optop", "--by"), ("optop", "--view"),
+])
+def test_completion_offers_every_choice(user, complete, command, option):
+    refusal = user.run(command, f"{option}=wrong", status=1).stderr
+    choices = re.search(r"Choose from: (.*)\.", refusal)[1].split(", ")
+    assert complete(command, option, "=", "") == set(choices)
 
 
 def test_completion_of_tracepoints(complete):
