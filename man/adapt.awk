@@ -21,7 +21,7 @@ function unlink(line,    done, link, text, target) {
 			text = text " (*" target "*)"
 		} else if (sub(/\.md$/, "", target)) {
 			refer("commands", "**" target "**(1)")
-			text = (text == target ? "" : text " in ") "**" target "**(1)"
+			text = text == target ? "**" target "**(1)" : text " (see **" target "**(1))"
 		} else if (target != "") {
 			text = text " (" target ")"
 		}
