@@ -8,8 +8,8 @@
 /* The cache holds one series for a thread's mapping, so no label may vary between its samples. */
 static bool is_cacheable(const struct op_collector_options *options, const struct op_sample *sample)
 {
-	return op_may_use_mapping_cache(sample) && !options->by_cpu && !options->by_thread &&
-	       !options->regions && !options->data_addresses;
+	return op_may_use_mapping_cache(sample) && !options->by_cpu && !options->regions &&
+	       !options->data_addresses;
 }
 
 static void cache_mapping(struct op_collector *collector, const struct op_process *process,
