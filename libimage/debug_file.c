@@ -174,6 +174,23 @@ static bool try_files_named(struct op_binary *binary, const char *name,
 	return false;
 }
 
+/* The binary as it was before it was stripped serves too, but itself or a mere copy does not. */
+static void try_originals(struct op_binary *binary)
+{
+	struct op_debug_places *places = binary->debug_places;
+	const char *name = op_base_name(binary->image.name), *path;
+
+	for (size_t i = 0; places && (path = places->file_named(places, name, i)); i++) {
+		if (!try_file(binary, "", path, NULL))
+			continue;
+		if (has_dwarf(&binary->debug) || !op_binary_has_symbols(binary))
+			return;
+		close(binary->debug.fd);
+		op_elf_deinit(&binary->debug);
+		binary->debug = (struct op_elf){ 0 };
+	}
+}
+
 static bool try_build_id_in_places(struct op_binary *binary)
 {
 	char path[PATH_MAX];
@@ -201,8 +218,8 @@ static void search(struct op_binary *binary, const char *root)
 	     try_near(binary, root, OP_DEBUG_DIRECTORY, "", &link) ||
 	     try_files_named(binary, link.name, &link)))
 		return;
-	/* The binary as it was before it was stripped serves as well. */
-	try_files_named(binary, op_base_name(binary->image.name), NULL);
+	if (!has_dwarf(&binary->elf))
+		try_originals(binary);
 }
 
 static void ask_suppliers(struct op_binary *binary)

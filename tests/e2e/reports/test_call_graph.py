@@ -245,7 +245,7 @@ def test_a_failed_export_leaves_the_old_file(user, chain):
     ("opexport", "no format"),
     ("opexport --format=nonsense", "folded"),
     ("opexport --format=folded -t 5", "--threshold"),
-    ("opexport --format=folded { a } { b }", "{ old } { new }"),
+    ("opexport --format=pprof { a } { b }", "{ old } { new }"),
 ])
 def test_refusals(user, command, cause):
     assert cause in user.run(*command.split(), status=1).stderr
