@@ -83,8 +83,10 @@ static const char *demangle(const char *name, enum op_demangle_mode mode, int op
 
 	if (!mangled)
 		return name;
-	/* Try Rust first, because its legacy mangling is valid C++ mangling too. That ends with a
-	 * hash of 17 characters, the first an h. */
+	/*
+	 * Try Rust first, because its legacy mangling is valid C++ mangling too. Such a name ends
+	 * with a hash of 17 characters, the first an h.
+	 */
 	bool rust = (mangled[1] == 'R' || strstr(mangled, "17h")) &&
 		    run(rust_demangle_callback, mangled, options, &out);
 

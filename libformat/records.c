@@ -174,14 +174,6 @@ struct op_id_text op_id_text(const struct op_id *id)
 	return result;
 }
 
-static int hex_value(char digit)
-{
-	if (digit >= '0' && digit <= '9')
-		return digit - '0';
-	digit |= 'a' - 'A';
-	return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
-}
-
 bool op_id_parse(const char *text, struct op_id *ret)
 {
 	struct op_id id = { .kind = OP_ID_BUILD_ID };
@@ -199,7 +191,7 @@ bool op_id_parse(const char *text, struct op_id *ret)
 			id.kind = OP_ID_MARKED;
 			text++;
 		}
-		const int high = hex_value(text[0]), low = high < 0 ? -1 : hex_value(text[1]);
+		const int high = op_hex_digit(text[0]), low = high < 0 ? -1 : op_hex_digit(text[1]);
 
 		if (id.len == OP_ID_MAX || low < 0)
 			return false;

@@ -52,5 +52,13 @@ struct op_short_text op_format_count(uint64_t count); /* 1,240 */
 struct op_short_text op_format_time(int64_t time);
 struct op_short_text op_format_size(uint64_t bytes); /* 1.5 MB */
 
+/** The value of the hexadecimal digit @c, or -1. */
+static inline int op_hex_digit(char c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
+}
+
 /** Write @len bytes as lower-case hex and a NUL. */
 void op_format_hex(const uint8_t *bytes, size_t len, char *ret);

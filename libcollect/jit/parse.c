@@ -3,6 +3,7 @@
 
 #include "libopagent/jitdump.h"
 #include "libutil/cursor.h"
+#include "libutil/text.h"
 
 static bool has_valid_range(const struct op_jit_event *event)
 {
@@ -21,13 +22,6 @@ static const char *skip_blanks(const char *at, const char *end)
 	return at;
 }
 
-static int hex_digit(char c)
-{
-	if (c >= '0' && c <= '9')
-		return c - '0';
-	return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
-}
-
 /* Consume a hexadecimal number and the blanks that must follow it. */
 static bool take_hex(const char **text, const char *end, uint64_t *ret)
 {
@@ -37,8 +31,8 @@ static bool take_hex(const char **text, const char *end, uint64_t *ret)
 	if (end - first > 2 && first[0] == '0' && (first[1] | 0x20) == 'x')
 		first += 2;
 	*ret = 0;
-	for (at = first; at < end && hex_digit(*at) >= 0 && !(*ret >> 60); at++)
-		*ret = *ret << 4 | (uint64_t)hex_digit(*at);
+	for (at = first; at < end && op_hex_digit(*at) >= 0 && !(*ret >> 60); at++)
+		*ret = *ret << 4 | (uint64_t)op_hex_digit(*at);
 	*text = skip_blanks(at, end);
 	return at > first && *text > at;
 }

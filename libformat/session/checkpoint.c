@@ -58,8 +58,7 @@ int op_store_checkpoint(struct op_store *store, struct op_error *err)
 	for (size_t i = 0; i < committer->journal.files.len; i++) {
 		struct op_file_change listed = { committer->journal.files.items[i], true };
 
-		/* This makes every writer, even one that opens the session later, describe it
-		 * again. */
+		/* Every writer must describe the image again, even one that starts later. */
 		listed.file.detail = OP_FILE_DETAIL_NONE;
 		if (listed.file.length && !op_array_push(&files, listed))
 			return op_fail_memory(err);

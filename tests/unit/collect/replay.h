@@ -3,9 +3,12 @@
 #pragma once
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "libcollect/core/internal.h"
 #include "libutil/buffer.h"
+#include "libutil/cleanup.h"
+#include "libutil/clock.h"
 #include "libutil/text.h"
 #include "tests/unit/collect/made_up.h"
 #include "tests/unit/unit.h"
@@ -30,6 +33,29 @@ static inline void start_program(struct op_collector *collector, uint32_t pid, c
 {
 	apply(collector, task_change(OP_CHANGE_EXEC, pid, pid, 0));
 	apply(collector, map_change(pid, 0x1000, 0x2000, 0, path));
+}
+
+/* A time after that at which the test wrote its files. */
+static inline uint64_t later(void)
+{
+	return (uint64_t)(op_now(CLOCK_MONOTONIC) + 10 * OP_NS_PER_SECOND);
+}
+
+/* Map all of the real file @name at @start. */
+static inline void map_file(struct op_collector *collector, uint32_t pid, uint64_t start,
+			    const char *name)
+{
+	OP_AUTO_FREE char *path = realpath(name, NULL);
+	struct stat status;
+
+	assert_int_equal(stat(name, &status), 0);
+	apply(collector, (struct op_change){ OP_CHANGE_MAP, later(), pid, pid,
+					     .map = { .start = start,
+						      .end = start + (uint64_t)status.st_size,
+						      .offset = 0,
+						      .path = path,
+						      .device = status.st_dev,
+						      .inode = status.st_ino } });
 }
 
 static inline void map_kernel(struct op_collector *collector, enum op_image_kind kind,

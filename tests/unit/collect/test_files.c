@@ -1,31 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Names of real files that are written over as soon as their processes end. */
-#include "libutil/clock.h"
 #include "tests/unit/collect/replay.h"
 #include "tests/unit/image/inputs.h"
 
 /* No real process has these pids. Together the crowd's files are twice what is kept of copies. */
 enum { PID = 5000000, CROWD = 20, BASE = 0x100000 };
 
-static uint64_t later(void)
-{
-	return (uint64_t)(op_now(CLOCK_MONOTONIC) + 10 * OP_NS_PER_SECOND);
-}
-
 static void start(struct op_collector *collector, uint32_t pid, const char *name)
 {
-	OP_AUTO_FREE char *path = realpath(name, NULL);
-	struct stat status;
-
-	assert_int_equal(stat(name, &status), 0);
 	apply(collector, task_change(OP_CHANGE_EXEC, pid, pid, 0));
-	apply(collector, (struct op_change){ OP_CHANGE_MAP, later(), pid, pid,
-					     .map = { .start = BASE,
-						      .end = BASE + (uint64_t)status.st_size,
-						      .offset = 0,
-						      .path = path,
-						      .device = status.st_dev,
-						      .inode = status.st_ino } });
+	map_file(collector, pid, BASE, name);
 }
 
 static void finish(struct op_collector *collector, uint32_t pid)

@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 
 #include "libcollect/runtimes/process_memory.h"
-#include "libutil/clock.h"
 #include "tests/unit/collect/replay.h"
 #include "tests/unit/image/inputs.h"
 
@@ -88,26 +87,10 @@ static void post(OP_UNUSED void *context, const struct op_error *notice)
 	op_buffer_printf(&seen.notices, "%s\n%s\n", notice->message, notice->hint);
 }
 
-static void map_file(struct op_collector *collector, uint32_t pid, const char *name)
-{
-	OP_AUTO_FREE char *path = realpath(name, NULL);
-	const uint64_t later = (uint64_t)(op_now(CLOCK_MONOTONIC) + 10 * OP_NS_PER_SECOND);
-	struct stat status;
-
-	assert_int_equal(stat(name, &status), 0);
-	apply(collector, (struct op_change){ OP_CHANGE_MAP, later, pid, pid,
-					     .map = { .start = BASE,
-						      .end = BASE + (uint64_t)status.st_size,
-						      .offset = 0,
-						      .path = path,
-						      .device = status.st_dev,
-						      .inode = status.st_ino } });
-}
-
 static void start(struct op_collector *collector, uint32_t pid)
 {
 	start_program(collector, pid, "/none/app");
-	map_file(collector, pid, "libtoy.so");
+	map_file(collector, pid, BASE, "libtoy.so");
 	apply(collector, map_change(pid, JIT, JIT + 0x1000, 0, ""));
 }
 
@@ -250,7 +233,7 @@ TEST(a_namesake_is_ignored_and_an_unknown_version_gets_one_notice)
 	struct op_collector *collector = toy_collector(false, 0);
 
 	build_library("libtoy2.so", 2, "-Dshown=other");
-	map_file(collector, PID + 2, "libtoy2.so");
+	map_file(collector, PID + 2, BASE, "libtoy2.so");
 	assert_int_equal(seen.builds + (int)seen.notices.len, 0);
 	seen.refusal = ENOTSUP;
 	start(collector, PID);
