@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from support import machine
-from support.terminal import Terminal
+from support.terminal import Terminal, has_ended
 from support.user import User
 from support.workloads import Workloads
 
@@ -372,6 +372,15 @@ def test_signals_restore_the_terminal(terminal, recorded, ending, status):
     else:
         os.kill(terminal.program_pid(), ending)
     terminal.assert_restored(status)
+
+
+def test_it_ends_with_its_terminal(terminal, recorded):
+    # Terminal.close() says why this one run looks for no leaks.
+    terminal.run("env", "LSAN_OPTIONS=detect_leaks=0", "optop", recorded)
+    terminal.wait_for("q quit")
+    program = terminal.program_pid()
+    terminal.hang_up()
+    assert has_ended(program)
 
 
 def test_suspending_and_failing_restore_the_terminal(user, terminal, recorded):

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A shell in a tmux of its own, to type at a full-screen program and read what it shows."""
 
+import contextlib
 import os
 import re
 import shlex
+import signal
 import termios
 import time
 from pathlib import Path
@@ -28,6 +30,7 @@ class Terminal:
         self._tmux("-f", "/dev/null", "new-session", "-d", "-x", columns, "-y", lines,
                    "env", f"PS1={PROMPT}", "TERM=screen-256color", "HISTFILE=",
                    "bash", "--norc", "--noediting", ";", "set", "status", "off")
+        self._is_open = True
         self.resize(columns, lines)
         self.wait_for(PROMPT)
         self._modes = self._read_modes()
@@ -91,8 +94,20 @@ class Terminal:
         assert self._read_modes() == self._modes
         return screen
 
-    def close(self):
-        """Hang up, and wait for the program: a sanitizer may yet have something to report."""
+    def hang_up(self):
+        """End the terminal, and wait until its program has ended too."""
         program = self.program_pid()
         self._tmux("kill-server")
+        self._is_open = False
         wait_until(lambda: has_ended(program), "the program to end with its terminal")
+
+    def close(self):
+        """End the program first: a hang-up's SIGCONT can make LeakSanitizer wait for ever."""
+        if not self._is_open:
+            return
+        program = self.program_pid()
+        if program != int(self._ask("#{pane_pid}")):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(program, signal.SIGTERM)
+            wait_until(lambda: has_ended(program), "the program to end")
+        self.hang_up()
