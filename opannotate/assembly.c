@@ -104,11 +104,11 @@ static int add_source(struct lister *lister, uint64_t address, struct op_error *
 	    !(source = op_dict_add(lister->sources, at.file, strlen(at.file), &added)))
 		return op_fail_memory(err);
 	if (added)
-		OP_TRY(op_source_text_load(
-			&options->sources, at.file,
-			(struct op_source_limit){ op_build_time(&lister->code.found),
-						  "its binary" },
-			&lister->annotation->source_notices, err, source));
+		OP_TRY(op_source_text_load(&options->sources, at.file,
+					   op_source_limit_of(lister->annotation->profile,
+							      lister->code.image,
+							      &lister->code.found),
+					   &lister->annotation->source_notices, err, source));
 	snprintf(number, sizeof(number), ":%" PRIu32, at.line);
 	if (options->line_numbers || !same_file || !op_source_text_line(source, at.line))
 		add_plain(lister, "", at.file, number);

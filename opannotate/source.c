@@ -8,7 +8,6 @@
 
 #include "libcli/messages.h"
 #include "libprofile/model/binaries.h"
-#include "libutil/clock.h"
 #include "libutil/escape.h"
 #include "opannotate/annotation.h"
 #include "opannotate/output_tree.h"
@@ -98,8 +97,7 @@ static void add_file_total(const struct annotation *annotation, struct op_buffer
 }
 
 static int load_source(const struct annotation *annotation, const struct op_file_total *file,
-		       struct op_dict *build_times, struct op_error *err,
-		       struct op_source_text *ret)
+		       struct op_dict *limits, struct op_error *err, struct op_source_text *ret)
 {
 	const struct annotate_options *options = annotation->options;
 	OP_AUTO(op_found_image_deinit) struct op_found_image found = { 0 };
@@ -112,37 +110,25 @@ static int load_source(const struct annotation *annotation, const struct op_file
 	 */
 	if (!file->lines.items[file->lines.len - 1]->line)
 		return 0;
-	/* A runtime and counted code have no binary, but their source is older than the run. */
-	if (file->image->about.kind == OP_IMAGE_RUNTIME ||
-	    file->image->about.kind == OP_IMAGE_COUNTED) {
-		const struct op_source_limit recorded = {
-			(time_t)(annotation->profile->end / OP_NS_PER_SECOND), "the recording"
-		};
+	struct op_source_limit *limit = op_dict_add(limits, &key, sizeof(key), &added);
 
-		return op_source_text_load(&options->sources, file->path, recorded,
-					   &annotation->source_notices, err, ret);
-	}
-	time_t *built = op_dict_add(build_times, &key, sizeof(key), &added);
-
-	if (!built)
+	if (!limit)
 		return op_fail_memory(err);
 	if (added) {
 		OP_TRY(op_image_find(options->shared.profile.finder, file->image, err, &found));
-		*built = op_build_time(&found);
+		*limit = op_source_limit_of(annotation->profile, file->image, &found);
 	}
-	return op_source_text_load(&options->sources, file->path,
-				   (struct op_source_limit){ *built, "its binary" },
+	return op_source_text_load(&options->sources, file->path, *limit,
 				   &annotation->source_notices, err, ret);
 }
 
 static int annotate_file(struct annotation *annotation, const struct op_file_total *file,
-			 struct op_dict *build_times, struct output_tree *tree,
-			 struct op_error *err)
+			 struct op_dict *limits, struct output_tree *tree, struct op_error *err)
 {
 	OP_AUTO(op_source_text_deinit) struct op_source_text source = { 0 };
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
 
-	OP_TRY(load_source(annotation, file, build_times, err, &source));
+	OP_TRY(load_source(annotation, file, limits, err, &source));
 	if (!tree->directory) {
 		add_file_total(annotation, &annotation->out.text, file);
 		add_lines(annotation, &annotation->out.text, file, &source);
@@ -184,7 +170,8 @@ int annotate_source(struct annotation *annotation, struct op_error *err)
 {
 	const struct op_profile_options *loaded = &annotation->options->shared.profile;
 	OP_AUTO(op_source_totals_deinit) struct op_source_totals totals = { 0 };
-	OP_AUTO(op_dict_deinit) struct op_dict build_times = { .value_size = sizeof(time_t) };
+	OP_AUTO(op_dict_deinit) struct op_dict limits = { .value_size =
+								  sizeof(struct op_source_limit) };
 	OP_AUTO(output_tree_deinit) struct output_tree tree = {
 		.directory = annotation->options->output_dir
 	};
@@ -196,7 +183,7 @@ int annotate_source(struct annotation *annotation, struct op_error *err)
 	for (size_t i = 0; i < totals.files.len && op_output_continue(&annotation->out); i++) {
 		if (!is_selected(annotation, totals.files.items[i]))
 			continue;
-		OP_TRY(annotate_file(annotation, totals.files.items[i], &build_times, &tree, err));
+		OP_TRY(annotate_file(annotation, totals.files.items[i], &limits, &tree, err));
 		shown++;
 	}
 	if (totals.files.len && !shown)

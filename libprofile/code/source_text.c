@@ -6,6 +6,7 @@
 
 #include "libimage/root.h"
 #include "libprofile/views/source_totals.h"
+#include "libutil/clock.h"
 #include "libutil/escape.h"
 #include "libutil/file.h"
 
@@ -150,9 +151,17 @@ const char *op_source_text_line(const struct op_source_text *text, uint64_t line
 	return (const char *)text->content.data + text->starts.items[line - 1];
 }
 
-time_t op_build_time(const struct op_found_image *found)
+struct op_source_limit op_source_limit_of(const struct op_profile *profile,
+					  const struct op_profile_image *image,
+					  const struct op_found_image *found)
 {
 	struct stat status;
 
-	return found->status == OP_FIND_FOUND && !stat(found->path, &status) ? status.st_mtime : 0;
+	/* A runtime and counted code have no binary, but their source is older than the run. */
+	if (image->about.kind == OP_IMAGE_RUNTIME || image->about.kind == OP_IMAGE_COUNTED)
+		return (struct op_source_limit){ (time_t)(profile->end / OP_NS_PER_SECOND),
+						 "the recording" };
+	const bool is_dated = found->status == OP_FIND_FOUND && stat(found->path, &status) == 0;
+
+	return (struct op_source_limit){ is_dated ? status.st_mtime : 0, "its binary" };
 }

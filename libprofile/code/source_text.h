@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "libimage/finder/finder.h"
+#include "libprofile/model/profile.h"
 #include "libutil/buffer.h"
 #include "libutil/text.h"
 
@@ -29,6 +30,11 @@ struct op_source_limit {
 	const char *what;
 };
 
+/** The limit for the sources of @image in @profile. @found is the search for its binary. */
+struct op_source_limit op_source_limit_of(const struct op_profile *profile,
+					  const struct op_profile_image *image,
+					  const struct op_found_image *found);
+
 /**
  * Read the file that was compiled as @path. A file that is missing, unreadable or newer than @limit
  * gives a notice, not a failure.
@@ -40,6 +46,3 @@ void op_source_text_deinit(struct op_source_text *text);
 
 /** Returns the text of @line, counting from 1, or NULL if there is no such line. */
 const char *op_source_text_line(const struct op_source_text *text, uint64_t line);
-
-/** Returns the modification time of the binary in @found, or 0 if it is not known. */
-time_t op_build_time(const struct op_found_image *found);

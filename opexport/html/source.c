@@ -16,7 +16,7 @@ struct troubled_files {
 struct reader {
 	const struct export_job *job;
 	struct op_dict files; /* of struct op_source_text, by path */
-	struct op_dict build_times; /* of time_t, by image */
+	struct op_dict limits; /* of struct op_source_limit, by image */
 	struct troubled_files missing, newer;
 };
 
@@ -25,27 +25,23 @@ static void reader_deinit(struct reader *reader)
 	for (size_t i = 0; i < op_dict_len(&reader->files); i++)
 		op_source_text_deinit(op_dict_at(&reader->files, i));
 	op_dict_deinit(&reader->files);
-	op_dict_deinit(&reader->build_times);
+	op_dict_deinit(&reader->limits);
 }
 
-/* Find when @image's sources were read: by its compiler, or by a runtime while it was recorded. */
-static bool find_time(struct reader *reader, const struct op_profile_image *image, time_t *ret)
+/* Returns NULL when memory runs out. */
+static const struct op_source_limit *find_limit(struct reader *reader,
+						const struct op_profile_image *image)
 {
 	OP_AUTO(op_found_image_deinit) struct op_found_image found = { 0 };
 	const uintptr_t key = (uintptr_t)image;
 	struct op_error err;
 	bool added;
-	time_t *time = op_dict_add(&reader->build_times, &key, sizeof(key), &added);
+	struct op_source_limit *limit = op_dict_add(&reader->limits, &key, sizeof(key), &added);
 
-	if (!time)
-		return false;
-	if (image->about.kind == OP_IMAGE_RUNTIME)
-		*time = (time_t)(reader->job->profile->end / OP_NS_PER_SECOND);
-	else if (added &&
-		 op_image_find(reader->job->options->profile.finder, image, &err, &found) == 0)
-		*time = op_build_time(&found);
-	*ret = *time;
-	return true;
+	if (limit && added &&
+	    op_image_find(reader->job->options->profile.finder, image, &err, &found) == 0)
+		*limit = op_source_limit_of(reader->job->profile, image, &found);
+	return limit;
 }
 
 static void note_trouble(struct troubled_files *files, const char *path)
@@ -58,15 +54,15 @@ static void note_trouble(struct troubled_files *files, const char *path)
 static const struct op_source_text *find_file(struct reader *reader, const struct html_line *line)
 {
 	const char *path = line->source.file;
-	struct op_source_limit limit = { .what = "the code that ran" };
 	struct op_error err;
 	bool added;
 	struct op_source_text *text = op_dict_add(&reader->files, path, strlen(path), &added);
 
 	if (!text || !added)
 		return text;
-	if (!find_time(reader, line->image, &limit.time) ||
-	    op_source_text_load(reader->job->sources, path, limit, NULL, &err, text) < 0)
+	const struct op_source_limit *limit = find_limit(reader, line->image);
+
+	if (!limit || op_source_text_load(reader->job->sources, path, *limit, NULL, &err, text) < 0)
 		return NULL;
 	if (!text->found)
 		note_trouble(&reader->missing, path);
@@ -116,7 +112,7 @@ bool html_put_source(const struct html_names *names, struct op_json *json)
 	OP_AUTO(reader_deinit)
 	struct reader reader = { .job = names->job,
 				 .files.value_size = sizeof(struct op_source_text),
-				 .build_times.value_size = sizeof(time_t) };
+				 .limits.value_size = sizeof(struct op_source_limit) };
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
 	struct op_json inner = { .out = &text, .compact = true };
 

@@ -50,20 +50,11 @@ static void keep_warning(void *file, const struct op_error *notice)
 	((struct source_file *)file)->warning = *notice;
 }
 
-/* A runtime and counted code have no binary, but their source is older than the run. */
-static struct op_source_limit limit_of(const struct page *page, const struct op_image_code *code)
-{
-	if (code->image->about.kind != OP_IMAGE_RUNTIME &&
-	    code->image->about.kind != OP_IMAGE_COUNTED)
-		return (struct op_source_limit){ op_build_time(&code->found), "its binary" };
-	return (struct op_source_limit){ (time_t)(page->selection->whole->end / OP_NS_PER_SECOND),
-					 "the recording" };
-}
-
 static int find_file(const struct page *page, const char *path, struct op_error *err,
 		     struct source_file **ret)
 {
 	struct listing *listing = page->state;
+	const struct op_image_code *code = &listing->code.code;
 	OP_AUTO_FREE char *clean = op_clean_path(path);
 	bool added;
 
@@ -73,9 +64,10 @@ static int find_file(const struct page *page, const char *path, struct op_error 
 		return op_fail_memory(err);
 	if (!added)
 		return 0;
-	return op_source_text_load(&page->places->sources, path,
-				   limit_of(page, &listing->code.code),
-				   &(struct op_notices){ keep_warning, *ret }, err, &(*ret)->text);
+	return op_source_text_load(
+		&page->places->sources, path,
+		op_source_limit_of(page->selection->whole, code->image, &code->found),
+		&(struct op_notices){ keep_warning, *ret }, err, &(*ret)->text);
 }
 
 static int add_spot(const struct page *page, const struct spot *spot, struct op_error *err)

@@ -214,6 +214,17 @@ def test_source_text_is_added_on_request(user, operf, export):
     assert page.counts("#lines")["hot.c:5"] >= below_main > 0
 
 
+def test_a_source_that_is_newer_than_imported_counts_is_named(user):
+    source = user.home / "hot.c"
+    source.write_text("int hot;\n")
+    (user.home / "counts").write_text(
+        f"# callgrind format\nevents: Ir\nob=/bin/hot\nfl={source}\nfn=hot\n1 10\ntotals: 10\n")
+    user.run("opimport", f"--session-dir={user.session_dir}", "counts")
+    for modified, is_newer in ((1, False), (2**31 - 1, True)):
+        os.utime(source, (modified, modified))
+        assert ("newer" in user.run("opexport", "-s", "--format=html").stderr) == is_newer
+
+
 @pytest.mark.full
 def test_recordings_of_two_events(user, operf, workloads, export):
     operf(workloads("split"), 200)
