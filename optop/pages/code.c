@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "optop/pages/code.h"
 
+#include "libcli/messages.h"
 #include "libimage/symbols/names.h"
 #include "libprofile/model/sites.h"
 #include "optop/pages/columns.h"
@@ -89,14 +90,14 @@ static bool gather_spots(struct function_code *code, const struct page *page)
 	return true;
 }
 
-static void keep_problem(void *problem, const struct op_error *notice)
+void keep_notice(void *kept, const struct op_error *notice)
 {
-	*(struct op_error *)problem = *notice;
+	*(struct op_error *)kept = *notice;
 }
 
 static int open_binary(struct function_code *code, const struct page *page, struct op_error *err)
 {
-	const struct op_notices notices = { keep_problem, &code->problem };
+	const struct op_notices notices = { keep_notice, &code->problem };
 	const struct op_found_image *found = &code->code.found;
 	struct op_profile_image *image = code->code.image;
 
@@ -112,9 +113,11 @@ static int open_binary(struct function_code *code, const struct page *page, stru
 	else if (image->about.kind == OP_IMAGE_RUNTIME)
 		op_error_set_hint(&code->problem,
 				  "Give --frames=native to see the machine code that ran it.");
-	if (found->status == OP_FIND_FOUND &&
-	    op_lines_open(found->binary, found->root, &code->problem, &code->lines) == -ENOMEM)
-		return op_fail_memory(err);
+	if (found->status != OP_FIND_FOUND)
+		return 0;
+	OP_TRY(op_lines_open(found->binary, found->root, err, &code->lines));
+	if (op_lines_problem(code->lines))
+		op_print_error(op_lines_problem(code->lines));
 	return 0;
 }
 

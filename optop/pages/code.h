@@ -32,6 +32,9 @@ void function_code_deinit(struct function_code *code);
 int function_code_line(const struct function_code *code, uint64_t key, struct op_error *err,
 		       struct op_source_line *ret);
 
+/** The `post` of an op_notices whose context is a struct op_error, which gets the last notice. */
+void keep_notice(void *kept, const struct op_error *notice);
+
 /** Put the cursor of @page, which is being built, on its hottest row. */
 void start_at_hottest(struct page *page);
 

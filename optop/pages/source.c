@@ -45,11 +45,6 @@ static void release(struct page *page)
 	function_code_deinit(&listing->code);
 }
 
-static void keep_warning(void *file, const struct op_error *notice)
-{
-	((struct source_file *)file)->warning = *notice;
-}
-
 static int find_file(const struct page *page, const char *path, struct op_error *err,
 		     struct source_file **ret)
 {
@@ -67,7 +62,7 @@ static int find_file(const struct page *page, const char *path, struct op_error 
 	return op_source_text_load(
 		&page->places->sources, path,
 		op_source_limit_of(page->selection->whole, code->image, &code->found),
-		&(struct op_notices){ keep_warning, *ret }, err, &(*ret)->text);
+		&(struct op_notices){ keep_notice, &(*ret)->warning }, err, &(*ret)->text);
 }
 
 static int add_spot(const struct page *page, const struct spot *spot, struct op_error *err)
@@ -174,9 +169,11 @@ static bool add_between(struct page *page, const struct hot_line *last, const st
 static int fail_without_lines(const struct function_code *code, struct op_error *err)
 {
 	const struct op_function *function = code->function->function;
+	const struct op_error *problem =
+		code->lines ? op_lines_problem(code->lines) : &code->problem;
 
-	if (!code->lines) {
-		*err = code->problem;
+	if (problem) {
+		*err = *problem;
 		return -ENOENT;
 	}
 	if (function && function->folding == OP_FOLDED)

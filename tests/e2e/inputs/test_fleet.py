@@ -19,6 +19,7 @@ import pytest
 from support import clickhouse, hosts, incident, machine
 from support.firmware import Firmware
 from support.report import Report
+from support.terminal import Terminal
 from support.workloads import require_time_by_data
 
 DATABASES = itertools.count()
@@ -181,6 +182,20 @@ def test_programs_threads_and_cgroups_are_selected_and_ranked(fleet, user):
         assert user.report(fleet.spec, *words).rows == user.report(f"archive:{fleet.sent}",
                                                                    *words).rows
     assert user.report(fleet.spec, "--by=process").totals("pid") == {None: 4800}
+
+
+@pytest.mark.full
+def test_optop_shows_a_fleet_as_it_does_the_local_merge(fleet, user):
+    fleet.send(*(hosts.archive(host, *HOURS) for host in HOSTS))
+    screens = {}
+    for source in ("archive:sent", fleet.spec):
+        with contextlib.closing(Terminal(user)) as terminal:
+            terminal.run("optop", "--view=functions", source)
+            whole = terminal.wait_for("Function", absent="━")
+            terminal.press("[", "[")
+            part = terminal.wait_for("from 2025-01-01 02:00:00", absent="Working")
+            screens[source] = [screen.splitlines()[1:] for screen in (whole, part)]
+    assert screens[fleet.spec] == screens["archive:sent"]
 
 
 def test_time_by_data_keeps_its_rows(fleet, user, workloads):

@@ -263,6 +263,29 @@ def test_source_lines_equal_opreports(user, terminal, workloads, sampler):
 
 
 @pytest.mark.full
+def test_debug_information_that_cannot_be_read_is_explained(terminal, sampler, workloads):
+    machine.require_program("dwz", "dwz")
+    program = shutil.copy(workloads("split"), sampler.home / "one")
+    shutil.copy(program, sampler.home / "two")
+    sampler.run("dwz", "-m", "shared.debug", "-M", "/nowhere/shared.debug", "one", "two")
+    sampler.run("operf", "-e", "TIMER", program, 50)
+    terminal.resize(200, 24)
+    terminal.run("optop", "--view=functions", "session:current")
+    terminal.wait_for("fifty")
+    search(terminal, "fifty")
+    terminal.press("s")
+    terminal.wait_for("fifty › source", "part of the debug information of")
+
+
+@pytest.mark.full
+def test_nothing_wakes_while_stored_samples_are_shown(terminal, recorded):
+    terminal.run("optop", recorded)
+    terminal.wait_for("split")
+    tasks = f"/proc/{terminal.program_pid()}/task"
+    machine.wait_until(lambda: len(os.listdir(tasks)) == 1, "the progress bar's thread to end")
+
+
+@pytest.mark.full
 def test_imported_counts_have_lines_but_no_instructions(user, terminal, workloads):
     machine.require_program("valgrind", "valgrind")
     user.run("valgrind", "--tool=callgrind", "--callgrind-out-file=counts", workloads("split"), 20)
