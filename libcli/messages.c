@@ -2,6 +2,7 @@
 #include "libcli/messages.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +12,9 @@
 #include "libutil/cleanup.h"
 #include "libutil/escape.h"
 
+static atomic_bool status_ended;
 /* These are guarded by the lock of stderr. */
-static bool status_shown, status_ended;
+static bool status_shown;
 static const struct op_notices *diversion;
 
 const struct op_notices *op_divert_messages(const struct op_notices *notices)
@@ -27,7 +29,7 @@ const struct op_notices *op_divert_messages(const struct op_notices *notices)
 
 bool op_can_show_status(void)
 {
-	return isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
+	return !status_ended && isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
 }
 
 void op_print_status(const char *text)

@@ -12,7 +12,7 @@ int op_print_error(const struct op_error *err);
 /** Print one line on stderr, without the command's name in front. */
 void op_print_note(const char *format, ...) OP_PRINTF(1);
 
-/** Is stderr a terminal that can erase a line? */
+/** Is stderr a terminal that can erase a line, and has op_end_status() not been called? */
 bool op_can_show_status(void);
 /** Show @text on a terminal until the next message or status replaces it; "" shows nothing. */
 void op_print_status(const char *text);

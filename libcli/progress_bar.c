@@ -53,7 +53,7 @@ static void draw_motion(unsigned int step)
 static void *animate_bar(OP_UNUSED void *unused)
 {
 	usleep((FIRST_DELAY_MS - INTERVAL_MS) * 1000);
-	for (unsigned int step = 0;;) {
+	for (unsigned int step = 0; op_can_show_status();) {
 		const int64_t before = op_now(CLOCK_PROCESS_CPUTIME_ID);
 
 		usleep(INTERVAL_MS * 1000);

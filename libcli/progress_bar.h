@@ -6,7 +6,7 @@
 
 /**
  * Start the bar's timer, unless it runs already. Returns the object to report progress to, or NULL
- * if stderr is not a terminal. While no progress is reported, the bar shows only that the process
+ * if no status can be shown. While no progress is reported, the bar shows only that the process
  * is busy. op_end_status() removes the bar.
  */
 struct op_progress *op_progress_bar_start(void);
