@@ -133,7 +133,7 @@ static int compare_rows(const void *left, const void *right, void *reverse)
 static const struct op_profile_event *find_waiting_event(const struct op_profile *profile)
 {
 	for (size_t i = 0; i < profile->events.len; i++) {
-		if (!strcmp(profile->events.items[i]->about.name, OP_WAITING_EVENT))
+		if (op_event_is_waiting(profile->events.items[i]))
 			return profile->events.items[i];
 	}
 	return NULL;

@@ -58,6 +58,11 @@ struct op_wait_table_options {
 /** The name of the event that samples waiting. */
 #define OP_WAITING_EVENT "OFF_CPU"
 
+static inline bool op_event_is_waiting(const struct op_profile_event *event)
+{
+	return !strcmp(event->about.name, OP_WAITING_EVENT);
+}
+
 /** Fail with ENODATA, and say how to record waiting, unless @profile has that event. */
 int op_profile_require_waiting(const struct op_profile *profile, struct op_error *err);
 

@@ -171,7 +171,7 @@ static bool put_event(struct op_json *json, const struct export_job *job,
 	put_string(json, "key", event->about.key);
 	put_string(json, "description", event->about.description);
 	put_string(json, "unit", event->about.unit);
-	op_json_bool(json, "waiting", !strcmp(event->about.name, OP_WAITING_EVENT));
+	op_json_bool(json, "waiting", op_event_is_waiting(event));
 	op_json_begin_array(json, "accounts");
 	if (old)
 		put_accounting(json, old);

@@ -114,21 +114,16 @@ int browser_start(struct browser *browser, enum op_owner_kind by, const struct p
 
 /* ---- Events ---- */
 
-static bool is_waiting(const struct op_profile_event *event)
-{
-	return !strcmp(event->about.name, OP_WAITING_EVENT);
-}
-
 /* Until the user chooses, an event that has samples is preferred, and then one of running. */
 static int rank_event(struct browser *browser, const struct op_profile_event *event)
 {
-	if (browser_page(browser)->type == &waits_page && is_waiting(event))
+	if (browser_page(browser)->type == &waits_page && op_event_is_waiting(event))
 		return 5;
 	if (browser->event && !strcmp(browser->event, event->about.key))
 		return 4;
 	if (browser->span.is_live)
-		return !is_waiting(event);
-	return 2 * (event->total.count > 0) + !is_waiting(event);
+		return !op_event_is_waiting(event);
+	return 2 * (event->total.count > 0) + !op_event_is_waiting(event);
 }
 
 static const struct op_profile_event *choose_event(struct browser *browser)

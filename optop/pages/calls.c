@@ -73,9 +73,9 @@ static void draw_heading(const struct page *page, struct pen *pen)
 			   counts_calls		       ? "" :
 			   page->selection->has_stacks ? "Total" :
 							 "Share",
-			   ORDER_COUNT);
+			   NO_ORDER);
 	draw_right_heading(page, pen, COUNT_WIDTH, counts_calls ? "Calls" : count_heading(page),
-			   ORDER_COUNT);
+			   NO_ORDER);
 	skip_bar(pen);
 	draw_function_headings(page, pen);
 }

@@ -166,11 +166,11 @@ void start_at_hottest(struct page *page)
 void draw_code_headings(const struct page *page, struct pen *pen)
 {
 	pen->x++;
-	draw_right_heading(page, pen, PERCENT_WIDTH, "Self", ORDER_COUNT);
+	draw_right_heading(page, pen, PERCENT_WIDTH, "Self", NO_ORDER);
 	if (page->selection->has_stacks)
-		draw_right_heading(page, pen, PERCENT_WIDTH, "Total", ORDER_COUNT);
+		draw_right_heading(page, pen, PERCENT_WIDTH, "Total", NO_ORDER);
 	else
-		draw_right_heading(page, pen, COUNT_WIDTH, count_heading(page), ORDER_COUNT);
+		draw_right_heading(page, pen, COUNT_WIDTH, count_heading(page), NO_ORDER);
 }
 
 void draw_code_figures(const struct page *page, const struct row *row, struct pen *pen)

@@ -23,7 +23,7 @@ static void draw_heading(const struct page *page, struct pen *pen)
 	draw_right_heading(page, pen, PERCENT_WIDTH, "Self", ORDER_SELF);
 	if (page->selection->has_stacks)
 		draw_right_heading(page, pen, PERCENT_WIDTH, "Total", ORDER_TOTAL);
-	draw_right_heading(page, pen, COUNT_WIDTH, count_heading(page), ORDER_COUNT);
+	draw_right_heading(page, pen, COUNT_WIDTH, count_heading(page), NO_ORDER);
 	skip_bar(pen);
 	draw_function_headings(page, pen);
 }

@@ -161,9 +161,9 @@ static int build(struct page *page, struct op_error *err)
 static void draw_heading(const struct page *page, struct pen *pen)
 {
 	draw_code_headings(page, pen);
-	draw_right_heading(page, pen, ADDRESS_WIDTH, "Address", ORDER_COUNT);
+	draw_right_heading(page, pen, ADDRESS_WIDTH, "Address", NO_ORDER);
 	pen->x++;
-	draw_left_heading(page, pen, pen_room(pen), "Instruction", ORDER_COUNT);
+	draw_left_heading(page, pen, pen_room(pen), "Instruction", NO_ORDER);
 }
 
 static void draw_row(const struct page *page, const struct row *row, struct pen *pen)

@@ -111,13 +111,13 @@ static void draw_heading(const struct page *page, struct pen *pen)
 	if (has_load(page))
 		draw_right_heading(page, pen, LOAD_WIDTH,
 				   selection_is_waiting(page->selection) ? "Threads" : "CPUs",
-				   ORDER_COUNT);
-	draw_right_heading(page, pen, COUNT_WIDTH, count_heading(page), ORDER_COUNT);
+				   NO_ORDER);
+	draw_right_heading(page, pen, COUNT_WIDTH, count_heading(page), NO_ORDER);
 	skip_bar(pen);
 	if (kind_of(page) == OP_OWNER_PROCESS)
-		draw_right_heading(page, pen, PID_WIDTH, "Pid", ORDER_COUNT);
+		draw_right_heading(page, pen, PID_WIDTH, "Pid", NO_ORDER);
 	draw_left_heading(page, pen, name_width(page, pen), words[kind_of(page)], ORDER_NAME);
-	draw_left_heading(page, pen, pen_room(pen), "Hottest function", ORDER_COUNT);
+	draw_left_heading(page, pen, pen_room(pen), "Hottest function", NO_ORDER);
 }
 
 /* The shortest end of a program's path that no other listed program has. */

@@ -148,7 +148,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 	const struct row *a = left, *b = right;
 	int result = compare_in_order(a, b, page->order);
 
-	for (enum order order = 0; !result && order < ORDER_COUNT; order++)
+	for (enum order order = 0; !result && order < NO_ORDER; order++)
 		result = compare_in_order(a, b, order);
 	result = result ?: OP_COMPARE(a->pid, b->pid) ?: OP_COMPARE(a->key, b->key);
 	return page->reversed ? -result : result;
@@ -318,7 +318,7 @@ void page_next_order(struct page *page)
 	if (!page->selection->has_stacks)
 		orders &= ~(1U << ORDER_TOTAL);
 	while (orders) {
-		page->order = (page->order + 1) % ORDER_COUNT;
+		page->order = (page->order + 1) % NO_ORDER;
 		if (orders & 1U << page->order)
 			break;
 	}

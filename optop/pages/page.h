@@ -37,7 +37,8 @@ struct code_places {
 	struct op_source_places sources;
 };
 
-enum order { ORDER_SELF, ORDER_TOTAL, ORDER_NAME, ORDER_PLACE, ORDER_COUNT };
+/** What a table is sorted by. NO_ORDER ends the list, and marks a column that cannot be chosen. */
+enum order { ORDER_SELF, ORDER_TOTAL, ORDER_NAME, ORDER_PLACE, NO_ORDER };
 
 enum { MAX_SEARCH_BYTES = 256 };
 

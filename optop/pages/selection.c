@@ -71,7 +71,7 @@ bool selection_measures_time(const struct selection *selection)
 
 bool selection_is_waiting(const struct selection *selection)
 {
-	return selection->event && !strcmp(selection->event->about.name, OP_WAITING_EVENT);
+	return selection->event && op_event_is_waiting(selection->event);
 }
 
 struct op_tally cells_self(const struct op_cell *cell)

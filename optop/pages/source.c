@@ -217,7 +217,7 @@ static int build(struct page *page, struct op_error *err)
 static void draw_heading(const struct page *page, struct pen *pen)
 {
 	draw_code_headings(page, pen);
-	draw_right_heading(page, pen, NUMBER_WIDTH, "Line", ORDER_COUNT);
+	draw_right_heading(page, pen, NUMBER_WIDTH, "Line", NO_ORDER);
 }
 
 static void draw_row(const struct page *page, const struct row *row, struct pen *pen)

@@ -87,11 +87,11 @@ static bool take_key(struct page *page, int key)
 static void draw_heading(const struct page *page, struct pen *pen)
 {
 	pen->x++;
-	draw_right_heading(page, pen, PERCENT_WIDTH, "Total", ORDER_COUNT);
-	draw_right_heading(page, pen, PERCENT_WIDTH, "Self", ORDER_COUNT);
-	draw_right_heading(page, pen, COUNT_WIDTH, count_heading(page), ORDER_COUNT);
+	draw_right_heading(page, pen, PERCENT_WIDTH, "Total", NO_ORDER);
+	draw_right_heading(page, pen, PERCENT_WIDTH, "Self", NO_ORDER);
+	draw_right_heading(page, pen, COUNT_WIDTH, count_heading(page), NO_ORDER);
 	pen->x++;
-	draw_left_heading(page, pen, pen_room(pen), "Function", ORDER_COUNT);
+	draw_left_heading(page, pen, pen_room(pen), "Function", NO_ORDER);
 }
 
 static void draw_row(const struct page *page, const struct row *row, struct pen *pen)

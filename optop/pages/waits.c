@@ -56,8 +56,8 @@ static void draw_heading(const struct page *page, struct pen *pen)
 {
 	pen->x++;
 	draw_right_heading(page, pen, PERCENT_WIDTH, "Share", ORDER_SELF);
-	draw_right_heading(page, pen, SECONDS_WIDTH, "Blocked", ORDER_COUNT);
-	draw_right_heading(page, pen, SECONDS_WIDTH, "Runnable", ORDER_COUNT);
+	draw_right_heading(page, pen, SECONDS_WIDTH, "Blocked", NO_ORDER);
+	draw_right_heading(page, pen, SECONDS_WIDTH, "Runnable", NO_ORDER);
 	pen->x++;
 	draw_left_heading(page, pen, pen_room(pen) * 2 / 5, "Function", ORDER_NAME);
 	draw_left_heading(page, pen, pen_room(pen), "Waited in", ORDER_PLACE);
