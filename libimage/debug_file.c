@@ -45,6 +45,13 @@ static bool has_dwarf(const struct op_elf *elf)
 	       op_elf_has_bytes(elf, op_elf_section_named(elf, ".zdebug_info"));
 }
 
+static uint64_t count_symbols(const struct op_elf *elf)
+{
+	const GElf_Shdr *table = op_elf_section_of_type(elf, SHT_SYMTAB);
+
+	return table ? table->sh_size / op_elf_entry_size(elf, ELF_T_SYM) : 0;
+}
+
 /*
  * Do the functions of @file lie where the unwind table of @elf has them? A few of them are tried.
  * Hand-written code may have several entries in one function, so a small share of misses is
@@ -56,7 +63,7 @@ static bool functions_agree(const struct op_elf *elf, const struct op_elf *file)
 	const GElf_Shdr *table = op_elf_section_of_type(file, SHT_SYMTAB);
 	const struct op_unwind_index index = op_unwind_index_of(elf);
 	const size_t entry_size = op_elf_entry_size(file, ELF_T_SYM);
-	const uint64_t count = table && index.count ? table->sh_size / entry_size : 0;
+	const uint64_t count = table && index.count ? count_symbols(file) : 0;
 	size_t tried = 0, missed = 0;
 	struct op_elf_stream stream;
 	GElf_Sym symbol;
@@ -95,11 +102,8 @@ static bool matches(const struct op_binary *binary, const struct op_elf *file,
 	struct op_id id;
 	uint32_t crc;
 
-	/*
-	 * Reject a file with neither symbols nor DWARF. A debug link can lead to the stripped
-	 * binary itself, which has the right build-id but adds nothing.
-	 */
-	if (!op_elf_section_of_type(file, SHT_SYMTAB) && !has_dwarf(file))
+	/* A search can lead to the binary itself or to a copy, which match but add nothing. */
+	if (!has_dwarf(file) && count_symbols(file) <= count_symbols(&binary->elf))
 		return false;
 	if (op_id_of_build(&binary->image.id).kind == OP_ID_BUILD_ID &&
 	    op_elf_build_id(file, &id)) {
@@ -174,23 +178,6 @@ static bool try_files_named(struct op_binary *binary, const char *name,
 	return false;
 }
 
-/* The binary as it was before it was stripped serves too, but itself or a mere copy does not. */
-static void try_originals(struct op_binary *binary)
-{
-	struct op_debug_places *places = binary->debug_places;
-	const char *name = op_base_name(binary->image.name), *path;
-
-	for (size_t i = 0; places && (path = places->file_named(places, name, i)); i++) {
-		if (!try_file(binary, "", path, NULL))
-			continue;
-		if (has_dwarf(&binary->debug) || !op_binary_has_symbols(binary))
-			return;
-		close(binary->debug.fd);
-		op_elf_deinit(&binary->debug);
-		binary->debug = (struct op_elf){ 0 };
-	}
-}
-
 static bool try_build_id_in_places(struct op_binary *binary)
 {
 	char path[PATH_MAX];
@@ -218,8 +205,9 @@ static void search(struct op_binary *binary, const char *root)
 	     try_near(binary, root, OP_DEBUG_DIRECTORY, "", &link) ||
 	     try_files_named(binary, link.name, &link)))
 		return;
+	/* The binary as it was before it was stripped serves too. */
 	if (!has_dwarf(&binary->elf))
-		try_originals(binary);
+		try_files_named(binary, op_base_name(binary->image.name), NULL);
 }
 
 static void ask_suppliers(struct op_binary *binary)
