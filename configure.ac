@@ -113,8 +113,9 @@ AS_IF([test "$enable_collector_only" != yes && test "$with_ncurses" != no], [
 ])
 AM_CONDITIONAL([HAVE_NCURSES], [test -n "$NCURSES_LIBS"])
 
+dnl Only `make check` needs cmocka, so only that tells of its absence.
 OP_OPTIONAL_LIBRARY([CMOCKA], [cmocka.h], [cmocka], [_cmocka_run_group_tests], [libcmocka-dev],
-	[the unit tests])
+	[the unit tests], [quiet])
 
 AC_ARG_VAR([LOWDOWN], [the converter that makes man pages from Markdown])
 AC_CHECK_PROGS([LOWDOWN], [lowdown])

@@ -22,13 +22,14 @@ AC_DEFUN([OP_REQUIRE_LIBRARY], [
 		[AC_MSG_ERROR([lib$3 is missing: install $5, or run scripts/install-deps])])
 ])
 
-# OP_OPTIONAL_LIBRARY(NAME, HEADER, LIBRARY, FUNCTION, DEBIAN-PACKAGE, WHAT-IT-IS-FOR)
-# Adds --without-LIBRARY, and HAVE_NAME as both a macro and an automake conditional.
+# OP_OPTIONAL_LIBRARY(NAME, HEADER, LIBRARY, FUNCTION, DEBIAN-PACKAGE, WHAT-IT-IS-FOR, [quiet])
+# Adds --without-LIBRARY, and HAVE_NAME as both a macro and an automake conditional. It warns of a
+# missing library, unless it is told to be quiet.
 AC_DEFUN([OP_OPTIONAL_LIBRARY], [
 	AC_ARG_WITH([$3], [AS_HELP_STRING([--without-$3], [build without $6])])
 	AS_IF([test "$with_$3" != no], [OP_FIND_LIBRARY([$1], [$2], [$3], [$4])])
 	AS_IF([test -n "$$1_LIBS"], [AC_DEFINE([HAVE_$1], [1], [Define if lib$3 is used.])],
 		[test "$with_$3" = yes], [AC_MSG_ERROR([lib$3 is missing: install $5])],
-		[test "$with_$3" != no], [AC_MSG_WARN([building without $6: install $5])])
+		[test "$with_$3" != no], [m4_ifblank([$7], [AC_MSG_WARN([building without $6: install $5])])])
 	AM_CONDITIONAL([HAVE_$1], [test -n "$$1_LIBS"])
 ])

@@ -36,6 +36,9 @@ include tests/unit/optop/local.mk
 endif
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
+else
+check-local:
+	@echo "This build has no unit tests: install libcmocka-dev, and configure again." >&2
 endif
 
 AM_TESTS_ENVIRONMENT = export OPSAMPLE_SOURCE_DIR='$(abs_top_srcdir)';
