@@ -70,6 +70,8 @@ that name their generated code or mark regions.
 
 %package analysis
 Summary:        System-wide sampling profiler - analysis commands
+# opannotate, opexport and optop hold copies of libbfd and libopcodes.
+License:        GPL-2.0-or-later AND GPL-3.0-or-later
 Recommends:     %{name}-collector
 Recommends:     elfutils-debuginfod-client
 Recommends:     libcurl
@@ -78,7 +80,7 @@ Conflicts:      oprofile
 %description analysis %{common_description}
 
 This package has the manual, and the commands that read profiles from this
-machine or any other.
+machine or any other. It also has optop, which shows what is busy now.
 
 %prep
 %setup -q
