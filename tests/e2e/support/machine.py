@@ -145,12 +145,22 @@ def require_uprobes():
         pytest.skip("needs CAP_SYS_ADMIN to set uprobes")
 
 
+def require_configured(feature):
+    """Skip if the build was told to leave `feature` out. If it lost it otherwise, tests fail."""
+    status = Path(os.environ.get("OPSAMPLE_BUILD", ""), "config.status")
+    if status.exists():
+        options = subprocess.check_output([status.resolve(), "--config"], text=True)
+        if f"--without-{feature}" in options or f"--with-{feature}=no" in options:
+            pytest.skip(f"the build was configured --without-{feature}")
+
+
 def require_bpf():
     """Skip unless a build made here has the BPF program, and this kernel can run it."""
     require_root("load a BPF program")
     require_x86_64()
     require_program("clang", "clang")
     require_file("/usr/include/bpf/libbpf.h", "libbpf-dev")
+    require_configured("bpf")
     release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     if release < (5, 15) or not Path("/sys/kernel/btf/vmlinux").exists():
         pytest.skip("needs Linux 5.15 with BTF")
@@ -164,6 +174,7 @@ def require_bpf():
 def require_zydis():
     require_x86_64()
     require_file("/usr/include/Zydis/Disassembler.h", "libzydis-dev, from version 4")
+    require_configured("zydis")
 
 
 def require_watchpoints():
