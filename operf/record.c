@@ -19,6 +19,7 @@
 #include "libutil/cleanup.h"
 #include "operf/dump_server.h"
 #include "operf/keep_binaries.h"
+#include "operf/published_names.h"
 
 /* The old `previous` session is kept under this name until the new recording has started. */
 #define DISPLACED_SESSION "previous.displaced-by-operf"
@@ -132,6 +133,18 @@ static int prepare_processes(struct recording *recording, struct op_error *err)
 	return 0;
 }
 
+/* A runtime that publishes its own names keeps them, unless --runtimes asks for it. */
+static void leave_publishers_unread(struct recording *recording)
+{
+	const struct job *job = recording->job;
+
+	if (job->settings.runtimes != OP_RUNTIMES_AUTO || job->scope == OP_SCOPE_SYSTEM)
+		return;
+	recording->plan.options.runtimes &=
+		~(job->command ? publishers_in_command(job->command, !job->duration) :
+				 publishers_in_processes(&recording->pids));
+}
+
 /*
  * Under sudo, give a new session directory to the user who asked for it. Root gives the files that
  * it makes in there to the directory's owner.
@@ -174,6 +187,7 @@ static int prepare(struct recording *recording, struct op_error *err)
 	options->notices = (struct op_notices){ post_notice, &recording->log };
 	if (job->scope == OP_SCOPE_PROCESS)
 		OP_TRY(prepare_processes(recording, err));
+	leave_publishers_unread(recording);
 	op_log_printf(&recording->log, "operf (" PACKAGE_STRING ") starts, pid %d", (int)getpid());
 	OP_TRY(job->per_task ? op_recorder_create(options, err, &recording->recorder) :
 			       op_scope_create_recorder(&recording->scope, options, err,

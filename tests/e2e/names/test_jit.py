@@ -98,17 +98,46 @@ def test_the_daemon_reads_another_users_jitdump(daemon, nobody, workloads, gener
 @pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
 def test_node(user, workloads, generated, flag):
     machine.require_program("node", "nodejs")
-    code = generated(user.operf("--runtimes=none", "node", flag, workloads("hot.js")))
+    code = generated(user.operf("node", flag, workloads("hot.js")))
     for row in code.rows:
         row["symbol"] = re.sub(r"^\w+:\W?(hot[AB]) .*", r"\1", row["symbol"] or "")
     code.assert_shares({"hotA": 70, "hotB": 30}, bias=3)
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("way", ["shell", "variable", "pid", "pid and variable", "named"])
+def test_a_node_that_publishes_is_read_only_on_request(user, workloads, generated, way):
+    machine.require_program("node", "nodejs")
+    machine.require_bpf()
+    env = {"NODE_OPTIONS": "--perf-basic-prof"} if "variable" in way else {}
+    command = ["node", *([] if env else ["--perf_basic_prof"]), workloads("hot.js")]
+    if "pid" in way:
+        job = user.start(*command, env=env)
+        user.run("operf", f"--pid={job.pid}", "--duration=1")
+    elif way == "shell":
+        user.run("operf", "sh", "-c", " ".join(map(str, command)))
+    else:
+        user.run("operf", *(["--runtimes=node"] if way == "named" else []), *command, env=env)
+    assert bool(user.report("-l").where(image="[node]").rows) == (way == "named")
+    published = generated(user.report("-l", "--frames=native"))
+    assert any("hotA" in (row["symbol"] or "") for row in published.rows)
+
+
+def test_a_flag_that_was_given_is_not_advised(nobody):
+    machine.require_program("node", "nodejs")
+    machine.require_unprivileged_sampling()
+    # Without a compiler there is no generated code, which is where a perf map is looked for.
+    script = "console.log(process.pid); for (let i = 0; i < 1e7; i++);"
+    ran = nobody.run("operf", "--events=TIMER", "--frequency=5000", "node", "--jitless",
+                     "--perf-basic-prof", "-e", script)
+    Path(f"/tmp/perf-{int(ran.stdout)}.map").unlink(missing_ok=True)
+    assert nobody.report().samples > 100 and "--perf-basic-prof" not in ran.stderr
+
+
 def test_java_names_its_methods_at_exit(user, workloads, generated):
     machine.require_program("javac", "default-jdk-headless")
     user.run("javac", "-d", user.home, workloads("Hot.java"))
-    code = generated(user.operf("--runtimes=none", "java", "-XX:+UnlockDiagnosticVMOptions",
-                                "-XX:+DumpPerfMapAtExit",
+    code = generated(user.operf("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit",
                                 "-XX:CompileCommand=dontinline,Hot::hotLoop", "Hot"))
     assert code.shares()["int Hot.hotLoop(int)"] > 80, code.shares()
 

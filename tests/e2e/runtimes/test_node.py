@@ -148,7 +148,8 @@ def test_a_prologue_belongs_to_its_function(user, node):
     job, _ = start_job(user, node, "calls.js", "--perf-basic-prof", "--no-turbo-inlining",
                        "--max-inlined-bytecode-size=0", "--max-inlined-bytecode-size-small=0")
     try:
-        record(user, job, "-g", "--stack-copy=8192", "--events=TIMER", cpu_seconds=0.5)
+        record(user, job, "-g", "--stack-copy=8192", "--events=TIMER", "--runtimes=node",
+               cpu_seconds=0.5)
     finally:
         Path(f"/tmp/perf-{job.pid}.map").unlink()
     stacks, by_map = folded(user), folded(user, "--frames=native")
