@@ -291,7 +291,7 @@ static void print_losses(const char *event, const struct op_accounting *accounti
 {
 	if (accounting->lost)
 		op_print_note(
-			"%s: the kernel lost %s records%s, or use opcontrol with a larger --buffer-size. If the recorder said that it shrank its rings, raise ulimit -l first.",
+			"%s: the kernel lost %s records%s, or use opcontrol with a larger --buffer-size. Without root, raise ulimit -l first, since that limits the rings.",
 			event, op_format_count(accounting->lost).text,
 			op_skip_prefix(event, "OFF_CPU") ?
 				", so some waiting is missing. Make them smaller with --unwind=fp or --stack-copy" :
@@ -330,6 +330,16 @@ static bool could_sample_kernel(const struct op_profile *profile)
 	       strcmp(backend, OP_BACKEND_OPROFILE) != 0;
 }
 
+/* A report on functions that were all found by their names is complete without the kernel. */
+static bool is_of_found_functions(const struct op_profile *profile)
+{
+	for (size_t i = 0; i < profile->patterns.len; i++) {
+		if (profile->patterns.items[i].match != OP_MATCH_EXACT)
+			return false;
+	}
+	return op_profile_matches(profile, OP_SYMBOLS_INCLUDED);
+}
+
 static void print_event_caveats(const struct op_profile *profile,
 				const struct op_profile_event *event)
 {
@@ -342,9 +352,10 @@ static void print_event_caveats(const struct op_profile *profile,
 		op_print_note(
 			"%s: some of these recordings left out the kernel or user space, which lowers its share.",
 			key);
-	else if (!event->about.kernel && event->accounting.shown && could_sample_kernel(profile))
+	else if (!event->about.kernel && event->accounting.shown && could_sample_kernel(profile) &&
+		 !is_of_found_functions(profile))
 		op_print_note(
-			"%s: the kernel was not sampled, so its share is left out. Sampling it takes root or CAP_PERFMON, and an event that does not exclude it.",
+			"%s: the kernel was not sampled (not root, or the event excludes it).",
 			key);
 	if (profile->accounting.shown && !event->accounting.shown)
 		op_print_note("%s: no samples to show.", key);

@@ -240,6 +240,19 @@ static uint64_t ring_bytes(const struct op_perf_set *set, uint64_t ring_limit)
 	return bytes * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+/* A ring of this size is usual on a machine with many CPUs, so shrinking to it is no news. */
+static bool has_small_ring(const struct op_perf_set *set)
+{
+	enum { AMPLE_BYTES = 2 << 20 };
+
+	for (size_t i = 0; i < set->options->event_count; i++) {
+		if (op_perf_sample_request(set->options, &set->events[i], set->ring_shrink)
+			    .ring_size < AMPLE_BYTES)
+			return true;
+	}
+	return false;
+}
+
 static int prepare_event(const struct op_recorder_options *options, struct op_event_spec *event,
 			 struct op_error *err)
 {
@@ -279,7 +292,8 @@ static int open_source(struct perf_source *perf, struct op_event_spec *events, s
 		op_perf_change_request(set->options, set->ring_shrink).ring_size >=
 			OP_PERF_ROOMY_CHANGE_BYTES;
 	perf->source.wanted_ring_bytes = ring_bytes(set, 0);
-	if (result == 0 && set->ring_shrink > op_perf_spare_halvings(set->options))
+	if (result == 0 && set->ring_shrink > op_perf_spare_halvings(set->options) &&
+	    has_small_ring(set))
 		op_notify(
 			&set->options->notices,
 			"If samples are lost, raise ulimit -l or kernel.perf_event_mlock_kb.",

@@ -3,6 +3,7 @@
 
 import fcntl
 import os
+import resource
 import signal
 import subprocess
 import termios
@@ -227,3 +228,13 @@ def test_it_says_when_locked_memory_shrinks_its_rings(loner):
     machine.require_unprivileged_sampling()
     said = loner.run("sh", "-c", "ulimit -l 0; operf -g --frequency=10000 true").stderr
     assert "to fit the limit on locked memory" in said and "ulimit -l" in said
+
+
+def test_rings_that_shrink_but_stay_ample_get_no_notice(loner):
+    machine.require_unprivileged_sampling()
+    # Each CPU's ring would take 16 MB, and this leaves room for 2 MB.
+    kilobytes = 3072 * os.cpu_count()
+    if 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] < kilobytes << 10:
+        pytest.skip("the hard limit on locked memory is too low")
+    command = f"ulimit -l {kilobytes} && operf -g --events=TIMER true"
+    assert "locked memory" not in loner.run("sh", "-c", command).stderr

@@ -162,6 +162,10 @@ def test_a_report_says_when_the_kernel_was_not_sampled(user, workloads):
     for kernel in (0, 1):
         user.run("operf", "-e", f"TIMER:::{kernel}:1", workloads("one_a"), 30)
         assert ("the kernel was not sampled" in user.report().stderr) == (not kernel)
+        busiest = user.report("-l").of(workloads("one_a")).rows[0]["symbol"]
+        assert "not sampled" not in user.report("-l", "-i", busiest).stderr
+        for more in "*", f"{busiest},tcp_sendmsg":
+            assert ("not sampled" in user.report("-l", "-i", more).stderr) == (not kernel)
 
 
 DEBIAN_JOBS = {
