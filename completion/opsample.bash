@@ -1,11 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# Completion for opsample's commands. All that it knows of their options comes from --help.
+# Completion for opsample's commands. What it knows of their options and tags comes from --help.
 
 # A line for each option of command $1: "-s|--long|=VALUE|description".
 _opsample_options() {
 	"$1" --help 2>&1 | sed -zE 's/\n {8,}/ /g' | sed -nE \
 		's/^  ((-.), |    )(--[a-z0-9-]+)(\[?=[^ ]*)? *(.*)/\2|\3|\4|\5/p'
+}
+
+# The tags of a profile specification, if command $1 takes one.
+_opsample_tags() {
+	"$1" --help 2>&1 | sed -nE '/^ ( [a-z-]+:)+$/p'
 }
 
 # Offer the words of $1 for the item that is being typed in a comma-separated list.
@@ -46,6 +51,38 @@ _opsample_value() {
 		return 0
 	done <<<"$options"
 	return 1
+}
+
+# Offer the sessions in the directory that --session-dir names, or else in the usual one.
+_opsample_sessions() {
+	local i directory=/var/lib/oprofile
+	[[ ! -d oprofile_data ]] || directory=oprofile_data
+	for ((i = 1; i < COMP_CWORD; i++)); do
+		[[ ${COMP_WORDS[i]} == --session-dir ]] || continue
+		[[ ${COMP_WORDS[i + 1]} != = ]] || ((i++))
+		directory=${COMP_WORDS[i + 1]/#\~/$HOME}
+	done
+	_opsample_offer "$(cd -- "$directory/samples" 2>/dev/null && compgen -d -X '*[!A-Za-z0-9_.-]*')"
+}
+
+# Complete a word of command $1's profile specification: a value of the tag $2, or else a tag.
+# Where nothing is offered, bash completes file names.
+_opsample_specification() {
+	local tags
+	tags=$(_opsample_tags "$1")
+	[[ $tags ]] || return
+	case $2 in
+	session | session-exclude) _opsample_sessions ;;
+	event) system='' _opsample_events "${1%"${1##*/}"}ophelp" ;;
+	state) _opsample_offer 'blocked runnable' ;;
+	'')
+		mapfile -t COMPREPLY < <(compgen -W "$tags" -- "$cur")
+		((${#COMPREPLY[@]})) || return
+		compopt -o nospace 2>/dev/null
+		# A bare word may be a program's file, which the tags must not hide.
+		[[ -z $cur ]] || mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "$cur")
+		;;
+	esac
 }
 
 # operf and ocount run a command: print the index of its first word, if that has been reached.
@@ -104,6 +141,8 @@ _opsample() {
 	if [[ $cur == -* || ${command##*/} == @(opcontrol|oprofiled) ]]; then
 		_opsample_offer "$(sed -E 's/^[^|]*\|([^|]*)\|(=?).*/\1\2/' <<<"$options")"
 		[[ ${COMPREPLY[*]} != *= ]] || compopt -o nospace 2>/dev/null
+	else
+		_opsample_specification "$command" "$system"
 	fi
 	return 0
 }

@@ -9,6 +9,15 @@
 
 OP_DEFINE_CLEANUP(struct poptContext_s, poptFreeContext)
 
+static void print_tags(const struct op_tag *tag, FILE *out)
+{
+	enum { TAGS_IN_A_LINE = 7 };
+
+	fprintf(out, "\nThe tags of a specification, as in since:10m:");
+	for (size_t i = 0; tag[i].name; i++)
+		fprintf(out, "%s %s:", i % TAGS_IN_A_LINE ? "" : "\n ", tag[i].name);
+}
+
 static void print_options(const struct op_command *command, bool in_full)
 {
 	const char *argv[] = { program_invocation_short_name, NULL };
@@ -30,6 +39,8 @@ static void print_options(const struct op_command *command, bool in_full)
 	poptSetOtherOptionHelp(parser, op_buffer_text(&opening));
 	fprintf(out, "%s\n\n", command->summary);
 	poptPrintHelp(parser, out, 0);
+	if (command->tags)
+		print_tags(command->tags, out);
 	fprintf(out, "\nThe manual has more: man %s\n", program_invocation_short_name);
 }
 

@@ -5,6 +5,7 @@
 #include <popt.h>
 #include <stdbool.h>
 
+#include "libformat/spec/tags.h"
 #include "libutil/error.h"
 #include "libutil/text.h"
 
@@ -41,6 +42,8 @@ struct op_command {
 	/* What follows the first word that is no option is another command's. */
 	bool stop_at_first_word;
 	bool help_to_stderr;
+	/* op_tags, if it takes a profile specification. --help lists them, for completion too. */
+	const struct op_tag *tags;
 	/** @value is NULL if there is none, and lives as long as the op_command_line. */
 	int (*take_option)(void *context, int option, const char *value, struct op_error *err);
 };

@@ -82,6 +82,7 @@ static const struct op_command command = {
 	.example = "  opannotate -s -t 5         # the source files with at least 5%\n"
 		   "  opannotate -s -a -i parse  # one function's source and instructions",
 	.options = annotate_options,
+	.tags = op_tags,
 	.take_option = take_option,
 };
 

@@ -112,6 +112,7 @@ static const struct op_command command = {
 	.example = "  oparchive -o device.opar\n"
 		   "  ssh device oparchive -o - since:1h > device.opar",
 	.options = option_table,
+	.tags = op_tags,
 	.take_option = take_option,
 };
 

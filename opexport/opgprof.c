@@ -55,6 +55,7 @@ static const struct op_command command = {
 	.summary = "Write one binary's profile as a gmon.out, for gprof.",
 	.example = "  opgprof ./server && gprof ./server",
 	.options = options,
+	.tags = op_tags,
 	.take_option = take_option,
 };
 

@@ -156,6 +156,7 @@ static const struct op_command command = {
 		   "  opexport --format=folded  # stacks as text, for other tools\n"
 		   "  opexport -o change.html { session:previous } { session:current }",
 	.options = export_options,
+	.tags = op_tags,
 	.take_option = take_option,
 };
 

@@ -321,6 +321,7 @@ int top_options_parse(int argc, char **argv, struct op_error *err, struct top_op
 			   "  optop -g -- make -j8       # one command\n"
 			   "  optop archive:device.opar  # a stored profile",
 		.options = all_options,
+		.tags = op_tags,
 		.take_option = take_option,
 	};
 	int own_words = 1;

@@ -164,6 +164,7 @@ static const struct op_command command = {
 		   "  opreport -l program:xz since:1h       # one program's last hour\n"
 		   "  opreport -l { session:previous } { }  # what changed since the last run",
 	.options = report_options,
+	.tags = op_tags,
 	.take_option = take_option,
 };
 

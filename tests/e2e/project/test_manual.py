@@ -135,6 +135,21 @@ def test_completion_offers_every_choice(user, complete, command, option):
     assert complete(command, option, "=", "") == set(choices)
 
 
+def test_completion_of_a_specification(user, complete):
+    page = (SOURCE / "docs/specification.md").read_text()
+    tags = set(re.findall(r"`([a-z-]+:)`", " ".join(re.findall(r"(?m)^\| (`.*?) \|", page))))
+    for command in ("opreport", "opannotate", "opexport", "opgprof", "oparchive", "optop"):
+        assert complete(command, "") == tags
+    assert not complete("opimport", "si")
+    assert complete("opreport", "-l", "si") == {"since:"}
+    user.run("mkdir", "-p", "sink", "oprofile_data/samples/current", "other/samples/before")
+    assert complete("opreport", "si") == {"since:", "sink"}
+    assert complete("opreport", "session", ":") == {"current"}
+    assert complete("opreport", "--session-dir", "=", "other", "session", ":", "b") == {"before"}
+    assert complete("opreport", "event", ":", "TIMER,PAGE_F") == {"TIMER,PAGE_FAULTS"}
+    assert not complete("opreport", "archive", ":", "si"), "bash offers the files itself"
+
+
 def test_completion_of_tracepoints(complete):
     require_tracepoint("sched:sched_switch")
     assert "TIMER,sched:" in complete("ocount", "-e", "TIMER,sche")
