@@ -384,7 +384,7 @@ static size_t tracepoint_length(const char *text, bool system_is_event)
 	const bool has_underscore = memchr(name, '_', name_len);
 	const bool has_letter_first = isalpha((unsigned char)*name);
 
-	if (len >= OP_EVENT_NAME_MAX || strspn(text, TRACEPOINT_CHARACTERS) < len)
+	if (strspn(text, TRACEPOINT_CHARACTERS) < len)
 		return 0;
 	if (system_is_event)
 		return islower((unsigned char)*text) && has_letter_first && has_underscore ? len :
@@ -402,6 +402,13 @@ static int parse_tracepoint(const char *text, size_t name_len, bool has_count, s
 
 	if (!copy)
 		return op_fail_memory(err);
+	if (name_len >= sizeof(event->name))
+		return op_hint(
+			err,
+			op_fail(err, EINVAL,
+				"the name of the tracepoint %.40s... has over %zu characters", text,
+				sizeof(event->name) - 1),
+			"ophelp --tracepoints lists the names.");
 	const struct fields fields = split_fields(text, *copy ? copy + 1 : NULL, has_count);
 
 	*event =

@@ -6,7 +6,22 @@
 
 #include "libutil/file.h"
 
-#define PERF_MAGIC "PERFILE2"
+#define UTF16_HINT \
+	"Convert a file of Callgrind's with iconv -f UTF-16 -t UTF-8. A list of addresses needs opimport --image."
+
+/* Files that no kind takes as they are, but whose first bytes show what must be done with them. */
+static const struct near_miss {
+	const char *magic, *problem, *hint;
+} near_misses[] = {
+	{ "PERFILE2", " in place: it is perf's",
+	  "Add it to a session with opimport --session-dir=DIR, and report on that." },
+	{ "\x1f\x8b", ": it is compressed with gzip", "Unpack it first, with gunzip." },
+	{ "BZh", ": it is compressed with bzip2", "Unpack it first, with bunzip2." },
+	{ "\3757zXZ", ": it is compressed with xz", "Unpack it first, with unxz." },
+	{ "\x28\xb5\x2f\xfd", ": it is compressed with zstd", "Unpack it first, with unzstd." },
+	{ "\xff\xfe", ": it is text in UTF-16", UTF16_HINT },
+	{ "\xfe\xff", ": it is text in UTF-16", UTF16_HINT },
+};
 
 static int copy_stream(const char *path, struct op_candidate *candidate, struct op_error *err)
 {
@@ -66,13 +81,16 @@ static int fail_unknown(const struct op_candidate *candidate,
 	OP_AUTO(op_buffer_deinit) struct op_buffer known = { 0 };
 	bool empty = !candidate->is_directory && !candidate->size;
 
-	if (candidate->head_len >= strlen(PERF_MAGIC) &&
-	    !memcmp(candidate->head, PERF_MAGIC, strlen(PERF_MAGIC)))
-		return op_hint(
-			err,
-			op_fail(err, EINVAL, "cannot read %s in place: it is perf's",
-				candidate->path),
-			"Add it to a session with opimport --session-dir=DIR, and report on that.");
+	for (size_t i = 0; i < OP_COUNT_OF(near_misses); i++) {
+		const struct near_miss *miss = &near_misses[i];
+
+		if (candidate->head_len >= strlen(miss->magic) &&
+		    !memcmp(candidate->head, miss->magic, strlen(miss->magic)))
+			return op_hint(err,
+				       op_fail(err, EINVAL, "cannot read %s%s", candidate->path,
+					       miss->problem),
+				       "%s", miss->hint);
+	}
 	for (size_t i = 0; kinds[i]; i++) {
 		if (kinds[i]->description)
 			op_buffer_printf(&known, "%s%s", known.len ? "; " : "",

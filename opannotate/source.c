@@ -154,9 +154,35 @@ static int count_unlocated(struct annotation *annotation, struct op_error *err)
 	return 0;
 }
 
-/* Where debug information could not be read, a notice has already said what would help. */
-static const char *advice_for_unlocated(const struct op_profile *profile)
+/* Are most of the samples that lack a line in code whose binary is missing, or that has none? */
+static bool mostly_lack_binaries(const struct annotation *annotation)
 {
+	uint64_t with = 0, without = 0;
+
+	for (size_t i = 0; i < annotation->table.rows.len; i++) {
+		const op_rows *addresses = &annotation->table.rows.items[i]->children;
+
+		for (size_t j = 0; j < addresses->len; j++) {
+			const struct op_row *row = addresses->items[j];
+			const struct op_profile_image *image = row->image_ref->image;
+			const bool has_binary =
+				image && op_image_may_have_file(image) && !image->reported_missing;
+
+			if (!row->source.file)
+				op_increase(has_binary ? &with : &without,
+					    row_samples(annotation, row));
+		}
+	}
+	return without > with;
+}
+
+/* Where a binary is missing or its debug information is unreadable, a notice has given advice. */
+static const char *advice_for_unlocated(const struct annotation *annotation)
+{
+	const struct op_profile *profile = annotation->profile;
+
+	if (mostly_lack_binaries(annotation))
+		return "opreport -l lists them by function.";
 	for (size_t i = 0; i < op_dict_len(&profile->images); i++) {
 		const struct op_profile_image *image = op_dict_at(&profile->images, i);
 
@@ -189,6 +215,6 @@ int annotate_source(struct annotation *annotation, struct op_error *err)
 	if (totals.files.len && !shown)
 		op_print_note(
 			"No source file passes --threshold, --include-file and --exclude-file.");
-	report_omitted(annotation, "source line", advice_for_unlocated(annotation->profile));
+	report_omitted(annotation, "source line", advice_for_unlocated(annotation));
 	return 0;
 }

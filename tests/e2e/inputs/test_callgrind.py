@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Callgrind's and Cachegrind's files: exact counts, alone and beside a recording."""
 
+import bz2
+import gzip
+import lzma
 import re
 from collections import Counter
 
@@ -255,6 +258,18 @@ def test_a_file_counts_once_however_it_was_saved(user):
     load(user, SMALL.replace("pid: 7", "pid: 8"))
     rows = user.report("-l", "event:Ir").where(symbol="main").rows
     assert [row["weight"] for row in rows] == [3 * 30]
+
+
+def test_a_packed_or_wide_file_is_refused_with_the_cause(user):
+    plain = SMALL.encode()
+    for cause, content in [("gzip", gzip.compress(plain)), ("bzip2", bz2.compress(plain)),
+                           ("with xz", lzma.compress(plain)),
+                           ("UTF-16", f"\ufeff{SMALL}".encode("utf-16-le")),
+                           ("UTF-16", f"\ufeff{SMALL}".encode("utf-16-be"))]:
+        (user.home / "counts").write_bytes(content)
+        for command in ("opimport", "counts"), ("opreport", "archive:counts"):
+            assert re.search(f"cannot read .*counts: it is .*{cause}\n",
+                             user.run(*command, status=1).stderr)
 
 
 def test_a_damaged_file_is_refused_with_its_line(user):

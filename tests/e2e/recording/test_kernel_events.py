@@ -93,6 +93,12 @@ def test_tracepoints_are_listed_and_checked(user, writes):
     assert "none of that name" in user.run("opcontrol", "-e", "sched:nonsense", status=1).stderr
 
 
+def test_a_tracepoints_name_may_be_too_long(user):
+    for system in "sched", "timer":
+        said = user.run("operf", "-e", f"{system}:a_{'b' * 200}", "true", status=1).stderr
+        assert f"tracepoint {system}:a_bb" in said and "has over 127 characters" in said
+
+
 def test_migrations(user, workloads):
     machine.require_root("count in the kernel")
     machine.require_two_cpus()

@@ -130,6 +130,15 @@ def test_stripped_code_is_shown_without_names(user, machine, flags):
     assert "3 of 3 samples have no source line" in user.run("opannotate", "-s").stderr
 
 
+def test_g_is_advised_only_for_a_binary_that_is_there(user):
+    program = build(user, COMPILERS["x86_64"], flags=["-g0"])
+    sample(user, program, list(objdump(program))[:1])
+    assert "Build with -g" in user.run("opannotate", "-s").stderr
+    (user.home / program).unlink()
+    said = user.run("opannotate", "-s").stderr
+    assert "could not be found" in said and "Build with -g" not in said
+
+
 @pytest.mark.parametrize("machine", ["x86_64", "i386", "arm64"])
 def test_a_module_names_what_its_relocations_refer_to(user, machine):
     (user.home / "modules").mkdir()
