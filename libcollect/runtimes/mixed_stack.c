@@ -117,12 +117,6 @@ void op_runtime_cut_frames(struct op_runtime_stack *stack)
 	mixed->is_cut = true;
 }
 
-void op_runtime_withdraw_frames(struct op_runtime_stack *stack)
-{
-	mixed_of(stack)->added_count = 0;
-	mixed_of(stack)->is_cut = false;
-}
-
 static void join_leaf(const struct op_mixed_stack *mixed, struct op_image_path *where,
 		      struct op_live_stack *stack)
 {

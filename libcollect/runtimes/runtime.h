@@ -72,9 +72,10 @@ struct op_runtime_stack {
 /**
  * Functions that return an int fail with an errno that chooses the advice for the user: ENOTSUP for
  * an unknown version, EPERM for a missing privilege, ENOSYS if the kernel or this build lacks
- * something. The process is then left native, with one notice for each different message once
- * it has had some samples. A hint in
- * @err replaces the usual advice. Only `is_named` and `open_build` must be set.
+ * something. The process is then left native. Once it has had some samples, each different message
+ * gives one notice, in which a hint in @err replaces the usual advice.
+ *
+ * Only `is_named` and `open_build` must be set.
  */
 struct op_runtime {
 	enum op_runtime_id id;
@@ -122,7 +123,7 @@ struct op_runtime {
 	 */
 	bool (*step)(struct op_runtime_process *process, struct op_runtime_stack *stack,
 		     struct op_unwind_cursor *cursor, enum op_step *ret);
-	/** Called for every sample once the native stack is known, to add or withdraw frames. */
+	/** Called for every sample once the native stack is known, to add frames. */
 	void (*finish)(struct op_runtime_process *process, struct op_runtime_stack *stack);
 
 	/** Free what is held for @use, which is caches or names. */
@@ -184,6 +185,3 @@ bool op_runtime_add_frame(struct op_runtime_stack *stack, size_t host,
 
 /** The last frame added has callers in the runtime that are not known. The stack is marked cut. */
 void op_runtime_cut_frames(struct op_runtime_stack *stack);
-
-/** Take back all the frames that were added for this sample, as their names may be wrong. */
-void op_runtime_withdraw_frames(struct op_runtime_stack *stack);

@@ -104,8 +104,10 @@ void op_jvm_trace_end(struct op_jvm_trace *trace, bool is_whole)
 		const struct op_jvm_frame *frame = &trace->frames[i];
 
 		if (!op_jvm_blob_was_there(jvm, frame->blob, trace->time)) {
-			/* The walk went on by this blob's frame size, which only its success bears
-			 * out. */
+			/*
+			 * The step out of this blob used a frame size that may be another's. The
+			 * frames beyond it are believed only if the walk then reached the root.
+			 */
 			if (!is_whole)
 				break;
 		} else if (!frame->method ||

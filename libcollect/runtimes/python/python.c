@@ -55,9 +55,8 @@ static int open_build(struct op_runtime_context *context, const struct op_runtim
 	return 0;
 }
 
-static void close_build(struct op_runtime_context *context, void *build)
+static void close_build(OP_UNUSED struct op_runtime_context *context, void *build)
 {
-	(void)context;
 	free(build);
 }
 

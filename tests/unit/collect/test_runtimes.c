@@ -284,23 +284,6 @@ TEST(frames_beyond_a_cut_are_kept_and_too_many_leave_a_mark)
 	op_collector_destroy(collector);
 }
 
-static void add_and_withdraw(struct op_runtime_stack *stack)
-{
-	add_by_address(stack);
-	op_runtime_withdraw_frames(stack);
-}
-
-TEST(withdrawn_frames_leave_the_native_stack)
-{
-	struct op_collector *collector = toy_collector(false, 64);
-
-	start(collector, PID);
-	seen.finish = add_and_withdraw;
-	take(collector, jit_sample(true));
-	assert_stack(collector, "1 10 20 30 whole");
-	op_collector_destroy(collector);
-}
-
 static void add_to_caller(struct op_runtime_stack *stack)
 {
 	add(stack, 2, "b", 6);
@@ -436,7 +419,6 @@ int main(void)
 		cmocka_unit_test(a_namesake_is_ignored_and_an_unknown_version_gets_one_notice),
 		cmocka_unit_test(frames_go_inside_their_hosts_and_each_name_is_saved_once),
 		cmocka_unit_test(frames_beyond_a_cut_are_kept_and_too_many_leave_a_mark),
-		cmocka_unit_test(withdrawn_frames_leave_the_native_stack),
 		cmocka_unit_test(without_stacks_the_innermost_function_goes_beside_the_address),
 		cmocka_unit_test(a_wait_keeps_its_names_until_it_is_counted),
 		cmocka_unit_test(only_mapped_memory_can_be_read),
