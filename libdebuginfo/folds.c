@@ -283,11 +283,6 @@ static bool read_unit(struct search *s, Dwarf_Die *head)
 	return op_unit_visit_functions(&unit, visit_function, s);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* Is @name, from an entry that has no mangled name, a function that is in @names already? */
 static bool is_listed_mangled(struct search *s, const op_strings *names, const char *name)
 {
@@ -304,7 +299,7 @@ static bool drop_repeats(struct search *s, op_strings *names)
 	OP_AUTO(op_dict_deinit) struct op_dict seen = { 0 };
 	size_t kept = 0;
 
-	op_array_sort(names, compare_names);
+	op_array_sort(names, op_compare_strings);
 	for (size_t i = 0; i < names->len; i++) {
 		const char *name = source_name(s, names->items[i]);
 		bool added;

@@ -3,18 +3,13 @@
 
 #include <dwarf.h>
 
-static uint64_t read_number(struct op_cursor *cursor, uint8_t size)
-{
-	return size == 8 ? op_cursor_u64(cursor) : op_cursor_u32(cursor);
-}
-
 /* Entry @index of the unit's table of addresses. A bad index ends the walk. */
 static uint64_t indexed_address(struct op_range_walk *walk, uint64_t index)
 {
 	struct op_cursor table = walk->packaged->addresses;
 
 	op_cursor_bytes(&table, index * walk->packaged->address_size);
-	const uint64_t address = read_number(&table, walk->packaged->address_size);
+	const uint64_t address = op_cursor_word(&table, walk->packaged->address_size);
 
 	walk->list.failed |= table.failed;
 	return address;
@@ -46,9 +41,9 @@ static struct op_cursor find_list(const struct op_packaged_unit *unit,
 	if (ranges->form == DW_FORM_rnglistx) {
 		op_cursor_bytes(&offsets,
 				header_size + op_cursor_varint(&value) * unit->offset_size);
-		op_cursor_bytes(&list, header_size + read_number(&offsets, unit->offset_size));
+		op_cursor_bytes(&list, header_size + op_cursor_word(&offsets, unit->offset_size));
 	} else {
-		op_cursor_bytes(&list, read_number(&value, unit->offset_size));
+		op_cursor_bytes(&list, op_cursor_word(&value, unit->offset_size));
 	}
 	list.failed |= value.failed || offsets.failed;
 	return list;
@@ -60,8 +55,8 @@ static bool next_pair(struct op_range_walk *walk)
 	const uint8_t size = walk->packaged->address_size;
 
 	for (;;) {
-		const uint64_t start = read_number(&walk->list, size);
-		const uint64_t end = read_number(&walk->list, size);
+		const uint64_t start = op_cursor_word(&walk->list, size);
+		const uint64_t end = op_cursor_word(&walk->list, size);
 
 		if (walk->list.failed || (!start && !end))
 			return false;

@@ -4,11 +4,6 @@
 #include "libdebuginfo/section.h"
 #include "libutil/macros.h"
 
-static uint64_t take_word(struct op_cursor *in, size_t size)
-{
-	return size == 8 ? op_cursor_u64(in) : op_cursor_u32(in);
-}
-
 /* Read one unit's set of ranges. Section 6.1.2 of DWARF 5 has the format. False at the end. */
 static bool read_set(struct op_cursor *section, op_unit_map *map)
 {
@@ -22,7 +17,7 @@ static bool read_set(struct op_cursor *section, op_unit_map *map)
 		return false;
 	set.len = section->pos;
 	const uint16_t version = op_cursor_u16(&set);
-	const uint64_t unit = take_word(&set, offset_size);
+	const uint64_t unit = op_cursor_word(&set, offset_size);
 	const size_t address_size = op_cursor_u8(&set), segment_size = op_cursor_u8(&set);
 
 	if (version != 2 || segment_size || (address_size != 4 && address_size != 8))
@@ -32,8 +27,8 @@ static bool read_set(struct op_cursor *section, op_unit_map *map)
 	while (op_cursor_left(&set) >= 2 * address_size) {
 		struct op_unit_range range = { .unit = unit };
 
-		range.start = take_word(&set, address_size);
-		range.end = range.start + take_word(&set, address_size);
+		range.start = op_cursor_word(&set, address_size);
+		range.end = range.start + op_cursor_word(&set, address_size);
 		/* Linkers put dropped code at 0 or 1. */
 		if (range.start > 1 && range.end > range.start && !op_array_push(map, range))
 			return false;

@@ -11,6 +11,15 @@
 
 typedef OP_ARRAY(uint32_t) op_ids;
 
+static inline bool op_ids_contain(const op_ids *ids, uint32_t id)
+{
+	for (size_t i = 0; i < ids->len; i++) {
+		if (ids->items[i] == id)
+			return true;
+	}
+	return false;
+}
+
 /** Append to @ids each numeric name in @directory. A missing directory adds nothing. */
 int op_proc_list(const char *directory, struct op_error *err, op_ids *ids);
 int op_proc_list_threads(uint32_t pid, struct op_error *err, op_ids *tids);

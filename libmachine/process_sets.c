@@ -8,15 +8,6 @@
 #include "libmachine/perf_open.h"
 #include "libutil/cleanup.h"
 
-static bool is_listed(const op_ids *pids, uint32_t pid)
-{
-	for (size_t i = 0; i < pids->len; i++) {
-		if (pids->items[i] == pid)
-			return true;
-	}
-	return false;
-}
-
 /* Does the kernel refuse to sample @pid for this user, as it does a set-user-ID program? */
 static bool is_forbidden(uint32_t pid)
 {
@@ -49,7 +40,7 @@ int op_add_descendants(op_ids *pids, const struct op_notices *notices, struct op
 			const uint32_t child = all.items[i];
 
 			if (parents.items[i] != pids->items[next] || child == (uint32_t)getpid() ||
-			    is_listed(pids, child))
+			    op_ids_contain(pids, child))
 				continue;
 			if (!is_forbidden(child)) {
 				if (!op_array_push(pids, child))

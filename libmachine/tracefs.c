@@ -69,11 +69,6 @@ static int read_in(int tracefs, const char *path, size_t limit, struct op_error 
 	return text->failed ? op_fail_memory(err) : 0;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 int op_tracepoints_list(struct op_arena *arena, struct op_error *err, op_strings *names)
 {
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
@@ -87,7 +82,7 @@ int op_tracepoints_list(struct op_arena *arena, struct op_error *err, op_strings
 		if (!name || (*name && !op_array_push(names, name)))
 			return op_fail_memory(err);
 	}
-	op_array_sort(names, compare_names);
+	op_array_sort(names, op_compare_strings);
 	return 0;
 }
 

@@ -105,6 +105,12 @@ static inline uint64_t op_cursor_u64(struct op_cursor *cursor)
 	return cursor->big_endian ? be64toh(value) : le64toh(value);
 }
 
+/** A number of 8 bytes if that is @size, and otherwise of 4. */
+static inline uint64_t op_cursor_word(struct op_cursor *cursor, size_t size)
+{
+	return size == 8 ? op_cursor_u64(cursor) : op_cursor_u32(cursor);
+}
+
 /** Unsigned LEB128. More than 64 bits is a failure. */
 static inline uint64_t op_cursor_varint(struct op_cursor *cursor)
 {

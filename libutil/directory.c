@@ -21,11 +21,6 @@ void op_file_names_deinit(struct op_file_names *listing)
 	op_arena_deinit(&listing->arena);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static int read_names(DIR *stream, bool (*wanted)(const struct dirent *entry),
 		      struct op_file_names *listing)
 {
@@ -57,7 +52,7 @@ int op_list_directory(int dir, const char *path, bool (*wanted)(const struct dir
 	const int cause = read_names(stream, wanted, listing);
 
 	closedir(stream);
-	op_array_sort(&listing->names, compare_names);
+	op_array_sort(&listing->names, op_compare_strings);
 	errno = cause;
 	return cause ? -1 : 0;
 }

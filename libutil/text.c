@@ -184,3 +184,8 @@ void op_format_hex(const uint8_t *bytes, size_t len, char *ret)
 	}
 	*ret = '\0';
 }
+
+int op_compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}

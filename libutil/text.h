@@ -9,6 +9,9 @@
 
 typedef OP_ARRAY(const char *) op_strings;
 
+/** Orders the items of an op_strings as strcmp() does. */
+int op_compare_strings(const void *a, const void *b);
+
 /** The whole of @text as a number with no sign or spaces. @base 0 is decimal, or hex after 0x. */
 bool op_parse_u64(const char *text, int base, uint64_t *ret);
 

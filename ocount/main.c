@@ -78,18 +78,9 @@ static int wrong_target(const char *problem, struct op_error *err)
 		       "Give one of COMMAND, -s, -C CPUS, -p PIDS and -r TIDS; see ocount --help.");
 }
 
-static bool contains(const op_ids *ids, uint32_t id)
-{
-	for (size_t i = 0; i < ids->len; i++) {
-		if (ids->items[i] == id)
-			return true;
-	}
-	return false;
-}
-
 static int add_id(op_ids *ids, uint32_t id, struct op_error *err)
 {
-	return contains(ids, id) || op_array_push(ids, id) ? 0 : op_fail_memory(err);
+	return op_ids_contain(ids, id) || op_array_push(ids, id) ? 0 : op_fail_memory(err);
 }
 
 /** Add the CPUs in @list to @job, or all online CPUs if @list is NULL. */
@@ -105,7 +96,7 @@ static int take_cpus(struct count_job *job, const char *list, struct op_error *e
 		return op_hint(err, op_fail(err, EINVAL, "--cpu-list cannot be \"%s\"", list),
 			       "Give numbers and ranges, such as 0,2-3.");
 	for (size_t i = 0; i < cpus->len; i++) {
-		if (!contains(&online, cpus->items[i]))
+		if (!op_ids_contain(&online, cpus->items[i]))
 			return op_hint(err,
 				       op_fail(err, EINVAL, "CPU %" PRIu32 " is absent or offline",
 					       cpus->items[i]),

@@ -75,15 +75,6 @@ static bool has_stalled(struct op_perf_cpu *cpu, int64_t now)
 	return lags && op_perf_channel_read(cpu->changes).times.enabled == enabled;
 }
 
-static bool is_listed(const op_ids *cpus, size_t number)
-{
-	for (size_t i = 0; i < cpus->len; i++) {
-		if (cpus->items[i] == number)
-			return true;
-	}
-	return false;
-}
-
 static void retire_the_dead(struct op_perf_set *set, const op_ids *online, int64_t now)
 {
 	const bool cgroups_changed = op_cgroup_scope_refresh(&set->cgroups);
@@ -91,7 +82,7 @@ static void retire_the_dead(struct op_perf_set *set, const op_ids *online, int64
 	for (size_t i = 0; i < set->cpus.len; i++) {
 		struct op_perf_cpu *cpu = &set->cpus.items[i];
 
-		if (!is_listed(online, i) ||
+		if (!op_ids_contain(online, (uint32_t)i) ||
 		    (cpu->changes && !follows_tasks(set) && has_stalled(cpu, now)))
 			retire(set, cpu);
 		else if (cgroups_changed)

@@ -86,7 +86,7 @@ static void blank_discarded_entries(Elf *elf, Elf_Data *data)
 		struct op_cursor cursor = op_cursor_over(entry.fde.start, word);
 
 		cursor.big_endian = ident[EI_DATA] == ELFDATA2MSB;
-		if ((word == 8 ? op_cursor_u64(&cursor) : op_cursor_u32(&cursor)) < code)
+		if (op_cursor_word(&cursor, word) < code)
 			memset((uint8_t *)entry.fde.start + word, 0, word);
 	}
 }

@@ -19,7 +19,7 @@ struct decoder {
 
 static uint64_t read_word(struct decoder *d)
 {
-	return d->word_size == 8 ? op_cursor_u64(&d->in) : op_cursor_u32(&d->in);
+	return op_cursor_word(&d->in, d->word_size);
 }
 
 static int fail_damaged(const struct decoder *d, const char *cause)

@@ -66,7 +66,7 @@ static uint64_t field(const struct op_legacy_file *file, size_t offset, size_t w
 	struct op_cursor in = op_cursor_over(file->data + offset, width);
 
 	in.big_endian = file->layout.big_endian;
-	return width == 8 ? op_cursor_u64(&in) : op_cursor_u32(&in);
+	return op_cursor_word(&in, width);
 }
 
 static uint32_t word(const struct op_legacy_file *file, size_t offset)
