@@ -173,7 +173,7 @@ static int split_by_line(struct report *report, struct op_error *err)
 			elsewhere);
 	if (in_binaries >= MIN_PERCENT_TO_MENTION)
 		op_print_note(
-			"%.0f%% of the samples are in native code and have no source line, so they are listed by function. Lines take a build with -g, or its debug package.",
+			"%.0f%% of the samples are in native code and have no source line, so they are listed by function. Lines need the binary itself, and -g or its debug package.",
 			in_binaries);
 	return 0;
 }
