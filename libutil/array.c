@@ -28,6 +28,9 @@ int op_compare_u64(const void *a, const void *b)
 
 typedef uint64_t __attribute__((may_alias)) word;
 
+/* Each pass of a radix sort goes through 256 buckets, however few the items are. */
+enum { LEAST_FOR_RADIX = 32 };
+
 /* Copy the items up to @end to @to, in the order of the byte at @shift of their first words. */
 static void radix_pass(const word *from, const word *end, size_t words, int shift, word *to)
 {
@@ -48,6 +51,22 @@ static void radix_pass(const word *from, const word *end, size_t words, int shif
 	}
 }
 
+static void insertion_sort(word *items, size_t count, size_t words)
+{
+	for (word *next = items + words; next < items + count * words; next += words) {
+		for (word *at = next; at > items && *(at - words) > *at; at -= words) {
+			word *before = at - words;
+
+			for (size_t i = 0; i < words; i++) {
+				const word moved = before[i];
+
+				before[i] = at[i];
+				at[i] = moved;
+			}
+		}
+	}
+}
+
 /* Addresses differ in three or four bytes, so a radix sort takes a fraction of qsort()'s time. */
 void op_sort_by_u64(void *items, size_t count, size_t size)
 {
@@ -62,7 +81,11 @@ void op_sort_by_u64(void *items, size_t count, size_t size)
 	}
 	if (sorted)
 		return;
-	OP_AUTO_FREE word *spare = calloc(count, size);
+	if (count < LEAST_FOR_RADIX) {
+		insertion_sort(items, count, words);
+		return;
+	}
+	OP_AUTO_FREE word *spare = reallocarray(NULL, count, size);
 
 	if (!spare) {
 		op_sort(items, count, size, op_compare_u64);

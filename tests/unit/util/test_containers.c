@@ -109,23 +109,29 @@ TEST(numbers_sort_as_with_qsort_whichever_bytes_vary)
 	}
 }
 
-TEST(items_sort_whole_and_equal_ones_keep_their_order)
+static void assert_sorts_stably(size_t count)
 {
 	struct {
 		uint64_t key, place, check;
 	} items[1000];
 
-	for (uint64_t i = 0; i < OP_COUNT_OF(items); i++) {
+	for (uint64_t i = 0; i < count; i++) {
 		items[i].key = op_hash_u64(i) & 0x30300000003;
 		items[i].place = i;
 		items[i].check = items[i].key ^ i;
 	}
-	op_sort_by_u64(items, OP_COUNT_OF(items), sizeof(*items));
-	for (size_t i = 1; i < OP_COUNT_OF(items); i++) {
+	op_sort_by_u64(items, count, sizeof(*items));
+	for (size_t i = 1; i < count; i++) {
 		assert_int_equal(items[i].check, items[i].key ^ items[i].place);
 		assert_true(items[i - 1].key == items[i].key ? items[i - 1].place < items[i].place :
 							       items[i - 1].key < items[i].key);
 	}
+}
+
+TEST(items_sort_whole_and_equal_ones_keep_their_order)
+{
+	for (size_t count = 2; count <= 1000; count += count < 40 ? 1 : 320)
+		assert_sorts_stably(count);
 }
 
 TEST(an_arena_gives_aligned_zeroed_memory_that_stays)
