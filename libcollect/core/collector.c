@@ -110,19 +110,27 @@ static bool follow_process(struct op_collector *collector, const struct op_chang
 	return done;
 }
 
-/* A JIT adds pages and changes their protection all the time, which moves no known code. */
-static bool keeps_known_code(const struct op_maps *maps, const struct op_change *change,
-			     struct op_mapped_image mapped)
+/*
+ * Most new mappings leave what is cached of a process valid: a loader adds libraries, and a JIT
+ * adds pages and changes their protection. Returns the process if @change is one of those.
+ */
+static const struct op_process *only_adds_code(const struct op_maps *maps,
+					       const struct op_change *change,
+					       struct op_mapped_image mapped)
 {
-	const struct op_process *process = op_processes_find(&maps->processes, change->pid);
+	const struct op_process *process =
+		change->kind == OP_CHANGE_MAP ? op_processes_find(&maps->processes, change->pid) :
+						NULL;
+	const struct op_map *map = &change->map;
 
-	if (change->kind != OP_CHANGE_MAP || mapped.image_path || !process)
-		return false;
-	const struct op_mapping *next = op_address_space_next(&process->space, change->map.start);
-
-	return !next || next->start >= change->map.end ||
-	       (next->anonymous && next->start <= change->map.start &&
-		change->map.end <= next->end);
+	if (!process || process->awaits_app || process->app_is_loader)
+		return NULL;
+	if (!op_address_space_overlaps(&process->space, map->start, map->end))
+		return process;
+	return !mapped.image_path && op_address_space_is_anonymous(&process->space, map->start,
+								   map->end) ?
+		       process :
+		       NULL;
 }
 
 int op_collector_apply(struct op_collector *collector, const struct op_change *change,
@@ -130,19 +138,19 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 {
 	const enum op_change_kind kind = change->kind;
 	struct op_maps *maps = &collector->maps;
-	const bool keeps_cache = keeps_known_code(maps, change, mapped);
+	const struct op_process *extended = only_adds_code(maps, change, mapped);
 	bool done = op_maps_apply(maps, change, mapped);
 
-	if (kind == OP_CHANGE_LOST || kind == OP_CHANGE_KERNEL_MAP ||
-	    kind == OP_CHANGE_KERNEL_UNMAP)
-		op_mapping_cache_forget_all(&collector->cache);
-	else if (!keeps_cache || !done)
-		op_mapping_cache_forget(&collector->cache, change->pid);
 	if (kind == OP_CHANGE_EXEC || kind == OP_CHANGE_LOST)
 		collector->awaits_exec = false;
 	if (kind == OP_CHANGE_MAP || kind == OP_CHANGE_FORK || kind == OP_CHANGE_EXEC ||
 	    kind == OP_CHANGE_EXIT)
 		done &= follow_process(collector, change, mapped);
+	if (kind == OP_CHANGE_LOST || kind == OP_CHANGE_KERNEL_MAP ||
+	    kind == OP_CHANGE_KERNEL_UNMAP)
+		op_mapping_cache_forget_all(&collector->cache);
+	else if (!done || !extended || op_may_have_runtime(extended))
+		op_mapping_cache_forget(&collector->cache, change->pid);
 	if (collector->options.names_threads)
 		op_thread_names_follow(&collector->tasks.threads, change);
 	if (collector->options.data_addresses)
@@ -173,6 +181,7 @@ uint64_t op_collector_urgent_samples(const struct op_collector *collector)
 
 void op_collector_begin_round(struct op_collector *collector, uint64_t now)
 {
+	collector->taken_in_round = 0;
 	op_runtimes_begin_round(collector->runtimes, now);
 }
 

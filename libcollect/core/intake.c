@@ -15,6 +15,33 @@ static struct op_event_fates *fates_of(struct op_collector *collector, uint32_t 
 	return &collector->window.fates.events[event];
 }
 
+/* A prefetch would not do, since the CPU may drop it. */
+static void read_into_caches(const volatile void *table, size_t len)
+{
+	enum { CACHE_LINE_BYTES = 64 };
+
+	for (size_t at = 0; at < len; at += CACHE_LINE_BYTES)
+		(void)((const volatile char *)table)[at];
+}
+
+/*
+ * The profiled programs empty the caches between rounds. Once a round proves to be a busy one, it
+ * is far quicker to read the two hot tables in order than to miss their lines one by one.
+ */
+static void count_taken(struct op_collector *collector, uint32_t event, size_t count)
+{
+	enum { BUSY_ROUND_SAMPLES = 64 };
+	const struct op_count_table *table = &collector->window.table;
+	const bool was_busy = collector->taken_in_round >= BUSY_ROUND_SAMPLES;
+
+	fates_of(collector, event)->taken += count;
+	collector->taken_in_round += count;
+	if (was_busy || collector->taken_in_round < BUSY_ROUND_SAMPLES)
+		return;
+	read_into_caches(&collector->cache, sizeof(collector->cache));
+	read_into_caches(table->recent, table->recent_count * sizeof(*table->recent));
+}
+
 static __attribute__((noinline)) void count_uncached(struct op_collector *collector,
 						     const struct op_sample *sample)
 {
@@ -156,7 +183,7 @@ void op_collector_sample(struct op_collector *collector, const struct op_sample 
 {
 	if (collector->awaits_exec)
 		return;
-	fates_of(collector, sample->event)->taken += is_taken_sample(sample);
+	count_taken(collector, sample->event, is_taken_sample(sample));
 	count_sample(collector, sample);
 }
 
@@ -168,7 +195,7 @@ static void read_batches(struct op_collector *collector, struct op_stream *strea
 		stream->next_batch(stream, until, &batch);
 		if (!batch.len)
 			return;
-		fates_of(collector, batch.event)->taken += batch.len;
+		count_taken(collector, batch.event, batch.len);
 		count_batch(collector, &batch);
 	} while (batch.len == OP_BATCH_SIZE);
 }

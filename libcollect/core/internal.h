@@ -24,6 +24,7 @@ struct op_collector {
 	struct op_waits waits;
 	struct op_mapping_cache cache;
 	uint64_t labels_expire; /* when the whole cache is next forgotten */
+	uint64_t taken_in_round;
 	struct op_stack_gaps stack_gaps;
 	bool has_late_names; /* a helper has found names since the last clearing */
 	bool awaits_exec; /* `from_first_exec` is set, and no exec has come yet */

@@ -80,11 +80,18 @@ static inline bool op_may_use_mapping_cache(const struct op_sample *sample)
 	return !sample->mappings && !(sample->frames && sample->user);
 }
 
-/* Each megabyte of a thread's addresses gets one entry, since it seldom has two busy mappings. */
-static inline struct op_cached_mapping *
-op_mapping_cache_entry(struct op_mapping_cache *cache, struct op_cache_key key, uint64_t address)
+/*
+ * Each megabyte of a thread's addresses gets one entry, since it seldom has two busy mappings. A
+ * large mapping also gets one for a wide range, from which its other megabytes get theirs.
+ */
+enum { OP_CACHE_NARROW_BITS = 20, OP_CACHE_WIDE_BITS = 26 };
+
+static inline struct op_cached_mapping *op_mapping_cache_entry(struct op_mapping_cache *cache,
+							       struct op_cache_key key,
+							       uint64_t address, unsigned int bits)
 {
-	const uint64_t mixed = (address >> 20) + (key.task >> 16) + ((uint32_t)key.context >> 4);
+	const uint64_t mixed = (address >> bits) + ((uint64_t)bits << 48) + (key.task >> 16) +
+			       ((uint32_t)key.context >> 4);
 
 	return &cache->items[mixed * OP_GOLDEN_RATIO >> (64 - OP_CACHE_BITS)];
 }
@@ -97,8 +104,7 @@ static inline void op_mapping_cache_add(struct op_mapping_cache *cache,
 					const struct op_window_counts *window)
 {
 	const struct op_cache_key key = op_cache_key_of(sample);
-
-	*op_mapping_cache_entry(cache, key, sample->address) = (struct op_cached_mapping){
+	const struct op_cached_mapping entry = {
 		.key = key,
 		.version = op_mapping_cache_version(cache, sample->pid),
 		.series = op_dict_entry_of(window->last_series)->index,
@@ -113,20 +119,38 @@ static inline void op_mapping_cache_add(struct op_mapping_cache *cache,
 		.stacks_are_cut =
 			op_series_key_of(window->last_series)->stack == OP_SERIES_CUT_STACKS,
 	};
+
+	if (entry.size >> OP_CACHE_NARROW_BITS)
+		*op_mapping_cache_entry(cache, key, sample->address, OP_CACHE_WIDE_BITS) = entry;
+	*op_mapping_cache_entry(cache, key, sample->address, OP_CACHE_NARROW_BITS) = entry;
+}
+
+static inline bool op_cached_mapping_holds(const struct op_mapping_cache *cache,
+					   const struct op_cached_mapping *entry,
+					   struct op_cache_key key, uint64_t address)
+{
+	/* The comparisons share one branch, since the predictor is cold when the recorder wakes. */
+	return !((entry->key.weight ^ key.weight) | (entry->key.task ^ key.task) |
+		 (entry->key.context ^ key.context) |
+		 (entry->version ^ op_mapping_cache_version(cache, (uint32_t)key.task)) |
+		 (address - entry->start >= entry->size));
 }
 
 static inline const struct op_cached_mapping *
 op_mapping_cache_find(struct op_mapping_cache *cache, struct op_cache_key key, uint64_t address)
 {
-	const struct op_cached_mapping *found = op_mapping_cache_entry(cache, key, address);
-	/* The comparisons share one branch, since the predictor is cold when the recorder wakes. */
-	const uint64_t differences =
-		(found->key.weight ^ key.weight) | (found->key.task ^ key.task) |
-		(found->key.context ^ key.context) |
-		(found->version ^ op_mapping_cache_version(cache, (uint32_t)key.task)) |
-		(address - found->start >= found->size);
+	struct op_cached_mapping *narrow =
+		op_mapping_cache_entry(cache, key, address, OP_CACHE_NARROW_BITS);
 
-	return differences ? NULL : found;
+	if (__builtin_expect(op_cached_mapping_holds(cache, narrow, key, address), 1))
+		return narrow;
+	const struct op_cached_mapping *wide =
+		op_mapping_cache_entry(cache, key, address, OP_CACHE_WIDE_BITS);
+
+	if (!op_cached_mapping_holds(cache, wide, key, address))
+		return NULL;
+	*narrow = *wide;
+	return narrow;
 }
 
 /** Add one sample to the total of @cached's process. */

@@ -29,6 +29,20 @@ static struct op_sample unwound(struct op_collector *collector, const struct op_
 	return whole;
 }
 
+/* A stack mostly goes back and forth between two mappings, so the last two are tried first. */
+static struct op_mapping *find_mapping(const struct op_address_space *space, uint64_t address,
+				       struct op_mapping *recent[2])
+{
+	if (recent[0] && op_mapping_holds(recent[0], address))
+		return recent[0];
+	struct op_mapping *found = recent[1] && op_mapping_holds(recent[1], address) ?
+					   recent[1] :
+					   op_address_space_find(space, address);
+
+	recent[1] = recent[0];
+	return recent[0] = found;
+}
+
 /*
  * Returns the depth. The first address that is in no code ends the stack, because it and all that
  * follow it were read from a register that was not a frame pointer.
@@ -38,7 +52,7 @@ static size_t locate_callers(struct op_collector *collector, const struct op_pro
 {
 	size_t limit = OP_MIN(sample->depth, (uint32_t)OP_MAX_FRAMES);
 	struct op_live_frame *frames = collector->stack.frames;
-	struct op_mapping *mapping = NULL;
+	struct op_mapping *recent[2] = { 0 };
 	size_t depth = 1;
 
 	/* A return address can lie past the end of its function, so the byte before it is used. */
@@ -49,10 +63,8 @@ static size_t locate_callers(struct op_collector *collector, const struct op_pro
 	}
 	for (; process && depth < limit; depth++) {
 		const uint64_t address = sample->frames[depth] - (depth != sample->kernel_depth);
+		struct op_mapping *mapping = find_mapping(&process->space, address, recent);
 
-		/* Most calls stay within one image, so the last mapping is tried first. */
-		if (!mapping || address < mapping->start || address >= mapping->end)
-			mapping = op_address_space_find(&process->space, address);
 		if (!mapping || !op_locate_in_mapping(collector, process, sample, mapping, address,
 						      &frames[depth]))
 			break;

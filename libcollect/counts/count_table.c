@@ -5,17 +5,17 @@
 #include "libutil/cleanup.h"
 #include "libutil/macros.h"
 
-enum { LEAST_SLOTS = 4096 };
+enum { LEAST_WAITING = 1024, MOST_RECENT = 4096 };
 
-struct op_recent_cell {
-	struct op_count_cell cell; /* its count is 0 when it is free */
+struct op_waiting_cell {
+	struct op_count_cell cell;
 	uint64_t excess;
 };
 
-/* A recent cell's place in the sorted order. */
+/* A waiting cell's place in the sorted order. */
 struct ranked {
 	uint64_t order; /* what is being sorted by: first the series, and then the key */
-	uint32_t slot;
+	uint32_t slot; /* its index in `waiting` */
 	uint32_t place; /* the index in `cells` before which it belongs */
 };
 
@@ -24,82 +24,45 @@ void op_count_table_release(struct op_count_table *counts)
 	free(counts->cells);
 	free(counts->excess);
 	free(counts->recent);
+	free(counts->waiting);
 	*counts = (struct op_count_table){ .allowance = counts->allowance };
-}
-
-static bool has_same_place(const struct op_count_cell *a, const struct op_count_cell *b)
-{
-	return a->key == b->key && a->series == b->series;
 }
 
 static bool can_add(const struct op_count_cell *cell, const struct op_count_cell *more)
 {
-	return has_same_place(cell, more) && cell->count <= UINT32_MAX - more->count;
+	return (cell->key == more->key) & (cell->series == more->series) &
+	       (cell->count <= UINT32_MAX - more->count);
 }
 
-/* ---- The recent cells ---- */
-
-static size_t home_of(const struct op_count_table *counts, const struct op_count_cell *cell)
+static size_t home_of(const struct op_count_cell *cell, size_t recent_count)
 {
 	const uint64_t spread =
 		(cell->key + cell->series * UINT64_C(0xd6e8feb86659fd93)) * OP_GOLDEN_RATIO;
 
-	return (size_t)((spread >> 32) * counts->slot_count >> 32);
+	return (size_t)((spread >> 32) * recent_count >> 32);
 }
 
-/* The recent cell that @more can be added to, or else a free one. */
-static inline struct op_recent_cell *recent_cell_for(const struct op_count_table *counts,
-						     const struct op_count_cell *more)
-{
-	for (size_t at = home_of(counts, more);; at++) {
-		struct op_recent_cell *recent = &counts->recent[at & (counts->slot_count - 1)];
-
-		if (can_add(&recent->cell, more) | !recent->cell.count)
-			return recent;
-	}
-}
-
-static inline void add_to_recent(struct op_count_table *counts, struct op_count_cell *cell,
-				 const struct op_count_cell *more)
-{
-	counts->recent_len += !cell->count;
-	cell->key = more->key;
-	cell->series = more->series;
-	cell->count += more->count;
-}
-
-static void prefetch_home(const struct op_count_table *counts, const struct op_count_cell *sample)
-{
-	__builtin_prefetch(&counts->recent[home_of(counts, sample)], 1);
-}
-
-static void add_all(struct op_count_table *counts, const struct op_count_cell *samples,
-		    size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		add_to_recent(counts, &recent_cell_for(counts, &samples[i])->cell, &samples[i]);
-}
-
-static void drain_queue(struct op_count_table *counts)
-{
-	add_all(counts, counts->queue, counts->queued);
-	counts->queued = 0;
-}
-
-static void enqueue(struct op_count_table *counts, const struct op_count_cell *sample)
-{
-	if (counts->queued == OP_COUNTS_QUEUE)
-		drain_queue(counts);
-	prefetch_home(counts, sample);
-	counts->queue[counts->queued++] = *sample;
-}
-
+/* Whether a sample finds its cell cannot be predicted, so the loop has no branch on that. */
 void op_count_table_record_all(struct op_count_table *counts, const struct op_count_cell *samples,
 			       size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		prefetch_home(counts, &samples[i]);
-	add_all(counts, samples, count);
+	struct op_count_cell *const recent = counts->recent;
+	struct op_waiting_cell *const waiting = counts->waiting;
+	const size_t recent_count = counts->recent_count;
+	size_t len = counts->waiting_len;
+
+	for (size_t i = 0; i < count; i++) {
+		struct op_count_cell sample = samples[i];
+		struct op_count_cell *cell = &recent[home_of(&sample, recent_count)];
+		const uint32_t kept = cell->count & -(uint32_t)can_add(cell, &sample);
+
+		waiting[len] = (struct op_waiting_cell){ .cell = *cell };
+		len += kept != cell->count;
+		sample.count += kept;
+		*cell = sample;
+	}
+	counts->waiting_len = len;
+	counts->has_recent |= count != 0;
 }
 
 /* ---- Merging ---- */
@@ -109,17 +72,26 @@ static bool comes_before(const struct op_count_cell *cell, uint32_t series, uint
 	return (cell->series < series) | ((cell->series == series) & (cell->key < key));
 }
 
-/* The answer is usually near @from, so the search widens from there. */
-static size_t seek_from(const struct op_count_table *counts, size_t from, uint32_t series,
-			uint64_t key)
+/*
+ * The first index from @from up to @end, within one series, whose key is not below @key. It is
+ * usually near, so a few cells are compared at a time, which takes no branch for each.
+ */
+static size_t seek_key(const struct op_count_cell *cells, size_t from, size_t end, uint64_t key)
 {
-	size_t span = 4;
+	enum { STRIDE = 8 };
 
-	for (; from + span < counts->len && comes_before(&counts->cells[from + span], series, key);
-	     span *= 2)
-		from += span;
-	return from + OP_SEARCH(i, OP_MIN(span, counts->len - from),
-				comes_before(&counts->cells[from + i], series, key));
+	for (; end - from >= STRIDE; from += STRIDE) {
+		size_t below = 0;
+
+#pragma GCC unroll 8
+		for (size_t i = 0; i < STRIDE; i++)
+			below += cells[from + i].key < key;
+		if (below < STRIDE)
+			return from + below;
+	}
+	while (from < end && cells[from].key < key)
+		from++;
+	return from;
 }
 
 size_t op_count_table_seek(const struct op_count_table *counts, uint32_t series, uint64_t key)
@@ -129,7 +101,7 @@ size_t op_count_table_seek(const struct op_count_table *counts, uint32_t series,
 
 /* Add @more to the sorted cell at @place, if that has its series and key, and room. */
 static bool add_to_sorted(struct op_count_table *counts, size_t place,
-			  const struct op_recent_cell *more)
+			  const struct op_waiting_cell *more)
 {
 	if (place == counts->len || !can_add(&counts->cells[place], &more->cell))
 		return false;
@@ -139,20 +111,17 @@ static bool add_to_sorted(struct op_count_table *counts, size_t place,
 	return true;
 }
 
-/* @ranks has room for one more than the recent cells, which saves a branch for each slot. */
-static void rank_recent(const struct op_count_table *counts, struct ranked *ranks)
+static void rank_waiting(const struct op_count_table *counts, struct ranked *ranks)
 {
-	size_t len = 0;
+	const size_t len = counts->waiting_len;
 
-	for (uint32_t slot = 0; slot < counts->slot_count; slot++) {
-		ranks[len] = (struct ranked){ counts->recent[slot].cell.series, .slot = slot };
-		len += counts->recent[slot].cell.count != 0;
-	}
+	for (uint32_t slot = 0; slot < len; slot++)
+		ranks[slot] = (struct ranked){ counts->waiting[slot].cell.series, .slot = slot };
 	op_sort_by_u64(ranks, len, sizeof(*ranks));
 	for (size_t start = 0, end = 0; start < len; start = end) {
 		for (const uint64_t series = ranks[start].order;
 		     end < len && ranks[end].order == series; end++)
-			ranks[end].order = counts->recent[ranks[end].slot].cell.key;
+			ranks[end].order = counts->waiting[ranks[end].slot].cell.key;
 		op_sort_by_u64(ranks + start, end - start, sizeof(*ranks));
 	}
 }
@@ -164,44 +133,82 @@ static void insert_new(struct op_count_table *counts, const struct ranked *ranks
 
 	counts->len += count;
 	for (; count; count--) {
-		const struct op_recent_cell *recent = &counts->recent[ranks[count - 1].slot];
+		const struct op_waiting_cell *new = &counts->waiting[ranks[count - 1].slot];
 		const size_t place = ranks[count - 1].place, moved = end - place;
 
 		memmove(counts->cells + place + count, counts->cells + place,
 			moved * sizeof(*counts->cells));
-		counts->cells[place + count - 1] = recent->cell;
+		counts->cells[place + count - 1] = new->cell;
 		if (counts->excess) {
 			memmove(counts->excess + place + count, counts->excess + place,
 				moved * sizeof(*counts->excess));
-			counts->excess[place + count - 1] = recent->excess;
+			counts->excess[place + count - 1] = new->excess;
 		}
 		end = place;
 	}
 }
 
-bool op_count_table_settle(struct op_count_table *counts)
+/* @ranks has room for all the waiting cells. */
+static void merge_waiting(struct op_count_table *counts, struct ranked *ranks)
 {
-	drain_queue(counts);
-	if (!counts->recent_len)
-		return true;
-	OP_AUTO_FREE struct ranked *ranks = malloc((counts->recent_len + 1) * sizeof(*ranks));
+	struct op_waiting_cell *last_new = NULL;
 	size_t new_count = 0;
+	uint32_t series = 0;
 
-	if (!ranks)
-		return false;
-	rank_recent(counts, ranks);
-	for (size_t i = 0, place = 0; i < counts->recent_len; i++) {
-		const struct op_recent_cell *recent = &counts->recent[ranks[i].slot];
+	rank_waiting(counts, ranks);
+	for (size_t i = 0, place = 0, end = 0; i < counts->waiting_len; i++) {
+		struct op_waiting_cell *more = &counts->waiting[ranks[i].slot];
 
-		place = seek_from(counts, place, recent->cell.series, recent->cell.key);
-		ranks[i].place = (uint32_t)place;
-		if (!add_to_sorted(counts, place, recent))
-			ranks[new_count++] = ranks[i];
+		if (!i || more->cell.series != series) {
+			series = more->cell.series;
+			place = op_count_table_seek(counts, series, 0);
+			end = op_count_table_seek(counts, series + 1, 0);
+		}
+		place = seek_key(counts->cells, place, end, ranks[i].order);
+		if (add_to_sorted(counts, place, more))
+			continue;
+		if (last_new && can_add(&last_new->cell, &more->cell)) {
+			last_new->cell.count += more->cell.count;
+			last_new->excess += more->excess;
+			continue;
+		}
+		last_new = more;
+		ranks[new_count++] = (struct ranked){ .slot = ranks[i].slot, (uint32_t)place };
 	}
 	insert_new(counts, ranks, new_count);
-	memset(counts->recent, 0, counts->slot_count * sizeof(*counts->recent));
-	counts->recent_len = 0;
+	counts->waiting_len = 0;
+}
+
+static void displace_recent(struct op_count_table *counts)
+{
+	for (size_t i = 0; i < counts->recent_count; i++) {
+		struct op_count_cell *cell = &counts->recent[i];
+
+		counts->waiting[counts->waiting_len] = (struct op_waiting_cell){ .cell = *cell };
+		counts->waiting_len += cell->count != 0;
+		cell->count = 0;
+	}
+	counts->has_recent = false;
+}
+
+/* Afterwards no cell may wait until make_room() has reserved a place for it in `cells`. */
+static bool merge(struct op_count_table *counts, bool with_recent)
+{
+	const size_t most = counts->waiting_len + (with_recent ? counts->recent_count : 0);
+	OP_AUTO_FREE struct ranked *ranks = most ? malloc(most * sizeof(*ranks)) : NULL;
+
+	if (!ranks)
+		return !most;
+	if (with_recent)
+		displace_recent(counts);
+	merge_waiting(counts, ranks);
+	counts->waiting_limit = 0;
 	return true;
+}
+
+bool op_count_table_settle(struct op_count_table *counts)
+{
+	return merge(counts, counts->has_recent);
 }
 
 /* ---- Growing ---- */
@@ -229,68 +236,90 @@ static bool resize_sorted(struct op_count_table *counts, size_t capacity)
 	return true;
 }
 
+static bool resize_waiting(struct op_count_table *counts, size_t capacity)
+{
+	struct op_waiting_cell *waiting = realloc(counts->waiting, capacity * sizeof(*waiting));
+
+	if (!waiting)
+		return false;
+	counts->waiting = waiting;
+	counts->waiting_capacity = capacity;
+	return true;
+}
+
+static bool resize_recent(struct op_count_table *counts, size_t count)
+{
+	if (count == counts->recent_count)
+		return true;
+	OP_AUTO_FREE struct op_count_cell *recent = calloc(count, sizeof(*recent));
+
+	if (!recent || !op_count_table_settle(counts))
+		return false;
+	free(counts->recent);
+	counts->recent = OP_TAKE(recent);
+	counts->recent_count = count;
+	return true;
+}
+
 /*
- * Empty the recent cells, and reserve what the next ones may need, so that a sample is never
- * refused after it has been counted. If that is not allowed, seal the table. False without memory.
+ * Empty the list, and reserve what the next one may need, so that a sample is never refused after
+ * it has been counted. If that is not allowed, seal the table. False without memory.
  */
 static __attribute__((noinline)) bool make_room(struct op_count_table *counts)
 {
-	size_t slot_count = LEAST_SLOTS;
+	size_t limit = LEAST_WAITING;
 
-	if (!op_count_table_settle(counts))
+	if (!merge(counts, false))
 		return false;
 	/* A merge moves the older cells, so the more there are, the longer it is put off. */
-	while (slot_count * (slot_count / LEAST_SLOTS) < counts->len)
-		slot_count *= 2;
-	const size_t capacity = counts->len + slot_count / 2;
+	while (limit * (limit / LEAST_WAITING) < counts->len)
+		limit *= 2;
+	const size_t recent_count = OP_MIN(limit, (size_t)MOST_RECENT), most = limit + recent_count;
+	/* Recent cells that make way for a larger table are merged at once. */
+	const size_t capacity =
+		OP_MAX(counts->capacity,
+		       counts->len + most +
+			       (recent_count > counts->recent_count ? counts->recent_count : 0));
 	const size_t bytes = (capacity - counts->capacity) * cell_bytes(counts) +
-			     (slot_count - counts->slot_count) * sizeof(*counts->recent);
+			     (most - counts->waiting_capacity) * sizeof(*counts->waiting) +
+			     (recent_count - counts->recent_count) * sizeof(*counts->recent);
 
 	/* A table that has no room at all would count nothing. */
 	counts->sealed = !op_may_take(counts->allowance, OP_MEMORY_COUNTS, bytes) && counts->recent;
 	if (counts->sealed)
 		return true;
-	if (capacity > INT32_MAX / sizeof(*counts->cells) || !resize_sorted(counts, capacity))
+	if (capacity > INT32_MAX / sizeof(*counts->cells) || !resize_sorted(counts, capacity) ||
+	    !resize_waiting(counts, most) || !resize_recent(counts, recent_count))
 		return false;
-	if (slot_count == counts->slot_count)
-		return true;
-	struct op_recent_cell *recent = calloc(slot_count, sizeof(*recent));
-
-	if (!recent)
-		return false;
-	free(counts->recent);
-	counts->recent = recent;
-	counts->slot_count = slot_count;
+	counts->waiting_limit = limit;
 	return true;
 }
 
 bool op_count_table_record(struct op_count_table *counts, uint32_t series, uint64_t key,
 			   uint32_t count, int64_t excess)
 {
-	const struct op_recent_cell more = { { key, series, count }, (uint64_t)excess };
+	const struct op_waiting_cell more = { { key, series, count }, (uint64_t)excess };
 
 	if (counts->sealed ? !counts->recent : !op_count_table_room(counts) && !make_room(counts))
 		return false;
-	if (!excess && !counts->sealed) {
-		enqueue(counts, &more.cell);
-		return true;
-	}
-	drain_queue(counts);
 	if (excess && !counts->excess) {
 		counts->excess = calloc(counts->capacity, sizeof(*counts->excess));
 		if (!counts->excess)
 			return false;
 	}
-	struct op_recent_cell *recent = recent_cell_for(counts, &more.cell);
-
-	if (counts->sealed && !recent->cell.count)
-		return add_to_sorted(counts, op_count_table_seek(counts, series, key), &more);
-	add_to_recent(counts, &recent->cell, &more.cell);
-	recent->excess += more.excess;
+	if (counts->sealed)
+		return op_count_table_settle(counts) &&
+		       add_to_sorted(counts, op_count_table_seek(counts, series, key), &more);
+	if (excess)
+		counts->waiting[counts->waiting_len++] = more;
+	else
+		op_count_table_record_all(counts, &more.cell, 1);
 	return true;
 }
 
 size_t op_count_table_bytes(const struct op_count_table *counts)
 {
-	return counts->capacity * cell_bytes(counts) + counts->slot_count * sizeof(*counts->recent);
+	return counts->capacity * cell_bytes(counts) +
+	       counts->waiting_capacity * sizeof(*counts->waiting) +
+	       counts->recent_count * sizeof(*counts->recent);
 }

@@ -39,13 +39,9 @@ struct emitter {
 static void emitter_deinit(struct emitter *emitter)
 {
 	op_array_deinit(&emitter->slices);
-	op_arena_deinit(&emitter->arena);
 	op_array_deinit(&emitter->series);
-	op_array_deinit(&emitter->nodes);
 	op_array_deinit(&emitter->images);
 	free(emitter->node_numbers);
-	op_array_deinit(&emitter->callers);
-	op_array_deinit(&emitter->stacks);
 }
 
 static int put_image_once(struct op_live_image *image, struct op_intmap *done, struct op_sink *sink,
@@ -120,12 +116,11 @@ static bool slice_counts(struct emitter *emitter)
 
 	if (!op_count_table_settle(table))
 		return false;
-	for (size_t start = 0, end; start < table->len; start = end) {
-		const uint32_t series = table->cells[start].series;
-
-		end = op_count_table_seek(table, series + 1, 0);
-		const struct slice slice = { op_dict_at(&counts->series, series),
-					     table->cells + start, end - start };
+	for (size_t start = 0, len; start < table->len; start += len) {
+		len = op_count_table_series_len(table, start);
+		const struct slice slice = { op_dict_at(&counts->series,
+							table->cells[start].series),
+					     table->cells + start, len };
 
 		if (!op_array_push(&emitter->slices, slice))
 			return false;
@@ -291,12 +286,19 @@ static bool build_block(struct emitter *emitter, const struct slice *slices, siz
 	return true;
 }
 
-static void forget_block(struct emitter *emitter)
+/* Memory peaks while the sink encodes a block, so what only building needs is freed first. */
+static void end_building(struct emitter *emitter)
 {
 	for (size_t i = 0; i < emitter->callers.len; i++)
 		emitter->node_numbers[emitter->callers.items[i]] = 0;
 	op_intmap_deinit(&emitter->image_numbers);
-	emitter->callers.len = emitter->stacks.len = emitter->nodes.len = 0;
+	op_array_deinit(&emitter->callers);
+	op_array_deinit(&emitter->stacks);
+}
+
+static void forget_block(struct emitter *emitter)
+{
+	op_array_deinit(&emitter->nodes);
 	emitter->images.len = emitter->series.len = 0;
 	op_arena_deinit(&emitter->arena);
 }
@@ -304,7 +306,9 @@ static void forget_block(struct emitter *emitter)
 static int put_block(struct emitter *emitter, const struct slice *slices, size_t count,
 		     struct op_error *err)
 {
-	bool built = build_block(emitter, slices, count);
+	const bool built = build_block(emitter, slices, count);
+
+	end_building(emitter);
 	const struct op_block block = {
 		.kind = holds_stacks(slices) ? OP_BLOCK_STACKS : OP_BLOCK_FLAT,
 		.range = emitter->range,

@@ -131,7 +131,7 @@ size_t op_window_counts_bytes(const struct op_window_counts *counts)
 
 size_t op_window_counts_flush_bytes(const struct op_window_counts *counts)
 {
-	return (counts->table.len + counts->table.recent_len) * FLUSH_BYTES_FOR_A_CELL +
+	return (counts->table.len + counts->table.waiting_len) * FLUSH_BYTES_FOR_A_CELL +
 	       counts->stacks.nodes.len * FLUSH_BYTES_FOR_A_NODE +
 	       (op_dict_len(&counts->series) + op_dict_len(&counts->processes.tallies)) *
 		       FLUSH_BYTES_FOR_A_SERIES;
@@ -198,13 +198,11 @@ bool op_window_counts_gather_keys(struct op_window_counts *counts, const struct 
 
 	if (!op_count_table_settle(table) || !gather_callers(&counts->stacks, wanted, &has_leaves))
 		return false;
-	for (size_t start = 0, after; start < table->len; start = after) {
-		const struct op_count_cell *first = &table->cells[start];
+	for (size_t start = 0, len; start < table->len; start += len) {
+		len = op_count_table_series_len(table, start);
+		const struct op_count_cell *first = &table->cells[start], *end = first + len;
 		const struct op_image_path *image_path =
 			op_series_key_of(op_dict_at(&counts->series, first->series))->image_path;
-
-		after = op_count_table_seek(table, first->series + 1, 0);
-		const struct op_count_cell *end = table->cells + after;
 
 		if (image_path ? !gather_flat(keys_of(wanted, image_path), first, end) :
 				 has_leaves && !gather_leaves(&counts->stacks, wanted, first, end))

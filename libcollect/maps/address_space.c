@@ -116,13 +116,12 @@ static bool replace_range(struct op_address_space *space, uint64_t start, uint64
 
 bool op_address_space_map(struct op_address_space *space, const struct op_mapping *mapping)
 {
-	const struct op_mapping *old = op_address_space_find(space, mapping->start);
-
 	/*
 	 * The kernel reports a JIT's pages again at each mprotect(). Keep the mapping that already
 	 * covers them, so that their samples stay in one image.
 	 */
-	if (old && old->anonymous && mapping->anonymous && mapping->end <= old->end)
+	if (mapping->anonymous &&
+	    op_address_space_is_anonymous(space, mapping->start, mapping->end))
 		return true;
 	return replace_range(space, mapping->start, mapping->end, mapping);
 }

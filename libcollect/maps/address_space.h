@@ -12,6 +12,11 @@ struct op_mapping {
 	bool anonymous;
 };
 
+static inline bool op_mapping_holds(const struct op_mapping *mapping, uint64_t address)
+{
+	return address - mapping->start < mapping->end - mapping->start;
+}
+
 typedef OP_ARRAY(struct op_mapping) op_mapping_group;
 
 /**
@@ -69,4 +74,22 @@ static inline struct op_mapping *op_address_space_find(const struct op_address_s
 	struct op_mapping *mapping = op_address_space_next(space, address);
 
 	return mapping && mapping->start <= address ? mapping : NULL;
+}
+
+/** Is anything mapped between @start and @end? */
+static inline bool op_address_space_overlaps(const struct op_address_space *space, uint64_t start,
+					     uint64_t end)
+{
+	const struct op_mapping *next = op_address_space_next(space, start);
+
+	return next && next->start < end;
+}
+
+/** Does one anonymous mapping reach from @start to @end? */
+static inline bool op_address_space_is_anonymous(const struct op_address_space *space,
+						 uint64_t start, uint64_t end)
+{
+	const struct op_mapping *mapping = op_address_space_find(space, start);
+
+	return mapping && mapping->anonymous && end <= mapping->end;
 }

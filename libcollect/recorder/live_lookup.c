@@ -19,13 +19,6 @@ struct gap_filler {
 	const struct op_address_space *queued; /* where changes that wait in `order` will map */
 };
 
-static bool overlaps(const struct op_address_space *space, const struct op_map *map)
-{
-	const struct op_mapping *next = op_address_space_next(space, map->start);
-
-	return next && next->start < map->end;
-}
-
 static bool is_gap(const struct op_process *process, const struct op_change *change)
 {
 	if (!process)
@@ -37,7 +30,7 @@ static bool is_gap(const struct op_process *process, const struct op_change *cha
 	const struct op_address_space *space =
 		change->kind == OP_CHANGE_MAP ? &process->space : &process->data.memory;
 
-	return !overlaps(space, &change->map);
+	return !op_address_space_overlaps(space, change->map.start, change->map.end);
 }
 
 /* mremap() can grow anonymous code in place, so trim from @map the start that is already known. */
@@ -71,7 +64,8 @@ static int fill_gap(struct op_change_sink *sink, const struct op_change *found,
 	bool explains = address >= change.map.start && address < change.map.end;
 
 	if ((!explains && !is_gap(process, &change)) ||
-	    (op_change_is_map(&change) && overlaps(filler->queued, &change.map)))
+	    (op_change_is_map(&change) &&
+	     op_address_space_overlaps(filler->queued, change.map.start, change.map.end)))
 		return 0;
 	return op_collector_change(order->collector, &change, err);
 }

@@ -39,6 +39,24 @@ TEST(a_new_mapping_trims_what_it_overlaps)
 	op_collector_destroy(collector);
 }
 
+TEST(a_large_mapping_explains_only_its_own_megabytes)
+{
+	struct op_collector *collector = new_collector(DEFAULTS);
+
+	start_program(collector, 10, "/none/app");
+	apply(collector, map_change(10, 0x100000, 0x500000, 0, "/none/large"));
+	hit(collector, 10, 0x100001);
+	hit(collector, 10, 0x400002);
+	apply(collector, map_change(10, 0x500000, 0x900000, 0, "/none/next"));
+	hit(collector, 10, 0x500003);
+	hit(collector, 10, 0x200004);
+	apply(collector, map_change(10, 0x300000, 0x301000, 0, "/none/over"));
+	hit(collector, 10, 0x300005);
+	assert_flush(collector, "app large+1 x1\napp large+100004 x1\napp large+300002 x1\n"
+				"app next+3 x1\napp over+5 x1\n");
+	op_collector_destroy(collector);
+}
+
 TEST(fork_copies_and_exec_clears)
 {
 	struct op_collector *collector = new_collector(DEFAULTS);
@@ -271,6 +289,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(samples_merge_by_application_image_and_file_offset),
 		cmocka_unit_test(a_new_mapping_trims_what_it_overlaps),
+		cmocka_unit_test(a_large_mapping_explains_only_its_own_megabytes),
 		cmocka_unit_test(fork_copies_and_exec_clears),
 		cmocka_unit_test(a_process_lives_until_its_last_thread_exits),
 		cmocka_unit_test(nothing_is_trusted_after_lost_changes),
