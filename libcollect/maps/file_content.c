@@ -92,6 +92,25 @@ bool op_file_read_part(struct op_file *file, void *data, size_t len, uint64_t of
 	       op_file_is_unchanged(file, &file->status);
 }
 
+/*
+ * Naming takes over 100 bytes for each key, which would be the recorder's peak of memory. But each
+ * batch reads the whole symbol table, so there are only a few.
+ */
+static int name_in_batches(struct op_binary *binary, const uint64_t *keys, size_t count,
+			   struct op_name_list *list)
+{
+	enum { USUAL_BATCH = 16384, MOST_BATCHES = 4 };
+	const size_t batch = count / OP_MIN(count / USUAL_BATCH + 1, (size_t)MOST_BATCHES) + 1;
+	const size_t first = list->names.len;
+
+	for (size_t done = 0; done < count; done += batch)
+		OP_TRY(op_binary_name_keys(binary, OP_IMAGE_FILE, "", keys + done,
+					   OP_MIN(batch, count - done), NULL, list));
+	if (count > batch)
+		op_name_list_sort(list, first);
+	return 0;
+}
+
 bool op_file_name_keys(const struct op_file *file, const uint64_t *keys, size_t count,
 		       struct op_name_list *list)
 {
@@ -102,8 +121,7 @@ bool op_file_name_keys(const struct op_file *file, const uint64_t *keys, size_t 
 		return false;
 	OP_AUTO(op_binary_close_at) struct op_binary *binary = op_file_read(file);
 
-	if (binary &&
-	    op_binary_name_keys(binary, OP_IMAGE_FILE, "", keys, count, NULL, list) == 0 &&
+	if (binary && name_in_batches(binary, keys, count, list) == 0 &&
 	    (op_binary_fd(binary, false) != file->fd || op_file_is_unchanged(file, &before)))
 		return true;
 	list->names.len = first;

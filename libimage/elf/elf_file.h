@@ -15,9 +15,9 @@ struct op_elf {
 	const char *path; /* borrowed, for messages */
 	int fd; /* borrowed; unused when there is `memory` */
 	uint8_t *memory; /* owned */
-	uint64_t
-		start; /* the offset in `fd` at which the ELF file begins, as it may inside a zip */
+	uint64_t start; /* where in `fd` the ELF file begins, as it may inside a zip */
 	uint64_t size;
+	size_t serial; /* tells this opening's cached blocks from those of any other */
 	bool is_64, big_endian;
 	GElf_Ehdr header;
 	/* A table that is damaged or lies outside the file is empty. */
@@ -45,8 +45,11 @@ static inline bool op_elf_holds(const struct op_elf *elf, uint64_t offset, uint6
 	return offset <= elf->size && len <= elf->size - offset;
 }
 
+/** A short read may be served from a cache, so it need not show a later change to the file. */
 int op_elf_read(const struct op_elf *elf, uint64_t offset, size_t len, struct op_error *err,
 		void *ret);
+/** Start fetching a range from the disk, which takes far fewer requests than its reads would. */
+void op_elf_prefetch(const struct op_elf *elf, uint64_t offset, uint64_t len);
 /** An unsigned number of 4 or 8 bytes in the file's byte order, or 0 if it cannot be read. */
 uint64_t op_elf_number(const struct op_elf *elf, uint64_t offset, size_t width);
 

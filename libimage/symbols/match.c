@@ -7,6 +7,8 @@
 #include "libimage/symbols/symbols.h"
 
 enum { LEAST_SLICES = 2048 };
+/* A wait for the disk costs about as much as this many more bytes in a larger request. */
+enum { BYTES_WORTH_A_WAIT = 64 << 10 };
 
 struct candidate {
 	/* A label is a code symbol without a size; its `size` here is the rest of its section. */
@@ -317,33 +319,60 @@ static uint32_t wanted_name(const struct matcher *m, const struct candidate *c)
 	return m->file_count == 1 && c->table == 0 ? m->first_file : 0;
 }
 
+static bool is_same_symbol(const struct candidate *a, const struct candidate *b)
+{
+	return a->name == b->name && a->index == b->index && a->table == b->table;
+}
+
+/* The first address of a run of addresses that have one symbol. */
+struct wanted {
+	uint64_t name; /* the table, above the offset in its strings */
+	uint64_t first;
+};
+
+/* The names are read in the file's order, so that neighbours share a read. */
 static int read_names(struct matcher *m, struct op_error *err, struct op_name *ret)
 {
-	const struct candidate *previous = NULL;
-	const char *name = NULL;
+	OP_AUTO(op_array_deinit_at) OP_ARRAY(struct wanted) wanted = { 0 };
+	const size_t count = m->query->count;
+	const struct candidate *best = m->tree + count;
 	char text[OP_MAX_SYMBOL_NAME];
 
-	for (size_t i = 0; i < m->query->count; i++) {
-		const struct candidate *c = &m->tree[m->query->count + i];
-		uint32_t offset = c->name ? wanted_name(m, c) : 0;
+	for (size_t i = 0; i < count; i++) {
+		const uint32_t offset = best[i].name ? wanted_name(m, &best[i]) : 0;
+		const struct wanted run = { (uint64_t)best[i].table << 32 | offset, i };
 
-		if (!offset)
-			continue;
-		if (!previous || previous->index != c->index || previous->table != c->table) {
-			size_t len = op_symbol_table_name(&m->tables.items[c->table], offset, text,
-							  sizeof(text));
+		if (offset && (!i || !is_same_symbol(&best[i - 1], &best[i])) &&
+		    !op_array_push(&wanted, run))
+			return op_fail_memory(err);
+	}
+	op_sort_by_u64(wanted.items, wanted.len, sizeof(*wanted.items));
+	for (size_t i = 0; i < wanted.len; i++) {
+		const size_t first = (size_t)wanted.items[i].first;
+		const size_t len =
+			op_symbol_table_name(&m->tables.items[best[first].table],
+					     (uint32_t)wanted.items[i].name, text, sizeof(text));
+		const char *name = op_arena_copy(m->query->arena, text, len);
 
-			name = op_arena_copy(m->query->arena, text, len);
-			if (!name)
-				return op_fail_memory(err);
-		}
-		previous = c;
-		if (*name)
-			ret[i] = (struct op_name){ c->start, c->size, name };
+		if (!name)
+			return op_fail_memory(err);
+		for (size_t at = first;
+		     len && at < count && is_same_symbol(&best[first], &best[at]); at++)
+			ret[at] = (struct op_name){ best[at].start, best[at].size, name };
 	}
 	for (size_t i = 0; i < m->tables.len; i++)
 		OP_TRY(op_symbol_table_check(&m->tables.items[i], err));
 	return 0;
+}
+
+static void prefetch_names(const struct matcher *m)
+{
+	for (size_t i = 0; i < m->tables.len; i++) {
+		const struct op_symbol_table *table = &m->tables.items[i];
+
+		if (table->strings_size / BYTES_WORTH_A_WAIT < m->query->count)
+			op_elf_prefetch(table->elf, table->strings_offset, table->strings_size);
+	}
 }
 
 int op_match_symbols(const struct op_address_query *query, struct op_error *err,
@@ -358,6 +387,7 @@ int op_match_symbols(const struct op_address_query *query, struct op_error *err,
 	if (!m.tree || !m.label_count_deltas || !slice_addresses(&m))
 		return op_fail_memory(err);
 	op_symbol_tables_init(&m.tables, query->binary, query->root);
+	prefetch_names(&m);
 	OP_TRY(scan(&m, err));
 	for (size_t node = 2; node < 2 * query->count; node++)
 		offer(&m, &m.tree[node / 2], &m.tree[node]);

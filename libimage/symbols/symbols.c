@@ -5,7 +5,7 @@
 #include "libimage/internal.h"
 #include "libimage/mini_debug.h"
 
-enum { MAX_HASH_WORDS = 1 << 20 };
+enum { MAX_HASH_WORDS = 1 << 20, NAME_PIECE_BYTES = 96 };
 
 bool op_symbol_table_init(struct op_symbol_table *table, const struct op_elf *elf,
 			  const GElf_Shdr *section)
@@ -24,30 +24,21 @@ bool op_symbol_table_init(struct op_symbol_table *table, const struct op_elf *el
 	return op_elf_has_bytes(elf, strings);
 }
 
-static char string_byte(struct op_symbol_table *table, uint64_t at)
-{
-	if (at >= table->strings_size || table->result < 0)
-		return '\0';
-	uint64_t number = at / OP_STRING_BLOCK_SIZE, start = number * OP_STRING_BLOCK_SIZE;
-	__auto_type block = &table->cache[number % OP_STRING_BLOCKS];
-
-	if (block->number != number + 1) {
-		size_t len = (size_t)OP_MIN(table->strings_size - start, sizeof(block->bytes));
-
-		block->number = number + 1;
-		table->result = op_elf_read(table->elf, table->strings_offset + start, len, NULL,
-					    block->bytes);
-	}
-	return block->bytes[at - start];
-}
-
 size_t op_symbol_table_name(struct op_symbol_table *table, uint32_t offset, char *ret, size_t size)
 {
+	const uint64_t left = table->strings_size - OP_MIN(offset, table->strings_size);
+	const size_t most = (size_t)OP_MIN(left, size - 1);
 	size_t len = 0;
 
-	for (char c;
-	     len + 1 < size && (c = string_byte(table, (uint64_t)offset + len)) && c != '@';)
-		ret[len++] = c;
+	for (size_t read = 0; len == read && read < most && table->result == 0;) {
+		const size_t part = OP_MIN(most - read, (size_t)NAME_PIECE_BYTES);
+
+		table->result = op_elf_read(table->elf, table->strings_offset + offset + read, part,
+					    NULL, ret + read);
+		read += part;
+		ret[read] = '\0';
+		len += table->result == 0 ? strcspn(ret + len, "@") : 0;
+	}
 	ret[len] = '\0';
 	return len;
 }

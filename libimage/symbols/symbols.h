@@ -5,17 +5,13 @@
 #include "libimage/binary.h"
 #include "libimage/elf/elf_file.h"
 
-enum { OP_MAX_SYMBOL_NAME = 16384, OP_STRING_BLOCK_SIZE = 1024, OP_STRING_BLOCKS = 8 };
+enum { OP_MAX_SYMBOL_NAME = 16384 };
 
 struct op_symbol_table {
 	const struct op_elf *elf;
 	uint64_t offset, count;
 	uint64_t strings_offset, strings_size;
 	int result; /* negative once a name could not be read */
-	struct {
-		uint64_t number; /* the block's number plus one; 0 if this entry is empty */
-		char bytes[OP_STRING_BLOCK_SIZE];
-	} cache[OP_STRING_BLOCKS];
 };
 
 /** Set up @table for the symbol section @section of @elf. False if @section is NULL or damaged. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Names of real files that are written over as soon as their processes end. */
+/* Names from real files, most of which are written over as soon as their processes end. */
 #include "tests/unit/collect/replay.h"
 #include "tests/unit/image/inputs.h"
 
@@ -79,11 +79,40 @@ TEST(a_program_that_gave_up_its_copy_gets_another_when_it_runs_again)
 	op_collector_destroy(collector);
 }
 
+/* There are enough keys for several batches, and the names reach across the file's blocks. */
+TEST(each_of_many_functions_is_named_once)
+{
+	enum { FUNCTIONS = 700, SIZE = 59 };
+	struct op_collector *collector = new_collector((struct op_collector_options){ 0 });
+	OP_AUTO(op_buffer_deinit) struct op_buffer source = { 0 };
+	OP_AUTO(op_buffer_deinit) struct op_buffer expected = { 0 };
+
+	op_buffer_printf(&source,
+			 ".macro fn name\n .type \\name, %%function\n .size \\name, %d\n"
+			 "\\name: .skip %d\n.endm\n.text\n.globl f0\n",
+			 SIZE, SIZE);
+	for (int i = 0; i < FUNCTIONS; i++)
+		op_buffer_printf(&source, "fn f%0*d\n", i, i);
+	write_text("many.s", op_buffer_text(&source));
+	shell("cc -nostdlib -static -Wl,-e,f0,-z,noexecstack many.s -o many");
+	const uint64_t first = key_of("many", "f0");
+
+	start(collector, PID, "many");
+	for (uint64_t at = 0; at < FUNCTIONS * SIZE; at++)
+		hit(collector, PID, BASE + first + at);
+	for (int i = 0; i < FUNCTIONS; i++)
+		op_buffer_printf(&expected, "name f%0*d %" PRIx64 "+%x\n", i, i,
+				 first + (uint64_t)i * SIZE, SIZE);
+	assert_named(collector, op_buffer_text(&expected));
+	op_collector_destroy(collector);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(programs_that_have_ended_do_not_crowd_out_one_that_runs),
 		cmocka_unit_test(a_program_that_gave_up_its_copy_gets_another_when_it_runs_again),
+		cmocka_unit_test(each_of_many_functions_is_named_once),
 	};
 
 	return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
