@@ -156,40 +156,41 @@ static struct op_named_part *find_module(struct op_kallsyms *reading, const char
 }
 
 /* Parse a hex address, unchecked since the kernel wrote it. strtoull() is four times slower. */
-static uint64_t take_address(char **text)
+static uint64_t parse_address(const char *text)
 {
 	uint64_t address = 0;
-	char *at = *text;
 
-	for (; *at > ' '; at++)
-		address = address << 4 | (uint64_t)((*at & 0xf) + 9 * (*at >> 6));
-	*text = at;
+	for (; *text > ' '; text++)
+		address = address << 4 | (uint64_t)((*text & 0xf) + 9 * (*text >> 6));
 	return address;
 }
 
 /* A line is "ADDRESS TYPE NAME", followed for a module's symbol by a tab and "[MODULE]". */
-static bool add_line(struct op_kallsyms *reading, char *line)
+static bool add_line(struct op_kallsyms *reading, char *line, size_t len)
 {
-	char *rest = line;
-	const uint64_t address = take_address(&rest);
+	const char *blank = memchr(line, ' ', len);
 
-	if (!address || strnlen(rest, 4) < 4)
+	if (!blank || line + len - blank < 4)
 		return true;
-	char type = rest[1];
-	char *name = rest + 3;
-	char *end = name + strcspn(name, "\t\n");
-	char *module = end[0] == '\t' && end[1] == '[' ? end + 2 : NULL;
+	const char type = blank[1], *name = blank + 3;
 
-	*end = '\0';
-	/*
-	 * Skip the symbols for the padding before a function, and ARM's $ marks for code and data.
+	/* Half the symbols can be for the padding before a function. ARM marks code with $ names.
 	 */
-	if ((name[0] == '_' && op_skip_prefix(name, "__pfx_")) || name[0] == '$')
+	if (!strncmp(name, "__pfx_", strlen("__pfx_")) || name[0] == '$')
 		return true;
+	const uint64_t address = parse_address(line);
+	char *module = line[len - 1] == ']' ? memrchr(line, '\t', len) : NULL;
+
+	/* If _stext's address is shown as 0, all addresses are hidden from us. */
+	if (!address) {
+		reading->is_hidden |= !strcmp(name, "_stext");
+		return true;
+	}
 	if (!module)
 		return !reading->kernel.symbols.names ||
 		       add_kernel_symbol(reading, address, type, name);
-	module[strcspn(module, "]")] = '\0';
+	*module = line[len - 1] = '\0';
+	module += strlen("\t[");
 	struct op_named_part *part = find_module(reading, module);
 	struct op_kernel_part *program = op_kernel_part_at(&reading->programs, address);
 
@@ -208,11 +209,12 @@ int op_kallsyms_read(struct op_kallsyms *reading, const char *path, struct op_er
 		setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	index_idle_words(reading);
 
-	while (file && fgets_unlocked(line, sizeof(line), file)) {
-		/* If _stext's address is shown as 0, all addresses are hidden from us, so stop. */
-		if (line[0] == '0' && strstr(line, " T _stext\n") && !strtoull(line, NULL, 16))
-			break;
-		if (!add_line(reading, line))
+	while (file && !reading->is_hidden && fgets_unlocked(line, sizeof(line), file)) {
+		size_t len = strlen(line);
+
+		len -= len && line[len - 1] == '\n';
+		line[len] = '\0';
+		if (!add_line(reading, line, len))
 			return op_fail_memory(err);
 	}
 	return 0;

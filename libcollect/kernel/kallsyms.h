@@ -17,6 +17,7 @@ struct op_kallsyms {
 	OP_ARRAY(struct op_named_part) modules;
 	op_kernel_parts programs; /* sorted; each gets its full name */
 	size_t last_module;
+	bool is_hidden; /* the file shows no addresses, so the rest of it is not read */
 	/* Where the previous symbol starts, if it is an idle function; else 0. */
 	uint64_t idle_start;
 	uint64_t idle_letters[UINT8_MAX + 1];
