@@ -176,8 +176,8 @@ static bool ask(struct op_allowance *allowance, enum op_memory_use use, size_t b
 static void keep_large_tables_out_of_heap(void)
 {
 #ifdef __GLIBC__
-	mallopt(M_MMAP_THRESHOLD, 512 << 10);
-	mallopt(M_TRIM_THRESHOLD, 1 << 20);
+	mallopt(M_MMAP_THRESHOLD, 256 << 10);
+	mallopt(M_TRIM_THRESHOLD, 512 << 10);
 #endif
 }
 
