@@ -55,48 +55,40 @@ bool op_is_linked_by_gold(const struct op_binary *binary)
 	return op_elf_section_named(op_binary_elf(binary), ".note.gnu.gold-version") != NULL;
 }
 
-/* GCC's link-time optimisation gives each source file a symbol in .debug_info. */
-static bool shows_link_time_optimisation(const struct op_symbol_table *table)
-{
-	const GElf_Shdr *dwarf = op_elf_section_named(table->elf, ".debug_info");
-	struct op_elf_stream stream;
-	GElf_Sym entry;
-
-	op_elf_stream_init(&stream, table->elf, ELF_T_SYM, table->offset, table->count, NULL);
-	while (dwarf && op_elf_stream_next(&stream, &entry))
-		if (GELF_ST_TYPE(entry.st_info) == STT_NOTYPE &&
-		    entry.st_shndx == dwarf - table->elf->sections.items)
-			return true;
-	return false;
-}
-
 /*
+ * GCC's link-time optimisation gives each source file a symbol in .debug_info, and *@by_lto is set
+ * if there is one.
+ *
  * A table lists each file's static symbols after that file's own symbol. GNU ld then adds a file
  * without a name, and after it the global symbols that it has made local. Returns the number of
  * that symbol, or 0 if the table is not known to be GNU ld's, or if BOLT may have folded since.
  */
-static uint64_t find_statics_end(const struct op_binary *binary,
-				 const struct op_symbol_table *table)
+static uint64_t survey_table(const struct op_binary *binary, const struct op_symbol_table *table,
+			     bool *by_lto)
 {
+	const GElf_Shdr *dwarf = op_elf_section_named(table->elf, ".debug_info");
 	const struct op_elf *elf = op_binary_elf(binary);
 	struct op_elf_stream stream;
-	uint64_t end = 0;
+	uint64_t statics_end = 0;
+	bool all_local = true;
 	GElf_Sym entry;
 
+	op_elf_stream_init(&stream, table->elf, ELF_T_SYM, table->offset, table->count, NULL);
+	for (uint64_t number = 0; !*by_lto && op_elf_stream_next(&stream, &entry); number++) {
+		all_local &= GELF_ST_BIND(entry.st_info) == STB_LOCAL;
+		if (all_local && GELF_ST_TYPE(entry.st_info) == STT_FILE)
+			statics_end = entry.st_name ? 0 : number;
+		*by_lto = dwarf && GELF_ST_TYPE(entry.st_info) == STT_NOTYPE &&
+			  entry.st_shndx == dwarf - table->elf->sections.items;
+	}
 	/*
-	 * A dynamic file is sure to have such symbols, _DYNAMIC for one. In any other, a last file
-	 * without a name may be one from link-time optimisation.
+	 * A dynamic file is sure to have symbols that were made local, _DYNAMIC for one. In any
+	 * other, a last file without a name may be one from link-time optimisation.
 	 */
-	if (!op_elf_segment_of_type(elf, PT_DYNAMIC) || op_is_linked_by_gold(binary) ||
+	if (*by_lto || !op_elf_segment_of_type(elf, PT_DYNAMIC) || op_is_linked_by_gold(binary) ||
 	    op_elf_section_named(elf, ".note.bolt_info"))
 		return 0;
-	op_elf_stream_init(&stream, table->elf, ELF_T_SYM, table->offset, table->count, NULL);
-	for (uint64_t number = 0;
-	     op_elf_stream_next(&stream, &entry) && GELF_ST_BIND(entry.st_info) == STB_LOCAL;
-	     number++)
-		if (GELF_ST_TYPE(entry.st_info) == STT_FILE)
-			end = entry.st_name ? 0 : number;
-	return end;
+	return statics_end;
 }
 
 /* Might DWARF describe code within @distance bytes of @address? */
@@ -219,8 +211,7 @@ int op_fold_symbols_read(struct op_binary *binary, const char *root, int dwarf_f
 					 .table = &tables.items[i],
 					 .codes = codes };
 
-		ret->by_lto = ret->by_lto || shows_link_time_optimisation(reader.table);
-		reader.statics_end = ret->by_lto ? 0 : find_statics_end(binary, reader.table);
+		reader.statics_end = survey_table(binary, reader.table, &ret->by_lto);
 		if (reader.statics_end)
 			op_unit_map_read(dwarf_fd, &reader.units);
 		if (bound_codes(&reader))

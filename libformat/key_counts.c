@@ -24,32 +24,32 @@ int op_tally_compare(struct op_tally a, struct op_tally b)
 	return a.weight != b.weight ? OP_COMPARE(a.weight, b.weight) : OP_COMPARE(a.count, b.count);
 }
 
-/* Merge @more into the sorted entries. @more is sorted too, but may repeat a key. */
+/*
+ * Merge @more into the sorted entries. @more is sorted too, but may repeat a key. The old entries
+ * move up to make room, since a second array would have to be faulted in.
+ */
 static bool merge(struct op_key_counts *counts, const struct op_entry *more, size_t more_len)
 {
-	const struct op_entry *old = counts->entries.items;
-	size_t old_len = counts->entries.len, len = 0;
-	struct op_entry *merged = reallocarray(NULL, old_len + more_len, sizeof(*merged));
+	const size_t old_len = counts->entries.len;
+	size_t len = 0;
 
-	if (!merged)
+	if (!op_array_reserve(&counts->entries, old_len + more_len))
 		return false;
+	struct op_entry *merged = counts->entries.items;
+	const struct op_entry *old = memmove(merged + more_len, merged, old_len * sizeof(*old));
+
 	for (size_t i = 0, j = 0; i < old_len || j < more_len;) {
 		bool old_first = j == more_len || (i < old_len && old[i].key <= more[j].key);
-		const struct op_entry *next = old_first ? &old[i++] : &more[j++];
+		const struct op_entry next = old_first ? old[i++] : more[j++];
 
-		if (len && merged[len - 1].key == next->key) {
-			struct op_entry *last = &merged[len - 1];
-
-			last->count = op_add_saturating(last->count, next->count);
-			last->weight = op_add_saturating(last->weight, next->weight);
+		if (len && merged[len - 1].key == next.key) {
+			op_increase(&merged[len - 1].count, next.count);
+			op_increase(&merged[len - 1].weight, next.weight);
 		} else {
-			merged[len++] = *next;
+			merged[len++] = next;
 		}
 	}
-	free(counts->entries.items);
-	counts->entries.items = merged;
 	counts->entries.len = len;
-	counts->entries.capacity = old_len + more_len;
 	return true;
 }
 

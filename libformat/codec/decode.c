@@ -134,6 +134,29 @@ static void take_entries(struct op_fields *fields, size_t limit, struct op_serie
 }
 
 /*
+ * Add @count varints to *@sum. False if one may be 0, or is long enough for the sum to overflow.
+ * Their lengths cannot be predicted, so the loop goes by bytes, and has no branch on them.
+ */
+static bool add_up_varints(struct op_cursor *in, uint64_t count, uint64_t *sum)
+{
+	enum { MOST_BITS = 35 };
+	const uint8_t *at = in->data + in->pos, *end = at + op_cursor_left(in);
+	uint64_t added = 0;
+	bool is_odd = count >> (64 - MOST_BITS);
+
+	for (unsigned int shift = 0; count && at < end && !is_odd; at++) {
+		const unsigned int goes_on = *at >> 7;
+
+		added += (uint64_t)(*at & 0x7f) << shift;
+		count -= !goes_on;
+		shift = (shift + 7) & -goes_on;
+		is_odd = !*at | (shift == MOST_BITS);
+	}
+	in->pos = (size_t)(at - in->data);
+	return !count && !is_odd && !__builtin_add_overflow(*sum, added, sum);
+}
+
+/*
  * Add up a flat series' entries without storing them, and return their number. If anything about
  * them is out of the ordinary, return 0 with the cursor unmoved, and leave them to take_entries().
  */
@@ -142,23 +165,11 @@ static size_t take_total(struct op_fields *fields, size_t limit, struct op_serie
 	struct op_cursor in = fields->in;
 	const uint64_t len = op_cursor_varint(&in);
 	struct op_entry total = { 0 };
+	uint64_t key = op_cursor_varint(&in);
 
-	if (!len || len > limit)
+	if (!len || len > limit || !add_up_varints(&in, len - 1, &key) ||
+	    !add_up_varints(&in, len, &total.count))
 		return 0;
-	for (uint64_t i = 1, key = op_cursor_varint(&in); i < len; i++) {
-		const uint64_t previous = key;
-
-		key += op_cursor_varint(&in);
-		if (key <= previous)
-			return 0;
-	}
-	for (uint64_t i = 0; i < len; i++) {
-		const uint64_t previous = total.count;
-
-		total.count += op_cursor_varint(&in);
-		if (total.count <= previous)
-			return 0;
-	}
 	const uint64_t period = op_cursor_varint(&in);
 	const uint8_t coding = op_cursor_u8(&in);
 
