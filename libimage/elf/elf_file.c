@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "libimage/elf/block_cache.h"
 #include "libutil/cursor.h"
-#include "libutil/file.h"
 
 /*
  * These limits are far above what linkers write. The file's size is no limit, since a sparse file
@@ -18,55 +18,6 @@ enum {
 	MAX_STREAM_ENTRIES = 1 << 24,
 };
 
-/*
- * Headers, searches and names take thousands of reads of a few bytes, most of them near an earlier
- * one. All open files share the blocks that serve those reads, so a file costs no memory for them.
- */
-enum { BLOCK_BYTES = 4096, BLOCK_COUNT = 16, LARGEST_CACHED_READ = 512 };
-
-static _Thread_local struct {
-	struct {
-		size_t serial; /* of the file */
-		uint64_t number;
-	} tags[BLOCK_COUNT];
-	uint8_t blocks[BLOCK_COUNT][BLOCK_BYTES];
-} cache;
-static size_t last_serial;
-
-/* NULL, with errno set, if the block cannot be read. */
-static const uint8_t *cached_block(const struct op_elf *elf, uint64_t number)
-{
-	const size_t slot = (size_t)(number + elf->serial) % BLOCK_COUNT;
-	const uint64_t start = number * BLOCK_BYTES;
-
-	if (cache.tags[slot].serial == elf->serial && cache.tags[slot].number == number)
-		return cache.blocks[slot];
-	cache.tags[slot].serial = 0;
-	if (op_read_at(elf->fd, cache.blocks[slot],
-		       (size_t)OP_MIN(elf->size - start, (uint64_t)BLOCK_BYTES),
-		       elf->start + start) < 0)
-		return NULL;
-	cache.tags[slot].serial = elf->serial;
-	cache.tags[slot].number = number;
-	return cache.blocks[slot];
-}
-
-static int read_from_file(const struct op_elf *elf, uint64_t offset, size_t len, uint8_t *ret)
-{
-	if (len > LARGEST_CACHED_READ || !elf->serial)
-		return op_read_at(elf->fd, ret, len, elf->start + offset);
-	for (size_t done = 0, part; done < len; done += part) {
-		const uint8_t *block = cached_block(elf, (offset + done) / BLOCK_BYTES);
-		const size_t at = (size_t)((offset + done) % BLOCK_BYTES);
-
-		if (!block)
-			return -1;
-		part = OP_MIN(len - done, BLOCK_BYTES - at);
-		memcpy(ret + done, block + at, part);
-	}
-	return 0;
-}
-
 int op_elf_read(const struct op_elf *elf, uint64_t offset, size_t len, struct op_error *err,
 		void *ret)
 {
@@ -74,7 +25,7 @@ int op_elf_read(const struct op_elf *elf, uint64_t offset, size_t len, struct op
 		return op_fail(err, ENODATA, "%s is cut short", elf->path);
 	if (elf->memory)
 		memcpy(ret, elf->memory + offset, len);
-	else if (read_from_file(elf, offset, len, ret) < 0)
+	else if (op_block_cache_read(elf, offset, len, ret) < 0)
 		return op_fail_errno(err, "cannot read %s", elf->path);
 	return 0;
 }
@@ -276,7 +227,7 @@ static int read_headers(struct op_elf *elf, struct op_error *err)
 	uint8_t ident[EI_NIDENT] = { 0 };
 	struct op_elf_stream stream;
 
-	elf->serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
+	elf->serial = op_block_cache_new_serial();
 	if (elf->size >= sizeof(ident))
 		OP_TRY(op_elf_read(elf, 0, sizeof(ident), err, ident));
 	elf->is_64 = ident[EI_CLASS] == ELFCLASS64;
