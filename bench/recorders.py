@@ -22,6 +22,7 @@ class Recording:
     lost: int
     start_seconds: float
     stop_seconds: float
+    start_cpu_seconds: float = 0  # known only for our own recorder
 
 
 def number_after(label: str, text: str) -> int:
@@ -35,6 +36,10 @@ def daemon_pid(setting: Setting, place: str) -> int:
     return number_after(r"Daemon \w+: pid", setting.run("opcontrol", place, "--status").output)
 
 
+def cpu_seconds_so_far(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
 def record_with_opcontrol(setting: Setting, hz: int, *options: str) -> Recording:
     """Record with opcontrol. The cost covers --start, --shutdown and the daemon's whole life."""
     session = setting.scratch / "session"
@@ -43,6 +48,7 @@ def record_with_opcontrol(setting: Setting, hz: int, *options: str) -> Recording
                         "--backend=perf", "--unwind=fp", *options)
     try:
         pid = daemon_pid(setting, place)
+        start_cpu_seconds = start.cpu_seconds + cpu_seconds_so_far(pid)
         setting.run_load()
     finally:
         stop = setting.run("opcontrol", place, "--shutdown")
@@ -50,7 +56,8 @@ def record_with_opcontrol(setting: Setting, hz: int, *options: str) -> Recording
     accounting = json.loads(setting.run("opreport", place, "--json").output)["accounting"]
     return Recording(session, sum(cost.cpu_seconds for cost in costs),
                      max(cost.peak_bytes for cost in costs), bytes_in(session / "samples/current"),
-                     accounting["taken"], accounting["lost"], start.wall_seconds, stop.wall_seconds)
+                     accounting["taken"], accounting["lost"], start.wall_seconds, stop.wall_seconds,
+                     start_cpu_seconds)
 
 
 def record_with_perf(setting: Setting, hz: int, *options: str) -> Recording:

@@ -46,6 +46,7 @@ def recorder_rows(ours: Recording, perf: Recording, cpu_target: float) -> Iterat
     yield Row("Samples taken", count, ours.samples, perf.samples)
     yield Row("Samples lost", count, ours.lost, perf.lost, most=0)
     yield Row("Recorder CPU", seconds, ours.cpu_seconds, perf.cpu_seconds, cpu_target)
+    yield Row("Of that, starting", seconds, ours.start_cpu_seconds)
     yield Row("Recorder peak RSS", size, ours.peak_bytes, perf.peak_bytes, 1 / 10)
     yield Row("Bytes on disk", size, ours.disk_bytes, perf.disk_bytes, 1 / 150)
     yield Row("Time to start", seconds, ours.start_seconds, perf.start_seconds, 1)
