@@ -45,11 +45,21 @@ static bool has_dwarf(const struct op_elf *elf)
 	       op_elf_has_bytes(elf, op_elf_section_named(elf, ".zdebug_info"));
 }
 
-static uint64_t count_symbols(const struct op_elf *elf)
+static bool has_symbol_table(const struct op_elf *elf)
 {
-	const GElf_Shdr *table = op_elf_section_of_type(elf, SHT_SYMTAB);
+	return op_elf_section_of_type(elf, SHT_SYMTAB) != NULL;
+}
 
-	return table ? table->sh_size / op_elf_entry_size(elf, ELF_T_SYM) : 0;
+static bool has_debug_frame(const struct op_elf *elf)
+{
+	return op_elf_has_bytes(elf, op_elf_section_named(elf, ".debug_frame"));
+}
+
+/* A search can lead to the binary itself or to a copy, which match but add nothing. */
+static bool adds_to(const struct op_elf *elf, const struct op_elf *file)
+{
+	return has_dwarf(file) || has_symbol_table(file) > has_symbol_table(elf) ||
+	       has_debug_frame(file) > has_debug_frame(elf);
 }
 
 /*
@@ -63,7 +73,7 @@ static bool functions_agree(const struct op_elf *elf, const struct op_elf *file)
 	const GElf_Shdr *table = op_elf_section_of_type(file, SHT_SYMTAB);
 	const struct op_unwind_index index = op_unwind_index_of(elf);
 	const size_t entry_size = op_elf_entry_size(file, ELF_T_SYM);
-	const uint64_t count = table && index.count ? count_symbols(file) : 0;
+	const uint64_t count = table && index.count ? table->sh_size / entry_size : 0;
 	size_t tried = 0, missed = 0;
 	struct op_elf_stream stream;
 	GElf_Sym symbol;
@@ -102,8 +112,7 @@ static bool matches(const struct op_binary *binary, const struct op_elf *file,
 	struct op_id id;
 	uint32_t crc;
 
-	/* A search can lead to the binary itself or to a copy, which match but add nothing. */
-	if (!has_dwarf(file) && count_symbols(file) <= count_symbols(&binary->elf))
+	if (!adds_to(&binary->elf, file))
 		return false;
 	if (op_id_of_build(&binary->image.id).kind == OP_ID_BUILD_ID &&
 	    op_elf_build_id(file, &id)) {
