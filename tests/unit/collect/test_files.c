@@ -82,7 +82,7 @@ TEST(a_program_that_gave_up_its_copy_gets_another_when_it_runs_again)
 /* There are enough keys for several batches, and the names reach across the file's blocks. */
 TEST(each_of_many_functions_is_named_once)
 {
-	enum { FUNCTIONS = 700, SIZE = 59 };
+	enum { FUNCTIONS = 700, SIZE = 58 };
 	struct op_collector *collector = new_collector((struct op_collector_options){ 0 });
 	OP_AUTO(op_buffer_deinit) struct op_buffer source = { 0 };
 	OP_AUTO(op_buffer_deinit) struct op_buffer expected = { 0 };
