@@ -131,7 +131,9 @@ size_t op_window_counts_bytes(const struct op_window_counts *counts)
 
 size_t op_window_counts_flush_bytes(const struct op_window_counts *counts)
 {
-	return (counts->table.len + counts->table.waiting_len) * FLUSH_BYTES_FOR_A_CELL +
+	const struct op_count_table *table = &counts->table;
+
+	return (table->len + table->waiting_len + table->recent_count) * FLUSH_BYTES_FOR_A_CELL +
 	       counts->stacks.nodes.len * FLUSH_BYTES_FOR_A_NODE +
 	       (op_dict_len(&counts->series) + op_dict_len(&counts->processes.tallies)) *
 		       FLUSH_BYTES_FOR_A_SERIES;

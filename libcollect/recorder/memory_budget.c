@@ -298,6 +298,6 @@ bool op_memory_budget_needs_flush(const struct op_memory_budget *budget)
 {
 	const size_t counts = budget->tables.counts;
 
-	return budget->options && counts > LEAST_COUNT_BYTES / 2 &&
+	return budget->options && counts > LEAST_COUNT_BYTES / 4 &&
 	       room_for(budget, OP_MEMORY_COUNTS) < 2 * (int64_t)counts;
 }
