@@ -127,10 +127,9 @@ static const struct op_process *only_adds_code(const struct op_maps *maps,
 		return NULL;
 	if (!op_address_space_overlaps(&process->space, map->start, map->end))
 		return process;
-	return !mapped.image_path && op_address_space_is_anonymous(&process->space, map->start,
-								   map->end) ?
-		       process :
-		       NULL;
+	const bool is_known = op_address_space_is_anonymous(&process->space, map->start, map->end);
+
+	return is_known && !mapped.image_path ? process : NULL;
 }
 
 int op_collector_apply(struct op_collector *collector, const struct op_change *change,
@@ -139,6 +138,7 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 	const enum op_change_kind kind = change->kind;
 	struct op_maps *maps = &collector->maps;
 	const struct op_process *extended = only_adds_code(maps, change, mapped);
+	const bool had_runtime = op_may_have_runtime(extended);
 	bool done = op_maps_apply(maps, change, mapped);
 
 	if (kind == OP_CHANGE_EXEC || kind == OP_CHANGE_LOST)
@@ -149,7 +149,7 @@ int op_collector_apply(struct op_collector *collector, const struct op_change *c
 	if (kind == OP_CHANGE_LOST || kind == OP_CHANGE_KERNEL_MAP ||
 	    kind == OP_CHANGE_KERNEL_UNMAP)
 		op_mapping_cache_forget_all(&collector->cache);
-	else if (!done || !extended || op_may_have_runtime(extended))
+	else if (!done || !extended || op_may_have_runtime(extended) != had_runtime)
 		op_mapping_cache_forget(&collector->cache, change->pid);
 	if (collector->options.names_threads)
 		op_thread_names_follow(&collector->tasks.threads, change);

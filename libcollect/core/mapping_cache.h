@@ -47,7 +47,7 @@ struct op_mapping_cache {
 	uint32_t versions[OP_CACHE_VERSIONS]; /* pids with the same remainder share a version */
 };
 
-/** Call it when anything about the process changes. */
+/** Call it when a known address or a label of the process may have changed its meaning. */
 static inline void op_mapping_cache_forget(struct op_mapping_cache *cache, uint32_t pid)
 {
 	cache->versions[pid % OP_CACHE_VERSIONS]++;

@@ -174,8 +174,7 @@ static bool add_line(struct op_kallsyms *reading, char *line, size_t len)
 		return true;
 	const char type = blank[1], *name = blank + 3;
 
-	/* Half the symbols can be for the padding before a function. ARM marks code with $ names.
-	 */
+	/* These mark the padding before a function, and ARM's code and data. */
 	if (!strncmp(name, "__pfx_", strlen("__pfx_")) || name[0] == '$')
 		return true;
 	const uint64_t address = parse_address(line);
