@@ -293,7 +293,7 @@ static int open_source(struct perf_source *perf, struct op_event_spec *events, s
 			OP_PERF_ROOMY_CHANGE_BYTES;
 	perf->source.wanted_ring_bytes = ring_bytes(set, 0);
 	if (result == 0 && set->ring_shrink > op_perf_spare_halvings(set->options) &&
-	    has_small_ring(set))
+	    (set->options->ring_samples || has_small_ring(set)))
 		op_notify(
 			&set->options->notices,
 			"If samples are lost, raise ulimit -l or kernel.perf_event_mlock_kb.",
