@@ -3,24 +3,12 @@
 
 static void move_to(struct op_image_window *window, uint64_t address)
 {
-	const struct op_elf *elf = window->elf;
+	const ssize_t got =
+		op_elf_read_loaded(window->elf, address, 0, sizeof(window->piece), window->piece);
 
 	window->start = address;
-	window->len = 0;
-	for (size_t i = 0; i < elf->segments.len; i++) {
-		const GElf_Phdr *segment = &elf->segments.items[i];
-		const uint64_t at = address - segment->p_vaddr;
-
-		if (segment->p_type != PT_LOAD || at >= segment->p_filesz)
-			continue;
-		const size_t len = (size_t)OP_MIN(segment->p_filesz - at, sizeof(window->piece));
-
-		if (op_elf_read(elf, segment->p_offset + at, len, NULL, window->piece) < 0)
-			window->failed = true;
-		else
-			window->len = len;
-		return;
-	}
+	window->len = got < 0 ? 0 : (size_t)got;
+	window->failed |= got < 0;
 }
 
 struct op_cursor op_image_window_at(struct op_image_window *window, uint64_t address)

@@ -46,24 +46,11 @@ static void read_block(struct op_code_reader *reader, uint64_t address)
 		reader->fill(reader);
 		return;
 	}
-	for (size_t i = 0; i < reader->elf->segments.len; i++) {
-		const GElf_Phdr *segment = &reader->elf->segments.items[i];
-		const uint64_t offset = address - segment->p_vaddr;
+	const ssize_t got = op_elf_read_loaded(reader->elf, address, PF_X, sizeof(reader->block),
+					       reader->block);
 
-		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) ||
-		    offset >= segment->p_filesz ||
-		    !op_elf_holds(reader->elf, segment->p_offset, segment->p_filesz))
-			continue;
-		const size_t len =
-			(size_t)OP_MIN(segment->p_filesz - offset, sizeof(reader->block));
-
-		if (op_elf_read(reader->elf, segment->p_offset + offset, len, NULL, reader->block) <
-		    0)
-			reader->failed = true;
-		else
-			reader->len = len;
-		return;
-	}
+	reader->len = got < 0 ? 0 : (size_t)got;
+	reader->failed |= got < 0;
 }
 
 struct op_cursor op_code_at(struct op_code_reader *reader, uint64_t address)

@@ -44,7 +44,7 @@ uint64_t op_elf_number(const struct op_elf *elf, uint64_t offset, size_t width)
 
 	if (op_elf_read(elf, offset, width, NULL, bytes) < 0)
 		return 0;
-	return width == 8 ? op_cursor_u64(&cursor) : op_cursor_u32(&cursor);
+	return op_cursor_word(&cursor, width);
 }
 
 size_t op_elf_entry_size(const struct op_elf *elf, Elf_Type type)
@@ -330,17 +330,38 @@ bool op_elf_is_debug_only(const struct op_elf *elf)
 	return emptied;
 }
 
-bool op_elf_address_offset(const struct op_elf *elf, uint64_t address, uint64_t *ret)
+static const GElf_Phdr *segment_at(const struct op_elf *elf, uint64_t address, uint32_t flags)
 {
 	for (size_t i = 0; i < elf->segments.len; i++) {
 		const GElf_Phdr *segment = &elf->segments.items[i];
 
-		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz) {
-			*ret = address - segment->p_vaddr + segment->p_offset;
-			return true;
-		}
+		if (segment->p_type == PT_LOAD && (segment->p_flags & flags) == flags &&
+		    address - segment->p_vaddr < segment->p_filesz)
+			return segment;
 	}
-	return false;
+	return NULL;
+}
+
+bool op_elf_address_offset(const struct op_elf *elf, uint64_t address, uint64_t *ret)
+{
+	const GElf_Phdr *segment = segment_at(elf, address, 0);
+
+	if (segment)
+		*ret = address - segment->p_vaddr + segment->p_offset;
+	return segment != NULL;
+}
+
+ssize_t op_elf_read_loaded(const struct op_elf *elf, uint64_t address, uint32_t flags, size_t most,
+			   void *ret)
+{
+	const GElf_Phdr *segment = segment_at(elf, address, flags);
+
+	if (!segment || !op_elf_holds(elf, segment->p_offset, segment->p_filesz))
+		return 0;
+	const uint64_t at = address - segment->p_vaddr;
+	const size_t len = (size_t)OP_MIN(segment->p_filesz - at, (uint64_t)most);
+
+	return op_elf_read(elf, segment->p_offset + at, len, NULL, ret) ?: (ssize_t)len;
 }
 
 uint64_t op_elf_dynamic(const struct op_elf *elf, int64_t tag)

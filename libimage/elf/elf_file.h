@@ -7,6 +7,7 @@
 
 #include <gelf.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "libutil/array.h"
 #include "libutil/error.h"
@@ -64,6 +65,12 @@ bool op_elf_has_bytes(const struct op_elf *elf, const GElf_Shdr *section);
 /** Has the code been removed from this file, as in a separate debug file? */
 bool op_elf_is_debug_only(const struct op_elf *elf);
 bool op_elf_address_offset(const struct op_elf *elf, uint64_t address, uint64_t *ret);
+/**
+ * Read up to @most bytes at a link-time @address, from one whole segment that has all of @flags
+ * (PF_*). Returns their number, which is 0 if there is no such segment, or a negative errno.
+ */
+ssize_t op_elf_read_loaded(const struct op_elf *elf, uint64_t address, uint32_t flags, size_t most,
+			   void *ret);
 /** The value of an entry of the dynamic section, or 0. */
 uint64_t op_elf_dynamic(const struct op_elf *elf, int64_t tag);
 
