@@ -38,6 +38,13 @@ void *op_dict_add(struct op_dict *dict, const void *key, size_t len, bool *added
 /** The dictionary's one copy of @text, so that equal strings get equal pointers; or NULL. */
 const char *op_dict_intern(struct op_dict *dict, const char *text);
 
+/** Replace the borrowed *@text with the dictionary's copy. False when memory runs out. */
+static inline bool op_dict_adopt(struct op_dict *dict, const char **text)
+{
+	*text = op_dict_intern(dict, *text);
+	return *text != NULL;
+}
+
 static inline size_t op_dict_len(const struct op_dict *dict)
 {
 	return dict->entries.len;

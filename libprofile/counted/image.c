@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libprofile/counted/image.h"
 
-static bool intern(struct op_profile *profile, const char **text)
-{
-	*text = op_dict_intern(&profile->strings, *text);
-	return *text;
-}
-
 static bool read_piece(struct op_profile *profile, struct op_counted_image *counted, size_t index)
 {
 	const struct op_function *saved = &counted->stored->saved.all.items[index];
@@ -14,8 +8,9 @@ static bool read_piece(struct op_profile *profile, struct op_counted_image *coun
 	bool added;
 
 	if (!op_counted_parse_name(saved->name, &counted->functions.arena, &piece) ||
-	    !intern(profile, &piece.function) || !intern(profile, &piece.home) ||
-	    !intern(profile, &piece.file))
+	    !op_dict_adopt(&profile->strings, &piece.function) ||
+	    !op_dict_adopt(&profile->strings, &piece.home) ||
+	    !op_dict_adopt(&profile->strings, &piece.file))
 		return false;
 	const char *const identity[] = { piece.function, *piece.home ? piece.home : piece.file };
 	struct op_counted_function *function =

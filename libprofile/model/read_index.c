@@ -12,16 +12,9 @@ static struct op_loading *loading_of(struct op_sink *sink)
 	return OP_CONTAINER_OF(sink, struct op_loading, sink);
 }
 
-/* Replace a borrowed string with the profile's copy. */
-static bool intern(struct op_profile *profile, const char **text)
-{
-	*text = op_dict_intern(&profile->strings, *text);
-	return *text;
-}
-
 static bool note_recorded(struct op_profile *profile, const char *name)
 {
-	if (!intern(profile, &name))
+	if (!op_dict_adopt(&profile->strings, &name))
 		return false;
 	for (size_t i = 0; i < profile->recorded_events.len; i++) {
 		if (profile->recorded_events.items[i] == name)
@@ -77,7 +70,7 @@ static struct op_profile_event *add_event(struct op_loading *loading, const stru
 	const bool is_counted = has_label(run, OP_RUN_BACKEND, OP_BACKEND_CALLGRIND);
 	const bool is_exact = is_counted && has_label(run, OP_RUN_EXACT, "yes");
 
-	if (!intern(profile, &name) || !intern(profile, &unit))
+	if (!op_dict_adopt(&profile->strings, &name) || !op_dict_adopt(&profile->strings, &unit))
 		return NULL;
 	uint64_t key[] = { (uintptr_t)name, (uintptr_t)unit, is_counted, is_exact,
 			   by_mask ? given->unit_mask : count_similar_events(run, given) };
@@ -97,8 +90,9 @@ static struct op_profile_event *add_event(struct op_loading *loading, const stru
 	event->is_counted = is_counted;
 	event->is_exact = is_exact;
 	event->about.key = unique_key(profile, given->name);
-	if (!event->about.key || !intern(profile, &event->about.name) ||
-	    !intern(profile, &event->about.description) || !intern(profile, &event->about.unit) ||
+	if (!event->about.key || !op_dict_adopt(&profile->strings, &event->about.name) ||
+	    !op_dict_adopt(&profile->strings, &event->about.description) ||
+	    !op_dict_adopt(&profile->strings, &event->about.unit) ||
 	    !op_array_push(&profile->events, event))
 		return NULL;
 	return event;
@@ -112,7 +106,8 @@ static bool copy_labels(struct op_profile *profile, struct op_labels given, stru
 		return false;
 	for (size_t i = 0; i < given.len; i++) {
 		items[i] = given.items[i];
-		if (!intern(profile, &items[i].key) || !intern(profile, &items[i].value))
+		if (!op_dict_adopt(&profile->strings, &items[i].key) ||
+		    !op_dict_adopt(&profile->strings, &items[i].value))
 			return false;
 	}
 	*ret = (struct op_labels){ items, given.len };
@@ -149,7 +144,7 @@ static int take_run(struct op_sink *sink, const struct op_run *given, struct op_
 		if (!op_spec_takes_event(loading->options->spec, event))
 			continue;
 		selected.merged = add_event(loading, given, event);
-		if (!selected.merged || !intern(profile, &selected.key))
+		if (!selected.merged || !op_dict_adopt(&profile->strings, &selected.key))
 			return op_fail_memory(err);
 		run->events[run->event_count++] = selected;
 	}
@@ -227,7 +222,7 @@ static int take_window(struct op_sink *sink, const struct op_window *window, str
 		if (!counter.event[0]) {
 			count_machine_time(&profile->machine, &counter);
 			count_left_native(profile->left_native, &counter);
-		} else if (event && (!intern(profile, &counter.name) ||
+		} else if (event && (!op_dict_adopt(&profile->strings, &counter.name) ||
 				     !op_accounting_count(&event->accounting, counter.name,
 							  counter.value))) {
 			return op_fail_memory(err);
@@ -256,7 +251,7 @@ static int take_image(struct op_sink *sink, const struct op_image *given, struct
 		image->about.segments =
 			op_arena_copy(&profile->arena, given->segments,
 				      given->segment_count * sizeof(*given->segments));
-	if (!intern(profile, &image->about.name) ||
+	if (!op_dict_adopt(&profile->strings, &image->about.name) ||
 	    (given->segment_count && !image->about.segments))
 		return op_fail_memory(err);
 	return 0;
@@ -275,7 +270,8 @@ static int take_names(struct op_sink *sink, const struct op_names *names, struct
 		struct op_functions *functions =
 			op_is_unnamed(&name) ? &image->unnamed : &image->saved;
 
-		if (!intern(profile, &name.name) || !op_functions_add(functions, &name))
+		if (!op_dict_adopt(&profile->strings, &name.name) ||
+		    !op_functions_add(functions, &name))
 			return op_fail_memory(err);
 	}
 	return 0;
