@@ -172,8 +172,9 @@ def test_a_process_that_hangs_in_exec_holds_nothing_up(daemon, user, workloads, 
     hung.stdout.readline()
     mount.server.send_signal(signal.SIGSTOP)
     print(file=hung.stdin, flush=True)
-    wait = Path(f"/proc/{hung.pid}/wchan")
-    machine.wait_until(lambda: wait.read_text() == "request_wait_answer", "the exec to hang")
+    # An exec drops the old memory before it closes files. Unlike wchan, statm needs no lock.
+    pages = Path(f"/proc/{hung.pid}/statm")
+    machine.wait_until(lambda: int(pages.read_text().split()[0]) < 200, "the exec to hang")
     reader = user.start("cat", f"/proc/{hung.pid}/maps")
     try:
         reader.wait(0.3)
