@@ -28,7 +28,8 @@ export class FlameGraph {
     Object.assign(this, { address, view: byId("flame-view"), canvas: byId("flame-canvas") });
     this.updateSearchBox = bindQuery("search", address);
     this.canvas.addEventListener("pointermove", event => this.hover(event));
-    this.canvas.addEventListener("pointerleave", () => this.leave());
+    // A zoom can move the canvas from under a resting pointer, and that must not take the keyboard's cursor.
+    this.canvas.addEventListener("pointerleave", () => this.isCursorFromKeys || this.leave());
     // After the first click of a double click, another frame is under the pointer.
     this.canvas.addEventListener("click", event => event.detail < 2 && this.activate(this.boxAt(event)));
     this.view.addEventListener("scroll", () => this.paint());
@@ -148,6 +149,7 @@ export class FlameGraph {
     this.canvas.style.cursor = box ? "pointer" : "";
     if (box) showTooltip(event.clientX, event.clientY, this.describe(box));
     else hideTooltip();
+    this.isCursorFromKeys = false;
     this.setCursor(box);
   }
 
@@ -169,6 +171,7 @@ export class FlameGraph {
     view.scrollTop = Math.min(y, Math.max(view.scrollTop, y + FRAME_HEIGHT - view.clientHeight));
     const corner = view.getBoundingClientRect();
     showTooltip(corner.left + box.x, corner.top + y - view.scrollTop + FRAME_HEIGHT / 2, this.describe(box));
+    this.isCursorFromKeys = true;
     this.setCursor(box);
   }
 

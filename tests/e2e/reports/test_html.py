@@ -154,6 +154,9 @@ def test_calls_zoom_and_keys(user, operf, workloads, export):
     page.type("#search", "main")
     assert page.text("#matched").endswith(", 100.00% of this view")
     page["#flame-view"].send_keys(Keys.BACKSPACE, Keys.DOWN, Keys.RIGHT, Keys.LEFT)
+    # Firefox reports this some time after a zoom has moved the canvas from under the pointer.
+    page.browser.execute_script("arguments[0].dispatchEvent(new PointerEvent('pointerleave'))",
+                                page["#flame-canvas"])
     assert f"{samples_with('via_a')} samples" in page["#tooltip"].text
     page["#flame-view"].send_keys(Keys.ENTER)
     assert page.crumbs[-1] == "via_a"
