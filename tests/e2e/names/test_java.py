@@ -200,10 +200,15 @@ def test_without_a_whole_copy_of_the_stack(user, java, classes, arguments, optio
 def test_compiled_code_has_lines_if_the_jvm_keeps_them(user, java, classes):
     record(user, java, classes, ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints",
                                  "-Xbatch", "shop.Split"], cpu_seconds=0.5)
-    # The compiler gives some of an inlined loop's instructions to its caller.
+    # The compiler may give any part of an inlined loop to its caller, which does nothing else.
     shares = user.report("-l").shares()
-    assert all(shares[name] > percent / 4 for name, percent in SPLIT_SHARES.items()), shares
-    assert own_lines(user, "shop.Split.fifty").most_common(1)[0][0] == line_of("in fifty")
+    callers = {"fifty": "shop.Split$Kasse.zähle", "thirty": "shop.Split.outer",
+               "twenty": "shop.Split.round"}
+    for name, caller in callers.items():
+        assert shares[f"shop.Split.{name}"] + shares[caller] > SPLIT_TRUTH[name] / 2, shares
+    hottest = max(callers, key=lambda name: shares[f"shop.Split.{name}"])
+    assert shares[f"shop.Split.{hottest}"] > SPLIT_TRUTH[hottest] / 2, shares
+    assert own_lines(user, f"shop.Split.{hottest}").most_common(1)[0][0] == line_of(f"in {hottest}")
 
 
 @EVERY_JDK
