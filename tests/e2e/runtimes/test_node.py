@@ -140,7 +140,9 @@ def test_mixed_stacks_are_whole(user, node):
                  r"Builtins_ArrayPrototypeSort;.*;byPrice \(service.js\)",
                  r"[^;]*JsonParse.*;Builtins_JSEntry;.*revive \(service.js\)",
                  r"store \(service.js\);.*;uv_fs_\w+;.*;do_syscall_64"):
-        assert matching(stacks, rf"^_start;.*;uv_run;.*;handler \(service.js\);(.*;)?{path}"), path
+        count = matching(stacks, rf"^_start;.*;uv_run;.*;handler \(service.js\);(.*;)?{path}")
+        print(count, path)
+        assert count, path
 
 
 def test_a_prologue_belongs_to_its_function(user, node):
