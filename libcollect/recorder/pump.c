@@ -158,6 +158,15 @@ void op_pump_learn_kernel(struct op_pump *pump)
 	pump->lookup.lookup.kernel(&pump->lookup.lookup, &(struct op_sample){ 0 });
 }
 
+int op_pump_meet_runtimes(struct op_pump *pump, struct op_error *err)
+{
+	if (!pump->options->runtimes || pump->options->scope != OP_SCOPE_PROCESS)
+		return 0;
+	OP_TRY(pass_on(pump, op_record_clock(), err));
+	op_collector_begin_round(pump->collector, (uint64_t)op_record_clock());
+	return 0;
+}
+
 int op_pump_drain(struct op_pump *pump, struct op_error *err)
 {
 	const int64_t now = op_record_clock();
