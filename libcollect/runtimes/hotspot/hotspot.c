@@ -117,15 +117,26 @@ static void shed(struct op_runtime_process *process, OP_UNUSED enum op_memory_us
 		op_jvm_empty_caches(&java->jvm);
 }
 
-/* The JVM fills in its tables as it is loaded, so they are judged only once it @has_run. */
+static int open_afresh(struct op_jvm *jvm, struct op_error *err)
+{
+	jvm->version = NULL;
+	jvm->is_open = false;
+	op_jvm_allow_first_reads(jvm);
+	return op_jvm_open(jvm, err);
+}
+
+/*
+ * The JVM fills in its tables as it is loaded, so they are judged only once it @has_run. Without
+ * that knowledge, a first opening serves only to show that it has started.
+ */
 static void try_to_open(struct java_process *java, bool has_run)
 {
 	struct op_error err;
+	int result = open_afresh(&java->jvm, &err);
 
+	if (result == 0 && !has_run)
+		result = open_afresh(&java->jvm, &err);
 	java->tries++;
-	op_jvm_allow_first_reads(&java->jvm);
-	const int result = op_jvm_open(&java->jvm, &err);
-
 	if (!has_run)
 		return;
 	java->next_try = read_clock(NULL) + RETRY_INTERVAL;
