@@ -29,11 +29,13 @@ def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the slowest tests")
 
 
-def pytest_configure():
+def pytest_configure(config):
     # An ordinary user must be able to run what the tests lay out.
     os.umask(0o022)
     # A shell's background job ignores SIGINT, and every command that a test starts would too.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # xdist's workers inherit the setting, and may not run in the one thread that can change it.
+    if not hasattr(config, "workerinput"):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):
