@@ -21,6 +21,8 @@ int op_copy_range(int from, uint64_t offset, int to, uint64_t to_offset, uint64_
 
 /** Is @name in @dir still the file that is open as @fd? @flags are those of fstatat(). */
 bool op_is_same_file(int fd, int dir, const char *name, int flags);
+/** Do both paths exist, and lead to one file or directory? */
+bool op_is_same_path(const char *path, const char *other_path);
 
 /**
  * Open an unnamed temporary file in $TMPDIR or /tmp, or failing that in memory. Returns -1 with

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opcontrol: stores settings, and starts and controls oprofiled. */
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "libcli/messages.h"
 #include "libcli/setting_options.h"
 #include "libcontrol/settings/types.h"
 #include "libutil/cleanup.h"
+#include "libutil/file.h"
 #include "opcontrol/actions.h"
 
 /** What an action does with the settings. */
@@ -200,15 +200,6 @@ static int parse_arguments(int argc, char **argv, struct op_error *err, struct a
 
 /* ---- Which settings, and which daemon ---- */
 
-static bool is_same_directory(const char *a, const char *b)
-{
-	struct stat first;
-	struct stat second;
-
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 /**
  * Choose the daemon to address. A new session directory takes effect only after a shutdown, so
  * until then a call that names no directory must still reach the daemon in @old_dir.
@@ -217,7 +208,7 @@ static void choose_session(struct call *call, enum use use, bool named, const ch
 {
 	struct op_settings *settings = &call->settings;
 	bool left_behind = (!named || use >= STORES) &&
-			   !is_same_directory(old_dir, settings->session_dir) &&
+			   !op_is_same_path(old_dir, settings->session_dir) &&
 			   daemon_runs_in(old_dir);
 
 	if (left_behind && named && use == STARTS) {
@@ -227,7 +218,7 @@ static void choose_session(struct call *call, enum use use, bool named, const ch
 	}
 	settings->running_session_dir = left_behind ? old_dir : NULL;
 	call->session_dir = left_behind ? old_dir : settings->session_dir;
-	call->stored_session = !named || is_same_directory(old_dir, settings->session_dir);
+	call->stored_session = !named || op_is_same_path(old_dir, settings->session_dir);
 }
 
 /* A bad value for any other setting must not keep a running daemon from being stopped. */

@@ -79,15 +79,6 @@ static int open_tmp_under(int root)
 	return openat(root, "tmp", flags | O_NOFOLLOW);
 }
 
-static bool is_our_tmp(int fd)
-{
-	struct stat ours;
-	struct stat theirs;
-
-	return stat("/tmp", &ours) == 0 && fstat(fd, &theirs) == 0 &&
-	       ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
-}
-
 static bool find_tmp(struct op_jit_owner *owner, uint32_t task)
 {
 	OP_AUTO_CLOSE int root = open(proc_path(task, "root").text, O_PATH | O_CLOEXEC);
@@ -97,7 +88,7 @@ static bool find_tmp(struct op_jit_owner *owner, uint32_t task)
 	op_close_at(&owner->tmp);
 	owner->tmp = open_tmp_under(root);
 	owner->tmp_is_unknown = owner->tmp < 0;
-	if (owner->tmp >= 0 && is_our_tmp(owner->tmp))
+	if (owner->tmp >= 0 && op_is_same_file(owner->tmp, AT_FDCWD, "/tmp", 0))
 		op_close_at(&owner->tmp);
 	struct stat status;
 

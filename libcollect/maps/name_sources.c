@@ -11,6 +11,7 @@
 #include "libimage/debug_file.h"
 #include "libimage/elf/elf_file.h"
 #include "libutil/clock.h"
+#include "libutil/file.h"
 #include "libutil/text.h"
 
 /*
@@ -49,21 +50,13 @@ static const char *path_within(const char *root, const char *path)
 	return rest && *rest == '/' ? rest : path;
 }
 
-static bool is_same_file(const char *path, const char *other_path)
-{
-	struct stat a, b;
-
-	return stat(path, &a) == 0 && stat(other_path, &b) == 0 && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
-}
-
 /* Does every path lead to the same file under the task's @root as it does for us? */
 static bool sees_our_files(uint32_t tid, const char *root)
 {
 	char mounts[32];
 
 	snprintf(mounts, sizeof(mounts), "/proc/%" PRIu32 "/ns/mnt", tid);
-	return is_same_file(root, "/") && is_same_file(mounts, "/proc/self/ns/mnt");
+	return op_is_same_path(root, "/") && op_is_same_path(mounts, "/proc/self/ns/mnt");
 }
 
 int op_open_debug_file(const struct op_binary *binary, uint32_t tid)
