@@ -175,7 +175,7 @@ static bool add_line(struct op_kallsyms *reading, char *line, size_t len)
 	const char type = blank[1], *name = blank + 3;
 
 	/* These mark the padding before a function, and ARM's code and data. */
-	if (!strncmp(name, "__pfx_", strlen("__pfx_")) || name[0] == '$')
+	if (op_skip_prefix(name, "__pfx_") || name[0] == '$')
 		return true;
 	const uint64_t address = parse_address(line);
 	char *module = line[len - 1] == ']' ? memrchr(line, '\t', len) : NULL;

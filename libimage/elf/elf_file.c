@@ -330,7 +330,7 @@ bool op_elf_is_debug_only(const struct op_elf *elf)
 	return emptied;
 }
 
-static const GElf_Phdr *segment_at(const struct op_elf *elf, uint64_t address, uint32_t flags)
+const GElf_Phdr *op_elf_segment_at(const struct op_elf *elf, uint64_t address, uint32_t flags)
 {
 	for (size_t i = 0; i < elf->segments.len; i++) {
 		const GElf_Phdr *segment = &elf->segments.items[i];
@@ -344,7 +344,7 @@ static const GElf_Phdr *segment_at(const struct op_elf *elf, uint64_t address, u
 
 bool op_elf_address_offset(const struct op_elf *elf, uint64_t address, uint64_t *ret)
 {
-	const GElf_Phdr *segment = segment_at(elf, address, 0);
+	const GElf_Phdr *segment = op_elf_segment_at(elf, address, 0);
 
 	if (segment)
 		*ret = address - segment->p_vaddr + segment->p_offset;
@@ -354,7 +354,7 @@ bool op_elf_address_offset(const struct op_elf *elf, uint64_t address, uint64_t 
 ssize_t op_elf_read_loaded(const struct op_elf *elf, uint64_t address, uint32_t flags, size_t most,
 			   void *ret)
 {
-	const GElf_Phdr *segment = segment_at(elf, address, flags);
+	const GElf_Phdr *segment = op_elf_segment_at(elf, address, flags);
 
 	if (!segment || !op_elf_holds(elf, segment->p_offset, segment->p_filesz))
 		return 0;

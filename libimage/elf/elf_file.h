@@ -64,6 +64,8 @@ const GElf_Phdr *op_elf_segment_of_type(const struct op_elf *elf, uint32_t type)
 bool op_elf_has_bytes(const struct op_elf *elf, const GElf_Shdr *section);
 /** Has the code been removed from this file, as in a separate debug file? */
 bool op_elf_is_debug_only(const struct op_elf *elf);
+/** The segment with all of @flags (PF_*) that has file bytes at a link-time @address, or NULL. */
+const GElf_Phdr *op_elf_segment_at(const struct op_elf *elf, uint64_t address, uint32_t flags);
 bool op_elf_address_offset(const struct op_elf *elf, uint64_t address, uint64_t *ret);
 /**
  * Read up to @most bytes at a link-time @address, from one whole segment that has all of @flags

@@ -16,23 +16,18 @@ void op_go_reader_init(struct op_go_reader *reader, const struct op_elf *elf)
 /* Fill @block with the bytes around @address. False if there are none. */
 static bool load(struct op_go_reader *reader, uint64_t address, struct op_go_block *block)
 {
-	const struct op_elf *elf = reader->elf;
+	const GElf_Phdr *segment = op_elf_segment_at(reader->elf, address, 0);
 
-	for (size_t i = 0; i < elf->segments.len && reader->result == 0; i++) {
-		const GElf_Phdr *segment = &elf->segments.items[i];
-		const uint64_t at = address - segment->p_vaddr, start = at - at % OP_GO_BLOCK_SIZE;
+	if (!segment || reader->result != 0)
+		return false;
+	const uint64_t at = address - segment->p_vaddr, start = at - at % OP_GO_BLOCK_SIZE;
+	const size_t len = (size_t)OP_MIN(segment->p_filesz - start, sizeof(block->bytes));
 
-		if (segment->p_type != PT_LOAD || at >= segment->p_filesz)
-			continue;
-		block->address = segment->p_vaddr + start;
-		block->len = (size_t)OP_MIN(segment->p_filesz - start, sizeof(block->bytes));
-		reader->result =
-			op_elf_read(elf, segment->p_offset + start, block->len, NULL, block->bytes);
-		if (reader->result == 0)
-			return true;
-		block->len = 0;
-	}
-	return false;
+	reader->result =
+		op_elf_read(reader->elf, segment->p_offset + start, len, NULL, block->bytes);
+	block->address = segment->p_vaddr + start;
+	block->len = reader->result == 0 ? len : 0;
+	return reader->result == 0;
 }
 
 static bool holds(const struct op_go_block *block, uint64_t address)
