@@ -97,12 +97,10 @@ static void add_file_total(const struct annotation *annotation, struct op_buffer
 }
 
 static int load_source(const struct annotation *annotation, const struct op_file_total *file,
-		       struct op_dict *limits, struct op_error *err, struct op_source_text *ret)
+		       struct op_source_limits *limits, struct op_error *err,
+		       struct op_source_text *ret)
 {
-	const struct annotate_options *options = annotation->options;
-	OP_AUTO(op_found_image_deinit) struct op_found_image found = { 0 };
-	uintptr_t key = (uintptr_t)file->image;
-	bool added;
+	struct op_source_limit limit;
 
 	/*
 	 * If no sample has a line number, the file name came from the symbol table. It has no
@@ -110,20 +108,14 @@ static int load_source(const struct annotation *annotation, const struct op_file
 	 */
 	if (!file->lines.items[file->lines.len - 1]->line)
 		return 0;
-	struct op_source_limit *limit = op_dict_add(limits, &key, sizeof(key), &added);
-
-	if (!limit)
-		return op_fail_memory(err);
-	if (added) {
-		OP_TRY(op_image_find(options->shared.profile.finder, file->image, err, &found));
-		*limit = op_source_limit_of(annotation->profile, file->image, &found);
-	}
-	return op_source_text_load(&options->sources, file->path, *limit,
+	OP_TRY(op_source_limits_find(limits, file->image, err, &limit));
+	return op_source_text_load(&annotation->options->sources, file->path, limit,
 				   &annotation->source_notices, err, ret);
 }
 
 static int annotate_file(struct annotation *annotation, const struct op_file_total *file,
-			 struct op_dict *limits, struct output_tree *tree, struct op_error *err)
+			 struct op_source_limits *limits, struct output_tree *tree,
+			 struct op_error *err)
 {
 	OP_AUTO(op_source_text_deinit) struct op_source_text source = { 0 };
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
@@ -196,8 +188,9 @@ int annotate_source(struct annotation *annotation, struct op_error *err)
 {
 	const struct op_profile_options *loaded = &annotation->options->shared.profile;
 	OP_AUTO(op_source_totals_deinit) struct op_source_totals totals = { 0 };
-	OP_AUTO(op_dict_deinit) struct op_dict limits = { .value_size =
-								  sizeof(struct op_source_limit) };
+	OP_AUTO(op_source_limits_deinit)
+	struct op_source_limits limits = { .profile = annotation->profile,
+					   .finder = loaded->finder };
 	OP_AUTO(output_tree_deinit) struct output_tree tree = {
 		.directory = annotation->options->output_dir
 	};

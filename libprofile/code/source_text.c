@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "libimage/root.h"
+#include "libprofile/model/binaries.h"
 #include "libprofile/views/source_totals.h"
 #include "libutil/clock.h"
 #include "libutil/escape.h"
@@ -164,4 +165,29 @@ struct op_source_limit op_source_limit_of(const struct op_profile *profile,
 	const bool is_dated = found->status == OP_FIND_FOUND && stat(found->path, &status) == 0;
 
 	return (struct op_source_limit){ is_dated ? status.st_mtime : 0, "its binary" };
+}
+
+int op_source_limits_find(struct op_source_limits *limits, const struct op_profile_image *image,
+			  struct op_error *err, struct op_source_limit *ret)
+{
+	OP_AUTO(op_found_image_deinit) struct op_found_image found = { 0 };
+	const uintptr_t key = (uintptr_t)image;
+	bool added;
+
+	limits->by_image.value_size = sizeof(*ret);
+	struct op_source_limit *limit = op_dict_add(&limits->by_image, &key, sizeof(key), &added);
+
+	if (!limit)
+		return op_fail_memory(err);
+	if (added) {
+		OP_TRY(op_image_find(limits->finder, image, err, &found));
+		*limit = op_source_limit_of(limits->profile, image, &found);
+	}
+	*ret = *limit;
+	return 0;
+}
+
+void op_source_limits_deinit(struct op_source_limits *limits)
+{
+	op_dict_deinit(&limits->by_image);
 }

@@ -35,6 +35,17 @@ struct op_source_limit op_source_limit_of(const struct op_profile *profile,
 					  const struct op_profile_image *image,
 					  const struct op_found_image *found);
 
+/** The limits of a profile's images. Each binary is searched for only once. */
+struct op_source_limits {
+	const struct op_profile *profile;
+	struct op_finder *finder;
+	struct op_dict by_image; /* starts zeroed */
+};
+
+int op_source_limits_find(struct op_source_limits *limits, const struct op_profile_image *image,
+			  struct op_error *err, struct op_source_limit *ret);
+void op_source_limits_deinit(struct op_source_limits *limits);
+
 /**
  * Read the file that was compiled as @path. A file that is missing, unreadable or newer than @limit
  * gives a notice, not a failure.

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opexport/html/source.h"
 
-#include "libprofile/model/binaries.h"
 #include "opexport/html/pack.h"
 
 /* A minified script is one line, which would put all of it in the page. */
@@ -16,7 +15,7 @@ struct troubled_files {
 struct reader {
 	const struct export_job *job;
 	struct op_dict files; /* of struct op_source_text, by path */
-	struct op_dict limits; /* of struct op_source_limit, by image */
+	struct op_source_limits limits;
 	struct troubled_files missing, newer;
 };
 
@@ -25,23 +24,7 @@ static void reader_deinit(struct reader *reader)
 	for (size_t i = 0; i < op_dict_len(&reader->files); i++)
 		op_source_text_deinit(op_dict_at(&reader->files, i));
 	op_dict_deinit(&reader->files);
-	op_dict_deinit(&reader->limits);
-}
-
-/* Returns NULL when memory runs out. */
-static const struct op_source_limit *find_limit(struct reader *reader,
-						const struct op_profile_image *image)
-{
-	OP_AUTO(op_found_image_deinit) struct op_found_image found = { 0 };
-	const uintptr_t key = (uintptr_t)image;
-	struct op_error err;
-	bool added;
-	struct op_source_limit *limit = op_dict_add(&reader->limits, &key, sizeof(key), &added);
-
-	if (limit && added &&
-	    op_image_find(reader->job->options->profile.finder, image, &err, &found) == 0)
-		*limit = op_source_limit_of(reader->job->profile, image, &found);
-	return limit;
+	op_source_limits_deinit(&reader->limits);
 }
 
 static void note_trouble(struct troubled_files *files, const char *path)
@@ -60,9 +43,11 @@ static const struct op_source_text *find_file(struct reader *reader, const struc
 
 	if (!text || !added)
 		return text;
-	const struct op_source_limit *limit = find_limit(reader, line->image);
+	struct op_source_limit limit = { 0 };
 
-	if (!limit || op_source_text_load(reader->job->sources, path, *limit, NULL, &err, text) < 0)
+	/* A binary that cannot be read only leaves its sources undated. */
+	if (op_source_limits_find(&reader->limits, line->image, &err, &limit) == -ENOMEM ||
+	    op_source_text_load(reader->job->sources, path, limit, NULL, &err, text) < 0)
 		return NULL;
 	if (!text->found)
 		note_trouble(&reader->missing, path);
@@ -112,7 +97,8 @@ bool html_put_source(const struct html_names *names, struct op_json *json)
 	OP_AUTO(reader_deinit)
 	struct reader reader = { .job = names->job,
 				 .files.value_size = sizeof(struct op_source_text),
-				 .limits.value_size = sizeof(struct op_source_limit) };
+				 .limits = { .profile = names->job->profile,
+					     .finder = names->job->options->profile.finder } };
 	OP_AUTO(op_buffer_deinit) struct op_buffer text = { 0 };
 	struct op_json inner = { .out = &text, .compact = true };
 
