@@ -47,13 +47,6 @@ static void apply(struct made_up_jvm *made_up, struct op_cursor *input)
 		walk(made_up, value);
 }
 
-static void open_again(struct op_jvm *jvm)
-{
-	struct op_error err = { 0 };
-
-	accepted(op_jvm_open(jvm, &err), &err);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 {
 	struct op_cursor input = op_cursor_over(data, OP_MIN(len, (size_t)1024));
@@ -61,6 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 	const struct op_jvm_version version = { .lowest_unsigned5_byte = switches & 1,
 						.has_compact_nmethods = switches & 2 };
 	struct made_up_jvm *made_up = make_up_jvm();
+	struct op_error err = { 0 };
 
 	made_up->jvm.version = &version;
 	made_up->jvm.keeps_frame_pointers = switches & 4;
@@ -78,10 +72,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 	made_up->jvm.structs.flag.count += MAJOR_VERSION;
 	made_up->jvm.reader.failed = false;
 	op_jvm_flag_is_set(&made_up->jvm.reader, &made_up->jvm.structs, "copy");
-	open_again(&made_up->jvm);
+	accepted(op_jvm_open(&made_up->jvm, &err), &err);
 	walk(made_up, 0);
-	made_up->jvm.version = NULL;
-	open_again(&made_up->jvm);
+	err = (struct op_error){ 0 };
+	accepted(op_jvm_read_tables(&made_up->jvm, &err), &err);
 	free_made_up_jvm(made_up);
 	return 0;
 }

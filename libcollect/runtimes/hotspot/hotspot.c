@@ -119,9 +119,8 @@ static void shed(struct op_runtime_process *process, OP_UNUSED enum op_memory_us
 
 static int open_afresh(struct op_jvm *jvm, struct op_error *err)
 {
-	jvm->version = NULL;
-	jvm->is_open = false;
 	op_jvm_allow_first_reads(jvm);
+	OP_TRY(op_jvm_read_tables(jvm, err));
 	return op_jvm_open(jvm, err);
 }
 

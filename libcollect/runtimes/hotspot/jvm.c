@@ -42,15 +42,19 @@ static bool read_heaps(struct op_jvm *jvm)
 	return true;
 }
 
+int op_jvm_read_tables(struct op_jvm *jvm, struct op_error *err)
+{
+	jvm->is_open = false;
+	jvm->reader.failed = false;
+	return op_jvm_read_structs(&jvm->reader, jvm->symbols, err, &jvm->structs, &jvm->version);
+}
+
 int op_jvm_open(struct op_jvm *jvm, struct op_error *err)
 {
 	struct op_jvm_reader *reader = &jvm->reader;
 	const struct op_jvm_structs *structs = &jvm->structs;
 
 	reader->failed = false;
-	if (!jvm->version)
-		OP_TRY(op_jvm_read_structs(reader, jvm->symbols, err, &jvm->structs,
-					   &jvm->version));
 	/* The interpreter is made after the code cache, the call stub and the archived classes. */
 	if (!op_jvm_number(reader, structs->interpreter.queue, 8) || !read_heaps(jvm))
 		return op_fail(err, EAGAIN, "the JVM has not started");

@@ -38,9 +38,12 @@ struct op_jvm {
 	bool must_empty_caches;
 };
 
+/** Read how the JVM lays out its structures, and leave it closed. Fails as op_jvm_read_structs().
+ */
+int op_jvm_read_tables(struct op_jvm *jvm, struct op_error *err);
 /**
- * Read what stays the same while the JVM runs. Fails with EAGAIN if it has not started or cannot be
- * read, and otherwise as op_jvm_read_structs() does.
+ * Once the tables are read, read what stays the same while the JVM runs. Fails with EAGAIN if it
+ * has not started or cannot be read.
  */
 int op_jvm_open(struct op_jvm *jvm, struct op_error *err);
 void op_jvm_deinit(struct op_jvm *jvm);

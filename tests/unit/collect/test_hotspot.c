@@ -210,8 +210,7 @@ static void assert_refused(struct made_up_jvm *made_up, const char *message)
 {
 	struct op_error err;
 
-	made_up->jvm.version = NULL;
-	assert_int_equal(op_jvm_open(&made_up->jvm, &err), -ENOTSUP);
+	assert_int_equal(op_jvm_read_tables(&made_up->jvm, &err), -ENOTSUP);
 	assert_non_null(strstr(err.message, message));
 }
 
