@@ -237,6 +237,16 @@ static void print_sources(const op_inputs *inputs, const struct op_profile *prof
 	}
 }
 
+bool op_report_choose_session_dir(struct op_report_options *options, size_t side)
+{
+	const struct op_spec *spec = &options->specs.sides[side];
+
+	if (options->session_dir || spec->archives.len || spec->fleets.len)
+		return false;
+	options->session_dir = op_choose_session_dir(spec, options->found_session_dir);
+	return true;
+}
+
 int op_report_load(struct op_report_options *options, size_t side, struct op_error *err,
 		   struct op_profile **ret)
 {
@@ -244,10 +254,8 @@ int op_report_load(struct op_report_options *options, size_t side, struct op_err
 	OP_AUTO(op_inputs_close) op_inputs inputs = { 0 };
 	const struct op_spec *spec = &options->specs.sides[side];
 
-	if (!options->session_dir && !spec->archives.len && !spec->fleets.len) {
-		options->session_dir = op_choose_session_dir(spec, options->found_session_dir);
+	if (op_report_choose_session_dir(options, side))
 		op_print_note("Using %s/samples/ for samples directory.", options->session_dir);
-	}
 	OP_TRY(op_spec_check_session_dir(spec, options->session_dir, err));
 	options->profile.spec = spec;
 	if (!options->asked_for_newest)

@@ -57,9 +57,12 @@ int op_report_take_by(struct op_report_options *options, const char *value, stru
 int op_report_options_finish(struct op_report_options *options, const op_strings *words,
 			     struct op_error *err);
 
+/** If `specs.sides[side]` names no source, set `session_dir` to the default and return true. */
+bool op_report_choose_session_dir(struct op_report_options *options, size_t side);
+
 /**
- * Load the profile that `specs.sides[side]` selects; only a comparison has a second side. If no
- * source is named, `session_dir` is set to the default. The profile may have no samples: see
+ * Load the profile that `specs.sides[side]` selects; only a comparison has a second side. If that
+ * has to choose the session directory, a note says so. The profile may have no samples: see
  * op_profile_require_samples().
  */
 int op_report_load(struct op_report_options *options, size_t side, struct op_error *err,

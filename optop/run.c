@@ -168,9 +168,6 @@ static int browse(struct run *run, struct op_error *err)
 {
 	enum { KEYS, SIGNALS, TERMINAL_SIGNALS };
 
-	/* The first load says where it reads from, and the title has that too. */
-	if (op_skip_prefix(run->log.unread ?: "", "Using "))
-		run->log.unread = NULL;
 	OP_TRY(show_screen(run, err));
 	while (!run->browser.has_quit) {
 		struct pollfd fds[] = {

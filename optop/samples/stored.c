@@ -118,6 +118,8 @@ int stored_source_open(struct op_report_options *options, const op_strings *word
 
 	if (!stored)
 		return op_fail_memory(err);
+	/* The title names the directory, so the first load need not announce it. */
+	op_report_choose_session_dir(options, 0);
 	*stored = (struct stored){
 		.source = { .loaded = &options->profile,
 			    .signals = -1,
