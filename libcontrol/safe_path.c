@@ -27,15 +27,15 @@ struct walk {
 	int links_left;
 	int here;
 	struct op_buffer where; /* the path of `here`, for messages; empty at the root */
-	struct op_buffer todo;
-	size_t done; /* how many bytes of `todo` have been walked */
+	struct op_buffer steps;
+	size_t done; /* how many bytes of `steps` have been walked */
 };
 
 static void walk_deinit(struct walk *walk)
 {
 	op_close_at(&walk->here);
 	op_buffer_deinit(&walk->where);
-	op_buffer_deinit(&walk->todo);
+	op_buffer_deinit(&walk->steps);
 }
 
 static const char *where(struct walk *walk)
@@ -123,13 +123,13 @@ static int refuse_mode(struct walk *walk, struct op_error *err)
 /** Insert @path before the components that remain to be walked. */
 static int take_path(struct walk *walk, const char *path, struct op_error *err)
 {
-	struct op_buffer todo = { 0 };
+	struct op_buffer steps = { 0 };
 
-	op_buffer_printf(&todo, "%s/%s", path, op_buffer_text(&walk->todo) + walk->done);
-	op_buffer_deinit(&walk->todo);
-	walk->todo = todo;
+	op_buffer_printf(&steps, "%s/%s", path, op_buffer_text(&walk->steps) + walk->done);
+	op_buffer_deinit(&walk->steps);
+	walk->steps = steps;
 	walk->done = 0;
-	if (todo.failed)
+	if (steps.failed)
 		return op_fail_memory(err);
 	if (*path != '/')
 		return 0;
@@ -218,7 +218,7 @@ static int step(struct walk *walk, const char *name, struct op_error *err)
 static int walk_to_end(struct walk *walk, struct op_error *err)
 {
 	for (;;) {
-		const char *rest = op_buffer_text(&walk->todo) + walk->done;
+		const char *rest = op_buffer_text(&walk->steps) + walk->done;
 		size_t slashes = strspn(rest, "/");
 		OP_AUTO_FREE char *name = strndup(rest + slashes, strcspn(rest + slashes, "/"));
 
