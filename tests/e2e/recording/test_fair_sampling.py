@@ -10,8 +10,10 @@ from support import machine
 from support.report import share_margin
 
 
-# Each preemption shifts the samples' phase, which makes their noise up to twice a binomial's.
 FAVOURED = ("nice", "-n", "-20")
+# Each preemption shifts the samples' phase, which makes their noise up to twice a binomial's. So it
+# takes this many times the samples to stay within a binomial's margin.
+PHASE_VARIANCE = 4
 
 
 def phases(report):
@@ -31,8 +33,9 @@ def own_cgroup(user):
     "--frequency=1000", "--frequency=994", "--frequency=1006 --per-task",
     "--frequency=500 --per-task", "--events=TIMER:1000000"])
 def test_a_load_at_the_sampling_period_gets_its_true_shares(operf, workloads, options):
-    report = phases(operf(*options.split(), *FAVOURED, workloads("periodic"), 1000))
-    assert abs(report.shares()["phase_a"] - 50) <= share_margin(50, report.samples)
+    report = phases(operf(*options.split(), *FAVOURED, workloads("periodic"),
+                          1000 * PHASE_VARIANCE))
+    assert abs(report.shares()["phase_a"] - 50) <= share_margin(50, report.samples / PHASE_VARIANCE)
 
 
 def test_the_daemon_keeps_no_step_with_it_either(daemon, user, workloads):
