@@ -377,9 +377,12 @@ def test_bolt_gives_a_local_function_its_own_samples(user, shapes):
 
 # ---- Real programs ----
 
+# Each has its package, how many samples to train on, and the arguments of training and trial.
+# SQLite's time is spread over far more lines, and with fewer samples their noise eats its margin.
 REAL_PROGRAMS = {
-    "lua": ("lua5.4", 1, [SOURCES / "mix.lua", 1000, 3000, 1], [SOURCES / "mix.lua", 8, 5000, 7]),
-    "sqlite": ("sqlite3", 16, ["--memdb", "--verify", "--size", 20],
+    "lua": ("lua5.4", 50_000, [SOURCES / "mix.lua", 1000, 3000, 1],
+            [SOURCES / "mix.lua", 8, 5000, 7]),
+    "sqlite": ("sqlite3", 500_000, ["--memdb", "--verify", "--size", 20],
                ["--memdb", "--verify", "--size", 12]),
 }
 
@@ -391,7 +394,7 @@ def test_a_real_program_runs_fewer_instructions(user, operf, scratch, name):
     for program, package in [("clang-19", "clang-19"), ("llvm-bolt-19", "bolt-19"),
                              ("valgrind", "valgrind"), ("tclsh", "tcl")]:
         machine.require_program(program, package)
-    package, runs, training, trial = REAL_PROGRAMS[name]
+    package, wanted, training, trial = REAL_PROGRAMS[name]
 
     def build(kind):
         tool("make", "-C", scratch, "-f", SOURCES / "programs.mk",
@@ -405,9 +408,11 @@ def test_a_real_program_runs_fewer_instructions(user, operf, scratch, name):
                 result.stdout.splitlines()[-1])
 
     plain = build("plain")
-    for _ in range(runs):
-        user.run("operf", "--append", "-g", "--stack-copy=1024", "--frequency=10000", plain,
-                 *training)
+    stored = 0
+    while stored < wanted:
+        said = user.run("operf", "--append", "-g", "--stack-copy=1024", "--frequency=10000", plain,
+                        *training).stderr
+        stored += int(re.search(r"([1-9][\d,]*) stored", said)[1].replace(",", ""))
     for suffix in ("afdo", "fdata"):
         assert "too few" not in user.run("opexport", "-o", scratch / f"{name}.{suffix}").stderr
     (before, checksum), (after, new_checksum) = measure(plain), measure(build("sampled"))
