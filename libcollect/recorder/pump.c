@@ -163,6 +163,7 @@ int op_pump_meet_runtimes(struct op_pump *pump, struct op_error *err)
 	if (!pump->options->runtimes || pump->options->scope != OP_SCOPE_PROCESS)
 		return 0;
 	OP_TRY(pass_on(pump, op_record_clock(), err));
+	/* That round met the runtimes in the mappings, and they are read as the next one begins. */
 	op_collector_begin_round(pump->collector, (uint64_t)op_record_clock());
 	return 0;
 }
