@@ -74,7 +74,7 @@ int op_recorder_end_window(struct op_recorder *recorder, struct op_error *err);
 
 /** Empty `current`, pending samples included, and begin a new run. */
 int op_recorder_reset(struct op_recorder *recorder, struct op_error *err);
-/** Flush, rename `current` and begin a new run. Fails as op_store_rename() does. */
+/** Flush, rename `current` and begin a new run. Fails as op_store_rename_at() does. */
 int op_recorder_save(struct op_recorder *recorder, const char *name, struct op_error *err);
 
 struct op_recorder_status op_recorder_status(const struct op_recorder *recorder);

@@ -40,6 +40,6 @@ void op_session_output_close(struct op_session_output *session);
 
 /** Delete the session. */
 int op_session_output_reset(struct op_session_output *session, struct op_error *err);
-/** Rename the session. It fails as op_store_rename() does. */
+/** Rename the session. It fails as op_store_rename_at() does. */
 int op_session_output_rename(struct op_session_output *session, const char *name,
 			     struct op_error *err);

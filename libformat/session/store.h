@@ -86,22 +86,10 @@ int op_store_remove_at(int top, const char *session_dir, const char *name, struc
 int op_store_rename_at(int top, const char *session_dir, const char *from, const char *to,
 		       struct op_error *err);
 
-/* These open, remove and rename a session when SESSION_DIR is given by its path alone. */
-
+/** Open a session when SESSION_DIR is given by its path alone. */
 static inline int op_store_open(const char *session_dir, const char *name,
 				const struct op_store_access *access, struct op_error *err,
 				struct op_store **ret)
 {
 	return op_store_open_at(-1, session_dir, name, access, err, ret);
-}
-
-static inline int op_store_remove(const char *session_dir, const char *name, struct op_error *err)
-{
-	return op_store_remove_at(-1, session_dir, name, err);
-}
-
-static inline int op_store_rename(const char *session_dir, const char *from, const char *to,
-				  struct op_error *err)
-{
-	return op_store_rename_at(-1, session_dir, from, to, err);
 }

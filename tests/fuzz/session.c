@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 	struct op_input *input;
 	struct op_store *store;
 
-	REQUIRE(op_store_remove(SESSION_DIR, OP_CURRENT_SESSION, &err) == 0);
+	REQUIRE(op_store_remove_at(-1, SESSION_DIR, OP_CURRENT_SESSION, &err) == 0);
 	REQUIRE(op_make_directories(SESSION, 0700, &err) == 0);
 	OP_AUTO_CLOSE int dir = open(SESSION, O_PATH | O_CLOEXEC);
 

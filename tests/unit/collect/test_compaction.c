@@ -66,7 +66,7 @@ TEST(a_flush_between_any_two_steps_of_a_compaction_is_kept_with_its_names)
 		assert_newest_are_kept(&device);
 		assert_int_equal(bytes_on_disk(&device), op_store_length(device.session.store));
 		power_off(&device);
-		assert_int_equal(op_store_remove(device.dir, "current", NULL), 0);
+		assert_int_equal(op_store_remove_at(-1, device.dir, "current", NULL), 0);
 	}
 }
 
@@ -132,7 +132,7 @@ static bool fail_step(enum fault_kind kind, int step)
 	struct op_error err;
 	int status = 0;
 
-	assert_ok(op_store_remove(device.dir, "current", &err));
+	assert_ok(op_store_remove_at(-1, device.dir, "current", &err));
 	boot(&device, MIDNIGHT + 20 * HOUR, 0);
 	run_for(&device, 5 * HOUR, 10 * MINUTE, 300);
 	const uint64_t flushed = device.samples, budget = op_store_size(device.session.store) / 2;

@@ -187,7 +187,7 @@ TEST(expiry_keeps_the_newest_five_eighths_whatever_the_load)
 		}
 		assert_newest_are_kept(&device);
 		power_off(&device);
-		assert_int_equal(op_store_remove(device.dir, "current", NULL), 0);
+		assert_int_equal(op_store_remove_at(-1, device.dir, "current", NULL), 0);
 	}
 }
 

@@ -48,7 +48,7 @@ static void write_archive(const char *path, uint64_t flushes, const void *conten
 	struct op_error err;
 
 	op_archive_writer_init(&writer, fd, path);
-	assert_ok(op_store_remove("data", "current", &err));
+	assert_ok(op_store_remove_at(-1, "data", "current", &err));
 	write_example("data", flushes);
 	assert_ok(op_session_open("data/samples/current", NULL, &err, &session));
 	assert_ok(op_extract(&extraction, &writer.sink, &err));

@@ -19,7 +19,7 @@ static void start_with(uint64_t flushes)
 {
 	struct op_error err;
 
-	assert_ok(op_store_remove("s", "current", &err));
+	assert_ok(op_store_remove_at(-1, "s", "current", &err));
 	write_example("s", flushes);
 }
 

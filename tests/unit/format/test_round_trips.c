@@ -207,7 +207,7 @@ static struct op_store *record(void)
 {
 	struct op_error err;
 
-	assert_ok(op_store_remove("s", "current", &err));
+	assert_ok(op_store_remove_at(-1, "s", "current", &err));
 	struct op_store *store = open_store("s");
 
 	for (uint64_t flush = 0; flush < WINDOWS; flush++)

@@ -147,8 +147,8 @@ static void churn(void)
 		commit_example(store, 0);
 		op_store_close(store);
 		if (round % 2)
-			assert_ok(op_store_rename("race", "current", "saved", &err));
-		assert_ok(op_store_remove("race", round % 2 ? "saved" : "current", &err));
+			assert_ok(op_store_rename_at(-1, "race", "current", "saved", &err));
+		assert_ok(op_store_remove_at(-1, "race", round % 2 ? "saved" : "current", &err));
 	}
 }
 
@@ -184,8 +184,8 @@ TEST(a_session_has_one_writer)
 
 	commit_example(store, 0);
 	assert_int_equal(try_to_open("lock", &err), -EBUSY);
-	assert_int_equal(op_store_remove("lock", "current", &err), -EBUSY);
-	assert_int_equal(op_store_rename("lock", "current", "x", &err), -EBUSY);
+	assert_int_equal(op_store_remove_at(-1, "lock", "current", &err), -EBUSY);
+	assert_int_equal(op_store_rename_at(-1, "lock", "current", "x", &err), -EBUSY);
 	op_store_close(store);
 	assert_ok(try_to_open("lock", &err));
 }
@@ -195,19 +195,20 @@ TEST(sessions_are_renamed_and_removed)
 	const char *bad_names[] = { "", ".", "..", "a/b", ".hidden" };
 	struct op_error err;
 
-	assert_ok(op_store_remove("move", "current", &err));
-	assert_int_equal(op_store_rename("move", "current", "x", &err), -ENOENT);
+	assert_ok(op_store_remove_at(-1, "move", "current", &err));
+	assert_int_equal(op_store_rename_at(-1, "move", "current", "x", &err), -ENOENT);
 	write_example("move", 0);
-	assert_int_equal(op_store_rename("move", "current", "x", &err), -ENOENT);
+	assert_int_equal(op_store_rename_at(-1, "move", "current", "x", &err), -ENOENT);
 	write_example("move", 1);
 	for (size_t i = 0; i < OP_COUNT_OF(bad_names); i++)
-		assert_int_equal(op_store_rename("move", "current", bad_names[i], &err), -EINVAL);
-	assert_ok(op_store_rename("move", "current", "x", &err));
+		assert_int_equal(op_store_rename_at(-1, "move", "current", bad_names[i], &err),
+				 -EINVAL);
+	assert_ok(op_store_rename_at(-1, "move", "current", "x", &err));
 	write_example("move", 2);
-	assert_int_equal(op_store_rename("move", "current", "x", &err), -EEXIST);
+	assert_int_equal(op_store_rename_at(-1, "move", "current", "x", &err), -EEXIST);
 	assert_session_holds("move/samples/x", 0, 1);
-	assert_ok(op_store_remove("move", "x", &err));
-	assert_ok(op_store_remove("move", "current", &err));
+	assert_ok(op_store_remove_at(-1, "move", "x", &err));
+	assert_ok(op_store_remove_at(-1, "move", "current", &err));
 	assert_int_equal(rmdir("move/samples"), 0);
 }
 
@@ -223,8 +224,8 @@ TEST(foreign_files_are_left_alone)
 	assert_ok(op_make_directories("old" CURRENT "/{root}/bin/sh", 0755, &err));
 	assert_int_equal(try_to_open("old", &err), -EMEDIUMTYPE);
 	assert_non_null(strstr(err.message, "OProfile's own format"));
-	assert_ok(op_store_rename("old", "current", "x", &err));
-	assert_ok(op_store_remove("old", "x", &err));
+	assert_ok(op_store_rename_at(-1, "old", "current", "x", &err));
+	assert_ok(op_store_remove_at(-1, "old", "x", &err));
 	assert_int_equal(rmdir("old/samples"), 0);
 }
 
@@ -237,13 +238,13 @@ TEST(no_link_is_followed)
 	assert_ok(op_make_directories("links/samples", 0755, &err));
 	assert_int_equal(symlink("../../target" CURRENT, "links" CURRENT), 0);
 	assert_int_equal(try_to_open("links", &err), -ENOTDIR);
-	assert_ok(op_store_remove("links", "current", &err));
+	assert_ok(op_store_remove_at(-1, "links", "current", &err));
 
 	write_example("links", 0);
 	assert_int_equal(symlink("../../../target" CURRENT, "links" CURRENT "/inside"), 0);
 	assert_int_equal(symlink("inside/journal", "links" CURRENT "/journal"), 0);
 	assert_int_equal(try_to_open("links", &err), -ELOOP);
-	assert_ok(op_store_remove("links", "current", &err));
+	assert_ok(op_store_remove_at(-1, "links", "current", &err));
 	assert_session_holds("target" CURRENT, 0, 1);
 
 	/* A backup made of hard links stays as it was, and the session goes on. */

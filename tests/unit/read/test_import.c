@@ -131,7 +131,7 @@ static void play_round(uint64_t *seed)
 	uint64_t held = 0;
 	struct op_error err;
 
-	assert_ok(op_store_remove("data", "current", &err));
+	assert_ok(op_store_remove_at(-1, "data", "current", &err));
 	for (int i = 0; i < COPIES; i++) {
 		OP_AUTO(memory_deinit) struct memory copy;
 		uint64_t offered = make_copy(&copy, seed);
@@ -147,7 +147,7 @@ static void play_round(uint64_t *seed)
 	int64_t cut = 1000 + 10 * (int64_t)draw(seed, FLUSHES);
 	struct op_input *halves[] = { archive_imported(0, cut), archive_imported(cut, INT64_MAX) };
 
-	assert_ok(op_store_remove("data", "current", &err));
+	assert_ok(op_store_remove_at(-1, "data", "current", &err));
 	assert_int_equal(import(halves[1]).added + import(halves[0]).added, held);
 	assert_selection(halves, 2, held);
 
