@@ -74,7 +74,8 @@ static uint64_t survey_table(const struct op_binary *binary, const struct op_sym
 	GElf_Sym entry;
 
 	op_elf_stream_init(&stream, table->elf, ELF_T_SYM, table->offset, table->count, NULL);
-	for (uint64_t number = 0; !*by_lto && op_elf_stream_next(&stream, &entry); number++) {
+	for (uint64_t number = 0;
+	     !*by_lto && (dwarf || all_local) && op_elf_stream_next(&stream, &entry); number++) {
 		all_local &= GELF_ST_BIND(entry.st_info) == STB_LOCAL;
 		if (all_local && GELF_ST_TYPE(entry.st_info) == STT_FILE)
 			statics_end = entry.st_name ? 0 : number;
