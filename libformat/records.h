@@ -392,7 +392,10 @@ struct op_node {
 	uint64_t key;
 };
 
-/** One image's counts of one kind in one window. No two series have the same labels. */
+/**
+ * One image's counts of one kind in one window, or a part of them. No two series have the same
+ * labels.
+ */
 struct op_block {
 	enum op_block_kind kind;
 	struct op_range range;

@@ -6,7 +6,13 @@
 
 #include "libutil/cleanup.h"
 
-/* One series, with its cells. */
+/*
+ * Encoding takes about 80 bytes for each cell of a block, several times what counting did. An image
+ * with more cells than this gets several blocks, which bounds that peak.
+ */
+enum { MOST_BLOCK_CELLS = 1 << 15 };
+
+/* One series, with its cells, or with as many of them as a block may have. */
 struct slice {
 	const struct op_live_series *series;
 	const struct op_count_cell *cells;
@@ -90,11 +96,6 @@ static bool holds_stacks(const struct slice *slice)
 	return !op_series_key_of(slice->series)->image_path;
 }
 
-static uint32_t series_number(const struct slice *slice)
-{
-	return op_dict_entry_of(slice->series)->index;
-}
-
 static int compare_blocks(const struct slice *a, const struct slice *b)
 {
 	return OP_COMPARE(block_image(a)->serial, block_image(b)->serial) ?:
@@ -106,7 +107,7 @@ static int compare_slices(const void *left, const void *right)
 	const struct slice *a = left;
 	const struct slice *b = right;
 
-	return compare_blocks(a, b) ?: OP_COMPARE(series_number(a), series_number(b));
+	return compare_blocks(a, b) ?: OP_COMPARE(a->cells, b->cells);
 }
 
 static bool slice_counts(struct emitter *emitter)
@@ -117,7 +118,7 @@ static bool slice_counts(struct emitter *emitter)
 	if (!op_count_table_settle(table))
 		return false;
 	for (size_t start = 0, len; start < table->len; start += len) {
-		len = op_count_table_series_len(table, start);
+		len = OP_MIN(op_count_table_series_len(table, start), (size_t)MOST_BLOCK_CELLS);
 		const struct slice slice = { op_dict_at(&counts->series,
 							table->cells[start].series),
 					     table->cells + start, len };
@@ -326,6 +327,22 @@ static int put_block(struct emitter *emitter, const struct slice *slices, size_t
 	return result;
 }
 
+/*
+ * How many of @slices, which are @count in all, make up the next block. Of two slices of one series
+ * the first is full, so they never share a block.
+ */
+static size_t block_length(const struct slice *slices, size_t count)
+{
+	size_t len = 1;
+
+	for (size_t cells = slices[0].len; len < count; len++) {
+		cells += slices[len].len;
+		if (compare_blocks(&slices[0], &slices[len]) || cells > MOST_BLOCK_CELLS)
+			break;
+	}
+	return len;
+}
+
 int op_window_counts_emit(struct op_window_counts *counts, const struct op_images *images,
 			  const struct op_run *run, struct op_range range, struct op_sink *sink,
 			  struct op_error *err)
@@ -340,10 +357,9 @@ int op_window_counts_emit(struct op_window_counts *counts, const struct op_image
 
 	const struct slice *slices = emitter.slices.items;
 
-	for (size_t start = 0, end = 0; start < emitter.slices.len; start = end) {
-		while (end < emitter.slices.len && !compare_blocks(&slices[start], &slices[end]))
-			end++;
-		OP_TRY(put_block(&emitter, slices + start, end - start, err));
+	for (size_t start = 0, len; start < emitter.slices.len; start += len) {
+		len = block_length(slices + start, emitter.slices.len - start);
+		OP_TRY(put_block(&emitter, slices + start, len, err));
 	}
 	return op_process_counts_emit(&counts->processes, run, range, sink, err);
 }

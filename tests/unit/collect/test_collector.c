@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "libformat/check.h"
 #include "tests/unit/collect/replay.h"
 
 #define DEFAULTS ((struct op_collector_options){ 0 })
@@ -238,6 +239,64 @@ TEST(a_stack_ends_at_the_first_frame_in_no_code)
 	op_collector_destroy(collector);
 }
 
+enum { MANY_ADDRESSES = 100000 };
+
+struct address_counts {
+	struct op_sink sink;
+	uint64_t counts[MANY_ADDRESSES];
+	size_t most_in_a_block;
+};
+
+static int count_addresses(struct op_sink *sink, const struct op_block *block, struct op_error *err)
+{
+	struct address_counts *seen = OP_CONTAINER_OF(sink, struct address_counts, sink);
+	size_t entries = 0;
+
+	for (size_t i = 0; block->kind != OP_BLOCK_PROCESSES && i < block->series_count; i++) {
+		for (size_t j = 0; j < block->series[i].len; j++, entries++) {
+			const struct op_entry *entry = &block->series[i].entries[j];
+			const struct op_node *leaf =
+				block->kind == OP_BLOCK_STACKS ? &block->nodes[entry->key] : NULL;
+			const uint64_t key = leaf ? leaf->key : entry->key;
+
+			assert_in_range(key, 0, MANY_ADDRESSES - 1);
+			assert_true(!leaf || block->nodes[leaf->parent].key == key % 7);
+			seen->counts[key] += entry->count;
+		}
+	}
+	seen->most_in_a_block = OP_MAX(seen->most_in_a_block, entries);
+	return op_check_block(block, err);
+}
+
+TEST(a_large_image_is_emitted_in_parts_that_add_up)
+{
+	enum { TEXT = 0x100000 };
+	OP_AUTO_FREE struct address_counts *seen = calloc(1, sizeof(*seen));
+	struct op_collector *collector = new_collector(DEFAULTS);
+	const struct op_run run = replay_run();
+	struct op_error err;
+
+	assert_non_null(seen);
+	start_program(collector, 10, "/none/app");
+	apply(collector, map_change(10, TEXT, TEXT + MANY_ADDRESSES, 0, "/none/lib"));
+	for (uint64_t key = 0; key < MANY_ADDRESSES; key++) {
+		const uint64_t frames[] = { TEXT + key, TEXT + key % 7 + 1 };
+		struct op_sample sample = sample_at(10, frames[0]);
+
+		op_collector_sample(collector, &sample);
+		sample.frames = frames;
+		sample.depth = OP_COUNT_OF(frames);
+		for (uint64_t i = 0; i < key % 3; i++)
+			op_collector_sample(collector, &sample);
+	}
+	seen->sink.block = count_addresses;
+	assert_ok(op_collector_emit(collector, &run, (struct op_range){ 0 }, &seen->sink, &err));
+	for (uint64_t key = 0; key < MANY_ADDRESSES; key++)
+		assert_int_equal(seen->counts[key], 1 + key % 3);
+	assert_in_range(seen->most_in_a_block, 1, MANY_ADDRESSES / 3);
+	op_collector_destroy(collector);
+}
+
 TEST(a_name_is_saved_once_for_each_session)
 {
 	struct op_collector *collector = new_collector(DEFAULTS);
@@ -299,6 +358,7 @@ int main(void)
 		cmocka_unit_test(series_keep_events_threads_cpus_and_weights_apart),
 		cmocka_unit_test(a_count_goes_past_32_bits),
 		cmocka_unit_test(a_stack_ends_at_the_first_frame_in_no_code),
+		cmocka_unit_test(a_large_image_is_emitted_in_parts_that_add_up),
 		cmocka_unit_test(a_name_is_saved_once_for_each_session),
 		cmocka_unit_test(a_sample_that_lists_its_mappings_needs_only_the_files),
 	};
