@@ -38,8 +38,7 @@ struct op_jvm {
 	bool must_empty_caches;
 };
 
-/** Read how the JVM lays out its structures, and leave it closed. Fails as op_jvm_read_structs().
- */
+/** Read how the JVM lays out its data, and leave it closed. Fails as op_jvm_read_structs(). */
 int op_jvm_read_tables(struct op_jvm *jvm, struct op_error *err);
 /**
  * Once the tables are read, read what stays the same while the JVM runs. Fails with EAGAIN if it
