@@ -158,16 +158,6 @@ void op_pump_learn_kernel(struct op_pump *pump)
 	pump->lookup.lookup.kernel(&pump->lookup.lookup, &(struct op_sample){ 0 });
 }
 
-int op_pump_meet_runtimes(struct op_pump *pump, struct op_error *err)
-{
-	if (!pump->options->runtimes || pump->options->scope != OP_SCOPE_PROCESS)
-		return 0;
-	OP_TRY(pass_on(pump, op_record_clock(), err));
-	/* That round met the runtimes in the mappings, and they are read as the next one begins. */
-	op_collector_begin_round(pump->collector, (uint64_t)op_record_clock());
-	return 0;
-}
-
 int op_pump_drain(struct op_pump *pump, struct op_error *err)
 {
 	const int64_t now = op_record_clock();
@@ -181,6 +171,18 @@ static int await_helpers(struct op_pump *pump, int64_t deadline, struct op_error
 {
 	while (op_record_clock() < deadline && op_helpers_await(pump->helpers))
 		OP_TRY(pass_on(pump, op_record_clock() - SETTLING_TIME, err));
+	return 0;
+}
+
+int op_pump_meet_runtimes(struct op_pump *pump, int64_t deadline, struct op_error *err)
+{
+	if (!pump->options->runtimes || pump->options->scope != OP_SCOPE_PROCESS)
+		return 0;
+	OP_TRY(pass_on(pump, op_record_clock(), err));
+	/* A runtime whose library has no build-id is not known until a helper has hashed that. */
+	OP_TRY(await_helpers(pump, deadline, err));
+	/* A runtime is read as a round begins, so one that the last round met needs another. */
+	op_collector_begin_round(pump->collector, (uint64_t)op_record_clock());
 	return 0;
 }
 

@@ -35,9 +35,9 @@ void op_pump_learn_kernel(struct op_pump *pump);
 
 /**
  * Read the runtimes of the processes that were scanned. Call it before sampling starts: a JVM's
- * samples that are older than its first reading get no names.
+ * samples that are older than its first reading get no names. Helpers have until @deadline.
  */
-int op_pump_meet_runtimes(struct op_pump *pump, struct op_error *err);
+int op_pump_meet_runtimes(struct op_pump *pump, int64_t deadline, struct op_error *err);
 
 /** Begin to identify the file at @path, which the command is about to map. It may not exist. */
 int op_pump_foresee_file(struct op_pump *pump, const char *path, struct op_error *err);

@@ -243,7 +243,7 @@ int op_recorder_start(struct op_recorder *recorder, struct op_error *err)
 
 	if (recorder->sampling)
 		return 0;
-	OP_TRY(op_pump_meet_runtimes(&recorder->pump, err));
+	OP_TRY(op_pump_meet_runtimes(&recorder->pump, op_record_clock() + START_PATIENCE, err));
 	/* Start the window now, so that it does not include the time spent paused. */
 	op_flusher_skip_to(&recorder->flusher, op_instant_now());
 	count_cpu_times(recorder);
