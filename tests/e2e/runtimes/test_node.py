@@ -81,12 +81,16 @@ def test_shares_in_each_tier(user, node, flag, option):
     user.report("-l", "--frames=runtime").assert_shares(SPLIT_TRUTH, bias=3)
     stacks = folded(user, "--frames=runtime")
     work = r"(fifty|thirty|twenty) \(split.js\)"
-    assert matching(stacks, rf";turn \(split.js\);{work}") == matching(stacks, work)
+    strays = [stack for stack in stacks
+              if re.search(work, stack) and not re.search(rf";turn \(split.js\);{work}", stack)]
+    assert not strays, "\n".join(strays)
     assert matching(folded(user), r"\[anon") < 0.02 * sum(stacks.values())
 
 
 def test_names_files_and_lines(user, node):
-    job, [listing] = start_job(user, node, "names.mjs")
+    # V8 would inline the small methods after a second or two, and they would then have no frames.
+    job, [listing] = start_job(user, node, "names.mjs", "--no-turbo-inlining",
+                               "--no-maglev-inlining")
     record(user, job, "-g", "--events=TIMER", cpu_seconds=0.6)
     # Reports give no line without a file.
     truth = {(name, file, line if file else 0) for name, file, line in json.loads(listing)}
