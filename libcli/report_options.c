@@ -309,7 +309,7 @@ static void print_losses(const char *event, const struct op_accounting *accounti
 			      event, op_format_count(accounting->throttled).text);
 	if (accounting->skipped > accounting->taken / 100)
 		op_print_note(
-			"%s: the kernel skipped about %s samples, as it does in the midst of other BPF work while a runtime is being read. Record with --runtimes=none to see that work.",
+			"%s: the kernel skipped about %s samples, as it does while a runtime is being read, if other BPF work is under way or a stack takes longer than a period to copy. Sample less often, or record with --runtimes=none.",
 			event, op_format_count(accounting->skipped).text);
 	if (accounting->running_ns < accounting->enabled_ns - accounting->enabled_ns / 100)
 		op_print_note(
