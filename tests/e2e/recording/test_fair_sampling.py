@@ -10,7 +10,6 @@ from support import machine
 from support.report import share_margin
 
 
-FAVOURED = ("nice", "-n", "-20")
 # Each preemption shifts the samples' phase, which makes their noise up to twice a binomial's. So it
 # takes this many times the samples to stay within a binomial's margin.
 PHASE_VARIANCE = 4
@@ -33,7 +32,7 @@ def own_cgroup(user):
     "--frequency=1000", "--frequency=994", "--frequency=1006 --per-task",
     "--frequency=500 --per-task", "--events=TIMER:1000000"])
 def test_a_load_at_the_sampling_period_gets_its_true_shares(operf, workloads, options):
-    report = phases(operf(*options.split(), *FAVOURED, workloads("periodic"),
+    report = phases(operf(*options.split(), *machine.FAVOURED, workloads("periodic"),
                           1000 * PHASE_VARIANCE))
     assert abs(report.shares()["phase_a"] - 50) <= share_margin(50, report.samples / PHASE_VARIANCE)
 
@@ -41,7 +40,7 @@ def test_a_load_at_the_sampling_period_gets_its_true_shares(operf, workloads, op
 def test_the_daemon_keeps_no_step_with_it_either(daemon, user, workloads):
     periodic = workloads("periodic")
     daemon.control("--start", "--event=TIMER", "--frequency=1000")
-    user.run(*FAVOURED, periodic, 1000)
+    user.run(*machine.FAVOURED, periodic, 1000)
     daemon.control("--shutdown")
     phases(user.report("-l").of(periodic)).assert_shares({"phase_a": 50, "phase_b": 50})
 

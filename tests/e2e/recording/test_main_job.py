@@ -127,7 +127,7 @@ def test_shares_by_image_agree_with_perf(daemon, user, workloads):
 
 def test_a_process_that_was_already_running(daemon, user, workloads):
     program = workloads("one_a")
-    running = user.start(program, 600_000)
+    running = user.start(*machine.FAVOURED, program, 600_000)
     machine.wait_until(lambda: machine.cpu_seconds(running.pid) > 0.05, "the program to start")
     daemon.start("--event=TIMER", FAST)
     before = machine.cpu_seconds(running.pid)

@@ -154,9 +154,9 @@ def test_an_interrupt_ends_the_command_and_saves_the_profile(user, program, how)
 
 @pytest.mark.parametrize("end", ["interrupt", "exit"])
 def test_attaching_to_a_process(user, program, end):
-    target = user.start(program, 600_000)
+    target = user.start(*machine.FAVOURED, program, 600_000)
     running = start_operf(user, "--pid", target.pid)
-    let_run(target.pid)
+    let_run(target.pid, 0.3)
     if end == "exit":
         target.kill()
     else:
@@ -170,7 +170,7 @@ def test_system_wide(user, program):
     machine.require_root("sample the whole system")
     running = start_operf(user, "--system-wide")
     assert f"pid {running.pid}" in user.run("operf", "true", status=1).stderr
-    user.run(program, 200)
+    user.run(*machine.FAVOURED, program, 200)
     running.send_signal(signal.SIGINT)
     user.finish(running)
     user.report("-l").of(program).assert_shares({"work_a": 100}, bias=5)

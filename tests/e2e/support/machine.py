@@ -23,6 +23,10 @@ SHARED = Path(os.environ.get("OPSAMPLE_SHARED") or SOURCE.parent / "shared")
 # Only a hang should ever reach this timeout, however busy the machine is.
 PATIENCE_SECONDS = 180
 
+# A preempted program spends part of its own time in the scheduler, which on a busy machine can pass
+# 5%. This prefix keeps other tests from preempting a workload whose whole time is being judged.
+FAVOURED = ("nice", "-n", "-20")
+
 
 def perf_event_paranoid():
     try:
