@@ -84,7 +84,7 @@ int op_copy_range(int from, uint64_t offset, int to, uint64_t to_offset, uint64_
 	return 0;
 }
 
-static bool is_same_inode(const struct stat *a, const struct stat *b)
+bool op_is_same_inode(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
@@ -94,7 +94,7 @@ bool op_is_same_file(int fd, int dir, const char *name, int flags)
 	struct stat held, named;
 
 	return fstat(fd, &held) == 0 && fstatat(dir, name, &named, flags) == 0 &&
-	       is_same_inode(&held, &named);
+	       op_is_same_inode(&held, &named);
 }
 
 bool op_is_same_path(const char *path, const char *other_path)
@@ -102,7 +102,7 @@ bool op_is_same_path(const char *path, const char *other_path)
 	struct stat one, other;
 
 	return stat(path, &one) == 0 && stat(other_path, &other) == 0 &&
-	       is_same_inode(&one, &other);
+	       op_is_same_inode(&one, &other);
 }
 
 int op_open_scratch(void)

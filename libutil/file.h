@@ -2,7 +2,7 @@
 /* Reading and writing whole files. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "libutil/buffer.h"
 #include "libutil/error.h"
@@ -23,6 +23,7 @@ int op_copy_range(int from, uint64_t offset, int to, uint64_t to_offset, uint64_
 bool op_is_same_file(int fd, int dir, const char *name, int flags);
 /** Do both paths exist, and lead to one file or directory? */
 bool op_is_same_path(const char *path, const char *other_path);
+bool op_is_same_inode(const struct stat *a, const struct stat *b);
 
 /**
  * Open an unnamed temporary file in $TMPDIR or /tmp, or failing that in memory. Returns -1 with

@@ -11,6 +11,7 @@
 #include "libcollect/maps/remote_file.h"
 #include "libmachine/record_clock.h"
 #include "libutil/cleanup.h"
+#include "libutil/file.h"
 
 enum { LARGEST_COPY = 256 << 10, MAX_COPIED_BYTES = 2 << 20 };
 enum { IDLE_ROUNDS = 3 }; /* a file is closed after this many rounds without a mapping */
@@ -104,7 +105,7 @@ static struct op_file *tell_apart(const struct op_files *files, struct op_file *
 	for (size_t i = files->all.len; i-- > 0;) {
 		struct op_file *file = files->all.items[i];
 
-		if (file->status.st_dev == status.st_dev && file->status.st_ino == status.st_ino)
+		if (op_is_same_inode(&file->status, &status))
 			return file;
 	}
 	return NULL;
@@ -117,8 +118,7 @@ static struct op_file *find_member(const struct op_files *files, const struct op
 	for (size_t i = files->all.len; i-- > 0;) {
 		struct op_file *file = files->all.items[i];
 
-		if (file->status.st_dev == zip->status.st_dev &&
-		    file->status.st_ino == zip->status.st_ino &&
+		if (op_is_same_inode(&file->status, &zip->status) &&
 		    map->offset - file->member_start < file->member_size)
 			return file;
 	}

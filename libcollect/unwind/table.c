@@ -6,6 +6,7 @@
 #include "libcollect/unwind/cfi.h"
 #include "libcollect/unwind/code.h"
 #include "libimage/debug_file.h"
+#include "libutil/file.h"
 
 /** What the unwinder keeps for one image, which owns it. */
 struct op_unwind_table {
@@ -32,8 +33,7 @@ static void destroy_table(struct op_unwind_table *table)
 
 static bool is_same_version(const struct stat *a, const struct stat *b)
 {
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino &&
-	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+	return op_is_same_inode(a, b) && op_is_same_time(a->st_ctim, b->st_ctim);
 }
 
 /*
