@@ -102,27 +102,6 @@ int op_pump_scan(struct op_pump *pump, struct op_error *err)
 	return 0;
 }
 
-int op_pump_foresee_file(struct op_pump *pump, const char *path, struct op_error *err)
-{
-	struct op_mapped_image mapped;
-	struct stat status;
-
-	if (stat(path, &status) < 0)
-		return 0;
-	const struct op_change change = {
-		.kind = OP_CHANGE_MAP,
-		.time = (uint64_t)op_record_clock(),
-		.pid = (uint32_t)pump->options->pid,
-		.tid = (uint32_t)pump->options->pid,
-		.map = { .path = path, .device = status.st_dev, .inode = status.st_ino },
-	};
-
-	/* A file that nothing maps stays known for some seconds. */
-	OP_TRY(op_collector_resolve(pump->collector, &change, err, &mapped));
-	op_mapped_image_release(mapped);
-	return 0;
-}
-
 static int pass_on(struct op_pump *pump, int64_t until, struct op_error *err)
 {
 	struct op_source *source = pump->source;
@@ -174,18 +153,6 @@ static int await_helpers(struct op_pump *pump, int64_t deadline, struct op_error
 	return 0;
 }
 
-int op_pump_meet_runtimes(struct op_pump *pump, int64_t deadline, struct op_error *err)
-{
-	if (!pump->options->runtimes || pump->options->scope != OP_SCOPE_PROCESS)
-		return 0;
-	OP_TRY(pass_on(pump, op_record_clock(), err));
-	/* A runtime whose library has no build-id is not known until a helper has hashed that. */
-	OP_TRY(await_helpers(pump, deadline, err));
-	/* A runtime is read as a round begins, so one that the last round met needs another. */
-	op_collector_begin_round(pump->collector, (uint64_t)op_record_clock());
-	return 0;
-}
-
 int op_pump_await_names(struct op_pump *pump, int64_t deadline, struct op_error *err)
 {
 	OP_TRY(op_pump_drain(pump, err));
@@ -197,6 +164,42 @@ int op_pump_await_names(struct op_pump *pump, int64_t deadline, struct op_error 
 	/* The flush looks again, and reports any failure. */
 	op_collector_find_names(pump->collector, NULL);
 	return await_helpers(pump, deadline, err);
+}
+
+/* Begin to identify the file at @path, which may not exist. */
+static int foresee_file(struct op_pump *pump, const char *path, struct op_error *err)
+{
+	struct op_mapped_image mapped;
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return 0;
+	const struct op_change change = {
+		.kind = OP_CHANGE_MAP,
+		.time = (uint64_t)op_record_clock(),
+		.pid = (uint32_t)pump->options->pid,
+		.tid = (uint32_t)pump->options->pid,
+		.map = { .path = path, .device = status.st_dev, .inode = status.st_ino },
+	};
+
+	/* A file that nothing maps stays known for some seconds. */
+	OP_TRY(op_collector_resolve(pump->collector, &change, err, &mapped));
+	op_mapped_image_release(mapped);
+	return 0;
+}
+
+int op_pump_meet_runtimes(struct op_pump *pump, const char *expected_path, int64_t deadline,
+			  struct op_error *err)
+{
+	const bool attaches = pump->options->runtimes && pump->options->scope == OP_SCOPE_PROCESS;
+
+	if (!attaches && !*expected_path && !pump->source->program)
+		return 0;
+	OP_TRY(foresee_file(pump, expected_path, err));
+	OP_TRY(op_pump_await_names(pump, deadline, err));
+	/* A runtime is read as a round begins, so one that the last round met needs another. */
+	op_collector_begin_round(pump->collector, (uint64_t)op_record_clock());
+	return 0;
 }
 
 static int tidy(struct op_pump *pump, int64_t now, struct op_error *err)

@@ -33,17 +33,17 @@ void op_pump_deinit(struct op_pump *pump);
  */
 void op_pump_learn_kernel(struct op_pump *pump);
 
-/**
- * Read the runtimes of the processes that were scanned. Call it before sampling starts: a JVM's
- * samples that are older than its first reading get no names. Helpers have until @deadline.
- */
-int op_pump_meet_runtimes(struct op_pump *pump, int64_t deadline, struct op_error *err);
-
-/** Begin to identify the file at @path, which the command is about to map. It may not exist. */
-int op_pump_foresee_file(struct op_pump *pump, const char *path, struct op_error *err);
-
 /** Learn of the processes that were running before the source was opened. */
 int op_pump_scan(struct op_pump *pump, struct op_error *err);
+
+/**
+ * Identify the runtimes of the processes that were scanned, and the one at @expected_path that the
+ * command is about to map, unless that is "". Call it before sampling starts: a runtime's samples
+ * have no frames of its own until then, and a helper takes a while to hash a large file that has no
+ * build-id. Helpers have until @deadline.
+ */
+int op_pump_meet_runtimes(struct op_pump *pump, const char *expected_path, int64_t deadline,
+			  struct op_error *err);
 
 /**
  * Sleep until there is work, one of @fds is ready or @deadline has come, and do the work. Returns

@@ -63,29 +63,20 @@ static bool samples_kernel(const struct op_recorder *recorder)
 	return false;
 }
 
-/*
- * Identify the interpreters that are running, and the one at @path that is about to. Their samples
- * have no frames of the runtime until then, and a large file without a build-id takes a while.
- */
-static int meet_interpreters(struct op_pump *pump, const char *path, struct op_error *err)
-{
-	OP_TRY(op_pump_foresee_file(pump, path, err));
-	return op_pump_await_names(pump, op_record_clock() + START_PATIENCE, err);
-}
-
 int op_recorder_create(const struct op_recorder_options *options, struct op_error *err,
 		       struct op_recorder **ret)
 {
 	OP_AUTO(op_recorder_destroy_at) struct op_recorder *recorder = calloc(1, sizeof(*recorder));
+	struct op_expected_runtime expected;
 	struct op_source *source;
 
 	if (!recorder)
 		return op_fail_memory(err);
 	recorder->options = *options;
 	OP_TRY(op_memory_budget_init(&recorder->budget, &recorder->options, err));
-	char interpreter[PATH_MAX];
+	op_expect_runtime(options, &expected);
 	OP_AUTO(op_bpf_program_close) struct op_bpf_program program =
-		op_bpf_load_early(options, interpreter);
+		op_bpf_load_early(options, &expected);
 
 	OP_TRY(op_recording_source_open(&recorder->options, recorder->events, err, &source));
 	if (program.fd >= 0 && source->attach_program)
@@ -97,8 +88,8 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 	if (samples_kernel(recorder))
 		op_pump_learn_kernel(&recorder->pump);
 	OP_TRY(op_pump_scan(&recorder->pump, err));
-	if (source->program)
-		OP_TRY(meet_interpreters(&recorder->pump, interpreter, err));
+	OP_TRY(op_pump_meet_runtimes(&recorder->pump, expected.path,
+				     op_record_clock() + START_PATIENCE, err));
 	recorder->flusher.collector = recorder->pump.collector;
 	recorder->flusher.run = &recorder->description.run;
 	*ret = OP_TAKE(recorder);
@@ -243,7 +234,6 @@ int op_recorder_start(struct op_recorder *recorder, struct op_error *err)
 
 	if (recorder->sampling)
 		return 0;
-	OP_TRY(op_pump_meet_runtimes(&recorder->pump, op_record_clock() + START_PATIENCE, err));
 	/* Start the window now, so that it does not include the time spent paused. */
 	op_flusher_skip_to(&recorder->flusher, op_instant_now());
 	count_cpu_times(recorder);

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 libcollect_a_SOURCES += libcollect/runtimes/builds.c
 libcollect_a_SOURCES += libcollect/runtimes/builds.h
+libcollect_a_SOURCES += libcollect/runtimes/expected.c
+libcollect_a_SOURCES += libcollect/runtimes/expected.h
 libcollect_a_SOURCES += libcollect/runtimes/frame_names.c
 libcollect_a_SOURCES += libcollect/runtimes/frame_names.h
 libcollect_a_SOURCES += libcollect/runtimes/mixed_stack.c

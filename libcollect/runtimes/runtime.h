@@ -83,6 +83,11 @@ struct op_runtime {
 		*symbol; /* a file that lacks this symbol is not the runtime, whatever its name */
 	uint16_t elf_machines[2]; /* the architectures that it can read, as EM_* */
 	bool needs_live_process; /* samples that are read after it has ended get no names */
+	/*
+	 * These are for a runtime that is a library: how the names of the programs that load it
+	 * begin, and its path from their directory.
+	 */
+	const char *launcher, *library;
 
 	/** Might a mapped file with this base name be the runtime? It is asked of every mapping. */
 	bool (*is_named)(const char *base_name);

@@ -5,17 +5,13 @@
  */
 #pragma once
 
-#include <limits.h>
-
-#include "libcollect/options.h"
+#include "libcollect/runtimes/expected.h"
 #include "libcollect/source.h"
 
 /**
  * Load the program now if the recording is such a case. Call it before the events are opened, so
  * that no task can inherit them without it. Otherwise, or on a failure, the result is
  * OP_NO_BPF_PROGRAM: the failure is met again, and reported, if an interpreter does turn up.
- *
- * @interpreter_path gets the file that the command seems to run as an interpreter, or else "".
  */
 struct op_bpf_program op_bpf_load_early(const struct op_recorder_options *options,
-					char interpreter_path[PATH_MAX]);
+					const struct op_expected_runtime *expected);

@@ -39,7 +39,8 @@ def java(request, scratch):
     version = getattr(request, "param", "system")
     if version == "system":
         return Path(shutil.which("javac")).resolve().with_name("java")
-    return conda_program("openjdk", version, readable_in=scratch)
+    return conda_program("openjdk", version,
+                         readable_in=scratch if "nobody" in request.fixturenames else None)
 
 
 @pytest.fixture(scope="module")
@@ -245,6 +246,17 @@ def test_the_stacks_of_javac_are_whole(user, java):
     assert whole_share(found) - nameless >= 90
     assert stacks.matching(found, "com.sun.tools.javac.main.JavaCompiler.compile") \
         > found.total() / 2
+
+
+@FULL
+@pytest.mark.parametrize("java", ["21"], indirect=True)
+def test_a_jvm_without_a_build_id_has_whole_stacks_from_its_start(user, java):
+    library = java.parents[1] / "lib/server/libjvm.so"
+    assert "Build ID" not in user.run("readelf", "-n", library).stdout
+    user.run("operf", "-g", "--frequency=5000", java, "-version")
+    found = stacks.folded(user)
+    # The JVM sets up its heap in its first milliseconds, which is about a quarter of this run.
+    assert stacks.matching(found, "start_thread;.*;universe_init") > found.total() / 20
 
 
 @FULL

@@ -17,7 +17,8 @@ def conda_program(package, version, readable_in=None):
     """The path of the package's program, as in conda_program("openjdk", "21").
 
     The cache may be closed to other users. For them, give a directory as `readable_in`: the
-    installation is then linked, or else copied, into it.
+    installation is then copied into it. Hard links would change the originals' ctime, and a
+    recording in another test would take those files for overwritten.
     """
     def install(directory):
         if not shutil.which("micromamba"):
@@ -29,9 +30,5 @@ def conda_program(package, version, readable_in=None):
 
     prefix = cached(f"conda/{package}-{version}", install)
     if readable_in:
-        copy = readable_in / prefix.name
-        if subprocess.run(["cp", "-al", prefix, copy], capture_output=True).returncode != 0:
-            shutil.rmtree(copy, ignore_errors=True)
-            shutil.copytree(prefix, copy, symlinks=True)
-        prefix = copy
+        prefix = shutil.copytree(prefix, readable_in / prefix.name, symlinks=True)
     return prefix / PROGRAMS[package]
