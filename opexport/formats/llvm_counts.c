@@ -158,7 +158,8 @@ static int add_calls(const struct llvm_function *function, const uint64_t *count
 
 		if (call->starts_block)
 			block = i;
-		if (!counts[i])
+		/* A call in a block without samples is still in its callees' stacks. */
+		if (!counts[i] && call->kind != OP_INSTRUCTION_CALL)
 			continue;
 		if (lines[i] != NO_RECORD)
 			OP_TRY(llvm_targets_add_site(targets, symbol, call, lines[i], counts[i],

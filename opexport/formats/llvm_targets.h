@@ -6,7 +6,7 @@
 #include "opexport/formats/llvm_records.h"
 #include "opexport/formats/sampled_binaries.h"
 
-/** A call that ran, or a jump that may have left its function. */
+/** A call, or a jump that ran and may have left its function. */
 struct llvm_call_site {
 	uint64_t start, end; /* of the instruction */
 	uint64_t count;

@@ -300,7 +300,7 @@ def test_stacks_give_indirect_calls_their_targets(user, operf, scratch):
     clang(*flags, "-o", scratch / "dispatch")
     operf("-g", "--frequency=10000", scratch / "dispatch", 2400)
     profile, _ = export(user)
-    assert set(profile["forward"].calls) == {(3, quick)}
+    assert set(profile["forward"].calls) == {(5, quick)}
     assert set(profile["merged"].calls) == {(5, "take"), (7, "take")}
     often, seldom = (profile["mixed"].calls[2, name] for name in (quick, slow))
     assert often > seldom > 0

@@ -3,7 +3,8 @@
  * dispatch MS: indirect calls, in three phases of equal time.
  *
  * Truth: in mixed(), Quick::step() takes 15 calls in 16, and Slow::step() takes most of the time.
- * forward() reaches Quick::step() by a tail call. In merged(), the compiler makes one call of two.
+ * forward() reaches Quick::step() by a tail call, and is so long that the loop which calls it
+ * seldom has a sample. In merged(), the compiler makes one call of two.
  */
 #include "tests/workloads/burn.h"
 
@@ -47,7 +48,9 @@ KEEP void mixed(unsigned i)
 
 KEEP void forward(unsigned)
 {
-	work();
+#pragma unroll
+	for (int i = 0; i < 48; i++)
+		work();
 	tasks[0]->step();
 }
 
