@@ -34,10 +34,20 @@ void nop_two(void)
 static const char *volatile empty = "";
 static volatile size_t sink;
 
+/* A stub is one jump, in which an interrupt seldom lands unless the CPU must wait to fetch it. */
+INLINE void evict_stub(void)
+{
+#ifdef __x86_64__
+	__asm__ volatile("clflush nop_one@PLT(%%rip); mfence" ::: "memory");
+#endif
+}
+
 static KEEP void call_loop(int ms)
 {
 	for (double end = cpu_ms() + ms; cpu_ms() < end;) {
 		for (int i = 0; i < 100000; i++) {
+			if (i % 32 == 0)
+				evict_stub();
 			nop_one();
 			sink = strlen(empty);
 			nop_two();

@@ -203,7 +203,9 @@ def test_the_time_to_load_the_bpf_program_is_not_missed_from_the_command(user):
 
 def test_a_native_command_gets_no_bpf_program(user):
     machine.require_cgroup_v2()
-    listing = user.run("operf", "-g", "sh", "-c", "ls -l /proc/$PPID/fd").stdout
+    # operf is stopped meanwhile, since ls fails if a descriptor is closed as it lists them.
+    script = "trap 'kill -CONT $PPID' EXIT; kill -STOP $PPID; ls -l /proc/$PPID/fd"
+    listing = user.run("operf", "-g", "sh", "-c", script).stdout
     assert "perf_event" in listing and "bpf-" not in listing
 
 

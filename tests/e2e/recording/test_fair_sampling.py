@@ -15,8 +15,10 @@ from support.report import share_margin
 PHASE_VARIANCE = 4
 
 
-def phases(report):
-    return report.select(lambda row: row["symbol"] in ("phase_a", "phase_b"))
+def assert_even_phases(report):
+    phases = report.select(lambda row: row["symbol"] in ("phase_a", "phase_b"))
+    assert phases.samples >= 100 * PHASE_VARIANCE
+    assert abs(phases.shares()["phase_a"] - 50) <= share_margin(50, phases.samples / PHASE_VARIANCE)
 
 
 def own_cgroup(user):
@@ -32,17 +34,16 @@ def own_cgroup(user):
     "--frequency=1000", "--frequency=994", "--frequency=1006 --per-task",
     "--frequency=500 --per-task", "--events=TIMER:1000000"])
 def test_a_load_at_the_sampling_period_gets_its_true_shares(operf, workloads, options):
-    report = phases(operf(*options.split(), *machine.FAVOURED, workloads("periodic"),
-                          1000 * PHASE_VARIANCE))
-    assert abs(report.shares()["phase_a"] - 50) <= share_margin(50, report.samples / PHASE_VARIANCE)
+    assert_even_phases(operf(*options.split(), *machine.FAVOURED, workloads("periodic"),
+                             1000 * PHASE_VARIANCE))
 
 
 def test_the_daemon_keeps_no_step_with_it_either(daemon, user, workloads):
     periodic = workloads("periodic")
     daemon.control("--start", "--event=TIMER", "--frequency=1000")
-    user.run(*machine.FAVOURED, periodic, 1000)
+    user.run(*machine.FAVOURED, periodic, 1000 * PHASE_VARIANCE)
     daemon.control("--shutdown")
-    phases(user.report("-l").of(periodic)).assert_shares({"phase_a": 50, "phase_b": 50})
+    assert_even_phases(user.report("-l").of(periodic))
 
 
 def test_short_processes_get_their_time_in_a_cgroup_that_is_then_removed(user, workloads):

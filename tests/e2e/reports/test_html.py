@@ -241,7 +241,9 @@ def test_recordings_of_two_events(user, operf, workloads, export):
         assert page.accounting()["Shown"] == rows.samples > 0
         assert page.text("#timeline-total") == f"{rows.samples:,} samples"
         if key != "PAGE_FAULTS":
-            assert page.texts("#timeline-legend li") == ["split", "one_a"]
+            # A sample in the last moments of an exit has no program, and goes to the kernel.
+            exiting = ["vmlinux"] if rows.where(app="vmlinux").samples else []
+            assert page.texts("#timeline-legend li") == ["split", "one_a", *exiting]
             page["#timeline-canvas"].send_keys(Keys.RIGHT, Keys.ENTER)
             assert "split: " in page["#tooltip"].text and "one_a" not in page["#tooltip"].text
             assert page.table()["fifty"] == user.report("-l", *page.span).totals("symbol")["fifty"]
