@@ -53,7 +53,9 @@ def test_the_daemon_goes_on_flushing_on_a_partition_that_fills(user, on_tmpfs, w
     """The daemon first outgrows the partition by itself. Then a file takes all that is free."""
     last = workloads("one_a")
     on_tmpfs("384k", """
-        control --start --event=TIMER --frequency=10000 --callgraph=32 --unwind=fp >&2
+        # A slow daemon's samples of itself could make one flush larger than half of the session.
+        control --start --event=TIMER --frequency=10000 --callgraph=32 --unwind=fp \\
+            --image="$2,$3" >&2
         # A flush that is larger than the free space fails, and one of the next must succeed.
         dump() {
             for _ in 1 2 3 4 5; do control --dump && return; sleep 0.2; done
