@@ -188,14 +188,15 @@ static int foresee_file(struct op_pump *pump, const char *path, struct op_error 
 	return 0;
 }
 
-int op_pump_meet_runtimes(struct op_pump *pump, const char *expected_path, int64_t deadline,
-			  struct op_error *err)
+int op_pump_meet_runtimes(struct op_pump *pump, const struct op_expected_runtimes *expected,
+			  int64_t deadline, struct op_error *err)
 {
 	const bool attaches = pump->options->runtimes && pump->options->scope == OP_SCOPE_PROCESS;
 
-	if (!attaches && !*expected_path && !pump->source->program)
+	if (!attaches && !expected->ids && !pump->source->program)
 		return 0;
-	OP_TRY(foresee_file(pump, expected_path, err));
+	for (size_t id = 0; id < OP_RUNTIME_COUNT; id++)
+		OP_TRY(foresee_file(pump, expected->paths[id], err));
 	OP_TRY(op_pump_await_names(pump, deadline, err));
 	/* A runtime is read as a round begins, so one that the last round met needs another. */
 	op_collector_begin_round(pump->collector, (uint64_t)op_record_clock());

@@ -5,6 +5,7 @@
 #include "libcollect/recorder/live_lookup.h"
 #include "libcollect/recorder/pace.h"
 #include "libcollect/recorder/recorder.h"
+#include "libcollect/runtimes/expected.h"
 
 struct op_pump {
 	const struct op_recorder_options *options;
@@ -37,13 +38,13 @@ void op_pump_learn_kernel(struct op_pump *pump);
 int op_pump_scan(struct op_pump *pump, struct op_error *err);
 
 /**
- * Identify the runtimes of the processes that were scanned, and the one at @expected_path that the
- * command is about to map, unless that is "". Call it before sampling starts: a runtime's samples
- * have no frames of its own until then, and a helper takes a while to hash a large file that has no
- * build-id. Helpers have until @deadline.
+ * Identify the runtimes of the processes that were scanned, and the @expected ones that the command
+ * is about to map. Call it before sampling starts: a runtime's samples have no frames of its own
+ * until then, and a helper takes a while to hash a large file that has no build-id. Helpers have
+ * until @deadline.
  */
-int op_pump_meet_runtimes(struct op_pump *pump, const char *expected_path, int64_t deadline,
-			  struct op_error *err);
+int op_pump_meet_runtimes(struct op_pump *pump, const struct op_expected_runtimes *expected,
+			  int64_t deadline, struct op_error *err);
 
 /**
  * Sleep until there is work, one of @fds is ready or @deadline has come, and do the work. Returns

@@ -67,14 +67,14 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 		       struct op_recorder **ret)
 {
 	OP_AUTO(op_recorder_destroy_at) struct op_recorder *recorder = calloc(1, sizeof(*recorder));
-	struct op_expected_runtime expected;
+	struct op_expected_runtimes expected;
 	struct op_source *source;
 
 	if (!recorder)
 		return op_fail_memory(err);
 	recorder->options = *options;
 	OP_TRY(op_memory_budget_init(&recorder->budget, &recorder->options, err));
-	op_expect_runtime(options, &expected);
+	op_expect_runtimes(options, &expected);
 	OP_AUTO(op_bpf_program_close) struct op_bpf_program program =
 		op_bpf_load_early(options, &expected);
 
@@ -88,8 +88,8 @@ int op_recorder_create(const struct op_recorder_options *options, struct op_erro
 	if (samples_kernel(recorder))
 		op_pump_learn_kernel(&recorder->pump);
 	OP_TRY(op_pump_scan(&recorder->pump, err));
-	OP_TRY(op_pump_meet_runtimes(&recorder->pump, expected.path,
-				     op_record_clock() + START_PATIENCE, err));
+	OP_TRY(op_pump_meet_runtimes(&recorder->pump, &expected, op_record_clock() + START_PATIENCE,
+				     err));
 	recorder->flusher.collector = recorder->pump.collector;
 	recorder->flusher.run = &recorder->description.run;
 	*ret = OP_TAKE(recorder);

@@ -44,41 +44,46 @@ static bool starts(const char *word, const struct op_runtime *runtime, char path
 	return true;
 }
 
-static bool find_in_text(unsigned int wanted, const char *text, struct op_expected_runtime *ret)
+static bool find_in_text(const char *text, const struct op_runtime *runtime, char path[PATH_MAX])
 {
 	char word[PATH_MAX];
 
 	for (size_t len; *(text += strspn(text, " \t")); text += len) {
 		len = strcspn(text, " \t");
 		snprintf(word, sizeof(word), "%.*s", (int)len, text);
-		for (const struct op_runtime *const *known = op_known_runtimes; *known; known++) {
-			if (wanted & 1U << (*known)->id && starts(word, *known, ret->path)) {
-				ret->runtime = *known;
-				return true;
-			}
-		}
+		if (starts(word, runtime, path))
+			return true;
 	}
 	return false;
 }
 
 /* The command may be a script, an interpreter, or a wrapper such as `timeout 5 python3`. */
 static bool find_in_command(const struct op_recorder_options *options,
-			    struct op_expected_runtime *ret)
+			    const struct op_runtime *runtime, char path[PATH_MAX])
 {
 	char line[SCRIPT_LINE_BYTES];
 
 	if (op_read_first_line(options->command_path, line, sizeof(line)) &&
-	    op_skip_prefix(line, "#!") && find_in_text(options->runtimes, line + 2, ret))
+	    op_skip_prefix(line, "#!") && find_in_text(line + 2, runtime, path))
 		return true;
 	for (const char *const *word = options->command; *word; word++) {
-		if (find_in_text(options->runtimes, *word, ret))
+		if (find_in_text(*word, runtime, path))
 			return true;
 	}
 	return false;
 }
 
-void op_expect_runtime(const struct op_recorder_options *options, struct op_expected_runtime *ret)
+void op_expect_runtimes(const struct op_recorder_options *options, struct op_expected_runtimes *ret)
 {
-	if (!options->runtimes || !options->command || !find_in_command(options, ret))
-		*ret = (struct op_expected_runtime){ 0 };
+	*ret = (struct op_expected_runtimes){ 0 };
+	for (const struct op_runtime *const *known = op_known_runtimes; *known; known++) {
+		const unsigned int bit = 1U << (*known)->id;
+		char *path = ret->paths[(*known)->id];
+
+		if (options->command && options->runtimes & bit &&
+		    find_in_command(options, *known, path))
+			ret->ids |= bit;
+		else
+			*path = '\0';
+	}
 }

@@ -14,4 +14,4 @@
  * OP_NO_BPF_PROGRAM: the failure is met again, and reported, if an interpreter does turn up.
  */
 struct op_bpf_program op_bpf_load_early(const struct op_recorder_options *options,
-					const struct op_expected_runtime *expected);
+					const struct op_expected_runtimes *expected);

@@ -201,12 +201,22 @@ def test_the_time_to_load_the_bpf_program_is_not_missed_from_the_command(user):
     assert "CPU seconds are missing" not in user.run("operf", SYSTEM, "-c", "pass").stderr
 
 
-def test_a_native_command_gets_no_bpf_program(user):
+def files_open_at_the_start(user, *words):
+    """What operf has open as it starts a shell that is given `words`, and runs none of them."""
     machine.require_cgroup_v2()
     # operf is stopped meanwhile, since ls fails if a descriptor is closed as it lists them.
     script = "trap 'kill -CONT $PPID' EXIT; kill -STOP $PPID; ls -l /proc/$PPID/fd"
-    listing = user.run("operf", "-g", "sh", "-c", script).stdout
+    return user.run("operf", "-g", "sh", "-c", script, *words).stdout
+
+
+def test_a_native_command_gets_no_bpf_program(user):
+    listing = files_open_at_the_start(user)
     assert "perf_event" in listing and "bpf-" not in listing
+
+
+def test_an_interpreter_that_is_named_after_java_gets_the_bpf_program_at_once(user):
+    machine.require_program("java", "default-jdk-headless")
+    assert "bpf-prog" in files_open_at_the_start(user, "java", SYSTEM)
 
 
 @pytest.mark.parametrize("scope", [pytest.param([], marks=pytest.mark.full), ["--per-task"]])
