@@ -133,27 +133,48 @@ static void take_entries(struct op_fields *fields, size_t limit, struct op_serie
 		op_fields_reject(fields, "weights are coded in an unknown way");
 }
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+static uint64_t sum_of_bytes(uint64_t word)
+{
+	const uint64_t low = UINT64_C(0x00ff00ff00ff00ff);
+
+	return ((word & low) + (word >> 8 & low)) * UINT64_C(0x0001000100010001) >> 48;
+}
+
 /*
- * Add @count varints to *@sum. False if one may be 0, or is long enough for the sum to overflow.
- * Their lengths cannot be predicted, so the loop goes by bytes, and has no branch on them.
+ * Add up the varints that lie whole in the next eight bytes, and subtract their number from
+ * *@count. Nearly all have one or two bytes; this takes none if one is longer, or has a byte of 0.
  */
+static uint64_t add_up_word(struct op_cursor *in, uint64_t *count)
+{
+	uint64_t word = op_load_le64(in->data + in->pos);
+	const uint64_t goes_on = word >> 7 & EACH_BYTE(1), is_cut = goes_on >> 56;
+	const uint64_t second_bytes = (goes_on << 8) * 0xff;
+	const bool has_zero = (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
+
+	if (has_zero || goes_on & second_bytes)
+		return 0;
+	in->pos += 8 - is_cut;
+	*count -= 8 - sum_of_bytes(goes_on);
+	word &= EACH_BYTE(0x7f) >> 8 * is_cut;
+	return sum_of_bytes(word & ~second_bytes) + (sum_of_bytes(word & second_bytes) << 7);
+}
+
+/* Add @count varints to *@sum. False if one is 0, or if the sum overflows. */
 static bool add_up_varints(struct op_cursor *in, uint64_t count, uint64_t *sum)
 {
-	enum { MOST_BITS = 35 };
-	const uint8_t *at = in->data + in->pos, *end = at + op_cursor_left(in);
-	uint64_t added = 0;
-	bool is_odd = count >> (64 - MOST_BITS);
+	while (count) {
+		uint64_t more = count >= 8 && op_cursor_left(in) >= 8 ? add_up_word(in, &count) : 0;
 
-	for (unsigned int shift = 0; count && at < end && !is_odd; at++) {
-		const unsigned int goes_on = *at >> 7;
-
-		added += (uint64_t)(*at & 0x7f) << shift;
-		count -= !goes_on;
-		shift = (shift + 7) & -goes_on;
-		is_odd = !*at | (shift == MOST_BITS);
+		if (!more) {
+			more = op_cursor_varint(in);
+			count--;
+		}
+		if (!more || __builtin_add_overflow(*sum, more, sum))
+			return false;
 	}
-	in->pos = (size_t)(at - in->data);
-	return !count && !is_odd && !__builtin_add_overflow(*sum, added, sum);
+	return true;
 }
 
 /*

@@ -3,6 +3,7 @@
 #include "libformat/key_counts.h"
 #include "libformat/session/journal.h"
 #include "libutil/cleanup.h"
+#include "libutil/hash.h"
 #include "tests/unit/format/example.h"
 #include "tests/unit/unit.h"
 
@@ -177,6 +178,48 @@ TEST(payloads_cut_or_altered_give_damage_or_a_valid_record)
 	}
 }
 
+TEST(totals_are_right_wherever_a_long_number_lies_among_short_ones)
+{
+	const uint64_t numbers[] = { 1, 127, 128, 129, 16383, 16384, UINT64_C(1) << 40 };
+	const struct op_label labels[] = { { "app", "" }, { "event", "" }, { "path", "" } };
+	struct op_entry entries[20];
+	const struct op_series series = { { labels, 3 }, entries, OP_COUNT_OF(entries) };
+	const struct op_block block = { .kind = OP_BLOCK_FLAT,
+					.image = op_id_make(OP_ID_BUILD_ID, "x", 1),
+					.series = &series,
+					.series_count = 1 };
+	struct op_error err;
+
+	for (size_t round = 0; round < 300; round++) {
+		OP_AUTO(encoder_deinit) struct encoder encoder = new_encoder();
+		OP_AUTO(op_unpacker_deinit) struct op_unpacker unpacker = { 0 };
+		struct adder totals = { .sink = { .block = add_up, .wants_only_totals = true } };
+		uint64_t key = 0, expected = 0;
+		struct op_chunk chunk;
+		struct op_cursor raw;
+
+		for (size_t i = 0; i < OP_COUNT_OF(entries); i++) {
+			const uint64_t dice = op_hash_u64(round << 8 | i);
+			/* The longest two are rare, so that many words hold neither. */
+			const uint64_t number = numbers[dice % (dice >> 61 ? 5 : 7)];
+
+			entries[i] = (struct op_entry){ key += number, number, number };
+			expected += number;
+		}
+		assert_ok(encode_block(&encoder.sink, &block, &err));
+		struct op_cursor file = op_cursor_over(encoder.out.data, encoder.out.len);
+
+		file.pos = OP_FILE_HEADER_SIZE;
+		assert_int_equal(op_read_chunk(&file, "", &err, &chunk), 0);
+		assert_int_equal(op_decode_chunk(&unpacker, &chunk, &totals.sink, &err), 0);
+		assert_int_equal(totals.count, expected);
+		assert_int_equal(totals.entries, 1);
+		assert_int_equal(op_unpack_chunk(&unpacker, &chunk, &err, &raw), 0);
+		if (round < 10)
+			cut_and_alter(chunk.kind, raw);
+	}
+}
+
 TEST(a_count_past_its_limit_is_refused_by_name)
 {
 	const uint8_t names[] = { OP_ID_BUILD_ID, 1, 7, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f };
@@ -298,6 +341,7 @@ int main(void)
 		cmocka_unit_test(every_kind_of_record_survives_a_round_trip),
 		cmocka_unit_test(every_bit_flip_is_noticed),
 		cmocka_unit_test(payloads_cut_or_altered_give_damage_or_a_valid_record),
+		cmocka_unit_test(totals_are_right_wherever_a_long_number_lies_among_short_ones),
 		cmocka_unit_test(a_count_past_its_limit_is_refused_by_name),
 		cmocka_unit_test(unknown_chunks_are_skipped_unless_required),
 		cmocka_unit_test(the_writer_refuses_what_the_reader_would),
