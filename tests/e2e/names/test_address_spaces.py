@@ -110,8 +110,9 @@ def test_lost_records_leave_no_old_mapping_behind(daemon, user, workloads):
     logs = "".join(path.read_text() for path in daemon.session_dir.rglob("*.log"))
     assert "too fast to follow" in logs
     rows = daemon.report("-l").of(workloads.dir)
-    assert not rows.where(image=old).samples
-    assert_all_named(rows.where(image=new), "work_b")
+    # A library that another test runs meanwhile is shown under the busier of the two paths.
+    assert not rows.select(lambda row: row["image"].endswith(old.name)).samples
+    assert_all_named(rows.select(lambda row: row["image"].endswith(new.name)), "work_b")
 
 
 def test_thousands_of_short_processes_get_their_share(daemon, user, workloads):
