@@ -14,6 +14,7 @@ import pytest
 from support import machine
 from support.daemon import Daemon
 from support.stacks import folded, matching
+from support.stage import wait_until_stopped
 from support.stalling import StallingMount
 from support.workloads import SPLIT_TRUTH
 
@@ -166,15 +167,17 @@ def test_a_stalled_perf_map_holds_nothing_up(daemon, user, workloads, mount):
 def test_a_process_that_hangs_in_exec_holds_nothing_up(daemon, user, workloads, mount):
     """It closes a file of the stopped server with its lock held, and /proc/PID/maps needs that."""
     code = ("import os, sys; os.open(sys.argv[1], os.O_RDONLY); print(flush=True); input();"
-            "os.execv('/bin/true', ['true'])")
+            "print(flush=True); os.execv('/bin/true', ['true'])")
     hung = user.start(*mount.enter, sys.executable, "-c", code, mount.point / "stallfs",
                       stdin=subprocess.PIPE)
     hung.stdout.readline()
     mount.server.send_signal(signal.SIGSTOP)
+    wait_until_stopped(mount.server)
     print(file=hung.stdin, flush=True)
-    # An exec drops the old memory before it closes files. Unlike wchan, statm needs no lock.
-    pages = Path(f"/proc/{hung.pid}/statm")
-    machine.wait_until(lambda: int(pages.read_text().split()[0]) < 200, "the exec to hang")
+    hung.stdout.readline()
+    # Reading wchan or stat would need the lock too.
+    status = Path(f"/proc/{hung.pid}/status")
+    machine.wait_until(lambda: "S (sleeping)" in status.read_text(), "the exec to hang")
     reader = user.start("cat", f"/proc/{hung.pid}/maps")
     try:
         reader.wait(0.3)
