@@ -33,11 +33,23 @@ def open_files(pid):
     return files
 
 
-def run_for_a_while(daemon, processes, *settings):
-    """Start the daemon once the processes run, and return the files that it then has open."""
+def images_so_far(daemon):
+    daemon.dump()
+    return set(daemon.report("-l", "--frames=runtime").totals("image"))
+
+
+def run_for_a_while(daemon, processes, *settings, images=()):
+    """Start the daemon once the processes run, and return the files that it then has open.
+
+    The recording begins again once it has each of `images`. Until a runtime's library is hashed,
+    which may take as long as the whole recording, its samples have only native frames.
+    """
     for process in processes:
         assert process.stdout.readline() == "ready\n"
     daemon.start("--event=TIMER", "--frequency=1000", *settings)
+    if images:
+        wait_until(lambda: set(images) <= images_so_far(daemon), "the runtimes' frames")
+        daemon.control("--reset")
     began = [cpu_seconds(process.pid) for process in processes]
     wait_until(lambda: all(cpu_seconds(process.pid) > start + 1
                            for process, start in zip(processes, began)), "a second of each")
@@ -54,7 +66,8 @@ def run_for_a_while(daemon, processes, *settings):
 def test_all_three_are_named_in_one_cgroup(cgroup, daemon, user, commands):
     outsider = user.start(*commands[1])
     processes = [user.start(*ENTER, cgroup, *command) for command in commands]
-    files = run_for_a_while(daemon, [*processes, outsider], f"--cgroup={cgroup}", "--callgraph=127")
+    files = run_for_a_while(daemon, [*processes, outsider], f"--cgroup={cgroup}", "--callgraph=127",
+                            images=FUNCTIONS)
     assert f"/proc/{processes[1].pid}/mem" in files and f"/proc/{outsider.pid}/mem" not in files
 
     stacks = folded(user, "--frames=runtime")
