@@ -74,6 +74,10 @@ int op_collector_resolve(struct op_collector *collector, const struct op_change 
 {
 	struct op_mapped_image mapped = { 0 };
 
+	*ret = mapped;
+	/* No sample is stored in a file of another pid namespace's process, so none is opened. */
+	if (op_change_is_map(change) && !op_is_real_pid(change->pid))
+		return 0;
 	if (change->kind == OP_CHANGE_CGROUP) {
 		if (collector->tasks.cgroups &&
 		    !op_cgroup_names_learn(collector->tasks.cgroups, change->map.inode,

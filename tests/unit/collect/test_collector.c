@@ -183,6 +183,19 @@ TEST(every_drop_has_its_reason)
 	op_collector_destroy(collector);
 }
 
+TEST(the_files_of_another_pid_namespace_are_left_alone)
+{
+	struct op_collector *collector = new_collector(DEFAULTS);
+	const struct op_maps *maps = op_collector_maps(collector);
+
+	apply(collector, map_change(0, 0x1000, 0x2000, 0, "/none/app"));
+	assert_int_equal(maps->files.sought, 0);
+	assert_int_equal(maps->images.all.len, 0);
+	apply(collector, map_change(10, 0x1000, 0x2000, 0, "/none/app"));
+	assert_int_equal(maps->files.sought, 1);
+	op_collector_destroy(collector);
+}
+
 TEST(series_keep_events_threads_cpus_and_weights_apart)
 {
 	struct op_collector *collector =
@@ -355,6 +368,7 @@ int main(void)
 		cmocka_unit_test(kernel_keys_are_offsets_and_reveal_no_address),
 		cmocka_unit_test(only_the_idle_loop_is_idle),
 		cmocka_unit_test(every_drop_has_its_reason),
+		cmocka_unit_test(the_files_of_another_pid_namespace_are_left_alone),
 		cmocka_unit_test(series_keep_events_threads_cpus_and_weights_apart),
 		cmocka_unit_test(a_count_goes_past_32_bits),
 		cmocka_unit_test(a_stack_ends_at_the_first_frame_in_no_code),
