@@ -11,7 +11,8 @@ import time
 import pytest
 
 from support import machine
-from support.stage import Case, assert_all_named, each_recorder, in_programs, renew_build_id, resume
+from support.stage import Case, assert_all_named, each_recorder, in_programs, resume
+from support.workloads import renew_build_id
 
 
 def lifecycle(name, ms=300, programs="one_a one_b", root=False):
@@ -101,6 +102,8 @@ def test_two_builds_at_one_path_are_two_images(stage, recorder, case):
 @pytest.mark.parametrize("together", [True, False])
 def test_files_that_differ_only_in_a_name_share_neither_name(user, operf, workloads, together):
     first = workloads("one_a")
+    # Otherwise work_a would be ambiguous to the daemons of other tests, too.
+    renew_build_id(first)
     user.run("objcopy", "--redefine-sym=work_a=work_z", first, "renamed")
     if together:
         report = operf("sh", "-c", f"{first} 100; ./renamed 100")

@@ -16,6 +16,7 @@ import pytest
 
 from support import hosts, machine
 from support.daemon import Daemon
+from support.workloads import rename_functions
 
 TIMER = ("--event=TIMER", "--frequency=2000")
 NOBODY = pwd.getpwnam("nobody")
@@ -229,7 +230,7 @@ def test_with_capabilities_in_place_of_root(user, nobody, workloads, companions)
 def test_control_characters_are_never_raw(daemon, user, workloads, bin_dir):
     odd = "a\x1b[2J\x07\r\x9b\x7fz"
     program = workloads("split").rename(user.home / odd)
-    user.run("objcopy", f"--redefine-sym=fifty={odd}", program)
+    rename_functions(program, {"fifty": odd})
     daemon.session_dir = user.home / f"data{odd}"
     place = f"--session-dir={daemon.session_dir}"
     started = daemon.start(*TIMER, "--verbose", f"--image={program},/{odd}")

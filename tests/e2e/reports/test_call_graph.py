@@ -12,6 +12,7 @@ import pytest
 from support.firmware import Firmware, gmon
 from support.machine import SOURCE, require_program
 from support.report import share_margin
+from support.workloads import rename_functions
 
 STACKS = ("--events=TIMER", "--frequency=4000", "-g")
 
@@ -41,12 +42,6 @@ def row_of(report, symbol):
 
 def links(row, side, measure="samples"):
     return {link["symbol"]: link[measure] for link in row[side]}
-
-
-def rename(user, program, names):
-    pairs = [word for old, new in names.items() for word in ("--redefine-sym", f"{old}={new}")]
-    user.run("objcopy", "--strip-debug", *pairs, program)
-    return program
 
 
 @pytest.mark.parametrize("name", ["chain_fp", "chain_nofp", "chain_i386"])
@@ -189,7 +184,8 @@ def test_classes_keep_their_own_counts(user, operf, workloads):
 
 def test_odd_names(user, operf, workloads):
     names = {"via_a": "_ZN2ns3viaEid", "via_b": "a;b\n c 12"}
-    total = operf(*STACKS, rename(user, workloads("chain_fp"), names), 100).samples
+    program = rename_functions(workloads("chain_fp"), names, "--strip-debug")
+    total = operf(*STACKS, program, 100).samples
     stacks = folded(user)
     assert sum(stacks.values()) == total
     assert through(stacks, r"main;a\x3bb\x0a c\x2012;middle")

@@ -16,6 +16,7 @@ from support.history import Program, Window, Work
 from support.machine import require_program, wait_until
 from support.page_data import page_data
 from support.report import share_margin
+from support.workloads import rename_functions
 
 selenium = pytest.importorskip("selenium.webdriver", reason="needs the package python3-selenium")
 Keys = selenium.Keys
@@ -85,9 +86,8 @@ def assert_shows_opreports_span(page, user, *words):
 
 
 def test_any_name_is_text_and_the_totals_are_opreports(user, operf, workloads, export, browser):
-    program = workloads.dir / os.fsdecode(b"<b>\xff")
-    renames = [f"--redefine-sym=via_b={SCRIPT}", f"--redefine-sym=leaf={MARKUP}"]
-    user.run("objcopy", "--strip-debug", *renames, workloads("chain_fp"), program)
+    program = workloads("chain_fp").rename(workloads.dir / os.fsdecode(b"<b>\xff"))
+    rename_functions(program, {"via_b": SCRIPT, "leaf": MARKUP}, "--strip-debug")
     report = operf("-g", program, 400, 3)
     page = export()
 

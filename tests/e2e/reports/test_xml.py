@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from support import machine
+from support.workloads import rename_functions
 
 FAST = ("--events=TIMER", "--frequency=5000")
 
@@ -84,8 +85,8 @@ def test_details_have_lines_and_code(user, operf, workloads):
 def test_names_stay_text(user, operf, workloads):
     machine.require_program("objcopy", "binutils")
     name = "<a b=\"&amp;\">']]>"
-    program = os.fsencode(user.home / name) + b"\x01\xff"
-    user.run("objcopy", f"--redefine-sym=fifty={name}", workloads("split"), program)
+    program = workloads("split").rename(user.home / (name + os.fsdecode(b"\x01\xff")))
+    rename_functions(program, {"fifty": name})
     operf(*FAST, program, 40)
     root = xml(user, "-x", "-i", name)
     assert root.find("binary").get("name") == f"{user.home}/{name}\\x01\\xff"

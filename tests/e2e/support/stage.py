@@ -4,9 +4,7 @@
 import contextlib
 import os
 import pwd
-import re
 import signal
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -15,20 +13,10 @@ import pytest
 from . import machine
 from .daemon import Daemon
 from .user import User
-from .workloads import Workloads
+from .workloads import Workloads, renew_build_id
 
 RECORDERS = ("daemon", "root", "nobody")
 each_recorder = pytest.mark.parametrize("recorder", RECORDERS)
-
-
-def renew_build_id(*copies):
-    """Give copies of one build a new build-id, so that no other file can supply their names."""
-    notes = subprocess.run(["readelf", "-n", copies[0]], capture_output=True, text=True).stdout
-    old = bytes.fromhex(re.search(r"Build ID: (\w+)", notes)[1])
-    new = os.urandom(len(old))
-    for copy in copies:
-        copy.write_bytes(copy.read_bytes().replace(old, new))
-    return new.hex()
 
 
 def wait_until_stopped(process):

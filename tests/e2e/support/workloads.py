@@ -4,6 +4,7 @@
 import fcntl
 import functools
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -76,6 +77,28 @@ def companions(name):
     if name.endswith("_debuglink"):
         return [f"{name}.debug"]
     return ["debug"] if name.endswith("_buildid") else []
+
+
+def renew_build_id(*copies):
+    """Give copies of one build a new build-id, so that no other file can supply their names."""
+    notes = subprocess.run(["readelf", "-n", copies[0]], capture_output=True, text=True).stdout
+    old = bytes.fromhex(re.search(r"Build ID: (\w+)", notes)[1])
+    new = os.urandom(len(old))
+    for copy in copies:
+        copy.write_bytes(copy.read_bytes().replace(old, new))
+    return new.hex()
+
+
+def rename_functions(program, names, *objcopy_options):
+    """Change the symbols in `program` from the keys of `names` to their values.
+
+    The program gets a build-id of its own. Under the old one, another test's daemon would see
+    two names for the code of its own workload, and report it as ambiguous.
+    """
+    renames = [f"--redefine-sym={old}={new}" for old, new in names.items()]
+    subprocess.check_call(["objcopy", *objcopy_options, *renames, program])
+    renew_build_id(program)
+    return program
 
 
 @functools.cache
