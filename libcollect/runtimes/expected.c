@@ -58,15 +58,12 @@ static bool find_in_text(const char *text, const struct op_runtime *runtime, cha
 }
 
 /* The command may be a script, an interpreter, or a wrapper such as `timeout 5 python3`. */
-static bool find_in_command(const struct op_recorder_options *options,
+static bool find_in_command(const char *interpreter, const char *const *command,
 			    const struct op_runtime *runtime, char path[PATH_MAX])
 {
-	char line[SCRIPT_LINE_BYTES];
-
-	if (op_read_first_line(options->command_path, line, sizeof(line)) &&
-	    op_skip_prefix(line, "#!") && find_in_text(line + 2, runtime, path))
+	if (interpreter && find_in_text(interpreter, runtime, path))
 		return true;
-	for (const char *const *word = options->command; *word; word++) {
+	for (const char *const *word = command; *word; word++) {
 		if (find_in_text(*word, runtime, path))
 			return true;
 	}
@@ -75,13 +72,21 @@ static bool find_in_command(const struct op_recorder_options *options,
 
 void op_expect_runtimes(const struct op_recorder_options *options, struct op_expected_runtimes *ret)
 {
+	char line[SCRIPT_LINE_BYTES];
+
 	*ret = (struct op_expected_runtimes){ 0 };
+	if (!options->command || !options->runtimes)
+		return;
+	/* A file that cannot be read gives an empty line. */
+	op_read_first_line(options->command_path, line, sizeof(line));
+	const char *interpreter = op_skip_prefix(line, "#!");
+
 	for (const struct op_runtime *const *known = op_known_runtimes; *known; known++) {
 		const unsigned int bit = 1U << (*known)->id;
 		char *path = ret->paths[(*known)->id];
 
-		if (options->command && options->runtimes & bit &&
-		    find_in_command(options, *known, path))
+		if (options->runtimes & bit &&
+		    find_in_command(interpreter, options->command, *known, path))
 			ret->ids |= bit;
 		else
 			*path = '\0';
