@@ -42,8 +42,7 @@ ssize_t __wrap_write(int fd, const void *data, size_t len)
 {
 	if (!is_due())
 		return __real_write(fd, data, len);
-	__real_write(fd, data, len / 3);
-	return strike();
+	return __real_write(fd, data, len / 3) < 0 ? -1 : strike();
 }
 
 int __wrap_renameat(int from_dir, const char *from, int to_dir, const char *to)
