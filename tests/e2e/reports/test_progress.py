@@ -13,6 +13,15 @@ from support import hosts
 HOURS = [(hour, hour) for hour in range(4)]
 
 
+def read_rest(main, terminal):
+    """A terminal passes its output on in pieces and with a delay, so a last byte marks the end."""
+    os.write(terminal, b"\0")
+    shown = b""
+    while not shown.endswith(b"\0"):
+        shown += os.read(main, 65536)
+    return shown[:-1]
+
+
 def test_a_terminal_gets_a_progress_bar_after_a_second(user):
     (user.home / "first.opar").write_bytes(hosts.archive(0, *HOURS))
     for pause in (1.5, 0):
@@ -26,8 +35,7 @@ def test_a_terminal_gets_a_progress_bar_after_a_second(user):
         time.sleep(pause)
         os.close(feed)
         user.finish(process)
-        os.write(terminal, b".")
-        shown = os.read(main, 65536)
+        shown = read_rest(main, terminal)
         for fd in (main, terminal, source):
             os.close(fd)
         if pause:
@@ -49,7 +57,7 @@ def test_so_does_long_work_on_one_input(user):
         shown += os.read(main, 65536) if select.select([main], [], [], 0)[0] else b""
     os.close(feed)
     user.finish(process, status=1)
-    shown += os.read(main, 65536)
+    shown += read_rest(main, terminal)
     assert b"\r\033[Kopimport: " in shown and shown.endswith(b"\n"), shown
     for fd in (main, terminal, source):
         os.close(fd)
