@@ -77,9 +77,9 @@ def test_the_vdso(stage, recorder, case):
 
 def programs_in(report):
     """The BPF programs' rows, by the name that they were loaded with."""
-    return {re.sub("^bpf_prog_[0-9a-f]{16}_", "", symbol): count
-            for symbol, count in report.totals("symbol").items()
-            if str(symbol).startswith("bpf_prog_")}
+    # The tag tells them from the kernel's own functions, such as bpf_prog_calc_tag().
+    return {match[1]: count for symbol, count in report.totals("symbol").items()
+            if (match := re.fullmatch("bpf_prog_[0-9a-f]{16}_?(.*)", str(symbol)))}
 
 
 def test_bpf_programs_from_before_and_after_the_start(daemon, user, workloads):
